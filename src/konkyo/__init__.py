@@ -1,0 +1,1 @@
+"""Marks written exam answers, with the words that earned each mark."""

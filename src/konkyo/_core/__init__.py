@@ -1,0 +1,1 @@
+"""Frozen types, errors and atomic files. Standard library only."""

@@ -1,0 +1,31 @@
+"""The error budget that a user sets."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from konkyo._core.errors import InputError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Budget:
+    """How many automatic marks may be wrong. Both limits apply."""
+
+    max_error: float = 0.05
+    """Wrong automatic marks as a share of all graded answers."""
+    max_auto_error: float = 0.10
+    """Wrong automatic marks as a share of the automatic ones."""
+    confidence: float | None = None
+    """Hold the limits with this confidence, rather than on average."""
+    tolerance: float = 0
+    """A mark is wrong when its differences from the marker's, summed over criteria, exceed this."""
+
+    def __post_init__(self) -> None:
+        for flag, share in (("--max-error", self.max_error), ("--max-auto-error", self.max_auto_error)):
+            if not 0 <= share <= 1:
+                raise InputError(f"{flag} is {share:g}, but must be a share from 0 to 1. For 5 %, write 0.05.")
+        if self.confidence is not None and not 0 < self.confidence < 1:
+            raise InputError(f"--confidence is {self.confidence:g}, but must lie between 0 and 1. Try 0.95.")
+        if not 0 <= self.tolerance < math.inf:
+            raise InputError(f"--tolerance is {self.tolerance:g}, but must be a number of points, 0 or more.")

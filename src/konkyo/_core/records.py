@@ -1,0 +1,151 @@
+"""Answers going in and results coming out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Span = tuple[int, int]
+"""Half-open code-point offsets into the untouched text."""
+
+Decision = Literal["auto", "review", "marked"]
+
+DEFAULT_QUESTION = "q1"
+LONE_CRITERION = "score"
+MAX_ANSWER_LENGTH = 50_000
+
+
+def plain_number(value: float) -> int | float:
+    """2.0 as 2, and 0.1 + 0.2 as 0.3: a score as a person would write it."""
+    return int(value) if value == int(value) else round(float(value), 9)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """One student's answer to one question, with whatever a person has marked."""
+
+    text: str
+    id: str = ""
+    question: str = DEFAULT_QUESTION
+    scores: Mapping[str, float] = field(default_factory=dict)
+    evidence: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
+    """A missing criterion is not annotated; an empty tuple means that there is no evidence."""
+    second_scores: Mapping[str, float] = field(default_factory=dict)
+    words: tuple[Span, ...] | None = None
+    """The sheet's own segmentation, where it has one."""
+    extra: Mapping[str, str] = field(default_factory=dict)
+    """Other columns, by header: carried along and never learned from."""
+    origin: str = field(default="", compare=False)
+    """Where it was read, for messages: "answers.csv, row 5"."""
+
+    @property
+    def where(self) -> str:
+        return self.origin or f"answer {self.id!r} of question {self.question!r}"
+
+    def to_record(self) -> dict[str, Any]:
+        """The JSON Lines sheet record."""
+        record: dict[str, Any] = {"id": self.id, "question": self.question, "text": self.text}
+        for key, scores in (("scores", self.scores), ("second_scores", self.second_scores)):
+            if scores:
+                record[key] = {name: plain_number(score) for name, score in scores.items()}
+        if self.evidence:
+            record["evidence"] = {name: [list(span) for span in spans] for name, spans in self.evidence.items()}
+        if self.words is not None:
+            record["words"] = [list(span) for span in self.words]
+        if self.extra:
+            record["extra"] = dict(self.extra)
+        return record
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Why an answer needs a person, or why a rule changed its mark."""
+
+    code: str
+    message: str
+    message_ja: str
+
+    def in_language(self, language: str) -> str:
+        return self.message_ja if language == "ja" else self.message
+
+    def to_record(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "message_ja": self.message_ja}
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One criterion's score for one answer."""
+
+    score: float
+    confidence: float
+    """The chance that the marker would give this score."""
+    probabilities: Mapping[float, float]
+    evidence: tuple[Span, ...] = ()
+    by_person: bool = False
+
+    def to_record(self) -> dict[str, Any]:
+        record = {
+            "score": plain_number(self.score),
+            "confidence": self.confidence,
+            "probabilities": {str(plain_number(level)): chance for level, chance in self.probabilities.items()},
+            "evidence": [list(span) for span in self.evidence],
+        }
+        return record | {"by_person": True} if self.by_person else record
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """An answer's marks. Under the decision "review" they are only a suggestion."""
+
+    id: str
+    question: str
+    total: float
+    decision: Decision
+    criteria: Mapping[str, Mark]
+    reasons: tuple[Reason, ...] = ()
+    confidence: float = 1.0
+    """The chance that all the criteria together are within the tolerance of the marker's."""
+    model: str = ""
+    """The name and fingerprint of the model that gave the marks; empty where a person gave them all."""
+
+    def to_record(self) -> dict[str, Any]:
+        """The JSON Lines result record."""
+        return {
+            "id": self.id,
+            "question": self.question,
+            "total": plain_number(self.total),
+            "decision": self.decision,
+            "reasons": [reason.to_record() for reason in self.reasons],
+            "criteria": {name: mark.to_record() for name, mark in self.criteria.items()},
+            "confidence": self.confidence,
+            "model": self.model,
+        }
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Result:
+        """The inverse of `to_record`, for records that Konkyo wrote."""
+        criteria = {
+            name: Mark(
+                mark["score"],
+                mark["confidence"],
+                {float(level): chance for level, chance in mark["probabilities"].items()},
+                tuple((start, end) for start, end in mark["evidence"]),
+                mark.get("by_person", False),
+            )
+            for name, mark in record["criteria"].items()
+        }
+        reasons = tuple(Reason(**reason) for reason in record["reasons"])
+        return cls(**{**record, "criteria": criteria, "reasons": reasons})
+
+
+def by_question(answers: Iterable[Answer]) -> dict[str, list[Answer]]:
+    groups: dict[str, list[Answer]] = {}
+    for answer in answers:
+        groups.setdefault(answer.question, []).append(answer)
+    return groups
+
+
+def neutral_level(levels: Iterable[float]) -> float:
+    """The score that needs no evidence: the lowest on a scale of credit, zero on a scale of deductions."""
+    return min(levels, key=abs)

@@ -1,0 +1,1 @@
+"""Scorers: each learns one question, and predicts scores, their chances and their evidence."""

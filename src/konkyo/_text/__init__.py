@@ -1,0 +1,1 @@
+"""Words and their offsets in untouched text."""
