@@ -1,0 +1,1 @@
+"""The command line. Thin: heavy imports wait inside the commands."""
