@@ -1,0 +1,87 @@
+"""What an examiner writes down about a question: prompt, model answers, criteria and mechanical rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Penalty = float | Literal["zero"]
+"""The points taken off the total, or "zero" for no points at all."""
+
+Counting = Literal["characters", "characters_with_spaces", "characters_without_punctuation", "words"]
+
+
+@dataclass(frozen=True, slots=True)
+class LengthLimit:
+    """字数制限. Both limits are inclusive."""
+
+    penalty: Penalty
+    minimum: int | None = None
+    maximum: int | None = None
+    count: Counting = "characters"
+
+
+@dataclass(frozen=True, slots=True)
+class RequiredWords:
+    """指定語句. Each inner tuple holds the accepted spellings of one word."""
+
+    penalty: Penalty
+    words: tuple[tuple[str, ...], ...]
+    each: bool = False
+    """Deduct for each missing word, rather than once."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequiredEnding:
+    """文末表現, such as から or こと. Any of the endings will do, with or without a full stop."""
+
+    penalty: Penalty
+    endings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FullStop:
+    """The answer must close with a 句点."""
+
+    penalty: Penalty
+
+
+@dataclass(frozen=True, slots=True)
+class OnlyIf:
+    """`criterion` counts only if all of `requires` are earned."""
+
+    criterion: str
+    requires: tuple[str, ...]
+    at_least: float | None = None
+    """The score that counts as earned; by default, any credit."""
+
+
+Rule = LengthLimit | RequiredWords | RequiredEnding | FullStop | OnlyIf
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """One thing that an answer earns or loses points for."""
+
+    description: str = ""
+    scores: tuple[float, ...] = ()
+    """The allowed scores, ascending. Empty means that the scale comes from the marks."""
+    key_phrases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionRubric:
+    """How one question is marked."""
+
+    prompt: str = ""
+    model_answers: tuple[str, ...] = ()
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Rubric:
+    """How each question is marked, by the question's name."""
+
+    questions: Mapping[str, QuestionRubric] = field(default_factory=dict)
