@@ -1,0 +1,76 @@
+"""How an answer's length is counted, and how its words and ending are compared."""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import lru_cache
+
+import regex  # type: ignore[import-untyped, unused-ignore]
+
+from konkyo._core.rubric import Counting
+
+_JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
+_ALPHABETIC = r"[\p{Latin}\p{Greek}\p{Cyrillic}0-9]"
+_STOPS = "。｡．.！!？?"
+_CLOSERS = "」』｣）)］]\"'”’"
+
+_CHARACTER = regex.compile(r"\X")
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]")
+_SPACE = regex.compile(r"\p{Zs}")
+_PUNCTUATION = regex.compile(r"\p{P}")
+_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]--\s]")
+_SPACE_BESIDE_JAPANESE = regex.compile(rf"(?<={_JAPANESE}) | (?={_JAPANESE})")
+_IS_ALPHABETIC = regex.compile(_ALPHABETIC)
+
+
+def measure_length(text: str, count: Counting = "characters") -> int:
+    """The length as a person would count it: が, ｶﾞ, 𠮟 and an emoji are one character each."""
+    if count == "words":
+        return sum(any(char.isalnum() for char in word) for word in text.split())
+    return sum(_counts(character, count) for character in _CHARACTER.findall(text.strip()))
+
+
+@lru_cache(maxsize=8192)
+def _counts(character: str, count: Counting) -> bool:
+    if count == "characters_without_punctuation" and _PUNCTUATION.match(character):
+        return False
+    return bool(_VISIBLE.search(character) or (count == "characters_with_spaces" and _SPACE.match(character)))
+
+
+def fold(text: str) -> str:
+    """Text without the differences that a marker ignores: width, case, invisible characters, line breaks."""
+    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
+    return str(_SPACE_BESIDE_JAPANESE.sub("", " ".join(plain.split())))
+
+
+def _is_whole(folded: str, start: int, end: int) -> bool:
+    """False for "ion" in "station". Japanese has no spaces, so any match of it stands."""
+    return not any(
+        0 < edge < len(folded) and _IS_ALPHABETIC.match(folded[edge - 1]) and _IS_ALPHABETIC.match(folded[edge])
+        for edge in (start, end)
+    )
+
+
+_fold_word = lru_cache(maxsize=1024)(fold)
+
+
+def has_word(folded: str, word: str) -> bool:
+    wanted = _fold_word(word)
+    start = folded.find(wanted)
+    while start >= 0 and not _is_whole(folded, start, start + len(wanted)):
+        start = folded.find(wanted, start + 1)
+    return start >= 0
+
+
+def bare_ending(ending: str) -> str:
+    """から, from an examiner's 〜から。"""
+    return _fold_word(ending).lstrip("〜~. 「『").rstrip(_STOPS + _CLOSERS + " ")
+
+
+def has_ending(folded: str, ending: str) -> bool:
+    sentence, wanted = folded.rstrip(_STOPS + _CLOSERS + " "), bare_ending(ending)
+    return sentence.endswith(wanted) and _is_whole(sentence, len(sentence) - len(wanted), len(sentence))
+
+
+def has_full_stop(text: str) -> bool:
+    return bool(_INVISIBLE.sub("", text).rstrip().rstrip(_CLOSERS).endswith(tuple(_STOPS)))
