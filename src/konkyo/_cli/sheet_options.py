@@ -1,0 +1,69 @@
+"""The flags that override how a sheet is read, shared by every command that reads one."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from konkyo._sheets import ReadOptions, Sheet, load_sheet
+
+_ONE, _MANY = str | None, list[str] | None
+# By field of ReadOptions: the type, the flag, what follows it, and its help.
+_FLAGS: dict[str, tuple[Any, str, str, str]] = {
+    "text_columns": (_MANY, "--text-column", "COLUMN", "The answers: a header or a letter. Repeat for each question."),
+    "score_columns": (_MANY, "--score-column", "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
+    "evidence_columns": (_MANY, "--evidence-column", "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
+    "second_score_columns": (_MANY, "--second-score-column", "COLUMN", "A second marker's marks; A=COLUMN for A's."),
+    "id_columns": (_MANY, "--id-column", "COLUMN", "The ids. Repeat to join columns, such as class and number."),
+    "question_column": (_ONE, "--question-column", "COLUMN", "Which question each row answers."),
+    "ignore_columns": (_MANY, "--ignore-column", "COLUMN", "Carry a column along unread. Repeat for more."),
+    "grades": (_ONE, "--grades", "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
+    "worksheet": (_ONE, "--worksheet", "NAME", "The worksheet of a workbook, by name or position."),
+    "header_row": (int | None, "--header-row", "N", "The row with the column names; 0 if there is none."),
+    "encoding": (_ONE, "--encoding", "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
+    "delimiter": (_ONE, "--delimiter", "CHAR", "One character, or comma, semicolon or tab."),
+}
+_PANEL = "Reading the sheet (guessed unless given)"
+
+
+def with_sheet_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `read_options` parameter with the reading flags, and hand it their values."""
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "read_options"]
+    added = [
+        inspect.Parameter(
+            f"sheet_{field}",
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind, typer.Option(flag, metavar=metavar, help=text, rich_help_panel=_PANEL)],
+        )
+        for field, (kind, flag, metavar, text) in _FLAGS.items()
+    ]
+
+    @functools.wraps(command)
+    def with_flags(*arguments: Any, **values: Any) -> None:
+        given = {field: values.pop(f"sheet_{field}", None) for field in _FLAGS}
+        overrides: dict[str, Any] = {
+            field: tuple(value) if isinstance(value, list) else value
+            for field, value in given.items()
+            if value is not None
+        }
+        values.setdefault("read_options", ReadOptions(**overrides))
+        command(*arguments, **values)
+
+    with_flags.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return with_flags
+
+
+def open_sheet(path: Path, read_options: ReadOptions) -> Sheet:
+    """Read a sheet, and say how in one line."""
+    sheet = load_sheet(path, read_options)
+    print(f"{sheet.description}.", file=sys.stderr)
+    return sheet

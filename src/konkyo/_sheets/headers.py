@@ -1,0 +1,163 @@
+"""What a column's header says about it, in Japanese and English."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+Kind = Literal[
+    "id", "year", "class", "number", "account", "name", "question", "prompt", "text", "score", "grade", "total",
+    "second", "evidence", "result", "other", "unknown",
+]  # fmt: skip
+
+RESULT_PREFIX = "Konkyo:"
+
+# Patterns match a whole header once it is folded: lower case, with no spaces or punctuation.
+_PERSON = "student|pupil|candidate|examinee|learner|participant|respondent|user|学生|生徒|児童|受験者|受講者|ユーザー?"
+_TEXT = (
+    "(?:students?|your|written|free|provided|learner|candidate)?(?:answers?|responses?|essay)(?:text|body)?"
+    "|(?:full|online)?text|submission(?:text)?"
+    "|(?:(?:生徒|学生|児童|受験者|あなた)の?|記述式?|自由)?(?:解答|回答|答案|答え|記述|作文|小論文)(?:文|欄|内容|本文)?"
+    "|本文|(?:オンライン)?テキスト"
+)
+_SCORE = "scores?|marks?|points?|pts|得点|点数|評点|素点|スコア|採点(?:結果)?|ポイント"
+_GRADE = "grade|rating|label|result|評価|評定|成績|判定|正誤|結果|点"
+_EVIDENCE = "evidence|quotes?|quotations?|根拠(?:箇所)?|引用"
+_MARKER = "marker|rater|grader|scorer|examiner|採点者|評価者"
+_BY_PERSON = f"human|teachers?|manual|gold|final|given|awarded|earned|raw|{_MARKER}|教員|教師|先生|人手|最終|確定|獲得"
+_NOT_A_MARK = (
+    "max(?:imum)?|min(?:imum)?|full|possible|available|outof|average|avg|mean|pass(?:ing)?|previous|prior|z"
+    "|predicted|pred|auto|automatic|machine|model|ai|suggested|confidence|self|最高|最大|最低|平均|合格|予測|自動|前回|自己"
+)
+_WHOLE_HEADERS: dict[Kind, str] = {
+    "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)|idnumber|idナンバー?"
+    f"|(?:{_PERSON}|roll|学籍|受験|個人|整理|答案)(?:number|no|num|code|番号|コード)|uid",
+    "year": "学?年|year(?:group)?",
+    "class": "組|クラス|学級|class|homeroom|年組",
+    "number": "(?:出席|名簿|通し)?番号|番|連番|no|number|num|#|(?:seat|attendance)(?:number|no)|(?:学?年)?組番号?",
+    "account": "e?mail(?:address)?|username|login|メール(?:アドレス)?|ユーザー?名",
+    "name": f"(?:{_PERSON}|full|first|last|family|given|sur|your)?name|{_PERSON}|(?:{_PERSON})?(?:氏名|名)|お?名前|姓名?"
+    "|ふりがな|フリガナ",
+    "question": "(?:question|item|task|problem)(?:id|no|number|name)?|qid|qno|q|promptid|essayset"
+    "|(?:設問|問題|問い?|小問|質問|課題)(?:番号|id|名|no)?",
+    "prompt": "prompt|questiontext|問題文|設問文|質問文",
+    "text": _TEXT,
+    "score": f"(?:{_BY_PERSON})?の?(?:{_SCORE})(?:awarded|earned|given)?|(?:{_MARKER})1(?:{_SCORE})?"
+    f"|(?:first|1st)(?:{_MARKER})?(?:{_SCORE})",
+    "second": f"(?:second|2nd|第2|第二)(?:{_MARKER})?(?:{_SCORE})|(?:{_MARKER})2(?:{_SCORE})?|second(?:{_MARKER})",
+    "grade": _GRADE,
+    "total": f"(?:total|overall|sum)(?:{_SCORE})?|(?:{_SCORE})total|(?:合計|総合?)(?:{_SCORE}|点)|合計|計|得点合計",
+    "evidence": _EVIDENCE,
+    "other": f"(?:{_NOT_A_MARK})(?:{_SCORE}|点)|(?:{_SCORE})(?:{_NOT_A_MARK})|配点|満点|{_MARKER}"
+    "|(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?[0-9]*|answerkey|rubric"
+    "|(?:模範解答|模範回答|解答例|正答例?|正解|採点基準)[0-9]*|(?:question|問題|質問)[0-9]+(?:text|文)"
+    "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
+    "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|section|[文]?字数"
+    "|(?:start|completion|lastmodified)time|(?:開始|完了|最終変更)(?:時刻|日時)|gradepostedtime|成績の?投稿時刻",
+}
+_WHOLE = {kind: re.compile(pattern) for kind, pattern in _WHOLE_HEADERS.items()}
+
+# These match the header with its case and spacing kept, and capture the question or criterion that it names.
+_GAP = r"[\s_:.・/()\[\]【】-]"
+_WORD_START = rf"(?:{_GAP}+|(?<=[^A-Za-z])|(?=[^A-Za-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
+_WORD_END = rf"(?:{_GAP}+|(?=[^A-Za-z])|(?<=[^A-Za-z]))"
+_QUESTION_NUMBER = (
+    r"(?:(?:q|question|item|task|問|設問|問題|質問|大問|小問)[\s_.]*\(?[0-9一二三四五六七八九十]+\)?|第[0-9一二三四五六七八九十]+問"
+    r"|\([0-9]+\))(?:[-._][0-9]+|\s*\(\w\)|[a-z](?![a-z]))*"
+)
+_QUALIFIED: tuple[tuple[Kind, str], ...] = (
+    (
+        "other",
+        r"feedback|comments?|フィードバック|コメント|配点|満点|文?字数|模範解答|解答例|正答|正解|max[\s_]?(?:score|points)",
+    ),
+    ("total", "total|合計点?"),
+    ("second", rf"(?:second|2nd|第2|第二)[\s_]?(?:{_SCORE})"),
+    ("evidence", _EVIDENCE),
+    ("score", _SCORE),
+    ("grade", "grade|rating|評価|評定|判定|正誤"),
+    ("text", r"(?:answer|response)(?:[\s_]text)?|text|解答|回答|答案|記述"),
+)
+_SUFFIXED = [(kind, re.compile(rf"(.+?)の?{_WORD_START}(?:{words}){_GAP}*", re.I | re.S)) for kind, words in _QUALIFIED]
+_PREFIXED = [(kind, re.compile(rf"(?:{words}){_WORD_END}(.+)", re.I | re.S)) for kind, words in _QUALIFIED]
+_MEASURE = r"[0-9][0-9.,]*"
+_NOTE = re.compile(
+    rf"\s*(?:[(\[【](?:/|out of|max\.?|満点|配点|各)?[\s:]*{_MEASURE}(?:\s*[-~〜]\s*{_MEASURE})?\s*"
+    r"(?:点満点|点|points?|pts|marks?|文?字(?:以内|程度)?|words?)[)\]】]"
+    rf"|[(\[](?:(?:/|out of|max\.?|満点|配点)[\s:]*{_MEASURE}|{_MEASURE}\s*[-~〜]\s*{_MEASURE}"
+    rf"|点|%|必須|任意|半角.*|自由記述|記述式?|[◎○〇△×/・]+)[)\]]|(?:/|out of)\s*{_MEASURE})$",
+    re.I,
+)
+_POLITE = re.compile(
+    r"を(?:入力|記入|選択|書いて|選んで).*|^(?:あなたの|please(?:enter|type)your|enteryour|whatisyour)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    kind: Kind
+    subject: str = ""
+    """The question or criterion that the header names: the A of A_score."""
+    flagged: bool = False
+    """The user said so."""
+
+
+def tidy(header: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", header).replace("\ufeff", "").split())
+
+
+def fold(header: str) -> str:
+    """A header without the case, width, spacing and punctuation that people vary."""
+    return re.sub(r"[^\w#]|_", "", tidy(header).casefold())
+
+
+def split_question_number(subject: str) -> tuple[str, str]:
+    """ "問1_A" as ("問1", "A"); ("", subject) where no question number leads."""
+    match = re.match(rf"({_QUESTION_NUMBER})(?![0-9])[\s_:.・-]*(.*)", subject, re.I | re.S)
+    return (match[1], match[2]) if match else ("", subject)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(header: str) -> Meaning:
+    header = tidy(header[:1000])
+    if header.casefold().startswith(RESULT_PREFIX.casefold()):
+        return Meaning("result", header[len(RESULT_PREFIX) :].strip())
+    bare = _NOTE.sub("", header)
+    folded = _POLITE.sub("", fold(bare))
+    for kind, pattern in _WHOLE.items():
+        if pattern.fullmatch(folded):
+            return Meaning(kind)
+    for patterns in (_SUFFIXED, _PREFIXED):
+        for kind, pattern in patterns:
+            if (match := pattern.fullmatch(bare)) and (subject := _trimmed(match[1])):
+                if kind in ("score", "grade") and re.fullmatch(_NOT_A_MARK, fold(subject)):
+                    return Meaning("other")
+                if patterns is _SUFFIXED or _is_label(bare, subject):
+                    return Meaning(kind, subject)
+    if split_question_number(bare)[0]:
+        return Meaning("text", bare)
+    return Meaning("unknown")
+
+
+def _trimmed(subject: str) -> str:
+    subject = subject.strip(" _:・-/")
+    if subject[-1:] in ")]】" and not re.search(r"[(\[【]", subject):
+        return subject[:-1].strip()
+    return subject + ")" if subject.count("(") > subject.count(")") else subject
+
+
+def _is_label(header: str, subject: str) -> bool:
+    """Tell "Score A" and "Points - Why…?" from sentences such as "Mark the words…" and "得点率"."""
+    separator = header[: header.rfind(subject[:1], 0, len(header) - len(subject) + 1)][-2:]
+    if re.search(r"[_:(\[【・-]", separator):
+        return True
+    return " " not in subject and (separator.endswith(" ") or (subject.isascii() and subject.isalnum()))
+
+
+def recognised_count(cells: Iterable[str]) -> int:
+    """How much a row looks like a header. A whole known word counts double, since a sentence may end in "marks"."""
+    meanings = {meaning_of(cell.strip('" \r\n')) for cell in cells if 0 < len(cell) < 300}
+    return sum(1 if meaning.subject else 2 for meaning in meanings if meaning.kind != "unknown")

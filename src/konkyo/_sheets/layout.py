@@ -1,0 +1,87 @@
+"""Which cell of a table holds what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Row = tuple[int, list[str]]
+"""A row's number, as a spreadsheet shows it, and its cells."""
+
+Role = Literal["id", "question", "text", "score", "second_score", "evidence", "result", "carried"]
+
+
+def column_letter(index: int) -> str:
+    return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def column_index(letters: str) -> int:
+    return ord(letters[-1]) - ord("A") + (26 * (column_index(letters[:-1]) + 1) if letters[:-1] else 0)
+
+
+def cell_at(cells: Sequence[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A header and the role that it was given. Its letter names it in `ReadOptions` even where headers repeat."""
+
+    header: str
+    role: Role
+    letter: str
+    question: str = ""
+    criterion: str = ""
+
+
+@dataclass(slots=True)
+class QuestionColumns:
+    """An answer column and, by criterion, the columns that mark it."""
+
+    name: str
+    text: int
+    scores: dict[str, int] = field(default_factory=dict)
+    second_scores: dict[str, int] = field(default_factory=dict)
+    evidence: dict[str, int] = field(default_factory=dict)
+    decision: int | None = None
+    """Where an earlier run wrote its decision; `result_scores` are the marks beside it."""
+    result_scores: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Layout:
+    header_row: int
+    headers: Sequence[str]
+    ids: Sequence[int]
+    question: int | None
+    questions: Sequence[QuestionColumns]
+    results: Sequence[int]
+    """Columns that an earlier run appended."""
+    export: str = ""
+    """The service whose export this is, if any."""
+
+    def label(self, index: int) -> str:
+        return self.headers[index] or f"column {column_letter(index)}"
+
+    def _assigned(self) -> Iterator[tuple[int, Role, str, str]]:
+        yield from ((index, "id", "", "") for index in self.ids)
+        yield from ((index, "result", "", "") for index in self.results)
+        if self.question is not None:
+            yield self.question, "question", "", ""
+        for question in self.questions:
+            name = question.name if self.question is None else ""
+            yield question.text, "text", name, ""
+            marks: Mapping[Role, dict[str, int]] = {
+                "score": question.scores,
+                "second_score": question.second_scores,
+                "evidence": question.evidence,
+            }
+            for role, columns in marks.items():
+                yield from ((index, role, name, criterion) for criterion, index in columns.items())
+
+    def columns(self) -> list[Column]:
+        columns = [Column(header, "carried", column_letter(index)) for index, header in enumerate(self.headers)]
+        for index, role, question, criterion in self._assigned():
+            columns[index] = Column(self.headers[index], role, column_letter(index), question, criterion)
+        return columns

@@ -1,0 +1,30 @@
+"""Overrides for each guess that reading a sheet makes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadOptions:
+    """Whatever is left unset is guessed. A column is named by its header or by its letter."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    worksheet: str | None = None
+    """A name, or a position from 1."""
+    header_row: int | None = None
+    """Counted from 1; 0 says that there is no header."""
+    id_columns: Sequence[str] = ()
+    question_column: str | None = None
+    text_columns: Sequence[str] = ()
+    """Each is COLUMN or QUESTION=COLUMN. Several are questions side by side."""
+    score_columns: Sequence[str] = ()
+    """Each is COLUMN or CRITERION=COLUMN, as are the next two."""
+    evidence_columns: Sequence[str] = ()
+    second_score_columns: Sequence[str] = ()
+    ignore_columns: Sequence[str] = ()
+    """Carried along, whatever their headers say."""
+    grades: str | None = None
+    """From lowest to highest ("C,B,A"), or with points ("×=0,△=2,○=5")."""

@@ -1,0 +1,40 @@
+"""A table on its way to a file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from konkyo._core.records import Span
+
+Cell = str | float
+Highlights = Sequence[tuple[Span, str]]
+"""Stretches of a cell's text, each with its colour."""
+
+REVIEW_FILL = "FFF2CC"
+# Dark enough to read as text, and apart for most colour-blind readers.
+_COLOURS = ("0072B2", "D55E00", "007A5A", "A6367F", "8A6A00", "5B4FC4", "B2182B", "00798C")
+
+
+def criterion_colour(position: int) -> str:
+    return _COLOURS[position % len(_COLOURS)]
+
+
+@dataclass(frozen=True, slots=True)
+class OutputRow:
+    number: int
+    cells: Sequence[Cell]
+    is_header: bool = False
+    highlights: Mapping[int, Highlights] = field(default_factory=dict)
+    """By column."""
+    for_review: frozenset[int] = frozenset()
+    """The columns to shade."""
+
+
+def coloured_runs(text: str, highlights: Highlights) -> list[tuple[str, str | None]]:
+    """The text in pieces, each with its colour or None. Where two overlap, the first wins."""
+    cuts = sorted({0, len(text), *(min(edge, len(text)) for span, _ in highlights for edge in span)})
+    return [
+        (text[start:end], next((colour for span, colour in highlights if span[0] <= start < span[1]), None))
+        for start, end in zip(cuts, cuts[1:], strict=False)
+    ]

@@ -1,0 +1,102 @@
+"""A sheet that has been opened, as a stream or whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, overload
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer
+from konkyo._sheets.layout import Column, Layout
+from konkyo._sheets.limits import MAX_CELLS, MAX_ROWS, located, too_large
+from konkyo._sheets.scores import Notation
+
+if TYPE_CHECKING:
+    from konkyo._sheets.workbook import Worksheet
+
+
+class Entry(NamedTuple):
+    """A row or record, and the answers in it: none in a title or a header, several side by side in an export."""
+
+    number: int
+    cells: Sequence[str]
+    answers: Sequence[Answer]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SheetStream:
+    """A sheet whose layout is known. Each iteration reads its answers afresh."""
+
+    path: Path
+    description: str
+    description_ja: str
+    language: str
+    """Of the headers, or of the answers where there are no headers."""
+    entries: Callable[[], Iterator[Entry]]
+    layout: Layout | None = None
+    """None unless it is a table."""
+    notations: Mapping[tuple[str, str], Notation] = field(default_factory=dict)
+    """By question and criterion; the question is "" where a column holds many."""
+    worksheet: Worksheet | None = None
+
+    def __iter__(self) -> Iterator[Answer]:
+        for entry in self.entries():
+            yield from entry.answers
+
+    def notation(self, question: str, criterion: str) -> Notation:
+        return self.notations.get((question, criterion)) or self.notations.get(("", criterion)) or Notation()
+
+
+class Sheet(Sequence[Answer]):
+    """The answers in a file, in order, with what it takes to give the file's own rows back."""
+
+    def __init__(self, stream: SheetStream) -> None:
+        entries: list[Entry] = []
+        cells = 0
+        for entry in stream.entries():
+            entries.append(entry)
+            cells += len(entry.cells)
+            check_size(stream.path.name, len(entries), cells)
+        self._answers = [answer for entry in entries for answer in entry.answers]
+        if not self._answers:
+            raise no_answers(stream.path.name)
+        self.stream = replace(stream, entries=entries.__iter__)
+        self.path = stream.path
+        self.columns: list[Column] = stream.layout.columns() if stream.layout else []
+        count, marked = len(self), sum(bool(answer.scores) for answer in self._answers)
+        questions = len({answer.question for answer in self._answers})
+        self.description = (
+            f"{stream.description}; {count:,} answer{'s' * (count > 1)}"
+            f"{f' to {questions} questions' * (questions > 1)}, {marked:,} marked"
+        )
+        self.description_ja = f"{stream.description_ja}。{f'設問 {questions} 問、' * (questions > 1)}解答 {count:,} 件、採点済み {marked:,} 件"
+
+    @overload
+    def __getitem__(self, index: int) -> Answer: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Answer]: ...
+    def __getitem__(self, index: int | slice) -> Answer | Sequence[Answer]:
+        return self._answers[index]
+
+    def __iter__(self) -> Iterator[Answer]:
+        return iter(self._answers)
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+    def __repr__(self) -> str:
+        return f"<Sheet {self.description}>"
+
+
+def check_size(name: str, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise located(too_large("the sheet", "シートの大きさ", f"{MAX_ROWS:,} rows or {MAX_CELLS:,} cells"), name)
+
+
+def no_answers(name: str) -> InputError:
+    error = InputError(
+        "there are no answers in it. Add a row for each.", "解答がありません。1 行に 1 件ずつ入れてください。"
+    )
+    return located(error, name)

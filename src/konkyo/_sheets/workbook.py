@@ -1,0 +1,248 @@
+"""Reading .xlsx.
+
+openpyxl is not used for this: it leaves "_x000D_" in text, cannot tell a formula with no saved value from an empty
+cell, and builds whatever a small hostile file describes.
+"""
+
+from __future__ import annotations
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+from xml.parsers import expat
+
+from konkyo._core.errors import InputError
+from konkyo._sheets.cell_text import number_text, unescaped
+from konkyo._sheets.layout import Row, column_index
+from konkyo._sheets.limits import MAX_CELLS, MAX_COLUMNS, MAX_NESTING, MAX_UNPACKED_BYTES, MEGABYTE, too_large
+from konkyo._sheets.odd_rows import UNCALCULATED
+
+_LAST_ROW = 1_048_576
+_REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, OSError, RuntimeError,
+    OverflowError,
+)  # fmt: skip
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            "the workbook is damaged, or is not an .xlsx file. Open it in a spreadsheet program and save it as .xlsx.",
+            "ブックが壊れているか、.xlsx ではありません。表計算ソフトで開き、.xlsx で保存し直してください。",
+        ) from error
+
+
+class XmlReader:
+    """Calls `start` and `end` with each element's local name, and builds no tree."""
+
+    def __init__(self) -> None:
+        self.path: list[str] = []
+        self.pieces: list[str] = []
+
+    def start(self, name: str, attributes: dict[str, str]) -> None: ...
+
+    def end(self, name: str) -> None: ...
+
+    def take_text(self) -> str:
+        text, self.pieces = "".join(self.pieces), []
+        return text
+
+    def read(self, file: IO[bytes]) -> None:
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self._start
+        self.parser.EndElementHandler = self._end
+        self.parser.CharacterDataHandler = self._text
+        self.parser.StartDoctypeDeclHandler = self._refuse_doctype
+        while chunk := file.read(MEGABYTE):
+            self.parser.Parse(chunk, False)
+        self.parser.Parse(b"", True)
+
+    def _refuse_doctype(self, *_: object) -> None:
+        raise ValueError("a document type could declare entities")
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self.path.append(name := name.rpartition(":")[2])
+        if len(self.path) > MAX_NESTING:
+            raise ValueError("nested too deep")
+        self.start(name, attributes)
+
+    def _end(self, _: str) -> None:
+        self.end(self.path.pop())
+
+    def _text(self, text: str) -> None:
+        # rPh holds the furigana that Japanese Excel stores beside what was typed.
+        if self.path[-1] in ("t", "v") and "rPh" not in self.path:
+            self.pieces.append(text)
+
+
+class _Elements(XmlReader):
+    """The attributes of the elements with certain parents, for the small parts of a workbook."""
+
+    def __init__(self, *parents: str) -> None:
+        super().__init__()
+        self.under: dict[str, list[dict[str, str]]] = {parent: [] for parent in parents}
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if len(self.path) > 1 and (found := self.under.get(self.path[-2])) is not None:
+            found.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
+            if len(found) > 100_000:
+                raise ValueError("more elements than a spreadsheet program writes")
+
+
+class _SharedStrings(XmlReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self.strings: list[str] = []
+
+    def end(self, name: str) -> None:
+        if name == "si":
+            self.strings.append(unescaped(self.take_text()))
+
+
+class _Cells(XmlReader):
+    def __init__(self, book: Workbook) -> None:
+        super().__init__()
+        self.book = book
+        self.rows: dict[int, list[str]] = {}
+        self.number, self.column, self.size = 0, -1, 0
+        self.cell: dict[str, str] = {}
+        self.is_formula = False
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if name == "c":
+            self.cell, self.is_formula, self.pieces = attributes, False, []
+            self.column = position(attributes["r"])[1] if "r" in attributes else self.column + 1
+        elif name == "f":
+            self.is_formula = True
+        elif name == "row" and self.path[-2:-1] == ["sheetData"]:
+            number = int(attributes.get("r", self.number + 1))
+            if not self.number < number <= _LAST_ROW:
+                raise ValueError("rows out of order")
+            self.number, self.column = number, -1
+        elif name == "mergeCell":
+            self._fill_down(attributes["ref"])
+
+    def end(self, name: str) -> None:
+        if name == "c" and (text := self._value(self.take_text())):
+            self._put(self.number, self.column, text)
+
+    def _value(self, stored: str) -> str:
+        kind = self.cell.get("t", "n")
+        if not stored:
+            return UNCALCULATED if self.is_formula and kind != "str" else ""
+        if kind == "s":
+            return self.book.strings[abs(int(stored))]
+        if kind == "b":
+            return "FALSE" if stored.strip() in ("0", "false") else "TRUE"
+        if kind == "n":
+            return number_text(stored, self.book.formats.get(self.cell.get("s", "0"), ""), self.book.from_1904)
+        return unescaped(stored)
+
+    def _put(self, number: int, column: int, text: str) -> None:
+        cells = self.rows.setdefault(number, [])
+        self.size += max(1, column + 1 - len(cells))
+        if column >= MAX_COLUMNS or self.size > MAX_CELLS:
+            raise too_large("the worksheet", "シートの大きさ", f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells")
+        cells.extend([""] * (column + 1 - len(cells)))
+        cells[column] = text
+
+    def _fill_down(self, reference: str) -> None:
+        """A class or question that is merged down several rows belongs to each."""
+        (top, column), (bottom, _) = position(reference), position(reference.rpartition(":")[2])
+        text = "".join(self.rows.get(top, [])[column : column + 1])
+        for number in range(top + 1, min(bottom, self.number) + 1) if text else ():
+            self.size += 1
+            if number in self.rows or self.size > MAX_CELLS:
+                self._put(number, column, text)
+
+
+def position(reference: str) -> tuple[int, int]:
+    """ "B5" as row 5 and column 1."""
+    match = _REFERENCE.match(reference)
+    if not match:
+        raise ValueError(reference)
+    return int(match[2]), column_index(match[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Worksheet:
+    name: str
+    is_hidden: bool
+    part: str
+    """Its file within the workbook."""
+    styles_part: str | None
+    workbook: bytes
+
+
+class Workbook:
+    """Use it inside `refusing_damage`."""
+
+    def __init__(self, data: bytes) -> None:
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        parts = self._archive.infolist()
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            raise too_large("the unpacked workbook", "展開後のブックの大きさ", f"{MAX_UNPACKED_BYTES // MEGABYTE} MB")
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise ValueError("a compression that workbooks do not use")
+        main = {kind: part for kind, part in self._related("").values()}["officeDocument"]
+        related = self._related(main)
+        by_kind = dict(related.values())
+        book = self._elements(main, "workbook", "sheets")
+        self.from_1904 = any(element.get("date1904") in ("1", "true") for element in book["workbook"])
+        self.worksheets = [
+            Worksheet(sheet["name"], sheet.get("state", "visible") != "visible", part, by_kind.get("styles"), data)
+            for sheet in book["sheets"]
+            for kind, part in [related[sheet["id"]]]
+            if kind == "worksheet"
+        ]
+        if not self.worksheets or len({sheet.part for sheet in self.worksheets}) < len(self.worksheets):
+            raise ValueError("no worksheets, or one listed twice")
+        strings = _SharedStrings()
+        if "sharedStrings" in by_kind:
+            strings.read(self._archive.open(by_kind["sharedStrings"]))
+        self.strings = strings.strings
+        self.formats = self._number_formats(by_kind["styles"]) if "styles" in by_kind else {}
+
+    def _elements(self, part: str, *parents: str) -> dict[str, list[dict[str, str]]]:
+        elements = _Elements(*parents)
+        elements.read(self._archive.open(part))
+        return elements.under
+
+    def _related(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and the file of each part that `part` refers to, by id."""
+        folder, name = posixpath.split(part)
+        links = self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationships")["Relationships"]
+        return {
+            link["Id"]: (
+                posixpath.basename(link["Type"]),
+                posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/"),
+            )
+            for link in links
+        }
+
+    def _number_formats(self, part: str) -> dict[str, str]:
+        """By style. Every built-in date or time format is given as "ymd", which is all that reading needs."""
+        styles = self._elements(part, "numFmts", "cellXfs")
+        dates = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59))
+        codes = {str(number): "ymd" for number in dates} | {"9": "0%", "10": "0%"}
+        codes |= {code["numFmtId"]: code["formatCode"] for code in styles["numFmts"]}
+        return {str(at): codes.get(style.get("numFmtId", ""), "") for at, style in enumerate(styles["cellXfs"])}
+
+    def rows(self, worksheet: Worksheet) -> list[Row]:
+        """The rows that hold anything."""
+        cells = _Cells(self)
+        cells.read(self._archive.open(worksheet.part))
+        return list(cells.rows.items())
