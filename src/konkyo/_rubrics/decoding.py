@@ -1,30 +1,54 @@
-"""The bytes of a rubric file to text."""
+"""A rubric file to its text."""
 
 from __future__ import annotations
 
-import codecs
-import re
+from pathlib import Path
 
+from konkyo._core.errors import InputError
 from konkyo._rubrics.nodes import Place
+from konkyo._rubrics.syntax import MAX_SIZE, too_large
 
-_KANA = re.compile("[\u3041-\u30ff]")
+
+def file_text(path: Path) -> str:
+    place = Place(str(path))
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SIZE + 1)
+    except OSError as error:
+        raise place.refusal(
+            f"cannot read the rubric ({error.strerror}). Check the path, or draft one with `konkyo rubric`.",
+            "採点基準を開けません。パスを確かめるか、`konkyo rubric` で下書きを作ってください。",
+        ) from None
+    if len(content) > MAX_SIZE:
+        raise too_large(place)
+    if content.startswith(b"PK\x03\x04"):
+        raise place.refusal(
+            "this is an Excel or Word file, but a rubric is YAML or JSON text. Draft one with `konkyo rubric`.",
+            "Excel や Word のファイルは採点基準に使えません。`konkyo rubric` で YAML の下書きを作ってください。",
+        )
+    try:
+        text = content.decode(_encoding(path, content))
+    except (InputError, UnicodeError):
+        raise place.refusal(
+            "cannot tell the file's encoding. Save it as UTF-8 text.",
+            "文字コードを判別できません。UTF-8 のテキストとして保存してください。",
+        ) from None
+    if not text.lstrip("\ufeff").strip():
+        raise place.refusal(
+            "the file is empty. Save the rubric again, or draft one with `konkyo rubric`.",
+            "ファイルが空です。保存し直すか、`konkyo rubric` で下書きを作ってください。",
+        )
+    return text
 
 
-def decode(content: bytes, place: Place) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content[:2]:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8", "euc_jp", "cp932"]
-    for encoding in encodings:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if encoding.startswith("utf") or _KANA.search(text):
-            return text
-    raise place.refusal(
-        "cannot tell the file's encoding. Save it as UTF-8 text.",
-        "文字コードを判別できません。UTF-8 のテキストとして保存してください。",
-    )
+def _encoding(path: Path, content: bytes) -> str:
+    # A rubric begins with an ASCII character, which has a zero byte only in UTF-16.
+    if b"\0" in content[:2]:
+        return "utf-16-be" if content[0] == 0 else "utf-16-le"
+    try:
+        content.decode("utf-8")
+    except UnicodeError:
+        from konkyo._sheets.decoding import choose_encoding
+
+        return choose_encoding(path, None)
+    return "utf-8"

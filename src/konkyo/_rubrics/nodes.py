@@ -93,8 +93,11 @@ class Node:
             )
         return int(number)
 
+    def keyword(self, name: str) -> str:
+        return unicodedata.normalize("NFKC", self.text(name)).strip().lower()
+
     def yes_or_no(self, name: str) -> bool:
-        word = self.text(name).strip().lower()
+        word = self.keyword(name)
         if word not in _YES_NO:
             raise self.place.refusal(
                 f"{name} is {shown(word)}. Write true or false.", f"{name} には true か false を書いてください。"
@@ -114,7 +117,8 @@ class Node:
             return self.value
         raise self.place.refusal(
             f"{name} must be indented lines such as `{example}`, with a half-width colon and a space after it.",
-            f"{name} は `{example}` のような行を字下げして書いてください。コロンは半角で、後ろに半角スペースが必要です。",
+            f"{name} は `{example}` のような行を字下げして書いてください。"
+            "コロンは半角で、後ろに半角スペースが必要です。",
         )
 
     def fields(self, name: str, known: Sequence[str], homes: Mapping[str, str]) -> dict[str, Node]:

@@ -7,27 +7,16 @@ import re
 from pathlib import Path
 
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._rubrics.decoding import decode
-from konkyo._rubrics.nodes import Node, Place, shown
+from konkyo._rubrics.decoding import file_text
+from konkyo._rubrics.nodes import Node, shown
 from konkyo._rubrics.reading_rules import read_rule
 from konkyo._rubrics.schema import CRITERION_KEYS, FORMAT_VERSION, HOMES, QUESTION_KEYS, TOP_KEYS
-from konkyo._rubrics.syntax import MAX_SIZE, parse_data, parse_text, too_large
+from konkyo._rubrics.syntax import parse_data, parse_text
 
 
 def read_rubric(path: str | os.PathLike[str]) -> Rubric:
     """Read a YAML or JSON rubric, in any of the usual encodings."""
-    place = Place(str(path))
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_SIZE + 1)
-    except OSError as error:
-        raise place.refusal(
-            f"cannot read the rubric ({error.strerror}). Check the path, or draft one with `konkyo rubric`.",
-            "採点基準を開けません。パスを確かめるか、`konkyo rubric` で下書きを作ってください。",
-        ) from None
-    if len(content) > MAX_SIZE:
-        raise too_large(place)
-    return parse_rubric(decode(content, place), str(path))
+    return parse_rubric(file_text(Path(path)), str(path))
 
 
 def parse_rubric(text: str, origin: str = "rubric") -> Rubric:
@@ -99,7 +88,7 @@ def _criterion(name: str, node: Node) -> Criterion:
 def _scores(node: Node) -> tuple[float, ...]:
     scores = [
         Node(item.place, part).number("each of scores")
-        for item in node.items()
+        for item in (node.value if isinstance(node.value, list) else [node])
         for part in re.split("[、，]|, ", item.text("each of scores"))
     ]
     if len(scores) == 1 and not isinstance(node.value, list):

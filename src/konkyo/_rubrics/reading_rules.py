@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import get_args
 
 from konkyo._core.rubric import (
@@ -24,6 +23,8 @@ from konkyo._rubrics.wording import bare_ending, fold
 
 # YAML splits only at a half-width comma inside brackets; people also type these.
 LIST_SEPARATOR = re.compile("[、，､]|, ")
+# 気圧・露点 is two words and マルコ・ポーロ is one. A wrong guess would cost every student the points.
+ONE_OR_SEVERAL = re.compile(r"[・･/／|｜;；,「」『』［］“”]|[\u3000-\u9fff]\s|\s[\u3000-\u9fff]")
 
 
 def read_rule(node: Node, criteria: Mapping[str, Criterion]) -> Rule:
@@ -64,7 +65,7 @@ def _check_one_kind(node: Node, fields: Mapping[str, Node]) -> None:
 
 
 def _penalty(rule: Node, node: Node | None) -> Penalty:
-    if node is not None and unicodedata.normalize("NFKC", node.text("penalty")).strip().lower() == "zero":
+    if node is not None and node.keyword("penalty") == "zero":
         return "zero"
     # 0 is refused because it could mean "take nothing off" or "score 0".
     if node is None or not node.as_number() or not node.number("penalty"):
@@ -88,18 +89,30 @@ def _length_limit(node: Node, fields: Mapping[str, Node], penalty: Penalty) -> L
         return LengthLimit(penalty, minimum, maximum)
     ways: tuple[Counting, ...] = get_args(Counting)
     for way in ways:
-        if fields["count"].text("count").strip() == way:
+        if fields["count"].keyword("count") == way:
             return LengthLimit(penalty, minimum, maximum, way)
     raise fields["count"].place.refusal(
         f"count must be one of {', '.join(ways)}.", f"count には {', '.join(ways)} のどれかを書いてください。"
     )
 
 
-def _words(node: Node, name: str) -> tuple[str, ...]:
+def _unquoted_words(node: Node, text: str) -> list[str]:
+    parts = [part.strip() for part in LIST_SEPARATOR.split(text) if part.strip()]
+    words = [part[1:-1] if part[0] == "「" and part[-1] == "」" else part for part in parts]
+    if unclear := next((word for word in words if ONE_OR_SEVERAL.search(word)), None):
+        raise node.place.refusal(
+            f"is {shown(unclear)} one word or several? Write several as [first, second], and put one in quotes.",
+            f"{shown(unclear)} が 1 語か複数の語か分かりません。複数なら [気圧, 露点] のように並べ、"
+            "1 語なら半角の引用符で囲んでください。",
+        )
+    return words
+
+
+def _words(node: Node, name: str, known: Container[str] = ()) -> tuple[str, ...]:
     words: list[str] = []
     for item in node.items():
         text = item.text(f"each of {name}")
-        words += [text] if item.quoted else [part.strip() for part in LIST_SEPARATOR.split(text) if part.strip()]
+        words += [text] if item.quoted or text in known else _unquoted_words(item, text)
     if not words or not all(fold(word) for word in words):
         raise node.place.refusal(
             f"{name} is empty, or holds a blank. Fill it in, or delete the rule.",
@@ -127,7 +140,7 @@ def _endings(node: Node) -> tuple[str, ...]:
 
 
 def _only_if(node: Node, fields: Mapping[str, Node], criteria: Mapping[str, Criterion]) -> OnlyIf:
-    requires = _words(fields["only_if"], "only_if")
+    requires = _words(fields["only_if"], "only_if", criteria)
     criterion = fields["criterion"].text("criterion") if "criterion" in fields else None
     if criterion is None or criterion in requires:
         raise node.place.refusal(

@@ -77,7 +77,8 @@ def _is_earned(question: QuestionRubric, name: str, score: float, at_least: floa
 
 
 def _apply_conditions(question: QuestionRubric, given: Mapping[str, float]) -> tuple[dict[str, float], list[Reason]]:
-    scores, reasons = dict(given), []
+    scores = dict(given)
+    reasons: list[Reason] = []
     waiting = [rule for rule in question.rules if isinstance(rule, OnlyIf) and rule.criterion in scores]
     # Losing one criterion can cost another, so go round until nothing changes.
     while True:

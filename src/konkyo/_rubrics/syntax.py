@@ -20,6 +20,7 @@ MAX_DEPTH = 20
 # Each value weighs this many characters, so that one sum bounds both the values and the text.
 _VALUE_SIZE = MAX_SIZE // MAX_VALUES
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]\n]|[^\s,:{}\[\]"]+')
+_CODE_FENCE = re.compile(r"(\n*)```\w*(\n.*\n)```", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool", "seq", "map"))}
@@ -39,6 +40,9 @@ def parse_text(text: str, origin: str) -> Node:
     if len(text) > MAX_SIZE:
         raise too_large(Place(origin))
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # A rubric copied from a web page keeps its code fence. The line numbers stay as they were.
+    if fenced := _CODE_FENCE.fullmatch(text.rstrip()):
+        text = "".join(fenced.groups())
     # YAML is nearly a superset of JSON, but refuses its escapes for characters such as 𠮟.
     return _build(_json_events(text, origin) if _is_json(text) else _yaml_events(text, origin), origin)
 
@@ -51,7 +55,8 @@ def too_large(place: Place) -> InputError:
     return place.refusal(
         f"the rubric is too large: the limit is {MAX_SIZE // 10**6} MB or {MAX_VALUES:,} values, with every alias "
         "written out. Check that this is the rubric, or split it.",
-        f"採点基準が大きすぎます（上限は {MAX_SIZE // 10**6} MB、{MAX_VALUES:,} 項目）。ファイルを確かめるか、分割してください。",
+        f"採点基準が大きすぎます（上限は {MAX_SIZE // 10**6} MB、{MAX_VALUES:,} 項目）。"
+        "ファイルを確かめるか、分割してください。",
     )
 
 
@@ -111,7 +116,7 @@ def _yaml_events(text: str, origin: str) -> Iterator[_Event]:
         )
     try:
         for event in yaml.parse(text, _LOADER):
-            place = Place(origin, event.start_mark.line + 1)
+            place = Place(origin, event.start_mark.line + 1 if event.start_mark else "")
             if getattr(event, "tag", None) not in _PLAIN_TAGS:
                 raise place.refusal(
                     "text that begins with ! must be in quotes.", "! で始まる文は引用符で囲んでください。"
@@ -141,9 +146,9 @@ def _syntax_refusal(error: Exception, text: str, origin: str) -> InputError:
                 "the line is indented with a tab or a wide space. Use ordinary spaces.",
                 "タブまたは全角スペースで字下げされています。半角スペースを使ってください。",
             )
-        if re.match(r"[ -]*\w+(：|:\S)", line):
+        if re.match(r"[ -]*\w+(：|:[^ \t])", line):
             return place.refusal(
-                "write a half-width colon and a space after the key, as in `prompt: text`.",
+                "write a half-width colon and an ordinary space after the key, as in `prompt: text`.",
                 "キーの後ろは `prompt: 文章` のように、半角のコロンと半角スペースにしてください。",
             )
     problem = getattr(error, "problem", None) or "unreadable text"

@@ -14,6 +14,9 @@ _ALPHABETIC = r"[\p{Latin}\p{Greek}\p{Cyrillic}0-9]"
 _STOPS = "。｡．.！!？?"
 _CLOSERS = "」』｣）)］]\"'”’"
 
+# Cutting thousands of flags into characters, or normalising a pile of accents, takes quadratic time.
+_FLAG = regex.compile("[\U0001f1e6-\U0001f1ff]{1,2}")
+_PILE_OF_ACCENTS = regex.compile(r"([\p{M}ﾞﾟ]{30})[\p{M}ﾞﾟ]+")
 _CHARACTER = regex.compile(r"\X")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]")
 _SPACE = regex.compile(r"\p{Zs}")
@@ -27,7 +30,7 @@ def measure_length(text: str, count: Counting = "characters") -> int:
     """The length as a person would count it: が, ｶﾞ, 𠮟 and an emoji are one character each."""
     if count == "words":
         return sum(any(char.isalnum() for char in word) for word in text.split())
-    return sum(_counts(character, count) for character in _CHARACTER.findall(text.strip()))
+    return sum(_counts(character, count) for character in _CHARACTER.findall(_FLAG.sub("⚑", text.strip())))
 
 
 @lru_cache(maxsize=8192)
@@ -39,7 +42,8 @@ def _counts(character: str, count: Counting) -> bool:
 
 def fold(text: str) -> str:
     """Text without the differences that a marker ignores: width, case, invisible characters, line breaks."""
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold().replace("’", "'")
+    visible = _PILE_OF_ACCENTS.sub(r"\1", _INVISIBLE.sub("", text))
+    plain = unicodedata.normalize("NFKC", visible).casefold().replace("’", "'")
     return str(_SPACE_BESIDE_JAPANESE.sub("", " ".join(plain.split())))
 
 

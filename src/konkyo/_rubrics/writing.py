@@ -20,7 +20,7 @@ from konkyo._core.rubric import (
     Rubric,
     Rule,
 )
-from konkyo._rubrics.reading_rules import LIST_SEPARATOR
+from konkyo._rubrics.reading_rules import LIST_SEPARATOR, ONE_OR_SEVERAL
 from konkyo._rubrics.schema import FORMAT_VERSION
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
@@ -32,11 +32,7 @@ def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
-    return to_yaml(rubric_to_dict(rubric))
-
-
-def to_yaml(data: object) -> str:
-    return yaml.dump(data, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+    return yaml.dump(rubric_to_dict(rubric), Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
 
 
 def _filled(**fields: object) -> dict[str, Any]:
@@ -84,12 +80,13 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    style: str | None
     if _OTHER_LINE_BREAKS.search(text) or text != text.strip():
         style = '"'
     elif "\n" in text:
         style = "|"
     else:
-        style = "'" if LIST_SEPARATOR.search(text) else None
+        style = "'" if LIST_SEPARATOR.search(text) or ONE_OR_SEVERAL.search(text) else None
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 

@@ -1,0 +1,60 @@
+"""`konkyo rubric`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file, refuse_overwriting
+from konkyo._sheets import ReadOptions
+from konkyo._text.words import language_of
+
+
+class Language(StrEnum):
+    ja = "ja"
+    en = "en"
+
+
+@with_sheet_options
+def command(
+    sheet: Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl, marked or not.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The draft: .yaml, or .json without comments.")],
+    read_options: ReadOptions,
+    language: Annotated[Language | None, typer.Option(help="Of the comments; by default, the answers'.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a rubric that is already there.")] = False,
+) -> None:
+    """Draft a rubric from a sheet, for you to fill in."""
+    from konkyo._rubrics import draft_rubric, draft_to_yaml, rubric_to_dict
+
+    _check_output(output, sheet, force)
+    answers = open_sheet(sheet, read_options)
+    draft = draft_rubric(answers)
+    if output.suffix.lower() == ".json":
+        text = json.dumps(rubric_to_dict(draft), ensure_ascii=False, indent=2) + "\n"
+    else:
+        text = draft_to_yaml(draft, language or language_of(answer.text for answer in answers))
+    with atomic_file(output) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    print(f"Wrote {output}. Fill it in with a text editor, then pass it with --rubric.", file=sys.stderr)
+
+
+def _check_output(output: Path, sheet: Path, force: bool) -> None:
+    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError(
+            f"Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.",
+            f"{output} には採点基準を書き出せません。-o には .yaml か .json で終わる名前を指定してください。",
+        )
+    refuse_overwriting(output, sheet)
+    # Unlike other outputs, a rubric holds a person's own work.
+    if output.exists() and not force:
+        raise InputError(
+            f"{output} exists, and may have been filled in. Give -o another name, or add --force to replace it.",
+            f"{output} はすでにあります。-o に別の名前を指定するか、置き換えるなら --force を付けてください。",
+        )
