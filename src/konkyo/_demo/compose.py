@@ -42,13 +42,15 @@ def _pick(chance: random.Random, options: Sequence[str]) -> str:
     return options[int(len(options) * chance.random() ** 1.6)]
 
 
-def _lead_on(chance: random.Random, clause: str, may_give_cause: bool) -> str:
-    if may_give_cause and chance.random() < (0.85 if clause.rstrip("]").endswith("い") else 0.25):
+def _lead_on(chance: random.Random, clause: str, position: int) -> str:
+    if position == 0 and chance.random() < (0.85 if clause.rstrip("]").endswith("い") else 0.25):
         return clause + _pick(chance, ("ため、", "ので、", "ので"))
     body = clause.removesuffix("]")
     ending = next(ending for ending in _CONTINUATIONS if body.endswith(ending))
     bare, with_te = _CONTINUATIONS[ending]
-    form, comma = (bare, "、") if chance.random() < 0.55 else (with_te, _pick(chance, ("", "、")))
+    form, comma = (
+        (bare, "、") if chance.random() < (0.25 if position % 2 else 0.9) else (with_te, _pick(chance, ("", "、")))
+    )
     return body.removesuffix(ending) + form + clause[len(body) :] + comma
 
 
@@ -65,8 +67,9 @@ def _answer(chance: random.Random) -> str:
     if chance.random() < 0.2:
         clauses.append(_pick(chance, CLOSINGS))
     text = _pick(chance, OPENINGS) if chance.random() < 0.35 and len(clauses) < 5 else ""
-    text += "".join(_lead_on(chance, clause, position == 0) for position, clause in enumerate(clauses[:-1]))
-    text += clauses[-1] + ("" if chance.random() < 0.04 else _pick(chance, ("から", "から", "ため")))
+    text += "".join(_lead_on(chance, clause, position) for position, clause in enumerate(clauses[:-1]))
+    ending = "から" if "ため、" in text else _pick(chance, ("から", "から", "ため"))
+    text += clauses[-1] + ("" if chance.random() < 0.04 else ending)
     text += "" if chance.random() < 0.04 else "。"
     for word, slips in MISSPELLINGS.items():
         if chance.random() < 0.07:
