@@ -47,6 +47,10 @@ def test_overlapping_evidence_nests_and_is_tagged():
     )
 
 
+def test_a_long_name_gets_a_letter_that_no_criterion_has():
+    assert [pen.tag for pen in pens_for(["誤字脱字", "A", "B", "構成"]).values()] == ["c", "A", "B", "構成"]
+
+
 spans = st.lists(st.tuples(st.integers(-2, 22), st.integers(-2, 22)), max_size=4)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
+from string import ascii_lowercase
 
 from markupsafe import Markup
 
@@ -25,10 +26,11 @@ class Pen:
 
 
 def pens_for(criteria: Sequence[str]) -> dict[str, Pen]:
-    """Short names are their own tags; long ones are numbered. A lone criterion needs no tag."""
-    short = all(len(name) <= 2 for name in criteria)
+    """Short names are their own tags; long ones get letters, as a number would read as points. One alone needs none."""
+    taken = {name.lower() for name in criteria}
+    letters = (letter * times for times in count(1) for letter in ascii_lowercase if letter * times not in taken)
     return {
-        name: Pen(f"c{index % PEN_STYLES}", "" if len(criteria) == 1 else name if short else str(index + 1))
+        name: Pen(f"c{index % PEN_STYLES}", "" if len(criteria) == 1 else name if len(name) <= 2 else next(letters))
         for index, name in enumerate(criteria)
     }
 
