@@ -11,7 +11,12 @@ Span = tuple[int, int]
 
 Decision = Literal["auto", "review", "marked"]
 
-DEFAULT_QUESTION = "q1"
+
+class Unnamed(str):
+    """The name given where a sheet names no question. It stands for the only question of a model or rubric."""
+
+
+DEFAULT_QUESTION: str = Unnamed("q1")
 LONE_CRITERION = "score"
 MAX_ANSWER_LENGTH = 50_000
 

@@ -26,7 +26,7 @@ def is_blank(text: str) -> bool:
 
 
 def language_of(texts: Iterable[str]) -> str:
-    """"ja" where Japanese characters outnumber Latin words, else "en"."""
+    """ "ja" where Japanese characters outnumber Latin words, else "en"."""
     joined = "\n".join(texts)
     return "ja" if len(_JAPANESE.findall(joined)) > len(_LATIN_WORD.findall(joined)) else "en"
 

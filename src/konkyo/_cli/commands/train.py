@@ -1,0 +1,37 @@
+"""`konkyo train`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.console import say, say_notes
+from konkyo._cli.learning import learn
+from konkyo._cli.options import BudgetChanges, SheetPath, Training, with_budget, with_training
+from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._core.budget import Budget
+from konkyo._core.files import refuse_overwriting
+from konkyo._sheets import ReadOptions
+
+
+@with_sheet_options
+@with_budget
+@with_training
+def command(
+    sheet: SheetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    training: Training,
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+) -> None:
+    """Learn from the marked answers, and save a model for `konkyo grade`."""
+    from konkyo._grading.folder import check_replaceable
+
+    refuse_overwriting(output, sheet, *training.inputs)
+    check_replaceable(output)
+    grader = learn(open_sheet(sheet, read_options), training, budget_changes.over(Budget()))
+    grader.save(output)
+    say_notes(grader.notes())
+    say(f"Model: {output}")

@@ -1,0 +1,76 @@
+"""What the commands say while they work. All of it goes to standard error."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from konkyo._core.progress import Progress
+from konkyo._core.records import Reason, Result
+
+_SECONDS_BETWEEN_LINES = 10
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    """Names come from the user's files, so they must not steer the terminal."""
+    print(_CONTROL.sub("\ufffd", text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar with the time left on a terminal; elsewhere, a line now and then."""
+    if not sys.stderr.isatty():
+        started = last = time.monotonic()
+
+        def write_line(task: str, done: float) -> None:
+            nonlocal last
+            if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < 1:
+                last = now
+                say(f"{task}: {done:.0%}, about {(now - started) * (1 - done) / done:.0f} s left")
+
+        yield write_line
+        return
+
+    import rich.console
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        row = bar.add_task("Starting", total=1)
+        yield lambda task, done: bar.update(row, description=task, completed=done)
+
+
+def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
+    for question, own in notes.items():
+        for note in own:
+            say(f"- {question}: {note.message}" if len(notes) > 1 else f"- {note.message}")
+
+
+class Tally:
+    """Counts results as they pass, for the closing summary."""
+
+    def __init__(self) -> None:
+        self._decisions: Counter[str] = Counter()
+        self._guarded = 0
+
+    def passing(self, results: Iterable[Result]) -> Iterator[Result]:
+        for result in results:
+            self._decisions[result.decision] += 1
+            self._guarded += bool(result.reasons) and result.reasons[0].code.startswith("guard.")
+            yield result
+
+    def say(self) -> None:
+        counts = self._decisions
+        odd = f" ({self._guarded:,} stopped as unusual)" if self._guarded else ""
+        say(f"\n{counts.total():,} answers:")
+        for decision, meaning in (
+            ("marked", "already marked by a person"),
+            ("auto", "marked automatically"),
+            ("review", f"need a person; their scores are only suggestions{odd}"),
+        ):
+            if counts[decision] or decision != "marked":
+                say(f"  {counts[decision]:>7,} {meaning}")

@@ -1,0 +1,138 @@
+"""Flags that several commands share, declared once."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from konkyo._core.budget import Budget
+from konkyo._models.registry import MODEL_NAMES
+
+if TYPE_CHECKING:
+    from konkyo._models.base import Settings
+
+Command = Callable[..., None]
+
+SheetPath = Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl.", show_default=False)]
+ModelPath = Annotated[Path, typer.Argument(help="A model folder from `konkyo train`.", show_default=False)]
+Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or mps; auto takes a GPU where there is one.")]
+MovedEncoder = Annotated[
+    str | None,
+    typer.Option("--encoder", metavar="FOLDER", help="Where the model's base encoder lies, if it has moved."),
+]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="How evidence is found: contribution, attention, saliency, input-x-gradient, integrated-gradients or "
+        "random. Each model offers some, and has a default.",
+    ),
+]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
+]
+
+
+def flags(parameter: str, build: Callable[..., object]) -> Callable[[Command], Command]:
+    """Replace a command's `parameter` with the parameters of `build`, and hand the command what `build` returns."""
+    added = inspect.signature(build, eval_str=True).parameters
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command, eval_str=True)
+        merged = [p for p in (*signature.parameters.values(), *added.values()) if p.name != parameter]
+        merged = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in merged]
+
+        @functools.wraps(command)
+        def with_flags(**values: Any) -> None:
+            built = build(**{name: values.pop(name) for name in added})
+            command(**values, **{parameter: built})
+
+        with_flags.__signature__ = signature.replace(parameters=merged)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {p.name: p.annotation for p in merged}
+        return with_flags
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class BudgetChanges:
+    """The limits that the user gave, to lay over a model's own or the defaults."""
+
+    given: dict[str, float]
+
+    def over(self, budget: Budget) -> Budget:
+        return replace(budget, **self.given)
+
+
+def _in_panel(panel: str, metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
+
+
+_budget = functools.partial(_in_panel, "Error budget")
+_learning = functools.partial(_in_panel, "Learning")
+
+
+def _budget_flags(
+    max_error: Annotated[
+        float | None, _budget("SHARE", "Wrong automatic marks, as a share of all answers. 0.05 unless set.")
+    ] = None,
+    max_auto_error: Annotated[
+        float | None, _budget("SHARE", "Wrong marks, as a share of the automatic ones. 0.10 unless set.")
+    ] = None,
+    confidence: Annotated[
+        float | None, _budget("SHARE", "Hold the limits with this confidence, such as 0.95, not just on average.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, _budget("POINTS", "The difference, summed over criteria, that is not an error. 0 unless set.")
+    ] = None,
+) -> BudgetChanges:
+    values = {
+        "max_error": max_error,
+        "max_auto_error": max_auto_error,
+        "confidence": confidence,
+        "tolerance": tolerance,
+    }
+    changes = BudgetChanges({name: value for name, value in values.items() if value is not None})
+    changes.over(Budget())  # Refuses a bad limit before any long work.
+    return changes
+
+
+@dataclass(frozen=True)
+class Training:
+    model: str
+    rubric: Path | None
+    settings: Settings
+
+    @property
+    def inputs(self) -> list[Path]:
+        named = (self.rubric, self.settings.encoder, self.settings.vectors, self.settings.corpus)
+        return [Path(path) for path in named if path is not None]
+
+
+def _training_flags(
+    model: Annotated[str, _learning("NAME", f"One of: {', '.join(MODEL_NAMES)}.")] = "standard",
+    rubric: Annotated[Path | None, _learning("FILE", "A rubric in YAML or JSON; `konkyo rubric` drafts one.")] = None,
+    seed: Annotated[int, _learning("N", "The same seed gives the same result.")] = 0,
+    encoder: Annotated[str | None, _learning("NAME", "For standard: a Hugging Face encoder, or its folder.")] = None,
+    epochs: Annotated[int | None, _learning("N", "For the papers' models: passes over the marked answers.")] = None,
+    loss: Annotated[str | None, _learning("NAME", "For the papers' models: uns, attn, grad or attn+grad.")] = None,
+    vectors: Annotated[str | None, _learning("FILE", "For bilstm-attention: word2vec vectors.")] = None,
+    corpus: Annotated[str | None, _learning("FILE", "For bilstm-attention: text to train word2vec on.")] = None,
+    device: Device = "auto",
+) -> Training:
+    from konkyo._models.base import Settings
+
+    settings = Settings(
+        seed=seed, device=device, encoder=encoder, epochs=epochs, loss=loss, vectors=vectors, corpus=corpus
+    )
+    return Training(model, rubric, settings)
+
+
+with_budget = flags("budget_changes", _budget_flags)
+with_training = flags("training", _training_flags)

@@ -1,0 +1,99 @@
+"""The files that `mark`, `grade` and `demo` give back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from konkyo._cli.console import Tally, say, say_notes
+from konkyo._cli.options import flags
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.files import check_writable, refuse_overwriting
+from konkyo._core.records import Reason, Result
+from konkyo._core.rubric import Rubric
+from konkyo._sheets import SHEET_SUFFIXES, Sheet, output_suffix, write_results
+
+if TYPE_CHECKING:
+    from konkyo._grading.grader import Grader
+
+Expected = tuple[Path | None, Sequence[str]]
+"""A path, if it was asked for, and the endings that it may have."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    results: Path
+    gradebook: Path | None = None
+    feedback: Path | None = None
+
+    def check(self, *inputs: Path, also: Sequence[Expected] = ()) -> None:
+        """Find every fault in the names before the long work, so that no output appears without the others."""
+        expected: list[Expected] = [(self.results, (*SHEET_SUFFIXES, ".html")), (self.gradebook, (".csv", ".xlsx"))]
+        taken: set[Path] = set()
+        for path, suffixes in (*expected, (self.feedback, (".html",)), *also):
+            if path is None:
+                continue
+            output_suffix(path, suffixes)
+            refuse_overwriting(path, *inputs)
+            check_writable(path)
+            if path.resolve() in taken or path.is_dir():
+                raise InputError(f"{path} is a folder, or is named for two outputs. Give each output its own file.")
+            taken.add(path.resolve())
+
+    def write(
+        self, sheet: Sheet, results: Iterable[Result], grader: Grader, budget: Budget, notes: Sequence[Reason] = ()
+    ) -> None:
+        tally = Tally()
+        results = list(tally.passing(results))
+        rubric = Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
+        if self.results.suffix.lower() == ".html":
+            from konkyo._report import write_results_page
+
+            write_results_page(
+                self.results, sheet, results, rubric=rubric, notes=[*notes, *_named_notes(grader, budget)]
+            )
+        else:
+            write_results(self.results, sheet, results)
+        if self.gradebook:
+            from konkyo._sheets import write_gradebook
+
+            write_gradebook(self.gradebook, sheet, results)
+        if self.feedback:
+            from konkyo._report import write_feedback_pages
+
+            write_feedback_pages(self.feedback, sheet, results, rubric=rubric)
+        self.summarise(tally, grader, budget)
+
+    def summarise(self, tally: Tally, grader: Grader, budget: Budget) -> None:
+        tally.say()
+        say_notes(grader.notes(budget))
+        for label, path in (("Results", self.results), ("Gradebook", self.gradebook), ("Feedback", self.feedback)):
+            if path is not None:
+                say(f"{label}: {path}")
+
+
+def _named_notes(grader: Grader, budget: Budget) -> list[Reason]:
+    notes = grader.notes(budget)
+    return [
+        replace(note, message=f"{name}: {note.message}", message_ja=f"{name}: {note.message_ja}")
+        if len(notes) > 1
+        else note
+        for name, own in notes.items()
+        for note in own
+    ]
+
+
+def _output_flags(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The results: .xlsx, .csv, .jsonl or .html.")],
+    gradebook: Annotated[Path | None, typer.Option(help="Also write a row a student: .xlsx or .csv.")] = None,
+    feedback: Annotated[Path | None, typer.Option(help="Also write a printable page a student: .html.")] = None,
+) -> Outputs:
+    return Outputs(output, gradebook, feedback)
+
+
+with_outputs = flags("outputs", _output_flags)

@@ -1,0 +1,1 @@
+"""Calibration, the error budget and the guards. Arrays in, no torch."""

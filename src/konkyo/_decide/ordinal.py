@@ -1,0 +1,95 @@
+"""Calibration of ordered scores: from a few held-out signals to each level's chance, and the score to suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+Array = NDArray[Any]
+
+_WEIGHT_PENALTY = 0.15
+_PLAIN_FAVOURITE = 0.65
+_MOST_STRETCH = 1.6
+
+
+def _level_chances(cuts: Array, latent: Array) -> Array:
+    below = expit(np.r_[-np.inf, cuts, np.inf] - latent[:, None])
+    return np.maximum(np.diff(below, axis=1), 1e-12)
+
+
+def _fit_proportional_odds(signals: Array, targets: Array, level_count: int) -> tuple[Array, Array]:
+    """Penalised maximum likelihood. Weights cannot be negative: each signal rises with the score, or is noise."""
+    from scipy.optimize import minimize
+
+    width, rows = signals.shape[1], np.arange(len(targets))
+    # A trace of every level at the average signal keeps the cuts finite and apart, however rare a level is.
+    signals = np.vstack([signals, np.zeros((level_count, width))])
+    counts = np.r_[np.ones(len(rows)), np.full(level_count, 0.05)]
+    targets = np.r_[targets, np.arange(level_count)]
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        weights, cuts = parameters[:width], np.r_[-np.inf, np.cumsum(parameters[width:]), np.inf]
+        latent = signals @ weights
+        upper, lower = expit(cuts[targets + 1] - latent), expit(cuts[targets] - latent)
+        chance = np.maximum(upper - lower, 1e-12)
+        by_upper, by_lower = counts * upper * (1 - upper) / chance, counts * lower * (1 - lower) / chance
+        by_cut = np.bincount(targets, by_lower, level_count + 1) - np.bincount(targets + 1, by_upper, level_count + 1)
+        by_weight = signals.T @ (by_upper - by_lower) + 2 * _WEIGHT_PENALTY * weights
+        value = -counts @ np.log(chance) + _WEIGHT_PENALTY * weights @ weights
+        return float(value), np.r_[by_weight, np.cumsum(by_cut[-2:0:-1])[::-1]]
+
+    start = logit(np.cumsum(np.bincount(targets, counts))[:-1] / counts.sum())
+    bounds = [(0, None)] * width + [(None, None)] + [(1e-4, None)] * (level_count - 2)
+    initial = np.r_[np.full(width, 1 / width), np.diff(start, prepend=0)]
+    best = minimize(loss, initial, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best[:width], np.cumsum(best[width:])
+
+
+@dataclass(frozen=True)
+class OrdinalHead:
+    """An ordered logit that blends a model's signals for one criterion."""
+
+    levels: Array
+    weights: Array
+    cuts: Array
+    base_rates: Array
+    doubt: Array
+    """The share of belief that goes to the base rates: no sample of n answers shows certainty beyond 1 in n."""
+    stretch: Array
+
+    @classmethod
+    def fit(cls, signals: Array, targets: Array, levels: Array) -> OrdinalHead:
+        """`signals` [answers, parts] must be held out: made without learning from the answer."""
+        centre, spread = signals.mean(axis=0), signals.std(axis=0) + 1e-9
+        weights, cuts = _fit_proportional_odds((signals - centre) / spread, targets, len(levels))
+        weights = np.where(spread > 1e-6, weights / spread, 0)
+        cuts = cuts + centre @ weights
+        base_rates = (np.bincount(targets, minlength=len(levels)) + 0.5) / (len(targets) + len(levels) / 2)
+        expected = _level_chances(cuts, signals @ weights) @ levels
+        stretch = np.clip(levels[targets].std() / (expected.std() + 1e-9), 1, _MOST_STRETCH)
+        return cls(levels, weights, cuts, base_rates, np.array([2 / (len(targets) + 2)]), np.array([stretch]))
+
+    def predict(self, signals: Array) -> tuple[Array, Array]:
+        """Each level's chance, and the index of the level to suggest.
+
+        A plain favourite is always suggested. Otherwise the expected score is stretched to the markers' own spread,
+        since the likeliest level shuns the ends of the scale and so agrees less with them.
+        """
+        chances = _level_chances(self.cuts, (signals * self.weights).sum(axis=1))
+        chances = (1 - self.doubt) * chances + self.doubt * self.base_rates
+        mean = self.base_rates @ self.levels
+        stretched = mean + (chances @ self.levels - mean) * self.stretch
+        nearest = np.abs(stretched[:, None] - self.levels).argmin(axis=1)
+        return chances, np.where(chances.max(axis=1) >= _PLAIN_FAVOURITE, chances.argmax(axis=1), nearest)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> OrdinalHead:
+        return cls(**arrays)

@@ -1,0 +1,104 @@
+"""Turn an error budget into the confidence that an automatic mark must exceed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import bdtr, betaincinv
+
+from konkyo._core.budget import Budget
+
+Array = NDArray[Any]
+
+NOTHING_AUTOMATIC = math.inf
+ALL_AUTOMATIC = -math.inf
+_ROUNDING = 1e-9
+
+
+def error_upper_bound(errors: Any, trials: Any, confidence: float = 0.95) -> Any:
+    """The one-sided Clopper-Pearson bound on a rate. Takes numbers or arrays."""
+    right = np.asarray(trials) - errors
+    return np.where(right > 0, betaincinv(np.asarray(errors) + 1, np.maximum(right, _ROUNDING), confidence), 1.0)[()]
+
+
+def chance_within(
+    probabilities: Mapping[str, Array],
+    levels: Mapping[str, Sequence[float]],
+    scores: Mapping[str, Array],
+    tolerance: float,
+) -> Array:
+    """Each answer's chance that its differences from the marker's sum to at most `tolerance`.
+
+    Criteria are taken as independent. That affects the order of the answers, never the budget's guarantee.
+    """
+    chances: dict[float, Any] = {0.0: 1.0}
+    for name, table in probabilities.items():
+        gaps = np.abs(np.asarray(levels[name]) - scores[name][:, None]).round(9)
+        steps = {gap: (table * (gaps == gap)).sum(axis=1) for gap in np.unique(gaps[gaps <= tolerance + _ROUNDING])}
+        extended: dict[float, Any] = {}
+        for so_far, chance in chances.items():
+            for gap, step in steps.items():
+                if (distance := round(so_far + gap, 9)) <= tolerance + _ROUNDING:
+                    extended[distance] = extended.get(distance, 0.0) + chance * step
+        chances = extended
+    return np.asarray(sum(chances.values()))
+
+
+def is_wrong(differences: Array, tolerance: float) -> Array:
+    """From summed absolute differences to the budget's notion of a wrong mark."""
+    return differences > tolerance + _ROUNDING
+
+
+def _errors_allowed(count: int, budget: Budget) -> int:
+    """How many of `count` held-out answers may be both automatic and wrong; negative where they are too few to tell."""
+    if budget.confidence is None:
+        return math.floor(budget.max_error * (count + 1) + _ROUNDING) - 1
+    return int((bdtr(np.arange(count + 1), count, budget.max_error) <= 1 - budget.confidence).sum()) - 1
+
+
+def answers_needed(budget: Budget) -> int | None:
+    """The fewest marked answers with which anything can be automatic, even if none is predicted wrongly."""
+    rate = min(budget.max_error, budget.max_auto_error)
+    if rate in (0, 1):
+        return 1 if rate else None
+    if budget.confidence is None:
+        return math.ceil(1 / rate - 1 - _ROUNDING)
+    return math.ceil(math.log(1 - budget.confidence) / math.log(1 - rate))
+
+
+def _last_within_auto_limit(confidences: Array, errors: Array, sizes: Array, budget: Budget) -> int:
+    """The index of the largest candidate set whose own error rate is within `max_auto_error`, or -1."""
+    if budget.confidence is None:
+        # The added error stands for the next answer, as in conformal selection.
+        passing = np.flatnonzero(errors + 1 <= budget.max_auto_error * (sizes + 1) + _ROUNDING)
+        return int(passing[-1]) if len(passing) else -1
+    # A fixed sequence of tests needs no correction. Its start must not be chosen by looking at the errors,
+    # so it starts where the confidences alone promise the tightest bound.
+    expected = np.cumsum(1 - confidences)[sizes - 1]
+    start = int(np.argmin(error_upper_bound(expected, sizes, budget.confidence)))
+    passing = error_upper_bound(errors[start:], sizes[start:], budget.confidence) <= budget.max_auto_error
+    passed = int(np.cumprod(passing).sum())
+    return start + passed - 1 if passed else -1
+
+
+def confidence_threshold(confidences: Array, wrong: Array, budget: Budget) -> float:
+    """The confidence that a mark must exceed to be automatic, from predictions for answers not learned from."""
+    allowed = _errors_allowed(len(wrong), budget)
+    if allowed < 0 or not len(wrong):
+        return NOTHING_AUTOMATIC
+    order = np.argsort(-confidences, kind="stable")
+    ranked, errors = confidences[order], np.cumsum(wrong[order])
+    # Conformal risk control: stop just above the first error that the budget cannot pay for.
+    overall = float(ranked[np.argmax(errors > allowed)]) if errors[-1] > allowed else ALL_AUTOMATIC
+    if budget.max_auto_error < 1:
+        # Equal confidences go in or stay out together.
+        sizes = np.flatnonzero(np.r_[ranked[1:] < ranked[:-1], True] & (ranked > overall)) + 1
+        last = _last_within_auto_limit(ranked, errors[sizes - 1], sizes, budget) if len(sizes) else -1
+        if last < 0:
+            return NOTHING_AUTOMATIC
+        return float(ranked[sizes[last]]) if sizes[last] < len(ranked) else ALL_AUTOMATIC
+    return overall

@@ -1,0 +1,1 @@
+"""The grader: fit, grade, save and load."""

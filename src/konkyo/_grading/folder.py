@@ -1,0 +1,96 @@
+"""The model folder: `konkyo.json`, and one safetensors file a question."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_folder, check_writable
+from konkyo._grading.question import QuestionModel, checksum
+from konkyo._models.base import Settings
+
+FORMAT, VERSION = "konkyo-model", 1
+MANIFEST = "konkyo.json"
+_LARGEST_MANIFEST = 200_000_000
+_LARGEST_WEIGHTS = 2_000_000_000
+
+
+def _weights_name(index: int) -> str:
+    return f"question-{index + 1}.safetensors"
+
+
+def check_replaceable(folder: Path) -> None:
+    """Saving replaces a whole folder, so it must hold nothing but an earlier model."""
+    check_writable(folder)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a model is a folder. Give -o another name.")
+    for path in folder.iterdir() if folder.exists() else ():
+        ours = (folder / MANIFEST).exists() and (path.name == MANIFEST or path.match("question-*.safetensors"))
+        if not ours and path.name != ".DS_Store":
+            raise InputError(
+                f"{folder} holds {path.name}, which saving a model there would lose. Give -o a new folder."
+            )
+
+
+def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: Budget) -> None:
+    check_replaceable(folder)
+    with atomic_folder(folder) as scratch:
+        entries = []
+        for index, (name, question) in enumerate(questions.items()):
+            config, weights = question.pack()
+            (scratch / _weights_name(index)).write_bytes(weights)
+            entries.append({"question": name, "sha256": checksum(config, weights), "config": config})
+        manifest = {"format": FORMAT, "version": VERSION, "budget": asdict(budget), "questions": entries}
+        text = json.dumps(manifest, ensure_ascii=False, indent=1)
+        (scratch / MANIFEST).write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _damaged(path: Path, fault: str) -> InputError:
+    return InputError(f"{path} is damaged: {fault}. Copy the model folder again, or train it anew.")
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        if not path.is_file() or path.stat().st_size > limit:
+            raise _damaged(path, "it is missing, or far too large")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+def _read_manifest(folder: Path) -> Any:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `konkyo train`.")
+    try:
+        manifest = json.loads(_read(path, _LARGEST_MANIFEST))
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _damaged(path, "it is not JSON") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT or type(manifest.get("version")) is not int:
+        raise _damaged(path, "it does not describe a Konkyo model")
+    if manifest["version"] > VERSION:
+        raise InputError(
+            f"{path} has format version {manifest['version']}, which is newer than this Konkyo reads ({VERSION}). "
+            "Upgrade Konkyo."
+        )
+    return manifest
+
+
+def read_folder(folder: Path, settings: Settings) -> tuple[dict[str, QuestionModel], Budget]:
+    manifest, questions = _read_manifest(folder), {}
+    try:
+        for index, entry in enumerate(manifest["questions"]):
+            weights = _read(folder / _weights_name(index), _LARGEST_WEIGHTS)
+            if checksum(entry["config"], weights) != entry["sha256"]:
+                raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
+            questions[entry["question"]] = QuestionModel.unpack(entry["config"], weights, settings)
+        if not questions:
+            raise _damaged(folder / MANIFEST, "it lists no question")
+        return questions, Budget(**manifest["budget"])
+    except (KeyError, TypeError) as error:
+        raise _damaged(folder / MANIFEST, f"an entry is missing or malformed ({error})") from error

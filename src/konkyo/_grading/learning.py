@@ -1,0 +1,96 @@
+"""Learn one question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from konkyo._core.progress import Progress, silent
+from konkyo._core.records import Answer
+from konkyo._core.rubric import QuestionRubric
+from konkyo._decide.guards import Guards
+from konkyo._grading.held_out import HeldOut, fingerprints
+from konkyo._grading.question import QuestionModel, on_whole_scales
+from konkyo._grading.scales import Scale, scales_of
+from konkyo._models.base import Lesson, Prediction, Settings
+from konkyo._models.registry import scorer_class
+from konkyo._rubrics import apply_rules
+from konkyo._text.words import is_blank, language_of
+
+_FEWEST_TO_LEARN = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that learning one question takes. It can be sent to another process."""
+
+    question: str
+    answers: Sequence[Answer]
+    rubric: QuestionRubric
+    model: str
+    settings: Settings
+    random_ids: frozenset[str] | None = None
+    """The marked answers that are a random sample, and so may calibrate the budget. None means all."""
+
+
+def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
+    predictions = on_whole_scales(found, scales, len(marked))
+    differences = np.full(len(marked), np.nan)
+    for row, answer in enumerate(marked):
+        if answer.scores.keys() == scales.keys() and (job.random_ids is None or answer.id in job.random_ids):
+            suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
+            given, wanted = (apply_rules(job.rubric, answer.text, s).scores for s in (suggested, answer.scores))
+            differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
+    return HeldOut(
+        predictions, differences, fingerprints([a.text for a in marked]), fingerprints([a.id for a in marked])
+    )
+
+
+def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bool:
+    """A blank earns nothing; but where the scale has no 0, only a marker can say what "nothing" is."""
+    blanks = [answer for answer in answers if answer.scores and is_blank(answer.text)]
+    if any(score != scales[name].neutral for answer in blanks for name, score in answer.scores.items()):
+        return False
+    return all(scale.neutral == 0 or any(name in a.scores for a in blanks) for name, scale in scales.items())
+
+
+def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
+    scales = scales_of(job.answers, job.rubric)
+    written = [answer for answer in job.answers if not is_blank(answer.text)]
+    marked = [answer for answer in written if answer.scores]
+    language = language_of(answer.text for answer in marked or written[:1000])
+    levels = {
+        name: scale.seen
+        for name, scale in scales.items()
+        if len(scale.seen) > 1 and sum(scale.counts) >= _FEWEST_TO_LEARN
+    }
+    scorer, guards = None, None
+    predictions: dict[str, Prediction] = {}
+    if levels:
+        lesson = Lesson(
+            marked=marked,
+            levels=levels,
+            language=language,
+            unmarked=[answer.text for answer in written if not answer.scores],
+            prompt=job.rubric.prompt,
+            model_answers=job.rubric.model_answers,
+            key_phrases={name: criterion.key_phrases for name, criterion in job.rubric.criteria.items()},
+        )
+        scorer, predictions = scorer_class(job.model).fit(lesson, job.settings, progress)
+        credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in marked]
+        texts = [*(answer.text for answer in marked), *job.rubric.model_answers]
+        credited += [True] * len(job.rubric.model_answers)
+        guards = Guards.fit(texts, np.array(credited), language, job.rubric.prompt, job.settings.seed)
+    progress("Learning", 1)
+    return QuestionModel(
+        model=job.model,
+        language=language,
+        rubric=job.rubric,
+        scales=scales,
+        scorer=scorer,
+        guards=guards,
+        held_out=_held_out(job, marked, scales, predictions),
+        blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),
+    )

@@ -1,0 +1,218 @@
+"""One question's trained model, and how its predictions become results."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from konkyo._core.budget import Budget
+from konkyo._core.records import Answer, Decision, Mark, Reason, Result
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._decide.guards import Guards
+from konkyo._decide.routing import NOTHING_AUTOMATIC
+from konkyo._grading import explanations
+from konkyo._grading.held_out import HeldOut, confidences, fingerprints
+from konkyo._grading.scales import Scale
+from konkyo._models.arrays import under, within
+from konkyo._models.base import Prediction, Scorer, Settings
+from konkyo._models.registry import scorer_class
+from konkyo._rubrics import apply_rules, rubric_from_dict, rubric_to_dict
+from konkyo._text.words import is_blank
+
+_DIGITS = 4
+_SUREST = 1 - 10**-_DIGITS
+
+
+class _Verdict(NamedTuple):
+    """The model's view of one text, before a person's marks and the rubric's rules."""
+
+    marks: dict[str, Mark]
+    confidence: float
+    reasons: tuple[Reason, ...]
+    automatic: bool
+
+
+def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale], count: int) -> dict[str, Prediction]:
+    return {name: s.widen(found[name]) if name in found else s.base_rates(count) for name, s in scales.items()}
+
+
+def checksum(config: Mapping[str, Any], weights: bytes) -> str:
+    return hashlib.sha256(json.dumps(config, sort_keys=True).encode() + weights).hexdigest()
+
+
+def _marks(prediction: Prediction, scale: Scale) -> list[Mark]:
+    table, chosen = prediction.probabilities, prediction.chosen
+    sure = np.minimum(table[np.arange(len(chosen)), chosen].round(_DIGITS), _SUREST).tolist()
+    rows = (table / table.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
+    levels, evidence = scale.levels, prediction.evidence or [()] * len(chosen)
+    return [
+        Mark(levels[level], confidence, dict(zip(levels, row, strict=True)), spans)
+        for level, confidence, row, spans in zip(chosen.tolist(), sure, rows, evidence, strict=True)
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionModel:
+    model: str
+    language: str
+    rubric: QuestionRubric
+    scales: Mapping[str, Scale]
+    scorer: Scorer | None
+    """None where there was nothing to learn from."""
+    guards: Guards | None
+    held_out: HeldOut
+    blank_is_settled: bool
+    stored_checksum: str | None = None
+    _thresholds: dict[Budget, float] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def name(self) -> str:
+        """Names these very weights in every result, so that an appeal can be traced to them."""
+        return f"{self.model}-{(self.stored_checksum or checksum(*self.pack()))[:12]}"
+
+    def notes(self, budget: Budget) -> list[Reason]:
+        notes = list(explanations.scale_notes(self.scales))
+        if self.scorer is None:
+            return [explanations.NOTHING_LEARNED, *notes]
+        return [*explanations.budget_notes(self.held_out, self.scales, budget), *notes]
+
+    def _threshold(self, budget: Budget) -> float:
+        if budget not in self._thresholds:
+            self._thresholds[budget] = self.held_out.outlook(self.scales, budget).threshold
+        return self._thresholds[budget]
+
+    def _verdicts(
+        self, predictions: Mapping[str, Prediction], guarded: Sequence[tuple[Reason, ...]], budget: Budget
+    ) -> list[_Verdict]:
+        if not predictions:
+            return [_Verdict({}, 0.0, (explanations.NOTHING_LEARNED,), False)] * len(guarded)
+        unmarked = [explanations.unmarked_criterion(name) for name, scale in self.scales.items() if not scale.seen]
+        always = tuple(unmarked) if self.scorer else (explanations.NOTHING_LEARNED,)
+        threshold = self._threshold(budget)
+        if not always and threshold == NOTHING_AUTOMATIC:
+            always = (explanations.NONE_AUTOMATIC,)
+        reasons = [(*own, *always) for own in guarded]
+        names, columns = list(predictions), [_marks(predictions[name], self.scales[name]) for name in predictions]
+        sure = confidences(predictions, self.scales, budget.tolerance)
+        if not always:
+            each = np.array([[mark.confidence for mark in column] for column in columns])
+            weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
+            for row in np.flatnonzero(sure <= threshold).tolist():
+                reasons[row] += (explanations.doubtful(names[weakest[row]], percents[row]),)
+            for name, scale in self.scales.items():
+                chosen = predictions[name].chosen
+                for row in np.flatnonzero(np.array(scale.counts)[chosen] < explanations.FEWEST_EXAMPLES).tolist():
+                    reasons[row] += (
+                        explanations.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),
+                    )
+        rounded = np.minimum(sure.round(_DIGITS), _SUREST).tolist()
+        return [
+            _Verdict(dict(zip(names, marks, strict=True)), confidence, why, not why)
+            for marks, confidence, why in zip(zip(*columns, strict=True), rounded, reasons, strict=True)
+        ]
+
+    def _blank_verdict(self, budget: Budget) -> _Verdict:
+        marks = {}
+        for name, scale in self.scales.items():
+            certain = {level: float(level == scale.neutral) for level in scale.levels}
+            even = dict.fromkeys(scale.levels, 1 / len(scale.levels))
+            chances = certain if self.blank_is_settled else even
+            marks[name] = Mark(scale.neutral, 1.0 if self.blank_is_settled else min(0.5, even[scale.neutral]), chances)
+        automatic = self.blank_is_settled and min(budget.max_error, budget.max_auto_error) > 0
+        return _Verdict(marks, float(self.blank_is_settled), (explanations.BLANK,), automatic)
+
+    def _is_marked(self, answer: Answer) -> bool:
+        return bool(answer.scores) and answer.scores.keys() >= self.scales.keys()
+
+    def _result(self, answer: Answer, verdict: _Verdict | None) -> Result:
+        """A person's marks win. The rules then act on the total, and on the model's own criteria."""
+        marks = dict(verdict.marks) if verdict else {}
+        for name, score in answer.scores.items():
+            marks[name] = Mark(score, 1.0, {score: 1.0}, tuple(answer.evidence.get(name, ())), by_person=True)
+        ruling = apply_rules(self.rubric, answer.text, {name: mark.score for name, mark in marks.items()})
+        for name, mark in marks.items() if ruling.reasons else ():
+            if ruling.scores[name] != mark.score and not mark.by_person:
+                marks[name] = replace(mark, score=ruling.scores[name], evidence=())
+        decision: Decision = "marked" if verdict is None else "auto" if verdict.automatic else "review"
+        return Result(
+            id=answer.id,
+            question=answer.question,
+            total=ruling.total,
+            decision=decision,
+            criteria=marks,
+            reasons=verdict.reasons + ruling.reasons if verdict else ruling.reasons,
+            confidence=verdict.confidence if verdict else 1.0,
+            model=self.name if verdict else "",
+        )
+
+    def grade(self, answers: Sequence[Answer], budget: Budget, method: str) -> list[Result]:
+        """Identical answers are predicted once, and so always get the same marks."""
+        distinct = {(a.text, a.words): a for a in answers if not self._is_marked(a) and not is_blank(a.text)}
+        verdicts = {}
+        if distinct:
+            found = self.scorer.predict(list(distinct.values()), method) if self.scorer else {}
+            guarded = self.guards.check([text for text, _ in distinct]) if self.guards else [()] * len(distinct)
+            predictions = on_whole_scales(found, self.scales, len(distinct))
+            verdicts = dict(zip(distinct, self._verdicts(predictions, guarded, budget), strict=True))
+        blank = self._blank_verdict(budget)
+        return [
+            self._result(a, None if self._is_marked(a) else verdicts.get((a.text, a.words), blank)) for a in answers
+        ]
+
+    def learned_from(self, answers: Sequence[Answer]) -> list[bool]:
+        """Whether each answer, by id and text, was among the marked ones."""
+        return [row is not None for row in self._held_out_rows(answers)]
+
+    def _held_out_rows(self, answers: Sequence[Answer]) -> list[int | None]:
+        rows = {key: row for row, key in enumerate(zip(self.held_out.ids, self.held_out.texts, strict=True))}
+        keys = zip(fingerprints([a.id for a in answers]), fingerprints([a.text for a in answers]), strict=True)
+        return [rows.get(key) for key in keys]
+
+    def held_out_results(self, answers: Sequence[Answer], budget: Budget) -> list[Result | None]:
+        """What each answer got when it was left out of the learning, without evidence or guards; None if never in."""
+        verdicts = self._verdicts(self.held_out.predictions, [()] * len(self.held_out.ids), budget)
+        return [
+            None if row is None else self._result(replace(answer, scores={}), verdicts[row])
+            for answer, row in zip(answers, self._held_out_rows(answers), strict=True)
+        ]
+
+    def pack(self) -> tuple[dict[str, Any], bytes]:
+        """Plain JSON and safetensors bytes."""
+        config: dict[str, Any] = {
+            "model": self.model,
+            "language": self.language,
+            "rubric": rubric_to_dict(Rubric({"question": self.rubric})),
+            "scales": [{"criterion": name, **asdict(scale)} for name, scale in self.scales.items()],
+            "blank_is_settled": self.blank_is_settled,
+        }
+        arrays = under("held_out", self.held_out.to_arrays())
+        for key, part in (("scorer", self.scorer), ("guards", self.guards)):
+            if part is not None:
+                config[key], own = part.state()
+                arrays |= under(key, own)
+        return config, save({name: np.require(array, requirements="C") for name, array in arrays.items()})
+
+    @classmethod
+    def unpack(cls, config: Mapping[str, Any], weights: bytes, settings: Settings) -> QuestionModel:
+        arrays = load(weights)
+        scales = {s["criterion"]: Scale(tuple(s["levels"]), tuple(s["counts"])) for s in config["scales"]}
+        learned = "scorer" in config
+        restore = scorer_class(config["model"]).restore
+        return cls(
+            model=config["model"],
+            language=config["language"],
+            rubric=rubric_from_dict(config["rubric"], "the model's rubric").questions["question"],
+            scales=scales,
+            scorer=restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
+            guards=Guards.restore(config["guards"], within("guards", arrays)) if learned else None,
+            held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
+            blank_is_settled=config["blank_is_settled"],
+            stored_checksum=checksum(config, weights),
+        )
