@@ -1,0 +1,1 @@
+"""Agreement, plausibility and faithfulness. Arrays and callables in, no torch."""
