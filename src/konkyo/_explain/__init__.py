@@ -1,0 +1,1 @@
+"""Feature maps of a network, and the spans that they point to."""

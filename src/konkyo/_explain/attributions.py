@@ -1,0 +1,119 @@
+"""Gradient attributions, as plain functions of `read(vectors, mask) -> logits`.
+
+Explanations and the loss on Integrated Gradients share this code: the loss passes `differentiable=True`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Read = Callable[[Tensor, Tensor], Tensor]
+"""From vectors [B, T, D] and a boolean mask [B, T] to logits [B, classes]. Rows must not affect each other."""
+Objective = Literal["logit", "loss"]
+Path = tuple[Tensor, Tensor]
+"""Positions between the zero baseline and the input, [points, 1] or [points, B], and their weights, [points]."""
+
+GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
+_EPSILON = 1e-20
+
+
+@cache
+def gauss_legendre(points: int) -> Path:
+    nodes, weights = np.polynomial.legendre.leggauss(points)
+    with torch.inference_mode(False):
+        return torch.tensor((nodes + 1) / 2)[:, None], torch.tensor(weights / 2)
+
+
+def sampled_path(points: int, answers: int) -> Path:
+    """A random position in each of `points` equal stretches, anew for each answer: an unbiased integral."""
+    positions = (torch.arange(points)[:, None] + torch.rand(points, answers)) / points
+    return positions, torch.full((points,), 1 / points)
+
+
+@contextmanager
+def _differentiating() -> Iterator[None]:
+    """cuDNN's LSTM has no second derivative, and no first one in eval mode."""
+    enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch.backends.cudnn.enabled = enabled
+
+
+def _gradient(
+    read: Read, vectors: Tensor, mask: Tensor, targets: Tensor, objective: Objective, differentiable: bool
+) -> Tensor:
+    with _differentiating():
+        if not (differentiable and vectors.requires_grad):
+            vectors = vectors.detach().requires_grad_()
+        logits = read(vectors, mask)
+        values = logits if objective == "logit" else -logits.log_softmax(-1)
+        return torch.autograd.grad(values.gather(1, targets[:, None]).sum(), vectors, create_graph=differentiable)[0]
+
+
+def attributions(
+    read: Read,
+    vectors: Tensor,
+    mask: Tensor,
+    targets: Tensor,
+    method: str,
+    *,
+    points: int | Path = 50,
+    objective: Objective = "logit",
+    differentiable: bool = False,
+    tokens_at_once: int = 2048,
+) -> Tensor:
+    """Signed attributions [B, T, D] of each row's target class. `read` sees about `tokens_at_once` tokens a call."""
+    if method not in GRADIENT_METHODS:
+        raise ValueError(f"{method!r} is not one of {GRADIENT_METHODS}")
+    count, length, _ = vectors.shape
+    if method != "integrated-gradients":
+        points = torch.ones(1, 1), torch.ones(1)
+    positions, weights = (
+        part.to(vectors.dtype).to(vectors.device)
+        for part in (gauss_legendre(points) if isinstance(points, int) else points)
+    )
+    if not differentiable:
+        vectors = vectors.detach()
+    positions = positions.expand(-1, count)
+    total = torch.zeros_like(vectors)
+    for pairs in torch.arange(count * len(weights), device=vectors.device).split(max(1, tokens_at_once // length)):
+        answers, steps = pairs // len(weights), pairs % len(weights)
+        scaled = vectors[answers] * positions[steps, answers, None, None]
+        gradient = _gradient(read, scaled, mask[answers], targets[answers], objective, differentiable)
+        total = total.index_add(0, answers, gradient * weights[steps, None, None])
+    return (total if method == "saliency" else total * vectors) * mask[..., None]
+
+
+def normalised_norms(signed: Tensor, mask: Tensor) -> Tensor:
+    """Each token's L2 norm as a share of its answer's. The epsilon keeps the derivative finite at a zero vector."""
+    norms = (signed.square().sum(-1) + _EPSILON).sqrt() * mask
+    return norms / norms.sum(-1, keepdim=True).clamp_min(_EPSILON)
+
+
+def feature_map(
+    read: Read,
+    vectors: Tensor,
+    mask: Tensor,
+    targets: Tensor,
+    method: str,
+    *,
+    points: int | Path = 50,
+    objective: Objective = "logit",
+    differentiable: bool = False,
+    tokens_at_once: int = 2048,
+) -> Tensor:
+    """A weight for each token, [B, T]: zero on padding, and summing to 1 in each row."""
+    signed = attributions(
+        read, vectors, mask, targets, method,
+        points=points, objective=objective, differentiable=differentiable, tokens_at_once=tokens_at_once,
+    )  # fmt: skip
+    return normalised_norms(signed, mask)
