@@ -1,0 +1,112 @@
+"""Starting or joining Ray, so that it talks to no machine but those that the user named."""
+
+from __future__ import annotations
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from konkyo._core.errors import InputError
+
+LOCAL = "local"
+_SECONDS_TO_ANSWER = 5
+
+PRIVATE_ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Despite its name, this holds on every system. Without it, Ray finds its own address by opening a socket towards
+    # a public DNS server, and listens on every interface even when it is told to use 127.0.0.1.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # Under `uv run`, Ray would send the working folder to every worker, and install packages there.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+NO_TPUS = {"TPU": 0}
+"""Where Ray finds a TPU, it asks Google's metadata server about it."""
+
+
+@contextmanager
+def without_head_services() -> Iterator[None]:
+    """Start a head node without Ray's API server and autoscaler, for which `ray.init` has no switch.
+
+    Even with the dashboard and usage statistics off, the first asks three clouds' metadata servers where it is
+    running. The second serves metrics on every interface. A Ray that renames either fails here, and does not run them.
+    """
+    from ray._private.node import Node
+
+    with patch.object(Node, "start_api_server"), patch.object(Node, "start_monitor"):
+        yield
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{address}")
+        if parts.netloc == address and parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise InputError(
+        f"--ray is {address!r}, but must be `local`, or the HOST:PORT that `ray start --head` printed, "
+        "such as 10.0.0.5:6379."
+    )
+
+
+def check_ray(address: str | None) -> None:
+    """Fail at once on what Ray itself would retry for minutes."""
+    if address is None:
+        return
+    if find_spec("ray") is None:
+        raise InputError("--ray needs the ray extra. Install it with: pip install 'konkyo[ray]'")
+    if address == LOCAL:
+        return
+    place = _host_and_port(address)
+    try:
+        socket.create_connection(place, _SECONDS_TO_ANSWER).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"No Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error}). Check the address "
+            "and that `ray start --head` is running there, or give --ray local."
+        ) from error
+
+
+def _start_local() -> None:
+    import ray
+    from ray._private import ray_constants
+
+    # The environment comes too late where the caller has imported Ray already.
+    with without_head_services(), patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        ray.init(LOCAL, include_dashboard=False, resources=NO_TPUS, log_to_driver=False, logging_level=logging.ERROR)
+
+
+def _join(address: str) -> None:
+    import ray
+    from ray._private import ray_constants
+
+    try:
+        with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(
+            f"Cannot join the Ray cluster at {address}: {error} Run this on one of the cluster's machines, with the "
+            f"same Python and Ray, or first add this one with `ray start --address={address} --num-cpus=0`."
+        ) from error
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Use Ray inside the block. A connection that is already open is used as it is, and left open."""
+    check_ray(address)
+    with patch.dict(os.environ, PRIVATE_ENVIRONMENT):
+        import ray
+
+        if ray.is_initialized():
+            yield
+            return
+        try:
+            _start_local() if address == LOCAL else _join(address)
+            yield
+        finally:
+            ray.shutdown()

@@ -1,0 +1,83 @@
+"""Tasks on a Ray cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from importlib.metadata import version
+from itertools import islice
+from typing import Any
+
+from konkyo._core.errors import InputError
+from konkyo._run.cluster import connected
+from konkyo._run.needs import Needs, chosen_threads, limit_threads
+
+_RETRIES = 5
+_SECONDS_BETWEEN_LOOKS = 5
+_SAME_KONKYO = "Install the same version of Konkyo, with the ray extra, on every machine of the cluster."
+
+
+def _call(function: Callable[[Any], Any], task: Any, threads: int, wanted_version: str) -> Any:
+    if version("konkyo") != wanted_version:
+        raise InputError(f"A worker has Konkyo {version('konkyo')}, and this is {wanted_version}. {_SAME_KONKYO}")
+    limit_threads(threads)
+    return function(task)
+
+
+def _resources(needs: Needs, count: int | None) -> dict[str, int]:
+    """What to ask for each task. A few tasks share all the cores; many take one each."""
+    import ray
+
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
+    gpus = int(needs.gpu and any(node.get("GPU", 0) >= 1 for node in nodes))
+    nodes = [node for node in nodes if node.get("GPU", 0) >= gpus]
+    cores = [int(node["CPU"]) for node in nodes]
+    shares = (
+        share for share in range(min(cores, default=1), 1, -1) if count and sum(c // share for c in cores) >= count
+    )
+    memory = min([needs.memory, *(int(node.get("memory", 0)) for node in nodes)])
+    return {"num_cpus": next(shares, 1), "num_gpus": gpus, "memory": memory}
+
+
+def _outcome(reference: Any) -> Any:
+    import ray
+    from ray import exceptions
+
+    try:
+        return ray.get(reference)
+    except exceptions.RayTaskError as error:
+        if isinstance(error.cause, InputError):
+            raise error.cause from None
+        if "No module named 'konkyo" in str(error):
+            raise InputError(f"A worker cannot import Konkyo. {_SAME_KONKYO}") from error
+        raise
+    except (exceptions.WorkerCrashedError, exceptions.NodeDiedError, exceptions.OutOfMemoryError) as error:
+        raise InputError(
+            "Ray's workers keep dying, most likely for want of memory. Start them with a lower --num-cpus, "
+            "and run the command again."
+        ) from error
+
+
+def run_on_ray(
+    function: Callable[[Any], Any], tasks: Iterable[Any], address: str, needs: Needs
+) -> Iterator[tuple[int, Any]]:
+    with connected(address):
+        import ray
+
+        resources = _resources(needs, len(tasks) if isinstance(tasks, Sized) else None)
+        remote = ray.remote(max_retries=_RETRIES, **resources)(_call)  # type: ignore[call-overload]
+        fixed = (chosen_threads() or resources["num_cpus"], version("konkyo"))
+        stored, waiting = ray.put(function), enumerate(tasks)
+        running: dict[Any, int] = {}
+        try:
+            while True:
+                # Counted anew each time, so that machines that join midway get work too.
+                room = 2 * max(1, int(ray.cluster_resources().get("CPU", 0))) - len(running)
+                for index, task in islice(waiting, max(0, room)):
+                    running[remote.remote(stored, task, *fixed)] = index
+                if not running:
+                    return
+                for reference in ray.wait(list(running), timeout=_SECONDS_BETWEEN_LOOKS)[0]:
+                    yield running.pop(reference), _outcome(reference)
+        finally:
+            for reference in running:
+                ray.cancel(reference, force=True)
