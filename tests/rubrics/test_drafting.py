@@ -1,13 +1,12 @@
 import pytest
 
-from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._core.rubric import Criterion, FullStop, OnlyIf, QuestionRubric, Rubric
-from konkyo._rubrics import check_rubric, draft_rubric, draft_to_yaml, parse_rubric
+from konkyo._rubrics import draft_rubric, draft_to_yaml, parse_rubric, rubric_notes
 
 ANSWERS = [
     Answer(text="気圧が低い", scores={"A": 2, "B": 0}, evidence={"A": ((0, 2),)}),
-    Answer(text="低い気圧", scores={"A": 2, "B": 0}, evidence={"A": ((0, 2), (2, 4))}, origin="s.csv, row 3"),
+    Answer(text="低い気圧", scores={"A": 2, "B": 0}, evidence={"A": ((0, 2), (2, 4))}),
     Answer(text="風", scores={"A": 0}, second_scores={"A": 0.5}),
     Answer(text="まだ", question="010"),
 ]
@@ -33,20 +32,7 @@ def test_the_example_rules_work_once_uncommented(language, count, left):
     assert (len(rules), rules[-2:]) == (count, (FullStop(1), OnlyIf("B", ("A",))))
 
 
-def test_a_draft_fits_its_sheet():
-    assert check_rubric(draft_rubric(ANSWERS), ANSWERS) == ()
-
-
-def test_a_mark_off_the_scale_is_refused():
-    rubric = Rubric({"q1": QuestionRubric(criteria={"A": Criterion(scores=(0, 1))})})
-    with pytest.raises(InputError, match=r's.csv, row 3: "A" scores 2, but the rubric allows \[0, 1\]'):
-        check_rubric(rubric, ANSWERS[1:])
-
-
-def test_what_does_not_fit_is_noted():
-    rubric = Rubric({"q1": QuestionRubric("", ("低いから",), {"a": Criterion()}, (FullStop(1),))})
-    assert [note.code for note in check_rubric(rubric, ANSWERS)] == [
-        "rubric.criterion_unmarked",
-        "rubric.model_answer_breaks_rule",
-        "rubric.question_missing",
-    ]
+def test_a_model_answer_that_breaks_a_rule_is_noted():
+    question = QuestionRubric(model_answers=("低いから。", "低いから"), rules=(FullStop(1), OnlyIf("B", ("A",))))
+    (note,) = rubric_notes(Rubric({"q1": question}))
+    assert note.message.startswith('Question "q1": model answer 2 breaks a rule')
