@@ -2,7 +2,7 @@ import pytest
 
 from konkyo._core.records import Answer
 from konkyo._core.rubric import Criterion, FullStop, OnlyIf, QuestionRubric, Rubric
-from konkyo._rubrics import draft_rubric, draft_to_yaml, parse_rubric, rubric_notes
+from konkyo._rubrics import draft_rubric, draft_to_yaml, parse_rubric, rubric_notes, rubric_to_yaml
 
 ANSWERS = [
     Answer(text="気圧が低い", scores={"A": 2, "B": 0}, evidence={"A": ((0, 2),)}),
@@ -22,6 +22,7 @@ def test_a_draft_holds_the_scales_and_the_repeated_evidence():
 def test_a_commented_draft_reads_back(language, name):
     draft = draft_rubric([*ANSWERS, Answer(text="x", question=name, scores={name: 1, "B": 1})])
     assert parse_rubric(draft_to_yaml(draft, language)) == draft
+    assert parse_rubric(rubric_to_yaml(draft)) == draft
 
 
 @pytest.mark.parametrize(("language", "count"), [("ja", 5), ("en", 4)])

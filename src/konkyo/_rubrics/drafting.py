@@ -105,7 +105,7 @@ def _inline(values: Sequence[object]) -> str:
 
 
 def _key(name: str, indent: str) -> list[str]:
-    key = _inline([name])[1:-1]
+    key = _inline([str(name)])[1:-1]
     # A form's export names a question by its whole text, which can pass YAML's limit for a plain key.
     return [f"{indent}{key}:"] if len(key) < _LONGEST_PLAIN_KEY else [f"{indent}? {key}", f"{indent}:"]
 
@@ -126,6 +126,6 @@ def _question_lines(question: QuestionRubric, language: str) -> Iterator[str]:
     yield from (f"    # {comments['rules']}", "    rules:")
     yield from (f"      # - {rule}" for rule in _EXAMPLE_RULES[language])
     if len(question.criteria) > 1:
-        first, second = (_inline([name])[1:-1] for name in list(question.criteria)[:2])
+        first, second = (_inline([str(name)])[1:-1] for name in list(question.criteria)[:2])
         comment = "  # 前提の観点で得点したときだけ数える" if language == "ja" else ""
         yield f"      # - {{criterion: {second}, only_if: {first}}}{comment}"

@@ -96,4 +96,5 @@ def _represent_list(dumper: yaml.SafeDumper, items: list[object]) -> yaml.Sequen
 
 
 _Dumper.add_representer(str, _represent_text)
+_Dumper.add_multi_representer(str, lambda dumper, text: _represent_text(dumper, str(text)))
 _Dumper.add_representer(list, _represent_list)
