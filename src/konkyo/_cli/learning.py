@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
-def learn(sheet: Sheet, training: Training, budget: Budget) -> Grader:
+def learn(sheet: Sheet, training: Training, budget: Budget, ray: str | None = None) -> Grader:
     from konkyo._grading.grader import Grader, learn_all, plan_jobs
     from konkyo._rubrics import read_rubric
+    from konkyo._run.cluster import check_ray
+    from konkyo._run.training import learn_on_ray
 
+    check_ray(ray)
     rubric = read_rubric(training.rubric) if training.rubric else None
     jobs = plan_jobs(sheet, training.model, rubric, training.settings)
     with progress_bar() as progress:
-        return Grader(learn_all(jobs, progress), budget)
+        return Grader(learn_all(jobs, progress) if ray is None else learn_on_ray(jobs, ray, progress), budget)

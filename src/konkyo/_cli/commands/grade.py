@@ -2,11 +2,33 @@
 
 from __future__ import annotations
 
-from konkyo._cli.console import progress_bar
-from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, SheetPath, with_budget
+from typing import TYPE_CHECKING
+
+from konkyo._cli.console import Tally, progress_bar, say
+from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, Ray, SheetPath, with_budget
 from konkyo._cli.outputs import Outputs, with_outputs
-from konkyo._cli.sheet_options import open_sheet, with_sheet_options
-from konkyo._sheets import ReadOptions
+from konkyo._cli.sheet_options import with_sheet_options
+from konkyo._sheets import ReadOptions, Sheet, SheetStream
+
+if TYPE_CHECKING:
+    from konkyo._run.grading import Survey
+    from konkyo._run.work import Work
+
+
+def _can_stream(outputs: Outputs) -> bool:
+    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not (outputs.gradebook or outputs.feedback)
+
+
+def _say_counts(found: Survey) -> None:
+    questions = f" to {found.questions} questions" if found.questions > 1 else ""
+    say(f"{sum(found.shard_sizes):,} answers{questions}, {found.marked:,} marked.")
+
+
+def _say_start(work: Work, found: Survey) -> None:
+    if work.dropped_other_run:
+        say("Starting afresh: the unfinished run had another sheet, model or options.")
+    if done := sum(found.shard_sizes[number] for number in work.finished):
+        say(f"Resuming: {done:,} of {sum(found.shard_sizes):,} answers are done.")
 
 
 @with_sheet_options
@@ -21,14 +43,40 @@ def command(
     method: Method = None,
     encoder: MovedEncoder = None,
     device: Device = "auto",
+    ray: Ray = None,
 ) -> None:
-    """Mark answers with a saved model. The error budget is the model's unless you change it."""
-    from konkyo._grading.grader import Grader
+    """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
+    from konkyo._grading.grader import Grader, choose_method
+    from konkyo._run.cluster import check_ray
+    from konkyo._run.grading import Marking, grade_remaining, run_key, survey
+    from konkyo._run.source import open_source
+    from konkyo._run.work import open_work, work_folder
 
     outputs.check(sheet, model)
-    answers = open_sheet(sheet, read_options)
-    grader = Grader.load(model, device=device, encoder=encoder)
-    budget = budget_changes.over(grader.budget)
-    with progress_bar() as progress:
-        results = grader.grade(answers, budget=budget, method=method, progress=progress)
-    outputs.write(answers, results, grader, budget)
+    check_ray(ray)
+    answers = open_source(sheet, read_options, may_stream=_can_stream(outputs))
+    say(f"{answers.description}.")
+    # With Ray, the device is the workers'.
+    grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder)
+    budget, method = budget_changes.over(grader.budget), choose_method(grader.model, method)
+    marking = Marking(grader=grader, budget=budget, method=method, folder=model, device=device, encoder=encoder)
+    found = survey(answers, grader)
+    if isinstance(answers, SheetStream):
+        _say_counts(found)
+    with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
+        _say_start(work, found)
+        try:
+            with progress_bar() as progress:
+                grade_remaining(answers, found, marking, work, ray, progress)
+        except BaseException:
+            if work.finished:
+                say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
+            raise
+        if isinstance(answers, Sheet) and not _can_stream(outputs):
+            outputs.write(answers, work.results(), grader, budget)
+            return
+        work.write_output(answers)
+        tally = Tally()
+        for _ in tally.passing(result for outline in work.outlines() for result in outline.bare_results()):
+            pass
+    outputs.summarise(tally, grader, budget)

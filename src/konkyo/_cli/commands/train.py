@@ -9,7 +9,7 @@ import typer
 
 from konkyo._cli.console import say, say_notes
 from konkyo._cli.learning import learn
-from konkyo._cli.options import BudgetChanges, SheetPath, Training, with_budget, with_training
+from konkyo._cli.options import BudgetChanges, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.files import refuse_overwriting
@@ -25,13 +25,14 @@ def command(
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, and save a model for `konkyo grade`."""
     from konkyo._grading.folder import check_replaceable
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
-    grader = learn(open_sheet(sheet, read_options), training, budget_changes.over(Budget()))
+    grader = learn(open_sheet(sheet, read_options), training, budget_changes.over(Budget()), ray)
     grader.save(output)
     say_notes(grader.notes())
     say(f"Model: {output}")

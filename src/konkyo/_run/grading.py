@@ -1,0 +1,127 @@
+"""Grading a sheet shard by shard, here or on Ray, into its work folder."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+from konkyo._core.budget import Budget
+from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.records import Answer
+from konkyo._grading.grader import Grader
+from konkyo._grading.scales import check_answer
+from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.shards import GradedShard, cut_into_shards
+from konkyo._run.shipping import Parcel, shipping
+from konkyo._run.tasks import run_tasks
+from konkyo._run.work import Work
+from konkyo._sheets import ReadOptions, Sheet, SheetStream
+from konkyo._sheets.sheet import no_answers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Marking:
+    """A loaded model, and the choices that it marks with."""
+
+    grader: Grader
+    budget: Budget
+    method: str
+    folder: Path
+    device: str
+    encoder: str | None
+
+
+@dataclass(frozen=True)
+class Survey:
+    shard_sizes: Sequence[int]
+    marked: int
+    questions: int
+
+
+def survey(sheet: Sheet | SheetStream, grader: Grader) -> Survey:
+    """Read the sheet through, so that a bad last row is refused now and not after hours of grading."""
+    sizes: list[int] = []
+    questions: set[str] = set()
+    marked = 0
+    for shard in cut_into_shards(sheet):
+        sizes.append(len(shard))
+        for answer in shard:
+            check_answer(answer, grader._question_of(answer).rubric)
+            questions.add(answer.question)
+            marked += bool(answer.scores)
+    if not sizes:
+        raise no_answers(sheet.path.name)
+    return Survey(sizes, marked, len(questions))
+
+
+def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) -> str:
+    """Changes with anything that could change a result, and with nothing else: a run may resume on other machines."""
+    with sheet.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    reading = [content, sheet.suffix, asdict(options), found.shard_sizes]
+    weights = {name: question.name for name, question in marking.grader._questions.items()}
+    parts = [version("konkyo"), reading, weights, asdict(marking.budget), marking.method]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _grade_shard(
+    grader: Grader, budget: Budget, method: str, answers: Sequence[Answer], progress: Progress = silent
+) -> GradedShard:
+    return GradedShard.of(grader.grade(answers, budget=budget, method=method, progress=progress))
+
+
+@lru_cache(maxsize=1)
+def _worker_grader(model: Parcel, encoder: Parcel | None, device: str) -> Grader:
+    return Grader.load(model.open(), device=device, encoder=encoder.open() if encoder else None)
+
+
+def _grade_on_worker(
+    model: Parcel, encoder: Parcel | None, device: str, budget: Budget, method: str, answers: Sequence[Answer]
+) -> GradedShard:
+    return _grade_shard(_worker_grader(model, encoder, device), budget, method, answers)
+
+
+def _recorded_encoder(grader: Grader) -> str | None:
+    scorers = (question.scorer for question in grader._questions.values())
+    return next((scorer.state()[0].get("encoder") for scorer in scorers if scorer), None)
+
+
+def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> Generator[tuple[int, GradedShard]]:
+    model = marking.grader.model
+    recorded = _recorded_encoder(marking.grader)
+    encoder = base_encoder(model, marking.encoder or recorded) if recorded else None
+    # Carried columns hold names and the like, which no worker needs.
+    bare = ([replace(answer, extra={}) if answer.extra else answer for answer in shard] for shard in shards)
+    with shipping(address) as ship:
+        parcels = ship("model", marking.folder), ship("encoder", encoder[1]) if encoder else None
+        function = partial(_grade_on_worker, *parcels, marking.device, marking.budget, marking.method)
+        yield from run_tasks(function, bare, ray=address, needs=needs_of(model, marking.device))
+
+
+def grade_remaining(
+    sheet: Sheet | SheetStream, found: Survey, marking: Marking, work: Work, ray: str | None, progress: Progress
+) -> None:
+    """Grade the shards that `work` lacks. Progress counts only those, so that the time left is right."""
+    numbers = [number for number in range(len(found.shard_sizes)) if number not in work.finished]
+    if not numbers:
+        return
+    done, total = 0, sum(found.shard_sizes[number] for number in numbers)
+    wanted = set(numbers)
+    shards = (shard for number, shard in enumerate(cut_into_shards(sheet)) if number in wanted)
+
+    def grade_here(answers: Sequence[Answer]) -> GradedShard:
+        own = portion(progress, done / total, (done + len(answers)) / total)
+        return _grade_shard(marking.grader, marking.budget, marking.method, answers, own)
+
+    progress("Marking", 0)
+    with closing(run_tasks(grade_here, shards) if ray is None else _spread(marking, shards, ray)) as graded:
+        for index, shard in graded:
+            work.add(numbers[index], shard)
+            done += found.shard_sizes[numbers[index]]
+            progress("Marking", done / total)

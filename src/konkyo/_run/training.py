@@ -1,0 +1,54 @@
+"""Learning on Ray, one question a task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from konkyo._core.progress import Progress
+from konkyo._grading.learning import Job, learn_question
+from konkyo._grading.question import QuestionModel
+from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.shipping import Parcel, shipping
+from konkyo._run.tasks import run_tasks
+
+
+def _renamed(config: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(config, dict):
+        return {key: _renamed(value, names) for key, value in config.items()}
+    return names.get(config, config) if isinstance(config, str) else config
+
+
+def _learn_on_worker(files: Mapping[str, tuple[str, Parcel]], job: Job) -> tuple[dict[str, Any], bytes]:
+    """`files` holds, by setting, the user's name for a file and its parcel."""
+    here: dict[str, Any] = {setting: parcel.open() for setting, (_, parcel) in files.items()}
+    config, weights = learn_question(replace(job, settings=replace(job.settings, **here))).pack()
+    # The model must name the user's files, not this worker's passing copies.
+    return _renamed(config, {here[setting]: name for setting, (name, _) in files.items()}), weights
+
+
+def learn_on_ray(jobs: Sequence[Job], address: str, progress: Progress) -> dict[str, QuestionModel]:
+    """`learn_all`, spread. The jobs have one model and one set of settings, as `plan_jobs` makes them."""
+    model, settings = jobs[0].model, jobs[0].settings
+    named = {"vectors": settings.vectors, "corpus": settings.corpus}
+    sources = {setting: (name, Path(name)) for setting, name in named.items() if name is not None}
+    if encoder := base_encoder(model, settings.encoder):
+        sources["encoder"] = encoder
+    # Carried columns hold names and the like, which no worker needs.
+    bare = [replace(job, answers=[replace(answer, extra={}) for answer in job.answers]) for job in jobs]
+    # The workers may have a GPU that this machine lacks.
+    at_home = replace(settings, device="cpu" if settings.device == "cpu" else "auto")
+    learned: dict[int, QuestionModel] = {}
+    progress("Learning", 0)
+    with shipping(address) as ship:
+        files = {setting: (name, ship(setting, path)) for setting, (name, path) in sources.items()}
+        function = partial(_learn_on_worker, files)
+        with closing(run_tasks(function, bare, ray=address, needs=needs_of(model, settings.device))) as finished:
+            for index, (config, weights) in finished:
+                learned[index] = QuestionModel.unpack(config, weights, at_home)
+                progress("Learning", len(learned) / len(jobs))
+    return {job.question: learned[index] for index, job in enumerate(jobs)}

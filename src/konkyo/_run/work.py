@@ -1,0 +1,111 @@
+"""The folder beside an output that keeps finished shards, so that a killed run can go on from them."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file
+from konkyo._core.records import Result
+from konkyo._run.shards import GradedShard, Outline, joined_criteria
+from konkyo._sheets import Sheet, SheetStream, write_results
+
+_DATABASE = "shards.sqlite"
+
+
+def work_folder(output: Path) -> Path:
+    return output.with_name(f"{output.name}.unfinished")
+
+
+class Work:
+    """The shards graded so far. Each is saved whole or not at all, and only once."""
+
+    def __init__(self, output: Path, database: sqlite3.Connection, key: str) -> None:
+        self._output, self._database, self._key = output, database, key
+        database.executescript(
+            # The lock is held until the process ends, however it ends.
+            "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
+            "CREATE TABLE IF NOT EXISTS shards (number INTEGER PRIMARY KEY, key TEXT, outline TEXT, results BLOB);"
+            "COMMIT;"
+        )
+        self.dropped_other_run = database.execute("DELETE FROM shards WHERE key != ?", (key,)).rowcount > 0
+        self.finished: set[int] = {number for (number,) in database.execute("SELECT number FROM shards")}
+
+    def add(self, number: int, shard: GradedShard) -> None:
+        row = (number, self._key, json.dumps(asdict(shard.outline)), shard.compressed)
+        self._database.execute("INSERT INTO shards VALUES (?, ?, ?, ?)", row)
+        self.finished.add(number)
+
+    def outlines(self) -> Iterator[Outline]:
+        for (outline,) in self._database.execute("SELECT outline FROM shards ORDER BY number"):
+            yield Outline(**json.loads(outline))
+
+    def _shards(self) -> Iterator[GradedShard]:
+        for outline, results in self._database.execute("SELECT outline, results FROM shards ORDER BY number"):
+            yield GradedShard(Outline(**json.loads(outline)), results)
+
+    def results(self) -> Iterator[Result]:
+        for shard in self._shards():
+            yield from shard.results()
+
+    def write_output(self, sheet: Sheet | SheetStream) -> None:
+        """Write .jsonl or .csv a shard at a time. It is built in the work folder, so a kill strands nothing outside."""
+        draft = work_folder(self._output) / self._output.name
+        if draft.suffix.lower() == ".jsonl":
+            with atomic_file(draft) as scratch, scratch.open("wb") as file:
+                file.writelines(shard.json_lines() for shard in self._shards())
+        else:
+            write_results(draft, sheet, self.results(), criteria=joined_criteria(self.outlines()))
+        try:
+            draft.replace(self._output)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {self._output}: {error.strerror}. Close it if it is open, and run the command again."
+            ) from error
+
+
+def _prepare(folder: Path) -> None:
+    """The folder is deleted at the end, so it must be one of ours."""
+    try:
+        ours = (folder / _DATABASE).is_file() or not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+        if folder.is_symlink() or not ours:
+            raise InputError(f"{folder} is in the way: work in progress goes there. Move it, or give -o another name.")
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror}. Give -o another path.") from error
+
+
+def _explain(error: sqlite3.Error | zlib.error, folder: Path) -> InputError:
+    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+        return InputError(f"Another run is working in {folder}. Wait for it, or give -o another name.")
+    if isinstance(error, sqlite3.OperationalError):
+        return InputError(f"Cannot write in {folder}: {error}. Make room and run again, or give -o another path.")
+    return InputError(f"The unfinished work in {folder} is damaged ({error}). Delete that folder, and run again.")
+
+
+@contextmanager
+def open_work(output: Path, key: str) -> Iterator[Work]:
+    """Take up what a run with the same `key` left. The folder outlives the block only on failure, with work in it."""
+    folder = work_folder(output)
+    _prepare(folder)
+    spent = False
+    try:
+        with closing(sqlite3.connect(folder / _DATABASE, timeout=0, isolation_level=None)) as database:
+            work = Work(output, database, key)
+            try:
+                yield work
+                spent = True
+            finally:
+                spent = spent or not work.finished
+    except (sqlite3.Error, zlib.error) as error:
+        raise _explain(error, folder) from error
+    finally:
+        if spent:
+            shutil.rmtree(folder, ignore_errors=True)
