@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -20,6 +21,9 @@ _SHORTEST_ALLOWANCE = 8
 _NEIGHBOUR_PULL = 0.35
 _LIKELY = 0.35
 _NEAR_THE_BEST = 0.6
+
+CharacterValues = tuple[Literal["chance", "push", "size"], Array]
+"""One value a character: its chance of being underlined, its signed push on the score, or an unsigned importance."""
 
 
 def directions(levels: Array, chosen: Array) -> Array:
@@ -89,15 +93,16 @@ def with_evidence(
     heads: Mapping[str, OrdinalHead],
     batch: TextBatch,
     language: str,
-    character_values: Callable[[str], tuple[Array, bool]],
+    character_values: Callable[[str, Array], CharacterValues],
 ) -> dict[str, Prediction]:
-    """Add spans. `character_values` gives a criterion's values, and whether they are chances of being underlined."""
+    """Add spans. `character_values` is given a criterion, and which texts need evidence for it."""
     signs = {name: directions(heads[name].levels, prediction.chosen) for name, prediction in predictions.items()}
     words = words_of(batch, language, np.any(list(signs.values()), axis=0))
     explained = {}
     for name, prediction in predictions.items():
-        values, underlining = character_values(name)
-        spans = (likeliest_spans if underlining else weightiest_spans)(batch, words, values, signs[name])
+        kind, values = character_values(name, signs[name] != 0)
+        select = likeliest_spans if kind == "chance" else weightiest_spans
+        spans = select(batch, words, values, signs[name] if kind == "push" else np.abs(signs[name]))
         explained[name] = replace(prediction, evidence=spans)
     return explained
 
@@ -108,29 +113,6 @@ def random_values(batch: TextBatch) -> Array:
     return np.concatenate(noises)
 
 
-def gold_characters(batch: TextBatch, answers: Sequence[Answer], criterion: str, neutral: float) -> Array:
-    """1 inside the marker's evidence, 0 outside it, and NaN in answers that say nothing of it.
-
-    An answer at the neutral score has no evidence, whatever is underlined in it.
-    """
-    gold = np.full(len(batch.codes), np.nan, np.float32)
-    for answer, start in zip(answers, batch.starts, strict=True):
-        score = answer.scores.get(criterion)
-        spans = answer.evidence.get(criterion, ()) if score not in (None, neutral) else ()
-        if spans or score == neutral:
-            gold[start - 1 : start + len(answer.text) + 1] = 0
-            for first, last in spans:
-                gold[start + first : start + last] = 1
-    return gold
-
-
-def has_gold(answers: Sequence[Answer], criterion: str, neutral: float, least: int = 5) -> bool:
-    """Whether enough answers are underlined to learn underlining from."""
-    return (
-        sum(bool(a.evidence.get(criterion)) and a.scores.get(criterion, neutral) != neutral for a in answers) >= least
-    )
-
-
 def without_words(text: str, spans: Sequence[Span]) -> str:
     """The text with these words blanked out. Its length stays, as in the papers' masking."""
     characters = list(text)
@@ -139,8 +121,13 @@ def without_words(text: str, spans: Sequence[Span]) -> str:
     return "".join(characters)
 
 
-def text_probe(answer: Answer, language: str, values: Array, predict: Callable[[list[str]], Array]) -> Probe:
-    """A probe for a model that reads plain text, from one value for each character of the answer."""
+def text_probe(
+    answer: Answer, language: str, head: OrdinalHead, found: CharacterValues, predict: Callable[[list[str]], Array]
+) -> Probe:
+    """A probe for a model that reads plain text, from the values of a batch that holds the answer alone."""
+    kind, values = found[0], found[1][1:-1]
+    if kind == "push" and neutral_level(head.levels) == head.levels[-1]:
+        values = -values
     words = list(answer.words or word_spans(answer.text, language))
     weights = np.array([max(0.0, float(values[start:end].sum())) for start, end in words])
 

@@ -1,0 +1,1 @@
+"""`standard`: a pretrained encoder, combined with n-grams."""

@@ -1,0 +1,223 @@
+"""`standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
+
+Where markers underlined evidence and the answers are short, the encoder is fine-tuned into a tagger. Otherwise it stays
+frozen, and its pooled vectors join the n-grams in the ridge and the trees. Either way an answer costs one pass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from konkyo._core.errors import InputError
+from konkyo._core.progress import Progress, portion
+from konkyo._core.records import Answer, neutral_level
+from konkyo._decide.ordinal import OrdinalHead
+from konkyo._explain.attributions import GRADIENT_METHODS, feature_map
+from konkyo._models import evidence
+from konkyo._models.arrays import criteria_arrays, criteria_parts, under, within
+from konkyo._models.base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo._models.examples import examples, fit_head, soft_targets
+from konkyo._models.ngrams import Sightings, Vocabulary
+from konkyo._models.ridge import Ridge
+from konkyo._models.standard.alignment import on_characters, tagging_examples
+from konkyo._models.standard.encoder import DEFAULT_ENCODER, Encoder, Tokens, load_encoder
+from konkyo._models.standard.forest import Forest
+from konkyo._models.standard.pooling import BLOCK_SHARES, Pooler, fit_pooler
+from konkyo._models.standard.tagger import SIGNALS, Tagger, affordable_epochs
+from konkyo._models.underlining import fit_underliners, has_gold, underlining_chances
+from konkyo._text.batch import TextBatch
+
+_PATH_POINTS = 16
+"""For Integrated Gradients. Each point costs three passes of the encoder."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A batch of texts, as each part of the model sees it."""
+
+    sightings: Sightings
+    tokens: Sequence[Tokens]
+    states: Sequence[Tensor]
+
+
+def _tree_features(sightings: Sightings, blocks: Sequence[Array]) -> Array:
+    return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks[:1]])
+
+
+def _signals(column: int, linear: Array, trees: Array, tagged: Array | None) -> Array:
+    """One criterion's own ridge, trees and tagger; and the other criteria's mean, for traits that go together."""
+    parts = [linear[:, column], trees]
+    if linear.shape[1] > 1:
+        parts.append(np.delete(linear, column, axis=1).mean(axis=1))
+    return np.column_stack(parts if tagged is None else [*parts, tagged[:, column]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandardScorer(Scorer):
+    methods: ClassVar[tuple[str, ...]] = ("contribution", *GRADIENT_METHODS, "random")
+    options: ClassVar[frozenset[str]] = frozenset({"encoder"})
+
+    language: str
+    base: Encoder
+    reader: Pooler | Tagger
+    vocabulary: Vocabulary
+    ridge: Ridge
+    forests: Sequence[Forest]
+    heads: Mapping[str, OrdinalHead]
+    underliners: Mapping[str, Array]
+    """For criteria with evidence to learn from, where there is no tagger."""
+
+    @classmethod
+    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(lesson)
+        batch = TextBatch([answer.text for answer in answers])
+        vocabulary, tokens = Vocabulary.of(batch, lesson.language), base.tokenize(batch.texts)
+        sightings, targets = vocabulary.sight(batch), soft_targets(answers, list(lesson.levels))
+
+        reader: Pooler | Tagger
+        underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in lesson.levels.items())
+        if underlined and (epochs := affordable_epochs(base, tokens)):
+            tagging = tagging_examples(batch, tokens, answers, lesson.levels)
+            reader, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0, 0.95))
+            blocks, underliners = [], {}
+        else:
+            reader, pooled = fit_pooler(base, tokens, settings.seed, portion(progress, 0, 0.8))
+            blocks, underliners, tagged = (
+                reader.blocks(pooled),
+                fit_underliners(sightings, answers, lesson.levels),
+                None,
+            )
+
+        ridge, linear = Ridge.fit(sightings, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
+        forests, heads, held_out = [], {}, {}
+        for column, name in enumerate(lesson.levels):
+            forest, trees = Forest.fit(
+                sightings.presence, _tree_features(sightings, blocks), targets[:, column], settings.seed
+            )
+            forests.append(forest)
+            heads[name], held_out[name] = fit_head(lesson, name, _signals(column, linear, trees, tagged))
+        scorer = cls(
+            language=lesson.language, base=base, reader=reader, vocabulary=vocabulary, ridge=ridge, forests=forests,
+            heads=heads, underliners=underliners,
+        )  # fmt: skip
+        return scorer, held_out
+
+    @property
+    def _encoder(self) -> Encoder:
+        return self.reader.encoder if isinstance(self.reader, Tagger) else self.base
+
+    def _read(self, texts: Sequence[str]) -> _Reading:
+        tokens = self.base.tokenize(texts)
+        return _Reading(self.vocabulary.sight(TextBatch(texts)), tokens, self._encoder.encode(tokens))
+
+    def _score(self, reading: _Reading) -> dict[str, Prediction]:
+        sightings, blocks, tagged = reading.sightings, [], None
+        if isinstance(self.reader, Tagger):
+            tagged = torch.stack([self.reader.tag(states)[1] for states in reading.states]).cpu().numpy()
+        else:
+            blocks = self.reader.blocks(torch.stack([self.reader.pool(states) for states in reading.states]).numpy())
+        linear, dense = self.ridge.predict(sightings, blocks), _tree_features(sightings, blocks)
+        return {
+            name: Prediction(*head.predict(_signals(column, linear, forest.predict(sightings.presence, dense), tagged)))
+            for column, ((name, head), forest) in enumerate(zip(self.heads.items(), self.forests, strict=True))
+        }
+
+    def _pooled_weights(self, column: int) -> Tensor:
+        return torch.tensor(self.ridge.dense[1:, [column]], dtype=torch.float32)
+
+    def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
+        """Of the encoder's part in the criterion's score; the n-grams and trees have no gradient."""
+        column = list(self.heads).index(criterion)
+
+        def encoder_part(states: Tensor) -> Tensor:
+            if isinstance(self.reader, Pooler):
+                return self.reader.pool(states) @ self._pooled_weights(column)
+            # The trace keeps a map where the blend gives the tagger no weight.
+            blend = torch.tensor(self.heads[criterion].weights[-SIGNALS:] + 1e-3, dtype=torch.float32)
+            return self.reader.tag(states)[1][column].cpu() @ blend[:, None]
+
+        def read(vectors: Tensor, mask: Tensor) -> Tensor:
+            return torch.stack([encoder_part(states) for states in self._encoder.read(vectors.unbind())])
+
+        vectors = self.base.embed(tokens.ids)[None]
+        everything = torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
+        target = torch.zeros(1, dtype=torch.long, device=vectors.device)
+        weights = feature_map(
+            lambda v, m: read(v, m).to(vectors.device), vectors, everything, target, method, points=_PATH_POINTS
+        )
+        return weights[0].cpu().numpy()
+
+    def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
+        batch, column = reading.sightings.batch, list(self.heads).index(name)
+        if method == "random":
+            return "size", evidence.random_values(batch)
+        if method == "contribution" and name in self.underliners:
+            return "chance", underlining_chances(reading.sightings, self.underliners[name])
+
+        def by_token(row: int) -> Array:
+            if method != "contribution":
+                return self._gradient_map(reading.tokens[row], name, method)
+            if isinstance(self.reader, Tagger):
+                return self.reader.tag(reading.states[row])[0][:, column].sigmoid().cpu().numpy()
+            return self.reader.contributions(reading.states[row], self._pooled_weights(column))[:, 0].numpy()
+
+        tagging = method == "contribution" and isinstance(self.reader, Tagger)
+        per_token = [by_token(row) if own else None for row, own in enumerate(wanted)]
+        values = on_characters(batch, reading.tokens, per_token, shared=not tagging)
+        if method != "contribution":
+            return "size", values
+        return ("chance", values) if tagging else ("push", values + self.ridge.contributions(reading.sightings, column))
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        reading = self._read([answer.text for answer in answers])
+        predictions = self._score(reading)
+        if method is None:
+            return predictions
+        return evidence.with_evidence(
+            predictions, self.heads, reading.sightings.batch, self.language,
+            lambda criterion, wanted: self._character_values(reading, criterion, method, wanted),
+        )  # fmt: skip
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        values = self._character_values(self._read([answer.text]), criterion, method, np.ones(1, bool))
+
+        def predict(texts: list[str]) -> Array:
+            return self._score(self._read(texts))[criterion].probabilities
+
+        return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        reader = "tagger" if isinstance(self.reader, Tagger) else "pooler"
+        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())
+        arrays |= under(reader, self.reader.to_arrays()) | criteria_arrays(self.heads, self.underliners)
+        for index, forest in enumerate(self.forests):
+            arrays |= under(f"forest{index}", forest.to_arrays())
+        config = {"language": self.language, "criteria": list(self.heads), "reader": reader}
+        return config | {"encoder": self.base.name, "encoder_fingerprint": self.base.fingerprint}, arrays
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        base = load_encoder(settings.encoder or config["encoder"], settings.device)
+        if base.fingerprint != config["encoder_fingerprint"]:
+            raise InputError(
+                f"The encoder {base.name} has other weights than the one that this model learned with "
+                f"({config['encoder']}). Give that one with --encoder FOLDER, or train again."
+            )
+        own = within(config["reader"], arrays)
+        heads, underliners = criteria_parts(config["criteria"], arrays)
+        return cls(
+            language=config["language"],
+            base=base,
+            reader=Tagger.from_arrays(base, own) if config["reader"] == "tagger" else Pooler.from_arrays(own),
+            vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
+            ridge=Ridge.from_arrays(within("ridge", arrays)),
+            forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],
+            heads=heads,
+            underliners=underliners,
+        )
