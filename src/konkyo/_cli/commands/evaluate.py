@@ -1,0 +1,56 @@
+"""`konkyo evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.console import progress_bar, say
+from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, SheetPath, with_budget
+from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._core.errors import InputError
+from konkyo._core.files import check_writable, refuse_overwriting
+from konkyo._sheets import ReadOptions, output_suffix
+
+
+@with_sheet_options
+@with_budget
+def command(
+    model: ModelPath,
+    sheet: SheetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The report: .html or .json.")],
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Compare groups of students by this column, such as school.")
+    ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Test the evidence on N answers a criterion; 0 skips it. Unless set, as many as about a minute allows.",
+        ),
+    ] = None,
+    method: Method = None,
+    encoder: MovedEncoder = None,
+    device: Device = "auto",
+) -> None:
+    """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
+    from konkyo._evaluation import REPORT_SUFFIXES, summary_lines, write_report
+    from konkyo._grading.grader import Grader
+
+    output_suffix(output, REPORT_SUFFIXES)
+    refuse_overwriting(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))
+    check_writable(output)
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give -o the name of a file.")
+    answers = open_sheet(sheet, read_options)
+    grader = Grader.load(model, device=device, encoder=encoder)
+    budget = budget_changes.over(grader.budget)
+    with progress_bar() as progress:
+        report = write_report(
+            output, grader, answers, budget=budget, group=group, method=method, sample=sample, progress=progress
+        )
+    say("\n".join(["", *summary_lines(report), f"Report: {output}"]))
