@@ -9,6 +9,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Span
 from konkyo._sheets.headers import Meaning, meaning_of
 from konkyo._sheets.limits import check_answer_length, shown
+from konkyo._sheets.quotations import inside_word
 from konkyo._sheets.records import checked_spans, wrong_shape
 
 Record = dict[str, Any]
@@ -62,6 +63,9 @@ def _doccano(record: Record) -> Record:
     rest = {key: value for key, value in record.items() if key not in (*span_keys, "relations") and value != []}
     if "text" not in rest and "data" in rest:
         rest["text"] = rest.pop("data")
+    text, every_span = rest.get("text"), [span for spans in evidence.values() for span in spans]
+    if isinstance(text, str) and _counts_units(every_span, text, otherwise=False):
+        evidence = {label: [_from_units(span, text) for span in spans] for label, spans in evidence.items()}
     return _with_evidence(rest, evidence)
 
 
@@ -122,17 +126,40 @@ def _with_regions(record: Record, regions: list[Record]) -> Record:
     return _with_evidence(record, evidence)
 
 
-def _region_span(region: Record, text: str) -> Span:
-    """Offsets are UTF-16 units in some versions and code points in others; the region's own text tells which."""
+def _from_units(span: list[Any], text: str) -> Span:
+    """A span in UTF-16 units, as a browser counts them, in code points."""
     check_answer_length(text)
     units = text.encode("utf-16-le", "surrogatepass")
-    ((start, end),) = checked_spans([[region.get("start"), region.get("end")]], " " * (len(units) // 2))
+    ((start, end),) = checked_spans([span], " " * (len(units) // 2))
     before, through = (len(units[: 2 * offset].decode("utf-16-le", "ignore")) for offset in (start, end))
-    quoted = region.get("text")
-    for span in ((before, through), (start, end)):
-        # Label Studio writes a line break inside a region as the two characters \n.
+    return before, through
+
+
+def _counts_units(spans: list[Any], text: str, *, otherwise: bool) -> bool:
+    """Both tools count UTF-16 units in some versions. After an emoji, the wrong count cuts words or overshoots."""
+    if max(text, default="") <= "\uffff":
+        return False
+
+    def cuts(span: Span) -> int:
         words = text[span[0] : span[1]]
-        if not isinstance(quoted, str) or quoted.replace("\\n", "\n").split() == words.replace("\\n", "\n").split():
+        return sum(inside_word(text, edge) for edge in span) + (words != words.strip()) + 3 * (span[1] > len(text))
+
+    as_units = sum(cuts(_from_units(span, text)) for span in spans)
+    as_points = sum(cuts((int(start), int(end))) for start, end in spans)
+    return otherwise if as_units == as_points else as_units < as_points
+
+
+def _region_span(region: Record, text: str) -> Span:
+    """The region's own text, where it has one, tells how its offsets were counted."""
+    offsets = [region.get("start"), region.get("end")]
+    in_units = _from_units(offsets, text)
+    start, end = in_points = int(region["start"]), int(region["end"])
+    quoted = region.get("text")
+    if not isinstance(quoted, str):
+        return in_units if _counts_units([offsets], text, otherwise=True) else in_points
+    for span in (in_units, in_points):
+        # Label Studio writes a line break inside a region as the two characters \n.
+        if quoted.replace("\\n", "\n").split() == text[span[0] : span[1]].replace("\\n", "\n").split():
             return span
     raise InputError(
         f"the region {shown(quoted)} is not at [{start}, {end}] in the text. Label it again, and export again.",

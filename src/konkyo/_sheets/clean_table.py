@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from konkyo._core.records import LONE_CRITERION, Answer, neutral_level, plain_number
-from konkyo._sheets.headers import Meaning, meaning_of
+from konkyo._sheets.headers import CARRIED_SUFFIX, fold, meaning_of
 from konkyo._sheets.output_table import Cell
 from konkyo._sheets.quotations import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
 
@@ -32,9 +32,9 @@ class CleanTable:
         self._neutral = {key: neutral_level(sorted(seen)) for key, seen in levels.items() if len(seen) > 1}
 
     def headers(self) -> list[str]:
-        is_lone = {*self._scores, *self._second, *self._evidence} == {LONE_CRITERION}
+        names = {*self._scores, *self._second, *self._evidence}
         marks = [
-            suffix if is_lone else _mark_header(criterion, suffix)
+            suffix if names == {LONE_CRITERION} else _mark_header(criterion, suffix, names)
             for suffix, criteria in (
                 ("score", self._scores),
                 ("second_score", self._second),
@@ -43,7 +43,7 @@ class CleanTable:
             for criterion in criteria
         ]
         # A column that was carried must not be taken for marks or answers next time.
-        carried = [name if meaning_of(name).kind in _NEVER_READ else f"{name} (carried)" for name in self._extra]
+        carried = [name if meaning_of(name).kind in _NEVER_READ else name + CARRIED_SUFFIX for name in self._extra]
         return ["id", "question", "text", *marks, *carried]
 
     def cells(self, answer: Answer) -> list[Cell]:
@@ -64,8 +64,10 @@ class CleanTable:
         yield from (answer.extra.get(name, "") for name in self._extra)
 
 
-def _mark_header(criterion: str, suffix: str) -> str:
+def _mark_header(criterion: str, suffix: str, criteria: Iterable[str]) -> str:
     """Quoted where the plain header would be read as something else, as total_score and 1_score would."""
     plain = f"{criterion}_{suffix}"
-    is_read_back = meaning_of(f"{criterion}_score") == Meaning("score", criterion) and not criterion.isdecimal()
-    return plain if is_read_back else f'"{criterion}"_{suffix}'
+    is_distinct = sum(fold(other) == fold(criterion) for other in criteria) == 1 and not criterion.isdecimal()
+    meaning = meaning_of(plain)
+    is_read_back = meaning.subject == criterion and suffix.startswith(meaning.kind)
+    return plain if is_distinct and is_read_back else f'"{criterion}"_{suffix}'

@@ -31,6 +31,8 @@ class DelimitedFile:
     delimiter: str
     padded: bool
     """Every separator is followed by a space, which is no part of the cell."""
+    trailing_spaces: bool
+    """Rows end in spaces, even after a closing quote."""
 
     def describe(self) -> tuple[str, str]:
         name, name_ja = _NAMES.get(self.delimiter, (shown(self.delimiter),) * 2)
@@ -42,6 +44,8 @@ class DelimitedFile:
     def rows(self) -> Iterator[Row]:
         """Rows, numbered as a spreadsheet would show them."""
         lines = text_lines(self.path, self.encoding)
+        if self.trailing_spaces:
+            lines = _without_spaces_after_quotes(lines)
         number = 0
         try:
             for cells in csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=True):
@@ -51,6 +55,14 @@ class DelimitedFile:
                 yield number, [_unguarded(cell) if cell[:1] == "'" else cell for cell in cells[:MAX_COLUMNS]]
         except csv.Error as error:
             raise located(_quoting_fault(error), self.path.name, number + 1) from None
+
+
+def _without_spaces_after_quotes(lines: Iterable[str]) -> Iterator[str]:
+    quotes = 0
+    for line in lines:
+        quotes += line.count('"')
+        bare = line.rstrip("\r\n").rstrip(" ")
+        yield f"{bare}\n" if quotes % 2 == 0 and bare.endswith('"') else line
 
 
 def _quoting_fault(error: csv.Error) -> InputError:
@@ -76,7 +88,7 @@ def open_delimited(path: Path, options: ReadOptions) -> DelimitedFile:
     header = max(lines[:30], key=lambda line: recognised_count(line.split(delimiter)[:MAX_COLUMNS]), default="")
     after_separators = header.rstrip().split(delimiter)[1:]
     padded = bool(after_separators) and all(cell.startswith(" ") for cell in after_separators if cell)
-    return DelimitedFile(path, encoding, delimiter, padded)
+    return DelimitedFile(path, encoding, delimiter, padded, header.rstrip("\r\n").endswith(" "))
 
 
 def _named_delimiter(given: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from konkyo._sheets.exports import CANVAS
 from konkyo._sheets.layout import Layout, Role
 from konkyo._sheets.limits import shown
 from konkyo._sheets.scores import Notation
@@ -39,6 +40,10 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str,
             parts.append(("no score column", "得点の列なし"))
     for grades in dict.fromkeys(notation.describe() for notation in notations if notation.points):
         parts.append((f"grades {grades}", f"評価は {grades}"))
+    if layout.export == CANVAS:
+        parts.append(
+            ("every 0 is taken as a mark, so empty any that is not yet one", "0 はすべて採点済みとして扱います")
+        )
     if layout.results:
         parts.append(("earlier automatic marks left out", "前回の自動採点は読み込まず"))
     return "; ".join(part[0] for part in parts), "、".join(part[1] for part in parts)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from konkyo._sheets.headers import Meaning, fold, meaning_of, tidy
 from konkyo._sheets.scores import parse_number
 
-MOODLE = "Moodle"
+CANVAS, MOODLE = "Canvas", "Moodle"
 _IDENTITY = ("id", "year", "class", "number", "account", "name")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック) ?[-–] ?(.+)", re.I)
@@ -19,8 +19,8 @@ def read_export(headers: Sequence[str]) -> tuple[str, list[Meaning]] | None:
     """The service that wrote these headers, and what each means."""
     headers = [tidy(header) for header in headers]
     for name, reader in (
-        ("Canvas", _canvas),
-        ("Canvas", _canvas_new_quizzes),
+        (CANVAS, _canvas),
+        (CANVAS, _canvas_new_quizzes),
         (MOODLE, _moodle),
         ("Microsoft Forms", _microsoft_forms),
         ("Google Forms", _google_forms),
@@ -65,7 +65,13 @@ def _moodle(headers: Sequence[str]) -> list[Meaning] | None:
             meanings[index] = Meaning("text", response[1])
         elif mark := re.fullmatch(r"(?:q|問題?)\.? ?([0-9]+) ?/[0-9.,]+", headers[index], re.I):
             meanings[index] = Meaning("score", mark[1])
-    return _with_added_marks(headers, meanings)
+    meanings = _with_added_marks(headers, meanings)
+    marked = [meaning for meaning in meanings if meaning.kind in ("text", "score")]
+    for index, header in enumerate(folded):
+        # The quiz's grade is a question's only where there is one question.
+        if len(marked) == 1 and re.fullmatch(r"(?:grade|評点)[0-9]+", header):
+            meanings[index] = Meaning("score", marked[0].subject)
+    return meanings
 
 
 def _with_added_marks(headers: Sequence[str], meanings: list[Meaning]) -> list[Meaning]:
@@ -84,14 +90,19 @@ def _microsoft_forms(headers: Sequence[str]) -> list[Meaning] | None:
     if not (folded & {"starttime", "開始時刻"} and folded & {"completiontime", "完了時刻"}):
         return None
     parts = [_MICROSOFT_PART.fullmatch(header) for header in headers]
-    return _form(headers, [part and (part[2], bool(part[1])) for part in parts])
+    return _form(headers, [(part[2], bool(part[1])) if part else None for part in parts])
 
 
 def _google_forms(headers: Sequence[str]) -> list[Meaning] | None:
     parts = [_GOOGLE_PART.fullmatch(header) for header in headers]
     if fold(next(filter(None, headers), "")) not in ("timestamp", "タイムスタンプ") and not any(parts):
         return None
-    return _form(headers, [part and (part[1], bool(part[2])) for part in parts])
+    return _form(headers, [(part[1], bool(part[2])) if part else None for part in parts])
+
+
+def _only_sender(earlier: Sequence[Meaning]) -> bool:
+    """Whether a column follows just the time and the address, where Google puts a quiz's total."""
+    return all(meaning.kind in ("other", "account", "unknown") for meaning in earlier)
 
 
 def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> list[Meaning] | None:
@@ -111,9 +122,7 @@ def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> l
             return None
         elif meaning.kind == "unknown" or (meaning.kind == "text" and meaning.subject):
             meaning = _OTHER if quiz else Meaning("text", header)
-        elif meaning.kind == "total" or (
-            meaning == Meaning("score") and not any(earlier.kind == "text" for earlier in meanings)
-        ):
+        elif meaning.kind == "total" or (meaning == Meaning("score") and _only_sender(meanings)):
             meaning = _OTHER  # The quiz's total, in which an unmarked answer counts as 0.
         meanings.append(meaning)
     if not quiz and Meaning("text") in meanings:

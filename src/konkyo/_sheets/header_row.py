@@ -6,24 +6,31 @@ from collections import Counter
 from collections.abc import Sequence
 
 from konkyo._core.errors import InputError
-from konkyo._sheets.headers import fold, meaning_of, recognised_count, split_question_number
+from konkyo._sheets.headers import Meaning, fold, meaning_of, recognised_count, split_question_number, tidy
 from konkyo._sheets.layout import Row, cell_at
 from konkyo._sheets.options import ReadOptions
+from konkyo._sheets.scores import parse_number
 
 _ROWS_SEARCHED = 40
+_UNDER_A_QUESTION = ("text", "score", "grade", "total", "evidence", "second")
 
 
 def filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def header_fit(cells: Sequence[str], options: ReadOptions) -> int:
+def _flagged_count(cells: Sequence[str], options: ReadOptions) -> int:
     flagged = (*options.text_columns, *options.score_columns, *options.id_columns)
-    named = {fold(name) for flag in flagged for name in (flag, flag.partition("=")[2]) if len(name) > 1}
+    named = {fold(name) for flag in flagged for name in (flag, flag.partition("=")[2]) if len(name) > 1} - {""}
+    return len(named.intersection(fold(cell[:1000]) for cell in cells))
+
+
+def header_fit(cells: Sequence[str], options: ReadOptions) -> int:
     kinds = {meaning_of(cell).kind for cell in cells if len(cell) < 300}
     # A line of notes such as "Class: 2, Date: …" may hold as many known words as the header, but no answer column.
     bonus = 2 if "text" in kinds and filled(cells) > 1 else 0
-    return recognised_count(cells) + bonus + 4 * len(named.intersection(fold(cell[:1000]) for cell in cells))
+    penalty = 3 if any(parse_number(cell) is not None for cell in cells if len(cell) < 20) else 0
+    return recognised_count(cells) + bonus - penalty + 4 * _flagged_count(cells, options)
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> tuple[int, list[str]]:
@@ -59,19 +66,31 @@ def _likeliest(rows: Sequence[Row], options: ReadOptions) -> int:
     usual_width = Counter(filled(cells) for _, cells in rows).most_common(1)[0][0]
     first_full = next(at for at, (_, cells) in enumerate(rows) if filled(cells) >= usual_width)
     best = max(range(len(rows)), key=lambda at: (fits[at], filled(rows[at][1]), -at))
-    # One known word far down is an answer that says "No" or "text", and to start there would lose the rows above.
-    distinct_words = sum(meaning_of(cell).kind != "unknown" for cell in rows[best][1])
-    if best > first_full + 1 and distinct_words < 2:
-        return first_full
-    return best if fits[best] else first_full
+    # One known word further down is an answer that says "No", and to start there would lose the rows above it.
+    known = [meaning for cell in rows[best][1] if (meaning := meaning_of(cell)).kind != "unknown"]
+    is_convincing = len(known) > 1 or Meaning("text") in known or _flagged_count(rows[best][1], options)
+    return best if fits[best] > 0 and (best < first_full or is_convincing) else first_full
 
 
 def _is_lower_half(cells: Sequence[str], above: Sequence[str]) -> bool:
-    """Whether a row holds only column names, as 解答 and 得点 do under 問1."""
-    kinds = [
-        meaning_of(cell).kind for index, cell in enumerate(cells) if cell.strip() and cell != cell_at(above, index)
-    ]
-    return "text" in kinds and bool({"score", "grade"}.intersection(kinds)) and kinds.count("unknown") * 2 < len(kinds)
+    """Whether a row holds only column names, as 解答 and 得点 do under 問1, or A and B under 得点."""
+    own = {index: cell for index, cell in enumerate(cells) if cell.strip() and cell != cell_at(above, index)}
+    kinds = [meaning_of(cell).kind for cell in own.values()]
+    if any(parse_number(cell) is not None for cell in own.values()):
+        return False
+    if "text" in kinds and {"score", "grade"}.intersection(kinds):
+        return kinds.count("unknown") * 2 < len(kinds)
+    groups = [meaning_of(cell_at(above, index)).kind if cell_at(above, index).strip() else None for index in own]
+    return (
+        None in groups
+        and bool({"score", "grade"} & set(groups))
+        and set(groups) <= {None, "score", "grade", "evidence"}
+    )
+
+
+def _heads_criteria(group: str) -> bool:
+    meaning = meaning_of(split_question_number(tidy(group))[1])
+    return meaning.kind in ("score", "evidence", "grade") and not meaning.subject
 
 
 def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
@@ -88,9 +107,10 @@ def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
             joined.append(header)
         elif not header:
             joined.append(own)
-        elif meaning.kind == "unknown" and meaning_of(group).kind in ("score", "evidence", "grade"):
-            joined.append(f"{header} {group}")
-        elif (meaning.kind == "unknown" and split_question_number(group)[0] and counts[fold(header)] > 1) or (group and counts[fold(header)] > 1 and meaning.kind in ("text", "score", "grade", "evidence", "second")):
+        elif meaning.kind == "unknown" and _heads_criteria(group):
+            number, word = split_question_number(tidy(group))
+            joined.append(f"{number} {header} {word}".strip())
+        elif group and counts[fold(header)] > 1 and meaning.kind in _UNDER_A_QUESTION:
             joined.append(f"{group} {header}")
         else:
             joined.append(header)

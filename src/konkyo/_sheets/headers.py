@@ -15,6 +15,9 @@ Kind = Literal[
 ]  # fmt: skip
 
 RESULT_PREFIX = "Konkyo:"
+CARRIED_SUFFIX = " (carried)"
+_QUOTED = re.compile(r'"(.+)"_(score|second_score|evidence)', re.S)
+_QUOTED_KINDS: dict[str, Kind] = {"score": "score", "second_score": "second", "evidence": "evidence"}
 
 # Patterns match a whole header once it is folded: lower case, with no spaces or punctuation.
 _PERSON = "student|pupil|candidate|examinee|learner|participant|respondent|user|学生|生徒|児童|受験者|受講者|ユーザー?"
@@ -31,19 +34,21 @@ _MARKER = "marker|rater|grader|scorer|examiner|採点者|評価者"
 _BY_PERSON = f"human|teachers?|manual|gold|final|given|awarded|earned|raw|{_MARKER}|教員|教師|先生|人手|最終|確定|獲得"
 _NOT_A_MARK = (
     "max(?:imum)?|min(?:imum)?|full|possible|available|outof|average|avg|mean|pass(?:ing)?|previous|prior|z"
-    "|predicted|pred|auto|automatic|machine|model|ai|suggested|confidence|self|最高|最大|最低|平均|合格|予測|自動|前回|自己"
+    "|predicted|pred|auto|automatic|machine|model|ai|suggested|confidence|self|percent(?:age|ile)?|pct|rank|range"
+    "|最高|最大|最低|平均|合格|予測|自動|前回|自己"
 )
 _WHOLE_HEADERS: dict[Kind, str] = {
-    "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)|idnumber|idナンバー?"
-    f"|(?:{_PERSON}|roll|学籍|受験|個人|整理|答案)(?:number|no|num|code|番号|コード)|uid",
+    "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)"
+    "|idnumber|idナンバー?"
+    f"|(?:{_PERSON}|roll|学籍|受験|個人|整理|答案)(?:id)?(?:number|no|num|code|番号|コード)|uid",
     "year": "学?年|year(?:group)?",
-    "class": "組|クラス|学級|class|homeroom|年組",
+    "class": "組|クラス名?|学級|class|homeroom|学?年(?:組|クラス)",
     "number": "(?:出席|名簿|通し)?番号|番|連番|no|number|num|#|(?:seat|attendance)(?:number|no)|(?:学?年)?組番号?",
     "account": "e?mail(?:address)?|username|login|メール(?:アドレス)?|ユーザー?名",
-    "name": f"(?:{_PERSON}|full|first|last|family|given|sur|your)?name|{_PERSON}|(?:{_PERSON})?(?:氏名|名)|お?名前|姓名?"
-    "|ふりがな|フリガナ",
+    "name": f"(?:(?:{_PERSON})s?|your)?(?:full|first|last|family|given|sur)?name[0-9]?|{_PERSON}"
+    f"|(?:{_PERSON})?(?:氏名|名)|お?名前[0-9]?|姓名?|ふりがな|フリガナ",
     "question": "(?:question|item|task|problem)(?:id|no|number|name)?|qid|qno|q|promptid|essayset"
-    "|(?:設問|問題|問い?|小問|質問|課題)(?:番号|id|名|no)?",
+    "|(?:設問|問題|問い?|大問|小問|質問|課題)(?:番号|id|名|no)?",
     "prompt": "prompt|questiontext|問題文|設問文|質問文",
     "text": _TEXT,
     "score": f"(?:{_BY_PERSON})?の?(?:{_SCORE})(?:awarded|earned|given)?|(?:{_MARKER})1(?:{_SCORE})?"
@@ -56,14 +61,15 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "|(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?[0-9]*|answerkey|rubric"
     "|(?:模範解答|模範回答|解答例|正答例?|正解|採点基準)[0-9]*|(?:question|問題|質問)[0-9]+(?:text|文)"
     "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
-    "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|section|[文]?字数"
+    "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|文?字数"
+    "|section|回答者名?|(?:解答|回答)(?:日時|時間|時刻)"
     "|(?:start|completion|lastmodified)time|(?:開始|完了|最終変更)(?:時刻|日時)|gradepostedtime|成績の?投稿時刻",
 }
 _WHOLE = {kind: re.compile(pattern) for kind, pattern in _WHOLE_HEADERS.items()}
 
 # These match the header with its case and spacing kept, and capture the question or criterion that it names.
 _GAP = r"[\s_:.・/()\[\]【】-]"
-_WORD_START = rf"(?:{_GAP}+|(?<=[^A-Za-z])|(?=[^A-Za-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
+_WORD_START = rf"(?:{_GAP}+|(?<=[^A-Za-z])|(?=[^A-Za-z])|(?-i:(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])))"
 _WORD_END = rf"(?:{_GAP}+|(?=[^A-Za-z])|(?<=[^A-Za-z]))"
 _QUESTION_NUMBER = (
     r"(?:(?:q|question|item|task|問|設問|問題|質問|大問|小問)[\s_.]*\(?[0-9一二三四五六七八九十]+\)?|第[0-9一二三四五六七八九十]+問"
@@ -102,7 +108,7 @@ class Meaning:
     subject: str = ""
     """The question or criterion that the header names: the A of A_score."""
     flagged: bool = False
-    """The user said so."""
+    """It is no guess: a flag or a quoted header says so."""
 
 
 def tidy(header: str) -> str:
@@ -115,13 +121,27 @@ def fold(header: str) -> str:
 
 
 def split_question_number(subject: str) -> tuple[str, str]:
-    """ "問1_A" as ("問1", "A"); ("", subject) where no question number leads."""
+    """Split "問1_A" as ("問1", "A"); ("", subject) where no question number leads."""
     match = re.match(rf"({_QUESTION_NUMBER})(?![0-9])[\s_:.・-]*(.*)", subject, re.I | re.S)
     return (match[1], match[2]) if match else ("", subject)
 
 
+def question_number(name: str) -> str:
+    """What "問1", "Q1" and "1" have in common; empty for a name with no number."""
+    number = name if name.isdecimal() else split_question_number(name)[0]
+    return "-".join(re.findall(r"[0-9一二三四五六七八九十]+|(?<=[0-9(])[a-z]", number.lower()))
+
+
+def names_a_person(header: str) -> bool:
+    return bool(re.match(f"{_PERSON}|学籍|受験|個人", fold(header)))
+
+
 @lru_cache(maxsize=4096)
 def meaning_of(header: str) -> Meaning:
+    if quoted := _QUOTED.fullmatch(header):
+        return Meaning(_QUOTED_KINDS[quoted[2]], quoted[1], flagged=True)
+    if header.endswith(CARRIED_SUFFIX):
+        return Meaning("other")
     header = tidy(header[:1000])
     if header.casefold().startswith(RESULT_PREFIX.casefold()):
         return Meaning("result", header[len(RESULT_PREFIX) :].strip())
@@ -143,7 +163,7 @@ def meaning_of(header: str) -> Meaning:
 
 
 def _trimmed(subject: str) -> str:
-    subject = subject.strip(" _:・-/")
+    subject = subject.strip(" _:・-/") if re.search(r"\w", subject) else ""
     if subject[-1:] in ")]】" and not re.search(r"[(\[【]", subject):
         return subject[:-1].strip()
     return subject + ")" if subject.count("(") > subject.count(")") else subject

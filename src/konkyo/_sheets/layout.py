@@ -25,6 +25,21 @@ def cell_at(cells: Sequence[str], index: int) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class TableSample:
+    """The headers and the leading rows under them."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    values: Sequence[Sequence[str]]
+    """By column, the cells that are not empty."""
+
+    @classmethod
+    def of(cls, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TableSample:
+        values = [[cell for cells in rows if (cell := cell_at(cells, index).strip())] for index in range(len(headers))]
+        return cls(headers, rows, values)
+
+
+@dataclass(frozen=True, slots=True)
 class Column:
     """A header and the role that it was given. Its letter names it in `ReadOptions` even where headers repeat."""
 
@@ -45,7 +60,8 @@ class QuestionColumns:
     second_scores: dict[str, int] = field(default_factory=dict)
     evidence: dict[str, int] = field(default_factory=dict)
     decision: int | None = None
-    """Where an earlier run wrote its decision; `result_scores` are the marks beside it."""
+    """Where an earlier run wrote its decision; the next two are the marks beside it."""
+    result_total: int | None = None
     result_scores: dict[str, int] = field(default_factory=dict)
 
 
@@ -54,7 +70,8 @@ class Layout:
     header_row: int
     headers: Sequence[str]
     ids: Sequence[int]
-    question: int | None
+    question_names: Sequence[int]
+    """The columns that say which question a row answers. Without any, each answer column is one question."""
     questions: Sequence[QuestionColumns]
     results: Sequence[int]
     """Columns that an earlier run appended."""
@@ -67,10 +84,9 @@ class Layout:
     def _assigned(self) -> Iterator[tuple[int, Role, str, str]]:
         yield from ((index, "id", "", "") for index in self.ids)
         yield from ((index, "result", "", "") for index in self.results)
-        if self.question is not None:
-            yield self.question, "question", "", ""
+        yield from ((index, "question", "", "") for index in self.question_names)
         for question in self.questions:
-            name = question.name if self.question is None else ""
+            name = "" if self.question_names else question.name
             yield question.text, "text", name, ""
             marks: Mapping[Role, dict[str, int]] = {
                 "score": question.scores,

@@ -40,7 +40,7 @@ def check_answer_length(text: str) -> None:
     if len(text) > MAX_ANSWER_LENGTH:
         raise InputError(
             f"the answer has {len(text):,} characters, and the limit is {MAX_ANSWER_LENGTH:,}. Shorten or remove it.",
-            f"解答が {len(text):,} 文字あり、上限の {MAX_ANSWER_LENGTH:,} 文字を超えています。短くするか除いてください。",
+            f"解答が {len(text):,} 文字あり、上限（{MAX_ANSWER_LENGTH:,} 文字）を超えます。短くするか除いてください。",
         )
 
 

@@ -8,25 +8,21 @@ from collections.abc import Sequence
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION
 from konkyo._sheets.column_flags import listed
-from konkyo._sheets.headers import Meaning, fold, split_question_number
-from konkyo._sheets.layout import QuestionColumns
+from konkyo._sheets.headers import Meaning, fold, question_number, split_question_number, tidy
+from konkyo._sheets.layout import QuestionColumns, TableSample, cell_at
 from konkyo._sheets.scores import guess_notation, is_unmarked, parse_number
 
 _Found = list[tuple[int, Meaning, str]]
 """Columns, each with its meaning and the criterion that it names, if any."""
 
 
-def attach_marks(
-    questions: Sequence[QuestionColumns],
-    meanings: Sequence[Meaning],
-    headers: Sequence[str],
-    values: Sequence[Sequence[str]],
-) -> None:
+def attach_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample) -> None:
+    headers, values = table.headers, table.values
     found: dict[int, _Found] = {question.text: [] for question in questions}
     for index, meaning in enumerate(meanings):
         if meaning.kind not in ("score", "grade", "total", "second", "evidence") or index in found:
             continue
-        if meaning.kind in ("grade", "total") and not _holds_marks(values[index], meaning, meanings):
+        if not meaning.flagged and not _holds_marks(values[index], meaning, headers[index]):
             continue
         if owner := _owner(index, meaning, questions, meanings):
             found[owner[0].text].append((index, meaning, owner[1]))
@@ -38,22 +34,32 @@ def attach_marks(
                 "見出しを設問名で始めるか、--ignore-column で除いてください。",
             )
     for question in questions:
-        _attach(question, found[question.text], headers)
+        _attach(question, found[question.text], table)
 
 
-def _holds_marks(cells: Sequence[str], meaning: Meaning, meanings: Sequence[Meaning]) -> bool:
-    """ "Grade" may be a school year, and "result" or 評価 a comment."""
+def _holds_marks(cells: Sequence[str], meaning: Meaning, header: str) -> bool:
+    """A plain header is believed, and a bad cell refused. But "Result", 評価 or "Key points" may head comments."""
+    is_plain = not meaning.subject or re.search(r"(?:_score|_得点|\])$", tidy(header), re.I)
+    if meaning.kind in ("second", "evidence") or (meaning.kind == "score" and is_plain):
+        return True
     marks = [cell for cell in cells if not is_unmarked(cell)]
-    if len(set(marks)) == 1 and len(marks) > 2 and Meaning("class") in meanings:
-        return False
+    are_short = all(len(cell) <= 3 for cell in marks)
     numbers = sum(parse_number(cell) is not None for cell in marks)
-    return numbers * 2 >= len(marks) or bool(guess_notation(marks, None).points)
+    return are_short or numbers * 2 >= len(marks) or bool(guess_notation(marks, None).points)
 
 
-def _number(name: str) -> str:
-    """What "問1", "Q1" and "1" have in common."""
-    number = name if name.isdecimal() else split_question_number(name)[0]
-    return "-".join(re.findall(r"[0-9一二三四五六七八九十]+|(?<=[0-9(])[a-z]", number.lower()))
+def _check_total(total: int, criteria: Sequence[int], table: TableSample) -> None:
+    """A plain score beside criteria is passed over as their total, so it had better be one."""
+    rows = [[parse_number(cell_at(cells, index)) for index in (total, *criteria)] for cells in table.rows]
+    rows = [row for row in rows if row[0] is not None]
+    sums = [(row[0], round(sum(part or 0 for part in row[1:]), 6)) for row in rows]
+    are_grades = any(guess_notation(table.values[index], None).points for index in criteria)
+    if not are_grades and sum(given in (parts, max(0, parts)) for given, parts in sums) * 2 < len(sums):
+        plain, parts = listed(table.headers, [total]), listed(table.headers, criteria)
+        raise InputError(
+            f"{plain} is not the total of {parts}. Name the columns to learn from with --score-column.",
+            f"{plain} が {parts} の合計になっていません。学習する列を --score-column で指定してください。",
+        )
 
 
 def _owner(
@@ -71,7 +77,11 @@ def _owner(
         if rest := re.fullmatch(rf"{re.escape(name)}[\s_:.・-]+(\D.*)", subject, re.I):
             return question, rest[1]
     number, criterion = (subject, "") if subject.isdecimal() else split_question_number(subject)
-    numbered = {question.text: question for question, name in named if number and _number(name) == _number(number)}
+    numbered = {
+        question.text: question
+        for question, name in named
+        if number and question_number(name) == question_number(number)
+    }
     if len(numbered) == 1:
         return next(iter(numbered.values())), criterion
     if len(questions) == 1:
@@ -86,7 +96,9 @@ def _owner(
     return on_left[0], subject
 
 
-def _attach(question: QuestionColumns, found: _Found, headers: Sequence[str]) -> None:
+def _attach(question: QuestionColumns, found: _Found, table: TableSample) -> None:
+    headers = table.headers
+
     def of_kind(kind: str) -> list[tuple[int, str]]:
         return [(index, criterion) for index, meaning, criterion in found if meaning.kind == kind]
 
@@ -102,9 +114,11 @@ def _attach(question: QuestionColumns, found: _Found, headers: Sequence[str]) ->
             "採点者なら一方を --score-column、他方を --second-score-column で指定してください。",
         )
     if any(names) and not any(fold(name) == LONE_CRITERION for name in names):
-        # Beside criteria, a plain score is their total.
-        scores = [(index, criterion) for index, criterion in scores if criterion or index in flagged]
-    if len(scores) == 1 and scores[0][1].isdecimal():
+        totals = [index for index, criterion in scores if not criterion and index not in flagged]
+        scores = [(index, criterion) for index, criterion in scores if index not in totals]
+        if totals:
+            _check_total(totals[0], [index for index, _ in scores], table)
+    if len(scores) == 1 and scores[0][1].isdecimal() and not headers[scores[0][0]].startswith('"'):
         scores = [(scores[0][0], "")]
     _fill(question.scores, scores, headers, "--score-column", {})
     _fill(question.second_scores, of_kind("second"), headers, "--second-score-column", question.scores)
@@ -123,7 +137,8 @@ def _fill(
     for index, criterion in columns:
         lone = next(iter(known)) if len(known) == 1 else LONE_CRITERION
         alike = [name for name in known if fold(name) == fold(criterion)]
-        name = criterion if criterion in known else alike[0] if alike else criterion or lone
+        is_exact = criterion in known or headers[index].startswith('"')
+        name = alike[0] if alike and criterion and not is_exact else criterion or lone
         if name in target:
             both = listed(headers, [target[name], index])
             raise InputError(

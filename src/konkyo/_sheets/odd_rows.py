@@ -78,7 +78,7 @@ class OddRows:
             if cells[index] == UNCALCULATED and column.role not in ("carried", "result"):
                 label = shown(self._layout.label(index))
                 raise InputError(
-                    f"{label} is a formula with no saved value. Open the workbook in a spreadsheet program and save it.",
+                    f"{label} is a formula with no saved value. Open the file in a spreadsheet program and save it.",
                     f"{label} は計算結果が保存されていない数式です。表計算ソフトで開いて保存し直してください。",
                 )
         return ["" if cell == UNCALCULATED else cell for cell in cells]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from konkyo._core.records import Span
 
@@ -11,7 +12,6 @@ Cell = str | float
 Highlights = Sequence[tuple[Span, str]]
 """Stretches of a cell's text, each with its colour."""
 
-REVIEW_FILL = "FFF2CC"
 # Dark enough to read as text, and apart for most colour-blind readers.
 _COLOURS = ("0072B2", "D55E00", "007A5A", "A6367F", "8A6A00", "5B4FC4", "B2182B", "00798C")
 
@@ -36,5 +36,5 @@ def coloured_runs(text: str, highlights: Highlights) -> list[tuple[str, str | No
     cuts = sorted({0, len(text), *(min(edge, len(text)) for span, _ in highlights for edge in span)})
     return [
         (text[start:end], next((colour for span, colour in highlights if span[0] <= start < span[1]), None))
-        for start, end in zip(cuts, cuts[1:], strict=False)
+        for start, end in pairwise(cuts)
     ]

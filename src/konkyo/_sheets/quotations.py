@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Span
@@ -30,8 +32,9 @@ def read_quotations(cell: str, text: str) -> tuple[Span, ...] | None:
             if span is None:
                 raise InputError(
                     f"the evidence {shown(quotation)} is not in the answer. Copy the words from it exactly, "
-                    'with "|" between quotations.',
-                    f"根拠 {shown(quotation)} が解答の中にありません。解答からそのまま写し、複数あれば「|」で区切ってください。",
+                    'with "|" between quotations; or, if the column holds comments, use --ignore-column.',
+                    f"根拠 {shown(quotation)} が解答の中にありません。解答からそのまま写し、複数あれば「|」で"
+                    "区切ってください。コメントの列なら --ignore-column で除けます。",
                 )
             spans.append(span)
     return tuple(spans)
@@ -49,7 +52,7 @@ def _find(quotation: str, text: str, after: int) -> Span | None:
     # People retype quotations, with other widths, capitals and line breaks.
     folded, origins = _folded(text)
     words = _folded(unwrapped)[0]
-    start = _position(words, folded, sum(origin < after for origin, _ in origins)) if words else -1
+    start = _position(words, folded, bisect_left(origins, (after, 0))) if words else -1
     return (origins[start][0], origins[start + len(words) - 1][1]) if start >= 0 else None
 
 
@@ -60,18 +63,19 @@ def _position(words: str, text: str, after: int) -> int:
         position = text.find(words, start)
         while position >= 0:
             end = position + len(words)
-            if not _inside_word(text, position) and not _inside_word(text, end):
+            if not inside_word(text, position) and not inside_word(text, end):
                 return position
             first = position if first < 0 else first
             position = text.find(words, position + 1)
     return first
 
 
-def _inside_word(text: str, position: int) -> bool:
+def inside_word(text: str, position: int) -> bool:
     pair = text[position - 1 : position + 1] if position else ""
     return len(pair) == 2 and pair.isascii() and pair.isalnum()
 
 
+@lru_cache(maxsize=4)
 def _folded(text: str) -> tuple[str, list[Span]]:
     """The text without width, case or spacing, and where each of its characters came from."""
     chars: list[str] = []

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from konkyo._core.errors import InputError
@@ -180,7 +181,7 @@ def _is_whole(value: object) -> bool:
 
 def _words(value: object, text: str) -> tuple[Span, ...]:
     words = checked_spans(value, text)
-    if any(word[0] < before[1] for before, word in zip(words, words[1:], strict=False)):
+    if any(word[0] < before[1] for before, word in pairwise(words)):
         raise wrong_shape('"words"', value, "[[0, 2], [2, 3]], in order and without overlap")
     return words
 

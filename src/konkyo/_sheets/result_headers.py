@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 
 from konkyo._core.records import LONE_CRITERION
@@ -11,6 +12,7 @@ from konkyo._sheets.layout import QuestionColumns
 _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
+    "to review": "要確認の数",
 }  # fmt: skip
 
 
@@ -18,8 +20,19 @@ def word(english: str, language: str) -> str:
     return _JAPANESE[english] if language == "ja" else english
 
 
+def short_name(question: str) -> str:
+    """A form's question is named by its whole prompt, which is too long for a header. The checksum keeps it unique."""
+    name = tidy(question)
+    return name if len(name) <= 32 else f"{name[:24]}~{zlib.crc32(name.encode()):08x}"[:29]
+
+
 def result_header(field: str, language: str, question: str = "", criterion: str = "") -> str:
-    parts = (RESULT_PREFIX, question, "" if criterion == LONE_CRITERION else criterion, word(field, language))
+    parts = (
+        RESULT_PREFIX,
+        short_name(question),
+        "" if criterion == LONE_CRITERION else criterion,
+        word(field, language),
+    )
     return " ".join(filter(None, parts))
 
 
@@ -29,16 +42,26 @@ def is_left_to_a_person(decision: str) -> bool:
 
 
 def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]) -> None:
-    """A question's results begin with its decision, whose header names it where there are several."""
-    owner, prefix = None, ""
-    for index, meaning in enumerate(meanings):
-        if meaning.kind != "result":
+    """Where questions stood side by side, each result's header begins with its question's name."""
+    fields = {word(field, language): field for field in ("decision", "total", "score") for language in ("en", "ja")}
+    results = [
+        (index, subject, fields.get(field))
+        for index, meaning in enumerate(meanings)
+        if meaning.kind == "result"
+        for subject, _, field in [meaning.subject.rpartition(" ")]
+    ]
+    names = sorted((subject for _, subject, field in results if field == "decision"), key=len, reverse=True)
+    owners = {short_name(question.name): question for question in questions} | (
+        {} if questions[1:] else {"": questions[0]}
+    )
+    for index, subject, field in results:
+        name = next((name for name in names if not name or f"{subject} ".startswith(f"{name} ")), None)
+        if name is None or name not in owners:
             continue
-        subject, _, field = meaning.subject.rpartition(" ")
-        if field in ("decision", _JAPANESE["decision"]):
-            named = [question for question in questions if tidy(question.name) == subject]
-            owner, prefix = next(iter(named if subject or questions[1:] else questions), None), subject
-            if owner:
-                owner.decision = index
-        elif field in ("score", _JAPANESE["score"]) and owner and subject.startswith(prefix):
-            owner.result_scores[subject.removeprefix(prefix).strip() or LONE_CRITERION] = index
+        owner, criterion = owners[name], subject.removeprefix(name).strip() or LONE_CRITERION
+        if field == "decision":
+            owner.decision = index
+        elif field == "total":
+            owner.result_total = index
+        elif field == "score":
+            owner.result_scores[next((own for own in owner.scores if tidy(own) == criterion), criterion)] = index

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
 from konkyo._sheets.clean_table import TEXT_COLUMN, CleanTable
+from konkyo._sheets.headers import tidy
 from konkyo._sheets.odd_rows import UNCALCULATED
 from konkyo._sheets.output_table import Cell, Highlights, OutputRow, criterion_colour
 from konkyo._sheets.result_headers import result_header, word
@@ -96,28 +98,28 @@ class _Block:
 
 
 class ResultTable:
-    """Results take the place of an earlier run's where those end the table, and otherwise follow the last column."""
+    """Results follow the last column, or take the place of an earlier run's."""
 
     def __init__(self, sheet: SheetStream, criteria: Criteria) -> None:
         self._sheet = sheet
         layout = sheet.layout
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
         self._clean = None if layout else CleanTable(sheet)
-        if layout and layout.question is None:
-            self._blocks = [
-                _Block(
-                    sheet, question.name * (len(layout.questions) > 1), question.text, criteria.get(question.name, ())
-                )
-                for question in layout.questions
-            ]
+        if layout and len(layout.questions) > 1:
+            self._blocks = [_Block(sheet, one.name, one.text, criteria.get(one.name, ())) for one in layout.questions]
         else:
             self._blocks = [_Block(sheet, "", layout.questions[0].text if layout else TEXT_COLUMN, everything)]
-        self._headers = [header for block in self._blocks for header in block.headers()]
-        self.header_row = layout.header_row if layout else 1
-        self.stale = frozenset(layout.results if layout else ())
         own = self._clean.headers() if self._clean else layout.headers if layout else ()
-        self.first_column = max(index for index in range(len(own)) if index not in self.stale) + 1
-        self.width = self.first_column + len(self._headers)
+        self.header_row = layout.header_row if layout else 1
+        self.earlier = layout.results if layout else ()
+        self.first_column = len(own)
+        earlier = {tidy(own[index]): index for index in self.earlier}
+        fresh = count(self.first_column)
+        self._headers = [header for block in self._blocks for header in block.headers()]
+        self._places = [
+            earlier.pop(tidy(header)) if tidy(header) in earlier else next(fresh) for header, _ in self._headers
+        ]
+        self.width = next(fresh)
 
     def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer]]]:
         if self._clean is None:
@@ -138,23 +140,32 @@ class ResultTable:
             if not answers and number != self.header_row:
                 yield OutputRow(number, cells)
                 continue
-            cells = (cells + [""] * self.first_column)[: self.first_column]
-            for index in self.stale:
-                if index < self.first_column:
-                    cells[index] = ""
-            highlights: dict[int, Highlights] = {}
-            for_review: set[int] = set()
-            if not answers:
-                for header, colour in self._headers:
-                    highlights[len(cells)] = [((0, len(header)), colour)] if colour else []
-                    cells.append(header)
-            for block, answer in zip(self._blocks, answers, strict=False):
-                result = result_for(answer, remaining)
-                added = block.cells(answer, result)
-                highlights[block.text_column] = block.highlights(result)
-                if result.decision == "review":
-                    for_review.update(range(len(cells), len(cells) + len(added)))
-                cells += added
-            yield OutputRow(number, cells, not answers, highlights, frozenset(for_review))
+            cells = cells[: self.first_column]
+            cells += [""] * (self.width - len(cells))
+            yield self._answer_row(number, cells, answers, remaining) if answers else self._header_row(number, cells)
         if next(remaining, None) is not None:
             raise ValueError("There are more results than answers.")
+
+    def _header_row(self, number: int, cells: list[Cell]) -> OutputRow:
+        highlights: dict[int, Highlights] = {}
+        for place, (header, colour) in zip(self._places, self._headers, strict=True):
+            cells[place] = header
+            highlights[place] = [((0, len(header)), colour)] if colour else []
+        return OutputRow(number, cells, True, highlights)
+
+    def _answer_row(
+        self, number: int, cells: list[Cell], answers: Sequence[Answer], results: Iterator[Result]
+    ) -> OutputRow:
+        for index in self.earlier:
+            cells[index] = ""
+        highlights: dict[int, Highlights] = {}
+        for_review: set[int] = set()
+        places = iter(self._places)
+        for block, answer in zip(self._blocks, answers, strict=True):
+            result = result_for(answer, results)
+            highlights[block.text_column] = block.highlights(result)
+            for cell, place in zip(block.cells(answer, result), places, strict=False):
+                cells[place] = cell
+                if result.decision == "review":
+                    for_review.add(place)
+        return OutputRow(number, cells, False, highlights, frozenset(for_review))

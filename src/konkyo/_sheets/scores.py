@@ -25,7 +25,7 @@ _UNMARKED = re.compile(
 _LOOKALIKES = str.maketrans("−‐‑–—―ー〇◯⭕✕✖✗✘☓❌✔", "-------○○○××××××✓", "\ufe0e\ufe0f")
 # Each is in rising order. A grade keeps its points whichever others a sheet happens to hold, as far as can be.
 _SCALES = (
-    "× △ ○ ◎", "x △ ○ ◎", "× ✓", "c b a s", "d c b a s", "e d c b a s", "f d c b a s", "f e d c b a s",
+    "× △ ○ ◎", "× ✓", "c b a s", "d c b a s", "e d c b a s", "f d c b a s", "f e d c b a s",
     "不可 可 良 優 秀", "誤 正", "不正解 正解", "誤答 正答", "不合格 合格", "false true", "no yes", "fail pass",
     "incorrect correct", "incorrect partial correct", "incorrect partiallycorrect correct",
 )  # fmt: skip
@@ -35,13 +35,14 @@ _SCALES = (
 def _key(cell: str) -> str:
     cell = re.sub(r"([0-9]*)\s*½", lambda match: f"{match[1]}.5", cell[:200])
     cell = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).casefold()
+    cell = {"x": "×", "o": "○", "▲": "△"}.get(cell.strip(), cell)
     # A space between digits stays, so that "1 2" is refused and not read as 12.
     return re.sub(r"(?<![0-9])\s+|\s+(?![0-9])", "", cell)
 
 
 @lru_cache(maxsize=4096)
 def parse_number(cell: str) -> float | None:
-    match = _NUMBER.fullmatch(_key(cell))
+    match = _NUMBER.fullmatch(_key(cell)) if len(cell) < 40 else None
     if not match or re.fullmatch("[1-9][0-9]{0,2},[0-9]{3}", match["digits"]):
         return None
     value = float(match["digits"].replace(",", "."))
@@ -85,7 +86,7 @@ class Notation:
             )
         raise InputError(
             f"{shown(cell)} is not a score. Type a number, leave the cell empty, or list the grades with --grades.",
-            f"{shown(cell)} は得点として読めません。数値にするか、空欄にするか、--grades で評価の順を指定してください。",
+            f"{shown(cell)} は得点として読めません。数値か空欄にするか、--grades で評価の順を指定してください。",
         )
 
     def write(self, score: float) -> str | float:
@@ -123,7 +124,7 @@ def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
     if typed.keys() - {"0"} == {"1/2", "1"}:
         raise InputError(
             '"1/2" beside "1" may be half a point, or 1 out of 2. Say which: --grades "1/2=0.5" or --grades "1/2=1".',
-            '「1/2」が 0.5 点か 2 点中 1 点か判別できません。--grades "1/2=0.5" か --grades "1/2=1" を指定してください。',
+            '「1/2」が 0.5 点か 2 点中 1 点か判別できません。--grades "1/2=0.5" か "1/2=1" を指定してください。',
         )
     scale = max((scale.split() for scale in _SCALES), key=lambda scale: len(typed.keys() & scale))
     if sum(_key(cell) in scale for cell in marks) * 2 <= len(marks):

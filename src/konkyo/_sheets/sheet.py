@@ -11,7 +11,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._sheets.layout import Column, Layout
 from konkyo._sheets.limits import MAX_CELLS, MAX_ROWS, located, too_large
-from konkyo._sheets.scores import Notation
+from konkyo._sheets.scores import NUMBERS, Notation
 
 if TYPE_CHECKING:
     from konkyo._sheets.workbook import Worksheet
@@ -39,6 +39,8 @@ class SheetStream:
     """None unless it is a table."""
     notations: Mapping[tuple[str, str], Notation] = field(default_factory=dict)
     """By question and criterion; the question is "" where a column holds many."""
+    given_notation: Notation = NUMBERS
+    """For a criterion that has no column."""
     worksheet: Worksheet | None = None
 
     def __iter__(self) -> Iterator[Answer]:
@@ -46,7 +48,7 @@ class SheetStream:
             yield from entry.answers
 
     def notation(self, question: str, criterion: str) -> Notation:
-        return self.notations.get((question, criterion)) or self.notations.get(("", criterion)) or Notation()
+        return self.notations.get((question, criterion)) or self.notations.get(("", criterion)) or self.given_notation
 
 
 class Sheet(Sequence[Answer]):
@@ -65,13 +67,9 @@ class Sheet(Sequence[Answer]):
         self.stream = replace(stream, entries=entries.__iter__)
         self.path = stream.path
         self.columns: list[Column] = stream.layout.columns() if stream.layout else []
-        count, marked = len(self), sum(bool(answer.scores) for answer in self._answers)
-        questions = len({answer.question for answer in self._answers})
-        self.description = (
-            f"{stream.description}; {count:,} answer{'s' * (count > 1)}"
-            f"{f' to {questions} questions' * (questions > 1)}, {marked:,} marked"
-        )
-        self.description_ja = f"{stream.description_ja}。{f'設問 {questions} 問、' * (questions > 1)}解答 {count:,} 件、採点済み {marked:,} 件"
+        counts, counts_ja = _counts(self._answers, bool(stream.layout and stream.layout.export))
+        self.description = f"{stream.description}; {counts}"
+        self.description_ja = f"{stream.description_ja}。{counts_ja}"
 
     @overload
     def __getitem__(self, index: int) -> Answer: ...
@@ -88,6 +86,17 @@ class Sheet(Sequence[Answer]):
 
     def __repr__(self) -> str:
         return f"<Sheet {self.description}>"
+
+
+def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:
+    count, marked = len(answers), sum(bool(answer.scores) for answer in answers)
+    english, japanese = f"{count:,} answer{'s' * (count > 1)}", f"解答 {count:,} 件"
+    if (questions := len({answer.question for answer in answers})) > 1:
+        english, japanese = f"{english} to {questions} questions", f"設問 {questions} 問、{japanese}"
+    if is_export and (repeats := sum(answer.id.endswith(")") for answer in answers)):
+        english += f", {repeats:,} from a student's further rows and kept apart"
+        japanese += f"（うち {repeats:,} 件は同じ ID の別の行）"
+    return f"{english}, {marked:,} marked", f"{japanese}、採点済み {marked:,} 件"
 
 
 def check_size(name: str, rows: int, cells: int) -> None:

@@ -12,6 +12,7 @@ from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._sheets.description import describe_layout
 from konkyo._sheets.exports import MOODLE
 from konkyo._sheets.guessing import guess_layout
+from konkyo._sheets.headers import CARRIED_SUFFIX, tidy
 from konkyo._sheets.identity import SeenIds, repeated_id
 from konkyo._sheets.layout import Layout, QuestionColumns, Row, cell_at
 from konkyo._sheets.limits import SAMPLE_ROWS, check_answer_length, located, shown
@@ -19,11 +20,11 @@ from konkyo._sheets.odd_rows import UNCALCULATED, OddRows
 from konkyo._sheets.options import ReadOptions
 from konkyo._sheets.quotations import read_quotations
 from konkyo._sheets.result_headers import is_left_to_a_person
-from konkyo._sheets.scores import Notation, given_notation, guess_notation
+from konkyo._sheets.scores import NUMBERS, Notation, given_notation, guess_notation
 from konkyo._sheets.sheet import Entry, SheetStream
 from konkyo._text.words import language_of
 
-_KEPT_AS_TEXT = re.compile(r'="(.*)"|\'([0-9]+)')
+_DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
 
 
 def open_table(
@@ -51,10 +52,11 @@ def open_table(
         entries=lambda: reader.entries(rows()),
         layout=layout,
         notations={
-            (question.name if layout.question is None else "", criterion): reader.notations[index]
+            ("" if layout.question_names else question.name, criterion): reader.notations[index]
             for question in layout.questions
             for criterion, index in (question.result_scores | question.scores).items()
         },
+        given_notation=NUMBERS if options.grades is None else given_notation(options.grades),
     )
 
 
@@ -63,6 +65,8 @@ class _RowReader:
         self, name: str, layout: Layout, sample: Sequence[Row], options: ReadOptions, is_delimited: bool
     ) -> None:
         self.name, self.layout = name, layout
+        self._spellings: dict[str, str] = {}
+        self._questions: dict[str, str] = {}
         self.odd_rows = OddRows(layout, sample, is_delimited)
         body = [cells for number, cells in sample if self.odd_rows.holds_answers(number, cells)]
         self.notations = _notations(layout, body, options)
@@ -85,7 +89,14 @@ class _RowReader:
         return {key: neutral_level(sorted(seen)) for key, seen in levels.items() if len(seen) > 1}
 
     def _question(self, question: QuestionColumns, cells: Sequence[str]) -> str:
-        return question.name if self.layout.question is None else cell_at(cells, self.layout.question).strip()
+        if not self.layout.question_names:
+            return question.name
+        typed = "-".join([cell_at(cells, index).strip() for index in self.layout.question_names])
+        if typed not in self._spellings:
+            # 問1 and 問１, or Q1 and q1, are one question, which keeps its first spelling.
+            name = "" if typed == "-" * (len(self.layout.question_names) - 1) else typed
+            self._spellings[typed] = self._questions.setdefault(tidy(typed).casefold().replace(" ", ""), name)
+        return self._spellings[typed]
 
     def entries(self, rows: Iterable[Row]) -> Iterator[Entry]:
         seen, count = SeenIds(), 0
@@ -165,6 +176,18 @@ class _RowReader:
     ) -> dict[str, float]:
         """Add the marks that a person typed into the gaps of an earlier run's results."""
         typed = self._scores(question.result_scores, cells)
+        if (
+            not own
+            and not typed
+            and question.result_scores
+            and question.result_total is not None
+            and cells[question.result_total].strip()
+        ):
+            label = shown(self.layout.label(next(iter(question.result_scores.values()))))
+            raise InputError(
+                f"a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
+                f"合計だけが入力されています。{label} など、観点ごとの得点の列に入力してください。",
+            )
         for criterion in own.keys() & typed.keys():
             if own[criterion] != typed[criterion]:
                 first, second = (
@@ -195,23 +218,28 @@ class _RowReader:
 
 
 def _plain_id(cell: str) -> str:
-    """Without the ="001" or '001 by which people keep a spreadsheet from dropping zeros."""
+    """Without the ="001" or '001 that keeps a spreadsheet from dropping zeros, or the .0 that a script adds."""
     cell = cell.strip()
-    kept = _KEPT_AS_TEXT.fullmatch(cell) if cell[:1] in "='" else None
-    return kept[1] or kept[2] or "" if kept else cell
+    dressed = _DRESSED_ID.fullmatch(cell)
+    return "".join(dressed.groups("")) if dressed else cell
 
 
 def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> dict[int, Notation]:
     """One notation for all the columns of a criterion, so that a second marker's B is worth the first's."""
     given = None if options.grades is None else given_notation(options.grades)
-    notations: dict[int, Notation] = {}
-    for question in layout.questions:
-        groups = (question.scores, question.second_scores, question.result_scores)
-        for criterion in dict.fromkeys(name for group in groups for name in group):
-            indexes = [group[criterion] for group in groups if criterion in group]
-            cells = (cell_at(cells, index) for cells in body for index in indexes)
-            notations |= dict.fromkeys(indexes, guess_notation(cells, given))
-    return notations
+    criteria = [
+        [group[criterion] for group in groups if criterion in group]
+        for question in layout.questions
+        for groups in [(question.scores, question.second_scores, question.result_scores)]
+        for criterion in dict.fromkeys(name for group in groups for name in group)
+    ]
+
+    def guess(indexes: Sequence[int]) -> dict[int, Notation]:
+        return dict.fromkeys(indexes, guess_notation((cell_at(row, at) for row in body for at in indexes), given))
+
+    notations = {index: notation for indexes in criteria for index, notation in guess(indexes).items()}
+    # An A is worth the same in every column, though only one of them may hold a D.
+    return notations | guess([index for index, notation in notations.items() if "a" in notation.points])
 
 
 def _carried(layout: Layout) -> dict[str, int]:
@@ -220,7 +248,9 @@ def _carried(layout: Layout) -> dict[str, int]:
     roles = ("carried", "id") if len(layout.ids) > 1 else ("carried",)
     repeats = Counter(layout.headers)
     return {
-        f"{column.header} ({column.letter})" if column.header and repeats[column.header] > 1 else layout.label(at): at
+        f"{column.header} ({column.letter})"
+        if column.header and repeats[column.header] > 1
+        else layout.label(at).removesuffix(CARRIED_SUFFIX): at
         for at, column in enumerate(columns)
         if column.role in roles
     }

@@ -14,16 +14,16 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO
 from xml.parsers import expat
 
 from konkyo._core.errors import InputError
 from konkyo._sheets.cell_text import number_text, unescaped
 from konkyo._sheets.layout import Row, column_index
-from konkyo._sheets.limits import MAX_CELLS, MAX_COLUMNS, MAX_NESTING, MAX_UNPACKED_BYTES, MEGABYTE, too_large
+from konkyo._sheets.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, too_large
 from konkyo._sheets.odd_rows import UNCALCULATED
+from konkyo._sheets.xml_stream import XmlReader
 
-_LAST_ROW = 1_048_576
+LAST_ROW = 1_048_576
 _REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, OSError, RuntimeError,
@@ -32,60 +32,35 @@ _DAMAGE = (
 
 
 @contextmanager
-def refusing_damage() -> Iterator[None]:
+def refusing_damage(*, while_writing: bool = False) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except _DAMAGE as error:
+        if while_writing and isinstance(error, OSError):
+            raise  # A full disk is no fault of the workbook.
         raise InputError(
             "the workbook is damaged, or is not an .xlsx file. Open it in a spreadsheet program and save it as .xlsx.",
             "ブックが壊れているか、.xlsx ではありません。表計算ソフトで開き、.xlsx で保存し直してください。",
         ) from error
 
 
-class XmlReader:
-    """Calls `start` and `end` with each element's local name, and builds no tree."""
+class _Strings(XmlReader):
+    """Gathers the text of strings and values."""
 
     def __init__(self) -> None:
-        self.path: list[str] = []
+        super().__init__()
         self.pieces: list[str] = []
 
-    def start(self, name: str, attributes: dict[str, str]) -> None: ...
-
-    def end(self, name: str) -> None: ...
+    def text(self, text: str) -> None:
+        # rPh holds the furigana that Japanese Excel stores beside what was typed.
+        if self.path[-1] in ("t", "v") and "rPh" not in self.path:
+            self.pieces.append(text)
 
     def take_text(self) -> str:
         text, self.pieces = "".join(self.pieces), []
         return text
-
-    def read(self, file: IO[bytes]) -> None:
-        self.parser = expat.ParserCreate()
-        self.parser.buffer_text = True
-        self.parser.StartElementHandler = self._start
-        self.parser.EndElementHandler = self._end
-        self.parser.CharacterDataHandler = self._text
-        self.parser.StartDoctypeDeclHandler = self._refuse_doctype
-        while chunk := file.read(MEGABYTE):
-            self.parser.Parse(chunk, False)
-        self.parser.Parse(b"", True)
-
-    def _refuse_doctype(self, *_: object) -> None:
-        raise ValueError("a document type could declare entities")
-
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self.path.append(name := name.rpartition(":")[2])
-        if len(self.path) > MAX_NESTING:
-            raise ValueError("nested too deep")
-        self.start(name, attributes)
-
-    def _end(self, _: str) -> None:
-        self.end(self.path.pop())
-
-    def _text(self, text: str) -> None:
-        # rPh holds the furigana that Japanese Excel stores beside what was typed.
-        if self.path[-1] in ("t", "v") and "rPh" not in self.path:
-            self.pieces.append(text)
 
 
 class _Elements(XmlReader):
@@ -102,7 +77,7 @@ class _Elements(XmlReader):
                 raise ValueError("more elements than a spreadsheet program writes")
 
 
-class _SharedStrings(XmlReader):
+class _SharedStrings(_Strings):
     def __init__(self) -> None:
         super().__init__()
         self.strings: list[str] = []
@@ -112,12 +87,12 @@ class _SharedStrings(XmlReader):
             self.strings.append(unescaped(self.take_text()))
 
 
-class _Cells(XmlReader):
+class _Cells(_Strings):
     def __init__(self, book: Workbook) -> None:
         super().__init__()
         self.book = book
         self.rows: dict[int, list[str]] = {}
-        self.number, self.column, self.size = 0, -1, 0
+        self.number, self.column = 0, -1
         self.cell: dict[str, str] = {}
         self.is_formula = False
 
@@ -129,7 +104,7 @@ class _Cells(XmlReader):
             self.is_formula = True
         elif name == "row" and self.path[-2:-1] == ["sheetData"]:
             number = int(attributes.get("r", self.number + 1))
-            if not self.number < number <= _LAST_ROW:
+            if not self.number < number <= LAST_ROW:
                 raise ValueError("rows out of order")
             self.number, self.column = number, -1
         elif name == "mergeCell":
@@ -153,8 +128,9 @@ class _Cells(XmlReader):
 
     def _put(self, number: int, column: int, text: str) -> None:
         cells = self.rows.setdefault(number, [])
-        self.size += max(1, column + 1 - len(cells))
-        if column >= MAX_COLUMNS or self.size > MAX_CELLS:
+        # A long string counts as many cells: a small file can repeat one without end.
+        self.book.size += max(1, column + 1 - len(cells)) + len(text) // 20
+        if column >= MAX_COLUMNS or self.book.size > MAX_CELLS:
             raise too_large("the worksheet", "シートの大きさ", f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells")
         cells.extend([""] * (column + 1 - len(cells)))
         cells[column] = text
@@ -164,13 +140,13 @@ class _Cells(XmlReader):
         (top, column), (bottom, _) = position(reference), position(reference.rpartition(":")[2])
         text = "".join(self.rows.get(top, [])[column : column + 1])
         for number in range(top + 1, min(bottom, self.number) + 1) if text else ():
-            self.size += 1
-            if number in self.rows or self.size > MAX_CELLS:
+            self.book.size += 1
+            if number in self.rows or self.book.size > MAX_CELLS:
                 self._put(number, column, text)
 
 
 def position(reference: str) -> tuple[int, int]:
-    """ "B5" as row 5 and column 1."""
+    """Read "B5" as row 5 and column 1."""
     match = _REFERENCE.match(reference)
     if not match:
         raise ValueError(reference)
@@ -184,6 +160,9 @@ class Worksheet:
     part: str
     """Its file within the workbook."""
     styles_part: str | None
+    table_parts: frozenset[str]
+    has_macros: bool
+    """Such a workbook cannot be saved as .xlsx."""
     workbook: bytes
 
 
@@ -197,13 +176,26 @@ class Workbook:
             raise too_large("the unpacked workbook", "展開後のブックの大きさ", f"{MAX_UNPACKED_BYTES // MEGABYTE} MB")
         if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
             raise ValueError("a compression that workbooks do not use")
-        main = {kind: part for kind, part in self._related("").values()}["officeDocument"]
+        self.size = 0
+        """The cells read so far, in all worksheets."""
+        self._names = set(self._archive.namelist())
+        main = dict(self._related("").values())["officeDocument"]
         related = self._related(main)
         by_kind = dict(related.values())
         book = self._elements(main, "workbook", "sheets")
         self.from_1904 = any(element.get("date1904") in ("1", "true") for element in book["workbook"])
+        types = self._elements("[Content_Types].xml", "Types")["Types"]
+        has_macros = any("macroEnabled" in entry.get("ContentType", "") for entry in types)
         self.worksheets = [
-            Worksheet(sheet["name"], sheet.get("state", "visible") != "visible", part, by_kind.get("styles"), data)
+            Worksheet(
+                name=sheet["name"],
+                is_hidden=sheet.get("state", "visible") != "visible",
+                part=part,
+                styles_part=by_kind.get("styles"),
+                table_parts=frozenset(table for kind, table in self._related(part).values() if kind == "table"),
+                has_macros=has_macros,
+                workbook=data,
+            )
             for sheet in book["sheets"]
             for kind, part in [related[sheet["id"]]]
             if kind == "worksheet"
@@ -224,7 +216,8 @@ class Workbook:
     def _related(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the file of each part that `part` refers to, by id."""
         folder, name = posixpath.split(part)
-        links = self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationships")["Relationships"]
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        links = self._elements(listing, "Relationships")["Relationships"] if listing in self._names else []
         return {
             link["Id"]: (
                 posixpath.basename(link["Type"]),

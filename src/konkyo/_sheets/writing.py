@@ -16,6 +16,7 @@ from konkyo._sheets.json_file import write_json_lines
 from konkyo._sheets.output_table import OutputRow
 from konkyo._sheets.result_table import Criteria, ResultTable, criteria_of
 from konkyo._sheets.sheet import Sheet, SheetStream
+from konkyo._sheets.workbook_output import write_new_workbook, write_own_workbook
 
 SHEET_SUFFIXES = (".jsonl", ".csv", ".xlsx")
 
@@ -35,8 +36,6 @@ def write_table(path: Path, rows: Iterable[OutputRow]) -> None:
         if path.suffix.lower() == ".csv":
             write_delimited(scratch, (row.cells for row in rows))
         else:
-            from konkyo._sheets.new_workbook import write_new_workbook
-
             write_new_workbook(scratch, rows)
 
 
@@ -74,4 +73,9 @@ def write_results(
         results = list(results)
         criteria = criteria_of(results)
     stream = sheet.stream if isinstance(sheet, Sheet) else sheet
-    write_table(path, ResultTable(stream, criteria).rows(results))
+    table, worksheet = ResultTable(stream, criteria), stream.worksheet
+    if output_suffix(path) == ".xlsx" and worksheet and table.header_row and not worksheet.has_macros:
+        with atomic_file(path) as scratch:
+            write_own_workbook(scratch, worksheet, table, table.rows(results))
+    else:
+        write_table(path, table.rows(results))

@@ -1,0 +1,146 @@
+"""Synthetic exports of forms, learning systems and annotation tools."""
+
+import json
+
+import pytest
+
+
+def brief(sheet):
+    return [(answer.id, answer.question, answer.text, answer.scores.get("score")) for answer in sheet]
+
+
+@pytest.mark.parametrize(
+    ("content", "service", "wanted"),
+    [
+        (
+            "タイムスタンプ,ユーザー名,合計点数,氏名,氏名 [スコア],氏名 [フィードバック],なぜ？,なぜ？ [スコア],"
+            "なぜ？ [フィードバック],なぜ？,なぜ？ [スコア],なぜ？ [フィードバック]\n"
+            "2026/11/26,a@example.org,1.00 / 4,甲,-- / 0,,寒いから,1.00 / 2,よい,低いから,-- / 2,\n",
+            "Google Forms",
+            [("a@example.org", "なぜ?", "寒いから", 1), ("a@example.org", "なぜ? (2)", "低いから", None)],
+        ),
+        (
+            "タイムスタンプ,メールアドレス,スコア,組,出席番号を入力してください,理由は？,得点,満足度\n"
+            "2026/11/26,a@example.org,0 / 2,1,5,寒いから,2,4\n",
+            "Google Forms",
+            [("1-5", "理由は?", "寒いから", 2)],
+        ),
+        (
+            "Timestamp,Score,Your name,Why?,How?\n11/26/2026,0 / 4,Ann,It is cold,By heat\n",
+            "Google Forms",
+            [("1", "Why?", "It is cold", None), ("1", "How?", "By heat", None)],
+        ),
+        (
+            "ID,開始時刻,完了時刻,メール,名前,合計点数,クイズのフィードバック,最終変更時刻,学籍番号,点数 - 学籍番号,"
+            "フィードバック - 学籍番号,理由は？,点数 - 理由は？,フィードバック - 理由は？\n"
+            "1,11/26,11/26,anonymous,,2,,,007,,,寒いから,2,\n",
+            "Microsoft Forms",
+            [("1", "理由は?", "寒いから", 2)],
+        ),
+        (
+            "Id,Start time,Completion time,Email,Name,Why?,How?\n1,11/26,11/26,anonymous,,It is cold,By heat\n",
+            "Microsoft Forms",
+            [("1", "Why?", "It is cold", None), ("1", "How?", "By heat", None)],
+        ),
+        (
+            "姓,名,メールアドレス,状態,開始日時,受験完了,継続時間,評点/4.00,問題 1,解答 1,正解 1,問題 2,解答 2,正解 2\n"
+            "甲,一,a@example.org,終了,11/26,11/26,5 分,3.00,なぜ,寒いから,-,どう,-,-\n",
+            "Moodle",
+            [("a@example.org", "q1", "寒いから", None), ("a@example.org", "q2", "", None)],
+        ),
+        (
+            "Last name,First name,Email address,Status,Started,Duration,Grade/2.00,Response 1\n"
+            "S,0,a@example.org,Finished,,5 mins,1.50,cold\nS,0,a@example.org,Finished,,5 mins,Not yet graded,low\n"
+            "Overall average,,,,,,1.50,\n",
+            "Moodle",
+            [("a@example.org", "q1", "cold", 1.5), ("a@example.org (2)", "q1", "low", None)],
+        ),
+        (
+            "名前,ID,セクション,提出済み,101: なぜ,2,102: どう,2,n 正解,n 不正解,スコア\n甲,70,A,11/26,寒い,1,熱,,1,1,1\n",
+            "Canvas",
+            [("70", "101: なぜ", "寒い", 1), ("70", "102: どう", "熱", None)],
+        ),
+        (
+            "section,submitted,101: Why?,2.0,n correct,n incorrect,score\nA,11/26,cold,1.0,1,0,1.0\n",
+            "Canvas",
+            [("1", "101: Why?", "cold", 1)],
+        ),
+        (
+            "Name,ID,Attempt,ItemID,ItemType,Why?,EarnedPoints,Status,OverallScore\nS,70,1,9,essay,cold,1,Graded,1\n",
+            "Canvas",
+            [("70", "Why?", "cold", 1)],
+        ),
+    ],
+    ids=range(10),
+)
+def test_exports(read, content, service, wanted):
+    sheet = read(content)
+    assert brief(sheet) == wanted
+    assert service in sheet.description
+
+
+def test_a_timestamp_alone_does_not_make_a_form(read):
+    assert brief(read("timestamp,id,score,answer,room\n11/26,s1,2,cold,east wing\n")) == [("s1", "q1", "cold", 2)]
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        {"label": [[2, 5, "A"]], "Comments": []},
+        {"labels": [[2, 5, "A"]]},
+        {"entities": [{"id": 9, "label": "A", "start_offset": 2, "end_offset": 5}], "relations": []},
+        {"label": [[3, 6, "A"]]},  # In UTF-16 units, as the cut word shows.
+    ],
+)
+def test_doccano(read, spans):
+    (answer,) = read(json.dumps({"id": 4, "text": "😀 low air", "A_score": 2} | spans), "all.jsonl")
+    assert (answer.id, answer.scores, answer.evidence) == ("4", {"A": 2}, {"A": ((2, 5),)})
+
+
+def region(start, end, **more):
+    return {"from_name": "label", "type": "labels", "value": {"start": start, "end": end, "labels": ["A"], **more}}
+
+
+@pytest.mark.parametrize("found", [region(3, 5, text="気圧"), region(2, 4, text="気圧"), region(3, 5)])
+def test_label_studio_offsets(read, found):
+    task = {"id": 1, "data": {"answer": "𠮟る気圧だ"}, "annotations": [{"result": [found]}]}
+    assert read(json.dumps([task]), "tasks.json")[0].evidence == {"A": ((2, 4),)}
+
+
+def test_label_studio_reads_people_and_not_predictions(read):
+    def rated(rating, **more):
+        return {"result": [{"from_name": "A", "type": "rating", "value": {"rating": rating}}], **more}
+
+    tasks = [
+        {"id": 1, "data": {"text": "a"}, "annotations": [rated(5, was_cancelled=True), rated(2), rated(1)]},
+        {"id": 2, "data": {"text": "b"}, "annotations": [], "predictions": [rated(3)]},
+    ]
+    assert [(a.scores, a.second_scores) for a in read(json.dumps(tasks), "tasks.json")] == [
+        ({"A": 2}, {"A": 1}),
+        ({}, {}),
+    ]
+
+
+def test_label_studio_minimal(read):
+    task = {
+        "id": 1,
+        "text": "low air",
+        "label": [region(0, 3, text="low")["value"]],
+        "annotator": 1,
+        "annotation_id": 1,
+    }
+    assert read(json.dumps([task]), "tasks.json")[0].evidence == {"A": ((0, 3),)}
+
+
+def test_label_studio_region_that_has_moved(refusal):
+    task = {"id": 1, "data": {"text": "low air"}, "annotations": [{"result": [region(0, 3, text="air")]}]}
+    assert 'record 1: the region "air"' in refusal(json.dumps([task]), "tasks.json")
+
+
+def test_riken(read, refusal):
+    record = {"id": 3, "mecab": "気圧 が 　 低い", "score": 1, "A_Score": 2, "Miss_Score": -1, "A": "1 1 0 1"}
+    (answer,) = read(json.dumps([record]), "q.json")
+    assert (answer.text, answer.scores) == ("気圧が　低い", {"A": 2, "Miss": -1})
+    assert answer.words == ((0, 2), (2, 3), (3, 4), (4, 6))
+    assert answer.evidence == {"A": ((0, 3), (4, 6))}
+    assert "4 tokens" in refusal(json.dumps([record | {"A": "1 1"}]), "q.json")
