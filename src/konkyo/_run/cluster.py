@@ -16,13 +16,15 @@ from konkyo._core.errors import InputError
 LOCAL = "local"
 _SECONDS_TO_ANSWER = 5
 
-PRIVATE_ENVIRONMENT = {
+RAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Despite its name, this holds on every system. Without it, Ray finds its own address by opening a socket towards
     # a public DNS server, and listens on every interface even when it is told to use 127.0.0.1.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     # Under `uv run`, Ray would send the working folder to every worker, and install packages there.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # The first task that fails is reported; Ray would print a traceback for each of the others.
+    "RAY_IGNORE_UNHANDLED_ERRORS": "1",
 }
 NO_TPUS = {"TPU": 0}
 """Where Ray finds a TPU, it asks Google's metadata server about it."""
@@ -99,7 +101,7 @@ def _join(address: str) -> None:
 def connected(address: str) -> Iterator[None]:
     """Use Ray inside the block. A connection that is already open is used as it is, and left open."""
     check_ray(address)
-    with patch.dict(os.environ, PRIVATE_ENVIRONMENT):
+    with patch.dict(os.environ, RAY_ENVIRONMENT):
         import ray
 
         if ray.is_initialized():

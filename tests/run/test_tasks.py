@@ -1,0 +1,80 @@
+import itertools
+import math
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from konkyo import InputError
+from konkyo._run import cluster
+from konkyo._run.tasks import run_tasks
+from konkyo._sheets.limits import check_answer_length
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_each_result_comes_once_with_its_index(workers):
+    found = run_tasks(math.factorial, range(9), workers=workers)
+    assert sorted(found) == [(n, math.factorial(n)) for n in range(9)]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_tasks_are_read_only_a_little_ahead(workers):
+    endless = itertools.count()
+    with closing(run_tasks(abs, endless, workers=workers)) as found:
+        next(found)
+    assert next(endless) <= 2 * workers
+
+
+def test_an_input_error_crosses_back_in_both_languages():
+    with pytest.raises(InputError, match="60,000 characters") as raised:
+        list(run_tasks(check_answer_length, ["", "a" * 60_000], workers=2))
+    assert "60,000 文字" in raised.value.message_ja
+
+
+def test_a_dead_process_is_explained():
+    with pytest.raises(InputError, match="fewer workers"):
+        list(run_tasks(os._exit, [1], workers=2))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_leaves_no_orphans(stop):
+    script = (
+        "import signal, time; from konkyo._run.tasks import run_tasks\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "for _ in run_tasks(time.sleep, [0, 300, 300, 300], workers=2): print(flush=True)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(getattr(signal, stop))
+        # The workers inherit these pipes, which therefore close only when the last has gone.
+        process.communicate(timeout=120)
+    assert process.returncode == -getattr(signal, stop)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install 'konkyo\[ray\]'"):
+        list(run_tasks(abs, [1], ray="local"))
+
+
+@pytest.mark.parametrize("address", ["", "auto", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999", "ray://127.0.0.1:1"])
+def test_a_malformed_address_is_refused(address, monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    with pytest.raises(InputError, match="HOST:PORT"):
+        cluster.check_ray(address)
+
+
+def test_an_address_where_nothing_listens_is_refused(konkyo, model, sheet, monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        status, said = konkyo("grade", model, sheet, "-o", sheet.with_name("out.jsonl"), "--ray", address)
+    assert status == 2
+    assert f"No Ray cluster answers at {address}" in said
+    assert list(sheet.parent.iterdir()) == [sheet]
