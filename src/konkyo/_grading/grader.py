@@ -18,7 +18,7 @@ from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
 from konkyo._models.base import Settings
 from konkyo._models.registry import scorer_class
-from konkyo._rubrics import read_rubric
+from konkyo._rubrics import read_rubric, rubric_notes
 
 _CHARACTERS_AT_ONCE = 60_000
 _ALWAYS_APPLY = ("seed", "device")
@@ -138,7 +138,10 @@ class Grader:
 
     def notes(self, budget: Budget | None = None) -> dict[str, list[Reason]]:
         """For each question, what to expect of its automatic marks, and what could not be learned."""
-        return {name: question.notes(budget or self._budget) for name, question in self._questions.items()}
+        return {
+            name: [*rubric_notes(Rubric({name: question.rubric})), *question.notes(budget or self._budget)]
+            for name, question in self._questions.items()
+        }
 
     def _question_of(self, answer: Answer) -> QuestionModel:
         if isinstance(answer.question, Unnamed) and len(self._questions) == 1:
@@ -147,7 +150,8 @@ class Grader:
             raise InputError(
                 f"{answer.where}: the model has not learned the question {answer.question!r}, only "
                 f"{_listed(self._questions)}. Correct the question's name, or train on marked answers to it.",
-                f"{answer.where}: 設問 {answer.question!r} は学習されていません（学習済み: {_listed(self._questions)}）。"
+                f"{answer.where}: 設問 {answer.question!r} は学習されていません"
+                f"（学習済み: {_listed(self._questions)}）。"
                 "設問名を直すか、この設問の採点済み答案で学習してください。",
             )
         return self._questions[answer.question]

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from konkyo._cli.console import progress_bar
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.console import progress_bar, say
 from konkyo._cli.learning import learn
 from konkyo._cli.options import BudgetChanges, Method, SheetPath, Training, with_budget, with_training
 from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
 from konkyo._sheets import ReadOptions
 
 
@@ -21,15 +27,35 @@ def command(
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    report: Annotated[
+        Path | None, typer.Option(help="Also write the sign-off report, from held-out predictions: .html or .json.")
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="In the report, compare groups of students by this column.")
+    ] = None,
     method: Method = None,
 ) -> None:
     """Learn from the marked answers, mark the rest, and say which need a person."""
     from konkyo._grading.grader import choose_method
 
-    outputs.check(sheet, *training.inputs)
+    outputs.check(sheet, *training.inputs, also=[(report, (".html", ".json"))])
+    if group is not None and report is None:
+        raise InputError("--group is for the report. Add --report FILE, or leave it out.")
     method = choose_method(training.model, method)
     answers = open_sheet(sheet, read_options)
+    if group is not None:
+        from konkyo._evaluation import find_group_column
+
+        find_group_column(answers, group)
     grader = learn(answers, training, budget_changes.over(Budget()))
     with progress_bar() as progress:
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)
+    if report is not None:
+        from konkyo._evaluation import summary_lines, write_report
+
+        with progress_bar() as progress:
+            written = write_report(
+                report, grader, answers, held_out=True, group=group, method=method, progress=progress
+            )
+        say("\n".join(["", *summary_lines(written), f"Report: {report}"]))

@@ -1,4 +1,4 @@
-"""Extremely randomised trees on telling n-grams: they learn the "this and that, but not the other" that ridge cannot."""
+"""Extremely randomised trees on telling n-grams: they learn "this and that, but not the other", as ridge cannot."""
 
 from __future__ import annotations
 

@@ -17,6 +17,7 @@ BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
 """In the ridge's kernel: concepts, the last layer's maximum, its mean, and the middle layer's mean."""
 _CONCEPTS = 512
 _TOKENS_HELD = 40_000
+_TOKENS_A_CONCEPT = 30
 _ROUNDS = 4
 _LOOSE_MATCH = 0.3
 
@@ -34,7 +35,9 @@ class Pooler:
         tokens = torch.cat(list(states)).cpu()
         centre, spread = tokens.mean(dim=0), tokens.std(dim=0, correction=0) + 1e-3
         last = normalize((tokens[:, -1] - centre[-1]) / spread[-1], dim=1)
-        concepts = last[torch.randperm(len(last), generator=torch.Generator().manual_seed(seed))[:_CONCEPTS]]
+        # A cluster of few tokens would match the marked answers better than any new one, and mislead the calibration.
+        count = min(_CONCEPTS, len(last) // _TOKENS_A_CONCEPT + 1)
+        concepts = last[torch.randperm(len(last), generator=torch.Generator().manual_seed(seed))[:count]]
         # Spherical k-means, stopped early: the clusters need only cover the tokens.
         for _ in range(_ROUNDS):
             concepts = normalize((0.01 * concepts).index_add(0, (last @ concepts.T).argmax(dim=1), last), dim=1)

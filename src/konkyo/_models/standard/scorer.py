@@ -1,6 +1,6 @@
 """`standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
 
-Where markers underlined evidence and the answers are short, the encoder is fine-tuned into a tagger. Otherwise it stays
+Where markers underlined evidence in enough short answers, the encoder is fine-tuned into a tagger. Otherwise it stays
 frozen, and its pooled vectors join the n-grams in the ridge and the trees. Either way an answer costs one pass.
 """
 
@@ -50,12 +50,15 @@ def _tree_features(sightings: Sightings, blocks: Sequence[Array]) -> Array:
     return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks[:1]])
 
 
-def _signals(column: int, linear: Array, trees: Array, tagged: Array | None) -> Array:
+def _signals(column: int, levels: Sequence[float], linear: Array, trees: Array, tagged: Array | None) -> Array:
     """One criterion's own ridge, trees and tagger; and the other criteria's mean, for traits that go together."""
     parts = [linear[:, column], trees]
     if linear.shape[1] > 1:
         parts.append(np.delete(linear, column, axis=1).mean(axis=1))
-    return np.column_stack(parts if tagged is None else [*parts, tagged[:, column]])
+    if tagged is not None:
+        # Evidence for a deduction lowers the score.
+        parts.append(-tagged[:, column] if neutral_level(levels) == levels[-1] else tagged[:, column])
+    return np.column_stack(parts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,12 +99,12 @@ class StandardScorer(Scorer):
 
         ridge, linear = Ridge.fit(sightings, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
         forests, heads, held_out = [], {}, {}
-        for column, name in enumerate(lesson.levels):
+        for column, (name, levels) in enumerate(lesson.levels.items()):
             forest, trees = Forest.fit(
                 sightings.presence, _tree_features(sightings, blocks), targets[:, column], settings.seed
             )
             forests.append(forest)
-            heads[name], held_out[name] = fit_head(lesson, name, _signals(column, linear, trees, tagged))
+            heads[name], held_out[name] = fit_head(lesson, name, _signals(column, levels, linear, trees, tagged))
         scorer = cls(
             language=lesson.language, base=base, reader=reader, vocabulary=vocabulary, ridge=ridge, forests=forests,
             heads=heads, underliners=underliners,
@@ -123,10 +126,11 @@ class StandardScorer(Scorer):
         else:
             blocks = self.reader.blocks(torch.stack([self.reader.pool(states) for states in reading.states]).numpy())
         linear, dense = self.ridge.predict(sightings, blocks), _tree_features(sightings, blocks)
-        return {
-            name: Prediction(*head.predict(_signals(column, linear, forest.predict(sightings.presence, dense), tagged)))
-            for column, ((name, head), forest) in enumerate(zip(self.heads.items(), self.forests, strict=True))
-        }
+        predictions = {}
+        for column, (name, head) in enumerate(self.heads.items()):
+            trees = self.forests[column].predict(sightings.presence, dense)
+            predictions[name] = Prediction(*head.predict(_signals(column, head.levels.tolist(), linear, trees, tagged)))
+        return predictions
 
     def _pooled_weights(self, column: int) -> Tensor:
         return torch.tensor(self.ridge.dense[1:, [column]], dtype=torch.float32)
@@ -214,7 +218,7 @@ class StandardScorer(Scorer):
         return cls(
             language=config["language"],
             base=base,
-            reader=Tagger.from_arrays(base, own) if config["reader"] == "tagger" else Pooler.from_arrays(own),
+            reader=Tagger(base, own) if config["reader"] == "tagger" else Pooler.from_arrays(own),
             vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
             ridge=Ridge.from_arrays(within("ridge", arrays)),
             forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],

@@ -16,17 +16,20 @@ from konkyo._models.standard.encoder import Encoder, Tokens
 
 SIGNALS = 3
 _FOLDS = 3
-_WORK_AN_ANSWER = 260 * 21e6
-"""Tokens times weights to spend on each marked answer in each fold: 300 answers take about three minutes."""
-_LEAST_WORK = 150 * _WORK_AN_ANSWER
-_EPOCHS = (2.5, 10.0)
+_FEWEST_ANSWERS = 100
+_WORK_AN_ANSWER = 205 * 21e6
+"""Tokens times weights to spend on each marked answer in each fold: 300 answers take under four minutes in all."""
+_LEAST_WORK = 250 * _WORK_AN_ANSWER
+_EPOCHS = (2.0, 6.0)
 """With fewer, fine-tuning does not pay; more are not needed."""
+_CLOSING_SHARE = 0.75
+"""The closing pass over all the answers, as a share of a fold's epochs."""
 _MOST_WEIGHTS = 45e6
 """At two bytes each, these must fit a model folder's 100 MB a question."""
 _LONGEST = 1024
-_TOKENS_A_STEP = 200
-_LAYER_RATE, _HEAD_RATE = 1e-4, 3e-3
-_PLAIN_SHARE = 0.6
+_TOKENS_A_STEP = 320
+_LAYER_RATE, _HEAD_RATE = 1.2e-4, 3e-3
+_PLAIN_SHARE = 0.75
 """The share of the answers with no credit, which teach least, that each epoch reads."""
 
 
@@ -40,12 +43,13 @@ class Example:
 
 
 def affordable_epochs(encoder: Encoder, texts: Sequence[Tokens]) -> float:
-    """How long to fine-tune; 0 where the answers are too long, or the encoder too large, for it to pay."""
+    """How long to fine-tune; 0 where the answers are too few or too long, or the encoder too large, for it to pay."""
     weights = sum(tensor.numel() for tensor in encoder.layer_weights().values())
     work = weights * sum(len(tokens.ids) + 2 for tokens in texts)
     epochs = min(_EPOCHS[1], max(_LEAST_WORK, _WORK_AN_ANSWER * len(texts)) / work)
     short = np.median([len(tokens.ids) for tokens in texts]) <= _LONGEST / 2
-    return epochs if epochs >= _EPOCHS[0] and weights <= _MOST_WEIGHTS and short else 0
+    pays = len(texts) >= _FEWEST_ANSWERS and short and epochs >= _EPOCHS[0] and weights <= _MOST_WEIGHTS
+    return epochs if pays else 0
 
 
 def _loss(logits: Tensor, signals: Tensor, example: Example) -> Tensor:
@@ -81,15 +85,14 @@ def _steps(examples: Sequence[Example], epochs: float, rng: np.random.Generator)
 
 
 class Tagger:
-    def __init__(self, base: Encoder, criteria: int) -> None:
+    def __init__(self, base: Encoder, arrays: Mapping[str, Array]) -> None:
+        """`arrays` holds the head, and whichever of the layers differ from the base's."""
         self.encoder = base.copy()
-        # For each criterion: is this token evidence, and how much credit does it give if it is?
-        self.weights = self.encoder.layer_weights() | {
-            "head.matrix": torch.nn.Parameter(torch.zeros(base.width, 2 * criteria, device=base.device), False),
-            "head.bias": torch.nn.Parameter(
-                torch.tensor([-3.0, 1.0], device=base.device).repeat_interleave(criteria), False
-            ),
-        }
+        self.weights: dict[str, Tensor] = dict(self.encoder.layer_weights())
+        for name in self.weights.keys() & arrays.keys():
+            self.weights[name].copy_(torch.tensor(arrays[name]))
+        for name in ("head.matrix", "head.bias"):
+            self.weights[name] = torch.tensor(arrays[name], dtype=torch.float32, device=base.device)
 
     def tag(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's logit of being evidence, [tokens, criteria], and the answer's signals, [criteria, SIGNALS]."""
@@ -98,6 +101,7 @@ class Tagger:
         credit = strongest.sigmoid() * (logits.softmax(dim=0) * softplus(credits)).sum(dim=0) / 1.5
         return logits, torch.stack([strongest, logits.sigmoid().sum(dim=0).log1p(), credit], dim=1)
 
+    @torch.enable_grad()
     def _train(self, steps: Sequence[Sequence[Example]], progress: Progress) -> None:
         weights = list(self.weights.values())
         for tensor in weights:
@@ -124,33 +128,31 @@ class Tagger:
     def fit(
         cls, base: Encoder, examples: Sequence[Example], epochs: float, seed: int, progress: Progress
     ) -> tuple[Tagger, Array]:
-        """Each fold predicts the answers that it left out. The model is the mean of the folds' weights.
-
-        They start alike and move little, so their mean does about as well as their vote, at a third of the cost.
+        """Each fold predicts the answers that it left out. The model starts from the mean of the folds' weights,
+        and closes with a short pass over all the answers, which costs far less than a fourth start from nothing.
         """
         rng, criteria = np.random.default_rng(seed), len(examples[0].credit)
+        # Two outputs a criterion: is this token evidence, and how much credit does it give if it is?
+        head = {
+            "head.matrix": rng.normal(0, 0.6 / base.width**0.5, (base.width, 2 * criteria)),
+            "head.bias": np.repeat([-3.0, 1.0], criteria),
+        }
         # Dealing in order of credit gives each fold its share of a rare score.
         order = sorted(rng.permutation(len(examples)), key=lambda i: examples[i].credit.nan_to_num().tolist())
         folds = np.argsort(order) % _FOLDS
         held_out = np.zeros((len(examples), criteria, SIGNALS))
         mean: dict[str, Array] = {}
         for fold in range(_FOLDS):
-            tagger, own = cls(base, criteria), np.flatnonzero(folds == fold)
+            tagger, own = cls(base, head), np.flatnonzero(folds == fold)
             steps = _steps([examples[i] for i in np.flatnonzero(folds != fold)], epochs, rng)
-            with torch.enable_grad():
-                tagger._train(steps, portion(progress, fold / _FOLDS, (fold + 1) / _FOLDS))
+            tagger._train(steps, portion(progress, fold / (_FOLDS + 1), (fold + 1) / (_FOLDS + 1)))
             for row, states in zip(own, tagger.encoder.encode([examples[i].tokens for i in own]), strict=True):
                 held_out[row] = tagger.tag(states)[1].cpu().numpy()
             mean = {name: mean.get(name, 0) + w.cpu().numpy() / _FOLDS for name, w in tagger.weights.items()}
+        tagger = cls(base, mean)
+        tagger._train(_steps(examples, epochs * _CLOSING_SHARE, rng), portion(progress, _FOLDS / (_FOLDS + 1), 1))
         # Rounded as it will be stored, so that a saved model gives the very same results.
-        return cls.from_arrays(base, {name: array.astype(np.float16) for name, array in mean.items()}), held_out
+        return cls(base, tagger.to_arrays()), held_out
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: tensor.half().cpu().numpy() for name, tensor in self.weights.items()}
-
-    @classmethod
-    def from_arrays(cls, base: Encoder, arrays: Mapping[str, Array]) -> Tagger:
-        tagger = cls(base, len(arrays["head.bias"]) // 2)
-        for name, tensor in tagger.weights.items():
-            tensor.copy_(torch.tensor(arrays[name]))
-        return tagger

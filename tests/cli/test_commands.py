@@ -1,0 +1,99 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+
+from konkyo._cli.main import main
+from konkyo._demo import demo_rubric, demo_sheet
+
+
+@pytest.fixture
+def konkyo(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(demo_sheet(), "answers.csv")
+
+    def run(command):
+        with pytest.raises(SystemExit) as stopped:
+            main(command.split())
+        return stopped.value.code, capsys.readouterr().err
+
+    return run
+
+
+def records(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def test_demo_says_where_its_page_is(konkyo, tmp_path):
+    status, said = konkyo("demo")
+    page = tmp_path / "konkyo-demo" / "results.html"
+    assert status == 0
+    assert str(page) in said
+    assert "<mark" in page.read_text(encoding="utf-8")
+
+
+def test_mark_gives_the_users_rows_back_with_every_other_output(konkyo, tmp_path):
+    status, said = konkyo(
+        "mark answers.csv -o marked.xlsx --model quick --gradebook book.csv --feedback pages.html --report report.json"
+    )
+    assert status == 0
+    assert "200 already marked by a person" in said
+    with demo_sheet().open(encoding="utf-8-sig", newline="") as file:
+        given = list(csv.reader(file))
+    returned = list(openpyxl.load_workbook(tmp_path / "marked.xlsx").worksheets[0].values)
+    assert [[cell or "" for cell in row[:3]] for row in returned] == [row[:3] for row in given]
+    assert len(returned[0]) > len(given[0])
+    (question,) = json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["questions"].values()
+    assert question["criteria"]["A"]["qwk"] > 0.7
+    assert (tmp_path / "book.csv").stat().st_size and (tmp_path / "pages.html").stat().st_size
+
+
+def test_train_then_grade_equals_mark(konkyo, tmp_path):
+    shutil.copy(demo_rubric(), "rubric.yaml")
+    options = "--model quick --rubric rubric.yaml --max-error 0.03"
+    assert konkyo(f"mark answers.csv -o marked.jsonl {options}")[0] == 0
+    assert konkyo(f"train answers.csv -o model {options}")[0] == 0
+    assert konkyo("grade model answers.csv -o graded.jsonl")[0] == 0
+    assert records(tmp_path / "graded.jsonl") == records(tmp_path / "marked.jsonl")
+    assert {record["decision"] for record in records(tmp_path / "graded.jsonl")} == {"marked", "auto", "review"}
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("mark answers.csv -o answers.csv", "would overwrite the input"),
+        ("mark answers.csv -o out.pdf", ".xlsx"),
+        ("mark missing.csv -o out.csv --model quick", "missing.csv"),
+        ("mark answers.csv -o out.csv --model best", "standard, quick"),
+        ("mark answers.csv -o out.csv --max-error 5", "write 0.05"),
+        ("mark answers.csv -o out.csv --gradebook out.csv", "two outputs"),
+        ("mark answers.csv -o out.csv --model quick --method attention", "--method"),
+        ("mark answers.csv -o out.csv --model quick --report r.html --group school", "school"),
+        ("mark answers.csv -o out.csv --encoder ./nowhere", "--model quick"),
+        ("train answers.csv -o . --model quick", "would overwrite the input"),
+        ("grade nowhere answers.csv -o out.csv", "not a model folder"),
+    ],
+)
+def test_bad_usage_is_status_2_and_writes_nothing(konkyo, tmp_path, command, words):
+    status, said = konkyo(command)
+    assert status == 2
+    assert words in said
+    assert [path.name for path in tmp_path.iterdir()] == ["answers.csv"]
+    assert (tmp_path / "answers.csv").read_bytes() == demo_sheet().read_bytes()
+
+
+@pytest.mark.parametrize("command", ["--help", "convert answers.csv -o clean.jsonl", "demo"])
+def test_light_commands_load_no_torch(konkyo, command):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "konkyo", *command.split()],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "transformers", "ray"}
