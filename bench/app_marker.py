@@ -1,0 +1,104 @@
+"""How many answers does a person mark in the app, starting from nothing, before the rest are automatic?
+
+    python bench/app_marker.py SHEET [--rubric FILE] [--answers N] [--seeds N]
+
+A simulated marker gives the sheet's own marks to whatever the app's ordering hands out, and the app retrains `quick`
+on its own schedule. Both orders start with the same random sample. The audit is not counted.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from konkyo import Answer, read_sheet
+from konkyo._core.records import by_question
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._review.exam import Exam
+from konkyo._review.library import Library
+from konkyo._review.marking import Seen, save_marks
+from konkyo._review.models import needs_training
+from konkyo._review.ordering import LEAST_SURE_FIRST, RANDOM, next_card
+from konkyo._review.preparing import fitted_rubric
+from konkyo._review.results import CARDS_WITH_RESULTS, result_of
+from konkyo._review.rubric_changes import change_rubric
+from konkyo._review.starting import start_marking
+from konkyo._review.training import train_question
+from konkyo._rubrics import apply_rules, read_rubric
+
+ORDERS = {"least sure first": LEAST_SURE_FIRST, "random": RANDOM}
+
+
+def mark_until_done(exam: Exam, truth: dict[str, Answer], order: str) -> int:
+    marked = 0
+    while True:
+        with exam.reading() as db:
+            if not (is_due := needs_training(db, db.question(1))):
+                if (card := next_card(db, 1, order=order)) is None:
+                    return marked
+                answer = truth[db.one("SELECT id FROM answers WHERE card = ? ORDER BY draw", card)[0]]
+        if is_due:
+            train_question(exam, 1)
+        else:
+            save_marks(exam, Seen(card, 0), "simulated", answer.scores)
+            marked += 1
+
+
+def simulate(answers: Sequence[Answer], rubric: QuestionRubric, order: str, seed: int) -> Counter[str]:
+    truth = {answer.id: answer for answer in answers}
+    unmarked = "\n".join(json.dumps({"id": answer.id, "text": answer.text}) for answer in answers)
+    with tempfile.TemporaryDirectory() as folder, closing(Library(Path(folder))) as library:
+        exam = library.create("answers.jsonl", unmarked.encode(), seed=seed)
+        change_rubric(exam, Rubric({"q1": rubric}))
+        start_marking(exam)
+        counts = Counter(answers=len(answers), person=mark_until_done(exam, truth, order))
+        with exam.reading() as db:
+            for card in db.all(f"{CARDS_WITH_RESULTS} WHERE NOT done"):
+                given = {name: mark.score for name, mark in result_of(card, rubric).criteria.items()}
+                for (student,) in db.all("SELECT id FROM answers WHERE card = ?", card["id"]):
+                    counts["automatic"] += 1
+                    counts["wrong"] += given != apply_rules(rubric, card["text"], truth[student].scores).scores
+    return counts
+
+
+def report(label: str, order: str, counts: Counter[str]) -> None:
+    answers, automatic, wrong = counts["answers"], counts["automatic"], counts["wrong"]
+    print(
+        f"| {label} | {order} | {answers} | {counts['person']} ({counts['person'] / answers:.1%}) | {automatic} "
+        f"| {wrong} | {wrong / answers:.1%} | {wrong / max(1, automatic):.1%} |",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sheet", type=Path, help="a sheet in which every answer is marked")
+    parser.add_argument("--rubric", type=Path)
+    parser.add_argument("--answers", type=int, help="take a class of this many from each question")
+    parser.add_argument("--seeds", type=int, default=1)
+    arguments = parser.parse_args()
+    sheet = read_sheet(arguments.sheet)
+    rubric = fitted_rubric(read_rubric(arguments.rubric) if arguments.rubric else Rubric(), sheet)
+    print("| Question | Order | Answers | Marked by a person | Automatic | Wrong | Of all | Of automatic |")
+    print("|---" * 8 + "|")
+    totals = {order: Counter[str]() for order in ORDERS}
+    for name, answers in by_question(sheet).items():
+        for order in ORDERS:
+            counts = Counter[str]()
+            for seed in range(arguments.seeds):
+                chosen = random.Random(seed).sample(answers, min(len(answers), arguments.answers or len(answers)))
+                counts += simulate(chosen, rubric.questions[name], ORDERS[order], seed)
+            report(name, order, counts)
+            totals[order] += counts
+    for order, counts in totals.items():
+        report("all", order, counts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""`konkyo serve`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from konkyo._cli.console import say
+from konkyo._cli.options import BudgetChanges, Device, Method, MovedEncoder, with_budget
+from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._sheets import ReadOptions
+
+if TYPE_CHECKING:
+    from konkyo._review.library import Library
+
+_SHEET_HELP = "A sheet to open. The same file resumes its exam."
+_DATA_HELP = "Where exams are kept."
+_HOST_HELP = "The address to listen on. Any but this one needs a token: KONKYO_TOKEN, or else one that is printed."
+
+
+def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
+    open_sheet(sheet, read_options)
+    content = sheet.read_bytes()
+    if exam := library.find(sheet.name, content):
+        say("Resuming the exam that was made from this file, with the settings that it has.")
+        return exam.id
+    try:
+        return library.create(sheet.name, content, read_options).id
+    except OSError as error:
+        raise InputError(f"Cannot write to {library.folder}: {error.strerror}. Give --data another folder.") from error
+
+
+@with_sheet_options
+@with_budget
+def command(
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+    sheet: Annotated[Path | None, typer.Argument(help=_SHEET_HELP, show_default=False)] = None,
+    grader: Annotated[Path | None, typer.Option(metavar="MODEL", help="A model folder for POST /v1/grade.")] = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help=_HOST_HELP)] = "127.0.0.1",
+    data: Annotated[Path, typer.Option(metavar="FOLDER", help=_DATA_HELP)] = Path("~/konkyo-exams"),
+    browser: Annotated[bool, typer.Option(help="Open the app, if run at a terminal without --grader.")] = True,
+    method: Method = None,
+    encoder: MovedEncoder = None,
+    device: Device = "auto",
+) -> None:
+    """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
+    import threading
+    import webbrowser
+
+    from konkyo._grading.grader import Grader, choose_method
+    from konkyo._review.library import Library
+    from konkyo._web.app import create_app
+    from konkyo._web.grading import Service
+    from konkyo._web.server import address, listen, serve, token_for
+
+    token, service = token_for(host), None
+    if grader is not None:
+        loaded = Grader.load(grader, device=device, encoder=encoder)
+        service = Service(loaded, budget_changes.over(loaded.budget), choose_method(loaded.model, method))
+    with listen(host, port) as listener:
+        library = Library(data.expanduser(), budget_changes.over(Budget()))
+        page = f"#/exams/{_exam_for(sheet, library, read_options)}" if sheet else ""
+        # The token follows the #, which a browser sends to nobody.
+        link = address(host, listener.getsockname()[1]) + (f"{page or '#/'}?token={token}" if token else page)
+        app = create_app(library, service, token)
+        say(f"Konkyo is at {link}\nExams are kept in {library.folder}. Press Ctrl+C to stop.")
+        if browser and grader is None and sys.stderr.isatty():
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        serve(app, listener)

@@ -1,0 +1,55 @@
+"""Which answer a person should mark next."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Collection
+
+from konkyo._review.exam import Exam, Transaction, to_json
+from konkyo._review.progress import question_progress
+from konkyo._review.showing import answer_view
+from konkyo._review.views import Next
+
+LEAST_SURE_FIRST = "confidence, draw"
+"""Before there is a model no answer has a confidence, and this is the random order."""
+RANDOM = "draw"
+_SECONDS_HELD = 300
+
+
+def next_card(db: Transaction, question: int, avoid: Collection[int] = (), order: str = LEAST_SURE_FIRST) -> int | None:
+    """The random sample, then the doubtful answers, then the audit. `avoid` gives way if nothing else is left."""
+    own = "question = :question AND done = 0"
+    free = "AND id NOT IN (SELECT value FROM json_each(:avoid))"
+    queues = (
+        f"SELECT id FROM cards INDEXED BY cards_in_sample WHERE {own} AND sampled > 0 {free} ORDER BY draw",
+        f"SELECT id FROM cards WHERE {own} AND automatic = 0 {free} ORDER BY {order}",
+        "SELECT id FROM audited CROSS JOIN cards ON id = card"
+        f" WHERE audit = (SELECT audit FROM questions WHERE id = :question) AND {own} {free} ORDER BY draw",
+    )
+    for queue in queues:
+        # A model waits for the whole sample, so a skipped answer comes back before its stage is left.
+        for avoided in (sorted(avoid), []):
+            if row := db.run(f"{queue} LIMIT 1", {"question": question, "avoid": to_json(avoided)}).fetchone():
+                return int(row[0])
+    return None
+
+
+class Desk:
+    """Hands different answers to markers who work at the same time. Only a courtesy: versions catch any clash."""
+
+    def __init__(self) -> None:
+        self._held: dict[tuple[str, str], tuple[int, float]] = {}
+        self._lock = threading.Lock()
+
+    def next_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:
+        with self._lock, exam.reading() as db:
+            moment = time.monotonic()
+            self._held = {
+                key: hold for key, hold in self._held.items() if hold[1] > moment and key != (exam.id, marker)
+            }
+            taken = {card for (own, _), (card, _) in self._held.items() if own == exam.id}
+            card = next_card(db, question, {*taken, *skipped})
+            if card is not None:
+                self._held[exam.id, marker] = (card, moment + _SECONDS_HELD)
+            return Next(None if card is None else answer_view(db, card), question_progress(db, question))
