@@ -68,7 +68,7 @@ def test_train_then_grade_equals_mark(konkyo, tmp_path):
         ("mark answers.csv -o answers.csv", "would overwrite the input"),
         ("mark answers.csv -o out.pdf", ".xlsx"),
         ("mark missing.csv -o out.csv --model quick", "missing.csv"),
-        ("mark answers.csv -o out.csv --model best", "standard, quick"),
+        ("mark answers.csv -o out.csv --model best", "standard, cascade, quick"),
         ("mark answers.csv -o out.csv --max-error 5", "write 0.05"),
         ("mark answers.csv -o out.csv --gradebook out.csv", "two outputs"),
         ("mark answers.csv -o out.csv --model quick --method attention", "--method"),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _CLASSES = {
     "standard": "konkyo._models.standard.scorer:StandardScorer",
+    "cascade": "konkyo._models.cascade:CascadeScorer",
     "quick": "konkyo._models.quick:QuickScorer",
     "bilstm-attention": "konkyo._models.papers.scorer:BiLstmAttentionScorer",
     "bayesian-cnn": "konkyo._models.papers.scorer:BayesianCnnScorer",

@@ -22,7 +22,7 @@ _taggers = threading.local()
 
 
 def is_blank(text: str) -> bool:
-    return not text.strip() or not any(char.isprintable() and not char.isspace() for char in text)
+    return not text[:1].isalnum() and not any(char.isprintable() and not char.isspace() for char in text)
 
 
 def language_of(texts: Iterable[str]) -> str:
@@ -32,7 +32,7 @@ def language_of(texts: Iterable[str]) -> str:
 
 
 def _tagger(dictionary: Dictionary) -> Any:
-    """One tagger a thread: a parse invalidates the nodes of the one before."""
+    """One tagger a thread, since each has a single buffer."""
     if not hasattr(_taggers, dictionary):
         import fugashi
 
@@ -41,7 +41,7 @@ def _tagger(dictionary: Dictionary) -> Any:
         else:
             from unidic_lite import DICDIR
         folder = Path(DICDIR)
-        arguments = f"-r {shlex.quote(str(folder / 'mecabrc'))} -d {shlex.quote(str(folder))}"
+        arguments = f"-Owakati -r {shlex.quote(str(folder / 'mecabrc'))} -d {shlex.quote(str(folder))}"
         setattr(_taggers, dictionary, fugashi.GenericTagger(arguments))
     return getattr(_taggers, dictionary)
 
@@ -53,9 +53,9 @@ def word_spans(text: str, language: str, dictionary: Dictionary = "unidic") -> l
     spans = []
     for run in _MECAB_RUN.finditer(text):
         position = run.start()
-        for node in _tagger(dictionary)(run.group()):
-            start = text.index(node.surface, position)
-            position = start + len(node.surface)
+        for word in _tagger(dictionary).parse(run.group()).split():
+            start = text.index(word, position)
+            position = start + len(word)
             spans.append((start, position))
     return spans
 
