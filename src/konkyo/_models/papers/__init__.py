@@ -1,0 +1,1 @@
+"""The four networks of the papers by Sato et al. and by Kato."""

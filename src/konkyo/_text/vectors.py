@@ -1,0 +1,112 @@
+"""word2vec vectors: read from a file, or trained on the user's corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from konkyo._core.errors import InputError
+from konkyo._text.words import word_spans
+
+DIMENSIONS = 100
+_LONGEST_LINE = 1_000_000
+_LARGE_CORPUS_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    words: Sequence[str]
+    """In lower case, distinct, and commonest first."""
+    table: NDArray[Any]
+
+    def cut_to(self, needed: Collection[str], commonest: int = 0) -> WordVectors:
+        """A whole table is far larger than a model may be, and most of it is of no use to one question."""
+        rows = [row for row, word in enumerate(self.words) if row < commonest or word in needed]
+        return WordVectors([self.words[row] for row in rows], self.table[rows])
+
+
+def _from_gensim(keyed: Any) -> WordVectors:
+    rows: dict[str, int] = {}
+    for word, row in keyed.key_to_index.items():
+        rows.setdefault(word.lower(), row)
+    return WordVectors(list(rows), keyed.vectors[list(rows.values())])
+
+
+def _existing(path: Path, flag: str) -> Path:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path given to {flag}.")
+    # gensim would take some relative names for addresses to fetch.
+    return path.resolve()
+
+
+def _layout(path: Path) -> dict[str, bool]:
+    """Whether the file has the header "count width", and whether its numbers are binary."""
+    from gensim.utils import open as open_unpacked
+
+    with open_unpacked(str(path), "rb") as file:
+        header, entry = file.readline(_LONGEST_LINE).split(), file.readline(_LONGEST_LINE).split()
+    if len(header) != 2 or not all(part.isdigit() for part in header):
+        return {"no_header": True, "binary": False}
+    is_text = len(entry) > 1 and all(part.isascii() and part.decode().isprintable() for part in entry[1:])
+    return {"no_header": False, "binary": not (is_text and len(entry) - 1 == int(header[1]))}
+
+
+def read_vectors(path: Path) -> WordVectors:
+    """A word2vec file, text or binary, plain or packed with gzip or bzip2."""
+    from gensim.models import KeyedVectors
+
+    found = _existing(path, "--vectors")
+    try:
+        vectors = _from_gensim(
+            KeyedVectors.load_word2vec_format(str(found), unicode_errors="replace", **_layout(found))
+        )
+        if not vectors.table.size or not np.isfinite(vectors.table).all():
+            raise ValueError("it has no vectors, or some that are not numbers")
+    except (ValueError, EOFError, OSError, MemoryError, TypeError, OverflowError) as error:
+        raise InputError(
+            f"Cannot read {path} as word2vec vectors: {str(error)[:120]}. Give --vectors a word2vec text or binary "
+            "file: a line with the count and the width, then each word with its numbers."
+        ) from error
+    return vectors
+
+
+@dataclass(frozen=True)
+class _Sentences:
+    """Read afresh on each pass, so that a corpus need not fit in memory."""
+
+    path: Path
+    language: str
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with self.path.open("rb") as file:
+            for number, raw in enumerate(file, 1):
+                try:
+                    line = raw.decode("utf-8-sig")
+                except UnicodeDecodeError as error:
+                    raise InputError(
+                        f"{self.path}, line {number}: it is not UTF-8. Save the corpus as UTF-8."
+                    ) from error
+                yield [line[start:end].lower() for start, end in word_spans(line, self.language)]
+
+
+def train_vectors(corpus: Path, language: str, seed: int) -> WordVectors:
+    """Skip-gram vectors from plain text, a sentence or paragraph a line. One thread, so that the seed decides them."""
+    from gensim.models import Word2Vec
+
+    sentences = _Sentences(_existing(corpus, "--corpus"), language)
+    # A small corpus has few words to spare, and needs more passes.
+    fewest, epochs = (5, 5) if corpus.stat().st_size > _LARGE_CORPUS_BYTES else (1, 20)
+    model = Word2Vec(vector_size=DIMENSIONS, sg=1, min_count=fewest, epochs=epochs, seed=seed, workers=1)
+    try:
+        model.build_vocab(sentences)
+    except OSError as error:
+        raise InputError(f"Cannot read {corpus}: {error.strerror}. Check its permissions.") from error
+    if len(model.wv) < 2:
+        raise InputError(f"{corpus} has too few words to train vectors on. Give --corpus text, a sentence a line.")
+    model.train(sentences, total_examples=model.corpus_count, epochs=epochs)
+    return _from_gensim(model.wv)
