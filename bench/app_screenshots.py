@@ -1,0 +1,105 @@
+"""Photograph each step of the app on the synthetic demo class, at laptop and tablet widths.
+
+python bench/app_screenshots.py FOLDER [--language ja]
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+from app_server import running_server
+from playwright.sync_api import Page, sync_playwright
+
+from konkyo import read_sheet
+from konkyo._demo import demo_rubric, demo_sheet
+
+SIZES = {"tablet": {"width": 820, "height": 1100}, "laptop": {"width": 1280, "height": 720}}
+CLASS = read_sheet(demo_sheet())[:160]
+TRUTH = {answer.text: answer for answer in CLASS}
+
+
+def mark_stage(api: httpx.Client, stage: str, until_similar: bool = False) -> None:
+    while True:
+        found = api.get("questions/1/next", params={"marker": "T"}).json()
+        answer, progress = found["answer"], found["progress"]
+        if progress["learning"]:
+            time.sleep(0.3)
+        elif progress["stage"] != stage or answer is None or (until_similar and len(answer["similar"]) > 1):
+            return
+        else:
+            truth = TRUTH[answer["text"]]
+            marks = {"marker": "T", "scores": truth.scores, "evidence": truth.evidence}
+            api.post("marks", json={"answer": answer["id"], "version": answer["version"], **marks}).raise_for_status()
+
+
+def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -> None:
+    def shot(step: str, selector: str) -> None:
+        page.wait_for_selector(selector)
+        for name, size in SIZES.items():
+            page.set_viewport_size(size)
+            page.screenshot(path=folder / f"{language}-{name}-{step}.png", animations="disabled")
+
+    page.goto(url)
+    page.evaluate("localStorage.setItem('marker', 'T')")
+    shot("01-home", ".drop")
+    page.set_input_files("input[type=file]", sheet)
+    shot("02-sheet", "table.sheet")
+    page.click("button.primary")
+    page.wait_for_selector(".question-form")
+    page.set_input_files("input[type=file]", demo_rubric())
+    shot("03-rubric", ".rule")
+    page.click("button.primary")
+    shot("04-settings", "form")
+    page.click("button.primary")
+    page.wait_for_selector(".answer")
+    exam = page.url.split("/")[5]
+    with httpx.Client(base_url=f"{url}v1/exams/{exam}/", trust_env=False, timeout=60) as api:
+        mark_stage(api, "sample", until_similar=True)
+        page.reload()
+        page.wait_for_selector(".answer")
+        page.keyboard.press("Enter")
+        shot("05-sample", ".answer")
+        mark_stage(api, "sample")
+        page.reload()
+        shot("06-review", ".answer")
+        mark_stage(api, "review")
+        page.reload()
+        shot("07-offer", ".finish")
+        if page.locator(".finish input").count():
+            page.fill(".finish input", "29")
+            page.click(".finish button.primary")
+            shot("08-audit", ".answer")
+            mark_stage(api, "audit")
+            page.reload()
+            shot("09-result", ".audit-result")
+    for step, selector in (("10-overview", ".question"), ("11-answers", ".answers"), ("12-export", ".file")):
+        page.click(f"nav a[href*={step[3:]}]")
+        shot(step, selector)
+    page.goto(f"{url}docs")
+    shot("13-api", ".api .card")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--language", choices=("ja", "en"), default="ja")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, running_server(Path(scratch)) as url, sync_playwright() as driver:
+        sheet = Path(scratch, "synthetic-class.csv")
+        with sheet.open("w", encoding="utf-8-sig", newline="") as file:
+            rows = [(answer.id, f"生徒{answer.id}", answer.question, answer.text) for answer in CLASS]
+            csv.writer(file).writerows([("ID", "氏名", "設問", "解答"), *rows])
+        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(locale=arguments.language)
+        page.on("pageerror", print)
+        page.on("console", lambda message: print(message.text))
+        photograph(page, url, sheet, arguments.folder, arguments.language)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""A real `konkyo serve` on a free loopback port, for the app's benchmarks."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def running_server(folder: Path, *options: str) -> Iterator[str]:
+    """Yields the address. The exams and the server's log are kept in `folder`."""
+    command = [sys.executable, "-m", "konkyo", "serve", "--port", "0", "--data", str(folder / "exams"), *options]
+    log = folder / "server.log"
+    with log.open("wb") as output, subprocess.Popen(command, stderr=output) as server:
+        try:
+            while not (address := re.search(r"is at (http://[^/]+/)", log.read_text(encoding="utf-8"))):
+                if server.poll() is not None:
+                    sys.exit(log.read_text(encoding="utf-8"))
+                time.sleep(0.1)
+            yield address[1]
+        finally:
+            server.terminate()
+            server.wait()
+            if "Traceback" in (text := log.read_text(encoding="utf-8")):
+                print(text, file=sys.stderr)

@@ -1,0 +1,52 @@
+// The API's reference page, drawn from /openapi.json.
+
+import { fill, h } from "./dom.js";
+
+const specification = await (await fetch("/openapi.json")).json();
+
+const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+const prose = (text = "") => text.split("\n\n").map((paragraph) => paragraph && h("p", withCode(paragraph)));
+const between = (parts, separator) => parts.flatMap((part, index) => (index ? [separator, part] : [part]));
+
+function typeOf(schema) {
+  const name = schema.$ref?.split("/").pop();
+  if (name) return h("a", { href: `#${name}` }, name);
+  if (schema.anyOf) return between(schema.anyOf.map(typeOf), " | ");
+  if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
+  if (schema.prefixItems) return ["[", between(schema.prefixItems.map(typeOf), ", "), "]"];
+  if (schema.items) return ["list of ", typeOf(schema.items)];
+  if (schema.properties) {
+    return ["{", between(Object.entries(schema.properties).map(([key, own]) => [`${key}: `, typeOf(own)]), ", "), "}"];
+  }
+  if (typeof schema.additionalProperties === "object") return ["map of ", typeOf(schema.additionalProperties)];
+  return schema.format === "binary" ? "the file itself" : schema.type ?? "any";
+}
+
+const row = (name, type, note) => h("tr", h("td", h("code", name)), h("td", type), h("td.soft", note));
+const bodyType = (body) => Object.values(body.content ?? {}).map(({ schema }) => typeOf(schema));
+
+function operation(path, method, { description, parameters = [], requestBody, responses }) {
+  return h("section.card",
+    h("h3", h("span.badge", method.toUpperCase()), " ", h("code", path)),
+    prose(description),
+    h("table",
+      parameters.filter((own) => own.in === "query").map((own) => row(`?${own.name}`, typeOf(own.schema), own.description)),
+      requestBody && row("body", bodyType(requestBody)),
+      Object.entries(responses).map(([status, reply]) => row(status, bodyType(reply)))));
+}
+
+function schemaCard([name, { description, properties = {}, required = [] }]) {
+  const rows = Object.entries(properties).map(([key, own]) => row(key, typeOf(own), !required.includes(key) && "optional"));
+  return h("section.card", { id: name }, h("h3", name), prose(description), h("table", rows));
+}
+
+const operations = Object.entries(specification.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, own]) => ({ tag: own.tags[0], card: operation(path, method, own) })));
+
+fill(document.getElementById("page"),
+  h("h1", `${specification.info.title} API ${specification.info.version}`),
+  h("p", specification.info.description, " ", h("a", { href: "/openapi.json" }, "openapi.json")),
+  [...new Set(operations.map(({ tag }) => tag))].map((tag) =>
+    [h("h2", tag), operations.filter((own) => own.tag === tag).map(({ card }) => card)]),
+  h("h2", "Types"),
+  Object.entries(specification.components.schemas).map(schemaCard));

@@ -1,0 +1,44 @@
+// What the desk shows when no answer is waiting: the offer of an audit, or the result.
+
+import { api } from "../api.js";
+import { field, h } from "../dom.js";
+import { percent, t } from "../language.js";
+import { remedies } from "../pages/overview.js";
+import { auditResult, missesBudget } from "../progress.js";
+
+const USUAL_AUDIT = 59;
+
+function auditOffer(exam, progress, refresh) {
+  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: Math.min(USUAL_AUDIT, progress.automatic) });
+  const outlook = h("p.soft");
+  size.oninput = () => {
+    const n = Math.max(1, Number(size.value));
+    outlook.textContent = n >= progress.automatic ? t("audit.all") : t("audit.outlook", { n, bound: percent(1 - 0.05 ** (1 / n)) });
+  };
+  size.oninput();
+  async function start() {
+    await api("POST", `/exams/${exam.id}/questions/${progress.number}/audit`, { size: Number(size.value) });
+    refresh();
+  }
+  return [
+    h("h2", t("audit.title")),
+    h("p", t("audit.lead", progress)),
+    field(t("audit.size"), size),
+    outlook,
+    h(".actions", h("button.primary", { onclick: start }, t("audit.start"))),
+  ];
+}
+
+export function finishCard(exam, progress, refresh) {
+  if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
+  const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
+  const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
+  const isOver = missesBudget(exam, progress) && progress.automatic > 0;
+  return h("section.card.finish",
+    h("h2", t(isOver ? "finish.over" : "finish.title", progress)),
+    h("p", t("finish.counts", progress)),
+    auditResult(exam, progress),
+    h(".actions",
+      isOver && remedies(exam, progress, refresh).slice(1),
+      h("button", { class: isOver ? "" : "primary", onclick: go }, next ? t("finish.next", next) : t("go.done"))));
+}

@@ -1,0 +1,66 @@
+// An answer's text on the page, and places in it. The server counts code points; a browser counts UTF-16 units.
+
+import { h } from "../dom.js";
+
+export const codePoints = (text) => Array.from(text);
+
+export const quoted = (text, [start, end]) => codePoints(text).slice(start, end).join("");
+
+/** Sorted, and joined where they touch. */
+export function joined(spans) {
+  const result = [];
+  for (const [start, end] of [...spans].sort((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else result.push([start, end]);
+  }
+  return result;
+}
+
+/**
+ * The text with a mark for each layer {pen, spans, kind}; where layers overlap, the first wins.
+ * It adds no characters, so that a selection can be measured in it. An empty span is drawn as a gap.
+ */
+export function highlighted(text, layers) {
+  const characters = codePoints(text);
+  const cuts = [...new Set([0, characters.length, ...layers.flatMap(({ spans }) => spans.flat())])].sort((a, b) => a - b);
+  return cuts.map((start, index) => {
+    const piece = characters.slice(start, cuts[index + 1] ?? start).join("");
+    const layer = layers.find(({ spans }) => spans.some(([from, to]) => from <= start && start < to));
+    const isGap = layers.some(({ spans }) => spans.some(([from, to]) => from === start && to === start));
+    return [isGap && h("span.gap"), layer ? h(`mark.c${layer.pen % 8}`, { class: layer.kind }, piece) : piece];
+  });
+}
+
+/** What is selected within `element`, without white space at its ends; null if nothing is. */
+export function selectedSpan(element) {
+  const selection = getSelection();
+  if (!element || !selection.rangeCount || selection.isCollapsed) return null;
+  const range = selection.getRangeAt(0);
+  const unitsBefore = (node, offset) => {
+    const before = new Range();
+    before.selectNodeContents(element);
+    const side = before.comparePoint(node, offset);
+    if (side === 0) before.setEnd(node, offset);
+    return side < 0 ? 0 : before.toString().length;
+  };
+  const text = element.textContent;
+  // A selection that splits a surrogate pair takes the whole character.
+  const splitsPair = (units) => text.codePointAt(units - 1) > 0xffff;
+  let [start, end] = [unitsBefore(range.startContainer, range.startOffset), unitsBefore(range.endContainer, range.endOffset)];
+  if (splitsPair(start)) start -= 1;
+  if (splitsPair(end)) end += 1;
+  const chosen = text.slice(start, end);
+  if (!chosen.trim()) return null;
+  const from = codePoints(text.slice(0, start + chosen.length - chosen.trimStart().length)).length;
+  return [from, from + codePoints(chosen.trim()).length];
+}
+
+/** The words of a text, for selecting by keyboard. */
+export function wordSpans(text) {
+  let position = 0;
+  return [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].flatMap(({ segment }) => {
+    const span = [position, (position += codePoints(segment).length)];
+    return segment.trim() ? [span] : [];
+  });
+}

@@ -1,0 +1,58 @@
+// Finding an answer again, to see who marked it or to change the mark.
+
+import { api } from "../api.js";
+import { fill, h, select } from "../dom.js";
+import { criterionName, t, when } from "../language.js";
+import { highlighted } from "../marking/text.js";
+import { chosenQuestion } from "../progress.js";
+
+const A_PAGE = 50;
+
+export function questionChooser(exam, progress, page) {
+  if (exam.questions.length === 1) return h("h1", progress.name);
+  const go = (number) => (location.hash = `#/exams/${exam.id}/${page}/${number}`);
+  const options = exam.questions.map(({ number, name }) => [number, name]);
+  return select(options, progress.number, go, { class: "question-chooser", "aria-label": t("role.question") });
+}
+
+function answerRow(exam, answer, criteria) {
+  // Only final marks are listed: beside them, a suggestion would look like one.
+  const marks = { ...(answer.decision === "auto" && answer.suggestion?.criteria), ...answer.marks };
+  const layers = criteria.map((name, pen) => ({ name, pen, spans: marks[name]?.evidence ?? [] }));
+  const [latest] = Object.values(answer.marks).sort((a, b) => b.at.localeCompare(a.at));
+  const source = answer.decision === "auto" ? answer.suggestion?.source : latest && `${latest.marker} · ${when(latest.at)}`;
+  return h("li", h("a.card", { href: `#/exams/${exam.id}/mark/${answer.question}/${answer.id}` },
+    h(".grow",
+      h("p.text", answer.text.trim() ? highlighted(answer.text, layers) : h("span.soft", t("blank"))),
+      h("small", h(`span.badge.${answer.decision}`, t(`decision.${answer.decision}`)), " ",
+        [answer.copies > 1 && t("copies", answer), source].filter(Boolean).join(" · "))),
+    h(".scores", answer.total !== null && [h("b", answer.total),
+      criteria.length > 1 && h("small", criteria.map((name) => `${criterionName(name)} ${marks[name].score}`).join(" · "))])));
+}
+
+export async function answersPage({ root, exam, question }) {
+  const progress = chosenQuestion(exam, question);
+  const criteria = Object.keys(exam.rubric.questions[progress.name].criteria);
+  const [filter, list] = [{ decision: "", search: "" }, h("div")];
+  async function load(changes, offset = 0) {
+    const query = new URLSearchParams({ ...Object.assign(filter, changes), offset, limit: A_PAGE });
+    if (!filter.decision) query.delete("decision");
+    const { total, answers } = await api("GET", `/exams/${exam.id}/questions/${progress.number}/answers?${query}`);
+    const turn = (label, to) =>
+      h("button", { disabled: to < 0 || to >= total, onclick: () => load({}, to).then(() => scrollTo(0, 0)) }, t(label));
+    fill(list,
+      h("p.soft", t("answers.count", { total })),
+      h("ul.answers", answers.map((answer) => answerRow(exam, answer, criteria))),
+      total > A_PAGE && h(".actions.end", turn("previous", offset - A_PAGE), turn("next", offset + A_PAGE)));
+  }
+  const decisions = [["", t("answers.all")], ...["marked", "auto", "review"].map((own) => [own, t(`decision.${own}`)])];
+  await load({});
+  fill(root, h(".narrow",
+    h(".title", h(".grow", questionChooser(exam, progress, "answers")),
+      select(decisions, "", (decision) => load({ decision }), { "aria-label": t("answers.all") }),
+      h("input", {
+        type: "search", maxLength: 200, placeholder: t("answers.search"), "aria-label": t("answers.search"),
+        onchange: ({ target }) => load({ search: target.value.trim() }),
+      })),
+    list));
+}

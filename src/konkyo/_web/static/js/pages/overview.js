@@ -1,0 +1,55 @@
+// Every question's progress, and what can be done about it.
+
+import { api } from "../api.js";
+import { ask, field, fill, h } from "../dom.js";
+import { said, t } from "../language.js";
+import { auditResult, progressBar, stages } from "../progress.js";
+
+const MILLISECONDS_BETWEEN_LOOKS = 2000;
+
+/** Each of these withdraws the automatic marks, so each asks first. */
+export function remedies(exam, progress, afterwards) {
+  const path = `/exams/${exam.id}/questions/${progress.number}`;
+  const remedy = (key, act, control) => h("button", {
+    onclick: async () => {
+      if (!(await ask(t(key), [h("p", t(`${key}Hint`)), control], [["", t("cancel")], ["yes", t(key), "primary"]]))) return;
+      await act();
+      afterwards();
+    },
+  }, t(key));
+  const size = h("input.short", { type: "number", min: progress.sample_size, value: progress.sample_size * 2 });
+  const allow = (allowed) => () => api("PATCH", path, { allow_automatic: allowed });
+  if (progress.marked === progress.answers) return [];
+  return [
+    remedy("remedy.sample", () => api("PATCH", path, { sample_size: Number(size.value) }), field(t("stage.sample"), size)),
+    (progress.model || progress.failure) && remedy("remedy.relearn", () => api("DELETE", `${path}/model`)),
+    progress.allow_automatic ? remedy("remedy.byHand", allow(false)) : remedy("remedy.allow", allow(true)),
+  ];
+}
+
+function questionCard(exam, progress, reload) {
+  const go = () => (location.hash = `#/exams/${exam.id}/mark/${progress.number}`);
+  const actions = remedies(exam, progress, reload);
+  return h("section.card.question",
+    h(".title", h("h2.grow", progress.name), progress.learning && h("span.learning", t("learning")),
+      progress.stage !== "done" && h("button.primary", { onclick: go }, t(`go.${progress.stage}`))),
+    stages(progress),
+    progressBar(progress),
+    progress.failure && h("p.notice.bad", said(progress.failure)),
+    auditResult(exam, progress),
+    progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", said(note)))),
+    actions.length > 0 && h(".actions.small", actions));
+}
+
+export function overviewPage({ root, exam, signal, reload }) {
+  function draw(current) {
+    const isDone = current.questions.every(({ stage }) => stage === "done");
+    fill(root, h(".narrow",
+      h(".title", h("h1.grow", exam.name),
+        isDone && h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/export`) }, t("go.done"))),
+      current.questions.map((progress) => questionCard(current, progress, reload))));
+    if (!current.questions.some(({ learning }) => learning)) return;
+    setTimeout(async () => signal.aborted || draw(await api("GET", `/exams/${exam.id}`)), MILLISECONDS_BETWEEN_LOOKS);
+  }
+  draw(exam);
+}

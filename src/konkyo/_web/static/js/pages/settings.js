@@ -1,0 +1,74 @@
+// The error budget and the model; starting an exam, and deleting it.
+
+import { api } from "../api.js";
+import { ask, field, fill, h, toast } from "../dom.js";
+import { t } from "../language.js";
+
+export async function deleteExam(exam, afterwards) {
+  const buttons = [["", t("cancel")], ["delete", t("delete.confirm"), "danger"]];
+  if (!(await ask(t("delete.title", exam), h("p", t("delete.warning")), buttons))) return;
+  await api("DELETE", `/exams/${exam.id}`);
+  afterwards();
+}
+
+function choice(type, name, value, checked, key) {
+  return h("label.choice", h("input", { type, name, value, checked }), h("span", h("b", t(key)), h("small", t(`${key}Hint`))));
+}
+
+function changesIn(form, exam) {
+  const values = new FormData(form);
+  const share = (name) => Number((values.get(name) / 100).toFixed(6));
+  const limits = { max_error: share("max_error"), max_auto_error: share("max_auto_error") };
+  const confidence = values.has("confidence") ? exam.budget.confidence ?? 0.95 : null;
+  return {
+    name: values.get("exam_name"),
+    model: values.get("model"),
+    budget: { ...limits, confidence, tolerance: Number(values.get("tolerance")) },
+    ...(exam.started ? {} : { marks_are_random: values.has("marks_are_random") }),
+  };
+}
+
+export function settingsPage({ root, exam, reload, onLeaving }) {
+  const number = (name, value, unit, max) => field(t(`settings.${name}`),
+    h("span.pair", h("input.short", { type: "number", name, value, min: 0, max, step: "any", required: true }), unit),
+    t(`settings.${name}Hint`));
+  const inPercent = (name) => number(name, Number((exam.budget[name] * 100).toFixed(4)), "%", 100);
+  const form = h("form",
+    h(".card", field(t("settings.name"), h("input", { name: "exam_name", value: exam.name, required: true, maxLength: 100 }))),
+    !exam.started && exam.preview.marked > 0 && h(".card", h("h2", t("settings.marks", exam.preview)),
+      choice("checkbox", "marks_are_random", "on", exam.marks_are_random, "settings.random")),
+    h(".card", h("h2", t("settings.budget")),
+      h(".fields", inPercent("max_error"), inPercent("max_auto_error"), number("tolerance", exam.budget.tolerance, t("points"))),
+      choice("checkbox", "confidence", "on", exam.budget.confidence !== null, "settings.confidence")),
+    h(".card", h("h2", t("settings.model")),
+      ["quick", "standard"].map((model) => choice("radio", "model", model, exam.model === model, `model.${model}`))),
+    h(".actions.end.sticky",
+      h("button.danger.first", { type: "button", onclick: remove }, t("delete")),
+      h("button.primary", t(exam.started ? "save" : "settings.start"))));
+  const save = () => api("PATCH", `/exams/${exam.id}`, changesIn(form, exam));
+  const go = (address) => {
+    onLeaving(null);
+    location.hash = address;
+  };
+  function remove() {
+    return deleteExam(exam, () => go("#/"));
+  }
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    event.submitter.disabled = true;
+    try {
+      await save();
+      if (exam.started) {
+        await reload();
+        toast(t("saved"), "good");
+        return;
+      }
+      await api("POST", `/exams/${exam.id}/start`);
+      go(`#/exams/${exam.id}/mark`);
+    } finally {
+      event.submitter.disabled = false;
+    }
+  };
+  if (!exam.started) onLeaving(() => form.checkValidity() && save().then(() => true) || form.reportValidity());
+  fill(root, h(".narrow", h("h1", t("tab.settings")), h("p.soft", t(exam.started ? "settings.leadStarted" : "settings.lead")), form));
+}

@@ -1,0 +1,42 @@
+// How far a question has come, in the forms that several pages show.
+
+import { h } from "./dom.js";
+import { percent, t } from "./language.js";
+
+const STAGES = ["sample", "review", "audit", "done"];
+
+/** The question in the address, or else the first that is unfinished. */
+export function chosenQuestion(exam, number) {
+  const { questions } = exam;
+  return questions.find((own) => own.number === number) ?? questions.find((own) => own.stage !== "done") ?? questions[0];
+}
+
+export const missesBudget = (exam, { audit }) => audit?.bound > exam.budget.max_auto_error;
+
+export function progressBar(progress) {
+  const parts = ["marked", "automatic", "left"];
+  return h(".progress",
+    h(".bar", parts.map((part) => h(`span.${part}`, { style: { flexGrow: progress[part] } }))),
+    h(".legend", parts.map((part) =>
+      h(`span.${part}`, t(`count.${part}`), h("b", { "data-count": part }, progress[part].toLocaleString("en"))))));
+}
+
+export function stages(progress) {
+  const { audit, sample_size: size, sample_left: left } = progress;
+  const counts = { sample: `${size - left}/${size}`, audit: audit && `${audit.checked}/${audit.size}` };
+  const reached = STAGES.indexOf(progress.stage);
+  const passed = (stage, index) => index < reached && (stage !== "audit" || audit);
+  return h("ol.stages", STAGES.map((stage, index) =>
+    h("li", { class: passed(stage, index) ? "passed" : "", "aria-current": index === reached ? "step" : null },
+      t(`stage.${stage}`), index === reached && counts[stage] && h("b", counts[stage]))));
+}
+
+export function auditResult(exam, progress) {
+  const { audit } = progress;
+  if (audit?.bound === null || !audit) return null;
+  const limit = percent(exam.budget.max_auto_error);
+  return h(".audit-result", { class: missesBudget(exam, progress) ? "over" : "within" },
+    h("p.bound", t("audit.bound", { bound: percent(audit.bound) })),
+    h("p", t("audit.found", audit), " ", t(missesBudget(exam, progress) ? "audit.over" : "audit.within", { limit })),
+    h("small", t("audit.model", audit), audit.earlier_audits > 0 && ` ${t("audit.earlier", { n: audit.earlier_audits })}`));
+}
