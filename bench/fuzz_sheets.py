@@ -27,10 +27,11 @@ SUFFIXES = {"delimited": (".csv", ".txt"), "workbook": (".xlsx",), "json": (".js
 SLOW_SECONDS = 5
 PIECES = [
     *(piece.encode() for piece in (
-        *"\",;\t\n\r\x00|=[]{}<>&/:'_ -.0\\", "\r\n", '""', "\ufeff", "𠮟", "○", "２", "²", "½", "1e999", "-1", "9" * 30,
-        "NaN", "null", "true", "[]", "{}", "\\ud800", "_xD800_", "_x0000_", "id", "answer", "score", "A_score", "問1",
-        "A_evidence", "得点", "組", "番号", "question", "Timestamp", " [Score]", "Konkyo: decision", "Konkyo: score",
-        "review", "Total", "[0:1]", "sep=;", ' t="s"', ' t="b"', ' s="9"', "<f/>", "<row/>", "<c/>", "XFD1048576",
+        *"\",;\t\n\r\x00|=[]{}<>&/:'_ -.0\\", "\r\n", '""', "\ufeff", "𠮟", "○", "２", "²", "½", "1e999", "-1",
+        "9" * 30, "NaN", "null", "true", "[]", "{}", "\\ud800", "_xD800_", "_x0000_", "id", "answer", "score",
+        "A_score", "問1", "A_evidence", "得点", "組", "番号", "question", "Timestamp", " [Score]", "Konkyo: decision",
+        "Konkyo: score", "review", "Total", "[0:1]", "sep=;", ' t="s"', ' t="b"', ' s="9"', "<f/>", "<row/>", "<c/>",
+        "XFD1048576",
         '<mergeCell ref="A1:A9"/>', "<!DOCTYPE a>",
     )),
     b"\xff\xfe", b"\x81", b"\xa4\xa2",

@@ -56,7 +56,8 @@ def brief(sheet):
             [("a@example.org", "q1", "cold", 1.5), ("a@example.org (2)", "q1", "low", None)],
         ),
         (
-            "名前,ID,セクション,提出済み,101: なぜ,2,102: どう,2,n 正解,n 不正解,スコア\n甲,70,A,11/26,寒い,1,熱,,1,1,1\n",
+            "名前,ID,セクション,提出済み,101: なぜ,2,102: どう,2,n 正解,n 不正解,スコア\n"
+            "甲,70,A,11/26,寒い,1,熱,,1,1,1\n",
             "Canvas",
             [("70", "101: なぜ", "寒い", 1), ("70", "102: どう", "熱", None)],
         ),
@@ -77,6 +78,11 @@ def test_exports(read, content, service, wanted):
     sheet = read(content)
     assert brief(sheet) == wanted
     assert service in sheet.description
+
+
+def test_a_forms_question_may_end_in_a_known_word(read):
+    sheet = read("Timestamp,Explain your answer,Give a reason for the score\n11/26,cold air,low air\n")
+    assert [answer.text for answer in sheet] == ["cold air", "low air"]
 
 
 def test_a_timestamp_alone_does_not_make_a_form(read):

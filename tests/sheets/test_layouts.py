@@ -20,6 +20,8 @@ def brief(sheet):
         "id,Why does water boil sooner?,Teacher score",
         "student,answer,total",
         "essay_id,full_text,grade",
+        "番号（半角数字）,解答欄,採点欄",
+        "ID,Written response,Mark given by teacher",
     ],
 )
 def test_headers(read, header):
@@ -75,6 +77,15 @@ def test_grade_before_class_is_a_school_year(read):
 
 def test_a_student_called_max_is_no_summary(read):
     assert [a.text for a in read("name,answer,score\nMax,low pressure,2\nTotal,,2\n")] == ["low pressure"]
+
+
+@pytest.mark.parametrize("footer", ["Marked by Ms Sato,,", "以上", "人数,1,", ",,2", "Total,,=SUM(C2:C2)"])
+def test_footers_are_not_answers(read, footer):
+    assert brief(read(f"id,answer,score\n1,cold,2\n{footer}\n")) == [("1", "q1", "cold", {"score": 2})]
+
+
+def test_a_blank_answer_is_an_answer(read):
+    assert brief(read("id,answer,score\n1,,0\n2,,\n")) == [("1", "q1", "", {"score": 0}), ("2", "q1", "", {})]
 
 
 def test_a_first_answer_that_looks_like_a_header_is_kept(read):
@@ -148,7 +159,8 @@ def test_second_marker(read):
             {"score": 2},
         ),
         ("1,mine,2\n2,yours,1\n", "--header-row", {"header_row": 0, "score_columns": ["C"]}, {"score": 2}),
-        ("Nr;Antwort;Punkte\n1;mine;2\n", "--text-column", {"text_columns": "antwort", "score_columns": "Punkte"}, {"score": 2}),
+        ("Nr;Antwort;Punkte\n1;mine;2\n", "--text-column", {"text_columns": "antwort", "score_columns": "C"},
+         {"score": 2}),
         ("id,part,answer\n1,a,mine\n1,b,more\n", "--question-column", {"question_column": "part"}, {}),
         ("id,answer,evidence\n1,mine,good work\n", "--ignore-column", {"ignore_columns": ["evidence"]}, {}),
     ],
@@ -177,7 +189,8 @@ def test_a_flag_for_no_column_lists_the_columns(refusal):
 
 def test_evidence(read):
     sheet = read(
-        "id,answer,A_score,A_evidence\n1,fair air and air,2,air|air\n2,ＡＢＣの ｶﾞｽ,1,「abcのガス」\n3,x,1,\n4,x,0,\n5,x,,\n"
+        "id,answer,A_score,A_evidence\n1,fair air and air,2,air|air\n"
+        "2,ＡＢＣの ｶﾞｽ,1,「abcのガス」\n3,x,1,\n4,x,0,\n5,x,,\n"
     )
     assert [a.evidence for a in sheet] == [{"A": ((5, 8), (13, 16))}, {"A": ((0, 8),)}, {}, {"A": ()}, {}]
 

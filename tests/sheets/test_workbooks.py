@@ -53,7 +53,7 @@ def test_the_worksheet_with_answers_is_found(workbook):
 
 def test_two_worksheets_of_answers_need_the_flag(workbook):
     path = workbook(first=ROWS, second=ROWS[:2])
-    with pytest.raises(InputError, match='"first", "second".*--worksheet'):
+    with pytest.raises(InputError, match=r'"first", "second".*--worksheet'):
         read_sheet(path)
     assert len(read_sheet(path, worksheet="second")) == len(read_sheet(path, worksheet="2")) == 1
 

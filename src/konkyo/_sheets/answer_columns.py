@@ -16,11 +16,11 @@ _PLAIN_ANSWER, _UNKNOWN = Meaning("text"), Meaning("unknown")
 _DATE_OR_ADDRESS = re.compile(r"\d+[-/.年]\d+[-/.月]\d+.{0,20}|\S+@\S+|https?://\S+")
 
 
-def _is_prose(cells: Sequence[str]) -> bool:
+def _is_prose(cells: Sequence[str], shortest: int = 2) -> bool:
     wordy = [
         cell
         for cell in cells
-        if len(cell) > 1
+        if len(cell) >= shortest
         and re.search(r"[^\W\d]", cell)
         and (len(cell) > 60 or (parse_number(cell) is None and not _DATE_OR_ADDRESS.fullmatch(cell)))
         and (len(cell) > 60 or split_question_number(tidy(cell))[1])
@@ -71,7 +71,7 @@ def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Mea
             return Meaning("grade", meaning.subject)
         if not has_plain_answer and scored & {fold(meaning.subject), number}:
             return meaning
-        if values and not _is_prose(values):
+        if values and not _is_prose(values, shortest=2 if has_plain_answer else 1):
             return _UNKNOWN
         if number:
             return meaning

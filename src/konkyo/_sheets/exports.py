@@ -11,7 +11,7 @@ from konkyo._sheets.scores import parse_number
 CANVAS, MOODLE = "Canvas", "Moodle"
 _IDENTITY = ("id", "year", "class", "number", "account", "name")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
-_MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック) ?[-–] ?(.+)", re.I)
+_MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
 _OTHER = Meaning("other")
 
 
@@ -39,9 +39,11 @@ def _kept(header: str) -> Meaning:
 def _canvas(headers: Sequence[str]) -> list[Meaning] | None:
     """Student analysis: "101: prompt", and then a column whose header is the points possible."""
     meanings = [_kept(header) for header in headers]
-    for index, header in enumerate(headers[:-1]):
-        if re.match(r"[0-9]+:", header) and parse_number(headers[index + 1]) is not None:
-            meanings[index : index + 2] = Meaning("text", header), Meaning("score", header)
+    questions = [index for index, header in enumerate(headers[:-1]) if re.match(r"[0-9]+:", header)]
+    if all(parse_number(headers[index + 1]) is None for index in questions):
+        return None
+    for index in questions:
+        meanings[index : index + 2] = Meaning("text", headers[index]), Meaning("score", headers[index])
     return _with_added_marks(headers, meanings)
 
 
@@ -100,6 +102,12 @@ def _google_forms(headers: Sequence[str]) -> list[Meaning] | None:
     return _form(headers, [(part[1], bool(part[2])) if part else None for part in parts])
 
 
+def _is_sentence(meaning: Meaning, headers: Sequence[str]) -> bool:
+    """Whether a header only happens to end in a known word, as "Give a reason for the score" does."""
+    is_long = meaning.subject.count(" ") > 2 or sum(char > "\u3040" for char in meaning.subject) > 6
+    return is_long and meaning.kind != "result" and fold(meaning.subject) not in map(fold, headers)
+
+
 def _only_sender(earlier: Sequence[Meaning]) -> bool:
     """Whether a column follows just the time and the address, where Google puts a quiz's total."""
     return all(meaning.kind in ("other", "account", "unknown") for meaning in earlier)
@@ -120,7 +128,9 @@ def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> l
             meaning = Meaning("text", header)
         elif meaning.kind == "question" and not quiz:
             return None
-        elif meaning.kind == "unknown" or (meaning.kind == "text" and meaning.subject):
+        elif meaning.kind == "unknown" or (
+            meaning.subject and (meaning.kind == "text" or _is_sentence(meaning, headers))
+        ):
             meaning = _OTHER if quiz else Meaning("text", header)
         elif meaning.kind == "total" or (meaning == Meaning("score") and _only_sender(meanings)):
             meaning = _OTHER  # The quiz's total, in which an unmarked answer counts as 0.

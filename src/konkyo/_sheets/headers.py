@@ -31,6 +31,8 @@ _SCORE = "scores?|marks?|points?|pts|得点|点数|評点|素点|スコア|採�
 _GRADE = "grade|rating|label|result|評価|評定|成績|判定|正誤|結果|点"
 _EVIDENCE = "evidence|quotes?|quotations?|根拠(?:箇所)?|引用"
 _MARKER = "marker|rater|grader|scorer|examiner|採点者|評価者"
+_FIRST_MARKER = f"(?:(?:first|1st|第1|第一)(?:{_MARKER})|(?:{_MARKER})1)"
+_SECOND_MARKER = f"(?:(?:second|2nd|第2|第二)(?:{_MARKER})|(?:{_MARKER})2)"
 _BY_PERSON = f"human|teachers?|manual|gold|final|given|awarded|earned|raw|{_MARKER}|教員|教師|先生|人手|最終|確定|獲得"
 _NOT_A_MARK = (
     "max(?:imum)?|min(?:imum)?|full|possible|available|outof|average|avg|mean|pass(?:ing)?|previous|prior|z"
@@ -51,9 +53,9 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "|(?:設問|問題|問い?|大問|小問|質問|課題)(?:番号|id|名|no)?",
     "prompt": "prompt|questiontext|問題文|設問文|質問文",
     "text": _TEXT,
-    "score": f"(?:{_BY_PERSON})?の?(?:{_SCORE})(?:awarded|earned|given)?|(?:{_MARKER})1(?:{_SCORE})?"
-    f"|(?:first|1st)(?:{_MARKER})?(?:{_SCORE})",
-    "second": f"(?:second|2nd|第2|第二)(?:{_MARKER})?(?:{_SCORE})|(?:{_MARKER})2(?:{_SCORE})?|second(?:{_MARKER})",
+    "score": f"(?:{_BY_PERSON})?の?(?:{_SCORE})(?:awarded|earned|given|欄)?(?:by(?:{_BY_PERSON}))?"
+    f"|(?:{_SCORE})?{_FIRST_MARKER}(?:{_SCORE})?|(?:first|1st)(?:{_SCORE})",
+    "second": f"(?:{_SCORE})?{_SECOND_MARKER}(?:{_SCORE})?|(?:second|2nd|第2|第二)(?:{_SCORE})",
     "grade": _GRADE,
     "total": f"(?:total|overall|sum)(?:{_SCORE})?|(?:{_SCORE})total|(?:合計|総合?)(?:{_SCORE}|点)|合計|計|得点合計",
     "evidence": _EVIDENCE,
@@ -98,7 +100,7 @@ _NOTE = re.compile(
     re.I,
 )
 _POLITE = re.compile(
-    r"を(?:入力|記入|選択|書いて|選んで).*|^(?:あなたの|please(?:enter|type)your|enteryour|whatisyour)"
+    r"を(?:入力|記入|選択|書いて|選んで|教えて).*|^(?:あなたの|please(?:enter|type)your|enteryour|whatisyour)"
 )
 
 
@@ -128,7 +130,7 @@ def split_question_number(subject: str) -> tuple[str, str]:
 
 def question_number(name: str) -> str:
     """What "問1", "Q1" and "1" have in common; empty for a name with no number."""
-    number = name if name.isdecimal() else split_question_number(name)[0]
+    number = name if re.fullmatch("[0-9一二三四五六七八九十]+", name) else split_question_number(name)[0]
     return "-".join(re.findall(r"[0-9一二三四五六七八九十]+|(?<=[0-9(])[a-z]", number.lower()))
 
 
@@ -149,6 +151,11 @@ def meaning_of(header: str) -> Meaning:
     folded = _POLITE.sub("", fold(bare))
     for kind, pattern in _WHOLE.items():
         if pattern.fullmatch(folded):
+            return Meaning(kind)
+    # A remark in brackets does not change a column about the student: 氏名(フルネーム), "Name (in capitals)".
+    unremarked = _POLITE.sub("", fold(re.sub(r"\([^()0-9]{4,}\)$", "", bare)))
+    for kind in ("id", "year", "class", "number", "account", "name"):
+        if _WHOLE[kind].fullmatch(unremarked):
             return Meaning(kind)
     for patterns in (_SUFFIXED, _PREFIXED):
         for kind, pattern in patterns:
@@ -174,7 +181,9 @@ def _is_label(header: str, subject: str) -> bool:
     separator = header[: header.rfind(subject[:1], 0, len(header) - len(subject) + 1)][-2:]
     if re.search(r"[_:(\[【・-]", separator):
         return True
-    return " " not in subject and (separator.endswith(" ") or (subject.isascii() and subject.isalnum()))
+    return " " not in subject and (
+        separator.endswith(" ") or bool(re.fullmatch("[A-Za-z0-9]+|[一二三四五六七八九十]", subject))
+    )
 
 
 def recognised_count(cells: Iterable[str]) -> int:

@@ -76,7 +76,7 @@ def _owner(
     for question, name in sorted(named, key=lambda pair: -len(pair[1])):
         if rest := re.fullmatch(rf"{re.escape(name)}[\s_:.・-]+(\D.*)", subject, re.I):
             return question, rest[1]
-    number, criterion = (subject, "") if subject.isdecimal() else split_question_number(subject)
+    number, criterion = (subject, "") if question_number(subject) == subject else split_question_number(subject)
     numbered = {
         question.text: question
         for question, name in named

@@ -16,8 +16,10 @@ UNCALCULATED = "\ufffe="
 
 _SUMMARY = re.compile(
     "(?:grand|sub|overall|class|group)?(?:totals?|sum|average|mean|median|max(?:imum)?|min(?:imum)?)(?:score)?"
-    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?|配点|満点|正答率"
+    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
+    "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
 )
+_LONGEST_LABEL = 20
 _UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
 
 
@@ -35,7 +37,7 @@ class OddRows:
         if number <= layout.header_row or (cells == self._header and len(cells) > 1):
             return False
         text = cell_at(cells, self._texts[0])
-        if len(text) > 20 and not text.isspace():
+        if len(text) > _LONGEST_LABEL and not text.isspace():
             return True
         filled = [cell.strip() for cell in cells if cell.strip() and cell != UNCALCULATED]
         if not filled:
@@ -43,9 +45,11 @@ class OddRows:
         has_id = any(cell_at(cells, index).strip() for index in layout.ids)
         if number == layout.header_row + 1 and not has_id and len(cells) > 1 and all(map(_UNIT.fullmatch, filled)):
             return False
-        if len(filled) == 1 and not text and filled[0].startswith(("※", "```")):
+        if len(filled) == 1 and not text and self._is_footnote(filled[0], cells):
             return False
-        labels = [cell for cell in filled if not is_unmarked(cell) and parse_number(cell) is None]
+        labels = [cell for cell in filled if not is_unmarked(cell) and parse_number(cell) is None and cell[0] != "="]
+        if not labels and layout.ids and not has_id and number == self._last_filled:
+            return any(cell_at(cells, index).strip() for index in self._texts)  # Sums with no label.
         if not labels or not all(_SUMMARY.fullmatch(fold(label[:40])) for label in labels):
             return True
         if any(cell_at(cells, index).strip() in labels for index in self._texts):
@@ -53,7 +57,14 @@ class OddRows:
             return has_id or not (layout.ids or (number == self._last_filled and self._is_scored(cells)))
         # Max may be a student, but then there is an id beside the name, or an answer.
         ids = {cell_at(cells, index).strip() for index in layout.ids} - {"", *labels}
-        return bool(ids) or any(not is_unmarked(cell_at(cells, index)) for index in self._texts)
+        texts = [cell_at(cells, index) for index in self._texts]
+        return bool(ids) or any(not is_unmarked(text) and parse_number(text) is None for text in texts)
+
+    def _is_footnote(self, cell: str, cells: Sequence[str]) -> bool:
+        """A sentence alone under the ids. With a cell missing, it is rather the rest of a broken answer."""
+        is_whole = not self._is_delimited or len(cells) >= len(self._layout.headers)
+        is_id = any(cell_at(cells, index).strip() for index in self._layout.ids)
+        return cell.startswith(("※", "```")) or (is_whole and is_id and (cell.count(" ") > 2 or cell.endswith("。")))
 
     def _is_scored(self, cells: Sequence[str]) -> bool:
         return any(cell_at(cells, index) for index in self._scores)

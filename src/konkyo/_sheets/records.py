@@ -16,7 +16,8 @@ from konkyo._sheets.limits import MAX_SCORE, check_answer_length, located, shown
 from konkyo._sheets.quotations import read_quotations
 from konkyo._sheets.scores import NUMBERS
 
-_KEYS = frozenset(("id", "question", "text", "scores", "second_scores", "evidence", "words", "extra"))
+_UNMARKED_KEYS = frozenset(("id", "question", "text"))
+_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra"))
 _KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -48,11 +49,15 @@ def parse_record(record: object, origin: str, default_id: str) -> Answer:
         )
     text = "" if record["text"] is None else _string(record["text"], '"text"')
     check_answer_length(text)
+    identifier = _name(record.get("id"), '"id"') or default_id
+    question = _name(record.get("question"), '"question"') or DEFAULT_QUESTION
+    if record.keys() <= _UNMARKED_KEYS:  # The usual case in a very long sheet.
+        return Answer(id=identifier, question=question, text=text, origin=origin)
     evidence = _by_criterion(record, "evidence", '{"A": [[0, 5]]}')
     words = record.get("words")
     return Answer(
-        id=_name(record.get("id"), '"id"') or default_id,
-        question=_name(record.get("question"), '"question"') or DEFAULT_QUESTION,
+        id=identifier,
+        question=question,
         text=text,
         scores=_scores(record, "scores"),
         second_scores=_scores(record, "second_scores"),
@@ -109,9 +114,9 @@ def _with_standard_keys(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _string(value: object, key: str) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
-        return str(value if isinstance(value, int) else plain_number(value))
     if not isinstance(value, str):
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
+            return str(value if isinstance(value, int) else plain_number(value))
         raise wrong_shape(key, value, 'a string, "…"')
     if not value.isascii() and _SURROGATE.search(value):
         raise InputError(
