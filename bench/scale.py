@@ -47,11 +47,12 @@ def distinct_answers(texts: Sequence[str], seed: int) -> Iterator[str]:
     sys.exit(f"The sheet's answers give only {len(seen):,} distinct ones. Use a larger sheet, or smaller --sizes.")
 
 
-def write_answers(path: Path, texts: Sequence[str], size: int, seed: int) -> None:
-    rows = ({"id": str(n), "text": text} for n, text in enumerate(islice(distinct_answers(texts, seed), size), 1))
+def write_answers(path: Path, question: str, texts: Sequence[str], size: int, seed: int) -> None:
+    made = enumerate(islice(distinct_answers(texts, seed), size), 1)
+    rows = ({"id": str(number), "question": question, "text": text} for number, text in made)
     with path.open("w", encoding="utf-8", newline="") as file:
         if path.suffix == ".csv":
-            writer = csv.DictWriter(file, ["id", "text"])
+            writer = csv.DictWriter(file, ["id", "question", "text"])
             writer.writeheader()
             writer.writerows(rows)
         else:
@@ -70,8 +71,8 @@ def run(*arguments: object) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, peak_bytes / 1e6)
 
 
-def one_question(sheet: Path, question: str | None, folder: Path) -> tuple[Path, list[str]]:
-    """That question's rows as a sheet of their own, and their texts."""
+def one_question(sheet: Path, question: str | None, folder: Path) -> tuple[Path, str, list[str]]:
+    """That question's rows as a sheet of their own, its name, and its texts."""
     clean = folder / "clean.jsonl"
     run("convert", sheet, "-o", clean)
     records = [json.loads(line) for line in clean.read_bytes().splitlines()]
@@ -79,7 +80,7 @@ def one_question(sheet: Path, question: str | None, folder: Path) -> tuple[Path,
     if not own:
         sys.exit(f"{sheet} has no question {question!r}.")
     clean.write_text("".join(json.dumps(record) + "\n" for record in own))
-    return clean, [record["text"] for record in own if record["text"].strip()]
+    return clean, own[0]["question"], [record["text"] for record in own if record["text"].strip()]
 
 
 def main() -> None:
@@ -87,6 +88,7 @@ def main() -> None:
     parser.add_argument("sheet", type=Path)
     parser.add_argument("--question", help="the first, unless given")
     parser.add_argument("--model", default="quick")
+    parser.add_argument("--grader", type=Path, help="a model folder that has learned the question, to skip training")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl", help="of the answers and the results")
     parser.add_argument("--seed", type=int, default=0)
@@ -95,15 +97,16 @@ def main() -> None:
     # A child's peak starts from its parent's memory, so the generator's set of seen answers lives in another process.
     with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1, get_context("spawn")) as generator:
         folder = Path(name)
-        marked, texts = one_question(options.sheet, options.question, folder)
+        marked, question, texts = one_question(options.sheet, options.question, folder)
         model, answers, results = folder / "model", *(folder / f"{n}.{options.format}" for n in ("answers", "results"))
-        training = run("train", marked, "-o", model, "--model", options.model)
-        print(f"{options.model}, {options.format}; answers of {sum(map(len, texts)) / len(texts):.0f} characters")
-        print(f"Training: {training.cpu_seconds:.0f} CPU s, {training.peak_megabytes:,.0f} MB\n")
-        print("| Answers | CPU s | Wall s | Answers a CPU second | Peak MB | Results MB |\n" + "|---:" * 6 + "|")
+        print(f"{options.format}; answers of {sum(map(len, texts)) / len(texts):.0f} characters on average")
+        if not options.grader:
+            training = run("train", marked, "-o", model, "--model", options.model)
+            print(f"Training {options.model}: {training.cpu_seconds:.0f} CPU s, {training.peak_megabytes:,.0f} MB")
+        print("\n| Answers | CPU s | Wall s | Answers a CPU second | Peak MB | Results MB |\n" + "|---:" * 6 + "|")
         for size in options.sizes:
-            generator.submit(write_answers, answers, texts, size, options.seed).result()
-            cpu, wall, peak = run("grade", model, answers, "-o", results)
+            generator.submit(write_answers, answers, question, texts, size, options.seed).result()
+            cpu, wall, peak = run("grade", options.grader or model, answers, "-o", results)
             written = results.stat().st_size / 1e6
             print(
                 f"| {size:,} | {cpu:.1f} | {wall:.1f} | {size / cpu:,.0f} | {peak:,.0f} | {written:,.0f} |", flush=True

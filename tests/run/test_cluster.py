@@ -3,16 +3,18 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
-from konkyo import InputError
+from konkyo import Grader, InputError, read_sheet
 from konkyo._run import shipping
 from konkyo._run.cluster import connected
 from konkyo._run.tasks import run_tasks
 from konkyo._run.work import Work
+from konkyo._sheets import write_sheet
 from konkyo._sheets.limits import check_answer_length
 
 
@@ -96,6 +98,40 @@ def test_grading_gives_the_same_results_and_summary(konkyo, cluster, address, mo
     assert said.partition("205 answers:")[2] == here[1].partition("205 answers:")[2] != ""
     assert sheet.with_name("out.csv").read_bytes() == expected
     assert not any(depots(disk) for disk in cluster.disks)
+
+
+def tiny_encoder(folder, texts):
+    import torch
+    import transformers
+
+    characters = sorted({character for text in texts for character in text if not character.isspace()})
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *(f"##{c}" for c in characters)]
+    transformers.BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
+    return folder
+
+
+def test_the_base_encoder_travels_to_workers_that_cannot_fetch_it(konkyo, address, marked, tmp_path, monkeypatch):
+    from konkyo._models.standard import encoder
+
+    answers = [answer for answer in read_sheet(marked) if answer.question == "問2"]
+    taught, asked, model = tmp_path / "taught.jsonl", tmp_path / "asked.jsonl", tmp_path / "model"
+    write_sheet(taught, answers[:50])
+    write_sheet(asked, [replace(answer, scores={}) for answer in answers[50:]])
+    folder = tiny_encoder(tmp_path / "encoder", [answer.text for answer in answers])
+    # Only this process knows the name, as if it alone had downloaded it.
+    monkeypatch.setattr(encoder, "encoder_files", {"example/tiny": folder}.__getitem__)
+
+    assert konkyo("train", taught, "-o", model, "--encoder", "example/tiny", "--ray", address)[0] == 0
+    assert '"encoder": "example/tiny"' in (model / "konkyo.json").read_text(encoding="utf-8")
+    assert konkyo("grade", model, asked, "-o", tmp_path / "there.jsonl", "--ray", address)[0] == 0
+    there = [json.loads(line) for line in (tmp_path / "there.jsonl").read_bytes().splitlines()]
+    here = Grader.load(model).grade(read_sheet(asked))
+    assert [(r["id"], r["total"], r["model"]) for r in there] == [(r.id, r.total, r.model) for r in here]
+    # The workers have one thread and this process may have more, which changes the order of sums.
+    assert [r["confidence"] for r in there] == pytest.approx([r.confidence for r in here], abs=1e-3)
 
 
 def test_a_node_killed_midway_loses_and_repeats_no_answer(konkyo, cluster, address, model, sheet, monkeypatch):

@@ -5,12 +5,15 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import pytest
 
 from konkyo import InputError
 from konkyo._run import cluster
+from konkyo._run.needs import Needs
+from konkyo._run.on_ray import resources_for
 from konkyo._run.tasks import run_tasks
 from konkyo._sheets.limits import check_answer_length
 
@@ -78,3 +81,28 @@ def test_an_address_where_nothing_listens_is_refused(konkyo, model, sheet, monke
     assert status == 2
     assert f"No Ray cluster answers at {address}" in said
     assert list(sheet.parent.iterdir()) == [sheet]
+
+
+def test_a_web_server_is_not_taken_for_a_cluster(monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def answer():
+            with server.accept()[0] as link:
+                link.recv(100)
+                link.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+        threading.Thread(target=answer, daemon=True).start()
+        with pytest.raises(InputError, match="something else is listening"):
+            cluster.check_ray(f"127.0.0.1:{server.getsockname()[1]}")
+
+
+@pytest.mark.parametrize(("count", "cores"), [(1, 4), (3, 4), (4, 3), (5, 2), (7, 1), (None, 1)])
+def test_a_few_tasks_share_the_cores(count, cores):
+    assert resources_for(Needs(), count, [{"CPU": 4}, {"CPU": 9}])["num_cpus"] == cores
+
+
+def test_a_task_never_asks_for_more_than_the_cluster_has():
+    needs, small, with_gpu = Needs(memory=200, gpu=True), {"CPU": 1, "memory": 50}, {"CPU": 8, "memory": 900, "GPU": 1}
+    assert resources_for(needs, None, [small]) == {"num_cpus": 1, "num_gpus": 0, "memory": 50}
+    assert resources_for(needs, None, [small, with_gpu]) == {"num_cpus": 1, "num_gpus": 1, "memory": 200}

@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from konkyo._core.errors import InputError
 
 LOCAL = "local"
-_SECONDS_TO_ANSWER = 5
+_SECONDS_TO_ANSWER = 10
+_HTTP2_GREETING, _HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 
 RAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -56,6 +57,15 @@ def _host_and_port(address: str) -> tuple[str, int]:
     )
 
 
+def _knock(place: tuple[str, int]) -> None:
+    """Ray's head speaks gRPC. Its dashboard, whose port is often given by mistake, does not."""
+    with socket.create_connection(place, _SECONDS_TO_ANSWER) as link, link.makefile("rb") as reply:
+        if os.environ.get("RAY_USE_TLS", "").lower() not in ("1", "true"):
+            link.sendall(_HTTP2_GREETING)
+            if reply.read(4)[3:] != _HTTP2_SETTINGS:
+                raise ConnectionError("something else is listening there")
+
+
 def check_ray(address: str | None) -> None:
     """Fail at once on what Ray itself would retry for minutes."""
     if address is None:
@@ -66,7 +76,7 @@ def check_ray(address: str | None) -> None:
         return
     place = _host_and_port(address)
     try:
-        socket.create_connection(place, _SECONDS_TO_ANSWER).close()
+        _knock(place)
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"No Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error}). Check the address "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from importlib.metadata import version
 from itertools import islice
 from typing import Any
@@ -23,17 +23,22 @@ def _call(function: Callable[[Any], Any], task: Any, threads: int, wanted_versio
     return function(task)
 
 
-def _resources(needs: Needs, count: int | None) -> dict[str, int]:
-    """What to ask for each task. A few tasks share all the cores; many take one each."""
+def _working_nodes() -> list[dict[str, float]]:
+    """The resources of each node that can run a task. With none, Ray would wait for ever."""
     import ray
 
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
+    if not nodes:
+        raise InputError("The Ray cluster has no cores to work on. Add a machine with `ray start`, and run again.")
+    return nodes
+
+
+def resources_for(needs: Needs, count: int | None, nodes: Sequence[Mapping[str, float]]) -> dict[str, int]:
+    """What to ask for each of `count` tasks. A few tasks share all the cores; many take one each."""
     gpus = int(needs.gpu and any(node.get("GPU", 0) >= 1 for node in nodes))
     nodes = [node for node in nodes if node.get("GPU", 0) >= gpus]
     cores = [int(node["CPU"]) for node in nodes]
-    shares = (
-        share for share in range(min(cores, default=1), 1, -1) if count and sum(c // share for c in cores) >= count
-    )
+    shares = (share for share in range(min(cores), 1, -1) if count and sum(c // share for c in cores) >= count)
     memory = min([needs.memory, *(int(node.get("memory", 0)) for node in nodes)])
     return {"num_cpus": next(shares, 1), "num_gpus": gpus, "memory": memory}
 
@@ -63,7 +68,7 @@ def run_on_ray(
     with connected(address):
         import ray
 
-        resources = _resources(needs, len(tasks) if isinstance(tasks, Sized) else None)
+        resources = resources_for(needs, len(tasks) if isinstance(tasks, Sized) else None, _working_nodes())
         remote = ray.remote(max_retries=_RETRIES, **resources)(_call)  # type: ignore[call-overload]
         fixed = (chosen_threads() or resources["num_cpus"], version("konkyo"))
         stored, waiting = ray.put(function), enumerate(tasks)
@@ -71,7 +76,7 @@ def run_on_ray(
         try:
             while True:
                 # Counted anew each time, so that machines that join midway get work too.
-                room = 2 * max(1, int(ray.cluster_resources().get("CPU", 0))) - len(running)
+                room = 2 * int(sum(node["CPU"] for node in _working_nodes())) - len(running)
                 for index, task in islice(waiting, max(0, room)):
                     running[remote.remote(stored, task, *fixed)] = index
                 if not running:

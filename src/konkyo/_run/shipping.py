@@ -41,7 +41,7 @@ class Parcel:
     def open(self) -> str:
         """Its path on the worker that calls this. It is written once for all the workers of a machine."""
         if self.chunks is None:
-            return str(self.source)
+            return str(self.source.resolve() if self.is_folder else self.source)
         import ray
         from filelock import FileLock
 
