@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -99,10 +100,11 @@ def graded_cases(grader: Grader, answers: Sequence[Answer], budget: Budget, meth
     cases = [_case(question, answer, result) for answer, result in zip(marked, results, strict=True)]
     learned = question.learned_from(marked)
     familiar = np.isin(fingerprints([answer.text for answer in marked]), question.held_out.texts)
-    renamed = (
-        familiar & np.logical_not(learned) & [len(a.text) >= _TOO_LONG_TO_COINCIDE for a in marked] if marked else []
+    oddities["learned_from"] = sum(learned)
+    oddities["same_text"] = sum(
+        not seen and len(answer.text) >= _TOO_LONG_TO_COINCIDE
+        for answer, seen in compress(zip(marked, learned, strict=True), familiar)
     )
-    oddities["learned_from"], oddities["same_text"] = sum(learned), int(np.sum(renamed))
     held_out = question.held_out_results(marked, budget) if any(learned) else [None] * len(marked)
     unseen = [replace(case, result=own) if own else case for case, own in zip(cases, held_out, strict=True)]
     return Cases(cases, unseen, oddities)

@@ -12,7 +12,9 @@ from konkyo._core.records import LONE_CRITERION
 from konkyo._evaluation.automatic import Automatic
 from konkyo._evaluation.cases import Oddity
 from konkyo._evaluation.comparison import Comparison
+from konkyo._evaluation.evidence import Faithfulness
 from konkyo._evaluation.groups import GroupAgreement
+from konkyo._evaluation.shortcuts import Shortcuts
 
 Verdict = Literal["passed", "flagged", "inconclusive"]
 
@@ -95,7 +97,8 @@ def _group_flag(criterion: str | None, name: str, group: GroupAgreement) -> Iter
             f"{'lower' if group.dsm < 0 else 'higher'} than the marker does, by {size} standard deviations. "
             f"The limit is {LIMITS['dsm']:.2f}.",
             f"モデルは{f'グループ「{name}」' if name else 'グループが空欄の生徒'}を採点者より"
-            f"{'低く' if group.dsm < 0 else '高く'}評価しています（標準偏差の {size} 倍、基準は {LIMITS['dsm']:.2f} 以内）。",
+            f"{'低く' if group.dsm < 0 else '高く'}評価しています"
+            f"（標準偏差の {size} 倍、基準は {LIMITS['dsm']:.2f} 以内）。",
             name,
         )
 
@@ -108,7 +111,8 @@ def agreement_flags(criterion: str | None, figures: Comparison) -> Iterator[Find
             "low_qwk",
             f"The model agrees too little with the marker to mark every answer alone. QWK is {kappa}, and should be "
             f"at least {LIMITS['qwk']:.2f}.",
-            f"全答案をモデルだけで採点するには、採点者との一致が足りません（QWK {kappa}、基準は {LIMITS['qwk']:.2f} 以上）。",
+            "全答案をモデルだけで採点するには、採点者との一致が足りません"
+            f"（QWK {kappa}、基準は {LIMITS['qwk']:.2f} 以上）。",
         )
     if figures.degradation is not None and -figures.degradation > LIMITS["degradation"]:
         gap = _shown(-figures.degradation, LIMITS["degradation"])
@@ -163,6 +167,12 @@ def agreement_warnings(criterion: str | None, figures: Comparison) -> Iterator[F
 
 def budget_findings(automatic: Automatic, budget: Budget) -> Iterator[Finding]:
     """The budget holds on average, so one sample may pass it by chance. Only a clear excess is "over_budget"."""
+    if not automatic.automatic:
+        yield Finding(
+            "nothing_automatic",
+            "Nothing is automatic within this error budget, so a person must mark every answer.",
+            "この許容誤り率では自動で確定できる答案がなく、すべて人が採点することになります。",
+        )
     for rate, (low, _), limit, whole, whole_ja in (
         (automatic.wrong_of_all, automatic.wrong_of_all_interval, budget.max_error, "all answers", "全答案"),
         (
@@ -190,6 +200,32 @@ def budget_findings(automatic: Automatic, budget: Budget) -> Iterator[Finding]:
                     else "この件数では、偶然の範囲内です。"
                 ),
             )
+
+
+def evidence_warnings(
+    criterion: str, faithfulness: Faithfulness | None, shortcuts: Shortcuts | None
+) -> Iterator[Finding]:
+    if (
+        faithfulness
+        and faithfulness.answers >= FEWEST_TO_JUDGE
+        and faithfulness.removal_ratio >= faithfulness.random_removal_ratio
+    ):
+        yield _about(
+            criterion,
+            "unfaithful_evidence",
+            "Hiding the words that the model points to changes its score no sooner than hiding words at random.",
+            "モデルが根拠とする語を隠しても、無作為に語を隠した場合より早く得点が変わることはありません。",
+        )
+    if shortcuts and shortcuts.answers >= FEWEST_TO_JUDGE and shortcuts.kept_without_evidence > shortcuts.answers / 2:
+        kept, tested = shortcuts.kept_without_evidence, shortcuts.answers
+        yield _about(
+            criterion,
+            "shortcuts",
+            f"The model relies on other words than the markers do: {kept} of {tested} answers keep their score with "
+            "the marker's evidence deleted.",
+            f"モデルは採点者とは別の語に頼っています。採点者の根拠を消しても、{tested} 件中 {kept} 件は"
+            "得点が変わりません。",
+        )
 
 
 def oddity_warnings(oddities: Mapping[Oddity, int]) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,23 +75,31 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
     return matches[0]
 
 
+def _natural_order(name: str) -> tuple[bool, str]:
+    """Class 2 before class 10, and the empty name last."""
+    return not name, re.sub(r"\d+", lambda digits: digits[0].zfill(12), _folded(name))
+
+
 def members(cases: Sequence[Case], column: str | None) -> dict[str, list[int]]:
     """Each group's rows. Answers with an empty cell form the group ""."""
     rows: dict[str, list[int]] = {}
-    for row, case in enumerate(cases if column is not None else ()):
-        rows.setdefault(case.answer.extra.get(column or "", "").strip(), []).append(row)
-    return dict(sorted(rows.items(), key=lambda item: (not item[0], item[0].zfill(12 * item[0].isdigit()))))
+    if column is not None:
+        for row, case in enumerate(cases):
+            rows.setdefault(case.answer.extra.get(column, "").strip(), []).append(row)
+    return {name: rows[name] for name in sorted(rows, key=_natural_order)}
 
 
-def _mean_interval(values: Array) -> tuple[float, float]:
+def _mean_interval(values: Array, groups: int) -> tuple[float, float]:
+    """At 95 % for all the groups together (Bonferroni)."""
     if len(values) < FEWEST_IN_GROUP:
         return math.nan, math.nan
-    margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+    margin = stdtrit(len(values) - 1, 1 - 0.025 / groups) * values.std(ddof=1) / math.sqrt(len(values))
     return float(values.mean() - margin), float(values.mean() + margin)
 
 
 def group_agreement(human: Array, machine: Array, groups: dict[str, list[int]]) -> dict[str, GroupAgreement]:
     differences = standardised_differences(human, machine)
+    judged = sum(len(rows) >= FEWEST_IN_GROUP for rows in groups.values())
     return {
         name: GroupAgreement(
             answers=len(rows),
@@ -99,7 +108,7 @@ def group_agreement(human: Array, machine: Array, groups: dict[str, list[int]]) 
             qwk=qwk(human[rows], machine[rows]),
             exact_agreement=agreement(human[rows], machine[rows]),
             dsm=float(differences[rows].mean()),
-            dsm_interval=_mean_interval(differences[rows]),
+            dsm_interval=_mean_interval(differences[rows], judged),
         )
         for name, rows in groups.items()
     }

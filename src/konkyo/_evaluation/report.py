@@ -144,6 +144,8 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     for criterion, figures in comparisons.items():
         flags += findings.agreement_flags(criterion, figures)
         warnings += findings.agreement_warnings(criterion, figures)
+    for name, row in criteria.items():
+        warnings += findings.evidence_warnings(name, row.faithfulness, row.shortcuts)
 
     progress("Drawing the learning curve", len(question.scales) / (len(question.scales) + 1))
     return QuestionReport(
@@ -175,13 +177,15 @@ def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: boo
         return InputError(
             f"{sheet} has no answer that was marked at random and learned from, so there is nothing to report on. "
             "Mark some answers that are not blank, and train again.",
-            f"{sheet} には、無作為に採点して学習に使った答案がないため、報告書を作れません。採点してから学習し直してください。",
+            f"{sheet} には、無作為に採点して学習に使った答案がないため、報告書を作れません。"
+            "採点してから学習し直してください。",
         )
     given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader._question_of(marked).scales))
     return InputError(
         f"{marked.where}: the marks are for {given}, but the model's criteria are {known or 'none'}. "
         "Give them the same names, for example with --score-column NAME=COLUMN.",
-        f"{marked.where}: 得点の観点は {given} ですが、モデルの観点は {known or 'なし'} です。観点名をそろえてください。",
+        f"{marked.where}: 得点の観点は {given} ですが、モデルの観点は {known or 'なし'} です。"
+        "観点名をそろえてください。",
     )
 
 

@@ -85,8 +85,6 @@ def summary_lines(report: Report) -> list[str]:
                 f"  {automatic.automatic:,} automatic, {automatic.wrong:,} of them wrong: {automatic.wrong_of_all:.1%} "
                 f"of all answers, and {automatic.wrong_of_automatic:.1%} of the automatic ones."
             )
-        elif automatic:
-            lines.append("  Nothing is automatic within this error budget.")
         lines += [f"  Flag: {flag.message}" for flag in question.flags]
         lines += [f"  Warning: {warning.message}" for warning in question.warnings]
     return lines + [f"Warning: {warning.message}" for warning in report.warnings]

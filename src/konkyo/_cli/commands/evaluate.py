@@ -30,7 +30,7 @@ def command(
         int | None,
         typer.Option(
             metavar="N",
-            help="Test the evidence on N answers a criterion; 0 skips it. Unless set, as many as about a minute allows.",
+            help="Test the evidence on N answers a criterion; 0 skips it. Unless set, about a minute's worth.",
         ),
     ] = None,
     method: Method = None,
