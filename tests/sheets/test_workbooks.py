@@ -78,6 +78,24 @@ def test_damaged_and_oversized_workbooks(workbook, change, words):
         read_sheet(rewrite(workbook(answers=ROWS), SHEET, change))
 
 
+def test_shared_strings_and_prefixed_names(workbook, results_for, tmp_path):
+    """As Excel and the Open XML SDK write them."""
+    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    path = workbook(answers=[["x"]])
+    cells = '<x:row><x:c t="s"><x:v>0</x:v></x:c></x:row><x:row><x:c t="s"><x:v>1</x:v></x:c></x:row>'
+    rewrite(path, SHEET, lambda _: f'<x:worksheet xmlns:x="{main}"><x:sheetData>{cells}</x:sheetData></x:worksheet>')
+    link = b'<Relationship Id="s" Type="http://example.org/sharedStrings" Target="strings.xml"/></Relationships>'
+    rewrite(path, "xl/_rels/workbook.xml.rels", lambda xml: xml.replace(b"</Relationships>", link))
+    with zipfile.ZipFile(path, "a") as archive:
+        runs = "<r><t>low </t></r><r><t>_x005F_x000D_</t></r>"
+        archive.writestr("xl/strings.xml", f'<sst xmlns="{main}"><si><t>answer</t></si><si>{runs}</si></sst>')
+    sheet = read_sheet(path)
+    assert [answer.text for answer in sheet] == ["low _x000D_"]
+    write_results(tmp_path / "out.xlsx", sheet, results_for(sheet))
+    assert list(read_sheet(tmp_path / "out.xlsx")) == list(sheet)
+    assert b'<x:c r="C2" s="1"><x:v>1</x:v></x:c>' in zipfile.ZipFile(tmp_path / "out.xlsx").read(SHEET)
+
+
 def test_a_cut_off_workbook(workbook, refusal):
     assert "damaged" in refusal(workbook(answers=ROWS).read_bytes()[:2000], "cut.xlsx")
 

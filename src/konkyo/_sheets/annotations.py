@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from konkyo._core.errors import InputError
@@ -126,18 +129,23 @@ def _with_regions(record: Record, regions: list[Record]) -> Record:
     return _with_evidence(record, evidence)
 
 
+@lru_cache(maxsize=1)
+def _pair_ends(text: str) -> list[int]:
+    """Where each character that takes two UTF-16 units ends, in units."""
+    check_answer_length(text)
+    return [match.end() + count for count, match in enumerate(re.finditer("[^\x00-\uffff]", text), 1)]
+
+
 def _from_units(span: list[Any], text: str) -> Span:
     """A span in UTF-16 units, as a browser counts them, in code points."""
-    check_answer_length(text)
-    units = text.encode("utf-16-le", "surrogatepass")
-    ((start, end),) = checked_spans([span], " " * (len(units) // 2))
-    before, through = (len(units[: 2 * offset].decode("utf-16-le", "ignore")) for offset in (start, end))
-    return before, through
+    pairs = _pair_ends(text)
+    ((start, end),) = checked_spans([span], len(text) + len(pairs))
+    return start - bisect_right(pairs, start), end - bisect_right(pairs, end)
 
 
 def _counts_units(spans: list[Any], text: str, *, otherwise: bool) -> bool:
     """Both tools count UTF-16 units in some versions. After an emoji, the wrong count cuts words or overshoots."""
-    if max(text, default="") <= "\uffff":
+    if not _pair_ends(text):
         return False
 
     def cuts(span: Span) -> int:

@@ -71,8 +71,8 @@ _WHOLE = {kind: re.compile(pattern) for kind, pattern in _WHOLE_HEADERS.items()}
 
 # These match the header with its case and spacing kept, and capture the question or criterion that it names.
 _GAP = r"[\s_:.・/()\[\]【】-]"
-_WORD_START = rf"(?:{_GAP}+|(?<=[^A-Za-z])|(?=[^A-Za-z])|(?-i:(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])))"
-_WORD_END = rf"(?:{_GAP}+|(?=[^A-Za-z])|(?<=[^A-Za-z]))"
+_WORD_START = rf"(?:{_GAP}{{1,4}}|(?<=[^A-Za-z])|(?=[^A-Za-z])|(?-i:(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])))"
+_WORD_END = rf"(?:{_GAP}{{1,4}}|(?=[^A-Za-z])|(?<=[^A-Za-z]))"
 _QUESTION_NUMBER = (
     r"(?:(?:q|question|item|task|問|設問|問題|質問|大問|小問)[\s_.]*\(?[0-9一二三四五六七八九十]+\)?|第[0-9一二三四五六七八九十]+問"
     r"|\([0-9]+\))(?:[-._][0-9]+|\s*\(\w\)|[a-z](?![a-z]))*"

@@ -12,7 +12,15 @@ from konkyo._core.errors import InputError
 from konkyo._sheets.annotations import dialect_of
 from konkyo._sheets.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._sheets.identity import SeenIds, repeated_id
-from konkyo._sheets.limits import MAX_JSON_DOCUMENT_BYTES, MAX_NESTING, MEGABYTE, located, shown, too_large
+from konkyo._sheets.limits import (
+    MAX_JSON_CONTAINERS,
+    MAX_JSON_DOCUMENT_BYTES,
+    MAX_NESTING,
+    MEGABYTE,
+    located,
+    shown,
+    too_large,
+)
 from konkyo._sheets.options import ReadOptions
 from konkyo._sheets.records import parse_record
 from konkyo._sheets.sheet import Entry, SheetStream
@@ -97,6 +105,8 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
         limit = f"{MAX_JSON_DOCUMENT_BYTES // MEGABYTE} MB"
         raise located(too_large("a JSON file that is not JSON Lines", "JSON ファイルの大きさ", limit), path.name)
     text = "".join(text_lines(path, encoding, MAX_JSON_DOCUMENT_BYTES))
+    if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
+        raise located(too_large("the JSON", "JSON の要素の数", f"{MAX_JSON_CONTAINERS:,} lists and objects"), path.name)
     values = list(_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])

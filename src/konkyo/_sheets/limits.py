@@ -9,6 +9,8 @@ MEGABYTE = 2**20
 MAX_FILE_BYTES = 256 * MEGABYTE
 """Of a file that is held in memory. A streamed one may have any size."""
 MAX_JSON_DOCUMENT_BYTES = 64 * MEGABYTE
+MAX_JSON_CONTAINERS = 3_000_000
+"""Lists and objects, each of which takes far more memory than its two brackets."""
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
 MAX_LINE_LENGTH = 4_000_000
 MAX_COLUMNS = 2_000

@@ -14,6 +14,7 @@ from konkyo._sheets.limits import shown
 
 NO_EVIDENCE = "[]"
 NOT_ANNOTATED = "[?]"
+_MOST_TRIES = 200
 _PINNED = re.compile(r"(.*)\[([0-9]{1,6}):([0-9]{1,6})\]", re.S)
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -61,7 +62,9 @@ def _position(words: str, text: str, after: int) -> int:
     first = -1
     for start in (after, 0):
         position = text.find(words, start)
-        while position >= 0:
+        for _ in range(_MOST_TRIES):
+            if position < 0:
+                break
             end = position + len(words)
             if not inside_word(text, position) and not inside_word(text, end):
                 return position

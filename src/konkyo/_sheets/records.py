@@ -158,10 +158,10 @@ def _scores(record: Mapping[str, Any], key: str) -> dict[str, float]:
 def _evidence(value: object, text: str) -> tuple[Span, ...] | None:
     if isinstance(value, str):
         return read_quotations(value, text) if value.strip() else None
-    return None if value is None else checked_spans(value, text)
+    return None if value is None else checked_spans(value, len(text))
 
 
-def checked_spans(value: object, text: str) -> tuple[Span, ...]:
+def checked_spans(value: object, length: int) -> tuple[Span, ...]:
     if not isinstance(value, list | tuple):
         raise wrong_shape("a list of spans", value, "[[0, 5]]")
     spans = []
@@ -169,11 +169,11 @@ def checked_spans(value: object, text: str) -> tuple[Span, ...]:
         if not isinstance(span, list | tuple) or len(span) != 2 or not all(map(_is_whole, span)):
             raise wrong_shape("a span", span, "[0, 5]")
         start, end = int(span[0]), int(span[1])
-        if not 0 <= start < end <= len(text):
+        if not 0 <= start < end <= length:
             raise InputError(
-                f"the span [{start}, {end}] is empty or outside the text, which has {len(text)} characters. "
+                f"the span [{start}, {end}] is empty or outside the text, which has {length} characters. "
                 "Count code points from 0, with the end left out.",
-                f"範囲 [{start}, {end}] が空か、解答（{len(text)} 文字）の外にあります。"
+                f"範囲 [{start}, {end}] が空か、解答（{length} 文字）の外にあります。"
                 "0 から数え、終わりの位置は含めないでください。",
             )
         spans.append((start, end))
@@ -185,7 +185,7 @@ def _is_whole(value: object) -> bool:
 
 
 def _words(value: object, text: str) -> tuple[Span, ...]:
-    words = checked_spans(value, text)
+    words = checked_spans(value, len(text))
     if any(word[0] < before[1] for before, word in pairwise(words)):
         raise wrong_shape('"words"', value, "[[0, 2], [2, 3]], in order and without overlap")
     return words

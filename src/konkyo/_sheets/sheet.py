@@ -56,10 +56,10 @@ class Sheet(Sequence[Answer]):
 
     def __init__(self, stream: SheetStream) -> None:
         entries: list[Entry] = []
-        cells = 0
+        cells, width = 0, len(stream.layout.headers) if stream.layout else 0
         for entry in stream.entries():
             entries.append(entry)
-            cells += len(entry.cells)
+            cells += max(len(entry.cells), width if entry.answers else 0)
             check_size(stream.path.name, len(entries), cells)
         self._answers = [answer for entry in entries for answer in entry.answers]
         if not self._answers:
