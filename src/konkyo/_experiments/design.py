@@ -11,7 +11,6 @@ from konkyo._core.rubric import QuestionRubric
 from konkyo._explain.attributions import Objective
 from konkyo._grading.scales import check_answer, scales_of
 from konkyo._models.base import Settings
-from konkyo._models.device import pick_device
 from konkyo._models.papers.recipes import BILSTM_ATTENTION, RECIPES
 from konkyo._models.registry import scorer_class
 from konkyo._text.words import is_blank, language_of
@@ -46,7 +45,6 @@ class Design:
         for name in self.losses:
             loss_named(name)
         BILSTM_ATTENTION.with_epochs(self.settings.epochs)
-        pick_device(self.settings.device)
         return models
 
 

@@ -1,0 +1,119 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from papers.keywords import FILLERS, KEY, keyword_answers
+from scipy.special import expit
+
+from konkyo import Answer, Grader, InputError
+from konkyo._core.progress import silent
+from konkyo._explain.spans import best_threshold, flagged
+from konkyo._metrics.plausibility import span_f1
+from konkyo._models.base import Lesson, Settings
+from konkyo._models.papers import scorer
+from konkyo._models.papers.classifier import Course
+from konkyo._models.papers.recipes import BILSTM_ATTENTION
+from konkyo._models.papers.temperature import fit_temperature
+from konkyo._models.papers.tokens import Tokens
+from konkyo._training.losses import LOSSES
+
+NEW = [Answer(id="1", text=f"cold wind {KEY} snow"), Answer(id="2", text="thin clouds unheard-of")]
+
+
+def lesson(answers, **more):
+    return Lesson(marked=answers, levels=dict.fromkeys(answers[-1].scores, (0.0, 1.0)), language="en", **more)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "bayesian-cnn", "loss": "attn"}, "bayesian-cnn has no attention.*uns, grad"),
+        ({"model": "cnn-attention", "loss": "ig"}, "no loss 'ig'"),
+        ({"model": "cnn-attention", "epochs": 0}, "--epochs"),
+        ({"model": "lstm-attention", "vectors": "a.txt"}, "no use for --vectors"),
+        ({"model": "bilstm-attention", "vectors": "a.txt", "corpus": "b.txt"}, "only one"),
+        ({"model": "bilstm-attention", "loss": "grad"}, "learns from evidence.*--loss uns"),
+    ],
+)
+def test_what_cannot_work_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Grader.fit([replace(answer, evidence={}) for answer in keyword_answers(8)], **options)
+
+
+def test_four_answers_without_evidence_are_enough_to_run():
+    answers = [Answer(id=str(n), text=f"{KEY} {n}", scores={"A": n // 3}) for n in range(4)]
+    grader = Grader.fit(answers, model="bayesian-cnn", epochs=1)
+    assert [result.decision for result in grader.grade(NEW)] == ["review", "review"]
+    with pytest.raises(InputError, match="cannot give evidence by 'attention'"):
+        grader.grade(NEW, method="attention")
+
+
+def test_held_out_predictions_cannot_learn_random_marks():
+    rng = random.Random(0)
+    answers = [Answer(id=str(n), text=f"w{n} " * 3, scores={"A": rng.randint(0, 1)}) for n in range(40)]
+    fitted, held_out = scorer.CnnAttentionScorer.fit(lesson(answers), Settings(epochs=5), silent)
+    scores = [answer.scores["A"] for answer in answers]
+    assert np.mean(fitted.predict(answers, None)["A"].chosen == scores) > 0.9
+    assert np.mean(held_out["A"].chosen == scores) < 0.7
+    assert held_out["A"].probabilities.max() < 0.75
+
+
+def test_temperature_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    odds = rng.normal(size=5000)
+    draws = np.stack([0 * odds, 3 * odds], axis=1)[:, None]
+    assert fit_temperature(draws, (rng.random(5000) < expit(odds)).astype(int)) == pytest.approx(3, rel=0.1)
+
+
+@pytest.mark.parametrize(("loss", "method"), [("attn", "attention"), ("grad", "integrated-gradients")])
+def test_a_loss_teaches_its_map_the_markers_evidence(loss, method):
+    # The marker underlines a word that has no bearing on the score, so only supervision can point there.
+    def tokens(seed):
+        answers = [
+            replace(a, text=f"{a.text} hence", evidence={"A": ((len(a.text) + 1, len(a.text) + 6),)})
+            for a in keyword_answers(32, seed)
+        ]
+        return [Tokens.of(answer, "en", "unidic") for answer in answers]
+
+    def f1(name):
+        course = Course(recipe=BILSTM_ATTENTION.with_epochs(10), criterion="A", levels=(0, 1), loss=LOSSES[name])
+        classifier, test = course.learn(tokens(0)), tokens(1)
+        maps = classifier.maps(test, classifier.probabilities(test).argmax(1), method, points=4)
+        gold = [own.underlined("A") for own in test]
+        return span_f1(gold, [flagged(weights, best_threshold(maps, gold))[:-1] for weights in maps])
+
+    assert f1("uns") < 0.6 < 0.9 < f1(loss)
+
+
+def test_the_sheets_own_words_win():
+    text = "気圧が低いから"
+    assert Tokens.of(Answer(text=text), "ja", "juman").words == ["気圧", "が", "低い", "から"]
+    assert Tokens.of(Answer(text=text, words=((0, 3), (3, 7))), "ja", "juman").words == ["気圧が", "低いから"]
+
+
+def test_a_model_carries_its_word_vectors(tmp_path):
+    rng, words = np.random.default_rng(0), [*FILLERS, *KEY.split(), "thin", "clouds"]
+    vectors = tmp_path / "vectors.txt"
+    vectors.write_text("".join(f"{word} {' '.join(map(str, rng.normal(size=16)))}\n" for word in words))
+    grader = Grader.fit(keyword_answers(32), model="bilstm-attention", vectors=vectors, epochs=4)
+    grader.save(tmp_path / "model")
+    vectors.write_text("犬 1 2\n", encoding="utf-8")
+    assert Grader.load(tmp_path / "model").grade(NEW) == grader.grade(NEW)
+    assert [result.total for result in grader.grade(NEW)] == [1, 0]
+    with pytest.raises(InputError, match="No word of the answers"):
+        Grader.fit(keyword_answers(8), model="bilstm-attention", vectors=vectors)
+
+
+def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypatch):
+    monkeypatch.setattr(scorer, "_QUESTION_BYTES", 3_500_000)
+    answers = [
+        replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
+    ]
+    state = torch.get_rng_state()
+    fitted, held_out = scorer.LstmAttentionScorer.fit(lesson(answers), Settings(epochs=1), silent)
+    assert [len(ensemble.members) for ensemble in fitted.ensembles.values()] == [2, 2]
+    assert sum(array.nbytes for array in fitted.state()[1].values()) < 3_500_000
+    assert held_out["B"].probabilities.sum(1) == pytest.approx(np.ones(12))
+    assert torch.equal(state, torch.get_rng_state())
