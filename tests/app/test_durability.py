@@ -1,0 +1,77 @@
+import sqlite3
+from contextlib import closing
+
+import httpx
+import pytest
+from app.classroom import Marker, server, sheet, texts, truth, wait_for
+from fastapi.testclient import TestClient
+
+from konkyo._review import schema
+from konkyo._review.library import Library
+from konkyo._web.app import create_app
+
+
+def test_saved_marks_survive_a_kill_during_training_and_training_resumes(tmp_path):
+    (tmp_path / "class.csv").write_bytes(sheet(texts()))
+    with server(tmp_path) as (process, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+        marker = Marker.starting(client, sheet(texts()))
+        marker.mark_while("sample")
+        # The training process is still starting up, and marking goes on without it.
+        assert marker.mark(marker.next()).status_code == 201
+        process.kill()
+    with server(tmp_path, str(tmp_path / "class.csv")) as (_, link):
+        address, page = link.split("#")
+        assert page == f"/exams/{marker.id}"
+        with httpx.Client(base_url=address, trust_env=False, timeout=None) as client:
+            marker = Marker(client, marker.id)
+            saved = marker.answers(decision="marked")
+            assert len(saved) == 41
+            assert all({n: m["score"] for n, m in own["marks"].items()} == truth(own["text"]) for own in saved)
+            progress = wait_for(lambda: not (found := marker.progress())["learning"] and found)
+            assert (progress["failure"], progress["marked"], progress["automatic"] > 0) == (None, 41, True)
+            assert client.delete(marker.path).status_code == 204
+            assert list((tmp_path / "exams").iterdir()) == []
+
+
+def test_commits_wait_for_the_disk(marker, library):
+    with library.exam(marker.id).writing() as db:
+        assert db.one("PRAGMA synchronous")[0] == 2
+
+
+@pytest.fixture
+def training_client(library):
+    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+        yield client
+
+
+def test_a_training_process_that_dies_is_reported_and_deleting_ends_the_next(training_client, library):
+    marker, trainer = Marker.starting(training_client, sheet(texts())), training_client.app.state.trainer
+    marker.mark_while("sample")
+    first = wait_for(lambda: trainer._worker)
+    first.kill()
+    assert "stopped unexpectedly" in wait_for(lambda: marker.progress()["failure"])["message"]
+    assert marker.mark(marker.next()).status_code == 201
+    marker.ok("DELETE", "questions/1/model")
+    second = wait_for(lambda: trainer._worker is not first and trainer._worker)
+    assert training_client.delete(marker.path).status_code == 204
+    assert (second.poll() is not None, list(library.folder.iterdir())) == (True, [])
+    assert marker.call("GET", "").status_code == 404
+
+
+def test_a_deletion_that_was_cut_short_is_finished_at_the_next_start(marker, library):
+    library.close()
+    (library.folder / marker.id).rename(library.folder / f".unfinished-{marker.id}")
+    assert list(Library(library.folder).folder.iterdir()) == []
+
+
+def test_an_older_database_is_upgraded_and_a_newer_one_is_left_alone(marker, library, monkeypatch):
+    marker.mark(marker.next())
+    library.close()
+    with monkeypatch.context() as later:
+        later.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, "ALTER TABLE exam ADD COLUMN term TEXT;"))
+        assert marker.progress()["marked"] == 1
+        library.close()
+    assert "Upgrade Konkyo" in marker.call("GET", "").json()["error"]["message"]
+    assert "Upgrade Konkyo" in marker.client.get("/v1/exams").json()["exams"][0]["problem"]["message"]
+    with closing(sqlite3.connect(library.folder / marker.id / "exam.sqlite")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (len(schema.MIGRATIONS) + 1,)
