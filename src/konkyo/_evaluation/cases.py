@@ -116,10 +116,13 @@ def held_out_cases(question: QuestionModel, answers: Sequence[Answer], budget: B
     results = question.held_out_results(marked, budget) if marked else []
     cases = [_case(question, answer, result) for answer, result in zip(marked, results, strict=True) if result]
     # An answer marked in full is barred from calibrating only if it was picked, for being hard, and not drawn.
-    barred = np.isin(
-        fingerprints([case.answer.id for case in cases]), question.held_out.ids[np.isnan(question.held_out.differences)]
-    )
-    drawn = [case for case, picked in zip(cases, barred, strict=True) if not picked or case.first.total is None]
+    barred = np.isnan(question.held_out.differences)
+    picked = set(zip(question.held_out.ids[barred], question.held_out.texts[barred], strict=True))
+    drawn = [
+        case
+        for case in cases
+        if case.first.total is None or tuple(fingerprints([case.answer.id, case.answer.text])) not in picked
+    ]
     oddities["unmarked"] = 0
     oddities["not_held_out"], oddities["not_random"] = len(marked) - len(cases), len(cases) - len(drawn)
     return Cases(drawn, cases, oddities)

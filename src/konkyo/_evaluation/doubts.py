@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,23 +92,28 @@ def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:
     }
 
 
-def _near_pairs(wordings: Sequence[str]) -> Iterator[tuple[int, int, float]]:
-    """Pairs whose sets of three-character runs overlap enough, by Dice's coefficient."""
-    if len(wordings) < 2:
+def _nearest_rivals(usual: Mapping[str, MarkedText]) -> Iterator[tuple[MarkedText, MarkedText, float]]:
+    """For each wording, the likest that is marked differently: by Dice's coefficient on three-character runs."""
+    if len(usual) < 2:
         return
+    texts = list(usual.values())
     vectoriser = CountVectorizer(analyzer="char", ngram_range=(3, 3), binary=True, lowercase=False, dtype=np.float32)
-    runs = vectoriser.fit_transform(f"^{wording}$" for wording in wordings)
+    runs = vectoriser.fit_transform(f"^{wording}$" for wording in usual)
     sizes = np.maximum(runs.getnnz(axis=1), 1)
-    for start in range(0, len(wordings), _ROWS_AT_ONCE):
+    criteria = {name for text in texts for name in text.scores}
+    columns = [np.array([text.scores.get(name, np.nan) for text in texts]) for name in criteria]
+    for start in range(0, len(texts), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        overlaps = np.triu(2 * (runs[rows] @ runs.T).toarray() / (sizes[rows, None] + sizes), start + 1)
-        for row, other in zip(*np.nonzero(overlaps >= ALIKE), strict=True):
-            yield start + int(row), int(other), min(float(overlaps[row, other]), 0.99)
+        differ = np.any([np.abs(column[rows, None] - column) > 0 for column in columns], axis=0)
+        overlaps = differ * 2 * (runs[rows] @ runs.T).toarray() / (sizes[rows, None] + sizes)
+        for row in np.flatnonzero(overlaps.max(axis=1) >= ALIKE):
+            # Only the same wording counts as 1.
+            yield texts[start + row], texts[overlaps[row].argmax()], min(float(overlaps[row].max()), 0.99)
 
 
 def _inconsistent(distinct: dict[str, list[MarkedText]], compared: Sequence[str]) -> Iterator[Inconsistent]:
     pairs = [(usual, other, 1.0) for usual, *others in distinct.values() for other in others]
-    pairs += [(distinct[compared[i]][0], distinct[compared[j]][0], alike) for i, j, alike in _near_pairs(compared)]
+    pairs += _nearest_rivals({wording: distinct[wording][0] for wording in compared})
     listed: set[int] = set()
     for one, other, similarity in sorted(pairs, key=lambda pair: -pair[2]):
         differing = [name for name, score in one.scores.items() if other.scores.get(name, score) != score]

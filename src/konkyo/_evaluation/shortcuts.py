@@ -83,7 +83,8 @@ def _scores(question: QuestionModel, criterion: str, deletions: Sequence[_Deleti
     assert question.scorer is not None
     scale, answers = question.scales[criterion], [deletion.applied() for deletion in deletions]
     written = [answer for answer in dict.fromkeys((a.text, a.words) for a in answers) if not is_blank(answer[0])]
-    levels, found = np.array(scale.seen), {}
+    levels = np.array(scale.seen)
+    found: dict[object, Array] = {}
     for start in range(0, len(written), _BATCH):
         batch = written[start : start + _BATCH]
         prediction = question.scorer.predict([Answer(text=t, words=words) for t, words in batch], None)[criterion]
