@@ -10,7 +10,9 @@ import csv
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import httpx
 from app_server import running_server
@@ -20,17 +22,17 @@ from konkyo import read_sheet
 from konkyo._demo import demo_rubric, demo_sheet
 
 SIZES = {"tablet": {"width": 820, "height": 1100}, "laptop": {"width": 1280, "height": 720}}
-CLASS = read_sheet(demo_sheet())[:160]
+CLASS = read_sheet(demo_sheet())[:200]
 TRUTH = {answer.text: answer for answer in CLASS}
 
 
-def mark_stage(api: httpx.Client, stage: str, until_similar: bool = False) -> None:
+def mark_stage(api: httpx.Client, stage: str, until: Callable[[Any], object] = lambda found: False) -> None:
     while True:
         found = api.get("questions/1/next", params={"marker": "T"}).json()
         answer, progress = found["answer"], found["progress"]
         if progress["learning"]:
             time.sleep(0.3)
-        elif progress["stage"] != stage or answer is None or (until_similar and len(answer["similar"]) > 1):
+        elif progress["stage"] != stage or answer is None or until(found):
             return
         else:
             truth = TRUTH[answer["text"]]
@@ -45,6 +47,7 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -
             page.set_viewport_size(size)
             page.screenshot(path=folder / f"{language}-{name}-{step}.png", animations="disabled")
 
+    page.set_default_timeout(120_000)
     page.goto(url)
     page.evaluate("localStorage.setItem('marker', 'T')")
     shot("01-home", ".drop")
@@ -60,7 +63,7 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -
     page.wait_for_selector(".answer")
     exam = page.url.split("/")[5]
     with httpx.Client(base_url=f"{url}v1/exams/{exam}/", trust_env=False, timeout=60) as api:
-        mark_stage(api, "sample", until_similar=True)
+        mark_stage(api, "sample", lambda found: len(found["answer"]["similar"]) > 1)
         page.reload()
         page.wait_for_selector(".answer")
         page.keyboard.press("Enter")
@@ -68,6 +71,9 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -
         mark_stage(api, "sample")
         page.reload()
         shot("06-review", ".answer")
+        mark_stage(api, "review", lambda found: found["progress"]["automatic"] and found["answer"]["similar"])
+        page.reload()
+        shot("06-review-later", ".answer, .finish")
         mark_stage(api, "review")
         page.reload()
         shot("07-offer", ".finish")

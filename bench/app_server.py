@@ -10,11 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+# Every exam draws the same random order, so that runs can be compared.
+_SEEDED = "import secrets, konkyo._cli.main as cli; secrets.randbits = lambda bits: 1; cli.main()"
+
 
 @contextmanager
 def running_server(folder: Path, *options: str) -> Iterator[str]:
     """Yields the address. The exams and the server's log are kept in `folder`."""
-    command = [sys.executable, "-m", "konkyo", "serve", "--port", "0", "--data", str(folder / "exams"), *options]
+    command = [sys.executable, "-c", _SEEDED, "serve", "--port", "0", "--data", str(folder / "exams"), *options]
     log = folder / "server.log"
     with log.open("wb") as output, subprocess.Popen(command, stderr=output) as server:
         try:

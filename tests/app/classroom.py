@@ -23,6 +23,7 @@ RUBRIC = {
         }
     }
 }
+_SEEDED = "import secrets, konkyo._cli.main as cli; secrets.randbits = lambda bits: 0; cli.main()"
 _OPENINGS = ["I think that", "We saw that", "It is clear that", "The book says that", "On a hill", "In the morning"]
 _FIRST = ["the air expands as it rises", "the wind blows from the sea"]
 _SECOND = ["the vapour condenses into drops", "the birds fly to the south"]
@@ -111,8 +112,8 @@ class Marker:
 
 @contextmanager
 def server(folder, *options, token=""):
-    """A real `konkyo serve`: yields its process and the link that it printed."""
-    command = [sys.executable, "-m", "konkyo", "serve", "--port", "0", "--data", str(folder / "exams"), *options]
+    """A real `konkyo serve`, with a fixed random order: yields its process and the link that it printed."""
+    command = [sys.executable, "-c", _SEEDED, "serve", "--port", "0", "--data", str(folder / "exams"), *options]
     environment = {**os.environ, "KONKYO_TOKEN": token}
     log = folder / "server.log"
     with log.open("wb") as output, subprocess.Popen(command, stderr=output, env=environment) as process:

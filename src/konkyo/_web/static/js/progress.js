@@ -1,7 +1,7 @@
 // How far a question has come, in the forms that several pages show.
 
 import { h } from "./dom.js";
-import { percent, t } from "./language.js";
+import { percent, said, t } from "./language.js";
 
 const STAGES = ["sample", "review", "audit", "done"];
 
@@ -12,6 +12,9 @@ export function chosenQuestion(exam, number) {
 }
 
 export const missesBudget = (exam, { audit }) => audit?.bound > exam.budget.max_auto_error;
+
+/** The grader's notes name a flag of the command line, which here is a setting. */
+export const noteText = (note) => said(note).replace("--tolerance", t("toleranceSetting"));
 
 export function progressBar(progress) {
   const parts = ["marked", "automatic", "left"];

@@ -34,7 +34,10 @@ function whileScoring(draft, event, actions) {
   if (nth && !isLevel) return { [event.key.normalize("NFKC").toLowerCase()]: () => draft.toggle(nth) };
   return {
     ...Object.fromEntries(draft.active.levels.map(({ key, score }) => [key, () => actions.give(score)])),
-    Enter: () => draft.cursor !== null && actions.give(draft.cursor),
+    Enter() {
+      if (draft.isComplete && draft.cursor === draft.active.score) actions.save();
+      else if (draft.cursor !== null) actions.give(draft.cursor);
+    },
     ArrowUp: () => draft.moveCriterion(-1),
     ArrowDown: () => draft.moveCriterion(1),
     ArrowLeft: () => draft.moveCursor(-1),

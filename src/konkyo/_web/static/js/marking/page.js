@@ -4,7 +4,7 @@ import { api, marker } from "../api.js";
 import { ask, fill, h, hideToast } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { questionChooser } from "../pages/answers.js";
-import { chosenQuestion, progressBar, stages } from "../progress.js";
+import { chosenQuestion, noteText, progressBar, stages } from "../progress.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
 import { Draft } from "./draft.js";
 import { finishCard } from "./finish.js";
@@ -13,6 +13,7 @@ import { selectedSpan } from "./text.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 1500;
 const MOST_REMEMBERED = 200;
+const NOTES_WITH_ADVICE = ["little_automatic", "few_marks"];
 
 const summary = (scores) => Object.entries(scores).map(([name, score]) => `${criterionName(name)} ${score}`).join(" · ");
 
@@ -49,14 +50,16 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   const [header, desk, status] = [h(".desk-header"), h(".desk"), h("span.status", { role: "status" })];
   const undoButton = h("button.quiet", { onclick: () => actions.undo() }, t("undo"), h("kbd", "Z"));
   const [chooser, about] = [questionChooser(exam, progress, "mark"), h("div", questionCard(rubric))];
-  const meters = h(".meters");
+  const [meters, advice] = [h(".meters"), h("p.advice")];
+  const [learning, failure] = [h("span.learning", t("learning")), h("p.notice.bad")];
 
   function drawProgress() {
     fill(meters, stages(progress), progressBar(progress));
     learning.hidden = !progress.learning;
     fill(failure, progress.failure && said(progress.failure)).hidden = !progress.failure;
+    const note = progress.stage === "review" && progress.notes.find(({ code }) => NOTES_WITH_ADVICE.includes(code));
+    fill(advice, progress.stage === "sample" ? t("sampleAdvice") : note && noteText(note));
   }
-  const [learning, failure] = [h("span.learning", t("learning")), h("p.notice.bad")];
 
   function draw() {
     undoButton.disabled = !saves.length && !draft?.steps.length;
@@ -112,7 +115,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     rememberSaves();
     hideToast();
     tell("good", t("savedAs", { id: String(request.answer), scores: summary(request.scores) }));
-    return showNext();
+    if (request.answer !== wanted) return showNext();
+    location.hash = `#${examPath}/answers/${progress.number}`;
   }
 
   /** Somebody has changed the rubric since this page was opened. */
@@ -153,7 +157,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       draft.activate(criterion);
       recordSelection();
       draft.give(score);
-      if (draft.isComplete) actions.save();
+      // A correction may touch several criteria, so it waits to be told that it is finished.
+      if (draft.isComplete && draft.answer.decision !== "marked") actions.save();
     }),
     save: () => alone(() => save(draft.toRequest())),
     skip: () => alone(() => {
@@ -191,7 +196,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   signal.addEventListener("abort", () => clearInterval(timer));
 
   fill(header, h(".title", chooser, learning, status, undoButton), meters);
-  fill(root, h(".wide.marking", header, failure, about, desk));
+  fill(root, h(".wide.marking", header, failure, about, desk, advice));
   const opened = wanted ? await api("GET", `${examPath}/answers/${wanted}`) : null;
   if (opened?.question === progress.number) showAnswer(opened);
   else await showNext();

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { ask, field, fill, h } from "../dom.js";
 import { said, t } from "../language.js";
-import { auditResult, progressBar, stages } from "../progress.js";
+import { auditResult, noteText, progressBar, stages } from "../progress.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
 
@@ -37,7 +37,7 @@ function questionCard(exam, progress, reload) {
     progressBar(progress),
     progress.failure && h("p.notice.bad", said(progress.failure)),
     auditResult(exam, progress),
-    progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", said(note)))),
+    progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", noteText(note)))),
     actions.length > 0 && h(".actions.small", actions));
 }
 

@@ -8,6 +8,11 @@ export default {
   "count.marked": ["By a person", "人が採点"],
   "count.automatic": ["Automatic", "自動採点"],
   "count.left": ["Left for you", "残り"],
+  toleranceSetting: ["the setting “Not wrong if within” at", "設定の「誤りとしない点差」が"],
+  sampleAdvice: [
+    "These answers are drawn at random. Konkyo learns from them, and tests itself on them, before it marks any.",
+    "無作為に選んだ答案です。Konkyo はこの採点から学び、精度を確かめてから自動採点を始めます。",
+  ],
   learning: ["Learning…", "学習中…"],
 
   "purpose.sample": ["Random sample", "無作為標本"],
