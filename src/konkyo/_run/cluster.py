@@ -27,7 +27,7 @@ RAY_ENVIRONMENT = {
     # The first task that fails is reported; Ray would print a traceback for each of the others.
     "RAY_IGNORE_UNHANDLED_ERRORS": "1",
 }
-NO_TPUS = {"TPU": 0}
+NO_TPUS = {"TPU": 0.0}
 """Where Ray finds a TPU, it asks Google's metadata server about it."""
 
 
