@@ -51,6 +51,10 @@ def test_the_worksheet_with_answers_is_found(workbook):
     assert 'worksheet "marks" of 3' in read_sheet(path).description
 
 
+def test_an_answer_key_is_not_the_students_answers(workbook):
+    assert len(read_sheet(workbook(模範解答=[["設問", "解答"], ["問1", "気圧が低い"]], marks=ROWS))) == 3
+
+
 def test_two_worksheets_of_answers_need_the_flag(workbook):
     path = workbook(first=ROWS, second=ROWS[:2])
     with pytest.raises(InputError, match=r'"first", "second".*--worksheet'):

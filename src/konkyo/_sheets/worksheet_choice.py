@@ -73,7 +73,8 @@ def _with_answers(worksheets: dict[str, list[Row]], options: ReadOptions) -> str
     filled = [name for name, rows in worksheets.items() if rows] or list(worksheets)[:1]
     if len(filled) == 1:
         return filled[0]
-    likelihoods = {name: _likelihood(worksheets[name], options) for name in filled}
+    # A worksheet called 模範解答 or "Answer key" has answers too, but not the students'.
+    likelihoods = {name: (_likelihood(worksheets[name], options), meaning_of(name).kind != "other") for name in filled}
     best = [name for name in filled if likelihoods[name] == max(likelihoods.values())]
     if len(best) > 1:
         names = ", ".join(map(shown, best))
