@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Span
 from konkyo._evaluation.cases import Case
 from konkyo._evaluation.effort import Effort, shuffled
@@ -86,12 +87,19 @@ def _figures(probe: Probe, steps: int, seed: int) -> tuple[list[float], int]:
 
 
 def measure_faithfulness(
-    cases: Sequence[Case], criterion: str, neutral: float, scorer: Scorer, method: str, effort: Effort
+    cases: Sequence[Case],
+    criterion: str,
+    neutral: float,
+    scorer: Scorer,
+    method: str,
+    effort: Effort,
+    progress: Progress = silent,
 ) -> Faithfulness | None:
     credited = [c.answer for c in cases if c.machine(criterion) != neutral and not is_blank(c.answer.text)]
     rows: list[list[float]] = []
     spent = 0
-    for answer in shuffled(credited)[: _MOST_PROBED if effort.sample is None else effort.sample]:
+    drawn = shuffled(credited)[: _MOST_PROBED if effort.sample is None else effort.sample]
+    for answer in drawn:
         if effort.sample is None and spent >= effort.characters and len(rows) >= _FEWEST_PROBED:
             break
         probe = scorer.probe(replace(answer, scores={}, second_scores={}, evidence={}), criterion, method)
@@ -99,4 +107,6 @@ def measure_faithfulness(
             figures, trials = _figures(probe, effort.removal_steps, seed=len(rows))
             rows.append(figures)
             spent += trials * len(answer.text)
+        used = spent / effort.characters if effort.sample is None else 0
+        progress("Testing the evidence", min(1, max(used, len(rows) / len(drawn))))
     return Faithfulness(len(rows), *np.mean(rows, axis=0).tolist()) if rows else None

@@ -82,4 +82,5 @@ def score_pairs(confusion: Confusion, label: str) -> Markup:
         axes.plot(scores[[0, -1]], scores[[0, -1]], color=INKS["limit"], linestyle=":", linewidth=1.2)
         sizes = 4 + 80 * counts[human, machine] / counts.max()
         axes.scatter(scores[machine], scores[human], s=sizes, color=INKS["main"], alpha=0.7, linewidth=0)
+        axes.invert_yaxis()  # As in the tables, where too low a mark lies below the diagonal.
         return inline_svg(figure, label)

@@ -75,7 +75,7 @@ class Finding:
 def _shown(value: float, limit: float) -> str:
     """With enough digits to differ from the limit that it crosses."""
     digits = next((digits for digits in range(2, 6) if round(value, digits) != limit), 6)
-    return f"{value:.{digits}f}"
+    return f"{value:z.{digits}f}"
 
 
 def _about(criterion: str | None, code: str, english: str, japanese: str, group: str | None = None) -> Finding:

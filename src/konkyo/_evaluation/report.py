@@ -27,6 +27,8 @@ from konkyo._metrics.calibration import Calibration, calibration
 from konkyo._models.base import Scorer
 from konkyo._text.words import is_blank
 
+_SHARE_FOR_CRITERIA = 0.85
+"""Of a question's progress bar."""
 _SPOILS_THE_VERDICT = {"few_answers", "no_total"}
 
 
@@ -98,10 +100,14 @@ def _is_learned(criterion: str, scorer: Scorer, cases: Sequence[Case]) -> bool:
     return written is not None and criterion in scorer.predict([Answer(text=written)], None)
 
 
-def _criterion_report(cases: Sequence[Case], name: str, question: QuestionModel, plan: _Plan) -> CriterionReport:
+def _criterion_report(
+    cases: Sequence[Case], name: str, question: QuestionModel, plan: _Plan, progress: Progress
+) -> CriterionReport:
     scale, faithfulness, shortcuts = question.scales[name], None, None
     if question.scorer is not None and _is_learned(name, question.scorer, cases):
-        faithfulness = measure_faithfulness(cases, name, scale.neutral, question.scorer, plan.method, plan.effort)
+        faithfulness = measure_faithfulness(
+            cases, name, scale.neutral, question.scorer, plan.method, plan.effort, progress
+        )
         shortcuts = find_shortcuts(cases, name, question, plan.effort)
     return CriterionReport(
         **vars(compare(cases, name, plan.group_column)),
@@ -127,10 +133,12 @@ def _verdict(cases: Cases, flags: Sequence[Finding], warnings: Sequence[Finding]
 
 def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progress: Progress) -> QuestionReport:
     criteria, warnings = {}, list(findings.oddity_warnings(cases.oddities))
+    step = _SHARE_FOR_CRITERIA / len(question.scales)
     for done, name in enumerate(question.scales):
-        progress("Testing the evidence", done / (len(question.scales) + 1))
         if own := marked_on(cases.measured, name):
-            criteria[name] = _criterion_report(own, name, question, plan)
+            criteria[name] = _criterion_report(
+                own, name, question, plan, portion(progress, done * step, (done + 1) * step)
+            )
         else:
             warnings.append(findings.unmarked_criterion(name))
     complete = marked_on(cases.measured, None)
@@ -147,7 +155,7 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     for name, row in criteria.items():
         warnings += findings.evidence_warnings(name, row.faithfulness, row.shortcuts)
 
-    progress("Drawing the learning curve", len(question.scales) / (len(question.scales) + 1))
+    progress("Drawing the learning curve", _SHARE_FOR_CRITERIA)
     return QuestionReport(
         model=question.name,
         verdict=_verdict(cases, flags, warnings, len(comparisons)),

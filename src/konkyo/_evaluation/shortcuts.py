@@ -191,5 +191,6 @@ def find_shortcuts(cases: Sequence[Case], criterion: str, question: QuestionMode
         shortcut = _shortcut(word, suspects[word], before[rows], after[rows], criterion)
         if abs(shortcut.effect) >= _SMALLEST_EFFECT * np.ptp(scale.levels):
             found.append(shortcut)
-    found.sort(key=lambda shortcut: (not shortcut.changed, -abs(shortcut.effect)))
+    # A word that raises the score is the one that a student could exploit.
+    found.sort(key=lambda shortcut: (not shortcut.changed, shortcut.effect < 0, -abs(shortcut.effect)))
     return Shortcuts(len(tested), int(credited.sum()), int(np.sum(credited & (erased >= whole))), found[:_MOST_WORDS])

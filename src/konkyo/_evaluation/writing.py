@@ -76,7 +76,7 @@ def summary_lines(report: Report) -> list[str]:
     lines = [VERDICTS[report.verdict][0]]
     for name, question in report.questions.items():
         kappas = ", ".join(
-            f"{criterion or 'total'} {'undefined' if math.isnan(figures.qwk) else f'{figures.qwk:.2f}'}"
+            f"{criterion or 'total'} {'undefined' if math.isnan(figures.qwk) else f'{figures.qwk:z.2f}'}"
             for criterion, figures in question.comparisons.items()
         )
         lines.append(f"{name}: {question.answers:,} marked answer{'s' * (question.answers != 1)}. QWK: {kappas}.")
