@@ -93,7 +93,7 @@ def main():
     cosines = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in zip(ours, theirs, strict=True)]
     print(
         f"Integrated Gradients, {MARKING_POINTS} points: {our_time:.2f} s; Captum {their_time:.2f} s; "
-        f"{their_time / our_time:.1f} times as fast; cosine {np.mean(cosines):.4f} on average, {min(cosines):.4f} at worst"
+        f"{their_time / our_time:.1f} times as fast; mean cosine {np.mean(cosines):.4f}, least {min(cosines):.4f}"
     )
 
     maps = [weights[:-1] for weights in ours]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ def _examples(
     examples = []
     for place in np.argsort(-np.abs(ratios[COMPARED[0]] - ratios[COMPARED[1]]), kind="stable")[:_EXAMPLES]:
         row = int(credited[place])
-        spans = {m: [explained[m].words[row][w] for w in np.flatnonzero(explained[m].shown[row])] for m in COMPARED}
+        spans = {m: list(compress(explained[m].words[row], explained[m].shown[row])) for m in COMPARED}
         maps = {method: {"spans": spans[method], "removal_ratio": float(ratios[method][place])} for method in COMPARED}
         examples.append({"row": row, "predicted": float(scores[row]), "maps": maps})
     return examples

@@ -47,9 +47,9 @@ class Ensemble:
         if method is None:
             return Prediction(probabilities, chosen)
         evidence: list[tuple[Span, ...]] = [()] * len(answers)
-        rows = np.flatnonzero(np.array(self.levels)[chosen] != neutral_level(self.levels))
+        rows = np.flatnonzero(np.array(self.levels)[chosen] != neutral_level(self.levels)).tolist()
         for row, weights in zip(rows, self.maps([answers[row] for row in rows], chosen[rows], method), strict=True):
-            shown = np.flatnonzero(flagged(weights, self.thresholds[method]))
+            shown = np.flatnonzero(flagged(weights, self.thresholds[method])).tolist()
             evidence[row] = join_spans(answers[row].answer.text, [answers[row].spans[word] for word in shown])
         return Prediction(probabilities, chosen, evidence)
 
@@ -58,7 +58,7 @@ def _learn_member(course: Course, answers: Sequence[Tokens], seed: int, progress
     dev = np.zeros(len(answers), bool)
     if course.recipe.picks_epoch and len(answers) >= _FEWEST_FOR_DEV:
         dev = folds_of([tokens.answer.scores[course.criterion] for tokens in answers], _DEV_FOLDS, seed) == 0
-    train_rows, dev_rows = np.flatnonzero(~dev), np.flatnonzero(dev)
+    train_rows, dev_rows = np.flatnonzero(~dev).tolist(), np.flatnonzero(dev).tolist()
     member = course.learn([answers[row] for row in train_rows], [answers[row] for row in dev_rows], seed, progress)
     # Weights are stored in half precision. Rounding now makes the saved model the one that was calibrated.
     for weights in member.network.parameters():
@@ -93,10 +93,10 @@ def cross_fit(
     count = int(folds.max()) + 1
     members, unseen, found = [], [], []
     for fold in range(count):
-        others = [answers[row] for row in np.flatnonzero(scored & (folds != fold))]
+        others = [answers[row] for row in np.flatnonzero(scored & (folds != fold)).tolist()]
         own_progress = portion(progress, fold / count, (fold + 1) / count)
         members.append(_learn_member(course, others, seed * FOLDS + fold, own_progress))
-        unseen.append([answers[row] for row in np.flatnonzero(folds == fold)])
+        unseen.append([answers[row] for row in np.flatnonzero(folds == fold).tolist()])
         found.append(members[fold].draws(unseen[fold]))
     draws = np.concatenate(found)[np.argsort(np.argsort(folds, kind="stable"))]
     probabilities = np.zeros((len(answers), len(course.levels)))
