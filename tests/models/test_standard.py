@@ -36,8 +36,8 @@ def pretrained():
         pytest.skip("The default encoder cannot be downloaded here.")
 
 
-def reader(grader):
-    return next(iter(grader._questions.values())).scorer.reader
+def tagger(grader):
+    return next(iter(grader._questions.values())).scorer.tagger
 
 
 def unmarked(answers):
@@ -45,14 +45,14 @@ def unmarked(answers):
 
 
 def test_it_fine_tunes_only_where_there_is_evidence(frozen, tuned):
-    assert isinstance(reader(frozen), Pooler)
-    assert isinstance(reader(tuned), Tagger)
+    assert tagger(frozen) is None
+    assert isinstance(tagger(tuned), Tagger)
 
 
 def test_fine_tuning_leaves_the_shared_encoder_alone(tuned, encoder_folder):
     fresh = load_encoder.__wrapped__(str(encoder_folder), "cpu")
     assert (
-        load_encoder(str(encoder_folder), "auto").fingerprint == fresh.fingerprint != reader(tuned).encoder.fingerprint
+        load_encoder(str(encoder_folder), "auto").fingerprint == fresh.fingerprint != tagger(tuned).encoder.fingerprint
     )
 
 
@@ -133,3 +133,15 @@ def test_the_pretrained_encoder_marks_english(pretrained):
     new = english_answers(30, seed=4)
     results = Grader.fit(english_answers(60), device="cpu").grade(unmarked(new))
     assert [{name: mark.score for name, mark in r.criteria.items()} for r in results] == [a.scores for a in new]
+
+
+def test_the_cascade_keeps_quicks_surest_marks_and_passes_on_the_rest(frozen, encoder_folder):
+    new = unmarked(english_answers(100, seed=7))
+    graders = Grader.fit(english_answers(80), model="cascade", encoder=encoder_folder), frozen
+    graders += (Grader.fit(english_answers(80), model="quick"),)
+    cascade, standard, quick = ([result.confidence for result in grader.grade(new)] for grader in graders)
+    kept = [row for row in range(100) if cascade[row] == quick[row]]
+    passed = [row for row in range(100) if row not in kept]
+    assert 50 < len(kept) < 95
+    assert [cascade[row] for row in passed] == pytest.approx([standard[row] for row in passed], abs=2e-4)
+    assert max(quick[row] for row in passed) <= np.median([quick[row] for row in kept])

@@ -51,7 +51,7 @@ class CascadeScorer(Scorer):
     @classmethod
     def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         quick, first = QuickScorer.fit(lesson, settings, silent)
-        standard, second = StandardScorer.fit(lesson, settings, progress)
+        standard, second = StandardScorer.fit(lesson, settings, progress, one_pass=True)
         sureness = _sureness(quick, first)
         scorer = cls(quick, standard, float(np.quantile(sureness, 1 - _SHARE_KEPT)))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.

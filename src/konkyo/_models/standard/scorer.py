@@ -1,7 +1,7 @@
 """`standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
 
-Where markers underlined evidence in enough short answers, the encoder is fine-tuned into a tagger. Otherwise it stays
-frozen, and its pooled vectors join the n-grams in the ridge and the trees. Either way an answer costs one pass.
+The frozen encoder's pooled vectors join the n-grams in the ridge and the trees. Where markers underlined evidence in
+enough short answers, a copy of the encoder is also fine-tuned into a tagger.
 """
 
 from __future__ import annotations
@@ -43,7 +43,10 @@ class _Reading:
 
     sightings: Sightings
     tokens: Sequence[Tokens]
-    states: Sequence[Tensor]
+    frozen: Sequence[Tensor]
+    """The pooler's token vectors, if there is a pooler."""
+    tags: Sequence[tuple[Tensor, Tensor]]
+    """The tagger's logits and signals, if there is a tagger."""
 
 
 def _tree_features(sightings: Sightings, blocks: Sequence[Array]) -> Array:
@@ -68,7 +71,8 @@ class StandardScorer(Scorer):
 
     language: str
     base: Encoder
-    reader: Pooler | Tagger
+    pooler: Pooler | None
+    tagger: Tagger | None
     vocabulary: Vocabulary
     ridge: Ridge
     forests: Sequence[Forest]
@@ -77,25 +81,25 @@ class StandardScorer(Scorer):
     """For criteria with evidence to learn from, where there is no tagger."""
 
     @classmethod
-    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+    def fit(
+        cls, lesson: Lesson, settings: Settings, progress: Progress, *, one_pass: bool = False
+    ) -> tuple[Self, dict[str, Prediction]]:
+        """With `one_pass`, a tagger replaces the frozen encoder, which halves the cost of marking."""
         base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(lesson)
         batch = TextBatch([answer.text for answer in answers])
         vocabulary, tokens = Vocabulary.of(batch, lesson.language), base.tokenize(batch.texts)
         sightings, targets = vocabulary.sight(batch), soft_targets(answers, list(lesson.levels))
 
-        reader: Pooler | Tagger
         underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in lesson.levels.items())
-        if underlined and (epochs := affordable_epochs(base, tokens)):
+        epochs = affordable_epochs(base, tokens) if underlined else 0
+        pooler, tagger, blocks, tagged = None, None, [], None
+        if not (epochs and one_pass):
+            pooler, pooled = fit_pooler(base, tokens, settings.seed, portion(progress, 0, 0.03 if epochs else 0.8))
+            blocks = pooler.blocks(pooled)
+        if epochs:
             tagging = tagging_examples(batch, tokens, answers, lesson.levels)
-            reader, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0, 0.95))
-            blocks, underliners = [], {}
-        else:
-            reader, pooled = fit_pooler(base, tokens, settings.seed, portion(progress, 0, 0.8))
-            blocks, underliners, tagged = (
-                reader.blocks(pooled),
-                fit_underliners(sightings, answers, lesson.levels),
-                None,
-            )
+            tagger, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0.03, 0.96))
+        underliners = {} if tagger else fit_underliners(sightings, answers, lesson.levels)
 
         ridge, linear = Ridge.fit(sightings, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
         forests, heads, held_out = [], {}, {}
@@ -106,25 +110,21 @@ class StandardScorer(Scorer):
             forests.append(forest)
             heads[name], held_out[name] = fit_head(lesson, name, _signals(column, levels, linear, trees, tagged))
         scorer = cls(
-            language=lesson.language, base=base, reader=reader, vocabulary=vocabulary, ridge=ridge, forests=forests,
-            heads=heads, underliners=underliners,
+            language=lesson.language, base=base, pooler=pooler, tagger=tagger, vocabulary=vocabulary, ridge=ridge,
+            forests=forests, heads=heads, underliners=underliners,
         )  # fmt: skip
         return scorer, held_out
 
-    @property
-    def _encoder(self) -> Encoder:
-        return self.reader.encoder if isinstance(self.reader, Tagger) else self.base
-
     def _read(self, texts: Sequence[str]) -> _Reading:
         tokens = self.base.tokenize(texts)
-        return _Reading(self.vocabulary.sight(TextBatch(texts)), tokens, self._encoder.encode(tokens))
+        tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
+        frozen = self.base.encode(tokens) if self.pooler else []
+        return _Reading(self.vocabulary.sight(TextBatch(texts)), tokens, frozen, tags)
 
     def _score(self, reading: _Reading) -> dict[str, Prediction]:
-        sightings, blocks, tagged = reading.sightings, [], None
-        if isinstance(self.reader, Tagger):
-            tagged = torch.stack([self.reader.tag(states)[1] for states in reading.states]).cpu().numpy()
-        else:
-            blocks = self.reader.blocks(torch.stack([self.reader.pool(states) for states in reading.states]).numpy())
+        sightings, pooler = reading.sightings, self.pooler
+        tagged = torch.stack([signals for _, signals in reading.tags]).cpu().numpy() if self.tagger else None
+        blocks = pooler.blocks(torch.stack([pooler.pool(s) for s in reading.frozen]).numpy()) if pooler else []
         linear, dense = self.ridge.predict(sightings, blocks), _tree_features(sightings, blocks)
         predictions = {}
         for column, (name, head) in enumerate(self.heads.items()):
@@ -136,26 +136,25 @@ class StandardScorer(Scorer):
         return torch.tensor(self.ridge.dense[1:, [column]], dtype=torch.float32)
 
     def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
-        """Of the encoder's part in the criterion's score; the n-grams and trees have no gradient."""
+        """Of the tagger's part in the criterion's score, or else the pooler's. N-grams and trees have no gradient."""
         column = list(self.heads).index(criterion)
 
-        def encoder_part(states: Tensor) -> Tensor:
-            if isinstance(self.reader, Pooler):
-                return self.reader.pool(states) @ self._pooled_weights(column)
+        def part(states: Tensor) -> Tensor:
+            if self.tagger is None:
+                assert self.pooler is not None
+                return self.pooler.pool(states) @ self._pooled_weights(column)
             # The trace keeps a map where the blend gives the tagger no weight.
             blend = torch.tensor(self.heads[criterion].weights[-SIGNALS:] + 1e-3, dtype=torch.float32)
-            return self.reader.tag(states)[1][column].cpu() @ blend[:, None]
+            return self.tagger.tag(states)[1][column].cpu() @ blend[:, None]
 
         def read(vectors: Tensor, mask: Tensor) -> Tensor:
-            return torch.stack([encoder_part(states) for states in self._encoder.read(vectors.unbind())])
+            encoder = self.tagger.encoder if self.tagger else self.base
+            return torch.stack([part(states) for states in encoder.read(vectors.unbind())]).to(vectors.device)
 
         vectors = self.base.embed(tokens.ids)[None]
         everything = torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
         target = torch.zeros(1, dtype=torch.long, device=vectors.device)
-        weights = feature_map(
-            lambda v, m: read(v, m).to(vectors.device), vectors, everything, target, method, points=_PATH_POINTS
-        )
-        return weights[0].cpu().numpy()
+        return feature_map(read, vectors, everything, target, method, points=_PATH_POINTS)[0].cpu().numpy()
 
     def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
         batch, column = reading.sightings.batch, list(self.heads).index(name)
@@ -167,11 +166,12 @@ class StandardScorer(Scorer):
         def by_token(row: int) -> Array:
             if method != "contribution":
                 return self._gradient_map(reading.tokens[row], name, method)
-            if isinstance(self.reader, Tagger):
-                return self.reader.tag(reading.states[row])[0][:, column].sigmoid().cpu().numpy()
-            return self.reader.contributions(reading.states[row], self._pooled_weights(column))[:, 0].numpy()
+            if self.tagger is not None:
+                return reading.tags[row][0][:, column].sigmoid().cpu().numpy()
+            assert self.pooler is not None
+            return self.pooler.contributions(reading.frozen[row], self._pooled_weights(column))[:, 0].numpy()
 
-        tagging = method == "contribution" and isinstance(self.reader, Tagger)
+        tagging = method == "contribution" and self.tagger is not None
         per_token = [by_token(row) if own else None for row, own in enumerate(wanted)]
         values = on_characters(batch, reading.tokens, per_token, shared=not tagging)
         if method != "contribution":
@@ -197,12 +197,13 @@ class StandardScorer(Scorer):
         return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        reader = "tagger" if isinstance(self.reader, Tagger) else "pooler"
         arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())
-        arrays |= under(reader, self.reader.to_arrays()) | criteria_arrays(self.heads, self.underliners)
+        arrays |= criteria_arrays(self.heads, self.underliners)
+        for name, reader in (("pooler", self.pooler), ("tagger", self.tagger)):
+            arrays |= under(name, reader.to_arrays()) if reader else {}
         for index, forest in enumerate(self.forests):
             arrays |= under(f"forest{index}", forest.to_arrays())
-        config = {"language": self.language, "criteria": list(self.heads), "reader": reader}
+        config = {"language": self.language, "criteria": list(self.heads)}
         return config | {"encoder": self.base.name, "encoder_fingerprint": self.base.fingerprint}, arrays
 
     @classmethod
@@ -213,12 +214,13 @@ class StandardScorer(Scorer):
                 f"The encoder {base.name} has other weights than the one that this model learned with "
                 f"({config['encoder']}). Give that one with --encoder FOLDER, or train again."
             )
-        own = within(config["reader"], arrays)
+        pooler, tagger = within("pooler", arrays), within("tagger", arrays)
         heads, underliners = criteria_parts(config["criteria"], arrays)
         return cls(
             language=config["language"],
             base=base,
-            reader=Tagger(base, own) if config["reader"] == "tagger" else Pooler.from_arrays(own),
+            pooler=Pooler.from_arrays(pooler) if pooler else None,
+            tagger=Tagger(base, tagger) if tagger else None,
             vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
             ridge=Ridge.from_arrays(within("ridge", arrays)),
             forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],
