@@ -84,6 +84,11 @@ def test_footers_are_not_answers(read, footer):
     assert brief(read(f"id,answer,score\n1,cold,2\n{footer}\n")) == [("1", "q1", "cold", {"score": 2})]
 
 
+def test_ids_lose_only_their_dress(read):
+    sheet = read("id,answer,score\n-,,点\n００１,a,\n'002,b,\n3.0,c,\n")
+    assert [answer.id for answer in sheet] == ["001", "002", "3"]
+
+
 def test_a_blank_answer_is_an_answer(read):
     assert brief(read("id,answer,score\n1,,0\n2,,\n")) == [("1", "q1", "", {"score": 0}), ("2", "q1", "", {})]
 

@@ -43,7 +43,7 @@ class OddRows:
         if not filled:
             return False
         has_id = any(cell_at(cells, index).strip() for index in layout.ids)
-        if number == layout.header_row + 1 and not has_id and len(cells) > 1 and all(map(_UNIT.fullmatch, filled)):
+        if number == layout.header_row + 1 and (layout.ids or not text) and all(map(_UNIT.fullmatch, filled)):
             return False
         if len(filled) == 1 and not text and self._is_footnote(filled[0], cells):
             return False

@@ -24,6 +24,7 @@ from konkyo._sheets.scores import NUMBERS, Notation, given_notation, guess_notat
 from konkyo._sheets.sheet import Entry, SheetStream
 from konkyo._text.words import language_of
 
+_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
 
 
@@ -219,7 +220,7 @@ class _RowReader:
 
 def _plain_id(cell: str) -> str:
     """Without the ="001" or '001 that keeps a spreadsheet from dropping zeros, or the .0 that a script adds."""
-    cell = cell.strip()
+    cell = cell.strip() if cell.isascii() else cell.strip().translate(_NARROW_DIGITS)
     dressed = _DRESSED_ID.fullmatch(cell)
     return "".join(dressed.groups("")) if dressed else cell
 
