@@ -129,7 +129,8 @@ def test_from_a_sheet_with_no_marks_to_a_finished_class(page, api, tmp_path):
         expect(page.locator(".answer")).to_have_attribute("data-purpose", "audit")
         expect(page.locator(".suggested, .answer mark")).to_have_count(0)
         mark_by_keyboard(page)
-    expect(page.locator(".bound")).to_have_text("At most 77.7 % of the automatic marks are wrong, at 95 % confidence")
+    population = marker.progress()["automatic"] + 2
+    expect(page.locator(".bound")).to_contain_text(f"At most 77.7 % of the {population} automatic marks were wrong")
 
     page.get_by_text("Export the marks").click()
     history = list(csv.DictReader(download(page, "history.csv").splitlines()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
@@ -15,10 +16,15 @@ _SHINGLE = {"ja": 2, "en": 5}
 _OVERLAP_FOR_FULL_MARKS = 0.6
 
 
+@lru_cache(maxsize=8192)
+def _folded_character(char: str) -> str:
+    plain = unicodedata.normalize("NFKC", char).lower()
+    return plain if len(plain) == 1 else char
+
+
 def _folded(text: str) -> str:
     """Without differences of case and width, at the same length, so that offsets carry over."""
-    simple = (unicodedata.normalize("NFKC", char).lower() for char in text)
-    return "".join(plain if len(plain) == 1 else char for char, plain in zip(text, simple, strict=True))
+    return "".join(map(_folded_character, text))
 
 
 def _find(phrase: str, folded: str) -> Span | None:

@@ -42,14 +42,17 @@ class Desk:
         self._held: dict[tuple[str, str], tuple[int, float]] = {}
         self._lock = threading.Lock()
 
-    def next_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:
-        with self._lock, exam.reading() as db:
+    def _hand_out(self, db: Transaction, exam: str, question: int, marker: str, skipped: Collection[int]) -> int | None:
+        with self._lock:
             moment = time.monotonic()
-            self._held = {
-                key: hold for key, hold in self._held.items() if hold[1] > moment and key != (exam.id, marker)
-            }
-            taken = {card for (own, _), (card, _) in self._held.items() if own == exam.id}
-            card = next_card(db, question, {*taken, *skipped})
-            if card is not None:
-                self._held[exam.id, marker] = (card, moment + _SECONDS_HELD)
+            self._held = {key: hold for key, hold in self._held.items() if hold[1] > moment and key != (exam, marker)}
+            taken = {card for (own, _), (card, _) in self._held.items() if own == exam}
+            if (card := next_card(db, question, {*taken, *skipped})) is not None:
+                self._held[exam, marker] = (card, moment + _SECONDS_HELD)
+            return card
+
+    def next_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:
+        # The view of the exam begins with the first query, under the lock, so it has every save that freed a card.
+        with exam.reading() as db:
+            card = self._hand_out(db, exam.id, question, marker, skipped)
             return Next(None if card is None else answer_view(db, card), question_progress(db, question))

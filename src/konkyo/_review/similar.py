@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,17 +13,16 @@ from konkyo._core.records import Span
 from konkyo._review.exam import Transaction, to_json
 from konkyo._review.views import SimilarAnswer
 from konkyo._text.batch import Array, TextBatch
-from konkyo._text.words import join_spans
 
 MOST_SIMILAR = 6
 _HASHES = 48
 _SHINGLE = {"ja": 2, "en": 4}
-_LEAST_OVERLAP = 0.6
+_LEAST_OVERLAP = 0.68
 _LONGEST = 600
 """Nobody can check longer answers against each other at a glance."""
 _TEXTS_AT_ONCE = 1000
 _MIXERS = np.random.default_rng(0).integers(2**63, size=_HASHES, dtype=np.uint64) | np.uint64(1)
-_TOKEN = re.compile(r"[A-Za-z0-9]+|.", re.DOTALL)
+_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
 
 
 def _min_hashes(texts: Sequence[str], language: str) -> Array:
@@ -34,7 +32,7 @@ def _min_hashes(texts: Sequence[str], language: str) -> Array:
     shingles = shingles ^ (shingles >> np.uint64(32))
     # The largest is taken, so that the zeros past each text's end never are.
     largest = [np.maximum.reduceat(shingles * mixer, batch.starts - 1) for mixer in _MIXERS]
-    return (np.column_stack(largest) >> np.uint64(24)).astype("<u2")
+    return np.asarray(np.column_stack(largest) >> np.uint64(24)).astype("<u2")
 
 
 def store_sketches(db: Transaction, question: int, texts: Mapping[int, str], language: str) -> None:
@@ -47,12 +45,10 @@ def store_sketches(db: Transaction, question: int, texts: Mapping[int, str], lan
 
 def differences(shown: str, other: str) -> list[Span]:
     """Where `other` departs from `shown`. An empty span is a place where it leaves something out."""
-    theirs = _TOKEN.findall(other)
-    offsets = [0, *accumulate(map(len, theirs))]
-    edits = SequenceMatcher(None, _TOKEN.findall(shown), theirs, autojunk=len(theirs) > 200).get_opcodes()
-    return list(
-        join_spans(other, ((offsets[start], offsets[end]) for kind, _, _, start, end in edits if kind != "equal"))
-    )
+    starts = [*(token.start() for token in _TOKEN.finditer(other)), len(other)]
+    edits = SequenceMatcher(None, _TOKEN.findall(shown), _TOKEN.findall(other)).get_opcodes()
+    changed = ((starts[first], starts[last]) for kind, _, _, first, last in edits if kind != "equal")
+    return [(start, start + len(other[start:end].rstrip())) for start, end in changed]
 
 
 def similar_to(db: Transaction, card: Any) -> list[SimilarAnswer]:

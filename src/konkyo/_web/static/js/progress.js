@@ -36,10 +36,10 @@ export function stages(progress) {
 
 export function auditResult(exam, progress) {
   const { audit } = progress;
-  if (audit?.bound === null || !audit) return null;
+  if (!audit || audit.bound === null) return null;
   const limit = percent(exam.budget.max_auto_error);
   return h(".audit-result", { class: missesBudget(exam, progress) ? "over" : "within" },
-    h("p.bound", t("audit.bound", { bound: percent(audit.bound) })),
+    h("p.bound", t("audit.bound", { ...audit, bound: percent(audit.bound) })),
     h("p", t("audit.found", audit), " ", t(missesBudget(exam, progress) ? "audit.over" : "audit.within", { limit })),
     h("small", t("audit.model", audit), audit.earlier_audits > 0 && ` ${t("audit.earlier", { n: audit.earlier_audits })}`));
 }

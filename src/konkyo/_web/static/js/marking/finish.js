@@ -7,9 +7,16 @@ import { remedies } from "../pages/overview.js";
 import { auditResult, missesBudget } from "../progress.js";
 
 const USUAL_AUDIT = 59;
+const MANY_AUTOMATIC = 200;
+
+/** A small class gets the fewest that can show its limit to be met, or the audit would undo the saving. */
+function suggestedSize({ budget }, { automatic }) {
+  const fewest = Math.max(1, Math.ceil(Math.log(0.05) / Math.log(1 - budget.max_auto_error)));
+  return Math.min(automatic, automatic < MANY_AUTOMATIC ? fewest : Math.max(fewest, USUAL_AUDIT));
+}
 
 function auditOffer(exam, progress, refresh) {
-  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: Math.min(USUAL_AUDIT, progress.automatic) });
+  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: suggestedSize(exam, progress) });
   const outlook = h("p.soft");
   size.oninput = () => {
     const n = Math.max(1, Number(size.value));

@@ -67,7 +67,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     if (!draft) return fill(desk, finishCard(exam, progress, () => alone(showNext)));
     const scrolled = document.getElementById("answer-text")?.scrollTop;
     const isSame = desk.querySelector(".answer")?.dataset.answer === String(draft.answer.id);
-    fill(desk, answerCard(draft), criteriaPanel(draft, actions), similarCard(draft, actions), keyHelp());
+    fill(desk, answerCard(draft), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(), advice));
     if (isSame) document.getElementById("answer-text").scrollTop = scrolled;
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
@@ -196,7 +196,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   signal.addEventListener("abort", () => clearInterval(timer));
 
   fill(header, h(".title", chooser, learning, status, undoButton), meters);
-  fill(root, h(".wide.marking", header, failure, about, desk, advice));
+  fill(root, h(".wide.marking", header, failure, about, desk));
   const opened = wanted ? await api("GET", `${examPath}/answers/${wanted}`) : null;
   if (opened?.question === progress.number) showAnswer(opened);
   else await showNext();

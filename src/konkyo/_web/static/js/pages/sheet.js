@@ -64,7 +64,7 @@ export function sheetPage({ root, exam }) {
   const read = async (reading) => draw(await api("PATCH", `/exams/${exam.id}`, { reading }));
   function draw(current) {
     const { preview } = current;
-    const figure = (label, value) => h(".figure", h("b", value.toLocaleString("en")), t(label));
+    const figure = (label, value) => h(".figure", t(label), h("b", value.toLocaleString("en")));
     fill(root, h(".wide",
       h("h1", t("sheet.title")),
       h("p.soft", t("sheet.lead")),

@@ -71,10 +71,13 @@ export default {
   ],
   "audit.all": ["That is all of them, so you will know the exact number of errors.", "全件を検査するので、誤りの数が正確に分かります。"],
   "audit.start": ["Start the audit", "検査を始める"],
-  "audit.bound": ["At most {bound} of the automatic marks are wrong, at 95 % confidence", "自動採点分の誤り率は {bound} 以下（信頼度 95 %）"],
+  "audit.bound": [
+    "At most {bound} of the {population} automatic marks were wrong, at 95 % confidence",
+    "自動採点 {population} 件の誤り率は {bound} 以下（信頼度 95 %）",
+  ],
   "audit.found": [
-    "{errors} of the {size} checked differed from your marks, out of {population} automatic marks.",
-    "自動採点 {population} 件から {size} 件を検査し、人の点と違ったのは {errors} 件でした。",
+    "{errors} of the {size} checked differed from your marks.",
+    "{size} 件を検査し、人の点と違ったのは {errors} 件でした。",
   ],
   "audit.within": ["That is within your limit of {limit}.", "設定した上限 {limit} に収まっています。"],
   "audit.over": ["That does not show that your limit of {limit} is met.", "設定した上限 {limit} に収まるとは言えません。"],
