@@ -24,7 +24,10 @@ _MARKERS = "osD^vP*X"
 _TABLES: dict[str, tuple[Wording, Wording]] = {
     "span_f1": (
         ("Table 2. Span F1 (plausibility, ↑)", "表 2　根拠箇所の一致度（妥当性、↑）"),
-        ("Agreement with the marker's evidence, over words.", "採点者の根拠箇所との単語単位の F1 値です。"),
+        (
+            "Agreement with the marker's evidence, over words. Only standard and quick drop spans where they give 0.",
+            "採点者の根拠箇所との単語単位の F1 値です。standard と quick だけは、0 点の答案に根拠を示しません。",
+        ),
     ),
     "removal_ratio": (
         ("Table 3. Removal ratio (faithfulness, ↓)", "表 3　削除率（忠実性、↓）"),

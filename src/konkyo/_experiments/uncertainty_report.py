@@ -87,7 +87,7 @@ def _variance_plots(criteria: Sequence[Criterion], done: Done) -> Markup:
             variances, errors = ([fold[key].mean() for fold in folds] for key in ("variance", "error"))
             by_fold.plot(variances, errors, "o", label=criterion.name, clip_on=False)
         by_fold.set(xlabel="Predictive variance", ylabel="MSE", title="A point a fold")
-        by_fold.legend()
+        by_fold.legend(frameon=True)
         for index, (label, curve) in enumerate(_curves(done).items()):
             coverage = np.arange(1, len(curve) + 1) / len(curve)
             shown = coverage >= _LEAST_COVERAGE
