@@ -25,7 +25,9 @@ def check_writable(output: Path) -> None:
     """Fail before long work, rather than after it."""
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path.")
+        raise InputError(
+            f"Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path."
+        )
 
 
 @contextmanager

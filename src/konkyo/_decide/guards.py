@@ -161,7 +161,7 @@ class Guards:
         """Learn from marked answers alone: unmarked ones may be the very answers that need stopping."""
         rng, longest = random.Random(seed), max(map(len, texts))
         folds = np.arange(len(texts)) % _FOLDS
-        parts = [[texts[i] for i in np.flatnonzero(folds == fold)] for fold in np.unique(folds)]
+        parts = [[texts[i] for i in np.flatnonzero(folds == fold).tolist()] for fold in np.unique(folds)]
         counts = [word_order.count_patterns(part, language, rng) for part in parts]
         fragments = [_distinct(part, _FRAGMENT_SIZE[language]) for part in parts]
 
@@ -195,4 +195,4 @@ class Guards:
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> Guards:
-        return cls(**config, **arrays)
+        return cls(**config, order_table=arrays["order_table"], fragments=arrays["fragments"])

@@ -77,7 +77,7 @@ def count_patterns(texts: Sequence[str], language: str, rng: random.Random) -> A
 
 def log_odds(counts: Array) -> Array:
     """Each pattern's evidence for random order."""
-    return np.log((counts[1] + _SMOOTHING) / (counts[0] + _SMOOTHING)).astype(np.float32)
+    return np.asarray(np.log((counts[1] + _SMOOTHING) / (counts[0] + _SMOOTHING)), np.float32)
 
 
 def disorder(table: Array, batch: TextBatch, language: str) -> Array:

@@ -14,7 +14,7 @@ from konkyo._core.records import LONE_CRITERION, Span
 from konkyo._evaluation import doubts, figures, findings, groups, learning_curve
 from konkyo._evaluation.report import Report
 from konkyo._report.evidence import Pen
-from konkyo._report.page import _environment as shared_environment
+from konkyo._report.page import shared_environment
 from konkyo._text.words import language_of, word_spans
 
 _UNDEFINED = "–"

@@ -13,7 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from konkyo._core.files import atomic_file
 from konkyo._experiments.claims import Wording
 from konkyo._experiments.units import Outcome, Plan, Unit
-from konkyo._report.page import _environment
+from konkyo._report.page import shared_environment
 
 Entrant = tuple[str, str]
 """A model and its loss."""
@@ -66,7 +66,7 @@ def training_seconds(plan: Plan, outcomes: Sequence[Outcome]) -> dict[str, float
 @cache
 def _templates() -> Environment:
     loaders = [PackageLoader("konkyo._experiments"), PackageLoader("konkyo._report")]
-    return _environment().overlay(loader=ChoiceLoader(loaders))
+    return shared_environment().overlay(loader=ChoiceLoader(loaders))
 
 
 def write_report(path: Path, template: str, plan: Plan, **context: object) -> None:

@@ -55,7 +55,7 @@ def qwk_interval(human: ArrayLike, machine: ArrayLike, resamples: int = 2000, se
 def agreement(human: ArrayLike, machine: ArrayLike, within: float = 0) -> float:
     """The share of marks that differ by at most `within` points: 0 for exact agreement, 1 for adjacent."""
     first, second = _pair(human, machine)
-    return ratio(np.count_nonzero(np.abs(first - second) <= within + _ROUNDING), first.size)
+    return ratio(int(np.count_nonzero(np.abs(first - second) <= within + _ROUNDING)), first.size)
 
 
 def rmse(human: ArrayLike, machine: ArrayLike) -> float:

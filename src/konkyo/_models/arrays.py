@@ -23,7 +23,7 @@ def criteria_arrays(
     heads: Mapping[str, OrdinalHead], underliners: Mapping[str, NDArray[Any]]
 ) -> dict[str, NDArray[Any]]:
     """Criteria are stored by position, since their names can hold anything."""
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for index, (criterion, head) in enumerate(heads.items()):
         arrays |= under(f"head{index}", head.to_arrays())
         if criterion in underliners:

@@ -20,7 +20,7 @@ _MOST_ROWS = 3000
 
 
 def _damping(sightings: Sightings) -> Array:
-    return 1 / np.sqrt(sightings.batch.lengths[:, None] + 2.0)
+    return np.asarray(1 / np.sqrt(sightings.batch.lengths[:, None] + 2.0))
 
 
 def _with_length(sightings: Sightings, blocks: Sequence[Array]) -> Array:

@@ -27,7 +27,7 @@ def page_language(language: str | None, texts: Iterable[str]) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def shared_environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("konkyo._report"),
         autoescape=True,
@@ -45,4 +45,4 @@ def _environment() -> Environment:
 
 def write_page(path: str | os.PathLike[str], template: str, *, language: str, **context: object) -> None:
     with atomic_file(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(_environment().get_template(template).generate(language=language, **context))
+        file.writelines(shared_environment().get_template(template).generate(language=language, **context))

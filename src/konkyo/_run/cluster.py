@@ -71,7 +71,7 @@ def check_ray(address: str | None) -> None:
     if address is None:
         return
     if find_spec("ray") is None:
-        raise InputError("--ray needs the ray extra. Install it with: pip install 'konkyo[ray]'")
+        raise InputError("--ray needs the ray extra. In Konkyo's folder, run: pip install '.[ray]'")
     if address == LOCAL:
         return
     place = _host_and_port(address)

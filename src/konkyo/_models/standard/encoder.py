@@ -147,7 +147,8 @@ class Encoder:
         """For tokenizers that give no offsets, such as Japanese BERT's: tokenise word by word."""
         from konkyo._text.words import language_of, word_spans
 
-        ids, offsets = [], []
+        ids: list[int] = []
+        offsets: list[tuple[int, int]] = []
         for start, end in word_spans(text, language_of([text])):
             pieces = self._tokenizer(text[start:end], add_special_tokens=False)["input_ids"]
             edges = np.linspace(start, end, len(pieces) + 1).round().astype(int).tolist()

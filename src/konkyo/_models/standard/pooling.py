@@ -61,7 +61,8 @@ class Pooler:
         peaks, means = self._per_token(states)
         highest, where = peaks.max(dim=0)
         of_peaks, of_means = weights.split([peaks.shape[1], means.shape[1]])
-        return (means @ of_means / len(means)).index_add(0, where, highest[:, None] * of_peaks)
+        shares: Tensor = means @ of_means / len(means)
+        return shares.index_add(0, where, highest[:, None] * of_peaks)
 
     def to_arrays(self) -> dict[str, Array]:
         return {part.name: getattr(self, part.name).numpy() for part in fields(self)}
@@ -74,7 +75,8 @@ class Pooler:
 def fit_pooler(encoder: Encoder, texts: Sequence[Tokens], seed: int, progress: Progress) -> tuple[Pooler, Array]:
     """A pooler and each text's features. Texts are dealt into parts to bound memory; the first part fits it."""
     parts = min(len(texts), sum(len(tokens.ids) for tokens in texts) // _TOKENS_HELD + 1)
-    pooler, pooled = None, {}
+    pooler = None
+    pooled: dict[int, Tensor] = {}
     for part in range(parts):
         states = encoder.encode(texts[part::parts], portion(progress, part / parts, (part + 1) / parts))
         pooler = pooler or Pooler.fit(states, seed)

@@ -143,8 +143,8 @@ class Tagger:
         held_out = np.zeros((len(examples), criteria, SIGNALS))
         mean: dict[str, Array] = {}
         for fold in range(_FOLDS):
-            tagger, own = cls(base, head), np.flatnonzero(folds == fold)
-            steps = _steps([examples[i] for i in np.flatnonzero(folds != fold)], epochs, rng)
+            tagger, own = cls(base, head), np.flatnonzero(folds == fold).tolist()
+            steps = _steps([examples[i] for i in np.flatnonzero(folds != fold).tolist()], epochs, rng)
             tagger._train(steps, portion(progress, fold / (_FOLDS + 1), (fold + 1) / (_FOLDS + 1)))
             for row, states in zip(own, tagger.encoder.encode([examples[i].tokens for i in own]), strict=True):
                 held_out[row] = tagger.tag(states)[1].cpu().numpy()
