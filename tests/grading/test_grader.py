@@ -161,6 +161,13 @@ def test_only_the_random_sample_calibrates():
     assert "there are 2" in grader.notes()["q1"][0].message
 
 
+def test_picked_answers_teach_but_do_not_calibrate():
+    grader = fit([replace(answer, picked=row >= 5) for row, answer in enumerate(english_answers(100))])
+    result = grade(grader, GOOD)
+    assert "there are 5" in grader.notes()["q1"][0].message
+    assert (result.decision, result.criteria["pressure"].score) == ("review", 1)
+
+
 def test_an_answer_that_names_no_question_goes_to_the_only_one():
     grader = fit([replace(answer, question="boil") for answer in english_answers(60)])
     assert grade(grader, GOOD).total == 2

@@ -66,6 +66,19 @@ def test_a_mark_typed_into_a_review_row_is_a_persons(read, refusal, results_for,
     assert "different marks" in refusal(written.replace("採点済み,2,○", "採点済み,2,×"))
 
 
+def test_a_reviewed_row_stays_out_of_the_random_sample_run_after_run(read, results_for, tmp_path):
+    sheet, output = read(CLASS), tmp_path / "out.csv"
+    write_results(output, sheet, results_for(sheet, doubtful=["03"]))
+    reviewed = read(output.read_text(encoding="utf-8").replace("要確認,,", "要確認,,×"))
+    assert [answer.picked for answer in reviewed] == [False, False, True]
+    write_results(output, reviewed, results_for(reviewed))
+    assert [row[4] for row in rows_of(output)[2:]] == ["採点済み", "自動", "確認済み"]
+    assert list(read_sheet(output)) == list(reviewed)
+    write_sheet(tmp_path / "clean.jsonl", reviewed)
+    assert [answer.picked for answer in read_sheet(tmp_path / "clean.jsonl")] == [False, False, True]
+    assert not any(answer.picked for answer in read(output.read_text(encoding="utf-8").replace("確認済み", "採点済み")))
+
+
 def test_a_review_row_keeps_the_criteria_that_a_person_gave(read, results_for, tmp_path):
     sheet, output = read("id,answer,A_score,B_score\n1,low air,2,\n"), tmp_path / "out.csv"
     write_results(output, sheet, results_for(sheet, "AB", doubtful=["1"]))

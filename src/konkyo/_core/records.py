@@ -41,6 +41,8 @@ class Answer:
     """The sheet's own segmentation, where it has one."""
     extra: Mapping[str, str] = field(default_factory=dict)
     """Other columns, by header: carried along and never learned from."""
+    picked: bool = False
+    """Marked because it was doubtful or wrong, not at random: it teaches, but never calibrates the error budget."""
     origin: str = field(default="", compare=False)
     """Where it was read, for messages: "answers.csv, row 5"."""
 
@@ -60,6 +62,8 @@ class Answer:
             record["words"] = [list(span) for span in self.words]
         if self.extra:
             record["extra"] = dict(self.extra)
+        if self.picked:
+            record["picked"] = True
         return record
 
 

@@ -32,14 +32,15 @@ class Job:
     model: str
     settings: Settings
     random_ids: frozenset[str] | None = None
-    """The marked answers that are a random sample, and so may calibrate the budget. None means all."""
+    """The marked answers that are a random sample, and so may calibrate the budget. None means all but the picked."""
 
 
 def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
     predictions = on_whole_scales(found, scales, len(marked))
     differences = np.full(len(marked), np.nan)
     for row, answer in enumerate(marked):
-        if answer.scores.keys() == scales.keys() and (job.random_ids is None or answer.id in job.random_ids):
+        is_random = not answer.picked and (job.random_ids is None or answer.id in job.random_ids)
+        if is_random and answer.scores.keys() == scales.keys():
             suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
             given, wanted = (apply_rules(job.rubric, answer.text, s).scores for s in (suggested, answer.scores))
             differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)

@@ -17,7 +17,7 @@ from konkyo._sheets.quotations import read_quotations
 from konkyo._sheets.scores import NUMBERS
 
 _UNMARKED_KEYS = frozenset(("id", "question", "text"))
-_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra"))
+_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked"))
 _KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -54,7 +54,9 @@ def parse_record(record: object, origin: str, default_id: str) -> Answer:
     if record.keys() <= _UNMARKED_KEYS:  # The usual case in a very long sheet.
         return Answer(id=identifier, question=question, text=text, origin=origin)
     evidence = _by_criterion(record, "evidence", '{"A": [[0, 5]]}')
-    words = record.get("words")
+    words, picked = record.get("words"), record.get("picked")
+    if not isinstance(picked, bool | None):
+        raise wrong_shape('"picked"', picked, "true or false")
     return Answer(
         id=identifier,
         question=question,
@@ -64,6 +66,7 @@ def parse_record(record: object, origin: str, default_id: str) -> Answer:
         evidence={name: spans for name, value in evidence.items() if (spans := _evidence(value, text)) is not None},
         words=None if words is None else _words(words, text),
         extra=_extra(record.get("extra")),
+        picked=bool(picked),
         origin=origin,
     )
 

@@ -12,7 +12,7 @@ from konkyo._sheets.layout import QuestionColumns
 _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
-    "to review": "要確認の数",
+    "reviewed": "確認済み", "to review": "要確認の数",
 }  # fmt: skip
 
 
@@ -36,9 +36,18 @@ def result_header(field: str, language: str, question: str = "", criterion: str 
     return " ".join(filter(None, parts))
 
 
+def _is_one_of(decision: str, *words: str) -> bool:
+    return any(decision.strip().lower() in (english, _JAPANESE[english]) for english in words)
+
+
 def is_left_to_a_person(decision: str) -> bool:
     """Konkyo puts no score of its own on such a row, so a score there is a person's."""
-    return decision.strip() in ("review", "marked", _JAPANESE["review"], _JAPANESE["marked"])
+    return _is_one_of(decision, "review", "reviewed", "marked")
+
+
+def was_sorted_by_a_model(decision: str) -> bool:
+    """A person who marks such a row chose it by the model's verdict, so it is no part of a random sample."""
+    return _is_one_of(decision, "auto", "review", "reviewed")
 
 
 def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]) -> None:

@@ -70,7 +70,7 @@ class _Block:
             for name, mark in zip(self.criteria, marks, strict=True)
         ]
         return [
-            word(result.decision, language),
+            word("reviewed" if answer.picked and result.decision == "marked" else result.decision, language),
             plain_number(result.total) if is_final else "",
             *scores,
             *("|".join(answer.text[start:end] for start, end in mark.evidence) if mark else "" for mark in marks),

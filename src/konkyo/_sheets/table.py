@@ -19,7 +19,7 @@ from konkyo._sheets.limits import SAMPLE_ROWS, check_answer_length, located, sho
 from konkyo._sheets.odd_rows import UNCALCULATED, OddRows
 from konkyo._sheets.options import ReadOptions
 from konkyo._sheets.quotations import read_quotations
-from konkyo._sheets.result_headers import is_left_to_a_person
+from konkyo._sheets.result_headers import is_left_to_a_person, was_sorted_by_a_model
 from konkyo._sheets.scores import NUMBERS, Notation, given_notation, guess_notation
 from konkyo._sheets.sheet import Entry, SheetStream
 from konkyo._text.words import language_of
@@ -141,7 +141,8 @@ class _RowReader:
                     raise repeated_id(name, identifier, in_table=True)
                 unique = f"{identifier} ({attempt})"
             scores = self._scores(question.scores, cells)
-            if question.decision is not None and is_left_to_a_person(cells[question.decision]):
+            decision = "" if question.decision is None else cells[question.decision]
+            if decision and is_left_to_a_person(decision):
                 scores = self._with_typed_results(scores, question, cells)
             answers.append(
                 Answer(
@@ -152,6 +153,7 @@ class _RowReader:
                     second_scores=self._scores(question.second_scores, cells),
                     evidence=self._evidence(question, name, cells, scores) if question.evidence else {},
                     extra=extra,
+                    picked=bool(scores) and was_sorted_by_a_model(decision),
                     origin=f"{self.name}, row {number}",
                 )
             )
