@@ -2,8 +2,9 @@
 
     python bench/speed.py SHEET [MORE SHEETS] [--question q1] [--marked 300] [--model quick | --grader FOLDER]
 
-`quick` stands beside a scikit-learn character n-gram pipeline that gives scores only. `standard` stands beside one
-length-sorted fp32 pass of its encoder in transformers. Konkyo's time includes evidence, guards and routing.
+`quick` stands beside a scikit-learn character n-gram pipeline that gives scores only. `standard` and `cascade` stand
+beside one length-sorted fp32 pass of its encoder in transformers. Konkyo's time includes evidence, guards and
+routing.
 """
 
 import argparse
@@ -58,7 +59,7 @@ def main() -> None:
     parser.add_argument("sheets", nargs="+")
     parser.add_argument("--question", help="by default, the first")
     parser.add_argument("--marked", type=int, default=300)
-    parser.add_argument("--model", default="standard", choices=["standard", "quick"])
+    parser.add_argument("--model", default="standard", choices=["standard", "cascade", "quick"])
     parser.add_argument("--grader", help="a model folder to time, in place of training one")
     parser.add_argument("--repeats", type=int, default=3, help="the two take turns, and each keeps its best time")
     options = parser.parse_args()

@@ -11,7 +11,7 @@ from konkyo import Answer, Grader, InputError
 from konkyo._models.standard.encoder import DEFAULT_ENCODER, load_encoder
 from konkyo._models.standard.forest import Forest
 from konkyo._models.standard.pooling import Pooler
-from konkyo._models.standard.tagger import Tagger
+from konkyo._models.standard.tagger import Tagger, affordable_epochs
 
 GOOD = "I think that the air pressure is lower, so the boiling point goes down."
 
@@ -47,6 +47,12 @@ def unmarked(answers):
 def test_it_fine_tunes_only_where_there_is_evidence(frozen, tuned):
     assert tagger(frozen) is None
     assert isinstance(tagger(tuned), Tagger)
+
+
+@pytest.mark.parametrize(("answers", "epochs"), [(39, 0), (50, 8), (200, 6)])
+def test_a_small_sample_takes_more_epochs_and_a_tiny_one_none(encoder_folder, demo_answers, answers, epochs):
+    encoder = load_encoder(str(encoder_folder), "cpu")
+    assert affordable_epochs(encoder, encoder.tokenize([a.text for a in demo_answers[:answers]])) == epochs
 
 
 def test_fine_tuning_leaves_the_shared_encoder_alone(tuned, encoder_folder):

@@ -16,12 +16,14 @@ from konkyo._models.standard.encoder import Encoder, Tokens
 
 SIGNALS = 3
 _FOLDS = 3
-_FEWEST_ANSWERS = 100
+_FEWEST_ANSWERS = 40
 _WORK_AN_ANSWER = 205 * 21e6
 """Tokens times weights to spend on each marked answer in each fold: 300 answers take under four minutes in all."""
 _LEAST_WORK = 250 * _WORK_AN_ANSWER
 _EPOCHS = (2.0, 6.0)
 """With fewer, fine-tuning does not pay; more are not needed."""
+_FEWEST_READINGS = 400
+"""Answers times epochs: a small sample takes more epochs, to make enough steps."""
 _CLOSING_SHARE = 0.75
 """The closing pass over all the answers, as a share of a fold's epochs."""
 _MOST_WEIGHTS = 45e6
@@ -46,7 +48,8 @@ def affordable_epochs(encoder: Encoder, texts: Sequence[Tokens]) -> float:
     """How long to fine-tune; 0 where the answers are too few or too long, or the encoder too large, for it to pay."""
     weights = sum(tensor.numel() for tensor in encoder.layer_weights().values())
     work = weights * sum(len(tokens.ids) + 2 for tokens in texts)
-    epochs = min(_EPOCHS[1], max(_LEAST_WORK, _WORK_AN_ANSWER * len(texts)) / work)
+    enough = max(_EPOCHS[1], _FEWEST_READINGS / len(texts))
+    epochs = min(enough, max(_LEAST_WORK, _WORK_AN_ANSWER * len(texts)) / work)
     short = np.median([len(tokens.ids) for tokens in texts]) <= _LONGEST / 2
     pays = len(texts) >= _FEWEST_ANSWERS and short and epochs >= _EPOCHS[0] and weights <= _MOST_WEIGHTS
     return epochs if pays else 0
