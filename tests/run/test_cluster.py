@@ -36,7 +36,7 @@ def depots(disk):
     return list(disk.glob("konkyo-*"))
 
 
-def contents(folder):
+def digests(folder):
     return {path.name: sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
 
 
@@ -77,7 +77,7 @@ def test_files_reach_each_node_without_a_shared_disk(cluster, address, tmp_path,
         for node, disk in zip(cluster.list_all_nodes(), cluster.disks, strict=True):
             encoder, vectors = map(Path, ray.get(unpack.options(**on(node)).remote()))
             assert encoder.is_relative_to(disk.resolve())
-            assert contents(encoder) == wanted
+            assert {path.name: path.read_bytes() for path in encoder.iterdir()} == wanted
             assert (vectors.name, vectors.read_bytes()) == ("pytorch_model.bin", b"the same weights again")
     assert not any(depots(disk) for disk in cluster.disks)
 
@@ -87,7 +87,17 @@ def test_training_gives_the_same_model(konkyo, address, marked, tmp_path, monkey
     with threadpool_limits(1):
         assert konkyo("train", marked, "--model", "quick", "-o", tmp_path / "here")[0] == 0
     assert konkyo("train", marked, "--model", "quick", "-o", tmp_path / "there", "--ray", address)[0] == 0
-    assert contents(tmp_path / "there") == contents(tmp_path / "here")
+    assert digests(tmp_path / "there") == digests(tmp_path / "here")
+
+
+def test_an_experiment_gives_the_same_figures(konkyo, address, marked, tmp_path):
+    sheet = tmp_path / "few.jsonl"
+    write_sheet(sheet, [answer for answer in read_sheet(marked) if answer.question == "問2"][:20])
+    command = ["reproduce", "explanations", sheet, "--seeds", 2, "--epochs", 1, "--points", 2, "--losses", "uns"]
+    command += ["--keep-sparse", "--criteria", next(iter(read_sheet(sheet)[0].scores))]
+    assert konkyo(*command, "-o", tmp_path / "here", "--workers", 1)[0] == 0
+    assert konkyo(*command, "-o", tmp_path / "there", "--ray", address)[0] == 0
+    assert (tmp_path / "there/results.csv").read_bytes() == (tmp_path / "here/results.csv").read_bytes()
 
 
 def test_grading_gives_the_same_results_and_summary(konkyo, cluster, address, model, sheet):

@@ -9,7 +9,7 @@ import typer
 
 from konkyo._cli.console import progress_bar, say
 from konkyo._cli.learning import learn
-from konkyo._cli.options import BudgetChanges, Method, SheetPath, Training, with_budget, with_training
+from konkyo._cli.options import BudgetChanges, Method, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
@@ -34,6 +34,7 @@ def command(
         str | None, typer.Option(metavar="COLUMN", help="In the report, compare groups of students by this column.")
     ] = None,
     method: Method = None,
+    ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, mark the rest, and say which need a person."""
     from konkyo._grading.grader import choose_method
@@ -47,7 +48,7 @@ def command(
         from konkyo._evaluation import find_group_column
 
         find_group_column(answers, group)
-    grader = learn(answers, training, budget_changes.over(Budget()))
+    grader = learn(answers, training, budget_changes.over(Budget()), ray)
     with progress_bar() as progress:
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)

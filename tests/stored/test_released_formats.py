@@ -1,0 +1,57 @@
+"""What each release stored, with the results that it gave. Never remake an archive: add one for a new version.
+
+The answers are synthetic and model-labelled, and the encoder is a tiny BERT with random weights.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from app.classroom import Marker
+from fastapi.testclient import TestClient
+
+from konkyo import Grader, read_sheet
+from konkyo._review.library import Library
+from konkyo._rubrics import read_rubric
+from konkyo._web.app import create_app
+
+
+@pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
+def stored(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(request.param) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def records(content):
+    return [json.loads(line) for line in content.splitlines()]
+
+
+@pytest.mark.parametrize("name", ["quick", "standard-frozen", "standard-tuned"])
+def test_a_model_folder_gives_the_results_that_it_gave(stored, name):
+    grader = Grader.load(stored / name, device="cpu", encoder=None if name == "quick" else stored / "encoder")
+    results = grader.grade(read_sheet(stored / "answers.jsonl"))
+    for result, expected in zip(results, records((stored / f"{name}.jsonl").read_bytes()), strict=True):
+        found = result.to_record()
+        assert [found[key] for key in ("total", "decision", "model")] == [
+            expected[key] for key in ("total", "decision", "model")
+        ]
+        assert [why["code"] for why in found["reasons"]] == [why["code"] for why in expected["reasons"]]
+        for criterion, mark in expected["criteria"].items():
+            assert found["criteria"][criterion]["evidence"] == mark["evidence"]
+            assert found["criteria"][criterion]["probabilities"] == pytest.approx(mark["probabilities"], abs=2e-3)
+
+
+def test_a_rubric_file_means_what_it_meant(stored):
+    (inside_the_model,) = (question.rubric for question in Grader.load(stored / "quick")._questions.values())
+    assert list(read_rubric(stored / "rubric.yaml").questions.values()) == [inside_the_model]
+
+
+def test_an_exam_keeps_its_marks_and_their_history(stored):
+    library = Library(stored / "exams")
+    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+        marker = Marker(client, *library.ids())
+        assert records(marker.export("marks.jsonl")) == records((stored / "exam-marks.jsonl").read_bytes())
+        assert marker.export("history.csv") == (stored / "exam-history.csv").read_bytes()
