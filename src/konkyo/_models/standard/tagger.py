@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 from konkyo._core.progress import Progress, portion
 from konkyo._models.base import Array
 from konkyo._models.standard.encoder import Encoder, Tokens
+from konkyo._models.standard.side_by_side import side_by_side
 
 SIGNALS = 3
 _FOLDS = 3
@@ -143,15 +145,19 @@ class Tagger:
         # Dealing in order of credit gives each fold its share of a rare score.
         order = sorted(rng.permutation(len(examples)), key=lambda i: examples[i].credit.nan_to_num().tolist())
         folds = np.argsort(order) % _FOLDS
+        plans = [_steps([examples[i] for i in np.flatnonzero(folds != f).tolist()], epochs, rng) for f in range(_FOLDS)]
         held_out = np.zeros((len(examples), criteria, SIGNALS))
-        mean: dict[str, Array] = {}
-        for fold in range(_FOLDS):
+
+        def learn_fold(fold: int, progress: Progress) -> dict[str, Tensor]:
             tagger, own = cls(base, head), np.flatnonzero(folds == fold).tolist()
-            steps = _steps([examples[i] for i in np.flatnonzero(folds != fold).tolist()], epochs, rng)
-            tagger._train(steps, portion(progress, fold / (_FOLDS + 1), (fold + 1) / (_FOLDS + 1)))
+            tagger._train(plans[fold], progress)
             for row, states in zip(own, tagger.encoder.encode([examples[i].tokens for i in own]), strict=True):
                 held_out[row] = tagger.tag(states)[1].cpu().numpy()
-            mean = {name: mean.get(name, 0) + w.cpu().numpy() / _FOLDS for name, w in tagger.weights.items()}
+            return tagger.weights
+
+        pieces = [partial(learn_fold, fold) for fold in range(_FOLDS)]
+        learned = side_by_side(pieces, "Fine-tuning", portion(progress, 0, _FOLDS / (_FOLDS + 1)))
+        mean = {name: np.asarray(sum(own[name].cpu().numpy() / _FOLDS for own in learned)) for name in learned[0]}
         tagger = cls(base, mean)
         tagger._train(_steps(examples, epochs * _CLOSING_SHARE, rng), portion(progress, _FOLDS / (_FOLDS + 1), 1))
         # Rounded as it will be stored, so that a saved model gives the very same results.
