@@ -55,6 +55,15 @@ def test_a_small_sample_takes_more_epochs_and_a_tiny_one_none(encoder_folder, de
     assert affordable_epochs(encoder, encoder.tokenize([a.text for a in demo_answers[:answers]])) == epochs
 
 
+def test_unmarked_answers_add_concepts_to_a_small_sample(encoder_folder):
+    answers = english_answers(120)
+    alone, helped = (
+        Grader.fit([*answers[:20], *rest], encoder=encoder_folder) for rest in ([], unmarked(answers[20:]))
+    )
+    few, many = (len(grader._questions["q1"].scorer.pooler.concepts) for grader in (alone, helped))
+    assert many > 4 * few
+
+
 def test_fine_tuning_leaves_the_shared_encoder_alone(tuned, encoder_folder):
     fresh = load_encoder.__wrapped__(str(encoder_folder), "cpu")
     assert (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 
 import torch
 from torch import Tensor
@@ -18,13 +19,14 @@ BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
 _CONCEPTS = 512
 _TOKENS_HELD = 40_000
 _TOKENS_A_CONCEPT = 30
+_ANSWERS_FOR_CONCEPTS = 300
 _ROUNDS = 4
 _LOOSE_MATCH = 0.3
 
 
 @dataclass(frozen=True)
 class Pooler:
-    """A concept is a cluster of the marked answers' tokens. An answer has it as much as its nearest token does."""
+    """A concept is a cluster of the answers' tokens. An answer has it as much as its nearest token does."""
 
     centre: Tensor
     spread: Tensor
@@ -72,14 +74,29 @@ class Pooler:
         return cls(**{name: torch.tensor(array) for name, array in arrays.items()})
 
 
-def fit_pooler(encoder: Encoder, texts: Sequence[Tokens], seed: int, progress: Progress) -> tuple[Pooler, Array]:
+def _topping_up(encoder: Encoder, marked: Sequence[Tokens], unmarked: Sequence[str]) -> list[Tokens]:
+    """Unmarked answers to draw concepts from, where the marked ones are too few to show what students write."""
+    places = max(0, _ANSWERS_FOR_CONCEPTS - len(marked))
+    room = _CONCEPTS * _TOKENS_A_CONCEPT - sum(len(tokens.ids) for tokens in marked)
+    if not (places and unmarked) or room <= 0:
+        return []
+    drawn = encoder.tokenize(unmarked[:: max(1, len(unmarked) // places)][:places])
+    totals = accumulate(len(tokens.ids) for tokens in drawn)
+    return [tokens for tokens, total in zip(drawn, totals, strict=True) if total <= room]
+
+
+def fit_pooler(
+    encoder: Encoder, texts: Sequence[Tokens], unmarked: Sequence[str], seed: int, progress: Progress
+) -> tuple[Pooler, Array]:
     """A pooler and each text's features. Texts are dealt into parts to bound memory; the first part fits it."""
     parts = min(len(texts), sum(len(tokens.ids) for tokens in texts) // _TOKENS_HELD + 1)
     pooler = None
     pooled: dict[int, Tensor] = {}
     for part in range(parts):
-        states = encoder.encode(texts[part::parts], portion(progress, part / parts, (part + 1) / parts))
+        own = texts[part::parts]
+        extra = [] if part else _topping_up(encoder, texts, unmarked)
+        states = encoder.encode([*own, *extra], portion(progress, part / parts, (part + 1) / parts))
         pooler = pooler or Pooler.fit(states, seed)
-        pooled |= dict(zip(range(part, len(texts), parts), map(pooler.pool, states), strict=True))
+        pooled |= dict(zip(range(part, len(texts), parts), map(pooler.pool, states[: len(own)]), strict=True))
     assert pooler is not None
     return pooler, torch.stack([pooled[row] for row in range(len(texts))]).numpy()

@@ -94,7 +94,8 @@ class StandardScorer(Scorer):
         epochs = affordable_epochs(base, tokens) if underlined else 0
         pooler, tagger, blocks, tagged = None, None, [], None
         if not (epochs and one_pass):
-            pooler, pooled = fit_pooler(base, tokens, settings.seed, portion(progress, 0, 0.03 if epochs else 0.8))
+            reading = portion(progress, 0, 0.03 if epochs else 0.8)
+            pooler, pooled = fit_pooler(base, tokens, lesson.unmarked, settings.seed, reading)
             blocks = pooler.blocks(pooled)
         if epochs:
             tagging = tagging_examples(batch, tokens, answers, lesson.levels)
