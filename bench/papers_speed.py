@@ -16,7 +16,7 @@ from captum.attr import IntegratedGradients
 from konkyo import read_sheet
 from konkyo._core.records import neutral_level
 from konkyo._metrics.faithfulness import removal_ratios
-from konkyo._models.papers.classifier import MARKING_POINTS, Course
+from konkyo._models.papers.classifier import Course
 from konkyo._models.papers.recipes import BILSTM_ATTENTION
 from konkyo._models.papers.tokens import Tokens
 from konkyo._text.words import is_blank, language_of
@@ -92,7 +92,7 @@ def main():
     theirs, their_time = timed(captum_maps, classifier, answers, targets)
     cosines = [a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in zip(ours, theirs, strict=True)]
     print(
-        f"Integrated Gradients, {MARKING_POINTS} points: {our_time:.2f} s; Captum {their_time:.2f} s; "
+        f"Integrated Gradients: {our_time:.2f} s; Captum {their_time:.2f} s; "
         f"{their_time / our_time:.1f} times as fast; mean cosine {np.mean(cosines):.4f}, least {min(cosines):.4f}"
     )
 

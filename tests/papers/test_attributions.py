@@ -3,7 +3,13 @@ import numpy as np
 import pytest
 import torch
 
-from konkyo._explain.attributions import attributions, feature_map, normalised_norms, sampled_path
+from konkyo._explain.attributions import (
+    attributions,
+    checked_integrated_map,
+    feature_map,
+    normalised_norms,
+    sampled_path,
+)
 from konkyo._explain.spans import best_threshold, flagged, threshold_for_share
 from konkyo._models.papers.layers import LearnedEmbedding
 from konkyo._models.papers.recipes import RECIPES
@@ -50,6 +56,18 @@ def test_signed_integrated_gradients_are_complete(objective):
 
     signed = attributions(network.logits, vectors, MASK, TARGETS, IG, objective=objective)
     torch.testing.assert_close(signed.sum((1, 2)), value(vectors) - value(0 * vectors), rtol=1e-6, atol=1e-10)
+
+
+def test_only_an_answer_whose_integral_is_rough_takes_every_point():
+    def read(inputs, mask):
+        return torch.tanh(inputs.sum(2) - 20).sum(1, keepdim=True) + inputs.sum((1, 2))[:, None] / 100
+
+    # The second row passes through tanh's step, which falls between 12 points.
+    vectors, targets = torch.tensor([[[1.0], [2.0]], [[40.0], [3.0]]], dtype=torch.float64), torch.zeros(2, dtype=int)
+    mask = torch.ones(2, 2, dtype=torch.bool)
+    few, many = (feature_map(read, vectors, mask, targets, IG, points=points) for points in (12, 50))
+    assert not torch.allclose(few[1], many[1], atol=1e-3)
+    torch.testing.assert_close(checked_integrated_map(read, vectors, mask, targets), torch.stack([few[0], many[1]]))
 
 
 def test_a_memory_limit_changes_nothing():

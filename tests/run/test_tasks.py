@@ -61,7 +61,7 @@ def test_a_stopped_run_leaves_no_orphans(stop):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'konkyo\[ray\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[ray\]'"):
         list(run_tasks(abs, [1], ray="local"))
 
 

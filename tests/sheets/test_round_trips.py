@@ -1,6 +1,7 @@
 """Any text and any spans survive each format."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -68,4 +69,6 @@ def test_sheets_with_results(results_for, suffix, answers):
         clean, marked = Path(folder, f"clean{suffix}"), Path(folder, f"marked{suffix}")
         write_sheet(clean, answers)
         write_results(marked, read_sheet(clean), results_for(answers, ["score", "A"], doubtful=["001"]))
-        assert list(read_sheet(marked)) == answers
+        # Marks on a row that the model sorted may have been added for that reason, so they are no random sample.
+        sorted_by_model = {a.id for a in answers if a.scores and not a.scores.keys() >= {"score", "A"}}
+        assert list(read_sheet(marked)) == [replace(a, picked=a.id in sorted_by_model) for a in answers]

@@ -19,7 +19,8 @@ _MOST_STRETCH = 1.6
 
 def _level_chances(cuts: Array, latent: Array) -> Array:
     below = expit(np.r_[-np.inf, cuts, np.inf] - latent[:, None])
-    return np.diff(below, axis=1).clip(min=1e-12)
+    chances: Array = np.diff(below, axis=1).clip(min=1e-12)
+    return chances
 
 
 def _fit_proportional_odds(signals: Array, targets: Array, level_count: int) -> tuple[Array, Array]:

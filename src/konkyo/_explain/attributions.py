@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,8 @@ Path = tuple[Tensor, Tensor]
 
 GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
 _EPSILON = 1e-20
+FIRST_POINTS = 12
+_COMPLETE_WITHIN = 0.05
 
 
 @cache
@@ -116,4 +118,21 @@ def feature_map(
         read, vectors, mask, targets, method,
         points=points, objective=objective, differentiable=differentiable, tokens_at_once=tokens_at_once,
     )  # fmt: skip
+    return normalised_norms(signed, mask)
+
+
+def checked_integrated_map(
+    read: Read, vectors: Tensor, mask: Tensor, targets: Tensor, *, tokens_at_once: int = 2048
+) -> Tensor:
+    """Integrated Gradients' `feature_map` of the logit, with few points where few will do.
+
+    Exact attributions add up to the logit's rise from the baseline. Rows that miss it get the paper's 50 points.
+    """
+    integrate = partial(attributions, read, method="integrated-gradients", tokens_at_once=tokens_at_once)
+    signed = integrate(vectors, mask, targets, points=FIRST_POINTS)
+    with torch.no_grad():
+        rise = (read(vectors, mask) - read(0 * vectors, mask)).gather(1, targets[:, None])[:, 0]
+    rough = (signed.sum((1, 2)) - rise).abs() > _COMPLETE_WITHIN * rise.abs()
+    if rough.any():
+        signed[rough] = integrate(vectors[rough], mask[rough], targets[rough])
     return normalised_norms(signed, mask)

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from konkyo._core.progress import Progress, silent
-from konkyo._explain.attributions import Objective, feature_map
+from konkyo._explain.attributions import FIRST_POINTS, Objective, checked_integrated_map, feature_map
 from konkyo._metrics.agreement import qwk
 from konkyo._models.base import Array
 from konkyo._models.papers.layers import FrozenEmbedding, LearnedEmbedding
@@ -23,8 +23,6 @@ from konkyo._training.loop import seeded, train
 from konkyo._training.losses import Loss
 from konkyo._training.network import Network
 
-MARKING_POINTS = 12
-"""Of Integrated Gradients. The paper's 50 give all but the same maps."""
 _TOKENS_AT_ONCE = 4096
 
 
@@ -81,20 +79,26 @@ class Classifier:
         answers: Sequence[Tokens],
         targets: Array,
         method: str,
-        points: int = MARKING_POINTS,
+        points: int | None = None,
         objective: Objective = "logit",
     ) -> list[Array]:
-        """Each answer's feature map for its target level, over its words and then the dummy token."""
+        """Each answer's feature map for its target level, over its words and then the dummy token.
+
+        Without `points`, Integrated Gradients explains the logit, and takes as many as each answer needs.
+        """
         if method == "random":
             return [_random_map(tokens) for tokens in answers]
         found: dict[int, Array] = {}
-        for rows, vectors, mask in self._embedded(answers, points if method == "integrated-gradients" else 1):
+        integrated = method == "integrated-gradients"
+        for rows, vectors, mask in self._embedded(answers, (points or FIRST_POINTS) if integrated else 1):
+            own, logits = torch.as_tensor(targets[rows], device=vectors.device), self.network.logits
             weights = self.network.read(vectors, mask).attention if method == "attention" else None
-            if weights is None:
-                own = torch.as_tensor(targets[rows], device=vectors.device)
+            if integrated and points is None:
+                weights = checked_integrated_map(logits, vectors, mask, own, tokens_at_once=_TOKENS_AT_ONCE)
+            elif weights is None:
                 weights = feature_map(
-                    self.network.logits, vectors, mask, own, method,
-                    points=points, objective=objective, tokens_at_once=_TOKENS_AT_ONCE,
+                    logits, vectors, mask, own, method,
+                    points=points or 1, objective=objective, tokens_at_once=_TOKENS_AT_ONCE,
                 )  # fmt: skip
             found.update(zip(rows, weights.cpu().numpy().astype(float), strict=True))
         return [found[row][: len(tokens.words) + 1] for row, tokens in enumerate(answers)]
