@@ -72,3 +72,10 @@ def test_sheets_with_results(results_for, suffix, answers):
         # Marks on a row that the model sorted may have been added for that reason, so they are no random sample.
         sorted_by_model = {a.id for a in answers if a.scores and not a.scores.keys() >= {"score", "A"}}
         assert list(read_sheet(marked)) == [replace(a, picked=a.id in sorted_by_model) for a in answers]
+
+
+def test_colouring_half_of_what_looks_like_an_escape_changes_no_text(results_for, tmp_path):
+    write_sheet(tmp_path / "clean.xlsx", [Answer(id="1", text="_x000D_a")])
+    sheet = read_sheet(tmp_path / "clean.xlsx")
+    write_results(tmp_path / "marked.xlsx", sheet, results_for(sheet))
+    assert read_sheet(tmp_path / "marked.xlsx")[0].text == "_x000D_a"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -13,11 +14,11 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def unescaped(text: str) -> str:
-    """XML cannot hold control characters, so workbooks write a carriage return as _x000D_."""
-    if "_x" not in text:
+def unescaped(runs: Sequence[str]) -> str:
+    """XML cannot hold control characters, so workbooks write a carriage return as _x000D_, within one run of text."""
+    if "_x" not in (text := "".join(runs)):
         return text
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+    text = "".join(_ESCAPE.sub(lambda match: chr(int(match[1], 16)), run) for run in runs)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

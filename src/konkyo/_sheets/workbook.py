@@ -52,14 +52,21 @@ class _Strings(XmlReader):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
+        self.runs: list[str] = []
 
     def text(self, text: str) -> None:
         # rPh holds the furigana that Japanese Excel stores beside what was typed.
         if self.path[-1] in ("t", "v") and "rPh" not in self.path:
             self.pieces.append(text)
 
+    def end_run(self) -> None:
+        if self.pieces:
+            self.runs.append("".join(self.pieces))
+            self.pieces = []
+
     def take_text(self) -> str:
-        text, self.pieces = "".join(self.pieces), []
+        self.end_run()
+        text, self.runs = unescaped(self.runs), []
         return text
 
 
@@ -83,8 +90,10 @@ class _SharedStrings(_Strings):
         self.strings: list[str] = []
 
     def end(self, name: str) -> None:
-        if name == "si":
-            self.strings.append(unescaped(self.take_text()))
+        if name == "t":
+            self.end_run()
+        elif name == "si":
+            self.strings.append(self.take_text())
 
 
 class _Cells(_Strings):
@@ -98,7 +107,7 @@ class _Cells(_Strings):
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         if name == "c":
-            self.cell, self.is_formula, self.pieces = attributes, False, []
+            self.cell, self.is_formula, self.pieces, self.runs = attributes, False, [], []
             self.column = position(attributes["r"])[1] if "r" in attributes else self.column + 1
         elif name == "f":
             self.is_formula = True
@@ -111,7 +120,9 @@ class _Cells(_Strings):
             self._fill_down(attributes["ref"])
 
     def end(self, name: str) -> None:
-        if name == "c" and (text := self._value(self.take_text())):
+        if name == "t":
+            self.end_run()
+        elif name == "c" and (text := self._value(self.take_text())):
             self._put(self.number, self.column, text)
 
     def _value(self, stored: str) -> str:
@@ -124,7 +135,7 @@ class _Cells(_Strings):
             return "FALSE" if stored.strip() in ("0", "false") else "TRUE"
         if kind == "n":
             return number_text(stored, self.book.formats.get(self.cell.get("s", "0"), ""), self.book.from_1904)
-        return unescaped(stored)
+        return stored
 
     def _put(self, number: int, column: int, text: str) -> None:
         cells = self.rows.setdefault(number, [])
