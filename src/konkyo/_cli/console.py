@@ -13,6 +13,8 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Reason, Result
 
 _SECONDS_BETWEEN_LINES = 10
+_ENOUGH_TO_FORECAST = 0.15
+"""Before this share of the work, start-up and downloads swamp the rate."""
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -31,7 +33,10 @@ def progress_bar() -> Iterator[Progress]:
             nonlocal last
             if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < 1:
                 last = now
-                say(f"{task}: {done:.0%}, about {(now - started) * (1 - done) / done:.0f} s left")
+                left = (
+                    f", about {(now - started) * (1 - done) / done:.0f} s left" if done >= _ENOUGH_TO_FORECAST else ""
+                )
+                say(f"{task}: {done:.0%}{left}")
 
         yield write_line
         return
