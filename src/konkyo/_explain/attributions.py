@@ -23,7 +23,7 @@ Path = tuple[Tensor, Tensor]
 GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
 _EPSILON = 1e-20
 FIRST_POINTS = 12
-_COMPLETE_WITHIN = 0.05
+_COMPLETE_WITHIN = 0.2
 
 
 @cache
