@@ -18,19 +18,20 @@ from contextlib import closing
 from pathlib import Path
 
 from konkyo import Answer, read_sheet
+from konkyo._app.exams.exam import Exam
+from konkyo._app.exams.library import Library
+from konkyo._app.exams.marking import Seen, save_marks
+from konkyo._app.exams.models import needs_training
+from konkyo._app.exams.ordering import LEAST_SURE_FIRST, RANDOM, next_card
+from konkyo._app.exams.preparing import fitted_rubric
+from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.rubric_changes import change_rubric
+from konkyo._app.exams.starting import start_marking
+from konkyo._app.exams.training import train_question
 from konkyo._core.records import by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
-from konkyo._review.exam import Exam
-from konkyo._review.library import Library
-from konkyo._review.marking import Seen, save_marks
-from konkyo._review.models import needs_training
-from konkyo._review.ordering import LEAST_SURE_FIRST, RANDOM, next_card
-from konkyo._review.preparing import fitted_rubric
-from konkyo._review.results import CARDS_WITH_RESULTS, result_of
-from konkyo._review.rubric_changes import change_rubric
-from konkyo._review.starting import start_marking
-from konkyo._review.training import train_question
-from konkyo._rubrics import apply_rules, read_rubric
+from konkyo._files.rubrics import read_rubric
+from konkyo.decide._rules import apply_rules
 
 ORDERS = {"least sure first": LEAST_SURE_FIRST, "random": RANDOM}
 

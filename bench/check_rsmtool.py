@@ -22,8 +22,8 @@ from typing import Any
 from konkyo import Grader, read_sheet
 from konkyo._core.records import Answer, by_question
 from konkyo._demo import demo_sheet
-from konkyo._evaluation import write_report
-from konkyo._evaluation.cases import graded_cases, marked_on
+from konkyo._reports.signoff import write_report
+from konkyo._reports.signoff.cases import graded_cases, marked_on
 
 TOLERANCE = 5e-7
 

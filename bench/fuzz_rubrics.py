@@ -19,8 +19,9 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._demo import demo_rubric
-from konkyo._rubrics import apply_rules, parse_rubric, read_rubric, rubric_from_dict, rubric_to_dict, rubric_to_yaml
-from konkyo._rubrics.schema import HOMES
+from konkyo._files.rubrics import parse_rubric, read_rubric, rubric_from_dict, rubric_to_dict, rubric_to_yaml
+from konkyo._files.rubrics.schema import HOMES
+from konkyo.decide._rules import apply_rules
 
 EVERY_KEY = """\
 version: 1

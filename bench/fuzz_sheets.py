@@ -20,9 +20,9 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Mark, Result
-from konkyo._sheets import read_sheet, write_results, write_sheet
+from konkyo._files import read_sheet, write_results, write_sheet
 
-SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "sheets" / "samples"
+SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "files" / "sheets" / "samples"
 SUFFIXES = {"delimited": (".csv", ".txt"), "workbook": (".xlsx",), "json": (".json", ".jsonl")}
 SLOW_SECONDS = 5
 PIECES = [

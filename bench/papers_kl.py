@@ -9,10 +9,10 @@ from dataclasses import replace
 import torch
 
 from konkyo import read_sheet
-from konkyo._models.papers.classifier import Course
-from konkyo._models.papers.recipes import BAYESIAN_CNN
-from konkyo._models.papers.tokens import Tokens
 from konkyo._text.words import language_of
+from konkyo.papers._models.classifier import Course
+from konkyo.papers._models.recipes import BAYESIAN_CNN
+from konkyo.papers._networks.tokens import Tokens
 
 
 def main():

@@ -15,13 +15,13 @@ from captum.attr import IntegratedGradients
 
 from konkyo import read_sheet
 from konkyo._core.records import neutral_level
-from konkyo._metrics.faithfulness import removal_ratios
-from konkyo._models.papers.classifier import Course
-from konkyo._models.papers.recipes import BILSTM_ATTENTION
-from konkyo._models.papers.tokens import Tokens
 from konkyo._text.words import is_blank, language_of
-from konkyo._training.batches import mask_of, padded
-from konkyo._training.losses import LOSSES
+from konkyo.metrics._faithfulness import removal_ratios
+from konkyo.papers._models.classifier import Course
+from konkyo.papers._models.recipes import BILSTM_ATTENTION
+from konkyo.papers._networks.tokens import Tokens
+from konkyo.papers._training.batches import mask_of, padded
+from konkyo.papers._training.losses import LOSSES
 
 CPU = torch.device("cpu")
 CAPTUM_BATCH = 8

@@ -13,12 +13,12 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Mark, Reason, Result
 
 if TYPE_CHECKING:
+    from konkyo._files import read_sheet
     from konkyo._grading.grader import Grader
-    from konkyo._sheets import read_sheet
 
 __all__ = ["Answer", "Budget", "Grader", "InputError", "Mark", "Reason", "Result", "read_sheet"]
 
-_ON_DEMAND = {"Grader": "konkyo._grading.grader", "read_sheet": "konkyo._sheets"}
+_ON_DEMAND = {"Grader": "konkyo._grading.grader", "read_sheet": "konkyo._files"}
 
 
 def __getattr__(name: str) -> Any:

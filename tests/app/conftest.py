@@ -2,16 +2,16 @@ import pytest
 from app.classroom import Marker, sheet, texts
 from fastapi.testclient import TestClient
 
-from konkyo._review.library import Library
-from konkyo._review.models import needs_training
-from konkyo._review.trainer import Trainer
-from konkyo._review.training import train_question
-from konkyo._web.app import create_app
+from konkyo._app.exams.library import Library
+from konkyo._app.exams.models import needs_training
+from konkyo._app.exams.trainer import Trainer
+from konkyo._app.exams.training import train_question
+from konkyo._app.web.app import create_app
 
 
 @pytest.fixture
 def library(tmp_path, monkeypatch):
-    monkeypatch.setattr("konkyo._review.library.secrets.randbits", lambda bits: 0)
+    monkeypatch.setattr("konkyo._app.exams.library.secrets.randbits", lambda bits: 0)
     return Library(tmp_path / "exams")
 
 

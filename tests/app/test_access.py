@@ -6,12 +6,12 @@ import pytest
 from app.classroom import Marker, sheet, texts, truth
 from fastapi.testclient import TestClient
 
-import konkyo._web
+import konkyo._app.web
 from konkyo import Answer, Grader, InputError
+from konkyo._app.web.app import create_app
+from konkyo._app.web.grading import Service
+from konkyo._app.web.server import listen, token_for
 from konkyo._cli.main import main
-from konkyo._web.app import create_app
-from konkyo._web.grading import Service
-from konkyo._web.server import listen, token_for
 
 TOKEN = "sixteen-characters"
 
@@ -101,7 +101,7 @@ def test_pages_carry_a_strict_policy_and_name_no_other_site(client):
         policy = client.get(path).headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy
-    for path in Path(konkyo._web.__file__).with_name("static").rglob("*.*"):
+    for path in Path(konkyo._app.web.__file__).with_name("static").rglob("*.*"):
         assert path.suffix == ".svg" or not re.search("https?://|innerHTML", path.read_text(encoding="utf-8")), path
 
 

@@ -6,9 +6,9 @@ import pytest
 from app.classroom import Marker, server, sheet, texts, truth, wait_for
 from fastapi.testclient import TestClient
 
-from konkyo._review import schema
-from konkyo._review.library import Library
-from konkyo._web.app import create_app
+from konkyo._app.exams import schema
+from konkyo._app.exams.library import Library
+from konkyo._app.web.app import create_app
 
 
 def test_saved_marks_survive_a_kill_during_training_and_training_resumes(tmp_path):

@@ -3,9 +3,9 @@ import json
 import pytest
 from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
+from konkyo._app.exams.hints import rubric_suggestion
+from konkyo._app.exams.similar import differences
 from konkyo._core.rubric import Criterion, QuestionRubric
-from konkyo._review.hints import rubric_suggestion
-from konkyo._review.similar import differences
 
 
 def scores(answer):

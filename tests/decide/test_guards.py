@@ -6,7 +6,7 @@ from english import PROMPT, english_answers
 from konkyo import Answer, Budget, Grader
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._demo import demo_rubric
-from konkyo._rubrics import read_rubric
+from konkyo._files.rubrics import read_rubric
 from konkyo._text.words import word_spans
 
 ANYTHING_GOES = Budget(max_error=1, max_auto_error=1)

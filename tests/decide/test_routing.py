@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from konkyo import Budget, InputError
-from konkyo._decide.routing import (
+from konkyo.decide._routing import (
     NOTHING_AUTOMATIC,
     answers_needed,
     chance_within,

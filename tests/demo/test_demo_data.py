@@ -2,7 +2,8 @@ import csv
 
 from konkyo._demo import demo_rubric, demo_sheet
 from konkyo._demo.compose import compose_sheet
-from konkyo._rubrics import apply_rules, read_rubric
+from konkyo._files.rubrics import read_rubric
+from konkyo.decide._rules import apply_rules
 
 
 def test_the_packaged_sheet_is_the_generators():

@@ -6,7 +6,7 @@ from english import english_answers
 from konkyo import Answer, Budget, Grader, InputError, Result
 from konkyo._core.rubric import Criterion, FullStop, OnlyIf, QuestionRubric, Rubric
 from konkyo._grading.grader import learn_all, plan_jobs
-from konkyo._models.base import Settings
+from konkyo.scorers._base import Settings
 
 GOOD = "I think that the air pressure is lower, so the boiling point goes down."
 WRONG = "Up on a mountain it is very cold there and the sun is much closer."

@@ -9,15 +9,15 @@ from scipy.special import expit
 
 from konkyo import Answer, Grader, InputError
 from konkyo._core.progress import silent
-from konkyo._explain.spans import best_threshold, flagged
-from konkyo._metrics.plausibility import span_f1
-from konkyo._models.base import Lesson, Settings
-from konkyo._models.papers import scorer
-from konkyo._models.papers.classifier import Course
-from konkyo._models.papers.recipes import BILSTM_ATTENTION
-from konkyo._models.papers.temperature import fit_temperature
-from konkyo._models.papers.tokens import Tokens
-from konkyo._training.losses import LOSSES
+from konkyo.explain._spans import best_threshold, flagged
+from konkyo.metrics._plausibility import span_f1
+from konkyo.papers._models import scorer
+from konkyo.papers._models.classifier import Course
+from konkyo.papers._models.recipes import BILSTM_ATTENTION
+from konkyo.papers._models.temperature import fit_temperature
+from konkyo.papers._networks.tokens import Tokens
+from konkyo.papers._training.losses import LOSSES
+from konkyo.scorers._base import Lesson, Settings
 
 NEW = [Answer(id="1", text=f"cold wind {KEY} snow"), Answer(id="2", text="thin clouds unheard-of")]
 

@@ -5,13 +5,13 @@ import pytest
 import torch
 from torch import nn
 
-from konkyo._models.papers.bayesian import BayesianLayer
-from konkyo._models.papers.layers import FrozenEmbedding, LearnedEmbedding
-from konkyo._models.papers.recipes import RECIPES
-from konkyo._training.batches import Batch, Example, length_buckets
-from konkyo._training.loop import Schedule, accumulate_gradient, train
-from konkyo._training.losses import LOSSES, Loss, summed_loss
-from konkyo._training.splits import folds_of, train_dev_test
+from konkyo.papers._models.recipes import RECIPES
+from konkyo.papers._networks.bayesian import BayesianLayer
+from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
+from konkyo.papers._training.batches import Batch, Example, length_buckets
+from konkyo.papers._training.loop import Schedule, accumulate_gradient, train
+from konkyo.papers._training.losses import LOSSES, Loss, summed_loss
+from konkyo.papers._training.splits import folds_of, train_dev_test
 
 CPU = torch.device("cpu")
 EXAMPLES = [

@@ -9,12 +9,12 @@ import pytest
 from papers.keywords import keyword_answers, write_answers
 
 from konkyo._cli.main import main
-from konkyo._experiments import explanations
-from konkyo._experiments.claims import Claim, lead
-from konkyo._experiments.results import Results, Row
-from konkyo._experiments.uncertainty import variance_parts
-from konkyo._experiments.uncertainty_report import error_by_coverage
-from konkyo._metrics.agreement import qwk
+from konkyo.metrics._agreement import qwk
+from konkyo.papers._experiments import explanations
+from konkyo.papers._experiments.claims import Claim, lead
+from konkyo.papers._experiments.results import Results, Row
+from konkyo.papers._experiments.uncertainty import variance_parts
+from konkyo.papers._experiments.uncertainty_report import error_by_coverage
 
 QUESTION = "=<b>q</b>"
 SATO = "explanations sheet.jsonl -o out --workers 1 --points 3"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from konkyo import InputError
-from konkyo._text.vectors import read_vectors, train_vectors
+from konkyo.papers._models.vectors import read_vectors, train_vectors
 
 TABLE = {"気圧": [1.0, 2.0], "Low": [0.5, -1.0], "low": [9.0, 9.0]}
 LINES = "".join(f"{word} {first} {second}\n" for word, (first, second) in TABLE.items()).encode()

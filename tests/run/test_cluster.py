@@ -11,12 +11,12 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from konkyo import Grader, InputError, read_sheet
+from konkyo._files import write_sheet
+from konkyo._files.limits import check_answer_length
 from konkyo._run import shipping
 from konkyo._run.cluster import connected
 from konkyo._run.tasks import run_tasks
 from konkyo._run.work import Work
-from konkyo._sheets import write_sheet
-from konkyo._sheets.limits import check_answer_length
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +125,7 @@ def tiny_encoder(folder, texts):
 
 
 def test_the_base_encoder_travels_to_workers_that_cannot_fetch_it(konkyo, address, marked, tmp_path, monkeypatch):
-    from konkyo._models.standard import encoder
+    from konkyo.scorers._encoders import encoder
 
     answers = [answer for answer in read_sheet(marked) if answer.question == "問2"]
     taught, asked, model = tmp_path / "taught.jsonl", tmp_path / "asked.jsonl", tmp_path / "model"

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from konkyo import Grader, read_sheet
+from konkyo._files import Sheet, write_results, write_sheet
 from konkyo._run import shards, source
 from konkyo._run.work import Work, open_work
-from konkyo._sheets import Sheet, write_results, write_sheet
 
 
 @pytest.fixture

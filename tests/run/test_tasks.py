@@ -11,11 +11,11 @@ from contextlib import closing
 import pytest
 
 from konkyo import InputError
+from konkyo._files.limits import check_answer_length
 from konkyo._run import cluster
 from konkyo._run.needs import Needs
 from konkyo._run.on_ray import resources_for
 from konkyo._run.tasks import run_tasks
-from konkyo._sheets.limits import check_answer_length
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -12,9 +12,9 @@ from app.classroom import Marker
 from fastapi.testclient import TestClient
 
 from konkyo import Grader, read_sheet
-from konkyo._review.library import Library
-from konkyo._rubrics import read_rubric
-from konkyo._web.app import create_app
+from konkyo._app.exams.library import Library
+from konkyo._app.web.app import create_app
+from konkyo._files.rubrics import read_rubric
 
 
 @pytest.fixture(scope="module", params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 from konkyo._cli.console import progress_bar, say
 from konkyo._cli.options import Training
 from konkyo._core.budget import Budget
-from konkyo._sheets import Sheet
+from konkyo._files import Sheet
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
 def learn(sheet: Sheet, training: Training, budget: Budget, ray: str | None = None) -> Grader:
+    from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader, learn_all, plan_jobs
-    from konkyo._rubrics import read_rubric
     from konkyo._run.cluster import check_ray
     from konkyo._run.training import learn_on_ray
 

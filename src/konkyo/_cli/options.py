@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from konkyo._core.budget import Budget
-from konkyo._models.registry import MODEL_NAMES
+from konkyo.scorers._registry import MODEL_NAMES
 
 if TYPE_CHECKING:
-    from konkyo._models.base import Settings
+    from konkyo.scorers._base import Settings
 
 Command = Callable[..., None]
 
@@ -126,7 +126,7 @@ def _training_flags(
     corpus: Annotated[str | None, _learning("FILE", "For bilstm-attention: text to train word2vec on.")] = None,
     device: Device = "auto",
 ) -> Training:
-    from konkyo._models.base import Settings
+    from konkyo.scorers._base import Settings
 
     settings = Settings(
         seed=seed, device=device, encoder=encoder, epochs=epochs, loss=loss, vectors=vectors, corpus=corpus

@@ -16,7 +16,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
-from konkyo._sheets import SHEET_SUFFIXES, Sheet, output_suffix, write_results
+from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -52,7 +52,7 @@ class Outputs:
         results = list(tally.passing(results))
         rubric = Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
         if self.results.suffix.lower() == ".html":
-            from konkyo._report import write_results_page
+            from konkyo._reports import write_results_page
 
             write_results_page(
                 self.results, sheet, results, rubric=rubric, notes=[*notes, *_named_notes(grader, budget)]
@@ -60,11 +60,11 @@ class Outputs:
         else:
             write_results(self.results, sheet, results)
         if self.gradebook:
-            from konkyo._sheets import write_gradebook
+            from konkyo._files import write_gradebook
 
             write_gradebook(self.gradebook, sheet, results)
         if self.feedback:
-            from konkyo._report import write_feedback_pages
+            from konkyo._reports import write_feedback_pages
 
             write_feedback_pages(self.feedback, sheet, results, rubric=rubric)
         self.summarise(tally, grader, budget)

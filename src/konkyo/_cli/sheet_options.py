@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from konkyo._sheets import ReadOptions, Sheet, load_sheet
+from konkyo._files import ReadOptions, Sheet, load_sheet
 
 _ONE, _MANY = str | None, list[str] | None
 # By field of ReadOptions: the type, the flag, what follows it, and its help.

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from konkyo._core.budget import Budget
 from konkyo._core.records import Reason, plain_number
-from konkyo._decide.routing import answers_needed
 from konkyo._grading.held_out import HeldOut
 from konkyo._grading.scales import Scale
+from konkyo.decide._routing import answers_needed
 
 FEWEST_EXAMPLES = 3
 """A score given fewer times than this is never given automatically."""

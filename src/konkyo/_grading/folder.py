@@ -12,7 +12,7 @@ from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_folder, check_writable
 from konkyo._grading.question import QuestionModel, checksum
-from konkyo._models.base import Settings
+from konkyo.scorers._base import Settings
 
 FORMAT, VERSION = "konkyo-model", 1
 MANIFEST = "konkyo.json"

@@ -12,13 +12,13 @@ from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, Reason, Result, Unnamed, by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._files.rubrics import read_rubric, rubric_notes
 from konkyo._grading.folder import read_folder, write_folder
 from konkyo._grading.learning import Job, learn_question
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
-from konkyo._models.base import Settings
-from konkyo._models.registry import scorer_class
-from konkyo._rubrics import read_rubric, rubric_notes
+from konkyo.scorers._base import Settings
+from konkyo.scorers._registry import scorer_class
 
 _CHARACTERS_AT_ONCE = 60_000
 _ALWAYS_APPLY = ("seed", "device")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from konkyo._core.budget import Budget
-from konkyo._decide.routing import chance_within, confidence_threshold, is_wrong
 from konkyo._grading.scales import Scale
-from konkyo._models.base import Array, Prediction
+from konkyo.decide._routing import chance_within, confidence_threshold, is_wrong
+from konkyo.scorers._base import Array, Prediction
 
 
 def fingerprints(texts: Sequence[str]) -> Array:

@@ -10,14 +10,14 @@ import numpy as np
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
-from konkyo._decide.guards import Guards
 from konkyo._grading.held_out import HeldOut, fingerprints
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, scales_of
-from konkyo._models.base import Lesson, Prediction, Settings
-from konkyo._models.registry import scorer_class
-from konkyo._rubrics import apply_rules
 from konkyo._text.words import is_blank, language_of
+from konkyo.decide._guards import Guards
+from konkyo.decide._rules import apply_rules
+from konkyo.scorers._base import Lesson, Prediction, Settings
+from konkyo.scorers._registry import scorer_class
 
 _FEWEST_TO_LEARN = 4
 

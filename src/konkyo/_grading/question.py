@@ -15,16 +15,17 @@ from safetensors.numpy import load, save
 from konkyo._core.budget import Budget
 from konkyo._core.records import Answer, Decision, Mark, Reason, Result
 from konkyo._core.rubric import QuestionRubric, Rubric
-from konkyo._decide.guards import Guards
-from konkyo._decide.routing import NOTHING_AUTOMATIC
+from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import explanations
 from konkyo._grading.held_out import HeldOut, confidences, fingerprints
 from konkyo._grading.scales import Scale
-from konkyo._models.arrays import under, within
-from konkyo._models.base import Prediction, Scorer, Settings
-from konkyo._models.registry import scorer_class
-from konkyo._rubrics import apply_rules, rubric_from_dict, rubric_to_dict
 from konkyo._text.words import is_blank
+from konkyo.decide._guards import Guards
+from konkyo.decide._routing import NOTHING_AUTOMATIC
+from konkyo.decide._rules import apply_rules
+from konkyo.scorers._base import Prediction, Scorer, Settings
+from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._registry import scorer_class
 
 _DIGITS = 4
 _SUREST = 1 - 10**-_DIGITS

@@ -12,8 +12,8 @@ import numpy as np
 from konkyo._core.errors import InputError
 from konkyo._core.records import MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
-from konkyo._models.base import Array, Prediction
 from konkyo._text.words import is_blank
+from konkyo.scorers._base import Array, Prediction
 
 MOST_LEVELS = 200
 

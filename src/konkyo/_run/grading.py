@@ -14,6 +14,8 @@ from pathlib import Path
 from konkyo._core.budget import Budget
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
+from konkyo._files import ReadOptions, Sheet, SheetStream
+from konkyo._files.sheet import no_answers
 from konkyo._grading.grader import Grader
 from konkyo._grading.scales import check_answer
 from konkyo._run.model_needs import base_encoder, needs_of
@@ -21,8 +23,6 @@ from konkyo._run.shards import GradedShard, cut_into_shards
 from konkyo._run.shipping import Parcel, shipping
 from konkyo._run.tasks import run_tasks
 from konkyo._run.work import Work
-from konkyo._sheets import ReadOptions, Sheet, SheetStream
-from konkyo._sheets.sheet import no_answers
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from konkyo._models.registry import scorer_class
 from konkyo._run.needs import Needs
+from konkyo.scorers._registry import scorer_class
 
 _NETWORK_BYTES = 2 * 10**9
 
@@ -20,7 +20,7 @@ def base_encoder(model: str, name: str | None) -> tuple[str, Path] | None:
     """The name that a model folder records for its encoder, and the encoder's folder here; None if it has none."""
     if "encoder" not in scorer_class(model).options:
         return None
-    from konkyo._models.standard.encoder import DEFAULT_ENCODER, encoder_files
+    from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, encoder_files
 
     name = name or DEFAULT_ENCODER
     folder = encoder_files(name)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from konkyo._core.records import Answer, Decision, Reason, Result
-from konkyo._sheets.result_table import criteria_of
+from konkyo._files.results.result_table import criteria_of
 
 # The edges depend on the sheet alone, so that every run, resumed or spread, grades the same batches.
 SHARD_ANSWERS = 2_000

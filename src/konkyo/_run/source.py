@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from konkyo._core.errors import InputError
-from konkyo._sheets import ReadOptions, Sheet, SheetStream, load_sheet, open_stream
-from konkyo._sheets.sheet import Entry
+from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet, open_stream
+from konkyo._files.sheet import Entry
 
 LARGEST_WHOLE = 4 * 2**20
 """Bytes. A sheet that is held whole is read once, and its layout is guessed from every row, not the first few."""

@@ -14,8 +14,8 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.records import Result
+from konkyo._files import Sheet, SheetStream, write_results
 from konkyo._run.shards import GradedShard, Outline, joined_criteria
-from konkyo._sheets import Sheet, SheetStream, write_results
 
 _DATABASE = "shards.sqlite"
 

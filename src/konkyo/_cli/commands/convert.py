@@ -9,7 +9,7 @@ import typer
 
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.files import refuse_overwriting
-from konkyo._sheets import ReadOptions, output_suffix, write_sheet
+from konkyo._files import ReadOptions, output_suffix, write_sheet
 
 
 @with_sheet_options

@@ -11,7 +11,7 @@ from konkyo._cli.console import say
 from konkyo._cli.outputs import Outputs
 from konkyo._cli.sheet_options import open_sheet
 from konkyo._core.files import atomic_file
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 
 
 def command(

@@ -12,7 +12,7 @@ from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedE
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
-from konkyo._sheets import ReadOptions, output_suffix
+from konkyo._files import ReadOptions, output_suffix
 
 
 @with_sheet_options
@@ -38,8 +38,8 @@ def command(
     device: Device = "auto",
 ) -> None:
     """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
-    from konkyo._evaluation import REPORT_SUFFIXES, summary_lines, write_report
     from konkyo._grading.grader import Grader
+    from konkyo._reports.signoff import REPORT_SUFFIXES, summary_lines, write_report
 
     output_suffix(output, REPORT_SUFFIXES)
     refuse_overwriting(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))

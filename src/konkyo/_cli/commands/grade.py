@@ -8,7 +8,7 @@ from konkyo._cli.console import Tally, progress_bar, say
 from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, Ray, SheetPath, with_budget
 from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import with_sheet_options
-from konkyo._sheets import ReadOptions, Sheet, SheetStream
+from konkyo._files import ReadOptions, Sheet, SheetStream
 
 if TYPE_CHECKING:
     from konkyo._run.grading import Survey

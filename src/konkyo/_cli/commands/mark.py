@@ -14,7 +14,7 @@ from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 
 
 @with_sheet_options
@@ -45,7 +45,7 @@ def command(
     method = choose_method(training.model, method)
     answers = open_sheet(sheet, read_options)
     if group is not None:
-        from konkyo._evaluation import find_group_column
+        from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
     grader = learn(answers, training, budget_changes.over(Budget()), ray)
@@ -53,7 +53,7 @@ def command(
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)
     if report is not None:
-        from konkyo._evaluation import summary_lines, write_report
+        from konkyo._reports.signoff import summary_lines, write_report
 
         with progress_bar() as progress:
             written = write_report(

@@ -17,11 +17,11 @@ from konkyo._cli.options import Device, Ray, SheetPath, flags
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
-    from konkyo._experiments.running import Measure
-    from konkyo._experiments.units import Outcome, Plan
+    from konkyo.papers._experiments.running import Measure
+    from konkyo.papers._experiments.units import Outcome, Plan
 
 command = typer.Typer(help="Run a paper's experiment on a marked sheet.", no_args_is_help=True)
 
@@ -63,7 +63,7 @@ class _Shared:
             check_writable(self.folder / name)
 
     def run(self, measure: Measure, plan: Plan) -> list[Outcome]:
-        from konkyo._experiments.running import run_units
+        from konkyo.papers._experiments.running import run_units
 
         for note in plan.notes:
             say(f"- {note.message}")
@@ -109,10 +109,10 @@ def explanations(
     gradient_of: Annotated[GradientOf, typer.Option(help="What the gradient maps differentiate.")] = GradientOf.logit,
 ) -> None:
     """Sato et al.: how plausible and how faithful five feature maps are, under four losses."""
-    from konkyo._experiments import explanations as experiment
-    from konkyo._experiments import explanations_report as report
-    from konkyo._experiments.design import Design
-    from konkyo._models.base import Settings
+    from konkyo.papers._experiments import explanations as experiment
+    from konkyo.papers._experiments import explanations_report as report
+    from konkyo.papers._experiments.design import Design
+    from konkyo.scorers._base import Settings
 
     shared.check_folder(report.FILES, sheet, vectors, corpus)
     design = Design(
@@ -148,10 +148,10 @@ def uncertainty(
     ] = None,
 ) -> None:
     """Kato: a Bayesian CNN beside two attention networks in 5 folds, and whether its variance foretells error."""
-    from konkyo._experiments import uncertainty as experiment
-    from konkyo._experiments import uncertainty_report as report
-    from konkyo._experiments.design import Design
-    from konkyo._models.base import Settings
+    from konkyo.papers._experiments import uncertainty as experiment
+    from konkyo.papers._experiments import uncertainty_report as report
+    from konkyo.papers._experiments.design import Design
+    from konkyo.scorers._base import Settings
 
     if kl_weight is not None and not 0 <= kl_weight < math.inf:
         raise InputError(f"--kl-weight is {kl_weight}, but must be a number from 0 up, such as 0.001.")

@@ -13,7 +13,7 @@ import typer
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, refuse_overwriting
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 from konkyo._text.words import language_of
 
 
@@ -31,7 +31,7 @@ def command(
     force: Annotated[bool, typer.Option("--force", help="Replace a rubric that is already there.")] = False,
 ) -> None:
     """Draft a rubric from a sheet, for you to fill in."""
-    from konkyo._rubrics import draft_rubric, draft_to_yaml, rubric_to_dict
+    from konkyo._files.rubrics import draft_rubric, draft_to_yaml, rubric_to_dict
 
     _check_output(output, sheet, force)
     answers = open_sheet(sheet, read_options)

@@ -13,10 +13,10 @@ from konkyo._cli.options import BudgetChanges, Device, Method, MovedEncoder, wit
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
-    from konkyo._review.library import Library
+    from konkyo._app.exams.library import Library
 
 _SHEET_HELP = "A sheet to open. The same file resumes its exam."
 _DATA_HELP = "Where exams are kept."
@@ -54,11 +54,11 @@ def command(
     import threading
     import webbrowser
 
+    from konkyo._app.exams.library import Library
+    from konkyo._app.web.app import create_app
+    from konkyo._app.web.grading import Service
+    from konkyo._app.web.server import address, listen, serve, token_for
     from konkyo._grading.grader import Grader, choose_method
-    from konkyo._review.library import Library
-    from konkyo._web.app import create_app
-    from konkyo._web.grading import Service
-    from konkyo._web.server import address, listen, serve, token_for
 
     token, service = token_for(host), None
     if grader is not None:

@@ -13,7 +13,7 @@ from konkyo._cli.options import BudgetChanges, Ray, SheetPath, Training, with_bu
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.files import refuse_overwriting
-from konkyo._sheets import ReadOptions
+from konkyo._files import ReadOptions
 
 
 @with_sheet_options

@@ -1,0 +1,71 @@
+"""Suggestions from the rubric alone, for answers that no model has seen or may speak about."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from konkyo._app.exams.views import SuggestedMark, Suggestion
+from konkyo._core.records import Span, neutral_level
+from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._text.words import is_blank, join_spans
+
+_INFLECTION = re.compile(r"(?<=[\u3400-\u9fff])[\u3041-\u309f]{1,3}$")
+_SHINGLE = {"ja": 2, "en": 5}
+_OVERLAP_FOR_FULL_MARKS = 0.6
+
+
+@lru_cache(maxsize=8192)
+def _folded_character(char: str) -> str:
+    plain = unicodedata.normalize("NFKC", char).lower()
+    return plain if len(plain) == 1 else char
+
+
+def _folded(text: str) -> str:
+    """Without differences of case and width, at the same length, so that offsets carry over."""
+    return "".join(map(_folded_character, text))
+
+
+def _find(phrase: str, folded: str) -> Span | None:
+    """温度が下がる finds 温度が下がり, and "expand" finds "expands"."""
+    phrase = _folded(phrase).strip()
+    stem, ending = phrase, "[a-z]{0,3}(?![a-z])" if phrase[-1:].isascii() else ""
+    if inflection := _INFLECTION.search(phrase):
+        stem, ending = phrase[: inflection.start()], f"[\u3041-\u309f]{{1,{len(inflection[0])}}}"
+    opening = "(?<![a-z])" if phrase[:1].isascii() else ""
+    match = re.search(opening + r"\s+".join(map(re.escape, stem.split())) + ending, folded) if phrase else None
+    return match.span() if match else None
+
+
+def _from_key_phrases(criterion: Criterion, text: str, folded: str) -> SuggestedMark:
+    """A step up the scale for each phrase. Where there are fewer phrases than steps, all of them earn full marks."""
+    found = {span for phrase in criterion.key_phrases if (span := _find(phrase, folded))}
+    neutral = neutral_level(criterion.scores)
+    steps = sorted((score for score in criterion.scores if score != neutral), key=abs)
+    if not found or not steps:
+        return SuggestedMark(neutral, [])
+    earned = min(len(steps), max(len(found), len(found) * len(steps) // len(criterion.key_phrases)))
+    return SuggestedMark(steps[earned - 1], list(join_spans(text, found)))
+
+
+def _overlap(model_answer: str, folded: str, language: str) -> float:
+    size, model = _SHINGLE[language], _folded(model_answer)
+    shingles = {model[start : start + size] for start in range(len(model) - size + 1)}
+    written = {folded[start : start + size] for start in range(len(folded) - size + 1)}
+    return len(shingles & written) / max(1, len(shingles))
+
+
+def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Suggestion | None:
+    folded, marks = _folded(text), {}
+    overlap = max((_overlap(model, folded, language) for model in rubric.model_answers), default=None)
+    for name, criterion in rubric.criteria.items():
+        if is_blank(text):
+            marks[name] = SuggestedMark(neutral_level(criterion.scores), [])
+        elif criterion.key_phrases:
+            marks[name] = _from_key_phrases(criterion, text, folded)
+        elif overlap is not None and criterion.scores[-1] > 0:
+            credit = [score for score in criterion.scores if score >= 0]
+            share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
+            marks[name] = SuggestedMark(credit[round(share * (len(credit) - 1))], [])
+    return Suggestion("rubric", marks) if marks else None

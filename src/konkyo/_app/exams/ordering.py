@@ -1,0 +1,58 @@
+"""Which answer a person should mark next."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Collection
+
+from konkyo._app.exams.exam import Exam, Transaction, to_json
+from konkyo._app.exams.progress import question_progress
+from konkyo._app.exams.showing import answer_view
+from konkyo._app.exams.views import Next
+
+LEAST_SURE_FIRST = "confidence, draw"
+"""Before there is a model no answer has a confidence, and this is the random order."""
+RANDOM = "draw"
+_SECONDS_HELD = 300
+
+
+def next_card(db: Transaction, question: int, avoid: Collection[int] = (), order: str = LEAST_SURE_FIRST) -> int | None:
+    """The random sample, then the doubtful answers, then the audit. `avoid` gives way if nothing else is left."""
+    own = "question = :question AND done = 0"
+    free = "AND id NOT IN (SELECT value FROM json_each(:avoid))"
+    queues = (
+        f"SELECT id FROM cards INDEXED BY cards_in_sample WHERE {own} AND sampled > 0 {free} ORDER BY draw",
+        f"SELECT id FROM cards WHERE {own} AND automatic = 0 {free} ORDER BY {order}",
+        "SELECT id FROM audited CROSS JOIN cards ON id = card"
+        f" WHERE audit = (SELECT audit FROM questions WHERE id = :question) AND {own} {free} ORDER BY draw",
+    )
+    for queue in queues:
+        # A model waits for the whole sample, so a skipped answer comes back before its stage is left.
+        for avoided in (sorted(avoid), []):
+            if row := db.run(f"{queue} LIMIT 1", {"question": question, "avoid": to_json(avoided)}).fetchone():
+                return int(row[0])
+    return None
+
+
+class Desk:
+    """Hands different answers to markers who work at the same time. Only a courtesy: versions catch any clash."""
+
+    def __init__(self) -> None:
+        self._held: dict[tuple[str, str], tuple[int, float]] = {}
+        self._lock = threading.Lock()
+
+    def _hand_out(self, db: Transaction, exam: str, question: int, marker: str, skipped: Collection[int]) -> int | None:
+        with self._lock:
+            moment = time.monotonic()
+            self._held = {key: hold for key, hold in self._held.items() if hold[1] > moment and key != (exam, marker)}
+            taken = {card for (own, _), (card, _) in self._held.items() if own == exam}
+            if (card := next_card(db, question, {*taken, *skipped})) is not None:
+                self._held[exam, marker] = (card, moment + _SECONDS_HELD)
+            return card
+
+    def next_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:
+        # The view of the exam begins with the first query, under the lock, so it has every save that freed a card.
+        with exam.reading() as db:
+            card = self._hand_out(db, exam.id, question, marker, skipped)
+            return Next(None if card is None else answer_view(db, card), question_progress(db, question))

@@ -1,0 +1,50 @@
+"""How far a question has come."""
+
+from __future__ import annotations
+
+import json
+
+from konkyo._app.exams.audit import audit_of
+from konkyo._app.exams.exam import Transaction
+from konkyo._app.exams.models import needs_training
+from konkyo._app.exams.views import QuestionProgress, Stage
+from konkyo._core.records import Reason
+
+
+def question_progress(db: Transaction, number: int) -> QuestionProgress:
+    question = db.question(number)
+    marked = automatic = left = left_distinct = 0
+    for done, is_automatic, students, distinct in db.all(
+        "SELECT done, automatic, sum(copies), count(*) FROM cards WHERE question = ? GROUP BY done, automatic", number
+    ):
+        if done:
+            marked += students
+        elif is_automatic:
+            automatic = students
+        else:
+            left, left_distinct = students, distinct
+    (sample_left,) = db.one(
+        "SELECT count(*) FROM cards INDEXED BY cards_in_sample WHERE question = ? AND done = 0 AND sampled > 0", number
+    )
+    audit = audit_of(db, question)
+    unaudited = audit.bound is None if audit else automatic > 0
+    stage: Stage = "sample" if sample_left else "review" if left else "audit" if unaudited else "done"
+    run = db.one("SELECT model, notes FROM runs WHERE id = ?", question["run"])
+    return QuestionProgress(
+        number=number,
+        name=question["name"],
+        stage=stage,
+        answers=marked + automatic + left,
+        marked=marked,
+        automatic=automatic,
+        left=left,
+        left_distinct=left_distinct,
+        sample_size=question["sample_size"],
+        sample_left=sample_left,
+        allow_automatic=bool(question["allow_automatic"]),
+        model=run["model"] if run else None,
+        learning=needs_training(db, question),
+        failure=Reason(**json.loads(question["failure"])) if question["failure"] else None,
+        notes=[Reason(**note) for note in json.loads(run["notes"])] if run else [],
+        audit=audit,
+    )

@@ -1,0 +1,82 @@
+"""What a marker may see of an answer."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from konkyo._app.exams.audit import is_being_audited
+from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.hints import rubric_suggestion
+from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.similar import similar_to
+from konkyo._app.exams.views import AnswerPage, AnswerView, PersonMark, SuggestedMark, Suggestion
+from konkyo._core.records import Decision
+from konkyo.decide._rules import apply_rules
+
+_WITH_DECISION = {
+    None: "1",
+    "marked": "done",
+    "auto": "NOT done AND cards.automatic",
+    "review": "NOT done AND NOT cards.automatic",
+}
+
+
+def _view(db: Transaction, card: Any) -> AnswerView:
+    question = db.question(card["question"])
+    rubric, audited = db.rubric.questions[question["name"]], is_being_audited(db, question, card["id"])
+    result = result_of(card, rubric)
+    view = AnswerView(
+        id=card["id"],
+        question=question["id"],
+        version=card["version"],
+        text=card["text"],
+        copies=card["copies"],
+        decision=result.decision,
+        purpose="audit" if audited else "sample" if card["sampled"] else "review",
+        total=None,
+        marks={
+            name: PersonMark(**mark | {"evidence": mark["evidence"] and list(map(tuple, mark["evidence"]))})
+            for name, mark in json.loads(card["marks"]).items()
+        },
+        suggestion=None,
+        reasons=list(apply_rules(rubric, card["text"], {}).reasons),
+    )
+    if card["done"]:
+        return replace(view, total=result.total, reasons=list(result.reasons))
+    if audited:
+        return view
+    # The sample tests the model, so the model must not sway the person who marks it.
+    if card["sampled"] or not result.model:
+        return replace(view, suggestion=rubric_suggestion(rubric, card["text"], question["language"]))
+    suggested = {
+        name: SuggestedMark(mark.score, list(mark.evidence), mark.confidence)
+        for name, mark in result.criteria.items()
+        if not mark.by_person
+    }
+    total = result.total if result.decision == "auto" else None
+    return replace(view, total=total, suggestion=Suggestion(result.model, suggested), reasons=list(result.reasons))
+
+
+def answer_view(db: Transaction, number: int) -> AnswerView:
+    """With the answers that could be marked along with it."""
+    card = db.one(f"{CARDS_WITH_RESULTS} WHERE cards.id = ?", db.card(number)["id"])
+    view = _view(db, card)
+    return replace(view, similar=similar_to(db, card)) if view.decision == "review" else view
+
+
+def list_answers(
+    exam: Exam, question: int, decision: Decision | None, search: str, offset: int, limit: int
+) -> AnswerPage:
+    """The latest marked first. `search` finds words in the text, or a student's whole id."""
+    where = (
+        f"WHERE cards.question = :question AND {_WITH_DECISION[decision]} AND (:search = ''"
+        " OR instr(lower(text), lower(:search)) OR cards.id IN (SELECT card FROM answers WHERE answers.id = :search))"
+    )
+    with exam.reading() as db:
+        values = {"question": db.question(question)["id"], "search": search, "offset": offset, "limit": limit}
+        (total,) = db.run(f"SELECT count(*) FROM cards JOIN contents ON card = id {where}", values).fetchone()
+        order = "ORDER BY cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
+        cards = db.run(f"{CARDS_WITH_RESULTS} {where} {order}", values).fetchall()
+        return AnswerPage(total, [_view(db, card) for card in cards])

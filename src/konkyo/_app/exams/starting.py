@@ -1,0 +1,103 @@
+"""From a sheet's answers to cards, in a random order that is fixed before anybody sees one."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+from konkyo._app.exams.exam import Exam, Transaction, now, to_json
+from konkyo._app.exams.preparing import fitted_rubric, require_not_started
+from konkyo._app.exams.sample import draw_sample, usual_sample_size
+from konkyo._app.exams.similar import store_sketches
+from konkyo._app.exams.views import PersonMark
+from konkyo._core.records import Answer
+from konkyo._core.rubric import QuestionRubric
+from konkyo._files.rubrics import rubric_to_dict
+from konkyo._grading.scales import check_answer
+from konkyo._text.words import is_blank, language_of
+
+_TEXTS_TO_TELL_LANGUAGE = 1000
+
+
+class _Card(NamedTuple):
+    positions: list[int]
+    """Of its answers in the sheet. The first is the one whose marks, if any, it takes."""
+    by_hand: bool
+
+
+def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]:
+    """Identical answers share a card, except where the sheet itself marks them differently."""
+    by_text: dict[str, dict[str, list[int]]] = {}
+    for position in positions:
+        answer = sheet[position]
+        marking = to_json([sorted(answer.scores.items()), sorted(answer.evidence.items())]) if answer.scores else ""
+        by_text.setdefault("" if is_blank(answer.text) else answer.text, {}).setdefault(marking, []).append(position)
+    for text, markings in by_text.items():
+        unmarked, marked = markings.pop("", []), list(markings.values())
+        if marked and all(sheet[own[0]].scores == sheet[marked[0][0]].scores for own in marked):
+            marked[0] += unmarked
+        elif unmarked:
+            yield _Card(unmarked, by_hand=not text or bool(marked))
+        yield from (_Card(own, by_hand=not text) for own in marked)
+
+
+def _add_question(
+    db: Transaction, sheet: Sequence[Answer], positions: list[int], rubric: QuestionRubric, rng: random.Random
+) -> None:
+    settings, at = db.settings, now()
+    language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
+    question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
+    complete = {position for position in positions if sheet[position].scores.keys() >= rubric.criteria.keys()}
+    drawn_already = complete if settings["marks_are_random"] else set()
+    order = sorted(rng.sample(positions, len(positions)), key=lambda position: position not in drawn_already)
+    draws = {position: draw for draw, position in enumerate(order)}
+    texts, sampled_in_sheet = {}, 0
+    # Cards are numbered in the random order too, so that a number says nothing of whose answer it is.
+    for card in sorted(_cards(sheet, positions), key=lambda card: min(map(draws.__getitem__, card.positions))):
+        first, blank = sheet[card.positions[0]], is_blank(sheet[card.positions[0]].text)
+        number = db.insert(
+            "cards",
+            question=question,
+            copies=len(card.positions),
+            draw=min(draws[position] for position in card.positions),
+            blank=blank,
+            by_hand=card.by_hand,
+            done=card.positions[0] in complete,
+            version=0,
+        )
+        marks = {
+            name: asdict(PersonMark(score, _spans(first, name), settings["file"], "sheet", at))
+            for name, score in first.scores.items()
+        }
+        db.insert("contents", card=number, text=first.text, marks=to_json(marks), second=to_json(first.second_scores))
+        db.run_many(
+            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+            [
+                (p, number, sheet[p].id, draws[p], p != card.positions[0] and not sheet[p].scores)
+                for p in card.positions
+            ],
+        )
+        texts[number] = first.text
+        sampled_in_sheet += card.positions[0] in drawn_already and not blank
+    store_sketches(db, question, texts, language)
+    draw_sample(db, question, max(usual_sample_size(db, question), sampled_in_sheet))
+
+
+def _spans(answer: Answer, criterion: str) -> list[tuple[int, int]] | None:
+    return list(answer.evidence[criterion]) if criterion in answer.evidence else None
+
+
+def start_marking(exam: Exam) -> None:
+    with exam.writing() as db:
+        require_not_started(db)
+        sheet = exam.load_sheet(db)
+        rubric, rng = fitted_rubric(db.rubric, sheet), random.Random(db.settings["seed"])
+        positions: dict[str, list[int]] = {}
+        for position, answer in enumerate(sheet):
+            check_answer(answer, rubric.questions[answer.question])
+            positions.setdefault(answer.question, []).append(position)
+        db.set(started=True, rubric=to_json(rubric_to_dict(rubric)))
+        for name, own in positions.items():
+            _add_question(db, sheet, own, rubric.questions[name], rng)

@@ -1,0 +1,99 @@
+"""The routes that set an exam up, export it and delete it."""
+
+from __future__ import annotations
+
+import pathlib
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from konkyo._app.exams.exports import ExportName, export
+from konkyo._app.exams.library import safe_file_name
+from konkyo._app.exams.preparing import change_settings, exam_view
+from konkyo._app.exams.rubric_changes import Affected, change_rubric
+from konkyo._app.exams.starting import start_marking
+from konkyo._app.exams.views import ExamView
+from konkyo._app.web.bodies import FILE_BODY, ExamChanges, Exams, RawBody
+from konkyo._app.web.resources import OpenExam, TheLibrary, TheTrainer
+from konkyo._core.errors import InputError
+from konkyo._core.rubric import Rubric
+from konkyo._files.rubrics import read_rubric
+
+router = APIRouter(prefix="/exams", tags=["Exams"])
+FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
+
+
+@router.get("")
+def list_exams(library: TheLibrary) -> Exams:
+    """Every exam, the newest first."""
+    return Exams(library.summaries())
+
+
+@router.post("", status_code=201, openapi_extra=FILE_BODY)
+def create_exam(library: TheLibrary, file: FileName, body: RawBody) -> ExamView:
+    """Upload a sheet as the body. The reply's `preview` says how it was read."""
+    return exam_view(library.create(file, body))
+
+
+@router.get("/{exam_id}")
+def get_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
+    """The settings, the rubric and each question's progress."""
+    trainer.check(exam.id)
+    return exam_view(exam)
+
+
+@router.patch("/{exam_id}")
+def change_exam(exam: OpenExam, trainer: TheTrainer, changes: ExamChanges) -> ExamView:
+    """Change settings. Another model or budget withdraws the automatic marks and their audit."""
+    change_settings(exam, **dict(changes))
+    return get_exam(exam, trainer)
+
+
+@router.delete("/{exam_id}", status_code=204)
+def delete_exam(exam_id: str, library: TheLibrary, trainer: TheTrainer) -> None:
+    """Delete the exam for good, with its sheet, marks, history and models."""
+    with trainer.keeping_off(exam_id):
+        library.delete(exam_id)
+
+
+def _rubric_in(body: bytes, name: str, folder: pathlib.Path) -> Rubric:
+    """By way of a file, whose reader knows the encodings that rubrics are saved in."""
+    with TemporaryDirectory(prefix="rubric-", dir=folder) as scratch:
+        path = pathlib.Path(scratch, name)
+        path.write_bytes(body)
+        try:
+            return read_rubric(path)
+        except InputError as error:
+            raise InputError(*(text.replace(str(path), name) for text in (error.message, error.message_ja))) from None
+
+
+@router.put("/{exam_id}/rubric", openapi_extra=FILE_BODY)
+def replace_rubric(
+    exam: OpenExam,
+    trainer: TheTrainer,
+    body: RawBody,
+    file: FileName = "rubric",
+    marks: Annotated[Affected | None, Query(description="What happens to the marks on a changed criterion.")] = None,
+) -> ExamView:
+    """Send a rubric in YAML or JSON as the body.
+
+    If it changes a criterion that has marks, the reply is 409 `marks_affected` until `marks` is given. With `keep`,
+    only marks that are off the new scale are reopened.
+    """
+    change_rubric(exam, _rubric_in(body, safe_file_name(file), exam.folder), marks)
+    return get_exam(exam, trainer)
+
+
+@router.post("/{exam_id}/start")
+def start_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
+    """Fix how the sheet is read, and draw each question's random sample."""
+    start_marking(exam)
+    return get_exam(exam, trainer)
+
+
+@router.get("/{exam_id}/exports/{name}", response_class=Response)
+def export_exam(exam: OpenExam, name: ExportName, language: Literal["ja", "en"] | None = None) -> Response:
+    """Download a file. An answer that is left for a person has no mark in it."""
+    headers = {"content-disposition": f'attachment; filename="{name}"'}
+    return Response(export(exam, name, language), headers=headers, media_type="application/octet-stream")

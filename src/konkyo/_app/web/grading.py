@@ -1,0 +1,104 @@
+"""`POST /v1/grade`: instant marks from a saved model."""
+
+from __future__ import annotations
+
+import json
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from konkyo._app.exams.errors import ConflictError
+from konkyo._app.web.bodies import GradeReply, RawBody
+from konkyo._app.web.errors import refusal
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer
+from konkyo._files import answer_from_record
+from konkyo._files.layout.identity import repeated_id
+from konkyo._grading.grader import Grader
+
+MOST_ANSWERS = 1000
+_EXAMPLE = {"answers": [{"id": "001", "question": "q1", "text": "気圧が低いから。"}]}
+_SHEET_RECORD = {
+    "type": "object",
+    "title": "SheetRecord",
+    "required": ["text"],
+    "properties": {name: {"type": "string"} for name in ("id", "question", "text")}
+    | {"scores": {"type": "object", "additionalProperties": {"type": "number"}}},
+}
+_REQUEST = {
+    "type": "object",
+    "required": ["answers"],
+    "properties": {"answers": {"type": "array", "items": _SHEET_RECORD, "maxItems": MOST_ANSWERS}},
+}
+
+
+@dataclass(frozen=True)
+class Service:
+    """A model, with the options that `konkyo grade` would be given."""
+
+    grader: Grader
+    budget: Budget
+    method: str | None = None
+    _turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def grade(self, answers: list[Answer]) -> list[dict[str, Any]]:
+        # An encoder's tokeniser cannot serve two threads at once.
+        with self._turn:
+            return [r.to_record() for r in self.grader.grade(answers, budget=self.budget, method=self.method)]
+
+
+def _records(body: bytes) -> list[object]:
+    try:
+        request = json.loads(body)
+    except (ValueError, RecursionError):
+        request = None
+    if not isinstance(request, dict) or not isinstance(records := request.get("answers"), list):
+        shape = '{"answers": [{"text": "…"}]}'
+        raise InputError(
+            f"The body must be JSON that looks like {shape}.", f"本文は {shape} の形の JSON にしてください。"
+        )
+    return records
+
+
+def _answers(records: list[object]) -> list[Answer]:
+    """By the reader that `konkyo grade` uses, so that the two cannot differ."""
+    answers: dict[tuple[str, str], Answer] = {}
+    for index, record in enumerate(records):
+        try:
+            answer = answer_from_record(record, f"answers[{index}]", str(index + 1))
+        except RecursionError:
+            raise InputError(f"answers[{index}] is nested too deeply. Send a flat record.") from None
+        if answers.setdefault((answer.question, answer.id), answer) is not answer:
+            raise repeated_id(answer.question, answer.id, in_table=False)
+    return list(answers.values())
+
+
+def grading_routes(service: Service | None) -> APIRouter:
+    router = APIRouter(tags=["Instant feedback"])
+    request_body = {"required": True, "content": {"application/json": {"schema": _REQUEST, "example": _EXAMPLE}}}
+
+    @router.post("/grade", response_model=GradeReply, openapi_extra={"requestBody": request_body})
+    def grade(body: RawBody) -> Response:
+        """Mark answers with the model given to `--grader`, as `konkyo grade` would. Nothing is stored.
+
+        Under the decision `review` the scores are only a suggestion.
+        """
+        records = _records(body)
+        if len(records) > MOST_ANSWERS:
+            message = f"There are {len(records):,} answers, and the limit is {MOST_ANSWERS:,}. Send them in parts."
+            return refusal(
+                413, "too_large", message, f"答案は一度に {MOST_ANSWERS:,} 件までです。分けて送ってください。"
+            )
+        if service is None:
+            raise ConflictError(
+                "no_grader",
+                "This server has no model. Start it with `konkyo serve --grader MODEL`.",
+                "モデルが読み込まれていません。konkyo serve --grader MODEL で起動してください。",
+            )
+        reply = json.dumps({"results": service.grade(_answers(records))}, ensure_ascii=False)
+        return Response(reply, media_type="application/json")
+
+    return router

@@ -1,0 +1,105 @@
+"""The routes that a marker uses."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from konkyo._app.exams import audit
+from konkyo._app.exams.marking import Seen, save_marks, undo
+from konkyo._app.exams.preparing import change_question
+from konkyo._app.exams.progress import question_progress
+from konkyo._app.exams.showing import answer_view, list_answers
+from konkyo._app.exams.views import AnswerPage, AnswerView, Next, QuestionProgress
+from konkyo._app.web.bodies import LARGEST_NUMBER, NewAudit, NewMarks, QuestionChanges, Saved
+from konkyo._app.web.resources import Number, OpenExam, TheDesk, TheTrainer
+from konkyo._core.records import Decision
+
+router = APIRouter(prefix="/exams/{exam_id}", tags=["Marking"])
+_Whole = Annotated[int, Field(ge=0, le=LARGEST_NUMBER)]
+
+
+@router.get("/questions/{question}")
+def get_question(exam: OpenExam, trainer: TheTrainer, question: Number) -> QuestionProgress:
+    """How far a question has come. Questions are numbered from 1."""
+    with exam.reading() as db:
+        progress = question_progress(db, question)
+    if progress.learning:
+        trainer.check(exam.id)
+    return progress
+
+
+@router.patch("/questions/{question}")
+def change_question_settings(
+    exam: OpenExam, trainer: TheTrainer, question: Number, changes: QuestionChanges
+) -> QuestionProgress:
+    """Enlarge the random sample, or leave every answer to a person. Either withdraws the model and its audit."""
+    change_question(exam, question, sample_size=changes.sample_size, allow_automatic=changes.allow_automatic)
+    return get_question(exam, trainer, question)
+
+
+@router.get("/questions/{question}/next")
+def next_answer(
+    exam: OpenExam,
+    trainer: TheTrainer,
+    desk: TheDesk,
+    question: Number,
+    marker: Annotated[str, Query(max_length=100, description="Different markers get different answers.")] = "",
+    skip: Annotated[list[_Whole] | None, Query(max_length=500, description="Answers to put off.")] = None,
+) -> Next:
+    """The answer to mark now: the random sample first, then the least sure, then the audit."""
+    found = desk.next_for(exam, question, marker, skip or ())
+    if found.progress.learning:
+        trainer.check(exam.id)
+    return found
+
+
+@router.get("/questions/{question}/answers")
+def find_answers(
+    exam: OpenExam,
+    question: Number,
+    decision: Decision | None = None,
+    search: Annotated[str, Query(max_length=200, description="Words in the text, or a student's whole id.")] = "",
+    offset: _Whole = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+) -> AnswerPage:
+    """A page of a question's answers, the latest marked first."""
+    return list_answers(exam, question, decision, search, offset, limit)
+
+
+@router.post("/questions/{question}/audit", status_code=201)
+def start_audit(exam: OpenExam, trainer: TheTrainer, question: Number, wanted: NewAudit) -> QuestionProgress:
+    """Stop retraining, and draw automatic marks at random for `next` to hand out blind."""
+    audit.start_audit(exam, question, wanted.size)
+    return get_question(exam, trainer, question)
+
+
+@router.delete("/questions/{question}/model")
+def withdraw_model(exam: OpenExam, trainer: TheTrainer, question: Number) -> QuestionProgress:
+    """Withdraw the automatic marks and their audit, and learn again from the marks so far."""
+    audit.learn_afresh(exam, question)
+    return get_question(exam, trainer, question)
+
+
+@router.get("/answers/{answer}")
+def get_answer(exam: OpenExam, answer: Number) -> AnswerView:
+    """One answer, with its marks or suggestion."""
+    with exam.reading() as db:
+        return answer_view(db, answer)
+
+
+@router.post("/marks", status_code=201)
+def save(exam: OpenExam, trainer: TheTrainer, marks: NewMarks) -> Saved:
+    """Save a person's marks. If any of the answers has changed since its `version`, the reply is 409 `conflict`."""
+    together = [Seen(other.answer, other.version) for other in marks.together]
+    action = save_marks(exam, Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together)
+    trainer.check(exam.id)
+    return Saved(action)
+
+
+@router.delete("/marks/{saved}")
+def undo_save(exam: OpenExam, saved: Number) -> AnswerView:
+    """Undo a save, unless its answers have changed since. The reply is the answer as it was before."""
+    return get_answer(exam, undo(exam, saved))

@@ -1,0 +1,27 @@
+"""Files to answers, and results to files."""
+
+from konkyo._files.formats.records import answer_from_record
+from konkyo._files.layout.columns import Column
+from konkyo._files.options import ReadOptions
+from konkyo._files.reading import load_sheet, open_stream, read_sheet, stream_answers
+from konkyo._files.results.gradebook import GRADEBOOK_SUFFIXES, write_gradebook
+from konkyo._files.results.writing import SHEET_SUFFIXES, output_suffix, write_results, write_sheet
+from konkyo._files.sheet import Sheet, SheetStream
+
+__all__ = [
+    "GRADEBOOK_SUFFIXES",
+    "SHEET_SUFFIXES",
+    "Column",
+    "ReadOptions",
+    "Sheet",
+    "SheetStream",
+    "answer_from_record",
+    "load_sheet",
+    "open_stream",
+    "output_suffix",
+    "read_sheet",
+    "stream_answers",
+    "write_gradebook",
+    "write_results",
+    "write_sheet",
+]

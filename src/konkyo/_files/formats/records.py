@@ -1,0 +1,208 @@
+"""One JSON sheet record, checked and turned into an answer."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span, plain_number
+from konkyo._files.layout.headers import fold, meaning_of
+from konkyo._files.limits import MAX_SCORE, check_answer_length, located, shown
+from konkyo._files.quotations import read_quotations
+from konkyo._files.scores import NUMBERS
+
+_UNMARKED_KEYS = frozenset(("id", "question", "text"))
+_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked"))
+_KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
+    """Raises InputError, with `origin` in front, unless `record` is a valid sheet record."""
+    try:
+        return parse_record(record, origin, default_id)
+    except InputError as error:
+        raise located(error, origin) from None
+
+
+def wrong_shape(key: str, value: object, example: str) -> InputError:
+    return InputError(
+        f"{key} is {shown(json.dumps(value, ensure_ascii=False, default=str))[1:-1]}, but must look like {example}.",
+        f"{key} の形式が違います（{shown(value)}）。{example} の形にしてください。",
+    )
+
+
+def parse_record(record: object, origin: str, default_id: str) -> Answer:
+    if not isinstance(record, dict):
+        raise wrong_shape("the record", record, '{"text": "…"}')
+    if not record.keys() <= _KEYS:
+        record = _with_standard_keys(record)
+    if "text" not in record:
+        raise InputError(
+            'the record has no "text". Put the answer under that key.',
+            '"text" がありません。解答をこのキーに入れてください。',
+        )
+    text = "" if record["text"] is None else _string(record["text"], '"text"')
+    check_answer_length(text)
+    identifier = _name(record.get("id"), '"id"') or default_id
+    question = _name(record.get("question"), '"question"') or DEFAULT_QUESTION
+    if record.keys() <= _UNMARKED_KEYS:  # The usual case in a very long sheet.
+        return Answer(id=identifier, question=question, text=text, origin=origin)
+    evidence = _by_criterion(record, "evidence", '{"A": [[0, 5]]}')
+    words, picked = record.get("words"), record.get("picked")
+    if not isinstance(picked, bool | None):
+        raise wrong_shape('"picked"', picked, "true or false")
+    return Answer(
+        id=identifier,
+        question=question,
+        text=text,
+        scores=_scores(record, "scores"),
+        second_scores=_scores(record, "second_scores"),
+        evidence={name: spans for name, value in evidence.items() if (spans := _evidence(value, text)) is not None},
+        words=None if words is None else _words(words, text),
+        extra=_extra(record.get("extra")),
+        picked=bool(picked),
+        origin=origin,
+    )
+
+
+@lru_cache(maxsize=1024)
+def _standard_key(key: str) -> tuple[str, str]:
+    """The key of the sheet record that `key` stands for, if any, and its criterion."""
+    for standard in _KEYS:
+        if fold(key) == fold(standard):
+            return standard, ""
+    meaning = meaning_of(key)
+    if meaning.kind in _KEY_OF_KIND:
+        return _KEY_OF_KIND[meaning.kind], meaning.subject
+    return meaning.kind if meaning.kind in _KEYS and not meaning.subject else "", ""
+
+
+def _with_standard_keys(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Read keys as the headers of a table are read: "Answer" is the text, and "A_score" criterion A's mark."""
+    if "decision" in record and "criteria" in record:
+        raise InputError(
+            "this is a file of Konkyo's results. Give the sheet of answers instead.",
+            "これは Konkyo の採点結果のファイルです。解答のシートを指定してください。",
+        )
+    standard = {key: value for key, value in record.items() if key in _KEYS}
+    extra = _extra(standard.get("extra"))
+    criteria: dict[str, dict[str, Any]] = {}
+    aliases: dict[str, str] = {}
+    for key, value in record.items():
+        if key in _KEYS:
+            continue
+        target, criterion = _standard_key(key)
+        if not target or target in record:
+            extra[key] = value
+        elif criterion:
+            criteria.setdefault(target, {})[criterion] = value
+        elif target in aliases and target != "id":
+            both = f"{shown(aliases[target])}, {shown(key)}"
+            raise InputError(
+                f'either of {both} could be "{target}". Give the right one that name.',
+                f'{both} のどちらが "{target}" か判別できません。正しい方のキーをその名前にしてください。',
+            )
+        else:
+            aliases[target] = key
+            standard.setdefault(target, value)
+    # Beside criteria, a plain score is their total.
+    extra |= {aliases[target]: standard[target] for target in criteria if target in aliases}
+    return standard | criteria | {"extra": _extra(standard.get("extra")) | extra}
+
+
+def _string(value: object, key: str) -> str:
+    if not isinstance(value, str):
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
+            return str(value if isinstance(value, int) else plain_number(value))
+        raise wrong_shape(key, value, 'a string, "…"')
+    if not value.isascii() and _SURROGATE.search(value):
+        raise InputError(
+            f"{key} holds half of a character (a lone surrogate). Remove it, or export the file again.",
+            f"{key} に壊れた文字（対になっていないサロゲート）があります。取り除くか、書き出し直してください。",
+        )
+    return value
+
+
+def _name(value: object, key: str) -> str:
+    return "" if value is None else _string(value, key).strip()
+
+
+def _by_criterion(record: Mapping[str, Any], key: str, example: str) -> dict[str, Any]:
+    value = record.get(key)
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        return {} if value == [] else {LONE_CRITERION: value}
+    named = {_name(name, "a criterion"): item for name, item in value.items()}
+    if "" in named or len(named) < len(value):
+        raise wrong_shape(f'"{key}"', value, example)
+    return named
+
+
+def _scores(record: Mapping[str, Any], key: str) -> dict[str, float]:
+    scores = {}
+    for criterion, value in _by_criterion(record, key, '{"A": 2}').items():
+        if isinstance(value, str):
+            value = NUMBERS.read(value)
+        if value is None:
+            continue
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= MAX_SCORE:
+            raise wrong_shape(f"the score of {shown(criterion)}", value, "a number, 2 or 0.5")
+        scores[criterion] = plain_number(value)
+    return scores
+
+
+def _evidence(value: object, text: str) -> tuple[Span, ...] | None:
+    if isinstance(value, str):
+        return read_quotations(value, text) if value.strip() else None
+    return None if value is None else checked_spans(value, len(text))
+
+
+def checked_spans(value: object, length: int) -> tuple[Span, ...]:
+    if not isinstance(value, list | tuple):
+        raise wrong_shape("a list of spans", value, "[[0, 5]]")
+    spans = []
+    for span in value:
+        if not isinstance(span, list | tuple) or len(span) != 2 or not all(map(_is_whole, span)):
+            raise wrong_shape("a span", span, "[0, 5]")
+        start, end = int(span[0]), int(span[1])
+        if not 0 <= start < end <= length:
+            raise InputError(
+                f"the span [{start}, {end}] is empty or outside the text, which has {length} characters. "
+                "Count code points from 0, with the end left out.",
+                f"範囲 [{start}, {end}] が空か、解答（{length} 文字）の外にあります。"
+                "0 から数え、終わりの位置は含めないでください。",
+            )
+        spans.append((start, end))
+    return tuple(spans)
+
+
+def _is_whole(value: object) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
+def _words(value: object, text: str) -> tuple[Span, ...]:
+    words = checked_spans(value, len(text))
+    if any(word[0] < before[1] for before, word in pairwise(words)):
+        raise wrong_shape('"words"', value, "[[0, 2], [2, 3]], in order and without overlap")
+    return words
+
+
+def _extra(value: object) -> dict[str, str]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        value = {"extra": value}
+    return {
+        _string(key, "a key"): _string(
+            item if isinstance(item, str) else json.dumps(item, ensure_ascii=False), "a value"
+        )
+        for key, item in value.items()
+        if item is not None
+    }

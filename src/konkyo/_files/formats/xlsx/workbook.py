@@ -1,0 +1,252 @@
+"""Reading .xlsx.
+
+openpyxl is not used for this: it leaves "_x000D_" in text, cannot tell a formula with no saved value from an empty
+cell, and builds whatever a small hostile file describes.
+"""
+
+from __future__ import annotations
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from xml.parsers import expat
+
+from konkyo._core.errors import InputError
+from konkyo._files.formats.xlsx.cell_text import number_text, unescaped
+from konkyo._files.formats.xlsx.xml_stream import XmlReader
+from konkyo._files.layout.columns import Row, column_index
+from konkyo._files.layout.odd_rows import UNCALCULATED
+from konkyo._files.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, too_large
+
+LAST_ROW = 1_048_576
+_REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, OSError, RuntimeError,
+    OverflowError,
+)  # fmt: skip
+
+
+@contextmanager
+def refusing_damage(*, while_writing: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        if while_writing and isinstance(error, OSError):
+            raise  # A full disk is no fault of the workbook.
+        raise InputError(
+            "the workbook is damaged, or is not an .xlsx file. Open it in a spreadsheet program and save it as .xlsx.",
+            "ブックが壊れているか、.xlsx ではありません。表計算ソフトで開き、.xlsx で保存し直してください。",
+        ) from error
+
+
+class _Strings(XmlReader):
+    """Gathers the text of strings and values."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self.runs: list[str] = []
+
+    def text(self, text: str) -> None:
+        # rPh holds the furigana that Japanese Excel stores beside what was typed.
+        if self.path[-1] in ("t", "v") and "rPh" not in self.path:
+            self.pieces.append(text)
+
+    def end_run(self) -> None:
+        if self.pieces:
+            self.runs.append("".join(self.pieces))
+            self.pieces = []
+
+    def take_text(self) -> str:
+        self.end_run()
+        text, self.runs = unescaped(self.runs), []
+        return text
+
+
+class _Elements(XmlReader):
+    """The attributes of the elements with certain parents, for the small parts of a workbook."""
+
+    def __init__(self, *parents: str) -> None:
+        super().__init__()
+        self.under: dict[str, list[dict[str, str]]] = {parent: [] for parent in parents}
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if len(self.path) > 1 and (found := self.under.get(self.path[-2])) is not None:
+            found.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
+            if len(found) > 100_000:
+                raise ValueError("more elements than a spreadsheet program writes")
+
+
+class _SharedStrings(_Strings):
+    def __init__(self) -> None:
+        super().__init__()
+        self.strings: list[str] = []
+
+    def end(self, name: str) -> None:
+        if name == "t":
+            self.end_run()
+        elif name == "si":
+            self.strings.append(self.take_text())
+
+
+class _Cells(_Strings):
+    def __init__(self, book: Workbook) -> None:
+        super().__init__()
+        self.book = book
+        self.rows: dict[int, list[str]] = {}
+        self.number, self.column = 0, -1
+        self.cell: dict[str, str] = {}
+        self.is_formula = False
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if name == "c":
+            self.cell, self.is_formula, self.pieces, self.runs = attributes, False, [], []
+            self.column = position(attributes["r"])[1] if "r" in attributes else self.column + 1
+        elif name == "f":
+            self.is_formula = True
+        elif name == "row" and self.path[-2:-1] == ["sheetData"]:
+            number = int(attributes.get("r", self.number + 1))
+            if not self.number < number <= LAST_ROW:
+                raise ValueError("rows out of order")
+            self.number, self.column = number, -1
+        elif name == "mergeCell":
+            self._fill_down(attributes["ref"])
+
+    def end(self, name: str) -> None:
+        if name == "t":
+            self.end_run()
+        elif name == "c" and (text := self._value(self.take_text())):
+            self._put(self.number, self.column, text)
+
+    def _value(self, stored: str) -> str:
+        kind = self.cell.get("t", "n")
+        if not stored:
+            return UNCALCULATED if self.is_formula and kind != "str" else ""
+        if kind == "s":
+            return self.book.strings[abs(int(stored))]
+        if kind == "b":
+            return "FALSE" if stored.strip() in ("0", "false") else "TRUE"
+        if kind == "n":
+            return number_text(stored, self.book.formats.get(self.cell.get("s", "0"), ""), self.book.from_1904)
+        return stored
+
+    def _put(self, number: int, column: int, text: str) -> None:
+        cells = self.rows.setdefault(number, [])
+        # A long string counts as many cells: a small file can repeat one without end.
+        self.book.size += max(1, column + 1 - len(cells)) + len(text) // 20
+        if column >= MAX_COLUMNS or self.book.size > MAX_CELLS:
+            raise too_large("the worksheet", "シートの大きさ", f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells")
+        cells.extend([""] * (column + 1 - len(cells)))
+        cells[column] = text
+
+    def _fill_down(self, reference: str) -> None:
+        """A class or question that is merged down several rows belongs to each."""
+        (top, column), (bottom, _) = position(reference), position(reference.rpartition(":")[2])
+        text = "".join(self.rows.get(top, [])[column : column + 1])
+        for number in range(top + 1, min(bottom, self.number) + 1) if text else ():
+            self.book.size += 1
+            if number in self.rows or self.book.size > MAX_CELLS:
+                self._put(number, column, text)
+
+
+def position(reference: str) -> tuple[int, int]:
+    """Read "B5" as row 5 and column 1."""
+    match = _REFERENCE.match(reference)
+    if not match:
+        raise ValueError(reference)
+    return int(match[2]), column_index(match[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Worksheet:
+    name: str
+    is_hidden: bool
+    part: str
+    """Its file within the workbook."""
+    styles_part: str | None
+    table_parts: frozenset[str]
+    has_macros: bool
+    """Such a workbook cannot be saved as .xlsx."""
+    workbook: bytes
+
+
+class Workbook:
+    """Use it inside `refusing_damage`."""
+
+    def __init__(self, data: bytes) -> None:
+        self._archive = zipfile.ZipFile(io.BytesIO(data))
+        parts = self._archive.infolist()
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            raise too_large("the unpacked workbook", "展開後のブックの大きさ", f"{MAX_UNPACKED_BYTES // MEGABYTE} MB")
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise ValueError("a compression that workbooks do not use")
+        self.size = 0
+        """The cells read so far, in all worksheets."""
+        self._names = set(self._archive.namelist())
+        main = dict(self._related("").values())["officeDocument"]
+        related = self._related(main)
+        by_kind = dict(related.values())
+        book = self._elements(main, "workbook", "sheets")
+        self.from_1904 = any(element.get("date1904") in ("1", "true") for element in book["workbook"])
+        types = self._elements("[Content_Types].xml", "Types")["Types"]
+        has_macros = any("macroEnabled" in entry.get("ContentType", "") for entry in types)
+        self.worksheets = [
+            Worksheet(
+                name=sheet["name"],
+                is_hidden=sheet.get("state", "visible") != "visible",
+                part=part,
+                styles_part=by_kind.get("styles"),
+                table_parts=frozenset(table for kind, table in self._related(part).values() if kind == "table"),
+                has_macros=has_macros,
+                workbook=data,
+            )
+            for sheet in book["sheets"]
+            for kind, part in [related[sheet["id"]]]
+            if kind == "worksheet"
+        ]
+        if not self.worksheets or len({sheet.part for sheet in self.worksheets}) < len(self.worksheets):
+            raise ValueError("no worksheets, or one listed twice")
+        strings = _SharedStrings()
+        if "sharedStrings" in by_kind:
+            strings.read(self._archive.open(by_kind["sharedStrings"]))
+        self.strings = strings.strings
+        self.formats = self._number_formats(by_kind["styles"]) if "styles" in by_kind else {}
+
+    def _elements(self, part: str, *parents: str) -> dict[str, list[dict[str, str]]]:
+        elements = _Elements(*parents)
+        elements.read(self._archive.open(part))
+        return elements.under
+
+    def _related(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and the file of each part that `part` refers to, by id."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        links = self._elements(listing, "Relationships")["Relationships"] if listing in self._names else []
+        return {
+            link["Id"]: (
+                posixpath.basename(link["Type"]),
+                posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/"),
+            )
+            for link in links
+        }
+
+    def _number_formats(self, part: str) -> dict[str, str]:
+        """By style. Every built-in date or time format is given as "ymd", which is all that reading needs."""
+        styles = self._elements(part, "numFmts", "cellXfs")
+        dates = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59))
+        codes = {str(number): "ymd" for number in dates} | {"9": "0%", "10": "0%"}
+        codes |= {code["numFmtId"]: code["formatCode"] for code in styles["numFmts"]}
+        return {str(at): codes.get(style.get("numFmtId", ""), "") for at, style in enumerate(styles["cellXfs"])}
+
+    def rows(self, worksheet: Worksheet) -> list[Row]:
+        """The rows that hold anything."""
+        cells = _Cells(self)
+        cells.read(self._archive.open(worksheet.part))
+        return list(cells.rows.items())

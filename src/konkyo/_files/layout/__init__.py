@@ -1,0 +1,1 @@
+"""Which row and column of a table holds what."""

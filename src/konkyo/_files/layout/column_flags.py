@@ -1,0 +1,75 @@
+"""The flags that name columns, applied over what the headers seem to mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from konkyo._core.errors import InputError
+from konkyo._files.layout.columns import column_index, column_letter
+from konkyo._files.layout.headers import Kind, Meaning, fold
+from konkyo._files.limits import shown
+from konkyo._files.options import ReadOptions
+
+
+def listed(headers: Sequence[str], indexes: Sequence[int] | None = None) -> str:
+    """Columns for a message, each with the letter that a flag can use."""
+    indexes = [index for index, header in enumerate(headers) if header] if indexes is None else indexes
+    names = [f"{shown(headers[index], 40)} ({column_letter(index)})" for index in indexes[:12]]
+    return ", ".join(names) + (", …" if indexes[12:] else "")
+
+
+def _matching(name: str, headers: Sequence[str]) -> list[int]:
+    exact = [index for index, header in enumerate(headers) if header == name]
+    alike = [index for index, header in enumerate(headers) if fold(header) == fold(name) != ""]
+    lettered = [column_index(name)] if re.fullmatch("[A-Z]{1,3}", name) else []
+    return exact or alike or [index for index in lettered if index < len(headers)]
+
+
+def find_column(name: str, headers: Sequence[str], flag: str) -> int:
+    found = _matching(name.strip(), headers)
+    if len(found) > 1:
+        raise InputError(
+            f"{flag} {shown(name)} fits several columns: {listed(headers, found)}. Give the letter of one.",
+            f"{flag} {shown(name)} に当たる列が複数あります: {listed(headers, found)}。列の記号で指定してください。",
+        )
+    if not found:
+        raise InputError(
+            f"{flag} {shown(name)} is not a column. Give a header or a letter from: {listed(headers)}.",
+            f"{flag} {shown(name)} という列はありません。次の見出しか列の記号を指定してください: {listed(headers)}。",
+        )
+    return found[0]
+
+
+def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: ReadOptions) -> list[Meaning]:
+    """A flag replaces every guess of its kind."""
+    flags: list[tuple[str, Kind, Sequence[str], tuple[Kind, ...]]] = [
+        ("--id-column", "id", options.id_columns, ("id",)),
+        ("--question-column", "question", [options.question_column or ""], ("question", "prompt")),
+        ("--text-column", "text", options.text_columns, ()),
+        ("--score-column", "score", options.score_columns, ("score", "grade", "total")),
+        ("--evidence-column", "evidence", options.evidence_columns, ("evidence",)),
+        ("--second-score-column", "second", options.second_score_columns, ("second",)),
+        ("--ignore-column", "other", options.ignore_columns, ()),
+    ]
+    chosen: dict[int, Meaning] = {}
+    replaced: set[Kind] = set()
+    for flag, kind, values, guesses in flags:
+        for value in filter(None, values):
+            subject, _, name = ("", "", value) if "=" not in value or value in headers else value.partition("=")
+            index = find_column(name, headers, flag)
+            if index in chosen:
+                raise InputError(
+                    f"{listed(headers, [index])} is named twice, the second time by {flag}. Give it one role.",
+                    f"{listed(headers, [index])} が {flag} で重ねて指定されています。役割は一つにしてください。",
+                )
+            if not subject and meanings[index].kind in (kind, *guesses):
+                subject = meanings[index].subject
+            elif not subject and len(values) > 1:
+                subject = headers[index] or column_letter(index)
+            chosen[index] = Meaning(kind, subject.strip(), flagged=True)
+            replaced.update(guesses)
+    return [
+        chosen.get(index, Meaning("other") if meaning.kind in replaced else meaning)
+        for index, meaning in enumerate(meanings)
+    ]

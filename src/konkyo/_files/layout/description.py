@@ -1,0 +1,49 @@
+"""A layout in one line, so that a wrong guess is seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from konkyo._files.layout.columns import Layout, Role
+from konkyo._files.layout.lms_exports import CANVAS
+from konkyo._files.limits import shown
+from konkyo._files.scores import Notation
+
+_ROLES: dict[Role, tuple[str, str]] = {
+    "id": ("ids", "ID"),
+    "question": ("questions", "設問"),
+    "text": ("answers", "解答"),
+    "score": ("scores", "得点"),
+    "second_score": ("second scores", "第二採点"),
+    "evidence": ("evidence", "根拠"),
+    "carried": ("not used", "使わない列"),
+}
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(shown(name, 24) for name in names[:4]) + (f" +{len(names) - 4}" if names[4:] else "")
+
+
+def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str, str]:
+    """In English and in Japanese."""
+    parts = [(f"{layout.export} export", f"{layout.export} の書き出し")] if layout.export else []
+    if layout.header_row > 1:
+        parts.append((f"header in row {layout.header_row}", f"見出しは {layout.header_row} 行目"))
+    columns = layout.columns()
+    for role, (english, japanese) in _ROLES.items():
+        names = [c.header or c.letter for c in columns if c.role == role and (c.header or role != "carried")]
+        if names:
+            parts.append((f"{english} {_some(names)}", f"{japanese}は {_some(names)}"))
+        elif role == "id":
+            parts.append(("ids counted from 1", "ID は 1 からの連番"))
+        elif role == "score":
+            parts.append(("no score column", "得点の列なし"))
+    for grades in dict.fromkeys(notation.describe() for notation in notations if notation.points):
+        parts.append((f"grades {grades}", f"評価は {grades}"))
+    if layout.export == CANVAS:
+        parts.append(
+            ("every 0 is taken as a mark, so empty any that is not yet one", "0 はすべて採点済みとして扱います")
+        )
+    if layout.results:
+        parts.append(("earlier automatic marks left out", "前回の自動採点は読み込まず"))
+    return "; ".join(part[0] for part in parts), "、".join(part[1] for part in parts)

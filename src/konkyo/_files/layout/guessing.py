@@ -1,0 +1,89 @@
+"""From headers and a sample of rows to a layout. Where two readings are possible, it refuses and names the flag."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from konkyo._files.layout.answer_columns import answer_columns, settle_by_cells, without_numeric_questions
+from konkyo._files.layout.column_flags import apply_flags, find_column
+from konkyo._files.layout.columns import Layout, Row, TableSample, cell_at
+from konkyo._files.layout.header_row import find_header
+from konkyo._files.layout.headers import Kind, Meaning, fold, meaning_of, names_a_person
+from konkyo._files.layout.lms_exports import read_export
+from konkyo._files.layout.mark_columns import attach_marks
+from konkyo._files.layout.result_headers import attach_results
+from konkyo._files.options import ReadOptions
+
+
+def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
+    header_row, headers = find_header(sample, options)
+    table = TableSample.of(headers, [cells for number, cells in sample if number > header_row])
+    if export := read_export(headers):
+        meanings = without_numeric_questions(export[1], table)
+    else:
+        meanings = settle_by_cells([meaning_of(header) for header in headers], table)
+    meanings = apply_flags(_with_student_columns(meanings, table), headers, options)
+    questions = answer_columns(meanings, table)
+    attach_marks(questions, meanings, table)
+    if options.text_columns:
+        questions = [question for question in questions if meanings[question.text].flagged]
+    attach_results(questions, meanings)
+    ids = [find_column(name, headers, "--id-column") for name in options.id_columns]
+    return Layout(
+        header_row=header_row,
+        headers=headers,
+        ids=ids or _id_columns(meanings, table.values),
+        question_names=_question_columns(meanings, table) if len(questions) == 1 else [],
+        questions=questions,
+        results=_of_kind(meanings, "result"),
+        export=export[0] if export else "",
+    )
+
+
+def _of_kind(meanings: Sequence[Meaning], kind: Kind) -> list[int]:
+    return [index for index, meaning in enumerate(meanings) if meaning.kind == kind]
+
+
+def _with_student_columns(meanings: list[Meaning], table: TableSample) -> list[Meaning]:
+    """Just before the class, "Grade" is a school year; and "Student" is an id where it holds numbers."""
+    for index, (header, values) in enumerate(zip(table.headers, table.values, strict=True)):
+        if fold(header) == "grade" and Meaning("class") in meanings[index + 1 : index + 2]:
+            meanings[index] = Meaning("year")
+        is_coded = bool(values) and all(re.search(r"\d", cell) for cell in values)
+        is_person = names_a_person(header) and not re.search("name|名", header, re.I)
+        if meanings[index].kind == "name" and is_person and is_coded and not _of_kind(meanings, "id"):
+            meanings[index] = Meaning("id")
+    return meanings
+
+
+def _id_columns(meanings: Sequence[Meaning], values: Sequence[Sequence[str]]) -> list[int]:
+    def usable(kind: Kind) -> list[int]:
+        return [index for index in _of_kind(meanings, kind) if values[index]]
+
+    def most_distinct(indexes: Sequence[int]) -> list[int]:
+        return sorted(indexes, key=lambda index: (-len(values[index]), -len(set(values[index]))))[:1]
+
+    classes = usable("year")[:1] + usable("class")[:1]
+    if ids := most_distinct(usable("id")):
+        return ids
+    if classes and usable("number"):
+        # A running number may stand before the class; the number within the class comes after it.
+        return [*classes, next((index for index in usable("number") if index > classes[-1]), usable("number")[0])]
+    return most_distinct(usable("number")) or most_distinct(usable("account"))
+
+
+def _question_columns(meanings: Sequence[Meaning], table: TableSample) -> list[int]:
+    """One column, or several that only together tell questions apart, as 大問 and 小問 do."""
+    values = table.values
+    named = [index for index in _of_kind(meanings, "question") if values[index] or meanings[index].flagged]
+    columns = named or [index for index in _of_kind(meanings, "prompt") if len(set(values[index])) > 1][:1]
+    if len(columns) < 2:
+        return columns
+    together = {tuple(cell_at(cells, index).strip() for index in columns) for cells in table.rows}
+    enough = [index for index in columns if len(set(values[index])) == sum(map(all, together))]
+    # Of an id and a wording that say the same, the id is the better name.
+    is_wording = {index: max(map(len, values[index])) > 20 for index in columns}
+    return sorted(enough, key=lambda index: sum(map(len, values[index])))[:1] or (
+        [index for index in columns if not is_wording[index]] or columns
+    )

@@ -1,0 +1,46 @@
+"""Keeping ids unique within a question."""
+
+from __future__ import annotations
+
+from konkyo._core.errors import InputError
+from konkyo._files.limits import shown
+
+
+class SeenIds:
+    """Remembers 64-bit hashes in a flat table: 16 MB for a million answers, where a set of ids takes over 100."""
+
+    def __init__(self) -> None:
+        self._slots = memoryview(bytearray(8 * 1024)).cast("q")
+        self._count = 0
+
+    def add(self, question: str, identifier: str) -> bool:
+        """Whether the id is new."""
+        if not self._insert(hash((question, identifier)) or 1):
+            return False
+        self._count += 1
+        if self._count * 3 > len(self._slots) * 2:
+            old, self._slots = self._slots, memoryview(bytearray(16 * len(self._slots))).cast("q")
+            for key in filter(None, old):
+                self._insert(key)
+        return True
+
+    def _insert(self, key: int) -> bool:
+        slots = self._slots
+        mask = len(slots) - 1
+        position = key & mask
+        while held := slots[position]:
+            if held == key:
+                return False
+            position = (position + 1) & mask
+        slots[position] = key
+        return True
+
+
+def repeated_id(question: str, identifier: str, *, in_table: bool) -> InputError:
+    flags = ", or name the columns that tell rows apart with --id-column or --question-column" if in_table else ""
+    flags_ja = "か、行を区別する列を --id-column や --question-column で指定して" if in_table else ""
+    return InputError(
+        f"duplicate id {shown(identifier)} in question {shown(question)}. Give each answer its own id{flags}.",
+        f"設問 {shown(question)} で ID {shown(identifier)} が重複しています。"
+        + (f"別の ID にする{flags_ja}ください。" if in_table else "別の ID にしてください。"),
+    )

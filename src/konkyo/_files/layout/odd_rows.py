@@ -1,0 +1,95 @@
+"""Rows under the header that are not answers, or not whole."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from konkyo._core.errors import InputError
+from konkyo._files.layout.columns import Layout, Row, cell_at
+from konkyo._files.layout.headers import fold
+from konkyo._files.limits import shown
+from konkyo._files.scores import is_unmarked, parse_number
+
+UNCALCULATED = "\ufffe="
+"""Stands for a formula whose value the workbook does not hold."""
+
+_SUMMARY = re.compile(
+    "(?:grand|sub|overall|class|group)?(?:totals?|sum|average|mean|median|max(?:imum)?|min(?:imum)?)(?:score)?"
+    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
+    "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
+)
+_LONGEST_LABEL = 20
+_UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
+
+
+class OddRows:
+    def __init__(self, layout: Layout, sample: Sequence[Row], is_delimited: bool) -> None:
+        self._layout, self._is_delimited = layout, is_delimited
+        self._texts = [question.text for question in layout.questions]
+        self._scores = [index for question in layout.questions for index in question.scores.values()]
+        self._last_filled = next((number for number, cells in reversed(sample) if "".join(cells).strip()), 0)
+        self._header = next((cells for number, cells in sample if number == layout.header_row), None)
+
+    def holds_answers(self, number: int, cells: Sequence[str]) -> bool:
+        """False for titles, blank rows, a header that is repeated, a row of units, and totals."""
+        layout = self._layout
+        if number <= layout.header_row or (cells == self._header and len(cells) > 1):
+            return False
+        text = cell_at(cells, self._texts[0])
+        if len(text) > _LONGEST_LABEL and not text.isspace():
+            return True
+        filled = [cell.strip() for cell in cells if cell.strip() and cell != UNCALCULATED]
+        if not filled:
+            return False
+        has_id = any(cell_at(cells, index).strip() for index in layout.ids)
+        if number == layout.header_row + 1 and (layout.ids or not text) and all(map(_UNIT.fullmatch, filled)):
+            return False
+        if len(filled) == 1 and not text and self._is_footnote(filled[0], cells):
+            return False
+        labels = [cell for cell in filled if not is_unmarked(cell) and parse_number(cell) is None and cell[0] != "="]
+        if not labels and layout.ids and not has_id and number == self._last_filled:
+            return any(cell_at(cells, index).strip() for index in self._texts)  # Sums with no label.
+        if not labels or not all(_SUMMARY.fullmatch(fold(label[:40])) for label in labels):
+            return True
+        if any(cell_at(cells, index).strip() in labels for index in self._texts):
+            # A student may answer "average"; but that row has an id, or is not the last.
+            return has_id or not (layout.ids or (number == self._last_filled and self._is_scored(cells)))
+        # Max may be a student, but then there is an id beside the name, or an answer.
+        ids = {cell_at(cells, index).strip() for index in layout.ids} - {"", *labels}
+        texts = [cell_at(cells, index) for index in self._texts]
+        return bool(ids) or any(not is_unmarked(text) and parse_number(text) is None for text in texts)
+
+    def _is_footnote(self, cell: str, cells: Sequence[str]) -> bool:
+        """A sentence alone under the ids. With a cell missing, it is rather the rest of a broken answer."""
+        is_whole = not self._is_delimited or len(cells) >= len(self._layout.headers)
+        is_id = any(cell_at(cells, index).strip() for index in self._layout.ids)
+        return cell.startswith(("※", "```")) or (is_whole and is_id and (cell.count(" ") > 2 or cell.endswith("。")))
+
+    def _is_scored(self, cells: Sequence[str]) -> bool:
+        return any(cell_at(cells, index) for index in self._scores)
+
+    def check_width(self, cells: Sequence[str], previous: Sequence[str]) -> None:
+        """In delimited text, a row of another width is the trace of a separator or line break outside quotes."""
+        width = len(self._layout.headers)
+        if not self._is_delimited or (len(cells) > width and not "".join(cells[width:]).strip()):
+            return
+        text = cell_at(cells, self._texts[0])
+        completes_previous = len(previous) + len(cells) - 1 == width and parse_number(text) is not None
+        if len(cells) > width or len(cells) <= self._texts[0] or completes_previous:
+            raise InputError(
+                f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header has {width}. Put quotation "
+                "marks around an answer that holds a separator or a line break, or check --delimiter.",
+                f"見出しは {width} 列ですが、この行は {len(cells)} 列です。区切り文字や改行を含む解答は"
+                '引用符（"）で囲むか、--delimiter を確認してください。',
+            )
+
+    def without_uncalculated(self, cells: Sequence[str]) -> list[str]:
+        for index, column in enumerate(self._layout.columns()):
+            if cells[index] == UNCALCULATED and column.role not in ("carried", "result"):
+                label = shown(self._layout.label(index))
+                raise InputError(
+                    f"{label} is a formula with no saved value. Open the file in a spreadsheet program and save it.",
+                    f"{label} は計算結果が保存されていない数式です。表計算ソフトで開いて保存し直してください。",
+                )
+        return ["" if cell == UNCALCULATED else cell for cell in cells]

@@ -1,0 +1,1 @@
+"""Results and clean sheets as files."""

@@ -1,0 +1,73 @@
+"""Answers as a table that reads back as the same answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from konkyo._core.records import LONE_CRITERION, Answer, neutral_level, plain_number
+from konkyo._files.layout.headers import CARRIED_SUFFIX, fold, meaning_of
+from konkyo._files.quotations import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
+from konkyo._files.results.output_table import Cell
+
+TEXT_COLUMN = 2
+_NEVER_READ = ("unknown", "other", "name", "year", "class", "number", "account")
+
+
+class CleanTable:
+    """The columns id, question and text, then each criterion's, then the carried ones."""
+
+    def __init__(self, answers: Iterable[Answer]) -> None:
+        self._scores: dict[str, None] = {}
+        self._second: dict[str, None] = {}
+        self._evidence: dict[str, None] = {}
+        self._extra: dict[str, None] = {}
+        levels: dict[tuple[str, str], set[float]] = {}
+        for answer in answers:
+            self._scores |= dict.fromkeys(answer.scores)
+            self._second |= dict.fromkeys(answer.second_scores)
+            self._evidence |= dict.fromkeys(answer.evidence)
+            self._extra |= dict.fromkeys(answer.extra)
+            for criterion, score in answer.scores.items():
+                levels.setdefault((answer.question, criterion), set()).add(score)
+        self._neutral = {key: neutral_level(sorted(seen)) for key, seen in levels.items() if len(seen) > 1}
+
+    def headers(self) -> list[str]:
+        names = {*self._scores, *self._second, *self._evidence}
+        marks = [
+            suffix if names == {LONE_CRITERION} else _mark_header(criterion, suffix, names)
+            for suffix, criteria in (
+                ("score", self._scores),
+                ("second_score", self._second),
+                ("evidence", self._evidence),
+            )
+            for criterion in criteria
+        ]
+        # A column that was carried must not be taken for marks or answers next time.
+        carried = [name if meaning_of(name).kind in _NEVER_READ else name + CARRIED_SUFFIX for name in self._extra]
+        return ["id", "question", "text", *marks, *carried]
+
+    def cells(self, answer: Answer) -> list[Cell]:
+        return [answer.id, answer.question, answer.text, *self._marks(answer)]
+
+    def _marks(self, answer: Answer) -> Iterator[Cell]:
+        for criteria, scores in ((self._scores, answer.scores), (self._second, answer.second_scores)):
+            yield from (plain_number(scores[name]) if name in scores else "" for name in criteria)
+        for criterion in self._evidence:
+            spans = answer.evidence.get(criterion)
+            empty_means_none = answer.scores.get(criterion) == self._neutral.get((answer.question, criterion), 0)
+            if spans:
+                yield write_quotations(spans, answer.text)
+            elif spans is None:
+                yield NOT_ANNOTATED if empty_means_none else ""
+            else:
+                yield "" if empty_means_none else NO_EVIDENCE
+        yield from (answer.extra.get(name, "") for name in self._extra)
+
+
+def _mark_header(criterion: str, suffix: str, criteria: Iterable[str]) -> str:
+    """Quoted where the plain header would be read as something else, as total_score and 1_score would."""
+    plain = f"{criterion}_{suffix}"
+    is_distinct = sum(fold(other) == fold(criterion) for other in criteria) == 1 and not criterion.isdecimal()
+    meaning = meaning_of(plain)
+    is_read_back = meaning.subject == criterion and suffix.startswith(meaning.kind)
+    return plain if is_distinct and is_read_back else f'"{criterion}"_{suffix}'

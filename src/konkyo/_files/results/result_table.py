@@ -1,0 +1,171 @@
+"""The user's own rows with the results appended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
+from konkyo._files.layout.headers import tidy
+from konkyo._files.layout.odd_rows import UNCALCULATED
+from konkyo._files.layout.result_headers import result_header, word
+from konkyo._files.results.clean_table import TEXT_COLUMN, CleanTable
+from konkyo._files.results.output_table import Cell, Highlights, OutputRow, criterion_colour
+from konkyo._files.sheet import SheetStream
+
+Criteria = Mapping[str, Sequence[str]]
+"""The names of each question's criteria."""
+
+
+def criteria_of(results: Iterable[Result]) -> Criteria:
+    criteria: dict[str, dict[str, None]] = {}
+    for result in results:
+        criteria.setdefault(result.question, {}).update(dict.fromkeys(result.criteria))
+    return {question: list(names) for question, names in criteria.items()}
+
+
+def result_for(answer: Answer, results: Iterator[Result]) -> Result:
+    result = next(results, None)
+    if result is None or (result.id, result.question) != (answer.id, answer.question):
+        raise ValueError(f"The results are not in the sheet's order: the one for {answer.where} is not next.")
+    return result
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    """The result columns of one answer column."""
+
+    sheet: SheetStream
+    question: str
+    """Its name in headers: empty unless questions stand side by side."""
+    text_column: int
+    criteria: Sequence[str]
+
+    def headers(self) -> list[tuple[str, str | None]]:
+        """Each with its colour, so that the headers are the key to the coloured evidence."""
+
+        def header(field: str, criterion: str = "") -> str:
+            return result_header(field, self.sheet.language, self.question, criterion)
+
+        coloured = [
+            (header(field, criterion), criterion_colour(position))
+            for field in ("score", "evidence")
+            for position, criterion in enumerate(self.criteria)
+        ]
+        return [
+            *((header(field), None) for field in ("decision", "total")),
+            *coloured,
+            *((header(field), None) for field in ("suggestion", "confidence", "reasons")),
+        ]
+
+    def cells(self, answer: Answer, result: Result) -> list[Cell]:
+        """A mark that awaits review appears only as a suggestion: its cells stay empty, for a person to fill."""
+        language, is_final = self.sheet.language, result.decision != "review"
+        marks = [result.criteria.get(name) for name in self.criteria]
+        scores = [
+            self.sheet.notation(answer.question, name).write(mark.score)
+            if mark and (is_final or mark.by_person)
+            else ""
+            for name, mark in zip(self.criteria, marks, strict=True)
+        ]
+        return [
+            word("reviewed" if answer.picked and result.decision == "marked" else result.decision, language),
+            plain_number(result.total) if is_final else "",
+            *scores,
+            *("|".join(answer.text[start:end] for start, end in mark.evidence) if mark else "" for mark in marks),
+            "" if is_final else self._suggestion(result),
+            "" if result.decision == "marked" else round(float(result.confidence), 3),
+            " ".join(reason.in_language(language) for reason in result.reasons),
+        ]
+
+    def _suggestion(self, result: Result) -> Cell:
+        scores = {
+            name: self.sheet.notation(result.question, name).write(mark.score) for name, mark in result.criteria.items()
+        }
+        if list(scores) == [LONE_CRITERION] and result.criteria[LONE_CRITERION].score == result.total:
+            return scores[LONE_CRITERION]
+        parts = ", ".join(f"{name} {score}" for name, score in scores.items())
+        return f"{plain_number(result.total)} ({parts})" if parts else ""
+
+    def highlights(self, result: Result) -> Highlights:
+        return [
+            (span, criterion_colour(position))
+            for position, name in enumerate(self.criteria)
+            if name in result.criteria
+            for span in result.criteria[name].evidence
+        ]
+
+
+class ResultTable:
+    """Results follow the last column, or take the place of an earlier run's."""
+
+    def __init__(self, sheet: SheetStream, criteria: Criteria) -> None:
+        self._sheet = sheet
+        layout = sheet.layout
+        everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
+        self._clean = None if layout else CleanTable(sheet)
+        if layout and len(layout.questions) > 1:
+            self._blocks = [_Block(sheet, one.name, one.text, criteria.get(one.name, ())) for one in layout.questions]
+        else:
+            self._blocks = [_Block(sheet, "", layout.questions[0].text if layout else TEXT_COLUMN, everything)]
+        own = self._clean.headers() if self._clean else layout.headers if layout else ()
+        self.header_row = layout.header_row if layout else 1
+        self.earlier = layout.results if layout else ()
+        self.first_column = len(own)
+        earlier = {tidy(own[index]): index for index in self.earlier}
+        fresh = count(self.first_column)
+        self._headers = [header for block in self._blocks for header in block.headers()]
+        self._places = [
+            earlier.pop(tidy(header)) if tidy(header) in earlier else next(fresh) for header, _ in self._headers
+        ]
+        self.width = next(fresh)
+
+    def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer]]]:
+        if self._clean is None:
+            if self.header_row == 0:
+                yield 0, (), ()
+            yield from self._sheet.entries()
+            return
+        yield 1, self._clean.headers(), ()
+        for number, answer in enumerate(self._sheet, 2):
+            yield number, self._clean.cells(answer), (answer,)
+
+    def rows(self, results: Iterable[Result]) -> Iterator[OutputRow]:
+        remaining = iter(results)
+        for number, own, answers in self._own_rows():
+            cells: list[Cell] = list(own)
+            if UNCALCULATED in cells:
+                cells = ["" if cell == UNCALCULATED else cell for cell in cells]
+            if not answers and number != self.header_row:
+                yield OutputRow(number, cells)
+                continue
+            cells = cells[: self.first_column]
+            cells += [""] * (self.width - len(cells))
+            yield self._answer_row(number, cells, answers, remaining) if answers else self._header_row(number, cells)
+        if next(remaining, None) is not None:
+            raise ValueError("There are more results than answers.")
+
+    def _header_row(self, number: int, cells: list[Cell]) -> OutputRow:
+        highlights: dict[int, Highlights] = {}
+        for place, (header, colour) in zip(self._places, self._headers, strict=True):
+            cells[place] = header
+            highlights[place] = [((0, len(header)), colour)] if colour else []
+        return OutputRow(number, cells, True, highlights)
+
+    def _answer_row(
+        self, number: int, cells: list[Cell], answers: Sequence[Answer], results: Iterator[Result]
+    ) -> OutputRow:
+        for index in self.earlier:
+            cells[index] = ""
+        highlights: dict[int, Highlights] = {}
+        for_review: set[int] = set()
+        places = iter(self._places)
+        for block, answer in zip(self._blocks, answers, strict=True):
+            result = result_for(answer, results)
+            highlights[block.text_column] = block.highlights(result)
+            for cell, place in zip(block.cells(answer, result), places, strict=False):
+                cells[place] = cell
+                if result.decision == "review":
+                    for_review.add(place)
+        return OutputRow(number, cells, False, highlights, frozenset(for_review))

@@ -1,0 +1,116 @@
+"""Writing .xlsx, by editing a copy of the user's workbook or of a blank one.
+
+Loading and saving with openpyxl would drop charts, shapes and the saved value of every formula.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from konkyo._core.errors import InputError
+from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, refusing_damage
+from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
+from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
+from konkyo._files.results.output_table import OutputRow
+from konkyo._files.results.result_table import ResultTable
+
+_Edits = Iterator[tuple[int, dict[int, NewCell]]]
+_WIDEST = 60
+# An optional index of formulas. Excel rebuilds it, and would object if it named a cell that was overwritten.
+_CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^<>]*calcChain[^<>]*/>")
+
+
+def _width(cells: Iterable[object]) -> int:
+    """Japanese characters are twice as wide as Latin ones."""
+    lengths = (sum(1 + (char > "\u2e7f") for char in str(cell)[:_WIDEST]) for cell in cells)
+    return min(_WIDEST, max(8, max(lengths, default=0) + 2))
+
+
+def _new_cell(row: OutputRow, index: int, style: Style) -> NewCell:
+    value, highlights = row.cells[index], row.highlights.get(index, ())
+    if row.is_header:
+        return NewCell(value, highlights or [((0, len(str(value))), "000000")], "header")
+    return NewCell(value, highlights, "review" if index in row.for_review else style)
+
+
+def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
+    from openpyxl import Workbook as BlankWorkbook
+
+    rows = iter(rows)
+    leading = list(islice(rows, 200))
+    header_row = next((number for number, row in enumerate(leading, 1) if row.is_header), 1)
+    table = leading[header_row - 1 :]
+    widths = {
+        index: _width(row.cells[index] for row in table if index < len(row.cells))
+        for index in range(len(table[0].cells))
+    }
+    book, blank = BlankWorkbook(), io.BytesIO()
+    book.worksheets[0].freeze_panes = f"A{header_row + 1}"
+    book.save(blank)
+
+    def edits() -> _Edits:
+        for number, row in enumerate(chain(leading, rows), 1):
+            if number > LAST_ROW:
+                raise InputError(
+                    f"A workbook holds at most {LAST_ROW:,} rows. Write .csv or .jsonl instead.",
+                    f"ブックには {LAST_ROW:,} 行までしか入りません。.csv か .jsonl に書き出してください。",
+                )
+            wraps = number > header_row
+            yield (
+                number,
+                {
+                    index: _new_cell(row, index, "wrapped" if wraps and widths.get(index) == _WIDEST else "plain")
+                    for index in range(len(row.cells))
+                },
+            )
+
+    _copy_with_edits(path, Workbook(blank.getvalue()).worksheets[0], edits(), Extent(header_row, 0, {}, widths))
+
+
+def write_own_workbook(path: Path, worksheet: Worksheet, table: ResultTable, rows: Iterable[OutputRow]) -> None:
+    edited = [row for row in rows if row.is_header or row.highlights]
+    appended = range(table.first_column, table.width)
+    extent = Extent(
+        table.header_row,
+        table.first_column,
+        {index: str(edited[0].cells[index]) for index in appended},
+        {index: min(40, _width(row.cells[index] for row in edited[:200])) for index in appended},
+    )
+
+    def cells(row: OutputRow) -> dict[int, NewCell]:
+        # An answer with no evidence is rewritten only to take an earlier run's colours off it.
+        answers = {at: NewCell(row.cells[at], spans) for at, spans in row.highlights.items() if spans or table.earlier}
+        ours = appended if row.is_header else (*table.earlier, *appended)
+        return ({} if row.is_header else answers) | {index: _new_cell(row, index, "plain") for index in ours}
+
+    with refusing_damage(while_writing=True):
+        _copy_with_edits(path, worksheet, ((row.number, cells(row)) for row in edited), extent)
+
+
+def _copy_with_edits(path: Path, worksheet: Worksheet, edits: _Edits, extent: Extent) -> None:
+    source = zipfile.ZipFile(io.BytesIO(worksheet.workbook))
+    new_styles = io.BytesIO()
+    styles = StylesRewriter(new_styles)
+    if worksheet.styles_part:
+        styles.read(source.open(worksheet.styles_part))
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
+        for name in dict.fromkeys(source.namelist()):
+            if name.endswith(("/", "calcChain.xml")):
+                continue
+            with source.open(name) as old, copy.open(name, "w") as new:
+                if name == worksheet.part:
+                    WorksheetEditor(new, edits, extent, styles).read(old)
+                elif name == worksheet.styles_part:
+                    new.write(new_styles.getvalue())
+                elif name in worksheet.table_parts:
+                    TableEditor(new, extent).read(old)
+                elif name.endswith(("[Content_Types].xml", ".rels")):
+                    new.write(_CALCULATION_CHAIN.sub(b"", old.read()))
+                else:
+                    shutil.copyfileobj(old, new)

@@ -1,0 +1,100 @@
+"""Rubrics to plain data and to YAML."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+import yaml
+
+from konkyo._core.records import plain_number
+from konkyo._core.rubric import (
+    Criterion,
+    FullStop,
+    LengthLimit,
+    OnlyIf,
+    QuestionRubric,
+    RequiredEnding,
+    RequiredWords,
+    Rubric,
+    Rule,
+)
+from konkyo._files.rubrics.reading_rules import LIST_SEPARATOR, ONE_OR_SEVERAL
+from konkyo._files.rubrics.schema import FORMAT_VERSION
+
+_OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
+
+
+def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
+    """The rubric as JSON-ready data in the file format, without the keys that are at their defaults."""
+    return {"version": FORMAT_VERSION, "questions": {name: _question(q) for name, q in rubric.questions.items()}}
+
+
+def rubric_to_yaml(rubric: Rubric) -> str:
+    return yaml.dump(rubric_to_dict(rubric), Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+
+
+def _filled(**fields: object) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}
+
+
+def _question(question: QuestionRubric) -> dict[str, Any]:
+    return _filled(
+        prompt=question.prompt,
+        model_answers=list(question.model_answers),
+        criteria={name: _criterion(criterion) for name, criterion in question.criteria.items()},
+        rules=[_rule(rule) for rule in question.rules],
+    )
+
+
+def _criterion(criterion: Criterion) -> dict[str, Any]:
+    return _filled(
+        description=criterion.description,
+        scores=[plain_number(score) for score in criterion.scores],
+        key_phrases=list(criterion.key_phrases),
+    )
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    match rule:
+        case OnlyIf():
+            at_least = None if rule.at_least is None else plain_number(rule.at_least)
+            return {"criterion": rule.criterion, **_filled(only_if=list(rule.requires), at_least=at_least)}
+        case LengthLimit():
+            check = _filled(min_length=rule.minimum, max_length=rule.maximum, count=rule.count)
+        case RequiredWords():
+            words = [list(spellings) if len(spellings) > 1 else spellings[0] for spellings in rule.words]
+            check = _filled(required_words=words, each=rule.each or None)
+        case RequiredEnding():
+            check = {"ends_with": list(rule.endings)}
+        case FullStop():
+            check = {"full_stop": True}
+    return check | {"penalty": "zero" if rule.penalty == "zero" else plain_number(rule.penalty)}
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """Indent lists under their key, as people do."""
+        super().increase_indent(flow, False)
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    style: str | None
+    if _OTHER_LINE_BREAKS.search(text) or text != text.strip():
+        style = '"'
+    elif "\n" in text:
+        style = "|"
+    else:
+        style = "'" if LIST_SEPARATOR.search(text) or ONE_OR_SEVERAL.search(text) else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+def _represent_list(dumper: yaml.SafeDumper, items: list[object]) -> yaml.SequenceNode:
+    on_one_line = all(isinstance(item, int | float) or (isinstance(item, str) and len(item) < 12) for item in items)
+    return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=on_one_line)
+
+
+_Dumper.add_representer(str, _represent_text)
+_Dumper.add_multi_representer(str, lambda dumper, text: _represent_text(dumper, str(text)))
+_Dumper.add_representer(list, _represent_list)

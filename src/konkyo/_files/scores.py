@@ -1,0 +1,137 @@
+"""Scores as people type them: numbers in any dress, and ordered grades."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import plain_number
+from konkyo._files.limits import MAX_SCORE, shown
+
+_DIGITS = r"(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
+_UNIT = r"(?:点|points?|pts?\.?|marks?|%)"
+_NUMBER = re.compile(
+    rf"(?:{_DIGITS}点(?:満点)?中)?(?P<sign>[-+▲]?)(?P<digits>{_DIGITS}(?:e[-+]?[0-9]{{1,2}})?){_UNIT}?"
+    rf"(?:(?:/|outof|of){_DIGITS}{_UNIT}?(?:満点)?)?"
+)
+_UNMARKED = re.compile(
+    rf"-*(?:/{_DIGITS})?|n/?a|nan|null|none|notyetgraded|requiresgrading|needsgrading|ungraded|unmarked|absent"
+    "|未|未採点|未評定|未評価|未受験|未提出|要評定|評定が必要|欠席?|公欠"
+)
+_LOOKALIKES = str.maketrans("−‐‑–—―ー〇◯⭕✕✖✗✘☓❌✔", "-------○○○××××××✓", "\ufe0e\ufe0f")
+# Each is in rising order. A grade keeps its points whichever others a sheet happens to hold, as far as can be.
+_SCALES = (
+    "× △ ○ ◎", "× ✓", "c b a s", "d c b a s", "e d c b a s", "f d c b a s", "f e d c b a s",
+    "不可 可 良 優 秀", "誤 正", "不正解 正解", "誤答 正答", "不合格 合格", "false true", "no yes", "fail pass",
+    "incorrect correct", "incorrect partial correct", "incorrect partiallycorrect correct",
+)  # fmt: skip
+
+
+@lru_cache(maxsize=4096)
+def _key(cell: str) -> str:
+    cell = re.sub(r"([0-9]*)\s*½", lambda match: f"{match[1]}.5", cell[:200])
+    cell = unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES).casefold()
+    cell = {"x": "×", "o": "○", "▲": "△"}.get(cell.strip(), cell)
+    # A space between digits stays, so that "1 2" is refused and not read as 12.
+    return re.sub(r"(?<![0-9])\s+|\s+(?![0-9])", "", cell)
+
+
+@lru_cache(maxsize=4096)
+def parse_number(cell: str) -> float | None:
+    match = _NUMBER.fullmatch(_key(cell)) if len(cell) < 40 else None
+    if not match or re.fullmatch("[1-9][0-9]{0,2},[0-9]{3}", match["digits"]):
+        return None
+    value = float(match["digits"].replace(",", "."))
+    return None if value > MAX_SCORE else plain_number(-value if match["sign"] in ("-", "▲") else value)
+
+
+def is_unmarked(cell: str) -> bool:
+    return not cell or bool(_UNMARKED.fullmatch(_key(cell)))
+
+
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """How one column writes its scores. With no grades, they are numbers."""
+
+    points: Mapping[str, float] = field(default_factory=dict)
+    spellings: Mapping[float, str] = field(default_factory=dict)
+    mixes_numbers: bool = True
+
+    def read(self, cell: str) -> float | None:
+        """None for an answer that nobody has marked."""
+        if not cell:
+            return None
+        if self.points and _key(cell) in self.points:
+            return self.points[_key(cell)]
+        number = parse_number(cell)
+        if number is not None and self.mixes_numbers:
+            return number
+        if is_unmarked(cell):
+            return None
+        if number is not None or any(_key(cell) in scale.split() for scale in _SCALES):
+            raise InputError(
+                f"{shown(cell)} does not fit the other marks in its column. Retype it, or say what each grade is "
+                'worth, as in --grades "×=0,△=1,○=2".',
+                f"{shown(cell)} は同じ列の他の得点と書き方が違います。直すか、"
+                '--grades "×=0,△=1,○=2" のように点数を指定してください。',
+            )
+        if re.match(r"\d{4}-\d\d-\d\d|\d+月\d+日|\d+-[A-Za-z]{3}$", cell):
+            raise InputError(
+                f"{shown(cell)} is a date, not a score: spreadsheets turn 2/3 into one. Type the points alone.",
+                f"{shown(cell)} は日付です（表計算ソフトは 2/3 を日付に変えます）。点数だけを入力してください。",
+            )
+        raise InputError(
+            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or list the grades with --grades.",
+            f"{shown(cell)} は得点として読めません。数値か空欄にするか、--grades で評価の順を指定してください。",
+        )
+
+    def write(self, score: float) -> str | float:
+        return self.spellings.get(score, plain_number(score))
+
+    def describe(self) -> str:
+        return " ".join(f"{grade}={plain_number(points)}" for points, grade in self.spellings.items())
+
+
+NUMBERS = Notation()
+
+
+def given_notation(grades: str) -> Notation:
+    """Read --grades."""
+    entries = [entry.strip().replace("＝", "=").partition("=") for entry in re.split("[,、，]", grades)]
+    points = {grade.strip(): parse_number(value) if sign else rank for rank, (grade, sign, value) in enumerate(entries)}
+    valid = {grade: value for grade, value in points.items() if grade and value is not None}
+    if len(valid) < len(entries) or len({sign for _, sign, _ in entries}) > 1 or not (entries[0][1] or entries[1:]):
+        raise InputError(
+            f'--grades {shown(grades)} cannot be read. List them from lowest to highest, "C,B,A", or with points, '
+            '"×=0,△=2,○=5".',
+            f'--grades {shown(grades)} を読めません。低い順に "C,B,A"、または "×=0,△=2,○=5" のように書いてください。',
+        )
+    spellings = {value: grade for grade, value in reversed(valid.items())}
+    return Notation(
+        {_key(grade): value for grade, value in valid.items()}, dict(sorted(spellings.items())), bool(entries[0][1])
+    )
+
+
+def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
+    marks = [cell for cell in cells if not is_unmarked(cell)]
+    typed = {_key(cell): cell.strip() for cell in marks}
+    if given is not None:
+        return given if not marks or given.points.keys() & typed else NUMBERS
+    if typed.keys() - {"0"} == {"1/2", "1"}:
+        raise InputError(
+            '"1/2" beside "1" may be half a point, or 1 out of 2. Say which: --grades "1/2=0.5" or --grades "1/2=1".',
+            '「1/2」が 0.5 点か 2 点中 1 点か判別できません。--grades "1/2=0.5" か "1/2=1" を指定してください。',
+        )
+    scale = max((scale.split() for scale in _SCALES), key=lambda scale: len(typed.keys() & scale))
+    if sum(_key(cell) in scale for cell in marks) * 2 <= len(marks):
+        return NUMBERS
+    points = {grade: rank for rank, grade in enumerate(scale)}
+    unused_top = {"◎", "s", "秀"} - typed.keys()
+    spellings: dict[float, str] = {
+        rank: typed.get(grade, grade.upper()) for grade, rank in points.items() if grade not in unused_top
+    }
+    return Notation(points, spellings, mixes_numbers=False)

@@ -1,0 +1,111 @@
+"""A sheet that has been opened, as a stream or whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, overload
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer
+from konkyo._files.layout.columns import Column, Layout
+from konkyo._files.limits import MAX_CELLS, MAX_ROWS, located, too_large
+from konkyo._files.scores import NUMBERS, Notation
+
+if TYPE_CHECKING:
+    from konkyo._files.formats.xlsx.workbook import Worksheet
+
+
+class Entry(NamedTuple):
+    """A row or record, and the answers in it: none in a title or a header, several side by side in an export."""
+
+    number: int
+    cells: Sequence[str]
+    answers: Sequence[Answer]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SheetStream:
+    """A sheet whose layout is known. Each iteration reads its answers afresh."""
+
+    path: Path
+    description: str
+    description_ja: str
+    language: str
+    """Of the headers, or of the answers where there are no headers."""
+    entries: Callable[[], Iterator[Entry]]
+    layout: Layout | None = None
+    """None unless it is a table."""
+    notations: Mapping[tuple[str, str], Notation] = field(default_factory=dict)
+    """By question and criterion; the question is "" where a column holds many."""
+    given_notation: Notation = NUMBERS
+    """For a criterion that has no column."""
+    worksheet: Worksheet | None = None
+
+    def __iter__(self) -> Iterator[Answer]:
+        for entry in self.entries():
+            yield from entry.answers
+
+    def notation(self, question: str, criterion: str) -> Notation:
+        return self.notations.get((question, criterion)) or self.notations.get(("", criterion)) or self.given_notation
+
+
+class Sheet(Sequence[Answer]):
+    """The answers in a file, in order, with what it takes to give the file's own rows back."""
+
+    def __init__(self, stream: SheetStream) -> None:
+        entries: list[Entry] = []
+        cells, width = 0, len(stream.layout.headers) if stream.layout else 0
+        for entry in stream.entries():
+            entries.append(entry)
+            cells += max(len(entry.cells), width if entry.answers else 0)
+            check_size(stream.path.name, len(entries), cells)
+        self._answers = [answer for entry in entries for answer in entry.answers]
+        if not self._answers:
+            raise no_answers(stream.path.name)
+        self.stream = replace(stream, entries=entries.__iter__)
+        self.path = stream.path
+        self.columns: list[Column] = stream.layout.columns() if stream.layout else []
+        counts, counts_ja = _counts(self._answers, bool(stream.layout and stream.layout.export))
+        self.description = f"{stream.description}; {counts}"
+        self.description_ja = f"{stream.description_ja}。{counts_ja}"
+
+    @overload
+    def __getitem__(self, index: int) -> Answer: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Answer]: ...
+    def __getitem__(self, index: int | slice) -> Answer | Sequence[Answer]:
+        return self._answers[index]
+
+    def __iter__(self) -> Iterator[Answer]:
+        return iter(self._answers)
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+    def __repr__(self) -> str:
+        return f"<Sheet {self.description}>"
+
+
+def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:
+    count, marked = len(answers), sum(bool(answer.scores) for answer in answers)
+    english, japanese = f"{count:,} answer{'s' * (count > 1)}", f"解答 {count:,} 件"
+    if (questions := len({answer.question for answer in answers})) > 1:
+        english, japanese = f"{english} to {questions} questions", f"設問 {questions} 問、{japanese}"
+    if is_export and (repeats := sum(answer.id.endswith(")") for answer in answers)):
+        english += f", {repeats:,} from a student's further rows and kept apart"
+        japanese += f"（うち {repeats:,} 件は同じ ID の別の行）"
+    return f"{english}, {marked:,} marked", f"{japanese}、採点済み {marked:,} 件"
+
+
+def check_size(name: str, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise located(too_large("the sheet", "シートの大きさ", f"{MAX_ROWS:,} rows or {MAX_CELLS:,} cells"), name)
+
+
+def no_answers(name: str) -> InputError:
+    error = InputError(
+        "there are no answers in it. Add a row for each.", "解答がありません。1 行に 1 件ずつ入れてください。"
+    )
+    return located(error, name)

@@ -1,0 +1,6 @@
+"""Self-contained HTML pages in Japanese and English."""
+
+from konkyo._reports.feedback_pages import write_feedback_pages
+from konkyo._reports.results_page import write_results_page
+
+__all__ = ["write_feedback_pages", "write_results_page"]

@@ -1,0 +1,132 @@
+"""Answers paired with their results, and what a page needs to know about each question."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
+from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
+from konkyo._reports.evidence import Pen, pens_for
+
+Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class CriterionView:
+    name: str
+    description: str
+    levels: tuple[float, ...]
+    """The rubric's scores, or failing that, those that the results mention."""
+    pen: Pen
+
+    @property
+    def is_lone(self) -> bool:
+        return self.name == LONE_CRITERION
+
+    @property
+    def top(self) -> float | None:
+        """Full marks. One level alone does not tell what the scale is."""
+        return self.levels[-1] if len(self.levels) > 1 else None
+
+    def verdict(self, score: float) -> Verdict:
+        if score < 0:
+            return "deducted"
+        if self.top is None:
+            return "unknown"
+        if self.top <= 0:
+            return "kept"
+        if score >= self.top:
+            return "earned"
+        return "missed" if score <= max(self.levels[0], 0) else "partly"
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionView:
+    name: str
+    number: int
+    rubric: QuestionRubric
+    criteria: Mapping[str, CriterionView]
+    pens: Mapping[str, Pen]
+    decisions: Counter[str]
+    final_totals: Counter[float]
+    """How many answers have each total, leaving out those that await review."""
+    full_marks: float | None
+
+    @property
+    def mean(self) -> float | None:
+        count = self.final_totals.total()
+        return sum(total * times for total, times in self.final_totals.items()) / count if count else None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    answer: Answer
+    result: Result
+    question: QuestionView
+
+    @property
+    def evidence(self) -> dict[str, tuple[Span, ...]]:
+        return {name: mark.evidence for name, mark in self.result.criteria.items()}
+
+    @property
+    def evidence_that_counted(self) -> dict[str, tuple[Span, ...]]:
+        return {
+            name: mark.evidence
+            for name, mark in self.result.criteria.items()
+            if (criterion := self.question.criteria[name]).top is None or mark.score != neutral_level(criterion.levels)
+        }
+
+
+def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric | None) -> list[Row]:
+    pairs = _pair(list(answers), list(results))
+    grouped: dict[str, list[Result]] = {}
+    for _, result in pairs:
+        grouped.setdefault(result.question, []).append(result)
+    rubrics = rubric.questions if rubric else {}
+    questions = {
+        name: _question(name, number, rubrics.get(name, QuestionRubric()), group)
+        for number, (name, group) in enumerate(grouped.items())
+    }
+    return [Row(answer, result, questions[result.question]) for answer, result in pairs]
+
+
+def questions_of(rows: Iterable[Row]) -> list[QuestionView]:
+    return list({row.question.name: row.question for row in rows}.values())
+
+
+def _pair(answers: Sequence[Answer], results: Sequence[Result]) -> list[tuple[Answer, Result]]:
+    """By question and id, and among equal ids by order, so that no student is shown another's marks."""
+    waiting: dict[tuple[str, str], list[Result]] = {}
+    for result in reversed(results):
+        waiting.setdefault((result.question, result.id), []).append(result)
+    pairs = []
+    for answer in answers:
+        if not waiting.get((answer.question, answer.id)):
+            raise InputError(
+                f"There is no result for {answer.where}. Pass the results of these same answers.",
+                f"{answer.where} の採点結果がありません。同じ答案の採点結果を渡してください。",
+            )
+        pairs.append((answer, waiting[answer.question, answer.id].pop()))
+    return pairs
+
+
+def _question(name: str, number: int, rubric: QuestionRubric, results: Sequence[Result]) -> QuestionView:
+    seen: dict[str, set[float]] = {}
+    for result in results:
+        for key, mark in result.criteria.items():
+            seen.setdefault(key, set()).update(mark.probabilities, (mark.score,))
+    names = [key for key in dict.fromkeys((*rubric.criteria, *seen)) if key in seen]
+    pens = pens_for(names)
+    criteria = {}
+    for key in names:
+        written = rubric.criteria.get(key, Criterion())
+        criteria[key] = CriterionView(key, written.description, written.scores or tuple(sorted(seen[key])), pens[key])
+    tops = [criterion.top for criterion in criteria.values()]
+    full_marks = None if None in tops else plain_number(sum(top or 0 for top in tops)) or None
+    decisions = Counter[str](result.decision for result in results)
+    final_totals = Counter(result.total for result in results if result.decision != "review")
+    return QuestionView(name, number, rubric, criteria, pens, decisions, final_totals, full_marks)

@@ -1,0 +1,60 @@
+"""The page that a marker reads: a summary, then every answer, the doubtful ones first."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from konkyo._core.records import Answer, Reason, Result
+from konkyo._core.rubric import Rubric
+from konkyo._reports.page import page_language, write_page
+from konkyo._reports.questions import QuestionView, Row, questions_of, rows_of
+from konkyo._reports.words import points
+
+ROWS_A_PAGE = 100
+_MOST_BARS = 21
+_DECISIONS = ("review", "auto", "marked")
+
+
+def write_results_page(
+    path: str | os.PathLike[str],
+    answers: Iterable[Answer],
+    results: Iterable[Result],
+    *,
+    rubric: Rubric | None = None,
+    notes: Sequence[Reason] = (),
+    language: str | None = None,
+) -> None:
+    """Write one self-contained HTML page. `language` is the one it opens in: by default, that of the answers."""
+    rows = rows_of(answers, results, rubric)
+    write_page(
+        path,
+        "results.html",
+        language=page_language(language, (row.answer.text for row in rows)),
+        rows=sorted(rows, key=_doubtful_first),
+        rows_a_page=ROWS_A_PAGE,
+        questions=questions_of(rows),
+        decisions=_DECISIONS,
+        counts=Counter(row.result.decision for row in rows),
+        notes=list(dict.fromkeys(notes)),
+        models=sorted({row.result.model for row in rows} - {""}),
+        bars=_bars,
+    )
+
+
+def _doubtful_first(row: Row) -> tuple[int, float]:
+    result = row.result
+    return _DECISIONS.index(result.decision), result.confidence if result.decision == "review" else 0
+
+
+def _bars(question: QuestionView) -> list[tuple[str, int]]:
+    """The histogram of final totals, as labels and counts. A long scale is grouped into bands."""
+    totals = question.final_totals
+    top = max(*totals, question.full_marks or 0)
+    levels = set(totals) | (set(range(int(top) + 1)) if top < _MOST_BARS else set())
+    if len(levels) <= _MOST_BARS:
+        return [(points(level), totals[level]) for level in sorted(levels)]
+    width = int(top // 11) + 1
+    bands = Counter(int(total // width) for total in totals.elements())
+    return [(f"{band * width}–", bands[band]) for band in range(int(top // width) + 1)]

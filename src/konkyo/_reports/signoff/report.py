@@ -1,0 +1,251 @@
+"""The whole evaluation as one value. Its fields are the keys of the JSON report, and so are never renamed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.records import Answer, by_question
+from konkyo._grading.grader import Grader, choose_method
+from konkyo._grading.question import QuestionModel
+from konkyo._reports.signoff import findings
+from konkyo._reports.signoff.automatic import Automatic, measure_automatic
+from konkyo._reports.signoff.cases import Case, Cases, graded_cases, held_out_cases, marked_on
+from konkyo._reports.signoff.comparison import Comparison, compare
+from konkyo._reports.signoff.doubts import DoubtfulMarks, find_doubtful_marks
+from konkyo._reports.signoff.effort import Effort
+from konkyo._reports.signoff.evidence import Faithfulness, measure_faithfulness, measure_span_f1
+from konkyo._reports.signoff.findings import Finding, Verdict
+from konkyo._reports.signoff.groups import GroupAutomatic, find_group_column, group_automatic, sheet_name
+from konkyo._reports.signoff.learning_curve import LearningCurve, learning_curve
+from konkyo._reports.signoff.shortcuts import Shortcuts, find_shortcuts
+from konkyo._text.words import is_blank
+from konkyo.metrics._calibration import Calibration, calibration
+from konkyo.scorers._base import Scorer
+
+_SHARE_FOR_CRITERIA = 0.85
+"""Of a question's progress bar."""
+_SPOILS_THE_VERDICT = {"few_answers", "no_total"}
+
+
+@dataclass(frozen=True)
+class CriterionReport(Comparison):
+    calibration: Calibration
+    span_f1: float | None
+    faithfulness: Faithfulness | None
+    shortcuts: Shortcuts | None
+
+
+@dataclass(frozen=True)
+class QuestionReport:
+    model: str
+    verdict: Verdict
+    flags: list[Finding]
+    warnings: list[Finding]
+    answers: int
+    learned_from: int
+    """How many of `answers` were predicted by a model that had seen their marks."""
+    criteria: dict[str, CriterionReport]
+    total: Comparison | None
+    automatic: Automatic | None
+    automatic_by_group: dict[str, GroupAutomatic]
+    learning_curve: LearningCurve | None
+    doubtful_marks: DoubtfulMarks
+
+    @property
+    def comparisons(self) -> dict[str | None, Comparison]:
+        return _comparisons(self.criteria, self.total)
+
+
+@dataclass(frozen=True)
+class Report:
+    konkyo_version: str
+    sheet: str
+    held_out: bool
+    """If so, faithfulness and shortcuts come from answers that the model learned from, and span F1 is left out."""
+    method: str
+    group_column: str | None
+    budget: Budget
+    limits: Mapping[str, float]
+    verdict: Verdict
+    warnings: list[Finding]
+    questions: dict[str, QuestionReport]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    budget: Budget
+    held_out: bool
+    group_column: str | None
+    method: str
+    effort: Effort
+
+
+def _comparisons(criteria: Mapping[str, Comparison], total: Comparison | None) -> dict[str | None, Comparison]:
+    """The criteria, then the total unless it only repeats a lone criterion or never varies."""
+    rows: dict[str | None, Comparison] = dict(criteria.items())
+    repeats = total is None or [own.confusion for own in criteria.values()] == [total.confusion]
+    if total is not None and not repeats and len(total.confusion.scores) > 1:
+        rows[None] = total
+    return rows
+
+
+def _is_learned(criterion: str, scorer: Scorer, cases: Sequence[Case]) -> bool:
+    """A criterion with one score or too few marks is predicted from its base rates, and has no evidence to test."""
+    written = next((case.answer.text for case in cases if not is_blank(case.answer.text)), None)
+    return written is not None and criterion in scorer.predict([Answer(text=written)], None)
+
+
+def _criterion_report(
+    cases: Sequence[Case], name: str, question: QuestionModel, plan: _Plan, progress: Progress
+) -> CriterionReport:
+    scale, faithfulness, shortcuts = question.scales[name], None, None
+    if question.scorer is not None and _is_learned(name, question.scorer, cases):
+        faithfulness = measure_faithfulness(
+            cases, name, scale.neutral, question.scorer, plan.method, plan.effort, progress
+        )
+        shortcuts = find_shortcuts(cases, name, question, plan.effort)
+    return CriterionReport(
+        **vars(compare(cases, name, plan.group_column)),
+        calibration=calibration(
+            [case.result.criteria[name].confidence for case in cases],
+            [case.machine(name) == case.first.on(name) for case in cases],
+        ),
+        span_f1=None if plan.held_out else measure_span_f1(cases, name, question.language),
+        faithfulness=faithfulness,
+        shortcuts=shortcuts,
+    )
+
+
+def _verdict(cases: Cases, flags: Sequence[Finding], warnings: Sequence[Finding], judged: int) -> Verdict:
+    """A flag stands even on answers that flatter the model; the lack of one does not."""
+    codes = [warning.code for warning in warnings]
+    if flags and codes.count("few_answers") < judged:
+        return "flagged"
+    flattered = cases.oddities["learned_from"] or cases.oddities["same_text"] > len(cases.measured) / 2
+    unjudged = _SPOILS_THE_VERDICT.intersection(codes) or codes.count("one_score") == judged
+    return "inconclusive" if flattered or unjudged else "passed"
+
+
+def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progress: Progress) -> QuestionReport:
+    criteria, warnings = {}, list(findings.oddity_warnings(cases.oddities))
+    step = _SHARE_FOR_CRITERIA / len(question.scales)
+    for done, name in enumerate(question.scales):
+        if own := marked_on(cases.measured, name):
+            criteria[name] = _criterion_report(
+                own, name, question, plan, portion(progress, done * step, (done + 1) * step)
+            )
+        else:
+            warnings.append(findings.unmarked_criterion(name))
+    complete = marked_on(cases.measured, None)
+    total = compare(complete, None, plan.group_column) if complete else None
+    automatic = measure_automatic(complete, plan.budget) if complete else None
+
+    flags: list[Finding] = []
+    comparisons = _comparisons(criteria, total)
+    for finding in findings.budget_findings(automatic, plan.budget) if automatic else [findings.NO_TOTAL]:
+        (flags if finding.code == "over_budget" else warnings).append(finding)
+    for criterion, figures in comparisons.items():
+        flags += findings.agreement_flags(criterion, figures)
+        warnings += findings.agreement_warnings(criterion, figures)
+    for name, row in criteria.items():
+        warnings += findings.evidence_warnings(name, row.faithfulness, row.shortcuts)
+
+    progress("Drawing the learning curve", _SHARE_FOR_CRITERIA)
+    return QuestionReport(
+        model=question.name,
+        verdict=_verdict(cases, flags, warnings, len(comparisons)),
+        flags=flags,
+        warnings=warnings,
+        answers=len(cases.measured),
+        learned_from=cases.oddities["learned_from"],
+        criteria=criteria,
+        total=total,
+        automatic=automatic,
+        automatic_by_group=group_automatic(complete, plan.group_column, plan.budget),
+        learning_curve=learning_curve(complete, question.language, len(question.held_out.ids)),
+        doubtful_marks=find_doubtful_marks(cases.unseen),
+    )
+
+
+def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: bool) -> InputError:
+    sheet = sheet_name(answers) or "The sheet"
+    marked = next((answer for answer in answers if answer.scores), None)
+    if marked is None:
+        return InputError(
+            f"{sheet} has no marked answers to compare the model with. Put a person's marks in a column named score "
+            "or 得点, or name the column with --score-column.",
+            f"{sheet} には、モデルと比較できる採点済みの答案がありません。「得点」の列に人の採点を入れてください。",
+        )
+    if held_out:
+        return InputError(
+            f"{sheet} has no answer that was marked at random and learned from, so there is nothing to report on. "
+            "Mark some answers that are not blank, and train again.",
+            f"{sheet} には、無作為に採点して学習に使った答案がないため、報告書を作れません。"
+            "採点してから学習し直してください。",
+        )
+    given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader._question_of(marked).scales))
+    return InputError(
+        f"{marked.where}: the marks are for {given}, but the model's criteria are {known or 'none'}. "
+        "Give them the same names, for example with --score-column NAME=COLUMN.",
+        f"{marked.where}: 得点の観点は {given} ですが、モデルの観点は {known or 'なし'} です。"
+        "観点名をそろえてください。",
+    )
+
+
+def build_report(
+    grader: Grader,
+    answers: Iterable[Answer],
+    *,
+    budget: Budget | None = None,
+    held_out: bool = False,
+    group: str | None = None,
+    method: str | None = None,
+    sample: int | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Compare the model's marks with those in `answers`. The options are those of `write_report`."""
+    answers = list(answers)
+    if sample is not None and sample < 0:
+        raise InputError(f"--sample is {sample}, but must be a number of answers, 0 or more.")
+    questions = by_question(answers)
+    models = {name: grader._question_of(own[0]) for name, own in questions.items() if any(a.scores for a in own)}
+    if not models:
+        raise _nothing_to_compare(answers, grader, held_out)
+    plan = _Plan(
+        budget=budget or grader.budget,
+        held_out=held_out,
+        group_column=None if group is None else find_group_column(answers, group),
+        method=choose_method(grader.model, method),
+        effort=Effort.shared(grader.model, sum(len(question.scales) for question in models.values()), sample),
+    )
+    reports = {}
+    for done, (name, question) in enumerate(models.items()):
+        own_progress = portion(progress, done / len(models), (done + 1) / len(models))
+        if held_out:
+            cases = held_out_cases(question, questions[name], plan.budget)
+        else:
+            cases = graded_cases(grader, questions[name], plan.budget, plan.method, portion(own_progress, 0, 0.3))
+        if cases.measured:
+            reports[str(name)] = _question_report(cases, question, plan, portion(own_progress, 0.3 * (not held_out), 1))
+    if not reports:
+        raise _nothing_to_compare(answers, grader, held_out)
+    progress("Writing the report", 1)
+    verdicts = {report.verdict for report in reports.values()}
+    worst_first: tuple[Verdict, ...] = ("flagged", "inconclusive", "passed")
+    return Report(
+        konkyo_version=version("konkyo"),
+        sheet=sheet_name(answers),
+        held_out=held_out,
+        method=plan.method,
+        group_column=plan.group_column,
+        budget=plan.budget,
+        limits=findings.LIMITS,
+        verdict=next(verdict for verdict in worst_first if verdict in verdicts),
+        warnings=[findings.question_left_out(name) for name in questions if name not in reports],
+        questions=reports,
+    )

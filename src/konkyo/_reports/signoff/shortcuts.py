@@ -1,0 +1,196 @@
+"""Words that hold a score up although the markers do not underline them (Sato's shortcuts).
+
+Each word is tested by deleting it, so the finding does not depend on any feature map.
+"""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from konkyo._core.records import Answer, Span
+from konkyo._grading.question import QuestionModel
+from konkyo._reports.signoff.cases import Case
+from konkyo._reports.signoff.effort import Effort, shuffled
+from konkyo._reports.signoff.evidence import annotated, words_of
+from konkyo._text.words import is_blank
+from konkyo.metrics._agreement import Array
+from konkyo.metrics._plausibility import word_flags
+from konkyo.scorers._parts.evidence import without_words
+
+_MOST_ANSWERS_READ = 3000
+_FEWEST_ANSWERS, _ANSWERS_A_WORD = 3, 8
+_FEWEST_TRIALS, _MOST_TRIALS, _TRIALS_A_SAMPLED_ANSWER = 24, 1600, 20
+_MOSTLY_OUTSIDE = 0.75
+_SMALLEST_EFFECT = 0.03
+"""As a share of the criterion's range."""
+_MOST_WORDS, _EXAMPLES = 10, 2
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    text: str
+    spans: list[Span]
+    """Where the word stands."""
+    evidence: list[Span]
+    """The marker's."""
+    score: float
+    score_without: float
+    effect: float
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    word: str
+    effect: float
+    """The points that it adds to the expected score: the mean over the answers tested."""
+    answers: int
+    changed: int
+    """In how many of them deleting it changes the score given."""
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Shortcuts:
+    words_tested: int
+    answers: int
+    kept_without_evidence: int
+    """Of `answers`, which both marker and model credit, those whose score survives deleting the marker's evidence."""
+    words: list[Shortcut]
+
+
+class _Deletion(NamedTuple):
+    answer: Answer
+    spans: Sequence[Span]
+
+    def applied(self) -> Answer:
+        words = self.answer.words
+        if words is not None:
+            words = tuple(word for word, gone in zip(words, word_flags(words, self.spans), strict=True) if not gone)
+        return Answer(text=without_words(self.answer.text, self.spans), words=words or None)
+
+
+def _scores(question: QuestionModel, criterion: str, deletions: Sequence[_Deletion]) -> Array:
+    """Each text's expected score and the score given, [texts, 2]. Nothing left earns the neutral score."""
+    assert question.scorer is not None
+    scale, answers = question.scales[criterion], [deletion.applied() for deletion in deletions]
+    written = [answer for answer in dict.fromkeys((a.text, a.words) for a in answers) if not is_blank(answer[0])]
+    levels = np.array(scale.seen)
+    found: dict[object, Array] = {}
+    for start in range(0, len(written), _BATCH):
+        batch = written[start : start + _BATCH]
+        prediction = question.scorer.predict([Answer(text=t, words=words) for t, words in batch], None)[criterion]
+        pairs = np.column_stack([prediction.probabilities @ levels, levels[prediction.chosen]])
+        found.update(zip(batch, pairs, strict=True))
+    return np.array([found.get((a.text, a.words), [scale.neutral] * 2) for a in answers]).reshape(-1, 2)
+
+
+def _before_and_after(question: QuestionModel, criterion: str, deletions: Sequence[_Deletion]) -> list[Array]:
+    untouched = [_Deletion(deletion.answer, ()) for deletion in deletions]
+    return np.split(_scores(question, criterion, [*untouched, *deletions]), 2)
+
+
+def _occurrences(answer: Answer, criterion: str, language: str) -> Iterator[tuple[str, Span, bool]]:
+    words = words_of(answer, language)
+    for (start, end), underlined in zip(words, word_flags(words, answer.evidence[criterion]), strict=True):
+        word = unicodedata.normalize("NFKC", answer.text[start:end]).casefold()
+        if any(character.isalnum() for character in word):
+            yield word, (start, end), bool(underlined)
+
+
+def _suspects(cases: Sequence[Case], criterion: str, question: QuestionModel) -> dict[str, list[_Deletion]]:
+    """Words that markers seldom underline, in answers that the model credits; the most tied to credit come first."""
+    neutral = question.scales[criterion].neutral
+    present: Counter[str] = Counter()
+    underlined: Counter[str] = Counter()
+    offered: Counter[str] = Counter()
+    deletions: dict[str, list[_Deletion]] = {}
+    for case in cases:
+        occurrences = list(_occurrences(case.answer, criterion, question.language))
+        inside = {word for word, _, is_inside in occurrences if is_inside}
+        outside: dict[str, list[Span]] = {}
+        for word, span, _ in occurrences:
+            if word not in inside:
+                outside.setdefault(word, []).append(span)
+        present.update([*inside, *outside])
+        underlined.update(inside)
+        if case.answer.evidence[criterion]:
+            offered.update([*inside, *outside])
+        if case.machine(criterion) != neutral:
+            for word, spans in outside.items():
+                deletions.setdefault(word, []).append(_Deletion(case.answer, spans))
+    base_rate = np.mean([case.machine(criterion) != neutral for case in cases])
+
+    def surplus(word: str) -> float:
+        unmarked = present[word] - underlined[word]
+        return float((len(deletions[word]) - base_rate * unmarked) / math.sqrt(unmarked))
+
+    suspects = [
+        word
+        for word, own in deletions.items()
+        if len(own) >= _FEWEST_ANSWERS and underlined[word] <= (1 - _MOSTLY_OUTSIDE) * offered[word]
+    ]
+    return {word: deletions[word][:_ANSWERS_A_WORD] for word in sorted(suspects, key=surplus, reverse=True)}
+
+
+def _shortcut(word: str, deletions: Sequence[_Deletion], before: Array, after: Array, criterion: str) -> Shortcut:
+    effects, changed = before[:, 0] - after[:, 0], before[:, 1] != after[:, 1]
+    clearest = np.lexsort((-effects * np.sign(effects.mean()), ~changed))[:_EXAMPLES]
+    examples = [
+        Example(
+            id=deletions[row].answer.id,
+            text=deletions[row].answer.text,
+            spans=list(deletions[row].spans),
+            evidence=list(deletions[row].answer.evidence[criterion]),
+            score=float(before[row, 1]),
+            score_without=float(after[row, 1]),
+            effect=float(effects[row]),
+        )
+        for row in clearest
+    ]
+    return Shortcut(word, float(effects.mean()), len(deletions), int(changed.sum()), examples)
+
+
+def _trials(cases: Sequence[Case], effort: Effort) -> int:
+    if effort.sample is not None:
+        return effort.sample * _TRIALS_A_SAMPLED_ANSWER
+    length = 1 + np.mean([len(case.answer.text) for case in cases])
+    # A trial may take two predictions: with the word, and without.
+    return int(np.clip(effort.characters / length / 2, _FEWEST_TRIALS, _MOST_TRIALS))
+
+
+def find_shortcuts(cases: Sequence[Case], criterion: str, question: QuestionModel, effort: Effort) -> Shortcuts | None:
+    """None where the markers underlined nothing, as there is then no outside."""
+    cases = shuffled(annotated(cases, criterion))[:_MOST_ANSWERS_READ]
+    if not cases or effort.sample == 0:
+        return None
+    scale, trials = question.scales[criterion], _trials(cases, effort)
+    erasures = [
+        _Deletion(case.answer, case.answer.evidence[criterion])
+        for case in cases
+        if case.answer.evidence[criterion] and scale.neutral not in (case.machine(criterion), case.first.on(criterion))
+    ][: trials // 4]
+    whole, erased = (abs(scores[:, 1] - scale.neutral) for scores in _before_and_after(question, criterion, erasures))
+    credited = whole > 0
+
+    suspects = _suspects(cases, criterion, question)
+    ends = np.cumsum([len(own) for own in suspects.values()], dtype=int)
+    tested = list(suspects)[: int(np.sum(ends <= trials - len(erasures)))]
+    before, after = _before_and_after(question, criterion, [each for word in tested for each in suspects[word]])
+    found = []
+    for word, end in zip(tested, ends, strict=False):
+        rows = slice(end - len(suspects[word]), end)
+        shortcut = _shortcut(word, suspects[word], before[rows], after[rows], criterion)
+        if abs(shortcut.effect) >= _SMALLEST_EFFECT * np.ptp(scale.levels):
+            found.append(shortcut)
+    # A word that raises the score is the one that a student could exploit.
+    found.sort(key=lambda shortcut: (not shortcut.changed, shortcut.effect < 0, -abs(shortcut.effect)))
+    return Shortcuts(len(tested), int(credited.sum()), int(np.sum(credited & (erased >= whole))), found[:_MOST_WORDS])

@@ -1,0 +1,198 @@
+"""Guards: answers that a model must not mark alone, however confident it is."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from konkyo._core.records import Reason
+from konkyo._text.batch import HashIndex, Script, TextBatch
+from konkyo.decide import _word_order as word_order
+
+Array = NDArray[Any]
+
+_FOLDS = 5
+_PHRASE_SIZE = {"ja": 4, "en": 8}
+_FRAGMENT_SIZE = {"ja": 2, "en": 4}
+_LIST_MARKS = [ord(mark) for mark in ",;/、・"]
+_FEWEST_LIST_ITEMS = 4
+
+
+@dataclass(frozen=True)
+class _Guard:
+    reason: Reason
+    limit: float
+    """It fires above this, or above what the question's own answers show to be usual, whichever is higher."""
+    usual: float
+    """The share of those answers that may lie above the limit."""
+    credited_only: bool = True
+    """Only answers that earned credit say what is usual: a copied prompt can be common, and still not an answer."""
+
+
+def _guard(code: str, message: str, message_ja: str) -> Reason:
+    return Reason(f"guard.{code}", message, message_ja)
+
+
+_GUARDS = {
+    "language": _Guard(
+        _guard("language", "It is not in the language of the marked answers.", "採点済みの答案と言語が異なります。"),
+        limit=0.8, usual=0.01,
+    ),
+    "prompt": _Guard(
+        _guard("prompt", "It mostly copies the question back.", "ほとんどが設問文の書き写しです。"),
+        limit=0.7, usual=0.01,
+    ),
+    "repetition": _Guard(
+        _guard("repetition", "It repeats one phrase.", "同じ語句を繰り返しています。"),
+        limit=0.45, usual=0.005,
+    ),
+    "keywords": _Guard(
+        _guard("keywords", "It is a list of keywords, not a sentence.", "文ではなく、語句を並べただけです。"),
+        limit=0.8, usual=0.01,
+    ),
+    "scrambled": _Guard(
+        _guard("scrambled", "Its words are not in the order of a sentence.", "語順が文として不自然です。"),
+        limit=0.0, usual=0.01, credited_only=False,
+    ),
+    "unfamiliar": _Guard(
+        _guard("unfamiliar", "It is unlike any marked answer.", "採点済みのどの答案とも似ていません。"),
+        limit=0.5, usual=0.004, credited_only=False,
+    ),
+    "length": _Guard(
+        _guard("length", "It is far longer than any marked answer.", "採点済みのどの答案よりもはるかに長い答案です。"),
+        limit=2.0, usual=0, credited_only=False,
+    ),
+}  # fmt: skip
+
+
+def _share(batch: TextBatch, part: Array, whole: Array, pad: float = 2) -> Array:
+    """Over positions. `pad` keeps a very short text, which shows little, away from the limits."""
+    return np.asarray(batch.count(batch.owners[part]) / (batch.count(batch.owners[whole]) + pad))
+
+
+def _foreignness(batch: TextBatch, language: str) -> Array:
+    letters = batch.scripts >= Script.LATIN
+    japanese = (batch.scripts >= Script.HIRAGANA) & (batch.scripts <= Script.KANJI)
+    return _share(batch, letters & ~(japanese if language == "ja" else batch.scripts == Script.LATIN), letters, pad=1)
+
+
+def _repetition(batch: TextBatch, language: str) -> Array:
+    """The share of phrases that the same text has already used."""
+    hashes = batch.hashes(_PHRASE_SIZE[language])
+    worded = (hashes != 0) & (batch.scripts > Script.PUNCTUATION)
+    owners = batch.owners[worded]
+    keyed = np.sort((owners.astype(np.uint64) << np.uint64(40)) | (hashes[worded] >> np.uint64(24)))
+    return np.asarray(batch.count(owners[1:][keyed[1:] == keyed[:-1]]) / (batch.count(owners) + 1))
+
+
+def _listiness(batch: TextBatch, language: str) -> Array:
+    """Near 1 where words stand alone between commas or spaces, with none of the small words that make a sentence."""
+    chunks = batch.chunks
+    scripts = batch.scripts[chunks.starts]
+    if language == "ja":
+        content = (scripts > Script.PUNCTUATION) & (scripts != Script.HIRAGANA)
+        glue = scripts == Script.HIRAGANA
+    else:
+        content, glue = (scripts > Script.PUNCTUATION) & (chunks.ends - chunks.starts > 3), scripts == Script.LATIN
+        glue &= ~content
+    listed = np.isin(batch.codes[chunks.ends], [*_LIST_MARKS, ord(" ")] if language == "ja" else _LIST_MARKS)
+    items, glued = batch.count(chunks.owners[content]), batch.count(chunks.owners[glue & ~listed])
+    # English sentences can do with few short words, so there a missing one counts for less than a comma does.
+    unglued = 1 - glued * (1 if language == "ja" else 3) / np.maximum(items, 1)
+    return np.where(items >= _FEWEST_LIST_ITEMS, unglued, 0)
+
+
+def _known_share(batch: TextBatch, size: int, index: HashIndex) -> Array:
+    hashes = batch.hashes(size)
+    return _share(batch, index.find(hashes) < len(index.keys), hashes != 0)
+
+
+def _unfamiliarity(batch: TextBatch, language: str, index: HashIndex) -> Array:
+    hashes = batch.hashes(_FRAGMENT_SIZE[language])
+    return _share(batch, (index.find(hashes) == len(index.keys)) & (hashes != 0), hashes != 0, pad=4)
+
+
+def _distinct(texts: Sequence[str], size: int) -> Array:
+    hashes = np.unique(TextBatch(texts).hashes(size))
+    return np.asarray(hashes[hashes != 0])
+
+
+@dataclass(frozen=True)
+class Guards:
+    """What one question's marked answers show to be usual."""
+
+    language: str
+    prompt: str
+    longest: int
+    limits: Mapping[str, float]
+    order_table: Array
+    fragments: Array
+
+    @cached_property
+    def _fragment_index(self) -> HashIndex:
+        return HashIndex(self.fragments)
+
+    @cached_property
+    def _prompt_index(self) -> HashIndex:
+        return HashIndex(_distinct([self.prompt], _PHRASE_SIZE[self.language]))
+
+    def _measure(self, texts: Sequence[str]) -> dict[str, Array]:
+        batch, language = TextBatch(texts), self.language
+        return {
+            "language": _foreignness(batch, language),
+            "prompt": _known_share(batch, _PHRASE_SIZE[language], self._prompt_index)
+            if self.prompt
+            else np.zeros(len(texts)),
+            "repetition": _repetition(batch, language),
+            "keywords": _listiness(batch, language),
+            "scrambled": word_order.disorder(self.order_table, batch, language),
+            "unfamiliar": _unfamiliarity(batch, language, self._fragment_index),
+            "length": batch.lengths / self.longest,
+        }
+
+    @classmethod
+    def fit(cls, texts: Sequence[str], credited: Array, language: str, prompt: str, seed: int) -> Guards:
+        """Learn from marked answers alone: unmarked ones may be the very answers that need stopping."""
+        rng, longest = random.Random(seed), max(map(len, texts))
+        folds = np.arange(len(texts)) % _FOLDS
+        parts = [[texts[i] for i in np.flatnonzero(folds == fold).tolist()] for fold in np.unique(folds)]
+        counts = [word_order.count_patterns(part, language, rng) for part in parts]
+        fragments = [_distinct(part, _FRAGMENT_SIZE[language]) for part in parts]
+
+        def learned_from(kept: list[int], limits: dict[str, float]) -> Guards:
+            table = word_order.log_odds(np.sum([counts[i] for i in kept], axis=0))
+            known = np.unique(np.concatenate([fragments[i] for i in kept]))
+            return cls(language, prompt, longest, limits, table, known)
+
+        held_out = {name: np.zeros(len(texts)) for name in _GUARDS}
+        every = list(range(len(parts)))
+        for fold, part in enumerate(parts):
+            for name, values in learned_from([i for i in every if i != fold] or every, {})._measure(part).items():
+                held_out[name][folds == fold] = values
+        limits = {}
+        for name, guard in _GUARDS.items():
+            usual = np.sort(held_out[name][credited] if guard.credited_only else held_out[name])[::-1]
+            # One odd answer among the marked must not switch a guard off.
+            limits[name] = float(usual[max(1, round(guard.usual * len(usual))) :].max(initial=guard.limit))
+        return learned_from(every, limits)
+
+    def check(self, texts: Sequence[str]) -> list[tuple[Reason, ...]]:
+        reasons: list[tuple[Reason, ...]] = [()] * len(texts)
+        for name, values in self._measure(texts).items():
+            for index in np.flatnonzero(values > self.limits[name]).tolist():
+                reasons[index] = (*reasons[index], _GUARDS[name].reason)
+        return reasons
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        config = {"language": self.language, "prompt": self.prompt, "longest": self.longest, "limits": self.limits}
+        return config, {"order_table": self.order_table, "fragments": self.fragments}
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> Guards:
+        return cls(**config, order_table=arrays["order_table"], fragments=arrays["fragments"])

@@ -1,0 +1,1 @@
+"""The two papers: their networks, losses, training and experiments."""

@@ -1,0 +1,124 @@
+"""Each of a paper's claims as a difference between paired runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import stats
+
+from konkyo.explain._attributions import GRADIENT_METHODS
+from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results
+from konkyo.papers._models.recipes import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
+from konkyo.papers._training.losses import LOSSES
+
+Wording = tuple[str, str]
+"""English and Japanese."""
+
+_MAPS = ("attention", *GRADIENT_METHODS)
+_AS_GOOD_WITHIN = 0.02
+_FAITHFULNESS = {"removal_ratio": "削除率", "sufficiency": "十分性", "comprehensiveness": "包括性"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    wording: Wording
+    differences: Sequence[float]
+    """One a run, positive where it favours the claim."""
+    margin: float = 0.0
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.differences))
+
+    @property
+    def reach(self) -> float | None:
+        """Half the width of the 95 % interval of the mean."""
+        count = len(self.differences)
+        return float(stats.t.ppf(0.975, count - 1) * stats.sem(self.differences)) if count > 1 else None
+
+    @property
+    def verdict(self) -> Literal["holds", "fails", "undecided"]:
+        if self.reach is None or abs(self.mean + self.margin) <= self.reach:
+            return "undecided"
+        return "holds" if self.mean + self.margin > 0 else "fails"
+
+
+def lead(ours: Results, *rivals: Results) -> list[float]:
+    """By how much `ours` beats the strongest of the rivals, in each run that has both."""
+    own, leads = ours.means_by(lambda row: row[:3]), []
+    sign = -1 if ours.rows and ours.rows[0].metric in LOWER_IS_BETTER else 1
+    for rival in rivals:
+        other = rival.means_by(lambda row: row[:3])
+        leads.append([sign * (own[run] - other[run]) for run in own if run in other])
+    return min(filter(None, leads), key=lambda own: float(np.mean(own)), default=[])
+
+
+def _leads_other_maps(results: Results, method: str) -> list[float]:
+    return lead(results.where(method=method), *(results.where(method=other) for other in _MAPS if other != method))
+
+
+def explanation_claims(results: Results) -> Iterator[Claim]:
+    results = results.where(model=BILSTM_ATTENTION.name)
+    f1, agreement = results.where(metric="span_f1", method=_MAPS), results.where(metric="qwk")
+    supervised = [name for name, loss in LOSSES.items() if loss.needs_evidence]
+    gradient_only = [name for name in supervised if not LOSSES[name].attention]
+    yield Claim(
+        ("Supervision raises span F1", "根拠箇所の教師あり学習で一致度が上がる"),
+        lead(f1.where(loss=supervised), f1.where(loss="uns")),
+    )
+    yield Claim(
+        ("Supervision raises QWK", "根拠箇所の教師あり学習で QWK が上がる"),
+        lead(agreement.where(loss=supervised), agreement.where(loss="uns")),
+    )
+    attention, integrated = f1.where(method="attention"), f1.where(method="integrated-gradients")
+    yield Claim(
+        ("Attention gains more span F1 from attn than from grad", "注意重みの一致度は grad より attn で上がる"),
+        lead(attention.where(loss="attn"), attention.where(loss=gradient_only)),
+    )
+    yield Claim(
+        (
+            "Integrated Gradients gains more span F1 from grad than from attn",
+            "Integrated Gradients の一致度は attn より grad で上がる",
+        ),
+        lead(integrated.where(loss=gradient_only), integrated.where(loss="attn")),
+    )
+    yield Claim(("Attention is the most plausible", "注意重みは最も妥当性が高い"), _leads_other_maps(f1, "attention"))
+    removal = results.where(metric="removal_ratio")
+    yield Claim(
+        (
+            f"Attention is as faithful as plain gradients (removal ratio, within {_AS_GOOD_WITHIN})",
+            f"注意重みは単純な勾配と同程度に忠実である（削除率の差 {_AS_GOOD_WITHIN} 以内）",
+        ),
+        lead(removal.where(method="attention"), removal.where(method=("saliency", "input-x-gradient"))),
+        _AS_GOOD_WITHIN,
+    )
+    for metric, japanese in _FAITHFULNESS.items():
+        yield Claim(
+            (
+                f"Integrated Gradients is the most faithful ({metric.replace('_', ' ')})",
+                f"Integrated Gradients は最も忠実性が高い（{japanese}）",
+            ),
+            _leads_other_maps(results.where(metric=metric), "integrated-gradients"),
+        )
+
+
+def model_claims(results: Results, mean_words: dict[str, float]) -> Iterator[Claim]:
+    """Kato's, on which network agrees best with the markers."""
+    agreement = results.where(metric="qwk", loss="uns")
+    bayesian, cnn, lstm = BAYESIAN_CNN.name, CNN_ATTENTION.name, LSTM_ATTENTION.name
+    yield Claim(
+        ("The CNNs beat the LSTM in QWK", "CNN の QWK は LSTM より高い"),
+        lead(agreement.where(model=(bayesian, cnn)), agreement.where(model=lstm)),
+    )
+    for question, words in mean_words.items():
+        own = agreement.where(question=question)
+        yield Claim(
+            (
+                f"The Bayesian CNN leads on {question} ({words:.0f} words an answer; in the paper, only if short)",
+                f"{question}（平均 {words:.0f} 語）では Bayesian CNN が最も高い（論文では短い答案のみ）",
+            ),
+            lead(own.where(model=bayesian), own.where(model=cnn), own.where(model=lstm)),
+        )

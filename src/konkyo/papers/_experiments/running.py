@@ -1,0 +1,83 @@
+"""Run the units that are not yet done, and keep each outcome as it arrives."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from konkyo._core.files import atomic_file
+from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.shipping import Parcel, shipping
+from konkyo._run.tasks import run_tasks
+from konkyo.papers._experiments.units import Outcome, Unit
+
+Measure = Callable[[Unit], Outcome]
+
+
+def _on_one_thread(measure: Measure, encoders: Mapping[str, Parcel], unit: Unit) -> Outcome:
+    """Sums depend on how many threads share them, and the figures should not."""
+    if unit.model in encoders:
+        unit = replace(unit, settings=replace(unit.settings, encoder=encoders[unit.model].open()))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return measure(unit)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _finished(measure: Measure, units: Sequence[Unit], ray: str | None, workers: int) -> Generator[tuple[int, Outcome]]:
+    settings, heaviest = units[0].settings, max(units, key=lambda unit: unit.effort).model
+    # Finding the encoder first also refuses a missing one before the long work.
+    sources = {
+        model: found[1] for model in {u.model for u in units} if (found := base_encoder(model, settings.encoder))
+    }
+    with ExitStack() as stack:
+        ship = None if ray is None else stack.enter_context(shipping(ray))
+        encoders = {model: ship(model, folder) for model, folder in sources.items()} if ship else {}
+        function, needs = partial(_on_one_thread, measure, encoders), needs_of(heaviest, settings.device)
+        yield from run_tasks(function, units, ray=ray, workers=min(workers, len(units)), needs=needs)
+
+
+def _kept(path: Path) -> Outcome | None:
+    try:
+        outcome = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return outcome if isinstance(outcome, dict) and "figures" in outcome else None
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def run_units(
+    measure: Measure, units: Sequence[Unit], folder: Path, say: Callable[[str], None], *, ray: str | None, workers: int
+) -> list[Outcome]:
+    """Each unit's outcome, in order. `folder` keeps them, so that the same command resumes after an interruption."""
+    paths = [folder / f"{unit.key}.json" for unit in units]
+    outcomes = {index: outcome for index, path in enumerate(paths) if (outcome := _kept(path))}
+    waiting = [index for index in range(len(units)) if index not in outcomes]
+    resumed = f"; resuming, as {len(outcomes)} are already done" if outcomes else ""
+    say(f"{len(units)} models to train{resumed}.")
+    if waiting:
+        started, done, total = time.monotonic(), 0.0, sum(units[index].effort for index in waiting)
+        with closing(_finished(measure, [units[index] for index in waiting], ray, workers)) as finished:
+            for position, outcome in finished:
+                index = waiting[position]
+                outcomes[index] = outcome
+                with atomic_file(paths[index]) as scratch:
+                    scratch.write_text(json.dumps(outcome), encoding="ascii")
+                done += units[index].effort
+                left = (time.monotonic() - started) * max(0.0, total - done) / done
+                say(f"[{len(outcomes)}/{len(units)}] {units[index].label}; about {_duration(left)} left")
+    return [outcomes[index] for index in range(len(units))]

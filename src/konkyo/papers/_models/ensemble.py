@@ -1,0 +1,107 @@
+"""One criterion for real marking: networks cross-fitted on the marked answers, and kept together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from konkyo._core.progress import Progress, portion
+from konkyo._core.records import Span, neutral_level
+from konkyo._text.words import join_spans
+from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
+from konkyo.papers._models.classifier import Classifier, Course, predictive
+from konkyo.papers._models.temperature import fit_temperature
+from konkyo.papers._networks.tokens import Tokens
+from konkyo.papers._training.splits import folds_of
+from konkyo.scorers._base import Array, Prediction
+
+FOLDS = 4
+_DEV_FOLDS = 5
+_FEWEST_FOR_DEV = 50
+"""With fewer answers, a dev set would pick its epoch by chance, and they do more good in training."""
+_TUNING_ANSWERS = 25
+_SHARE_SHOWN = 0.2
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    levels: tuple[float, ...]
+    members: Sequence[Classifier]
+    thresholds: Mapping[str, float]
+    """Of the span rule, by method."""
+
+    def probabilities(self, answers: Sequence[Tokens], keeps: Sequence[Array] | None = None) -> Array:
+        return np.asarray(np.mean([member.probabilities(answers, keeps) for member in self.members], axis=0))
+
+    def maps(self, answers: Sequence[Tokens], targets: Array, method: str) -> list[Array]:
+        """The members' mean map over each answer's words."""
+        each = [member.maps(answers, targets, method) for member in self.members]
+        return [np.mean(own, axis=0)[:-1] for own in zip(*each, strict=True)]
+
+    def predict(self, answers: Sequence[Tokens], method: str | None) -> Prediction:
+        """The score decides whether an answer has evidence, so the dummy token has no say in it here."""
+        probabilities = self.probabilities(answers) if answers else np.zeros((0, len(self.levels)))
+        chosen = probabilities.argmax(1)
+        if method is None:
+            return Prediction(probabilities, chosen)
+        evidence: list[tuple[Span, ...]] = [()] * len(answers)
+        rows = np.flatnonzero(np.array(self.levels)[chosen] != neutral_level(self.levels)).tolist()
+        for row, weights in zip(rows, self.maps([answers[row] for row in rows], chosen[rows], method), strict=True):
+            shown = np.flatnonzero(flagged(weights, self.thresholds[method])).tolist()
+            evidence[row] = join_spans(answers[row].answer.text, [answers[row].spans[word] for word in shown])
+        return Prediction(probabilities, chosen, evidence)
+
+
+def _learn_member(course: Course, answers: Sequence[Tokens], seed: int, progress: Progress) -> Classifier:
+    dev = np.zeros(len(answers), bool)
+    if course.recipe.picks_epoch and len(answers) >= _FEWEST_FOR_DEV:
+        dev = folds_of([tokens.answer.scores[course.criterion] for tokens in answers], _DEV_FOLDS, seed) == 0
+    train_rows, dev_rows = np.flatnonzero(~dev).tolist(), np.flatnonzero(dev).tolist()
+    member = course.learn([answers[row] for row in train_rows], [answers[row] for row in dev_rows], seed, progress)
+    # Weights are stored in half precision. Rounding now makes the saved model the one that was calibrated.
+    for weights in member.network.parameters():
+        weights.data.copy_(weights.data.half())
+    return member
+
+
+def _thresholds(course: Course, members: Sequence[Classifier], unseen: Sequence[Sequence[Tokens]]) -> dict[str, float]:
+    """Tuned on each member's maps of credited answers that it did not learn from. They never affect a score."""
+    name, neutral = course.criterion, neutral_level(course.levels)
+    credited = [[t for t in fold if t.answer.scores.get(name, neutral) != neutral] for fold in unseen]
+    underlined = [[tokens for tokens in fold if tokens.answer.evidence.get(name)] for fold in credited]
+    folds = [fold[:_TUNING_ANSWERS] for fold in (underlined if any(underlined) else credited)]
+    gold = [flags for fold in folds for tokens in fold if (flags := tokens.underlined(name)) is not None]
+    targets = [np.array([course.levels.index(t.answer.scores[name]) for t in fold], int) for fold in folds]
+    thresholds = {}
+    for method in course.recipe.methods:
+        each = zip(members, folds, targets, strict=True)
+        maps = [weights[:-1] for member, fold, own in each for weights in member.maps(fold, own, method)]
+        thresholds[method] = best_threshold(maps, gold) if any(underlined) else threshold_for_share(maps, _SHARE_SHOWN)
+    return thresholds
+
+
+def cross_fit(
+    course: Course, answers: Sequence[Tokens], targets: Array, seed: int, progress: Progress
+) -> tuple[Ensemble, Prediction]:
+    """Also predict each answer by the member whose weights, epoch and temperature were all chosen without it.
+
+    `targets` is -1 for an answer with no score on this criterion.
+    """
+    folds, scored = folds_of(targets, min(FOLDS, len(answers)), seed), targets >= 0
+    count = int(folds.max()) + 1
+    members, unseen, found = [], [], []
+    for fold in range(count):
+        others = [answers[row] for row in np.flatnonzero(scored & (folds != fold)).tolist()]
+        own_progress = portion(progress, fold / count, (fold + 1) / count)
+        members.append(_learn_member(course, others, seed * FOLDS + fold, own_progress))
+        unseen.append([answers[row] for row in np.flatnonzero(folds == fold).tolist()])
+        found.append(members[fold].draws(unseen[fold]))
+    draws = np.concatenate(found)[np.argsort(np.argsort(folds, kind="stable"))]
+    probabilities = np.zeros((len(answers), len(course.levels)))
+    for fold, member in enumerate(members):
+        member.temperature = fit_temperature(draws[scored & (folds != fold)], targets[scored & (folds != fold)])
+        probabilities[folds == fold] = predictive(found[fold], member.temperature)
+    ensemble = Ensemble(course.levels, members, _thresholds(course, members, unseen))
+    return ensemble, Prediction(probabilities, probabilities.argmax(1))

@@ -1,0 +1,64 @@
+"""Each model as its paper gives it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from konkyo._core.errors import InputError
+from konkyo._text.words import Dictionary
+from konkyo.explain._attributions import GRADIENT_METHODS
+from konkyo.papers._models.vectors import DIMENSIONS
+from konkyo.papers._networks.networks import BayesianCnn, BiLstmAttention, CnnAttention, LstmAttention
+from konkyo.papers._training.loop import Schedule
+from konkyo.papers._training.losses import LOSSES, Loss, loss_named
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    name: str
+    network: type[BiLstmAttention | BayesianCnn | CnnAttention | LstmAttention]
+    dictionary: Dictionary
+    embedding_width: int
+    schedule: Schedule
+    picks_epoch: bool
+    """Whether it keeps the epoch with the best dev QWK, rather than the last."""
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return (*(["attention"] * self.network.attends), *GRADIENT_METHODS, "random")
+
+    def can_learn(self, loss: Loss) -> bool:
+        return self.network.attends or not loss.attention
+
+    def loss(self, name: str) -> Loss:
+        if not self.can_learn(loss := loss_named(name)):
+            possible = ", ".join(other for other in LOSSES if self.can_learn(LOSSES[other]))
+            raise InputError(f"The model {self.name} has no attention for the loss {name} to teach. Use: {possible}.")
+        return loss
+
+    def with_epochs(self, epochs: int | None) -> Recipe:
+        if epochs is not None and epochs < 1:
+            raise InputError(f"--epochs is {epochs}, but must be 1 or more.")
+        return replace(self, schedule=replace(self.schedule, epochs=epochs or self.schedule.epochs))
+
+
+def _kato(name: str, network: type[BayesianCnn | CnnAttention | LstmAttention], kl_weight: float = 0.0) -> Recipe:
+    schedule = Schedule(optimiser="adam", epochs=100, batch_size=16, kl_weight=kl_weight)
+    return Recipe(
+        name=name, network=network, dictionary="juman", embedding_width=200, schedule=schedule, picks_epoch=False
+    )
+
+
+BILSTM_ATTENTION = Recipe(
+    name="bilstm-attention",
+    network=BiLstmAttention,
+    dictionary="unidic",
+    embedding_width=DIMENSIONS,
+    schedule=Schedule(optimiser="rmsprop", epochs=50, batch_size=32),
+    picks_epoch=True,
+)
+# With a much larger KL weight, every log α rises by one of Adam's steps at a time, whatever the data.
+BAYESIAN_CNN = _kato("bayesian-cnn", BayesianCnn, kl_weight=1e-5)
+CNN_ATTENTION = _kato("cnn-attention", CnnAttention)
+LSTM_ATTENTION = _kato("lstm-attention", LstmAttention)
+RECIPES = {recipe.name: recipe for recipe in (BILSTM_ATTENTION, BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION)}

@@ -1,0 +1,1 @@
+"""The papers' networks, and the words that they read."""

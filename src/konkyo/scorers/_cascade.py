@@ -1,0 +1,83 @@
+"""`cascade`: `quick` keeps the answers that it is surest of, and only the rest pay for `standard`'s encoder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from konkyo._core.progress import Progress, silent
+from konkyo._core.records import Answer
+from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._parts.evidence import directions
+from konkyo.scorers._quick import QuickScorer
+from konkyo.scorers._standard.scorer import StandardScorer
+
+_SHARE_KEPT = 0.72
+
+
+def _sureness(quick: QuickScorer, predictions: Mapping[str, Prediction]) -> Array:
+    """The chance that every suggestion is right. 0 where underlining is due: the encoder does that far better."""
+    chances = []
+    for name, found in predictions.items():
+        chance = found.probabilities[np.arange(len(found.chosen)), found.chosen]
+        plain = directions(quick.heads[name].levels, found.chosen) == 0
+        chances.append(chance * plain if name in quick.underliners else chance)
+    return np.asarray(np.prod(chances, axis=0))
+
+
+def _overlaid(first: Prediction, rows: Array, second: Prediction) -> Prediction:
+    """`first`, with `second`'s predictions in the given rows."""
+    probabilities, chosen = first.probabilities.copy(), first.chosen.copy()
+    probabilities[rows], chosen[rows] = second.probabilities, second.chosen
+    if first.evidence is None or second.evidence is None:
+        return Prediction(probabilities, chosen)
+    replaced = dict(zip(rows.tolist(), second.evidence, strict=True))
+    return Prediction(probabilities, chosen, [replaced.get(row, own) for row, own in enumerate(first.evidence)])
+
+
+@dataclass(frozen=True)
+class CascadeScorer(Scorer):
+    methods: ClassVar[tuple[str, ...]] = QuickScorer.methods
+    options: ClassVar[frozenset[str]] = StandardScorer.options
+
+    quick: QuickScorer
+    standard: StandardScorer
+    sure_enough: float
+
+    @classmethod
+    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        quick, first = QuickScorer.fit(lesson, settings, silent)
+        standard, second = StandardScorer.fit(lesson, settings, progress, one_pass=True)
+        sureness = _sureness(quick, first)
+        scorer = cls(quick, standard, float(np.quantile(sureness, 1 - _SHARE_KEPT)))
+        # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.
+        rows = scorer._passed_on(first)
+        passed = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in second.items()}
+        return scorer, {name: _overlaid(first[name], rows, passed[name]) for name in first}
+
+    def _passed_on(self, predictions: Mapping[str, Prediction]) -> Array:
+        return np.flatnonzero(_sureness(self.quick, predictions) <= self.sure_enough)
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        first = self.quick.predict(answers, method)
+        if not len(rows := self._passed_on(first)):
+            return first
+        second = self.standard.predict([answers[row] for row in rows], method)
+        return {name: _overlaid(first[name], rows, second[name]) for name in first}
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        stage = self.standard if len(self._passed_on(self.quick.predict([answer], None))) else self.quick
+        return stage.probe(answer, criterion, method)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        (_, first), (config, second) = self.quick.state(), self.standard.state()
+        return config | {"sure_enough": self.sure_enough}, under("quick", first) | under("standard", second)
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        quick = QuickScorer.restore(config, within("quick", arrays), settings)
+        return cls(quick, StandardScorer.restore(config, within("standard", arrays), settings), config["sure_enough"])

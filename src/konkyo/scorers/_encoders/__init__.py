@@ -1,0 +1,1 @@
+"""Pretrained models: finding, loading and running them."""

@@ -1,0 +1,213 @@
+"""The pretrained encoder: text of any length to one vector a token. One copy serves every question."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from konkyo._core.errors import InputError
+from konkyo._core.progress import Progress, silent
+from konkyo.scorers._base import Array
+from konkyo.scorers._encoders.device import pick_device
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_FILES = ["config.json", "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt", "*.model"]
+_WINDOW = 128
+"""Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
+_OVERLAP = 12
+_TOKENS_AT_ONCE = 1024
+
+
+def _unusable(name: str, why: object) -> InputError:
+    detail = str(why).strip().partition("\n")[0][:200]
+    return InputError(
+        f"Cannot load the encoder {name}: {detail}\nUse --model quick, which needs no download, or copy the encoder "
+        "from a machine that has it and give --encoder FOLDER.",
+        f"エンコーダ {name} を読み込めません: {detail}\nダウンロード不要の --model quick を使うか、"
+        "エンコーダを別の計算機からコピーして --encoder FOLDER で指定してください。",
+    )
+
+
+def encoder_files(name: str) -> Path:
+    """The encoder's local folder. It is downloaded once; after that, nothing touches the network."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser()
+    if Path(name).is_absolute() or name.startswith((".", "~")):
+        raise _unusable(name, "there is no such folder.")
+    try:
+        if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+            folder = Path(cached).parent
+            if any(folder.glob("*.safetensors")) and any(any(folder.glob(f)) for f in ("tokenizer.json", "vocab.*")):
+                return folder
+        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        if not any(folder.glob("*.safetensors")):
+            snapshot_download(name, allow_patterns=["pytorch_model.bin"])
+    except Exception as error:  # The hub's client raises many unrelated types, from its own to httpx's.
+        raise _unusable(name, error) from error
+    return folder
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One text's tokens, without the encoder's special ones."""
+
+    ids: Array
+    offsets: Array
+    """[tokens, 2], into the untouched text, in order and without overlap."""
+
+
+@dataclass(frozen=True)
+class _Window:
+    text: int
+    start: int
+    end: int
+    keep: slice
+    """The tokens that this window answers for. The rest is context, which a neighbouring window answers for."""
+
+
+def _windows(text: int, count: int, size: int) -> Iterator[_Window]:
+    overlap = min(_OVERLAP, size // 4)
+    pieces = 1 if count <= size else -(-count // (size - 2 * overlap))
+    for piece in range(pieces):
+        first, last = count * piece // pieces, count * (piece + 1) // pieces
+        start = max(0, first - overlap)
+        yield _Window(text, start, min(count, last + overlap), slice(first - start, last - start))
+
+
+class Encoder:
+    def __init__(self, name: str, device: torch.device) -> None:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        folder = encoder_files(name)
+        self.name = str(folder.resolve()) if Path(name).expanduser().is_dir() else name
+        self.device = device
+        try:
+            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
+            model: Any = transformers.AutoModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32)
+            self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
+            self._model.requires_grad_(False).to(device)
+            self._before, self._after = self._special_tokens()
+            positions = getattr(self._model.config, "max_position_embeddings", None) or 2 * _WINDOW
+            self._window = min(_WINDOW, positions - 4)
+            self.width = self.encode(self.tokenize(["a"]))[0].shape[-1]
+        except Exception as error:  # Any folder can be named, and transformers fails on a wrong one in many ways.
+            raise _unusable(name, error) from error
+
+    def _special_tokens(self) -> tuple[list[int], list[int]]:
+        bare, framed = (self._tokenizer("a", add_special_tokens=add)["input_ids"] for add in (False, True))
+        start = next(i for i in range(len(framed)) if framed[i : i + len(bare)] == bare)
+        return framed[:start], framed[start + len(bare) :]
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells these weights from another encoder's, which would give a trained model nonsense to read."""
+        digest = hashlib.sha256()
+        for name, weights in self._model.named_parameters():
+            # A pooler that the checkpoint lacks is drawn at random, and is never used.
+            if "pooler" not in name:
+                digest.update(weights.flatten()[:256].cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def layer_weights(self) -> dict[str, torch.nn.Parameter]:
+        """What fine-tuning may change: all but the embedding tables, which are most of the weights."""
+        return {
+            n: w
+            for n, w in self._model.named_parameters()
+            if "embed" not in n and "pooler" not in n and w is not self._table
+        }
+
+    @property
+    def _table(self) -> Tensor:
+        table: Tensor = self._model.get_input_embeddings().weight
+        return table
+
+    def copy(self) -> Encoder:
+        """An encoder with layers of its own, and this one's embedding tables."""
+        own, twin = self.layer_weights(), copy.copy(self)
+        shared = {id(weights): weights for name, weights in self._model.named_parameters() if name not in own}
+        twin._model = copy.deepcopy(self._model, shared)
+        return twin
+
+    def _align(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """For tokenizers that give no offsets, such as Japanese BERT's: tokenise word by word."""
+        from konkyo._text.words import language_of, word_spans
+
+        ids: list[int] = []
+        offsets: list[tuple[int, int]] = []
+        for start, end in word_spans(text, language_of([text])):
+            pieces = self._tokenizer(text[start:end], add_special_tokens=False)["input_ids"]
+            edges = np.linspace(start, end, len(pieces) + 1).round().astype(int).tolist()
+            ids += pieces
+            offsets += pairwise(edges)
+        return ids, offsets
+
+    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
+        # A lone surrogate cannot cross into Rust. "?" takes its place, and so keeps every offset.
+        texts = [text.encode("utf-8", "replace").decode() for text in texts]
+        if self._tokenizer.is_fast:
+            options = {"add_special_tokens": False, "truncation": False, "return_attention_mask": False}
+            found = self._tokenizer(texts, return_offsets_mapping=True, verbose=False, **options)
+            pairs = list(zip(found["input_ids"], found["offset_mapping"], strict=True))
+        else:
+            pairs = [self._align(text) for text in texts]
+        tokens = []
+        for ids, spans in pairs:
+            offsets = np.array(spans or [(0, 0)], np.int64)
+            # SentencePiece's lone "▁" claims its neighbour's first character.
+            offsets[:, 0] = np.maximum.accumulate(offsets[:, 0])
+            offsets[:-1, 1] = np.minimum(offsets[:-1, 1], offsets[1:, 0])
+            tokens.append(Tokens(np.array(ids or [self._tokenizer.unk_token_id or 0], np.int64), offsets))
+        return tokens
+
+    def embed(self, ids: Array | list[int]) -> Tensor:
+        """The seam: token vectors before any context, [tokens, width]. Attributions and masking start here."""
+        vectors: Tensor = self._model.get_input_embeddings()(torch.as_tensor(ids, dtype=torch.long, device=self.device))
+        return vectors
+
+    def read(self, texts: Sequence[Tensor], progress: Progress = silent) -> list[Tensor]:
+        """From each text's token vectors to [tokens, 2, width]: the middle layer and the last."""
+        before, after = self.embed(self._before), self.embed(self._after)
+        windows = [w for index, vectors in enumerate(texts) for w in _windows(index, len(vectors), self._window)]
+        waiting = sorted(range(len(windows)), key=lambda index: windows[index].end - windows[index].start)
+        states: dict[int, Tensor] = {}
+        while waiting:
+            longest = windows[waiting[-1]].end - windows[waiting[-1]].start + len(before) + len(after)
+            group = [waiting.pop() for _ in range(min(len(waiting), max(1, _TOKENS_AT_ONCE // longest)))]
+            framed = [torch.cat([before, texts[w.text][w.start : w.end], after]) for w in (windows[i] for i in group)]
+            mask = torch.arange(longest) < torch.tensor([len(vectors) for vectors in framed])[:, None]
+            layers = self._model(
+                inputs_embeds=torch.nn.utils.rnn.pad_sequence(framed, batch_first=True),
+                attention_mask=mask.long().to(self.device),
+                output_hidden_states=True,
+            ).hidden_states
+            chosen = torch.stack([layers[len(layers) // 2], layers[-1]], dim=2)[:, len(before) :]
+            states |= {index: own[windows[index].keep] for index, own in zip(group, chosen, strict=True)}
+            progress("Reading", len(states) / len(windows))
+        pieces: list[list[Tensor]] = [[] for _ in texts]
+        for index, window in enumerate(windows):
+            pieces[window.text].append(states.pop(index))
+        return [torch.cat(own) for own in pieces]
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[Tokens], progress: Progress = silent) -> list[Tensor]:
+        return self.read([self.embed(tokens.ids) for tokens in texts], progress)
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str, device: str) -> Encoder:
+    return Encoder(name, pick_device(device))

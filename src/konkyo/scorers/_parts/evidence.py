@@ -1,0 +1,137 @@
+"""From one value a character to the words that are shown as evidence."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._text.batch import Script, TextBatch, Words
+from konkyo._text.words import join_spans, word_spans
+from konkyo.decide._ordinal import OrdinalHead
+from konkyo.scorers._base import Array, Prediction, Probe
+
+_SHARE_OF_WEIGHT = 0.75
+_SHARE_OF_TEXT = 0.3
+_SHORTEST_ALLOWANCE = 8
+_NEIGHBOUR_PULL = 0.35
+_LIKELY = 0.35
+_NEAR_THE_BEST = 0.6
+
+CharacterValues = tuple[Literal["chance", "push", "size"], Array]
+"""One value a character: its chance of being underlined, its signed push on the score, or an unsigned importance."""
+
+
+def directions(levels: Array, chosen: Array) -> Array:
+    """+1 where the suggested score is a credit, -1 where it is a deduction, and 0 where it needs no evidence."""
+    return np.asarray(np.sign(levels[chosen] - neutral_level(levels)))
+
+
+def words_of(batch: TextBatch, language: str, wanted: Array) -> Words:
+    """The words of the wanted texts alone, since MeCab costs more than the rest of `quick` together."""
+    if language == "ja":
+        return batch.words_at([word_spans(t, "ja") if w else () for t, w in zip(batch.texts, wanted, strict=True)])
+    chunks = batch.chunks
+    return chunks.where(wanted[chunks.owners])
+
+
+def _spans(batch: TextBatch, words: Words) -> list[tuple[Span, ...]]:
+    spans: list[tuple[Span, ...]] = [()] * len(batch)
+    if not len(words.starts):
+        return spans
+    gaps = words.starts[1:] - words.ends[:-1]
+    apart = (gaps > 1) | ((gaps == 1) & (batch.scripts[words.ends[:-1]] != Script.SPACE))
+    firsts, lasts = np.r_[True, apart], np.r_[apart, True]
+    owners = words.owners[firsts]
+    starts, ends = words.starts[firsts] - batch.starts[owners], words.ends[lasts] - batch.starts[owners]
+    for owner, start, end in zip(owners.tolist(), starts.tolist(), ends.tolist(), strict=True):
+        spans[owner] = (*spans[owner], (start, end))
+    return spans
+
+
+def _before_each(values: Array, owners: Array) -> Array:
+    """The sum of the earlier values of the same owner. `owners` is sorted."""
+    earlier = np.cumsum(values) - values
+    return np.asarray(earlier - earlier[np.searchsorted(owners, owners)])
+
+
+def weightiest_spans(batch: TextBatch, words: Words, contributions: Array, signs: Array) -> list[tuple[Span, ...]]:
+    """The words that push the score hardest in its direction: most of the push, in a small part of the text."""
+    words = words.where(signs[words.owners] != 0)
+    sizes, owners = words.ends - words.starts, words.owners
+    weights = words.sums(contributions) * signs[owners]
+    # Ranking a word with its neighbours gives phrases, which read better than scattered words.
+    density, joined = weights / np.sqrt(sizes), _NEIGHBOUR_PULL * (owners[1:] == owners[:-1])
+    ranking = density.copy()
+    ranking[1:] += joined * density[:-1]
+    ranking[:-1] += joined * density[1:]
+    ranking[batch.scripts[words.starts] == Script.PUNCTUATION] = -np.inf
+    order = np.lexsort((-ranking, owners))
+    push, ranked_owners = np.maximum(weights[order], 0), owners[order]
+    allowance = np.maximum(_SHARE_OF_TEXT * batch.lengths, _SHORTEST_ALLOWANCE)[ranked_owners]
+    spent = _before_each(sizes[order], ranked_owners)
+    needed = _before_each(push, ranked_owners) < _SHARE_OF_WEIGHT * batch.count(ranked_owners, push)[ranked_owners]
+    taken = (spent == 0) | (needed & (ranking[order] > 0) & (spent + sizes[order] <= allowance))
+    return _spans(batch, words.where(np.sort(order[taken])))
+
+
+def likeliest_spans(batch: TextBatch, words: Words, chances: Array, signs: Array) -> list[tuple[Span, ...]]:
+    """The words that a marker would probably underline; for a score that needs evidence, at least the likeliest."""
+    words = words.where(signs[words.owners] != 0)
+    word_chances = words.sums(chances) / (words.ends - words.starts)
+    best = np.zeros(len(batch))
+    np.maximum.at(best, words.owners, word_chances)
+    return _spans(batch, words.where(word_chances >= np.minimum(_LIKELY, _NEAR_THE_BEST * best)[words.owners]))
+
+
+def with_evidence(
+    predictions: Mapping[str, Prediction],
+    heads: Mapping[str, OrdinalHead],
+    batch: TextBatch,
+    language: str,
+    character_values: Callable[[str, Array], CharacterValues],
+) -> dict[str, Prediction]:
+    """Add spans. `character_values` is given a criterion, and which texts need evidence for it."""
+    signs = {name: directions(heads[name].levels, prediction.chosen) for name, prediction in predictions.items()}
+    words = words_of(batch, language, np.any(list(signs.values()), axis=0))
+    explained = {}
+    for name, prediction in predictions.items():
+        kind, values = character_values(name, signs[name] != 0)
+        select = likeliest_spans if kind == "chance" else weightiest_spans
+        spans = select(batch, words, values, signs[name] if kind == "push" else np.abs(signs[name]))
+        explained[name] = replace(prediction, evidence=spans)
+    return explained
+
+
+def random_values(batch: TextBatch) -> Array:
+    """The control map: uniform noise that depends on the text alone, and so not on the batch."""
+    noises = [np.random.default_rng(zlib.crc32(ascii(text).encode())).random(len(text) + 2) for text in batch.texts]
+    return np.concatenate(noises)
+
+
+def without_words(text: str, spans: Sequence[Span]) -> str:
+    """The text with these words blanked out. Its length stays, as in the papers' masking."""
+    characters = list(text)
+    for start, end in join_spans(text, spans):
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
+
+
+def text_probe(
+    answer: Answer, language: str, head: OrdinalHead, found: CharacterValues, predict: Callable[[list[str]], Array]
+) -> Probe:
+    """A probe for a model that reads plain text, from the values of a batch that holds the answer alone."""
+    kind, values = found[0], found[1][1:-1]
+    if kind == "push" and neutral_level(head.levels) == head.levels[-1]:
+        values = -values
+    words = list(answer.words or word_spans(answer.text, language))
+    weights = np.array([max(0.0, float(values[start:end].sum())) for start, end in words])
+
+    def masked(keeps: Array) -> Array:
+        return predict([without_words(answer.text, [words[i] for i in np.flatnonzero(keep == 0)]) for keep in keeps])
+
+    return Probe(words, weights / max(weights.sum(), 1e-12), masked)

@@ -1,0 +1,44 @@
+"""A lesson as the rows that `quick` and `standard` learn from, and their held-out signals as calibrated heads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from konkyo._core.records import Answer
+from konkyo.decide._ordinal import OrdinalHead
+from konkyo.scorers._base import Array, Lesson, Prediction
+
+_HEAD_FOLDS = 10
+
+
+def examples(lesson: Lesson) -> list[Answer]:
+    """The marked answers, then the rubric's model answers as examples of full marks."""
+    best = {criterion: levels[-1] for criterion, levels in lesson.levels.items()}
+    return [*lesson.marked, *(Answer(text=text, scores=best) for text in lesson.model_answers if text.strip())]
+
+
+def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
+    """[answers, criteria], NaN where unmarked. Two markers' mean is nearer the truth than either's score."""
+
+    def target(answer: Answer, criterion: str) -> float:
+        first = answer.scores.get(criterion, np.nan)
+        return (first + answer.second_scores.get(criterion, first)) / 2
+
+    return np.array([[target(answer, criterion) for criterion in criteria] for answer in answers])
+
+
+def fit_head(lesson: Lesson, criterion: str, signals: Array) -> tuple[OrdinalHead, Prediction]:
+    """Calibrate held-out signals. The head is cross-fitted too, so no answer's own mark touches its prediction."""
+    targets, levels = lesson.targets(criterion), np.array(lesson.levels[criterion], float)
+    signals, marked = signals[: len(targets)], targets >= 0
+    head = OrdinalHead.fit(signals[marked], targets[marked], levels)
+    probabilities, chosen = head.predict(signals)
+    folds = np.cumsum(marked) % _HEAD_FOLDS
+    for fold in np.unique(folds[marked]):
+        others, own = marked & (folds != fold), marked & (folds == fold)
+        probabilities[own], chosen[own] = OrdinalHead.fit(signals[others], targets[others], levels).predict(
+            signals[own]
+        )
+    return head, Prediction(probabilities, chosen)

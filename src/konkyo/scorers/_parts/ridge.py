@@ -1,0 +1,112 @@
+"""Ridge regression on n-grams and dense features, with exact leave-one-out predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy import sparse
+
+from konkyo.scorers._base import Array
+from konkyo.scorers._parts.ngrams import Sightings
+
+_PENALTIES = (0.3, 1, 3, 10)
+_LENGTH_WEIGHT = 0.3
+# The constant in the kernel lets the intercept move, so that leaving an answer out also leaves out its pull on it.
+_INTERCEPT_FREEDOM = 10.0
+_MOST_ROWS = 3000
+"""The solution is cubic in the rows. Marked answers beyond these still calibrate."""
+
+
+def _damping(sightings: Sightings) -> Array:
+    return np.asarray(1 / np.sqrt(sightings.batch.lengths[:, None] + 2.0))
+
+
+def _with_length(sightings: Sightings, blocks: Sequence[Array]) -> Array:
+    return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks])
+
+
+def _solve(kernel: Array, support: Array, targets: Array) -> tuple[Array, float, Array]:
+    """Dual weights over `support`, the intercept, and a held-out prediction for every row."""
+    usable = ~np.isnan(targets[support])
+    rows, known = support[usable], targets[support][usable]
+    values, vectors = np.linalg.eigh(kernel[np.ix_(rows, usable)] + _INTERCEPT_FREEDOM)
+    projected = vectors.T @ (known - known.mean())
+    fits = []
+    for penalty in _PENALTIES:
+        dual = vectors @ (projected / (values + penalty))
+        fits.append((dual / (vectors**2 @ (1 / (values + penalty))), dual))
+    residuals, dual = min(fits, key=lambda fit: float(fit[0] @ fit[0]))
+    weights = np.zeros(len(support))
+    weights[usable] = dual
+    intercept = float(known.mean() + _INTERCEPT_FREEDOM * dual.sum())
+    held_out = kernel @ weights + intercept
+    held_out[rows] = known - residuals
+    return weights, intercept, held_out
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """One column of weights a criterion. An n-gram counts twice: as it is, and by its rarity over the text's length."""
+
+    plain: Array
+    damped: Array
+    dense: Array
+    """For the text's length, then the caller's blocks."""
+    intercepts: Array
+
+    @classmethod
+    def fit(
+        cls, sightings: Sightings, targets: Array, blocks: Sequence[tuple[Array, float]] = ()
+    ) -> tuple[Ridge, Array]:
+        """`targets` is [texts, criteria], NaN where unmarked; each block is features with their share of the kernel.
+
+        Returns the model and the held-out predictions.
+        """
+        presence, damping, count = sightings.presence.astype(np.float64), _damping(sightings), len(targets)
+        support = np.unique(np.linspace(0, count - 1, min(count, _MOST_ROWS)).round().astype(int))
+        support = np.union1d(support, np.isnan(targets).argmin(axis=0))
+        texts_with = presence.sum(axis=0)
+        plain_scale = count / max(1.0, texts_with[texts_with > 1].sum())
+        rarity = (1 + np.log((1 + count) / (1 + texts_with))) ** 2
+        rarity /= np.mean((presence @ rarity)[:, None] * damping**2)
+
+        dense = _with_length(sightings, [block for block, _ in blocks])
+        centre, variances = dense.mean(axis=0), dense.var(axis=0)
+        widths, shares = [1, *(block.shape[1] for block, _ in blocks)], [_LENGTH_WEIGHT, *(s for _, s in blocks)]
+        totals = np.add.reduceat(variances, np.cumsum(widths) - widths)
+        dense_scale = np.repeat(np.array(shares) / (totals + 1e-4), widths)
+        dense = dense - centre
+
+        learned = presence[support].T.tocsr()
+        kernel = (presence @ learned).toarray() * plain_scale + (dense * dense_scale) @ dense[support].T
+        kernel += (presence @ (sparse.diags_array(rarity) @ learned)).toarray() * damping * damping[support].T
+        duals, intercepts, held_out = (np.array(part).T for part in zip(
+            *(_solve(kernel, support, column) for column in targets.T), strict=True
+        ))  # fmt: skip
+        dense_weights = dense_scale[:, None] * (dense[support].T @ duals)
+        model = cls(
+            plain=(learned @ duals * plain_scale).astype(np.float32),
+            damped=(learned @ (duals * damping[support]) * rarity[:, None]).astype(np.float32),
+            dense=dense_weights,
+            intercepts=intercepts - centre @ dense_weights,
+        )
+        return model, held_out
+
+    def predict(self, sightings: Sightings, blocks: Sequence[Array] = ()) -> Array:
+        presence = sightings.presence
+        from_ngrams = presence @ self.plain + presence @ self.damped * _damping(sightings)
+        return np.asarray(from_ngrams + _with_length(sightings, blocks) @ self.dense + self.intercepts)
+
+    def contributions(self, sightings: Sightings, column: int) -> Array:
+        """How much each character's n-grams add to one criterion."""
+        damping = _damping(sightings)[sightings.batch.owners, 0]
+        return np.asarray(sightings.spread(self.plain[:, column]) + sightings.spread(self.damped[:, column]) * damping)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Ridge:
+        return cls(**arrays)

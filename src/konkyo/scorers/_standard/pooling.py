@@ -1,0 +1,102 @@
+"""From a frozen encoder's token vectors to a fixed row of features for each answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import accumulate
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from konkyo._core.progress import Progress, portion
+from konkyo.scorers._base import Array
+from konkyo.scorers._encoders.encoder import Encoder, Tokens
+
+BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
+"""In the ridge's kernel: concepts, the last layer's maximum, its mean, and the middle layer's mean."""
+_CONCEPTS = 512
+_TOKENS_HELD = 40_000
+_TOKENS_A_CONCEPT = 30
+_ANSWERS_FOR_CONCEPTS = 300
+_ROUNDS = 4
+_LOOSE_MATCH = 0.3
+
+
+@dataclass(frozen=True)
+class Pooler:
+    """A concept is a cluster of the answers' tokens. An answer has it as much as its nearest token does."""
+
+    centre: Tensor
+    spread: Tensor
+    concepts: Tensor
+
+    @classmethod
+    def fit(cls, states: Sequence[Tensor], seed: int) -> Pooler:
+        tokens = torch.cat(list(states)).cpu()
+        centre, spread = tokens.mean(dim=0), tokens.std(dim=0, correction=0) + 1e-3
+        last = normalize((tokens[:, -1] - centre[-1]) / spread[-1], dim=1)
+        # A cluster of few tokens would match the marked answers better than any new one, and mislead the calibration.
+        count = min(_CONCEPTS, len(last) // _TOKENS_A_CONCEPT + 1)
+        concepts = last[torch.randperm(len(last), generator=torch.Generator().manual_seed(seed))[:count]]
+        # Spherical k-means, stopped early: the clusters need only cover the tokens.
+        for _ in range(_ROUNDS):
+            concepts = normalize((0.01 * concepts).index_add(0, (last @ concepts.T).argmax(dim=1), last), dim=1)
+        return cls(centre, spread, concepts)
+
+    def _per_token(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The features that are pooled by their maximum, and those that are pooled by their mean."""
+        middle, last = normalize((states.cpu() - self.centre) / self.spread, dim=2).unbind(dim=1)
+        return torch.cat([(last @ self.concepts.T - _LOOSE_MATCH).relu(), last], 1), torch.cat([last, middle], 1)
+
+    def pool(self, states: Tensor) -> Tensor:
+        peaks, means = self._per_token(states)
+        return torch.cat([peaks.amax(dim=0), means.mean(dim=0)])
+
+    def blocks(self, pooled: Array) -> list[Array]:
+        count, width = self.concepts.shape
+        return [pooled[:, :count], *(pooled[:, count + i * width : count + (i + 1) * width] for i in range(3))]
+
+    def contributions(self, states: Tensor, weights: Tensor) -> Tensor:
+        """What each token adds to `pool(states) @ weights`, [tokens, criteria]. A maximum goes to its token."""
+        peaks, means = self._per_token(states)
+        highest, where = peaks.max(dim=0)
+        of_peaks, of_means = weights.split([peaks.shape[1], means.shape[1]])
+        shares: Tensor = means @ of_means / len(means)
+        return shares.index_add(0, where, highest[:, None] * of_peaks)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {part.name: getattr(self, part.name).numpy() for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Pooler:
+        return cls(**{name: torch.tensor(array) for name, array in arrays.items()})
+
+
+def _topping_up(encoder: Encoder, marked: Sequence[Tokens], unmarked: Sequence[str]) -> list[Tokens]:
+    """Unmarked answers to draw concepts from, where the marked ones are too few to show what students write."""
+    places = max(0, _ANSWERS_FOR_CONCEPTS - len(marked))
+    room = _CONCEPTS * _TOKENS_A_CONCEPT - sum(len(tokens.ids) for tokens in marked)
+    if not (places and unmarked) or room <= 0:
+        return []
+    drawn = encoder.tokenize(unmarked[:: max(1, len(unmarked) // places)][:places])
+    totals = accumulate(len(tokens.ids) for tokens in drawn)
+    return [tokens for tokens, total in zip(drawn, totals, strict=True) if total <= room]
+
+
+def fit_pooler(
+    encoder: Encoder, texts: Sequence[Tokens], unmarked: Sequence[str], seed: int, progress: Progress
+) -> tuple[Pooler, Array]:
+    """A pooler and each text's features. Texts are dealt into parts to bound memory; the first part fits it."""
+    parts = min(len(texts), sum(len(tokens.ids) for tokens in texts) // _TOKENS_HELD + 1)
+    pooler = None
+    pooled: dict[int, Tensor] = {}
+    for part in range(parts):
+        own = texts[part::parts]
+        extra = [] if part else _topping_up(encoder, texts, unmarked)
+        states = encoder.encode([*own, *extra], portion(progress, part / parts, (part + 1) / parts))
+        pooler = pooler or Pooler.fit(states, seed)
+        pooled |= dict(zip(range(part, len(texts), parts), map(pooler.pool, states[: len(own)]), strict=True))
+    assert pooler is not None
+    return pooler, torch.stack([pooled[row] for row in range(len(texts))]).numpy()

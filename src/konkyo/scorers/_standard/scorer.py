@@ -1,0 +1,230 @@
+"""`standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
+
+The frozen encoder's pooled vectors join the n-grams in the ridge and the trees. Where markers underlined evidence in
+enough short answers, a copy of the encoder is also fine-tuned into a tagger.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from konkyo._core.errors import InputError
+from konkyo._core.progress import Progress, portion
+from konkyo._core.records import Answer, neutral_level
+from konkyo._text.batch import TextBatch
+from konkyo.decide._ordinal import OrdinalHead
+from konkyo.explain._attributions import GRADIENT_METHODS, feature_map
+from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, Encoder, Tokens, load_encoder
+from konkyo.scorers._parts import evidence
+from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
+from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
+from konkyo.scorers._parts.ngrams import Sightings, Vocabulary
+from konkyo.scorers._parts.ridge import Ridge
+from konkyo.scorers._parts.underlining import fit_underliners, has_gold, underlining_chances
+from konkyo.scorers._standard.alignment import on_characters, tagging_examples
+from konkyo.scorers._standard.forest import Forest
+from konkyo.scorers._standard.pooling import BLOCK_SHARES, Pooler, fit_pooler
+from konkyo.scorers._standard.tagger import SIGNALS, Tagger, affordable_epochs
+
+_PATH_POINTS = 16
+"""For Integrated Gradients. Each point costs three passes of the encoder."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A batch of texts, as each part of the model sees it."""
+
+    sightings: Sightings
+    tokens: Sequence[Tokens]
+    frozen: Sequence[Tensor]
+    """The pooler's token vectors, if there is a pooler."""
+    tags: Sequence[tuple[Tensor, Tensor]]
+    """The tagger's logits and signals, if there is a tagger."""
+
+
+def _tree_features(sightings: Sightings, blocks: Sequence[Array]) -> Array:
+    return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks[:1]])
+
+
+def _signals(column: int, levels: Sequence[float], linear: Array, trees: Array, tagged: Array | None) -> Array:
+    """One criterion's own ridge, trees and tagger; and the other criteria's mean, for traits that go together."""
+    parts = [linear[:, column], trees]
+    if linear.shape[1] > 1:
+        parts.append(np.delete(linear, column, axis=1).mean(axis=1))
+    if tagged is not None:
+        # Evidence for a deduction lowers the score.
+        parts.append(-tagged[:, column] if neutral_level(levels) == levels[-1] else tagged[:, column])
+    return np.column_stack(parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandardScorer(Scorer):
+    methods: ClassVar[tuple[str, ...]] = ("contribution", *GRADIENT_METHODS, "random")
+    options: ClassVar[frozenset[str]] = frozenset({"encoder"})
+
+    language: str
+    base: Encoder
+    pooler: Pooler | None
+    tagger: Tagger | None
+    vocabulary: Vocabulary
+    ridge: Ridge
+    forests: Sequence[Forest]
+    heads: Mapping[str, OrdinalHead]
+    underliners: Mapping[str, Array]
+    """For criteria with evidence to learn from, where there is no tagger."""
+
+    @classmethod
+    def fit(
+        cls, lesson: Lesson, settings: Settings, progress: Progress, *, one_pass: bool = False
+    ) -> tuple[Self, dict[str, Prediction]]:
+        """With `one_pass`, a tagger replaces the frozen encoder, which halves the cost of marking."""
+        base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(lesson)
+        batch = TextBatch([answer.text for answer in answers])
+        vocabulary, tokens = Vocabulary.of(batch, lesson.language), base.tokenize(batch.texts)
+        sightings, targets = vocabulary.sight(batch), soft_targets(answers, list(lesson.levels))
+
+        underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in lesson.levels.items())
+        epochs = affordable_epochs(base, tokens) if underlined else 0
+        pooler, tagger, blocks, tagged = None, None, [], None
+        if not (epochs and one_pass):
+            reading = portion(progress, 0, 0.03 if epochs else 0.8)
+            pooler, pooled = fit_pooler(base, tokens, lesson.unmarked, settings.seed, reading)
+            blocks = pooler.blocks(pooled)
+        if epochs:
+            tagging = tagging_examples(batch, tokens, answers, lesson.levels)
+            tagger, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0.03, 0.96))
+        underliners = {} if tagger else fit_underliners(sightings, answers, lesson.levels)
+
+        ridge, linear = Ridge.fit(sightings, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
+        forests, heads, held_out = [], {}, {}
+        for column, (name, levels) in enumerate(lesson.levels.items()):
+            forest, trees = Forest.fit(
+                sightings.presence, _tree_features(sightings, blocks), targets[:, column], settings.seed
+            )
+            forests.append(forest)
+            heads[name], held_out[name] = fit_head(lesson, name, _signals(column, levels, linear, trees, tagged))
+        scorer = cls(
+            language=lesson.language, base=base, pooler=pooler, tagger=tagger, vocabulary=vocabulary, ridge=ridge,
+            forests=forests, heads=heads, underliners=underliners,
+        )  # fmt: skip
+        return scorer, held_out
+
+    def _read(self, texts: Sequence[str]) -> _Reading:
+        tokens = self.base.tokenize(texts)
+        tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
+        frozen = self.base.encode(tokens) if self.pooler else []
+        return _Reading(self.vocabulary.sight(TextBatch(texts)), tokens, frozen, tags)
+
+    def _score(self, reading: _Reading) -> dict[str, Prediction]:
+        sightings, pooler = reading.sightings, self.pooler
+        tagged = torch.stack([signals for _, signals in reading.tags]).cpu().numpy() if self.tagger else None
+        blocks = pooler.blocks(torch.stack([pooler.pool(s) for s in reading.frozen]).numpy()) if pooler else []
+        linear, dense = self.ridge.predict(sightings, blocks), _tree_features(sightings, blocks)
+        predictions = {}
+        for column, (name, head) in enumerate(self.heads.items()):
+            trees = self.forests[column].predict(sightings.presence, dense)
+            predictions[name] = Prediction(*head.predict(_signals(column, head.levels.tolist(), linear, trees, tagged)))
+        return predictions
+
+    def _pooled_weights(self, column: int) -> Tensor:
+        return torch.tensor(self.ridge.dense[1:, [column]], dtype=torch.float32)
+
+    def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
+        """Of the tagger's part in the criterion's score, or else the pooler's. N-grams and trees have no gradient."""
+        column = list(self.heads).index(criterion)
+
+        def part(states: Tensor) -> Tensor:
+            if self.tagger is None:
+                assert self.pooler is not None
+                return self.pooler.pool(states) @ self._pooled_weights(column)
+            # The trace keeps a map where the blend gives the tagger no weight.
+            blend = torch.tensor(self.heads[criterion].weights[-SIGNALS:] + 1e-3, dtype=torch.float32)
+            return self.tagger.tag(states)[1][column].cpu() @ blend[:, None]
+
+        def read(vectors: Tensor, mask: Tensor) -> Tensor:
+            encoder = self.tagger.encoder if self.tagger else self.base
+            return torch.stack([part(states) for states in encoder.read(vectors.unbind())]).to(vectors.device)
+
+        vectors = self.base.embed(tokens.ids)[None]
+        everything = torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
+        target = torch.zeros(1, dtype=torch.long, device=vectors.device)
+        return feature_map(read, vectors, everything, target, method, points=_PATH_POINTS)[0].cpu().numpy()
+
+    def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
+        batch, column = reading.sightings.batch, list(self.heads).index(name)
+        if method == "random":
+            return "size", evidence.random_values(batch)
+        if method == "contribution" and name in self.underliners:
+            return "chance", underlining_chances(reading.sightings, self.underliners[name])
+
+        def by_token(row: int) -> Array:
+            if method != "contribution":
+                return self._gradient_map(reading.tokens[row], name, method)
+            if self.tagger is not None:
+                return reading.tags[row][0][:, column].sigmoid().cpu().numpy()
+            assert self.pooler is not None
+            return self.pooler.contributions(reading.frozen[row], self._pooled_weights(column))[:, 0].numpy()
+
+        tagging = method == "contribution" and self.tagger is not None
+        per_token = [by_token(row) if own else None for row, own in enumerate(wanted)]
+        values = on_characters(batch, reading.tokens, per_token, shared=not tagging)
+        if method != "contribution":
+            return "size", values
+        return ("chance", values) if tagging else ("push", values + self.ridge.contributions(reading.sightings, column))
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        reading = self._read([answer.text for answer in answers])
+        predictions = self._score(reading)
+        if method is None:
+            return predictions
+        return evidence.with_evidence(
+            predictions, self.heads, reading.sightings.batch, self.language,
+            lambda criterion, wanted: self._character_values(reading, criterion, method, wanted),
+        )  # fmt: skip
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        values = self._character_values(self._read([answer.text]), criterion, method, np.ones(1, bool))
+
+        def predict(texts: list[str]) -> Array:
+            return self._score(self._read(texts))[criterion].probabilities
+
+        return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())
+        arrays |= criteria_arrays(self.heads, self.underliners)
+        for name, reader in (("pooler", self.pooler), ("tagger", self.tagger)):
+            arrays |= under(name, reader.to_arrays()) if reader else {}
+        for index, forest in enumerate(self.forests):
+            arrays |= under(f"forest{index}", forest.to_arrays())
+        config = {"language": self.language, "criteria": list(self.heads)}
+        return config | {"encoder": self.base.name, "encoder_fingerprint": self.base.fingerprint}, arrays
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        base = load_encoder(settings.encoder or config["encoder"], settings.device)
+        if base.fingerprint != config["encoder_fingerprint"]:
+            raise InputError(
+                f"The encoder {base.name} has other weights than the one that this model learned with "
+                f"({config['encoder']}). Give that one with --encoder FOLDER, or train again."
+            )
+        pooler, tagger = within("pooler", arrays), within("tagger", arrays)
+        heads, underliners = criteria_parts(config["criteria"], arrays)
+        return cls(
+            language=config["language"],
+            base=base,
+            pooler=Pooler.from_arrays(pooler) if pooler else None,
+            tagger=Tagger(base, tagger) if tagger else None,
+            vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
+            ridge=Ridge.from_arrays(within("ridge", arrays)),
+            forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],
+            heads=heads,
+            underliners=underliners,
+        )

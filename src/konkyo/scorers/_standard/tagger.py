@@ -1,0 +1,167 @@
+"""The encoder, fine-tuned once for all criteria to underline as the markers do. Its underlining drives its scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
+
+from konkyo._core.progress import Progress, portion
+from konkyo.scorers._base import Array
+from konkyo.scorers._encoders.encoder import Encoder, Tokens
+from konkyo.scorers._standard.side_by_side import side_by_side
+
+SIGNALS = 3
+_FOLDS = 3
+_FEWEST_ANSWERS = 40
+_WORK_AN_ANSWER = 205 * 21e6
+"""Tokens times weights to spend on each marked answer in each fold: 300 answers take under four minutes in all."""
+_LEAST_WORK = 250 * _WORK_AN_ANSWER
+_EPOCHS = (2.0, 6.0)
+"""With fewer, fine-tuning does not pay; more are not needed."""
+_FEWEST_READINGS = 400
+"""Answers times epochs: a small sample takes more epochs, to make enough steps."""
+_CLOSING_SHARE = 0.75
+"""The closing pass over all the answers, as a share of a fold's epochs."""
+_MOST_WEIGHTS = 45e6
+"""At two bytes each, these must fit a model folder's 100 MB a question."""
+_LONGEST = 1024
+_TOKENS_A_STEP = 320
+_LAYER_RATE, _HEAD_RATE = 1.2e-4, 3e-3
+_PLAIN_SHARE = 0.75
+"""The share of the answers with no credit, which teach least, that each epoch reads."""
+
+
+@dataclass(frozen=True)
+class Example:
+    tokens: Tokens
+    gold: Tensor
+    """[tokens, criteria]: 1 in evidence, 0 outside, NaN where the marker did not say."""
+    credit: Tensor
+    """[criteria]: the score's distance from the neutral one, from 0 to 1; NaN where unmarked."""
+
+
+def affordable_epochs(encoder: Encoder, texts: Sequence[Tokens]) -> float:
+    """How long to fine-tune; 0 where the answers are too few or too long, or the encoder too large, for it to pay."""
+    weights = sum(tensor.numel() for tensor in encoder.layer_weights().values())
+    work = weights * sum(len(tokens.ids) + 2 for tokens in texts)
+    enough = max(_EPOCHS[1], _FEWEST_READINGS / len(texts))
+    epochs = min(enough, max(_LEAST_WORK, _WORK_AN_ANSWER * len(texts)) / work)
+    short = np.median([len(tokens.ids) for tokens in texts]) <= _LONGEST / 2
+    pays = len(texts) >= _FEWEST_ANSWERS and short and epochs >= _EPOCHS[0] and weights <= _MOST_WEIGHTS
+    return epochs if pays else 0
+
+
+def _loss(logits: Tensor, signals: Tensor, example: Example) -> Tensor:
+    gold, credit = example.gold.to(logits.device), example.credit.to(logits.device)
+    heavier = torch.tensor(2.0, device=logits.device)
+    by_token = binary_cross_entropy_with_logits(logits, gold.nan_to_num(), pos_weight=heavier, reduction="none")
+    earned = binary_cross_entropy_with_logits(signals[:, 0], (credit > 0).float(), reduction="none")
+    by_answer = 0.5 * earned + 2 * (signals[:, 2] - credit.nan_to_num()) ** 2
+    return (5 * (by_token * ~gold.isnan()).sum(dim=0) / max(len(gold), 20) + by_answer * ~credit.isnan()).mean()
+
+
+def _steps(examples: Sequence[Example], epochs: float, rng: np.random.Generator) -> list[list[Example]]:
+    """Batches of like lengths, in random order."""
+    steps: list[list[Example]] = []
+    examples = [example for example in examples if len(example.tokens.ids) <= _LONGEST]
+    tokens_left = epochs * sum(len(example.tokens.ids) for example in examples)
+    while tokens_left > 0:
+        drawn = [e for e in examples if e.credit.nan_to_num().any() or rng.random() < _PLAIN_SHARE]
+        batches: list[list[Example]] = []
+        for example in sorted(drawn, key=lambda e: len(e.tokens.ids) * rng.uniform(0.9, 1.1)):
+            if (
+                not batches
+                or len(example.tokens.ids) * (len(batches[-1]) + 0.5) > _TOKENS_A_STEP
+                or len(batches[-1]) >= 8
+            ):
+                batches.append([])
+            batches[-1].append(example)
+        for index in rng.permutation(len(batches)):
+            if tokens_left > 0:
+                steps.append(batches[index])
+                tokens_left -= sum(len(example.tokens.ids) for example in batches[index])
+    return steps
+
+
+class Tagger:
+    def __init__(self, base: Encoder, arrays: Mapping[str, Array]) -> None:
+        """`arrays` holds the head, and whichever of the layers differ from the base's."""
+        self.encoder = base.copy()
+        self.weights: dict[str, Tensor] = dict(self.encoder.layer_weights())
+        for name in self.weights.keys() & arrays.keys():
+            self.weights[name].copy_(torch.tensor(arrays[name]))
+        for name in ("head.matrix", "head.bias"):
+            self.weights[name] = torch.tensor(arrays[name], dtype=torch.float32, device=base.device)
+
+    def tag(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Each token's logit of being evidence, [tokens, criteria], and the answer's signals, [criteria, SIGNALS]."""
+        logits, credits = (states[:, -1] @ self.weights["head.matrix"] + self.weights["head.bias"]).chunk(2, dim=1)
+        strongest = logits.amax(dim=0)
+        credit = strongest.sigmoid() * (logits.softmax(dim=0) * softplus(credits)).sum(dim=0) / 1.5
+        return logits, torch.stack([strongest, logits.sigmoid().sum(dim=0).log1p(), credit], dim=1)
+
+    @torch.enable_grad()
+    def _train(self, steps: Sequence[Sequence[Example]], progress: Progress) -> None:
+        weights = list(self.weights.values())
+        for tensor in weights:
+            tensor.requires_grad_()
+        groups = [{"params": weights[:-2], "lr": _LAYER_RATE}, {"params": weights[-2:], "lr": _HEAD_RATE}]
+        optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        warm = max(1, len(steps) // 10)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / warm, (len(steps) - step) / max(1, len(steps) - warm))
+        )
+        for step, batch in enumerate(steps):
+            states = self.encoder.read([self.encoder.embed(example.tokens.ids) for example in batch])
+            losses = [_loss(*self.tag(own), example) for own, example in zip(states, batch, strict=True)]
+            (torch.stack(losses).sum() / 4).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+            progress("Fine-tuning", (step + 1) / len(steps))
+        for tensor in weights:
+            tensor.requires_grad_(False)
+
+    @classmethod
+    def fit(
+        cls, base: Encoder, examples: Sequence[Example], epochs: float, seed: int, progress: Progress
+    ) -> tuple[Tagger, Array]:
+        """Each fold predicts the answers that it left out. The model starts from the mean of the folds' weights,
+        and closes with a short pass over all the answers, which costs far less than a fourth start from nothing.
+        """
+        rng, criteria = np.random.default_rng(seed), len(examples[0].credit)
+        # Two outputs a criterion: is this token evidence, and how much credit does it give if it is?
+        head = {
+            "head.matrix": rng.normal(0, 0.6 / base.width**0.5, (base.width, 2 * criteria)),
+            "head.bias": np.repeat([-3.0, 1.0], criteria),
+        }
+        # Dealing in order of credit gives each fold its share of a rare score.
+        order = sorted(rng.permutation(len(examples)), key=lambda i: examples[i].credit.nan_to_num().tolist())
+        folds = np.argsort(order) % _FOLDS
+        plans = [_steps([examples[i] for i in np.flatnonzero(folds != f).tolist()], epochs, rng) for f in range(_FOLDS)]
+        held_out = np.zeros((len(examples), criteria, SIGNALS))
+
+        def learn_fold(fold: int, progress: Progress) -> dict[str, Tensor]:
+            tagger, own = cls(base, head), np.flatnonzero(folds == fold).tolist()
+            tagger._train(plans[fold], progress)
+            for row, states in zip(own, tagger.encoder.encode([examples[i].tokens for i in own]), strict=True):
+                held_out[row] = tagger.tag(states)[1].cpu().numpy()
+            return tagger.weights
+
+        pieces = [partial(learn_fold, fold) for fold in range(_FOLDS)]
+        learned = side_by_side(pieces, "Fine-tuning", portion(progress, 0, _FOLDS / (_FOLDS + 1)))
+        mean = {name: np.asarray(sum(own[name].cpu().numpy() / _FOLDS for own in learned)) for name in learned[0]}
+        tagger = cls(base, mean)
+        tagger._train(_steps(examples, epochs * _CLOSING_SHARE, rng), portion(progress, _FOLDS / (_FOLDS + 1), 1))
+        # Rounded as it will be stored, so that a saved model gives the very same results.
+        return cls(base, tagger.to_arrays()), held_out
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {name: tensor.half().cpu().numpy() for name, tensor in self.weights.items()}
