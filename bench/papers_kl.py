@@ -10,8 +10,8 @@ import torch
 
 from konkyo import read_sheet
 from konkyo._text.words import language_of
-from konkyo.papers._models.classifier import Course
-from konkyo.papers._models.recipes import BAYESIAN_CNN
+from konkyo.papers._models.classifier import Trainer
+from konkyo.papers._models.specs import BAYESIAN_CNN
 from konkyo.papers._networks.tokens import Tokens
 
 
@@ -30,8 +30,8 @@ def main():
     tokens = [Tokens.of(answer, language, "juman") for answer in marked]
     for weight in options.weights:
         schedule = replace(BAYESIAN_CNN.schedule, epochs=options.epochs, kl_weight=weight)
-        course = Course(recipe=replace(BAYESIAN_CNN, schedule=schedule), criterion=name, levels=levels)
-        network = course.learn(tokens).network
+        trainer = Trainer(spec=replace(BAYESIAN_CNN, schedule=schedule), criterion=name, levels=levels)
+        network = trainer.learn(tokens).network
         for part, layers in (("filters", network.filters), ("output", [network.output])):
             values = torch.cat([layer.log_alpha.detach().flatten() for layer in layers])
             print(f"KL weight {weight:g}, {part}: mean {values.mean():.4f}, standard deviation {values.std():.4f}")

@@ -11,7 +11,7 @@ from konkyo.explain._attributions import (
     sampled_path,
 )
 from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
-from konkyo.papers._models.recipes import RECIPES
+from konkyo.papers._models.specs import SPECS
 from konkyo.papers._networks.layers import LearnedEmbedding
 
 MASK = torch.tensor([[True] * 4, [True, True, False, False]])
@@ -21,11 +21,11 @@ IG = "integrated-gradients"
 
 def network_and_vectors(name="bilstm-attention"):
     torch.manual_seed(0)
-    network = RECIPES[name].network(LearnedEmbedding(5, 3), 3, 3).double().eval()
+    network = SPECS[name].network(LearnedEmbedding(5, 3), 3, 3).double().eval()
     return network, 3 * torch.randn(2, 4, 3, dtype=torch.double)
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", SPECS)
 @pytest.mark.parametrize(
     ("method", "peer", "options"),
     [

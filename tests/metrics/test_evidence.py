@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, removal_ratios, sufficiency
-from konkyo.metrics._plausibility import span_f1, word_flags
+from konkyo.metrics._plausibility import pooled_f1, word_flags
 from konkyo.scorers._base import Probe
 
 
@@ -14,12 +14,12 @@ def adding(worth, start=0.1):
 
 
 def test_span_f1_of_the_papers_example():
-    assert span_f1([[1, 1, 0, 0]], [[0, 1, 1, 1]]) == pytest.approx(0.4)
+    assert pooled_f1([[1, 1, 0, 0]], [[0, 1, 1, 1]]) == pytest.approx(0.4)
 
 
 def test_span_f1_is_pooled_over_answers():
-    assert span_f1([[1], [1, 1, 1], [0, 0]], [[1], [0, 0, 0], [1, 0]]) == pytest.approx(2 * 1 / (4 + 2))
-    assert math.isnan(span_f1([[0, 0]], [[0, 0]]))
+    assert pooled_f1([[1], [1, 1, 1], [0, 0]], [[1], [0, 0, 0], [1, 0]]) == pytest.approx(2 * 1 / (4 + 2))
+    assert math.isnan(pooled_f1([[0, 0]], [[0, 0]]))
 
 
 def test_a_word_is_flagged_by_any_overlap():

@@ -10,20 +10,20 @@ from scipy.special import expit
 from konkyo import Answer, Grader, InputError
 from konkyo._core.progress import silent
 from konkyo.explain._spans import best_threshold, flagged
-from konkyo.metrics._plausibility import span_f1
+from konkyo.metrics._plausibility import pooled_f1
 from konkyo.papers._models import scorer
-from konkyo.papers._models.classifier import Course
-from konkyo.papers._models.recipes import BILSTM_ATTENTION
+from konkyo.papers._models.classifier import Trainer
+from konkyo.papers._models.specs import BILSTM_ATTENTION
 from konkyo.papers._models.temperature import fit_temperature
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import LOSSES
-from konkyo.scorers._base import Lesson, Settings
+from konkyo.scorers._base import Settings, TrainingSet
 
 NEW = [Answer(id="1", text=f"cold wind {KEY} snow"), Answer(id="2", text="thin clouds unheard-of")]
 
 
-def lesson(answers, **more):
-    return Lesson(marked=answers, levels=dict.fromkeys(answers[-1].scores, (0.0, 1.0)), language="en", **more)
+def training_set(answers, **more):
+    return TrainingSet(marked=answers, levels=dict.fromkeys(answers[-1].scores, (0.0, 1.0)), language="en", **more)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_four_answers_without_evidence_are_enough_to_run():
 def test_held_out_predictions_cannot_learn_random_marks():
     rng = random.Random(0)
     answers = [Answer(id=str(n), text=f"w{n} " * 3, scores={"A": rng.randint(0, 1)}) for n in range(40)]
-    fitted, held_out = scorer.CnnAttentionScorer.fit(lesson(answers), Settings(epochs=5), silent)
+    fitted, held_out = scorer.CnnAttentionScorer.fit(training_set(answers), Settings(epochs=5), silent)
     scores = [answer.scores["A"] for answer in answers]
     assert np.mean(fitted.predict(answers, None)["A"].chosen == scores) > 0.9
     assert np.mean(held_out["A"].chosen == scores) < 0.7
@@ -78,11 +78,11 @@ def test_a_loss_teaches_its_map_the_markers_evidence(loss, method):
         return [Tokens.of(answer, "en", "unidic") for answer in answers]
 
     def f1(name):
-        course = Course(recipe=BILSTM_ATTENTION.with_epochs(10), criterion="A", levels=(0, 1), loss=LOSSES[name])
-        classifier, test = course.learn(tokens(0)), tokens(1)
+        trainer = Trainer(spec=BILSTM_ATTENTION.with_epochs(10), criterion="A", levels=(0, 1), loss=LOSSES[name])
+        classifier, test = trainer.learn(tokens(0)), tokens(1)
         maps = classifier.maps(test, classifier.probabilities(test).argmax(1), method, points=4)
         gold = [own.underlined("A") for own in test]
-        return span_f1(gold, [flagged(weights, best_threshold(maps, gold))[:-1] for weights in maps])
+        return pooled_f1(gold, [flagged(weights, best_threshold(maps, gold))[:-1] for weights in maps])
 
     assert f1("uns") < 0.6 < 0.9 < f1(loss)
 
@@ -112,7 +112,7 @@ def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypat
         replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
     ]
     state = torch.get_rng_state()
-    fitted, held_out = scorer.LstmAttentionScorer.fit(lesson(answers), Settings(epochs=1), silent)
+    fitted, held_out = scorer.LstmAttentionScorer.fit(training_set(answers), Settings(epochs=1), silent)
     assert [len(ensemble.members) for ensemble in fitted.ensembles.values()] == [2, 2]
     assert sum(array.nbytes for array in fitted.state()[1].values()) < 3_500_000
     assert held_out["B"].probabilities.sum(1) == pytest.approx(np.ones(12))

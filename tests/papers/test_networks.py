@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from konkyo.papers._models.recipes import RECIPES
+from konkyo.papers._models.specs import SPECS
 from konkyo.papers._networks.bayesian import BayesianLayer
 from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
 from konkyo.papers._training.batches import Batch, Example, length_buckets
@@ -23,10 +23,10 @@ EXAMPLES = [
 
 def untrained(name="bilstm-attention"):
     torch.manual_seed(0)
-    return RECIPES[name].network(LearnedEmbedding(5, 4), 4, 2).double().eval()
+    return SPECS[name].network(LearnedEmbedding(5, 4), 4, 2).double().eval()
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", SPECS)
 def test_padding_changes_nothing(name):
     network, vectors = untrained(name), torch.randn(2, 7, 4, dtype=torch.double)
     mask = torch.arange(7) < torch.tensor([[7], [2]])

@@ -14,20 +14,20 @@ def problem(monkeypatch):
     batch = TextBatch([answer.text for answer in answers])
     rng = np.random.default_rng(0)
     targets = np.array([[answer.scores["boiling"] + rng.normal(0, 0.3)] for answer in answers])
-    return Vocabulary.of(batch, "en").sight(batch), targets, rng.normal(size=(40, 3))
+    return Vocabulary.of(batch, "en").match(batch), targets, rng.normal(size=(40, 3))
 
 
 def test_leave_one_out_equals_really_leaving_one_out(problem):
-    sightings, targets, block = problem
-    _, held_out = ridge.Ridge.fit(sightings, targets, [(block, 0.5)])
+    matches, targets, block = problem
+    _, held_out = ridge.Ridge.fit(matches, targets, [(block, 0.5)])
     for row in (0, 17):
         without = np.where(np.arange(40)[:, None] == row, np.nan, targets)
-        model, _ = ridge.Ridge.fit(sightings, without, [(block, 0.5)])
-        assert model.predict(sightings, [block])[row, 0] == pytest.approx(held_out[row, 0], abs=2e-3)
+        model, _ = ridge.Ridge.fit(matches, without, [(block, 0.5)])
+        assert model.predict(matches, [block])[row, 0] == pytest.approx(held_out[row, 0], abs=2e-3)
 
 
 def test_rows_beyond_the_cap_are_predicted_as_new_answers(problem, monkeypatch):
     monkeypatch.setattr(ridge, "_MOST_ROWS", 14)
-    sightings, targets, _ = problem
-    model, held_out = ridge.Ridge.fit(sightings, targets)
-    assert model.predict(sightings)[1::3] == pytest.approx(held_out[1::3], abs=1e-4)
+    matches, targets, _ = problem
+    model, held_out = ridge.Ridge.fit(matches, targets)
+    assert model.predict(matches)[1::3] == pytest.approx(held_out[1::3], abs=1e-4)

@@ -67,7 +67,7 @@ def test_case_and_width_are_folded():
 @given(st.lists(st.text("ab気圧 ", max_size=12), min_size=1, max_size=4))
 def test_ngram_presence_matches_sets_of_substrings(texts):
     batch = TextBatch(texts)
-    presence = Vocabulary.of(batch, "ja").sight(batch).presence
+    presence = Vocabulary.of(batch, "ja").match(batch).presence
     grams = [{f" {t} "[i : i + n] for n in range(1, 5) for i in range(len(t) + 3 - n)} for t in texts]
     assert (presence @ presence.T).toarray().tolist() == [[len(a & b) for b in grams] for a in grams]
 
@@ -76,9 +76,9 @@ def test_ngram_presence_matches_sets_of_substrings(texts):
 @given(st.lists(awkward, min_size=1, max_size=4))
 def test_spread_is_the_coverage_matrix(texts):
     batch = TextBatch(texts)
-    sightings = Vocabulary.of(batch, "en").sight(batch)
-    weights = np.random.default_rng(0).normal(size=sightings.known)
-    assert sightings.spread(weights) == pytest.approx(sightings.coverage() @ weights, abs=1e-4)
+    matches = Vocabulary.of(batch, "en").match(batch)
+    weights = np.random.default_rng(0).normal(size=matches.known)
+    assert matches.spread(weights) == pytest.approx(matches.coverage() @ weights, abs=1e-4)
 
 
 def test_hash_index_finds_keys_that_share_a_slot():

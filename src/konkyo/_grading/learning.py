@@ -16,7 +16,7 @@ from konkyo._grading.scales import Scale, scales_of
 from konkyo._text.words import is_blank, language_of
 from konkyo.decide._guards import Guards
 from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Lesson, Prediction, Settings
+from konkyo.scorers._base import Prediction, Settings, TrainingSet
 from konkyo.scorers._registry import scorer_class
 
 _FEWEST_TO_LEARN = 4
@@ -70,7 +70,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     scorer, guards = None, None
     predictions: dict[str, Prediction] = {}
     if levels:
-        lesson = Lesson(
+        data = TrainingSet(
             marked=marked,
             levels=levels,
             language=language,
@@ -79,7 +79,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
             model_answers=job.rubric.model_answers,
             key_phrases={name: criterion.key_phrases for name, criterion in job.rubric.criteria.items()},
         )
-        scorer, predictions = scorer_class(job.model).fit(lesson, job.settings, progress)
+        scorer, predictions = scorer_class(job.model).fit(data, job.settings, progress)
         credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in marked]
         texts = [*(answer.text for answer in marked), *job.rubric.model_answers]
         credited += [True] * len(job.rubric.model_answers)

@@ -21,7 +21,7 @@ def word_flags(words: Sequence[Span], spans: Iterable[Span]) -> NDArray[Any]:
     return flags
 
 
-def span_f1(gold: Iterable[ArrayLike], shown: Iterable[ArrayLike]) -> float:
+def pooled_f1(gold: Iterable[ArrayLike], shown: Iterable[ArrayLike]) -> float:
     """F1 over words, pooled across answers, from one array of flags an answer. NaN where neither side flags any."""
     both = flagged = 0
     for gold_flags, shown_flags in zip(gold, shown, strict=True):

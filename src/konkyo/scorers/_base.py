@@ -19,7 +19,7 @@ Levels = Mapping[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lesson:
+class TrainingSet:
     """Everything that a model may learn one question from."""
 
     marked: Sequence[Answer]
@@ -86,7 +86,7 @@ class Scorer(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         """Learn, and predict every marked answer as if it had not been learned from: those calibrate the budget."""
 
     @abstractmethod

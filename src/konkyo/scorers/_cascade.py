@@ -10,7 +10,7 @@ import numpy as np
 
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
-from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
 from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.evidence import directions
 from konkyo.scorers._quick import QuickScorer
@@ -49,9 +49,9 @@ class CascadeScorer(Scorer):
     sure_enough: float
 
     @classmethod
-    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        quick, first = QuickScorer.fit(lesson, settings, silent)
-        standard, second = StandardScorer.fit(lesson, settings, progress, one_pass=True)
+    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        quick, first = QuickScorer.fit(data, settings, silent)
+        standard, second = StandardScorer.fit(data, settings, progress, one_pass=True)
         sureness = _sureness(quick, first)
         scorer = cls(quick, standard, float(np.quantile(sureness, 1 - _SHARE_KEPT)))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.

@@ -10,11 +10,11 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
 from konkyo.scorers._parts import evidence
 from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
-from konkyo.scorers._parts.ngrams import Sightings, Vocabulary
+from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
 from konkyo.scorers._parts.ridge import Ridge
 from konkyo.scorers._parts.underlining import fit_underliners, underlining_chances
 
@@ -31,46 +31,46 @@ class QuickScorer(Scorer):
     """For the criteria whose markers underlined evidence."""
 
     @classmethod
-    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        answers = examples(lesson)
+    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        answers = examples(data)
         batch = TextBatch([answer.text for answer in answers])
-        vocabulary = Vocabulary.of(batch, lesson.language)
-        sightings = vocabulary.sight(batch)
-        ridge, signals = Ridge.fit(sightings, soft_targets(answers, list(lesson.levels)))
+        vocabulary = Vocabulary.of(batch, data.language)
+        matches = vocabulary.match(batch)
+        ridge, signals = Ridge.fit(matches, soft_targets(answers, list(data.levels)))
         heads, held_out = {}, {}
-        for column, criterion in enumerate(lesson.levels):
-            heads[criterion], held_out[criterion] = fit_head(lesson, criterion, signals[:, [column]])
-            progress("Learning", (column + 1) / len(lesson.levels))
-        underliners = fit_underliners(sightings, answers, lesson.levels)
-        return cls(lesson.language, vocabulary, ridge, heads, underliners), held_out
+        for column, criterion in enumerate(data.levels):
+            heads[criterion], held_out[criterion] = fit_head(data, criterion, signals[:, [column]])
+            progress("Learning", (column + 1) / len(data.levels))
+        underliners = fit_underliners(matches, answers, data.levels)
+        return cls(data.language, vocabulary, ridge, heads, underliners), held_out
 
-    def _score(self, sightings: Sightings) -> dict[str, Prediction]:
-        signals = self.ridge.predict(sightings)
+    def _score(self, matches: NgramMatches) -> dict[str, Prediction]:
+        signals = self.ridge.predict(matches)
         return {name: Prediction(*head.predict(signals[:, [i]])) for i, (name, head) in enumerate(self.heads.items())}
 
-    def _character_values(self, sightings: Sightings, criterion: str, method: str) -> evidence.CharacterValues:
+    def _character_values(self, matches: NgramMatches, criterion: str, method: str) -> evidence.CharacterValues:
         if method == "random":
-            return "size", evidence.random_values(sightings.batch)
+            return "size", evidence.random_values(matches.batch)
         if (weights := self.underliners.get(criterion)) is not None:
-            return "chance", underlining_chances(sightings, weights)
-        return "push", self.ridge.contributions(sightings, list(self.heads).index(criterion))
+            return "chance", underlining_chances(matches, weights)
+        return "push", self.ridge.contributions(matches, list(self.heads).index(criterion))
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
-        sightings = self.vocabulary.sight(TextBatch([answer.text for answer in answers]))
-        predictions = self._score(sightings)
+        matches = self.vocabulary.match(TextBatch([answer.text for answer in answers]))
+        predictions = self._score(matches)
         if method is None:
             return predictions
         return evidence.with_evidence(
-            predictions, self.heads, sightings.batch, self.language,
-            lambda criterion, _: self._character_values(sightings, criterion, method),
+            predictions, self.heads, matches.batch, self.language,
+            lambda criterion, _: self._character_values(matches, criterion, method),
         )  # fmt: skip
 
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
-        sightings = self.vocabulary.sight(TextBatch([answer.text]))
-        values = self._character_values(sightings, criterion, method)
+        matches = self.vocabulary.match(TextBatch([answer.text]))
+        values = self._character_values(matches, criterion, method)
 
         def predict(texts: list[str]) -> Array:
-            return self._score(self.vocabulary.sight(TextBatch(texts)))[criterion].probabilities
+            return self._score(self.vocabulary.match(TextBatch(texts)))[criterion].probabilities
 
         return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
 

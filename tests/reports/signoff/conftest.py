@@ -34,7 +34,7 @@ def compose(count, seed):
 
 
 @pytest.fixture(scope="session")
-def cloud_lessons():
+def cloud_training():
     return compose(80, seed=1)
 
 
@@ -44,8 +44,8 @@ def cloud_exam():
 
 
 @pytest.fixture(scope="session")
-def cloud_grader(cloud_lessons):
-    return Grader.fit(cloud_lessons, model="quick")
+def cloud_grader(cloud_training):
+    return Grader.fit(cloud_training, model="quick")
 
 
 @pytest.fixture

@@ -133,23 +133,23 @@ class TestWithoutTheCurve:
         assert shortcut.effect > 0
         assert report == build_report(cloud_grader, cloud_exam, sample=10)
 
-    def test_answers_learned_from_cannot_pass(self, cloud_grader, cloud_lessons, cloud_exam):
-        question = build_report(cloud_grader, cloud_exam + cloud_lessons[:7], sample=0).questions["clouds"]
+    def test_answers_learned_from_cannot_pass(self, cloud_grader, cloud_training, cloud_exam):
+        question = build_report(cloud_grader, cloud_exam + cloud_training[:7], sample=0).questions["clouds"]
         assert (question.learned_from, question.verdict) == (7, "inconclusive")
         assert "learned from 7 of these" in question.warnings[0].message
 
-    def test_long_answers_under_new_ids_are_noticed(self, cloud_lessons):
-        long = [replace(a, text=f"{a.text} That is the reason why we see clouds form.") for a in cloud_lessons]
+    def test_long_answers_under_new_ids_are_noticed(self, cloud_training):
+        long = [replace(a, text=f"{a.text} That is the reason why we see clouds form.") for a in cloud_training]
         renamed = [replace(answer, id=f"new {answer.id}") for answer in long]
         report = build_report(Grader.fit(long, model="quick"), renamed, sample=0)
         assert "same_text" in codes(report.questions["clouds"].warnings)
         assert report.verdict == "inconclusive"
 
-    def test_held_out_figures_never_see_their_own_marks(self, tmp_path, cloud_lessons):
-        lessons = with_slips(cloud_lessons, every=40)
-        grader = Grader.fit(lessons, model="quick")
-        others = [Answer(id="u", question="clouds", text="Unmarked."), replace(lessons[1], id="marked later")]
-        report = write_report(tmp_path / "r.html", grader, lessons + others, held_out=True, sample=1)
+    def test_held_out_figures_never_see_their_own_marks(self, tmp_path, cloud_training):
+        training = with_slips(cloud_training, every=40)
+        grader = Grader.fit(training, model="quick")
+        others = [Answer(id="u", question="clouds", text="Unmarked."), replace(training[1], id="marked later")]
+        report = write_report(tmp_path / "r.html", grader, training + others, held_out=True, sample=1)
         question = report.questions["clouds"]
         assert (question.answers, question.learned_from) == (80, 0)
         assert question.criteria["B"].exact_agreement == 78 / 80
@@ -158,25 +158,25 @@ class TestWithoutTheCurve:
         assert "not_held_out" in codes(question.warnings)
         assert "measured on answers that the model learned from" in Page(tmp_path / "r.html").text
 
-    def test_answers_picked_as_hard_are_left_out_of_held_out_figures(self, cloud_lessons):
-        drawn = frozenset(answer.id for answer in cloud_lessons[:50])
+    def test_answers_picked_as_hard_are_left_out_of_held_out_figures(self, cloud_training):
+        drawn = frozenset(answer.id for answer in cloud_training[:50])
         job = Job(
             question="clouds",
-            answers=cloud_lessons,
+            answers=cloud_training,
             rubric=QuestionRubric(),
             model="quick",
             settings=Settings(),
             random_ids=drawn,
         )
         grader = Grader({"clouds": learn_question(job)}, Budget())
-        question = build_report(grader, cloud_lessons, held_out=True, sample=0).questions["clouds"]
+        question = build_report(grader, cloud_training, held_out=True, sample=0).questions["clouds"]
         assert question.answers == 50
         assert "not_random" in codes(question.warnings)
 
-    def test_the_rubrics_rules_apply_to_both_sides(self, cloud_lessons, cloud_exam):
+    def test_the_rubrics_rules_apply_to_both_sides(self, cloud_training, cloud_exam):
         rubric = Rubric({"clouds": QuestionRubric(rules=(OnlyIf("B", ("A",)), FullStop(1)))})
         exam = [replace(answer, text=answer.text.rstrip(".")) for answer in cloud_exam]
-        report = build_report(Grader.fit(cloud_lessons, model="quick", rubric=rubric), exam, sample=0)
+        report = build_report(Grader.fit(cloud_training, model="quick", rubric=rubric), exam, sample=0)
         total = report.questions["clouds"].total
         assert (total.exact_agreement, total.confusion.scores) == (1, [0, 1, 2])
 
@@ -197,7 +197,7 @@ class TestWithoutTheCurve:
         assert read_json(tmp_path / "r.json")["questions"]["q1"]["criteria"]["score"]["qwk"] is None
         assert not re.search(r"\bnan\b", Page(tmp_path / "r.html").text)
 
-    def test_a_column_of_names_is_not_a_grouping(self, cloud_grader, cloud_exam, cloud_lessons):
+    def test_a_column_of_names_is_not_a_grouping(self, cloud_grader, cloud_exam, cloud_training):
         with pytest.raises(InputError, match="170 different values"):
-            named = [replace(answer, extra={"name": answer.id}) for answer in cloud_exam + cloud_lessons]
+            named = [replace(answer, extra={"name": answer.id}) for answer in cloud_exam + cloud_training]
             build_report(cloud_grader, named, group="name")

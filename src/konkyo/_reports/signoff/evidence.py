@@ -14,7 +14,7 @@ from konkyo._reports.signoff.effort import Effort, shuffled
 from konkyo._text.words import is_blank, word_spans
 from konkyo.metrics._agreement import Array
 from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, sufficiency
-from konkyo.metrics._plausibility import span_f1, word_flags
+from konkyo.metrics._plausibility import pooled_f1, word_flags
 from konkyo.scorers._base import Probe, Scorer
 
 _FEWEST_PROBED, _MOST_PROBED = 2, 100
@@ -49,7 +49,7 @@ def measure_span_f1(cases: Sequence[Case], criterion: str, language: str) -> flo
             words = words_of(case.answer, language)
             gold.append(word_flags(words, underlined))
             shown.append(word_flags(words, highlighted))
-    return span_f1(gold, shown) if gold else None
+    return pooled_f1(gold, shown) if gold else None
 
 
 @dataclass(frozen=True)

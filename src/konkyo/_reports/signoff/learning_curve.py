@@ -14,7 +14,7 @@ from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.effort import shuffled
 from konkyo._text.words import is_blank
 from konkyo.metrics._agreement import Array, qwk
-from konkyo.scorers._base import Lesson, Settings
+from konkyo.scorers._base import Settings, TrainingSet
 from konkyo.scorers._registry import scorer_class
 
 MORE_MARKS = 100
@@ -48,8 +48,8 @@ def _suggested(pool: Sequence[Answer], size: int, criteria: Sequence[str], langu
     seen = {name: tuple(sorted({answer.scores[name] for answer in learned})) for name in criteria}
     suggested = {name: np.full(len(pool), levels[0], float) for name, levels in seen.items()}
     if learnable := {name: levels for name, levels in seen.items() if len(levels) > 1}:
-        lesson = Lesson(marked=learned, levels=learnable, language=language)
-        scorer, held_out = scorer_class(_STAND_IN).fit(lesson, Settings(), silent)
+        data = TrainingSet(marked=learned, levels=learnable, language=language)
+        scorer, held_out = scorer_class(_STAND_IN).fit(data, Settings(), silent)
         found = [held_out, scorer.predict(rest, None)] if rest else [held_out]
         for name, levels in learnable.items():
             suggested[name] = np.array(levels)[np.concatenate([part[name].chosen for part in found])]

@@ -11,7 +11,7 @@ from scipy import stats
 
 from konkyo.explain._attributions import GRADIENT_METHODS
 from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results
-from konkyo.papers._models.recipes import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
+from konkyo.papers._models.specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
 from konkyo.papers._training.losses import LOSSES
 
 Wording = tuple[str, str]

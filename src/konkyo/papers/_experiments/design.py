@@ -11,7 +11,7 @@ from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import check_answer, scales_of
 from konkyo._text.words import is_blank, language_of
 from konkyo.explain._attributions import Objective
-from konkyo.papers._models.recipes import BILSTM_ATTENTION, RECIPES
+from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS
 from konkyo.papers._training.losses import loss_named
 from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import scorer_class
@@ -133,8 +133,8 @@ def pairings(
     """Each model with each loss that it can learn by here, and notes on the rest. `standard` and `quick` take none."""
     pairs, notes = [], []
     for model in models:
-        for name in losses if model in RECIPES else [""]:
-            if name and not RECIPES[model].can_learn(loss_named(name)):
+        for name in losses if model in SPECS else [""]:
+            if name and not SPECS[model].can_learn(loss_named(name)):
                 english = f"{model} has no attention, so it was not trained with the loss {name}."
                 notes.append(Reason("skipped", english, f"{model} には注意層がないため、損失 {name} は省きました。"))
             elif name and loss_named(name).needs_evidence and not criterion.is_underlined:

@@ -15,11 +15,11 @@ from konkyo._text.words import word_spans
 from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
 from konkyo.metrics._agreement import qwk
 from konkyo.metrics._faithfulness import PredictMany, probability_drops, removal_ratios
-from konkyo.metrics._plausibility import span_f1, word_flags
+from konkyo.metrics._plausibility import pooled_f1, word_flags
 from konkyo.papers._experiments.design import Criterion, Design
 from konkyo.papers._experiments.units import Outcome, Plan, Split, Unit, make_plan
 from konkyo.papers._models.classifier import Classifier
-from konkyo.papers._models.recipes import BILSTM_ATTENTION, RECIPES
+from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS
 from konkyo.papers._training.splits import train_dev_test
 from konkyo.scorers._base import Array, Probe, Scorer
 
@@ -61,7 +61,7 @@ def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Arr
     def predict(owners: Sequence[int], keeps: Sequence[Array]) -> Array:
         return classifier.probabilities([test[credited[owner]] for owner in owners], keeps)
 
-    for method in unit.recipe.methods:
+    for method in unit.spec.methods:
         tuning = classifier.maps(dev, dev_chosen, method, unit.points, unit.objective)
         threshold = best_threshold(tuning, gold) if tunable else threshold_for_share(tuning, _SHARE_SHOWN)
         maps = classifier.maps(test, chosen, method, unit.points, unit.objective)
@@ -91,7 +91,7 @@ def _by_scorer(unit: Unit, scorer: Scorer, credited: Array) -> Iterator[_Explain
 def _plausibility(unit: Unit, found: _Explained) -> float:
     rows = [row for row, answer in enumerate(unit.test) if unit.criterion.name in answer.evidence]
     gold = [word_flags(found.words[row], unit.test[row].evidence[unit.criterion.name]) for row in rows]
-    return span_f1(gold, [found.shown[row] for row in rows]) if unit.criterion.is_underlined else np.nan
+    return pooled_f1(gold, [found.shown[row] for row in rows]) if unit.criterion.is_underlined else np.nan
 
 
 def _examples(
@@ -111,7 +111,7 @@ def _examples(
 
 def measure(unit: Unit) -> Outcome:
     name, started = unit.criterion.name, time.process_time()
-    model = unit.learn_network() if unit.model in RECIPES else unit.learn_scorer()
+    model = unit.learn_network() if unit.model in SPECS else unit.learn_scorer()
     seconds = time.process_time() - started
     if isinstance(model, Classifier):
         levels, chosen = np.array(unit.criterion.levels), model.probabilities(unit.tokens(unit.test)).argmax(1)

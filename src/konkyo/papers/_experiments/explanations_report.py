@@ -17,7 +17,7 @@ from konkyo.papers._experiments.explanations import COMPARED
 from konkyo.papers._experiments.pages import Cell, Table, entrants, training_seconds, write_report
 from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results, Row, write_csv
 from konkyo.papers._experiments.units import Outcome, Plan, Unit
-from konkyo.papers._models.recipes import BILSTM_ATTENTION
+from konkyo.papers._models.specs import BILSTM_ATTENTION
 
 FILES = ("report.html", "examples.html", "results.csv")
 _MARKERS = "osD^vP*X"

@@ -12,7 +12,7 @@ from konkyo._core.records import Answer
 from konkyo.metrics._agreement import qwk
 from konkyo.papers._experiments.design import Criterion, Design
 from konkyo.papers._experiments.units import Outcome, Plan, Split, Unit, make_plan
-from konkyo.papers._models.recipes import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, RECIPES
+from konkyo.papers._models.specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS
 from konkyo.papers._training.splits import folds_of
 from konkyo.scorers._base import Array
 
@@ -43,7 +43,7 @@ def variance_parts(chances: Array, levels: Array) -> tuple[Array, Array]:
 
 def measure(unit: Unit) -> Outcome:
     name, started = unit.criterion.name, time.process_time()
-    if unit.model in RECIPES:
+    if unit.model in SPECS:
         classifier = unit.learn_network()
         seconds, levels = time.process_time() - started, np.array(unit.criterion.levels)
         chances = softmax(classifier.draws(unit.tokens(unit.test)), axis=-1)

@@ -21,7 +21,7 @@ from konkyo.papers._experiments.design import Criterion
 from konkyo.papers._experiments.pages import Cell, Table, entrants, training_seconds, write_report
 from konkyo.papers._experiments.results import Results, Row, write_csv
 from konkyo.papers._experiments.units import Outcome, Plan, Unit
-from konkyo.papers._models.recipes import BAYESIAN_CNN
+from konkyo.papers._models.specs import BAYESIAN_CNN
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.scorers._base import Array
 
@@ -204,6 +204,6 @@ def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         words=words,
         claims=[*model_claims(results, {name: own["mean"] for name, own in words.items()}), _variance_claim(done)],
         seconds=training_seconds(plan, outcomes),
-        schedule=next((unit.recipe.schedule for unit, _ in _bayesian(done)), None),
+        schedule=next((unit.spec.schedule for unit, _ in _bayesian(done)), None),
         epochs=BAYESIAN_CNN.with_epochs(plan.design.settings.epochs).schedule.epochs,
     )

@@ -17,12 +17,12 @@ from konkyo._core.progress import silent
 from konkyo._core.records import Answer, Reason
 from konkyo.explain._attributions import Objective
 from konkyo.papers._experiments.design import Criterion, Design, choose_criteria, pairings
-from konkyo.papers._models.classifier import Classifier, Course
+from konkyo.papers._models.classifier import Classifier, Trainer
 from konkyo.papers._models.pretrained import Pretrained, vectors_for
-from konkyo.papers._models.recipes import BILSTM_ATTENTION, RECIPES, Recipe
+from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS, NetworkSpec
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import LOSSES
-from konkyo.scorers._base import Array, Lesson, Scorer, Settings
+from konkyo.scorers._base import Array, Scorer, Settings, TrainingSet
 from konkyo.scorers._encoders.device import pick_device
 from konkyo.scorers._registry import scorer_class
 
@@ -54,16 +54,16 @@ class Unit:
         return ", ".join(filter(None, [self.criterion.label, self.model, self.loss, f"run {self.run}"]))
 
     @property
-    def recipe(self) -> Recipe:
-        recipe = RECIPES[self.model].with_epochs(self.settings.epochs)
-        if self.kl_weight is None or not recipe.schedule.kl_weight:
-            return recipe
-        return replace(recipe, schedule=replace(recipe.schedule, kl_weight=self.kl_weight))
+    def spec(self) -> NetworkSpec:
+        spec = SPECS[self.model].with_epochs(self.settings.epochs)
+        if self.kl_weight is None or not spec.schedule.kl_weight:
+            return spec
+        return replace(spec, schedule=replace(spec.schedule, kl_weight=self.kl_weight))
 
     @property
     def key(self) -> str:
         """Changes with anything that would change the outcome, so that a stale one is never resumed from."""
-        how = (self.recipe.schedule, LOSSES[self.loss]) if self.model in RECIPES else self.settings.encoder
+        how = (self.spec.schedule, LOSSES[self.loss]) if self.model in SPECS else self.settings.encoder
         parts = [version("konkyo"), self.model, how, self.settings.seed, self.points, self.objective]
         answers = [[answer.to_record() for answer in part] for part in (self.train, self.dev, self.test)]
         digest = hashlib.sha256(
@@ -77,23 +77,23 @@ class Unit:
     def effort(self) -> float:
         """A rough measure of its time, good enough to tell how much is left."""
         points = LOSSES[self.loss].points if self.loss else 0
-        passes = self.recipe.schedule.epochs * (3 + 1.5 * points if points else 1) if self.loss else 10
+        passes = self.spec.schedule.epochs * (3 + 1.5 * points if points else 1) if self.loss else 10
         return sum(len(answer.text) for answer in self.train) * (passes + self.points * bool(self.dev))
 
     def tokens(self, answers: Sequence[Answer]) -> list[Tokens]:
-        return [Tokens.of(answer, self.criterion.language, self.recipe.dictionary) for answer in answers]
+        return [Tokens.of(answer, self.criterion.language, self.spec.dictionary) for answer in answers]
 
     def learn_network(self) -> Classifier:
-        course = Course(
-            recipe=self.recipe,
+        trainer = Trainer(
+            spec=self.spec,
             criterion=self.criterion.name,
             levels=self.criterion.levels,
             loss=replace(LOSSES[self.loss], objective=self.objective),
             pretrained=self.pretrained,
             device=pick_device(self.settings.device),
         )
-        dev = self.tokens(self.dev) if self.recipe.picks_epoch else []
-        return course.learn(self.tokens(self.train), dev, self.settings.seed)
+        dev = self.tokens(self.dev) if self.spec.picks_epoch else []
+        return trainer.learn(self.tokens(self.train), dev, self.settings.seed)
 
     @property
     def seen_levels(self) -> Array:
@@ -102,8 +102,8 @@ class Unit:
     def learn_scorer(self) -> Scorer:
         """`standard` and `quick` tune themselves by cross-validation, so they learn from the dev answers too."""
         levels = {self.criterion.name: tuple(self.seen_levels.tolist())}
-        lesson = Lesson(marked=[*self.train, *self.dev], levels=levels, language=self.criterion.language)
-        return scorer_class(self.model).fit(lesson, replace(self.settings, epochs=None), silent)[0]
+        data = TrainingSet(marked=[*self.train, *self.dev], levels=levels, language=self.criterion.language)
+        return scorer_class(self.model).fit(data, replace(self.settings, epochs=None), silent)[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +143,7 @@ def make_plan(
                     points=design.points, objective=design.objective, kl_weight=design.kl_weight,
                     pretrained=pretrained if model == BILSTM_ATTENTION.name else None,
                 )  # fmt: skip
-                if model in RECIPES or len(unit.seen_levels) > 1:
+                if model in SPECS or len(unit.seen_levels) > 1:
                     units.append(unit)
                 else:
                     english = f"Skipped {unit.label}: its training answers all have the same score."

@@ -14,7 +14,7 @@ from konkyo._core.progress import Progress, silent
 from konkyo.explain._attributions import FIRST_POINTS, Objective, checked_integrated_map, feature_map
 from konkyo.metrics._agreement import qwk
 from konkyo.papers._models.pretrained import Pretrained
-from konkyo.papers._models.recipes import Recipe
+from konkyo.papers._models.specs import NetworkSpec
 from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
 from konkyo.papers._networks.network import Network
 from konkyo.papers._networks.tokens import Tokens, Vocabulary
@@ -43,12 +43,14 @@ class Classifier:
     temperature: float = 1.0
 
     @classmethod
-    def untrained(cls, recipe: Recipe, words: Vocabulary | Pretrained, levels: int, device: torch.device) -> Classifier:
+    def untrained(
+        cls, spec: NetworkSpec, words: Vocabulary | Pretrained, levels: int, device: torch.device
+    ) -> Classifier:
         if isinstance(words, Pretrained):
-            network = recipe.network(FrozenEmbedding(words.table), words.table.shape[1], levels)
+            network = spec.network(FrozenEmbedding(words.table), words.table.shape[1], levels)
             return cls(network.to(device).eval(), words.vocabulary)
-        width = recipe.embedding_width
-        return cls(recipe.network(LearnedEmbedding(len(words.words), width), width, levels).to(device).eval(), words)
+        width = spec.embedding_width
+        return cls(spec.network(LearnedEmbedding(len(words.words), width), width, levels).to(device).eval(), words)
 
     def _embedded(self, answers: Sequence[Tokens], copies: int = 1) -> Iterator[tuple[list[int], Tensor, Tensor]]:
         """Buckets of answers: their indices, vectors and mask."""
@@ -105,10 +107,10 @@ class Classifier:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Course:
+class Trainer:
     """What a network is to learn, and how."""
 
-    recipe: Recipe
+    spec: NetworkSpec
     criterion: str
     levels: tuple[float, ...]
     loss: Loss = field(default_factory=Loss)
@@ -122,14 +124,14 @@ class Course:
         words = self.pretrained or Vocabulary(word for tokens in answers for word in tokens.words)
         dev_scores = [tokens.answer.scores[self.criterion] for tokens in dev]
         with seeded(seed):
-            classifier = Classifier.untrained(self.recipe, words, len(self.levels), self.device)
+            classifier = Classifier.untrained(self.spec, words, len(self.levels), self.device)
 
             def dev_qwk() -> float:
                 return qwk(dev_scores, np.array(self.levels)[classifier.probabilities(dev).argmax(1)])
 
             examples = [self._example(tokens, classifier.vocabulary) for tokens in answers]
             judge = dev_qwk if len(set(dev_scores)) > 1 else None
-            train(classifier.network, examples, self.loss, self.recipe.schedule, judge, progress)
+            train(classifier.network, examples, self.loss, self.spec.schedule, judge, progress)
         return classifier
 
     def _example(self, tokens: Tokens, vocabulary: Vocabulary) -> Example:

@@ -11,7 +11,7 @@ from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Span, neutral_level
 from konkyo._text.words import join_spans
 from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
-from konkyo.papers._models.classifier import Classifier, Course, predictive
+from konkyo.papers._models.classifier import Classifier, Trainer, predictive
 from konkyo.papers._models.temperature import fit_temperature
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.splits import folds_of
@@ -54,28 +54,30 @@ class Ensemble:
         return Prediction(probabilities, chosen, evidence)
 
 
-def _learn_member(course: Course, answers: Sequence[Tokens], seed: int, progress: Progress) -> Classifier:
+def _learn_member(trainer: Trainer, answers: Sequence[Tokens], seed: int, progress: Progress) -> Classifier:
     dev = np.zeros(len(answers), bool)
-    if course.recipe.picks_epoch and len(answers) >= _FEWEST_FOR_DEV:
-        dev = folds_of([tokens.answer.scores[course.criterion] for tokens in answers], _DEV_FOLDS, seed) == 0
+    if trainer.spec.picks_epoch and len(answers) >= _FEWEST_FOR_DEV:
+        dev = folds_of([tokens.answer.scores[trainer.criterion] for tokens in answers], _DEV_FOLDS, seed) == 0
     train_rows, dev_rows = np.flatnonzero(~dev).tolist(), np.flatnonzero(dev).tolist()
-    member = course.learn([answers[row] for row in train_rows], [answers[row] for row in dev_rows], seed, progress)
+    member = trainer.learn([answers[row] for row in train_rows], [answers[row] for row in dev_rows], seed, progress)
     # Weights are stored in half precision. Rounding now makes the saved model the one that was calibrated.
     for weights in member.network.parameters():
         weights.data.copy_(weights.data.half())
     return member
 
 
-def _thresholds(course: Course, members: Sequence[Classifier], unseen: Sequence[Sequence[Tokens]]) -> dict[str, float]:
+def _thresholds(
+    trainer: Trainer, members: Sequence[Classifier], unseen: Sequence[Sequence[Tokens]]
+) -> dict[str, float]:
     """Tuned on each member's maps of credited answers that it did not learn from. They never affect a score."""
-    name, neutral = course.criterion, neutral_level(course.levels)
+    name, neutral = trainer.criterion, neutral_level(trainer.levels)
     credited = [[t for t in fold if t.answer.scores.get(name, neutral) != neutral] for fold in unseen]
     underlined = [[tokens for tokens in fold if tokens.answer.evidence.get(name)] for fold in credited]
     folds = [fold[:_TUNING_ANSWERS] for fold in (underlined if any(underlined) else credited)]
     gold = [flags for fold in folds for tokens in fold if (flags := tokens.underlined(name)) is not None]
-    targets = [np.array([course.levels.index(t.answer.scores[name]) for t in fold], int) for fold in folds]
+    targets = [np.array([trainer.levels.index(t.answer.scores[name]) for t in fold], int) for fold in folds]
     thresholds = {}
-    for method in course.recipe.methods:
+    for method in trainer.spec.methods:
         each = zip(members, folds, targets, strict=True)
         maps = [weights[:-1] for member, fold, own in each for weights in member.maps(fold, own, method)]
         thresholds[method] = best_threshold(maps, gold) if any(underlined) else threshold_for_share(maps, _SHARE_SHOWN)
@@ -83,7 +85,7 @@ def _thresholds(course: Course, members: Sequence[Classifier], unseen: Sequence[
 
 
 def cross_fit(
-    course: Course, answers: Sequence[Tokens], targets: Array, seed: int, progress: Progress
+    trainer: Trainer, answers: Sequence[Tokens], targets: Array, seed: int, progress: Progress
 ) -> tuple[Ensemble, Prediction]:
     """Also predict each answer by the member whose weights, epoch and temperature were all chosen without it.
 
@@ -95,13 +97,13 @@ def cross_fit(
     for fold in range(count):
         others = [answers[row] for row in np.flatnonzero(scored & (folds != fold)).tolist()]
         own_progress = portion(progress, fold / count, (fold + 1) / count)
-        members.append(_learn_member(course, others, seed * FOLDS + fold, own_progress))
+        members.append(_learn_member(trainer, others, seed * FOLDS + fold, own_progress))
         unseen.append([answers[row] for row in np.flatnonzero(folds == fold).tolist()])
         found.append(members[fold].draws(unseen[fold]))
     draws = np.concatenate(found)[np.argsort(np.argsort(folds, kind="stable"))]
-    probabilities = np.zeros((len(answers), len(course.levels)))
+    probabilities = np.zeros((len(answers), len(trainer.levels)))
     for fold, member in enumerate(members):
         member.temperature = fit_temperature(draws[scored & (folds != fold)], targets[scored & (folds != fold)])
         probabilities[folds == fold] = predictive(found[fold], member.temperature)
-    ensemble = Ensemble(course.levels, members, _thresholds(course, members, unseen))
+    ensemble = Ensemble(trainer.levels, members, _thresholds(trainer, members, unseen))
     return ensemble, Prediction(probabilities, probabilities.argmax(1))

@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer
-from konkyo.papers._models import recipes, storage
-from konkyo.papers._models.classifier import Course
+from konkyo.papers._models import specs, storage
+from konkyo.papers._models.classifier import Trainer
 from konkyo.papers._models.ensemble import Ensemble, cross_fit
 from konkyo.papers._models.pretrained import Pretrained, vectors_for
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import Loss
-from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
 from konkyo.scorers._encoders.device import pick_device
 from konkyo.scorers._parts.arrays import under, within
 
@@ -25,7 +25,7 @@ _SPARE_VECTOR_BYTES = 10_000_000
 
 @dataclass(frozen=True)
 class PaperScorer(Scorer):
-    recipe: ClassVar[recipes.Recipe]
+    spec: ClassVar[specs.NetworkSpec]
     default_loss: ClassVar[str] = "uns"
     options: ClassVar[frozenset[str]] = frozenset({"epochs", "loss"})
 
@@ -35,45 +35,45 @@ class PaperScorer(Scorer):
 
     @classmethod
     def _tokens(cls, answers: Sequence[Answer], language: str) -> list[Tokens]:
-        return [Tokens.of(answer, language, cls.recipe.dictionary) for answer in answers]
+        return [Tokens.of(answer, language, cls.spec.dictionary) for answer in answers]
 
     @classmethod
-    def _losses(cls, lesson: Lesson, name: str | None) -> dict[str, Loss]:
+    def _losses(cls, data: TrainingSet, name: str | None) -> dict[str, Loss]:
         """A criterion in which nothing is underlined learns from its scores alone."""
-        loss = cls.recipe.loss(name or cls.default_loss)
-        underlined = {c for c in lesson.levels if any(answer.evidence.get(c) for answer in lesson.marked)}
+        loss = cls.spec.loss(name or cls.default_loss)
+        underlined = {c for c in data.levels if any(answer.evidence.get(c) for answer in data.marked)}
         if name and loss.needs_evidence and not underlined:
             raise InputError(
-                f"{lesson.marked[0].where}: the loss {name} learns from evidence, and no marked answer to this "
+                f"{data.marked[0].where}: the loss {name} learns from evidence, and no marked answer to this "
                 "question has any. Quote some in a column named evidence or 根拠, or give --loss uns."
             )
-        return {criterion: loss if criterion in underlined else Loss() for criterion in lesson.levels}
+        return {criterion: loss if criterion in underlined else Loss() for criterion in data.levels}
 
     @classmethod
-    def _pretrained(cls, lesson: Lesson, settings: Settings) -> Pretrained | None:
-        if (vectors := vectors_for(settings, lesson.language)) is None:
+    def _pretrained(cls, data: TrainingSet, settings: Settings) -> Pretrained | None:
+        if (vectors := vectors_for(settings, data.language)) is None:
             return None
-        answers = [*lesson.marked, *(Answer(text=text) for text in lesson.unmarked)]
-        needed = {word for answer in answers for word in cls._tokens([answer], lesson.language)[0].words}
+        answers = [*data.marked, *(Answer(text=text) for text in data.unmarked)]
+        needed = {word for answer in answers for word in cls._tokens([answer], data.language)[0].words}
         return Pretrained.of(vectors, needed, _SPARE_VECTOR_BYTES)
 
     @classmethod
-    def fit(cls, lesson: Lesson, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        recipe, device = cls.recipe.with_epochs(settings.epochs), pick_device(settings.device)
-        losses, pretrained = cls._losses(lesson, settings.loss), cls._pretrained(lesson, settings)
-        answers, count = cls._tokens(lesson.marked, lesson.language), len(lesson.levels)
+    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        spec, device = cls.spec.with_epochs(settings.epochs), pick_device(settings.device)
+        losses, pretrained = cls._losses(data, settings.loss), cls._pretrained(data, settings)
+        answers, count = cls._tokens(data.marked, data.language), len(data.levels)
         room = (_QUESTION_BYTES - _size(storage.pretrained_arrays(pretrained))) // count
         ensembles, held_out = {}, {}
-        for done, (name, levels) in enumerate(lesson.levels.items()):
-            course = Course(
-                recipe=recipe, criterion=name, levels=levels, loss=losses[name], pretrained=pretrained, device=device
+        for done, (name, levels) in enumerate(data.levels.items()):
+            trainer = Trainer(
+                spec=spec, criterion=name, levels=levels, loss=losses[name], pretrained=pretrained, device=device
             )
             own_progress = portion(progress, done / count, (done + 1) / count)
-            ensemble, held_out[name] = cross_fit(course, answers, lesson.targets(name), settings.seed, own_progress)
+            ensemble, held_out[name] = cross_fit(trainer, answers, data.targets(name), settings.seed, own_progress)
             # Each member was calibrated alone, so a question with many criteria can do with fewer of them.
             largest = max(_size(storage.classifier_arrays(member, pretrained)) for member in ensemble.members)
             ensembles[name] = replace(ensemble, members=ensemble.members[: max(1, room // largest)])
-        return cls(lesson.language, ensembles, pretrained), held_out
+        return cls(data.language, ensembles, pretrained), held_out
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         tokens = self._tokens(answers, self.language)
@@ -100,7 +100,7 @@ class PaperScorer(Scorer):
         for index, entry in enumerate(config["criteria"]):
             levels = tuple(entry["levels"])
             stored = (within(f"criterion{index}.member{number}", arrays) for number in range(entry["members"]))
-            members = [storage.classifier_from(own, cls.recipe, pretrained, len(levels), device) for own in stored]
+            members = [storage.classifier_from(own, cls.spec, pretrained, len(levels), device) for own in stored]
             ensembles[entry["name"]] = Ensemble(levels, members, entry["thresholds"])
         return cls(config["language"], ensembles, pretrained)
 
@@ -110,22 +110,22 @@ def _size(arrays: Mapping[str, Array]) -> int:
 
 
 class BiLstmAttentionScorer(PaperScorer):
-    recipe = recipes.BILSTM_ATTENTION
-    methods = recipe.methods
+    spec = specs.BILSTM_ATTENTION
+    methods = spec.methods
     default_loss = "attn"
     options = PaperScorer.options | {"vectors", "corpus"}
 
 
 class BayesianCnnScorer(PaperScorer):
-    recipe = recipes.BAYESIAN_CNN
+    spec = specs.BAYESIAN_CNN
     methods = ("input-x-gradient", "saliency", "integrated-gradients", "random")
 
 
 class CnnAttentionScorer(PaperScorer):
-    recipe = recipes.CNN_ATTENTION
-    methods = recipe.methods
+    spec = specs.CNN_ATTENTION
+    methods = spec.methods
 
 
 class LstmAttentionScorer(PaperScorer):
-    recipe = recipes.LSTM_ATTENTION
-    methods = recipe.methods
+    spec = specs.LSTM_ATTENTION
+    methods = spec.methods

@@ -10,7 +10,7 @@ import torch
 
 from konkyo.papers._models.classifier import Classifier
 from konkyo.papers._models.pretrained import Pretrained
-from konkyo.papers._models.recipes import Recipe
+from konkyo.papers._models.specs import NetworkSpec
 from konkyo.papers._networks.tokens import Vocabulary
 from konkyo.papers._training.loop import seeded
 from konkyo.scorers._base import Array
@@ -40,10 +40,10 @@ def classifier_arrays(classifier: Classifier, pretrained: Pretrained | None) -> 
 
 
 def classifier_from(
-    arrays: Mapping[str, Array], recipe: Recipe, pretrained: Pretrained | None, levels: int, device: torch.device
+    arrays: Mapping[str, Array], spec: NetworkSpec, pretrained: Pretrained | None, levels: int, device: torch.device
 ) -> Classifier:
     with seeded(0):  # Loading a model must not use up the caller's random numbers.
-        classifier = Classifier.untrained(recipe, pretrained or Vocabulary(_unpacked(arrays["words"])), levels, device)
+        classifier = Classifier.untrained(spec, pretrained or Vocabulary(_unpacked(arrays["words"])), levels, device)
     classifier.network.load_state_dict({name: torch.tensor(a) for name, a in within("network", arrays).items()})
     classifier.temperature = float(arrays["temperature"][0])
     return classifier

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from torch import Tensor, nn
 
 
-class Reading(NamedTuple):
+class NetworkOutput(NamedTuple):
     logits: Tensor
     """[B, classes]."""
     attention: Tensor | None
@@ -31,7 +31,7 @@ class Network(nn.Module, ABC):
         return vectors
 
     @abstractmethod
-    def read(self, vectors: Tensor, mask: Tensor) -> Reading:
+    def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
         """From vectors [B, T, D] and a boolean mask [B, T]."""
 
     def logits(self, vectors: Tensor, mask: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn.functional import softplus
 
 from konkyo.papers._networks.bayesian import BayesianLayer
 from konkyo.papers._networks.layers import SelfAttention, aligned, reversed_rows
-from konkyo.papers._networks.network import Network, Reading
+from konkyo.papers._networks.network import Network, NetworkOutput
 
 DRAWS = 30
 _SATO_WIDTH = 300
@@ -32,10 +32,10 @@ class BiLstmAttention(Network):
         self.attention = SelfAttention(_SATO_WIDTH, _SATO_WIDTH)
         self.output = nn.Linear(_SATO_WIDTH, classes)
 
-    def read(self, vectors: Tensor, mask: Tensor) -> Reading:
+    def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
         states = self.forwards(vectors)[0] + reversed_rows(self.backwards(reversed_rows(vectors, mask))[0], mask)
         pooled, weights = self.attention(states, mask)
-        return Reading(self.output(pooled), weights)
+        return NetworkOutput(self.output(pooled), weights)
 
 
 class LstmAttention(Network):
@@ -49,9 +49,9 @@ class LstmAttention(Network):
         self.attention = SelfAttention(_KATO_WIDTH, _KATO_WIDTH)
         self.output = nn.Linear(_KATO_WIDTH, classes)
 
-    def read(self, vectors: Tensor, mask: Tensor) -> Reading:
+    def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
         pooled, weights = self.attention(self.lstm(vectors)[0], mask)
-        return Reading(self.output(pooled), weights)
+        return NetworkOutput(self.output(pooled), weights)
 
 
 class CnnAttention(Network):
@@ -65,10 +65,10 @@ class CnnAttention(Network):
             nn.Linear(_FEATURES, _KATO_WIDTH), nn.ReLU(), nn.Dropout(0.5), nn.Linear(_KATO_WIDTH, classes)
         )
 
-    def read(self, vectors: Tensor, mask: Tensor) -> Reading:
+    def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
         found = [layer(aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self.filters, strict=True)]
         pooled, weights = self.attention(torch.cat(found, 1).relu().transpose(1, 2), mask)
-        return Reading(self.output(pooled), weights)
+        return NetworkOutput(self.output(pooled), weights)
 
 
 class BayesianCnn(Network):
@@ -83,10 +83,10 @@ class BayesianCnn(Network):
         self.dense = nn.Linear(_FEATURES, _KATO_WIDTH)
         self.output = BayesianLayer(nn.Linear(_KATO_WIDTH, classes))
 
-    def read(self, vectors: Tensor, mask: Tensor) -> Reading:
+    def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
         found = [layer(aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self._filters, strict=True)]
         pooled = torch.cat(found, 1).masked_fill(~mask[:, None], -torch.inf).max(-1).values
-        return Reading(self.output(self.dense(softplus(pooled))), None)
+        return NetworkOutput(self.output(self.dense(softplus(pooled))), None)
 
     def draws(self, vectors: Tensor, mask: Tensor, seeds: Sequence[int]) -> Tensor:
         moments = [f.moments(aligned(vectors, mask, w)) for w, f in zip(_FILTER_WIDTHS, self._filters, strict=True)]

@@ -1,4 +1,4 @@
-"""A lesson as the rows that `quick` and `standard` learn from, and their held-out signals as calibrated heads."""
+"""A training set as the rows that `quick` and `standard` learn from, and their held-out signals as calibrated heads."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ import numpy as np
 
 from konkyo._core.records import Answer
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Lesson, Prediction
+from konkyo.scorers._base import Array, Prediction, TrainingSet
 
 _HEAD_FOLDS = 10
 
 
-def examples(lesson: Lesson) -> list[Answer]:
+def examples(data: TrainingSet) -> list[Answer]:
     """The marked answers, then the rubric's model answers as examples of full marks."""
-    best = {criterion: levels[-1] for criterion, levels in lesson.levels.items()}
-    return [*lesson.marked, *(Answer(text=text, scores=best) for text in lesson.model_answers if text.strip())]
+    best = {criterion: levels[-1] for criterion, levels in data.levels.items()}
+    return [*data.marked, *(Answer(text=text, scores=best) for text in data.model_answers if text.strip())]
 
 
 def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
@@ -29,9 +29,9 @@ def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
     return np.array([[target(answer, criterion) for criterion in criteria] for answer in answers])
 
 
-def fit_head(lesson: Lesson, criterion: str, signals: Array) -> tuple[OrdinalHead, Prediction]:
+def fit_head(data: TrainingSet, criterion: str, signals: Array) -> tuple[OrdinalHead, Prediction]:
     """Calibrate held-out signals. The head is cross-fitted too, so no answer's own mark touches its prediction."""
-    targets, levels = lesson.targets(criterion), np.array(lesson.levels[criterion], float)
+    targets, levels = data.targets(criterion), np.array(data.levels[criterion], float)
     signals, marked = signals[: len(targets)], targets >= 0
     head = OrdinalHead.fit(signals[marked], targets[marked], levels)
     probabilities, chosen = head.predict(signals)

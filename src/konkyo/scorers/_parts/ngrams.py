@@ -16,7 +16,7 @@ _MOST_NGRAMS = 400_000
 
 
 @dataclass(frozen=True)
-class Sightings:
+class NgramMatches:
     """Every known n-gram in a batch."""
 
     batch: TextBatch
@@ -67,8 +67,8 @@ class Vocabulary:
         keys, counts = np.unique(hashes[hashes != 0], return_counts=True)
         return cls(np.sort(keys[np.argsort(-counts, kind="stable")[:_MOST_NGRAMS]]), language)
 
-    def sight(self, batch: TextBatch) -> Sightings:
+    def match(self, batch: TextBatch) -> NgramMatches:
         ids = np.empty((len(batch.codes), len(self.sizes)), np.int32, order="F")
         for column, size in enumerate(self.sizes):
             ids[:, column] = self._index.find(batch.hashes(size))
-        return Sightings(batch, self.sizes, ids, len(self.keys))
+        return NgramMatches(batch, self.sizes, ids, len(self.keys))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from konkyo.scorers._base import Array
-from konkyo.scorers._parts.ngrams import Sightings
+from konkyo.scorers._parts.ngrams import NgramMatches
 
 _PENALTIES = (0.3, 1, 3, 10)
 _LENGTH_WEIGHT = 0.3
@@ -19,12 +19,12 @@ _MOST_ROWS = 3000
 """The solution is cubic in the rows. Marked answers beyond these still calibrate."""
 
 
-def _damping(sightings: Sightings) -> Array:
-    return np.asarray(1 / np.sqrt(sightings.batch.lengths[:, None] + 2.0))
+def _damping(matches: NgramMatches) -> Array:
+    return np.asarray(1 / np.sqrt(matches.batch.lengths[:, None] + 2.0))
 
 
-def _with_length(sightings: Sightings, blocks: Sequence[Array]) -> Array:
-    return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks])
+def _with_length(matches: NgramMatches, blocks: Sequence[Array]) -> Array:
+    return np.hstack([np.log1p(matches.batch.lengths)[:, None], *blocks])
 
 
 def _solve(kernel: Array, support: Array, targets: Array) -> tuple[Array, float, Array]:
@@ -58,13 +58,13 @@ class Ridge:
 
     @classmethod
     def fit(
-        cls, sightings: Sightings, targets: Array, blocks: Sequence[tuple[Array, float]] = ()
+        cls, matches: NgramMatches, targets: Array, blocks: Sequence[tuple[Array, float]] = ()
     ) -> tuple[Ridge, Array]:
         """`targets` is [texts, criteria], NaN where unmarked; each block is features with their share of the kernel.
 
         Returns the model and the held-out predictions.
         """
-        presence, damping, count = sightings.presence.astype(np.float64), _damping(sightings), len(targets)
+        presence, damping, count = matches.presence.astype(np.float64), _damping(matches), len(targets)
         support = np.unique(np.linspace(0, count - 1, min(count, _MOST_ROWS)).round().astype(int))
         support = np.union1d(support, np.isnan(targets).argmin(axis=0))
         texts_with = presence.sum(axis=0)
@@ -72,7 +72,7 @@ class Ridge:
         rarity = (1 + np.log((1 + count) / (1 + texts_with))) ** 2
         rarity /= np.mean((presence @ rarity)[:, None] * damping**2)
 
-        dense = _with_length(sightings, [block for block, _ in blocks])
+        dense = _with_length(matches, [block for block, _ in blocks])
         centre, variances = dense.mean(axis=0), dense.var(axis=0)
         widths, shares = [1, *(block.shape[1] for block, _ in blocks)], [_LENGTH_WEIGHT, *(s for _, s in blocks)]
         totals = np.add.reduceat(variances, np.cumsum(widths) - widths)
@@ -94,15 +94,15 @@ class Ridge:
         )
         return model, held_out
 
-    def predict(self, sightings: Sightings, blocks: Sequence[Array] = ()) -> Array:
-        presence = sightings.presence
-        from_ngrams = presence @ self.plain + presence @ self.damped * _damping(sightings)
-        return np.asarray(from_ngrams + _with_length(sightings, blocks) @ self.dense + self.intercepts)
+    def predict(self, matches: NgramMatches, blocks: Sequence[Array] = ()) -> Array:
+        presence = matches.presence
+        from_ngrams = presence @ self.plain + presence @ self.damped * _damping(matches)
+        return np.asarray(from_ngrams + _with_length(matches, blocks) @ self.dense + self.intercepts)
 
-    def contributions(self, sightings: Sightings, column: int) -> Array:
+    def contributions(self, matches: NgramMatches, column: int) -> Array:
         """How much each character's n-grams add to one criterion."""
-        damping = _damping(sightings)[sightings.batch.owners, 0]
-        return np.asarray(sightings.spread(self.plain[:, column]) + sightings.spread(self.damped[:, column]) * damping)
+        damping = _damping(matches)[matches.batch.owners, 0]
+        return np.asarray(matches.spread(self.plain[:, column]) + matches.spread(self.damped[:, column]) * damping)
 
     def to_arrays(self) -> dict[str, Array]:
         return {part.name: getattr(self, part.name) for part in fields(self)}

@@ -10,7 +10,7 @@ from scipy.special import expit
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.scorers._base import Array, Levels
-from konkyo.scorers._parts.ngrams import Sightings
+from konkyo.scorers._parts.ngrams import NgramMatches
 
 _FEWEST_UNDERLINED = 3
 _MOST_CHARACTERS = 100_000
@@ -38,7 +38,7 @@ def has_gold(answers: Sequence[Answer], criterion: str, neutral: float) -> bool:
     return sum(any(end > start for start, end in a.evidence.get(criterion, ())) for a in credited) >= _FEWEST_UNDERLINED
 
 
-def _fit_underliner(sightings: Sightings, gold: Array) -> Array:
+def _fit_underliner(matches: NgramMatches, gold: Array) -> Array:
     """Logistic weights for "is this character evidence?" from the n-grams over it, with the intercept last."""
     from sklearn.linear_model import LogisticRegression
 
@@ -47,19 +47,19 @@ def _fit_underliner(sightings: Sightings, gold: Array) -> Array:
     # The spaces around each text are never evidence, so there are always two classes.
     positions = np.union1d(positions, [np.nanargmin(gold), np.nanargmax(gold)])
     fitted = LogisticRegression(C=1.0, class_weight={0: 1, 1: 3}, max_iter=300)
-    fitted.fit(sightings.coverage()[positions], gold[positions].astype(int))
+    fitted.fit(matches.coverage()[positions], gold[positions].astype(int))
     return np.asarray(np.r_[fitted.coef_[0], fitted.intercept_], np.float32)
 
 
-def fit_underliners(sightings: Sightings, answers: Sequence[Answer], levels: Levels) -> dict[str, Array]:
+def fit_underliners(matches: NgramMatches, answers: Sequence[Answer], levels: Levels) -> dict[str, Array]:
     """One for each criterion whose markers underlined evidence."""
     neutrals = {criterion: neutral_level(own) for criterion, own in levels.items()}
     return {
-        criterion: _fit_underliner(sightings, gold_characters(sightings.batch, answers, criterion, neutral))
+        criterion: _fit_underliner(matches, gold_characters(matches.batch, answers, criterion, neutral))
         for criterion, neutral in neutrals.items()
         if has_gold(answers, criterion, neutral)
     }
 
 
-def underlining_chances(sightings: Sightings, weights: Array) -> Array:
-    return np.asarray(expit(sightings.spread(weights[:-1]) + weights[-1]))
+def underlining_chances(matches: NgramMatches, weights: Array) -> Array:
+    return np.asarray(expit(matches.spread(weights[:-1]) + weights[-1]))

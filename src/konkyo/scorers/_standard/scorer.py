@@ -20,12 +20,12 @@ from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
 from konkyo.explain._attributions import GRADIENT_METHODS, feature_map
-from konkyo.scorers._base import Array, Lesson, Prediction, Probe, Scorer, Settings
+from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
 from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, Encoder, Tokens, load_encoder
 from konkyo.scorers._parts import evidence
 from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
-from konkyo.scorers._parts.ngrams import Sightings, Vocabulary
+from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
 from konkyo.scorers._parts.ridge import Ridge
 from konkyo.scorers._parts.underlining import fit_underliners, has_gold, underlining_chances
 from konkyo.scorers._standard.alignment import on_characters, tagging_examples
@@ -41,7 +41,7 @@ _PATH_POINTS = 16
 class _Reading:
     """A batch of texts, as each part of the model sees it."""
 
-    sightings: Sightings
+    matches: NgramMatches
     tokens: Sequence[Tokens]
     frozen: Sequence[Tensor]
     """The pooler's token vectors, if there is a pooler."""
@@ -49,8 +49,8 @@ class _Reading:
     """The tagger's logits and signals, if there is a tagger."""
 
 
-def _tree_features(sightings: Sightings, blocks: Sequence[Array]) -> Array:
-    return np.hstack([np.log1p(sightings.batch.lengths)[:, None], *blocks[:1]])
+def _tree_features(matches: NgramMatches, blocks: Sequence[Array]) -> Array:
+    return np.hstack([np.log1p(matches.batch.lengths)[:, None], *blocks[:1]])
 
 
 def _signals(column: int, levels: Sequence[float], linear: Array, trees: Array, tagged: Array | None) -> Array:
@@ -82,36 +82,36 @@ class StandardScorer(Scorer):
 
     @classmethod
     def fit(
-        cls, lesson: Lesson, settings: Settings, progress: Progress, *, one_pass: bool = False
+        cls, data: TrainingSet, settings: Settings, progress: Progress, *, one_pass: bool = False
     ) -> tuple[Self, dict[str, Prediction]]:
         """With `one_pass`, a tagger replaces the frozen encoder, which halves the cost of marking."""
-        base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(lesson)
+        base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(data)
         batch = TextBatch([answer.text for answer in answers])
-        vocabulary, tokens = Vocabulary.of(batch, lesson.language), base.tokenize(batch.texts)
-        sightings, targets = vocabulary.sight(batch), soft_targets(answers, list(lesson.levels))
+        vocabulary, tokens = Vocabulary.of(batch, data.language), base.tokenize(batch.texts)
+        matches, targets = vocabulary.match(batch), soft_targets(answers, list(data.levels))
 
-        underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in lesson.levels.items())
+        underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in data.levels.items())
         epochs = affordable_epochs(base, tokens) if underlined else 0
         pooler, tagger, blocks, tagged = None, None, [], None
         if not (epochs and one_pass):
             reading = portion(progress, 0, 0.03 if epochs else 0.8)
-            pooler, pooled = fit_pooler(base, tokens, lesson.unmarked, settings.seed, reading)
+            pooler, pooled = fit_pooler(base, tokens, data.unmarked, settings.seed, reading)
             blocks = pooler.blocks(pooled)
         if epochs:
-            tagging = tagging_examples(batch, tokens, answers, lesson.levels)
+            tagging = tagging_examples(batch, tokens, answers, data.levels)
             tagger, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0.03, 0.96))
-        underliners = {} if tagger else fit_underliners(sightings, answers, lesson.levels)
+        underliners = {} if tagger else fit_underliners(matches, answers, data.levels)
 
-        ridge, linear = Ridge.fit(sightings, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
+        ridge, linear = Ridge.fit(matches, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
         forests, heads, held_out = [], {}, {}
-        for column, (name, levels) in enumerate(lesson.levels.items()):
+        for column, (name, levels) in enumerate(data.levels.items()):
             forest, trees = Forest.fit(
-                sightings.presence, _tree_features(sightings, blocks), targets[:, column], settings.seed
+                matches.presence, _tree_features(matches, blocks), targets[:, column], settings.seed
             )
             forests.append(forest)
-            heads[name], held_out[name] = fit_head(lesson, name, _signals(column, levels, linear, trees, tagged))
+            heads[name], held_out[name] = fit_head(data, name, _signals(column, levels, linear, trees, tagged))
         scorer = cls(
-            language=lesson.language, base=base, pooler=pooler, tagger=tagger, vocabulary=vocabulary, ridge=ridge,
+            language=data.language, base=base, pooler=pooler, tagger=tagger, vocabulary=vocabulary, ridge=ridge,
             forests=forests, heads=heads, underliners=underliners,
         )  # fmt: skip
         return scorer, held_out
@@ -120,16 +120,16 @@ class StandardScorer(Scorer):
         tokens = self.base.tokenize(texts)
         tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
         frozen = self.base.encode(tokens) if self.pooler else []
-        return _Reading(self.vocabulary.sight(TextBatch(texts)), tokens, frozen, tags)
+        return _Reading(self.vocabulary.match(TextBatch(texts)), tokens, frozen, tags)
 
     def _score(self, reading: _Reading) -> dict[str, Prediction]:
-        sightings, pooler = reading.sightings, self.pooler
+        matches, pooler = reading.matches, self.pooler
         tagged = torch.stack([signals for _, signals in reading.tags]).cpu().numpy() if self.tagger else None
         blocks = pooler.blocks(torch.stack([pooler.pool(s) for s in reading.frozen]).numpy()) if pooler else []
-        linear, dense = self.ridge.predict(sightings, blocks), _tree_features(sightings, blocks)
+        linear, dense = self.ridge.predict(matches, blocks), _tree_features(matches, blocks)
         predictions = {}
         for column, (name, head) in enumerate(self.heads.items()):
-            trees = self.forests[column].predict(sightings.presence, dense)
+            trees = self.forests[column].predict(matches.presence, dense)
             predictions[name] = Prediction(*head.predict(_signals(column, head.levels.tolist(), linear, trees, tagged)))
         return predictions
 
@@ -158,11 +158,11 @@ class StandardScorer(Scorer):
         return feature_map(read, vectors, everything, target, method, points=_PATH_POINTS)[0].cpu().numpy()
 
     def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
-        batch, column = reading.sightings.batch, list(self.heads).index(name)
+        batch, column = reading.matches.batch, list(self.heads).index(name)
         if method == "random":
             return "size", evidence.random_values(batch)
         if method == "contribution" and name in self.underliners:
-            return "chance", underlining_chances(reading.sightings, self.underliners[name])
+            return "chance", underlining_chances(reading.matches, self.underliners[name])
 
         def by_token(row: int) -> Array:
             if method != "contribution":
@@ -177,7 +177,7 @@ class StandardScorer(Scorer):
         values = on_characters(batch, reading.tokens, per_token, shared=not tagging)
         if method != "contribution":
             return "size", values
-        return ("chance", values) if tagging else ("push", values + self.ridge.contributions(reading.sightings, column))
+        return ("chance", values) if tagging else ("push", values + self.ridge.contributions(reading.matches, column))
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         reading = self._read([answer.text for answer in answers])
@@ -185,7 +185,7 @@ class StandardScorer(Scorer):
         if method is None:
             return predictions
         return evidence.with_evidence(
-            predictions, self.heads, reading.sightings.batch, self.language,
+            predictions, self.heads, reading.matches.batch, self.language,
             lambda criterion, wanted: self._character_values(reading, criterion, method, wanted),
         )  # fmt: skip
 

@@ -14,7 +14,7 @@ from konkyo.papers._training.losses import LOSSES, Loss, loss_named
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class NetworkSpec:
     name: str
     network: type[BiLstmAttention | BayesianCnn | CnnAttention | LstmAttention]
     dictionary: Dictionary
@@ -36,20 +36,20 @@ class Recipe:
             raise InputError(f"The model {self.name} has no attention for the loss {name} to teach. Use: {possible}.")
         return loss
 
-    def with_epochs(self, epochs: int | None) -> Recipe:
+    def with_epochs(self, epochs: int | None) -> NetworkSpec:
         if epochs is not None and epochs < 1:
             raise InputError(f"--epochs is {epochs}, but must be 1 or more.")
         return replace(self, schedule=replace(self.schedule, epochs=epochs or self.schedule.epochs))
 
 
-def _kato(name: str, network: type[BayesianCnn | CnnAttention | LstmAttention], kl_weight: float = 0.0) -> Recipe:
+def _kato(name: str, network: type[BayesianCnn | CnnAttention | LstmAttention], kl_weight: float = 0.0) -> NetworkSpec:
     schedule = Schedule(optimiser="adam", epochs=100, batch_size=16, kl_weight=kl_weight)
-    return Recipe(
+    return NetworkSpec(
         name=name, network=network, dictionary="juman", embedding_width=200, schedule=schedule, picks_epoch=False
     )
 
 
-BILSTM_ATTENTION = Recipe(
+BILSTM_ATTENTION = NetworkSpec(
     name="bilstm-attention",
     network=BiLstmAttention,
     dictionary="unidic",
@@ -61,4 +61,4 @@ BILSTM_ATTENTION = Recipe(
 BAYESIAN_CNN = _kato("bayesian-cnn", BayesianCnn, kl_weight=1e-5)
 CNN_ATTENTION = _kato("cnn-attention", CnnAttention)
 LSTM_ATTENTION = _kato("lstm-attention", LstmAttention)
-RECIPES = {recipe.name: recipe for recipe in (BILSTM_ATTENTION, BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION)}
+SPECS = {spec.name: spec for spec in (BILSTM_ATTENTION, BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION)}
