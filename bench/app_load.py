@@ -13,6 +13,7 @@ import http.client
 import json
 import os
 import random
+import statistics
 import tempfile
 import time
 from collections import defaultdict
@@ -26,7 +27,6 @@ import numpy as np
 from app_server import running_server
 
 from konkyo import Answer, Grader, read_sheet
-from konkyo._core.records import by_question
 
 MARKED = 300
 
@@ -115,7 +115,9 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--requests", type=int, default=400, help="of each kind, in each row")
     arguments = parser.parse_args()
-    answers = max(by_question(own for own in read_sheet(arguments.sheet) if own.scores).values(), key=len)
+    marked = [own for own in read_sheet(arguments.sheet) if own.scores]
+    largest = statistics.mode(own.question for own in marked)
+    answers = [own for own in marked if own.question == largest]
     with tempfile.TemporaryDirectory() as scratch:
         Grader.fit(answers[:MARKED], model="quick").save(Path(scratch, "model"))
         with running_server(Path(scratch), "--grader", str(Path(scratch, "model"))) as url:

@@ -17,12 +17,13 @@ from typing import Any
 import httpx
 from app_server import running_server
 from playwright.sync_api import Page, sync_playwright
+from public import example_files
 
 from konkyo import read_sheet
-from konkyo._demo import demo_rubric, demo_sheet
 
 SIZES = {"tablet": {"width": 820, "height": 1100}, "laptop": {"width": 1280, "height": 720}}
-CLASS = read_sheet(demo_sheet())[:200]
+SHEET, RUBRIC = example_files()
+CLASS = read_sheet(SHEET)[:200]
 TRUTH = {answer.text: answer for answer in CLASS}
 
 
@@ -55,7 +56,7 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -
     shot("02-sheet", "table.sheet")
     page.click("button.primary")
     page.wait_for_selector(".question-form")
-    page.set_input_files("input[type=file]", demo_rubric())
+    page.set_input_files("input[type=file]", RUBRIC)
     shot("03-rubric", ".rule")
     page.click("button.primary")
     shot("04-settings", "form")

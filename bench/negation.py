@@ -1,7 +1,7 @@
 """How do negated answers fare? `python bench/negation.py MODEL SHEET [--tolerance POINTS ...] [--show N]`.
 
-Takes the answers that a person credited and the model did not learn from, negates every clause by rule, and grades
-both versions. The rules are crude: nobody has marked the negated answers, and some may still deserve their credit.
+Takes the answers that a person credited, in a sheet that the model did not learn from, negates every clause by rule,
+and grades both versions. The rules are crude: nobody has marked the negated answers, and some may still deserve credit.
 """
 
 from __future__ import annotations
@@ -16,10 +16,9 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from konkyo import Grader, read_sheet
-from konkyo._core.errors import InputError
-from konkyo._core.records import Answer, Result
-from konkyo._text.words import language_of
+from public import is_japanese
+
+from konkyo import Answer, Grader, InputError, Result, read_sheet
 
 SENTENCE = re.compile(r"[^.!?;\n]+")
 NEGATIVE = re.compile(r"\b(not|never|no|cannot|dont|didnt|doesnt)\b|n['’]t\b", re.IGNORECASE)
@@ -97,17 +96,18 @@ def negate_japanese(text: str) -> str:
 
 
 def negate(text: str) -> str:
-    if language_of([text]) == "ja":
+    if is_japanese(text):
         return negate_japanese(text)
     return SENTENCE.sub(lambda sentence: negate_sentence(sentence[0]), text)
 
 
-def credits(grader: Grader, answer: Answer, result: Result | None = None) -> dict[str, float]:
-    """The criteria that the person credited; with a result, those that it credits too, at its scores."""
-    scales = grader._question_of(answer).scales
-    earned = {name: score for name, score in answer.scores.items() if name in scales and score > scales[name].neutral}
-    scores = {name: result.criteria[name].score for name in earned} if result else earned
-    return {name: score for name, score in scores.items() if score > scales[name].neutral}
+def credits(answer: Answer, result: Result) -> dict[str, float]:
+    """The criteria that both the person and the result credit, at the result's scores."""
+    return {
+        name: mark.score
+        for name, mark in result.criteria.items()
+        if name in answer.scores and min(answer.scores[name], mark.score) > min(mark.probabilities, key=abs)
+    }
 
 
 def measure(grader: Grader, pairs: Sequence[tuple[Answer, str]], tolerance: float) -> dict[str, Any]:
@@ -116,8 +116,8 @@ def measure(grader: Grader, pairs: Sequence[tuple[Answer, str]], tolerance: floa
     after = grader.grade([Answer(text=text, question=a.question) for a, text in pairs], budget=budget)
     counts = dict.fromkeys(("credited", "credited_automatically", "keep_credit", "keep_all", "keep_automatically"), 0)
     for (answer, _), original, negated in zip(pairs, before, after, strict=True):
-        if had := credits(grader, answer, original):
-            kept = {name: score for name, score in credits(grader, answer, negated).items() if name in had}
+        if had := credits(answer, original):
+            kept = {name: score for name, score in credits(answer, negated).items() if name in had}
             counts["credited"] += 1
             counts["credited_automatically"] += original.decision == "auto"
             counts["keep_credit"] += bool(kept)
@@ -135,12 +135,11 @@ def main() -> None:
     parser.add_argument("--show", type=int, default=0, help="Print this many negated answers.")
     options = parser.parse_args()
     grader = Grader.load(options.model)
-    earned = [answer for answer in read_sheet(options.sheet) if credits(grader, answer)]
+    earned = [a for a in read_sheet(options.sheet) if a.question in grader.questions and sum(a.scores.values()) > 0]
     random.Random(0).shuffle(earned)
-    unseen = (answer for answer in earned if not grader._question_of(answer).learned_from([answer])[0])
-    pairs = [(a, text) for a in unseen if (text := negate(a.text)).split() != a.text.split()][: options.most]
+    pairs = [(a, text) for a in earned if (text := negate(a.text)).split() != a.text.split()][: options.most]
     if not pairs:
-        raise InputError(f"{options.sheet} has no credited answer that can be negated and was not learned from.")
+        raise InputError(f"{options.sheet} has no credited answer that can be negated.")
     for _, text in pairs[: options.show]:
         print(repr(text), file=sys.stderr)
     for tolerance in options.tolerance or [grader.budget.tolerance]:

@@ -12,8 +12,9 @@ import json
 import time
 from collections.abc import Callable
 
+from public import is_japanese
+
 from konkyo import Answer, Grader, read_sheet
-from konkyo._text.words import is_blank, language_of
 
 Peer = Callable[[list[str]], object]
 
@@ -24,7 +25,7 @@ def ngram_pipeline(marked: list[Answer]) -> Peer:
     from sklearn.pipeline import make_pipeline
 
     texts, criteria = [answer.text for answer in marked], list(marked[0].scores)
-    sizes = (1, 4) if language_of(texts) == "ja" else (2, 6)
+    sizes = (1, 4) if is_japanese("".join(texts)) else (2, 6)
     pipeline = make_pipeline(TfidfVectorizer(analyzer="char", ngram_range=sizes, sublinear_tf=True), Ridge())
     predict: Peer = pipeline.fit(
         texts, [[answer.scores.get(name, 0) for name in criteria] for answer in marked]
@@ -60,21 +61,20 @@ def main() -> None:
     parser.add_argument("--question", help="by default, the first")
     parser.add_argument("--marked", type=int, default=300)
     parser.add_argument("--model", default="standard", choices=["standard", "cascade", "quick"])
+    parser.add_argument("--encoder", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
     parser.add_argument("--grader", help="a model folder to time, in place of training one")
     parser.add_argument("--repeats", type=int, default=3, help="the two take turns, and each keeps its best time")
     options = parser.parse_args()
 
-    answers = [answer for sheet in options.sheets for answer in read_sheet(sheet) if not is_blank(answer.text)]
+    answers = [answer for sheet in options.sheets for answer in read_sheet(sheet) if answer.text.strip()]
     question = options.question or answers[0].question
     answers = [answer for answer in answers if answer.question == question]
     marked = [answer for answer in answers if answer.scores][: options.marked]
-    grader = Grader.load(options.grader) if options.grader else Grader.fit(marked, model=options.model)
+    own = {} if options.model == "quick" else {"encoder": options.encoder}
+    grader = Grader.load(options.grader) if options.grader else Grader.fit(marked, model=options.model, **own)
     texts = list(dict.fromkeys(answer.text for answer in answers))
     unmarked = [Answer(text=text, question=question) for text in texts]
-    if grader.model == "quick":
-        peer = ngram_pipeline(marked)
-    else:
-        peer = encoder_pass(grader._questions[question].pack()[0]["scorer"]["encoder"])
+    peer = ngram_pipeline(marked) if grader.model == "quick" else encoder_pass(options.encoder)
 
     grader.grade(unmarked[:20])
     peer(texts[:20])

@@ -6,6 +6,7 @@ from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 from konkyo._app.exams.hints import rubric_suggestion
 from konkyo._app.exams.similar import differences
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo.scorers import model_names
 
 
 def scores(answer):
@@ -183,3 +184,10 @@ def test_keeping_marks_still_reopens_those_off_the_new_scale(marker):
     marker.ok("PUT", "rubric?marks=keep", content=changed_rubric(scores=[0, 1]))
     assert [scores(marker.ok("GET", f"answers/{own['id']}")) for own in (low, high)] == [{"A": 1, "B": 0}, {"A": 1}]
     assert marker.call("DELETE", f"marks/{saved}").status_code == 409
+
+
+def test_every_model_can_be_chosen_and_no_other(client, marker):
+    names = [model["name"] for model in client.get("/v1/models").json()["models"]]
+    assert names == list(model_names())
+    assert [marker.ok("PATCH", "", json={"model": name})["model"] for name in names] == names
+    assert client.patch(f"/v1/exams/{marker.id}", json={"model": "nothing"}).status_code == 422

@@ -33,17 +33,27 @@ def test_only_sampled_answers_that_were_marked_apart_from_each_other_calibrate()
     assert roles.calibrating == {1, 5}
 
 
+def before_learning(monkeypatch, act):
+    learn = training.learn
+
+    def acting_first(answers, **options):
+        act(answers)
+        return learn(answers, **options)
+
+    monkeypatch.setattr(training, "learn", acting_first)
+
+
 def test_hard_answers_teach_but_do_not_calibrate(marker, train, monkeypatch):
-    jobs, learn_all = [], training.learn_all
-    monkeypatch.setattr(training, "learn_all", lambda given: learn_all(jobs.extend(given) or given))
+    given = []
+    before_learning(monkeypatch, given.extend)
     sample = {str(answer["id"]) for answer in marker.answers() if answer["purpose"] == "sample"}
     hard = next(answer for answer in marker.answers() if answer["purpose"] == "review")
     marker.mark(hard)
     assert not train(marker)
     marker.mark_while("sample")
     assert train(marker)
-    assert (jobs[0].random_ids, len(sample)) == (sample, 40)
-    assert {answer.id for answer in jobs[0].answers if answer.scores} == {*sample, str(hard["id"])}
+    assert ({answer.id for answer in given if answer.scores and not answer.picked}, len(sample)) == (sample, 40)
+    assert {answer.id for answer in given if answer.scores} == {*sample, str(hard["id"])}
 
 
 @pytest.mark.parametrize(("are_random", "sample_is_marked"), [(True, True), (False, False)])
@@ -76,9 +86,9 @@ def test_the_least_sure_comes_first_and_its_suggestion_is_never_exported_as_a_ma
 
 def test_a_mark_given_during_training_stands(marker, train, monkeypatch):
     marker.mark_while("sample")
-    answer, learn_all = marker.next(), training.learn_all
+    answer = marker.next()
     contrary = {"A": 1 - truth(answer["text"])["A"], "B": 0}
-    monkeypatch.setattr(training, "learn_all", lambda jobs: marker.mark(answer, contrary) and learn_all(jobs))
+    before_learning(monkeypatch, lambda _: marker.mark(answer, contrary))
     train(marker)
     after = marker.ok("GET", f"answers/{answer['id']}")
     assert (after["decision"], after["total"]) == ("marked", contrary["A"])
@@ -87,8 +97,8 @@ def test_a_mark_given_during_training_stands(marker, train, monkeypatch):
 
 def test_a_model_trained_under_an_older_budget_is_not_published(marker, train, library, monkeypatch):
     marker.mark_while("sample")
-    learn_all, stricter = training.learn_all, {"budget": {"max_auto_error": 0.09}}
-    monkeypatch.setattr(training, "learn_all", lambda jobs: marker.ok("PATCH", "", json=stricter) and learn_all(jobs))
+    stricter = {"budget": {"max_auto_error": 0.09}}
+    before_learning(monkeypatch, lambda _: marker.ok("PATCH", "", json=stricter))
     train(marker)
     assert [marker.progress()[key] for key in ("model", "automatic", "learning")] == [None, 0, True]
     assert list((library.exam(marker.id).folder / "models").iterdir()) == []

@@ -5,8 +5,6 @@ from english import english_answers
 
 from konkyo import Answer, Budget, Grader, InputError, Result
 from konkyo._core.rubric import Criterion, FullStop, OnlyIf, QuestionRubric, Rubric
-from konkyo._grading.grader import learn_all, plan_jobs
-from konkyo.scorers._base import Settings
 
 GOOD = "I think that the air pressure is lower, so the boiling point goes down."
 WRONG = "Up on a mountain it is very cold there and the sun is much closer."
@@ -153,12 +151,6 @@ def test_the_rubric_widens_the_scale_and_an_unmarked_criterion_needs_a_person():
     result = grade(fit(english_answers(100), rubric=rubric(criteria=criteria)), GOOD)
     assert 0 < result.criteria["pressure"].probabilities[2] < 0.02
     assert (result.decision, codes(result.reasons)) == ("review", ["not_learned"])
-
-
-def test_only_the_random_sample_calibrates():
-    (job,) = plan_jobs(english_answers(100), "quick", None, Settings())
-    grader = Grader(learn_all([replace(job, random_ids=frozenset({"s1", "s2"}))]), Budget())
-    assert "there are 2" in grader.notes()["q1"][0].message
 
 
 def test_picked_answers_teach_but_do_not_calibrate():

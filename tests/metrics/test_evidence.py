@@ -5,7 +5,7 @@ import pytest
 
 from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, removal_ratios, sufficiency
 from konkyo.metrics._plausibility import pooled_f1, word_flags
-from konkyo.scorers._base import Probe
+from konkyo.scorers._calibrated import Probe
 
 
 def adding(worth, start=0.1):

@@ -53,7 +53,7 @@ def test_four_answers_without_evidence_are_enough_to_run():
 def test_held_out_predictions_cannot_learn_random_marks():
     rng = random.Random(0)
     answers = [Answer(id=str(n), text=f"w{n} " * 3, scores={"A": rng.randint(0, 1)}) for n in range(40)]
-    fitted, held_out = scorer.CnnAttentionScorer.fit(training_set(answers), Settings(epochs=5), silent)
+    fitted, held_out = scorer.CnnAttentionScorer.cross_fit(training_set(answers), Settings(epochs=5), silent)
     scores = [answer.scores["A"] for answer in answers]
     assert np.mean(fitted.predict(answers, None)["A"].chosen == scores) > 0.9
     assert np.mean(held_out["A"].chosen == scores) < 0.7
@@ -112,7 +112,7 @@ def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypat
         replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
     ]
     state = torch.get_rng_state()
-    fitted, held_out = scorer.LstmAttentionScorer.fit(training_set(answers), Settings(epochs=1), silent)
+    fitted, held_out = scorer.LstmAttentionScorer.cross_fit(training_set(answers), Settings(epochs=1), silent)
     assert [len(ensemble.members) for ensemble in fitted.ensembles.values()] == [2, 2]
     assert sum(array.nbytes for array in fitted.state()[1].values()) < 3_500_000
     assert held_out["B"].probabilities.sum(1) == pytest.approx(np.ones(12))

@@ -125,7 +125,7 @@ def tiny_encoder(folder, texts):
 
 
 def test_the_base_encoder_travels_to_workers_that_cannot_fetch_it(konkyo, address, marked, tmp_path, monkeypatch):
-    from konkyo.scorers._encoders import encoder
+    from konkyo.scorers._encoders import hub
 
     answers = [answer for answer in read_sheet(marked) if answer.question == "問2"]
     taught, asked, model = tmp_path / "taught.jsonl", tmp_path / "asked.jsonl", tmp_path / "model"
@@ -133,7 +133,7 @@ def test_the_base_encoder_travels_to_workers_that_cannot_fetch_it(konkyo, addres
     write_sheet(asked, [replace(answer, scores={}) for answer in answers[50:]])
     folder = tiny_encoder(tmp_path / "encoder", [answer.text for answer in answers])
     # Only this process knows the name, as if it alone had downloaded it.
-    monkeypatch.setattr(encoder, "encoder_files", {"example/tiny": folder}.__getitem__)
+    monkeypatch.setattr(hub, "local_folder", lambda _, name: {"example/tiny": folder}[name])
 
     assert konkyo("train", taught, "-o", model, "--encoder", "example/tiny", "--ray", address)[0] == 0
     assert '"encoder": "example/tiny"' in (model / "konkyo.json").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ import pytest
 from papers.keywords import KEY, keyword_answers
 
 from konkyo import Answer, Grader
-from konkyo.scorers._registry import MODEL_NAMES, scorer_class
+from konkyo.scorers._registry import model_names, scorer_class
 
 MARKED = keyword_answers(64)
 TRUTH = keyword_answers(20, seed=1)
@@ -15,7 +15,7 @@ NEW = [Answer(id=answer.id, text=answer.text) for answer in TRUTH]
 CREDITED = Answer(id="c", text=f"cold wind {KEY} snow peak")
 
 
-@pytest.fixture(scope="module", params=MODEL_NAMES)
+@pytest.fixture(scope="module", params=model_names())
 def grader(request):
     name, accepted = request.param, scorer_class(request.param).options
     options = {"epochs": 8} if "epochs" in accepted else {}
@@ -27,6 +27,23 @@ def grader(request):
 @pytest.fixture
 def question(grader):
     return grader._questions["q1"]
+
+
+def test_it_describes_itself_in_both_languages(question):
+    info = question.model.scorer.info
+    assert all([info.title, info.title_ja, info.summary, info.summary_ja])
+    assert {download.option for download in info.downloads} <= question.model.scorer.options
+
+
+def test_it_explains_itself_and_gives_a_variance(grader):
+    explanation, mark = grader.explain(CREDITED)["A"], grader.predict([CREDITED])[0].criteria["A"]
+    assert (explanation.score, len(explanation.words), len(explanation.weights)) == (1, 6, 6)
+    assert mark.variance == pytest.approx(mark.probabilities[0] * mark.probabilities[1], abs=1e-3)
+    if grader.model == "bayesian-cnn":
+        assert mark.epistemic_variance >= 0
+        assert mark.epistemic_variance + mark.aleatoric_variance == pytest.approx(mark.variance, abs=1e-4)
+    else:
+        assert (mark.epistemic_variance, mark.aleatoric_variance) == (None, None)
 
 
 def test_it_learns(grader):

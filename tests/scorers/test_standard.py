@@ -8,7 +8,8 @@ from english import english_answers
 from scipy import sparse
 
 from konkyo import Answer, Grader, InputError
-from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, load_encoder
+from konkyo.scorers._encoders.encoder import load_encoder
+from konkyo.scorers._encoders.hub import ENCODER
 from konkyo.scorers._standard.forest import Forest
 from konkyo.scorers._standard.pooling import Pooler
 from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
@@ -29,7 +30,7 @@ def tuned(encoder_folder, demo_answers):
 @pytest.fixture(scope="module")
 def pretrained():
     try:
-        return load_encoder(DEFAULT_ENCODER, "cpu")
+        return load_encoder(ENCODER.repository, "cpu")
     except InputError:
         if os.environ.get("CI"):
             raise

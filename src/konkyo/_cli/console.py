@@ -62,10 +62,13 @@ class Tally:
         self._decisions: Counter[str] = Counter()
         self._guarded = 0
 
+    def add(self, decision: str, codes: Sequence[str], count: int = 1) -> None:
+        self._decisions[decision] += count
+        self._guarded += count * (bool(codes) and codes[0].startswith("guard."))
+
     def passing(self, results: Iterable[Result]) -> Iterator[Result]:
         for result in results:
-            self._decisions[result.decision] += 1
-            self._guarded += bool(result.reasons) and result.reasons[0].code.startswith("guard.")
+            self.add(result.decision, [reason.code for reason in result.reasons[:1]])
             yield result
 
     def say(self) -> None:

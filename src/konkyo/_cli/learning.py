@@ -1,7 +1,8 @@
-"""The learning step that `train` and `mark` share."""
+"""From the flags of `train` and `mark` to a call of `learn`."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from konkyo._cli.console import progress_bar, say
@@ -13,19 +14,23 @@ if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
-def learn(sheet: Sheet, training: Training, budget: Budget, ray: str | None = None) -> Grader:
+def learn_from_flags(sheet: Sheet, training: Training, budget: Budget, ray: str | None = None) -> Grader:
     from konkyo._files.rubrics import read_rubric
-    from konkyo._grading.grader import Grader, learn_all, plan_jobs
+    from konkyo._grading.grader import Grader
+    from konkyo._grading.learning import learn
     from konkyo._run.cluster import check_ray
     from konkyo._run.training import learn_on_ray
 
     check_ray(ray)
     rubric = read_rubric(training.rubric) if training.rubric else None
-    jobs = plan_jobs(sheet, training.model, rubric, training.settings)
     if picked := sum(answer.picked for answer in sheet):
         say(
             f"{picked:,} answers were marked after an earlier run. They teach the model, but the error budget rests on "
             "the others. If you chose them at random, change their decision to `marked` (採点済み)."
         )
     with progress_bar() as progress:
-        return Grader(learn_all(jobs, progress) if ray is None else learn_on_ray(jobs, ray, progress), budget)
+        run = None if ray is None else partial(learn_on_ray, ray)
+        learned = learn(
+            sheet, model=training.model, rubric=rubric, settings=training.settings, progress=progress, run=run
+        )
+    return Grader(learned, budget)

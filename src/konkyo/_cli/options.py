@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from konkyo._core.budget import Budget
-from konkyo.scorers._registry import MODEL_NAMES
+from konkyo.scorers._registry import DEFAULT_MODEL, model_names
 
 if TYPE_CHECKING:
     from konkyo.scorers._base import Settings
@@ -116,14 +116,16 @@ class Training:
 
 
 def _training_flags(
-    model: Annotated[str, _learning("NAME", f"One of: {', '.join(MODEL_NAMES)}.")] = "standard",
+    model: Annotated[str, _learning("NAME", f"One of: {', '.join(model_names())}.")] = DEFAULT_MODEL,
     rubric: Annotated[Path | None, _learning("FILE", "A rubric in YAML or JSON; `konkyo rubric` drafts one.")] = None,
     seed: Annotated[int, _learning("N", "The same seed gives the same result.")] = 0,
-    encoder: Annotated[str | None, _learning("NAME", "For standard: a Hugging Face encoder, or its folder.")] = None,
+    encoder: Annotated[
+        str | None, _learning("NAME", "For a model that reads with one: a Hugging Face encoder, or its folder.")
+    ] = None,
     epochs: Annotated[int | None, _learning("N", "For the papers' models: passes over the marked answers.")] = None,
     loss: Annotated[str | None, _learning("NAME", "For the papers' models: uns, attn, grad or attn+grad.")] = None,
-    vectors: Annotated[str | None, _learning("FILE", "For bilstm-attention: word2vec vectors.")] = None,
-    corpus: Annotated[str | None, _learning("FILE", "For bilstm-attention: text to train word2vec on.")] = None,
+    vectors: Annotated[str | None, _learning("FILE", "For Sato's model: word2vec vectors.")] = None,
+    corpus: Annotated[str | None, _learning("FILE", "For Sato's model: text to train word2vec on.")] = None,
     device: Device = "auto",
 ) -> Training:
     from konkyo.scorers._base import Settings

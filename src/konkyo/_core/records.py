@@ -28,7 +28,11 @@ def plain_number(value: float) -> int | float:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
-    """One student's answer to one question, with whatever a person has marked."""
+    """One student's answer to one question, with whatever a person has marked.
+
+    >>> Answer(text="気圧が低いから。", scores={"A": 1}, evidence={"A": ((0, 5),)}).to_record()["evidence"]
+    {'A': [[0, 5]]}
+    """
 
     text: str
     id: str = ""
@@ -69,7 +73,11 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Reason:
-    """Why an answer needs a person, or why a rule changed its mark."""
+    """Why an answer needs a person, or why a rule changed its mark.
+
+    >>> Reason("blank", "The answer is blank.", "白紙の答案です。").in_language("en")
+    'The answer is blank.'
+    """
 
     code: str
     message: str
@@ -84,7 +92,11 @@ class Reason:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """One criterion's score for one answer."""
+    """One criterion's score for one answer.
+
+    >>> Mark(score=2, confidence=0.75, probabilities={0: 0.25, 2: 0.75}).variance
+    0.75
+    """
 
     score: float
     confidence: float
@@ -92,20 +104,40 @@ class Mark:
     probabilities: Mapping[float, float]
     evidence: tuple[Span, ...] = ()
     by_person: bool = False
+    epistemic_variance: float | None = None
+    """The part of `variance` that comes from doubt about the model's weights. Only a Bayesian model has one."""
+
+    @property
+    def variance(self) -> float:
+        """The predictive variance in squared points: Σ p(s) (s - μ)² over the scores s, with μ = Σ p(s) s."""
+        mean = sum(chance * level for level, chance in self.probabilities.items())
+        return float(sum(chance * (level - mean) ** 2 for level, chance in self.probabilities.items()))
+
+    @property
+    def aleatoric_variance(self) -> float | None:
+        """The rest of `variance`: what the answer itself leaves open, however well the weights are known."""
+        return None if self.epistemic_variance is None else max(0.0, self.variance - self.epistemic_variance)
 
     def to_record(self) -> dict[str, Any]:
-        record = {
+        record: dict[str, Any] = {
             "score": plain_number(self.score),
             "confidence": self.confidence,
             "probabilities": {str(plain_number(level)): chance for level, chance in self.probabilities.items()},
             "evidence": [list(span) for span in self.evidence],
         }
+        if self.epistemic_variance is not None:
+            record["epistemic_variance"] = self.epistemic_variance
         return record | {"by_person": True} if self.by_person else record
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
-    """An answer's marks. Under the decision "review" they are only a suggestion."""
+    """An answer's marks. Under the decision "review" they are only a suggestion.
+
+    >>> result = Result(id="7", question="q1", total=1, decision="auto", criteria={"A": Mark(1, 0.9, {0: 0.1, 1: 0.9})})
+    >>> Result.from_record(result.to_record()) == result
+    True
+    """
 
     id: str
     question: str
@@ -141,6 +173,7 @@ class Result:
                 {float(level): chance for level, chance in mark["probabilities"].items()},
                 tuple((start, end) for start, end in mark["evidence"]),
                 mark.get("by_person", False),
+                mark.get("epistemic_variance"),
             )
             for name, mark in record["criteria"].items()
         }

@@ -6,10 +6,13 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from konkyo._core.arguments import as_path
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._files.formats.delimited import open_delimited
+from konkyo._files.formats.frame import is_frame, open_frame
 from konkyo._files.formats.json_file import open_json
 from konkyo._files.layout.columns import Row
 from konkyo._files.layout.table import open_table
@@ -17,6 +20,9 @@ from konkyo._files.layout.worksheet_choice import open_workbook
 from konkyo._files.limits import MAX_FILE_BYTES, MEGABYTE, SAMPLE_ROWS, located, too_large
 from konkyo._files.options import ReadOptions
 from konkyo._files.sheet import Sheet, SheetStream, check_size, no_answers
+
+if TYPE_CHECKING:
+    import pandas
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", "古い .xls 形式か、パスワード付きのブック"),
@@ -28,7 +34,7 @@ _OTHER_FORMATS = {
 
 
 def read_sheet(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | pandas.DataFrame,
     *,
     encoding: str | None = None,
     delimiter: str | None = None,
@@ -43,11 +49,16 @@ def read_sheet(
     ignore_columns: Sequence[str] = (),
     grades: str | None = None,
 ) -> Sheet:
-    """Read the answers in a CSV, XLSX, JSON or JSON Lines file.
+    """Read the answers in a CSV, XLSX, JSON or JSON Lines file, or in a pandas data frame, where NaN is an empty cell.
 
     Everything is guessed, and `Sheet.description` says how; each keyword overrides one guess. A column is named by its
     header or its letter, and "A=column" also gives the name of its criterion or question. A file that is damaged or
-    can be read in two ways raises `InputError`.
+    can be read in two ways raises `InputError`. docs/reference/sheets.md has the rules.
+
+    >>> import pandas
+    >>> sheet = read_sheet(pandas.DataFrame({"解答": ["気圧が低いから。", "寒いから。"], "得点": [1, None]}))
+    >>> [dict(answer.scores) for answer in sheet]
+    [{'score': 1}, {}]
     """
     options = ReadOptions(
         encoding=encoding,
@@ -63,7 +74,7 @@ def read_sheet(
         ignore_columns=_names(ignore_columns),
         grades=grades,
     )
-    return load_sheet(Path(path), options)
+    return Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
 
 
 def _names(columns: Sequence[str]) -> tuple[str, ...]:

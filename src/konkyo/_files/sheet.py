@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
@@ -42,6 +42,8 @@ class SheetStream:
     given_notation: Notation = NUMBERS
     """For a criterion that has no column."""
     worksheet: Worksheet | None = None
+    index: Any = None
+    """A data frame's own, whose first label is that of row 2."""
 
     def __iter__(self) -> Iterator[Answer]:
         for entry in self.entries():
@@ -83,6 +85,12 @@ class Sheet(Sequence[Answer]):
 
     def __len__(self) -> int:
         return len(self._answers)
+
+    def frame_index(self) -> Any:
+        """Each answer's label in the data frame that it was read from; None for a file."""
+        if self.stream.index is None:
+            return None
+        return self.stream.index[[entry.number - 2 for entry in self.stream.entries() for _ in entry.answers]]
 
     def __repr__(self) -> str:
         return f"<Sheet {self.description}>"

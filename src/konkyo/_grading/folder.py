@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -81,14 +81,16 @@ def _read_manifest(folder: Path) -> Any:
     return manifest
 
 
-def read_folder(folder: Path, settings: Settings) -> tuple[dict[str, QuestionModel], Budget]:
+def read_folder(
+    folder: Path, settings: Settings, own: Sequence[object] = ()
+) -> tuple[dict[str, QuestionModel], Budget]:
     manifest, questions = _read_manifest(folder), {}
     try:
         for index, entry in enumerate(manifest["questions"]):
             weights = _read(folder / _weights_name(index), _LARGEST_WEIGHTS)
             if checksum(entry["config"], weights) != entry["sha256"]:
                 raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
-            questions[entry["question"]] = QuestionModel.unpack(entry["config"], weights, settings)
+            questions[entry["question"]] = QuestionModel.unpack(entry["config"], weights, settings, own)
         if not questions:
             raise _damaged(folder / MANIFEST, "it lists no question")
         return questions, Budget(**manifest["budget"])

@@ -3,82 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
-from konkyo._core.budget import Budget
-from konkyo._core.errors import InputError
-from konkyo._core.progress import Progress, portion, silent
-from konkyo._core.records import Answer, Reason, Result, Unnamed, by_question
-from konkyo._core.rubric import QuestionRubric, Rubric
-from konkyo._files.rubrics import read_rubric, rubric_notes
+from konkyo._core.arguments import as_path, as_whole_number
+from konkyo._core.budget import Budget, as_budget
+from konkyo._core.errors import InputError, listed
+from konkyo._core.progress import Progress, silent
+from konkyo._core.records import Answer, Reason, Result, Unnamed
+from konkyo._core.rubric import Rubric
+from konkyo._files.rubrics import rubric_notes
 from konkyo._grading.folder import read_folder, write_folder
-from konkyo._grading.learning import Job, learn_question
+from konkyo._grading.frames import Results
+from konkyo._grading.inputs import Answers, RubricSource, as_answer, as_answers, as_rubric
+from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
-from konkyo.scorers._base import Settings
-from konkyo.scorers._registry import scorer_class
+from konkyo.explain._explanation import Explanations
+from konkyo.scorers._base import Scorer, Settings
+from konkyo.scorers._registry import DEFAULT_MODEL
 
 _CHARACTERS_AT_ONCE = 60_000
-_ALWAYS_APPLY = ("seed", "device")
 
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(map(repr, names))
-
-
-def rubric_for(question: str, rubric: Rubric) -> QuestionRubric | None:
-    if isinstance(question, Unnamed) and len(rubric.questions) == 1:
-        return next(iter(rubric.questions.values()))
-    return rubric.questions.get(question)
-
-
-def plan_jobs(answers: Iterable[Answer], model: str, rubric: Rubric | None, settings: Settings) -> list[Job]:
-    """Check everything that can be checked before the long work, and make one job a question."""
-    accepted = scorer_class(model).options
-    for option in fields(settings):
-        if option.name not in (*_ALWAYS_APPLY, *accepted) and getattr(settings, option.name) is not None:
-            raise InputError(
-                f"The model {model} has no use for --{option.name}. Leave it out, or choose another --model."
-            )
-    if not 0 <= settings.seed < 2**32:
-        raise InputError(f"--seed is {settings.seed}, but must be a whole number from 0 to {2**32 - 1}.")
-    questions, rubric = by_question(answers), rubric or Rubric()
-    if not any(answer.scores for own in questions.values() for answer in own):
-        first = next(iter(questions.values()))[0].origin.rpartition(", ")[0] if questions else ""
-        raise InputError(
-            f"{first or 'The sheet'} has no marked answers to learn from. Mark some in a column named score or 得点 "
-            "(100 or more, picked at random, usually pays), or mark them in the browser with `konkyo serve`."
-        )
-    if rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
-        raise InputError(
-            f"The rubric's questions ({_listed(rubric.questions)}) are none of the sheet's ({_listed(questions)}). "
-            "Give them the same names."
-        )
-    jobs = []
-    for name, own in questions.items():
-        own_rubric = rubric_for(name, rubric) or QuestionRubric()
-        for answer in own:
-            check_answer(answer, own_rubric)
-        jobs.append(Job(question=name, answers=own, rubric=own_rubric, model=model, settings=settings))
-    return jobs
-
-
-def choose_method(model: str, method: str | None) -> str:
-    offered = scorer_class(model).methods
-    if method is not None and method not in offered:
-        raise InputError(
-            f"The model {model} cannot give evidence by {method!r}. Give --method one of: {', '.join(offered)}."
-        )
-    return method or offered[0]
-
-
-def learn_all(jobs: Sequence[Job], progress: Progress = silent) -> dict[str, QuestionModel]:
-    return {
-        job.question: learn_question(job, portion(progress, done / len(jobs), (done + 1) / len(jobs)))
-        for done, job in enumerate(jobs)
-    }
+Place = str | PathLike[str] | None
 
 
 def _batches(rows: Iterable[int], answers: Sequence[Answer]) -> Iterator[list[int]]:
@@ -94,8 +41,26 @@ def _batches(rows: Iterable[int], answers: Sequence[Answer]) -> Iterator[list[in
     yield batch
 
 
+def _place(name: str, value: Place) -> str | None:
+    return value if value is None or isinstance(value, str) else str(as_path(name, value))
+
+
+def _without_marks(answer: Answer) -> Answer:
+    return replace(answer, scores={}, second_scores={}, evidence={})
+
+
 class Grader:
-    """Marks the questions that it has learned. Make one with `fit` or `load`."""
+    """Marks the questions that it has learned. Make one with `fit` or `load`. docs/reference/models.md has the methods.
+
+    Wherever it takes answers, they can be a sheet from `read_sheet`, a pandas data frame, or a list of `Answer`s or of
+    plain strings. An answer that names no question goes to the model's only one.
+
+    >>> right = [Answer(text=f"The air pressure is low at {height} m.", scores={"A": 1}) for height in range(20)]
+    >>> wrong = [Answer(text=f"It is very cold at {height} m.", scores={"A": 0}) for height in range(20)]
+    >>> grader = Grader.fit(right + wrong, model="quick")
+    >>> grader.models
+    {'q1': 'quick'}
+    """
 
     def __init__(self, _questions: Mapping[str, QuestionModel], _budget: Budget) -> None:
         self._questions = dict(_questions)
@@ -104,28 +69,43 @@ class Grader:
     @classmethod
     def fit(
         cls,
-        answers: Iterable[Answer],
+        answers: Answers,
         *,
-        model: str = "standard",
-        rubric: Rubric | str | PathLike[str] | None = None,
+        model: str | type[Scorer] | object = DEFAULT_MODEL,
+        rubric: RubricSource = None,
         budget: Budget | None = None,
         seed: int = 0,
         device: str = "auto",
-        encoder: str | PathLike[str] | None = None,
+        encoder: Place = None,
         epochs: int | None = None,
         loss: str | None = None,
-        vectors: str | PathLike[str] | None = None,
-        corpus: str | PathLike[str] | None = None,
+        vectors: Place = None,
+        corpus: Place = None,
         progress: Progress = silent,
     ) -> Grader:
-        """Learn each question from its marked answers. The options are those of `konkyo train`."""
-        if rubric is not None and not isinstance(rubric, Rubric):
-            rubric = read_rubric(Path(rubric))
-        encoder, vectors, corpus = (None if path is None else str(path) for path in (encoder, vectors, corpus))
+        """Learn each question from its marked answers. The options are those of `konkyo train`.
+
+        `model` is a name, a subclass of `konkyo.scorers.Scorer`, or a scikit-learn pipeline over texts. `rubric` is a
+        file's path, or a dict with the same keys.
+
+        >>> rubric = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}}}}}
+        >>> Grader.fit(marked, model="quick", rubric=rubric, budget=Budget(max_error=0.02)).questions
+        ('q1',)
+        """
+        budget = as_budget(budget, Budget())
         settings = Settings(
-            seed=seed, device=device, encoder=encoder, epochs=epochs, loss=loss, vectors=vectors, corpus=corpus
+            seed=as_whole_number("seed", seed),
+            device=device,
+            encoder=_place("encoder", encoder),
+            epochs=None if epochs is None else as_whole_number("epochs", epochs),
+            loss=loss,
+            vectors=_place("vectors", vectors),
+            corpus=_place("corpus", corpus),
         )
-        return cls(learn_all(plan_jobs(answers, model, rubric, settings), progress), budget or Budget())
+        learned = learn(
+            as_answers(answers), model=model, rubric=as_rubric(rubric), settings=settings, progress=progress
+        )
+        return cls(learned, budget)
 
     @property
     def budget(self) -> Budget:
@@ -136,10 +116,25 @@ class Grader:
     def questions(self) -> tuple[str, ...]:
         return tuple(self._questions)
 
+    @property
+    def models(self) -> dict[str, str]:
+        """The name of each question's kind of model."""
+        return {str(name): question.model.name for name, question in self._questions.items()}
+
+    @property
+    def model(self) -> str:
+        """The name of the kind of model; where the questions have different ones, their names joined by "+"."""
+        return "+".join(dict.fromkeys(self.models.values()))
+
     def notes(self, budget: Budget | None = None) -> dict[str, list[Reason]]:
-        """For each question, what to expect of its automatic marks, and what could not be learned."""
+        """For each question, what to expect of its automatic marks, and what could not be learned.
+
+        >>> [note.code for note in grader.notes()["q1"]]
+        ['outlook']
+        """
+        budget = as_budget(budget, self._budget)
         return {
-            name: [*rubric_notes(Rubric({name: question.rubric})), *question.notes(budget or self._budget)]
+            name: [*rubric_notes(Rubric({name: question.rubric})), *question.notes(budget)]
             for name, question in self._questions.items()
         }
 
@@ -149,28 +144,22 @@ class Grader:
         if answer.question not in self._questions:
             raise InputError(
                 f"{answer.where}: the model has not learned the question {answer.question!r}, only "
-                f"{_listed(self._questions)}. Correct the question's name, or train on marked answers to it.",
+                f"{listed(self._questions)}. Correct the question's name, or train on marked answers to it.",
                 f"{answer.where}: 設問 {answer.question!r} は学習されていません"
-                f"（学習済み: {_listed(self._questions)}）。"
+                f"（学習済み: {listed(self._questions)}）。"
                 "設問名を直すか、この設問の採点済み答案で学習してください。",
             )
         return self._questions[answer.question]
 
-    @property
-    def model(self) -> str:
-        """The name of the kind of model, such as "standard"."""
-        return next(iter(self._questions.values())).model
+    def _methods(self, wanted: str | None) -> list[str]:
+        """The ways in which the questions find evidence. It refuses one that any of them lacks."""
+        return list(dict.fromkeys(question.model.method(wanted) for question in self._questions.values()))
 
-    def grade(
-        self,
-        answers: Iterable[Answer],
-        *,
-        budget: Budget | None = None,
-        method: str | None = None,
-        progress: Progress = silent,
+    def _results(
+        self, answers: Sequence[Answer], budget: Budget | None, method: str | None, progress: Progress
     ) -> list[Result]:
-        """One result for each answer, in order. A person's marks are passed on unchanged."""
-        answers, method = list(answers), choose_method(self.model, method)
+        self._methods(method)
+        budget = as_budget(budget, self._budget)
         rows: dict[str, list[int]] = {}
         for row, answer in enumerate(answers):
             check_answer(answer, self._question_of(answer).rubric)
@@ -180,20 +169,70 @@ class Grader:
         for own in rows.values():
             question = self._question_of(answers[own[0]])
             for batch in _batches(own, answers):
-                graded = question.grade([answers[row] for row in batch], budget or self._budget, method)
+                graded = question.grade([answers[row] for row in batch], budget, method)
                 results.update(zip(batch, graded, strict=True))
                 done += sum(len(answers[row].text) + 1 for row in batch)
                 progress("Marking", done / total)
         return [results[row] for row in range(len(answers))]
 
+    def grade(
+        self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
+    ) -> Results:
+        """A list of one result for each answer, in order. A person's marks are passed on unchanged.
+
+        The list's `to_frame()` gives a pandas data frame.
+
+        >>> [result.decision for result in grader.grade([marked[0], "The air pressure is low at 99 m."])]
+        ['marked', 'auto']
+        """
+        given = as_answers(answers)
+        return Results(self._results(list(given), budget, method, progress), given)
+
+    def predict(
+        self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
+    ) -> Results:
+        """As `grade`, but from the model alone, whatever marks the answers carry.
+
+        >>> grader.predict([Answer(text="It is very cold at 99 m.", scores={"A": 1})])[0].total
+        0.0
+        """
+        given = as_answers(answers)
+        return Results(self._results([_without_marks(answer) for answer in given], budget, method, progress), given)
+
+    def explain(self, answer: Answer | str, method: str | None = None) -> Explanations:
+        """A dict of each criterion's `konkyo.explain.Explanation`: a weight for every word. A notebook draws it.
+
+        >>> grader.explain("The air pressure is low at 99 m.")["A"].top(1)[0][0]
+        'pressure'
+        """
+        bare = _without_marks(as_answer(answer))
+        question = self._question_of(bare)
+        check_answer(bare, question.rubric)
+        return question.explain(bare, method)
+
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write a model folder, replacing an earlier model there."""
-        write_folder(Path(folder), self._questions, self._budget)
+        """Write a model folder, replacing an earlier model there. docs/reference/commands.md has the format.
+
+        >>> grader.save(folder)
+        """
+        write_folder(as_path("folder", folder), self._questions, self._budget)
 
     @classmethod
     def load(
-        cls, folder: str | PathLike[str], *, device: str = "auto", encoder: str | PathLike[str] | None = None
+        cls,
+        folder: str | PathLike[str],
+        *,
+        device: str = "auto",
+        encoder: Place = None,
+        scorer: type[Scorer] | None = None,
     ) -> Grader:
-        """Open a model folder. `encoder` says where its base encoder now lies, if that has moved."""
-        settings = Settings(device=device, encoder=None if encoder is None else str(encoder))
-        return cls(*read_folder(Path(folder), settings))
+        """Open a model folder. `encoder` says where its base encoder now lies, if that has moved.
+
+        A model that was trained with a `Scorer` of your own needs that class as `scorer`.
+
+        >>> grader.save(folder)
+        >>> Grader.load(folder).model
+        'quick'
+        """
+        settings = Settings(device=device, encoder=_place("encoder", encoder))
+        return cls(*read_folder(as_path("folder", folder), settings, [] if scorer is None else [scorer]))

@@ -11,7 +11,8 @@ import numpy as np
 from konkyo._core.budget import Budget
 from konkyo._grading.scales import Scale
 from konkyo.decide._routing import chance_within, confidence_threshold, is_wrong
-from konkyo.scorers._base import Array, Prediction
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import Prediction
 
 
 def fingerprints(texts: Sequence[str]) -> Array:

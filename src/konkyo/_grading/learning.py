@@ -1,97 +1,81 @@
-"""Learn one question."""
+"""The one way to learn. Python, the commands, the app and Ray all come through `learn`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
 
-import numpy as np
+from konkyo._core.errors import InputError, listed
+from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.records import Answer, Unnamed, by_question
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._grading.job import Job, learn_question
+from konkyo._grading.question import QuestionModel
+from konkyo._grading.scales import check_answer
+from konkyo.scorers._base import Settings
+from konkyo.scorers._choice import Model, model_for
 
-from konkyo._core.progress import Progress, silent
-from konkyo._core.records import Answer
-from konkyo._core.rubric import QuestionRubric
-from konkyo._grading.held_out import HeldOut, fingerprints
-from konkyo._grading.question import QuestionModel, on_whole_scales
-from konkyo._grading.scales import Scale, scales_of
-from konkyo._text.words import is_blank, language_of
-from konkyo.decide._guards import Guards
-from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Prediction, Settings, TrainingSet
-from konkyo.scorers._registry import scorer_class
+Runner = Callable[[Sequence[Job], Progress], dict[str, QuestionModel]]
+"""Runs `learn_question` on each job, here or elsewhere."""
 
-_FEWEST_TO_LEARN = 4
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """All that learning one question takes. It can be sent to another process."""
-
-    question: str
-    answers: Sequence[Answer]
-    rubric: QuestionRubric
-    model: str
-    settings: Settings
-    random_ids: frozenset[str] | None = None
-    """The marked answers that are a random sample, and so may calibrate the budget. None means all but the picked."""
+_ALWAYS_APPLY = ("seed", "device")
 
 
-def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
-    predictions = on_whole_scales(found, scales, len(marked))
-    differences = np.full(len(marked), np.nan)
-    for row, answer in enumerate(marked):
-        is_random = not answer.picked and (job.random_ids is None or answer.id in job.random_ids)
-        if is_random and answer.scores.keys() == scales.keys():
-            suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
-            given, wanted = (apply_rules(job.rubric, answer.text, s).scores for s in (suggested, answer.scores))
-            differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
-    return HeldOut(
-        predictions, differences, fingerprints([a.text for a in marked]), fingerprints([a.id for a in marked])
-    )
+def rubric_for(question: str, rubric: Rubric) -> QuestionRubric | None:
+    if isinstance(question, Unnamed) and len(rubric.questions) == 1:
+        return next(iter(rubric.questions.values()))
+    return rubric.questions.get(question)
 
 
-def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bool:
-    """A blank earns nothing; but where the scale has no 0, only a marker can say what "nothing" is."""
-    blanks = [answer for answer in answers if answer.scores and is_blank(answer.text)]
-    if any(score != scales[name].neutral for answer in blanks for name, score in answer.scores.items()):
-        return False
-    return all(scale.neutral == 0 or any(name in a.scores for a in blanks) for name, scale in scales.items())
+def _check_settings(model: Model, settings: Settings) -> None:
+    for option in fields(settings):
+        if option.name not in (*_ALWAYS_APPLY, *model.scorer.options) and getattr(settings, option.name) is not None:
+            raise InputError(
+                f"The model {model.name} has no use for --{option.name}. Leave it out, or choose another --model."
+            )
+    if not 0 <= settings.seed < 2**32:
+        raise InputError(f"--seed is {settings.seed}, but must be a whole number from 0 to {2**32 - 1}.")
 
 
-def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
-    scales = scales_of(job.answers, job.rubric)
-    written = [answer for answer in job.answers if not is_blank(answer.text)]
-    marked = [answer for answer in written if answer.scores]
-    language = language_of(answer.text for answer in marked or written[:1000])
-    levels = {
-        name: scale.seen
-        for name, scale in scales.items()
-        if len(scale.seen) > 1 and sum(scale.counts) >= _FEWEST_TO_LEARN
-    }
-    scorer, guards = None, None
-    predictions: dict[str, Prediction] = {}
-    if levels:
-        data = TrainingSet(
-            marked=marked,
-            levels=levels,
-            language=language,
-            unmarked=[answer.text for answer in written if not answer.scores],
-            prompt=job.rubric.prompt,
-            model_answers=job.rubric.model_answers,
-            key_phrases={name: criterion.key_phrases for name, criterion in job.rubric.criteria.items()},
+def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Settings) -> list[Job]:
+    """Check everything that can be checked before the long work, and make one job a question."""
+    _check_settings(model, settings)
+    questions = by_question(answers)
+    if not any(answer.scores for own in questions.values() for answer in own):
+        first = next(iter(questions.values()))[0].origin.rpartition(", ")[0] if questions else ""
+        raise InputError(
+            f"{first or 'The sheet'} has no marked answers to learn from. Mark some in a column named score or 得点 "
+            "(100 or more, picked at random, usually pays), or mark them in the browser with `konkyo serve`."
         )
-        scorer, predictions = scorer_class(job.model).fit(data, job.settings, progress)
-        credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in marked]
-        texts = [*(answer.text for answer in marked), *job.rubric.model_answers]
-        credited += [True] * len(job.rubric.model_answers)
-        guards = Guards.fit(texts, np.array(credited), language, job.rubric.prompt, job.settings.seed)
-    progress("Learning", 1)
-    return QuestionModel(
-        model=job.model,
-        language=language,
-        rubric=job.rubric,
-        scales=scales,
-        scorer=scorer,
-        guards=guards,
-        held_out=_held_out(job, marked, scales, predictions),
-        blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),
-    )
+    if rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
+        raise InputError(
+            f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "
+            "Give them the same names."
+        )
+    jobs = []
+    for name, own in questions.items():
+        own_rubric = rubric_for(name, rubric) or QuestionRubric()
+        for answer in own:
+            check_answer(answer, own_rubric)
+        jobs.append(Job(question=name, answers=own, rubric=own_rubric, model=model, settings=settings))
+    return jobs
+
+
+def _run_here(jobs: Sequence[Job], progress: Progress) -> dict[str, QuestionModel]:
+    return {
+        job.question: learn_question(job, portion(progress, done / len(jobs), (done + 1) / len(jobs)))
+        for done, job in enumerate(jobs)
+    }
+
+
+def learn(
+    answers: Iterable[Answer],
+    *,
+    model: object,
+    rubric: Rubric | None,
+    settings: Settings,
+    progress: Progress = silent,
+    run: Runner | None = None,
+) -> dict[str, QuestionModel]:
+    """Each question's model. `model` is whatever `Grader.fit` takes."""
+    return (run or _run_here)(_plan(answers, model_for(model), rubric or Rubric(), settings), progress)

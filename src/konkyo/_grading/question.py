@@ -4,40 +4,34 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load, save
 
 from konkyo._core.budget import Budget
-from konkyo._core.records import Answer, Decision, Mark, Reason, Result
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer, Mark, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._grading import explanations
+from konkyo._grading import reasons as say
 from konkyo._grading.held_out import HeldOut, confidences, fingerprints
+from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale
-from konkyo._text.words import is_blank
+from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
 from konkyo.decide._routing import NOTHING_AUTOMATIC
-from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Prediction, Scorer, Settings
+from konkyo.explain._explanation import Explanation, Explanations
+from konkyo.scorers._base import Settings
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._choice import Model, stored_model
 from konkyo.scorers._parts.arrays import under, within
-from konkyo.scorers._registry import scorer_class
 
 _DIGITS = 4
 _SUREST = 1 - 10**-_DIGITS
-
-
-class _Verdict(NamedTuple):
-    """The model's view of one text, before a person's marks and the rubric's rules."""
-
-    marks: dict[str, Mark]
-    confidence: float
-    reasons: tuple[Reason, ...]
-    automatic: bool
 
 
 def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale], count: int) -> dict[str, Prediction]:
@@ -53,19 +47,26 @@ def _marks(prediction: Prediction, scale: Scale) -> list[Mark]:
     sure = np.minimum(table[np.arange(len(chosen)), chosen].round(_DIGITS), _SUREST).tolist()
     rows = (table / table.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
     levels, evidence = scale.levels, prediction.evidence or [()] * len(chosen)
+    epistemic = [None] * len(chosen) if prediction.epistemic is None else prediction.epistemic.round(6).tolist()
     return [
-        Mark(levels[level], confidence, dict(zip(levels, row, strict=True)), spans)
-        for level, confidence, row, spans in zip(chosen.tolist(), sure, rows, evidence, strict=True)
+        Mark(levels[level], confidence, dict(zip(levels, row, strict=True)), spans, False, variance)
+        for level, confidence, row, spans, variance in zip(
+            chosen.tolist(), sure, rows, evidence, epistemic, strict=True
+        )
     ]
+
+
+def _weightless(words: Sequence[Span], prediction: Prediction) -> Probe:
+    return Probe(words, np.zeros(len(words)), lambda keeps: np.repeat(prediction.probabilities, len(keeps), axis=0))
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuestionModel:
-    model: str
+    model: Model
     language: str
     rubric: QuestionRubric
     scales: Mapping[str, Scale]
-    scorer: Scorer | None
+    scorer: CalibratedScorer | None
     """None where there was nothing to learn from."""
     guards: Guards | None
     held_out: HeldOut
@@ -76,13 +77,18 @@ class QuestionModel:
     @cached_property
     def name(self) -> str:
         """Names these very weights in every result, so that an appeal can be traced to them."""
-        return f"{self.model}-{(self.stored_checksum or checksum(*self.pack()))[:12]}"
+        try:
+            digest = self.stored_checksum or checksum(*self.pack())
+        except InputError:
+            # A scorer that cannot be stored is known by what it predicted.
+            digest = checksum(*replace(self, scorer=None).pack())
+        return f"{self.model.name}-{digest[:12]}"
 
     def notes(self, budget: Budget) -> list[Reason]:
-        notes = list(explanations.scale_notes(self.scales))
+        notes = list(say.scale_notes(self.scales))
         if self.scorer is None:
-            return [explanations.NOTHING_LEARNED, *notes]
-        return [*explanations.budget_notes(self.held_out, self.scales, budget), *notes]
+            return [say.NOTHING_LEARNED, *notes]
+        return [*say.budget_notes(self.held_out, self.scales, budget), *notes]
 
     def _threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
@@ -91,14 +97,14 @@ class QuestionModel:
 
     def _verdicts(
         self, predictions: Mapping[str, Prediction], guarded: Sequence[tuple[Reason, ...]], budget: Budget
-    ) -> list[_Verdict]:
+    ) -> list[Verdict]:
         if not predictions:
-            return [_Verdict({}, 0.0, (explanations.NOTHING_LEARNED,), False)] * len(guarded)
-        unmarked = [explanations.unmarked_criterion(name) for name, scale in self.scales.items() if not scale.seen]
-        always = tuple(unmarked) if self.scorer else (explanations.NOTHING_LEARNED,)
+            return [Verdict({}, 0.0, (say.NOTHING_LEARNED,), False)] * len(guarded)
+        unmarked = [say.unmarked_criterion(name) for name, scale in self.scales.items() if not scale.seen]
+        always = tuple(unmarked) if self.scorer else (say.NOTHING_LEARNED,)
         threshold = self._threshold(budget)
         if not always and threshold == NOTHING_AUTOMATIC:
-            always = (explanations.NONE_AUTOMATIC,)
+            always = (say.NONE_AUTOMATIC,)
         reasons = [(*own, *always) for own in guarded]
         names, columns = list(predictions), [_marks(predictions[name], self.scales[name]) for name in predictions]
         sure = confidences(predictions, self.scales, budget.tolerance)
@@ -106,20 +112,18 @@ class QuestionModel:
             each = np.array([[mark.confidence for mark in column] for column in columns])
             weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
             for row in np.flatnonzero(sure <= threshold).tolist():
-                reasons[row] += (explanations.doubtful(names[weakest[row]], percents[row]),)
+                reasons[row] += (say.doubtful(names[weakest[row]], percents[row]),)
             for name, scale in self.scales.items():
                 chosen = predictions[name].chosen
-                for row in np.flatnonzero(np.array(scale.counts)[chosen] < explanations.FEWEST_EXAMPLES).tolist():
-                    reasons[row] += (
-                        explanations.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),
-                    )
+                for row in np.flatnonzero(np.array(scale.counts)[chosen] < say.FEWEST_EXAMPLES).tolist():
+                    reasons[row] += (say.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),)
         rounded = np.minimum(sure.round(_DIGITS), _SUREST).tolist()
         return [
-            _Verdict(dict(zip(names, marks, strict=True)), confidence, why, not why)
+            Verdict(dict(zip(names, marks, strict=True)), confidence, why, not why)
             for marks, confidence, why in zip(zip(*columns, strict=True), rounded, reasons, strict=True)
         ]
 
-    def _blank_verdict(self, budget: Budget) -> _Verdict:
+    def _blank_verdict(self, budget: Budget) -> Verdict:
         marks = {}
         for name, scale in self.scales.items():
             certain = {level: float(level == scale.neutral) for level in scale.levels}
@@ -127,38 +131,20 @@ class QuestionModel:
             chances = certain if self.blank_is_settled else even
             marks[name] = Mark(scale.neutral, 1.0 if self.blank_is_settled else min(0.5, even[scale.neutral]), chances)
         automatic = self.blank_is_settled and min(budget.max_error, budget.max_auto_error) > 0
-        return _Verdict(marks, float(self.blank_is_settled), (explanations.BLANK,), automatic)
+        return Verdict(marks, float(self.blank_is_settled), (say.BLANK,), automatic)
 
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self.scales.keys()
 
-    def _result(self, answer: Answer, verdict: _Verdict | None) -> Result:
-        """A person's marks win. The rules then act on the total, and on the model's own criteria."""
-        marks = dict(verdict.marks) if verdict else {}
-        for name, score in answer.scores.items():
-            marks[name] = Mark(score, 1.0, {score: 1.0}, tuple(answer.evidence.get(name, ())), by_person=True)
-        ruling = apply_rules(self.rubric, answer.text, {name: mark.score for name, mark in marks.items()})
-        for name, mark in marks.items() if ruling.reasons else ():
-            if ruling.scores[name] != mark.score and not mark.by_person:
-                marks[name] = replace(mark, score=ruling.scores[name], evidence=())
-        decision: Decision = "marked" if verdict is None else "auto" if verdict.automatic else "review"
-        return Result(
-            id=answer.id,
-            question=answer.question,
-            total=ruling.total,
-            decision=decision,
-            criteria=marks,
-            reasons=verdict.reasons + ruling.reasons if verdict else ruling.reasons,
-            confidence=verdict.confidence if verdict else 1.0,
-            model=self.name if verdict else "",
-        )
+    def _result(self, answer: Answer, verdict: Verdict | None) -> Result:
+        return build_result(answer, self.rubric, verdict, self.name)
 
-    def grade(self, answers: Sequence[Answer], budget: Budget, method: str) -> list[Result]:
+    def grade(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Result]:
         """Identical answers are predicted once, and so always get the same marks."""
         distinct = {(a.text, a.words): a for a in answers if not self._is_marked(a) and not is_blank(a.text)}
         verdicts = {}
         if distinct:
-            found = self.scorer.predict(list(distinct.values()), method) if self.scorer else {}
+            found = self.scorer.predict(list(distinct.values()), self.model.method(method)) if self.scorer else {}
             guarded = self.guards.check([text for text, _ in distinct]) if self.guards else [()] * len(distinct)
             predictions = on_whole_scales(found, self.scales, len(distinct))
             verdicts = dict(zip(distinct, self._verdicts(predictions, guarded, budget), strict=True))
@@ -166,6 +152,23 @@ class QuestionModel:
         return [
             self._result(a, None if self._is_marked(a) else verdicts.get((a.text, a.words), blank)) for a in answers
         ]
+
+    def explain(self, answer: Answer, method: str | None) -> Explanations:
+        """A criterion that was not learned, like a blank answer, rests on no word."""
+        method, explanations = self.model.method(method), Explanations()
+        learned = self.scorer.predict([answer], None) if self.scorer and not is_blank(answer.text) else {}
+        for name, prediction in on_whole_scales(learned, self.scales, 1).items():
+            scale = self.scales[name]
+            if self.scorer and name in learned:
+                probe = self.scorer.probe(answer, name, method)
+            else:
+                probe = _weightless(word_spans(answer.text, self.language), prediction)
+            explanations[name] = Explanation(
+                text=answer.text, criterion=name, method=method, words=probe.words, weights=probe.weights,
+                score=scale.neutral if is_blank(answer.text) else scale.levels[prediction.chosen[0]],
+                predict=probe.predict,
+            )  # fmt: skip
+        return explanations
 
     def learned_from(self, answers: Sequence[Answer]) -> list[bool]:
         """Whether each answer, by id and text, was among the marked ones."""
@@ -187,7 +190,7 @@ class QuestionModel:
     def pack(self) -> tuple[dict[str, Any], bytes]:
         """Plain JSON and safetensors bytes."""
         config: dict[str, Any] = {
-            "model": self.model,
+            "model": self.model.name,
             "language": self.language,
             "rubric": rubric_to_dict(Rubric({"question": self.rubric})),
             "scales": [{"criterion": name, **asdict(scale)} for name, scale in self.scales.items()],
@@ -201,17 +204,20 @@ class QuestionModel:
         return config, save({name: np.require(array, requirements="C") for name, array in arrays.items()})
 
     @classmethod
-    def unpack(cls, config: Mapping[str, Any], weights: bytes, settings: Settings) -> QuestionModel:
+    def unpack(
+        cls, config: Mapping[str, Any], weights: bytes, settings: Settings, own: Iterable[object] = ()
+    ) -> QuestionModel:
+        """`own` holds the scorer classes that the user has written."""
         arrays = load(weights)
         scales = {s["criterion"]: Scale(tuple(s["levels"]), tuple(s["counts"])) for s in config["scales"]}
         learned = "scorer" in config
-        restore = scorer_class(config["model"]).restore
+        model = stored_model(config["model"], own)
         return cls(
-            model=config["model"],
+            model=model,
             language=config["language"],
             rubric=rubric_from_dict(config["rubric"], "the model's rubric").questions["question"],
             scales=scales,
-            scorer=restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
+            scorer=model.scorer.restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
             guards=Guards.restore(config["guards"], within("guards", arrays)) if learned else None,
             held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
             blank_is_settled=config["blank_is_settled"],

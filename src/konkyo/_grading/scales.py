@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.words import is_blank
-from konkyo.scorers._base import Array, Prediction
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import Prediction
 
 MOST_LEVELS = 200
 
@@ -46,7 +48,7 @@ class Scale:
         surprise = 1 / (sum(self.counts) + 2)
         table = np.full((len(prediction.chosen), len(self.levels)), surprise / (len(self.levels) - len(columns)))
         table[:, columns] = prediction.probabilities * (1 - surprise)
-        return Prediction(table, columns[prediction.chosen], prediction.evidence)
+        return Prediction(table, columns[prediction.chosen], prediction.evidence, prediction.epistemic)
 
 
 def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
@@ -57,7 +59,7 @@ def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
             "Check that it holds one answer only."
         )
     for name, score in (*answer.scores.items(), *answer.second_scores.items()):
-        if not math.isfinite(score):
+        if not (isinstance(score, SupportsFloat) and math.isfinite(score)):
             raise InputError(f"{answer.where}: the score for {name} is {score}. Give a number, or leave it out.")
         allowed = rubric.criteria[name].scores if name in rubric.criteria else ()
         if allowed and score not in allowed:

@@ -10,19 +10,22 @@ from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from konkyo._core.budget import Budget
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet, SheetStream
 from konkyo._files.sheet import no_answers
+from konkyo._grading.folder import read_folder
 from konkyo._grading.grader import Grader
 from konkyo._grading.scales import check_answer
-from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.model_needs import needs_of, pretrained_files
 from konkyo._run.shards import GradedShard, cut_into_shards
 from konkyo._run.shipping import Parcel, shipping
 from konkyo._run.tasks import run_tasks
 from konkyo._run.work import Work
+from konkyo.scorers._base import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +34,9 @@ class Marking:
 
     grader: Grader
     budget: Budget
-    method: str
+    method: str | None
     folder: Path
     device: str
-    encoder: str | None
 
 
 @dataclass(frozen=True)
@@ -66,42 +68,46 @@ def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) 
         content = hashlib.file_digest(file, "sha256").hexdigest()
     reading = [content, sheet.suffix, asdict(options), found.shard_sizes]
     weights = {name: question.name for name, question in marking.grader._questions.items()}
-    parts = [version("konkyo"), reading, weights, asdict(marking.budget), marking.method]
+    parts = [version("konkyo"), reading, weights, asdict(marking.budget), marking.grader._methods(marking.method)]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def _grade_shard(
-    grader: Grader, budget: Budget, method: str, answers: Sequence[Answer], progress: Progress = silent
+    grader: Grader, budget: Budget, method: str | None, answers: Sequence[Answer], progress: Progress = silent
 ) -> GradedShard:
     return GradedShard.of(grader.grade(answers, budget=budget, method=method, progress=progress))
 
 
 @lru_cache(maxsize=1)
-def _worker_grader(model: Parcel, encoder: Parcel | None, device: str) -> Grader:
-    return Grader.load(model.open(), device=device, encoder=encoder.open() if encoder else None)
+def _worker_grader(model: Parcel, pretrained: tuple[tuple[str, Parcel], ...], device: str) -> Grader:
+    here: dict[str, Any] = {option: parcel.open() for option, parcel in pretrained}
+    return Grader(*read_folder(Path(model.open()), Settings(device=device, **here)))
 
 
 def _grade_on_worker(
-    model: Parcel, encoder: Parcel | None, device: str, budget: Budget, method: str, answers: Sequence[Answer]
+    model: Parcel,
+    pretrained: tuple[tuple[str, Parcel], ...],
+    device: str,
+    budget: Budget,
+    method: str | None,
+    answers: Sequence[Answer],
 ) -> GradedShard:
-    return _grade_shard(_worker_grader(model, encoder, device), budget, method, answers)
-
-
-def _recorded_encoder(grader: Grader) -> str | None:
-    scorers = (question.scorer for question in grader._questions.values())
-    return next((scorer.state()[0].get("encoder") for scorer in scorers if scorer), None)
+    return _grade_shard(_worker_grader(model, pretrained, device), budget, method, answers)
 
 
 def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> Generator[tuple[int, GradedShard]]:
-    model = marking.grader.model
-    recorded = _recorded_encoder(marking.grader)
-    encoder = base_encoder(model, marking.encoder or recorded) if recorded else None
+    questions, device = marking.grader._questions.values(), marking.device
+    scorers = [question.scorer for question in questions if question.scorer]
+    names = {option: name for scorer in scorers for option, name in scorer.pretrained_names.items()}
+    files = pretrained_files([scorer.info for scorer in scorers], names)
+    needs = needs_of([question.model.scorer.info for question in questions], device)
     # Carried columns hold names and the like, which no worker needs.
     bare = ([replace(answer, extra={}) if answer.extra else answer for answer in shard] for shard in shards)
     with shipping(address) as ship:
-        parcels = ship("model", marking.folder), ship("encoder", encoder[1]) if encoder else None
-        function = partial(_grade_on_worker, *parcels, marking.device, marking.budget, marking.method)
-        yield from run_tasks(function, bare, ray=address, needs=needs_of(model, marking.device))
+        pretrained = tuple((option, ship(option, folder)) for option, (_, folder) in files.items())
+        model = ship("model", marking.folder)
+        function = partial(_grade_on_worker, model, pretrained, device, marking.budget, marking.method)
+        yield from run_tasks(function, bare, ray=address, needs=needs)
 
 
 def grade_remaining(

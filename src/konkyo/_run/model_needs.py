@@ -1,27 +1,26 @@
-"""What each kind of model takes to run on a worker."""
+"""What a model takes to run on a worker."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from konkyo._run.needs import Needs
-from konkyo.scorers._registry import scorer_class
-
-_NETWORK_BYTES = 2 * 10**9
-
-
-def needs_of(model: str, device: str) -> Needs:
-    if model == "quick":
-        return Needs()
-    return Needs(memory=_NETWORK_BYTES, gpu=device == "auto" or device.startswith("cuda"))
+from konkyo.scorers._encoders import hub
+from konkyo.scorers._info import ModelInfo
 
 
-def base_encoder(model: str, name: str | None) -> tuple[str, Path] | None:
-    """The name that a model folder records for its encoder, and the encoder's folder here; None if it has none."""
-    if "encoder" not in scorer_class(model).options:
-        return None
-    from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, encoder_files
+def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
+    """Enough for the most demanding of them."""
+    models = list(models)
+    may_use_gpu = device == "auto" or device.startswith("cuda")
+    return Needs(memory=max(info.memory for info in models), gpu=may_use_gpu and any(info.uses_gpu for info in models))
 
-    name = name or DEFAULT_ENCODER
-    folder = encoder_files(name)
-    return str(folder.resolve()) if Path(name).expanduser().is_dir() else name, folder
+
+def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None]) -> dict[str, tuple[str, Path]]:
+    """By option: the name that a model folder records for each pretrained model, and its folder on this machine."""
+    files = {}
+    for download in {download for info in models for download in info.downloads}:
+        name = named.get(download.option) or download.repository
+        files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
+    return files

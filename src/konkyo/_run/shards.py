@@ -7,9 +7,8 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
 
-from konkyo._core.records import Answer, Decision, Reason, Result
+from konkyo._core.records import Answer, Decision, Result
 from konkyo._files.results.result_table import criteria_of
 
 # The edges depend on the sheet alone, so that every run, resumed or spread, grades the same batches.
@@ -40,14 +39,6 @@ class Outline:
     criteria: Mapping[str, Sequence[str]]
     kinds: Sequence[tuple[Decision, Sequence[str], int]]
     """A decision, the codes of its reasons, and how many results have them."""
-
-    def bare_results(self) -> Iterator[Result]:
-        """One for each real result, with its decision and codes only: enough to count."""
-        for decision, codes, count in self.kinds:
-            reasons = tuple(Reason(code, "", "") for code in codes)
-            yield from repeat(
-                Result(id="", question="", total=0, decision=decision, criteria={}, reasons=reasons), count
-            )
 
 
 @dataclass(frozen=True)

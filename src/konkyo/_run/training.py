@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from konkyo._core.progress import Progress
-from konkyo._grading.learning import Job, learn_question
+from konkyo._grading.job import Job, learn_question
 from konkyo._grading.question import QuestionModel
-from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.model_needs import needs_of, pretrained_files
 from konkyo._run.shipping import Parcel, shipping
 from konkyo._run.tasks import run_tasks
 
@@ -31,13 +31,12 @@ def _learn_on_worker(files: Mapping[str, tuple[str, Parcel]], job: Job) -> tuple
     return _renamed(config, {here[setting]: name for setting, (name, _) in files.items()}), weights
 
 
-def learn_on_ray(jobs: Sequence[Job], address: str, progress: Progress) -> dict[str, QuestionModel]:
-    """`learn_all`, spread. The jobs have one model and one set of settings, as `plan_jobs` makes them."""
-    model, settings = jobs[0].model, jobs[0].settings
+def learn_on_ray(address: str, jobs: Sequence[Job], progress: Progress) -> dict[str, QuestionModel]:
+    """A runner for `learn`. The jobs have one set of settings."""
+    models, settings = [job.model.scorer.info for job in jobs], jobs[0].settings
     named = {"vectors": settings.vectors, "corpus": settings.corpus}
     sources = {setting: (name, Path(name)) for setting, name in named.items() if name is not None}
-    if encoder := base_encoder(model, settings.encoder):
-        sources["encoder"] = encoder
+    sources |= pretrained_files(models, asdict(settings))
     # Carried columns hold names and the like, which no worker needs.
     bare = [replace(job, answers=[replace(answer, extra={}) for answer in job.answers]) for job in jobs]
     # The workers may have a GPU that this machine lacks.
@@ -47,7 +46,7 @@ def learn_on_ray(jobs: Sequence[Job], address: str, progress: Progress) -> dict[
     with shipping(address) as ship:
         files = {setting: (name, ship(setting, path)) for setting, (name, path) in sources.items()}
         function = partial(_learn_on_worker, files)
-        with closing(run_tasks(function, bare, ray=address, needs=needs_of(model, settings.device))) as finished:
+        with closing(run_tasks(function, bare, ray=address, needs=needs_of(models, settings.device))) as finished:
             for index, (config, weights) in finished:
                 learned[index] = QuestionModel.unpack(config, weights, at_home)
                 progress("Learning", len(learned) / len(jobs))

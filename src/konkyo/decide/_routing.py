@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, betaincinv
 
-from konkyo._core.budget import Budget
+from konkyo._core.budget import Budget, as_budget
+from konkyo._core.errors import InputError
 
 Array = NDArray[Any]
 
@@ -102,3 +103,28 @@ def confidence_threshold(confidences: Array, wrong: Array, budget: Budget) -> fl
             return NOTHING_AUTOMATIC
         return float(ranked[sizes[last]]) if sizes[last] < len(ranked) else ALL_AUTOMATIC
     return overall
+
+
+def threshold(confidences: ArrayLike, wrong: ArrayLike, budget: Budget | None = None) -> float:
+    """The confidence that an automatic mark must exceed, for any model's predictions.
+
+    Give the confidence of each prediction for a random sample of marked answers that the model did not learn from, and
+    whether it was wrong. The threshold t is the lowest with (errors above t + 1) / (n + 1) ≤ `budget.max_error`
+    (conformal risk control: Angelopoulos et al., 2024) that also keeps within `budget.max_auto_error`. It is `inf`
+    where nothing may be automatic, and `-inf` where everything may.
+
+    >>> confidences = np.arange(100) / 100
+    >>> threshold(confidences, wrong=confidences < 0.3, budget=Budget(max_error=0.05, max_auto_error=1))
+    0.25
+    """
+    try:
+        sure, missed = np.asarray(confidences, float), np.asarray(wrong, float)
+    except (TypeError, ValueError) as error:
+        raise InputError("Give confidences as numbers, and wrong as True or False, one of each an answer.") from error
+    if sure.ndim != 1 or sure.shape != missed.shape:
+        raise InputError(f"confidences has shape {sure.shape} and wrong {missed.shape}. Give one of each an answer.")
+    if not ((sure >= 0) & (sure <= 1)).all():
+        raise InputError("Each confidence must be a chance from 0 to 1. Rescale them, and leave out any NaN.")
+    if not np.isin(missed, (0, 1)).all():
+        raise InputError("wrong must hold True or False for each answer, as `predicted != marked` gives.")
+    return confidence_threshold(sure, missed.astype(bool), as_budget(budget, Budget()))

@@ -14,13 +14,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from konkyo._core.errors import InputError
+from konkyo.explain._methods import GRADIENT_METHODS
+
 Read = Callable[[Tensor, Tensor], Tensor]
 """From vectors [B, T, D] and a boolean mask [B, T] to logits [B, classes]. Rows must not affect each other."""
 Objective = Literal["logit", "loss"]
 Path = tuple[Tensor, Tensor]
 """Positions between the zero baseline and the input, [points, 1] or [points, B], and their weights, [points]."""
 
-GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
 _EPSILON = 1e-20
 FIRST_POINTS = 12
 _COMPLETE_WITHIN = 0.2
@@ -73,9 +75,25 @@ def attributions(
     differentiable: bool = False,
     tokens_at_once: int = 2048,
 ) -> Tensor:
-    """Signed attributions [B, T, D] of each row's target class. `read` sees about `tokens_at_once` tokens a call."""
+    """Signed attributions [B, T, D] of each row's target class, for f = `read(vectors, mask)` -> logits [B, classes].
+
+    - "saliency": ∂f/∂x (Simonyan et al., 2014).
+    - "input-x-gradient": x ⊙ ∂f/∂x (Shrikumar et al., 2016).
+    - "integrated-gradients": x ⊙ ∫₀¹ ∂f(αx)/∂x dα, by Gauss-Legendre's rule on `points` (Sundararajan et al., 2017).
+
+    The `objective` "loss" differentiates the cross-entropy instead of the logit. With `differentiable`, a loss can be
+    put on the result. `read` sees about `tokens_at_once` tokens a call.
+
+    >>> vectors, mask = torch.tensor([[[1.0], [3.0]]]), torch.ones(1, 2, dtype=torch.bool)
+    >>> squares = lambda vectors, mask: vectors.square().sum(1)
+    >>> attributions(squares, vectors, mask, torch.tensor([0]), "integrated-gradients").round().tolist()
+    [[[1.0], [9.0]]]
+    """
     if method not in GRADIENT_METHODS:
-        raise ValueError(f"{method!r} is not one of {GRADIENT_METHODS}")
+        raise InputError(f"There is no gradient method {method!r}. Give one of: {', '.join(GRADIENT_METHODS)}.")
+    if vectors.ndim != 3 or mask.shape != vectors.shape[:2] or targets.shape != vectors.shape[:1]:
+        shapes = ", ".join(str(list(tensor.shape)) for tensor in (vectors, mask, targets))
+        raise InputError(f"The shapes are {shapes}. Give vectors [B, T, D], a mask [B, T] and targets [B].")
     count, length, _ = vectors.shape
     if method != "integrated-gradients":
         points = torch.ones(1, 1), torch.ones(1)
@@ -86,13 +104,14 @@ def attributions(
     if not differentiable:
         vectors = vectors.detach()
     positions = positions.expand(-1, count)
-    total = torch.zeros_like(vectors)
+    # The integral as a weighted sum over pairs of an answer and a point on its path.
+    integral = torch.zeros_like(vectors)
     for pairs in torch.arange(count * len(weights), device=vectors.device).split(max(1, tokens_at_once // length)):
         answers, steps = pairs // len(weights), pairs % len(weights)
         scaled = vectors[answers] * positions[steps, answers, None, None]
         gradient = _gradient(read, scaled, mask[answers], targets[answers], objective, differentiable)
-        total = total.index_add(0, answers, gradient * weights[steps, None, None])
-    return (total if method == "saliency" else total * vectors) * mask[..., None]
+        integral = integral.index_add(0, answers, gradient * weights[steps, None, None])
+    return (integral if method == "saliency" else integral * vectors) * mask[..., None]
 
 
 def normalised_norms(signed: Tensor, mask: Tensor) -> Tensor:
@@ -113,7 +132,14 @@ def feature_map(
     differentiable: bool = False,
     tokens_at_once: int = 2048,
 ) -> Tensor:
-    """A weight for each token, [B, T]: zero on padding, and summing to 1 in each row."""
+    """A weight for each token, [B, T]: ‖aₜ‖ / Σₛ ‖aₛ‖ over its `attributions` a (Sato et al., section 3.3).
+
+    It is zero on padding, and sums to 1 in each row.
+
+    >>> vectors, mask = torch.tensor([[[1.0], [3.0]]]), torch.ones(1, 2, dtype=torch.bool)
+    >>> feature_map(lambda vectors, mask: vectors.sum(1), vectors, mask, torch.tensor([0]), "input-x-gradient").tolist()
+    [[0.25, 0.75]]
+    """
     signed = attributions(
         read, vectors, mask, targets, method,
         points=points, objective=objective, differentiable=differentiable, tokens_at_once=tokens_at_once,

@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from konkyo._core.errors import InputError
+
 Array = NDArray[Any]
 
 _ROUNDING = 1e-9
 
 
 def _pair(human: ArrayLike, machine: ArrayLike) -> tuple[Array, Array]:
-    first, second = np.asarray(human, dtype=float), np.asarray(machine, dtype=float)
+    try:
+        first, second = np.asarray(human, dtype=float), np.asarray(machine, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError("The marks are not numbers. Give two lists of scores, such as each result's total.") from error
     if first.shape != second.shape:
-        raise ValueError(f"{first.size} marks cannot be compared with {second.size}.")
+        raise InputError(f"{first.size} marks cannot be compared with {second.size}. Give both one score an answer.")
     return first, second
 
 
@@ -30,12 +35,22 @@ def _deviation(scores: Array) -> float:
 
 
 def qwk(human: ArrayLike, machine: ArrayLike) -> float:
-    """Quadratic weighted kappa on the scores' values, so gaps and fractions in a scale weigh what they are worth."""
+    """Quadratic weighted kappa on the scores' values, so gaps and fractions in a scale weigh what they are worth.
+
+    κ = 1 - E[(h - m)²] / (Var[h] + Var[m] + (E[h] - E[m])²) (Cohen, 1968, in Haberman's form, as RSMTool has it).
+    It is NaN where both sides are one constant.
+
+    >>> round(qwk([0, 1, 2, 2], [0, 1, 1, 2]), 3)
+    0.8
+    """
     first, second = _pair(human, machine)
+    if np.isnan([first, second]).any():
+        raise InputError("Some marks are missing (NaN). Leave out the answers that either side has not marked.")
     if not first.size or np.ptp([first, second]) == 0:
         return math.nan
     by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
-    return float(1 - np.mean((first - second) ** 2) / by_chance)
+    observed = np.mean((first - second) ** 2)
+    return float(1 - observed / by_chance)
 
 
 def qwk_interval(human: ArrayLike, machine: ArrayLike, resamples: int = 2000, seed: int = 0) -> tuple[float, float]:

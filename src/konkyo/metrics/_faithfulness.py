@@ -11,6 +11,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo._core.arguments import wrong_argument
+
 Array = NDArray[Any]
 PredictMany = Callable[[Sequence[int], Sequence[Array]], Array]
 """From answers' indices, and a keep-mask for each, to probabilities [trials, levels]."""
@@ -33,8 +35,11 @@ def _ranks(weights: Array) -> Array:
     return np.argsort(np.argsort(-np.asarray(weights), kind="stable"))
 
 
-def _alone(probe: Probed) -> PredictMany:
-    return lambda _, keeps: probe.predict(np.array(keeps))
+def _alone(explanation: Probed) -> tuple[list[Array], PredictMany]:
+    if not (hasattr(explanation, "weights") and hasattr(explanation, "predict")):
+        mend = "Give one criterion's, as in grader.explain(answer)['A'], or any object with `weights` and `predict`."
+        raise wrong_argument("explanation", explanation, mend)
+    return [explanation.weights], lambda _, keeps: np.asarray(explanation.predict(np.array(keeps)), float)
 
 
 def removal_ratios(maps: Sequence[Array], predict: PredictMany, trials_at_once: int = 32) -> Array:
@@ -74,16 +79,42 @@ def probability_drops(maps: Sequence[Array], predict: PredictMany, *, keep_top: 
     return np.array([found[whole].max() - found[parts, found[whole].argmax()].mean() for whole, parts in layouts])
 
 
-def removal_ratio(probe: Probed) -> float:
-    """Lower is more faithful."""
-    return float(removal_ratios([probe.weights], _alone(probe))[0])
+def removal_ratio(explanation: Probed) -> float:
+    """The share of the words that must be masked, weightiest first, before the likeliest score changes; 1 if it never
+    does (Serrano and Smith, 2019; Sato et al., section 3.5). Lower is more faithful.
+
+    `explanation` is one from `Grader.explain`, or any object with `weights`, one a word, and `predict`, from keep-masks
+    [trials, words] to probabilities [trials, levels].
+
+    >>> from types import SimpleNamespace
+    >>> needs_first_word = lambda keeps: np.c_[~keeps[:, 0], keeps[:, 0]]
+    >>> removal_ratio(SimpleNamespace(weights=[0.7, 0.1, 0.1, 0.1], predict=needs_first_word))
+    0.25
+    """
+    return float(removal_ratios(*_alone(explanation))[0])
 
 
-def comprehensiveness(probe: Probed) -> float:
-    """Higher is more faithful: the prediction needs the top words."""
-    return float(probability_drops([probe.weights], _alone(probe), keep_top=False)[0])
+def comprehensiveness(explanation: Probed) -> float:
+    """p(ŷ | x) - p(ŷ | x without its top k % of words), averaged over k = 1, 5, 10, 20 and 50 (DeYoung et al., 2020).
+
+    Higher is more faithful: the prediction needs the top words. `explanation` is as for `removal_ratio`.
+
+    >>> from types import SimpleNamespace
+    >>> needs_first_word = lambda keeps: np.c_[~keeps[:, 0], keeps[:, 0]]
+    >>> comprehensiveness(SimpleNamespace(weights=[0.7, 0.1, 0.1, 0.1], predict=needs_first_word))
+    1.0
+    """
+    return float(probability_drops(*_alone(explanation), keep_top=False)[0])
 
 
-def sufficiency(probe: Probed) -> float:
-    """Lower is more faithful: the top words are enough."""
-    return float(probability_drops([probe.weights], _alone(probe), keep_top=True)[0])
+def sufficiency(explanation: Probed) -> float:
+    """p(ŷ | x) - p(ŷ | the top k % of words alone), as the mean over k = 1, 5, 10, 20 and 50 (DeYoung et al., 2020).
+
+    Lower is more faithful: the top words are enough. `explanation` is as for `removal_ratio`.
+
+    >>> from types import SimpleNamespace
+    >>> needs_first_word = lambda keeps: np.c_[~keeps[:, 0], keeps[:, 0]]
+    >>> sufficiency(SimpleNamespace(weights=[0.7, 0.1, 0.1, 0.1], predict=needs_first_word))
+    0.0
+    """
+    return float(probability_drops(*_alone(explanation), keep_top=True)[0])

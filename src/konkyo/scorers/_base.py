@@ -1,17 +1,19 @@
-"""What the grader asks of every model. Importing this loads no torch."""
+"""What every model is given, and the least that it must do."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from konkyo._core.progress import Progress
-from konkyo._core.records import Answer, Span
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer
+from konkyo._core.rubric import QuestionRubric
+from konkyo.scorers._info import ModelInfo
 
 Array = NDArray[Any]
 Levels = Mapping[str, tuple[float, ...]]
@@ -20,27 +22,36 @@ Levels = Mapping[str, tuple[float, ...]]
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSet:
-    """Everything that a model may learn one question from."""
+    """Everything that a model may learn one question from.
+
+    >>> marked = [Answer(text="It is cold.", scores={"A": 0}), Answer(text="Low pressure.", scores={"A": 2})]
+    >>> TrainingSet(marked=marked, levels={"A": (0, 2)}, language="en").targets("A").tolist()
+    [0, 1]
+    """
 
     marked: Sequence[Answer]
     """None is blank. Each has a score on at least one criterion, though not always on all."""
     levels: Levels
     """The criteria to learn. Each has two or more levels, and each level occurs in `marked`."""
     language: str
+    """ "ja" or "en"."""
     unmarked: Sequence[str] = ()
-    prompt: str = ""
-    model_answers: Sequence[str] = ()
-    key_phrases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    rubric: QuestionRubric = field(default_factory=QuestionRubric)
+    """The question's `prompt`, `model_answers`, `criteria` and `rules`, as in a rubric file."""
 
     def targets(self, criterion: str) -> Array:
         """Each marked answer's index into the criterion's levels, or -1 where it has no score."""
         index = {level: position for position, level in enumerate(self.levels[criterion])}
-        return np.array([index[a.scores[criterion]] if criterion in a.scores else -1 for a in self.marked])
+        return np.array([index[a.scores[criterion]] if criterion in a.scores else -1 for a in self.marked], int)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The user's choices for training. None leaves the choice to the model."""
+    """The user's choices for training, as `Grader.fit` takes them. None leaves the choice to the model.
+
+    >>> Settings(seed=3).epochs is None
+    True
+    """
 
     seed: int = 0
     device: str = "cpu"
@@ -53,55 +64,49 @@ class Settings:
     """A text file to train word2vec on."""
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """One criterion's predictions for a batch of answers."""
-
-    probabilities: Array
-    """Calibrated, [answers, levels]."""
-    chosen: Array
-    """The index of the level to suggest, [answers]."""
-    evidence: Sequence[tuple[Span, ...]] | None = None
-    """None where it was not asked for. Empty for an answer at the neutral level."""
-
-
-@dataclass(frozen=True)
-class Probe:
-    """One answer on one criterion, laid open for the faithfulness metrics."""
-
-    words: Sequence[Span]
-    weights: Array
-    """The feature map over `words`: never negative, and summing to at most 1."""
-    predict: Callable[[Array], Array]
-    """From keep-masks [trials, words] to probabilities [trials, levels]. It masks the input, never a cached vector."""
-
-
 class Scorer(ABC):
-    """A trained model of one question. An answer's prediction never depends on the rest of its batch."""
+    """A trained model of one question. Write `fit` and `probabilities`, and pass the class to `Grader.fit`.
 
-    methods: ClassVar[tuple[str, ...]]
-    """The feature maps that it can give evidence by; the first is the default."""
+    Konkyo cross-validates it, calibrates its probabilities, finds its evidence by occlusion, and keeps it under the
+    guards and the error budget. An answer's probabilities must not depend on the other texts that come with it.
+
+    >>> from konkyo import Grader
+    >>> class Keyword(Scorer):
+    ...     @classmethod
+    ...     def fit(cls, data, settings):
+    ...         return cls()
+    ...     def probabilities(self, texts):
+    ...         return {"A": [[0.1, 0.9] if "pressure" in text else [0.9, 0.1] for text in texts]}
+    >>> marked = [Answer(text="low pressure", scores={"A": 1}), Answer(text="cold air", scores={"A": 0})] * 10
+    >>> Grader.fit(marked, model=Keyword).predict(["the pressure is low"])[0].total
+    1.0
+    """
+
     options: ClassVar[frozenset[str]] = frozenset()
-    """The optional `Settings` that it uses. The grader refuses the others."""
+    """The fields of `Settings` that it uses, besides `seed` and `device`. The others are refused."""
+    info: ClassVar[ModelInfo] = ModelInfo()
 
     @classmethod
     @abstractmethod
-    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        """Learn, and predict every marked answer as if it had not been learned from: those calibrate the budget."""
+    def fit(cls, data: TrainingSet, settings: Settings) -> Self:
+        """Learn from `data.marked`. It is called several times, on parts of the answers."""
 
     @abstractmethod
-    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
-        """Predict each criterion for answers that are not blank, with evidence by `method` unless that is None."""
+    def probabilities(self, texts: Sequence[str]) -> Mapping[str, ArrayLike]:
+        """For each criterion in `data.levels`: a row a text, and a column for each of its levels."""
 
-    @abstractmethod
-    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
-        """The feature map of one answer, with the function that it claims to explain."""
-
-    @abstractmethod
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        """Plain JSON and named arrays, from which `restore` rebuilds it."""
+        """For saving: plain JSON and named arrays of numbers, from which `restore` rebuilds it."""
+        raise _not_storable(type(self))
 
     @classmethod
-    @abstractmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
-        """Rebuild on `settings.device`. `settings.encoder`, if given, says where the same base encoder now lies."""
+        """Rebuild from what `state` gave, on `settings.device`."""
+        raise _not_storable(cls)
+
+
+def _not_storable(scorer: type[Scorer]) -> InputError:
+    return InputError(
+        f"{scorer.__name__} cannot be stored: a model folder holds only JSON and arrays, never a pickle, which could "
+        "run code on whoever opens it. Give the class the methods `state` and `restore`."
+    )

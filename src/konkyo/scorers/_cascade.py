@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
-from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._info import ModelInfo
 from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.evidence import directions
 from konkyo.scorers._quick import QuickScorer
@@ -40,24 +42,35 @@ def _overlaid(first: Prediction, rows: Array, second: Prediction) -> Prediction:
 
 
 @dataclass(frozen=True)
-class CascadeScorer(Scorer):
+class CascadeScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = QuickScorer.methods
     options: ClassVar[frozenset[str]] = StandardScorer.options
+    info: ClassVar[ModelInfo] = replace(
+        StandardScorer.info,
+        title="Cascade",
+        title_ja="二段階",
+        summary="For a large cohort: Quick marks the plain answers and Standard the rest. Faster, and less exact.",
+        summary_ja="大規模な試験向けです。明らかな答案は「高速」、残りは「標準」が採点します。速い分、精度は少し下がります。",
+    )
 
     quick: QuickScorer
     standard: StandardScorer
     sure_enough: float
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        quick, first = QuickScorer.fit(data, settings, silent)
-        standard, second = StandardScorer.fit(data, settings, progress, one_pass=True)
+    def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        quick, first = QuickScorer.cross_fit(data, settings, silent)
+        standard, second = StandardScorer.cross_fit(data, settings, progress, one_pass=True)
         sureness = _sureness(quick, first)
         scorer = cls(quick, standard, float(np.quantile(sureness, 1 - _SHARE_KEPT)))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.
         rows = scorer._passed_on(first)
         passed = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in second.items()}
         return scorer, {name: _overlaid(first[name], rows, passed[name]) for name in first}
+
+    @property
+    def pretrained_names(self) -> Mapping[str, str]:
+        return self.standard.pretrained_names
 
     def _passed_on(self, predictions: Mapping[str, Prediction]) -> Array:
         return np.flatnonzero(_sureness(self.quick, predictions) <= self.sure_enough)

@@ -10,7 +10,9 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._info import ModelInfo
 from konkyo.scorers._parts import evidence
 from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
@@ -20,8 +22,16 @@ from konkyo.scorers._parts.underlining import fit_underliners, underlining_chanc
 
 
 @dataclass(frozen=True)
-class QuickScorer(Scorer):
+class QuickScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = ("contribution", "random")
+    info: ClassVar[ModelInfo] = ModelInfo(
+        title="Quick",
+        title_ja="高速",
+        summary="Learns from wording, in seconds. Nothing to download.",
+        summary_ja="言い回しから数秒で学習します。ダウンロードは不要です。",
+        characters_a_second=270_000,
+        retrain_after=(8, 0.2),
+    )
 
     language: str
     vocabulary: Vocabulary
@@ -31,7 +41,7 @@ class QuickScorer(Scorer):
     """For the criteria whose markers underlined evidence."""
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+    def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         answers = examples(data)
         batch = TextBatch([answer.text for answer in answers])
         vocabulary = Vocabulary.of(batch, data.language)

@@ -1,4 +1,4 @@
-"""Model names. Classes are imported on demand, so that `quick` never loads torch."""
+"""Model names. A class is imported on demand, so that `--help` loads no NumPy."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from konkyo._core.errors import InputError
 
 if TYPE_CHECKING:
-    from konkyo.scorers._base import Scorer
+    from konkyo.scorers._calibrated import CalibratedScorer
 
 _CLASSES = {
     "standard": "konkyo.scorers._standard.scorer:StandardScorer",
@@ -19,12 +19,24 @@ _CLASSES = {
     "cnn-attention": "konkyo.papers._models.scorer:CnnAttentionScorer",
     "lstm-attention": "konkyo.papers._models.scorer:LstmAttentionScorer",
 }
-MODEL_NAMES = tuple(_CLASSES)
+DEFAULT_MODEL = "standard"
+LIGHTEST_MODEL = "quick"
+"""It learns in seconds, with no download."""
 
 
-def scorer_class(name: str) -> type[Scorer]:
+def model_names() -> tuple[str, ...]:
+    """The names that `Grader.fit(model=…)` and `--model` accept; docs/reference/models.md describes each.
+
+    >>> "quick" in model_names()
+    True
+    """
+    return tuple(_CLASSES)
+
+
+def scorer_class(name: str) -> type[CalibratedScorer]:
+    from konkyo.scorers._cross_validated import calibrated
+
     if name not in _CLASSES:
-        raise InputError(f"There is no model {name!r}. Give --model one of: {', '.join(MODEL_NAMES)}.")
+        raise InputError(f"There is no model {name!r}. Give --model one of: {', '.join(_CLASSES)}.")
     module, _, attribute = _CLASSES[name].partition(":")
-    found: type[Scorer] = getattr(import_module(module), attribute)
-    return found
+    return calibrated(getattr(import_module(module), attribute))

@@ -16,7 +16,7 @@ from konkyo._reports.signoff.doubts import find_doubtful_marks
 from konkyo._reports.signoff.effort import Effort
 from konkyo._reports.signoff.evidence import measure_faithfulness, measure_span_f1
 from konkyo._reports.signoff.learning_curve import Point, gain_from_more
-from konkyo.scorers._base import Probe
+from konkyo.scorers._calibrated import Probe
 
 
 def case(human, machine, sure=0.9, *, decision="auto", reason=None, second=None, shown=(), **answer):

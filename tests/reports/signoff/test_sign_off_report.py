@@ -12,9 +12,7 @@ from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._core.rubric import FullStop, OnlyIf, QuestionRubric, Rubric
-from konkyo._grading.learning import Job, learn_question
 from konkyo._reports.signoff import build_report, write_report
-from konkyo.scorers._base import Settings
 
 HOSTILE = '<script>alert(1)</script> $x^$ {{ 7*7 }} "\x00\ud800'
 
@@ -159,16 +157,7 @@ class TestWithoutTheCurve:
         assert "measured on answers that the model learned from" in Page(tmp_path / "r.html").text
 
     def test_answers_picked_as_hard_are_left_out_of_held_out_figures(self, cloud_training):
-        drawn = frozenset(answer.id for answer in cloud_training[:50])
-        job = Job(
-            question="clouds",
-            answers=cloud_training,
-            rubric=QuestionRubric(),
-            model="quick",
-            settings=Settings(),
-            random_ids=drawn,
-        )
-        grader = Grader({"clouds": learn_question(job)}, Budget())
+        grader = Grader.fit([replace(a, picked=row >= 50) for row, a in enumerate(cloud_training)], model="quick")
         question = build_report(grader, cloud_training, held_out=True, sample=0).questions["clouds"]
         assert question.answers == 50
         assert "not_random" in codes(question.warnings)

@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from konkyo._app.exams.exam import Transaction
-
-# By model: the fewest new marks that are worth a training, and their share of those already learned from.
-_RETRAIN_AFTER = {"quick": (8, 0.2), "standard": (30, 0.5)}
+from konkyo.scorers._registry import scorer_class
 
 
 def forget_model(db: Transaction, question: int) -> None:
@@ -31,6 +29,6 @@ def needs_training(db: Transaction, question: Any) -> bool:
     run = db.one("SELECT learned, saves, sample_saves FROM runs WHERE id = ?", question["run"])
     if run is None or run["sample_saves"] != question["sample_saves"]:
         return True
-    fewest, share = _RETRAIN_AFTER[db.one("SELECT model FROM exam")[0]]
+    fewest, share = scorer_class(db.one("SELECT model FROM exam")[0]).info.retrain_after
     anything_left = db.one("SELECT 1 FROM cards WHERE question = ? AND done = 0 AND automatic = 0", number)
     return bool(anything_left and question["saves"] - run["saves"] >= max(fewest, share * run["learned"]))

@@ -12,7 +12,7 @@ from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.models import forget_model
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.sample import draw_sample, usual_sample_size
-from konkyo._app.exams.views import ExamView, ModelName, Preview
+from konkyo._app.exams.views import ExamView, Preview
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Reason
@@ -22,6 +22,7 @@ from konkyo._files.formats.delimited import open_delimited
 from konkyo._files.layout.columns import column_letter
 from konkyo._files.layout.worksheet_choice import open_workbook
 from konkyo._files.rubrics import draft_rubric, rubric_from_dict, rubric_to_dict
+from konkyo.scorers._registry import scorer_class
 
 _ROWS_SHOWN = 5
 _CELL_LENGTH = 120
@@ -101,10 +102,12 @@ def change_settings(
     name: str | None = None,
     reading: ReadOptions | None = None,
     marks_are_random: bool | None = None,
-    model: ModelName | None = None,
+    model: str | None = None,
     budget: Budget | None = None,
 ) -> None:
     """Another model or budget withdraws the automatic marks until the exam has been learned again."""
+    if model is not None:
+        scorer_class(model)
     with exam.writing() as db:
         if name is not None:
             db.set(name=name)

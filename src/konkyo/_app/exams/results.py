@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from konkyo._app.exams.marking import scores_of
-from konkyo._core.records import Mark, Reason, Result
+from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import QuestionRubric
-from konkyo.decide._rules import apply_rules
+from konkyo._grading.results import Verdict, build_result
 
 _UNMARKED = Reason("unmarked", "Nobody has marked it yet.", "まだ採点されていません。")
 _FOR_A_PERSON = Reason("by_hand", "This answer is kept for a person to mark.", "この答案は人が採点します。")
@@ -28,16 +28,8 @@ def result_of(card: Any, rubric: QuestionRubric) -> Result:
         if predicted.decision == "auto" and not card["automatic"]:
             return replace(predicted, decision="review", reasons=(_FOR_A_PERSON, *predicted.reasons))
         return predicted
-    marks = json.loads(card["marks"])
-    ruling = apply_rules(rubric, card["text"], scores_of(marks))
-    criteria = {
-        name: Mark(mark["score"], 1.0, {mark["score"]: 1.0}, tuple(map(tuple, mark["evidence"] or ())), by_person=True)
-        for name in rubric.criteria
-        if (mark := marks.get(name))
-    }
-    result = Result(
-        id="", question="", total=ruling.total, decision="marked", criteria=criteria, reasons=ruling.reasons
-    )
-    if card["done"]:
-        return result
-    return replace(result, decision="review", reasons=(_UNMARKED, *ruling.reasons), confidence=0.0)
+    stored = json.loads(card["marks"])
+    marks = {name: stored[name] for name in rubric.criteria if name in stored}
+    evidence = {name: tuple(map(tuple, mark["evidence"] or ())) for name, mark in marks.items()}
+    answer = Answer(text=card["text"], question="", scores=scores_of(marks), evidence=evidence)
+    return build_result(answer, rubric, None if card["done"] else Verdict({}, 0.0, (_UNMARKED,), automatic=False))

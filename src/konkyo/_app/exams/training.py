@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from konkyo._app.exams.exam import Exam, now, to_json
 from konkyo._app.exams.marking import scores_of
 from konkyo._app.exams.sample import roles_of
 from konkyo._core.records import Answer, Reason, Result
-from konkyo._grading.grader import Grader, learn_all
-from konkyo._grading.learning import Job
+from konkyo._core.rubric import Rubric
+from konkyo._grading.grader import Grader
+from konkyo._grading.learning import learn
 from konkyo.scorers._base import Settings
 
 _ROWS_A_WRITE = 500
@@ -39,18 +41,11 @@ def train_question(exam: Exam, number: int) -> None:
         cards = db.all(_CARDS, number)
     name, roles = question["name"], roles_of(cards)
     waiting = [card for card in cards if not card["done"]]
-    job = Job(
-        question=name,
-        answers=[
-            *(answer_of(card, name) for card in roles.teaching),
-            *(Answer(id=str(card["id"]), question=name, text=card["text"]) for card in waiting),
-        ],
-        rubric=rubric,
-        model=settings["model"],
-        settings=Settings(device="auto"),
-        random_ids=frozenset(map(str, roles.calibrating)),
-    )
-    learned = learn_all([job])
+    answers = [
+        *(replace(answer_of(card, name), picked=card["id"] not in roles.calibrating) for card in roles.teaching),
+        *(Answer(id=str(card["id"]), question=name, text=card["text"]) for card in waiting),
+    ]
+    learned = learn(answers, model=settings["model"], rubric=Rubric({name: rubric}), settings=Settings(device="auto"))
     grader = Grader(learned, budget)
     results = grader.grade(answer_of(card, name) for card in waiting)
     model, notes = learned[name].name, [note.to_record() for note in grader.notes()[name]]

@@ -11,7 +11,6 @@ from konkyo._files import Column, ReadOptions
 
 Stage = Literal["sample", "review", "audit", "done"]
 How = Literal["sheet", "sample", "review", "audit", "group"]
-ModelName = Literal["quick", "standard"]
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ class ExamView:
     reading: ReadOptions
     preview: Preview
     rubric: dict[str, Any]
-    model: ModelName
+    model: str
     budget: Budget
     marks_are_random: bool
     questions: list[QuestionProgress]

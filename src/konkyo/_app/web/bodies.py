@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from konkyo._app.exams.audit import USUAL_SIZE
-from konkyo._app.exams.views import ExamSummary, ModelName
+from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
 from konkyo._core.records import Decision, Reason, Span
 from konkyo._files import ReadOptions
@@ -44,7 +44,7 @@ class ExamChanges(_Request):
     name: Name | None = None
     reading: ReadOptions | None = None
     marks_are_random: bool | None = None
-    model: ModelName | None = None
+    model: str | None = None
     budget: Budget | None = None
 
 
@@ -101,6 +101,7 @@ class MarkRecord:
     probabilities: dict[str, float]
     evidence: list[Span]
     by_person: bool = False
+    epistemic_variance: float | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from konkyo._cli.outputs import Outputs
 from konkyo._cli.sheet_options import open_sheet
 from konkyo._core.files import atomic_file
 from konkyo._files import ReadOptions
+from konkyo.scorers._registry import LIGHTEST_MODEL
 
 
 def command(
@@ -25,7 +26,7 @@ def command(
     outputs.check()
     say(DEMO_NOTE.message)
     answers = open_sheet(demo_sheet(), ReadOptions())
-    grader = Grader.fit(answers, model="quick", rubric=demo_rubric())
+    grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric())
     outputs.write(answers, grader.grade(answers), grader, grader.budget, [DEMO_NOTE])
     for source in (demo_sheet(), demo_rubric()):
         # The user may have edited an earlier copy.

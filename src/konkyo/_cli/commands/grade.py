@@ -46,7 +46,7 @@ def command(
     ray: Ray = None,
 ) -> None:
     """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
-    from konkyo._grading.grader import Grader, choose_method
+    from konkyo._grading.grader import Grader
     from konkyo._run.cluster import check_ray
     from konkyo._run.grading import Marking, grade_remaining, run_key, survey
     from konkyo._run.source import open_source
@@ -58,8 +58,9 @@ def command(
     say(f"{answers.description}.")
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder)
-    budget, method = budget_changes.over(grader.budget), choose_method(grader.model, method)
-    marking = Marking(grader=grader, budget=budget, method=method, folder=model, device=device, encoder=encoder)
+    budget = budget_changes.over(grader.budget)
+    grader._methods(method)
+    marking = Marking(grader=grader, budget=budget, method=method, folder=model, device=device)
     found = survey(answers, grader)
     if isinstance(answers, SheetStream):
         _say_counts(found)
@@ -77,6 +78,6 @@ def command(
             return
         work.write_output(answers)
         tally = Tally()
-        for _ in tally.passing(result for outline in work.outlines() for result in outline.bare_results()):
-            pass
+        for kind in (kind for outline in work.outlines() for kind in outline.kinds):
+            tally.add(*kind)
     outputs.summarise(tally, grader, budget)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from konkyo._cli.console import progress_bar, say
-from konkyo._cli.learning import learn
+from konkyo._cli.learning import learn_from_flags
 from konkyo._cli.options import BudgetChanges, Method, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
@@ -37,18 +37,18 @@ def command(
     ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, mark the rest, and say which need a person."""
-    from konkyo._grading.grader import choose_method
+    from konkyo.scorers._choice import model_for
 
     outputs.check(sheet, *training.inputs, also=[(report, (".html", ".json"))])
     if group is not None and report is None:
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
-    method = choose_method(training.model, method)
+    model_for(training.model).method(method)
     answers = open_sheet(sheet, read_options)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
-    grader = learn(answers, training, budget_changes.over(Budget()), ray)
+    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray)
     with progress_bar() as progress:
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)

@@ -74,9 +74,9 @@ def _shared_flags(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write. A run there is resumed.")],
     criteria: Annotated[str | None, typer.Option(metavar="A,B", help="Only these criteria.")] = None,
     model: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Add a model, such as standard or quick. Repeat for more.")
+        list[str] | None, typer.Option(metavar="NAME", help="Add one of `konkyo train`'s models. Repeat for more.")
     ] = None,
-    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="For --model standard: its encoder.")] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="The encoder of an added --model.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Models to train at once; by default, one a core.")
     ] = None,

@@ -58,12 +58,13 @@ def command(
     from konkyo._app.web.app import create_app
     from konkyo._app.web.grading import Service
     from konkyo._app.web.server import address, listen, serve, token_for
-    from konkyo._grading.grader import Grader, choose_method
+    from konkyo._grading.grader import Grader
 
     token, service = token_for(host), None
     if grader is not None:
         loaded = Grader.load(grader, device=device, encoder=encoder)
-        service = Service(loaded, budget_changes.over(loaded.budget), choose_method(loaded.model, method))
+        loaded._methods(method)
+        service = Service(loaded, budget_changes.over(loaded.budget), method)
     with listen(host, port) as listener:
         library = Library(data.expanduser(), budget_changes.over(Budget()))
         page = f"#/exams/{_exam_for(sheet, library, read_options)}" if sheet else ""

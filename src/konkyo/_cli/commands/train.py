@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from konkyo._cli.console import say, say_notes
-from konkyo._cli.learning import learn
+from konkyo._cli.learning import learn_from_flags
 from konkyo._cli.options import BudgetChanges, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
@@ -32,7 +32,7 @@ def command(
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
-    grader = learn(open_sheet(sheet, read_options), training, budget_changes.over(Budget()), ray)
+    grader = learn_from_flags(open_sheet(sheet, read_options), training, budget_changes.over(Budget()), ray)
     grader.save(output)
     say_notes(grader.notes())
     say(f"Model: {output}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -148,19 +148,27 @@ def _renamed(record: Any, options: ReadOptions) -> Any:
 
 
 def open_json(path: Path, options: ReadOptions) -> SheetStream:
+    encoding = choose_encoding(path, options.encoding)
+    document = None if _is_json_lines(path, encoding) else _document_records(path, encoding)
+    form, unit = ("JSON Lines", "line") if document is None else ("JSON", "record")
+
+    def records() -> Iterator[tuple[int, Any]]:
+        return _line_records(path, encoding) if document is None else enumerate(document, 1)
+
+    return open_records(path, f"{encoding_name(encoding)}, {form}", unit, records, options)
+
+
+def open_records(
+    path: Path, form: str, unit: str, records: Callable[[], Iterator[tuple[int, Any]]], options: ReadOptions
+) -> SheetStream:
+    """`records` gives each with its number, and `unit` says what that number counts."""
     if options.text_columns[1:] or options.grades:
         error = InputError(
             "--grades and a second --text-column apply to tables, not to JSON. Leave them out.",
             "--grades と複数の --text-column は表にだけ使えます。JSON では外してください。",
         )
         raise located(error, path.name)
-    encoding = choose_encoding(path, options.encoding)
-    document = None if _is_json_lines(path, encoding) else _document_records(path, encoding)
-    form, unit = ("JSON Lines", "line") if document is None else ("JSON", "record")
     has_flags = options != ReadOptions(encoding=options.encoding)
-
-    def records() -> Iterator[tuple[int, Any]]:
-        return _line_records(path, encoding) if document is None else enumerate(document, 1)
 
     def entries() -> Iterator[Entry]:
         seen, name = SeenIds(), path.name
@@ -179,7 +187,7 @@ def open_json(path: Path, options: ReadOptions) -> SheetStream:
             yield Entry(number, (), (answer,))
 
     dialect = next(filter(None, (dialect_of(record) for _, record in islice(records(), 50))), None)
-    form = ", ".join([encoding_name(encoding), form, *([dialect[0]] if dialect else [])])
+    form = ", ".join([form, *([dialect[0]] if dialect else [])])
     return SheetStream(
         path=path,
         description=f"Read {path.name} ({form})",

@@ -91,12 +91,13 @@ def _comparable(question: QuestionModel, answers: Sequence[Answer]) -> tuple[lis
     return [answer for answer in marked if answer.scores.keys() & question.scales.keys()], oddities
 
 
-def graded_cases(grader: Grader, answers: Sequence[Answer], budget: Budget, method: str, progress: Progress) -> Cases:
+def graded_cases(
+    grader: Grader, answers: Sequence[Answer], budget: Budget, method: str | None, progress: Progress
+) -> Cases:
     """Grade one question's marked answers as if they were unmarked."""
     question = grader._question_of(answers[0])
     marked, oddities = _comparable(question, answers)
-    stripped = [replace(answer, scores={}, second_scores={}, evidence={}) for answer in marked]
-    results = grader.grade(stripped, budget=budget, method=method, progress=progress)
+    results = grader.predict(marked, budget=budget, method=method, progress=progress)
     cases = [_case(question, answer, result) for answer, result in zip(marked, results, strict=True)]
     learned = question.learned_from(marked)
     familiar = np.isin(fingerprints([answer.text for answer in marked]), question.held_out.texts)

@@ -10,9 +10,9 @@ import numpy as np
 
 Item = TypeVar("Item")
 
-_CHARACTERS_A_CHECK = {"quick": 12_000_000}
-_CHARACTERS_FOR_A_NETWORK = 450_000
-"""About 45 seconds of an encoder on a laptop."""
+_SECONDS_A_CHECK = 45
+_CHEAP = 5_000_000
+"""With this many characters to spend, words can be removed in finer steps."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Effort:
     removal_steps: int
 
     @classmethod
-    def shared(cls, model: str, criteria: int, sample: int | None) -> Effort:
-        characters = _CHARACTERS_A_CHECK.get(model, _CHARACTERS_FOR_A_NETWORK)
-        return cls(characters / max(1, criteria), sample, 100 if model in _CHARACTERS_A_CHECK else 20)
+    def shared(cls, characters_a_second: int, criteria: int, sample: int | None) -> Effort:
+        characters = _SECONDS_A_CHECK * characters_a_second
+        return cls(characters / max(1, criteria), sample, 100 if characters >= _CHEAP else 20)
 
 
 def shuffled(items: Sequence[Item], seed: int = 0) -> list[Item]:

@@ -15,7 +15,7 @@ from konkyo._text.words import is_blank, word_spans
 from konkyo.metrics._agreement import Array
 from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, sufficiency
 from konkyo.metrics._plausibility import pooled_f1, word_flags
-from konkyo.scorers._base import Probe, Scorer
+from konkyo.scorers._calibrated import CalibratedScorer, Probe
 
 _FEWEST_PROBED, _MOST_PROBED = 2, 100
 
@@ -90,7 +90,7 @@ def measure_faithfulness(
     cases: Sequence[Case],
     criterion: str,
     neutral: float,
-    scorer: Scorer,
+    scorer: CalibratedScorer,
     method: str,
     effort: Effort,
     progress: Progress = silent,

@@ -1,4 +1,4 @@
-"""Would marking 100 more help? `quick` is refitted on parts of the marked answers, as a stand-in for any model."""
+"""Would marking 100 more help? The lightest model is refitted on parts of the marks, as a stand-in for any."""
 
 from __future__ import annotations
 
@@ -15,11 +15,10 @@ from konkyo._reports.signoff.effort import shuffled
 from konkyo._text.words import is_blank
 from konkyo.metrics._agreement import Array, qwk
 from konkyo.scorers._base import Settings, TrainingSet
-from konkyo.scorers._registry import scorer_class
+from konkyo.scorers._registry import LIGHTEST_MODEL, scorer_class
 
 MORE_MARKS = 100
 FEWEST_FOR_A_CURVE = 40
-_STAND_IN = "quick"
 _MOST_ANSWERS, _MOST_CHARACTERS = 800, 500_000
 _SHARES = (0.2, 0.3, 0.45, 0.67)
 _DRAWS = 3
@@ -49,7 +48,7 @@ def _suggested(pool: Sequence[Answer], size: int, criteria: Sequence[str], langu
     suggested = {name: np.full(len(pool), levels[0], float) for name, levels in seen.items()}
     if learnable := {name: levels for name, levels in seen.items() if len(levels) > 1}:
         data = TrainingSet(marked=learned, levels=learnable, language=language)
-        scorer, held_out = scorer_class(_STAND_IN).fit(data, Settings(), silent)
+        scorer, held_out = scorer_class(LIGHTEST_MODEL).cross_fit(data, Settings(), silent)
         found = [held_out, scorer.predict(rest, None)] if rest else [held_out]
         for name, levels in learnable.items():
             suggested[name] = np.array(levels)[np.concatenate([part[name].chosen for part in found])]
@@ -84,4 +83,4 @@ def learning_curve(cases: Sequence[Case], language: str, marked: int) -> Learnin
         draws = [_mean_qwk(shuffled(pool, seed), size, criteria, language) for seed in range(_DRAWS)]
         points.append(Point(size, float(np.mean(draws))))
     points.append(Point(len(pool), _mean_qwk(pool, len(pool), criteria, language)))
-    return LearningCurve(_STAND_IN, points, marked, gain_from_more(points, marked))
+    return LearningCurve(LIGHTEST_MODEL, points, marked, gain_from_more(points, marked))

@@ -10,7 +10,7 @@ from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, by_question
-from konkyo._grading.grader import Grader, choose_method
+from konkyo._grading.grader import Grader
 from konkyo._grading.question import QuestionModel
 from konkyo._reports.signoff import findings
 from konkyo._reports.signoff.automatic import Automatic, measure_automatic
@@ -25,7 +25,7 @@ from konkyo._reports.signoff.learning_curve import LearningCurve, learning_curve
 from konkyo._reports.signoff.shortcuts import Shortcuts, find_shortcuts
 from konkyo._text.words import is_blank
 from konkyo.metrics._calibration import Calibration, calibration
-from konkyo.scorers._base import Scorer
+from konkyo.scorers._calibrated import CalibratedScorer
 
 _SHARE_FOR_CRITERIA = 0.85
 """Of a question's progress bar."""
@@ -81,7 +81,7 @@ class _Plan:
     budget: Budget
     held_out: bool
     group_column: str | None
-    method: str
+    method: str | None
     effort: Effort
 
 
@@ -94,7 +94,7 @@ def _comparisons(criteria: Mapping[str, Comparison], total: Comparison | None) -
     return rows
 
 
-def _is_learned(criterion: str, scorer: Scorer, cases: Sequence[Case]) -> bool:
+def _is_learned(criterion: str, scorer: CalibratedScorer, cases: Sequence[Case]) -> bool:
     """A criterion with one score or too few marks is predicted from its base rates, and has no evidence to test."""
     written = next((case.answer.text for case in cases if not is_blank(case.answer.text)), None)
     return written is not None and criterion in scorer.predict([Answer(text=written)], None)
@@ -106,7 +106,7 @@ def _criterion_report(
     scale, faithfulness, shortcuts = question.scales[name], None, None
     if question.scorer is not None and _is_learned(name, question.scorer, cases):
         faithfulness = measure_faithfulness(
-            cases, name, scale.neutral, question.scorer, plan.method, plan.effort, progress
+            cases, name, scale.neutral, question.scorer, question.model.method(plan.method), plan.effort, progress
         )
         shortcuts = find_shortcuts(cases, name, question, plan.effort)
     return CriterionReport(
@@ -216,12 +216,14 @@ def build_report(
     models = {name: grader._question_of(own[0]) for name, own in questions.items() if any(a.scores for a in own)}
     if not models:
         raise _nothing_to_compare(answers, grader, held_out)
+    methods = grader._methods(method)
+    slowest = min(question.model.scorer.info.characters_a_second for question in models.values())
     plan = _Plan(
         budget=budget or grader.budget,
         held_out=held_out,
         group_column=None if group is None else find_group_column(answers, group),
-        method=choose_method(grader.model, method),
-        effort=Effort.shared(grader.model, sum(len(question.scales) for question in models.values()), sample),
+        method=method,
+        effort=Effort.shared(slowest, sum(len(question.scales) for question in models.values()), sample),
     )
     reports = {}
     for done, (name, question) in enumerate(models.items()):
@@ -241,7 +243,7 @@ def build_report(
         konkyo_version=version("konkyo"),
         sheet=sheet_name(answers),
         held_out=held_out,
-        method=plan.method,
+        method=", ".join(methods),
         group_column=plan.group_column,
         budget=plan.budget,
         limits=findings.LIMITS,

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from konkyo.explain._attributions import GRADIENT_METHODS
+from konkyo.explain._methods import GRADIENT_METHODS
 from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results
 from konkyo.papers._models.specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
 from konkyo.papers._training.losses import LOSSES

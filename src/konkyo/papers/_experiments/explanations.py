@@ -21,7 +21,8 @@ from konkyo.papers._experiments.units import Outcome, Plan, Split, Unit, make_pl
 from konkyo.papers._models.classifier import Classifier
 from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS
 from konkyo.papers._training.splits import train_dev_test
-from konkyo.scorers._base import Array, Probe, Scorer
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import CalibratedScorer, Probe
 
 COMPARED = ("attention", "integrated-gradients")
 _EXAMPLES = 3
@@ -77,7 +78,7 @@ def _through(probes: Sequence[Probe]) -> PredictMany:
     return predict
 
 
-def _by_scorer(unit: Unit, scorer: Scorer, credited: Array) -> Iterator[_Explained]:
+def _by_scorer(unit: Unit, scorer: CalibratedScorer, credited: Array) -> Iterator[_Explained]:
     """With the evidence that `konkyo grade` would show."""
     name = unit.criterion.name
     words = [answer.words or word_spans(answer.text, unit.criterion.language) for answer in unit.test]

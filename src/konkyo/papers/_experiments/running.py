@@ -6,25 +6,27 @@ import json
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from konkyo._core.files import atomic_file
-from konkyo._run.model_needs import base_encoder, needs_of
+from konkyo._run.model_needs import needs_of, pretrained_files
 from konkyo._run.shipping import Parcel, shipping
 from konkyo._run.tasks import run_tasks
 from konkyo.papers._experiments.units import Outcome, Unit
+from konkyo.scorers._registry import scorer_class
 
 Measure = Callable[[Unit], Outcome]
 
 
-def _on_one_thread(measure: Measure, encoders: Mapping[str, Parcel], unit: Unit) -> Outcome:
+def _on_one_thread(measure: Measure, pretrained: Mapping[str, Parcel], unit: Unit) -> Outcome:
     """Sums depend on how many threads share them, and the figures should not."""
-    if unit.model in encoders:
-        unit = replace(unit, settings=replace(unit.settings, encoder=encoders[unit.model].open()))
+    here: dict[str, Any] = {option: parcel.open() for option, parcel in pretrained.items()}
+    unit = replace(unit, settings=replace(unit.settings, **here))
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -34,15 +36,13 @@ def _on_one_thread(measure: Measure, encoders: Mapping[str, Parcel], unit: Unit)
 
 
 def _finished(measure: Measure, units: Sequence[Unit], ray: str | None, workers: int) -> Generator[tuple[int, Outcome]]:
-    settings, heaviest = units[0].settings, max(units, key=lambda unit: unit.effort).model
+    settings, models = units[0].settings, [scorer_class(name).info for name in {unit.model for unit in units}]
     # Finding the encoder first also refuses a missing one before the long work.
-    sources = {
-        model: found[1] for model in {u.model for u in units} if (found := base_encoder(model, settings.encoder))
-    }
+    files = pretrained_files(models, asdict(settings))
     with ExitStack() as stack:
         ship = None if ray is None else stack.enter_context(shipping(ray))
-        encoders = {model: ship(model, folder) for model, folder in sources.items()} if ship else {}
-        function, needs = partial(_on_one_thread, measure, encoders), needs_of(heaviest, settings.device)
+        pretrained = {option: ship(option, folder) for option, (_, folder) in files.items()} if ship else {}
+        function, needs = partial(_on_one_thread, measure, pretrained), needs_of(models, settings.device)
         yield from run_tasks(function, units, ray=ray, workers=min(workers, len(units)), needs=needs)
 
 

@@ -13,8 +13,8 @@ from konkyo.metrics._agreement import qwk
 from konkyo.papers._experiments.design import Criterion, Design
 from konkyo.papers._experiments.units import Outcome, Plan, Split, Unit, make_plan
 from konkyo.papers._models.specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS
+from konkyo.papers._networks.variance import variance_parts
 from konkyo.papers._training.splits import folds_of
-from konkyo.scorers._base import Array
 
 FOLDS = 5
 
@@ -30,15 +30,6 @@ def _splits(criterion: Criterion, seeds: int) -> Iterator[Split]:
 
 def plan(answers: Sequence[Answer], sheet: str, design: Design) -> Plan:
     return make_plan(answers, sheet, design, [BAYESIAN_CNN.name, CNN_ATTENTION.name, LSTM_ATTENTION.name], _splits)
-
-
-def variance_parts(chances: Array, levels: Array) -> tuple[Array, Array]:
-    """From probabilities [answers, draws, levels] to the two parts of the predictive variance, in squared points.
-
-    The epistemic part is the variance between the draws' expected scores; the aleatoric, the mean variance within one.
-    """
-    means = chances @ levels
-    return means.var(axis=1), (chances * (levels - means[..., None]) ** 2).sum(axis=2).mean(axis=1)
 
 
 def measure(unit: Unit) -> Outcome:

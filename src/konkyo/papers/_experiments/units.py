@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from konkyo._core.errors import InputError
-from konkyo._core.progress import silent
 from konkyo._core.records import Answer, Reason
 from konkyo.explain._attributions import Objective
 from konkyo.papers._experiments.design import Criterion, Design, choose_criteria, pairings
@@ -22,7 +21,8 @@ from konkyo.papers._models.pretrained import Pretrained, vectors_for
 from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS, NetworkSpec
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import LOSSES
-from konkyo.scorers._base import Array, Scorer, Settings, TrainingSet
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer
 from konkyo.scorers._encoders.device import pick_device
 from konkyo.scorers._registry import scorer_class
 
@@ -99,11 +99,11 @@ class Unit:
     def seen_levels(self) -> Array:
         return np.unique([answer.scores[self.criterion.name] for answer in (*self.train, *self.dev)]).astype(float)
 
-    def learn_scorer(self) -> Scorer:
+    def learn_scorer(self) -> CalibratedScorer:
         """`standard` and `quick` tune themselves by cross-validation, so they learn from the dev answers too."""
         levels = {self.criterion.name: tuple(self.seen_levels.tolist())}
         data = TrainingSet(marked=[*self.train, *self.dev], levels=levels, language=self.criterion.language)
-        return scorer_class(self.model).fit(data, replace(self.settings, epochs=None), silent)[0]
+        return scorer_class(self.model).fit(data, replace(self.settings, epochs=None))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Span, neutral_level
@@ -14,8 +15,10 @@ from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
 from konkyo.papers._models.classifier import Classifier, Trainer, predictive
 from konkyo.papers._models.temperature import fit_temperature
 from konkyo.papers._networks.tokens import Tokens
+from konkyo.papers._networks.variance import variance_parts
 from konkyo.papers._training.splits import folds_of
-from konkyo.scorers._base import Array, Prediction
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import Prediction
 
 FOLDS = 4
 _DEV_FOLDS = 5
@@ -42,16 +45,20 @@ class Ensemble:
 
     def predict(self, answers: Sequence[Tokens], method: str | None) -> Prediction:
         """The score decides whether an answer has evidence, so the dummy token has no say in it here."""
-        probabilities = self.probabilities(answers) if answers else np.zeros((0, len(self.levels)))
-        chosen = probabilities.argmax(1)
+        if not answers:
+            return Prediction(np.zeros((0, len(self.levels))), np.zeros(0, int), [])
+        each = [softmax(member.draws(answers) / member.temperature, axis=-1) for member in self.members]
+        probabilities = np.mean([draws.mean(axis=1) for draws in each], axis=0)
+        chosen, is_bayesian = probabilities.argmax(1), each[0].shape[1] > 1
+        epistemic = variance_parts(np.concatenate(each, axis=1), self.levels)[0] if is_bayesian else None
         if method is None:
-            return Prediction(probabilities, chosen)
+            return Prediction(probabilities, chosen, epistemic=epistemic)
         evidence: list[tuple[Span, ...]] = [()] * len(answers)
         rows = np.flatnonzero(np.array(self.levels)[chosen] != neutral_level(self.levels)).tolist()
         for row, weights in zip(rows, self.maps([answers[row] for row in rows], chosen[rows], method), strict=True):
             shown = np.flatnonzero(flagged(weights, self.thresholds[method])).tolist()
             evidence[row] = join_spans(answers[row].answer.text, [answers[row].spans[word] for word in shown])
-        return Prediction(probabilities, chosen, evidence)
+        return Prediction(probabilities, chosen, evidence, epistemic)
 
 
 def _learn_member(trainer: Trainer, answers: Sequence[Tokens], seed: int, progress: Progress) -> Classifier:

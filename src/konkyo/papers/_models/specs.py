@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from konkyo._core.errors import InputError
 from konkyo._text.words import Dictionary
-from konkyo.explain._attributions import GRADIENT_METHODS
+from konkyo.explain._methods import GRADIENT_METHODS
 from konkyo.papers._models.vectors import DIMENSIONS
 from konkyo.papers._networks.networks import BayesianCnn, BiLstmAttention, CnnAttention, LstmAttention
 from konkyo.papers._training.loop import Schedule
@@ -22,6 +22,7 @@ class NetworkSpec:
     schedule: Schedule
     picks_epoch: bool
     """Whether it keeps the epoch with the best dev QWK, rather than the last."""
+    default_loss: str = "uns"
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -56,6 +57,7 @@ BILSTM_ATTENTION = NetworkSpec(
     embedding_width=DIMENSIONS,
     schedule=Schedule(optimiser="rmsprop", epochs=50, batch_size=32),
     picks_epoch=True,
+    default_loss="attn",
 )
 # With a much larger KL weight, every log α rises by one of Adam's steps at a time, whatever the data.
 BAYESIAN_CNN = _kato("bayesian-cnn", BayesianCnn, kl_weight=1e-5)

@@ -10,6 +10,12 @@ from torch import Tensor, nn
 
 
 class NetworkOutput(NamedTuple):
+    """What `Network.read` gives.
+
+    >>> import torch
+    >>> logits, attention = NetworkOutput(torch.zeros(1, 3), None)
+    """
+
     logits: Tensor
     """[B, classes]."""
     attention: Tensor | None
@@ -17,7 +23,19 @@ class NetworkOutput(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """Padding is on the right, and changes nothing. In eval mode `read` is deterministic."""
+    """A classifier cut at its token vectors: `embed` gives them, and `read` does the rest (Sato et al., section 3.3).
+
+    `logits` is what `konkyo.explain.feature_map` takes. Padding is on the right, and changes nothing. In eval mode
+    `read` is deterministic.
+
+    >>> import torch
+    >>> class Bag(Network):
+    ...     def read(self, vectors, mask):
+    ...         return NetworkOutput((vectors * mask[..., None]).sum(1), None)
+    >>> network, ids = Bag(nn.Embedding(9, 2)), torch.tensor([[3, 5, 0]])
+    >>> network.logits(network.embed(ids), ids > 0).shape
+    torch.Size([1, 2])
+    """
 
     attends: ClassVar[bool] = True
     recurrent: ClassVar[bool] = False

@@ -21,7 +21,14 @@ _POSITIONS_AT_ONCE = 256
 
 
 class BiLstmAttention(Network):
-    """Sato, section 3.2 and table 7. Two one-way LSTMs, as packed sequences are far slower on a CPU."""
+    """Sato et al., section 3.2 and table 7: the sum of two LSTMs' states, pooled by self-attention.
+
+    They are two one-way LSTMs, as packed sequences are far slower on a CPU.
+
+    >>> network, ids = BiLstmAttention(nn.Embedding(9, 4), inputs=4, classes=3).eval(), torch.tensor([[3, 5]])
+    >>> network.read(network.embed(ids), mask=ids > 0).logits.shape
+    torch.Size([1, 3])
+    """
 
     recurrent = True
 
@@ -39,7 +46,12 @@ class BiLstmAttention(Network):
 
 
 class LstmAttention(Network):
-    """Kato, section 3.2."""
+    """Kato, section 3.2: a one-way LSTM, pooled by self-attention.
+
+    >>> network, ids = LstmAttention(nn.Embedding(9, 4), inputs=4, classes=3).eval(), torch.tensor([[3, 5]])
+    >>> network.read(network.embed(ids), mask=ids > 0).attention.shape
+    torch.Size([1, 2])
+    """
 
     recurrent = True
 
@@ -55,7 +67,12 @@ class LstmAttention(Network):
 
 
 class CnnAttention(Network):
-    """Kato, section 3.2."""
+    """Kato, section 3.2: convolutions of widths 3, 4 and 5, pooled by self-attention.
+
+    >>> network, ids = CnnAttention(nn.Embedding(9, 4), inputs=4, classes=3).eval(), torch.tensor([[3, 5]])
+    >>> network.read(network.embed(ids), mask=ids > 0).attention.shape
+    torch.Size([1, 2])
+    """
 
     def __init__(self, embedding: nn.Module, inputs: int, classes: int) -> None:
         super().__init__(embedding)
@@ -72,7 +89,14 @@ class CnnAttention(Network):
 
 
 class BayesianCnn(Network):
-    """Kato, sections 2.1 and 3.2. Softplus only rises, so pooling before it gives the same for less work."""
+    """Kato, sections 2.1 and 3.2: a CNN whose weights are distributed as N(μ, αμ²). Add `divergence()` to its loss.
+
+    Softplus only rises, so pooling before it gives the same for less work.
+
+    >>> network, ids = BayesianCnn(nn.Embedding(9, 4), inputs=4, classes=3).eval(), torch.tensor([[3, 5]])
+    >>> network.draws(network.embed(ids), ids > 0, seeds=[0]).shape
+    torch.Size([1, 30, 3])
+    """
 
     attends = False
 

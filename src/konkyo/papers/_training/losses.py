@@ -64,6 +64,49 @@ def _steady(network: Network) -> Iterator[None]:
         torch.backends.mkldnn.enabled = onednn
 
 
+def attention_loss(attention: Tensor, gold: Tensor) -> Tensor:
+    """Σ (aₜ - gₜ)² over answers and tokens (Sato et al., appendix A.2).
+
+    Both are [B, T]. Each row of `gold` spreads a weight of 1 evenly over the tokens that the marker underlined.
+
+    >>> attention_loss(torch.tensor([[0.5, 0.5]]), torch.tensor([[1.0, 0.0]])).item()
+    0.5
+    """
+    if attention.shape != gold.shape:
+        raise InputError(f"The map is {list(attention.shape)} and gold is {list(gold.shape)}. Give both as [B, T].")
+    return (attention - gold).square().sum()
+
+
+def gradient_loss(
+    network: Network,
+    vectors: Tensor,
+    mask: Tensor,
+    targets: Tensor,
+    gold: Tensor,
+    *,
+    points: int = _LITERAL_POINTS,
+    sampled: bool = False,
+    objective: Objective = "logit",
+) -> Tensor:
+    """`attention_loss`, on the feature map of Integrated Gradients for the `targets` (Sato et al., appendix A.2).
+
+    The integral takes Gauss-Legendre's `points`; or, with `sampled`, that many drawn anew, so that far fewer will do.
+
+    >>> from konkyo.papers import CnnAttention
+    >>> network, ids = CnnAttention(torch.nn.Embedding(9, 4), inputs=4, classes=2), torch.tensor([[3, 5]])
+    >>> gold = torch.tensor([[1.0, 0.0]])
+    >>> gradient_loss(network, network.embed(ids), ids > 0, torch.tensor([1]), gold, points=4).requires_grad
+    True
+    """
+    path = sampled_path(points, len(gold)) if sampled else gauss_legendre(points)
+    with _steady(network):
+        found = feature_map(
+            network.logits, vectors, mask, targets, "integrated-gradients",
+            points=path, objective=objective, differentiable=True, tokens_at_once=gold.numel() * points,
+        )  # fmt: skip
+    return attention_loss(found, gold)
+
+
 def summed_loss(network: Network, batch: Batch, loss: Loss) -> Tensor:
     """The sum over the batch's answers. Those that are not annotated teach only the score."""
     vectors = network.embed(batch.ids)
@@ -74,14 +117,10 @@ def summed_loss(network: Network, batch: Batch, loss: Loss) -> Tensor:
         return total
     gold = batch.gold[annotated]
     if loss.attention and attention is not None:
-        total = total + (attention[annotated] - gold).square().sum()
+        total = total + attention_loss(attention[annotated], gold)
     if loss.points:
-        path = sampled_path(loss.points, len(gold)) if loss.sampled else gauss_legendre(loss.points)
-        with _steady(network):
-            found = feature_map(
-                network.logits, vectors[annotated], batch.mask[annotated], batch.targets[annotated],
-                "integrated-gradients", points=path, objective=loss.objective, differentiable=True,
-                tokens_at_once=gold.numel() * loss.points,
-            )  # fmt: skip
-        total = total + (found - gold).square().sum()
+        total = total + gradient_loss(
+            network, vectors[annotated], batch.mask[annotated], batch.targets[annotated], gold,
+            points=loss.points, sampled=loss.sampled, objective=loss.objective,
+        )  # fmt: skip
     return total

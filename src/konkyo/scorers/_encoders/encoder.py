@@ -8,56 +8,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
+from konkyo.scorers._encoders import hub
 from konkyo.scorers._encoders.device import pick_device
 
-DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-_FILES = ["config.json", "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt", "*.model"]
 _WINDOW = 128
 """Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
 _OVERLAP = 12
 _TOKENS_AT_ONCE = 1024
-
-
-def _unusable(name: str, why: object) -> InputError:
-    detail = str(why).strip().partition("\n")[0][:200]
-    return InputError(
-        f"Cannot load the encoder {name}: {detail}\nUse --model quick, which needs no download, or copy the encoder "
-        "from a machine that has it and give --encoder FOLDER.",
-        f"エンコーダ {name} を読み込めません: {detail}\nダウンロード不要の --model quick を使うか、"
-        "エンコーダを別の計算機からコピーして --encoder FOLDER で指定してください。",
-    )
-
-
-def encoder_files(name: str) -> Path:
-    """The encoder's local folder. It is downloaded once; after that, nothing touches the network."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
-    if Path(name).is_absolute() or name.startswith((".", "~")):
-        raise _unusable(name, "there is no such folder.")
-    try:
-        if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
-            folder = Path(cached).parent
-            if any(folder.glob("*.safetensors")) and any(any(folder.glob(f)) for f in ("tokenizer.json", "vocab.*")):
-                return folder
-        folder = Path(snapshot_download(name, allow_patterns=_FILES))
-        if not any(folder.glob("*.safetensors")):
-            snapshot_download(name, allow_patterns=["pytorch_model.bin"])
-    except Exception as error:  # The hub's client raises many unrelated types, from its own to httpx's.
-        raise _unusable(name, error) from error
-    return folder
 
 
 @dataclass(frozen=True)
@@ -93,8 +58,8 @@ class Encoder:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        folder = encoder_files(name)
-        self.name = str(folder.resolve()) if Path(name).expanduser().is_dir() else name
+        folder = hub.local_folder(hub.ENCODER, name)
+        self.name = hub.recorded_name(name)
         self.device = device
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
@@ -106,7 +71,7 @@ class Encoder:
             self._window = min(_WINDOW, positions - 4)
             self.width = self.encode(self.tokenize(["a"]))[0].shape[-1]
         except Exception as error:  # Any folder can be named, and transformers fails on a wrong one in many ways.
-            raise _unusable(name, error) from error
+            raise hub.unusable(hub.ENCODER, name, error) from error
 
     def _special_tokens(self) -> tuple[list[int], list[int]]:
         bare, framed = (self._tokenizer("a", add_special_tokens=add)["input_ids"] for add in (False, True))

@@ -13,7 +13,8 @@ from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import Script, TextBatch, Words
 from konkyo._text.words import join_spans, word_spans
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Prediction, Probe
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import Prediction, Probe
 
 _SHARE_OF_WEIGHT = 0.75
 _SHARE_OF_TEXT = 0.3
@@ -121,6 +122,11 @@ def without_words(text: str, spans: Sequence[Span]) -> str:
     return "".join(characters)
 
 
+def masked_texts(text: str, words: Sequence[Span], keeps: Array) -> list[str]:
+    """The text under each keep-mask."""
+    return [without_words(text, [words[i] for i in np.flatnonzero(keep == 0).tolist()]) for keep in keeps]
+
+
 def text_probe(
     answer: Answer, language: str, head: OrdinalHead, found: CharacterValues, predict: Callable[[list[str]], Array]
 ) -> Probe:
@@ -130,8 +136,6 @@ def text_probe(
         values = -values
     words = list(answer.words or word_spans(answer.text, language))
     weights = np.array([max(0.0, float(values[start:end].sum())) for start, end in words])
-
-    def masked(keeps: Array) -> Array:
-        return predict([without_words(answer.text, [words[i] for i in np.flatnonzero(keep == 0)]) for keep in keeps])
-
-    return Probe(words, weights / max(weights.sum(), 1e-12), masked)
+    return Probe(
+        words, weights / max(weights.sum(), 1e-12), lambda keeps: predict(masked_texts(answer.text, words, keeps))
+    )

@@ -8,7 +8,8 @@ import numpy as np
 
 from konkyo._core.records import Answer
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Prediction, TrainingSet
+from konkyo.scorers._base import Array, TrainingSet
+from konkyo.scorers._calibrated import Prediction
 
 _HEAD_FOLDS = 10
 
@@ -16,7 +17,7 @@ _HEAD_FOLDS = 10
 def examples(data: TrainingSet) -> list[Answer]:
     """The marked answers, then the rubric's model answers as examples of full marks."""
     best = {criterion: levels[-1] for criterion, levels in data.levels.items()}
-    return [*data.marked, *(Answer(text=text, scores=best) for text in data.model_answers if text.strip())]
+    return [*data.marked, *(Answer(text=text, scores=best) for text in data.rubric.model_answers if text.strip())]
 
 
 def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:

@@ -8,33 +8,34 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.explain._attributions import GRADIENT_METHODS, feature_map
-from konkyo.scorers._base import Array, Prediction, Probe, Scorer, Settings, TrainingSet
-from konkyo.scorers._encoders.encoder import DEFAULT_ENCODER, Encoder, Tokens, load_encoder
+from konkyo.explain._methods import GRADIENT_METHODS
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._encoders.hub import ENCODER
+from konkyo.scorers._info import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._parts import evidence
 from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
 from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
 from konkyo.scorers._parts.ridge import Ridge
 from konkyo.scorers._parts.underlining import fit_underliners, has_gold, underlining_chances
-from konkyo.scorers._standard.alignment import on_characters, tagging_examples
 from konkyo.scorers._standard.forest import Forest
-from konkyo.scorers._standard.pooling import BLOCK_SHARES, Pooler, fit_pooler
-from konkyo.scorers._standard.tagger import SIGNALS, Tagger, affordable_epochs
 
-_PATH_POINTS = 16
-"""For Integrated Gradients. Each point costs three passes of the encoder."""
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from konkyo.scorers._encoders.encoder import Encoder, Tokens
+    from konkyo.scorers._standard.pooling import Pooler
+    from konkyo.scorers._standard.tagger import Tagger
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,18 @@ def _signals(column: int, levels: Sequence[float], linear: Array, trees: Array, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class StandardScorer(Scorer):
+class StandardScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = ("contribution", *GRADIENT_METHODS, "random")
     options: ClassVar[frozenset[str]] = frozenset({"encoder"})
+    info: ClassVar[ModelInfo] = ModelInfo(
+        title="Standard",
+        title_ja="標準",
+        summary="Also learns from meaning. It takes minutes to learn; you can mark meanwhile.",
+        summary_ja="意味の近さも考慮します。学習に数分かかります（その間も採点できます）。",
+        downloads=(ENCODER,),
+        memory=NETWORK_BYTES,
+        uses_gpu=True,
+    )
 
     language: str
     base: Encoder
@@ -81,11 +91,16 @@ class StandardScorer(Scorer):
     """For criteria with evidence to learn from, where there is no tagger."""
 
     @classmethod
-    def fit(
+    def cross_fit(
         cls, data: TrainingSet, settings: Settings, progress: Progress, *, one_pass: bool = False
     ) -> tuple[Self, dict[str, Prediction]]:
         """With `one_pass`, a tagger replaces the frozen encoder, which halves the cost of marking."""
-        base, answers = load_encoder(settings.encoder or DEFAULT_ENCODER, settings.device), examples(data)
+        from konkyo.scorers._encoders.encoder import load_encoder
+        from konkyo.scorers._standard.alignment import tagging_examples
+        from konkyo.scorers._standard.pooling import BLOCK_SHARES, fit_pooler
+        from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
+
+        base, answers = load_encoder(settings.encoder or ENCODER.repository, settings.device), examples(data)
         batch = TextBatch([answer.text for answer in answers])
         vocabulary, tokens = Vocabulary.of(batch, data.language), base.tokenize(batch.texts)
         matches, targets = vocabulary.match(batch), soft_targets(answers, list(data.levels))
@@ -116,6 +131,10 @@ class StandardScorer(Scorer):
         )  # fmt: skip
         return scorer, held_out
 
+    @property
+    def pretrained_names(self) -> Mapping[str, str]:
+        return {ENCODER.option: self.base.name}
+
     def _read(self, texts: Sequence[str]) -> _Reading:
         tokens = self.base.tokenize(texts)
         tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
@@ -124,8 +143,8 @@ class StandardScorer(Scorer):
 
     def _score(self, reading: _Reading) -> dict[str, Prediction]:
         matches, pooler = reading.matches, self.pooler
-        tagged = torch.stack([signals for _, signals in reading.tags]).cpu().numpy() if self.tagger else None
-        blocks = pooler.blocks(torch.stack([pooler.pool(s) for s in reading.frozen]).numpy()) if pooler else []
+        tagged = np.array([signals.cpu().numpy() for _, signals in reading.tags]) if self.tagger else None
+        blocks = pooler.blocks(np.array([pooler.pool(s).numpy() for s in reading.frozen])) if pooler else []
         linear, dense = self.ridge.predict(matches, blocks), _tree_features(matches, blocks)
         predictions = {}
         for column, (name, head) in enumerate(self.heads.items()):
@@ -134,10 +153,13 @@ class StandardScorer(Scorer):
         return predictions
 
     def _pooled_weights(self, column: int) -> Tensor:
-        return torch.tensor(self.ridge.dense[1:, [column]], dtype=torch.float32)
+        assert self.pooler is not None
+        return self.pooler.concepts.new_tensor(self.ridge.dense[1:, [column]])
 
     def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
-        """Of the tagger's part in the criterion's score, or else the pooler's. N-grams and trees have no gradient."""
+        """Of the tagger's part in the criterion's score, or else the pooler's."""
+        from konkyo.scorers._standard.gradients import gradient_map
+
         column = list(self.heads).index(criterion)
 
         def part(states: Tensor) -> Tensor:
@@ -145,19 +167,14 @@ class StandardScorer(Scorer):
                 assert self.pooler is not None
                 return self.pooler.pool(states) @ self._pooled_weights(column)
             # The trace keeps a map where the blend gives the tagger no weight.
-            blend = torch.tensor(self.heads[criterion].weights[-SIGNALS:] + 1e-3, dtype=torch.float32)
-            return self.tagger.tag(states)[1][column].cpu() @ blend[:, None]
+            signals = self.tagger.tag(states)[1][column].cpu()
+            return signals @ signals.new_tensor(self.heads[criterion].weights[-len(signals) :, None] + 1e-3)
 
-        def read(vectors: Tensor, mask: Tensor) -> Tensor:
-            encoder = self.tagger.encoder if self.tagger else self.base
-            return torch.stack([part(states) for states in encoder.read(vectors.unbind())]).to(vectors.device)
-
-        vectors = self.base.embed(tokens.ids)[None]
-        everything = torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
-        target = torch.zeros(1, dtype=torch.long, device=vectors.device)
-        return feature_map(read, vectors, everything, target, method, points=_PATH_POINTS)[0].cpu().numpy()
+        return gradient_map(self.tagger.encoder if self.tagger else self.base, tokens, part, method)
 
     def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
+        from konkyo.scorers._standard.alignment import on_characters
+
         batch, column = reading.matches.batch, list(self.heads).index(name)
         if method == "random":
             return "size", evidence.random_values(batch)
@@ -209,6 +226,10 @@ class StandardScorer(Scorer):
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        from konkyo.scorers._encoders.encoder import load_encoder
+        from konkyo.scorers._standard.pooling import Pooler
+        from konkyo.scorers._standard.tagger import Tagger
+
         base = load_encoder(settings.encoder or config["encoder"], settings.device)
         if base.fingerprint != config["encoder_fingerprint"]:
             raise InputError(

@@ -2,7 +2,7 @@
 
 import { api } from "../api.js";
 import { ask, field, fill, h, toast } from "../dom.js";
-import { t } from "../language.js";
+import { language, t } from "../language.js";
 
 export async function deleteExam(exam, afterwards) {
   const buttons = [["", t("cancel")], ["delete", t("delete.confirm"), "danger"]];
@@ -28,7 +28,21 @@ function changesIn(form, exam) {
   };
 }
 
-export function settingsPage({ root, exam, reload, onLeaving }) {
+function modelChoices(models, chosen) {
+  const own = (model, key) => model[language === "ja" ? `${key}_ja` : key];
+  const radio = (model) => h("label.choice",
+    h("input", { type: "radio", name: "model", value: model.name, checked: model.name === chosen }),
+    h("span", h("b", own(model, "title")), h("small", own(model, "summary"),
+      model.download_megabytes > 0 && ` ${t("model.download", { n: model.download_megabytes })}`)));
+  const research = models.filter((model) => model.for_research);
+  return [
+    models.filter((model) => !model.for_research).map(radio),
+    h("details", { open: research.some((model) => model.name === chosen) }, h("summary", t("model.research")), research.map(radio)),
+  ];
+}
+
+export async function settingsPage({ root, exam, reload, onLeaving }) {
+  const { models } = await api("GET", "/models");
   const number = (name, value, unit, max) => field(t(`settings.${name}`),
     h("span.pair", h("input.short", { type: "number", name, value, min: 0, max, step: "any", required: true }), unit),
     t(`settings.${name}Hint`));
@@ -41,7 +55,7 @@ export function settingsPage({ root, exam, reload, onLeaving }) {
       h(".fields", inPercent("max_error"), inPercent("max_auto_error"), number("tolerance", exam.budget.tolerance, t("points"))),
       choice("checkbox", "confidence", "on", exam.budget.confidence !== null, "settings.confidence")),
     h(".card", h("h2", t("settings.model")),
-      ["quick", "standard"].map((model) => choice("radio", "model", model, exam.model === model, `model.${model}`))),
+      ...modelChoices(models, exam.model)),
     h(".actions.end.sticky",
       h("button.danger.first", { type: "button", onclick: remove }, t("delete")),
       h("button.primary", t(exam.started ? "save" : "settings.start"))));

@@ -1,0 +1,93 @@
+"""Learn one question."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from konkyo._core.progress import Progress, silent
+from konkyo._core.records import Answer
+from konkyo._core.rubric import QuestionRubric
+from konkyo._grading.held_out import HeldOut, fingerprints
+from konkyo._grading.question import QuestionModel, on_whole_scales
+from konkyo._grading.scales import Scale, scales_of
+from konkyo._text.words import is_blank, language_of
+from konkyo.decide._guards import Guards
+from konkyo.decide._rules import apply_rules
+from konkyo.scorers._base import Settings, TrainingSet
+from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._choice import Model
+
+_FEWEST_TO_LEARN = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that learning one question takes. It can be sent to another process."""
+
+    question: str
+    answers: Sequence[Answer]
+    rubric: QuestionRubric
+    model: Model
+    settings: Settings
+
+
+def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
+    predictions = on_whole_scales(found, scales, len(marked))
+    differences = np.full(len(marked), np.nan)
+    for row, answer in enumerate(marked):
+        if not answer.picked and answer.scores.keys() == scales.keys():
+            suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
+            given, wanted = (apply_rules(job.rubric, answer.text, s).scores for s in (suggested, answer.scores))
+            differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
+    return HeldOut(
+        predictions, differences, fingerprints([a.text for a in marked]), fingerprints([a.id for a in marked])
+    )
+
+
+def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bool:
+    """A blank earns nothing; but where the scale has no 0, only a marker can say what "nothing" is."""
+    blanks = [answer for answer in answers if answer.scores and is_blank(answer.text)]
+    if any(score != scales[name].neutral for answer in blanks for name, score in answer.scores.items()):
+        return False
+    return all(scale.neutral == 0 or any(name in a.scores for a in blanks) for name, scale in scales.items())
+
+
+def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
+    scales = scales_of(job.answers, job.rubric)
+    written = [answer for answer in job.answers if not is_blank(answer.text)]
+    marked = [answer for answer in written if answer.scores]
+    language = language_of(answer.text for answer in marked or written[:1000])
+    levels = {
+        name: scale.seen
+        for name, scale in scales.items()
+        if len(scale.seen) > 1 and sum(scale.counts) >= _FEWEST_TO_LEARN
+    }
+    scorer, guards = None, None
+    predictions: dict[str, Prediction] = {}
+    if levels:
+        data = TrainingSet(
+            marked=marked,
+            levels=levels,
+            language=language,
+            unmarked=[answer.text for answer in written if not answer.scores],
+            rubric=job.rubric,
+        )
+        scorer, predictions = job.model.scorer.cross_fit(data, job.settings, progress)
+        credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in marked]
+        texts = [*(answer.text for answer in marked), *job.rubric.model_answers]
+        credited += [True] * len(job.rubric.model_answers)
+        guards = Guards.fit(texts, np.array(credited), language, job.rubric.prompt, job.settings.seed)
+    progress("Learning", 1)
+    return QuestionModel(
+        model=job.model,
+        language=language,
+        rubric=job.rubric,
+        scales=scales,
+        scorer=scorer,
+        guards=guards,
+        held_out=_held_out(job, marked, scales, predictions),
+        blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),
+    )
