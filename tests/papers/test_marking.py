@@ -11,7 +11,7 @@ from konkyo import Answer, Grader, InputError
 from konkyo._core.progress import silent
 from konkyo.explain._spans import best_threshold, flagged
 from konkyo.metrics._plausibility import pooled_f1
-from konkyo.papers._models import scorer
+from konkyo.papers._models import question, scorer
 from konkyo.papers._models.classifier import Trainer
 from konkyo.papers._models.specs import BILSTM_ATTENTION
 from konkyo.papers._models.temperature import fit_temperature
@@ -107,7 +107,7 @@ def test_a_model_carries_its_word_vectors(tmp_path):
 
 
 def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypatch):
-    monkeypatch.setattr(scorer, "_QUESTION_BYTES", 3_500_000)
+    monkeypatch.setattr(question, "_QUESTION_BYTES", 3_500_000)
     answers = [
         replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
     ]
