@@ -106,6 +106,8 @@ class Mark:
     by_person: bool = False
     epistemic_variance: float | None = None
     """The part of `variance` that comes from doubt about the model's weights. Only a Bayesian model has one."""
+    by_key: bool = False
+    """The rubric's answer key gave this score, or suggested it."""
 
     @property
     def variance(self) -> float:
@@ -127,6 +129,8 @@ class Mark:
         }
         if self.epistemic_variance is not None:
             record["epistemic_variance"] = self.epistemic_variance
+        if self.by_key:
+            record["by_key"] = True
         return record | {"by_person": True} if self.by_person else record
 
 
@@ -174,6 +178,7 @@ class Result:
                 tuple((start, end) for start, end in mark["evidence"]),
                 mark.get("by_person", False),
                 mark.get("epistemic_variance"),
+                mark.get("by_key", False),
             )
             for name, mark in record["criteria"].items()
         }

@@ -61,6 +61,37 @@ Rule = LengthLimit | RequiredWords | RequiredEnding | FullStop | OnlyIf
 
 
 @dataclass(frozen=True, slots=True)
+class Claim:
+    """A plain statement that a right answer makes."""
+
+    text: str
+    points: float = 1
+
+
+@dataclass(frozen=True, slots=True)
+class TermKey:
+    """A listed spelling gets the top score."""
+
+    accept: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class NumberKey:
+    """A quantity, which gets the top score within `tolerance` of `number`."""
+
+    number: float
+    unit: str = ""
+    tolerance: float = 0
+    number_alone: float | None = None
+    """The score for the right number with no unit or a wrong one."""
+    any_unit: bool = False
+    """The right quantity in another unit counts, rather than going to a person."""
+
+
+Key = TermKey | NumberKey
+
+
+@dataclass(frozen=True, slots=True)
 class Criterion:
     """One thing that an answer earns or loses points for."""
 
@@ -68,6 +99,8 @@ class Criterion:
     scores: tuple[float, ...] = ()
     """The allowed scores, ascending. Empty means that the scale comes from the marks."""
     key_phrases: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    key: Key | None = None
 
 
 @dataclass(frozen=True, slots=True)

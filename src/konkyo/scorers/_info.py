@@ -13,6 +13,8 @@ class Download:
     """The field of `Settings` that names another one, or a local folder."""
     repository: str
     megabytes: int
+    revision: str
+    """The commit of `repository` that Konkyo is tested with."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,10 @@ from konkyo._core.errors import InputError
 from konkyo.scorers._info import Download
 
 ENCODER = Download(
-    option="encoder", repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", megabytes=470
+    option="encoder",
+    repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    megabytes=470,
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
 
 _FILES = ["config.json", "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt", "*.model"]
@@ -38,14 +41,15 @@ def local_folder(download: Download, name: str) -> Path:
         return Path(name).expanduser()
     if Path(name).is_absolute() or name.startswith((".", "~")):
         raise unusable(download, name, "there is no such folder.")
+    revision = download.revision if name == download.repository else None
     try:
-        if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+        if isinstance(cached := try_to_load_from_cache(name, "config.json", revision=revision), str):
             folder = Path(cached).parent
             if any(folder.glob("*.safetensors")) and any(any(folder.glob(f)) for f in ("tokenizer.json", "vocab.*")):
                 return folder
-        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
         if not any(folder.glob("*.safetensors")):
-            snapshot_download(name, allow_patterns=["pytorch_model.bin"])
+            snapshot_download(name, revision=revision, allow_patterns=["pytorch_model.bin"])
     except Exception as error:  # The hub's client raises many unrelated types, from its own to httpx's.
         raise unusable(download, name, error) from error
     return folder
