@@ -18,6 +18,7 @@ from konkyo._core.records import Answer, Mark, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import reasons as say
+from konkyo._grading.budget_notes import budget_notes
 from konkyo._grading.held_out import HeldOut, confidences, fingerprints
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale
@@ -88,7 +89,7 @@ class QuestionModel:
         notes = list(say.scale_notes(self.scales))
         if self.scorer is None:
             return [say.NOTHING_LEARNED, *notes]
-        return [*say.budget_notes(self.held_out, self.scales, budget), *notes]
+        return [*budget_notes(self.held_out, self.scales, budget), *notes]
 
     def _threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
