@@ -60,6 +60,18 @@ def word_spans(text: str, language: str, dictionary: Dictionary = "unidic") -> l
     return spans
 
 
+def morphemes(text: str, dictionary: Dictionary) -> list[tuple[int, int, str]]:
+    """Each Japanese word's offsets, and its entry in the dictionary as comma-separated fields."""
+    found = []
+    for run in _MECAB_RUN.finditer(text):
+        position = run.start()
+        for word in _tagger(dictionary)(run.group()):
+            start = text.index(word.surface, position)
+            position = start + len(word.surface)
+            found.append((start, position, word.feature_raw))
+    return found
+
+
 def join_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     """Sort spans, and merge those that overlap, touch or have only white space between them."""
     joined: list[Span] = []

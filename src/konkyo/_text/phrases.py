@@ -1,0 +1,100 @@
+"""The smallest pieces of an answer that a student can read alone: 文節, and short English phrases."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal
+
+from konkyo._core.records import Span
+from konkyo._text.words import join_spans, morphemes
+
+Role = Literal["stop", "opener", "noun", "suffix", "predicate", "other", "ending", "helper", "formal"]
+
+# UniDic's lemmas. These say nothing alone, so they stay with the phrase before them: 低くなり, 下がるため.
+_LIGHT_PREDICATES = frozenset(["為る", "成る", "有る", "居る", "無い", "出来る", "因る", "つく", "於く", "言う"])
+_FORMAL_NOUNS = frozenset(["事", "為", "物", "訳", "筈", "所為", "所", "時"])
+_ROLES: dict[str, Role] = {
+    "名詞": "noun", "記号": "noun", "形状詞": "noun", "接頭辞": "opener", "接尾辞": "suffix", "動詞": "predicate",
+    "形容詞": "predicate", "助詞": "ending", "助動詞": "ending", "空白": "stop",
+}  # fmt: skip
+_SYMBOL_ROLES: dict[str, Role] = {"括弧開": "opener", "括弧閉": "ending", "一般": "suffix"}
+
+_SMALL_WORDS = """
+a an the this that these those some any each every no its their his her our my your i you he she it we they there
+am is are was were be been being do does did has have had can cannot could will would shall should may might must not
+about above after against along among as at before behind below between by during for from in inside into of on onto
+over through to toward towards under until upon with within without and or but nor so because since if when while
+than then which who whom whose what how where why whether though although very too also
+"""
+_SMALL = rf"(?:{'|'.join(_SMALL_WORDS.split())}|\w+n['’]t)(?![\w'’-])"
+_WORD = r"\w+(?:(?:['’/-]|(?<=\d)[.,](?=\d))\w+)*%?"
+_GAP = r"[^\S\n]+"
+# Small words lead in to at most three others; those that lead nowhere close the phrase before them.
+_ENGLISH_PHRASE = re.compile(
+    rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=1 << 15)
+def _role(entry: str) -> Role:
+    part, kind, *rest = entry.split(",", 8)
+    lemma = rest[5] if len(rest) > 5 else ""
+    if part == "補助記号":
+        return (
+            "opener" if kind == "括弧開" else "ending" if kind == "括弧閉" else "suffix" if kind == "一般" else "stop"
+        )
+    if lemma in _LIGHT_PREDICATES or kind == "助動詞語幹":
+        return "ending"
+    if lemma in _FORMAL_NOUNS:
+        return "formal"
+    return "helper" if kind == "非自立可能" else _ROLES.get(part, "other")
+
+
+def _continues(role: Role, previous: Role, previous_word: str) -> bool:
+    if previous == "opener" or role in ("ending", "suffix", "formal"):
+        return True
+    if role == "helper":
+        return previous in ("noun", "predicate", "helper") or previous_word in ("て", "で")
+    return role == "noun" and previous in ("noun", "suffix")
+
+
+def _japanese_phrases(text: str) -> list[Span]:
+    phrases: list[Span] = []
+    previous: Role = "stop"
+    previous_word, previous_end = "", 0
+    for start, end, entry in morphemes(text, "unidic"):
+        role = _role(entry)
+        if role == "stop" and text[start - 1 : start].isdigit() and text[end : end + 1].isdigit():
+            role = "suffix"  # 2.5 and 1,000
+        if role != "stop":
+            leans = role == "ending" and phrases and "\n" not in text[phrases[-1][1] : start]
+            if leans or (previous != "stop" and start == previous_end and _continues(role, previous, previous_word)):
+                phrases[-1] = (phrases[-1][0], end)
+            else:
+                phrases.append((start, end))
+        previous, previous_word, previous_end = role, text[start:end], end
+    return phrases
+
+
+def phrase_spans(text: str, language: str) -> list[Span]:
+    """Phrases in order and without overlap. The spaces, commas and full stops between them belong to none.
+
+    >>> text = "気圧が低くなり、沸点が下がるから。"
+    >>> [text[start:end] for start, end in phrase_spans(text, "ja")]
+    ['気圧が', '低くなり', '沸点が', '下がるから']
+    """
+    if language == "ja":
+        return _japanese_phrases(text)
+    return [match.span() for match in _ENGLISH_PHRASE.finditer(text)]
+
+
+def whole_phrases(text: str, spans: Iterable[Span], language: str) -> tuple[Span, ...]:
+    """The phrases that the spans touch, with neighbours joined. A span of punctuation alone touches none."""
+    phrases = phrase_spans(text, language)
+    starts, ends = [start for start, _ in phrases], [end for _, end in phrases]
+    touched = (phrases[bisect_right(ends, start) : bisect_left(starts, end)] for start, end in spans if start < end)
+    return join_spans(text, [(run[0][0], run[-1][1]) for run in touched if run])
