@@ -24,7 +24,7 @@ from konkyo._files.rubrics.schema import HOMES
 from konkyo.decide._rules import apply_rules
 
 EVERY_KEY = """\
-version: 1
+version: 2
 questions:
   010:
     prompt: |
@@ -33,6 +33,14 @@ questions:
     criteria:
       A: &credit {description: no, scores: [0, 0.5, ２点], key_phrases: [scatter]}
       B: *credit
+      C:
+        scores: [0, 1, 2]
+        claims:
+          - 空気が膨張する。
+          - {text: The air cools., points: 0.5}
+      D: {key: {accept: [光合成、こうごうせい, CO2]}}
+      E: {scores: [0, 1, 2], key: {number: 2.5, unit: g/cm3, tolerance: 2%, number_alone: 1, any_unit: yes}}
+      F: {key: {number: 1/3, tolerance: 6.0×10^-23}}
       誤字: {scores: [-1, 0]}
     rules:
       - {min_length: 3, max_length: 20, count: words, penalty: zero}
@@ -48,6 +56,7 @@ TOKENS = [
     *"[]{},:-?&*!|>'\"%@`#\\~ \t\n\r\0\x1b\x85\xa0\u2028\u202e\u3000\ufeff\u0301：、。「」・ｶﾞ𠮟",
     *("---\n", "...\n", "<<: ", "? ", "- ", ": ", "&a ", "*a", "*credit", "!!binary ", "!!str ", "%YAML 1.1\n", "%TAG"),
     *("null", "zero", "true", "NaN", ".inf", "1e999", "1e-12", "-0", "0x1f", "1:30", "9" * 5000, "2026-13-45", '""'),
+    *("1/0", "-1/7", "1e308", "5e-324", "9**9**9", "10³", "200%", "±1", "℃", "m/s^2", "個"),
     *('"\\ud800"', '"\\U00110000"', '"\\0"', '"\\x85"', '"a\\n b"', '"\\r"', "[" * 300, "{a: " * 300, "x" * 1100),
 ]
 ANSWERS = ("", "気圧が低いから。", "Because the colour scatters\0 \ud800")

@@ -10,7 +10,7 @@ import yaml
 
 from konkyo._core.records import LONE_CRITERION, Answer, by_question, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._files.rubrics.schema import FORMAT_VERSION
+from konkyo._files.rubrics.writing import version_of
 
 _KEY_PHRASES = 5
 _LONGEST_KEY_PHRASE = 60
@@ -91,7 +91,7 @@ def _criterion(name: str, answers: Sequence[Answer]) -> Criterion:
 
 def draft_to_yaml(draft: Rubric, language: str) -> str:
     """What `draft_rubric` found, with the empty keys and example rules that a teacher fills in."""
-    lines = [_COMMENTS[language]["top"], f"version: {FORMAT_VERSION}", "questions:"]
+    lines = [_COMMENTS[language]["top"], f"version: {version_of(draft)}", "questions:"]
     for name, question in draft.questions.items():
         lines += [*_key(name, "  "), *_question_lines(question, language), ""]
     return "\n".join(lines)

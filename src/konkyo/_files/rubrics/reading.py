@@ -9,6 +9,7 @@ from pathlib import Path
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files.rubrics.decoding import file_text
 from konkyo._files.rubrics.nodes import Node, shown
+from konkyo._files.rubrics.reading_keys import read_claims, read_key
 from konkyo._files.rubrics.reading_rules import read_rule
 from konkyo._files.rubrics.schema import CRITERION_KEYS, FORMAT_VERSION, HOMES, QUESTION_KEYS, TOP_KEYS
 from konkyo._files.rubrics.syntax import parse_data, parse_text
@@ -78,10 +79,13 @@ def _question(name: str, node: Node) -> QuestionRubric:
 
 def _criterion(name: str, node: Node) -> Criterion:
     fields = node.fields(f"criterion {shown(name)}", CRITERION_KEYS, HOMES)
+    scores = _scores(fields["scores"]) if "scores" in fields else ()
     return Criterion(
         description=fields["description"].text("description") if "description" in fields else "",
-        scores=_scores(fields["scores"]) if "scores" in fields else (),
+        scores=scores,
         key_phrases=_texts(fields.get("key_phrases"), "key_phrases"),
+        claims=read_claims(fields["claims"]) if "claims" in fields else (),
+        key=read_key(fields["key"], scores) if "key" in fields else None,
     )
 
 

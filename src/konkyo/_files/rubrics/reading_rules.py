@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from typing import get_args
 
 from konkyo._core.rubric import (
@@ -19,12 +18,8 @@ from konkyo._core.rubric import (
 )
 from konkyo._files.rubrics.nodes import Node, shown
 from konkyo._files.rubrics.schema import HOMES, RULE_KEYS, RULE_KINDS
-from konkyo._text.wording import bare_ending, fold
-
-# YAML splits only at a half-width comma inside brackets; people also type these.
-LIST_SEPARATOR = re.compile("[、，､]|, ")
-# 気圧・露点 is two words and マルコ・ポーロ is one. A wrong guess would cost every student the points.
-ONE_OR_SEVERAL = re.compile(r"[・･/／|｜;；,「」『』［］“”]|[\u3000-\u9fff]\s|\s[\u3000-\u9fff]")
+from konkyo._files.rubrics.word_lists import read_words
+from konkyo._text.wording import bare_ending
 
 
 def read_rule(node: Node, criteria: Mapping[str, Criterion]) -> Rule:
@@ -96,41 +91,16 @@ def _length_limit(node: Node, fields: Mapping[str, Node], penalty: Penalty) -> L
     )
 
 
-def _unquoted_words(node: Node, text: str) -> list[str]:
-    parts = [part.strip() for part in LIST_SEPARATOR.split(text) if part.strip()]
-    words = [part[1:-1] if part[0] == "「" and part[-1] == "」" else part for part in parts]
-    if unclear := next((word for word in words if ONE_OR_SEVERAL.search(word)), None):
-        raise node.place.refusal(
-            f"is {shown(unclear)} one word or several? Write several as [first, second], and put one in quotes.",
-            f"{shown(unclear)} が 1 語か複数の語か分かりません。複数なら [気圧, 露点] のように並べ、"
-            "1 語なら半角の引用符で囲んでください。",
-        )
-    return words
-
-
-def _words(node: Node, name: str, known: Container[str] = ()) -> tuple[str, ...]:
-    words: list[str] = []
-    for item in node.items():
-        text = item.text(f"each of {name}")
-        words += [text] if item.quoted or text in known else _unquoted_words(item, text)
-    if not words or not all(fold(word) for word in words):
-        raise node.place.refusal(
-            f"{name} is empty, or holds a blank. Fill it in, or delete the rule.",
-            f"{name} に空の項目があります。書き入れるか、このルールを消してください。",
-        )
-    return tuple(dict.fromkeys(words))
-
-
 def _required_words(node: Node) -> tuple[tuple[str, ...], ...]:
     required: list[tuple[str, ...]] = []
     for item in node.items() or [node]:
-        words = _words(item, "required_words")
+        words = read_words(item, "required_words")
         required += [words] if isinstance(item.value, list) else [(word,) for word in words]
     return tuple(dict.fromkeys(required))
 
 
 def _endings(node: Node) -> tuple[str, ...]:
-    endings = _words(node, "ends_with")
+    endings = read_words(node, "ends_with")
     if not all(bare_ending(ending) for ending in endings):
         raise node.place.refusal(
             "ends_with needs words, such as から. To require a full stop, write `full_stop: true`.",
@@ -140,7 +110,7 @@ def _endings(node: Node) -> tuple[str, ...]:
 
 
 def _only_if(node: Node, fields: Mapping[str, Node], criteria: Mapping[str, Criterion]) -> OnlyIf:
-    requires = _words(fields["only_if"], "only_if", criteria)
+    requires = read_words(fields["only_if"], "only_if", criteria)
     criterion = fields["criterion"].text("criterion") if "criterion" in fields else None
     if criterion is None or criterion in requires:
         raise node.place.refusal(

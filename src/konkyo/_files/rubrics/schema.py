@@ -1,10 +1,13 @@
 """The keys of the rubric format."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 added `claims` and `key`. A rubric without them is written as version 1, which older releases read."""
 
 TOP_KEYS = ("questions", "version")
 QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules")
-CRITERION_KEYS = ("description", "scores", "key_phrases")
+CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key")
+CLAIM_KEYS = ("text", "points")
+ANSWER_KEY_KEYS = ("accept", "number", "unit", "tolerance", "number_alone", "any_unit")
 
 RULE_KINDS = {
     ("max_length", "min_length"): ("count", "penalty"),
@@ -20,6 +23,8 @@ RULE_KEYS = tuple(dict.fromkeys(key for naming, others in RULE_KINDS.items() for
 HOMES = {
     **dict.fromkeys(QUESTION_KEYS, "questions: > NAME:"),
     **dict.fromkeys(CRITERION_KEYS, "criteria: > NAME:"),
+    **dict.fromkeys(CLAIM_KEYS, "claims: > -"),
+    **dict.fromkeys(ANSWER_KEY_KEYS, "key:"),
     **dict.fromkeys(RULE_KEYS, "rules: > -"),
 }
 """Where each key belongs, for the message about one that is indented wrongly."""

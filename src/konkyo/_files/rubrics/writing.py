@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import sys
+from fractions import Fraction
 from typing import Any
 
 import yaml
 
 from konkyo._core.records import plain_number
 from konkyo._core.rubric import (
+    Claim,
     Criterion,
     FullStop,
+    Key,
     LengthLimit,
     OnlyIf,
     QuestionRubric,
@@ -19,16 +22,24 @@ from konkyo._core.rubric import (
     RequiredWords,
     Rubric,
     Rule,
+    TermKey,
 )
-from konkyo._files.rubrics.reading_rules import LIST_SEPARATOR, ONE_OR_SEVERAL
 from konkyo._files.rubrics.schema import FORMAT_VERSION
+from konkyo._files.rubrics.word_lists import LIST_SEPARATOR, ONE_OR_SEVERAL
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
 
 
 def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
     """The rubric as JSON-ready data in the file format, without the keys that are at their defaults."""
-    return {"version": FORMAT_VERSION, "questions": {name: _question(q) for name, q in rubric.questions.items()}}
+    questions = {name: _question(question) for name, question in rubric.questions.items()}
+    return {"version": version_of(rubric), "questions": questions}
+
+
+def version_of(rubric: Rubric) -> int:
+    """The oldest format that can hold the rubric."""
+    criteria = (criterion for question in rubric.questions.values() for criterion in question.criteria.values())
+    return FORMAT_VERSION if any(criterion.claims or criterion.key for criterion in criteria) else 1
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
@@ -53,7 +64,34 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
         description=criterion.description,
         scores=[plain_number(score) for score in criterion.scores],
         key_phrases=list(criterion.key_phrases),
+        claims=[claim_to_data(claim) for claim in criterion.claims],
+        key=criterion.key and key_to_data(criterion.key),
     )
+
+
+def claim_to_data(claim: Claim) -> str | dict[str, Any]:
+    return claim.text if claim.points == 1 else {"text": claim.text, "points": plain_number(claim.points)}
+
+
+def key_to_data(key: Key) -> dict[str, Any]:
+    if isinstance(key, TermKey):
+        return {"accept": list(key.accept)}
+    return _filled(
+        number=_quantity(key.number),
+        unit=key.unit,
+        tolerance=_quantity(key.tolerance) or None,
+        number_alone=None if key.number_alone is None else plain_number(key.number_alone),
+        any_unit=key.any_unit or None,
+    )
+
+
+def _quantity(value: float) -> float | str:
+    """With every digit kept, and a third as 1/3."""
+    if value == int(value) and abs(value) < 1e15:
+        return int(value)
+    fraction = Fraction(value).limit_denominator(1000)
+    is_recurring = float(f"{value:.14g}") != value and fraction.denominator > 1 and float(fraction) == value
+    return str(fraction) if is_recurring else float(value)
 
 
 def _rule(rule: Rule) -> dict[str, Any]:
