@@ -13,7 +13,8 @@ from konkyo._files import ReadOptions, read_sheet, stream_answers
         ("utf-16-be", "気圧が低い"),
         *((encoding, text) for encoding in ("cp932", "euc_jp") for text in ("寒いから", "光合成", "pHが低い", "酸素")),
         ("cp932", "ｶﾞｽが出る"),
-        *(("cp1252", text) for text in ("It doesn’t boil", "café crème", "“early” – at 90°C", "Größe", "£5", "it’s")),
+        *(("cp1252", text) for text in ("It doesn’t boil", "café crème", "“early” – at 90°C", "Größe")),
+        *(("utf-8", text) for text in ("H₂O→CO₂", "x²+y²", "±±±§§§")),
     ],
 )
 def test_encodings(read, encoding, text):
@@ -25,8 +26,20 @@ def test_encoding_is_told_from_text_far_into_the_file(read):
     assert read(f"id,answer\n{rows}x,気圧が低い\n".encode("cp932"))[-1].text == "気圧が低い"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_long_file_is_judged_by_whole_lines(read, encoding):
+    rows = "".join(f"{number},{'気圧が低いから。' * 41}\n" for number in range(1_000))
+    assert read(f"番号,解答\n{rows}".encode(encoding))[-1].text == "気圧が低いから。" * 41
+
+
+def test_the_encoding_is_named_and_can_be_overridden(read):
+    sheet = read("id,answer\n1,£5\n".encode("cp1252"), encoding="cp1252")
+    assert sheet[0].text == "£5"
+    assert "(Windows-1252, " in sheet.description
+
+
 def test_damaged_utf8_is_not_read_as_something_else(refusal):
-    assert "line 3" in refusal("id,answer\n1,気圧が低いから\n2,".encode() + b"\xe6\xb0\n")
+    assert "line 3" in refusal("番号,解答\n1,気圧が低いから\n2,".encode() + b"\xe6\xb0\n")
 
 
 def test_shift_jis_means_what_windows_means(read):

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._files.rubrics.decoding import file_text
+from konkyo._files.rubrics.file_text import file_text
 from konkyo._files.rubrics.nodes import Node, shown
 from konkyo._files.rubrics.reading_keys import read_claims, read_key
 from konkyo._files.rubrics.reading_rules import read_rule

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from konkyo._core.errors import InputError
+from konkyo._files.formats.decoding import choose_encoding
 from konkyo._files.rubrics.nodes import Place
 from konkyo._files.rubrics.syntax import MAX_SIZE, too_large
 
@@ -27,8 +27,8 @@ def file_text(path: Path) -> str:
             "Excel や Word のファイルは採点基準に使えません。`konkyo rubric` で YAML の下書きを作ってください。",
         )
     try:
-        text = content.decode(_encoding(path, content))
-    except (InputError, UnicodeError):
+        text = content.decode(choose_encoding(path))
+    except UnicodeError:
         raise place.refusal(
             "cannot tell the file's encoding. Save it as UTF-8 text.",
             "文字コードを判別できません。UTF-8 のテキストとして保存してください。",
@@ -39,16 +39,3 @@ def file_text(path: Path) -> str:
             "ファイルが空です。保存し直すか、`konkyo rubric` で下書きを作ってください。",
         )
     return text
-
-
-def _encoding(path: Path, content: bytes) -> str:
-    # A rubric begins with an ASCII character, which has a zero byte only in UTF-16.
-    if b"\0" in content[:2]:
-        return "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        content.decode("utf-8")
-    except UnicodeError:
-        from konkyo._files.formats.decoding import choose_encoding
-
-        return choose_encoding(path, None)
-    return "utf-8"
