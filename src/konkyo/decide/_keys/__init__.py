@@ -1,0 +1,9 @@
+"""Answer keys: terms and quantities are marked against the rubric, with no model.
+
+A mark is settled only when every character of the answer is accounted for. Whatever is left over sends the answer to
+a person, so a form of words that nobody foresaw costs a review, never a wrong mark.
+"""
+
+from konkyo.decide._keys.judging import Judgement, judge
+
+__all__ = ["Judgement", "judge"]
