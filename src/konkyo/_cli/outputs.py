@@ -17,6 +17,7 @@ from konkyo._core.files import check_writable, refuse_overwriting
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
+from konkyo._files.limits import located
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -45,6 +46,11 @@ class Outputs:
                 raise InputError(f"{path} is a folder, or is named for two outputs. Give each output its own file.")
             taken.add(path.resolve())
 
+    def check_students(self, sheet: Sheet) -> None:
+        """Ask before the long work, if an output joins a student's questions."""
+        if (self.gradebook or self.feedback) and (question := sheet.roster.question):
+            raise located(question, sheet.path.name)
+
     def write(
         self, sheet: Sheet, results: Iterable[Result], grader: Grader, budget: Budget, notes: Sequence[Reason] = ()
     ) -> None:
@@ -66,7 +72,7 @@ class Outputs:
         if self.feedback:
             from konkyo._reports import write_feedback_pages
 
-            write_feedback_pages(self.feedback, sheet, results, rubric=rubric)
+            write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
         self.summarise(tally, grader, budget)
 
     def summarise(self, tally: Tally, grader: Grader, budget: Budget) -> None:

@@ -12,22 +12,26 @@ from typing import Annotated, Any
 import typer
 
 from konkyo._files import ReadOptions, Sheet, load_sheet
+from konkyo._files.options import flag_of
 
 _ONE, _MANY = str | None, list[str] | None
-# By field of ReadOptions: the type, the flag, what follows it, and its help.
-_FLAGS: dict[str, tuple[Any, str, str, str]] = {
-    "text_columns": (_MANY, "--text-column", "COLUMN", "The answers: a header or a letter. Repeat for each question."),
-    "score_columns": (_MANY, "--score-column", "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
-    "evidence_columns": (_MANY, "--evidence-column", "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
-    "second_score_columns": (_MANY, "--second-score-column", "COLUMN", "A second marker's marks; A=COLUMN for A's."),
-    "id_columns": (_MANY, "--id-column", "COLUMN", "The ids. Repeat to join columns, such as class and number."),
-    "question_column": (_ONE, "--question-column", "COLUMN", "Which question each row answers."),
-    "ignore_columns": (_MANY, "--ignore-column", "COLUMN", "Carry a column along unread. Repeat for more."),
-    "grades": (_ONE, "--grades", "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
-    "worksheet": (_ONE, "--worksheet", "NAME", "The worksheet of a workbook, by name or position."),
-    "header_row": (int | None, "--header-row", "N", "The row with the column names; 0 if there is none."),
-    "encoding": (_ONE, "--encoding", "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
-    "delimiter": (_ONE, "--delimiter", "CHAR", "One character, or comma, semicolon or tab."),
+# By field of ReadOptions: the type, what follows the flag, and its help.
+_FLAGS: dict[str, tuple[Any, str | None, str]] = {
+    "text_columns": (_MANY, "COLUMN", "The answers: a header or a letter. Repeat for each question."),
+    "score_columns": (_MANY, "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
+    "evidence_columns": (_MANY, "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
+    "second_score_columns": (_MANY, "COLUMN", "A second marker's marks; A=COLUMN for A's."),
+    "id_columns": (_MANY, "COLUMN", "The ids. Repeat to join columns, such as class and number."),
+    "student_columns": (_MANY, "COLUMN", "Join a student's rows by this column. Repeat to use several."),
+    "name_columns": (_MANY, "COLUMN", "The students' names. Repeat for a name in two columns."),
+    "keep_apart": (bool | None, None, "Leave answers unjoined where it is unclear whose they are."),
+    "question_column": (_ONE, "COLUMN", "Which question each row answers."),
+    "ignore_columns": (_MANY, "COLUMN", "Carry a column along unread. Repeat for more."),
+    "grades": (_ONE, "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
+    "worksheet": (_ONE, "NAME", "The worksheet of a workbook, by name or position."),
+    "header_row": (int | None, "N", "The row with the column names; 0 if there is none."),
+    "encoding": (_ONE, "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
+    "delimiter": (_ONE, "CHAR", "One character, or comma, semicolon or tab."),
 }
 _PANEL = "Reading the sheet (guessed unless given)"
 
@@ -41,9 +45,11 @@ def with_sheet_options(command: Callable[..., None]) -> Callable[..., None]:
             f"sheet_{field}",
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind, typer.Option(flag, metavar=metavar, help=text, rich_help_panel=_PANEL)],
+            annotation=Annotated[
+                kind, typer.Option(flag_of(field), metavar=metavar, help=text, rich_help_panel=_PANEL)
+            ],
         )
-        for field, (kind, flag, metavar, text) in _FLAGS.items()
+        for field, (kind, metavar, text) in _FLAGS.items()
     ]
 
     @functools.wraps(command)

@@ -47,6 +47,8 @@ class Answer:
     """Other columns, by header: carried along and never learned from."""
     picked: bool = False
     """Marked because it was doubtful or wrong, not at random: it teaches, but never calibrates the error budget."""
+    comment: str = ""
+    """A marker's words to the student, printed on the feedback page and never learned from."""
     origin: str = field(default="", compare=False)
     """Where it was read, for messages: "answers.csv, row 5"."""
 
@@ -68,6 +70,8 @@ class Answer:
             record["extra"] = dict(self.extra)
         if self.picked:
             record["picked"] = True
+        if self.comment:
+            record["comment"] = self.comment
         return record
 
 

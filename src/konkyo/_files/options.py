@@ -17,6 +17,11 @@ class ReadOptions:
     header_row: int | None = None
     """Counted from 1; 0 says that there is no header."""
     id_columns: Sequence[str] = ()
+    student_columns: Sequence[str] = ()
+    """Together they say who wrote an answer, where a student has a row for each question."""
+    name_columns: Sequence[str] = ()
+    keep_apart: bool = False
+    """Where it is unclear whose answers are whose, leave them unjoined, and do not ask."""
     question_column: str | None = None
     text_columns: Sequence[str] = ()
     """Each is COLUMN or QUESTION=COLUMN. Several are questions side by side."""
@@ -28,3 +33,8 @@ class ReadOptions:
     """Carried along, whatever their headers say."""
     grades: str | None = None
     """From lowest to highest ("C,B,A"), or with points ("×=0,△=2,○=5")."""
+
+
+def flag_of(field: str) -> str:
+    """The command line's name for a field of `ReadOptions`."""
+    return f"--{field.replace('_columns', '_column').replace('_', '-')}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
@@ -12,6 +13,9 @@ from konkyo._core.records import Answer
 from konkyo._files.layout.columns import Column, Layout
 from konkyo._files.limits import MAX_CELLS, MAX_ROWS, located, too_large
 from konkyo._files.scores import NUMBERS, Notation
+from konkyo._files.students.columns import StudentHints
+from konkyo._files.students.description import EXAMPLES, describe_students
+from konkyo._files.students.roster import Roster, gather
 
 if TYPE_CHECKING:
     from konkyo._files.formats.xlsx.workbook import Worksheet
@@ -41,6 +45,7 @@ class SheetStream:
     """By question and criterion; the question is "" where a column holds many."""
     given_notation: Notation = NUMBERS
     """For a criterion that has no column."""
+    student_hints: StudentHints = field(default_factory=StudentHints)
     worksheet: Worksheet | None = None
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
@@ -69,9 +74,29 @@ class Sheet(Sequence[Answer]):
         self.stream = replace(stream, entries=entries.__iter__)
         self.path = stream.path
         self.columns: list[Column] = stream.layout.columns() if stream.layout else []
-        counts, counts_ja = _counts(self._answers, bool(stream.layout and stream.layout.export))
-        self.description = f"{stream.description}; {counts}"
-        self.description_ja = f"{stream.description_ja}。{counts_ja}"
+
+    @cached_property
+    def roster(self) -> Roster:
+        return gather(self._answers, self.stream.student_hints)
+
+    @property
+    def description(self) -> str:
+        return "; ".join([self.stream.description, *(english for english, _ in self._summary)])
+
+    @property
+    def description_ja(self) -> str:
+        return "。".join([self.stream.description_ja, *(japanese for _, japanese in self._summary)])
+
+    @cached_property
+    def _summary(self) -> list[tuple[str, str]]:
+        layout, hints = self.stream.layout, self.stream.student_hints
+        counts = _counts(self._answers, bool(layout and layout.export))
+        if not hints.is_row_a_student and len({answer.question for answer in self._answers}) > 1:
+            return [describe_students(self.roster, len(self.roster.students)), counts]
+        rows = [entry.answers for entry in self.stream.entries() if entry.answers]
+        is_guessed = not (hints.student_columns or hints.name_columns)
+        leading = gather([answer for row in rows[:EXAMPLES] for answer in row], hints) if is_guessed else self.roster
+        return [describe_students(leading, len(rows)), counts] if hints.id_columns or leading.names else [counts]
 
     @overload
     def __getitem__(self, index: int) -> Answer: ...
@@ -94,6 +119,11 @@ class Sheet(Sequence[Answer]):
 
     def __repr__(self) -> str:
         return f"<Sheet {self.description}>"
+
+
+def roster_of(answers: Sequence[Answer]) -> Roster:
+    """A sheet's students, or those that the ids and carried columns of bare answers show."""
+    return answers.roster if isinstance(answers, Sheet) else gather(answers, StudentHints())
 
 
 def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:

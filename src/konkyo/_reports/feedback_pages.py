@@ -3,47 +3,33 @@
 from __future__ import annotations
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import Rubric
+from konkyo._files import Roster, Student, roster_of
 from konkyo._reports.page import page_language, write_page
-from konkyo._reports.questions import Row, rows_of
-
-_NAME_HEADERS = (
-    *((header,) for header in ("氏名", "名前", "生徒名", "生徒氏名", "name", "fullname", "studentname", "student")),
-    ("姓", "名"),
-    ("firstname", "lastname"),
-    ("firstname", "surname"),
-)
+from konkyo._reports.questions import QuestionView, Row, questions_of, rows_of
 
 
 @dataclass(frozen=True, slots=True)
-class _Student:
-    rows: Sequence[Row]
-
-    @property
-    def id(self) -> str:
-        return self.rows[0].answer.id
-
-    @property
-    def names(self) -> set[str]:
-        return {_name(row.answer) for row in self.rows} - {""}
+class _Page:
+    student: Student
+    sections: Sequence[tuple[QuestionView, Row | None]]
+    """The student's questions in the exam's order, with None for an answer that is missing."""
 
     @property
     def awaiting(self) -> int:
-        return sum(row.result.decision == "review" for row in self.rows)
+        return sum(row.result.decision == "review" for _, row in self.sections if row)
 
     @property
     def total(self) -> float:
-        return sum(row.result.total for row in self.rows)
+        return sum(row.result.total for _, row in self.sections if row)
 
     @property
     def full_marks(self) -> float | None:
-        each = [row.question.full_marks for row in self.rows]
+        each = [question.full_marks for question, _ in self.sections]
         return None if None in each else sum(marks or 0 for marks in each)
 
 
@@ -54,37 +40,26 @@ def write_feedback_pages(
     *,
     rubric: Rubric | None = None,
     language: str | None = None,
+    exam: str = "",
+    roster: Roster | None = None,
 ) -> None:
-    """Write one HTML file that prints a page a student. An answer that awaits review shows no score."""
+    """Write one HTML file that prints a page a student. An answer that awaits review shows no score.
+
+    `exam` is the name on every page. Give a sheet's `roster` with answers that were copied out of it.
+    """
+    answers = answers if isinstance(answers, Sequence) else list(answers)
     rows = rows_of(answers, results, rubric)
+    questions = questions_of(rows)
+    pages = [
+        _Page(
+            student,
+            [
+                (question, rows[student.answers[question.name]] if question.name in student.answers else None)
+                for question in questions
+                if question.name in student.answers or question.name in student.missing
+            ],
+        )
+        for student in (roster or roster_of(answers)).students
+    ]
     language = page_language(language, (row.answer.text for row in rows))
-    write_page(path, "feedback.html", language=language, students=_students(rows))
-
-
-def _students(rows: Sequence[Row]) -> list[_Student]:
-    by_id: dict[str | int, list[Row]] = {}
-    for position, row in enumerate(rows):
-        by_id.setdefault(row.answer.id or position, []).append(row)
-    students = []
-    for group in by_id.values():
-        student = _Student(sorted(group, key=lambda row: row.question.number))
-        # Ids are unique only within a question: never put two people's answers on one page.
-        students += _split_by_name(student) if len(student.names) > 1 else [student]
-    return students
-
-
-def _split_by_name(student: _Student) -> list[_Student]:
-    by_name: dict[str, list[Row]] = {}
-    for row in student.rows:
-        by_name.setdefault(_name(row.answer), []).append(row)
-    return [_Student(rows) for rows in by_name.values()]
-
-
-def _name(answer: Answer) -> str:
-    cells = {
-        re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", key)).lower(): cell for key, cell in answer.extra.items()
-    }
-    for headers in _NAME_HEADERS:
-        if all(cells.get(header, "").strip() for header in headers):
-            return " ".join(part for header in headers for part in cells[header].split())
-    return ""
+    write_page(path, "feedback.html", language=language, pages=pages, exam=exam)

@@ -67,6 +67,8 @@ class Row:
     answer: Answer
     result: Result
     question: QuestionView
+    student: str = ""
+    """The id and name of who wrote it."""
 
     @property
     def evidence(self) -> dict[str, tuple[Span, ...]]:

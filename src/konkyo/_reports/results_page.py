@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
+from konkyo._files import Roster, roster_of
 from konkyo._reports.page import page_language, write_page
 from konkyo._reports.questions import QuestionView, Row, questions_of, rows_of
 from konkyo._reports.words import points
@@ -25,9 +27,13 @@ def write_results_page(
     rubric: Rubric | None = None,
     notes: Sequence[Reason] = (),
     language: str | None = None,
+    roster: Roster | None = None,
 ) -> None:
     """Write one self-contained HTML page. `language` is the one it opens in: by default, that of the answers."""
+    answers = answers if isinstance(answers, Sequence) else list(answers)
     rows = rows_of(answers, results, rubric)
+    students = (roster or roster_of(answers)).by_position()
+    rows = [replace(row, student=student.label) for row, student in zip(rows, students, strict=True)]
     write_page(
         path,
         "results.html",

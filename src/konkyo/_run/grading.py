@@ -102,7 +102,7 @@ def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> G
     files = pretrained_files([scorer.info for scorer in scorers], names)
     needs = needs_of([question.model.scorer.info for question in questions], device)
     # Carried columns hold names and the like, which no worker needs.
-    bare = ([replace(answer, extra={}) if answer.extra else answer for answer in shard] for shard in shards)
+    bare = ([replace(a, extra={}, comment="") if a.extra or a.comment else a for a in shard] for shard in shards)
     with shipping(address) as ship:
         pretrained = tuple((option, ship(option, folder)) for option, (_, folder) in files.items())
         model = ship("model", marking.folder)

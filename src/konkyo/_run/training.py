@@ -38,7 +38,7 @@ def learn_on_ray(address: str, jobs: Sequence[Job], progress: Progress) -> dict[
     sources = {setting: (name, Path(name)) for setting, name in named.items() if name is not None}
     sources |= pretrained_files(models, asdict(settings))
     # Carried columns hold names and the like, which no worker needs.
-    bare = [replace(job, answers=[replace(answer, extra={}) for answer in job.answers]) for job in jobs]
+    bare = [replace(job, answers=[replace(answer, extra={}, comment="") for answer in job.answers]) for job in jobs]
     # The workers may have a GPU that this machine lacks.
     at_home = replace(settings, device="cpu" if settings.device == "cpu" else "auto")
     learned: dict[int, QuestionModel] = {}

@@ -35,7 +35,7 @@ def brief(sheet):
             "フィードバック - 学籍番号,理由は？,点数 - 理由は？,フィードバック - 理由は？\n"
             "1,11/26,11/26,anonymous,,2,,,007,,,寒いから,2,\n",
             "Microsoft Forms",
-            [("1", "理由は?", "寒いから", 2)],
+            [("007", "理由は?", "寒いから", 2)],
         ),
         (
             "Id,Start time,Completion time,Email,Name,Why?,How?\n1,11/26,11/26,anonymous,,It is cold,By heat\n",

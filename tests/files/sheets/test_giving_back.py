@@ -74,8 +74,9 @@ def test_a_reviewed_row_stays_out_of_the_random_sample_run_after_run(read, resul
     write_results(output, reviewed, results_for(reviewed))
     assert [row[4] for row in rows_of(output)[2:]] == ["採点済み", "自動", "確認済み"]
     assert list(read_sheet(output)) == list(reviewed)
-    write_sheet(tmp_path / "clean.jsonl", reviewed)
-    assert [answer.picked for answer in read_sheet(tmp_path / "clean.jsonl")] == [False, False, True]
+    for clean in (tmp_path / f"clean{suffix}" for suffix in (".jsonl", ".csv", ".xlsx")):
+        write_sheet(clean, reviewed)
+        assert list(read_sheet(clean)) == list(reviewed)
     assert not any(answer.picked for answer in read(output.read_text(encoding="utf-8").replace("確認済み", "採点済み")))
 
 
@@ -134,5 +135,5 @@ def test_gradebook_gathers_a_students_rows(read, results_for, tmp_path):
     assert rows_of(tmp_path / "book.csv") == [
         ["氏名", "問1", "問2", "合計", "要確認の数"],
         ["甲", "○", "△", "3", "0"],
-        ["乙", "×", "", "0", "0"],
+        ["乙", "×", "答案なし", "0", "0"],
     ]

@@ -56,6 +56,8 @@ def command(
     check_ray(ray)
     answers = open_source(sheet, read_options, may_stream=_can_stream(outputs))
     say(f"{answers.description}.")
+    if isinstance(answers, Sheet):
+        outputs.check_students(answers)
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder)
     budget = budget_changes.over(grader.budget)

@@ -44,6 +44,7 @@ def command(
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
     model_for(training.model).method(method)
     answers = open_sheet(sheet, read_options)
+    outputs.check_students(answers)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 

@@ -24,6 +24,7 @@ from konkyo._files.limits import (
 )
 from konkyo._files.options import ReadOptions
 from konkyo._files.sheet import Entry, SheetStream
+from konkyo._files.students.columns import StudentHints
 from konkyo._text.words import language_of
 
 _PLAIN_KEYS = frozenset(("id", "question", "text", "scores", "second_scores", "evidence"))
@@ -169,6 +170,11 @@ def open_records(
         )
         raise located(error, path.name)
     has_flags = options != ReadOptions(encoding=options.encoding)
+    hints = StudentHints(
+        student_columns=["id" if key in options.id_columns else key for key in options.student_columns],
+        name_columns=options.name_columns,
+        keep_apart=options.keep_apart,
+    )
 
     def entries() -> Iterator[Entry]:
         seen, name = SeenIds(), path.name
@@ -194,6 +200,7 @@ def open_records(
         description_ja=f"{path.name}（{form}）を読みました",
         language=language_of(entry.answers[0].text for entry in islice(entries(), 50)),
         entries=entries,
+        student_hints=hints,
     )
 
 

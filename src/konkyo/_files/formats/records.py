@@ -11,7 +11,7 @@ from typing import Any
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span, plain_number
-from konkyo._files.layout.headers import fold, meaning_of
+from konkyo._files.layout.headers import comment_subject, fold, meaning_of
 from konkyo._files.limits import MAX_SCORE, check_answer_length, located, shown
 from konkyo._files.quotations import read_quotations
 from konkyo._files.scores import NUMBERS
@@ -40,7 +40,12 @@ def wrong_shape(key: str, value: object, example: str) -> InputError:
 def parse_record(record: object, origin: str, default_id: str) -> Answer:
     if not isinstance(record, dict):
         raise wrong_shape("the record", record, '{"text": "…"}')
+    comment = ""
     if not record.keys() <= _KEYS:
+        key = next((key for key, own in record.items() if isinstance(own, str) and _is_comment(key)), None)
+        comment = "" if key is None else _string(record[key], '"comment"')
+        if key == "comment" and "extra" in record:  # As `to_record` writes it, with the carried columns apart.
+            record = {name: own for name, own in record.items() if name != key}
         record = _with_standard_keys(record)
     if "text" not in record:
         raise InputError(
@@ -67,8 +72,14 @@ def parse_record(record: object, origin: str, default_id: str) -> Answer:
         words=None if words is None else _words(words, text),
         extra=_extra(record.get("extra")),
         picked=bool(picked),
+        comment=comment,
         origin=origin,
     )
+
+
+@lru_cache(maxsize=1024)
+def _is_comment(key: str) -> bool:
+    return comment_subject(key) == ""
 
 
 @lru_cache(maxsize=1024)
@@ -102,7 +113,9 @@ def _with_standard_keys(record: Mapping[str, Any]) -> dict[str, Any]:
             extra[key] = value
         elif criterion:
             criteria.setdefault(target, {})[criterion] = value
-        elif target in aliases and target != "id":
+        elif target in aliases and target == "id":
+            extra[key] = value
+        elif target in aliases:
             both = f"{shown(aliases[target])}, {shown(key)}"
             raise InputError(
                 f'either of {both} could be "{target}". Give the right one that name.',

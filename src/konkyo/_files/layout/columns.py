@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
+from konkyo._files.layout.headers import CARRIED_SUFFIX
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
@@ -59,6 +62,7 @@ class QuestionColumns:
     scores: dict[str, int] = field(default_factory=dict)
     second_scores: dict[str, int] = field(default_factory=dict)
     evidence: dict[str, int] = field(default_factory=dict)
+    comment: int | None = None
     decision: int | None = None
     """Where an earlier run wrote its decision; the next two are the marks beside it."""
     result_total: int | None = None
@@ -77,6 +81,21 @@ class Layout:
     """Columns that an earlier run appended."""
     export: str = ""
     """The service whose export this is, if any."""
+    picked: int | None = None
+    """The column that says which marks are no part of the random sample."""
+    own_columns: frozenset[int] = frozenset()
+    """Those of a clean sheet that hold a field of the answer, and so are not carried."""
+    names: Sequence[int] = ()
+
+    def carried_labels(self) -> list[str]:
+        """Each column's key in `Answer.extra`."""
+        repeats = Counter(self.headers)
+        return [
+            f"{header} ({column_letter(index)})"
+            if header and repeats[header] > 1
+            else self.label(index).removesuffix(CARRIED_SUFFIX)
+            for index, header in enumerate(self.headers)
+        ]
 
     def label(self, index: int) -> str:
         return self.headers[index] or f"column {column_letter(index)}"

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from konkyo._files.layout.columns import Layout, Role
+from konkyo._files.layout.columns import Layout
 from konkyo._files.layout.lms_exports import CANVAS
 from konkyo._files.limits import shown
 from konkyo._files.scores import Notation
 
-_ROLES: dict[Role, tuple[str, str]] = {
+_ROLES: dict[str, tuple[str, str]] = {
     "id": ("ids", "ID"),
+    "name": ("names", "氏名"),
     "question": ("questions", "設問"),
     "text": ("answers", "解答"),
     "score": ("scores", "得点"),
     "second_score": ("second scores", "第二採点"),
     "evidence": ("evidence", "根拠"),
+    "comment": ("comments", "コメント"),
     "carried": ("not used", "使わない列"),
 }
 
@@ -30,8 +32,13 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str,
     if layout.header_row > 1:
         parts.append((f"header in row {layout.header_row}", f"見出しは {layout.header_row} 行目"))
     columns = layout.columns()
+    roles: dict[int, str] = {index: column.role for index, column in enumerate(columns)}
+    comments = [question.comment for question in layout.questions if question.comment is not None]
+    for role, indexes in (("name", layout.names), ("comment", comments), ("", layout.own_columns)):
+        roles |= {index: role for index in indexes if roles[index] == "carried"}
     for role, (english, japanese) in _ROLES.items():
-        names = [c.header or c.letter for c in columns if c.role == role and (c.header or role != "carried")]
+        named = [column for index, column in enumerate(columns) if roles[index] == role]
+        names = [column.header or column.letter for column in named if column.header or role != "carried"]
         if names:
             parts.append((f"{english} {_some(names)}", f"{japanese}は {_some(names)}"))
         elif role == "id":

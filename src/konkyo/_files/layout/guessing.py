@@ -10,9 +10,10 @@ from konkyo._files.layout.column_flags import apply_flags, find_column
 from konkyo._files.layout.columns import Layout, Row, TableSample, cell_at
 from konkyo._files.layout.header_row import find_header
 from konkyo._files.layout.headers import Kind, Meaning, fold, meaning_of, names_a_person
+from konkyo._files.layout.id_columns import id_columns
 from konkyo._files.layout.lms_exports import read_export
-from konkyo._files.layout.mark_columns import attach_marks
-from konkyo._files.layout.result_headers import attach_results
+from konkyo._files.layout.mark_columns import attach_comments, attach_marks
+from konkyo._files.layout.result_headers import attach_results, is_yes_or_no
 from konkyo._files.options import ReadOptions
 
 
@@ -30,14 +31,21 @@ def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
         questions = [question for question in questions if meanings[question.text].flagged]
     attach_results(questions, meanings)
     ids = [find_column(name, headers, "--id-column") for name in options.id_columns]
+    question_names = _question_columns(meanings, table) if len(questions) == 1 else []
+    attach_comments(questions, meanings, table, is_export=bool(export))
+    picked = next(iter(_of_kind(meanings, "picked")), None)
+    names = [find_column(name, headers, "--name-column") for name in options.name_columns]
     return Layout(
         header_row=header_row,
         headers=headers,
-        ids=ids or _id_columns(meanings, table.values),
-        question_names=_question_columns(meanings, table) if len(questions) == 1 else [],
+        ids=_class_first(ids, headers) or id_columns(meanings, table, question_names, is_export=bool(export)),
+        question_names=question_names,
         questions=questions,
         results=_of_kind(meanings, "result"),
         export=export[0] if export else "",
+        picked=picked,
+        own_columns=frozenset(_of_kind(meanings, "picked") + _of_kind(meanings, "comment")),
+        names=names or [index for index in _of_kind(meanings, "name") if table.values[index]],
     )
 
 
@@ -50,6 +58,8 @@ def _with_student_columns(meanings: list[Meaning], table: TableSample) -> list[M
     for index, (header, values) in enumerate(zip(table.headers, table.values, strict=True)):
         if fold(header) == "grade" and Meaning("class") in meanings[index + 1 : index + 2]:
             meanings[index] = Meaning("year")
+        if meanings[index].kind == "picked" and not all(map(is_yes_or_no, values)):
+            meanings[index] = Meaning("unknown")
         is_coded = bool(values) and all(re.search(r"\d", cell) for cell in values)
         is_person = names_a_person(header) and not re.search("name|名", header, re.I)
         if meanings[index].kind == "name" and is_person and is_coded and not _of_kind(meanings, "id"):
@@ -57,20 +67,9 @@ def _with_student_columns(meanings: list[Meaning], table: TableSample) -> list[M
     return meanings
 
 
-def _id_columns(meanings: Sequence[Meaning], values: Sequence[Sequence[str]]) -> list[int]:
-    def usable(kind: Kind) -> list[int]:
-        return [index for index in _of_kind(meanings, kind) if values[index]]
-
-    def most_distinct(indexes: Sequence[int]) -> list[int]:
-        return sorted(indexes, key=lambda index: (-len(values[index]), -len(set(values[index]))))[:1]
-
-    classes = usable("year")[:1] + usable("class")[:1]
-    if ids := most_distinct(usable("id")):
-        return ids
-    if classes and usable("number"):
-        # A running number may stand before the class; the number within the class comes after it.
-        return [*classes, next((index for index in usable("number") if index > classes[-1]), usable("number")[0])]
-    return most_distinct(usable("number")) or most_distinct(usable("account"))
+def _class_first(ids: Sequence[int], headers: Sequence[str]) -> list[int]:
+    """Year, class and then number, in whatever order they were named."""
+    return sorted(ids, key=lambda index: {"year": 0, "class": 1}.get(meaning_of(headers[index]).kind, 2))
 
 
 def _question_columns(meanings: Sequence[Meaning], table: TableSample) -> list[int]:

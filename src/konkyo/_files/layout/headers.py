@@ -11,13 +11,18 @@ from typing import Literal
 
 Kind = Literal[
     "id", "year", "class", "number", "account", "name", "question", "prompt", "text", "score", "grade", "total",
-    "second", "evidence", "result", "other", "unknown",
+    "second", "evidence", "comment", "picked", "result", "other", "unknown",
 ]  # fmt: skip
 
 RESULT_PREFIX = "Konkyo:"
 CARRIED_SUFFIX = " (carried)"
-_QUOTED = re.compile(r'"(.+)"_(score|second_score|evidence)', re.S)
-_QUOTED_KINDS: dict[str, Kind] = {"score": "score", "second_score": "second", "evidence": "evidence"}
+_QUOTED = re.compile(r'"(.+)"_(score|second_score|evidence|comment)', re.S)
+_QUOTED_KINDS: dict[str, Kind] = {
+    "score": "score",
+    "second_score": "second",
+    "evidence": "evidence",
+    "comment": "comment",
+}
 
 # Patterns match a whole header once it is folded: lower case, with no spaces or punctuation.
 _PERSON = "student|pupil|candidate|examinee|learner|participant|respondent|user|学生|生徒|児童|受験者|受講者|ユーザー?"
@@ -47,8 +52,10 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "class": "組|クラス名?|学級|class|homeroom|学?年(?:組|クラス)",
     "number": "(?:出席|名簿|通し)?番号|番|連番|no|number|num|#|(?:seat|attendance)(?:number|no)|(?:学?年)?組番号?",
     "account": "e?mail(?:address)?|username|login|メール(?:アドレス)?|ユーザー?名",
-    "name": f"(?:(?:{_PERSON})s?|your)?(?:full|first|last|family|given|sur)?name[0-9]?|{_PERSON}"
-    f"|(?:{_PERSON})?(?:氏名|名)|お?名前[0-9]?|姓名?|ふりがな|フリガナ",
+    "name": f"(?:(?:{_PERSON})s?|your)?(?:full|first|last|family|given|sur|display)?name[0-9]?|{_PERSON}"
+    f"|nameof(?:the)?(?:{_PERSON})|(?:first|last|sur)?(?:name)?(?:and)?(?:first|last|sur|family)?name"
+    f"|(?:(?:{_PERSON}|回答者|解答者|受験生|提出者|漢字|カナ)の?)?(?:ご?氏名|名|お?名前|お?なまえ)(?:漢字|カナ|かな|[0-9])?"
+    "|姓名?|[名苗]字|ふりがな|フリガナ",
     "question": "(?:question|item|task|problem)(?:id|no|number|name)?|qid|qno|q|promptid|essayset"
     "|(?:設問|問題|問い?|大問|小問|質問|課題)(?:番号|id|名|no)?",
     "prompt": "prompt|questiontext|問題文|設問文|質問文",
@@ -59,12 +66,13 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "grade": _GRADE,
     "total": f"(?:total|overall|sum)(?:{_SCORE})?|(?:{_SCORE})total|(?:合計|総合?)(?:{_SCORE}|点)|合計|計|得点合計",
     "evidence": _EVIDENCE,
+    "picked": "picked",
     "other": f"(?:{_NOT_A_MARK})(?:{_SCORE}|点)|(?:{_SCORE})(?:{_NOT_A_MARK})|配点|満点|{_MARKER}"
     "|(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?[0-9]*|answerkey|rubric"
     "|(?:模範解答|模範回答|解答例|正答例?|正解|採点基準)[0-9]*|(?:question|問題|質問)[0-9]+(?:text|文)"
     "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
     "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|文?字数"
-    "|section|回答者名?|(?:解答|回答)(?:日時|時間|時刻)"
+    "|section|回答者|(?:解答|回答)(?:日時|時間|時刻)"
     "|(?:start|completion|lastmodified)time|(?:開始|完了|最終変更)(?:時刻|日時)|gradepostedtime|成績の?投稿時刻",
 }
 _WHOLE = {kind: re.compile(pattern) for kind, pattern in _WHOLE_HEADERS.items()}
@@ -91,6 +99,12 @@ _QUALIFIED: tuple[tuple[Kind, str], ...] = (
 )
 _SUFFIXED = [(kind, re.compile(rf"(.+?)の?{_WORD_START}(?:{words}){_GAP}*", re.I | re.S)) for kind, words in _QUALIFIED]
 _PREFIXED = [(kind, re.compile(rf"(?:{words}){_WORD_END}(.+)", re.I | re.S)) for kind, words in _QUALIFIED]
+_COMMENT = (
+    "(?:teachers?|markers?|(?:先生|教員|採点者)(?:から)?の?)?"
+    "(?:comments?|feedback(?:comments?|tolearner)?|コメント欄?|フィードバック(?:コメント)?|講評)"
+)
+_COMMENT_AFTER = re.compile(rf"(.+?)の?{_GAP}{{0,4}}(?:comments?|feedback|コメント|フィードバック|講評)[)\]]?", re.I)
+_COMMENT_BEFORE = re.compile(rf"(?:comments?|feedback|コメント|フィードバック|講評){_GAP}{{0,4}}(.+)", re.I)
 _MEASURE = r"[0-9][0-9.,]*"
 _NOTE = re.compile(
     rf"\s*(?:[(\[【](?:/|out of|max\.?|満点|配点|各)?[\s:]*{_MEASURE}(?:\s*[-~〜]\s*{_MEASURE})?\s*"
@@ -135,7 +149,26 @@ def question_number(name: str) -> str:
 
 
 def names_a_person(header: str) -> bool:
-    return bool(re.match(f"{_PERSON}|学籍|受験|個人", fold(header)))
+    return bool(re.match(f"{_PERSON}|学籍|受験|個人|出席|名簿|roll|seat|attendance|idnumber|idナンバ", fold(header)))
+
+
+def numbers_answers(header: str) -> bool:
+    """Whether a column counts answers, by its header: 解答ID, 連番."""
+    return bool(re.fullmatch("(?:answer|response|essay|text|submission|解答|回答)id|連番|通し番号", fold(header)))
+
+
+def may_number_answers(header: str) -> bool:
+    """A bare "No." or 番号 is as often a running number as a student's."""
+    return numbers_answers(header) or (meaning_of(header).kind == "number" and not names_a_person(header))
+
+
+def comment_subject(header: str) -> str | None:
+    """The question that a column of comments for the student names, if any; None for any other column."""
+    header = tidy(header[:1000])
+    if re.fullmatch(_COMMENT, fold(header)):
+        return ""
+    match = _COMMENT_AFTER.fullmatch(header) or _COMMENT_BEFORE.fullmatch(header)
+    return match[1] if match else None
 
 
 @lru_cache(maxsize=4096)
@@ -153,7 +186,7 @@ def meaning_of(header: str) -> Meaning:
         if pattern.fullmatch(folded):
             return Meaning(kind)
     # A remark in brackets does not change a column about the student: 氏名(フルネーム), "Name (in capitals)".
-    unremarked = _POLITE.sub("", fold(re.sub(r"\([^()0-9]{4,}\)$", "", bare)))
+    unremarked = _POLITE.sub("", fold(re.sub(r"\((?:[^()0-9]{4,}|[^()\x00-\x7f]+)\)$", "", bare)))
     for kind in ("id", "year", "class", "number", "account", "name"):
         if _WHOLE[kind].fullmatch(unremarked):
             return Meaning(kind)

@@ -1,9 +1,21 @@
-"""Keeping ids unique within a question."""
+"""An answer's id: its plain spelling, and keeping it unique within a question."""
 
 from __future__ import annotations
 
+import re
+
 from konkyo._core.errors import InputError
 from konkyo._files.limits import shown
+
+_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
+_DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
+
+
+def plain_id(cell: str) -> str:
+    """Without the ="001" or '001 that keeps a spreadsheet from dropping zeros, or the .0 that a script adds."""
+    cell = cell.strip() if cell.isascii() else cell.strip().translate(_NARROW_DIGITS)
+    dressed = _DRESSED_ID.fullmatch(cell)
+    return "".join(dressed.groups("")) if dressed else cell
 
 
 class SeenIds:

@@ -9,7 +9,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION
 from konkyo._files.layout.column_flags import listed
 from konkyo._files.layout.columns import QuestionColumns, TableSample, cell_at
-from konkyo._files.layout.headers import Meaning, fold, question_number, split_question_number, tidy
+from konkyo._files.layout.headers import Meaning, comment_subject, fold, question_number, split_question_number, tidy
 from konkyo._files.scores import guess_notation, is_unmarked, parse_number
 
 _Found = list[tuple[int, Meaning, str]]
@@ -35,6 +35,33 @@ def attach_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meanin
             )
     for question in questions:
         _attach(question, found[question.text], table)
+
+
+def attach_comments(
+    questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample, *, is_export: bool
+) -> None:
+    """A comment belongs to the question that its header names, or else to the answers on its left."""
+    for index, meaning in enumerate(meanings):
+        if meaning.kind == "comment":
+            questions[0].comment = index
+            return
+    found = {
+        index: subject
+        for index, header in enumerate(table.headers)
+        if meanings[index].kind in ("other", "unknown") and not meanings[index].flagged
+        # In a form, a plain "Comments" is a question that the student answered.
+        if (subject := comment_subject(header)) or (subject is not None and not is_export)
+    }
+    are_interleaved = any(questions[0].text < index < questions[-1].text for index in found)
+    for index, subject in found.items():
+        on_left = [question for question in questions if question.text < index]
+        if subject:
+            owner = _owner(index, Meaning("total", subject), questions, meanings)
+            question = owner[0] if owner and not owner[1] else None
+        else:
+            question = on_left[-1] if are_interleaved and on_left else None if questions[1:] else questions[0]
+        if question and question.comment is None:
+            question.comment = index
 
 
 def _holds_marks(cells: Sequence[str], meaning: Meaning, header: str) -> bool:

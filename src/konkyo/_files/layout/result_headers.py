@@ -12,7 +12,7 @@ from konkyo._files.layout.headers import RESULT_PREFIX, Meaning, tidy
 _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
-    "reviewed": "確認済み", "to review": "要確認の数",
+    "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
 }  # fmt: skip
 
 
@@ -48,6 +48,14 @@ def is_left_to_a_person(decision: str) -> bool:
 def was_sorted_by_a_model(decision: str) -> bool:
     """A person who marks such a row chose it by the model's verdict, so it is no part of a random sample."""
     return _is_one_of(decision, "auto", "review", "reviewed")
+
+
+def says_picked(cell: str) -> bool:
+    return cell.strip().lower() in ("true", "yes", "1")
+
+
+def is_yes_or_no(cell: str) -> bool:
+    return says_picked(cell) or cell.strip().lower() in ("false", "no", "0")
 
 
 def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]) -> None:

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._files.layout.column_flags import find_column
 from konkyo._files.layout.columns import Layout, QuestionColumns, Row, cell_at
 from konkyo._files.layout.description import describe_layout
 from konkyo._files.layout.guessing import guess_layout
-from konkyo._files.layout.headers import CARRIED_SUFFIX, tidy
-from konkyo._files.layout.identity import SeenIds, repeated_id
+from konkyo._files.layout.headers import tidy
+from konkyo._files.layout.identity import SeenIds, plain_id, repeated_id
 from konkyo._files.layout.lms_exports import MOODLE
 from konkyo._files.layout.odd_rows import UNCALCULATED, OddRows
-from konkyo._files.layout.result_headers import is_left_to_a_person, was_sorted_by_a_model
+from konkyo._files.layout.result_headers import is_left_to_a_person, says_picked, was_sorted_by_a_model
 from konkyo._files.limits import SAMPLE_ROWS, check_answer_length, located, shown
-from konkyo._files.options import ReadOptions
+from konkyo._files.options import ReadOptions, flag_of
 from konkyo._files.quotations import read_quotations
 from konkyo._files.scores import NUMBERS, Notation, given_notation, guess_notation
 from konkyo._files.sheet import Entry, SheetStream
+from konkyo._files.students.columns import StudentHints
 from konkyo._text.words import language_of
-
-_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
-_DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
 
 
 def open_table(
@@ -41,6 +38,7 @@ def open_table(
     try:
         layout = guess_layout(sample[:SAMPLE_ROWS], options)
         reader = _RowReader(path.name, layout, sample, options, is_delimited)
+        hints = _student_hints(layout, options)
     except InputError as error:
         raise located(error, path.name) from None
     roles, roles_ja = describe_layout(layout, reader.notations.values())
@@ -52,6 +50,7 @@ def open_table(
         language=language_of(known),
         entries=lambda: reader.entries(rows()),
         layout=layout,
+        student_hints=hints,
         notations={
             ("" if layout.question_names else question.name, criterion): reader.notations[index]
             for question in layout.questions
@@ -121,9 +120,10 @@ class _RowReader:
         layout = self.layout
         if UNCALCULATED in cells:
             cells = self.odd_rows.without_uncalculated(cells)
-        identifier = "-".join(filter(None, [_plain_id(cells[index]) for index in layout.ids]))
+        identifier = "-".join(filter(None, [plain_id(cells[index]) for index in layout.ids]))
         identifier = identifier or (f"row {number}" if layout.ids else str(count))
         extra = {label: cells[index] for label, index in self.carried.items() if cells[index]}
+        is_picked = layout.picked is not None and says_picked(cells[layout.picked])
         answers = []
         for question in layout.questions:
             name, text = self._question(question, cells), cells[question.text]
@@ -153,7 +153,8 @@ class _RowReader:
                     second_scores=self._scores(question.second_scores, cells),
                     evidence=self._evidence(question, name, cells, scores) if question.evidence else {},
                     extra=extra,
-                    picked=bool(scores) and was_sorted_by_a_model(decision),
+                    picked=bool(scores) and (was_sorted_by_a_model(decision) if decision else is_picked),
+                    comment="" if question.comment is None else cells[question.comment],
                     origin=f"{self.name}, row {number}",
                 )
             )
@@ -220,13 +221,6 @@ class _RowReader:
         return evidence
 
 
-def _plain_id(cell: str) -> str:
-    """Without the ="001" or '001 that keeps a spreadsheet from dropping zeros, or the .0 that a script adds."""
-    cell = cell.strip() if cell.isascii() else cell.strip().translate(_NARROW_DIGITS)
-    dressed = _DRESSED_ID.fullmatch(cell)
-    return "".join(dressed.groups("")) if dressed else cell
-
-
 def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> dict[int, Notation]:
     """One notation for all the columns of a criterion, so that a second marker's B is worth the first's."""
     given = None if options.grades is None else given_notation(options.grades)
@@ -245,15 +239,23 @@ def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptio
     return notations | guess([index for index, notation in notations.items() if "a" in notation.points])
 
 
+def _student_hints(layout: Layout, options: ReadOptions) -> StudentHints:
+    labels = layout.carried_labels()
+
+    def named(field: str) -> list[str]:
+        return [labels[find_column(name, layout.headers, flag_of(field))] for name in getattr(options, field)]
+
+    return StudentHints(
+        id_columns=[labels[index] for index in layout.ids],
+        is_row_a_student=not layout.question_names,
+        student_columns=named("student_columns"),
+        name_columns=named("name_columns"),
+        keep_apart=options.keep_apart,
+    )
+
+
 def _carried(layout: Layout) -> dict[str, int]:
-    columns = layout.columns()
     # The parts of an id are worth keeping: a gradebook shows the class and the number apart.
     roles = ("carried", "id") if len(layout.ids) > 1 else ("carried",)
-    repeats = Counter(layout.headers)
-    return {
-        f"{column.header} ({column.letter})"
-        if column.header and repeats[column.header] > 1
-        else layout.label(at).removesuffix(CARRIED_SUFFIX): at
-        for at, column in enumerate(columns)
-        if column.role in roles
-    }
+    labels, own = layout.carried_labels(), layout.own_columns
+    return {labels[at]: at for at, column in enumerate(layout.columns()) if column.role in roles and at not in own}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from konkyo._core.records import LONE_CRITERION, Answer, neutral_level, plain_number
-from konkyo._files.layout.headers import CARRIED_SUFFIX, fold, meaning_of
+from konkyo._files.layout.headers import CARRIED_SUFFIX, comment_subject, fold, meaning_of
 from konkyo._files.quotations import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
 from konkyo._files.results.output_table import Cell
 
@@ -22,7 +23,13 @@ class CleanTable:
         self._evidence: dict[str, None] = {}
         self._extra: dict[str, None] = {}
         levels: dict[tuple[str, str], set[float]] = {}
+        self._has_picked = False
+        commented, filled, equal = 0, Counter[str](), Counter[str]()
         for answer in answers:
+            self._has_picked |= answer.picked
+            commented += bool(answer.comment)
+            filled.update(answer.extra.keys())
+            equal.update(name for name, cell in answer.extra.items() if cell == answer.comment)
             self._scores |= dict.fromkeys(answer.scores)
             self._second |= dict.fromkeys(answer.second_scores)
             self._evidence |= dict.fromkeys(answer.evidence)
@@ -30,6 +37,13 @@ class CleanTable:
             for criterion, score in answer.scores.items():
                 levels.setdefault((answer.question, criterion), set()).add(score)
         self._neutral = {key: neutral_level(sorted(seen)) for key, seen in levels.items() if len(seen) > 1}
+        plain = (name for name in filled if comment_subject(name) == "" and filled[name] == equal[name] == commented)
+        self._carried_comment = next(plain, None)
+        self._has_comment = commented > 0 and self._carried_comment is None
+
+    def _is_never_read(self, name: str) -> bool:
+        is_other_comment = comment_subject(name) == "" and name != self._carried_comment
+        return meaning_of(name).kind in _NEVER_READ and not is_other_comment
 
     def headers(self) -> list[str]:
         names = {*self._scores, *self._second, *self._evidence}
@@ -43,8 +57,9 @@ class CleanTable:
             for criterion in criteria
         ]
         # A column that was carried must not be taken for marks or answers next time.
-        carried = [name if meaning_of(name).kind in _NEVER_READ else name + CARRIED_SUFFIX for name in self._extra]
-        return ["id", "question", "text", *marks, *carried]
+        carried = [name if self._is_never_read(name) else name + CARRIED_SUFFIX for name in self._extra]
+        own = ["picked"] * self._has_picked + ['"text"_comment'] * self._has_comment
+        return ["id", "question", "text", *marks, *own, *carried]
 
     def cells(self, answer: Answer) -> list[Cell]:
         return [answer.id, answer.question, answer.text, *self._marks(answer)]
@@ -61,6 +76,10 @@ class CleanTable:
                 yield NOT_ANNOTATED if empty_means_none else ""
             else:
                 yield "" if empty_means_none else NO_EVIDENCE
+        if self._has_picked:
+            yield "TRUE" if answer.picked else ""
+        if self._has_comment:
+            yield answer.comment
         yield from (answer.extra.get(name, "") for name in self._extra)
 
 

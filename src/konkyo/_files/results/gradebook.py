@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from konkyo._core.files import refuse_overwriting
-from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
-from konkyo._files.layout.headers import meaning_of, names_a_person
+from konkyo._core.records import LONE_CRITERION, Result, plain_number
 from konkyo._files.layout.result_headers import word
 from konkyo._files.results.output_table import Cell, OutputRow
 from konkyo._files.results.result_table import result_for
@@ -16,7 +15,6 @@ from konkyo._files.results.writing import output_suffix, write_table
 from konkyo._files.sheet import Sheet
 
 GRADEBOOK_SUFFIXES = (".csv", ".xlsx")
-_ABOUT_STUDENT = ("id", "year", "class", "number", "name", "account")
 
 
 def write_gradebook(path: str | os.PathLike[str], sheet: Sheet, results: Iterable[Result]) -> None:
@@ -27,19 +25,6 @@ def write_gradebook(path: str | os.PathLike[str], sheet: Sheet, results: Iterabl
     write_table(path, _rows(sheet, iter(results)))
 
 
-def _student_keys(answers: Sequence[Answer], details: Sequence[str]) -> list[tuple[str, ...]]:
-    """The id, unless no id spans two questions: then it numbers answers, and other columns tell who wrote them."""
-    by_id: list[tuple[str, ...]] = [(answer.id,) for answer in answers]
-    if len(set(by_id)) < len(by_id):
-        return by_id
-    columns = [name for name in details if meaning_of(name).kind == "id" and names_a_person(name)] or [
-        name for name in details if meaning_of(name).kind != "id"
-    ]
-    keys = [tuple(answer.extra.get(name, "").strip() for name in columns) for answer in answers]
-    are_distinct = len({(key, answer.question) for key, answer in zip(keys, answers, strict=True)}) == len(keys)
-    return keys if are_distinct and all(map(any, keys)) and len(set(keys)) < len(keys) else by_id
-
-
 def _mark(sheet: Sheet, result: Result) -> Cell:
     if result.decision == "review":
         return word("review", sheet.stream.language)
@@ -48,28 +33,30 @@ def _mark(sheet: Sheet, result: Result) -> Cell:
     return plain_number(result.total)
 
 
-def _rows(sheet: Sheet, results: Iterator[Result]) -> Iterator[OutputRow]:
-    carried = dict.fromkeys(name for answer in sheet for name in answer.extra)
-    details = [name for name in carried if meaning_of(name).kind in _ABOUT_STUDENT]
-    questions = list(dict.fromkeys(answer.question for answer in sheet))
-    keys = _student_keys(sheet, details)
-    students: dict[tuple[str, ...], tuple[Answer, dict[str, Result]]] = {}
-    for key, answer in zip(keys, sheet, strict=True):
-        students.setdefault(key, (answer, {}))[1][answer.question] = result_for(answer, results)
+def _id_header(sheet: Sheet) -> str | None:
+    """None where the carried columns say who the student is, or the answers' ids do not."""
+    ids, joined_by = sheet.stream.student_hints.id_columns, sheet.roster.joined_by
+    return None if ids[1:] or (joined_by and not set(ids) & set(joined_by)) else next(iter(ids), "id")
 
-    id_headers = [column.header for column in sheet.columns if column.role == "id"]
-    shows_id = len(id_headers) < 2 and all(key == (answer.id,) for key, answer in zip(keys, sheet, strict=True))
-    leading = [next(iter(id_headers), "") or "id"] * shows_id + details
-    language = sheet.stream.language
+
+def _rows(sheet: Sheet, results: Iterator[Result]) -> Iterator[OutputRow]:
+    roster, language = sheet.roster, sheet.stream.language
+    in_order = [result_for(answer, results) for answer in sheet]
+    questions, id_header = roster.questions, _id_header(sheet)
+    leading = [*([id_header] if id_header else []), *roster.details]
     yield OutputRow(1, [*leading, *questions, word("total", language), word("to review", language)], is_header=True)
-    for number, (answer, marked) in enumerate(students.values(), 2):
+    for number, student in enumerate(roster.students, 2):
+        answers = [sheet[at] for at in student.answers.values()]
+        marked = {question: in_order[at] for question, at in student.answers.items()}
         waiting = [at for at, name in enumerate(questions) if name in marked and marked[name].decision == "review"]
+        marks = dict.fromkeys(student.missing, word("missing", language))
+        total: Cell = "" if waiting else plain_number(sum(result.total for result in marked.values()))
         cells: list[Cell] = [
-            *[answer.id] * shows_id,
-            *(answer.extra.get(name, "") for name in details),
-            *(_mark(sheet, marked[name]) if name in marked else "" for name in questions),
-            "" if waiting else plain_number(sum(result.total for result in marked.values())),
+            *([answers[0].id] if id_header else []),
+            *(next(filter(None, (answer.extra.get(name) for answer in answers)), "") for name in roster.details),
+            *(_mark(sheet, marked[name]) if name in marked else marks.get(name, "") for name in questions),
+            word("unclear", language) if student.in_doubt else total,
             len(waiting),
         ]
-        shaded = [len(leading) + at for at in (*waiting, len(questions))] if waiting else []
+        shaded = [len(leading) + at for at in (*waiting, len(questions))] if waiting or student.in_doubt else []
         yield OutputRow(number, cells, for_review=frozenset(shaded))
