@@ -18,6 +18,7 @@ from contextlib import closing
 from pathlib import Path
 
 from konkyo import Answer, read_sheet
+from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.exam import Exam
 from konkyo._app.exams.library import Library
 from konkyo._app.exams.marking import Seen, save_marks
@@ -60,8 +61,8 @@ def simulate(answers: Sequence[Answer], rubric: QuestionRubric, order: str, seed
         start_marking(exam)
         counts = Counter(answers=len(answers), person=mark_until_done(exam, truth, order))
         with exam.reading() as db:
-            for card in db.all(f"{CARDS_WITH_RESULTS} WHERE NOT done"):
-                given = {name: mark.score for name, mark in result_of(card, rubric).criteria.items()}
+            for card in db.all(f"{CARDS_WITH_RESULTS} WHERE NOT cards.done"):
+                given = {name: mark.score for name, mark in result_of(card, criteria_of(db, "q1")).criteria.items()}
                 for (student,) in db.all("SELECT id FROM answers WHERE card = ?", card["id"]):
                     counts["automatic"] += 1
                     counts["wrong"] += given != apply_rules(rubric, card["text"], truth[student].scores).scores

@@ -101,6 +101,13 @@ class Marker:
             assert self.mark(found["answer"]).status_code == 201
             after_each()
 
+    def group(self, answers, scores=truth, marker="one"):
+        marked = [{"answer": own["id"], "version": own["version"], "scores": scores(own["text"])} for own in answers]
+        return self.call("POST", "groups", json={"marker": marker, "answers": marked})
+
+    def signed(self, path, **more):
+        return self.call("POST", path, json={"marker": "head", **more})
+
     def export(self, name):
         reply = self.call("GET", f"exports/{name}")
         assert reply.status_code == 200, reply.text

@@ -68,7 +68,7 @@ def test_an_older_database_is_upgraded_and_a_newer_one_is_left_alone(marker, lib
     marker.mark(marker.next())
     library.close()
     with monkeypatch.context() as later:
-        later.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, "ALTER TABLE exam ADD COLUMN term TEXT;"))
+        later.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, ("ALTER TABLE exam ADD COLUMN term TEXT;",)))
         assert marker.progress()["marked"] == 1
         library.close()
     assert "Upgrade Konkyo" in marker.call("GET", "").json()["error"]["message"]

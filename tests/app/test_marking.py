@@ -118,7 +118,7 @@ def test_undo_goes_back_one_save_at_a_time(marker):
     assert scores(marker.ok("DELETE", f"marks/{second}")) == {"A": 0, "B": 0}
     assert scores(marker.ok("DELETE", f"marks/{first}")) == {}
     assert marker.next()["id"] == answer["id"]
-    assert {row["status"] for row in marker.table("history.csv")} == {"replaced"}
+    assert {row["status"] for row in marker.table("history.csv")} == {"replaced", "removed"}
 
 
 def test_two_markers_get_different_answers_and_a_clash_is_refused(marker):

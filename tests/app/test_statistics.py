@@ -134,7 +134,8 @@ def test_the_audit_is_blind_and_its_bound_belongs_to_one_model(reviewed, train):
     assert audit["bound"] == pytest.approx(0.2161, abs=1e-4)  # Clopper-Pearson, 1 in 20.
     assert "at most 21.7 % of those marks" in reviewed.export("marks.html").decode()
     reviewed.mark(reviewed.ok("GET", f"answers/{first['id']}"))
-    assert reviewed.progress()["audit"] == audit
+    # A correction made after the result is out is not blind, so the errors stand.
+    assert [reviewed.progress()["audit"][key] for key in ("errors", "bound")] == [1, audit["bound"]]
 
     withdrawn = reviewed.ok("DELETE", "questions/1/model")
     assert (withdrawn["audit"], withdrawn["automatic"], withdrawn["marked"]) == (None, 0, before["marked"] + 20)

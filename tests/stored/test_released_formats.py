@@ -3,6 +3,7 @@
 The answers are synthetic and model-labelled, and the encoder is a tiny BERT with random weights.
 """
 
+import csv
 import json
 import tarfile
 from pathlib import Path
@@ -54,4 +55,6 @@ def test_an_exam_keeps_its_marks_and_their_history(stored):
     with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
         marker = Marker(client, *library.ids())
         assert records(marker.export("marks.jsonl")) == records((stored / "exam-marks.jsonl").read_bytes())
-        assert marker.export("history.csv") == (stored / "exam-history.csv").read_bytes()
+        expected = list(csv.DictReader((stored / "exam-history.csv").read_text(encoding="utf-8-sig").splitlines()))
+        # A history may gain columns.
+        assert [{name: row[name] for name in expected[0]} for row in marker.table("history.csv")] == expected

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import math
 import random
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
+from konkyo._app.exams import ledger
+from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.errors import ConflictError
-from konkyo._app.exams.exam import Exam, Transaction, now, to_json
-from konkyo._app.exams.models import forget_model
+from konkyo._app.exams.exam import Exam, Transaction, now
+from konkyo._app.exams.models import anything_left
 from konkyo._app.exams.views import Audit
 from konkyo.decide._routing import error_upper_bound
 from konkyo.decide._rules import apply_rules
@@ -20,62 +22,116 @@ USUAL_SIZE = 59
 """With no error among them, the bound is 5 %."""
 
 
-def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE) -> None:
-    """Fix the model, the automatic set and the size of the sample, before any of it is looked at."""
+def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "") -> None:
+    """Fix the automatic marks and the size of the sample, before any of it is looked at."""
     with exam.writing() as db:
-        question = db.question(number)
-        cards = db.all("SELECT id, copies, automatic FROM cards WHERE question = ? AND done = 0 ORDER BY id", number)
-        if question["audit"] or not cards or not all(card["automatic"] for card in cards):
+        ledger.require_open(question := db.question(number))
+        appealed = {card["id"]: card["students"] for card in ledger.appealed_counts(db, number)}
+        cards = {card["id"]: card for card in db.cards("question = ? AND cards.done = 0 ORDER BY cards.id", number)}
+        counts = {key: card["copies"] - appealed.get(key, 0) for key, card in cards.items()}
+        # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
+        students = list(Counter(counts).elements())
+        if question["audit"] or not students or anything_left(db, number):
             raise ConflictError(
                 "not_ready",
                 "An audit needs automatic marks that have had none yet, and no answer left for a person.",
                 "抜き取り検査は、人の採点がすべて終わり、未検査の自動採点があるときに始められます。",
             )
-        # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
-        students = [card["id"] for card in cards for _ in range(card["copies"])]
-        (model,) = db.one("SELECT model FROM runs WHERE id = ?", question["run"])
+        model = ", ".join(models_of(db, number))
         audit = db.insert("audits", question=number, model=model, population=len(students), at=now())
         rng = random.Random(f"{db.settings['seed']} audit {audit}")
         for card, draws in Counter(rng.sample(students, min(size, len(students)))).items():
-            (result,) = db.one("SELECT result FROM predictions WHERE run = ? AND card = ?", question["run"], card)
-            scores = {name: mark["score"] for name, mark in json.loads(result)["criteria"].items()}
-            db.insert("audited", audit=audit, card=card, draws=draws, scores=to_json(scores))
-        db.update("questions", number, audit=audit, epoch=question["epoch"] + 1)
+            db.insert("audited", audit=audit, card=card, draws=draws, scores=_given_scores(db, cards[card]))
+        db.run("UPDATE cards SET in_audit = 0 WHERE question = ?", (number,))
+        db.run_many("UPDATE cards SET in_audit = ? WHERE id = ?", [(count, card) for card, count in counts.items()])
+        db.update("questions", number, audit=audit, offer=None, asked=False, epoch=question["epoch"] + 1)
+        ledger.begin(db, "audit", question["name"], marker)
 
 
-def learn_afresh(exam: Exam, number: int) -> None:
-    """Give up the model and its audit. The audited marks stay, and teach the next model."""
-    with exam.writing() as db:
-        forget_model(db, db.question(number)["id"])
+def models_of(db: Transaction, question: int) -> list[str]:
+    """Those whose automatic marks count now, the earliest first."""
+    query = (
+        "SELECT model FROM cards JOIN entries ON entries.id = entry JOIN given ON given.id = given"
+        " WHERE question = ? AND cards.done = 0 GROUP BY model ORDER BY min(given.id)"
+    )
+    return [model for (model,) in db.all(query, question)]
+
+
+def is_unfinished(db: Transaction, question: Any) -> bool:
+    return db.one("SELECT 1 FROM audited WHERE audit = ? AND wrong IS NULL", question["audit"]) is not None
+
+
+def _is_drawn(db: Transaction, question: Any, card: int) -> bool:
+    return db.one("SELECT 1 FROM audited WHERE audit = ? AND card = ?", question["audit"], card) is not None
 
 
 def is_being_audited(db: Transaction, question: Any, card: int) -> bool:
-    """Once an audit's result has been shown it stands: a mark that is corrected then is no longer blind."""
-    unfinished = db.one("SELECT 1 FROM audited WHERE audit = ? AND wrong IS NULL", question["audit"])
-    return bool(unfinished and db.one("SELECT 1 FROM audited WHERE audit = ? AND card = ?", question["audit"], card))
+    return _is_drawn(db, question, card) and is_unfinished(db, question)
 
 
-def record_check(db: Transaction, question: Any, card: Any, scores: Mapping[str, float] | None) -> None:
-    """Compare a person's scores, or with None take the comparison back."""
-    audit, wrong = question["audit"], None
-    if scores is not None:
-        automatic = json.loads(db.one("SELECT scores FROM audited WHERE audit = ? AND card = ?", audit, card["id"])[0])
-        wanted = apply_rules(db.rubric_of(question["id"]), card["text"], scores).scores
-        wrong = round(sum(abs(automatic[name] - wanted[name]) for name in wanted), 9) > db.budget.tolerance
-    db.run("UPDATE audited SET wrong = ? WHERE audit = ? AND card = ?", (wrong, audit, card["id"]))
+def _given_scores(db: Transaction, card: Any) -> str:
+    return str(db.one("SELECT scores FROM given WHERE id = ?", card["given"])[0])
 
 
-def audit_of(db: Transaction, question: Any) -> Audit | None:
-    """The errors stay hidden until the end, so that nobody can stop at a good moment."""
-    if (audit := db.one("SELECT * FROM audits WHERE id = ?", question["audit"])) is None:
-        return None
+def _is_wrong(given: str, card: Any, criteria: Criteria, tolerance: float) -> bool:
+    """Whether an automatic mark differs from the one that a person has since given the card."""
+    automatic = criteria.named(json.loads(given))
+    scores = ledger.scores_of(criteria.named(json.loads(card["marks"])))
+    wanted = apply_rules(criteria.rubric, card["text"], scores).scores
+    return bool(round(sum(abs(automatic[name] - wanted[name]) for name in wanted), 9) > tolerance)
+
+
+def record_check(db: Transaction, question: Any, number: int) -> None:
+    """Follow a change to a card. Once the result is out, a correction is no longer blind, and only undoing counts."""
+    if not _is_drawn(db, question, number):
+        return
+    card, audit = db.card(number), question["audit"]
+    if not is_unfinished(db, question):
+        if card["done"]:
+            return
+        db.run("UPDATE audits SET redone = redone + 1 WHERE id = ?", (audit,))
+    criteria, tolerance = criteria_of(db, question["name"]), db.budget_of(question).tolerance
+    (given,) = db.one("SELECT scores FROM audited WHERE audit = ? AND card = ?", audit, number)
+    wrong = _is_wrong(given, card, criteria, tolerance) if card["done"] else None
+    db.run("UPDATE audited SET wrong = ? WHERE audit = ? AND card = ?", (wrong, audit, number))
+
+
+def _still_wrong(db: Transaction, question: Any, most_wrong: float) -> tuple[int, int]:
+    """How many of the population's marks still stand, and at most how many of those are wrong."""
+    number = question["id"]
+    criteria, tolerance = criteria_of(db, question["name"]), db.budget_of(question).tolerance
+    replaced = db.cards("cards.id IN (SELECT id FROM cards WHERE question = ? AND done AND in_audit)", number)
+    corrected = sum(
+        card["in_audit"] for card in replaced if _is_wrong(_given_scores(db, card), card, criteria, tolerance)
+    )
+    automatic = "SELECT total(copies) FROM cards WHERE question = ? AND done = 0 AND automatic = 1"
+    standing = int(db.one(automatic, number)[0])
+    standing -= sum(own["students"] for own in ledger.appealed_counts(db, number) if own["automatic"] > own["done"])
+    return standing, min(standing, max(0, math.floor(most_wrong + 1e-9) - corrected))
+
+
+def _audit(db: Transaction, question: Any, audit: Any) -> Audit:
     size, checked, errors = db.one(
         "SELECT sum(draws), sum(draws * (wrong IS NOT NULL)), sum(draws * wrong) FROM audited WHERE audit = ?",
         audit["id"],
     )
-    bound = None
-    if checked == size:
-        bound = errors / size if size == audit["population"] else float(error_upper_bound(errors, size, CONFIDENCE))
     (earlier,) = db.one("SELECT count(*) FROM audits WHERE question = ? AND id < ?", question["id"], audit["id"])
-    errors = None if bound is None else errors
-    return Audit(audit["model"], audit["at"], audit["population"], size, checked, errors, bound, earlier)
+    found = audit["model"], audit["at"], audit["population"], size, checked
+    if checked < size:
+        return Audit(*found, None, None, earlier, redone=audit["redone"])
+    bound = errors / size if size == audit["population"] else float(error_upper_bound(errors, size, CONFIDENCE))
+    standing = wrong = None
+    if audit["id"] == question["audit"]:
+        standing, wrong = _still_wrong(db, question, bound * audit["population"])
+    return Audit(*found, errors, bound, earlier, standing, wrong, audit["redone"])
+
+
+def audit_of(db: Transaction, question: Any) -> Audit | None:
+    """The errors stay hidden until the end, so that nobody can stop at a good moment."""
+    audit = db.one("SELECT * FROM audits WHERE id = ?", question["audit"])
+    return None if audit is None else _audit(db, question, audit)
+
+
+def audits_set_aside(db: Transaction, question: Any) -> list[Audit]:
+    query = "SELECT * FROM audits WHERE question = ? AND id IS NOT ? ORDER BY id"
+    return [_audit(db, question, audit) for audit in db.all(query, question["id"], question["audit"])]

@@ -21,3 +21,7 @@ class ConflictError(InputError):
     def __init__(self, code: str, message: str, message_ja: str) -> None:
         super().__init__(message, message_ja)
         self.code = code
+
+
+def not_started() -> ConflictError:
+    return ConflictError("not_ready", "Marking has not started yet.", "採点はまだ始まっていません。")

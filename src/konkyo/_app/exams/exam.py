@@ -20,6 +20,9 @@ from konkyo._files import ReadOptions, Sheet, load_sheet
 from konkyo._files.rubrics import rubric_from_dict
 
 DATABASE = "exam.sqlite"
+CARD_COLUMNS = "cards.*, text, second, marks, aside, given"
+CARD_TABLES = "cards JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = cards.entry"
+"""Each card with its text and its latest entry in the ledger."""
 _SECONDS_TO_WAIT = 60
 
 
@@ -77,13 +80,24 @@ class Transaction:
             raise NotFoundError("question", "設問")
         return row
 
+    def questions(self) -> list[Any]:
+        return self.all("SELECT * FROM questions ORDER BY id")
+
     def rubric_of(self, question: int) -> QuestionRubric:
         return self.rubric.questions[self.question(question)["name"]]
 
+    def budget_of(self, question: Any) -> Budget:
+        """A finalised question keeps the budget that it was marked under."""
+        final = self.one("SELECT detail FROM actions WHERE id = ?", question["finalised"])
+        return Budget(**json.loads(final[0])["budget"]) if final else self.budget
+
     def card(self, number: int) -> Any:
-        if (row := self.one("SELECT * FROM cards JOIN contents ON card = id WHERE id = ?", number)) is None:
+        if (row := self.one(f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES} WHERE cards.id = ?", number)) is None:
             raise NotFoundError("answer", "答案")
         return row
+
+    def cards(self, where: str, *values: object) -> list[Any]:
+        return self.all(f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES} WHERE {where}", *values)
 
 
 class Exam:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Literal
 
-from konkyo._app.exams.errors import ConflictError
+from konkyo._app.exams.automatic import showing
+from konkyo._app.exams.criteria import criteria_of
+from konkyo._app.exams.errors import ConflictError, not_started
 from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.history import history_rows
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.students import COPIES
 from konkyo._app.exams.training import answer_of
-from konkyo._core.records import Reason, Result, plain_number
+from konkyo._core.records import Reason, Result
 from konkyo._files import Sheet, write_gradebook, write_results
 from konkyo._files.formats.delimited import write_delimited
 from konkyo._files.rubrics import rubric_to_yaml
@@ -36,20 +40,26 @@ ExportName = Literal[
     "history.csv",
     "rubric.yaml",
 ]
-_HISTORY_HEADERS = ("id", "question", "criterion", "score", "status", "by", "how", "at")
 
 
 def _results(db: Transaction, sheet: Sheet) -> list[Result]:
-    rubrics = {number: db.rubric_of(number) for (number,) in db.all("SELECT id FROM questions")}
-    by_card = {card["id"]: result_of(card, rubrics[card["question"]]) for card in db.run(CARDS_WITH_RESULTS)}
-    stored = db.all("SELECT card, id FROM answers ORDER BY position")
+    criteria = {question["id"]: criteria_of(db, question["name"]) for question in db.questions()}
+    cards = {card["id"]: card for card in db.run(CARDS_WITH_RESULTS)}
+    stored = db.all(f"{COPIES} ORDER BY position")
+    found = {
+        (card, own): result_of(cards[card], criteria[cards[card]["question"]], own)
+        for card, own in {(row["card"], row["own"]) for row in stored}
+    }
     if [row["id"] for row in stored] != [answer.id for answer in sheet]:
         raise ConflictError(
             "sheet_changed",
             f"{sheet.path} no longer holds the answers that were marked. Put the original back, or export history.csv.",
             f"{sheet.path} が採点時から変わっています。元のファイルに戻すか、history.csv を書き出してください。",
         )
-    return [replace(by_card[row["card"]], id=a.id, question=a.question) for row, a in zip(stored, sheet, strict=True)]
+    return [
+        replace(found[row["card"], row["own"]], id=a.id, question=a.question)
+        for row, a in zip(stored, sheet, strict=True)
+    ]
 
 
 def audit_notes(db: Transaction) -> Iterator[Reason]:
@@ -75,41 +85,18 @@ def audit_notes(db: Transaction) -> Iterator[Reason]:
             )
 
 
-def _history(db: Transaction) -> Iterator[Sequence[str | float]]:
-    """A row for every final mark, and for every mark of a person's that was later undone, changed or reopened."""
-    earlier: dict[int, list[tuple[str, Any]]] = {}
-    for card, before, after in db.run("SELECT card, marks_before, marks_after FROM changes ORDER BY rowid"):
-        kept = json.loads(after)
-        earlier.setdefault(card, []).extend(item for item in json.loads(before).items() if kept.get(item[0]) != item[1])
-    questions = {
-        row["id"]: row
-        for row in db.all("SELECT questions.id, name, model, at FROM questions LEFT JOIN runs ON runs.id = run")
-    }
-    cards = {card["id"]: card for card in db.run(CARDS_WITH_RESULTS)}
-    yield _HISTORY_HEADERS
-    for answer in db.all("SELECT * FROM answers ORDER BY position"):
-        card = cards[answer["card"]]
-        question, marks = questions[card["question"]], json.loads(card["marks"])
-        if card["automatic"] and not card["done"]:
-            by_model = {"marker": question["model"], "how": "auto", "at": question["at"]}
-            marks = {name: mark | by_model for name, mark in json.loads(card["result"])["criteria"].items()} | marks
-        for status, own in (("replaced", earlier.get(card["id"], [])), ("current", marks.items())):
-            for name, mark in own:
-                how = "identical" if answer["is_copy"] and mark["how"] != "auto" else mark["how"]
-                score = plain_number(mark["score"])
-                yield (answer["id"], question["name"], name, score, status, mark["marker"], how, mark["at"])
-
-
 def _write_report(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:
     """On the random sample alone: the answers that were picked for being hard say nothing of the rest."""
     from konkyo._reports.signoff import write_report
 
     models: dict[str, QuestionModel] = {}
     answers = []
-    for name, run, calibrating in db.all("SELECT name, run, calibrating FROM questions JOIN runs ON runs.id = run"):
+    for name, run, calibrating in db.all(
+        "SELECT name, run, calibrating FROM questions JOIN runs ON runs.id = coalesce(decider, run)"
+    ):
         if cards := [card for card in map(db.card, json.loads(calibrating)) if card["done"]]:
             models |= read_folder(exam.model_folder(run), Settings())[0]
-            answers += [answer_of(card, name) for card in cards]
+            answers += [answer_of(card, name, criteria_of(db, name)) for card in cards]
     if not models:
         raise ConflictError(
             "not_ready",
@@ -123,9 +110,9 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
     if path.name == "rubric.yaml":
         path.write_text(rubric_to_yaml(db.rubric), encoding="utf-8")
     elif not db.settings["started"]:
-        raise ConflictError("not_ready", "Marking has not started yet.", "採点はまだ始まっていません。")
+        raise not_started()
     elif path.name == "history.csv":
-        write_delimited(path, _history(db))
+        write_delimited(path, history_rows(db))
     elif path.name == "report.html":
         _write_report(path, exam, db, language)
     else:
@@ -144,7 +131,10 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
 
 def export(exam: Exam, name: ExportName, language: str | None = None) -> bytes:
     """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
-    with exam.reading() as db, TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch:
+    with (
+        showing(exam, "?", name != "rubric.yaml") as db,
+        TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch,
+    ):
         path = Path(scratch, name)
         _write(path, exam, db, language)
         return path.read_bytes()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import secrets
 import shutil
@@ -33,6 +34,17 @@ def safe_file_name(name: str) -> str:
     return _UNSAFE_IN_NAMES.sub("_", re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:].strip(". ") or "sheet"
 
 
+def _opened(folder: Path) -> Exam:
+    exam = Exam(folder)
+    with exam.reading() as db:
+        is_outdated = not db.settings["started"] and "marked_on" not in json.loads(db.settings["preview"])
+    if is_outdated:
+        # An older reader made the preview, and it must show what marking would start with.
+        with exam.writing() as db:
+            read_again(exam, db)
+    return exam
+
+
 class Library:
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
         """`budget` is the one that new exams start with. The folder is made when the first exam is."""
@@ -55,7 +67,7 @@ class Library:
             folder = self._folder_of(identifier)
             if identifier not in self._open:
                 try:
-                    self._open[identifier] = Exam(folder)
+                    self._open[identifier] = _opened(folder)
                 except sqlite3.DatabaseError as error:
                     raise InputError(
                         f"{folder / DATABASE} is damaged ({error}). Restore its folder from a backup.",

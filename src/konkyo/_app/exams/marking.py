@@ -1,4 +1,4 @@
-"""A person's marks: saving them, and taking them back."""
+"""A person's marks on cards. Each save is one action, which is stored whole or not at all."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import is_being_audited, record_check
-from konkyo._app.exams.errors import ConflictError, NotFoundError
+from konkyo._app.exams.criteria import Criteria, criteria_of
+from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
+from konkyo._app.exams.ledger import Marks
 from konkyo._app.exams.views import How, PersonMark
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Span
@@ -17,8 +20,7 @@ from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import check_answer
 from konkyo._text.words import join_spans
 
-Marks = dict[str, Any]
-"""By criterion, the fields of a `PersonMark`."""
+Evidence = Mapping[str, list[Span]]
 
 
 class Seen(NamedTuple):
@@ -28,51 +30,41 @@ class Seen(NamedTuple):
     version: int
 
 
-def scores_of(marks: Marks) -> dict[str, float]:
-    return {name: mark["score"] for name, mark in marks.items()}
+class Marked(NamedTuple):
+    """One card of a group, with its own scores."""
+
+    seen: Seen
+    scores: Mapping[str, float]
+    evidence: Evidence
 
 
-def write_marks(
-    db: Transaction, action: int, card: Any, marks: Marks, leader: int | None, version: int | None = None
-) -> None:
-    """The one place where a card's marks change. What was there before stays in the history."""
+def change_card(db: Transaction, action: int, card: Any, **changes: Any) -> None:
+    """Enter a person's change, and let the audit and the training know of it."""
     question = db.question(card["question"])
-    done = marks.keys() >= db.rubric.questions[question["name"]].criteria.keys()
-    db.insert(
-        "changes",
-        action=action,
-        card=card["id"],
-        marks_before=card["marks"],
-        marks_after=to_json(marks),
-        version_before=card["version"],
-        leader_before=card["leader"],
-    )
-    db.update("contents", card["id"], marks=to_json(marks))
-    db.update("cards", card["id"], done=done, leader=leader, version=action if version is None else version)
-    if is_being_audited(db, question, card["id"]):
-        record_check(db, question, card, scores_of(marks) if done else None)
-    else:
-        # Should the mark be undone, the answer goes back to a person.
-        db.update("cards", card["id"], automatic=False)
-    sample_saves = question["sample_saves"] + bool(card["sampled"])
+    ledger.enter(db, action, card, **changes)
+    record_check(db, question, card["id"])
+    is_rescored = ledger.scores_of(json.loads(card["marks"])) != ledger.scores_of(json.loads(changes["marks"]))
+    sample_saves = question["sample_saves"] + bool(card["sampled"] and is_rescored)
     db.update("questions", question["id"], saves=question["saves"] + 1, sample_saves=sample_saves)
 
 
-def _unchanged_card(db: Transaction, seen: Seen) -> Any:
-    card = db.card(seen.id)
-    if card["version"] != seen.version:
-        markers = ", ".join(dict.fromkeys(mark["marker"] for mark in json.loads(card["marks"]).values()))
+def unchanged_cards(db: Transaction, seen: Sequence[Seen]) -> list[Any]:
+    cards = [db.card(own.id) for own in seen]
+    if changed := [card for card, own in zip(cards, seen, strict=True) if card["version"] != own.version]:
+        numbers = ", ".join(str(card["id"]) for card in changed[:20])
+        markers = ", ".join(dict.fromkeys(filter(None, (ledger.markers_of(card["marks"]) for card in changed))))
+        subject, pronoun = (f"Answers {numbers} have", "them") if changed[1:] else (f"Answer {numbers} has", "it")
         raise ConflictError(
             "conflict",
-            f"Answer {seen.id} has been changed{f' by {markers}' * bool(markers)} since you saw it, "
-            "so nothing was saved. Look at it again.",
-            f"答案 {seen.id} は、表示した後に{f' {markers} さんによって' * bool(markers)}変更されました。"
+            f"{subject} been changed{f' by {markers}' * bool(markers)} since you saw {pronoun}, "
+            f"so nothing was saved. Look at {pronoun} again.",
+            f"答案 {numbers} は、表示した後に{f' {markers} さんによって' * bool(markers)}変更されました。"
             "今回の操作は保存していません。もう一度確認してください。",
         )
-    return card
+    return cards
 
 
-def _check(card: Any, rubric: QuestionRubric, scores: Mapping[str, float], evidence: Mapping[str, list[Span]]) -> None:
+def _check(card: Any, rubric: QuestionRubric, scores: Mapping[str, float], evidence: Evidence) -> None:
     if scores.keys() != rubric.criteria.keys() or not evidence.keys() <= scores.keys():
         names = ", ".join(rubric.criteria)
         raise InputError(
@@ -85,12 +77,47 @@ def _check(card: Any, rubric: QuestionRubric, scores: Mapping[str, float], evide
     check_answer(Answer(text=card["text"], scores=scores, evidence=spans, origin=f"answer {card['id']}"), rubric)
 
 
+def new_marks(
+    card: Any, criteria: Criteria, earlier: str, scores: Mapping[str, float], evidence: Evidence, marker: str, how: How
+) -> Marks:
+    """By key. A criterion that is the same as in `earlier` stays the mark of whoever gave it."""
+    _check(card, criteria.rubric, scores, evidence)
+    spans = {name: list(join_spans(card["text"], (s for s in own if s[0] < s[1]))) for name, own in evidence.items()}
+    before, marks, at = criteria.named(json.loads(earlier)), {}, now()
+    for name, score in scores.items():
+        mark = json.loads(to_json(asdict(PersonMark(score, spans.get(name), marker, how, at))))
+        kept = name in before and all(before[name][key] == mark[key] for key in ("score", "evidence"))
+        marks[name] = before[name] if kept else mark
+    return criteria.keyed(marks)
+
+
 def _quoted_in(other: str, text: str, spans: Sequence[Span] | None) -> list[Span] | None:
     """The same words in a similar answer; None unless all of them are there."""
     found = [(other.find(text[start:end]), end - start) for start, end in spans or ()]
     if spans is None or any(start < 0 for start, _ in found):
         return None
-    return list(join_spans(other, ((start, start + length) for start, length in found)))
+    return [(start, start + length) for start, length in found]
+
+
+def _to_mark(db: Transaction, seen: Sequence[Seen], rubric_version: int | None) -> tuple[Any, list[Any]]:
+    """The question and the cards, if the page that showed them is still up to date."""
+    question = db.question(db.card(seen[0].id)["question"])
+    ledger.require_open(question)
+    ledger.require_rubric(db, question["name"], rubric_version)
+    cards = unchanged_cards(db, seen)
+    if len({card["id"] for card in cards}) < len(cards) or any(card["question"] != question["id"] for card in cards):
+        raise InputError(
+            "Answers that are saved together must answer one question, and each be given once.",
+            "まとめて保存できるのは、同じ設問の答案だけです。同じ答案を 2 回含めることもできません。",
+        )
+    return question, cards
+
+
+def _mark_it_alone(card: Any) -> InputError:
+    return InputError(
+        f"answer {card['id']} is marked or is being audited. Mark it alone.",
+        f"答案 {card['id']} は採点済みか、検査中です。まとめずに採点してください。",
+    )
 
 
 def save_marks(
@@ -98,56 +125,43 @@ def save_marks(
     seen: Seen,
     marker: str,
     scores: Mapping[str, float],
-    evidence: Mapping[str, list[Span]] | None = None,
+    evidence: Evidence | None = None,
     together: Sequence[Seen] = (),
+    *,
+    reason: str = "",
+    rubric_version: int | None = None,
 ) -> int:
-    """Mark a card, and give the same scores to those in `together`. Returns the action, for `undo`."""
-    evidence = evidence or {}
+    """Mark a card, and give the same scores to the unmarked ones in `together`. Returns the action."""
     with exam.writing() as db:
-        card, at = _unchanged_card(db, seen), now()
-        question, text = db.question(card["question"]), card["text"]
-        _check(card, db.rubric_of(question["id"]), scores, evidence)
+        question, (card, *others) = _to_mark(db, [seen, *together], rubric_version)
+        criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
         how: How = "audit" if is_being_audited(db, question, seen.id) else "sample" if card["sampled"] else "review"
-        spans = {name: list(join_spans(text, (s for s in own if s[0] < s[1]))) for name, own in evidence.items()}
-        action, earlier, marks = db.insert("actions", kind="mark", at=at), json.loads(card["marks"]), {}
-        for name, score in scores.items():
-            mark = json.loads(to_json(asdict(PersonMark(score, spans.get(name), marker, how, at))))
-            kept = name in earlier and all(earlier[name][key] == mark[key] for key in ("score", "evidence"))
-            marks[name] = earlier[name] if kept else mark
-        write_marks(db, action, card, marks, card["leader"])
-        for other in (_unchanged_card(db, own) for own in together):
-            if other["question"] != question["id"] or other["done"] or is_being_audited(db, question, other["id"]):
-                raise InputError(
-                    f"answer {other['id']} is marked, is being audited or answers another question. Mark it alone.",
-                    f"答案 {other['id']} は採点済みか、検査中か、別の設問の答案です。まとめずに採点してください。",
-                )
-            shared = {
-                name: asdict(PersonMark(score, _quoted_in(other["text"], text, spans.get(name)), marker, "group", at))
-                for name, score in scores.items()
+        marks = new_marks(card, criteria, card["marks"], scores, evidence or {}, marker, how)
+        change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
+        for other in others:
+            if other["done"] or is_being_audited(db, question, other["id"]):
+                raise _mark_it_alone(other)
+            quoted = {
+                n: _quoted_in(other["text"], card["text"], m["evidence"]) for n, m in criteria.named(marks).items()
             }
-            write_marks(db, action, other, shared | json.loads(other["marks"]), card["leader"] or seen.id)
+            found = {name: spans for name, spans in quoted.items() if spans is not None}
+            shared = new_marks(other, criteria, "{}", scores, found, marker, "group") | json.loads(other["marks"])
+            state = ledger.by_a_person(action, criteria, shared)
+            change_card(db, action, other, **state, leader=card["leader"] or seen.id)
         return action
 
 
-def undo(exam: Exam, action: int) -> int:
-    """Put back what a save replaced, unless somebody has built on it since. Returns the card that was shown."""
+def save_group(
+    exam: Exam, group: Sequence[Marked], marker: str, *, reason: str = "", rubric_version: int | None = None
+) -> int:
+    """Give each of one question's cards its own marks, whether or not it has some. Returns the action."""
     with exam.writing() as db:
-        changes = db.all(
-            "SELECT changes.* FROM changes JOIN actions ON id = action WHERE id = ? AND kind = 'mark'"
-            " ORDER BY changes.rowid",
-            action,
-        )
-        if not changes:
-            raise NotFoundError("mark", "採点")
-        if db.one("SELECT 1 FROM actions WHERE id > ? AND kind = 'rubric'", action):
-            raise ConflictError(
-                "conflict",
-                "The criteria have changed since, so this cannot be undone. Open the answer and mark it again.",
-                "その後に採点基準が変わったため、取り消せません。答案を開いて採点し直してください。",
-            )
-        undoing = db.insert("actions", kind="undo", at=now())
-        for change in changes:
-            card = _unchanged_card(db, Seen(change["card"], action))
-            before = json.loads(change["marks_before"])
-            write_marks(db, undoing, card, before, change["leader_before"], change["version_before"])
-        return int(changes[0]["card"])
+        question, cards = _to_mark(db, [own.seen for own in group], rubric_version)
+        criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
+        for card, own in zip(cards, group, strict=True):
+            # Among its like, with their scores beside it, a card is not marked blind.
+            if is_being_audited(db, question, card["id"]):
+                raise _mark_it_alone(card)
+            marks = new_marks(card, criteria, card["marks"], own.scores, own.evidence, marker, "group")
+            change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
+        return action

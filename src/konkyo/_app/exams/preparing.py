@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
+from konkyo._app.exams import ledger
+from konkyo._app.exams.criteria import under_present_names
 from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.models import forget_model
@@ -15,7 +19,7 @@ from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.views import ExamView, Preview
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import LONE_CRITERION, Reason
+from konkyo._core.records import LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files import Column, ReadOptions, Sheet
 from konkyo._files.formats.delimited import open_delimited
@@ -42,6 +46,9 @@ def _preview(sheet: Sheet) -> Preview:
         answers=len(sheet),
         marked=sum(bool(answer.scores) for answer in sheet),
         questions=list(dict.fromkeys(answer.question for answer in sheet)),
+        marked_on={
+            name: dict(Counter(key for a in own for key in a.scores)) for name, own in by_question(sheet).items()
+        },
     )
 
 
@@ -60,7 +67,7 @@ def _bare_preview(path: Path, options: ReadOptions, error: InputError) -> Previe
     return Preview(problem=problem, columns=columns, rows=rows)
 
 
-def fitted_rubric(given: Rubric, sheet: Sheet) -> Rubric:
+def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
     """A rubric for just the sheet's questions, with a scale for each criterion that the sheet has marks on."""
     questions = {}
     for name, drafted in draft_rubric(sheet).questions.items():
@@ -82,7 +89,7 @@ def read_again(exam: Exam, db: Transaction) -> Preview:
     else:
         preview = _preview(sheet)
         written = rubric_from_dict(json.loads(db.settings["written_rubric"]))
-        db.set(rubric=to_json(rubric_to_dict(fitted_rubric(written, sheet))))
+        db.set(rubric=to_json(rubric_to_dict(fitted_rubric(written, under_present_names(db, sheet)))))
     db.set(preview=to_json(asdict(preview)))
     return preview
 
@@ -104,11 +111,19 @@ def change_settings(
     marks_are_random: bool | None = None,
     model: str | None = None,
     budget: Budget | None = None,
+    version: int | None = None,
+    marker: str = "",
 ) -> None:
     """Another model or budget withdraws the automatic marks until the exam has been learned again."""
     if model is not None:
         scorer_class(model)
     with exam.writing() as db:
+        if version is not None and ledger.latest(db, "settings") > version:
+            raise ConflictError(
+                "conflict",
+                "The model or the budget has changed since this page was opened, so nothing was saved. Reload it.",
+                "この画面を開いた後に設定が変更されました。今回の操作は保存していません。再読み込みしてください。",
+            )
         if name is not None:
             db.set(name=name)
         if marks_are_random is not None:
@@ -117,20 +132,27 @@ def change_settings(
         if reading is not None:
             require_not_started(db)
             db.set(reading=to_json(asdict(reading)))
+            db.run("DELETE FROM criteria")  # Other columns may now hold the marks.
             read_again(exam, db)
         before = (db.settings["model"], db.budget)
         model, budget = model or before[0], budget or before[1]
         if (model, budget) != before:
+            questions = db.questions()
+            if questions and all(question["finalised"] for question in questions):
+                ledger.require_open(questions[0])
             db.set(model=model, budget=to_json(asdict(budget)))
-            for question in db.all("SELECT * FROM questions"):
-                forget_model(db, question["id"])
+            action = ledger.begin(db, "settings", None, marker, detail={"model": model, "budget": asdict(budget)})
+            for question in (own for own in questions if not own["finalised"]):
+                forget_model(db, question["id"], action)
                 if (needed := usual_sample_size(db, question["id"])) > question["sample_size"]:
                     draw_sample(db, question["id"], needed)
 
 
-def change_question(exam: Exam, number: int, *, sample_size: int | None, allow_automatic: bool | None) -> None:
+def change_question(
+    exam: Exam, number: int, *, sample_size: int | None, allow_automatic: bool | None, marker: str = ""
+) -> None:
     with exam.writing() as db:
-        question = db.question(number)
+        ledger.require_open(question := db.question(number))
         if sample_size is not None and sample_size != question["sample_size"]:
             # Choosing the size that gives the best result, after seeing the marks, would void the budget.
             if sample_size < question["sample_size"]:
@@ -139,10 +161,10 @@ def change_question(exam: Exam, number: int, *, sample_size: int | None, allow_a
                     f"無作為標本は現在 {question['sample_size']} 件です。減らすことはできません。",
                 )
             draw_sample(db, number, sample_size)
-            forget_model(db, number)
+            forget_model(db, number, ledger.begin(db, "withdraw", question["name"], marker))
         if allow_automatic is not None and allow_automatic != question["allow_automatic"]:
             db.update("questions", number, allow_automatic=allow_automatic)
-            forget_model(db, number)
+            forget_model(db, number, ledger.begin(db, "withdraw", question["name"], marker), new_test=False)
 
 
 def exam_view(exam: Exam) -> ExamView:
@@ -163,4 +185,5 @@ def exam_view(exam: Exam) -> ExamView:
             budget=db.budget,
             marks_are_random=bool(settings["marks_are_random"]),
             questions=[question_progress(db, number) for (number,) in db.all("SELECT id FROM questions")],
+            version=db.one("SELECT coalesce(max(id), 0) FROM actions")[0],
         )

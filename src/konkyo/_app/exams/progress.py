@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 
+from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import audit_of
+from konkyo._app.exams.automatic import students_offered
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.models import needs_training
-from konkyo._app.exams.views import QuestionProgress, Stage
+from konkyo._app.exams.views import Finalised, QuestionProgress, Stage
 from konkyo._core.records import Reason
 
 
@@ -23,13 +25,21 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
             automatic = students
         else:
             left, left_distinct = students, distinct
+    appeals = ledger.appealed_counts(db, number)
+    for card in appeals:
+        if not card["done"]:
+            marked += card["students"]
+            automatic -= card["students"] * card["automatic"]
+            left -= card["students"] * (not card["automatic"])
     (sample_left,) = db.one(
         "SELECT count(*) FROM cards INDEXED BY cards_in_sample WHERE question = ? AND done = 0 AND sampled > 0", number
     )
     audit = audit_of(db, question)
-    unaudited = audit.bound is None if audit else automatic > 0
-    stage: Stage = "sample" if sample_left else "review" if left else "audit" if unaudited else "done"
+    unaudited = not question["finalised"] and (audit.bound is None if audit else automatic > 0)
+    stage: Stage = "sample" if sample_left else "review" if left_distinct else "audit" if unaudited else "done"
     run = db.one("SELECT model, notes FROM runs WHERE id = ?", question["run"])
+    decider = db.one("SELECT notes FROM runs WHERE id = ?", question["decider"]) or run
+    final = db.one("SELECT author, at FROM actions WHERE id = ?", question["finalised"])
     return QuestionProgress(
         number=number,
         name=question["name"],
@@ -45,6 +55,10 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         model=run["model"] if run else None,
         learning=needs_training(db, question),
         failure=Reason(**json.loads(question["failure"])) if question["failure"] else None,
-        notes=[Reason(**note) for note in json.loads(run["notes"])] if run else [],
+        notes=[Reason(**note) for note in json.loads(decider["notes"])] if decider else [],
         audit=audit,
+        rubric_version=ledger.latest(db, "rubric", question["name"]),
+        offered=students_offered(db, question),
+        appealed=sum(card["students"] for card in appeals),
+        finalised=Finalised(*final) if final else None,
     )

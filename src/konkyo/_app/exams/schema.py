@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 
+from konkyo._app.exams.upgrade import fill_the_ledger
 from konkyo._core.errors import InputError
 
 _FIRST = """
@@ -67,18 +69,95 @@ CREATE TABLE audited (
 );
 """
 
-MIGRATIONS = (_FIRST,)
-"""Step n takes a database from version n to n + 1. Add steps; never edit one that has been released."""
+_SECOND = """
+-- The ledger. Rows of `actions`, `entries` and `given` are only ever added, and `undone` is all that changes in them.
+ALTER TABLE actions ADD COLUMN question TEXT;  -- by name, as a rubric can change before questions have numbers
+ALTER TABLE actions ADD COLUMN author TEXT NOT NULL DEFAULT '';
+ALTER TABLE actions ADD COLUMN reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE actions ADD COLUMN target INTEGER; -- the action that it undoes or redoes
+ALTER TABLE actions ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN detail TEXT NOT NULL DEFAULT '{}';
+CREATE INDEX actions_by_kind ON actions (kind, question);
+-- All that a card has after an action, by each criterion's key. With `answer`, what one student has on appeal.
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY, action INTEGER NOT NULL, card INTEGER NOT NULL, answer INTEGER, previous INTEGER,
+    marks TEXT NOT NULL,                       -- a person's
+    aside TEXT NOT NULL DEFAULT '[]',          -- a person's that the present rubric has no place for
+    given INTEGER,                             -- the automatic mark, which counts unless `done`
+    done INTEGER NOT NULL, version INTEGER NOT NULL, leader INTEGER
+);
+CREATE INDEX entries_by_action ON entries (action);
+CREATE INDEX entries_by_card ON entries (card);
+CREATE TABLE given (
+    id INTEGER PRIMARY KEY, model TEXT NOT NULL, at TEXT NOT NULL, scores TEXT NOT NULL, result TEXT NOT NULL
+);
+-- A criterion with no row here has its name for its key.
+CREATE TABLE criteria (
+    question TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, retired INTEGER NOT NULL,
+    PRIMARY KEY (question, key)
+);
+-- `done`, `version`, `leader` and `automatic` repeat the card's latest entry, for the indexes.
+ALTER TABLE cards ADD COLUMN entry INTEGER;
+ALTER TABLE cards ADD COLUMN shown INTEGER NOT NULL DEFAULT 0;    -- somebody has seen its automatic mark
+ALTER TABLE cards ADD COLUMN in_audit INTEGER NOT NULL DEFAULT 0; -- its students in the latest audit's population
+CREATE INDEX cards_replaced ON cards (question) WHERE done AND in_audit;
+ALTER TABLE answers ADD COLUMN appeal INTEGER; -- the student's own latest entry
+CREATE INDEX answers_on_appeal ON answers (card) WHERE appeal IS NOT NULL;
+ALTER TABLE questions ADD COLUMN decider INTEGER;  -- the run that gave the automatic marks
+ALTER TABLE questions ADD COLUMN offer INTEGER;    -- a run that would change some that are held
+ALTER TABLE questions ADD COLUMN asked INTEGER NOT NULL DEFAULT 0; -- a person has asked for a new model
+ALTER TABLE questions ADD COLUMN looks INTEGER NOT NULL DEFAULT 0; -- thresholds tried on the present sample
+ALTER TABLE questions ADD COLUMN allowance INTEGER NOT NULL DEFAULT 0; -- the most cards that they have earned
+ALTER TABLE questions ADD COLUMN finalised INTEGER; -- the action, whose detail holds the budget
+ALTER TABLE runs ADD COLUMN keys TEXT;         -- by the names that the model knows
+ALTER TABLE predictions ADD COLUMN scores TEXT;
+ALTER TABLE audits ADD COLUMN redone INTEGER NOT NULL DEFAULT 0;  -- checks undone after the result was shown
+"""
+
+_WITHOUT_THE_OLD_MARKS = """
+DROP TABLE changes;
+CREATE TABLE texts (card INTEGER PRIMARY KEY, text TEXT NOT NULL, second TEXT NOT NULL);
+INSERT INTO texts SELECT card, text, second FROM contents;
+DROP TABLE contents;
+ALTER TABLE texts RENAME TO contents;
+"""
+
+Step = str | Callable[[sqlite3.Connection, Path], None]
+MIGRATIONS: tuple[tuple[Step, ...], ...] = ((_FIRST,), (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS))
+"""Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _run_script(connection: sqlite3.Connection, script: str) -> None:
+    """`executescript` would commit what came before it."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            connection.execute(statement)
+            statement = ""
 
 
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
+    """All or nothing: if a step fails, the database is still as the older Konkyo left it."""
+    if (version := _version(connection)) > len(MIGRATIONS):
         raise InputError(
             f"{path} has format version {version}, and this Konkyo reads up to {len(MIGRATIONS)}. Upgrade Konkyo.",
             f"{path} は新しい形式（version {version}）です。Konkyo を更新してください。",
         )
+    if version == len(MIGRATIONS):
+        return
     if version == 0:
         connection.execute("PRAGMA journal_mode = WAL")
-    for reached, step in enumerate(MIGRATIONS[version:], version + 1):
-        connection.executescript(f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {reached}; COMMIT;")
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        # Another process may have done it while this one waited.
+        for steps in MIGRATIONS[_version(connection) :]:
+            for step in steps:
+                if isinstance(step, str):
+                    _run_script(connection, step)
+                else:
+                    step(connection, path.parent)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from typing import Any
 
+from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import is_being_audited
-from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.automatic import showing
+from konkyo._app.exams.criteria import criteria_of
+from konkyo._app.exams.exam import CARD_TABLES, Exam, Transaction
 from konkyo._app.exams.hints import rubric_suggestion
-from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.results import CARDS_WITH_RESULTS, person_marks, result_of
 from konkyo._app.exams.similar import similar_to
+from konkyo._app.exams.students import COPIES, copy_of
 from konkyo._app.exams.views import AnswerPage, AnswerView, PersonMark, SuggestedMark, Suggestion
 from konkyo._core.records import Decision
 from konkyo.decide._rules import apply_rules
 
 _WITH_DECISION = {
     None: "1",
-    "marked": "done",
-    "auto": "NOT done AND cards.automatic",
-    "review": "NOT done AND NOT cards.automatic",
+    "marked": "cards.done",
+    "auto": "NOT cards.done AND cards.automatic",
+    "review": "NOT cards.done AND NOT cards.automatic",
 }
+STUDENTS_LISTED = 20
 
 
 def _view(db: Transaction, card: Any) -> AnswerView:
     question = db.question(card["question"])
-    rubric, audited = db.rubric.questions[question["name"]], is_being_audited(db, question, card["id"])
-    result = result_of(card, rubric)
+    criteria, audited = criteria_of(db, question["name"]), is_being_audited(db, question, card["id"])
+    rubric, result = criteria.rubric, result_of(card, criteria)
+    (appealed,) = db.one(
+        f"SELECT count(*) FROM {ledger.APPEALS} WHERE answers.card = ? AND marks != '{{}}'", card["id"]
+    )
     view = AnswerView(
         id=card["id"],
         question=question["id"],
@@ -38,10 +45,11 @@ def _view(db: Transaction, card: Any) -> AnswerView:
         total=None,
         marks={
             name: PersonMark(**mark | {"evidence": mark["evidence"] and list(map(tuple, mark["evidence"]))})
-            for name, mark in json.loads(card["marks"]).items()
+            for name, mark in person_marks(card, criteria).items()
         },
         suggestion=None,
         reasons=list(apply_rules(rubric, card["text"], {}).reasons),
+        appealed=appealed,
     )
     if card["done"]:
         return replace(view, total=result.total, reasons=list(result.reasons))
@@ -66,17 +74,33 @@ def answer_view(db: Transaction, number: int) -> AnswerView:
     return replace(view, similar=similar_to(db, card)) if view.decision == "review" else view
 
 
+def show_answer(exam: Exam, number: int) -> AnswerView:
+    with showing(exam, "id = ?", number) as db:
+        return answer_view(db, number)
+
+
+_IS_SOUGHT = "answers.id = :search"
+
+
+def _with_students(db: Transaction, card: Any, search: str) -> AnswerView:
+    """Those who were searched for come first, and then those who have appealed."""
+    view, criteria = _view(db, card), criteria_of(db, db.question(card["question"])["name"])
+    order = f"ORDER BY {_IS_SOUGHT} DESC, own = '{{}}', position LIMIT {STUDENTS_LISTED}"
+    answers = db.run(f"{COPIES} WHERE answers.card = :card {order}", {"card": card["id"], "search": search})
+    return replace(view, students=[copy_of(own, card, criteria, is_hidden=view.purpose == "audit") for own in answers])
+
+
 def list_answers(
-    exam: Exam, question: int, decision: Decision | None, search: str, offset: int, limit: int
+    exam: Exam, question: int, decision: Decision | None, search: str, offset: int, limit: int, *, students: bool
 ) -> AnswerPage:
     """The latest marked first. `search` finds words in the text, or a student's whole id."""
     where = (
         f"WHERE cards.question = :question AND {_WITH_DECISION[decision]} AND (:search = ''"
-        " OR instr(lower(text), lower(:search)) OR cards.id IN (SELECT card FROM answers WHERE answers.id = :search))"
+        f" OR instr(lower(text), lower(:search)) OR cards.id IN (SELECT card FROM answers WHERE {_IS_SOUGHT}))"
     )
-    with exam.reading() as db:
+    with showing(exam, "question = ? AND ?", question, decision in (None, "auto")) as db:
         values = {"question": db.question(question)["id"], "search": search, "offset": offset, "limit": limit}
-        (total,) = db.run(f"SELECT count(*) FROM cards JOIN contents ON card = id {where}", values).fetchone()
+        (total,) = db.run(f"SELECT count(*) FROM {CARD_TABLES} {where}", values).fetchone()
         order = "ORDER BY cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
         cards = db.run(f"{CARDS_WITH_RESULTS} {where} {order}", values).fetchall()
-        return AnswerPage(total, [_view(db, card) for card in cards])
+        return AnswerPage(total, [_with_students(db, card, search) if students else _view(db, card) for card in cards])

@@ -61,8 +61,9 @@ def similar_to(db: Transaction, card: Any) -> list[SimilarAnswer]:
     close = np.flatnonzero(overlap >= _LEAST_OVERLAP * _HASHES)
     ranked = close[np.argsort(-overlap[close], kind="stable")[:200]] + first
     rows = db.all(
-        "SELECT cards.id, version, text, copies FROM json_each(?) AS ranked"
-        " CROSS JOIN cards ON cards.id = ranked.value CROSS JOIN contents ON card = cards.id"
+        "SELECT cards.id, cards.version, text, copies FROM json_each(?) AS ranked"
+        " CROSS JOIN cards ON cards.id = ranked.value CROSS JOIN contents ON contents.card = cards.id"
+        " CROSS JOIN entries ON entries.id = entry"
         " WHERE cards.id != ? AND marks = '{}' AND NOT (automatic OR blank) AND length(text) <= ? LIMIT ?",
         to_json(ranked.tolist()),
         card["id"],

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
+from konkyo._app.exams import ledger
+from konkyo._app.exams.criteria import Criteria, criteria_of, under_present_names
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.preparing import fitted_rubric, require_not_started
 from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.similar import store_sketches
 from konkyo._app.exams.views import PersonMark
 from konkyo._core.records import Answer
-from konkyo._core.rubric import QuestionRubric
 from konkyo._files.rubrics import rubric_to_dict
 from konkyo._grading.scales import check_answer
 from konkyo._text.words import is_blank, language_of
@@ -44,12 +45,13 @@ def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]
 
 
 def _add_question(
-    db: Transaction, sheet: Sequence[Answer], positions: list[int], rubric: QuestionRubric, rng: random.Random
+    db: Transaction, sheet: Sequence[Answer], positions: list[int], criteria: Criteria, rng: random.Random, action: int
 ) -> None:
+    """The sheet names criteria by their keys."""
     settings, at = db.settings, now()
     language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
     question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
-    complete = {position for position in positions if sheet[position].scores.keys() >= rubric.criteria.keys()}
+    complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
     drawn_already = complete if settings["marks_are_random"] else set()
     order = sorted(rng.sample(positions, len(positions)), key=lambda position: position not in drawn_already)
     draws = {position: draw for draw, position in enumerate(order)}
@@ -71,9 +73,13 @@ def _add_question(
             name: asdict(PersonMark(score, _spans(first, name), settings["file"], "sheet", at))
             for name, score in first.scores.items()
         }
-        db.insert("contents", card=number, text=first.text, marks=to_json(marks), second=to_json(first.second_scores))
+        kept = criteria.keyed(criteria.named(marks))
+        aside = [{"key": key, "meaning": None, "mark": mark} for key, mark in marks.items() if key not in kept]
+        state = {"marks": to_json(kept), "aside": to_json(aside), "done": criteria.are_all_in(kept)}
+        ledger.enter(db, action, {**ledger.NO_ENTRY, "id": number}, **state)
+        db.insert("contents", card=number, text=first.text, second=to_json(first.second_scores))
         db.run_many(
-            "INSERT INTO answers VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO answers (position, card, id, draw, is_copy) VALUES (?, ?, ?, ?, ?)",
             [
                 (p, number, sheet[p].id, draws[p], p != card.positions[0] and not sheet[p].scores)
                 for p in card.positions
@@ -93,11 +99,13 @@ def start_marking(exam: Exam) -> None:
     with exam.writing() as db:
         require_not_started(db)
         sheet = exam.load_sheet(db)
-        rubric, rng = fitted_rubric(db.rubric, sheet), random.Random(db.settings["seed"])
+        answers = under_present_names(db, sheet)
+        rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
         positions: dict[str, list[int]] = {}
-        for position, answer in enumerate(sheet):
+        for position, answer in enumerate(answers):
             check_answer(answer, rubric.questions[answer.question])
             positions.setdefault(answer.question, []).append(position)
         db.set(started=True, rubric=to_json(rubric_to_dict(rubric)))
+        action = ledger.begin(db, "sheet", None, db.settings["file"])
         for name, own in positions.items():
-            _add_question(db, sheet, own, rubric.questions[name], rng)
+            _add_question(db, sheet, own, criteria_of(db, name), rng, action)

@@ -8,8 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from konkyo._app.exams.automatic import give_automatic_marks
+from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, now, to_json
-from konkyo._app.exams.marking import scores_of
+from konkyo._app.exams.ledger import scores_of
+from konkyo._app.exams.looks import Look, take_look
+from konkyo._app.exams.results import person_marks
 from konkyo._app.exams.sample import roles_of
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
@@ -19,85 +23,101 @@ from konkyo.scorers._base import Settings
 
 _ROWS_A_WRITE = 500
 """A marker's save waits for at most one such write."""
-_CARDS = "SELECT * FROM cards JOIN contents ON card = id WHERE question = ? ORDER BY draw"
 
 
-def answer_of(card: Any, question: str) -> Answer:
-    marks = json.loads(card["marks"])
+def answer_of(card: Any, question: str, criteria: Criteria) -> Answer:
+    marks, second = person_marks(card, criteria), criteria.named(json.loads(card["second"]))
+    # A second mark is of the criterion as the sheet meant it.
+    still_meant = {name for name, mark in marks.items() if mark["how"] == "sheet" or not card["by_hand"]}
     return Answer(
         id=str(card["id"]),
         question=question,
         text=card["text"],
         scores=scores_of(marks),
         evidence={n: tuple(map(tuple, mark["evidence"])) for n, mark in marks.items() if mark["evidence"] is not None},
-        second_scores=json.loads(card["second"]),
+        second_scores={n: s for n, s in second.items() if n in still_meant and s in criteria.rubric.criteria[n].scores},
     )
 
 
 def train_question(exam: Exam, number: int) -> None:
     """Marking goes on meanwhile: the long work holds no lock, and its results count only if they still apply."""
     with exam.reading() as db:
-        question, settings, budget, rubric = db.question(number), db.settings, db.budget, db.rubric_of(number)
-        cards = db.all(_CARDS, number)
+        question, settings, budget = db.question(number), db.settings, db.budget
+        criteria, cards = criteria_of(db, question["name"]), db.cards("question = ? ORDER BY draw", number)
+        last = db.one("SELECT sample_saves FROM runs WHERE id = ?", question["run"])
     name, roles = question["name"], roles_of(cards)
     waiting = [card for card in cards if not card["done"]]
     answers = [
-        *(replace(answer_of(card, name), picked=card["id"] not in roles.calibrating) for card in roles.teaching),
+        *(replace(answer_of(c, name, criteria), picked=c["id"] not in roles.calibrating) for c in roles.teaching),
         *(Answer(id=str(card["id"]), question=name, text=card["text"]) for card in waiting),
     ]
-    learned = learn(answers, model=settings["model"], rubric=Rubric({name: rubric}), settings=Settings(device="auto"))
+    rubric = Rubric({name: criteria.rubric})
+    learned = learn(answers, model=settings["model"], rubric=rubric, settings=Settings(device="auto"))
     grader = Grader(learned, budget)
-    results = grader.grade(answer_of(card, name) for card in waiting)
-    model, notes = learned[name].name, [note.to_record() for note in grader.notes()[name]]
+    results = grader.grade(answer_of(card, name, criteria) for card in waiting)
+    look = Look(None, question["looks"], question["allowance"])
+    if question["allow_automatic"]:
+        sure = {
+            card["id"]: result.confidence
+            for card, result in zip(waiting, results, strict=True)
+            if result.decision == "auto" and not card["by_hand"] and not card["sampled"]
+        }
+        is_new = last is not None and last["sample_saves"] != question["sample_saves"]
+        standing = sum(card["automatic"] for card in waiting)
+        look = take_look(learned[name], budget, sure, question, standing=standing, is_new=is_new)
     with exam.writing() as db:
         run = db.insert(
             "runs",
             question=number,
-            model=model,
+            model=learned[name].name,
             at=now(),
             learned=len(roles.teaching),
             calibrating=to_json(sorted(roles.calibrating)),
             saves=question["saves"],
             sample_saves=question["sample_saves"],
-            notes=to_json(notes),
+            notes=to_json([note.to_record() for note in grader.notes()[name]]),
+            keys=to_json(criteria.keys),
         )
     grader.save(exam.model_folder(run))
-    _store_predictions(exam, run, waiting, results)
-    _publish(exam, question, run)
+    by_key = [replace(result, criteria=criteria.keyed(result.criteria)) for result in results]
+    _store_predictions(exam, run, waiting, by_key, look.automatic or set())
+    _publish(exam, question, run, look)
     _clear_other_runs(exam, number, run)
 
 
-def _store_predictions(exam: Exam, run: int, cards: Sequence[Any], results: Sequence[Result]) -> None:
+def _store_predictions(
+    exam: Exam, run: int, cards: Sequence[Any], results: Sequence[Result], automatic: set[int]
+) -> None:
     rows = [
-        (run, card["id"], card["version"], result.decision == "auto", result.confidence, to_json(result.to_record()))
+        (run, card["id"], card["version"], card["id"] in automatic, result.confidence, to_json(result.to_record()), own)
         for card, result in zip(cards, results, strict=True)
+        for own in [json.dumps({key: float(mark.score) for key, mark in result.criteria.items()}, sort_keys=True)]
     ]
     for start in range(0, len(rows), _ROWS_A_WRITE):
         with exam.writing() as db:
-            db.run_many("INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?)", rows[start : start + _ROWS_A_WRITE])
+            db.run_many("INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?)", rows[start : start + _ROWS_A_WRITE])
 
 
-def _publish(exam: Exam, question: Any, run: int) -> None:
+def _publish(exam: Exam, trained: Any, run: int, look: Look) -> None:
     """All of a run's predictions take effect at once, or none does."""
     with exam.writing() as db:
-        if db.question(question["id"])["epoch"] != question["epoch"]:
+        if (question := db.question(trained["id"]))["epoch"] != trained["epoch"]:
             return
         db.run(
-            "UPDATE cards SET (automatic, confidence) = ("
-            "  SELECT coalesce(max(p.automatic AND p.version = cards.version), 0) AND :allowed"
-            "    AND NOT (cards.done OR cards.by_hand OR cards.sampled), max(p.confidence)"
-            "  FROM predictions AS p WHERE p.run = :run AND p.card = cards.id"
-            ") WHERE question = :question",
-            {"allowed": question["allow_automatic"], "run": run, "question": question["id"]},
+            "UPDATE cards SET confidence = (SELECT confidence FROM predictions WHERE run = ? AND card = cards.id)"
+            " WHERE question = ?",
+            (run, question["id"]),
         )
-        db.update("questions", question["id"], run=run)
+        if look.automatic is not None:
+            give_automatic_marks(db, question, run)
+        db.update("questions", question["id"], run=run, asked=False, looks=look.looks, allowance=look.allowance)
 
 
 def _clear_other_runs(exam: Exam, question: int, latest: int) -> None:
     with exam.reading() as db:
-        current = db.question(question)["run"]
-        stale = db.all("SELECT id FROM runs WHERE question = ? AND id <= ? AND id IS NOT ?", question, latest, current)
-    for (run,) in stale:
+        in_use = {db.question(question)[role] for role in ("run", "decider", "offer")}
+        earlier = {run for (run,) in db.all("SELECT id FROM runs WHERE question = ? AND id <= ?", question, latest)}
+    for run in earlier - in_use:
         shutil.rmtree(exam.model_folder(run), ignore_errors=True)
         while True:
             with exam.writing() as db:

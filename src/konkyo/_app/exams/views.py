@@ -10,7 +10,11 @@ from konkyo._core.records import Decision, Reason, Span
 from konkyo._files import Column, ReadOptions
 
 Stage = Literal["sample", "review", "audit", "done"]
-How = Literal["sheet", "sample", "review", "audit", "group"]
+How = Literal["sheet", "sample", "review", "audit", "group", "appeal"]
+ActionKind = Literal[
+    "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
+    "finalise", "reopen",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,25 @@ class SimilarAnswer:
 
 
 @dataclass(frozen=True)
+class Copy:
+    """One student's copy of an answer, with the mark that counts for them. `scores` is empty while they have none."""
+
+    number: int
+    answer: int
+    id: str
+    name: str
+    decision: Decision
+    total: float | None
+    scores: dict[str, float]
+    appealed: bool
+
+
+@dataclass(frozen=True)
 class AnswerView:
-    """One text, standing for the `copies` students who wrote it. It holds no student's name or id."""
+    """One text, standing for the `copies` students who wrote it. Of those, `appealed` keep a mark of their own.
+
+    It holds no student's name or id, unless `students` were asked for.
+    """
 
     id: int
     question: int
@@ -68,6 +89,8 @@ class AnswerView:
     suggestion: Suggestion | None
     reasons: list[Reason]
     similar: list[SimilarAnswer] = field(default_factory=list)
+    appealed: int = 0
+    students: list[Copy] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -80,7 +103,9 @@ class AnswerPage:
 class Audit:
     """A blind check of `size` of the `population` automatic marks that `model` gave.
 
-    Once all are checked, `bound` limits the share of wrong ones among that population, at 95 % confidence.
+    Once all are checked, `bound` limits the share of wrong ones among that population, at 95 % confidence. A
+    person has since replaced all but `standing` of them, of which at most `standing_wrong` are wrong. `redone` counts
+    the times that a check was undone after the result was out.
     """
 
     model: str
@@ -91,11 +116,23 @@ class Audit:
     errors: int | None
     bound: float | None
     earlier_audits: int
+    standing: int | None = None
+    standing_wrong: int | None = None
+    redone: int = 0
+
+
+@dataclass(frozen=True)
+class Finalised:
+    by: str
+    at: str
 
 
 @dataclass(frozen=True)
 class QuestionProgress:
-    """`answers`, `marked`, `automatic` and `left` count students; the other counts take identical answers once."""
+    """`answers`, `marked`, `automatic` and `left` count students; the other counts take identical answers once.
+
+    `offered` counts the students whose marks a newer model offers to change.
+    """
 
     number: int
     name: str
@@ -113,6 +150,10 @@ class QuestionProgress:
     failure: Reason | None
     notes: list[Reason]
     audit: Audit | None
+    rubric_version: int = 0
+    offered: int = 0
+    appealed: int = 0
+    finalised: Finalised | None = None
 
 
 @dataclass(frozen=True)
@@ -134,6 +175,7 @@ class Preview:
     answers: int = 0
     marked: int = 0
     questions: list[str] = field(default_factory=list)
+    marked_on: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -151,6 +193,8 @@ class ExamSummary:
 
 @dataclass(frozen=True)
 class ExamView:
+    """`version` rises with every action. Send it back with a change, which is refused if it would undo a later one."""
+
     id: str
     name: str
     created: str
@@ -163,3 +207,82 @@ class ExamView:
     budget: Budget
     marks_are_random: bool
     questions: list[QuestionProgress]
+    version: int = 0
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an action by a person or model did to one student's scores. `given_by` gave those that it left."""
+
+    action: int
+    kind: ActionKind
+    at: str
+    by: str
+    reason: str
+    before: dict[str, float]
+    after: dict[str, float]
+    given_by: str
+
+
+@dataclass(frozen=True)
+class CopyView:
+    """One student's answer, for an appeal. `same_text` has the first of the others who wrote it."""
+
+    copy: Copy
+    question: int
+    version: int
+    text: str
+    evidence: dict[str, list[Span]]
+    history: list[Change]
+    same_text: list[Copy]
+    same_text_count: int
+
+
+@dataclass(frozen=True)
+class Action:
+    """One step in the ledger. `students` wrote the answers that it touched; `target` is what it undid or redid."""
+
+    id: int
+    kind: ActionKind
+    at: str
+    by: str
+    reason: str
+    question: int | None
+    students: int
+    undone: bool
+    target: int | None
+    renamed: dict[str, str]
+
+
+@dataclass(frozen=True)
+class ActionPage:
+    total: int
+    actions: list[Action]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One student's scores before and after. Empty scores are no mark."""
+
+    copy: int
+    id: str
+    name: str
+    text: str
+    before: dict[str, float]
+    after: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Effects:
+    action: Action
+    students: list[Effect]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a newer model would change among the automatic marks that people have seen. No mark has changed yet."""
+
+    id: int
+    model: str
+    ends_audit: bool
+    students: list[Effect]

@@ -18,6 +18,9 @@ LARGEST_NUMBER = 2**31
 Whole = Annotated[int, Field(ge=0, le=LARGEST_NUMBER, strict=True)]
 Size = Annotated[int, Field(ge=1, le=LARGEST_NUMBER, strict=True)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Why = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Scores = dict[str, Annotated[float, Field(strict=True)]]
+Evidence = dict[str, Annotated[list[tuple[Whole, Whole]], Field(max_length=200)]]
 
 
 async def _raw_body(request: Request) -> bytes:
@@ -46,6 +49,7 @@ class ExamChanges(_Request):
     marks_are_random: bool | None = None
     model: str | None = None
     budget: Budget | None = None
+    version: Whole | None = None
 
 
 class QuestionChanges(_Request):
@@ -66,13 +70,66 @@ class SeenAnswer(_Request):
     version: Whole
 
 
-class NewMarks(SeenAnswer):
-    """A score for every criterion. Evidence is in code points. The answers in `together` get the same scores."""
+class Signed(_Request):
+    """Who does it and, if they care to say, why."""
 
     marker: Name
-    scores: dict[str, Annotated[float, Field(strict=True)]]
-    evidence: dict[str, Annotated[list[tuple[Whole, Whole]], Field(max_length=200)]] = {}
+    reason: Why = ""
+
+
+class _Saving(Signed):
+    rubric_version: Whole | None = None
+
+
+class MarkedAnswer(SeenAnswer):
+    """A score for every criterion. Evidence is in code points."""
+
+    scores: Scores
+    evidence: Evidence = {}
+
+
+class NewMarks(MarkedAnswer, _Saving):
+    """A score for every criterion. Evidence is in code points. The answers in `together` get the same scores.
+
+    With the question's `rubric_version`, a save from a page that shows an older rubric is refused.
+    """
+
     together: Annotated[list[SeenAnswer], Field(max_length=200)] = []
+
+
+class NewGroup(_Saving):
+    """Answers to one question, each with its own scores."""
+
+    answers: Annotated[list[MarkedAnswer], Field(min_length=1, max_length=2000)]
+
+
+class NewAppeal(_Saving):
+    """A score for every criterion, for the one student whose copy has this `number`."""
+
+    number: Whole
+    version: Whole
+    scores: Scores
+    evidence: Evidence = {}
+
+
+class Finalising(Signed):
+    """With no `question`, the whole exam. With the exam's `version`, it is refused if anything has changed since."""
+
+    question: Whole | None = None
+    version: Whole | None = None
+
+
+class Reopening(Signed):
+    """The reason stands in the history and the report."""
+
+    reason: Annotated[Why, Field(min_length=1)]
+
+
+class OfferAnswer(Signed):
+    """Whether to take the offer that has this `id`."""
+
+    id: Whole
+    take: bool
 
 
 @dataclass(frozen=True)

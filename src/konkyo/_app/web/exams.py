@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
+from pydantic import TypeAdapter, ValidationError
 
 from konkyo._app.exams.exports import ExportName, export
 from konkyo._app.exams.library import safe_file_name
@@ -14,14 +15,15 @@ from konkyo._app.exams.preparing import change_settings, exam_view
 from konkyo._app.exams.rubric_changes import Affected, change_rubric
 from konkyo._app.exams.starting import start_marking
 from konkyo._app.exams.views import ExamView
-from konkyo._app.web.bodies import FILE_BODY, ExamChanges, Exams, RawBody
-from konkyo._app.web.resources import OpenExam, TheLibrary, TheTrainer
+from konkyo._app.web.bodies import FILE_BODY, LARGEST_NUMBER, ExamChanges, Exams, RawBody
+from konkyo._app.web.resources import Marker, OpenExam, TheLibrary, TheTrainer
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics import read_rubric
 
 router = APIRouter(prefix="/exams", tags=["Exams"])
 FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
+_RENAMED = 'Give every criterion that has a new name, as JSON: {"QUESTION": {"OLD": "NEW"}}.'
 
 
 @router.get("")
@@ -44,9 +46,9 @@ def get_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
 
 
 @router.patch("/{exam_id}")
-def change_exam(exam: OpenExam, trainer: TheTrainer, changes: ExamChanges) -> ExamView:
+def change_exam(exam: OpenExam, trainer: TheTrainer, changes: ExamChanges, marker: Marker = "") -> ExamView:
     """Change settings. Another model or budget withdraws the automatic marks and their audit."""
-    change_settings(exam, **dict(changes))
+    change_settings(exam, **dict(changes), marker=marker)
     return get_exam(exam, trainer)
 
 
@@ -75,13 +77,21 @@ def replace_rubric(
     body: RawBody,
     file: FileName = "rubric",
     marks: Annotated[Affected | None, Query(description="What happens to the marks on a changed criterion.")] = None,
+    renamed: Annotated[str | None, Query(max_length=20_000, description=_RENAMED)] = None,
+    version: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The exam's, as last seen.")] = None,
+    marker: Marker = "",
 ) -> ExamView:
     """Send a rubric in YAML or JSON as the body.
 
     If it changes a criterion that has marks, the reply is 409 `marks_affected` until `marks` is given. With `keep`,
-    only marks that are off the new scale are reopened.
+    only marks that are off the new scale are reopened, and a criterion that seems to have a new name keeps its marks.
     """
-    change_rubric(exam, _rubric_in(body, safe_file_name(file), exam.folder), marks)
+    try:
+        names = None if renamed is None else TypeAdapter(dict[str, dict[str, str]]).validate_json(renamed)
+    except ValidationError:
+        raise InputError(f"renamed: {_RENAMED}") from None
+    rubric = _rubric_in(body, safe_file_name(file), exam.folder)
+    change_rubric(exam, rubric, marks, renamed=names, version=version, marker=marker)
     return get_exam(exam, trainer)
 
 

@@ -7,14 +7,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from konkyo._app.exams import audit
-from konkyo._app.exams.marking import Seen, save_marks, undo
+from konkyo._app.exams import audit, models
+from konkyo._app.exams.marking import Marked, Seen, save_group, save_marks
 from konkyo._app.exams.preparing import change_question
 from konkyo._app.exams.progress import question_progress
-from konkyo._app.exams.showing import answer_view, list_answers
+from konkyo._app.exams.showing import list_answers, show_answer
+from konkyo._app.exams.undoing import undo
 from konkyo._app.exams.views import AnswerPage, AnswerView, Next, QuestionProgress
-from konkyo._app.web.bodies import LARGEST_NUMBER, NewAudit, NewMarks, QuestionChanges, Saved
-from konkyo._app.web.resources import Number, OpenExam, TheDesk, TheTrainer
+from konkyo._app.web.bodies import LARGEST_NUMBER, NewAudit, NewGroup, NewMarks, QuestionChanges, Saved
+from konkyo._app.web.resources import Marker, Number, OpenExam, TheDesk, TheTrainer
 from konkyo._core.records import Decision
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["Marking"])
@@ -33,10 +34,10 @@ def get_question(exam: OpenExam, trainer: TheTrainer, question: Number) -> Quest
 
 @router.patch("/questions/{question}")
 def change_question_settings(
-    exam: OpenExam, trainer: TheTrainer, question: Number, changes: QuestionChanges
+    exam: OpenExam, trainer: TheTrainer, question: Number, changes: QuestionChanges, marker: Marker = ""
 ) -> QuestionProgress:
     """Enlarge the random sample, or leave every answer to a person. Either withdraws the model and its audit."""
-    change_question(exam, question, sample_size=changes.sample_size, allow_automatic=changes.allow_automatic)
+    change_question(exam, question, **dict(changes), marker=marker)
     return get_question(exam, trainer, question)
 
 
@@ -64,42 +65,61 @@ def find_answers(
     search: Annotated[str, Query(max_length=200, description="Words in the text, or a student's whole id.")] = "",
     offset: _Whole = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    students: Annotated[bool, Query(description="Also say who wrote each.")] = False,
 ) -> AnswerPage:
     """A page of a question's answers, the latest marked first."""
-    return list_answers(exam, question, decision, search, offset, limit)
+    return list_answers(exam, question, decision, search, offset, limit, students=students)
 
 
 @router.post("/questions/{question}/audit", status_code=201)
-def start_audit(exam: OpenExam, trainer: TheTrainer, question: Number, wanted: NewAudit) -> QuestionProgress:
+def start_audit(
+    exam: OpenExam, trainer: TheTrainer, question: Number, wanted: NewAudit, marker: Marker = ""
+) -> QuestionProgress:
     """Stop retraining, and draw automatic marks at random for `next` to hand out blind."""
-    audit.start_audit(exam, question, wanted.size)
+    audit.start_audit(exam, question, wanted.size, marker)
     return get_question(exam, trainer, question)
 
 
 @router.delete("/questions/{question}/model")
-def withdraw_model(exam: OpenExam, trainer: TheTrainer, question: Number) -> QuestionProgress:
+def withdraw_model(exam: OpenExam, trainer: TheTrainer, question: Number, marker: Marker = "") -> QuestionProgress:
     """Withdraw the automatic marks and their audit, and learn again from the marks so far."""
-    audit.learn_afresh(exam, question)
+    models.learn_afresh(exam, question, marker)
+    return get_question(exam, trainer, question)
+
+
+@router.post("/questions/{question}/model", status_code=202)
+def learn_again(exam: OpenExam, trainer: TheTrainer, question: Number) -> QuestionProgress:
+    """Learn again from the marks so far. The automatic marks stay, and any change to them comes as an offer."""
+    models.learn_again(exam, question)
     return get_question(exam, trainer, question)
 
 
 @router.get("/answers/{answer}")
 def get_answer(exam: OpenExam, answer: Number) -> AnswerView:
     """One answer, with its marks or suggestion."""
-    with exam.reading() as db:
-        return answer_view(db, answer)
+    return show_answer(exam, answer)
 
 
 @router.post("/marks", status_code=201)
 def save(exam: OpenExam, trainer: TheTrainer, marks: NewMarks) -> Saved:
     """Save a person's marks. If any of the answers has changed since its `version`, the reply is 409 `conflict`."""
     together = [Seen(other.answer, other.version) for other in marks.together]
-    action = save_marks(exam, Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together)
+    marked = Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together
+    action = save_marks(exam, *marked, reason=marks.reason, rubric_version=marks.rubric_version)
+    trainer.check(exam.id)
+    return Saved(action)
+
+
+@router.post("/groups", status_code=201)
+def save_many(exam: OpenExam, trainer: TheTrainer, group: NewGroup) -> Saved:
+    """Save the marks of many answers as one action: all of them, or with 409 `conflict` none."""
+    marked = [Marked(Seen(own.answer, own.version), own.scores, own.evidence) for own in group.answers]
+    action = save_group(exam, marked, group.marker, reason=group.reason, rubric_version=group.rubric_version)
     trainer.check(exam.id)
     return Saved(action)
 
 
 @router.delete("/marks/{saved}")
-def undo_save(exam: OpenExam, saved: Number) -> AnswerView:
+def undo_save(exam: OpenExam, saved: Number, marker: Marker = "") -> AnswerView:
     """Undo a save, unless its answers have changed since. The reply is the answer as it was before."""
-    return get_answer(exam, undo(exam, saved))
+    return get_answer(exam, undo(exam, saved, marker, kinds=("mark",)) or 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 
 from konkyo._app.exams.exam import Exam
 from konkyo._app.exams.library import Library
@@ -38,4 +38,6 @@ def _exam(exam_id: str, library: TheLibrary) -> Exam:
 
 
 OpenExam = Annotated[Exam, Depends(_exam)]
+Marker = Annotated[str, Query(max_length=100, description="Who does it, for the history.")]
+Count = Annotated[int, Query(ge=0, le=LARGEST_NUMBER)]
 Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER)]
