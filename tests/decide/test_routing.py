@@ -36,16 +36,6 @@ def test_max_error_holds_on_average_and_is_not_wasted(limit, marked):
     assert limit - 1 / marked - 0.003 <= of_all.mean() <= limit + 0.003
 
 
-@pytest.mark.parametrize("limit", [0.02, 0.05, 0.10])
-def test_max_auto_error_holds_on_average(limit):
-    _, _, of_automatic = true_rates(Budget(max_error=1, max_auto_error=limit))
-    assert of_automatic.mean() <= limit + 0.01
-
-
-def test_max_auto_error_is_not_wasted():
-    assert true_rates(Budget(max_error=1, max_auto_error=0.10))[2].mean() > 0.08
-
-
 def test_both_limits_apply():
     _, of_all, of_automatic = true_rates(Budget(max_error=0.02, max_auto_error=0.10))
     assert of_all.mean() <= 0.023
@@ -64,7 +54,12 @@ def test_confidence_holds_as_often_as_it_says(confidence):
 
 @pytest.mark.parametrize(
     ("budget", "needed"),
-    [(Budget(), 19), (Budget(confidence=0.95), 59), (Budget(max_error=0.01, confidence=0.95), 299)],
+    [
+        (Budget(), 21),
+        (Budget(max_auto_error=1), 19),
+        (Budget(confidence=0.95), 59),
+        (Budget(max_error=0.01, confidence=0.95), 299),
+    ],
 )
 def test_the_fewest_answers_that_allow_anything(budget, needed):
     def threshold(count):

@@ -95,7 +95,7 @@ def test_ten_marked_answers_give_suggestions_only():
     result = grade(grader, GOOD)
     assert result.decision == "review"
     assert max(mark.confidence for mark in result.criteria.values()) < 0.95
-    assert "at least 19" in grader.notes()["q1"][0].message
+    assert "at least 21" in grader.notes()["q1"][0].message
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5])

@@ -30,16 +30,25 @@ def records(content):
     return [json.loads(line) for line in content.splitlines()]
 
 
+def reasons(record):
+    """Whether the threshold stopped the answer, and every other reason."""
+    codes = [why["code"] for why in record["reasons"]]
+    others = [code for code in codes if code not in ("low_confidence", "budget")]
+    return len(others) < len(codes), others
+
+
 @pytest.mark.parametrize("name", ["quick", "standard-frozen", "standard-tuned"])
 def test_a_model_folder_gives_the_results_that_it_gave(stored, name):
     grader = Grader.load(stored / name, device="cpu", encoder=None if name == "quick" else stored / "encoder")
     results = grader.grade(read_sheet(stored / "answers.jsonl"))
     for result, expected in zip(results, records((stored / f"{name}.jsonl").read_bytes()), strict=True):
         found = result.to_record()
-        assert [found[key] for key in ("total", "decision", "model")] == [
-            expected[key] for key in ("total", "decision", "model")
-        ]
-        assert [why["code"] for why in found["reasons"]] == [why["code"] for why in expected["reasons"]]
+        assert [found["total"], found["model"]] == [expected["total"], expected["model"]]
+        (doubted, others), (was_doubted, others_before) = reasons(found), reasons(expected)
+        assert others == others_before
+        # A stricter threshold may send more to review, never fewer.
+        assert doubted >= was_doubted
+        assert found["decision"] == ("review" if doubted else expected["decision"])
         for criterion, mark in expected["criteria"].items():
             assert found["criteria"][criterion]["evidence"] == mark["evidence"]
             assert found["criteria"][criterion]["probabilities"] == pytest.approx(mark["probabilities"], abs=2e-3)

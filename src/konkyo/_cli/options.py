@@ -83,10 +83,11 @@ def _budget_flags(
         float | None, _budget("SHARE", "Wrong automatic marks, as a share of all answers. 0.05 unless set.")
     ] = None,
     max_auto_error: Annotated[
-        float | None, _budget("SHARE", "Wrong marks, as a share of the automatic ones. 0.10 unless set.")
+        float | None,
+        _budget("SHARE", "Wrong marks, as a share of the automatic ones; kept 9 times in 10. 0.10 unless set."),
     ] = None,
     confidence: Annotated[
-        float | None, _budget("SHARE", "Hold the limits with this confidence, such as 0.95, not just on average.")
+        float | None, _budget("SHARE", "Keep both limits with this confidence, such as 0.95.")
     ] = None,
     tolerance: Annotated[
         float | None, _budget("POINTS", "The difference, summed over criteria, that is not an error. 0 unless set.")

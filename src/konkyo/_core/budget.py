@@ -19,11 +19,11 @@ class Budget:
     """
 
     max_error: float = 0.05
-    """Wrong automatic marks as a share of all graded answers."""
+    """Wrong automatic marks as a share of all graded answers. It is kept on average."""
     max_auto_error: float = 0.10
-    """Wrong automatic marks as a share of the automatic ones."""
+    """Wrong automatic marks as a share of the automatic ones. It is kept about 9 times in 10."""
     confidence: float | None = None
-    """Hold the limits with this confidence, rather than on average."""
+    """Keep both limits with this confidence instead."""
     tolerance: float = 0
     """A mark is wrong when its differences from the marker's, summed over criteria, exceed this."""
 

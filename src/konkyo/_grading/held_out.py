@@ -5,12 +5,19 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from konkyo._core.budget import Budget
 from konkyo._grading.scales import Scale
-from konkyo.decide._routing import chance_within, confidence_threshold, is_wrong
+from konkyo.decide._routing import (
+    NOTHING_AUTOMATIC,
+    chance_within,
+    confidence_threshold,
+    cross_fitted_thresholds,
+    is_wrong,
+)
 from konkyo.scorers._base import Array
 from konkyo.scorers._calibrated import Prediction
 
@@ -30,13 +37,48 @@ def confidences(predictions: Mapping[str, Prediction], scales: Mapping[str, Scal
 
 @dataclass(frozen=True)
 class Outlook:
-    """What a budget does to the held-out answers, and so, about, to new ones."""
+    """What a budget makes of the answers that may calibrate."""
 
-    threshold: float
-    answers: int
-    automatic: int
-    wrong: int
-    """Among the automatic ones."""
+    budget: Budget
+    confidences: Array
+    missed: Array
+
+    @property
+    def answers(self) -> int:
+        return len(self.missed)
+
+    @cached_property
+    def threshold(self) -> float:
+        return confidence_threshold(self.confidences, self.missed, self.budget)
+
+    @property
+    def passing(self) -> int:
+        """How many lie above the threshold. They chose it, so their errors flatter it and must never be shown."""
+        return int((self.confidences > self.threshold).sum())
+
+    @cached_property
+    def fair_thresholds(self) -> Array:
+        """For each answer, the threshold that the others would have chosen."""
+        if self.threshold == NOTHING_AUTOMATIC:
+            return np.full(self.answers, NOTHING_AUTOMATIC)
+        return cross_fitted_thresholds(self.confidences, self.missed, self.budget)
+
+    @property
+    def automatic(self) -> int:
+        """How many are automatic when each is kept out of choosing the threshold: a figure to show."""
+        return int((self.confidences > self.fair_thresholds).sum())
+
+    @property
+    def wrong(self) -> int:
+        """Among the automatic ones."""
+        return int(self.missed[self.confidences > self.fair_thresholds].sum())
+
+    def enlarged(self, factor: int) -> Outlook:
+        """A sample `factor` times as large, with each error's copies spread evenly since the error before it."""
+        order = np.argsort(-self.confidences, kind="stable")
+        places = factor * np.r_[0, np.flatnonzero(self.missed[order]) + 1]
+        so_far = np.interp(np.arange(factor * self.answers + 1), places, factor * np.arange(len(places))).round()
+        return Outlook(self.budget, np.repeat(self.confidences[order], factor), np.diff(so_far) > 0)
 
 
 @dataclass(frozen=True)
@@ -52,9 +94,14 @@ class HeldOut:
     def outlook(self, scales: Mapping[str, Scale], budget: Budget) -> Outlook:
         usable = ~np.isnan(self.differences)
         sure = confidences(self.predictions, scales, budget.tolerance)[usable] if usable.any() else np.zeros(0)
-        wrong = is_wrong(self.differences[usable], budget.tolerance)
-        threshold = confidence_threshold(sure, wrong, budget)
-        return Outlook(threshold, len(wrong), int((sure > threshold).sum()), int(wrong[sure > threshold].sum()))
+        return Outlook(budget, sure, is_wrong(self.differences[usable], budget.tolerance))
+
+    def fair_thresholds(self, scales: Mapping[str, Scale], budget: Budget) -> Array:
+        """For every row, a threshold that it had no part in choosing."""
+        outlook = self.outlook(scales, budget)
+        thresholds = np.full(len(self.differences), outlook.threshold)
+        thresholds[~np.isnan(self.differences)] = outlook.fair_thresholds
+        return thresholds
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"differences": self.differences, "texts": self.texts, "ids": self.ids}

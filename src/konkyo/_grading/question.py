@@ -26,7 +26,7 @@ from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
 from konkyo.decide._routing import NOTHING_AUTOMATIC
 from konkyo.explain._explanation import Explanation, Explanations
-from konkyo.scorers._base import Settings
+from konkyo.scorers._base import Array, Settings
 from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
 from konkyo.scorers._choice import Model, stored_model
 from konkyo.scorers._parts.arrays import under, within
@@ -97,7 +97,11 @@ class QuestionModel:
         return self._thresholds[budget]
 
     def _verdicts(
-        self, predictions: Mapping[str, Prediction], guarded: Sequence[tuple[Reason, ...]], budget: Budget
+        self,
+        predictions: Mapping[str, Prediction],
+        guarded: Sequence[tuple[Reason, ...]],
+        budget: Budget,
+        own_thresholds: Array | None = None,
     ) -> list[Verdict]:
         if not predictions:
             return [Verdict({}, 0.0, (say.NOTHING_LEARNED,), False)] * len(guarded)
@@ -112,7 +116,7 @@ class QuestionModel:
         if not always:
             each = np.array([[mark.confidence for mark in column] for column in columns])
             weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
-            for row in np.flatnonzero(sure <= threshold).tolist():
+            for row in np.flatnonzero(sure <= (threshold if own_thresholds is None else own_thresholds)).tolist():
                 reasons[row] += (say.doubtful(names[weakest[row]], percents[row]),)
             for name, scale in self.scales.items():
                 chosen = predictions[name].chosen
@@ -181,8 +185,9 @@ class QuestionModel:
         return [rows.get(key) for key in keys]
 
     def held_out_results(self, answers: Sequence[Answer], budget: Budget) -> list[Result | None]:
-        """What each answer got when it was left out of the learning, without evidence or guards; None if never in."""
-        verdicts = self._verdicts(self.held_out.predictions, [()] * len(self.held_out.ids), budget)
+        """What each answer gets when kept out of learning and threshold, with no evidence or guards; None if new."""
+        thresholds = self.held_out.fair_thresholds(self.scales, budget)
+        verdicts = self._verdicts(self.held_out.predictions, [()] * len(self.held_out.ids), budget, thresholds)
         return [
             None if row is None else self._result(replace(answer, scores={}), verdicts[row])
             for answer, row in zip(answers, self._held_out_rows(answers), strict=True)

@@ -12,6 +12,7 @@ from scipy.special import bdtr, betaincinv
 
 from konkyo._core.budget import Budget, as_budget
 from konkyo._core.errors import InputError
+from konkyo.decide._auto_limit import OPENING_RISK, widest_set
 
 Array = NDArray[Any]
 
@@ -61,48 +62,62 @@ def _errors_allowed(count: int, budget: Budget) -> int:
     return int((bdtr(np.arange(count + 1), count, budget.max_error) <= 1 - budget.confidence).sum()) - 1
 
 
+def _faultless_answers_needed(limit: float, risk: float) -> int:
+    return 1 if limit == 1 else math.ceil(math.log(risk) / math.log(1 - limit))
+
+
 def answers_needed(budget: Budget) -> int | None:
     """The fewest marked answers with which anything can be automatic, even if none is predicted wrongly."""
     rate = min(budget.max_error, budget.max_auto_error)
-    if rate in (0, 1):
-        return 1 if rate else None
-    if budget.confidence is None:
-        return math.ceil(1 / rate - 1 - _ROUNDING)
-    return math.ceil(math.log(1 - budget.confidence) / math.log(1 - rate))
+    if not rate:
+        return None
+    if budget.confidence is not None:
+        return _faultless_answers_needed(rate, 1 - budget.confidence)
+    on_average = math.ceil(1 / budget.max_error - 1 - _ROUNDING)
+    return max(on_average, _faultless_answers_needed(budget.max_auto_error, OPENING_RISK))
 
 
-def _last_within_auto_limit(confidences: Array, errors: Array, sizes: Array, budget: Budget) -> int:
-    """The index of the largest candidate set whose own error rate is within `max_auto_error`, or -1."""
-    if budget.confidence is None:
-        # The added error stands for the next answer, as in conformal selection.
-        passing = np.flatnonzero(errors + 1 <= budget.max_auto_error * (sizes + 1) + _ROUNDING)
-        return int(passing[-1]) if len(passing) else -1
+def _widest_set_with_confidence(confidences: Array, sizes: Array, errors: Array, limit: float, level: float) -> int:
     # A fixed sequence of tests needs no correction. Its start must not be chosen by looking at the errors,
     # so it starts where the confidences alone promise the tightest bound.
     expected = np.cumsum(1 - confidences)[sizes - 1]
-    start = int(np.argmin(error_upper_bound(expected, sizes, budget.confidence)))
-    passing = error_upper_bound(errors[start:], sizes[start:], budget.confidence) <= budget.max_auto_error
-    passed = int(np.cumprod(passing).sum())
+    start = int(np.argmin(error_upper_bound(expected, sizes, level)))
+    passed = int(np.cumprod(error_upper_bound(errors[start:], sizes[start:], level) <= limit).sum())
     return start + passed - 1 if passed else -1
 
 
 def confidence_threshold(confidences: Array, wrong: Array, budget: Budget) -> float:
     """The confidence that a mark must exceed to be automatic, from predictions for answers not learned from."""
     allowed = _errors_allowed(len(wrong), budget)
-    if allowed < 0 or not len(wrong):
+    if allowed < 0 or not len(wrong) or not budget.max_auto_error:
         return NOTHING_AUTOMATIC
     order = np.argsort(-confidences, kind="stable")
     ranked, errors = confidences[order], np.cumsum(wrong[order])
     # Conformal risk control: stop just above the first error that the budget cannot pay for.
     overall = float(ranked[np.argmax(errors > allowed)]) if errors[-1] > allowed else ALL_AUTOMATIC
-    if budget.max_auto_error < 1:
-        # Equal confidences go in or stay out together.
-        sizes = np.flatnonzero(np.r_[ranked[1:] < ranked[:-1], True] & (ranked > overall)) + 1
-        last = _last_within_auto_limit(ranked, errors[sizes - 1], sizes, budget) if len(sizes) else -1
-        if last < 0:
-            return NOTHING_AUTOMATIC
-        return float(ranked[sizes[last]]) if sizes[last] < len(ranked) else ALL_AUTOMATIC
-    return overall
+    if budget.max_auto_error == 1:
+        return overall
+    # Equal confidences go in or stay out together.
+    sizes = np.flatnonzero(np.r_[ranked[1:] < ranked[:-1], True]) + 1
+    within = sizes[ranked[sizes - 1] > overall]
+    if not len(within):
+        return NOTHING_AUTOMATIC
+    if budget.confidence is None:
+        last = min(widest_set(sizes, errors[sizes - 1], budget.max_auto_error), len(within) - 1)
+    else:
+        last = _widest_set_with_confidence(ranked, within, errors[within - 1], budget.max_auto_error, budget.confidence)
+    if last < 0:
+        return NOTHING_AUTOMATIC
+    return float(ranked[sizes[last]]) if sizes[last] < len(ranked) else ALL_AUTOMATIC
+
+
+def cross_fitted_thresholds(confidences: Array, wrong: Array, budget: Budget) -> Array:
+    """For each answer, a threshold that was chosen without it, and so one that it can fairly test."""
+    # A small sample can spare few answers at a time. Each fold is dealt its share of the sure ones.
+    count = min(len(wrong), 20) if len(wrong) < 1000 else 5
+    folds = np.argsort(np.argsort(-confidences, kind="stable")) % count
+    others = (folds != fold for fold in range(count))
+    return np.array([confidence_threshold(confidences[rest], wrong[rest], budget) for rest in others])[folds]
 
 
 def threshold(confidences: ArrayLike, wrong: ArrayLike, budget: Budget | None = None) -> float:
@@ -110,8 +125,10 @@ def threshold(confidences: ArrayLike, wrong: ArrayLike, budget: Budget | None = 
 
     Give the confidence of each prediction for a random sample of marked answers that the model did not learn from, and
     whether it was wrong. The threshold t is the lowest with (errors above t + 1) / (n + 1) ≤ `budget.max_error`
-    (conformal risk control: Angelopoulos et al., 2024) that also keeps within `budget.max_auto_error`. It is `inf`
-    where nothing may be automatic, and `-inf` where everything may.
+    (conformal risk control: Angelopoulos et al., 2024) that also keeps within `budget.max_auto_error`. That limit
+    is on the errors as a share of the marks above t, and exact binomial tests keep it for about 9 samples in 10,
+    provided that surer marks are no more often wrong. t is `inf` where nothing may be automatic, and `-inf` where
+    everything may.
 
     >>> confidences = np.arange(100) / 100
     >>> threshold(confidences, wrong=confidences < 0.3, budget=Budget(max_error=0.05, max_auto_error=1))

@@ -18,10 +18,10 @@ _SMALLEST, _LARGEST = 40, 300
 
 
 def usual_sample_size(db: Transaction, question: int) -> int:
-    """Twice what the budget needs with no error at all, and more where there is more to gain."""
+    """About twice what the budget needs with no error at all, and more where there is more to gain."""
     (distinct,) = db.one("SELECT count(*) FROM cards WHERE question = ? AND NOT blank", question)
     for_gain = min(_LARGEST, 10 * round(0.4 * math.sqrt(distinct)))
-    return min(int(distinct), max(_SMALLEST, 2 * (answers_needed(db.budget) or 0), for_gain))
+    return min(int(distinct), max(_SMALLEST, 10 * ((answers_needed(db.budget) or 0) // 5), for_gain))
 
 
 def draw_sample(db: Transaction, question: int, size: int) -> None:

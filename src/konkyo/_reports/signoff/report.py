@@ -143,7 +143,9 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
             warnings.append(findings.unmarked_criterion(name))
     complete = marked_on(cases.measured, None)
     total = compare(complete, None, plan.group_column) if complete else None
-    automatic = measure_automatic(complete, plan.budget) if complete else None
+    # An answer that chose the threshold is judged by one that it did not choose.
+    routed = complete if plan.held_out else marked_on(cases.unseen, None)
+    automatic = measure_automatic(routed, plan.budget) if complete else None
 
     flags: list[Finding] = []
     comparisons = _comparisons(criteria, total)
@@ -166,7 +168,7 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
         criteria=criteria,
         total=total,
         automatic=automatic,
-        automatic_by_group=group_automatic(complete, plan.group_column, plan.budget),
+        automatic_by_group=group_automatic(routed, plan.group_column, plan.budget),
         learning_curve=learning_curve(complete, question.language, len(question.held_out.ids)),
         doubtful_marks=find_doubtful_marks(cases.unseen),
     )
