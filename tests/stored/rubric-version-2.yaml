@@ -1,10 +1,12 @@
 version: 2
 questions:
   問1:
+    aspect: 知識・技能
     criteria:
       B:
         description: 空気が膨張すること（1点）と、その温度が下がること（2点）を述べている。
         scores: [0, 1, 2, 3]
+        aspect: thinking
         claims:
           - 空気が膨張する。
           - {text: 温度が下がる。, points: 2}

@@ -11,6 +11,16 @@ Penalty = float | Literal["zero"]
 
 Counting = Literal["characters", "characters_with_spaces", "characters_without_punctuation", "words"]
 
+Aspect = Literal["knowledge", "thinking", "attitude"]
+"""The three 観点 under which Japanese schools report marks. They never change a mark."""
+
+ASPECT_NAMES: Mapping[Aspect, tuple[str, str]] = {
+    "knowledge": ("Knowledge and skills", "知識・技能"),
+    "thinking": ("Thinking, judgement and expression", "思考・判断・表現"),
+    "attitude": ("Attitude to learning", "主体的に学習に取り組む態度"),
+}
+"""In English and in Japanese."""
+
 
 @dataclass(frozen=True, slots=True)
 class LengthLimit:
@@ -101,6 +111,7 @@ class Criterion:
     key_phrases: tuple[str, ...] = ()
     claims: tuple[Claim, ...] = ()
     key: Key | None = None
+    aspect: Aspect | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +122,11 @@ class QuestionRubric:
     model_answers: tuple[str, ...] = ()
     criteria: Mapping[str, Criterion] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
+    aspect: Aspect | None = None
+
+    def aspect_of(self, criterion: str) -> Aspect | None:
+        """The criterion's own, or else the question's."""
+        return self.criteria.get(criterion, Criterion()).aspect or self.aspect
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,19 @@ def test_a_stored_rubric_of_version_2_means_what_it_meant():
     assert criteria["term"].key == TermKey(("光合成", "こうごうせい"))
     assert criteria["density"].key == NumberKey(2.5, "g/cm3", 0.05, 1, any_unit=True)
     assert criteria["chance"].key == NumberKey(1 / 3)
+    assert list(map(read_rubric(STORED).questions["問1"].aspect_of, ["B", "term"])) == ["thinking", "knowledge"]
+
+
+@pytest.mark.parametrize(
+    "typed", ["thinking", "思考・判断・表現", "思考･判断･表現", "思・判・表", "思考、判断、表現", "思"]
+)
+def test_an_aspect_goes_by_any_usual_name(typed):
+    assert criterion(f"aspect: {typed}").aspect == "thinking"
+
+
+@pytest.mark.parametrize("rubric", [rubric_of(aspect="attitude"), Rubric({"q": QuestionRubric(aspect="knowledge")})])
+def test_an_aspect_is_written_as_version_2(rubric):
+    assert (rubric_to_dict(rubric)["version"], parse_rubric(rubric_to_yaml(rubric))) == (2, rubric)
 
 
 def test_only_a_rubric_that_needs_version_2_is_written_with_it():
@@ -56,6 +69,8 @@ def test_keys_as_people_type_them(text, key):
     [
         ("key: 光合成", "`key: {accept:"),
         ("key: {acept: x}", "Did you mean accept?"),
+        ("aspect: 知識と思考", "one of knowledge, thinking, attitude"),
+        ("key: {accept: ア、ウ}", "all of these, or for any one"),
         ("key: {accept: []}", "is empty"),
         ("key: {accept: 光合成・炭酸同化}", "one word or several"),
         ("key: {accept: x, unit: g}", "does not go with accept"),

@@ -54,6 +54,13 @@ def with_renamed_rules(rubric: QuestionRubric, renamed: Renamed) -> QuestionRubr
     return replace(rubric, rules=rules)
 
 
+def _without_aspects(rubric: QuestionRubric) -> QuestionRubric:
+    """An aspect only names the subtotal that a mark goes to."""
+    criteria = {name: replace(criterion, aspect=None) for name, criterion in rubric.criteria.items()}
+    return replace(rubric, criteria=criteria, aspect=None)
+
+
 def only_names_differ(old: QuestionRubric, new: QuestionRubric, renamed: Renamed) -> bool:
+    old, new = _without_aspects(old), _without_aspects(new)
     criteria = {renamed.get(name, name): criterion for name, criterion in old.criteria.items()}
     return len(criteria) == len(old.criteria) and replace(with_renamed_rules(old, renamed), criteria=criteria) == new

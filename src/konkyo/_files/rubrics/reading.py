@@ -6,13 +6,20 @@ import os
 import re
 from pathlib import Path
 
-from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
+from konkyo._core.rubric import ASPECT_NAMES, Aspect, Criterion, QuestionRubric, Rubric
 from konkyo._files.rubrics.file_text import file_text
 from konkyo._files.rubrics.nodes import Node, shown
 from konkyo._files.rubrics.reading_keys import read_claims, read_key
 from konkyo._files.rubrics.reading_rules import read_rule
 from konkyo._files.rubrics.schema import CRITERION_KEYS, FORMAT_VERSION, HOMES, QUESTION_KEYS, TOP_KEYS
 from konkyo._files.rubrics.syntax import parse_data, parse_text
+from konkyo._text.wording import fold
+
+_ASPECT_SHORT_NAMES: dict[Aspect, tuple[str, ...]] = {
+    "knowledge": ("知", "知技", "知識"),
+    "thinking": ("思", "思判表", "思考"),
+    "attitude": ("主", "態", "態度", "主体", "主体性", "主体的"),
+}
 
 
 def read_rubric(path: str | os.PathLike[str]) -> Rubric:
@@ -74,6 +81,7 @@ def _question(name: str, node: Node) -> QuestionRubric:
         model_answers=_texts(fields.get("model_answers"), "model_answers"),
         criteria=criteria,
         rules=tuple(read_rule(rule, criteria) for rule in rules),
+        aspect=_aspect(fields["aspect"]) if "aspect" in fields else None,
     )
 
 
@@ -86,6 +94,21 @@ def _criterion(name: str, node: Node) -> Criterion:
         key_phrases=_texts(fields.get("key_phrases"), "key_phrases"),
         claims=read_claims(fields["claims"]) if "claims" in fields else (),
         key=read_key(fields["key"], scores) if "key" in fields else None,
+        aspect=_aspect(fields["aspect"]) if "aspect" in fields else None,
+    )
+
+
+def _aspect(node: Node) -> Aspect:
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalpha, fold(text)))
+
+    for aspect, names in ASPECT_NAMES.items():
+        if letters(node.text("aspect")) in map(letters, (aspect, *names, *_ASPECT_SHORT_NAMES[aspect])):
+            return aspect
+    in_japanese = "、".join(name for _, name in ASPECT_NAMES.values())
+    raise node.place.refusal(
+        f"aspect is {shown(node.text('aspect'))}. Write one of {', '.join(ASPECT_NAMES)}, or its Japanese name.",
+        f"aspect には {in_japanese} のどれか 1 つを書いてください。",
     )
 
 

@@ -17,6 +17,7 @@ from konkyo._text.wording import fold
 MAX_UNIT_LENGTH = 60
 
 _DECIMAL = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
+_SEVERAL_CHOICES = re.compile(r"\w(?:\s*[、，､,]\s*\w)+")
 _QUANTITY = re.compile(rf"({_DECIMAL})(?:(?:e|[x×*]10\^)([+-]?[0-9]+)|/([0-9]+))?")
 
 
@@ -66,7 +67,20 @@ def read_key(node: Node, scores: Sequence[float]) -> Key | None:
             f"{stray} does not go with accept. A key lists terms or gives a number, so delete one of them.",
             f"{stray} は accept と一緒には書けません。語句か数値のどちらかにしてください。",
         )
-    return TermKey(read_words(fields["accept"], "accept"))
+    return _term_key(fields["accept"])
+
+
+def _term_key(node: Node) -> TermKey:
+    # Taken for two spellings, the answer to "choose two" would give full marks for one.
+    for item in node.items():
+        if not item.quoted and _SEVERAL_CHOICES.fullmatch(item.text("each of accept")):
+            raise item.place.refusal(
+                f"does {shown(item.text('accept'))} ask for all of these, or for any one? "
+                "For all, put it in quotes; for any one, write [A, C].",
+                f"{shown(item.text('accept'))} は、すべて答えて正解ですか、どれか 1 つで正解ですか。"
+                "すべてなら半角の引用符で囲み、どれか 1 つなら [ア, ウ] のように並べてください。",
+            )
+    return TermKey(read_words(node, "accept"))
 
 
 def _number_key(node: Node, fields: Mapping[str, Node], scores: Sequence[float]) -> NumberKey:

@@ -1,11 +1,11 @@
 """The keys of the rubric format."""
 
 FORMAT_VERSION = 2
-"""Version 2 added `claims` and `key`. A rubric without them is written as version 1, which older releases read."""
+"""Version 2 added `claims`, `key` and `aspect`. Without them a rubric is written as 1, which older releases read."""
 
 TOP_KEYS = ("questions", "version")
-QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules")
-CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key")
+QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules", "aspect")
+CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key", "aspect")
 CLAIM_KEYS = ("text", "points")
 ANSWER_KEY_KEYS = ("accept", "number", "unit", "tolerance", "number_alone", "any_unit")
 

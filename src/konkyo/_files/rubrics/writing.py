@@ -38,8 +38,11 @@ def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
 
 def version_of(rubric: Rubric) -> int:
     """The oldest format that can hold the rubric."""
-    criteria = (criterion for question in rubric.questions.values() for criterion in question.criteria.values())
-    return FORMAT_VERSION if any(criterion.claims or criterion.key for criterion in criteria) else 1
+    needs_newest = (
+        question.aspect or any(own.claims or own.key or own.aspect for own in question.criteria.values())
+        for question in rubric.questions.values()
+    )
+    return FORMAT_VERSION if any(needs_newest) else 1
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
@@ -55,7 +58,8 @@ def _question(question: QuestionRubric) -> dict[str, Any]:
         prompt=question.prompt,
         model_answers=list(question.model_answers),
         criteria={name: _criterion(criterion) for name, criterion in question.criteria.items()},
-        rules=[_rule(rule) for rule in question.rules],
+        rules=[rule_to_data(rule) for rule in question.rules],
+        aspect=question.aspect,
     )
 
 
@@ -66,6 +70,7 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
         key_phrases=list(criterion.key_phrases),
         claims=[claim_to_data(claim) for claim in criterion.claims],
         key=criterion.key and key_to_data(criterion.key),
+        aspect=criterion.aspect,
     )
 
 
@@ -94,7 +99,7 @@ def _quantity(value: float) -> float | str:
     return str(fraction) if is_recurring else float(value)
 
 
-def _rule(rule: Rule) -> dict[str, Any]:
+def rule_to_data(rule: Rule) -> dict[str, Any]:
     match rule:
         case OnlyIf():
             at_least = None if rule.at_least is None else plain_number(rule.at_least)
