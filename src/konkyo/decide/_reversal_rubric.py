@@ -1,0 +1,229 @@
+"""An answer's statements against those of the rubric's claims and model answers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from konkyo._core.records import Span
+from konkyo._text.statements.antonyms import is_end
+from konkyo._text.statements.record import EXISTS, Statement, Words
+from konkyo.decide._reversal_record import Kind, Reversal
+
+_MOST_IN_A_CLAIM = 12
+"""A text with more statements is a passage, in which some word will clash with an answer's by chance."""
+_LIKE_A_PASSAGE = 0.4
+_LIKE_FOR_SURE = 0.25
+
+Clause = Sequence[Statement]
+
+
+class Source(NamedTuple):
+    text: str
+    statements: Sequence[Statement]
+
+    @property
+    def is_passage(self) -> bool:
+        return len(self.statements) > _MOST_IN_A_CLAIM
+
+
+class Finding(NamedTuple):
+    reversal: Reversal
+    likeness: float
+    """The share of their other words that the two clauses have in common."""
+    wording: str
+    """The same for every answer that goes against the rubric in the same words."""
+
+
+def _side(statement: Statement) -> Words:
+    return statement.about | statement.setting
+
+
+def _others(statement: Statement) -> Words:
+    return _side(statement) | statement.than
+
+
+def _likeness(said: Statement, right: Statement, same_thing: bool) -> float:
+    return (len(_others(said) & _others(right)) + same_thing) / (len(_others(said) | _others(right)) + 1)
+
+
+class _Match(NamedTuple):
+    """An answer's statement and a right one that say the same, or the reverse."""
+
+    kind: Kind | None
+    """None where they agree."""
+    same_thing: bool
+    said: Statement
+    right: Statement
+    source: Source
+
+    @property
+    def shared(self) -> Words:
+        return _others(self.said) & _others(self.right)
+
+    @property
+    def likeness(self) -> float:
+        return _likeness(self.said, self.right, self.same_thing)
+
+
+def _labels(words: Words) -> Words:
+    """The A and the 2 of "bulb A" and "step 2"."""
+    return frozenset(word for word in words if word.isascii() and (len(word) == 1 or word.isdigit()))
+
+
+def _swaps_sides(said: Statement, right: Statement) -> bool:
+    """Whether it speaks of the second of the two things that the right statement compares."""
+    first, second = _side(right) - right.than, right.than - _side(right)
+    if said.than & first and not said.than & second:
+        return bool(_side(said) & second) or not _side(said) & first
+    return bool(said.about & second) and not (said.about & first or said.than & second)
+
+
+def _relation(said: Statement, right: Statement, swapped: bool) -> Kind | bool:
+    """How the two conflict; or else whether they agree."""
+    if said.means(right):
+        if said.denied != right.denied:
+            return swapped or ("denial" if said.denied else "affirmation")
+        return "comparison" if swapped else True
+    if said.denied or right.denied:
+        return said.denied != right.denied and not swapped
+    return swapped or "direction"
+
+
+def _match(said: Statement, right: Statement, source: Source) -> _Match | None:
+    if not (said.means(right) or said.is_antonym_of(right)):
+        return None
+    ours, theirs = _others(said), _others(right)
+    if _labels(ours) - theirs and _labels(theirs) - ours:
+        return None
+    swapped = bool(right.than and right.opposites) and _swaps_sides(said, right)
+    same_thing = bool(said.about & right.about) or swapped or (said.word == right.word and not ours | theirs)
+    if not same_thing and said.about and right.about:
+        # One verb takes many subjects, but 高い and ある take any.
+        same_verb = said.word == right.word != EXISTS and not any(map(is_end, said.senses))
+        if not (same_verb or (said.about & theirs and right.about & ours)):
+            return None
+    relation = _relation(said, right, swapped)
+    if relation is True:
+        return _Match(None, same_thing, said, right, source)
+    # To mention "the gap" is not to say that there is one.
+    idle = (said.names and relation == "affirmation") or ((said.names or right.names) and not same_thing)
+    return None if relation is False or idle else _Match(relation, same_thing, said, right, source)
+
+
+def _matches(said: Statement, sources: Sequence[Source]) -> list[_Match]:
+    found = (_match(said, right, source) for source in sources for right in source.statements)
+    return [match for match in found if match]
+
+
+def _outweighs(conflict: _Match, agreements: Sequence[_Match]) -> bool:
+    """Where the rubric says both (平地では高く、山では低い), the answer's other words tell which case it means."""
+    rivals = [m for m in agreements if m.same_thing or m.shared or not conflict.same_thing]
+    if rivals and conflict.said.names:
+        return False
+    telling = conflict.shared.difference(*(rival.shared for rival in rivals))
+    return all(telling and rival.shared <= conflict.shared for rival in rivals)
+
+
+def _is_plain(conflict: _Match) -> bool:
+    said, right = conflict.said, conflict.right
+    if said.supposed or right.supposed or conflict.source.is_passage:
+        return False
+    half_a_comparison = right.than and not (said.about & right.about or said.than & _side(right))
+    return conflict.same_thing and conflict.likeness >= _LIKE_FOR_SURE and not half_a_comparison
+
+
+def _links(statements: Sequence[Statement]) -> Iterator[tuple[Clause, Clause]]:
+    """Each clause that is given as a cause, with its effect."""
+    clauses: dict[int | None, list[Statement]] = {}
+    for statement in statements:
+        clauses.setdefault(statement.clause, []).append(statement)
+    return ((cause, clauses[cause[-1].effect]) for cause in clauses.values() if cause[-1].effect in clauses)
+
+
+def _tells_of(clause: Clause, right_clause: Clause, source: Source) -> bool:
+    found = (_match(said, right, source) for said in clause for right in right_clause if not right.names)
+    return any(match and match.same_thing for match in found)
+
+
+def _cover(statements: Sequence[Statement]) -> Span:
+    return min(s.span[0] for s in statements), max(s.span[1] for s in statements)
+
+
+@dataclass(frozen=True)
+class RightStatements:
+    """What the rubric says for one criterion."""
+
+    sources: Sequence[Source]
+    background: Sequence[Source]
+    """The prompt and the other criteria. An answer may say what they do, and nothing is held against it by them."""
+
+    def _conflicts(self, said: Statement, matches: Sequence[_Match]) -> list[tuple[_Match, bool]]:
+        """The statement's closest conflict with each source, and whether that is sure."""
+        agreements = [match for match in matches if not match.kind]
+        conflicts = [
+            match
+            for match in matches
+            if match.kind
+            and _outweighs(match, agreements)
+            and (match.likeness >= _LIKE_A_PASSAGE or not match.source.is_passage)
+        ]
+        if not conflicts:
+            return []
+        given = [m.likeness for m in _matches(said, self.background) if not (m.kind or m.right.supposed)]
+        closest = {}
+        for match in sorted(conflicts, key=lambda match: (_is_plain(match), match.likeness)):
+            plain = _is_plain(match)
+            if not given or (plain and max(given) <= match.likeness):
+                closest[match.source.text] = match, plain and not any(m.same_thing for m in agreements)
+        return list(closest.values())
+
+    def _swapped_causes(self, statements: Sequence[Statement]) -> Iterator[Finding]:
+        links = [(source, *link) for source in self.sources for link in _links(source.statements)]
+        for cause, effect in _links(statements) if links else ():
+            in_order = (_tells_of(cause, first, s) and _tells_of(effect, second, s) for s, first, second in links)
+            if cause[-1].link != "cause" or any(in_order):
+                continue
+            for source, first, second in links:
+                if _tells_of(cause, second, source) and _tells_of(effect, first, source):
+                    reversal = Reversal("cause", (_cover([*cause, *effect]),), source.text, _cover([*first, *second]))
+                    yield Finding(reversal, 1, f"cause {first[-1].word} {second[-1].word}")
+
+    def _denied_in_other_words(self, said: Statement, affirmed: Collection[int]) -> Iterator[Finding]:
+        """沸点は変わらない: it denies something of a claim's own subject, and nowhere makes the claim."""
+        if not said.denied or said.supposed or any(not m.kind for m in _matches(said, self.background)):
+            return
+        for source in self.sources:
+            if source.is_passage or any(right.denied for right in source.statements):
+                continue
+            claimed = [right for right in source.statements if right.about & said.about and not right.supposed]
+            if claimed and not any(id(right) in affirmed for right in claimed):
+                reversal = Reversal("denial", (said.span,), source.text, _cover(claimed))
+                likeness = max(_likeness(said, right, False) for right in claimed)
+                yield Finding(reversal, likeness, f"{claimed[0].word} not {said.word}")
+
+    def against(self, statements: Sequence[Statement]) -> list[Finding]:
+        matches = [_matches(said, self.sources) for said in statements]
+        conflicts = [c for said, own in zip(statements, matches, strict=True) for c in self._conflicts(said, own)]
+        reversing = {id(conflict.said) for conflict, _ in conflicts}
+        agreeing = {id(m.right): m for own in matches for m in own if not m.kind and id(m.said) not in reversing}
+        # "If it were open, it would not light": what follows from the opposite case is only supposed too.
+        imagined = {conflict.said.effect for conflict, _ in conflicts if conflict.said.supposed}
+        findings = []
+        for conflict, sure in (pair for pair in conflicts if pair[0].said.clause not in imagined):
+            kind, same_thing, said, right, source = conflict
+            assert kind
+            spans: tuple[Span, ...] = (said.span,)
+            if agreement := agreeing.get(id(right)):
+                # 平地では高いが、山では低い sets two cases side by side, and hedges nothing.
+                another_case = _side(said) - _side(agreement.said) - _side(right)
+                if said.supposed or another_case or source.is_passage or agreement.same_thing > same_thing:
+                    continue
+                kind, spans = "both", tuple(sorted({said.span, agreement.said.span}))
+            reversal = Reversal(kind, spans, source.text, right.span, sure and not agreement)
+            wording = f"{right.word} {said.word} {said.denied} {sorted(said.about & _side(right))}"
+            findings.append(Finding(reversal, conflict.likeness, wording))
+        for said, own in zip(statements, matches, strict=True):
+            findings += () if own else self._denied_in_other_words(said, agreeing)
+        return [*findings, *self._swapped_causes(statements)]

@@ -1,0 +1,150 @@
+"""`guard.reversal`: an answer that has the right words, and says the reverse with them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from konkyo._core.records import Answer, Reason, neutral_level
+from konkyo._core.rubric import QuestionRubric
+from konkyo._text.claims import claims_for, model_statements
+from konkyo._text.statements import beginnings_of, cue_pattern, sentences, spellings_in, statements_of
+from konkyo._text.statements.record import Statement
+from konkyo.decide._reversal_marks import Consensus, Excuses
+from konkyo.decide._reversal_record import Reversal, reversal_reason
+from konkyo.decide._reversal_rubric import Finding, RightStatements, Source
+
+Array = NDArray[Any]
+
+_MOST_MARKED = 1000
+
+
+class _Learned(NamedTuple):
+    consensus: Consensus
+    excuses: Excuses
+
+
+@dataclass(frozen=True)
+class Reversals:
+    """What one question's right answers say: by its rubric, and by its marks where there are any.
+
+    >>> guard = Reversals.fit(QuestionRubric(model_answers=("沸点が下がるから。",)), {"A": (0, 1)}, "ja")
+    >>> [(found.kind, found.spans, found.against, found.sure) for found in guard.find("沸点は上昇するから。", "A")]
+    [('direction', ((0, 9),), '沸点が下がる。', True)]
+    """
+
+    right: Mapping[str, Sequence[str]]
+    """Each criterion's claims, and then the model answers."""
+    language: str
+    prompt: str
+    learned: Mapping[str, _Learned]
+    beginnings: Sequence[str]
+    """The first letters of the words that would go against the credited answers."""
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return spellings_in([self.prompt, *(text for texts in self.right.values() for text in texts)], self.language)
+
+    def _read(self, text: str) -> list[Statement]:
+        return statements_of(text, self.language, None, self._spellings)
+
+    @cached_property
+    def _rubric(self) -> dict[str, RightStatements]:
+        texts = dict.fromkeys([self.prompt, *(text for own in self.right.values() for text in own)])
+        sources = {text: Source(text, self._read(text)) for text in texts}
+        return {
+            name: RightStatements([sources[t] for t in own], [source for t, source in sources.items() if t not in own])
+            for name, own in self.right.items()
+            if own
+        }
+
+    @cached_property
+    def _cues(self) -> re.Pattern[str]:
+        right = [s for own in self._rubric.values() for source in own.sources for s in source.statements]
+        senses = {sense for s in right for sense in s.opposites | (s.senses if s.denied or s.than else set())}
+        links = any(statement.effect is not None for statement in right)
+        return cue_pattern({*self.beginnings, *beginnings_of(senses, self.language)}, self.language, links)
+
+    @classmethod
+    def fit(
+        cls, rubric: QuestionRubric, levels: Mapping[str, Sequence[float]], language: str, marked: Sequence[Answer] = ()
+    ) -> Reversals:
+        """`levels` holds each criterion's scale. A key judges its own answers, and a deduction has no right one."""
+        keyed = {name for name, criterion in rubric.criteria.items() if criterion.key}
+        levels = {name: own for name, own in levels.items() if name not in keyed}
+        right = {
+            name: list(dict.fromkeys([*(claim.text for claim in claims_for(rubric, name)), *model_statements(rubric)]))
+            for name, own in levels.items()
+            if len(own) < 2 or max(own) > 0
+        }
+        unmarked = cls(right, language, rubric.prompt, {}, ())
+        read = [(answer, unmarked._read(answer.text)) for answer in marked[:_MOST_MARKED]]
+        learned, senses = {}, set[str]()
+        for name, own in levels.items():
+            scored = [(a.scores[name], len(a.text), statements) for a, statements in read if name in a.scores]
+            if not scored or max(own) <= (nothing := neutral_level(own)):
+                continue
+            # An answer with half marks may be half reversed, and so is no guide to what is right.
+            good = [(statements, length) for score, length, statements in scored if score > (nothing + max(own)) / 2]
+            consensus = Consensus.fit(good, len(levels))
+            senses.update(*(consensus.contested(statements) for statements, _ in good))
+            findings = [(score, unmarked._findings(name, statements)) for score, _, statements in scored]
+            full, short = ([f for score, f in findings if (score == max(own)) == side] for side in (True, False))
+            learned[name] = _Learned(consensus, Excuses.fit(full, short, len(levels)))
+        return cls(right, language, rubric.prompt, learned, sorted(beginnings_of(senses, language)))
+
+    def _findings(self, criterion: str, statements: Sequence[Statement]) -> list[Finding]:
+        return self._rubric[criterion].against(statements) if criterion in self._rubric else []
+
+    def _find(self, text: str, criteria: Sequence[str]) -> list[Reversal]:
+        if not criteria or not self._cues.search(text.lower()):
+            return []
+        every = sentences(text)
+        cued = [(start, end) for start, end in every if self._cues.search(text[start:end].lower())]
+        statements = statements_of(text, self.language, cued, self._spellings)
+        found = []
+        for name in criteria:
+            findings = self._findings(name, statements)
+            if findings and len(cued) < len(every):
+                findings = self._findings(name, self._read(text))
+            learned = self.learned.get(name)
+            own = [finding.reversal for finding in findings if not (learned and learned.excuses.cover(finding))]
+            found += own or (learned.consensus.against(statements, len(text)) if learned else [])
+        return list(dict.fromkeys(found))
+
+    def find(self, text: str, criterion: str) -> Sequence[Reversal]:
+        """Where the text goes against this criterion's right answer, whatever score it would get."""
+        return self._find(text, [criterion])
+
+    def check(self, texts: Sequence[str], credited: Mapping[str, Array]) -> list[tuple[Reason, ...]]:
+        """`credited` says, for each criterion, which texts would get credit. Only those can be stopped."""
+        columns = {name: column.tolist() for name, column in credited.items()}
+        found = (self._find(text, [name for name in columns if columns[name][row]]) for row, text in enumerate(texts))
+        return [(reversal_reason(text, own),) if own else () for text, own in zip(texts, found, strict=True)]
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        config: dict[str, Any] = {"right": self.right, "language": self.language, "prompt": self.prompt}
+        config["beginnings"] = list(self.beginnings)
+        config["criteria"], arrays = [], {}
+        for index, (name, (consensus, excuses)) in enumerate(self.learned.items()):
+            config["criteria"].append([name, consensus.fewest, consensus.limit, excuses.likeness])
+            arrays[f"counts.{index}"] = np.array(sorted(consensus.counts.items()), np.int64).reshape(-1, 2)
+            arrays[f"wordings.{index}"] = np.array(sorted(excuses.wordings), np.int64)
+        return config, arrays
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> Reversals:
+        learned = {
+            name: _Learned(
+                Consensus(dict(arrays[f"counts.{index}"].tolist()), fewest, limit),
+                Excuses(frozenset(arrays[f"wordings.{index}"].tolist()), likeness),
+            )
+            for index, (name, fewest, limit, likeness) in enumerate(config["criteria"])
+        }
+        return cls(config["right"], config["language"], config["prompt"], learned, config["beginnings"])
