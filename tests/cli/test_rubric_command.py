@@ -1,7 +1,7 @@
 import pytest
 
 from konkyo._cli.main import main
-from konkyo._demo import demo_sheet
+from konkyo._demo import demo_rubric, demo_sheet
 from konkyo._files.rubrics import read_rubric
 
 
@@ -36,3 +36,10 @@ def test_keeps_a_filled_in_rubric_unless_forced(tmp_path, capsys):
 
 def test_refuses_another_format(tmp_path):
     assert (run(tmp_path / "rubric.xlsx"), list(tmp_path.iterdir())) == (2, [])
+
+
+def test_shows_the_claims_that_it_drafts_from_a_rubric(tmp_path, capsys):
+    assert run(tmp_path / "draft.yaml", "--rubric", str(demo_rubric())) == 0
+    claim = read_rubric(tmp_path / "draft.yaml").questions["問1"].criteria["A"].claims[0]
+    assert claim.text in capsys.readouterr().err
+    assert "要確認" in (tmp_path / "draft.yaml").read_text(encoding="utf-8")

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import json
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from konkyo._cli.console import say
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, refuse_overwriting
+from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
 from konkyo._files import ReadOptions
 from konkyo._text.words import language_of
+
+_SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
 
 
 class Language(StrEnum):
@@ -28,21 +31,36 @@ def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The draft: .yaml, or .json without comments.")],
     read_options: ReadOptions,
     language: Annotated[Language | None, typer.Option(help="Of the comments; by default, the answers'.")] = None,
+    rubric: Annotated[
+        Path | None, typer.Option(help="A rubric to build on: its descriptions and model answers give claims and keys.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a rubric that is already there.")] = False,
 ) -> None:
-    """Draft a rubric from a sheet, for you to fill in."""
-    from konkyo._files.rubrics import draft_rubric, draft_to_yaml, rubric_to_dict
+    """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
+    from konkyo._files.rubrics import draft_to_yaml, propose_rubric, read_rubric, rubric_to_dict
 
     _check_output(output, sheet, force)
     answers = open_sheet(sheet, read_options)
-    draft = draft_rubric(answers)
+    draft = propose_rubric(answers, read_rubric(rubric) if rubric else Rubric())
     if output.suffix.lower() == ".json":
-        text = json.dumps(rubric_to_dict(draft), ensure_ascii=False, indent=2) + "\n"
+        text = json.dumps(rubric_to_dict(draft.rubric), ensure_ascii=False, indent=2) + "\n"
     else:
-        text = draft_to_yaml(draft, language or language_of(answer.text for answer in answers))
+        text = draft_to_yaml(draft.rubric, language or language_of(answer.text for answer in answers), draft.sources)
     with atomic_file(output) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
-    print(f"Wrote {output}. Fill it in with a text editor, then pass it with --rubric.", file=sys.stderr)
+    for (question, name), source in draft.sources.items():
+        criterion = draft.rubric.questions[question].criteria[name]
+        say(f"{question}, {name}, from the {_SOURCES[source]}: {_drafted(criterion)}")
+    say(f"Wrote {output}. Check it and fill it in with a text editor, then pass it with --rubric.")
+
+
+def _drafted(criterion: Criterion) -> str:
+    match criterion.key:
+        case TermKey(accept):
+            return f"key {' | '.join(accept)}"
+        case NumberKey(number, unit):
+            return f"key {number:.12g} {unit}".rstrip()
+    return "claims " + " ".join(f"{claim.text} ({claim.points:.3g})" for claim in criterion.claims)
 
 
 def _check_output(output: Path, sheet: Path, force: bool) -> None:

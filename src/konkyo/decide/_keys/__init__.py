@@ -5,5 +5,6 @@ a person, so a form of words that nobody foresaw costs a review, never a wrong m
 """
 
 from konkyo.decide._keys.judging import Judgement, judge
+from konkyo.decide._keys.proposing import propose_key, quantity_in, term_in
 
-__all__ = ["Judgement", "judge"]
+__all__ = ["Judgement", "judge", "propose_key", "quantity_in", "term_in"]
