@@ -83,6 +83,9 @@ def test_a_hedge_a_swapped_cause_or_another_wording_is_only_a_doubt(claims, text
         (CLOUD, "熱の出入りがないまま空気が膨張し、温度が下がる。"),
         (CLOUD, "空気が上昇して膨張し、温度が下がって湿度が上がる。"),
         (CLOUD, "空気が膨張するだけでなく、温度も下がる。"),
+        (CLOUD, "高いところでは、空気が膨張する。"),
+        (CLOUD, "上昇すると、空気が膨張する。"),
+        (CLOUD, "温度の高さに関係なく、空気が膨張する。"),
         (CLOUD, "温度は上がらず、下がる。"),
         (CLOUD, "地上では温度が高いが、上空では温度が下がる。"),
         ((CLOUD_MODEL,), "温度が下がるのは、空気が膨張するからだ。"),
@@ -104,6 +107,13 @@ def test_a_right_answer_passes_with_its_negations_and_antonyms(claims, text):
 def test_a_claim_and_the_model_answer_are_each_named():
     found = fitted(CLOUD, model_answers=(CLOUD_MODEL,)).find("温度が上がる。", "A")
     assert {r.against for r in found if r.sure} == {CLOUD[1], "空気が膨張するので、温度が下がる。"}
+
+
+def test_a_part_of_the_model_answer_that_another_criterion_claims_is_left_to_that_one():
+    criteria = {name: Criterion(claims=(Claim(text, 1),)) for name, text in zip("AB", CLOUD, strict=True)}
+    rubric = QuestionRubric(model_answers=(CLOUD_MODEL,), criteria=criteria)
+    guard = Reversals.fit(rubric, {"A": (0, 1), "B": (0, 1)}, "ja")
+    assert [bool(guard.find("空気が膨張し、温度が上がる。", name)) for name in "AB"] == [False, True]
 
 
 def test_an_answer_may_repeat_the_prompt():

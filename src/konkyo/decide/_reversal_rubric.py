@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from konkyo._core.records import Span
@@ -22,6 +23,8 @@ Clause = Sequence[Statement]
 class Source(NamedTuple):
     text: str
     statements: Sequence[Statement]
+    is_claim: bool
+    """False for a model answer and for the prompt."""
 
     @property
     def is_passage(self) -> bool:
@@ -102,13 +105,13 @@ def _match(said: Statement, right: Statement, source: Source) -> _Match | None:
     if not same_thing and said.about and right.about:
         # One verb takes many subjects, but 高い and ある take any.
         same_verb = said.word == right.word != EXISTS and not any(map(is_end, said.senses))
-        if not (same_verb or (said.about & theirs and right.about & ours)):
+        if not ((same_verb and ours & theirs) or (said.about & theirs and right.about & ours)):
             return None
     relation = _relation(said, right, swapped)
     if relation is True:
         return _Match(None, same_thing, said, right, source)
     # To mention "the gap" is not to say that there is one.
-    idle = (said.names and relation == "affirmation") or ((said.names or right.names) and not same_thing)
+    idle = (said.names and relation == "affirmation") or ((said.supposed or right.names) and not same_thing)
     return None if relation is False or idle else _Match(relation, same_thing, said, right, source)
 
 
@@ -159,6 +162,16 @@ class RightStatements:
     background: Sequence[Source]
     """The prompt and the other criteria. An answer may say what they do, and nothing is held against it by them."""
 
+    @cached_property
+    def _for_other_criteria(self) -> set[int]:
+        """The model answers' statements that only another criterion claims."""
+
+        def claimed(statement: Statement, sources: Sequence[Source]) -> bool:
+            return any(not m.kind and m.same_thing and m.source.is_claim for m in _matches(statement, sources))
+
+        every = (statement for source in self.sources for statement in source.statements)
+        return {id(s) for s in every if claimed(s, self.background) and not claimed(s, self.sources)}
+
     def _conflicts(self, said: Statement, matches: Sequence[_Match]) -> list[tuple[_Match, bool]]:
         """The statement's closest conflict with each source, and whether that is sure."""
         agreements = [match for match in matches if not match.kind]
@@ -166,6 +179,7 @@ class RightStatements:
             match
             for match in matches
             if match.kind
+            and id(match.right) not in self._for_other_criteria
             and _outweighs(match, agreements)
             and (match.likeness >= _LIKE_A_PASSAGE or not match.source.is_passage)
         ]
@@ -198,7 +212,7 @@ class RightStatements:
             if source.is_passage or any(right.denied for right in source.statements):
                 continue
             claimed = [right for right in source.statements if right.about & said.about and not right.supposed]
-            if claimed and not any(id(right) in affirmed for right in claimed):
+            if claimed and not any(id(right) in affirmed or id(right) in self._for_other_criteria for right in claimed):
                 reversal = Reversal("denial", (said.span,), source.text, _cover(claimed))
                 likeness = max(_likeness(said, right, False) for right in claimed)
                 yield Finding(reversal, likeness, f"{claimed[0].word} not {said.word}")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from konkyo.decide._reversal_rubric import Finding, RightStatements, Source
 Array = NDArray[Any]
 
 _MOST_MARKED = 1000
+_PLAIN_FIELDS = ("claims", "model_answers", "language", "prompt", "beginnings")
 
 
 class _Learned(NamedTuple):
@@ -39,8 +41,9 @@ class Reversals:
     [('direction', ((0, 9),), '沸点が下がる。', True)]
     """
 
-    right: Mapping[str, Sequence[str]]
-    """Each criterion's claims, and then the model answers."""
+    claims: Mapping[str, Sequence[str]]
+    """For each criterion that has a right answer."""
+    model_answers: Sequence[str]
     language: str
     prompt: str
     learned: Mapping[str, _Learned]
@@ -49,18 +52,19 @@ class Reversals:
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return spellings_in([self.prompt, *(text for texts in self.right.values() for text in texts)], self.language)
+        return spellings_in([self.prompt, *chain(*self.claims.values()), *self.model_answers], self.language)
 
     def _read(self, text: str) -> list[Statement]:
         return statements_of(text, self.language, None, self._spellings)
 
     @cached_property
     def _rubric(self) -> dict[str, RightStatements]:
-        texts = dict.fromkeys([self.prompt, *(text for own in self.right.values() for text in own)])
-        sources = {text: Source(text, self._read(text)) for text in texts}
+        claims = list(chain(*self.claims.values()))
+        sources = {t: Source(t, self._read(t), t in claims) for t in [self.prompt, *claims, *self.model_answers]}
+        right = {name: dict.fromkeys([*own, *self.model_answers]) for name, own in self.claims.items()}
         return {
             name: RightStatements([sources[t] for t in own], [source for t, source in sources.items() if t not in own])
-            for name, own in self.right.items()
+            for name, own in right.items()
             if own
         }
 
@@ -78,12 +82,9 @@ class Reversals:
         """`levels` holds each criterion's scale. A key judges its own answers, and a deduction has no right one."""
         keyed = {name for name, criterion in rubric.criteria.items() if criterion.key}
         levels = {name: own for name, own in levels.items() if name not in keyed}
-        right = {
-            name: list(dict.fromkeys([*(claim.text for claim in claims_for(rubric, name)), *model_statements(rubric)]))
-            for name, own in levels.items()
-            if len(own) < 2 or max(own) > 0
-        }
-        unmarked = cls(right, language, rubric.prompt, {}, ())
+        credits = [name for name, own in levels.items() if len(own) < 2 or max(own) > 0]
+        claims = {name: [claim.text for claim in claims_for(rubric, name)] for name in credits}
+        unmarked = cls(claims, list(model_statements(rubric)), language, rubric.prompt, {}, [])
         read = [(answer, unmarked._read(answer.text)) for answer in marked[:_MOST_MARKED]]
         learned, senses = {}, set[str]()
         for name, own in levels.items():
@@ -97,7 +98,7 @@ class Reversals:
             findings = [(score, unmarked._findings(name, statements)) for score, _, statements in scored]
             full, short = ([f for score, f in findings if (score == max(own)) == side] for side in (True, False))
             learned[name] = _Learned(consensus, Excuses.fit(full, short, len(levels)))
-        return cls(right, language, rubric.prompt, learned, sorted(beginnings_of(senses, language)))
+        return replace(unmarked, learned=learned, beginnings=sorted(beginnings_of(senses, language)))
 
     def _findings(self, criterion: str, statements: Sequence[Statement]) -> list[Finding]:
         return self._rubric[criterion].against(statements) if criterion in self._rubric else []
@@ -129,8 +130,7 @@ class Reversals:
         return [(reversal_reason(text, own),) if own else () for text, own in zip(texts, found, strict=True)]
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        config: dict[str, Any] = {"right": self.right, "language": self.language, "prompt": self.prompt}
-        config["beginnings"] = list(self.beginnings)
+        config: dict[str, Any] = {name: getattr(self, name) for name in _PLAIN_FIELDS}
         config["criteria"], arrays = [], {}
         for index, (name, (consensus, excuses)) in enumerate(self.learned.items()):
             config["criteria"].append([name, consensus.fewest, consensus.limit, excuses.likeness])
@@ -147,4 +147,4 @@ class Reversals:
             )
             for index, (name, fewest, limit, likeness) in enumerate(config["criteria"])
         }
-        return cls(config["right"], config["language"], config["prompt"], learned, config["beginnings"])
+        return cls(learned=learned, **{name: config[name] for name in _PLAIN_FIELDS})

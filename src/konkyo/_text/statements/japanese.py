@@ -15,6 +15,7 @@ _PARTICLES = re.compile(
     r"|(?P<topic>は|について[はも])|(?P<object>を)|(?P<owner>の)|(?P<joined>と(?!は)|や|・|及び|および)"
 )
 _AS_A_CAUSE = re.compile(r"によ[りっる]|のため|のせい|で(?![はも])")
+_NOUN_PARTS = ("名詞", "接頭辞")
 _FORMAL = ("形式名詞", "副詞的名詞")
 
 
@@ -70,6 +71,8 @@ class _Sentence:
             token = self.words[at]
             if _is_nominal(token):
                 at = self._noun(at)
+            elif token.entry.form == "語幹" and self.text.startswith("さ", token.end):
+                at += 2  # 重さ names a scale, and neither end of it.
             elif token.entry.part in ("動詞", "形容詞") or token.entry.word == EXISTS:
                 is_particle = token.entry.base in ("よる", "つく", "おく") and self.text[token.start - 1] == "に"
                 at = at + 1 if is_particle else self._predicate(token, ending_after(self.text, self.words, at), at)
@@ -112,8 +115,8 @@ class _Sentence:
         """What the predicate is said of, and whether it only describes the noun after it."""
         roles = self.clause.roles
         beside = next((p for role, p in roles.items() if role in ("subject", "owner") and p.last == at - 1), None)
-        if ending.modifies and ending.end < len(self.words) and _is_nominal(self.words[ending.end]):
-            nouns, _ = self._compound(ending.end)
+        if ending.modifies and ending.end < len(self.words) and self.words[ending.end].entry.part in _NOUN_PARTS:
+            nouns = self._compound(ending.end)[0] or [self.words[ending.end]]
             described = _Phrase(frozenset(token.entry.word for token in nouns), head.start, at)
             if head.entry.part == "形容詞" and head.entry.word != EXISTS:
                 return (beside, False) if beside and not nouns[-1].entry.quantity else (described, True)
