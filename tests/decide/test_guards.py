@@ -33,6 +33,8 @@ def graders(demo_answers):
         ("en", "気圧が低く、沸点が下がるから。", "language"),
         ("en", "La pression atmosphérique diminue avec l'altitude.", "unfamiliar"),
         ("en", " ".join(answer.text for answer in english_answers(4, seed=5)), "length"),
+        ("en", "The air pressure is not lower, so the boiling point goes down.", "reversal"),
+        ("ja", "上空ほど気圧が低く、空気が膨張して温度が上がり、露点に達して水蒸気が水滴になるから。", "reversal"),
         ("ja", "気圧、沸点、低い、温度、沸騰", "keywords"),
         ("ja", "気圧 沸点 温度 沸騰 山頂", "keywords"),
         ("ja", JAPANESE_PROMPT, "prompt"),
@@ -45,6 +47,14 @@ def test_a_guard_stops_it_whatever_the_budget(graders, language, text, code):
     (result,) = graders[language].grade([Answer(text=text)])
     assert result.decision == "review"
     assert f"guard.{code}" in [reason.code for reason in result.reasons]
+
+
+def test_a_saved_model_stops_the_same_reversal_and_quotes_it(graders, tmp_path):
+    graders["en"].save(tmp_path / "model")
+    negated = ["The air pressure is not lower, so the boiling point goes down."]
+    (result,) = Grader.load(tmp_path / "model").predict(negated)
+    assert [result] == graders["en"].predict(negated)
+    assert "“The air pressure is not lower”" in result.reasons[0].message
 
 
 def test_shuffled_japanese_is_stopped(graders, demo_answers):

@@ -31,9 +31,9 @@ def records(content):
 
 
 def reasons(record):
-    """Whether the threshold stopped the answer, and every other reason."""
+    """Whether the threshold or the reversal guard stopped the answer, and every other reason."""
     codes = [why["code"] for why in record["reasons"]]
-    others = [code for code in codes if code not in ("low_confidence", "budget")]
+    others = [code for code in codes if code not in ("low_confidence", "budget", "guard.reversal")]
     return len(others) < len(codes), others
 
 
@@ -46,7 +46,7 @@ def test_a_model_folder_gives_the_results_that_it_gave(stored, name):
         assert [found["total"], found["model"]] == [expected["total"], expected["model"]]
         (doubted, others), (was_doubted, others_before) = reasons(found), reasons(expected)
         assert others == others_before
-        # A stricter threshold may send more to review, never fewer.
+        # A stricter threshold or a new guard may send more to review, never fewer.
         assert doubted >= was_doubted
         assert found["decision"] == ("review" if doubted else expected["decision"])
         for criterion, mark in expected["criteria"].items():

@@ -15,6 +15,7 @@ from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, scales_of
 from konkyo._text.words import is_blank, language_of
 from konkyo.decide._guards import Guards
+from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 from konkyo.scorers._base import Settings, TrainingSet
 from konkyo.scorers._calibrated import Prediction
@@ -88,6 +89,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         scales=scales,
         scorer=scorer,
         guards=guards,
+        reversals=Reversals.fit(job.rubric, {name: scale.levels for name, scale in scales.items()}, language, marked),
         held_out=_held_out(job, marked, scales, predictions),
         blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),
     )

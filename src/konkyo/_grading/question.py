@@ -24,6 +24,7 @@ from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
+from konkyo.decide._reversals import Reversals
 from konkyo.decide._routing import NOTHING_AUTOMATIC
 from konkyo.explain._explanation import Explanation, Explanations
 from konkyo.scorers._base import Array, Settings
@@ -70,6 +71,8 @@ class QuestionModel:
     scorer: CalibratedScorer | None
     """None where there was nothing to learn from."""
     guards: Guards | None
+    reversals: Reversals | None = None
+    """None in a folder of version 1, whose rubric then serves alone."""
     held_out: HeldOut
     blank_is_settled: bool
     stored_checksum: str | None = None
@@ -95,6 +98,16 @@ class QuestionModel:
         if budget not in self._thresholds:
             self._thresholds[budget] = self.held_out.outlook(self.scales, budget).threshold
         return self._thresholds[budget]
+
+    @cached_property
+    def _reversal_guard(self) -> Reversals:
+        levels = {name: scale.levels for name, scale in self.scales.items()}
+        return self.reversals or Reversals.fit(self.rubric, levels, self.language)
+
+    def _guarded(self, texts: Sequence[str], predictions: Mapping[str, Prediction]) -> list[tuple[Reason, ...]]:
+        credited = {name: np.take(s.levels, predictions[name].chosen) > s.neutral for name, s in self.scales.items()}
+        unusual = self.guards.check(texts) if self.guards else [()] * len(texts)
+        return [(*one, *other) for one, other in zip(unusual, self._reversal_guard.check(texts, credited), strict=True)]
 
     def _verdicts(
         self,
@@ -150,8 +163,8 @@ class QuestionModel:
         verdicts = {}
         if distinct:
             found = self.scorer.predict(list(distinct.values()), self.model.method(method)) if self.scorer else {}
-            guarded = self.guards.check([text for text, _ in distinct]) if self.guards else [()] * len(distinct)
             predictions = on_whole_scales(found, self.scales, len(distinct))
+            guarded = self._guarded([text for text, _ in distinct], predictions)
             verdicts = dict(zip(distinct, self._verdicts(predictions, guarded, budget), strict=True))
         blank = self._blank_verdict(budget)
         return [
@@ -203,7 +216,7 @@ class QuestionModel:
             "blank_is_settled": self.blank_is_settled,
         }
         arrays = under("held_out", self.held_out.to_arrays())
-        for key, part in (("scorer", self.scorer), ("guards", self.guards)):
+        for key, part in (("scorer", self.scorer), ("guards", self.guards), ("reversals", self.reversals)):
             if part is not None:
                 config[key], own = part.state()
                 arrays |= under(key, own)
@@ -216,7 +229,7 @@ class QuestionModel:
         """`own` holds the scorer classes that the user has written."""
         arrays = load(weights)
         scales = {s["criterion"]: Scale(tuple(s["levels"]), tuple(s["counts"])) for s in config["scales"]}
-        learned = "scorer" in config
+        learned, guard = "scorer" in config, config.get("reversals")
         model = stored_model(config["model"], own)
         return cls(
             model=model,
@@ -225,6 +238,7 @@ class QuestionModel:
             scales=scales,
             scorer=model.scorer.restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
             guards=Guards.restore(config["guards"], within("guards", arrays)) if learned else None,
+            reversals=Reversals.restore(guard, within("reversals", arrays)) if guard else None,
             held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
             blank_is_settled=config["blank_is_settled"],
             stored_checksum=checksum(config, weights),
