@@ -7,5 +7,5 @@ where py >nul 2>nul || set "python=python"
     echo Konkyo needs Python 3.11 or later. Install it from python.org, and run this again.
     exit /b 1
 )
-%python% "%~dp0scripts\environment.py" requirements.txt || exit /b 1
+%python% "%~dp0scripts\environment.py" requirements.txt %* || exit /b 1
 "%~dp0.venv\Scripts\python.exe" -m konkyo %*

@@ -94,6 +94,7 @@ def test_the_sheets_own_words_win():
 
 
 def test_a_model_carries_its_word_vectors(tmp_path):
+    pytest.importorskip("gensim")
     rng, words = np.random.default_rng(0), [*FILLERS, *KEY.split(), "thin", "clouds"]
     vectors = tmp_path / "vectors.txt"
     vectors.write_text("".join(f"{word} {' '.join(map(str, rng.normal(size=16)))}\n" for word in words))

@@ -6,6 +6,8 @@ import pytest
 from konkyo import InputError
 from konkyo.papers._models.vectors import read_vectors, train_vectors
 
+pytest.importorskip("gensim")
+
 TABLE = {"気圧": [1.0, 2.0], "Low": [0.5, -1.0], "low": [9.0, 9.0]}
 LINES = "".join(f"{word} {first} {second}\n" for word, (first, second) in TABLE.items()).encode()
 BINARY = b"".join(word.encode() + b" " + np.array(row, "<f4").tobytes() + b"\n" for word, row in TABLE.items())

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +39,12 @@ def _from_gensim(keyed: Any) -> WordVectors:
     return WordVectors(list(rows), keyed.vectors[list(rows.values())])
 
 
-def _existing(path: Path, flag: str) -> Path:
+def _usable(path: Path, flag: str) -> Path:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path given to {flag}.")
+    if find_spec("gensim") is None:
+        python = ", which needs Python 3.11 to 3.13" if sys.version_info >= (3, 14) else ""
+        raise InputError(f"{flag} needs the papers extra{python}. In Konkyo's folder, run: pip install '.[papers]'")
     # gensim would take some relative names for addresses to fetch.
     return path.resolve()
 
@@ -58,9 +63,9 @@ def _layout(path: Path) -> dict[str, bool]:
 
 def read_vectors(path: Path) -> WordVectors:
     """A word2vec file, text or binary, plain or packed with gzip or bzip2."""
+    found = _usable(path, "--vectors")
     from gensim.models import KeyedVectors
 
-    found = _existing(path, "--vectors")
     try:
         vectors = _from_gensim(
             KeyedVectors.load_word2vec_format(str(found), unicode_errors="replace", **_layout(found))
@@ -96,9 +101,9 @@ class _Sentences:
 
 def train_vectors(corpus: Path, language: str, seed: int) -> WordVectors:
     """Skip-gram vectors from plain text, a sentence or paragraph a line. One thread, so that the seed decides them."""
+    sentences = _Sentences(_usable(corpus, "--corpus"), language)
     from gensim.models import Word2Vec
 
-    sentences = _Sentences(_existing(corpus, "--corpus"), language)
     # A small corpus has few words to spare, and needs more passes.
     fewest, epochs = (5, 5) if corpus.stat().st_size > _LARGE_CORPUS_BYTES else (1, 20)
     model = Word2Vec(vector_size=DIMENSIONS, sg=1, min_count=fewest, epochs=epochs, seed=seed, workers=1)
