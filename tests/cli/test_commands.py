@@ -1,5 +1,7 @@
 import csv
+import errno
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import openpyxl
 import pytest
 
 from konkyo._cli.main import main
+from konkyo._core import files
 from konkyo._demo import demo_rubric, demo_sheet
 
 
@@ -97,3 +100,28 @@ def test_light_commands_load_no_torch(konkyo, command):
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "transformers", "ray"}
+
+
+def test_a_full_disk_that_holds_only_the_feedback_stops_every_output(konkyo, tmp_path, monkeypatch):
+    def flush(scratch):
+        if scratch.parent.name == "full":
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(files, "_flush_to_disk", flush)
+    status, said = konkyo("mark answers.csv -o out.csv --model quick --gradebook book.csv --feedback full/pages.html")
+    assert status == 2
+    assert "pages.html: No space left on device. Make room" in said
+    assert [path.name for path in tmp_path.rglob("*.*")] == ["answers.csv"]
+
+
+def test_help_is_written_to_a_stream_that_cannot_hold_japanese():
+    every_help = """
+import contextlib, typer.main
+from konkyo._cli.main import build_app, main
+for name in typer.main.get_command(build_app()).commands:
+    with contextlib.suppress(SystemExit):
+        main([name, "--help"])
+"""
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run([sys.executable, "-c", every_help], env=environment, capture_output=True, check=True)
+    assert "--worksheet" in run.stdout.decode("cp1252")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import pkgutil
+import signal
 import sys
+import threading
 from importlib import import_module
 from typing import Annotated
 
@@ -11,6 +14,7 @@ import typer
 
 from konkyo._cli import commands
 from konkyo._core.errors import InputError
+from konkyo._core.files import discard_unfinished
 
 _LISTED_FIRST = ("demo", "mark", "serve", "train", "grade", "evaluate")
 
@@ -42,7 +46,20 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _die_tidily(number: int, frame: object) -> None:
+    discard_unfinished()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The help quotes Japanese, which a redirected stream on Western Windows cannot hold.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if threading.current_thread() is threading.main_thread():
+        for number in signal.Signals:
+            if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, _die_tidily)
     try:
         build_app()(arguments, prog_name="konkyo")
     except InputError as error:

@@ -13,7 +13,7 @@ from konkyo._cli.console import Tally, say, say_notes
 from konkyo._cli.options import flags
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.files import check_writable, refuse_overwriting
+from konkyo._core.files import all_or_none, check_writable, refuse_overwriting
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
@@ -57,22 +57,23 @@ class Outputs:
         tally = Tally()
         results = list(tally.passing(results))
         rubric = Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
-        if self.results.suffix.lower() == ".html":
-            from konkyo._reports import write_results_page
+        with all_or_none():
+            if self.results.suffix.lower() == ".html":
+                from konkyo._reports import write_results_page
 
-            write_results_page(
-                self.results, sheet, results, rubric=rubric, notes=[*notes, *_named_notes(grader, budget)]
-            )
-        else:
-            write_results(self.results, sheet, results)
-        if self.gradebook:
-            from konkyo._files import write_gradebook
+                write_results_page(
+                    self.results, sheet, results, rubric=rubric, notes=[*notes, *_named_notes(grader, budget)]
+                )
+            else:
+                write_results(self.results, sheet, results)
+            if self.gradebook:
+                from konkyo._files import write_gradebook
 
-            write_gradebook(self.gradebook, sheet, results)
-        if self.feedback:
-            from konkyo._reports import write_feedback_pages
+                write_gradebook(self.gradebook, sheet, results)
+            if self.feedback:
+                from konkyo._reports import write_feedback_pages
 
-            write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
+                write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
         self.summarise(tally, grader, budget)
 
     def summarise(self, tally: Tally, grader: Grader, budget: Budget) -> None:
