@@ -9,6 +9,7 @@ from konkyo._core.errors import InputError
 
 if TYPE_CHECKING:
     from konkyo.scorers._calibrated import CalibratedScorer
+    from konkyo.scorers._info import Download
 
 _CLASSES = {
     "standard": "konkyo.scorers._standard.scorer:StandardScorer",
@@ -40,3 +41,7 @@ def scorer_class(name: str) -> type[CalibratedScorer]:
         raise InputError(f"There is no model {name!r}. Give --model one of: {', '.join(_CLASSES)}.")
     module, _, attribute = _CLASSES[name].partition(":")
     return calibrated(getattr(import_module(module), attribute))
+
+
+def every_download() -> list[Download]:
+    return list(dict.fromkeys(download for name in _CLASSES for download in scorer_class(name).info.downloads))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import copy
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
@@ -23,6 +25,7 @@ _WINDOW = 128
 """Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
 _OVERLAP = 12
 _TOKENS_AT_ONCE = 1024
+_SAMPLE = "空気が上昇して温度が下がるから。 Water boils at 100 degrees."
 
 
 @dataclass(frozen=True)
@@ -53,19 +56,28 @@ def _windows(text: int, count: int, size: int) -> Iterator[_Window]:
 
 
 class Encoder:
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, folder: Path | None = None) -> None:
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        folder = hub.local_folder(hub.ENCODER, name)
+        folder = folder or hub.local_folder(hub.ENCODER, name)
         self.name = hub.recorded_name(name)
         self.device = device
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
-            model: Any = transformers.AutoModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32)
-            self._model = (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
+            model, loading = transformers.AutoModel.from_pretrained(
+                folder, local_files_only=True, dtype=torch.float32, output_loading_info=True
+            )
+            self._model: Any = (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
             self._model.requires_grad_(False).to(device)
+            # transformers draws at random whatever it does not find.
+            if absent := sorted(key for key in loading["missing_keys"] if not key.startswith(("pooler", "decoder"))):
+                raise ValueError(f"its weights file lacks {len(absent)} that config.json needs, such as {absent[0]}.")
+            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
+                raise ValueError("its tokenizer knows no words.")
+            if self._tokenizer.vocab_size > len(self._table):
+                raise ValueError("its tokenizer has more words than its weights, and so is another model's.")
             self._before, self._after = self._special_tokens()
             positions = getattr(self._model.config, "max_position_embeddings", None) or 2 * _WINDOW
             self._window = min(_WINDOW, positions - 4)
@@ -87,6 +99,12 @@ class Encoder:
             if "pooler" not in name:
                 digest.update(weights.flatten()[:256].cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """What a stored model records. The same weights would read nonsense through another tokenizer."""
+        reading = hashlib.sha256(self.tokenize([_SAMPLE])[0].ids.astype("<i8").tobytes()).hexdigest()[:16]
+        return {"encoder_fingerprint": self.fingerprint, "tokenizer_fingerprint": reading}
 
     def layer_weights(self) -> dict[str, torch.nn.Parameter]:
         """What fine-tuning may change: all but the embedding tables, which are most of the weights."""
@@ -174,5 +192,23 @@ class Encoder:
 
 
 @lru_cache(maxsize=2)
-def load_encoder(name: str, device: str) -> Encoder:
-    return Encoder(name, pick_device(device))
+def load_encoder(name: str, device: str, folder: Path | None = None) -> Encoder:
+    return Encoder(name, pick_device(device), folder)
+
+
+def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> Encoder:
+    """The encoder that a stored model learned with, at whichever revision that was."""
+    name = moved or stored["encoder"]
+
+    def candidates() -> Iterator[Encoder]:
+        yield load_encoder(name, device)
+        yield from (load_encoder(name, device, folder) for folder in hub.cached_folders(hub.ENCODER, name))
+
+    for encoder in candidates():
+        # A model from before the tokenizer was recorded has only the weights to go by.
+        if all(stored.get(key, own) == own for key, own in encoder.fingerprints.items()):
+            return encoder
+    raise InputError(
+        f"The encoder {hub.recorded_name(name)} has other weights, or another tokenizer, than the one that this model "
+        f"learned with ({stored['encoder']}). Give that one with --encoder FOLDER, or train again."
+    )

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
@@ -222,20 +221,15 @@ class StandardScorer(CalibratedScorer):
         for index, forest in enumerate(self.forests):
             arrays |= under(f"forest{index}", forest.to_arrays())
         config = {"language": self.language, "criteria": list(self.heads)}
-        return config | {"encoder": self.base.name, "encoder_fingerprint": self.base.fingerprint}, arrays
+        return config | {"encoder": self.base.name} | self.base.fingerprints, arrays
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
-        from konkyo.scorers._encoders.encoder import load_encoder
+        from konkyo.scorers._encoders.encoder import learned_with
         from konkyo.scorers._standard.pooling import Pooler
         from konkyo.scorers._standard.tagger import Tagger
 
-        base = load_encoder(settings.encoder or config["encoder"], settings.device)
-        if base.fingerprint != config["encoder_fingerprint"]:
-            raise InputError(
-                f"The encoder {base.name} has other weights than the one that this model learned with "
-                f"({config['encoder']}). Give that one with --encoder FOLDER, or train again."
-            )
+        base = learned_with(config, settings.encoder, settings.device)
         pooler, tagger = within("pooler", arrays), within("tagger", arrays)
         heads, underliners = criteria_parts(config["criteria"], arrays)
         return cls(
