@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from konkyo._core.records import Reason, Span
+from konkyo._text.phrases import whole_phrases
 
 Kind = Literal["denial", "affirmation", "direction", "comparison", "cause", "both"]
 """An affirmation drops the right answer's own negation."""
@@ -47,9 +48,13 @@ def _quoted(text: str, span: Span) -> str:
     return words if len(words) <= _LONGEST_QUOTATION else f"…{words[-_LONGEST_QUOTATION:]}"
 
 
-def _sentences(text: str, reversal: Reversal) -> tuple[str, str]:
-    words = [_quoted(text, span) for span in reversal.spans]
-    right, right_ja = "what the credited answers say", "得点した答案の内容"
+def _sentences(text: str, reversal: Reversal, language: str) -> tuple[str, str]:
+    spans = reversal.spans
+    if language == "ja":
+        # JUMAN's words may end inside a 文節.
+        spans = tuple((own[0][0], own[-1][1]) if (own := whole_phrases(text, [s], "ja")) else s for s in spans)
+    words = [_quoted(text, span) for span in spans]
+    right, right_ja = "what the credited answers say", "得点した多くの答案"
     if reversal.against is not None:
         quoted = _quoted(reversal.against, reversal.against_span or (0, len(reversal.against)))
         right, right_ja = f"the rubric's “{quoted}”", f"採点基準の「{quoted}」"
@@ -60,10 +65,10 @@ def _sentences(text: str, reversal: Reversal) -> tuple[str, str]:
     )
 
 
-def reversal_reason(text: str, reversals: Sequence[Reversal]) -> Reason:
+def reversal_reason(text: str, reversals: Sequence[Reversal], language: str) -> Reason:
     """One reason for all the reversals found in a text, naming the words of the surest."""
     told: dict[tuple[Span, ...], Reversal] = {}
     for reversal in sorted(reversals, key=lambda reversal: not reversal.sure):
         told.setdefault(reversal.spans, reversal)
-    english, japanese = zip(*(_sentences(text, r) for r in list(told.values())[:_MOST_TOLD]), strict=True)
+    english, japanese = zip(*(_sentences(text, r, language) for r in list(told.values())[:_MOST_TOLD]), strict=True)
     return Reason("guard.reversal", " ".join(english), "".join(japanese))
