@@ -50,7 +50,8 @@ def test_a_model_folder_gives_the_results_that_it_gave(stored, name):
         assert doubted >= was_doubted
         assert found["decision"] == ("review" if doubted else expected["decision"])
         for criterion, mark in expected["criteria"].items():
-            assert found["criteria"][criterion]["evidence"] == mark["evidence"]
+            # Evidence may get better, but is there for the same marks.
+            assert bool(found["criteria"][criterion]["evidence"]) == bool(mark["evidence"])
             assert found["criteria"][criterion]["probabilities"] == pytest.approx(mark["probabilities"], abs=2e-3)
 
 

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from konkyo._core.records import Span
 from konkyo._text.words import join_spans, morphemes
@@ -37,6 +37,14 @@ _ENGLISH_PHRASE = re.compile(
     rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?",
     re.IGNORECASE,
 )
+_ENGLISH_PIECE = re.compile(rf"({_SMALL})|{_WORD}", re.IGNORECASE)
+
+
+class Piece(NamedTuple):
+    start: int
+    end: int
+    leans: bool
+    """It says nothing alone: a particle, or a small English word."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -44,9 +52,7 @@ def _role(entry: str) -> Role:
     part, kind, *rest = entry.split(",", 8)
     lemma = rest[5] if len(rest) > 5 else ""
     if part == "補助記号":
-        return (
-            "opener" if kind == "括弧開" else "ending" if kind == "括弧閉" else "suffix" if kind == "一般" else "stop"
-        )
+        return _SYMBOL_ROLES.get(kind, "stop")
     if lemma in _LIGHT_PREDICATES or kind == "助動詞語幹":
         return "ending"
     if lemma in _FORMAL_NOUNS:
@@ -62,8 +68,14 @@ def _continues(role: Role, previous: Role, previous_word: str) -> bool:
     return role == "noun" and previous in ("noun", "suffix")
 
 
-def _japanese_phrases(text: str) -> list[Span]:
-    phrases: list[Span] = []
+def _opens_a_piece(entry: str, role: Role, previous: Role) -> bool:
+    """A particle does, and so does the copula. An inflection or a negation is never parted from its word."""
+    particle = role == "formal" or entry.startswith(("助詞", "補助記号,括弧閉"))
+    return particle or (previous == "noun" and entry.startswith("助動詞"))
+
+
+def _japanese_pieces(text: str) -> list[list[Span]]:
+    phrases: list[list[Span]] = []
     previous: Role = "stop"
     previous_word, previous_end = "", 0
     for start, end, entry in morphemes(text, "unidic"):
@@ -71,12 +83,32 @@ def _japanese_phrases(text: str) -> list[Span]:
         if role == "stop" and text[start - 1 : start].isdigit() and text[end : end + 1].isdigit():
             role = "suffix"  # 2.5 and 1,000
         if role != "stop":
-            leans = role == "ending" and phrases and "\n" not in text[phrases[-1][1] : start]
-            if leans or (previous != "stop" and start == previous_end and _continues(role, previous, previous_word)):
-                phrases[-1] = (phrases[-1][0], end)
+            leans = role == "ending" and phrases and "\n" not in text[phrases[-1][-1][1] : start]
+            if not (
+                leans or (previous != "stop" and start == previous_end and _continues(role, previous, previous_word))
+            ):
+                phrases.append([(start, end)])
+            elif previous != "opener" and _opens_a_piece(entry, role, previous):
+                phrases[-1].append((start, end))
             else:
-                phrases.append((start, end))
+                phrases[-1][-1] = (phrases[-1][-1][0], end)
         previous, previous_word, previous_end = role, text[start:end], end
+    return phrases
+
+
+def phrase_pieces(text: str, language: str) -> list[list[Piece]]:
+    """Each phrase, divided wherever a marker's underlining might begin or end.
+
+    >>> text = "水蒸気が冷やされるから"
+    >>> [[text[piece.start : piece.end] for piece in phrase] for phrase in phrase_pieces(text, "ja")]
+    [['水蒸気', 'が'], ['冷やされる', 'から']]
+    """
+    if language == "ja":
+        return [[Piece(*span, at > 0) for at, span in enumerate(phrase)] for phrase in _japanese_pieces(text)]
+    phrases = []
+    for phrase in phrase_spans(text, language):
+        words = [Piece(*word.span(), bool(word[1])) for word in _ENGLISH_PIECE.finditer(text, *phrase)]
+        phrases.append([Piece(*phrase, False)] if all(word.leans for word in words) else words)
     return phrases
 
 
@@ -88,7 +120,7 @@ def phrase_spans(text: str, language: str) -> list[Span]:
     ['気圧が', '低くなり', '沸点が', '下がるから']
     """
     if language == "ja":
-        return _japanese_phrases(text)
+        return [(pieces[0][0], pieces[-1][1]) for pieces in _japanese_pieces(text)]
     return [match.span() for match in _ENGLISH_PHRASE.finditer(text)]
 
 

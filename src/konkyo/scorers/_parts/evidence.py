@@ -1,16 +1,19 @@
-"""From one value a character to the words that are shown as evidence."""
+"""From one value a character to the phrases that are shown as evidence."""
 
 from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from functools import cache
+from itertools import chain
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import Script, TextBatch, Words
+from konkyo._text.phrases import phrase_pieces, phrase_spans
 from konkyo._text.words import join_spans, word_spans
 from konkyo.decide._ordinal import OrdinalHead
 from konkyo.scorers._base import Array
@@ -32,12 +35,26 @@ def directions(levels: Array, chosen: Array) -> Array:
     return np.asarray(np.sign(levels[chosen] - neutral_level(levels)))
 
 
-def words_of(batch: TextBatch, language: str, wanted: Array) -> Words:
-    """The words of the wanted texts alone, since MeCab costs more than the rest of `quick` together."""
-    if language == "ja":
-        return batch.words_at([word_spans(t, "ja") if w else () for t, w in zip(batch.texts, wanted, strict=True)])
-    chunks = batch.chunks
-    return chunks.where(wanted[chunks.owners])
+def _phrases(batch: TextBatch, language: str, wanted: Array) -> Words:
+    """Of the wanted texts alone, since MeCab costs more than the rest of `quick` together."""
+    return batch.words_at([phrase_spans(t, language) if w else () for t, w in zip(batch.texts, wanted, strict=True)])
+
+
+class _Pieces(NamedTuple):
+    places: Words
+    leans: Array
+    phrases: Array
+    """The number of the phrase that each belongs to."""
+
+
+def _pieces(batch: TextBatch, language: str, wanted: Array) -> _Pieces:
+    texts = [phrase_pieces(text, language) if own else [] for text, own in zip(batch.texts, wanted, strict=True)]
+    phrases = list(chain(*texts))
+    return _Pieces(
+        batch.words_at([[piece[:2] for piece in chain(*own)] for own in texts]),
+        np.array([piece.leans for piece in chain(*phrases)], bool),
+        np.repeat(np.arange(len(phrases)), [len(phrase) for phrase in phrases]),
+    )
 
 
 def _spans(batch: TextBatch, words: Words) -> list[tuple[Span, ...]]:
@@ -60,33 +77,45 @@ def _before_each(values: Array, owners: Array) -> Array:
     return np.asarray(earlier - earlier[np.searchsorted(owners, owners)])
 
 
-def weightiest_spans(batch: TextBatch, words: Words, contributions: Array, signs: Array) -> list[tuple[Span, ...]]:
-    """The words that push the score hardest in its direction: most of the push, in a small part of the text."""
-    words = words.where(signs[words.owners] != 0)
-    sizes, owners = words.ends - words.starts, words.owners
-    weights = words.sums(contributions) * signs[owners]
-    # Ranking a word with its neighbours gives phrases, which read better than scattered words.
+def _weightiest_spans(batch: TextBatch, phrases: Words, contributions: Array, signs: Array) -> list[tuple[Span, ...]]:
+    """The phrases that push the score hardest in its direction: most of the push, in a small part of the text."""
+    phrases = phrases.where(signs[phrases.owners] != 0)
+    sizes, owners = phrases.ends - phrases.starts, phrases.owners
+    weights = phrases.sums(contributions) * signs[owners]
+    # Ranking a phrase with its neighbours keeps a subject with its predicate.
     density, joined = weights / np.sqrt(sizes), _NEIGHBOUR_PULL * (owners[1:] == owners[:-1])
     ranking = density.copy()
     ranking[1:] += joined * density[:-1]
     ranking[:-1] += joined * density[1:]
-    ranking[batch.scripts[words.starts] == Script.PUNCTUATION] = -np.inf
     order = np.lexsort((-ranking, owners))
     push, ranked_owners = np.maximum(weights[order], 0), owners[order]
     allowance = np.maximum(_SHARE_OF_TEXT * batch.lengths, _SHORTEST_ALLOWANCE)[ranked_owners]
     spent = _before_each(sizes[order], ranked_owners)
     needed = _before_each(push, ranked_owners) < _SHARE_OF_WEIGHT * batch.count(ranked_owners, push)[ranked_owners]
     taken = (spent == 0) | (needed & (ranking[order] > 0) & (spent + sizes[order] <= allowance))
-    return _spans(batch, words.where(np.sort(order[taken])))
+    return _spans(batch, phrases.where(np.sort(order[taken])))
 
 
-def likeliest_spans(batch: TextBatch, words: Words, chances: Array, signs: Array) -> list[tuple[Span, ...]]:
-    """The words that a marker would probably underline; for a score that needs evidence, at least the likeliest."""
-    words = words.where(signs[words.owners] != 0)
-    word_chances = words.sums(chances) / (words.ends - words.starts)
-    best = np.zeros(len(batch))
-    np.maximum.at(best, words.owners, word_chances)
-    return _spans(batch, words.where(word_chances >= np.minimum(_LIKELY, _NEAR_THE_BEST * best)[words.owners]))
+def _greatest(values: Array, groups: Array) -> Array:
+    """For each value, the greatest in its group."""
+    greatest = np.zeros(groups.max(initial=0) + 1, values.dtype)
+    np.maximum.at(greatest, groups, values)
+    return np.asarray(greatest[groups])
+
+
+def _likeliest_spans(batch: TextBatch, pieces: _Pieces, chances: Array, signs: Array) -> list[tuple[Span, ...]]:
+    """What a marker would probably underline; for a score that needs evidence, at least the likeliest.
+
+    Markers who underline nouns leave out the particles, so this takes part of a phrase; but never its particles alone.
+    """
+    places, leans, phrases = pieces
+    likely = places.sums(chances) / (places.ends - places.starts)
+    likely = np.minimum(likely, _greatest(likely * ~leans, phrases))
+    enough = np.minimum(_LIKELY, _NEAR_THE_BEST * _greatest(likely, places.owners))
+    taken = (likely >= enough) & (signs[places.owners] != 0)
+    _, firsts = np.unique(phrases[taken], return_index=True)
+    places = places.where(taken)
+    return _spans(batch, replace(places, ends=_greatest(places.ends, phrases[taken])).where(firsts))
 
 
 def with_evidence(
@@ -98,12 +127,15 @@ def with_evidence(
 ) -> dict[str, Prediction]:
     """Add spans. `character_values` is given a criterion, and which texts need evidence for it."""
     signs = {name: directions(heads[name].levels, prediction.chosen) for name, prediction in predictions.items()}
-    words = words_of(batch, language, np.any(list(signs.values()), axis=0))
+    wanted = np.any(list(signs.values()), axis=0)
+    phrases, pieces = cache(lambda: _phrases(batch, language, wanted)), cache(lambda: _pieces(batch, language, wanted))
     explained = {}
     for name, prediction in predictions.items():
         kind, values = character_values(name, signs[name] != 0)
-        select = likeliest_spans if kind == "chance" else weightiest_spans
-        spans = select(batch, words, values, signs[name] if kind == "push" else np.abs(signs[name]))
+        if kind == "chance":
+            spans = _likeliest_spans(batch, pieces(), values, signs[name])
+        else:
+            spans = _weightiest_spans(batch, phrases(), values, signs[name] if kind == "push" else np.abs(signs[name]))
         explained[name] = replace(prediction, evidence=spans)
     return explained
 
