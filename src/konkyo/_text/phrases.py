@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
@@ -29,15 +30,16 @@ about above after against along among as at before behind below between by durin
 over through to toward towards under until upon with within without and or but nor so because since if when while
 than then which who whom whose what how where why whether though although very too also
 """
-_SMALL = rf"(?:{'|'.join(_SMALL_WORDS.split())}|\w+n['’]t)(?![\w'’-])"
+_SMALL = rf"(?:{'|'.join(_SMALL_WORDS.split())}|[a-z]{{2,6}}n['’]t)(?![\w'’-])"
 _WORD = r"\w+(?:(?:['’/-]|(?<=\d)[.,](?=\d))\w+)*%?"
 _GAP = r"[^\S\n]+"
 # Small words lead in to at most three others; those that lead nowhere close the phrase before them.
 _ENGLISH_PHRASE = re.compile(
-    rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?",
-    re.IGNORECASE,
+    rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?"
 )
-_ENGLISH_PIECE = re.compile(rf"({_SMALL})|{_WORD}", re.IGNORECASE)
+_ENGLISH_PIECE = re.compile(rf"({_SMALL})|{_WORD}")
+# Several times as fast as re.IGNORECASE; and unlike str.lower, it keeps every offset.
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 class Piece(NamedTuple):
@@ -105,9 +107,9 @@ def phrase_pieces(text: str, language: str) -> list[list[Piece]]:
     """
     if language == "ja":
         return [[Piece(*span, at > 0) for at, span in enumerate(phrase)] for phrase in _japanese_pieces(text)]
-    phrases = []
+    phrases, lower = [], text.translate(_LOWER_CASE)
     for phrase in phrase_spans(text, language):
-        words = [Piece(*word.span(), bool(word[1])) for word in _ENGLISH_PIECE.finditer(text, *phrase)]
+        words = [Piece(*word.span(), bool(word[1])) for word in _ENGLISH_PIECE.finditer(lower, *phrase)]
         phrases.append([Piece(*phrase, False)] if all(word.leans for word in words) else words)
     return phrases
 
@@ -121,7 +123,7 @@ def phrase_spans(text: str, language: str) -> list[Span]:
     """
     if language == "ja":
         return [(pieces[0][0], pieces[-1][1]) for pieces in _japanese_pieces(text)]
-    return [match.span() for match in _ENGLISH_PHRASE.finditer(text)]
+    return [match.span() for match in _ENGLISH_PHRASE.finditer(text.translate(_LOWER_CASE))]
 
 
 def whole_phrases(text: str, spans: Iterable[Span], language: str) -> tuple[Span, ...]:

@@ -27,9 +27,11 @@ _USUAL = 0.03
 def usual_limit(values: Sequence[float], criteria: int) -> float:
     """The value that few further credited answers will exceed, from the value that each marked one has."""
     ranked = [*sorted(values, reverse=True), 0.0, 0.0]
-    allowed = round(_USUAL / criteria * len(values))
-    # One odd answer among the marked must not switch the guard off.
-    return ranked[allowed] if allowed else min(ranked[0], 2 * ranked[1])
+    rank = math.floor(_USUAL / criteria * (len(values) + 1)) - 1
+    if rank > 0:
+        return ranked[rank]
+    # Few answers have yet to show how far a right one goes; but one odd answer must not switch the guard off.
+    return min(1.25 * ranked[0], 2 * ranked[1])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -45,7 +47,7 @@ def _sides(statement: Statement) -> Iterator[tuple[str, str, Kind]]:
         yield f"{topic} {denied}", f"{topic} {not denied}", kind
     if statement.modal:
         yield f"{statement.modal} {denied}", f"{statement.modal} {not denied}", kind
-    for end in filter(is_end, statement.senses) if statement.opposites else ():
+    for end in filter(is_end, statement.senses) if statement.opposites and statement.about else ():
         rises = (end[0] == "+") != denied
         for thing in statement.about:
             yield f"{thing} {end[1:]} {rises}", f"{thing} {end[1:]} {not rises}", kind if denied else "direction"

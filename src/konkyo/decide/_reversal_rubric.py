@@ -20,11 +20,21 @@ _LIKE_FOR_SURE = 0.25
 Clause = Sequence[Statement]
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     text: str
     statements: Sequence[Statement]
     is_claim: bool
     """False for a model answer and for the prompt."""
+
+    @cached_property
+    def senses(self) -> Words:
+        """A statement that has none of these, as a sense or as an opposite, matches nothing here."""
+        return frozenset(sense for right in self.statements for sense in right.senses | right.opposites)
+
+    @cached_property
+    def links(self) -> list[tuple[Clause, Clause]]:
+        return list(_links(self.statements))
 
     @property
     def is_passage(self) -> bool:
@@ -98,6 +108,8 @@ def _match(said: Statement, right: Statement, source: Source) -> _Match | None:
     if not (said.means(right) or said.is_antonym_of(right)):
         return None
     ours, theirs = _others(said), _others(right)
+    if said.about and right.about and ours.isdisjoint(theirs):
+        return None
     if _labels(ours) - theirs and _labels(theirs) - ours:
         return None
     swapped = bool(right.than and right.opposites) and _swaps_sides(said, right)
@@ -105,7 +117,7 @@ def _match(said: Statement, right: Statement, source: Source) -> _Match | None:
     if not same_thing and said.about and right.about:
         # One verb takes many subjects, but 高い and ある take any.
         same_verb = said.word == right.word != EXISTS and not any(map(is_end, said.senses))
-        if not ((same_verb and ours & theirs) or (said.about & theirs and right.about & ours)):
+        if not (same_verb or (said.about & theirs and right.about & ours)):
             return None
     relation = _relation(said, right, swapped)
     if relation is True:
@@ -116,8 +128,10 @@ def _match(said: Statement, right: Statement, source: Source) -> _Match | None:
 
 
 def _matches(said: Statement, sources: Sequence[Source]) -> list[_Match]:
-    found = (_match(said, right, source) for source in sources for right in source.statements)
-    return [match for match in found if match]
+    senses = said.senses | said.opposites
+    related = (source for source in sources if not senses.isdisjoint(source.senses))
+    pairs = ((right, source) for source in related for right in source.statements)
+    return [match for right, source in pairs if (match := _match(said, right, source))]
 
 
 def _outweighs(conflict: _Match, agreements: Sequence[_Match]) -> bool:
@@ -175,6 +189,8 @@ class RightStatements:
     def _conflicts(self, said: Statement, matches: Sequence[_Match]) -> list[tuple[_Match, bool]]:
         """The statement's closest conflict with each source, and whether that is sure."""
         agreements = [match for match in matches if not match.kind]
+        if len(agreements) == len(matches):
+            return []
         conflicts = [
             match
             for match in matches
@@ -183,8 +199,6 @@ class RightStatements:
             and _outweighs(match, agreements)
             and (match.likeness >= _LIKE_A_PASSAGE or not match.source.is_passage)
         ]
-        if not conflicts:
-            return []
         given = [m.likeness for m in _matches(said, self.background) if not (m.kind or m.right.supposed)]
         closest = {}
         for match in sorted(conflicts, key=lambda match: (_is_plain(match), match.likeness)):
@@ -194,13 +208,11 @@ class RightStatements:
         return list(closest.values())
 
     def _swapped_causes(self, statements: Sequence[Statement]) -> Iterator[Finding]:
-        links = [(source, *link) for source in self.sources for link in _links(source.statements)]
+        links = [(source, *link) for source in self.sources for link in source.links]
         for cause, effect in _links(statements) if links else ():
-            in_order = (_tells_of(cause, first, s) and _tells_of(effect, second, s) for s, first, second in links)
-            if cause[-1].link != "cause" or any(in_order):
-                continue
-            for source, first, second in links:
-                if _tells_of(cause, second, source) and _tells_of(effect, first, source):
+            for source, first, second in links if cause[-1].link == "cause" else ():
+                in_order = (_tells_of(cause, one, s) and _tells_of(effect, other, s) for s, one, other in links)
+                if _tells_of(cause, second, source) and _tells_of(effect, first, source) and not any(in_order):
                     reversal = Reversal("cause", (_cover([*cause, *effect]),), source.text, _cover([*first, *second]))
                     yield Finding(reversal, 1, f"cause {first[-1].word} {second[-1].word}")
 

@@ -82,7 +82,7 @@ def _clauses(text: str, tokens: list[_Token]) -> list[_Clause]:
         joins = role == "and" and any(
             t.entry.role in _VERBS or t.entry.opposites for t in current.tokens[2:] + current.tokens[1:2]
         )
-        joins &= not any(t.entry.word == "between" for t in current.tokens[-6:])
+        joins = joins and not any(t.entry.word == "between" for t in current.tokens[-6:])
         if joins or role in ("break", "if", "because", "so", "causes") or token.entry.word == "then":
             denied = bool(_DENIES_WHAT_FOLLOWS.search(text[max(0, token.end - 32) : token.end]))
             if denied:
@@ -143,7 +143,7 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
             # "can't get no light" and "neither … nor" deny once; "not without light" affirms.
             denied = not denied if role == "not" or word == "without" else True
             negation, in_scope = token.start if negation is None else negation, False
-        modal = modal_in(word) or modal
+        modal = (modal_in(word) or modal) if role in _VERBS else modal
         if role != "word" or in_scope:
             continue
         in_subject = verb is not None and at < verb
