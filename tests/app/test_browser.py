@@ -2,61 +2,16 @@
 
 import csv
 import json
-import os
-import shutil
 
-import httpx
-import pytest
-from app.classroom import RUBRIC, Marker, as_csv, server, sheet, texts, truth, wait_for
-from playwright.sync_api import expect, sync_playwright
+from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth, wait_for
+from playwright.sync_api import expect
 
-PATIENCE = 120_000
-TOKEN = "sixteen-characters"
 HOSTILE = '𠮟😀 <script>document.title = "run"</script><img src=x onerror="document.title = \'run\'"> it expands'
 SELECT = """([start, end]) => {
   const walker = document.createTreeWalker(document.getElementById("answer-text"), NodeFilter.SHOW_TEXT);
   const node = walker.nextNode();
   getSelection().setBaseAndExtent(node, start, node, end);
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None and not os.environ.get("CI"):
-        pytest.skip("There is no chromium on PATH. Install it to test the app's pages.")
-    assert chromium, "CI must have chromium on PATH."
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def link(browser, tmp_path_factory):
-    with server(tmp_path_factory.mktemp("server"), token=TOKEN) as (_, printed):
-        yield printed
-
-
-@pytest.fixture
-def api(link):
-    headers = {"authorization": f"Bearer {TOKEN}"}
-    with httpx.Client(base_url=link.split("#")[0], headers=headers, trust_env=False, timeout=None) as client:
-        yield client
-
-
-@pytest.fixture
-def page(browser, link):
-    """Fails the test on a script error, a breach of the page's policy, or a request to anywhere else."""
-    page, faults, origin = browser.new_page(locale="en"), [], link.split("#")[0]
-    page.set_default_timeout(PATIENCE)
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda request: origin not in request.url and faults.append(request.url))
-    page.goto(link)
-    page.wait_for_selector(".drop")
-    yield page
-    page.close()
-    assert faults == []
 
 
 def open_desk(page, marker):

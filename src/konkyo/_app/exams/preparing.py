@@ -19,7 +19,7 @@ from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.views import ExamView, Preview
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import LONE_CRITERION, Answer, Reason, by_question
+from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files import Column, ReadOptions, Sheet
 from konkyo._files.formats.delimited import open_delimited
@@ -81,6 +81,14 @@ def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
     return Rubric(questions)
 
 
+def written_rubric(db: Transaction, questions: Sequence[str]) -> Rubric:
+    """As a person gave it. It follows a lone question that gains or loses its name with another choice of columns."""
+    written = rubric_from_dict(json.loads(db.settings["written_rubric"])).questions
+    if len(written) == len(questions) == 1 and DEFAULT_QUESTION in (*written, *questions):
+        return Rubric(dict(zip(questions, written.values(), strict=True)))
+    return Rubric(written)
+
+
 def read_again(exam: Exam, db: Transaction) -> Preview:
     try:
         sheet = exam.load_sheet(db)
@@ -88,7 +96,7 @@ def read_again(exam: Exam, db: Transaction) -> Preview:
         preview = _bare_preview(exam.sheet_path(db), ReadOptions(**json.loads(db.settings["reading"])), error)
     else:
         preview = _preview(sheet)
-        written = rubric_from_dict(json.loads(db.settings["written_rubric"]))
+        written = written_rubric(db, preview.questions)
         db.set(rubric=to_json(rubric_to_dict(fitted_rubric(written, under_present_names(db, sheet)))))
     db.set(preview=to_json(asdict(preview)))
     return preview
@@ -186,4 +194,5 @@ def exam_view(exam: Exam) -> ExamView:
             marks_are_random=bool(settings["marks_are_random"]),
             questions=[question_progress(db, number) for (number,) in db.all("SELECT id FROM questions")],
             version=db.one("SELECT coalesce(max(id), 0) FROM actions")[0],
+            criteria_order={name: list(question.criteria) for name, question in db.rubric.questions.items()},
         )

@@ -208,6 +208,8 @@ class ExamView:
     marks_are_random: bool
     questions: list[QuestionProgress]
     version: int = 0
+    criteria_order: dict[str, list[str]] = field(default_factory=dict)
+    """By question, since some readers of JSON sort an object's keys."""
 
 
 @dataclass(frozen=True)

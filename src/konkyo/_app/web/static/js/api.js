@@ -33,9 +33,18 @@ async function request(method, path, body) {
   throw error ? new Refusal(error.code, said(error)) : new Refusal("failed", t("failed", { status: response.status }));
 }
 
+/** An object lists names such as 2 and 1 first and in order of size, so a rubric's criteria are told their own order. */
+function inOrder(reply) {
+  for (const [name, order] of Object.entries(reply?.criteria_order ?? {})) {
+    const question = reply.rubric.questions[name];
+    question.criteria = new Proxy(question.criteria, { ownKeys: () => order });
+  }
+  return reply;
+}
+
 export async function api(method, path, body) {
   const response = await request(method, path, body);
-  return response.status === 204 ? null : response.json();
+  return response.status === 204 ? null : inOrder(await response.json());
 }
 
 export async function download(exam, name) {

@@ -2,8 +2,9 @@
 
 import markingWords from "./words/marking.js";
 import pageWords from "./words/pages.js";
+import rubricWords from "./words/rubric.js";
 
-const WORDS = { ...pageWords, ...markingWords };
+const WORDS = { ...pageWords, ...rubricWords, ...markingWords };
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 

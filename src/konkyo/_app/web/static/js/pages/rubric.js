@@ -1,110 +1,122 @@
-// Writing or loading the rubric.
+// Writing or loading the rubric. What is typed stays in this tab until it is saved or discarded.
 
-import { api, download } from "../api.js";
-import { ask, chooseFile, field, fill, h, toast } from "../dom.js";
+import { api, download, marker } from "../api.js";
+import { ask, chooseFile, fill, h, toast } from "../dom.js";
 import { t } from "../language.js";
-import { rulesEditor, splitList } from "./rules.js";
+import { questionEditor } from "../rubric/question.js";
 
-/** A question as its form holds it: criteria in a list, so that they can be renamed. */
-function toForm([name, question]) {
-  const criteria = Object.entries(question.criteria ?? {}).map(([key, own]) => ({
-    name: key,
-    description: own.description ?? "",
-    scores: (own.scores ?? []).join(", "),
-    phrases: (own.key_phrases ?? []).join("\n"),
-  }));
-  const { prompt = "", model_answers: modelAnswers = [], rules = [] } = structuredClone(question);
-  return { name, prompt, modelAnswers: modelAnswers.length ? modelAnswers : [""], criteria, rules };
-}
-
-function fromForm({ name, prompt, modelAnswers, criteria, rules }) {
-  const names = criteria.map((own) => own.name.trim());
-  if (names.includes("") || new Set(names).size < names.length) throw new Error(t("rubric.names", { name }));
-  const written = (texts) => texts.filter((text) => text.trim());
-  const entries = criteria.map((own, index) => [names[index], {
-    description: own.description,
-    scores: splitList(own.scores.replace(/\s+/g, ",")),
-    key_phrases: written(own.phrases.split("\n")),
-  }]);
-  return [name, { prompt, model_answers: written(modelAnswers), criteria: Object.fromEntries(entries), rules }];
-}
-
-const bound = (tag, owner, key, properties = {}) =>
-  h(tag, { ...properties, value: owner[key], oninput: ({ target }) => (owner[key] = target.value) });
-
-function criterionRow(criterion, index, remove) {
-  return h(`.criterion-form.c${index % 8}`,
-    field(t("rubric.name"), bound("input", criterion, "name")),
-    field(t("rubric.description"), bound("textarea", criterion, "description", { rows: 2 })),
-    field(t("rubric.scores"), bound("input", criterion, "scores", { placeholder: "0, 1, 2" })),
-    field(t("rubric.phrases"), bound("textarea", criterion, "phrases", { rows: 2, placeholder: t("rubric.lines") })),
-    h("button.quiet", { onclick: remove, disabled: !remove, "aria-label": t("remove"), title: t("remove") }, "✕"));
-}
-
-function questionForm(form, isOpen) {
-  const card = h("details.card.question-form", { open: isOpen });
-  const then = (change) => () => {
-    change();
-    draw();
-  };
-  const freeName = () => [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].find((name) => !form.criteria.some((own) => own.name === name));
-  const addCriterion = () => form.criteria.push({ name: freeName() ?? "", description: "", scores: "0, 1", phrases: "" });
-  function draw() {
-    fill(card,
-      h("summary", form.name),
-      field(t("prompt"), bound("textarea", form, "prompt", { rows: 2 })),
-      form.modelAnswers.map((_, index) => field(t("modelAnswer"), bound("textarea", form.modelAnswers, index, { rows: 2 }))),
-      h("button.quiet", { onclick: then(() => form.modelAnswers.push("")) }, t("rubric.addModelAnswer")),
-      h("h3", t("rubric.criteria")),
-      form.criteria.map((criterion, index) =>
-        criterionRow(criterion, index, form.criteria.length > 1 ? then(() => form.criteria.splice(index, 1)) : null)),
-      h("button.quiet", { onclick: then(addCriterion) }, t("rubric.addCriterion")),
-      h("h3", t("rubric.rules"), " ", h("small", t("rubric.rulesHint"))),
-      rulesEditor(form.rules));
-  }
-  draw();
-  return card;
-}
-
-/** Null if the teacher thinks better of it. */
-async function send(exam, body, name) {
-  const put = (more = "") => api("PUT", `/exams/${exam.id}/rubric?file=${encodeURIComponent(name)}${more}`, body);
+/** Sends a change, and asks what only the teacher can decide. Null if she thinks better of it. */
+async function settled(put, choices) {
   try {
-    return await put();
+    return await put(choices);
   } catch (error) {
-    if (error.code !== "marks_affected") throw error;
-    const choice = await ask(t("rubric.affects"), [h("p", error.message), h("p.soft", t("rubric.affectsHint"))],
-      [["", t("cancel")], ["keep", t("rubric.keep")], ["reopen", t("rubric.reopen"), "primary"]]);
-    return choice ? put(`&marks=${choice}`) : null;
+    if (error.code === "marks_affected") {
+      const marks = await ask(t("rubric.affects"), [h("p", error.message), h("p.soft", t("rubric.affectsHint"))],
+        [["", t("cancel")], ["keep", t("rubric.keep")], ["reopen", t("rubric.reopen"), "primary"]]);
+      return marks ? settled(put, { ...choices, marks }) : null;
+    }
+    if (error.code !== "conflict" || !("version" in choices)) throw error;
+    const replace = await ask(t("rubric.conflict"), [h("p", error.message), h("p.soft", t("rubric.conflictHint"))],
+      [["", t("cancel")], ["replace", t("rubric.overwrite"), "danger"]]);
+    const { version, ...others } = choices;
+    return replace ? settled(put, others) : null;
   }
 }
 
-export function rubricPage({ root, exam, question, signal, onLeaving }) {
-  let forms, savedAs;
-  const isEdited = () => JSON.stringify(forms) !== savedAs;
-  async function replace(body, name) {
-    const saved = await send(exam, body, name);
-    if (!saved) return false;
-    draw(saved.rubric);
+/** The forms to show: the saved ones, except where a draft holds later typing. */
+function withDraft(saved, draft) {
+  const names = saved.map(({ name }) => name);
+  // Another choice of columns can give a lone question another name.
+  const typed = (name) => draft.questions.find((own) => own.name === name || (names.length === 1 && draft.count === 1));
+  return saved.map((form) => ({ ...structuredClone(typed(form.name) ?? form), name: form.name }));
+}
+
+export async function rubricPage({ root, exam, question, signal, onLeaving }) {
+  const [path, draftKey] = [`/exams/${exam.id}/rubric-form`, `rubric ${exam.id}`];
+  const status = h("span.soft.first", { role: "status" });
+  let saved, version, editors = [], saving = null;
+  const edited = () => editors.filter(({ form }, index) => JSON.stringify(form) !== JSON.stringify(saved[index]));
+
+  function keepDraft() {
+    const questions = edited().map(({ form }) => form);
+    if (questions.length) sessionStorage.setItem(draftKey, JSON.stringify({ questions, version, count: saved.length }));
+    else sessionStorage.removeItem(draftKey);
+    fill(status, questions.length > 0 && t("rubric.unsaved"));
+  }
+
+  /** Shows the first fault, if there is one. */
+  async function hasFault() {
+    const faults = await Promise.all(edited().map(async (editor) =>
+      [editor, (await editor.check()).find(({ level }) => level === "fault")]));
+    const [editor, fault] = faults.find(([, own]) => own) ?? [];
+    editor?.pointAt(fault);
+    return Boolean(editor);
+  }
+
+  async function send(put) {
+    // Typing during the save would be drawn over.
+    const busy = async (choices) => {
+      root.inert = true;
+      return put(choices).finally(() => (root.inert = false));
+    };
+    const forms = await settled(busy, { version });
+    if (!forms) return false;
+    draw(forms);
     toast(t("saved"), "good");
     return true;
   }
-  const save = async () => !isEdited() || replace({ questions: Object.fromEntries(forms.map(fromForm)) }, t("tab.rubric"));
-  const input = chooseFile(".yaml,.yml,.json", (file) => replace(file, file.name));
-  function draw(rubric) {
-    forms = exam.preview.questions.map((name) => toForm([name, rubric.questions[name]]));
-    savedAs = JSON.stringify(forms);
+
+  async function saveOnce() {
+    if (!edited().length) return true;
+    if (await hasFault()) {
+      toast(t("rubric.faults"));
+      return false;
+    }
+    const questions = edited().map(({ form }) => form);
+    return send((choices) => api("PUT", `${path}?${new URLSearchParams({ marker: marker() })}`, { questions, ...choices }));
+  }
+  const save = () => (saving ??= saveOnce().finally(() => (saving = null)));
+
+  const mayDiscard = async () => !edited().length || ask(t("rubric.discardTitle"), h("p", t("rubric.discardHint")),
+    [["", t("cancel")], ["discard", t("rubric.discardConfirm"), "danger"]]);
+
+  const input = chooseFile(".yaml,.yml,.json", async (file) => (await mayDiscard()) && send(async (choices) => {
+    await api("PUT", `/exams/${exam.id}/rubric?${new URLSearchParams({ file: file.name, marker: marker(), ...choices })}`, file);
+    return api("GET", path);
+  }));
+
+  async function leave() {
+    if (!(await hasFault())) return save();
+    const choice = await ask(t("rubric.faults"), h("p", t("rubric.leaveHint")),
+      [["", t("rubric.mend"), "primary"], ["leave", t("rubric.leave")]]);
+    return Boolean(choice);
+  }
+
+  function draw(latest, draft) {
+    const wasOpen = (index) => editors[index]?.card.open ?? index + 1 === (question || 1);
+    [saved, version] = [latest.questions, draft?.version ?? latest.version];
+    editors = (draft ? withDraft(saved, draft) : structuredClone(saved)).map((form, index) =>
+      questionEditor(path, form, { open: wasOpen(index), signal, onchange: keepDraft }));
+    for (const { card } of edited()) card.open = true;
+    keepDraft();
     fill(root, h(".wide",
       h(".title", h("h1.grow", t("tab.rubric")), input,
         h("button", { onclick: () => input.click() }, t("rubric.load")),
         h("button", { onclick: async () => (await save()) && download(exam, "rubric.yaml") }, t("rubric.download"))),
       h("p.soft", t(exam.started ? "rubric.leadStarted" : "rubric.lead")),
-      forms.map((form, index) => questionForm(form, index + 1 === (question || 1))),
-      h(".actions.end.sticky", exam.started
-        ? [h("button", { onclick: () => draw(rubric) }, t("rubric.discard")), h("button.primary", { onclick: save }, t("save"))]
-        : h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/settings`) }, t("rubric.next")))));
+      editors.map(({ card }) => card),
+      h(".actions.end.sticky", status,
+        h("button", { onclick: async () => (await mayDiscard()) && draw(await api("GET", path)) }, t("rubric.discard")),
+        exam.started
+          ? h("button.primary", { onclick: save }, t("save"))
+          : h("button.primary", { onclick: async () => (await save()) && (location.hash = `#/exams/${exam.id}/settings`) }, t("rubric.next")))));
   }
-  draw(exam.rubric);
-  onLeaving(save);
-  addEventListener("beforeunload", (event) => isEdited() && event.preventDefault(), { signal });
+
+  const latest = await api("GET", path);
+  if (signal.aborted) return;
+  // A sheet that cannot be read has no questions for the moment, and that must not cost the draft.
+  if (!latest.questions.length) throw new Error(t("rubric.noQuestions"));
+  draw(latest, JSON.parse(sessionStorage.getItem(draftKey)));
+  onLeaving(leave);
+  addEventListener("beforeunload", (event) => edited().length && event.preventDefault(), { signal });
 }

@@ -1,0 +1,1 @@
+"""The rubric form. The page sends what was typed, and all that it means is decided here."""

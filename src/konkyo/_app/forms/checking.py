@@ -1,0 +1,159 @@
+"""What the form shows as the teacher types: how each field was understood, and which answers each rule would affect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from konkyo._app.exams.written import Written
+from konkyo._app.forms.fields import ClaimForm, CriterionForm, Mend, QuestionForm, Remark
+from konkyo._app.forms.filling import claim_forms, key_form
+from konkyo._app.forms.numbers import as_typed
+from konkyo._app.forms.reading import Reading, read_form
+from konkyo._core.records import Reason
+from konkyo._core.rubric import LengthLimit, OnlyIf, QuestionRubric, RequiredEnding, RequiredWords, Rule, TermKey
+from konkyo._files.rubrics.proposals import key_from_model_answers
+from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
+from konkyo._text.claims import claims_for
+from konkyo._text.words import is_blank
+from konkyo.decide._keys import judge
+from konkyo.decide._rules import apply_rules
+
+_ANSWERS_SHOWN = 50
+_LONGEST_SHOWN = 400
+
+
+@dataclass(frozen=True)
+class Affected:
+    text: str
+    copies: int
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Of the answers that are not blank, or for a condition of those that a person has marked."""
+
+    count: int
+    total: int
+    answers: list[Affected]
+
+
+@dataclass(frozen=True)
+class Check:
+    """`derived` is by the criterion's row in the form, and `effects` by the rule's."""
+
+    remarks: list[Remark]
+    derived: dict[int, list[ClaimForm]]
+    effects: dict[int, Effect]
+
+
+def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
+    reading = read_form(form)
+    rubric, remarks, derived = reading.rubric, list(reading.faults), {}
+    for row, name in reading.names.items():
+        remarks += _about_criterion(f"criteria.{row}", form.criteria[row], rubric, name)
+        if not rubric.criteria[name].claims:
+            derived[row] = claim_forms(claims_for(rubric, name))
+    for row in reading.rules:
+        remarks += _about_rule(row, reading)
+    names = {form.criteria[row].saved_as or "": name for row, name in reading.names.items()}
+    effects = {row: _effect(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
+    return Check(remarks, derived, effects)
+
+
+def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, name: str) -> Iterator[Remark]:
+    criterion = rubric.criteria[name]
+    if not (scores := criterion.scores):
+        return
+    if form.scores.strip() != as_typed(scores):
+        yield Remark(f"{path}.scores", "note", f"Scores: {as_typed(scores)}", f"{as_typed(scores, '、')} 点")
+    if criterion.claims and (total := sum(claim.points for claim in criterion.claims)) < scores[-1] - 1e-6:
+        earned, top = as_typed([total]), as_typed(scores[-1:])
+        yield Remark(
+            f"{path}.claims",
+            "warning",
+            f"These add up to {earned}, short of the top score of {top}.",
+            f"要点の合計が {earned} 点で、満点の {top} 点に届きません。",
+        )
+    if not criterion.key and not criterion.claims and (key := key_from_model_answers(rubric, name)):
+        yield Remark(
+            f"{path}.key.kind",
+            "note",
+            "The model answer is a term or a number, so a key can mark it at once.",
+            "解答例は語句か数値です。正答として登録すると、一致する答案をすぐに採点できます。",
+            [Mend("Make it the key", "正答にする", key_form(key).model_dump())],
+        )
+    if isinstance(criterion.key, TermKey):
+        yield from _about_terms(f"{path}.key.accept", criterion.key)
+    for number, text in enumerate(rubric.model_answers, start=1):
+        if criterion.key and (reason := judge(criterion.key, scores, text).reason):
+            yield Remark(
+                f"{path}.key.kind",
+                "warning",
+                f"Model answer {number} does not match this key. {reason.message}",
+                f"解答例 {number} が、この正答と一致しません。{reason.message_ja}",
+            )
+
+
+def _about_terms(path: str, key: TermKey) -> Iterator[Remark]:
+    if listed := next((term for term in key.accept if LIST_SEPARATOR.search(term)), None):
+        lines = (part.strip() for own in key.accept for part in (LIST_SEPARATOR.split(own) if own == listed else [own]))
+        yield Remark(
+            path,
+            "warning",
+            f"An answer must give all of “{listed}”.",
+            f"「{listed}」の全体を書いた答案だけが正解になります。",
+            [Mend("Any one will do", "どれか 1 つで正解にする", {"accept": "\n".join(filter(None, lines))})],
+        )
+
+
+def _about_rule(row: int, reading: Reading) -> Iterator[Remark]:
+    rule, rubric = reading.rules[row], reading.rubric
+    if understood := _understood(rule):
+        yield Remark(f"rules.{row}.words", "note", *understood)
+    if isinstance(rule, LengthLimit) and rule.minimum:
+        limits = (own for own in rubric.rules if isinstance(own, LengthLimit) and own.count == rule.count)
+        if any(own.maximum and own.maximum < rule.minimum for own in limits):
+            yield Remark(
+                f"rules.{row}.minimum",
+                "fault",
+                "The minimum is above another rule's maximum, so every answer would lose points.",
+                "下限が、別のルールの上限より大きくなっています。これではすべての答案が減点されます。",
+            )
+    for number, text in enumerate(rubric.model_answers, start=1):
+        for reason in apply_rules(replace(rubric, rules=(rule,)), text, {}).reasons:
+            yield Remark(
+                f"rules.{row}",
+                "warning",
+                f"Model answer {number} breaks this rule. {reason.message}",
+                f"解答例 {number} がこのルールに反します。{reason.message_ja}",
+            )
+
+
+def _understood(rule: Rule) -> tuple[str, str] | None:
+    def either(words: Sequence[str]) -> tuple[str, str]:
+        return " or ".join(f"“{word}”" for word in words), "か".join(f"「{word}」" for word in words)
+
+    if isinstance(rule, RequiredEnding):
+        endings, endings_ja = either(rule.endings)
+        return f"An answer must end with {endings}.", f"{endings_ja}で終わる必要があります。"
+    if isinstance(rule, RequiredWords):
+        words, words_ja = zip(*map(either, rule.words), strict=True)
+        return f"An answer must use {', and '.join(words)}.", f"{'と、'.join(words_ja)}を使う必要があります。"
+    return None
+
+
+def _effect(rubric: QuestionRubric, answers: Sequence[Written], names: Mapping[str, str]) -> Effect:
+    """`rubric` has one rule. `names` leads from a criterion's saved name to the one in the form."""
+    (rule,) = rubric.rules
+    needed = {rule.criterion, *rule.requires} if isinstance(rule, OnlyIf) else set()
+    total, affected = 0, []
+    for answer in answers:
+        scores = {names[name]: score for name, score in answer.scores.items() if name in names}
+        if not is_blank(answer.text) and needed <= scores.keys():
+            total += answer.copies
+            for reason in apply_rules(rubric, answer.text, scores).reasons:
+                shown = answer.text[:_LONGEST_SHOWN] + "…" * (len(answer.text) > _LONGEST_SHOWN)
+                affected.append(Affected(shown, answer.copies, reason))
+    return Effect(sum(own.copies for own in affected), total, affected[:_ANSWERS_SHOWN])

@@ -1,0 +1,55 @@
+"""The routes behind the rubric form. They follow the page, so they are no part of the documented API."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from konkyo._app.exams.rubric_changes import Affected
+from konkyo._app.exams.written import written_for
+from konkyo._app.forms.checking import Check, check_form
+from konkyo._app.forms.fields import Fields, QuestionForm
+from konkyo._app.forms.saving import Forms, forms_of, rubric_in, save_forms
+from konkyo._app.forms.trying import Tried, try_answer
+from konkyo._app.web.bodies import Whole
+from konkyo._app.web.resources import Marker, OpenExam, TheTrainer
+
+router = APIRouter(prefix="/exams/{exam_id}/rubric-form", include_in_schema=False)
+_LONGEST_TRIAL = 2000
+
+
+class Edited(Fields):
+    """The questions that were edited. With no `version`, they replace whatever has been saved since."""
+
+    questions: Annotated[list[QuestionForm], Field(min_length=1)]
+    version: Whole | None = None
+    marks: Affected | None = None
+
+
+class Trial(Fields):
+    question: QuestionForm
+    text: Annotated[str, Field(max_length=_LONGEST_TRIAL)]
+
+
+@router.get("")
+def get_forms(exam: OpenExam) -> Forms:
+    return forms_of(exam)
+
+
+@router.put("")
+def save(exam: OpenExam, trainer: TheTrainer, edited: Edited, marker: Marker = "") -> Forms:
+    save_forms(exam, edited.questions, edited.marks, edited.version, marker)
+    trainer.check(exam.id)
+    return forms_of(exam)
+
+
+@router.post("/check")
+def check(exam: OpenExam, form: QuestionForm) -> Check:
+    return check_form(form, written_for(exam, form.name) if form.rules else [])
+
+
+@router.post("/try")
+def try_one(exam: OpenExam, trial: Trial) -> Tried:
+    return try_answer(rubric_in(trial.question), trial.text)

@@ -1,0 +1,86 @@
+// One question's form. It edits `form` in place, and the server says what each change means.
+
+import { api } from "../api.js";
+import { fill, h, toast } from "../dom.js";
+import { t } from "../language.js";
+import { criterionForm, newCriterion, showDerived } from "./criterion.js";
+import { Row, showRemarks } from "./fields.js";
+import { addRule, ruleRows, showEffects } from "./rules.js";
+import { trialBox } from "./trial.js";
+
+const PAUSE = 300;
+
+export function questionEditor(path, form, { open, signal, onchange }) {
+  const [fields, rules] = [h(".question-fields"), h(".rules")];
+  const trial = trialBox((text) => api("POST", `${path}/try`, { question: form, text }),
+    () => form.criteria.every(({ key }) => key.kind !== "written"));
+  const card = h("details.card.question-form", { open }, h("summary", form.name), fields, trial.element);
+  const question = new Row({ changed, redraw }, form);
+  let [timer, edits, names] = [0, 0, ""];
+
+  /** Resolves to the remarks. They are shown only if the form is still as it was sent. */
+  async function check() {
+    clearTimeout(timer);
+    const sent = edits;
+    const { remarks, derived, effects } = await api("POST", `${path}/check`, form);
+    if (sent !== edits) return remarks;
+    showRemarks(card, question, remarks);
+    showDerived(card, question, derived);
+    showEffects(card, form, effects);
+    return remarks;
+  }
+  const checkQuietly = () => check().catch((error) => signal.aborted || toast(error.message));
+
+  function changed(pause = PAUSE) {
+    edits++;
+    onchange();
+    // A condition lists the criteria by name.
+    if (names !== JSON.stringify(form.criteria.map(({ name }) => name))) drawRules();
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      if (signal.aborted) return;
+      checkQuietly();
+      trial.refresh();
+    }, pause);
+  }
+
+  function drawRules() {
+    names = JSON.stringify(form.criteria.map(({ name }) => name));
+    fill(rules, ruleRows(question));
+  }
+
+  function draw() {
+    const modelAnswers = question.child("model_answers");
+    drawRules();
+    fill(fields,
+      h(".asked",
+        question.field("prompt", t("prompt"), question.text("textarea", "prompt", { rows: 2 })),
+        question.field("aspect", t("aspect.title"), question.aspect("aspect.none"))),
+      form.model_answers.map((_, index) => modelAnswers.field(String(index), t("modelAnswer"), modelAnswers.text("textarea", index, { rows: 2 }))),
+      question.addButton("model_answers", t("rubric.addModelAnswer"), () => ""),
+      h("h3", t("rubric.criteria")),
+      form.criteria.map((_, index) => criterionForm(question, index)),
+      question.addButton("criteria", t("rubric.addCriterion"), () => newCriterion(form), ".name"),
+      h("h3", t("rubric.rules"), " ", h("small", t("rubric.rulesHint"))),
+      rules, addRule(question));
+  }
+
+  const focus = (field) => card.querySelector(`[data-field="${field}"]`)?.focus();
+
+  function redraw(field) {
+    draw();
+    focus(field);
+    changed(0);
+  }
+
+  function pointAt({ field }) {
+    card.open = true;
+    card.querySelector(`[data-for="${field}"]`)?.scrollIntoView({ block: "center" });
+    focus(field);
+  }
+
+  draw();
+  // This also fires for a card that starts open.
+  card.ontoggle = () => card.open && checkQuietly();
+  return { form, card, check, pointAt };
+}

@@ -1,0 +1,102 @@
+"""The rubric form in Chromium. The answers are synthetic and model-labelled."""
+
+import pytest
+from app.classroom import Marker, sheet
+from playwright.sync_api import expect
+
+ANSWERS = ["気圧が低いから。", "露点に達するため", "<b>寒い</b>ので"]
+
+
+@pytest.fixture
+def exam(page, api):
+    exam = Marker(api, api.post("/v1/exams?file=class.csv", content=sheet(ANSWERS)).json()["id"])
+    page.get_by_text("日本語").click()
+    page.evaluate("address => location.hash = address", f"#/exams/{exam.id}/rubric")
+    page.wait_for_selector(".question-form")
+    return exam
+
+
+def saved(exam):
+    (question,) = exam.ok("GET", "")["rubric"]["questions"].values()
+    return question
+
+
+def go_on(page):
+    page.get_by_text("次へ：設定").click()
+    page.get_by_role("heading", name="設定").wait_for()
+
+
+def test_derived_claims_are_shown_and_corrected(page, exam):
+    page.get_by_label("得点の条件").fill("空気が膨張すること（1点）と、温度が下がること（1点）を述べている。")
+    expect(page.locator(".derived li")).to_have_text(["空気が膨張する。 1 点", "温度が下がる。 1 点"])
+    page.get_by_text("この要点を直す").click()
+    page.get_by_label("要点 2", exact=True).fill("空気が冷える。")
+    page.get_by_label("観点別評価").last.select_option(label="思考・判断・表現")
+    go_on(page)
+    criterion = saved(exam)["criteria"]["score"]
+    assert (criterion["claims"], criterion["aspect"]) == (["空気が膨張する。", "空気が冷える。"], "thinking")
+
+
+def test_adding_a_claim_keeps_the_derived_ones(page, exam):
+    page.get_by_label("解答例").fill("空気が膨張するから。")
+    expect(page.locator(".derived li")).to_have_count(1)
+    page.get_by_text("要点を追加").click()
+    page.keyboard.insert_text("温度が下がる。")
+    go_on(page)
+    assert saved(exam)["criteria"]["score"]["claims"] == [{"text": "空気が膨張する。", "points": 2}, "温度が下がる。"]
+
+
+def test_a_key_is_made_from_the_model_answer_and_tried(page, exam):
+    page.get_by_label("解答例").fill("2.5g/cm3")
+    page.get_by_text("正答にする").click()
+    page.get_by_label("答案を試す").fill("50÷20=2.5")
+    expect(page.locator(".result")).to_contain_text("先生が確認")
+    page.get_by_label("単位がない・違うときの点").fill("1")
+    expect(page.locator(".result .pair > *")).to_have_text(["1 点", "自動で確定", "得点 1 / 2"])
+    go_on(page)
+    assert saved(exam)["criteria"]["score"]["key"] == {"number": 2.5, "unit": "g/cm3", "number_alone": 1}
+
+
+def test_a_rule_is_asked_about_and_shows_its_answers(page, exam):
+    page.get_by_label("ルールを追加").select_option(label="指定語句")
+    page.keyboard.insert_text("気圧・露点")
+    page.get_by_text("次へ：設定").click()
+    expect(page.get_by_label("指定語句")).to_have_attribute("aria-invalid", "true")
+    page.get_by_text("どれか 1 つでよい").click()
+    page.get_by_text("答案 3 件のうち 1 件が減点されます。").click()
+    expect(page.locator(".effect .text")).to_have_text("<b>寒い</b>ので")
+    go_on(page)
+    assert saved(exam)["rules"] == [{"required_words": [["気圧", "露点"]], "penalty": 1}]
+
+
+def test_criteria_keep_their_order_on_every_page(page, exam):
+    page.get_by_label("名前").fill("内容")
+    for name in "21":
+        page.get_by_text("観点を追加").click()
+        page.get_by_label("名前").last.fill(name)
+    go_on(page)
+    page.go_back()
+    expect(page.get_by_label("名前")).to_have_count(3)
+    assert [own.input_value() for own in page.get_by_label("名前").all()] == ["内容", "2", "1"]
+    exam.ok("POST", "start")
+    page.get_by_role("link", name="答案ファイル").click()
+    page.evaluate("address => location.hash = address", f"#/exams/{exam.id}/mark/1")
+    page.wait_for_selector(".criterion")
+    assert [own.get_attribute("data-criterion") for own in page.locator(".criterion").all()] == ["内容", "2", "1"]
+
+
+def test_nothing_typed_is_lost_by_going_back_or_reloading(page, exam):
+    page.get_by_label("問題文").fill("雲ができる理由")
+    page.get_by_label("配点").fill("0〜")
+    page.go_back()
+    page.get_by_text("あとで直す").click()
+    page.wait_for_selector(".drop")
+    page.go_forward()
+    expect(page.get_by_label("配点")).to_have_value("0〜")
+    page.on("dialog", lambda warning: warning.accept())
+    page.reload()
+    expect(page.get_by_label("問題文")).to_have_value("雲ができる理由")
+    page.get_by_label("配点").fill("0〜3")
+    page.get_by_role("link", name="答案ファイル").click()
+    page.wait_for_selector(".sheet")
+    assert saved(exam) == {"prompt": "雲ができる理由", "criteria": {"score": {"scores": [0, 1, 2, 3]}}}
