@@ -41,3 +41,9 @@ def encoder_folder(tmp_path_factory, demo_answers):
     )  # fmt: skip
     transformers.BertModel(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """The reader must not find the user's readings, nor leave its own among them."""
+    os.environ["KONKYO_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -8,8 +8,7 @@ from konkyo.scorers._parts.ngrams import Vocabulary
 
 
 @pytest.fixture
-def problem(monkeypatch):
-    monkeypatch.setattr(ridge, "_PENALTIES", (1,))
+def problem():
     answers = english_answers(40)
     batch = TextBatch([answer.text for answer in answers])
     rng = np.random.default_rng(0)
@@ -17,12 +16,13 @@ def problem(monkeypatch):
     return Vocabulary.of(batch, "en").match(batch), targets, rng.normal(size=(40, 3))
 
 
-def test_leave_one_out_equals_really_leaving_one_out(problem):
+@pytest.mark.parametrize("shrinkage", [ridge.Shrinkage((1,)), ridge.Shrinkage((1,), 1.2, towards_mean=False)])
+def test_leave_one_out_equals_really_leaving_one_out(problem, shrinkage):
     matches, targets, block = problem
-    _, held_out = ridge.Ridge.fit(matches, targets, [(block, 0.5)])
+    _, held_out = ridge.Ridge.fit(matches, targets, [(block, 0.5)], shrinkage)
     for row in (0, 17):
         without = np.where(np.arange(40)[:, None] == row, np.nan, targets)
-        model, _ = ridge.Ridge.fit(matches, without, [(block, 0.5)])
+        model, _ = ridge.Ridge.fit(matches, without, [(block, 0.5)], shrinkage)
         assert model.predict(matches, [block])[row, 0] == pytest.approx(held_out[row, 0], abs=2e-3)
 
 

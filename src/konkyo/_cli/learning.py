@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
-def learn_from_flags(sheet: Sheet, training: Training, budget: Budget, ray: str | None = None) -> Grader:
+def learn_from_flags(
+    sheet: Sheet, training: Training, budget: Budget, ray: str | None = None, method: str | None = None
+) -> Grader:
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import learn
@@ -31,6 +33,12 @@ def learn_from_flags(sheet: Sheet, training: Training, budget: Budget, ray: str 
     with progress_bar() as progress:
         run = None if ray is None else partial(learn_on_ray, ray)
         learned = learn(
-            sheet, model=training.model, rubric=rubric, settings=training.settings, progress=progress, run=run
+            sheet,
+            model=training.model,
+            rubric=rubric,
+            settings=training.settings,
+            method=method,
+            progress=progress,
+            run=run,
         )
     return Grader(learned, budget)

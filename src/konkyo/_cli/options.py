@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from konkyo._core.budget import Budget
-from konkyo.scorers._registry import DEFAULT_MODEL, model_names
+from konkyo.scorers._registry import AUTO_MODEL, model_names
 
 if TYPE_CHECKING:
     from konkyo.scorers._base import Settings
@@ -25,6 +25,9 @@ Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or mps; aut
 MovedEncoder = Annotated[
     str | None,
     typer.Option("--encoder", metavar="FOLDER", help="Where the model's base encoder lies, if it has moved."),
+]
+MovedReader = Annotated[
+    str | None, typer.Option("--reader", metavar="FOLDER", help="Where the model's reader lies, if it has moved.")
 ]
 Method = Annotated[
     str | None,
@@ -112,16 +115,19 @@ class Training:
 
     @property
     def inputs(self) -> list[Path]:
-        named = (self.rubric, self.settings.encoder, self.settings.vectors, self.settings.corpus)
+        named = (self.rubric, self.settings.encoder, self.settings.reader, self.settings.vectors, self.settings.corpus)
         return [Path(path) for path in named if path is not None]
 
 
 def _training_flags(
-    model: Annotated[str, _learning("NAME", f"One of: {', '.join(model_names())}.")] = DEFAULT_MODEL,
+    model: Annotated[str, _learning("NAME", f"One of: {', '.join(model_names())}.")] = AUTO_MODEL,
     rubric: Annotated[Path | None, _learning("FILE", "A rubric in YAML or JSON; `konkyo rubric` drafts one.")] = None,
     seed: Annotated[int, _learning("N", "The same seed gives the same result.")] = 0,
     encoder: Annotated[
         str | None, _learning("NAME", "For a model that reads with one: a Hugging Face encoder, or its folder.")
+    ] = None,
+    reader: Annotated[
+        str | None, _learning("FOLDER", "For the model reader: a local copy of what it downloads.")
     ] = None,
     epochs: Annotated[int | None, _learning("N", "For the papers' models: passes over the marked answers.")] = None,
     loss: Annotated[str | None, _learning("NAME", "For the papers' models: uns, attn, grad or attn+grad.")] = None,
@@ -132,7 +138,14 @@ def _training_flags(
     from konkyo.scorers._base import Settings
 
     settings = Settings(
-        seed=seed, device=device, encoder=encoder, epochs=epochs, loss=loss, vectors=vectors, corpus=corpus
+        seed=seed,
+        device=device,
+        encoder=encoder,
+        epochs=epochs,
+        loss=loss,
+        vectors=vectors,
+        corpus=corpus,
+        reader=reader,
     )
     return Training(model, rubric, settings)
 

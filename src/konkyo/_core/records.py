@@ -95,6 +95,15 @@ class Reason:
 
 
 @dataclass(frozen=True, slots=True)
+class UnmetClaim:
+    """A claim of the rubric that an answer does not make."""
+
+    claim: str
+    contradicted_by: tuple[Span, ...] = ()
+    """The words that say otherwise. Empty where the claim is merely missing."""
+
+
+@dataclass(frozen=True, slots=True)
 class Mark:
     """One criterion's score for one answer.
 
@@ -112,6 +121,8 @@ class Mark:
     """The part of `variance` that comes from doubt about the model's weights. Only a Bayesian model has one."""
     by_key: bool = False
     """The rubric's answer key gave this score, or suggested it."""
+    unmet: tuple[UnmetClaim, ...] = ()
+    """Why the score is not the top one, where the model can tell."""
 
     @property
     def variance(self) -> float:
@@ -135,6 +146,11 @@ class Mark:
             record["epistemic_variance"] = self.epistemic_variance
         if self.by_key:
             record["by_key"] = True
+        if self.unmet:
+            record["unmet"] = [
+                {"claim": own.claim, "contradicted_by": [list(span) for span in own.contradicted_by]}
+                for own in self.unmet
+            ]
         return record | {"by_person": True} if self.by_person else record
 
 
@@ -183,6 +199,10 @@ class Result:
                 mark.get("by_person", False),
                 mark.get("epistemic_variance"),
                 mark.get("by_key", False),
+                tuple(
+                    UnmetClaim(own["claim"], tuple((start, end) for start, end in own["contradicted_by"]))
+                    for own in mark.get("unmet", ())
+                ),
             )
             for name, mark in record["criteria"].items()
         }

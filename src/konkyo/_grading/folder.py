@@ -14,7 +14,7 @@ from konkyo._core.files import atomic_folder, check_writable
 from konkyo._grading.question import QuestionModel, checksum
 from konkyo.scorers._base import Settings
 
-FORMAT, VERSION = "konkyo-model", 1
+FORMAT, VERSION = "konkyo-model", 2
 MANIFEST = "konkyo.json"
 _LARGEST_MANIFEST = 200_000_000
 _LARGEST_WEIGHTS = 2_000_000_000

@@ -21,19 +21,21 @@ from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
+from konkyo.scorers._info import ModelInfo
 from konkyo.scorers._registry import DEFAULT_MODEL
 
 _CHARACTERS_AT_ONCE = 60_000
+_SECONDS_AT_ONCE = 6
 
 Place = str | PathLike[str] | None
 
 
-def _batches(rows: Iterable[int], answers: Sequence[Answer]) -> Iterator[list[int]]:
+def _batches(rows: Iterable[int], answers: Sequence[Answer], info: ModelInfo) -> Iterator[list[int]]:
     """Bounded memory however many answers there are. Sorting keeps like lengths, and identical answers, together."""
     batch: list[int] = []
-    characters = 0
+    characters, most = 0, min(_CHARACTERS_AT_ONCE, _SECONDS_AT_ONCE * info.characters_a_second)
     for row in sorted(rows, key=lambda row: (len(answers[row].text), answers[row].text)):
-        if characters > _CHARACTERS_AT_ONCE and answers[row].text != answers[batch[-1]].text:
+        if characters > most and answers[row].text != answers[batch[-1]].text:
             yield batch
             batch, characters = [], 0
         batch.append(row)
@@ -81,12 +83,13 @@ class Grader:
         loss: str | None = None,
         vectors: Place = None,
         corpus: Place = None,
+        reader: Place = None,
         progress: Progress = silent,
     ) -> Grader:
         """Learn each question from its marked answers. The options are those of `konkyo train`.
 
         `model` is a name, a subclass of `konkyo.scorers.Scorer`, or a scikit-learn pipeline over texts. `rubric` is a
-        file's path, or a dict with the same keys.
+        file's path, or a dict with the same keys. With `model="auto"`, a rubric that says what is right needs no marks.
 
         >>> rubric = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}}}}}
         >>> Grader.fit(marked, model="quick", rubric=rubric, budget=Budget(max_error=0.02)).questions
@@ -101,6 +104,7 @@ class Grader:
             loss=loss,
             vectors=_place("vectors", vectors),
             corpus=_place("corpus", corpus),
+            reader=_place("reader", reader),
         )
         learned = learn(
             as_answers(answers), model=model, rubric=as_rubric(rubric), settings=settings, progress=progress
@@ -168,7 +172,7 @@ class Grader:
         done, total = 0, sum(len(answer.text) + 1 for answer in answers)
         for own in rows.values():
             question = self._question_of(answers[own[0]])
-            for batch in _batches(own, answers):
+            for batch in _batches(own, answers, question.model.scorer.info):
                 graded = question.grade([answers[row] for row in batch], budget, method)
                 results.update(zip(batch, graded, strict=True))
                 done += sum(len(answers[row].text) + 1 for row in batch)
@@ -224,9 +228,10 @@ class Grader:
         *,
         device: str = "auto",
         encoder: Place = None,
+        reader: Place = None,
         scorer: type[Scorer] | None = None,
     ) -> Grader:
-        """Open a model folder. `encoder` says where its base encoder now lies, if that has moved.
+        """Open a model folder. `encoder` and `reader` say where its pretrained models now lie, if they have moved.
 
         A model that was trained with a `Scorer` of your own needs that class as `scorer`.
 
@@ -234,5 +239,5 @@ class Grader:
         >>> Grader.load(folder).model
         'quick'
         """
-        settings = Settings(device=device, encoder=_place("encoder", encoder))
+        settings = Settings(device=device, encoder=_place("encoder", encoder), reader=_place("reader", reader))
         return cls(*read_folder(as_path("folder", folder), settings, [] if scorer is None else [scorer]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,12 +19,6 @@ from konkyo.decide._routing import (
 )
 from konkyo.scorers._base import Array
 from konkyo.scorers._calibrated import Prediction
-
-
-def fingerprints(texts: Sequence[str]) -> Array:
-    """Enough to recognise a text again without storing it."""
-    digests = (hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts)
-    return np.frombuffer(b"".join(digests), "<u8").copy()
 
 
 def confidences(predictions: Mapping[str, Prediction], scales: Mapping[str, Scale], tolerance: float) -> Array:

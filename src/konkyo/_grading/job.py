@@ -10,18 +10,20 @@ import numpy as np
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
-from konkyo._grading.held_out import HeldOut, fingerprints
+from konkyo._grading.held_out import HeldOut
 from konkyo._grading.question import QuestionModel, on_whole_scales
-from konkyo._grading.scales import Scale, scales_of
+from konkyo._grading.scales import Scale, scales_of, with_scales
+from konkyo._text.batch import fingerprints
+from konkyo._text.claims import claims_by_criterion
 from konkyo._text.words import is_blank, language_of
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
+from konkyo.scorers._auto import trial
 from konkyo.scorers._base import Settings, TrainingSet
 from konkyo.scorers._calibrated import Prediction
 from konkyo.scorers._choice import Model
-
-_FEWEST_TO_LEARN = 4
+from konkyo.scorers._key import KeyScorer, keyed_criteria
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +40,13 @@ class Job:
 def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
     predictions = on_whole_scales(found, scales, len(marked))
     differences = np.full(len(marked), np.nan)
+    # Nobody need mark what the key marks.
+    needed = scales.keys() - keyed_criteria(job.rubric).keys() or scales.keys()
     for row, answer in enumerate(marked):
-        if not answer.picked and answer.scores.keys() == scales.keys():
+        if not answer.picked and answer.scores.keys() >= needed:
             suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
-            given, wanted = (apply_rules(job.rubric, answer.text, s).scores for s in (suggested, answer.scores))
+            both = suggested, suggested | dict(answer.scores)
+            given, wanted = (apply_rules(job.rubric, answer.text, scores).scores for scores in both)
             differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
     return HeldOut(
         predictions, differences, fingerprints([a.text for a in marked]), fingerprints([a.id for a in marked])
@@ -56,39 +61,44 @@ def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bo
     return all(scale.neutral == 0 or any(name in a.scores for a in blanks) for name, scale in scales.items())
 
 
+def _guards(job: Job, data: TrainingSet, scales: dict[str, Scale]) -> Guards:
+    credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in data.marked]
+    texts = [*(answer.text for answer in data.marked), *job.rubric.model_answers]
+    credited += [True] * len(job.rubric.model_answers)
+    return Guards.fit(texts, np.array(credited), data.language, job.rubric.prompt, job.settings.seed)
+
+
 def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
-    scales = scales_of(job.answers, job.rubric)
+    model, reading = job.model, job.model.scorer.reads_rubric
+    scales, keyed = scales_of(job.answers, job.rubric, reading=reading), keyed_criteria(job.rubric)
     written = [answer for answer in job.answers if not is_blank(answer.text)]
     marked = [answer for answer in written if answer.scores]
-    language = language_of(answer.text for answer in marked or written[:1000])
-    levels = {
-        name: scale.seen
-        for name, scale in scales.items()
-        if len(scale.seen) > 1 and sum(scale.counts) >= _FEWEST_TO_LEARN
-    }
-    scorer, guards = None, None
+    language = language_of([answer.text for answer in marked or written[:1000]] or job.rubric.model_answers)
+    data = TrainingSet(
+        marked=marked,
+        levels={name: scale.seen for name, scale in scales.items() if scale.is_learnable and name not in keyed},
+        language=language,
+        unmarked=[answer.text for answer in written if not answer.scores],
+        rubric=with_scales(job.rubric, scales),
+    )
+    scorer, keys = None, None
     predictions: dict[str, Prediction] = {}
-    if levels:
-        data = TrainingSet(
-            marked=marked,
-            levels=levels,
-            language=language,
-            unmarked=[answer.text for answer in written if not answer.scores],
-            rubric=job.rubric,
-        )
-        scorer, predictions = job.model.scorer.cross_fit(data, job.settings, progress)
-        credited = [any(score > scales[name].neutral for name, score in a.scores.items()) for a in marked]
-        texts = [*(answer.text for answer in marked), *job.rubric.model_answers]
-        credited += [True] * len(job.rubric.model_answers)
-        guards = Guards.fit(texts, np.array(credited), language, job.rubric.prompt, job.settings.seed)
+    if model.on_trial:
+        model, scorer, predictions = trial(data, job.settings, progress)
+    elif data.levels or (reading and claims_by_criterion(data.rubric)):
+        scorer, predictions = model.scorer.cross_fit(data, job.settings, progress)
+    if keyed:
+        keys, judged = KeyScorer.cross_fit(data, job.settings, progress)
+        predictions |= judged
     progress("Learning", 1)
     return QuestionModel(
-        model=job.model,
+        model=model,
         language=language,
         rubric=job.rubric,
         scales=scales,
         scorer=scorer,
-        guards=guards,
+        keys=keys,
+        guards=_guards(job, data, scales) if data.levels else None,
         reversals=Reversals.fit(job.rubric, {name: scale.levels for name, scale in scales.items()}, language, marked),
         held_out=_held_out(job, marked, scales, predictions),
         blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),

@@ -11,9 +11,13 @@ from konkyo._core.records import Answer, Unnamed, by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.job import Job, learn_question
 from konkyo._grading.question import QuestionModel
-from konkyo._grading.scales import check_answer
+from konkyo._grading.scales import check_answer, scales_of, with_scales
+from konkyo._text.claims import claims_by_criterion
+from konkyo.scorers._auto import Chooser
 from konkyo.scorers._base import Settings
-from konkyo.scorers._choice import Model, model_for
+from konkyo.scorers._choice import KEY_MODEL, Model, model_for
+from konkyo.scorers._key import keyed_criteria
+from konkyo.scorers._registry import AUTO_MODEL
 
 Runner = Callable[[Sequence[Job], Progress], dict[str, QuestionModel]]
 """Runs `learn_question` on each job, here or elsewhere."""
@@ -37,17 +41,45 @@ def _check_settings(model: Model, settings: Settings) -> None:
         raise InputError(f"--seed is {settings.seed}, but must be a whole number from 0 to {2**32 - 1}.")
 
 
-def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Settings) -> list[Job]:
+def _model_of(answers: Sequence[Answer], rubric: QuestionRubric, model: Model, chooser: Chooser) -> Model:
+    scales, keyed = scales_of(answers, rubric, reading=model.scorer.reads_rubric), keyed_criteria(rubric)
+    if keyed and keyed.keys() == scales.keys():
+        return KEY_MODEL
+    if model.name != AUTO_MODEL:
+        return model
+    return chooser.choose(answers, with_scales(rubric, scales), [name for name in scales if scales[name].is_learnable])
+
+
+def _has_claims(job: Job) -> bool:
+    return bool(claims_by_criterion(with_scales(job.rubric, scales_of(job.answers, job.rubric, reading=True))))
+
+
+def _check_without_marks(jobs: Sequence[Job]) -> None:
+    if any(keyed_criteria(job.rubric) or (job.model.scorer.reads_rubric and _has_claims(job)) for job in jobs):
+        return
+    sheet = jobs[0].answers[0].origin.rpartition(", ")[0] if jobs else ""
+    mend, mend_ja = (
+        "Or give --rubric a rubric that says what a right answer is: model_answers for each question, or for each "
+        "criterion its claims (plain statements) or a key (a term or a number). `konkyo rubric` drafts one.",
+        "あるいは、採点基準に模範解答か、項目ごとの要点（正答が述べる内容）、正答キー（用語や数値）を書いてください。",
+    )
+    if any(map(_has_claims, jobs)):
+        mend = f"Or use --model auto, which reads the rubric: {jobs[0].model.name} learns from marks alone."
+        mend_ja = "あるいは、採点基準を読むモデル（auto）を選んでください。"
+    raise InputError(
+        f"{sheet or 'The sheet'} has no marked answers to learn from. Mark some in a column named score or 得点 "
+        f"(100 or more, picked at random, usually pays), or mark them in the browser with `konkyo serve`. {mend}",
+        f"{sheet or 'このシート'} には採点済みの答案がありません。いくつか採点してください。{mend_ja}",
+    )
+
+
+def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Settings, method: str | None) -> list[Job]:
     """Check everything that can be checked before the long work, and make one job a question."""
     _check_settings(model, settings)
+    model.method(method)
     questions = by_question(answers)
-    if not any(answer.scores for own in questions.values() for answer in own):
-        first = next(iter(questions.values()))[0].origin.rpartition(", ")[0] if questions else ""
-        raise InputError(
-            f"{first or 'The sheet'} has no marked answers to learn from. Mark some in a column named score or 得点 "
-            "(100 or more, picked at random, usually pays), or mark them in the browser with `konkyo serve`."
-        )
-    if rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
+    chooser = Chooser(settings, method, has_marks=any(answer.scores for own in questions.values() for answer in own))
+    if questions and rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
         raise InputError(
             f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "
             "Give them the same names."
@@ -57,7 +89,10 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
         own_rubric = rubric_for(name, rubric) or QuestionRubric()
         for answer in own:
             check_answer(answer, own_rubric)
-        jobs.append(Job(question=name, answers=own, rubric=own_rubric, model=model, settings=settings))
+        chosen = _model_of(own, own_rubric, model, chooser)
+        jobs.append(Job(question=name, answers=own, rubric=own_rubric, model=chosen, settings=settings))
+    if not chooser.has_marks:
+        _check_without_marks(jobs)
     return jobs
 
 
@@ -74,8 +109,9 @@ def learn(
     model: object,
     rubric: Rubric | None,
     settings: Settings,
+    method: str | None = None,
     progress: Progress = silent,
     run: Runner | None = None,
 ) -> dict[str, QuestionModel]:
-    """Each question's model. `model` is whatever `Grader.fit` takes."""
-    return (run or _run_here)(_plan(answers, model_for(model), rubric or Rubric(), settings), progress)
+    """Each question's model. `model` is whatever `Grader.fit` takes, and `method` is how it will give evidence."""
+    return (run or _run_here)(_plan(answers, model_for(model), rubric or Rubric(), settings, method), progress)

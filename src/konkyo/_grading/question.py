@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,14 +14,17 @@ from safetensors.numpy import load, save
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import Answer, Mark, Reason, Result, Span
+from konkyo._core.records import Answer, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import reasons as say
 from konkyo._grading.budget_notes import budget_notes
-from konkyo._grading.held_out import HeldOut, confidences, fingerprints
+from konkyo._grading.held_out import HeldOut
 from konkyo._grading.results import Verdict, build_result
-from konkyo._grading.scales import Scale
+from konkyo._grading.scales import Scale, with_scales
+from konkyo._grading.verdicts import blank_verdict, verdicts
+from konkyo._text.batch import fingerprints
+from konkyo._text.claims import claims_by_criterion
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
@@ -30,10 +33,8 @@ from konkyo.explain._explanation import Explanation, Explanations
 from konkyo.scorers._base import Array, Settings
 from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
 from konkyo.scorers._choice import Model, stored_model
+from konkyo.scorers._key import KeyScorer
 from konkyo.scorers._parts.arrays import under, within
-
-_DIGITS = 4
-_SUREST = 1 - 10**-_DIGITS
 
 
 def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale], count: int) -> dict[str, Prediction]:
@@ -42,20 +43,6 @@ def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale]
 
 def checksum(config: Mapping[str, Any], weights: bytes) -> str:
     return hashlib.sha256(json.dumps(config, sort_keys=True).encode() + weights).hexdigest()
-
-
-def _marks(prediction: Prediction, scale: Scale) -> list[Mark]:
-    table, chosen = prediction.probabilities, prediction.chosen
-    sure = np.minimum(table[np.arange(len(chosen)), chosen].round(_DIGITS), _SUREST).tolist()
-    rows = (table / table.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
-    levels, evidence = scale.levels, prediction.evidence or [()] * len(chosen)
-    epistemic = [None] * len(chosen) if prediction.epistemic is None else prediction.epistemic.round(6).tolist()
-    return [
-        Mark(levels[level], confidence, dict(zip(levels, row, strict=True)), spans, False, variance)
-        for level, confidence, row, spans, variance in zip(
-            chosen.tolist(), sure, rows, evidence, epistemic, strict=True
-        )
-    ]
 
 
 def _weightless(words: Sequence[Span], prediction: Prediction) -> Probe:
@@ -70,6 +57,8 @@ class QuestionModel:
     scales: Mapping[str, Scale]
     scorer: CalibratedScorer | None
     """None where there was nothing to learn from."""
+    keys: KeyScorer | None = None
+    """For the criteria that have an answer key."""
     guards: Guards | None
     reversals: Reversals | None = None
     """None in a folder of version 1, whose rubric then serves alone."""
@@ -88,11 +77,30 @@ class QuestionModel:
             digest = checksum(*replace(self, scorer=None).pack())
         return f"{self.model.name}-{digest[:12]}"
 
+    @cached_property
+    def _keyed(self) -> Collection[str]:
+        return self.keys.criteria.keys() if self.keys else ()
+
+    @cached_property
+    def _read(self) -> Collection[str]:
+        """The criteria that the scorer can suggest from the rubric alone."""
+        reads = self.scorer is not None and self.scorer.reads_rubric
+        return claims_by_criterion(with_scales(self.rubric, self.scales)).keys() if reads else ()
+
+    @cached_property
+    def _learned(self) -> dict[str, Scale]:
+        return {name: scale for name, scale in self.scales.items() if name not in self._keyed}
+
     def notes(self, budget: Budget) -> list[Reason]:
-        notes = list(say.scale_notes(self.scales))
+        choice = [self.model.why] if self.model.why else []
+        if self.keys and not self._learned:
+            return [*choice, *self.keys.disputes]
+        notes = [*say.scale_notes({n: s for n, s in self._learned.items() if n not in self._read})]
+        notes += self.keys.disputes if self.keys else ()
         if self.scorer is None:
             return [say.NOTHING_LEARNED, *notes]
-        return [*budget_notes(self.held_out, self.scales, budget), *notes]
+        understood = self.scorer.notes(with_scales(self.rubric, self.scales))
+        return [*choice, *understood, *budget_notes(self.held_out, self.scales, budget), *notes]
 
     def _threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
@@ -109,47 +117,30 @@ class QuestionModel:
         unusual = self.guards.check(texts) if self.guards else [()] * len(texts)
         return [(*one, *other) for one, other in zip(unusual, self._reversal_guard.check(texts, credited), strict=True)]
 
+    def _obstacles(self, budget: Budget) -> tuple[Reason, ...]:
+        """What keeps every answer from being automatic."""
+        if self._learned and self.scorer is None:
+            return (say.NOTHING_LEARNED,)
+        unmarked = [name for name, scale in self._learned.items() if not scale.seen]
+        if unmarked:
+            return tuple(
+                dict.fromkeys(say.SUGGESTED if n in self._read else say.unmarked_criterion(n) for n in unmarked)
+            )
+        return (say.NONE_AUTOMATIC,) if self._threshold(budget) == NOTHING_AUTOMATIC else ()
+
     def _verdicts(
         self,
-        predictions: Mapping[str, Prediction],
+        found: Mapping[str, Prediction],
         guarded: Sequence[tuple[Reason, ...]],
         budget: Budget,
-        own_thresholds: Array | None = None,
+        limit: float | Array,
     ) -> list[Verdict]:
-        if not predictions:
-            return [Verdict({}, 0.0, (say.NOTHING_LEARNED,), False)] * len(guarded)
-        unmarked = [say.unmarked_criterion(name) for name, scale in self.scales.items() if not scale.seen]
-        always = tuple(unmarked) if self.scorer else (say.NOTHING_LEARNED,)
-        threshold = self._threshold(budget)
-        if not always and threshold == NOTHING_AUTOMATIC:
-            always = (say.NONE_AUTOMATIC,)
-        reasons = [(*own, *always) for own in guarded]
-        names, columns = list(predictions), [_marks(predictions[name], self.scales[name]) for name in predictions]
-        sure = confidences(predictions, self.scales, budget.tolerance)
-        if not always:
-            each = np.array([[mark.confidence for mark in column] for column in columns])
-            weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
-            for row in np.flatnonzero(sure <= (threshold if own_thresholds is None else own_thresholds)).tolist():
-                reasons[row] += (say.doubtful(names[weakest[row]], percents[row]),)
-            for name, scale in self.scales.items():
-                chosen = predictions[name].chosen
-                for row in np.flatnonzero(np.array(scale.counts)[chosen] < say.FEWEST_EXAMPLES).tolist():
-                    reasons[row] += (say.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),)
-        rounded = np.minimum(sure.round(_DIGITS), _SUREST).tolist()
-        return [
-            Verdict(dict(zip(names, marks, strict=True)), confidence, why, not why)
-            for marks, confidence, why in zip(zip(*columns, strict=True), rounded, reasons, strict=True)
-        ]
-
-    def _blank_verdict(self, budget: Budget) -> Verdict:
-        marks = {}
-        for name, scale in self.scales.items():
-            certain = {level: float(level == scale.neutral) for level in scale.levels}
-            even = dict.fromkeys(scale.levels, 1 / len(scale.levels))
-            chances = certain if self.blank_is_settled else even
-            marks[name] = Mark(scale.neutral, 1.0 if self.blank_is_settled else min(0.5, even[scale.neutral]), chances)
-        automatic = self.blank_is_settled and min(budget.max_error, budget.max_auto_error) > 0
-        return Verdict(marks, float(self.blank_is_settled), (say.BLANK,), automatic)
+        obstacles: tuple[Reason, ...]
+        if self.keys and found.keys() == self._keyed:
+            obstacles = () if min(budget.max_error, budget.max_auto_error) > 0 else (say.NONE_AUTOMATIC,)
+        else:
+            obstacles = self._obstacles(budget)
+        return verdicts(found, self.scales, self._keyed, guarded, obstacles, limit, budget.tolerance)
 
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self.scales.keys()
@@ -157,28 +148,43 @@ class QuestionModel:
     def _result(self, answer: Answer, verdict: Verdict | None) -> Result:
         return build_result(answer, self.rubric, verdict, self.name)
 
+    def _predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        """Only the criteria that have a scorer or a key."""
+        parts = (part.predict(answers, method) for part in (self.scorer, self.keys) if part)
+        return {name: prediction for part in parts for name, prediction in part.items()}
+
+    def _by_model(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Verdict]:
+        predictions = on_whole_scales(self._predict(answers, self.model.method(method)), self.scales, len(answers))
+        guarded = self._guarded([answer.text for answer in answers], predictions)
+        return self._verdicts(predictions, guarded, budget, self._threshold(budget))
+
+    def _by_keys(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Verdict]:
+        assert self.keys is not None
+        return self._verdicts(self.keys.predict(answers, method), [()] * len(answers), budget, NOTHING_AUTOMATIC)
+
     def grade(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Result]:
         """Identical answers are predicted once, and so always get the same marks."""
-        distinct = {(a.text, a.words): a for a in answers if not self._is_marked(a) and not is_blank(a.text)}
-        verdicts = {}
-        if distinct:
-            found = self.scorer.predict(list(distinct.values()), self.model.method(method)) if self.scorer else {}
-            predictions = on_whole_scales(found, self.scales, len(distinct))
-            guarded = self._guarded([text for text, _ in distinct], predictions)
-            verdicts = dict(zip(distinct, self._verdicts(predictions, guarded, budget), strict=True))
-        blank = self._blank_verdict(budget)
-        return [
-            self._result(a, None if self._is_marked(a) else verdicts.get((a.text, a.words), blank)) for a in answers
-        ]
+
+        def case(answer: Answer) -> tuple[bool, str, object]:
+            only_keys_left = self.keys is not None and answer.scores.keys() >= self._learned.keys()
+            return only_keys_left, answer.text, answer.words
+
+        distinct = {case(a): a for a in answers if not self._is_marked(a) and not is_blank(a.text)}
+        found: dict[tuple[bool, str, object], Verdict] = {}
+        for only_keys_left, judge in ((False, self._by_model), (True, self._by_keys)):
+            if own := {key: answer for key, answer in distinct.items() if key[0] == only_keys_left}:
+                found.update(zip(own, judge(list(own.values()), budget, method), strict=True))
+        blank = blank_verdict(self.scales, self.blank_is_settled, budget)
+        return [self._result(a, None if self._is_marked(a) else found.get(case(a), blank)) for a in answers]
 
     def explain(self, answer: Answer, method: str | None) -> Explanations:
         """A criterion that was not learned, like a blank answer, rests on no word."""
         method, explanations = self.model.method(method), Explanations()
-        learned = self.scorer.predict([answer], None) if self.scorer and not is_blank(answer.text) else {}
+        learned = {} if is_blank(answer.text) else self._predict([answer], None)
         for name, prediction in on_whole_scales(learned, self.scales, 1).items():
-            scale = self.scales[name]
-            if self.scorer and name in learned:
-                probe = self.scorer.probe(answer, name, method)
+            scale, scorer = self.scales[name], self.keys if name in self._keyed else self.scorer
+            if scorer and name in learned:
+                probe = scorer.probe(answer, name, method)
             else:
                 probe = _weightless(word_spans(answer.text, self.language), prediction)
             explanations[name] = Explanation(
@@ -200,9 +206,9 @@ class QuestionModel:
     def held_out_results(self, answers: Sequence[Answer], budget: Budget) -> list[Result | None]:
         """What each answer gets when kept out of learning and threshold, with no evidence or guards; None if new."""
         thresholds = self.held_out.fair_thresholds(self.scales, budget)
-        verdicts = self._verdicts(self.held_out.predictions, [()] * len(self.held_out.ids), budget, thresholds)
+        found = self._verdicts(self.held_out.predictions, [()] * len(self.held_out.ids), budget, thresholds)
         return [
-            None if row is None else self._result(replace(answer, scores={}), verdicts[row])
+            None if row is None else self._result(replace(answer, scores={}), found[row])
             for answer, row in zip(answers, self._held_out_rows(answers), strict=True)
         ]
 
@@ -215,8 +221,11 @@ class QuestionModel:
             "scales": [{"criterion": name, **asdict(scale)} for name, scale in self.scales.items()],
             "blank_is_settled": self.blank_is_settled,
         }
+        if self.model.why:
+            config["why"] = self.model.why.to_record()
         arrays = under("held_out", self.held_out.to_arrays())
-        for key, part in (("scorer", self.scorer), ("guards", self.guards), ("reversals", self.reversals)):
+        parts = {"scorer": self.scorer, "keys": self.keys, "guards": self.guards, "reversals": self.reversals}
+        for key, part in parts.items():
             if part is not None:
                 config[key], own = part.state()
                 arrays |= under(key, own)
@@ -232,12 +241,13 @@ class QuestionModel:
         learned, guard = "scorer" in config, config.get("reversals")
         model = stored_model(config["model"], own)
         return cls(
-            model=model,
+            model=model._replace(why=Reason(**config["why"])) if "why" in config else model,
             language=config["language"],
             rubric=rubric_from_dict(config["rubric"], "the model's rubric").questions["question"],
             scales=scales,
             scorer=model.scorer.restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
-            guards=Guards.restore(config["guards"], within("guards", arrays)) if learned else None,
+            keys=KeyScorer.restore(config["keys"], within("keys", arrays), settings) if "keys" in config else None,
+            guards=Guards.restore(config["guards"], within("guards", arrays)) if "guards" in config else None,
             reversals=Reversals.restore(guard, within("reversals", arrays)) if guard else None,
             held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
             blank_is_settled=config["blank_is_settled"],

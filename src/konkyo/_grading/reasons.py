@@ -17,6 +17,11 @@ NOTHING_LEARNED = Reason(
     "The marked answers are too few or too alike to learn from.",
     "採点済みの答案が少なすぎるか、得点がすべて同じため、学習できません。",
 )
+SUGGESTED = Reason(
+    "suggestion",
+    "Suggested from the rubric alone, with no marks to check it against.",
+    "採点基準だけから提案した得点です。採点済みの答案による確認はできていません。",
+)
 NONE_AUTOMATIC = Reason(
     "budget",
     "The marked answers cannot show that any automatic mark would stay within the error budget.",

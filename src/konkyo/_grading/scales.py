@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import SupportsFloat
 
 import numpy as np
 
 from konkyo._core.errors import InputError
-from konkyo._core.records import MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
-from konkyo._core.rubric import QuestionRubric
+from konkyo._core.records import LONE_CRITERION, MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
+from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric
+from konkyo._text.claims import implied_scores
 from konkyo._text.words import is_blank
 from konkyo.scorers._base import Array
 from konkyo.scorers._calibrated import Prediction
 
 MOST_LEVELS = 200
+_FEWEST_TO_LEARN = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class Scale:
     @property
     def seen(self) -> tuple[float, ...]:
         return tuple(level for level, count in zip(self.levels, self.counts, strict=True) if count)
+
+    @property
+    def is_learnable(self) -> bool:
+        """From its marks alone."""
+        return len(self.seen) > 1 and sum(self.counts) >= _FEWEST_TO_LEARN
 
     @property
     def neutral(self) -> float:
@@ -43,12 +50,12 @@ class Scale:
     def widen(self, prediction: Prediction) -> Prediction:
         """From the levels that a model has seen to the whole scale. Unseen levels share the chance of a surprise."""
         columns: Array = np.flatnonzero(self.counts)
-        if len(columns) == len(self.levels):
+        if prediction.probabilities.shape[1] == len(self.levels):
             return prediction
         surprise = 1 / (sum(self.counts) + 2)
         table = np.full((len(prediction.chosen), len(self.levels)), surprise / (len(self.levels) - len(columns)))
         table[:, columns] = prediction.probabilities * (1 - surprise)
-        return Prediction(table, columns[prediction.chosen], prediction.evidence, prediction.epistemic)
+        return replace(prediction, probabilities=table, chosen=columns[prediction.chosen])
 
 
 def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
@@ -79,13 +86,31 @@ def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
                 )
 
 
-def scales_of(answers: Sequence[Answer], rubric: QuestionRubric) -> dict[str, Scale]:
-    """The rubric's scales where it gives them, and otherwise the scores that occur."""
+def _levels(name: str, rubric: QuestionRubric, given: set[float], reading: bool) -> set[float]:
+    criterion = rubric.criteria.get(name, Criterion())
+    if criterion.scores:
+        return set(criterion.scores)
+    implied = {0.0}
+    if criterion.key is not None:
+        partly = criterion.key.number_alone if isinstance(criterion.key, NumberKey) else None
+        implied |= {partly, 2 * partly} if partly else {1}
+    elif reading:
+        implied |= set(implied_scores(rubric, name))
+    if len(implied) == 1:
+        return given or implied
+    return implied if given <= implied else given | {0} if len(given) == 1 else given
+
+
+def scales_of(answers: Sequence[Answer], rubric: QuestionRubric, *, reading: bool = False) -> dict[str, Scale]:
+    """The rubric's scales where it gives them, and otherwise the scores that occur.
+
+    A key implies a scale too, and so do claims for a model that is `reading` them, until a mark says otherwise.
+    """
     scales = {}
-    for name in dict.fromkeys([*rubric.criteria, *(name for answer in answers for name in answer.scores)]):
+    names = list(dict.fromkeys([*rubric.criteria, *(name for answer in answers for name in answer.scores)]))
+    for name in names or ([LONE_CRITERION] if reading and rubric.model_answers else []):
         marked = [answer for answer in answers if name in answer.scores]
-        given = rubric.criteria[name].scores if name in rubric.criteria else ()
-        levels = tuple(sorted({float(score) for score in given or [a.scores[name] for a in marked] or [0]}))
+        levels = tuple(sorted(map(float, _levels(name, rubric, {a.scores[name] for a in marked}, reading))))
         if len(levels) > MOST_LEVELS:
             raise InputError(
                 f"{answers[0].where}: {name} has {len(levels)} different scores, and the limit is {MOST_LEVELS}. "
@@ -94,3 +119,9 @@ def scales_of(answers: Sequence[Answer], rubric: QuestionRubric) -> dict[str, Sc
         counts = Counter(answer.scores[name] for answer in marked if not is_blank(answer.text))
         scales[name] = Scale(levels, tuple(counts[level] for level in levels))
     return scales
+
+
+def with_scales(rubric: QuestionRubric, scales: Mapping[str, Scale]) -> QuestionRubric:
+    """The rubric with every criterion, and each with its scores."""
+    criteria = {name: replace(rubric.criteria.get(name, Criterion()), scores=s.levels) for name, s in scales.items()}
+    return replace(rubric, criteria=criteria)

@@ -18,9 +18,12 @@ def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
 
 
 def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None]) -> dict[str, tuple[str, Path]]:
-    """By option: the name that a model folder records for each pretrained model, and its folder on this machine."""
+    """By option: the name that a model folder records for each pretrained model, and its folder on this machine.
+
+    `named` holds the options that are in use, with None for the default.
+    """
     files = {}
-    for download in {download for info in models for download in info.downloads}:
-        name = named.get(download.option) or download.repository
+    for download in {download for info in models for download in info.downloads if download.option in named}:
+        name = named[download.option] or download.repository
         files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
     return files

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -157,3 +158,9 @@ class HashIndex:
             found[missed] -= 1
             missed = missed[self._padded[found[missed]] != hashes[missed]]
         return found
+
+
+def fingerprints(texts: Sequence[str]) -> Array:
+    """Enough to recognise a text again without storing it."""
+    digests = (hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), "<u8").copy()

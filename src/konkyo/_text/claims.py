@@ -76,8 +76,8 @@ def _statement(part: str, priced: bool) -> str | None:
     told = _ENGLISH_TELLING.sub("", part)
     closed = (priced or part.endswith(".")) and not _ENGLISH_HEADING.match(part)
     whole = told != part or closed or _ENGLISH_VERB.search(part)
-    stated = whole and len(told.split()) > 1 and not _ENGLISH_ABOUT_THE_ANSWER.search(told)
-    return _as_sentence(told) if stated else None
+    is_statement = whole and len(told.split()) > 1 and not _ENGLISH_ABOUT_THE_ANSWER.search(told)
+    return _as_sentence(told) if is_statement else None
 
 
 def _priced_parts(sentence: str) -> Iterable[tuple[str, float | None]]:
@@ -126,3 +126,18 @@ def claims_for(rubric: QuestionRubric, criterion: str) -> tuple[Claim, ...]:
     if any(name != criterion and other.key is None for name, other in rubric.criteria.items()):
         return ()
     return tuple(Claim(text, max(own.scores, default=1)) for text in model_statements(rubric))
+
+
+def claims_by_criterion(rubric: QuestionRubric) -> dict[str, tuple[Claim, ...]]:
+    """For the criteria that have both claims and a scale to give."""
+    scaled = (name for name, criterion in rubric.criteria.items() if len(criterion.scores) > 1)
+    return {name: claims for name in scaled if (claims := claims_for(rubric, name))}
+
+
+def implied_scores(rubric: QuestionRubric, criterion: str) -> tuple[float, ...]:
+    """For a criterion with no scores: the totals that its claims can give. A model answer is right or wrong."""
+    own = rubric.criteria.get(criterion, Criterion())
+    totals = {0.0}
+    for claim in own.claims or _from_description(own) or claims_for(rubric, criterion)[:1]:
+        totals |= {round(total + claim.points, 9) for total in totals}
+    return tuple(sorted(totals))

@@ -17,20 +17,24 @@ _PLAIN_FAVOURITE = 0.65
 _MOST_STRETCH = 1.6
 
 
-def _level_chances(cuts: Array, latent: Array) -> Array:
+def level_chances(cuts: Array, latent: Array) -> Array:
     below = expit(np.r_[-np.inf, cuts, np.inf] - latent[:, None])
     chances: Array = np.diff(below, axis=1).clip(min=1e-12)
     return chances
 
 
-def _fit_proportional_odds(signals: Array, targets: Array, level_count: int) -> tuple[Array, Array]:
+def _deviation(values: Array, counts: Array) -> Array:
+    return np.asarray(np.sqrt(np.average((values - np.average(values, 0, counts)) ** 2, 0, counts)))
+
+
+def _fit_proportional_odds(signals: Array, targets: Array, counts: Array, level_count: int) -> tuple[Array, Array]:
     """Penalised maximum likelihood. Weights cannot be negative: each signal rises with the score, or is noise."""
     from scipy.optimize import minimize
 
-    width, rows = signals.shape[1], np.arange(len(targets))
+    width = signals.shape[1]
     # A trace of every level at the average signal keeps the cuts finite and apart, however rare a level is.
     signals = np.vstack([signals, np.zeros((level_count, width))])
-    counts = np.r_[np.ones(len(rows)), np.full(level_count, 0.05)]
+    counts = np.r_[counts, np.full(level_count, 0.05)]
     targets = np.r_[targets, np.arange(level_count)]
 
     def loss(parameters: Array) -> tuple[float, Array]:
@@ -64,16 +68,20 @@ class OrdinalHead:
     stretch: Array
 
     @classmethod
-    def fit(cls, signals: Array, targets: Array, levels: Array) -> OrdinalHead:
-        """`signals` [answers, parts] must be held out: made without learning from the answer."""
-        centre, spread = signals.mean(axis=0), signals.std(axis=0) + 1e-9
-        weights, cuts = _fit_proportional_odds((signals - centre) / spread, targets, len(levels))
+    def fit(cls, signals: Array, targets: Array, levels: Array, counts: Array | None = None) -> OrdinalHead:
+        """`signals` [answers, parts] must be held out: made without learning from the answer.
+
+        `counts` says how many answers each row stands for; one, unless given.
+        """
+        counts = np.ones(len(targets)) if counts is None else counts
+        centre, spread = np.average(signals, 0, counts), _deviation(signals, counts) + 1e-9
+        weights, cuts = _fit_proportional_odds((signals - centre) / spread, targets, counts, len(levels))
         weights = np.where(spread > 1e-6, weights / spread, 0)
         cuts = cuts + centre @ weights
-        base_rates = (np.bincount(targets, minlength=len(levels)) + 0.5) / (len(targets) + len(levels) / 2)
-        expected = _level_chances(cuts, signals @ weights) @ levels
-        stretch = np.clip(levels[targets].std() / (expected.std() + 1e-9), 1, _MOST_STRETCH)
-        return cls(levels, weights, cuts, base_rates, np.array([2 / (len(targets) + 2)]), np.array([stretch]))
+        base_rates = (np.bincount(targets, counts, len(levels)) + 0.5) / (counts.sum() + len(levels) / 2)
+        expected = level_chances(cuts, signals @ weights) @ levels
+        stretch = np.clip(_deviation(levels[targets], counts) / (_deviation(expected, counts) + 1e-9), 1, _MOST_STRETCH)
+        return cls(levels, weights, cuts, base_rates, np.array([2 / (counts.sum() + 2)]), np.array([stretch]))
 
     def predict(self, signals: Array) -> tuple[Array, Array]:
         """Each level's chance, and the index of the level to suggest.
@@ -81,7 +89,7 @@ class OrdinalHead:
         A plain favourite is always suggested. Otherwise the expected score is stretched to the markers' own spread,
         since the likeliest level shuns the ends of the scale and so agrees less with them.
         """
-        chances = _level_chances(self.cuts, (signals * self.weights).sum(axis=1))
+        chances = level_chances(self.cuts, (signals * self.weights).sum(axis=1))
         chances = (1 - self.doubt) * chances + self.doubt * self.base_rates
         mean = self.base_rates @ self.levels
         stretched = mean + (chances @ self.levels - mean) * self.stretch

@@ -62,6 +62,8 @@ class Settings:
     """A word2vec file."""
     corpus: str | None = None
     """A text file to train word2vec on."""
+    reader: str | None = None
+    """The folder of the entailment model."""
 
 
 class Scorer(ABC):

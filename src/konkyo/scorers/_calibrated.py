@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from konkyo._core.progress import Progress, silent
-from konkyo._core.records import Answer, Span
+from konkyo._core.records import Answer, Reason, Span, UnmetClaim
+from konkyo._core.rubric import QuestionRubric
 from konkyo.scorers._base import Array, Scorer, Settings, TrainingSet
 
 
@@ -24,6 +25,11 @@ class Prediction:
     """None where it was not asked for. Empty for an answer at the neutral level."""
     epistemic: Array | None = None
     """The variance that comes from doubt about the weights, in squared points, where the model has any."""
+    objections: Sequence[tuple[Reason, ...]] | None = None
+    """Why each answer needs a person, however sure the model is."""
+    remarks: Sequence[tuple[Reason, ...]] | None = None
+    """What to say of a mark that needs nobody."""
+    unmet: Sequence[tuple[UnmetClaim, ...]] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,8 @@ class CalibratedScorer(Scorer):
 
     methods: ClassVar[tuple[str, ...]]
     """The feature maps that it can give evidence by; the first is the default."""
+    reads_rubric: ClassVar[bool] = False
+    """It needs no marks for a criterion that has claims, and predicts that one on the rubric's whole scale."""
 
     @classmethod
     @abstractmethod
@@ -63,6 +71,11 @@ class CalibratedScorer(Scorer):
     def pretrained_names(self) -> Mapping[str, str]:
         """The pretrained models that it reads with, by the option that says where each lies."""
         return {}
+
+    @classmethod
+    def notes(cls, rubric: QuestionRubric) -> Sequence[Reason]:
+        """What the teacher should check of how it understands the question."""
+        return ()
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Settings) -> Self:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from konkyo._core.arguments import wrong_argument
 from konkyo._core.errors import InputError
+from konkyo._core.records import Reason
 from konkyo.scorers._base import Scorer
 from konkyo.scorers._calibrated import CalibratedScorer
 from konkyo.scorers._cross_validated import calibrated
 from konkyo.scorers._estimator import estimator_scorer, is_estimator
+from konkyo.scorers._key import KeyScorer
 from konkyo.scorers._registry import model_names, scorer_class
 
 _CUSTOM = "custom:"
@@ -19,6 +21,10 @@ _CUSTOM = "custom:"
 class Model(NamedTuple):
     name: str
     scorer: type[CalibratedScorer]
+    why: Reason | None = None
+    """Where it was chosen for the user."""
+    on_trial: bool = False
+    """The choice is left to a trial on the marks."""
 
     def method(self, wanted: str | None) -> str:
         """The way to find evidence: the one that is wanted, or else the model's own."""
@@ -28,6 +34,12 @@ class Model(NamedTuple):
                 f"The model {self.name} cannot give evidence by {wanted!r}. Give --method one of: {', '.join(offered)}."
             )
         return wanted or offered[0]
+
+
+KEY_MODEL = Model(
+    "key", KeyScorer, Reason("model", "Model: none, since the answer key marks it.", "正答キーで採点します。")
+)
+"""For a question whose every criterion has a key, whichever model was asked for."""
 
 
 def model_for(given: object) -> Model:
@@ -48,7 +60,7 @@ def model_for(given: object) -> Model:
 def stored_model(name: str, own: Iterable[object]) -> Model:
     """A folder can only name a class. The user hands it over, so that opening a folder never imports anything."""
     if not name.startswith(_CUSTOM):
-        return model_for(name)
+        return KEY_MODEL if name == KEY_MODEL.name else model_for(name)
     if found := next((model for model in map(model_for, own) if model.name == name), None):
         return found
     scorer = name.removeprefix(_CUSTOM)

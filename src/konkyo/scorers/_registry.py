@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from konkyo.scorers._info import Download
 
 _CLASSES = {
+    "auto": "konkyo.scorers._auto:AutoScorer",
     "standard": "konkyo.scorers._standard.scorer:StandardScorer",
+    "reader": "konkyo.scorers._reader.scorer:ReaderScorer",
     "cascade": "konkyo.scorers._cascade:CascadeScorer",
     "quick": "konkyo.scorers._quick:QuickScorer",
     "bilstm-attention": "konkyo.papers._models.scorer:BiLstmAttentionScorer",
@@ -20,7 +22,10 @@ _CLASSES = {
     "cnn-attention": "konkyo.papers._models.scorer:CnnAttentionScorer",
     "lstm-attention": "konkyo.papers._models.scorer:LstmAttentionScorer",
 }
+AUTO_MODEL = "auto"
+"""The default of the commands and of the app's pages."""
 DEFAULT_MODEL = "standard"
+"""The default in Python."""
 LIGHTEST_MODEL = "quick"
 """It learns in seconds, with no download."""
 

@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 from konkyo._cli.console import progress_bar, say
-from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, SheetPath, with_budget
+from konkyo._cli.options import (
+    BudgetChanges,
+    Device,
+    Method,
+    ModelPath,
+    MovedEncoder,
+    MovedReader,
+    SheetPath,
+    with_budget,
+)
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
@@ -35,6 +44,7 @@ def command(
     ] = None,
     method: Method = None,
     encoder: MovedEncoder = None,
+    reader: MovedReader = None,
     device: Device = "auto",
 ) -> None:
     """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
@@ -47,7 +57,7 @@ def command(
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give -o the name of a file.")
     answers = open_sheet(sheet, read_options)
-    grader = Grader.load(model, device=device, encoder=encoder)
+    grader = Grader.load(model, device=device, encoder=encoder, reader=reader)
     budget = budget_changes.over(grader.budget)
     with progress_bar() as progress:
         report = write_report(

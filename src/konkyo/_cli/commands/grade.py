@@ -5,7 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from konkyo._cli.console import Tally, progress_bar, say
-from konkyo._cli.options import BudgetChanges, Device, Method, ModelPath, MovedEncoder, Ray, SheetPath, with_budget
+from konkyo._cli.options import (
+    BudgetChanges,
+    Device,
+    Method,
+    ModelPath,
+    MovedEncoder,
+    MovedReader,
+    Ray,
+    SheetPath,
+    with_budget,
+)
 from konkyo._cli.outputs import Outputs, with_outputs
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._files import ReadOptions, Sheet, SheetStream
@@ -42,6 +52,7 @@ def command(
     read_options: ReadOptions,
     method: Method = None,
     encoder: MovedEncoder = None,
+    reader: MovedReader = None,
     device: Device = "auto",
     ray: Ray = None,
 ) -> None:
@@ -59,7 +70,7 @@ def command(
     if isinstance(answers, Sheet):
         outputs.check_students(answers)
     # With Ray, the device is the workers'.
-    grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder)
+    grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder, reader=reader)
     budget = budget_changes.over(grader.budget)
     grader._methods(method)
     marking = Marking(grader=grader, budget=budget, method=method, folder=model, device=device)

@@ -49,7 +49,7 @@ def command(
         from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
-    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray)
+    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray, method)
     with progress_bar() as progress:
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)

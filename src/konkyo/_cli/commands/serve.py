@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from konkyo._cli.console import say
-from konkyo._cli.options import BudgetChanges, Device, Method, MovedEncoder, with_budget
+from konkyo._cli.options import BudgetChanges, Device, Method, MovedEncoder, MovedReader, with_budget
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
@@ -48,6 +48,7 @@ def command(
     browser: Annotated[bool, typer.Option(help="Open the app, if run at a terminal without --grader.")] = True,
     method: Method = None,
     encoder: MovedEncoder = None,
+    reader: MovedReader = None,
     device: Device = "auto",
 ) -> None:
     """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
@@ -62,7 +63,7 @@ def command(
 
     token, service = token_for(host), None
     if grader is not None:
-        loaded = Grader.load(grader, device=device, encoder=encoder)
+        loaded = Grader.load(grader, device=device, encoder=encoder, reader=reader)
         loaded._methods(method)
         service = Service(loaded, budget_changes.over(loaded.budget), method)
     with listen(host, port) as listener:

@@ -14,9 +14,9 @@ from konkyo._core.budget import Budget
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Result
 from konkyo._grading.grader import Grader
-from konkyo._grading.held_out import fingerprints
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
+from konkyo._text.batch import fingerprints
 from konkyo.decide._rules import apply_rules
 
 Oddity = Literal["unmarked", "unknown_criteria", "not_held_out", "not_random", "learned_from", "same_text"]

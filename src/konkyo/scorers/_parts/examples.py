@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -30,16 +31,20 @@ def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
     return np.array([[target(answer, criterion) for criterion in criteria] for answer in answers])
 
 
-def fit_head(data: TrainingSet, criterion: str, signals: Array) -> tuple[OrdinalHead, Prediction]:
+def cross_fit_head(
+    signals: Array, targets: Array, fit: Callable[[Array, Array], OrdinalHead]
+) -> tuple[OrdinalHead, Prediction]:
     """Calibrate held-out signals. The head is cross-fitted too, so no answer's own mark touches its prediction."""
-    targets, levels = data.targets(criterion), np.array(data.levels[criterion], float)
     signals, marked = signals[: len(targets)], targets >= 0
-    head = OrdinalHead.fit(signals[marked], targets[marked], levels)
+    head = fit(signals[marked], targets[marked])
     probabilities, chosen = head.predict(signals)
     folds = np.cumsum(marked) % _HEAD_FOLDS
     for fold in np.unique(folds[marked]):
         others, own = marked & (folds != fold), marked & (folds == fold)
-        probabilities[own], chosen[own] = OrdinalHead.fit(signals[others], targets[others], levels).predict(
-            signals[own]
-        )
+        probabilities[own], chosen[own] = fit(signals[others], targets[others]).predict(signals[own])
     return head, Prediction(probabilities, chosen)
+
+
+def fit_head(data: TrainingSet, criterion: str, signals: Array) -> tuple[OrdinalHead, Prediction]:
+    levels = np.array(data.levels[criterion], float)
+    return cross_fit_head(signals, data.targets(criterion), partial(OrdinalHead.fit, levels=levels))

@@ -11,12 +11,23 @@ from scipy import sparse
 from konkyo.scorers._base import Array
 from konkyo.scorers._parts.ngrams import NgramMatches
 
-_PENALTIES = (0.3, 1, 3, 10)
 _LENGTH_WEIGHT = 0.3
-# The constant in the kernel lets the intercept move, so that leaving an answer out also leaves out its pull on it.
-_INTERCEPT_FREEDOM = 10.0
 _MOST_ROWS = 3000
 """The solution is cubic in the rows. Marked answers beyond these still calibrate."""
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    """What the weights and the intercept are drawn towards, and how hard."""
+
+    penalties: Sequence[float] = (0.3, 1, 3, 10)
+    intercept_freedom: float = 10.0
+    """A constant in the kernel. It lets the intercept move, so that leaving an answer out also leaves out its pull."""
+    towards_mean: bool = True
+    """Otherwise towards 0, for targets that are corrections to an earlier guess."""
+
+
+_PLAIN = Shrinkage()
 
 
 def _damping(matches: NgramMatches) -> Array:
@@ -27,20 +38,21 @@ def _with_length(matches: NgramMatches, blocks: Sequence[Array]) -> Array:
     return np.hstack([np.log1p(matches.batch.lengths)[:, None], *blocks])
 
 
-def _solve(kernel: Array, support: Array, targets: Array) -> tuple[Array, float, Array]:
+def _solve(kernel: Array, support: Array, targets: Array, shrinkage: Shrinkage) -> tuple[Array, float, Array]:
     """Dual weights over `support`, the intercept, and a held-out prediction for every row."""
     usable = ~np.isnan(targets[support])
     rows, known = support[usable], targets[support][usable]
-    values, vectors = np.linalg.eigh(kernel[np.ix_(rows, usable)] + _INTERCEPT_FREEDOM)
-    projected = vectors.T @ (known - known.mean())
+    values, vectors = np.linalg.eigh(kernel[np.ix_(rows, usable)] + shrinkage.intercept_freedom)
+    centre = known.mean() if shrinkage.towards_mean else 0
+    projected = vectors.T @ (known - centre)
     fits = []
-    for penalty in _PENALTIES:
+    for penalty in shrinkage.penalties:
         dual = vectors @ (projected / (values + penalty))
         fits.append((dual / (vectors**2 @ (1 / (values + penalty))), dual))
     residuals, dual = min(fits, key=lambda fit: float(fit[0] @ fit[0]))
     weights = np.zeros(len(support))
     weights[usable] = dual
-    intercept = float(known.mean() + _INTERCEPT_FREEDOM * dual.sum())
+    intercept = float(centre + shrinkage.intercept_freedom * dual.sum())
     held_out = kernel @ weights + intercept
     held_out[rows] = known - residuals
     return weights, intercept, held_out
@@ -58,7 +70,11 @@ class Ridge:
 
     @classmethod
     def fit(
-        cls, matches: NgramMatches, targets: Array, blocks: Sequence[tuple[Array, float]] = ()
+        cls,
+        matches: NgramMatches,
+        targets: Array,
+        blocks: Sequence[tuple[Array, float]] = (),
+        shrinkage: Shrinkage = _PLAIN,
     ) -> tuple[Ridge, Array]:
         """`targets` is [texts, criteria], NaN where unmarked; each block is features with their share of the kernel.
 
@@ -83,7 +99,7 @@ class Ridge:
         kernel = (presence @ learned).toarray() * plain_scale + (dense * dense_scale) @ dense[support].T
         kernel += (presence @ (sparse.diags_array(rarity) @ learned)).toarray() * damping * damping[support].T
         duals, intercepts, held_out = (np.array(part).T for part in zip(
-            *(_solve(kernel, support, column) for column in targets.T), strict=True
+            *(_solve(kernel, support, column, shrinkage) for column in targets.T), strict=True
         ))  # fmt: skip
         dense_weights = dense_scale[:, None] * (dense[support].T @ duals)
         model = cls(

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class Reading:
     """A batch of texts, as each part of the model sees it."""
 
     matches: NgramMatches
@@ -134,13 +134,13 @@ class StandardScorer(CalibratedScorer):
     def pretrained_names(self) -> Mapping[str, str]:
         return {ENCODER.option: self.base.name}
 
-    def _read(self, texts: Sequence[str]) -> _Reading:
+    def read(self, texts: Sequence[str]) -> Reading:
         tokens = self.base.tokenize(texts)
         tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
         frozen = self.base.encode(tokens) if self.pooler else []
-        return _Reading(self.vocabulary.match(TextBatch(texts)), tokens, frozen, tags)
+        return Reading(self.vocabulary.match(TextBatch(texts)), tokens, frozen, tags)
 
-    def _score(self, reading: _Reading) -> dict[str, Prediction]:
+    def score(self, reading: Reading) -> dict[str, Prediction]:
         matches, pooler = reading.matches, self.pooler
         tagged = np.array([signals.cpu().numpy() for _, signals in reading.tags]) if self.tagger else None
         blocks = pooler.blocks(np.array([pooler.pool(s).numpy() for s in reading.frozen])) if pooler else []
@@ -171,7 +171,7 @@ class StandardScorer(CalibratedScorer):
 
         return gradient_map(self.tagger.encoder if self.tagger else self.base, tokens, part, method)
 
-    def _character_values(self, reading: _Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
+    def character_values(self, reading: Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
         from konkyo.scorers._standard.alignment import on_characters
 
         batch, column = reading.matches.batch, list(self.heads).index(name)
@@ -195,21 +195,25 @@ class StandardScorer(CalibratedScorer):
             return "size", values
         return ("chance", values) if tagging else ("push", values + self.ridge.contributions(reading.matches, column))
 
-    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
-        reading = self._read([answer.text for answer in answers])
-        predictions = self._score(reading)
-        if method is None:
-            return predictions
+    def with_evidence(
+        self, predictions: Mapping[str, Prediction], heads: Mapping[str, OrdinalHead], reading: Reading, method: str
+    ) -> dict[str, Prediction]:
+        """Its own evidence, for anyone's predictions on the levels of `heads`."""
         return evidence.with_evidence(
-            predictions, self.heads, reading.matches.batch, self.language,
-            lambda criterion, wanted: self._character_values(reading, criterion, method, wanted),
+            predictions, heads, reading.matches.batch, self.language,
+            lambda criterion, wanted: self.character_values(reading, criterion, method, wanted),
         )  # fmt: skip
 
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        reading = self.read([answer.text for answer in answers])
+        predictions = self.score(reading)
+        return predictions if method is None else self.with_evidence(predictions, self.heads, reading, method)
+
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
-        values = self._character_values(self._read([answer.text]), criterion, method, np.ones(1, bool))
+        values = self.character_values(self.read([answer.text]), criterion, method, np.ones(1, bool))
 
         def predict(texts: list[str]) -> Array:
-            return self._score(self._read(texts))[criterion].probabilities
+            return self.score(self.read(texts))[criterion].probabilities
 
         return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
 

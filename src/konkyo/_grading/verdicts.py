@@ -1,0 +1,98 @@
+"""From predictions to marks, with the reasons why each answer needs a person."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from konkyo._core.budget import Budget
+from konkyo._core.records import Mark, Reason
+from konkyo._grading import reasons as say
+from konkyo._grading.held_out import confidences
+from konkyo._grading.results import Verdict
+from konkyo._grading.scales import Scale
+from konkyo.scorers._base import Array
+from konkyo.scorers._calibrated import Prediction
+
+_DIGITS = 4
+_SUREST = 1 - 10**-_DIGITS
+
+
+def _marks(prediction: Prediction, scale: Scale, by_key: bool) -> list[Mark]:
+    table, chosen = prediction.probabilities, prediction.chosen
+    sure = np.minimum(table[np.arange(len(chosen)), chosen].round(_DIGITS), _SUREST).tolist()
+    rows = (table / table.sum(axis=1, keepdims=True)).round(_DIGITS).tolist()
+    levels, evidence, unmet = (
+        scale.levels,
+        prediction.evidence or [()] * len(rows),
+        prediction.unmet or [()] * len(rows),
+    )
+    epistemic = [None] * len(chosen) if prediction.epistemic is None else prediction.epistemic.round(6).tolist()
+    return [
+        Mark(levels[level], confidence, dict(zip(levels, row, strict=True)), spans, False, variance, by_key, lacking)
+        for level, confidence, row, spans, variance, lacking in zip(
+            chosen.tolist(), sure, rows, evidence, epistemic, unmet, strict=True
+        )
+    ]
+
+
+def _joined(
+    first: Sequence[tuple[Reason, ...]], *more: Sequence[tuple[Reason, ...]] | None
+) -> list[tuple[Reason, ...]]:
+    """Each answer's reasons from every source. A guard speaks once."""
+    joined = list(first)
+    for source in more:
+        for row, own in enumerate(source or ()):
+            if own:
+                spoken = {reason.code for reason in joined[row] if reason.code.startswith("guard.")}
+                joined[row] += tuple(reason for reason in own if reason.code not in spoken)
+    return joined
+
+
+def verdicts(
+    predictions: Mapping[str, Prediction],
+    scales: Mapping[str, Scale],
+    keyed: Collection[str],
+    guarded: Sequence[tuple[Reason, ...]],
+    always: tuple[Reason, ...],
+    threshold: float | Array,
+    tolerance: float,
+) -> list[Verdict]:
+    """`always` holds the reasons that stop every answer. The threshold does not apply to answer keys alone."""
+    if not predictions:
+        return [Verdict({}, 0.0, (say.NOTHING_LEARNED,), False)] * len(guarded)
+    reasons = [(*own, *always) for own in _joined(guarded, *(found.objections for found in predictions.values()))]
+    columns = {name: _marks(found, scales[name], name in keyed) for name, found in predictions.items()}
+    sure = confidences(predictions, scales, tolerance)
+    learned = [name for name in predictions if name not in keyed]
+    if learned and not always:
+        each = np.array([[mark.confidence for mark in column] for column in columns.values()])
+        weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
+        names = list(columns)
+        for row in np.flatnonzero(sure <= threshold).tolist():
+            reasons[row] += (say.doubtful(names[weakest[row]], percents[row]),)
+        for name in learned:
+            scale, chosen = scales[name], predictions[name].chosen
+            for row in np.flatnonzero(np.array(scale.counts)[chosen] < say.FEWEST_EXAMPLES).tolist():
+                reasons[row] += (say.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),)
+    told = _joined(reasons, *(found.remarks for found in predictions.values()))
+    rounded = np.minimum(sure.round(_DIGITS), _SUREST).tolist()
+    return [
+        Verdict(dict(zip(columns, marks, strict=True)), confidence, said, not why)
+        for marks, confidence, why, said in zip(
+            zip(*columns.values(), strict=True), rounded, reasons, told, strict=True
+        )
+    ]
+
+
+def blank_verdict(scales: Mapping[str, Scale], is_settled: bool, budget: Budget) -> Verdict:
+    marks = {}
+    for name, scale in scales.items():
+        certain = {level: float(level == scale.neutral) for level in scale.levels}
+        even = dict.fromkeys(scale.levels, 1 / len(scale.levels))
+        marks[name] = Mark(
+            scale.neutral, 1.0 if is_settled else min(0.5, even[scale.neutral]), certain if is_settled else even
+        )
+    automatic = is_settled and min(budget.max_error, budget.max_auto_error) > 0
+    return Verdict(marks, float(is_settled), (say.BLANK,), automatic)

@@ -1,0 +1,117 @@
+"""Criteria with an answer key. Nothing is learned, except where people have marked otherwise than the key."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from konkyo._core.progress import Progress
+from konkyo._core.records import Answer, Reason
+from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, TermKey
+from konkyo._text.batch import fingerprints
+from konkyo._text.words import language_of, word_spans
+from konkyo.decide._keys import judge
+from konkyo.explain._methods import METHODS
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._info import ModelInfo
+from konkyo.scorers._parts.evidence import masked_texts
+
+_SLIPS = 0.1
+"""The share of a key's marks that people may give otherwise, before the key itself is in doubt."""
+
+
+def keyed_criteria(rubric: QuestionRubric) -> dict[str, Criterion]:
+    return {name: criterion for name, criterion in rubric.criteria.items() if criterion.key is not None}
+
+
+def _disputed(name: str) -> Reason:
+    return Reason(
+        "key.disputed",
+        f"People have marked {name} otherwise than its answer key does. Correct the key, or those marks.",
+        f"{name} は、人が付けた得点と正答キーの判定が食い違っています。キーか、その得点を直してください。",
+    )
+
+
+def _judged(criterion: Criterion, texts: Sequence[str]) -> Prediction:
+    assert criterion.key is not None
+    judgements, levels = [judge(criterion.key, criterion.scores, text) for text in texts], criterion.scores
+    chosen = np.array([levels.index(judgement.score) for judgement in judgements], int)
+    doubt = np.array([0.0 if judgement.settled else 0.9 for judgement in judgements])[:, None]
+    reasons = [(judgement.settled, (judgement.reason,) if judgement.reason else ()) for judgement in judgements]
+    return Prediction(
+        probabilities=(1 - doubt) * np.eye(len(levels))[chosen] + doubt / len(levels),
+        chosen=chosen,
+        evidence=[judgement.evidence for judgement in judgements],
+        objections=[() if settled else own for settled, own in reasons],
+        remarks=[own if settled else () for settled, own in reasons],
+    )
+
+
+@dataclass(frozen=True)
+class KeyScorer(CalibratedScorer):
+    methods: ClassVar[tuple[str, ...]] = METHODS
+    """Whichever is asked for, the evidence is the words that match the key."""
+    info: ClassVar[ModelInfo] = ModelInfo(characters_a_second=50_000, retrain_after=(8, 0.2))
+
+    criteria: Mapping[str, Criterion]
+    disputed: Mapping[str, Array]
+    """The fingerprints of the texts that people marked otherwise."""
+    distrusted: Sequence[str]
+
+    @classmethod
+    def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        criteria, texts = keyed_criteria(data.rubric), [answer.text for answer in data.marked]
+        found = {name: _judged(criterion, texts) for name, criterion in criteria.items()}
+        disputed, distrusted = {}, []
+        for name, own in found.items():
+            given = np.array([answer.scores.get(name, np.nan) for answer in data.marked])
+            compared = ~np.isnan(given) & (own.probabilities.max(axis=1) == 1)
+            differing = compared & (given != np.array(criteria[name].scores)[own.chosen])
+            disputed[name] = np.unique(fingerprints(texts)[differing])
+            # One spelling that the key forgot is one fault, however many wrote it.
+            if len(disputed[name]) > max(1, _SLIPS * compared.sum()):
+                distrusted.append(name)
+        return cls(criteria, disputed, distrusted), found
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        criteria = {}
+        for name, scores, key in config["criteria"]:
+            own = TermKey(tuple(key["accept"])) if "accept" in key else NumberKey(**key)
+            criteria[name] = Criterion(scores=tuple(scores), key=own)
+        return cls(criteria, {name: arrays[f"disputed{i}"] for i, name in enumerate(criteria)}, config["distrusted"])
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        criteria = [[name, own.scores, asdict(own.key)] for name, own in self.criteria.items() if own.key]
+        arrays = {f"disputed{index}": own for index, own in enumerate(self.disputed.values())}
+        return {"criteria": criteria, "distrusted": self.distrusted}, arrays
+
+    @property
+    def disputes(self) -> list[Reason]:
+        return [_disputed(name) for name, texts in self.disputed.items() if len(texts)]
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        texts, predictions = [answer.text for answer in answers], {}
+        for name, criterion in self.criteria.items():
+            found = _judged(criterion, texts)
+            doubted = np.isin(fingerprints(texts), self.disputed[name]) | (name in self.distrusted)
+            objections = zip(found.objections or (), doubted, strict=True)
+            predictions[name] = replace(found, objections=[own + (_disputed(name),) * int(d) for own, d in objections])
+        return predictions
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        text, own = answer.text, self.criteria[criterion]
+        words, (spans,) = (
+            list(answer.words or word_spans(text, language_of([text]))),
+            _judged(own, [text]).evidence or [()],
+        )
+        matching = np.array([any(start < last and first < end for first, last in spans) for start, end in words], float)
+        return Probe(
+            words,
+            matching / max(1, matching.sum()),
+            lambda keeps: _judged(own, masked_texts(text, words, keeps)).probabilities,
+        )

@@ -1,0 +1,123 @@
+"""One criterion: the rubric gives a first guess at the score, and a ridge learns from marks what that guess misses."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from konkyo._core.records import neutral_level
+from konkyo._core.rubric import Claim
+from konkyo.decide._ordinal import OrdinalHead
+from konkyo.decide._reversal_record import Reversal
+from konkyo.decide._reversals import Reversals
+from konkyo.scorers._base import Array, TrainingSet
+from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._parts.examples import cross_fit_head, soft_targets
+from konkyo.scorers._parts.ngrams import NgramMatches
+from konkyo.scorers._parts.ridge import Ridge, Shrinkage
+from konkyo.scorers._reader.denials import Denials, ceilings
+from konkyo.scorers._reader.head import fit_rubric_head
+from konkyo.scorers._reader.readings import Readings
+from konkyo.scorers._reader.support import Support
+
+_BLOCK_SHARES = (1.2, 2.0, 8.0)
+"""In the kernel, where n-grams have 2: the summary, the passage, and the claim as the passage has coloured it."""
+_CORRECTION = Shrinkage(penalties=(1.0,), intercept_freedom=1.2, towards_mean=False)
+_ROUNDING = 1e-6
+
+
+class Batch(NamedTuple):
+    """Texts, as each part of the model sees them."""
+
+    readings: Readings
+    matches: NgramMatches
+    words: Reversals
+
+
+def _blocks(support: Support, readings: Readings) -> list[Array]:
+    return list(np.concatenate([readings.features[claim] for claim in support.claims], axis=2))
+
+
+def _points(levels: Array, shares: Array) -> Array:
+    nothing = neutral_level(levels)
+    return np.asarray(nothing + (levels[-1] - nothing) * shares)
+
+
+def _signals(own: Array, second_opinion: Array | None) -> Array:
+    return own[:, None] if second_opinion is None else np.column_stack([own[: len(second_opinion)], second_opinion])
+
+
+def _capped(prediction: Prediction, levels: Array, most: Array) -> Prediction:
+    """The chances stay as they are, so a mark that the ceiling has lowered is a doubtful one."""
+    highest = levels.searchsorted(most[: len(prediction.chosen)] + _ROUNDING) - 1
+    return replace(prediction, chosen=np.minimum(prediction.chosen, highest))
+
+
+@dataclass(frozen=True)
+class CriterionReader:
+    name: str
+    support: Support
+    denials: Denials
+    ridge: Ridge | None
+    """None with no marks."""
+    head: OrdinalHead
+
+    @classmethod
+    def cross_fit(
+        cls, name: str, data: TrainingSet, claims: Sequence[Claim], seen: Batch, second_opinion: Array | None
+    ) -> tuple[CriterionReader, Prediction]:
+        """`seen` holds the marked answers, then others that show how widely answers vary, then the model answers.
+
+        `second_opinion` is another model's held-out expected score for each marked answer.
+        """
+        marked, readings, levels = data.marked, seen.readings, np.array(data.rubric.criteria[name].scores, float)
+        targets = np.array([levels.searchsorted(a.scores[name]) if name in a.scores else -1 for a in marked], int)
+        rows = np.arange(len(readings.texts))
+        models = rows >= len(rows) - len(data.rubric.model_answers)
+        support = Support.fit(claims, levels[-1] - neutral_level(levels), readings, ~models)
+        right = np.isin(rows, np.flatnonzero(targets == len(levels) - 1))
+        denials = Denials.fit(name, support, seen.words, readings, right, models)
+        ridge, expected = None, _points(levels, support.share(support.log_odds(readings)))
+        if (targets >= 0).any():
+            misses = np.full((len(rows), 1), np.nan)
+            misses[: len(marked)] = soft_targets(marked, [name]) - expected[: len(marked), None]
+            blocks = list(zip(_blocks(support, readings), _BLOCK_SHARES, strict=True))
+            ridge, corrections = Ridge.fit(seen.matches, misses, blocks, _CORRECTION)
+            expected = expected + corrections[:, 0]
+        head, held_out = cross_fit_head(
+            _signals(expected, second_opinion), targets, partial(fit_rubric_head, levels=levels)
+        )
+        most = _points(levels, ceilings(support, denials.find(name, support, seen.words, readings)))
+        return cls(name, support, denials, ridge, head), _capped(held_out, levels, most)
+
+    def predict(self, batch: Batch, second_opinion: Array | None) -> tuple[Prediction, list[list[Reversal]]]:
+        """With what each text says against the claims."""
+        support, levels, readings = self.support, self.head.levels, batch.readings
+        expected = _points(levels, support.share(support.log_odds(readings)))
+        if self.ridge is not None:
+            expected = expected + self.ridge.predict(batch.matches, _blocks(support, readings))[:, 0]
+        reversals = self.denials.find(self.name, support, batch.words, readings)
+        prediction = Prediction(*self.head.predict(_signals(expected, second_opinion)))
+        return _capped(prediction, levels, _points(levels, ceilings(support, reversals))), reversals
+
+    def shares(self, prediction: Prediction) -> Array:
+        """Each suggested score as a share of the top one."""
+        levels = self.head.levels
+        return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / (levels[-1] - neutral_level(levels)))
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        config = {"name": self.name, "support": asdict(self.support), "denials": asdict(self.denials)}
+        return config, under("head", self.head.to_arrays()) | under(
+            "ridge", self.ridge.to_arrays() if self.ridge else {}
+        )
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> CriterionReader:
+        learned, head = within("ridge", arrays), OrdinalHead.from_arrays(within("head", arrays))
+        ridge = Ridge.from_arrays(learned) if learned else None
+        return cls(config["name"], Support(**config["support"]), Denials(**config["denials"]), ridge, head)

@@ -1,0 +1,177 @@
+"""The pretrained reader: what it makes of a passage of an answer, set against one claim."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from konkyo._core.progress import Progress, silent
+from konkyo.scorers._base import Array
+from konkyo.scorers._encoders import hub
+from konkyo.scorers._info import Download
+from konkyo.scorers._reader.cache import open_cache
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from konkyo.scorers._reader.network import Deberta
+
+READER = Download(
+    option="reader",
+    repository="MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    megabytes=560,
+    revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+)
+
+_TOKENS_AT_ONCE = 640
+_PATH_POINTS = 16
+_LAYOUT = b"1"
+"""Part of every cache key. Change it with what a `Reading` holds."""
+
+
+class Pair(NamedTuple):
+    passage: str
+    claim: str
+
+
+class Reading(NamedTuple):
+    logits: Array
+    """Entailment, neutral, contradiction."""
+    features: Array
+    """[3, width]: the pair's summary, the mean of the passage's tokens, and the mean of the claim's."""
+    likeness: Array
+    """For each token of the passage, its highest cosine with a token of the claim."""
+
+
+class _Framed(NamedTuple):
+    ids: list[int]
+    passage: slice
+    claim: slice
+
+
+class Entailment:
+    """The weights are loaded only when a pair is not in the cache."""
+
+    def __init__(self, name: str, device: str) -> None:
+        from safetensors import safe_open
+        from tokenizers import Tokenizer
+
+        self._folder, self._device = hub.local_folder(READER, name), device
+        self.name = hub.recorded_name(name)
+        try:
+            self._config = json.loads((self._folder / "config.json").read_bytes())
+            self._width: int = self._config["hidden_size"]
+            self._tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+            self._tokenizer.no_truncation()
+            self._tokenizer.no_padding()
+            special = {token.content: index for index, token in self._tokenizer.get_added_tokens_decoder().items()}
+            self._first, self._between, self._unknown = (int(special[name]) for name in ("[CLS]", "[SEP]", "[UNK]"))
+            with safe_open(self._folder / "model.safetensors", "np") as weights:
+                samples = [weights.get_slice(key)[:1].tobytes() for key in sorted(weights.keys())]
+        except Exception as error:  # Any folder can be named, and these libraries raise bare exceptions.
+            raise hub.unusable(READER, name, error) from error
+        self.fingerprint = hashlib.sha256(b"".join(samples)).hexdigest()[:16]
+
+    @cached_property
+    def _network(self) -> Deberta:
+        from safetensors.torch import load_file
+
+        from konkyo.scorers._encoders.device import pick_device
+        from konkyo.scorers._reader.network import Deberta
+
+        try:
+            return Deberta(self._config, load_file(self._folder / "model.safetensors"), pick_device(self._device))
+        except (KeyError, ValueError) as error:
+            why = f"it lacks {error}." if isinstance(error, KeyError) else error
+            raise hub.unusable(READER, self.name, why) from error
+
+    def _encode(self, text: str) -> tuple[list[int], Array]:
+        # Folded a character at a time, so that offsets hold. A lone surrogate cannot cross into Rust.
+        folded = (unicodedata.normalize("NFKC", character) for character in text)
+        plain = "".join(new if len(new) == 1 else old for new, old in zip(folded, text, strict=True))
+        found = self._tokenizer.encode(plain.encode("utf-8", "replace").decode(), add_special_tokens=False)
+        # A student who types "[SEP]" must not be able to end the passage.
+        ids = [self._unknown if token in (self._first, self._between) else token for token in found.ids]
+        offsets = np.array(found.offsets or [(0, 0)], np.int64)
+        # SentencePiece's lone "▁" claims its neighbour's first character.
+        offsets[:-1, 1] = np.minimum(offsets[:-1, 1], offsets[1:, 0])
+        return ids or [self._unknown], offsets
+
+    def offsets(self, text: str) -> Array:
+        """[tokens, 2], into the untouched text."""
+        return self._encode(text)[1]
+
+    def _frame(self, pair: Pair) -> _Framed:
+        passage, claim = (self._encode(text)[0] for text in pair)
+        ids = [self._first, *passage, self._between, *claim, self._between]
+        return _Framed(ids, slice(1, 1 + len(passage)), slice(2 + len(passage), len(ids) - 1))
+
+    def _key(self, pair: Pair) -> bytes:
+        return hashlib.blake2b(_LAYOUT + ascii((self.fingerprint, *pair)).encode(), digest_size=16).digest()
+
+    def _read_batch(self, pairs: Sequence[_Framed]) -> Iterator[bytes]:
+        import torch
+        from torch.nn.functional import normalize
+
+        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(pair.ids) for pair in pairs], batch_first=True)
+        mask = torch.arange(ids.shape[1]) < torch.tensor([len(pair.ids) for pair in pairs])[:, None]
+        with torch.no_grad():
+            outputs = self._network.read(self._network.embed(ids), mask.to(self._network.device))
+        for pair, logits, summary, states in zip(pairs, *outputs, strict=True):
+            passage, claim = states[pair.passage], states[pair.claim]
+            likeness = (normalize(passage) @ normalize(claim).T).amax(dim=1)
+            packed = torch.cat([logits, summary, passage.mean(dim=0), claim.mean(dim=0), likeness])
+            yield packed.cpu().numpy().astype("<f2").tobytes()
+
+    def _unpack(self, value: bytes) -> Reading:
+        logits, features, likeness = np.split(np.frombuffer(value, "<f2"), [3, 3 + 3 * self._width])
+        return Reading(logits.astype(float), features.reshape(3, -1), likeness.astype(np.float32))
+
+    def read(self, pairs: Sequence[Pair], progress: Progress = silent) -> list[Reading]:
+        """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
+        cache, keys = open_cache(), {pair: self._key(pair) for pair in pairs}
+        known = cache.get(list(keys.values()))
+        framed = {key: self._frame(pair) for pair, key in keys.items() if key not in known}
+        waiting = sorted(framed, key=lambda key: len(framed[key].ids))
+        done, total = 0, sum(len(pair.ids) for pair in framed.values())
+        while waiting:
+            progress("Reading", done / total)
+            count = max(1, _TOKENS_AT_ONCE // len(framed[waiting[-1]].ids))
+            batch, waiting[-count:] = waiting[-count:], []
+            fresh = dict(zip(batch, self._read_batch([framed[key] for key in batch]), strict=True))
+            cache.put(fresh)
+            known |= fresh
+            done += sum(len(framed[key].ids) for key in batch)
+        readings = {pair: self._unpack(known[key]) for pair, key in keys.items()}
+        return [readings[pair] for pair in pairs]
+
+    def gradient_map(self, pair: Pair, method: str) -> Array:
+        """A weight for each token of the passage, in the log odds of entailment against contradiction."""
+        import torch
+
+        from konkyo.explain._attributions import feature_map
+
+        framed, network = self._frame(pair), self._network
+        whole = network.embed(torch.tensor([framed.ids]))
+
+        def support(passages: Tensor, _: Tensor) -> Tensor:
+            frames = whole.expand(len(passages), -1, -1)
+            vectors = torch.cat([frames[:, :1], passages, frames[:, framed.passage.stop :]], dim=1)
+            logits = network.read(vectors, torch.ones_like(vectors[..., 0], dtype=torch.bool)).logits
+            return logits[:, :1] - logits[:, 2:]
+
+        passage = whole[:, framed.passage]
+        everything, target = torch.ones_like(passage[..., 0], dtype=torch.bool), whole.new_zeros(1, dtype=torch.long)
+        weights = feature_map(support, passage, everything, target, method, points=_PATH_POINTS, tokens_at_once=256)
+        return weights[0].cpu().numpy()
+
+
+@lru_cache(maxsize=1)
+def load_entailment(name: str, device: str) -> Entailment:
+    return Entailment(name, device)
