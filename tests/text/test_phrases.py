@@ -13,6 +13,7 @@ from konkyo._text.phrases import phrase_spans, whole_phrases
         ("ja", "二酸化炭素について|勉強していません"),
         ("ja", "「光合成」が|行われるため"),
         ("ja", "密度は|2.5g/cm3である|。"),
+        ("ja", "売上高|1億2000万円と|売上|・|利益"),
         ("ja", "お湯が|冷めにくいわけではない"),
         ("en", "The bulb| |is not in a closed path|, |so it doesn't light|."),
         ("en", "Add 2.5 ml| |of vinegar to it|."),
@@ -20,7 +21,7 @@ from konkyo._text.phrases import phrase_spans, whole_phrases
 )
 def test_phrases_are_those_that_a_reader_would_mark(language, divided):
     text = divided.replace("|", "")
-    wanted = [piece for piece in divided.split("|") if piece.strip("、。,. ")]
+    wanted = [piece for piece in divided.split("|") if piece.strip("、。・,. ")]
     assert [text[start:end] for start, end in phrase_spans(text, language)] == wanted
 
 

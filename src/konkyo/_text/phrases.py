@@ -22,6 +22,8 @@ _ROLES: dict[str, Role] = {
     "形容詞": "predicate", "助詞": "ending", "助動詞": "ending", "空白": "stop",
 }  # fmt: skip
 _SYMBOL_ROLES: dict[str, Role] = {"括弧開": "opener", "括弧閉": "ending", "一般": "suffix"}
+# 売上高120億円 is two phrases, with は left out; 1億2000万円 and 第2 are one.
+_NEW_FIGURE = re.compile(r"(?<=[ァ-ヶー一-鿿]{2})(?<![十百千万億兆第約])\d")
 
 _SMALL_WORDS = """
 a an the this that these those some any each every no its their his her our my your i you he she it we they there
@@ -81,14 +83,13 @@ def _japanese_pieces(text: str) -> list[list[Span]]:
     previous: Role = "stop"
     previous_word, previous_end = "", 0
     for start, end, entry in morphemes(text, "unidic"):
-        role = _role(entry)
+        role = "stop" if text[start:end] == "・" else _role(entry)
         if role == "stop" and text[start - 1 : start].isdigit() and text[end : end + 1].isdigit():
             role = "suffix"  # 2.5 and 1,000
         if role != "stop":
             leans = role == "ending" and phrases and "\n" not in text[phrases[-1][-1][1] : start]
-            if not (
-                leans or (previous != "stop" and start == previous_end and _continues(role, previous, previous_word))
-            ):
+            adjoins = previous != "stop" and start == previous_end and not _NEW_FIGURE.match(text, start)
+            if not (leans or (adjoins and _continues(role, previous, previous_word))):
                 phrases.append([(start, end)])
             elif previous != "opener" and _opens_a_piece(entry, role, previous):
                 phrases[-1].append((start, end))
