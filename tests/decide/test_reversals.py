@@ -50,6 +50,7 @@ def words(text, reversal):
         (CANDLE, "酸素があるから。", "affirmation", "酸素があるから", 0),
         (CIRCUIT, "The circuit is open, and the current rises.", "direction", "The circuit is open", 0),
         (CIRCUIT, "the current doesnt increse", "denial", "the current doesnt increse", 1),
+        (CIRCUIT, "A closed circuit, and so lower current.", "direction", "lower current", 1),
         (METAL, "Wood heats up faster than metal.", "comparison", "Wood heats up faster than metal", 0),
         (SEED, "The seed needs light.", "affirmation", "The seed needs light", 0),
         (("Disagree.",), "I agree because it is hot.", "affirmation", "I agree", 0),
@@ -67,6 +68,12 @@ def test_the_rubric_alone_shows_a_sure_reversal_of_one_claim(claims, text, kind,
         (CLOUD, "温度が上がるか下がるから。", "both"),
         (CLOUD, "空気が膨張するが、温度は変わらない。", "denial"),
         (CLOUD, "膨張しないから。", "denial"),
+        (CLOUD, "ふもとでは温度が高いから。", "direction"),
+        (CLOUD, "地面の温度の方が高いから。", "direction"),
+        (CLOUD, "空気が縮む場所があるから。", "direction"),
+        (CLOUD, "日が当たると温度が上がる。", "direction"),
+        (CIRCUIT, "A longer wire has less current.", "direction"),
+        (CIRCUIT, "The current would decrease.", "direction"),
         ((CLOUD_MODEL,), "温度が下がるので、空気が膨張する。", "cause"),
         (CIRCUIT, "The current increases or decreases.", "both"),
         (FRICTION, "Friction increases because the ball slows down.", "cause"),
@@ -89,6 +96,9 @@ def test_a_hedge_a_swapped_cause_or_another_wording_is_only_a_doubt(claims, text
         (CLOUD, "温度は上がらず、下がる。"),
         (CLOUD, "地上では温度が高いが、上空では温度が下がる。"),
         ((CLOUD_MODEL,), "温度が下がるのは、空気が膨張するからだ。"),
+        (("植物は光で育つ。",), "光がないと植物は育たない。"),
+        (("Plants need light to grow.",), "Plants do not grow if there is no light."),
+        (("The bulb does not light.",), "The gap stops the bulb from lighting."),
         (BREEZE, "海の温度は陸より低い。"),
         (CANDLE, "酸素がなくなるから。"),
         (CIRCUIT, "The circuit is not open, so the current goes up."),
@@ -169,6 +179,11 @@ def test_only_an_answer_that_would_get_credit_is_stopped_and_the_reason_quotes_i
     assert (reason.code, passed) == ("guard.reversal", ())
     assert reason.message == "“温度が上がる” may say the opposite of the rubric's “温度が下がる”."
     assert reason.message_ja == "「温度が上がる」は、採点基準の「温度が下がる」と逆の内容の可能性があります。"
+
+
+def test_the_reason_holds_nothing_that_a_file_cannot():
+    ((reason,),) = fitted(CIRCUIT).check(["The circuit\0\ud800\nis open."], {"A": np.array([True])})
+    assert reason.message.startswith("“The circuit is open”")
 
 
 def test_it_is_stored_whole_and_without_the_students_sentences():

@@ -44,7 +44,7 @@ class Reversal:
 
 
 def _quoted(text: str, span: Span) -> str:
-    words = " ".join(text[span[0] : span[1]].split())
+    words = " ".join("".join(c if c.isprintable() else " " for c in text[span[0] : span[1]]).split())
     return words if len(words) <= _LONGEST_QUOTATION else f"…{words[-_LONGEST_QUOTATION:]}"
 
 

@@ -16,6 +16,7 @@ _MOST_IN_A_CLAIM = 12
 """A text with more statements is a passage, in which some word will clash with an answer's by chance."""
 _LIKE_A_PASSAGE = 0.4
 _LIKE_FOR_SURE = 0.25
+_UNCERTAIN = ("would", "could", "may", "might")
 
 Clause = Sequence[Statement]
 
@@ -145,7 +146,7 @@ def _outweighs(conflict: _Match, agreements: Sequence[_Match]) -> bool:
 
 def _is_plain(conflict: _Match) -> bool:
     said, right = conflict.said, conflict.right
-    if said.supposed or right.supposed or conflict.source.is_passage:
+    if said.supposed or right.supposed or said.modal in _UNCERTAIN or conflict.source.is_passage:
         return False
     half_a_comparison = right.than and not (said.about & right.about or said.than & _side(right))
     return conflict.same_thing and conflict.likeness >= _LIKE_FOR_SURE and not half_a_comparison
@@ -185,6 +186,18 @@ class RightStatements:
 
         every = (statement for source in self.sources for statement in source.statements)
         return {id(s) for s in every if claimed(s, self.background) and not claimed(s, self.sources)}
+
+    @cached_property
+    def _vocabulary(self) -> Words:
+        """The things that the question is about. One that it only compares them with is another case."""
+        every = [statement for source in (*self.sources, *self.background) for statement in source.statements]
+        return frozenset(word for statement in every for word in (statement.word, *_side(statement)))
+
+    def _is_of_another_case(self, conflict: _Match, conditions: Sequence[Statement]) -> bool:
+        """平地では気圧が高い is true, and may be part of a right answer about a mountain."""
+        sources = [*self.sources, *self.background]
+        strange = conflict.said.case - _others(conflict.right) - self._vocabulary
+        return bool(strange) or any(all(m.kind for m in _matches(condition, sources)) for condition in conditions)
 
     def _conflicts(self, said: Statement, matches: Sequence[_Match]) -> list[tuple[_Match, bool]]:
         """The statement's closest conflict with each source, and whether that is sure."""
@@ -240,6 +253,10 @@ class RightStatements:
         for conflict, sure in (pair for pair in conflicts if pair[0].said.clause not in imagined):
             kind, same_thing, said, right, source = conflict
             assert kind
+            conditions = [s for s in statements if s.effect == said.clause and s.supposed and not s.names]
+            if said.denied and any(condition.denied for condition in conditions):
+                continue  # 光がないと育たない
+            sure = sure and not self._is_of_another_case(conflict, conditions)
             spans: tuple[Span, ...] = (said.span,)
             if agreement := agreeing.get(id(right)):
                 # 平地では高いが、山では低い sets two cases side by side, and hedges nothing.

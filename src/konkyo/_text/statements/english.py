@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from konkyo._text.statements.english_words import Entry, entry, modal_in, respelled
@@ -42,6 +42,8 @@ _DENIES_WHAT_FOLLOWS = re.compile(
     r"|not because$",
     re.IGNORECASE,
 )
+_HINDERS = re.compile(r"\b(?:stop|prevent|keep|kept|block)\w*(?: \w+){1,4} $", re.IGNORECASE)
+_FROM_DOING = re.compile(r"from \w+ing\b", re.IGNORECASE)
 _LONGEST_CLAUSE = 40
 
 
@@ -59,13 +61,20 @@ class _Clause:
     tokens: list[_Token] = field(default_factory=list)
 
 
+def _denies_a_verb(text: str, token: _Token, start: int) -> bool:
+    """As in "fails to light", and "stops it from lighting"."""
+    if token.entry.word == "from":
+        return bool(_FROM_DOING.match(text, token.start) and _HINDERS.search(text, start, token.start))
+    return token.entry.word == "fail" and text.startswith(" to ", token.end)
+
+
 def _tokens(text: str, start: int, end: int, spellings: Mapping[str, str]) -> list[_Token]:
     tokens = [_Token(*match.span(), respelled(match[0], spellings)) for match in _TOKEN.finditer(text, start, end)]
     for at, token in enumerate(tokens):
         role, word = token.entry[:2]
         if role in ("not", "no") and _NO_DENIAL.match(text, token.start, end):
             tokens[at] = token._replace(entry=Entry("filler", word))
-        elif word == "fail" and text.startswith(" to ", token.end):
+        elif _denies_a_verb(text, token, start):
             tokens[at] = token._replace(entry=Entry("not", word))
         elif word == "a" and at and tokens[at - 1].entry.role == "word":
             following = tokens[at + 1].entry.role if at + 1 < len(tokens) else "break"
@@ -118,7 +127,8 @@ def _about(tokens: list[_Token], at: int, subject: Words) -> Words:
     """A direction is said of the words after it where there are any: "a closed path", "lowers the pressure"."""
     if tokens[at].entry.opposites:
         skips_in = at + 1 < len(tokens) and tokens[at + 1].entry.word == "in" and not subject
-        if following := _words([t for t in _run(tokens, at + 1 + skips_in) if not t.entry.opposites]):
+        run = dropwhile(lambda t: t.entry.opposites, _run(tokens, at + 1 + skips_in))
+        if following := _words(list(takewhile(lambda t: not t.entry.opposites, run))):
             return following
     return subject
 
@@ -134,6 +144,8 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
     if clause.opener != "and" or roles[0] in ("the", "determiner") or tokens[0].entry.word == "there":
         carried = NO_WORDS
     subject = carried if verb is None else _words(tokens[:verb]) or carried
+    # "They cannot grow without light" holds only on a condition, as "if there is no light" does.
+    conditional = clause.opener == "if" or ("not" in roles and any(t.entry.word == "without" for t in tokens))
     found: list[Statement] = []
     negation = tokens[0].start if clause.denied else None
     denied, in_scope, modal = clause.denied, False, ""
@@ -157,7 +169,7 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
         found.append(Statement(
             word, senses, opposites, denied != negative, (start, last.end), tokens[0].start, about,
             everything - about - {word}, than if at == measure else NO_WORDS,
-            supposed=clause.opener == "if" or picks_out, names=picks_out,
+            case=everything - {word}, supposed=conditional or picks_out, names=picks_out,
             modal="" if in_subject else modal,
         ))  # fmt: skip
         # The rest of a denied clause is neither affirmed nor denied.
@@ -168,7 +180,7 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
         # "The reason is not": the negation has only its subject to fall on.
         word, span = head.entry.word, (tokens[0].start, tokens[-1].end)
         found.append(Statement(
-            word, frozenset([word]), NO_WORDS, True, span, span[0], supposed=clause.opener == "if", modal=modal
+            word, frozenset([word]), NO_WORDS, True, span, span[0], supposed=conditional, modal=modal
         ))  # fmt: skip
     return found, subject if verb is not None else _words(_run(tokens, 0)[:-1]) or carried
 

@@ -47,7 +47,7 @@ _NEGATIVE_PREFIX = re.compile(
     r"|im(?=possib|perm|pur|balanc|mobil)|ir(?=regular|relevan|revers)|il(?=legal)"
 )
 NEGATION = re.compile(
-    rf"\b(?:(?:{'|'.join((_ROLES['not'] + ' ' + _ROLES['no']).split())}|false|fail\w*)\b"
+    rf"\b(?:(?:{'|'.join((_ROLES['not'] + ' ' + _ROLES['no']).split())}|false|fail\w*|from \w+ing)\b"
     rf"|{_NEGATIVE_PREFIX.pattern})|n\W?t\b(?<=\Wt)"
 )
 """Every text in lower case that has a negation matches."""

@@ -14,6 +14,7 @@ _PARTICLES = re.compile(
     r"(?P<than>よりも?|[にと](?:比べ|くらべ|比較し)て?)(?!、)|(?P<subject>の(?:方|ほう)が|が|も|しか|だけが)"
     r"|(?P<topic>は|について[はも])|(?P<object>を)|(?P<owner>の)|(?P<joined>と(?!は)|や|・|及び|および)"
 )
+_SINGLES_OUT = re.compile(r"[でに]?は|の(?:方|ほう)|だけ|のみ|なら|の(?:とき|時|場合)")
 _AS_A_CAUSE = re.compile(r"によ[りっる]|のため|のせい|で(?![はも])")
 _NOUN_PARTS = ("名詞", "接頭辞")
 _FORMAL = ("形式名詞", "副詞的名詞")
@@ -52,6 +53,8 @@ class _Sentence:
         self.carried: _Phrase | None = None
         """What a clause with no subject of its own is about: the topic, or else the last subject."""
         self.has_topic = False
+        self.case: Words = NO_WORDS
+        """What the sentence has last singled out."""
         self.waiting: list[Statement] = []
         """Causes whose effect is still to come."""
         self.explained: int | None = None
@@ -77,6 +80,8 @@ class _Sentence:
                 is_particle = token.entry.base in ("よる", "つく", "おく") and self.text[token.start - 1] == "に"
                 at = at + 1 if is_particle else self._predicate(token, ending_after(self.text, self.words, at), at)
             else:
+                if token.entry.kind in _FORMAL and at and _SINGLES_OUT.match(self.text, token.end):
+                    self.case |= {token.entry.word}  # 暗いところでは
                 at += 1
         return self.found
 
@@ -104,6 +109,8 @@ class _Sentence:
             if (before := roles.pop(role, None)) and before.last == at - 1:
                 phrase.start, phrase.owners = before.start, before.owners | before.words
                 phrase.words |= before.words if role == "joined" else NO_WORDS
+        if _SINGLES_OUT.match(self.text, self.words[end - 1].end):
+            self.case = phrase.words | phrase.owners
         if particle := _PARTICLES.match(self.text, self.words[end - 1].end):
             while end < len(self.words) and self.words[end].start < particle.end():
                 end += 1
@@ -111,12 +118,17 @@ class _Sentence:
             roles[str(particle.lastgroup)] = phrase
         return end
 
+    def _modified(self, ending: Ending) -> list[Token]:
+        """The nouns that a predicate with this ending stands before, if any."""
+        if ending.modifies and ending.end < len(self.words) and self.words[ending.end].entry.part in _NOUN_PARTS:
+            return self._compound(ending.end)[0] or [self.words[ending.end]]
+        return []
+
     def _subject(self, head: Token, ending: Ending, at: int) -> tuple[_Phrase | None, bool]:
         """What the predicate is said of, and whether it only describes the noun after it."""
         roles = self.clause.roles
         beside = next((p for role, p in roles.items() if role in ("subject", "owner") and p.last == at - 1), None)
-        if ending.modifies and ending.end < len(self.words) and self.words[ending.end].entry.part in _NOUN_PARTS:
-            nouns = self._compound(ending.end)[0] or [self.words[ending.end]]
+        if nouns := self._modified(ending):
             described = _Phrase(frozenset(token.entry.word for token in nouns), head.start, at)
             if head.entry.part == "形容詞" and head.entry.word != EXISTS:
                 return (beside, False) if beside and not nouns[-1].entry.quantity else (described, True)
@@ -133,10 +145,11 @@ class _Sentence:
         # 温まりやすい and 冷めやすい are both true of land.
         senses, opposites = (frozenset([head.entry.word]), NO_WORDS) if ending.of_ease else meaning(head.entry)
         start = subject.start if subject and subject.start >= clause.start else self.words[at].start
+        case = self.case | than | {token.entry.word for token in self._modified(ending)}
         statement = Statement(
             head.entry.word, senses, opposites, ending.denied != head.entry.negative,
             (start, self.words[ending.end - 1].end), clause.start, about,
-            NO_WORDS if describes else frozenset(clause.nouns) - about - than, than,
+            NO_WORDS if describes else frozenset(clause.nouns) - about - than, than, case,
             supposed=ending.supposed or (describes and not ending.denied), names=describes and not ending.denied,
             link=ending.link or "cause",
         )  # fmt: skip

@@ -32,7 +32,9 @@ _FORMAL = frozenset(
     ["こと", "事", "もの", "の", "ん", "わけ", "訳", "はず", "ため", "為", "せい", "ほど", "とき", "場合"]
 )
 _CLOSED = re.compile(r"(?:から|ので|ために?|けれど|けど|ば|たら|(?<!こ)と|[いるただ][がし])$")
-_CONDITION = re.compile(r"(?:ば|たら|なら|(?<!こ)と|ほど|とき[はに]?|場合[はに]?|[てで]も|かどうか.?)$")
+_CONDITION = re.compile(
+    r"(?:ば|たら|なら|(?<!こ)と|ほど|とき[はに]?|場合[はに]?|[てで]も|かどうか.?|ための|なし[でに]は?)$"
+)
 _CAUSE = re.compile(r"(?:から|ので|ため|為|せいで|ことで|ことに)(?:に|だ|で|です|である)?$")
 _COPULA = re.compile(r"[にと][はも]?(?:な[るらりっれろ]|成)|で[はも]?(?:あ[るりっ]|な[いくかけ])|じゃ")
 
@@ -91,7 +93,11 @@ def ending_after(text: str, words: list[Token], at: int) -> Ending:
         return Ending(end)
     denied = of_ease = False
     written = "" if is_noun else head.text
-    while end < len(words) and _belongs(words[end], written, denied or head.entry.negative, is_noun and end <= at + 2):
+    while end < len(words):
+        # The たら of 当たらない closes no clause.
+        so_far = "" if words[end - 1].entry.form == "未然形" else written
+        if not _belongs(words[end], so_far, denied or head.entry.negative, is_noun and end <= at + 2):
+            break
         token = words[end]
         of_ease |= token.entry.base in _HARD | _EASY
         if token.entry.base in _HARD or (token.entry.base in _NEGATIVE and not _is_idle(text, token)):

@@ -33,6 +33,8 @@ class Statement:
     """The clause's other words: whose, where and when."""
     than: Words = NO_WORDS
     """The other side of a comparison."""
+    case: Words = NO_WORDS
+    """The words that may confine it to one case among others: 平地では, "in the dark"."""
     supposed: bool = False
     """It is a condition or a question, or only picks a thing out, so the writer need not hold it true."""
     names: bool = False
