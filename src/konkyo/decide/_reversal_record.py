@@ -8,6 +8,7 @@ from typing import Literal
 
 from konkyo._core.records import Reason, Span
 from konkyo._text.phrases import whole_phrases
+from konkyo._text.words import language_of
 
 Kind = Literal["denial", "affirmation", "direction", "comparison", "cause", "both"]
 """An affirmation drops the right answer's own negation."""
@@ -48,9 +49,9 @@ def _quoted(text: str, span: Span) -> str:
     return words if len(words) <= _LONGEST_QUOTATION else f"…{words[-_LONGEST_QUOTATION:]}"
 
 
-def _sentences(text: str, reversal: Reversal, language: str) -> tuple[str, str]:
+def _sentences(text: str, reversal: Reversal) -> tuple[str, str]:
     spans = reversal.spans
-    if language == "ja":
+    if language_of([text]) == "ja":
         # JUMAN's words may end inside a 文節.
         spans = tuple((own[0][0], own[-1][1]) if (own := whole_phrases(text, [s], "ja")) else s for s in spans)
     words = [_quoted(text, span) for span in spans]
@@ -65,10 +66,10 @@ def _sentences(text: str, reversal: Reversal, language: str) -> tuple[str, str]:
     )
 
 
-def reversal_reason(text: str, reversals: Sequence[Reversal], language: str) -> Reason:
+def reversal_reason(text: str, reversals: Sequence[Reversal]) -> Reason:
     """One reason for all the reversals found in a text, naming the words of the surest."""
     told: dict[tuple[Span, ...], Reversal] = {}
     for reversal in sorted(reversals, key=lambda reversal: not reversal.sure):
         told.setdefault(reversal.spans, reversal)
-    english, japanese = zip(*(_sentences(text, r, language) for r in list(told.values())[:_MOST_TOLD]), strict=True)
+    english, japanese = zip(*(_sentences(text, r) for r in list(told.values())[:_MOST_TOLD]), strict=True)
     return Reason("guard.reversal", " ".join(english), "".join(japanese))

@@ -127,8 +127,7 @@ class Reversals:
         """`credited` says, for each criterion, which texts would get credit. Only those can be stopped."""
         columns = {name: column.tolist() for name, column in credited.items()}
         found = (self._find(text, [name for name in columns if columns[name][row]]) for row, text in enumerate(texts))
-        pairs = zip(texts, found, strict=True)
-        return [(reversal_reason(text, own, self.language),) if own else () for text, own in pairs]
+        return [(reversal_reason(text, own),) if own else () for text, own in zip(texts, found, strict=True)]
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         config: dict[str, Any] = {name: getattr(self, name) for name in _PLAIN_FIELDS}
