@@ -10,6 +10,7 @@ from konkyo._app.exams.views import SuggestedMark, Suggestion
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._text.words import is_blank, join_spans
+from konkyo.decide._keys import judge
 
 _INFLECTION = re.compile(r"(?<=[\u3400-\u9fff])[\u3041-\u309f]{1,3}$")
 _SHINGLE = {"ja": 2, "en": 5}
@@ -62,6 +63,9 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
     for name, criterion in rubric.criteria.items():
         if is_blank(text):
             marks[name] = SuggestedMark(neutral_level(criterion.scores), [])
+        elif criterion.key:
+            judged = judge(criterion.key, criterion.scores, text)
+            marks[name] = SuggestedMark(judged.score, list(judged.evidence))
         elif criterion.key_phrases:
             marks[name] = _from_key_phrases(criterion, text, folded)
         elif overlap is not None and criterion.scores[-1] > 0:
