@@ -261,3 +261,20 @@ def test_an_answer_is_tried_against_a_key_that_is_not_saved(exam):
     assert tried("2.5 g/cm³") == (2, True, [])
     assert tried("50÷20") == (0, False, ["key.no_result"])
     assert tried("50÷20=2.5g/cm3") == (1, True, ["rule.too_long"])
+
+
+@pytest.mark.parametrize(("keyed", "score"), [(False, None), (True, 2)])
+def test_a_trial_gives_no_score_where_the_rubric_says_nothing(exam, keyed, score):
+    form = form_with({"kind": "full_stop"}, key={"kind": "term", "accept": "光合成"} if keyed else {})
+    form.criteria.append(CriterionForm(id=1, name="誤字", scores="-1, 0"))
+    found = exam.ok("POST", "rubric-form/try", json={"question": form.model_dump(), "text": "光合成"})
+    assert ([own["score"] for own in found["criteria"]], found["total"]) == ([score, None], None)
+    assert (found["automatic"], found["reasons"][-1]["code"]) == (False, "rule.full_stop")
+
+
+def test_a_key_gives_the_suggestion_for_the_first_answer(client):
+    exam = upload(client, [("id", "answer"), (1, "２．５ｇ"), (2, "25g")])
+    save(exam, lambda form: form["criteria"][0].update(key={"kind": "number", "number": "2.5", "unit": "g"}))
+    exam.ok("POST", "start")
+    shown = [exam.ok("GET", f"answers/{own['id']}") for own in exam.answers()]
+    assert {own["text"]: own["suggestion"]["criteria"]["score"]["score"] for own in shown} == {"２．５ｇ": 2, "25g": 0}

@@ -52,4 +52,6 @@ def check(exam: OpenExam, form: QuestionForm) -> Check:
 
 @router.post("/try")
 def try_one(exam: OpenExam, trial: Trial) -> Tried:
-    return try_answer(rubric_in(trial.question), trial.text)
+    with exam.reading() as db:
+        budget = db.budget
+    return try_answer(rubric_in(trial.question), trial.text, budget)

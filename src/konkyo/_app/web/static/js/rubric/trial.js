@@ -13,6 +13,8 @@ function outcome(text, { criteria, total, automatic, reasons }) {
       h(`span.badge.${automatic ? "auto" : "review"}`, t(automatic ? "trial.automatic" : "trial.review")),
       criteria.map(({ name, score, top }, pen) => h(`span.tried.c${pen % 8}`,
         `${criterionName(name)} ${score === null ? t("trial.nothing") : `${score} / ${top}`}`))),
+    h("ul", criteria.map(({ unmet }, pen) => unmet.map(({ claim, contradicted_by: words }) =>
+      h(`li.unmet.c${pen % 8}`, t(words.length ? "trial.contradicted" : "trial.missing", { claim, words: words.join(" … ") }))))),
     h("ul.notes", reasons.map((reason) => h("li", said(reason)))),
   ];
 }
@@ -31,20 +33,28 @@ export function trialBox(send, isInstant) {
     result.classList.remove("outdated");
     fill(result, shown);
   }
+  // The box ends the page, so its result would lie under the save bar.
+  async function runAndShow() {
+    const reveal = () => element.contains(document.activeElement) && result.scrollIntoView({ block: "nearest" });
+    const running = run();
+    reveal();
+    await running;
+    reveal();
+  }
   function refresh() {
     latest++;
     if (result.querySelector(".learning")) fill(result);
     result.classList.add("outdated");
-    if (isInstant()) run();
+    if (isInstant()) runAndShow();
   }
   input.oninput = (event) => event.isComposing || refresh();
   input.addEventListener("compositionend", refresh);
   input.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
-    run();
+    runAndShow();
   };
   const element = h(".trial", h("h3", t("trial.title"), " ", h("small", t("trial.hint"))),
-    h(".pair", input, h("button", { onclick: run }, t("trial.run"))), result);
+    h(".pair", input, h("button", { onclick: runAndShow }, t("trial.run"))), result);
   return { element, refresh };
 }

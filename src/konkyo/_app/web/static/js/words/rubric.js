@@ -132,6 +132,8 @@ export default {
     "The first time, the reading model is downloaded, which can take some minutes.",
     "初回は読解モデルをダウンロードするため、数分かかることがあります。",
   ],
+  "trial.missing": ["Not found: {claim}", "書かれていない要点：{claim}"],
+  "trial.contradicted": ["“{words}” goes against: {claim}", "「{words}」と食い違う要点：{claim}"],
   "trial.total": ["{n} {n:point|points}", "{n} 点"],
   "trial.automatic": ["Settled at once", "自動で確定"],
   "trial.review": ["You would check it", "先生が確認"],
