@@ -1,8 +1,9 @@
 """Feed mutated sheets to one parser, and report anything but a clean read or a clean refusal.
 
-    python bench/fuzz_sheets.py delimited|workbook|json [--seconds 600] [--seed 0] [--keep FOLDER]
+    python bench/fuzz_sheets.py delimited|workbook|json|archive [--seconds 600] [--seed 0] [--keep FOLDER]
 
 A sheet that is read must also survive being written back with results. Each case is seeded by its number.
+Where the reader asks a question, it is given one of its own choices.
 """
 
 import argparse
@@ -20,10 +21,15 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Mark, Result
-from konkyo._files import read_sheet, write_results, write_sheet
+from konkyo._files import AmbiguityError, ReadOptions, load_sheet, read_sheet, write_results, write_sheet
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "files" / "sheets" / "samples"
-SUFFIXES = {"delimited": (".csv", ".txt"), "workbook": (".xlsx",), "json": (".json", ".jsonl")}
+SUFFIXES = {
+    "delimited": (".csv", ".txt", ".tsv"),
+    "workbook": (".xlsx",),
+    "json": (".json", ".jsonl"),
+    "archive": (".zip",),
+}
 SLOW_SECONDS = 5
 PIECES = [
     *(piece.encode() for piece in (
@@ -32,12 +38,32 @@ PIECES = [
         "A_score", "問1", "A_evidence", "得点", "組", "番号", "question", "Timestamp", " [Score]", "Konkyo: decision",
         "Konkyo: score", "review", "Total", "[0:1]", "sep=;", ' t="s"', ' t="b"', ' s="9"', "<f/>", "<row/>", "<c/>",
         "XFD1048576",
-        '<mergeCell ref="A1:A9"/>', "<!DOCTYPE a>",
+        '<mergeCell ref="A1:A9"/>', "<!DOCTYPE a>", "#NAME?", ' t="e"', "-- / 0", "<p>", "<![", "<Unanswered>", "合計",
+        "avg", "田中_score", "grade", "配点", "模範解答", "1組", "annotator", '[{"rating": 1}]', '<rPh sb="0"/>',
     )),
     b"\xff\xfe", b"\x81", b"\xa4\xa2",
 ]  # fmt: skip
 VALUES = [None, True, -1, 0, 3, 2.5, 10**400, float("nan"), "", "1", "A", "\ud800", [], {}, [[0, 1]], [[]], {"A": 1}]
-KEYS = ["text", "id", "scores", "evidence", "words", "extra", "label", "labels", "entities", "data", "mecab", "rating"]
+KEYS = [
+    "text",
+    "id",
+    "scores",
+    "evidence",
+    "words",
+    "extra",
+    "label",
+    "labels",
+    "entities",
+    "data",
+    "mecab",
+    "rating",
+    "grade",
+    "cats",
+    "annotator",
+    "annotation_id",
+    "score_me",
+    "Q#",
+]
 
 
 def mutated_bytes(data, rng, donors):
@@ -93,12 +119,23 @@ def mutated_workbook(data, rng):
     return packed.getvalue()
 
 
+def zipped(files, rng):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", rng.choice((zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, archive.compression)
+    return packed.getvalue()
+
+
 def case(parser, seeds, rng):
     data = rng.choice(seeds)
     if parser == "workbook" and rng.random() < 0.85:
         return mutated_workbook(data, rng)
+    if parser == "archive" and rng.random() < 0.3:
+        member = rng.choice(("a.csv", "../a.json", "/a.xlsx", "表\n.tsv", "a.csv/", "a.zip"))
+        return zipped({member: rng.choice((data, mutated_bytes(data, rng, seeds)))}, rng)
     if parser == "json" and rng.random() < 0.6:
-        records = [json.loads(line) for line in data.splitlines()]
+        records = json.loads(data) if data.startswith(b"[") else [json.loads(line) for line in data.splitlines()]
         return "\n".join(json.dumps(mutated_value(record, rng)) for record in records).encode()
     return mutated_bytes(data, rng, seeds)
 
@@ -117,10 +154,27 @@ def give_back(sheet, path):
     write_results(path, sheet, results)
 
 
+def read_answering(path, rng):
+    """Where the reader asks, take one of its choices."""
+    options = ReadOptions()
+    for _ in range(3):
+        try:
+            return load_sheet(path, options)
+        except AmbiguityError as question:
+            if not question.choices or not question.message.isprintable():
+                raise
+            options = rng.choice(question.choices).applied_to(options)
+    return load_sheet(path, options)
+
+
 def seed_files(parser, folder):
     """The samples, and what Konkyo writes from them."""
     paths = [path for path in sorted(SAMPLES.iterdir()) if path.stem not in ("expected", ".gitattributes")]
     seeds = [path.read_bytes() for path in paths if path.suffix in SUFFIXES[parser]]
+    if parser == "archive":
+        rng = random.Random(0)
+        beside = [{}, {"__MACOSX/._a.csv": b"x", "read me.txt": b"x"}, {"other.csv": b"answer\nx\n"}]
+        return seeds + [zipped({path.name: path.read_bytes()} | rng.choice(beside), rng) for path in paths]
     for name in ("criteria.csv", "canvas.csv", "riken.json"):
         sheet, written = read_sheet(SAMPLES / name), folder / f"seed{SUFFIXES[parser][-(parser == 'json')]}"
         if parser == "json":
@@ -149,7 +203,8 @@ def main():
             path.write_bytes(case(options.parser, seeds, rng))
             started, outcome, fault = time.process_time(), "read", ""
             try:
-                sheet = read_sheet(path)
+                sheet = read_answering(path, rng)
+                assert sheet.description.isprintable()
                 if rng.random() < 0.2:
                     give_back(sheet, folder / f"out{'.xlsx' if options.parser == 'workbook' else '.csv'}")
                     write_sheet(folder / "out.jsonl", sheet)

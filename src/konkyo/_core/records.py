@@ -49,6 +49,8 @@ class Answer:
     """Marked because it was doubtful or wrong, not at random: it teaches, but never calibrates the error budget."""
     comment: str = ""
     """A marker's words to the student, printed on the feedback page and never learned from."""
+    out_of: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """By criterion, the full marks that the sheet states, as in "-- / 5". A first rubric is drafted from them."""
     origin: str = field(default="", compare=False)
     """Where it was read, for messages: "answers.csv, row 5"."""
 

@@ -20,30 +20,47 @@ class Choice:
     """The fields of `ReadOptions` that give this reading."""
 
     def applied_to(self, options: ReadOptions) -> ReadOptions:
-        return replace(options, **self.options)
+        """A column that an earlier choice left out stays out."""
+        ignored = (*options.ignore_columns, *self.options.get("ignore_columns", ()))
+        return replace(options, **{**self.options, "ignore_columns": ignored})
 
     def flags(self) -> str:
         words = []
         for field, given in self.options.items():
             for value in given if isinstance(given, tuple) else (given,):
-                words += [flag_of(field)] if value is True else [flag_of(field), _typed(value)]
+                words += [flag_of(field)] if value is True else [flag_of(field), _typed(str(value))]
         return " ".join(words)
 
 
 def _typed(value: str) -> str:
     value = "".join(char if char.isprintable() else " " for char in value)
-    return value if value.isalnum() else f'"{value}"'
+    return value if value.replace("_", "").replace("-", "").isalnum() else f'"{value}"'
 
 
 class AmbiguityError(InputError):
-    """`question` and the choices' labels name no flag, so a screen can show them. `message` adds each one's flags."""
+    """`question` and the choices' labels name no flag, so a screen can show them. `message` adds each one's flags.
 
-    def __init__(self, question: str, question_ja: str, choices: Sequence[Choice]) -> None:
-        super().__init__(
-            " ".join([question, *(f"{choice.label}: {choice.flags()}." for choice in choices)]),
-            "".join([question_ja, *(f"{choice.label_ja}: {choice.flags()}。" for choice in choices)]),
-        )
-        self.question, self.question_ja, self.choices = question, question_ja, tuple(choices)
+    `fields` are those of `ReadOptions` with which a person can give an answer that is not among the choices.
+    """
+
+    def __init__(
+        self, question: str, question_ja: str, choices: Sequence[Choice] = (), fields: Sequence[str] = ()
+    ) -> None:
+        english = [question, *(f"{choice.label}: {choice.flags()}." for choice in choices)]
+        japanese = [question_ja, *(f"{choice.label_ja}: {choice.flags()}。" for choice in choices)]
+        if flags := [flag_of(field) for field in fields]:
+            english.append(f"{'Or use' if choices else 'Use'} {' or '.join(flags)}.")
+            japanese.append(f"{'、'.join(flags)} で{'も' * bool(choices)}指定できます。")
+        super().__init__(" ".join(english), "".join(japanese))
+        self.question, self.question_ja = question, question_ja
+        self.choices, self.fields = tuple(choices), tuple(fields)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AmbiguityError, (self.question, self.question_ja, self.choices)
+        return AmbiguityError, (self.question, self.question_ja, self.choices, self.fields)
+
+
+def prefixed(error: InputError, english: str, japanese: str) -> InputError:
+    """The same refusal or question, with words in front."""
+    if isinstance(error, AmbiguityError):
+        return AmbiguityError(english + error.question, japanese + error.question_ja, error.choices, error.fields)
+    return InputError(english + error.message, japanese + error.message_ja)

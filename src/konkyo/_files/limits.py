@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import MAX_ANSWER_LENGTH
-from konkyo._files.asking import AmbiguityError
+from konkyo._files.asking import prefixed
 
 MEGABYTE = 2**20
 MAX_FILE_BYTES = 256 * MEGABYTE
@@ -30,10 +30,7 @@ def place(name: str, row: int | None = None, unit: str = "row") -> str:
 def located(error: InputError, name: str, row: int | None = None, unit: str = "row") -> InputError:
     """The same refusal, with the file and row in front."""
     place_ja = name if row is None else f"{name} の {row} {'件' if unit == 'record' else '行'}目"
-    if isinstance(error, AmbiguityError):
-        question = f"{place(name, row, unit)}: {error.question}"
-        return AmbiguityError(question, f"{place_ja}: {error.question_ja}", error.choices)
-    return InputError(f"{place(name, row, unit)}: {error.message}", f"{place_ja}: {error.message_ja}")
+    return prefixed(error, f"{place(name, row, unit)}: ", f"{place_ja}: ")
 
 
 def shown(value: object, length: int = 60) -> str:

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+from konkyo._core.errors import InputError
+
+WorksheetKind = Literal["classes", "questions"]
+Blanks = Literal["answers", "absent"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -13,7 +19,9 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     worksheet: str | None = None
-    """A name, or a position from 1."""
+    """A name, or a position from 1; in a .zip of several files, the file."""
+    worksheets_are: WorksheetKind | None = None
+    """Read the worksheets of one shape together, each as one of these."""
     header_row: int | None = None
     """Counted from 1; 0 says that there is no header."""
     id_columns: Sequence[str] = ()
@@ -31,8 +39,18 @@ class ReadOptions:
     second_score_columns: Sequence[str] = ()
     ignore_columns: Sequence[str] = ()
     """Carried along, whatever their headers say."""
+    blanks: Blanks | None = None
+    """Where questions stand side by side, whether an empty cell with no mark is an answer or was never asked."""
     grades: str | None = None
     """From lowest to highest ("C,B,A"), or with points ("×=0,△=2,○=5")."""
+
+    def __post_init__(self) -> None:
+        for field, kind in (("worksheets_are", WorksheetKind), ("blanks", Blanks)):
+            if getattr(self, field) not in (None, *get_args(kind)):
+                flag, (one, other) = flag_of(field), get_args(kind)
+                raise InputError(
+                    f"{flag} takes {one} or {other}.", f"{flag} には {one} か {other} を指定してください。"
+                )
 
 
 def flag_of(field: str) -> str:

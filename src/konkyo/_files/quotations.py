@@ -33,9 +33,9 @@ def read_quotations(cell: str, text: str) -> tuple[Span, ...] | None:
             if span is None:
                 raise InputError(
                     f"the evidence {shown(quotation)} is not in the answer. Copy the words from it exactly, "
-                    'with "|" between quotations; or, if the column holds comments, use --ignore-column.',
+                    'with "|" between quotations.',
                     f"根拠 {shown(quotation)} が解答の中にありません。解答からそのまま写し、複数あれば「|」で"
-                    "区切ってください。コメントの列なら --ignore-column で除けます。",
+                    "区切ってください。",
                 )
             spans.append(span)
     return tuple(spans)

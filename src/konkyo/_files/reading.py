@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from konkyo._core.arguments import as_path
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
+from konkyo._files.formats.annotation_table import annotation_records, holds_annotations
+from konkyo._files.formats.archive import unpack_sheet
 from konkyo._files.formats.delimited import open_delimited
 from konkyo._files.formats.frame import is_frame, open_frame
 from konkyo._files.formats.json_file import open_json
+from konkyo._files.formats.recognising import Format, format_of
+from konkyo._files.formats.record_stream import open_records
 from konkyo._files.layout.columns import Row
-from konkyo._files.layout.table import open_table
+from konkyo._files.layout.table import open_table, open_worksheets
 from konkyo._files.layout.worksheet_choice import open_workbook
-from konkyo._files.limits import MAX_FILE_BYTES, MEGABYTE, SAMPLE_ROWS, located, too_large
-from konkyo._files.options import ReadOptions
+from konkyo._files.limits import MAX_FILE_BYTES, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
+from konkyo._files.options import Blanks, ReadOptions, WorksheetKind
 from konkyo._files.sheet import Sheet, SheetStream, check_size, no_answers
 
 if TYPE_CHECKING:
     import pandas
-
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", "古い .xls 形式か、パスワード付きのブック"),
-    b"%PDF-": ("a PDF", "PDF"),
-    b"\x89PNG": ("a picture", "画像"),
-    b"\xff\xd8\xff": ("a picture", "画像"),
-    b"\x1f\x8b": ("a compressed file", "圧縮ファイル"),
-}
 
 
 def read_sheet(
@@ -39,6 +38,7 @@ def read_sheet(
     encoding: str | None = None,
     delimiter: str | None = None,
     worksheet: str | None = None,
+    worksheets_are: WorksheetKind | None = None,
     header_row: int | None = None,
     id_columns: Sequence[str] = (),
     student_columns: Sequence[str] = (),
@@ -50,13 +50,14 @@ def read_sheet(
     evidence_columns: Sequence[str] = (),
     second_score_columns: Sequence[str] = (),
     ignore_columns: Sequence[str] = (),
+    blanks: Blanks | None = None,
     grades: str | None = None,
 ) -> Sheet:
-    """Read the answers in a CSV, XLSX, JSON or JSON Lines file, or in a pandas data frame, where NaN is an empty cell.
+    """Read the answers in a CSV, XLSX, JSON or JSON Lines file, zipped or not, or in a pandas data frame.
 
-    Everything is guessed, and `Sheet.description` says how; each keyword overrides one guess. A column is named by its
-    header or its letter, and "A=column" also gives the name of its criterion or question. A file that is damaged or
-    can be read in two ways raises `InputError`. docs/reference/sheets.md has the rules.
+    NaN is an empty cell. Everything is guessed, and `Sheet.description` says how; each keyword overrides one guess.
+    A column is named by its header or its letter, and "A=column" also gives the name of its criterion or question.
+    A file that is damaged or can be read in two ways raises `InputError`. docs/reference/sheets.md has the rules.
 
     >>> import pandas
     >>> sheet = read_sheet(pandas.DataFrame({"解答": ["気圧が低いから。", "寒いから。"], "得点": [1, None]}))
@@ -67,6 +68,7 @@ def read_sheet(
         encoding=encoding,
         delimiter=delimiter,
         worksheet=worksheet,
+        worksheets_are=worksheets_are,
         header_row=header_row,
         id_columns=_names(id_columns),
         student_columns=_names(student_columns),
@@ -78,6 +80,7 @@ def read_sheet(
         evidence_columns=_names(evidence_columns),
         second_score_columns=_names(second_score_columns),
         ignore_columns=_names(ignore_columns),
+        blanks=blanks,
         grades=grades,
     )
     return Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
@@ -106,7 +109,18 @@ def stream_answers(path: Path, options: ReadOptions) -> Iterator[Answer]:
     yield from answers
 
 
-def _first_bytes(path: Path) -> bytes:
+def first_rows(path: Path, options: ReadOptions, count: int) -> list[list[str]]:
+    """A table's cells as they stand, for a person to say what the guesses could not. JSON has none."""
+    with _readable(path, options) as (file, kind, options, _):
+        if kind == "json":
+            return []
+        rows = open_workbook(file, options)[0][0].rows if kind == "workbook" else open_delimited(file, options).rows()
+        return [cells for _, cells in islice(rows, count)]
+
+
+@contextmanager
+def _readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
+    """The file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
     if not path.is_file():
         raise InputError(
             f"{path} is not a file. Check the name and the folder."
@@ -114,37 +128,44 @@ def _first_bytes(path: Path) -> bytes:
             else f"{path} does not exist. Check the name and the folder.",
             f"{path} というファイルがありません。名前とフォルダーを確認してください。",
         )
-    with path.open("rb") as file:
-        return file.read(64)
-
-
-def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
     try:
-        start = _first_bytes(path)
-        for magic, (kind, kind_ja) in _OTHER_FORMATS.items():
-            if start.startswith(magic):
-                error = InputError(
-                    f"this is {kind}. Save the answers as .xlsx without a password, or as .csv.",
-                    f"これは{kind_ja}です。パスワードなしの .xlsx か .csv で保存してください。",
-                )
-                raise located(error, path.name)
-        is_workbook = start.startswith(b"PK\x03\x04") or path.suffix.lower() in (".xlsx", ".xlsm")
-        if (whole or is_workbook) and path.stat().st_size > MAX_FILE_BYTES:
-            raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
-        if is_workbook:
-            worksheet, form, rows = open_workbook(path, options)
-            return replace(
-                open_table(path, form, rows.__iter__, rows, options, is_delimited=False), worksheet=worksheet
-            )
-        opening = b"".join(start.lstrip(b"\xef\xbb\xbf").split())
-        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening.startswith((b'{"', b'[{"')):
-            return open_json(path, options)
-        return _open_text_table(path, options, whole)
+        with ExitStack() as cleanup:
+            file, member = path, ""
+            try:
+                if (kind := format_of(path, path.suffix)) == "archive":
+                    # Under the archive's name, which messages then give.
+                    file = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / path.name
+                    member = unpack_sheet(path, options.worksheet, file)
+                    kind = format_of(file, PurePosixPath(member).suffix)
+            except InputError as error:
+                raise located(error, path.name) from None
+            if member and options.worksheet == member:
+                options = replace(options, worksheet=None)
+            yield file, "workbook" if kind == "archive" else kind, options, member
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror or error}. Check that you may open it.",
             f"{path} を読めません（{error.strerror or error}）。開く権限があるか確認してください。",
         ) from error
+
+
+def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
+    with _readable(path, options) as (file, kind, options, member):
+        whole = whole or bool(member) or kind == "workbook"
+        if whole and file.stat().st_size > MAX_FILE_BYTES:
+            raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
+        if kind == "workbook":
+            stream = open_worksheets(file, *open_workbook(file, options), options)
+        else:
+            stream = open_json(file, options) if kind == "json" else _open_text_table(file, options, whole)
+        if not member:
+            return stream
+        return replace(
+            Sheet(stream).stream,
+            path=path,
+            description=f"{stream.description}; unpacked {shown(member)}",
+            description_ja=f"{stream.description_ja}、zip の中の {shown(member)}",
+        )
 
 
 def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStream:
@@ -158,4 +179,6 @@ def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStre
         if not whole and len(sample) == SAMPLE_ROWS:
             break
     rows = sample.__iter__ if whole else file.rows
+    if holds_annotations(sample):
+        return open_records(path, file.describe()[0], "row", lambda: annotation_records(rows(), path.name), options)
     return open_table(path, file.describe(), rows, sample, options, is_delimited=True)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TypeVar
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import plain_number
+from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.limits import MAX_SCORE, shown
+
+_Key = TypeVar("_Key")
 
 _DIGITS = r"(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
 _UNIT = r"(?:点|points?|pts?\.?|marks?|%)"
@@ -73,20 +77,22 @@ class Notation:
         if is_unmarked(cell):
             return None
         if number is not None or any(_key(cell) in scale.split() for scale in _SCALES):
-            raise InputError(
+            raise AmbiguityError(
                 f"{shown(cell)} does not fit the other marks in its column. Retype it, or say what each grade is "
-                'worth, as in --grades "×=0,△=1,○=2".',
+                'worth, as in "×=0,△=1,○=2".',
                 f"{shown(cell)} は同じ列の他の得点と書き方が違います。直すか、"
-                '--grades "×=0,△=1,○=2" のように点数を指定してください。',
+                "「×=0,△=1,○=2」のように評価ごとの点数を指定してください。",
+                fields=["grades"],
             )
         if re.match(r"\d{4}-\d\d-\d\d|\d+月\d+日|\d+-[A-Za-z]{3}$", cell):
             raise InputError(
                 f"{shown(cell)} is a date, not a score: spreadsheets turn 2/3 into one. Type the points alone.",
                 f"{shown(cell)} は日付です（表計算ソフトは 2/3 を日付に変えます）。点数だけを入力してください。",
             )
-        raise InputError(
-            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or list the grades with --grades.",
-            f"{shown(cell)} は得点として読めません。数値か空欄にするか、--grades で評価の順を指定してください。",
+        raise AmbiguityError(
+            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or list the grades from the lowest.",
+            f"{shown(cell)} は得点として読めません。数値か空欄にするか、評価を低い順に指定してください。",
+            fields=["grades"],
         )
 
     def write(self, score: float) -> str | float:
@@ -122,9 +128,13 @@ def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
     if given is not None:
         return given if not marks or given.points.keys() & typed else NUMBERS
     if typed.keys() - {"0"} == {"1/2", "1"}:
-        raise InputError(
-            '"1/2" beside "1" may be half a point, or 1 out of 2. Say which: --grades "1/2=0.5" or --grades "1/2=1".',
-            '「1/2」が 0.5 点か 2 点中 1 点か判別できません。--grades "1/2=0.5" か "1/2=1" を指定してください。',
+        raise AmbiguityError(
+            '"1/2" beside "1" may be half a point, or 1 out of 2.',
+            "「1/2」が 0.5 点か 2 点中 1 点か判別できません。",
+            [
+                Choice("If half a point", "0.5 点", {"grades": "1/2=0.5"}),
+                Choice("If 1 out of 2", "2 点中 1 点", {"grades": "1/2=1"}),
+            ],
         )
     scale = max((scale.split() for scale in _SCALES), key=lambda scale: len(typed.keys() & scale))
     if sum(_key(cell) in scale for cell in marks) * 2 <= len(marks):
@@ -135,3 +145,11 @@ def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
         rank: typed.get(grade, grade.upper()) for grade, rank in points.items() if grade not in unused_top
     }
     return Notation(points, spellings, mixes_numbers=False)
+
+
+def guess_notations(columns: Mapping[_Key, Sequence[str]], grades: str | None) -> dict[_Key, Notation]:
+    """An A is worth the same in every column, though only one of them may hold a D."""
+    given = None if grades is None else given_notation(grades)
+    notations = {key: guess_notation(cells, given) for key, cells in columns.items()}
+    lettered = [key for key, notation in notations.items() if "a" in notation.points]
+    return notations | dict.fromkeys(lettered, guess_notation((c for key in lettered for c in columns[key]), given))

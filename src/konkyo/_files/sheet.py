@@ -27,6 +27,14 @@ class Entry(NamedTuple):
     number: int
     cells: Sequence[str]
     answers: Sequence[Answer]
+    not_asked: Sequence[int] = ()
+    """Of the questions that stand side by side, the positions of those that have no answer here."""
+
+    def by_column(self) -> list[Answer | None]:
+        spread: list[Answer | None] = list(self.answers)
+        for position in self.not_asked if spread else ():
+            spread.insert(position, None)
+        return spread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,6 +55,8 @@ class SheetStream:
     """For a criterion that has no column."""
     student_hints: StudentHints = field(default_factory=StudentHints)
     worksheet: Worksheet | None = None
+    parts: Sequence[SheetStream] = ()
+    """Where several worksheets are read together, each with its own rows."""
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
 

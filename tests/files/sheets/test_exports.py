@@ -1,8 +1,11 @@
 """Synthetic exports of forms, learning systems and annotation tools."""
 
+import csv
 import json
 
 import pytest
+
+from konkyo._files import read_sheet, write_results
 
 
 def brief(sheet):
@@ -150,3 +153,56 @@ def test_riken(read, refusal):
     assert answer.words == ((0, 2), (2, 3), (3, 4), (4, 6))
     assert answer.evidence == {"A": ((0, 3), (4, 6))}
     assert "4 tokens" in refusal(json.dumps([record | {"A": "1 1"}]), "q.json")
+
+
+def test_label_studio_repeats_a_task_for_each_marker(read):
+    rows = [(1, "a", ""), (2, "b", 1), (1, "a", 2), (1, "a", 0), (1, "a", 1)]
+    content = "annotation_id,annotator,id,text,score\n" + "".join(
+        f"{n},{n},{task},{text},{score}\n" for n, (task, text, score) in enumerate(rows)
+    )
+    assert [(a.id, a.scores, a.second_scores) for a in read(content)] == [
+        ("1", {"score": 2}, {"score": 0}),
+        ("2", {"score": 1}, {}),
+    ]
+
+
+BLACKBOARD = "Question ID {0},Question {0},Answer {0},Possible Points {0},Auto Score {0},Manual Score {0}"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Username,{BLACKBOARD.format(1)},{BLACKBOARD.format(2)}\n"
+        "s1,x,Why?,<p>10<sup>2</sup> &lt; air</p><p>cold</p>,2,,2,x,How?,<Unanswered>,2,0,\n"
+        "s2,x,How?,heat,2,,1,,,,,,\n",
+        f"Username,{BLACKBOARD.format('')}\n"
+        "s1,Question ID 1,Why?,<p>10<sup>2</sup> &lt; air<br>cold</p>,2,,2\n"
+        "s1,Question ID 2,How?,<Unanswered>,2,0,\ns2,Question ID 1,How?,heat,2,,1\n",
+    ],
+    ids=["wide", "long"],
+)
+def test_blackboard_in_a_random_order(read, tmp_path, results_for, content):
+    sheet = read(content)
+    assert brief(sheet) == [("s1", "Why?", "10^2 < air\ncold", 2), ("s1", "How?", "", None), ("s2", "How?", "heat", 1)]
+    for name in ("marks.csv", "marks.xlsx"):
+        write_results(tmp_path / name, sheet, results_for(sheet))
+        assert brief(read_sheet(tmp_path / name)) == brief(sheet)
+
+
+def test_moodle_with_a_random_draw(read):
+    sheet = read(
+        'Email address,Duration,Grade/2.00,Question 1,Response 1\na@x,1,2,Why?,air\nb@x,1,0,"How?\n: a; b",a\n'
+    )
+    assert brief(sheet) == [("a@x", "Why?", "air", 2), ("b@x", "How?", "a", 0)]
+
+
+def test_a_question_that_was_not_asked_gets_no_mark(read, tmp_path, results_for):
+    sheet = read("name,id,1: Why?,2.0,2: How?,2.0\nAnn,7,,,heat,1.0\nBo,8,,0.0,,\nCy,9,,,,\n")
+    assert brief(sheet) == [("7", "2: How?", "heat", 1), ("8", "1: Why?", "", 0)]
+    write_results(tmp_path / "marks.csv", sheet, results_for(sheet))
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        totals = [
+            (row["Konkyo: 1: Why? total"], row["Konkyo: 2: How? total"]) for row in csv.DictReader(file, restval="")
+        ]
+    assert totals == [("", "1"), ("0", ""), ("", "")]
+    assert [student.missing for student in sheet.roster.students] == [(), ()]

@@ -30,6 +30,7 @@ def test_sample(name, tmp_path, capsys):
         assert all(word in said for word in EXPECTED[name]["error"])
         assert not list(tmp_path.iterdir())
         return
+    assert status == 0, said
     wanted = EXPECTED[name]["rows"]
     records = [json.loads(line) for line in output.read_text(encoding="utf-8").splitlines()]
     got = [{key: record.get(key, {}) for key in wanted[0]} for record in records]

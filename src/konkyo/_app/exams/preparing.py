@@ -21,17 +21,14 @@ from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._files import Column, ReadOptions, Sheet
-from konkyo._files.formats.delimited import open_delimited
+from konkyo._files import Column, ReadOptions, Sheet, first_rows
 from konkyo._files.layout.columns import column_letter
-from konkyo._files.layout.worksheet_choice import open_workbook
 from konkyo._files.rubrics import draft_rubric, rubric_from_dict, rubric_to_dict
 from konkyo.scorers._registry import scorer_class
 
 _ROWS_SHOWN = 5
 _CELL_LENGTH = 120
 _STARTING_SCALE = (0.0, 1.0, 2.0)
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
 def _preview(sheet: Sheet) -> Preview:
@@ -55,12 +52,8 @@ def _preview(sheet: Sheet) -> Preview:
 def _bare_preview(path: Path, options: ReadOptions, error: InputError) -> Preview:
     """The first rows as they stand, so that a person can say what the guesses could not."""
     problem = Reason("unreadable", error.message, error.message_ja)
-    if path.suffix.lower() not in _TABLES:
-        return Preview(problem=problem)
     try:
-        is_workbook = path.suffix.lower().startswith(".xls")
-        found = open_workbook(path, options)[2] if is_workbook else open_delimited(path, options).rows()
-        rows = [[cell[:_CELL_LENGTH] for cell in cells] for _, cells in islice(found, _ROWS_SHOWN + 1)]
+        rows = [[cell[:_CELL_LENGTH] for cell in cells] for cells in first_rows(path, options, _ROWS_SHOWN + 1)]
     except InputError:
         return Preview(problem=problem)
     columns = [Column("", "carried", column_letter(index)) for index in range(max(map(len, rows), default=0))]
@@ -72,7 +65,9 @@ def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
     questions = {}
     for name, drafted in draft_rubric(sheet).questions.items():
         own = given.questions.get(name, QuestionRubric())
-        criteria = {**own.criteria, **{key: c for key, c in drafted.criteria.items() if key not in own.criteria}}
+        marked_on = {key for answer in sheet if answer.question == name for key in answer.scores}
+        added = {key: c for key, c in drafted.criteria.items() if key in marked_on or not own.criteria}
+        criteria = {**own.criteria, **{key: c for key, c in added.items() if key not in own.criteria}}
         for key, criterion in (criteria or {LONE_CRITERION: Criterion()}).items():
             seen = {answer.scores[key] for answer in sheet if answer.question == name and key in answer.scores}
             scale = criterion.scores or tuple(sorted(seen if len(seen) > 1 else {*seen, *_STARTING_SCALE}))

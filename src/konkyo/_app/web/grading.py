@@ -72,7 +72,7 @@ def _answers(records: list[object]) -> list[Answer]:
         except RecursionError:
             raise InputError(f"answers[{index}] is nested too deeply. Send a flat record.") from None
         if answers.setdefault((answer.question, answer.id), answer) is not answer:
-            raise repeated_id(answer.question, answer.id, in_table=False)
+            raise repeated_id(answer.question, answer.id)
     return list(answers.values())
 
 

@@ -18,6 +18,7 @@ from konkyo._files.quotations import inside_word
 Record = dict[str, Any]
 RIKEN = "RIKEN-SAA"
 _DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
+_DOCCANO_CLASS_KEYS = ("label", "labels", "cats")
 
 
 def dialect_of(record: object) -> tuple[str, Callable[[Record], Record]] | None:
@@ -28,14 +29,30 @@ def dialect_of(record: object) -> tuple[str, Callable[[Record], Record]] | None:
         return RIKEN, _riken
     if isinstance(record.get("data"), dict) and "text" not in record:
         return "Label Studio", _label_studio
-    if "annotation_id" in record and "annotator" in record:
+    if is_one_annotation(record):
         return "Label Studio", _label_studio_minimal
     for key in _DOCCANO_KEYS:
         if isinstance(items := record.get(key), list) and not any(isinstance(item, str) for item in items):
             if any(isinstance(item, dict) and "labels" in item for item in items):
                 return "Label Studio", _label_studio_minimal
             return "doccano", _doccano
+    if any(isinstance(record.get(key), list) for key in _DOCCANO_CLASS_KEYS):
+        return "doccano", _doccano_classes
     return None
+
+
+def is_one_annotation(record: object) -> bool:
+    """Of Label Studio's flat exports, JSON-MIN and CSV."""
+    return isinstance(record, dict) and "annotation_id" in record and "annotator" in record
+
+
+def _doccano_classes(record: Record) -> Record:
+    """A classification project lists a text's labels. A lone one may be its mark."""
+    lone = {key: own[0] for key in _DOCCANO_CLASS_KEYS if isinstance(own := record.get(key), list) and len(own) == 1}
+    rest = {key: value for key, value in record.items() if value != [] and key not in lone}
+    if "text" not in rest and "data" in rest:
+        rest["text"] = rest.pop("data")
+    return rest | ({"label": next(iter(lone.values()))} if len(lone) == 1 else lone)
 
 
 def _objects(value: object, key: str) -> list[Record]:

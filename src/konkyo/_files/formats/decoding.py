@@ -11,6 +11,7 @@ from pathlib import Path
 import charset_normalizer
 
 from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.limits import MAX_LINE_LENGTH, MEGABYTE, located, shown, too_large
 
 _ENCODINGS = {
@@ -36,10 +37,12 @@ def encoding_name(encoding: str) -> str:
 
 def choose_encoding(path: Path, given: str | None = None) -> str:
     """Bytes that fit no encoding count as UTF-8, so that reading them names the first damaged line."""
-    if given is not None:
-        return _known_encoding(given)
+    return likeliest_encoding(_sample(path)) if given is None else _known_encoding(given)
+
+
+def likeliest_encoding(data: bytes) -> str:
     matches = charset_normalizer.from_bytes(
-        _sample(path), cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+        data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
     )
     # Valid UTF-8 is no accident, but the library's own order takes "H₂O→CO₂" for chaos and prefers Windows-1252.
     if any(match.encoding == "utf_8" and "\0" not in str(match) for match in matches):
@@ -86,8 +89,9 @@ def text_lines(path: Path, encoding: str, longest: int = MAX_LINE_LENGTH) -> Ite
                 yield line.lstrip("\ufeff") if number == 1 else line
     except UnicodeError:
         name = encoding_name(encoding)
-        error = InputError(
-            f"this is not valid {name} text. Save the file again as CSV UTF-8, or name its encoding with --encoding.",
-            f"{name} として読めない文字があります。CSV UTF-8 で保存し直すか、--encoding で指定してください。",
+        error = AmbiguityError(
+            f"this is not valid {name} text. Save the file again as CSV UTF-8, or name its encoding.",
+            f"{name} として読めない文字があります。CSV UTF-8 で保存し直すか、文字コードを指定してください。",
+            fields=["encoding"],
         )
         raise located(error, path.name, number + 1, "line") from None

@@ -13,14 +13,16 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._files.formats.decoding import choose_encoding, encoding_name, text_lines
-from konkyo._files.layout.columns import Row
+from konkyo._files.layout.columns import ErrorValue, Row
 from konkyo._files.layout.headers import recognised_count
 from konkyo._files.limits import MAX_COLUMNS, located, shown, too_large
 from konkyo._files.options import ReadOptions
 
 _NAMES = {",": ("comma", "カンマ"), "\t": ("tab", "タブ"), ";": ("semicolon", "セミコロン"), "|": ("bar", "縦線")}
 _ONE_COLUMN = "\uffff"
-_FORMULA = re.compile(r"'*[-+=@\t\r－＋＝＠]")
+_QUOTED_CELL = re.compile('"(?:[^"]|"")*+"')
+_ERROR = re.compile(r"#(?:NAME\?|ERROR!|REF!|VALUE!)")
+_FORMULA = re.compile(rf"'*(?:[-+=@\t\r－＋＝＠]|{_ERROR.pattern}\Z)")
 _HARMLESS = re.compile(r"[-+]?[0-9.,]+|-+( / [0-9.,]+)?")
 
 
@@ -33,6 +35,8 @@ class DelimitedFile:
     """Every separator is followed by a space, which is no part of the cell."""
     trailing_spaces: bool
     """Rows end in spaces, even after a closing quote."""
+    is_unquoted: bool
+    """Whatever wrote it did not quote cells, so a quotation mark is the student's."""
 
     def describe(self) -> tuple[str, str]:
         name, name_ja = _NAMES.get(self.delimiter, (shown(self.delimiter),) * 2)
@@ -48,11 +52,17 @@ class DelimitedFile:
             lines = _without_spaces_after_quotes(lines)
         number = 0
         try:
-            for cells in csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=True):
+            for cells in csv.reader(
+                lines,
+                delimiter=self.delimiter,
+                quoting=csv.QUOTE_NONE if self.is_unquoted else csv.QUOTE_MINIMAL,
+                skipinitialspace=self.padded,
+                strict=True,
+            ):
                 number += 1
                 if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
                     raise located(too_large("the row", "列の数", f"{MAX_COLUMNS:,} columns"), self.path.name, number)
-                yield number, [_unguarded(cell) if cell[:1] == "'" else cell for cell in cells[:MAX_COLUMNS]]
+                yield number, [_unguarded(cell) if cell[:1] in ("'", "#") else cell for cell in cells[:MAX_COLUMNS]]
         except csv.Error as error:
             raise located(_quoting_fault(error), self.path.name, number + 1) from None
 
@@ -88,7 +98,28 @@ def open_delimited(path: Path, options: ReadOptions) -> DelimitedFile:
     header = max(lines[:30], key=lambda line: recognised_count(line.split(delimiter)[:MAX_COLUMNS]), default="")
     after_separators = header.rstrip().split(delimiter)[1:]
     padded = bool(after_separators) and all(cell.startswith(" ") for cell in after_separators if cell)
-    return DelimitedFile(path, encoding, delimiter, padded, header.rstrip("\r\n").endswith(" "))
+    is_unquoted = '"' not in header and _is_unquoted(text_lines(path, encoding), delimiter, header.count(delimiter))
+    return DelimitedFile(path, encoding, delimiter, padded, header.rstrip("\r\n").endswith(" "), is_unquoted)
+
+
+def _is_unquoted(lines: Iterable[str], delimiter: str, separators: int) -> bool:
+    """Whether a cell opens with a quotation that cannot be CSV's quoting, and no cell needs such quoting."""
+    found = False
+    for line in lines:
+        if '"' not in line:
+            continue
+        if line.count(delimiter) != separators or not separators:
+            return False
+        for cell in map(str.rstrip, line.split(delimiter)):
+            if _QUOTED_CELL.fullmatch(cell):
+                if '""' in cell:
+                    return False
+            elif cell.startswith('"'):
+                # An answer holds no tab, but it may hold a comma, and then a lone quotation mark is damage.
+                if delimiter != "\t" and cell.count('"') % 2:
+                    return False
+                found = True
+    return found
 
 
 def _named_delimiter(given: str) -> str:
@@ -123,6 +154,8 @@ def _guarded(cell: str) -> str:
 
 
 def _unguarded(cell: str) -> str:
+    if cell[0] == "#":
+        return ErrorValue(cell) if _ERROR.fullmatch(cell) else cell
     return cell[1:] if _FORMULA.match(cell) else cell
 
 

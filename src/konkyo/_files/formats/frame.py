@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from konkyo._files.formats.json_file import open_records
+from konkyo._files.formats.record_stream import open_records
 from konkyo._files.layout.table import open_table
 from konkyo._files.options import ReadOptions
 from konkyo._files.sheet import SheetStream

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from konkyo._core.errors import InputError
-from konkyo._files.formats.annotations import dialect_of
 from konkyo._files.formats.decoding import choose_encoding, encoding_name, text_lines
-from konkyo._files.formats.records import parse_record
-from konkyo._files.layout.identity import SeenIds, repeated_id
+from konkyo._files.formats.record_stream import open_records
 from konkyo._files.limits import (
     MAX_JSON_CONTAINERS,
     MAX_JSON_DOCUMENT_BYTES,
@@ -23,11 +21,7 @@ from konkyo._files.limits import (
     too_large,
 )
 from konkyo._files.options import ReadOptions
-from konkyo._files.sheet import Entry, SheetStream
-from konkyo._files.students.columns import StudentHints
-from konkyo._text.words import language_of
-
-_PLAIN_KEYS = frozenset(("id", "question", "text", "scores", "second_scores", "evidence"))
+from konkyo._files.sheet import SheetStream
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -61,7 +55,7 @@ def _check_nesting(value: object) -> None:
     raise _too_deep()
 
 
-def _values(text: str, name: str, first_line: int) -> Iterator[Any]:
+def json_values(text: str, name: str, first_line: int) -> Iterator[Any]:
     """The JSON values in `text`, one after another."""
     position, end = len(text) - len(text.lstrip()), len(text.rstrip())
     try:
@@ -97,7 +91,7 @@ def _is_json_lines(path: Path, encoding: str) -> bool:
 
 def _line_records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text_lines(path, encoding), 1):
-        for value in _values(line, path.name, number):
+        for value in json_values(line, path.name, number):
             yield number, value
 
 
@@ -108,44 +102,10 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
     text = "".join(text_lines(path, encoding, MAX_JSON_DOCUMENT_BYTES))
     if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
         raise located(too_large("the JSON", "JSON の要素の数", f"{MAX_JSON_CONTAINERS:,} lists and objects"), path.name)
-    values = list(_values(text, path.name, 1))
+    values = list(json_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
-
-
-def _renamed(record: Any, options: ReadOptions) -> Any:
-    """Apply the column flags to a record's keys."""
-    if not isinstance(record, dict):
-        return record
-    record = dict(record)
-
-    def take(key: str) -> Any:
-        if key not in record:
-            raise InputError(
-                f"the record has no key {shown(key)}. Name one that every record has.",
-                f"キー {shown(key)} がありません。すべてのレコードにあるキーを指定してください。",
-            )
-        return record.pop(key)
-
-    renamed: dict[str, Any] = {}
-    if options.ignore_columns:
-        renamed["extra"] = {key: record.pop(key, None) for key in options.ignore_columns}
-    if options.id_columns:
-        renamed["id"] = "-".join(str(take(key)) for key in options.id_columns)
-    if options.question_column:
-        renamed["question"] = take(options.question_column)
-    if options.text_columns:
-        renamed["text"] = take(options.text_columns[0])
-    for target, flags in (
-        ("scores", options.score_columns),
-        ("second_scores", options.second_score_columns),
-        ("evidence", options.evidence_columns),
-    ):
-        for flag in flags:
-            criterion, _, key = flag.rpartition("=")
-            renamed.setdefault(target, {})[criterion or (key if flags[1:] else "score")] = record.pop(key, None)
-    return record | renamed
 
 
 def open_json(path: Path, options: ReadOptions) -> SheetStream:
@@ -157,51 +117,6 @@ def open_json(path: Path, options: ReadOptions) -> SheetStream:
         return _line_records(path, encoding) if document is None else enumerate(document, 1)
 
     return open_records(path, f"{encoding_name(encoding)}, {form}", unit, records, options)
-
-
-def open_records(
-    path: Path, form: str, unit: str, records: Callable[[], Iterator[tuple[int, Any]]], options: ReadOptions
-) -> SheetStream:
-    """`records` gives each with its number, and `unit` says what that number counts."""
-    if options.text_columns[1:] or options.grades:
-        error = InputError(
-            "--grades and a second --text-column apply to tables, not to JSON. Leave them out.",
-            "--grades と複数の --text-column は表にだけ使えます。JSON では外してください。",
-        )
-        raise located(error, path.name)
-    has_flags = options != ReadOptions(encoding=options.encoding)
-    hints = StudentHints(
-        student_columns=["id" if key in options.id_columns else key for key in options.student_columns],
-        name_columns=options.name_columns,
-        keep_apart=options.keep_apart,
-    )
-
-    def entries() -> Iterator[Entry]:
-        seen, name = SeenIds(), path.name
-        for count, (number, record) in enumerate(records(), 1):
-            try:
-                is_plain = isinstance(record, dict) and record.keys() <= _PLAIN_KEYS
-                if not is_plain and (dialect := dialect_of(record)):
-                    record = dialect[1](record)
-                if has_flags:
-                    record = _renamed(record, options)
-                answer = parse_record(record, f"{name}, {unit} {number}", str(count))
-                if not seen.add(answer.question, answer.id):
-                    raise repeated_id(answer.question, answer.id, in_table=False)
-            except InputError as error:
-                raise located(error, name, number, unit) from None
-            yield Entry(number, (), (answer,))
-
-    dialect = next(filter(None, (dialect_of(record) for _, record in islice(records(), 50))), None)
-    form = ", ".join([form, *([dialect[0]] if dialect else [])])
-    return SheetStream(
-        path=path,
-        description=f"Read {path.name} ({form})",
-        description_ja=f"{path.name}（{form}）を読みました",
-        language=language_of(entry.answers[0].text for entry in islice(entries(), 50)),
-        entries=entries,
-        student_hints=hints,
-    )
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:

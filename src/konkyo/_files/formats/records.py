@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -14,7 +14,7 @@ from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span,
 from konkyo._files.layout.headers import comment_subject, fold, meaning_of
 from konkyo._files.limits import MAX_SCORE, check_answer_length, located, shown
 from konkyo._files.quotations import read_quotations
-from konkyo._files.scores import NUMBERS
+from konkyo._files.scores import NUMBERS, Notation
 
 _UNMARKED_KEYS = frozenset(("id", "question", "text"))
 _KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked"))
@@ -37,7 +37,10 @@ def wrong_shape(key: str, value: object, example: str) -> InputError:
     )
 
 
-def parse_record(record: object, origin: str, default_id: str) -> Answer:
+def parse_record(
+    record: object, origin: str, default_id: str, notation: Callable[[str], Notation] = lambda _: NUMBERS
+) -> Answer:
+    """`notation` gives each criterion's."""
     if not isinstance(record, dict):
         raise wrong_shape("the record", record, '{"text": "…"}')
     comment = ""
@@ -66,8 +69,8 @@ def parse_record(record: object, origin: str, default_id: str) -> Answer:
         id=identifier,
         question=question,
         text=text,
-        scores=_scores(record, "scores"),
-        second_scores=_scores(record, "second_scores"),
+        scores=_scores(record, "scores", notation),
+        second_scores=_scores(record, "second_scores", notation),
         evidence={name: spans for name, value in evidence.items() if (spans := _evidence(value, text)) is not None},
         words=None if words is None else _words(words, text),
         extra=_extra(record.get("extra")),
@@ -158,11 +161,20 @@ def _by_criterion(record: Mapping[str, Any], key: str, example: str) -> dict[str
     return named
 
 
-def _scores(record: Mapping[str, Any], key: str) -> dict[str, float]:
+def score_cells(record: object) -> list[tuple[str, str]]:
+    """Each mark as it was written, with its criterion."""
+    if not isinstance(record, dict):
+        return []
+    standard = record if record.keys() <= _KEYS else _with_standard_keys(record)
+    marks = [pair for key in ("scores", "second_scores") for pair in _by_criterion(standard, key, '{"A": 2}').items()]
+    return [(criterion, str(value)) for criterion, value in marks if isinstance(value, str | int | float)]
+
+
+def _scores(record: Mapping[str, Any], key: str, notation: Callable[[str], Notation]) -> dict[str, float]:
     scores = {}
     for criterion, value in _by_criterion(record, key, '{"A": 2}').items():
-        if isinstance(value, str):
-            value = NUMBERS.read(value)
+        if isinstance(value, str) or (notation(criterion).points and type(value) in (int, float)):
+            value = notation(criterion).read(str(value))
         if value is None:
             continue
         if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= MAX_SCORE:

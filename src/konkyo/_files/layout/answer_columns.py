@@ -5,27 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from konkyo._core.errors import InputError
 from konkyo._core.records import DEFAULT_QUESTION
-from konkyo._files.layout.column_flags import listed
-from konkyo._files.layout.columns import QuestionColumns, TableSample
+from konkyo._files.asking import AmbiguityError, Choice
+from konkyo._files.layout.cell_values import are_grades, is_prose
+from konkyo._files.layout.column_flags import listed, reference
+from konkyo._files.layout.columns import QuestionColumns, TableSample, cell_at
 from konkyo._files.layout.headers import Meaning, fold, question_number, split_question_number, tidy
 from konkyo._files.scores import parse_number
 
 _PLAIN_ANSWER, _UNKNOWN = Meaning("text"), Meaning("unknown")
-_DATE_OR_ADDRESS = re.compile(r"\d+[-/.年]\d+[-/.月]\d+.{0,20}|\S+@\S+|https?://\S+")
-
-
-def _is_prose(cells: Sequence[str], shortest: int = 2) -> bool:
-    wordy = [
-        cell
-        for cell in cells
-        if len(cell) >= shortest
-        and re.search(r"[^\W\d]", cell)
-        and (len(cell) > 60 or (parse_number(cell) is None and not _DATE_OR_ADDRESS.fullmatch(cell)))
-        and (len(cell) > 60 or split_question_number(tidy(cell))[1])
-    ]
-    return len(wordy) * 2 > len(cells)
+_MOST_OFFERED = 6
 
 
 def _scored_subjects(meanings: Sequence[Meaning]) -> set[str]:
@@ -44,6 +33,33 @@ def without_numeric_questions(meanings: Sequence[Meaning], table: TableSample) -
         and all(parse_number(cell) is not None for cell in values)
         else meaning
         for meaning, header, values in zip(meanings, table.headers, table.values, strict=True)
+    ]
+
+
+def with_worded_questions(meanings: Sequence[Meaning], table: TableSample, *, is_form: bool) -> list[Meaning]:
+    """A prompt may end in a known word, as 問2 そう考えた根拠 does. Its cells are prose, and quote no answer."""
+    texts = [index for index, meaning in enumerate(meanings) if meaning.kind == "text"]
+    numbers = {question_number(meanings[index].subject) for index in texts}
+    names = {fold(meanings[index].subject) for index in texts}
+
+    def quotes(index: int) -> bool:
+        rows = table.answered(index)
+        firsts = [fold(re.split("[|｜]", cell_at(cells, index))[0]) for cells in rows]
+        answers = [fold(" ".join(cell_at(cells, text) for text in texts)) for cells in rows]
+        return sum(words in answer for words, answer in zip(firsts, answers, strict=True)) * 2 > len(rows)
+
+    def is_question(index: int, meaning: Meaning) -> bool:
+        if meaning.kind not in ("evidence", "grade", "score", "total") or fold(meaning.subject) in names - {""}:
+            return False
+        number, values = question_number(tidy(table.headers[index])), table.values[index]
+        has_own_number = number and number not in numbers and numbers - {""}
+        if not (has_own_number or (is_form and not number and meaning != Meaning("score"))):
+            return False
+        return is_prose(values, shortest=4) and not are_grades(values) and not quotes(index)
+
+    return [
+        Meaning("text", tidy(table.headers[index])) if is_question(index, meaning) else meaning
+        for index, meaning in enumerate(meanings)
     ]
 
 
@@ -71,7 +87,7 @@ def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Mea
             return Meaning("grade", meaning.subject)
         if not has_plain_answer and scored & {fold(meaning.subject), number}:
             return meaning
-        if values and not _is_prose(values, shortest=2 if has_plain_answer else 1):
+        if values and not is_prose(values, shortest=2 if has_plain_answer else 1):
             return _UNKNOWN
         if number:
             return meaning
@@ -88,30 +104,42 @@ def _candidates(meanings: Sequence[Meaning], table: TableSample) -> list[int]:
     # With no known word in it, the "header" may be the first student's row.
     if not texts and (set(meanings) != {_UNKNOWN} or not any(table.headers)):
         texts = [index for index, meaning in enumerate(meanings) if meaning == _UNKNOWN]
-        texts = [index for index in texts if _is_prose(table.values[index])]
+        texts = [index for index in texts if is_prose(table.values[index])]
     if any(meanings[index].subject for index in texts):
         return texts
     # The same words on every row are the prompt or the model answer.
     return [index for index in texts if len(table.values[index]) < 4 or len(set(table.values[index])) > 1] or texts
 
 
+def _only(headers: Sequence[str], index: int) -> Choice:
+    name = listed(headers, [index])
+    return Choice(f"If they are in {name}", f"{name} が解答", {"text_columns": (reference(headers, index),)})
+
+
 def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[QuestionColumns]:
     headers, texts = table.headers, _candidates(meanings, table)
     if not texts:
-        raise InputError(
-            f"found no column of answers among {listed(headers)}. Name it with --text-column, "
-            "and give --header-row if those are not the headers (0 for none).",
-            f"解答の列が見つかりません（{listed(headers)}）。--text-column で指定してください。"
-            "見出しの行が違うときは --header-row も指定します（見出しがなければ 0）。",
+        prose = [index for index, values in enumerate(table.values) if headers[index] and is_prose(values)]
+        prose.sort(key=lambda index: -sum(map(len, set(table.values[index]))))
+        raise AmbiguityError(
+            f"found no column of answers among {listed(headers)}. Name it, "
+            "and the row of the headers if those are not they (0 for none).",
+            f"解答の列が見つかりません（{listed(headers)}）。解答の列を指定してください。"
+            "見出しの行が違うときは、その行も指定します（見出しがなければ 0）。",
+            [_only(headers, index) for index in prose[:2]],
+            ["text_columns", "header_row"],
         )
     subjects = [meanings[index].subject for index in texts]
     if len(texts) > 1 and not all(meanings[index].subject or meanings[index].flagged for index in texts):
         if not all(Meaning("score") in meanings[index + 1 : index + 2] for index in texts):
-            raise InputError(
-                f"the answers could be in {listed(headers, texts)}. Name the column with --text-column, "
-                "once for each if they are different questions.",
-                f"解答の列の候補が複数あります: {listed(headers, texts)}。--text-column で指定してください"
-                "（別々の設問なら、それぞれ指定します）。",
+            every = {"text_columns": tuple(reference(headers, index) for index in texts)}
+            raise AmbiguityError(
+                f"the answers could be in {listed(headers, texts)}.",
+                f"解答の列の候補が複数あります: {listed(headers, texts)}。",
+                [
+                    *(_only(headers, index) for index in texts[:_MOST_OFFERED]),
+                    Choice("If each is a question", "それぞれ別の設問の解答", every),
+                ],
             )
         # Each has its own score beside it, so each is a question.
         subjects = [

@@ -26,6 +26,14 @@ def _matching(name: str, headers: Sequence[str]) -> list[int]:
     return exact or alike or [index for index in lettered if index < len(headers)]
 
 
+def reference(headers: Sequence[str], index: int) -> str:
+    """What names a column in `ReadOptions`: its header where that is plain and its own, or else its letter."""
+    header, letter = headers[index], column_letter(index)
+    is_plain = len(header) <= 30 and header.isprintable() and not re.search(r"""[="$`!\\]""", header)
+    is_letter_taken = _matching(letter, headers) != [index]
+    return header if header and (is_plain or is_letter_taken) and _matching(header, headers) == [index] else letter
+
+
 def find_column(name: str, headers: Sequence[str], flag: str) -> int:
     found = _matching(name.strip(), headers)
     if len(found) > 1:

@@ -15,6 +15,12 @@ Row = tuple[int, list[str]]
 Role = Literal["id", "question", "text", "score", "second_score", "evidence", "result", "carried"]
 
 
+class ErrorValue(str):
+    """What a spreadsheet shows in place of a formula that fails, such as #NAME?."""
+
+    __slots__ = ()
+
+
 def column_letter(index: int) -> str:
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
@@ -41,6 +47,10 @@ class TableSample:
         values = [[cell for cells in rows if (cell := cell_at(cells, index).strip())] for index in range(len(headers))]
         return cls(headers, rows, values)
 
+    def answered(self, text: int) -> list[Sequence[str]]:
+        """The rows with an answer in that column, which leaves out totals and repeated headers."""
+        return [cells for cells in self.rows if cell_at(cells, text).strip() not in ("", self.headers[text])]
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -63,6 +73,11 @@ class QuestionColumns:
     second_scores: dict[str, int] = field(default_factory=dict)
     evidence: dict[str, int] = field(default_factory=dict)
     comment: int | None = None
+    prompt: int | None = None
+    """Where students drew different questions under one number, the column whose wording names each."""
+    full_marks: dict[str, float] = field(default_factory=dict)
+    """By criterion, as headers state them."""
+    full_marks_column: int | None = None
     decision: int | None = None
     """Where an earlier run wrote its decision; the next two are the marks beside it."""
     result_total: int | None = None
@@ -86,6 +101,10 @@ class Layout:
     own_columns: frozenset[int] = frozenset()
     """Those of a clean sheet that hold a field of the answer, and so are not carried."""
     names: Sequence[int] = ()
+    blanks_are_absent: bool = False
+    """A question with neither an answer nor a mark was not asked of that student."""
+    unused_marks: Sequence[int] = ()
+    """Columns that look like marks, and are not read as any."""
 
     def carried_labels(self) -> list[str]:
         """Each column's key in `Answer.extra`."""
@@ -100,7 +119,7 @@ class Layout:
     def label(self, index: int) -> str:
         return self.headers[index] or f"column {column_letter(index)}"
 
-    def _assigned(self) -> Iterator[tuple[int, Role, str, str]]:
+    def assigned(self) -> Iterator[tuple[int, Role, str, str]]:
         yield from ((index, "id", "", "") for index in self.ids)
         yield from ((index, "result", "", "") for index in self.results)
         yield from ((index, "question", "", "") for index in self.question_names)
@@ -117,6 +136,6 @@ class Layout:
 
     def columns(self) -> list[Column]:
         columns = [Column(header, "carried", column_letter(index)) for index, header in enumerate(self.headers)]
-        for index, role, question, criterion in self._assigned():
+        for index, role, question, criterion in self.assigned():
             columns[index] = Column(self.headers[index], role, column_letter(index), question, criterion)
         return columns

@@ -1,18 +1,26 @@
-"""From headers and a sample of rows to a layout. Where two readings are possible, it refuses and names the flag."""
+"""From headers and a sample of rows to a layout. Where two readings are possible, it asks."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from konkyo._files.layout.answer_columns import answer_columns, settle_by_cells, without_numeric_questions
+from konkyo._files.layout.answer_columns import (
+    answer_columns,
+    settle_by_cells,
+    with_worded_questions,
+    without_numeric_questions,
+)
 from konkyo._files.layout.column_flags import apply_flags, find_column
-from konkyo._files.layout.columns import Layout, Row, TableSample, cell_at
+from konkyo._files.layout.columns import Layout, QuestionColumns, Row, TableSample
+from konkyo._files.layout.full_marks import attach_full_marks, without_unscored
 from konkyo._files.layout.header_row import find_header
 from konkyo._files.layout.headers import Kind, Meaning, fold, meaning_of, names_a_person
 from konkyo._files.layout.id_columns import id_columns
-from konkyo._files.layout.lms_exports import read_export
+from konkyo._files.layout.lms_exports import BLACKBOARD, CANVAS, FORMS, MOODLE, attach_prompts, read_export
+from konkyo._files.layout.mark_checks import unused_marks
 from konkyo._files.layout.mark_columns import attach_comments, attach_marks
+from konkyo._files.layout.question_columns import check_every_question_was_asked, question_columns
 from konkyo._files.layout.result_headers import attach_results, is_yes_or_no
 from konkyo._files.options import ReadOptions
 
@@ -20,18 +28,28 @@ from konkyo._files.options import ReadOptions
 def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
     header_row, headers = find_header(sample, options)
     table = TableSample.of(headers, [cells for number, cells in sample if number > header_row])
-    if export := read_export(headers):
-        meanings = without_numeric_questions(export[1], table)
+    return layout_of(header_row, table, options)
+
+
+def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layout:
+    headers = table.headers
+    export, guesses = read_export(headers) or ("", [])
+    if export:
+        guesses = without_numeric_questions(guesses, table)
     else:
-        meanings = settle_by_cells([meaning_of(header) for header in headers], table)
-    meanings = apply_flags(_with_student_columns(meanings, table), headers, options)
-    questions = answer_columns(meanings, table)
-    attach_marks(questions, meanings, table)
-    if options.text_columns:
-        questions = [question for question in questions if meanings[question.text].flagged]
+        guesses = settle_by_cells([meaning_of(header) for header in headers], table)
+    guesses = _with_student_columns(with_worded_questions(guesses, table, is_form=export in FORMS), table)
+    meanings = apply_flags(guesses, headers, options)
+    questions = _questions(meanings, guesses, table, export)
     attach_results(questions, meanings)
+    if export in (MOODLE, BLACKBOARD):
+        attach_prompts(questions, table)
+    # These two put a 0 or a word where a question was asked and left blank.
+    blanks = options.blanks or ("absent" if export in (CANVAS, BLACKBOARD) else None)
+    if blanks is None and questions[1:]:
+        check_every_question_was_asked(questions, table)
     ids = [find_column(name, headers, "--id-column") for name in options.id_columns]
-    question_names = _question_columns(meanings, table) if len(questions) == 1 else []
+    question_names = question_columns(meanings, table, questions[0].text) if len(questions) == 1 else []
     attach_comments(questions, meanings, table, is_export=bool(export))
     picked = next(iter(_of_kind(meanings, "picked")), None)
     names = [find_column(name, headers, "--name-column") for name in options.name_columns]
@@ -42,11 +60,34 @@ def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
         question_names=question_names,
         questions=questions,
         results=_of_kind(meanings, "result"),
-        export=export[0] if export else "",
+        export=export,
         picked=picked,
         own_columns=frozenset(_of_kind(meanings, "picked") + _of_kind(meanings, "comment")),
         names=names or [index for index in _of_kind(meanings, "name") if table.values[index]],
+        blanks_are_absent=blanks == "absent",
+        unused_marks=[]
+        if export
+        else [at for at in unused_marks(questions, meanings, table) if at not in question_names],
     )
+
+
+def _questions(
+    meanings: Sequence[Meaning], guesses: Sequence[Meaning], table: TableSample, export: str
+) -> list[QuestionColumns]:
+    """The answer columns to read, each with its marks."""
+    wanted = answer_columns(meanings, table)
+    # A question that is left out takes its marks with it.
+    left_out = {
+        index: guess
+        for index, guess in enumerate(guesses)
+        if guess.kind == "text" and guess.subject and meanings[index].kind == "other" and meanings[index].flagged
+    }
+    every = sorted([*wanted, *(QuestionColumns("", index) for index in left_out)], key=lambda own: own.text)
+    picked = [question for question in wanted if meanings[question.text].flagged]
+    with_left_out = [left_out.get(index, meaning) for index, meaning in enumerate(meanings)]
+    attach_marks(every, picked or wanted, with_left_out, table, is_export=bool(export))
+    attach_full_marks(picked or wanted, table, is_export=bool(export))
+    return picked or (without_unscored(wanted, table) if export else wanted)
 
 
 def _of_kind(meanings: Sequence[Meaning], kind: Kind) -> list[int]:
@@ -70,19 +111,3 @@ def _with_student_columns(meanings: list[Meaning], table: TableSample) -> list[M
 def _class_first(ids: Sequence[int], headers: Sequence[str]) -> list[int]:
     """Year, class and then number, in whatever order they were named."""
     return sorted(ids, key=lambda index: {"year": 0, "class": 1}.get(meaning_of(headers[index]).kind, 2))
-
-
-def _question_columns(meanings: Sequence[Meaning], table: TableSample) -> list[int]:
-    """One column, or several that only together tell questions apart, as 大問 and 小問 do."""
-    values = table.values
-    named = [index for index in _of_kind(meanings, "question") if values[index] or meanings[index].flagged]
-    columns = named or [index for index in _of_kind(meanings, "prompt") if len(set(values[index])) > 1][:1]
-    if len(columns) < 2:
-        return columns
-    together = {tuple(cell_at(cells, index).strip() for index in columns) for cells in table.rows}
-    enough = [index for index in columns if len(set(values[index])) == sum(map(all, together))]
-    # Of an id and a wording that say the same, the id is the better name.
-    is_wording = {index: max(map(len, values[index])) > 20 for index in columns}
-    return sorted(enough, key=lambda index: sum(map(len, values[index])))[:1] or (
-        [index for index in columns if not is_wording[index]] or columns
-    )

@@ -43,6 +43,11 @@ _NOT_A_MARK = (
     "max(?:imum)?|min(?:imum)?|full|possible|available|outof|average|avg|mean|pass(?:ing)?|previous|prior|z"
     "|predicted|pred|auto|automatic|machine|model|ai|suggested|confidence|self|percent(?:age|ile)?|pct|rank|range"
     "|最高|最大|最低|平均|合格|予測|自動|前回|自己"
+    "|(?:last)?(?:modified|updated|posted|date|time(?:stamp)?)(?:at|on)?|(?:最終)?(?:更新|変更)?(?:日時|日付?|時刻)"
+)
+_MODEL_ANSWER = (
+    "(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?|answerkey"
+    "|模範解答|模範回答|解答例|正答例?|正解"
 )
 _WHOLE_HEADERS: dict[Kind, str] = {
     "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)"
@@ -56,7 +61,7 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     f"|nameof(?:the)?(?:{_PERSON})|(?:first|last|sur)?(?:name)?(?:and)?(?:first|last|sur|family)?name"
     f"|(?:(?:{_PERSON}|回答者|解答者|受験生|提出者|漢字|カナ)の?)?(?:ご?氏名|名|お?名前|お?なまえ)(?:漢字|カナ|かな|[0-9])?"
     "|姓名?|[名苗]字|ふりがな|フリガナ",
-    "question": "(?:question|item|task|problem)(?:id|no|number|name)?|qid|qno|q|promptid|essayset"
+    "question": "(?:question|item|task|problem)(?:id|no|num(?:ber)?|name|#)?|q(?:id|no|num|#)?|promptid|essayset"
     "|(?:設問|問題|問い?|大問|小問|質問|課題)(?:番号|id|名|no)?",
     "prompt": "prompt|questiontext|問題文|設問文|質問文",
     "text": _TEXT,
@@ -67,9 +72,8 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "total": f"(?:total|overall|sum)(?:{_SCORE})?|(?:{_SCORE})total|(?:合計|総合?)(?:{_SCORE}|点)|合計|計|得点合計",
     "evidence": _EVIDENCE,
     "picked": "picked",
-    "other": f"(?:{_NOT_A_MARK})(?:{_SCORE}|点)|(?:{_SCORE})(?:{_NOT_A_MARK})|配点|満点|{_MARKER}"
-    "|(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?[0-9]*|answerkey|rubric"
-    "|(?:模範解答|模範回答|解答例|正答例?|正解|採点基準)[0-9]*|(?:question|問題|質問)[0-9]+(?:text|文)"
+    "other": f"(?:{_NOT_A_MARK})(?:{_SCORE}|点)|(?:{_SCORE})(?:{_NOT_A_MARK})|配点|満点|{_MARKER}|annotator"
+    f"|(?:{_MODEL_ANSWER}|採点基準)[0-9]*|rubric|(?:question|問題|質問)[0-9]+(?:text|文)"
     "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
     "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|文?字数"
     "|section|回答者|(?:解答|回答)(?:日時|時間|時刻)"
@@ -93,7 +97,7 @@ _QUALIFIED: tuple[tuple[Kind, str], ...] = (
     ("total", "total|合計点?"),
     ("second", rf"(?:second|2nd|第2|第二)[\s_]?(?:{_SCORE})"),
     ("evidence", _EVIDENCE),
-    ("score", _SCORE),
+    ("score", rf"(?:(?:manual|earned|awarded)[\s_])?(?:{_SCORE})"),
     ("grade", "grade|rating|評価|評定|判定|正誤"),
     ("text", r"(?:answer|response)(?:[\s_]text)?|text|解答|回答|答案|記述"),
 )
@@ -136,6 +140,11 @@ def fold(header: str) -> str:
     return re.sub(r"[^\w#]|_", "", tidy(header).casefold())
 
 
+def without_note(header: str) -> str:
+    """Without its (5点) or (40 words)."""
+    return _NOTE.sub("", header)
+
+
 def split_question_number(subject: str) -> tuple[str, str]:
     """Split "問1_A" as ("問1", "A"); ("", subject) where no question number leads."""
     match = re.match(rf"({_QUESTION_NUMBER})(?![0-9])[\s_:.・-]*(.*)", subject, re.I | re.S)
@@ -150,6 +159,10 @@ def question_number(name: str) -> str:
 
 def names_a_person(header: str) -> bool:
     return bool(re.match(f"{_PERSON}|学籍|受験|個人|出席|名簿|roll|seat|attendance|idnumber|idナンバ", fold(header)))
+
+
+def is_model_answer(header: str) -> bool:
+    return bool(re.fullmatch(_MODEL_ANSWER, fold(header)))
 
 
 def numbers_answers(header: str) -> bool:
@@ -180,7 +193,7 @@ def meaning_of(header: str) -> Meaning:
     header = tidy(header[:1000])
     if header.casefold().startswith(RESULT_PREFIX.casefold()):
         return Meaning("result", header[len(RESULT_PREFIX) :].strip())
-    bare = _NOTE.sub("", header)
+    bare = without_note(header)
     folded = _POLITE.sub("", fold(bare))
     for kind, pattern in _WHOLE.items():
         if pattern.fullmatch(folded):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
-from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.limits import shown
 
 _NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
@@ -24,6 +25,8 @@ class SeenIds:
     def __init__(self) -> None:
         self._slots = memoryview(bytearray(8 * 1024)).cast("q")
         self._count = 0
+        self.rows = 0
+        """Counted by the reader, to number the answers that have no id."""
 
     def add(self, question: str, identifier: str) -> bool:
         """Whether the id is new."""
@@ -48,11 +51,10 @@ class SeenIds:
         return True
 
 
-def repeated_id(question: str, identifier: str, *, in_table: bool) -> InputError:
-    flags = ", or name the columns that tell rows apart with --id-column or --question-column" if in_table else ""
-    flags_ja = "か、行を区別する列を --id-column や --question-column で指定して" if in_table else ""
-    return InputError(
-        f"duplicate id {shown(identifier)} in question {shown(question)}. Give each answer its own id{flags}.",
-        f"設問 {shown(question)} で ID {shown(identifier)} が重複しています。"
-        + (f"別の ID にする{flags_ja}ください。" if in_table else "別の ID にしてください。"),
+def repeated_id(question: str, identifier: str, choices: Sequence[Choice] = ()) -> AmbiguityError:
+    return AmbiguityError(
+        f"duplicate id {shown(identifier)} in question {shown(question)}. Give each answer its own id.",
+        f"設問 {shown(question)} で ID {shown(identifier)} が重複しています。別の ID にしてください。",
+        choices,
+        ["id_columns", "question_column"],
     )

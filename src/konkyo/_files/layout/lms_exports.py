@@ -1,14 +1,19 @@
-"""The exports of Google Forms, Microsoft Forms, Moodle and Canvas, whose headers mean something of their own."""
+"""The exports of Google Forms, Microsoft Forms, Moodle, Canvas and Blackboard, whose headers are their own."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 
-from konkyo._files.layout.headers import Meaning, fold, meaning_of, tidy
+from konkyo._files.formats.html_text import without_markup
+from konkyo._files.layout.columns import QuestionColumns, TableSample
+from konkyo._files.layout.headers import Meaning, fold, meaning_of, question_number, tidy
 from konkyo._files.scores import parse_number
 
-CANVAS, MOODLE = "Canvas", "Moodle"
+CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
+FORMS = ("Microsoft Forms", "Google Forms")
+_NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
+_ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
 _IDENTITY = ("id", "year", "class", "number", "account", "name")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
@@ -22,12 +27,38 @@ def read_export(headers: Sequence[str]) -> tuple[str, list[Meaning]] | None:
         (CANVAS, _canvas),
         (CANVAS, _canvas_new_quizzes),
         (MOODLE, _moodle),
-        ("Microsoft Forms", _microsoft_forms),
-        ("Google Forms", _google_forms),
+        (MOODLE, _moodle_worksheet),
+        (BLACKBOARD, _blackboard),
+        (FORMS[0], _microsoft_forms),
+        (FORMS[1], _google_forms),
     ):
         if (meanings := reader(headers)) and any(meaning.kind == "text" for meaning in meanings):
             return name, meanings
     return None
+
+
+def answer_in(cell: str, export: str) -> str:
+    if export not in _NO_ANSWER:
+        return cell
+    return "" if cell == _NO_ANSWER[export] else without_markup(cell)
+
+
+def prompt_in(cell: str) -> str:
+    """Moodle lists a question's options after it, in each student's own order."""
+    return tidy(without_markup(cell[:2000]).partition("\n: ")[0])
+
+
+def attach_prompts(questions: Sequence[QuestionColumns], table: TableSample) -> None:
+    """With a random draw or order, "Question 1" differs from student to student, and only its wording names it."""
+    by_number = {
+        f"q{match[1]}": index
+        for index, header in enumerate(table.headers)
+        if (match := re.fullmatch("(?:question|問題|質問)([0-9]+)", fold(header)))
+    }
+    prompts = {own.text: by_number[own.name] for own in questions if own.name in by_number}
+    if any(len({*map(prompt_in, set(table.values[index]))} - {"-"}) > 1 for index in prompts.values()):
+        for question in questions:
+            question.prompt = prompts.get(question.text)
 
 
 def _kept(header: str) -> Meaning:
@@ -73,6 +104,35 @@ def _moodle(headers: Sequence[str]) -> list[Meaning] | None:
         # The quiz's grade is a question's only where there is one question.
         if len(marked) == 1 and re.fullmatch(r"(?:grade|評点)[0-9]+", header):
             meanings[index] = Meaning("score", marked[0].subject)
+    return meanings
+
+
+def _moodle_worksheet(headers: Sequence[str]) -> list[Meaning] | None:
+    """An assignment's grading worksheet, in which "Grade" is the mark and "Last modified (grade)" a date."""
+    folded = [fold(header) for header in headers]
+    if not {"onlinetext", "オンラインテキスト"}.intersection(folded) or not {
+        "maximumgrade",
+        "最大評点",
+        "scale",
+        "尺度",
+    }.intersection(folded):
+        return None
+    own = dict.fromkeys(("onlinetext", "オンラインテキスト"), Meaning("text"))
+    own |= dict.fromkeys(("grade", "評点", "評定"), Meaning("score"))
+    return [own.get(name) or _kept(header) for name, header in zip(folded, headers, strict=True)]
+
+
+def _blackboard(headers: Sequence[str]) -> list[Meaning] | None:
+    """A row a student, with numbered columns, or a row an answer. "Auto Score" is no person's mark."""
+    parts = [re.fullmatch("(question|answer|manualscore|autoscore)([0-9]*)", fold(header)) for header in headers]
+    if len({part[1] for part in parts if part}) < 4:
+        return None
+    meanings = [_kept(header) for header in headers]
+    for index, part in enumerate(parts):
+        if part and part[1] in ("answer", "manualscore"):
+            meanings[index] = Meaning("text" if part[1] == "answer" else "score", part[2])
+        elif part and part[0] == "question":
+            meanings[index] = Meaning("question")
     return meanings
 
 
@@ -136,5 +196,22 @@ def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> l
             meaning = _OTHER  # The quiz's total, in which an unmarked answer counts as 0.
         meanings.append(meaning)
     if not quiz and Meaning("text") in meanings:
-        return [_OTHER if meaning.kind == "text" and meaning.subject else meaning for meaning in meanings]
+        return _beside_a_plain_answer(headers, meanings)
     return meanings
+
+
+def _beside_a_plain_answer(headers: Sequence[str], meanings: Sequence[Meaning]) -> list[Meaning]:
+    """A table with a timestamp and a column "Answer" is no form, unless other headers are worded as questions."""
+    texts = [index for index, meaning in enumerate(meanings) if meaning.kind == "text"]
+    worded = [
+        at
+        for at in texts
+        if meanings[at].subject and (question_number(headers[at]) or _ASKS.fullmatch(headers[at][-200:]))
+    ]
+    settled = list(meanings)
+    for index in texts:
+        if not meanings[index].subject and worded:
+            settled[index] = Meaning("text", headers[index])
+        elif meanings[index].subject and index not in worded:
+            settled[index] = _OTHER
+    return settled

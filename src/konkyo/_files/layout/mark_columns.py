@@ -5,18 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION
-from konkyo._files.layout.column_flags import listed
-from konkyo._files.layout.columns import QuestionColumns, TableSample, cell_at
+from konkyo._files.asking import AmbiguityError, Choice
+from konkyo._files.layout import mark_doubts
+from konkyo._files.layout.cell_values import are_grades
+from konkyo._files.layout.column_flags import listed, reference
+from konkyo._files.layout.columns import QuestionColumns, TableSample
 from konkyo._files.layout.headers import Meaning, comment_subject, fold, question_number, split_question_number, tidy
-from konkyo._files.scores import guess_notation, is_unmarked, parse_number
+from konkyo._files.layout.mark_checks import Scores, checked_scores
+from konkyo._files.scores import is_unmarked, parse_number
 
 _Found = list[tuple[int, Meaning, str]]
 """Columns, each with its meaning and the criterion that it names, if any."""
 
+_SERIAL_DATES = range(36_526, 73_051)
+"""The years 2000 to 2099, as a spreadsheet counts days."""
 
-def attach_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample) -> None:
+
+def attach_marks(
+    questions: Sequence[QuestionColumns],
+    wanted: Sequence[QuestionColumns],
+    meanings: Sequence[Meaning],
+    table: TableSample,
+    *,
+    is_export: bool,
+) -> None:
+    """The `questions` that are not `wanted` take their own columns, so that those do not go to a neighbour."""
     headers, values = table.headers, table.values
     found: dict[int, _Found] = {question.text: [] for question in questions}
     for index, meaning in enumerate(meanings):
@@ -27,14 +41,33 @@ def attach_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meanin
         if owner := _owner(index, meaning, questions, meanings):
             found[owner[0].text].append((index, meaning, owner[1]))
         elif meaning.flagged or (meaning.kind == "score" and meaning.subject and values[index]):
-            raise InputError(
+            raise AmbiguityError(
                 f"cannot tell which question {listed(headers, [index])} marks. Move it next to its answers, "
-                "begin its header with the question's name, or leave it out with --ignore-column.",
+                "or begin its header with the question's name.",
                 f"{listed(headers, [index])} がどの設問の列か判別できません。解答の列の右隣に移すか、"
-                "見出しを設問名で始めるか、--ignore-column で除いてください。",
+                "見出しを設問名で始めてください。",
+                [] if meaning.flagged else [_leaving_out(headers, index)],
             )
-    for question in questions:
-        _attach(question, found[question.text], table)
+    are_named = any(meaning.kind == "score" and meaning.flagged for meaning in meanings)
+    doubts = []
+    for question in wanted:
+        scores = _likeliest_scores(found[question.text], table)
+        if not are_named:
+            end = min((other.text for other in questions if other.text > question.text), default=len(headers))
+            beside = range(0) if is_export else range(question.text + 1 if questions[1:] else 0, end)
+            checked = checked_scores(scores, question.text, beside, meanings, table)
+            if isinstance(checked, mark_doubts.Doubt):
+                doubts.append((question, checked))
+                continue
+            scores = checked
+        _attach(question, scores, found[question.text], headers)
+    if doubts:
+        raise mark_doubts.ask_about_marks(doubts, wanted, meanings, headers)
+
+
+def _leaving_out(headers: Sequence[str], index: int) -> Choice:
+    name = listed(headers, [index])
+    return Choice(f"To leave {name} out", f"{name} を読まない", {"ignore_columns": (reference(headers, index),)})
 
 
 def attach_comments(
@@ -71,22 +104,10 @@ def _holds_marks(cells: Sequence[str], meaning: Meaning, header: str) -> bool:
         return True
     marks = [cell for cell in cells if not is_unmarked(cell)]
     are_short = all(len(cell) <= 3 for cell in marks)
-    numbers = sum(parse_number(cell) is not None for cell in marks)
-    return are_short or numbers * 2 >= len(marks) or bool(guess_notation(marks, None).points)
-
-
-def _check_total(total: int, criteria: Sequence[int], table: TableSample) -> None:
-    """A plain score beside criteria is passed over as their total, so it had better be one."""
-    rows = [[parse_number(cell_at(cells, index)) for index in (total, *criteria)] for cells in table.rows]
-    rows = [row for row in rows if row[0] is not None]
-    sums = [(row[0], round(sum(part or 0 for part in row[1:]), 6)) for row in rows]
-    are_grades = any(guess_notation(table.values[index], None).points for index in criteria)
-    if not are_grades and sum(given in (parts, max(0, parts)) for given, parts in sums) * 2 < len(sums):
-        plain, parts = listed(table.headers, [total]), listed(table.headers, criteria)
-        raise InputError(
-            f"{plain} is not the total of {parts}. Name the columns to learn from with --score-column.",
-            f"{plain} が {parts} の合計になっていません。学習する列を --score-column で指定してください。",
-        )
+    numbers = [number for cell in marks if (number := parse_number(cell)) is not None]
+    if numbers and all(int(number) in _SERIAL_DATES for number in numbers):
+        return False
+    return are_short or len(numbers) * 2 >= len(marks) or are_grades(marks)
 
 
 def _owner(
@@ -123,44 +144,36 @@ def _owner(
     return on_left[0], subject
 
 
-def _attach(question: QuestionColumns, found: _Found, table: TableSample) -> None:
-    headers = table.headers
+def _likeliest_scores(found: _Found, table: TableSample) -> Scores:
+    """Scores before grades, and grades before totals. A grade with a subject and no marks yields to one with marks."""
+    by_kind = {
+        kind: [(index, criterion) for index, meaning, criterion in found if meaning.kind == kind]
+        for kind in ("score", "grade", "total")
+    }
+    marked = [(index, name) for index, name in by_kind["grade"] if not all(map(is_unmarked, table.values[index]))]
+    grades = marked if [name for _, name in marked] == [""] else by_kind["grade"]
+    return by_kind["score"] or grades or by_kind["total"]
 
-    def of_kind(kind: str) -> list[tuple[int, str]]:
+
+def _attach(question: QuestionColumns, scores: Scores, found: _Found, headers: Sequence[str]) -> None:
+    def of_kind(kind: str) -> Scores:
         return [(index, criterion) for index, meaning, criterion in found if meaning.kind == kind]
 
-    scores = of_kind("score") or of_kind("grade") or of_kind("total")
     flagged = {index for index, meaning, _ in found if meaning.flagged}
-    names = [criterion for _, criterion in scores]
-    if names in (["1", "2"], ["", "2"]) and not flagged:
-        pair = listed(headers, [index for index, _ in scores])
-        raise InputError(
-            f"{pair} may be two criteria or two markers. For criteria, name both with --score-column; "
-            "for markers, name one with --score-column and the other with --second-score-column.",
-            f"{pair} が二つの観点か二人の採点者か判別できません。観点なら両方を --score-column で、"
-            "採点者なら一方を --score-column、他方を --second-score-column で指定してください。",
-        )
-    if any(names) and not any(fold(name) == LONE_CRITERION for name in names):
-        totals = [index for index, criterion in scores if not criterion and index not in flagged]
-        scores = [(index, criterion) for index, criterion in scores if index not in totals]
-        if totals:
-            _check_total(totals[0], [index for index, _ in scores], table)
     if len(scores) == 1 and scores[0][1].isdecimal() and not headers[scores[0][0]].startswith('"'):
         scores = [(scores[0][0], "")]
-    _fill(question.scores, scores, headers, "--score-column", {})
-    _fill(question.second_scores, of_kind("second"), headers, "--second-score-column", question.scores)
+    _fill(question.scores, scores, headers, "score_columns", {})
+    _fill(question.second_scores, of_kind("second"), headers, "second_score_columns", question.scores)
     # Beside several criteria, a plain 根拠 or "evidence" is more likely the marker's comment than a quotation.
     evidence = [
         (index, criterion)
         for index, criterion in of_kind("evidence")
         if criterion or index in flagged or len(question.scores) <= 1
     ]
-    _fill(question.evidence, evidence, headers, "--evidence-column", question.scores)
+    _fill(question.evidence, evidence, headers, "evidence_columns", question.scores)
 
 
-def _fill(
-    target: dict[str, int], columns: Sequence[tuple[int, str]], headers: Sequence[str], flag: str, known: dict[str, int]
-) -> None:
+def _fill(target: dict[str, int], columns: Scores, headers: Sequence[str], field: str, known: dict[str, int]) -> None:
     for index, criterion in columns:
         lone = next(iter(known)) if len(known) == 1 else LONE_CRITERION
         alike = [name for name in known if fold(name) == fold(criterion)]
@@ -168,8 +181,10 @@ def _fill(
         name = alike[0] if alike and criterion and not is_exact else criterion or lone
         if name in target:
             both = listed(headers, [target[name], index])
-            raise InputError(
-                f"{both} seem to hold the same thing. Name the one to read with {flag}.",
-                f"{both} は同じ内容の列に見えます。読む列を {flag} で指定してください。",
+            raise AmbiguityError(
+                f"{both} seem to hold the same thing.",
+                f"{both} は同じ内容の列に見えます。",
+                [_leaving_out(headers, index), _leaving_out(headers, target[name])],
+                [field, "second_score_columns"] if field == "score_columns" else [field],
             )
         target[name] = index

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.layout.columns import Layout, Row, cell_at
 from konkyo._files.layout.headers import fold
 from konkyo._files.limits import shown
@@ -16,7 +17,7 @@ UNCALCULATED = "\ufffe="
 
 _SUMMARY = re.compile(
     "(?:grand|sub|overall|class|group)?(?:totals?|sum|average|mean|median|max(?:imum)?|min(?:imum)?)(?:score)?"
-    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
+    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|集計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
     "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
 )
 _LONGEST_LABEL = 20
@@ -24,8 +25,8 @@ _UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
 
 
 class OddRows:
-    def __init__(self, layout: Layout, sample: Sequence[Row], is_delimited: bool) -> None:
-        self._layout, self._is_delimited = layout, is_delimited
+    def __init__(self, layout: Layout, sample: Sequence[Row], is_delimited: bool, totals: Container[int] = ()) -> None:
+        self._layout, self._is_delimited, self._totals = layout, is_delimited, totals
         self._texts = [question.text for question in layout.questions]
         self._scores = [index for question in layout.questions for index in question.scores.values()]
         self._last_filled = next((number for number, cells in reversed(sample) if "".join(cells).strip()), 0)
@@ -34,7 +35,7 @@ class OddRows:
     def holds_answers(self, number: int, cells: Sequence[str]) -> bool:
         """False for titles, blank rows, a header that is repeated, a row of units, and totals."""
         layout = self._layout
-        if number <= layout.header_row or (cells == self._header and len(cells) > 1):
+        if number <= layout.header_row or number in self._totals or (cells == self._header and len(cells) > 1):
             return False
         text = cell_at(cells, self._texts[0])
         if len(text) > _LONGEST_LABEL and not text.isspace():
@@ -77,16 +78,17 @@ class OddRows:
         text = cell_at(cells, self._texts[0])
         completes_previous = len(previous) + len(cells) - 1 == width and parse_number(text) is not None
         if len(cells) > width or len(cells) <= self._texts[0] or completes_previous:
-            raise InputError(
+            raise AmbiguityError(
                 f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header has {width}. Put quotation "
-                "marks around an answer that holds a separator or a line break, or check --delimiter.",
+                "marks around an answer that holds a separator or a line break, or name another separator.",
                 f"見出しは {width} 列ですが、この行は {len(cells)} 列です。区切り文字や改行を含む解答は"
-                '引用符（"）で囲むか、--delimiter を確認してください。',
+                '引用符（"）で囲むか、区切り文字を指定してください。',
+                fields=["delimiter"],
             )
 
     def without_uncalculated(self, cells: Sequence[str]) -> list[str]:
-        for index, column in enumerate(self._layout.columns()):
-            if cells[index] == UNCALCULATED and column.role not in ("carried", "result"):
+        for index, role, _, _ in self._layout.assigned():
+            if role != "result" and cells[index] == UNCALCULATED:
                 label = shown(self._layout.label(index))
                 raise InputError(
                     f"{label} is a formula with no saved value. Open the file in a spreadsheet program and save it.",

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, neutral_level, plain_number
+from konkyo._files.layout.columns import TableSample
+from konkyo._files.layout.guessing import layout_of
 from konkyo._files.layout.headers import CARRIED_SUFFIX, comment_subject, fold, meaning_of
+from konkyo._files.limits import SAMPLE_ROWS
+from konkyo._files.options import ReadOptions
 from konkyo._files.quotations import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
 from konkyo._files.results.output_table import Cell
 
@@ -25,7 +30,10 @@ class CleanTable:
         levels: dict[tuple[str, str], set[float]] = {}
         self._has_picked = False
         commented, filled, equal = 0, Counter[str](), Counter[str]()
+        leading: list[Answer] = []
         for answer in answers:
+            if len(leading) < SAMPLE_ROWS:
+                leading.append(answer)
             self._has_picked |= answer.picked
             commented += bool(answer.comment)
             filled.update(answer.extra.keys())
@@ -40,15 +48,29 @@ class CleanTable:
         plain = (name for name in filled if comment_subject(name) == "" and filled[name] == equal[name] == commented)
         self._carried_comment = next(plain, None)
         self._has_comment = commented > 0 and self._carried_comment is None
+        self._is_spelt_out = False
+        self._is_spelt_out = not self._reads_back(leading)
+
+    def _reads_back(self, answers: Sequence[Answer]) -> bool:
+        """Plain headers may raise a question that was settled, such as whether two columns are markers."""
+        if len(self._scores) < 2 and not self._extra:
+            return True
+        table = TableSample.of(self.headers(), [[str(cell) for cell in self.cells(answer)] for answer in answers])
+        try:
+            layout = layout_of(1, table, ReadOptions())
+        except InputError:
+            return False
+        return layout.questions[0].scores.keys() == self._scores.keys()
 
     def _is_never_read(self, name: str) -> bool:
         is_other_comment = comment_subject(name) == "" and name != self._carried_comment
-        return meaning_of(name).kind in _NEVER_READ and not is_other_comment
+        kind = meaning_of(name).kind
+        return kind in _NEVER_READ and not is_other_comment and not (self._is_spelt_out and kind == "unknown")
 
     def headers(self) -> list[str]:
         names = {*self._scores, *self._second, *self._evidence}
         marks = [
-            suffix if names == {LONE_CRITERION} else _mark_header(criterion, suffix, names)
+            suffix if names == {LONE_CRITERION} else _mark_header(criterion, suffix, names, self._is_spelt_out)
             for suffix, criteria in (
                 ("score", self._scores),
                 ("second_score", self._second),
@@ -83,10 +105,10 @@ class CleanTable:
         yield from (answer.extra.get(name, "") for name in self._extra)
 
 
-def _mark_header(criterion: str, suffix: str, criteria: Iterable[str]) -> str:
+def _mark_header(criterion: str, suffix: str, criteria: Iterable[str], is_quoted: bool) -> str:
     """Quoted where the plain header would be read as something else, as total_score and 1_score would."""
     plain = f"{criterion}_{suffix}"
     is_distinct = sum(fold(other) == fold(criterion) for other in criteria) == 1 and not criterion.isdecimal()
     meaning = meaning_of(plain)
     is_read_back = meaning.subject == criterion and suffix.startswith(meaning.kind)
-    return plain if is_distinct and is_read_back else f'"{criterion}"_{suffix}'
+    return plain if is_distinct and is_read_back and not is_quoted else f'"{criterion}"_{suffix}'

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
 from konkyo._files.layout.headers import tidy
@@ -106,7 +106,10 @@ class ResultTable:
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
         self._clean = None if layout else CleanTable(sheet)
         if layout and len(layout.questions) > 1:
-            self._blocks = [_Block(sheet, one.name, one.text, criteria.get(one.name, ())) for one in layout.questions]
+            self._blocks = [
+                _Block(sheet, one.name, one.text, criteria.get(one.name, ()) if one.prompt is None else everything)
+                for one in layout.questions
+            ]
         else:
             self._blocks = [_Block(sheet, "", layout.questions[0].text if layout else TEXT_COLUMN, everything)]
         own = self._clean.headers() if self._clean else layout.headers if layout else ()
@@ -121,11 +124,11 @@ class ResultTable:
         ]
         self.width = next(fresh)
 
-    def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer]]]:
+    def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
         if self._clean is None:
             if self.header_row == 0:
                 yield 0, (), ()
-            yield from self._sheet.entries()
+            yield from ((entry.number, entry.cells, entry.by_column()) for entry in self._sheet.entries())
             return
         yield 1, self._clean.headers(), ()
         for number, answer in enumerate(self._sheet, 2):
@@ -154,16 +157,20 @@ class ResultTable:
         return OutputRow(number, cells, True, highlights)
 
     def _answer_row(
-        self, number: int, cells: list[Cell], answers: Sequence[Answer], results: Iterator[Result]
+        self, number: int, cells: list[Cell], answers: Sequence[Answer | None], results: Iterator[Result]
     ) -> OutputRow:
         for index in self.earlier:
             cells[index] = ""
         highlights: dict[int, Highlights] = {}
         for_review: set[int] = set()
-        places = iter(self._places)
+        places: Iterator[int] = iter(self._places)
         for block, answer in zip(self._blocks, answers, strict=True):
+            if answer is None:
+                places = islice(places, len(block.headers()), None)
+                continue
             result = result_for(answer, results)
-            highlights[block.text_column] = block.highlights(result)
+            # A cell that holds the answer as HTML stays as it is.
+            highlights[block.text_column] = block.highlights(result) if cells[block.text_column] == answer.text else ()
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":

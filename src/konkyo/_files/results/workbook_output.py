@@ -9,16 +9,19 @@ import io
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.records import Result
+from konkyo._files.formats.xlsx.furigana import SharedFurigana
 from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, refusing_damage
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
 from konkyo._files.results.output_table import OutputRow
-from konkyo._files.results.result_table import ResultTable
+from konkyo._files.results.result_table import Criteria, ResultTable
+from konkyo._files.sheet import SheetStream
 
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
@@ -70,10 +73,22 @@ def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
                 },
             )
 
-    _copy_with_edits(path, Workbook(blank.getvalue()).worksheets[0], edits(), Extent(header_row, 0, {}, widths))
+    _copy_with_edits(path, {Workbook(blank.getvalue()).worksheets[0]: (edits(), Extent(header_row, 0, {}, widths))})
 
 
-def write_own_workbook(path: Path, worksheet: Worksheet, table: ResultTable, rows: Iterable[OutputRow]) -> None:
+def write_own_workbook(path: Path, parts: Sequence[SheetStream], criteria: Criteria, results: Iterable[Result]) -> None:
+    """Each worksheet that was read gets the results of its own answers."""
+    remaining, changes = iter(results), {}
+    for part in parts:
+        table = ResultTable(part, criteria)
+        own = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
+        if part.worksheet:
+            changes[part.worksheet] = _changes(table, table.rows(own))
+    with refusing_damage(while_writing=True):
+        _copy_with_edits(path, changes)
+
+
+def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Extent]:
     edited = [row for row in rows if row.is_header or row.highlights]
     appended = range(table.first_column, table.width)
     extent = Extent(
@@ -89,27 +104,32 @@ def write_own_workbook(path: Path, worksheet: Worksheet, table: ResultTable, row
         ours = appended if row.is_header else (*table.earlier, *appended)
         return ({} if row.is_header else answers) | {index: _new_cell(row, index, "plain") for index in ours}
 
-    with refusing_damage(while_writing=True):
-        _copy_with_edits(path, worksheet, ((row.number, cells(row)) for row in edited), extent)
+    return ((row.number, cells(row)) for row in edited), extent
 
 
-def _copy_with_edits(path: Path, worksheet: Worksheet, edits: _Edits, extent: Extent) -> None:
+def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Extent]]) -> None:
+    worksheet = next(iter(changes))
+    edited = {own.part: change for own, change in changes.items()}
+    tables = {part: extent for own, (_, extent) in changes.items() for part in own.table_parts}
     source = zipfile.ZipFile(io.BytesIO(worksheet.workbook))
     new_styles = io.BytesIO()
     styles = StylesRewriter(new_styles)
     if worksheet.styles_part:
         styles.read(source.open(worksheet.styles_part))
+    furigana = SharedFurigana()
+    if worksheet.strings_part:
+        furigana.read(source.open(worksheet.strings_part))
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
         for name in dict.fromkeys(source.namelist()):
             if name.endswith(("/", "calcChain.xml")):
                 continue
             with source.open(name) as old, copy.open(name, "w") as new:
-                if name == worksheet.part:
-                    WorksheetEditor(new, edits, extent, styles).read(old)
+                if name in edited:
+                    WorksheetEditor(new, *edited[name], styles, furigana.by_string).read(old)
                 elif name == worksheet.styles_part:
                     new.write(new_styles.getvalue())
-                elif name in worksheet.table_parts:
-                    TableEditor(new, extent).read(old)
+                elif name in tables:
+                    TableEditor(new, tables[name]).read(old)
                 elif name.endswith(("[Content_Types].xml", ".rels")):
                     new.write(_CALCULATION_CHAIN.sub(b"", old.read()))
                 else:

@@ -73,9 +73,9 @@ def write_results(
         results = list(results)
         criteria = criteria_of(results)
     stream = sheet.stream if isinstance(sheet, Sheet) else sheet
-    table, worksheet = ResultTable(stream, criteria), stream.worksheet
-    if output_suffix(path) == ".xlsx" and worksheet and table.header_row and not worksheet.has_macros:
+    has_header = bool(stream.layout and stream.layout.header_row)
+    if output_suffix(path) == ".xlsx" and stream.worksheet and has_header and not stream.worksheet.has_macros:
         with atomic_file(path) as scratch:
-            write_own_workbook(scratch, worksheet, table, table.rows(results))
+            write_own_workbook(scratch, stream.parts or [stream], criteria, results)
     else:
-        write_table(path, table.rows(results))
+        write_table(path, ResultTable(stream, criteria).rows(results))

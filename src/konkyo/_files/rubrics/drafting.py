@@ -10,6 +10,7 @@ from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 
 _KEY_PHRASES = 5
 _LONGEST_KEY_PHRASE = 60
+_LONGEST_STATED_SCALE = 20
 
 
 def draft_rubric(answers: Iterable[Answer]) -> Rubric:
@@ -18,12 +19,14 @@ def draft_rubric(answers: Iterable[Answer]) -> Rubric:
 
 
 def _question(answers: Sequence[Answer]) -> QuestionRubric:
-    names = dict.fromkeys(name for answer in answers for name in answer.scores)
+    names = dict.fromkeys(name for answer in answers for name in (*answer.scores, *answer.out_of))
     return QuestionRubric(criteria={name: _criterion(name, answers) for name in names})
 
 
 def _criterion(name: str, answers: Sequence[Answer]) -> Criterion:
     levels = {marks[name] for answer in answers for marks in (answer.scores, answer.second_scores) if name in marks}
+    for most in {answer.out_of[name] for answer in answers if name in answer.out_of}:
+        levels |= {0, most, *range(int(most) if most <= _LONGEST_STATED_SCALE else 0)}
     no_credit = neutral_level(levels)
     quoted = Counter(
         answer.text[start:end].strip()

@@ -19,7 +19,7 @@ from xml.parsers import expat
 from konkyo._core.errors import InputError
 from konkyo._files.formats.xlsx.cell_text import number_text, unescaped
 from konkyo._files.formats.xlsx.xml_stream import XmlReader
-from konkyo._files.layout.columns import Row, column_index
+from konkyo._files.layout.columns import ErrorValue, Row, column_index
 from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, too_large
 
@@ -71,14 +71,14 @@ class _Strings(XmlReader):
 
 
 class _Elements(XmlReader):
-    """The attributes of the elements with certain parents, for the small parts of a workbook."""
+    """The attributes of the elements with certain parents, for the small parts of a workbook. The root's is empty."""
 
     def __init__(self, *parents: str) -> None:
         super().__init__()
         self.under: dict[str, list[dict[str, str]]] = {parent: [] for parent in parents}
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
-        if len(self.path) > 1 and (found := self.under.get(self.path[-2])) is not None:
+        if (found := self.under.get("".join(self.path[-2:-1]))) is not None:
             found.append({key.rpartition(":")[2]: value for key, value in attributes.items()})
             if len(found) > 100_000:
                 raise ValueError("more elements than a spreadsheet program writes")
@@ -135,7 +135,7 @@ class _Cells(_Strings):
             return "FALSE" if stored.strip() in ("0", "false") else "TRUE"
         if kind == "n":
             return number_text(stored, self.book.formats.get(self.cell.get("s", "0"), ""), self.book.from_1904)
-        return stored
+        return ErrorValue(stored) if kind == "e" else stored
 
     def _put(self, number: int, column: int, text: str) -> None:
         cells = self.rows.setdefault(number, [])
@@ -171,6 +171,7 @@ class Worksheet:
     part: str
     """Its file within the workbook."""
     styles_part: str | None
+    strings_part: str | None
     table_parts: frozenset[str]
     has_macros: bool
     """Such a workbook cannot be saved as .xlsx."""
@@ -203,6 +204,7 @@ class Workbook:
                 is_hidden=sheet.get("state", "visible") != "visible",
                 part=part,
                 styles_part=by_kind.get("styles"),
+                strings_part=by_kind.get("sharedStrings"),
                 table_parts=frozenset(table for kind, table in self._related(part).values() if kind == "table"),
                 has_macros=has_macros,
                 workbook=data,
@@ -244,6 +246,12 @@ class Workbook:
         codes = {str(number): "ymd" for number in dates} | {"9": "0%", "10": "0%"}
         codes |= {code["numFmtId"]: code["formatCode"] for code in styles["numFmts"]}
         return {str(at): codes.get(style.get("numFmtId", ""), "") for at, style in enumerate(styles["cellXfs"])}
+
+    def total_rows(self, worksheet: Worksheet) -> frozenset[int]:
+        """The rows that its Excel tables declare as their totals."""
+        tables = [self._elements(part, "")[""][0] for part in worksheet.table_parts & self._names]
+        totalled = [table for table in tables if table.get("totalsRowCount", "0") != "0"]
+        return frozenset(position(table["ref"].rpartition(":")[2])[0] for table in totalled)
 
     def rows(self, worksheet: Worksheet) -> list[Row]:
         """The rows that hold anything."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from konkyo._files.formats.xlsx.cell_text import check_cell_length, escaped
+from konkyo._files.formats.xlsx.furigana import Furigana
 from konkyo._files.formats.xlsx.workbook import position
 from konkyo._files.formats.xlsx.workbook_styles import Font, Style, StylesRewriter
 from konkyo._files.formats.xlsx.xml_stream import Attributes, XmlRewriter, xml_text
@@ -42,11 +43,17 @@ class Extent:
 
 class WorksheetEditor(XmlRewriter):
     def __init__(
-        self, output: IO[bytes], rows: Iterator[tuple[int, dict[int, NewCell]]], extent: Extent, styles: StylesRewriter
+        self,
+        output: IO[bytes],
+        rows: Iterator[tuple[int, dict[int, NewCell]]],
+        extent: Extent,
+        styles: StylesRewriter,
+        shared_furigana: Mapping[str, Furigana],
     ) -> None:
         super().__init__(output)
         self._rows, self._extent, self._styles = rows, extent, styles
         self._next_row = next(rows, None)
+        self._shared_furigana, self._furigana, self._old_value = shared_furigana, Furigana(), ""
         self._number, self._column = 0, -1
         self._new_cells: dict[int, NewCell] = {}
         self._old_cell: Attributes = {}
@@ -62,6 +69,9 @@ class WorksheetEditor(XmlRewriter):
                 self._add_cells_before(self._column)
                 attributes["r"] = f"{column_letter(self._column)}{self._number}"
                 self._old_cell, self._is_formula, self._mark = attributes, False, len(self.pending)
+                self._furigana, self._old_value = Furigana(), ""
+            case ["sheetData", "row", "c", "is", _]:
+                self._furigana.start(name, attributes)
             case ["sheetData", "row", "c", "f"]:
                 self._is_formula = True
             case ["sheetData", "row"]:
@@ -76,11 +86,17 @@ class WorksheetEditor(XmlRewriter):
                 attributes["ref"] = self._extent.widened(attributes["ref"]) or attributes["ref"]
         super().start(name, attributes)
 
+    def text(self, text: str) -> None:
+        if self.path[-1] == "v":
+            self._old_value += text
+        self._furigana.text(self.path, text)
+        super().text(text)
+
     def end(self, name: str) -> None:
         match [*self.path[1:], name]:
             case ["sheetData", "row", "c"] if new := self._new_cells.pop(self._column, None):
                 if new.style or (self._old_cell.get("t") in ("s", "inlineStr") and not self._is_formula):
-                    self.pending[self._mark :] = [self._cell(self._column, new, self._old_cell.get("s", "0"))]
+                    self.pending[self._mark :] = [self._cell(self._column, new, self._old_cell)]
                     return
             case ["sheetData", "row"]:
                 self._add_cells_before(None)
@@ -130,8 +146,8 @@ class WorksheetEditor(XmlRewriter):
         if columns:
             self.pending.append(self.element("cols", None, *columns))
 
-    def _cell(self, column: int, cell: NewCell, own_style: str = "0") -> str:
-        style = self._styles.indexes.get(cell.style, "0") if cell.style else own_style
+    def _cell(self, column: int, cell: NewCell, old: Attributes | None = None) -> str:
+        style = self._styles.indexes.get(cell.style, "0") if cell.style else (old or {}).get("s", "0")
         attributes = {"r": f"{column_letter(column)}{self._number}"} | ({"s": style} if style != "0" else {})
         if not isinstance(cell.value, str):
             return self.element("c", attributes, self.element("v", None, repr(cell.value)))
@@ -143,8 +159,18 @@ class WorksheetEditor(XmlRewriter):
             content = [self._run(text, font, colour) for text, colour in coloured_runs(cell.value, cell.highlights)]
         else:
             content = [self._string(cell.value)]
+        if old and not cell.style:
+            content += self._old_furigana()
+            attributes |= {"ph": old["ph"]} if "ph" in old else {}
         # An inline string is never run as a formula, whatever it begins with.
         return self.element("c", attributes | {"t": "inlineStr"}, self.element("is", None, *content))
+
+    def _old_furigana(self) -> list[str]:
+        own = self._shared_furigana.get(self._old_value.strip(), self._furigana)
+        readings = [
+            self.element("rPh", span, self.element("t", None, xml_text("".join(text)))) for span, text in own.readings
+        ]
+        return readings if own.look is None else [*readings, self.element("phoneticPr", own.look)]
 
     def _string(self, text: str) -> str:
         return self.element("t", {"xml:space": "preserve"}, xml_text(escaped(text)))

@@ -1,0 +1,238 @@
+"""Rows to answers, one row at a time, whatever file the rows came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._files.asking import AmbiguityError, Choice, prefixed
+from konkyo._files.layout.column_flags import reference
+from konkyo._files.layout.columns import ErrorValue, Layout, QuestionColumns, Row, cell_at
+from konkyo._files.layout.full_marks import full_marks
+from konkyo._files.layout.headers import tidy
+from konkyo._files.layout.identity import SeenIds, plain_id, repeated_id
+from konkyo._files.layout.lms_exports import answer_in, prompt_in
+from konkyo._files.layout.odd_rows import UNCALCULATED, OddRows
+from konkyo._files.layout.question_columns import ways_to_tell_rows_apart
+from konkyo._files.layout.result_headers import is_left_to_a_person, says_picked, was_sorted_by_a_model
+from konkyo._files.limits import SAMPLE_ROWS, check_answer_length, located, shown
+from konkyo._files.options import ReadOptions
+from konkyo._files.quotations import read_quotations
+from konkyo._files.scores import Notation, guess_notations
+from konkyo._files.sheet import Entry
+
+
+class RowReader:
+    def __init__(self, layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> None:
+        """`body` is the rows that hold answers, or the leading ones."""
+        self.layout, self._sample = layout, body[:SAMPLE_ROWS]
+        self._spellings: dict[str, str] = {}
+        self._questions: dict[str, str] = {}
+        self.notations = _notations(layout, body, options)
+        self.neutral = self._neutral_levels(body)
+        self.carried = _carried(layout)
+        self._never_errors = [*layout.ids, *layout.question_names, *(question.text for question in layout.questions)]
+
+    def _neutral_levels(self, body: Sequence[Sequence[str]]) -> dict[tuple[str, str], float]:
+        """The score of each question and criterion beside which an empty evidence cell means that there is none."""
+        levels: dict[tuple[str, str], set[float]] = {}
+        for question in self.layout.questions:
+            for criterion in question.evidence.keys() & question.scores.keys():
+                index = question.scores[criterion]
+                for name, cell in {(self._question(question, cells), cell_at(cells, index)) for cells in body}:
+                    try:
+                        score = self.notations[index].read(cell)
+                    except InputError:
+                        continue  # It is refused later, with its row.
+                    if score is not None:
+                        levels.setdefault((name, criterion), set()).add(score)
+        return {key: neutral_level(sorted(seen)) for key, seen in levels.items() if len(seen) > 1}
+
+    def _question(self, question: QuestionColumns, cells: Sequence[str]) -> str:
+        if question.prompt is not None:
+            return prompt_in(cell_at(cells, question.prompt)) or question.name
+        if not self.layout.question_names:
+            return question.name
+        typed = "-".join([cell_at(cells, index).strip() for index in self.layout.question_names])
+        if typed not in self._spellings:
+            # 問1 and 問１, or Q1 and q1, are one question, which keeps its first spelling.
+            name = "" if typed == "-" * (len(self.layout.question_names) - 1) else typed
+            self._spellings[typed] = self._questions.setdefault(tidy(typed).casefold().replace(" ", ""), name)
+        return self._spellings[typed]
+
+    def entries(
+        self,
+        name: str,
+        rows: Iterable[Row],
+        odd_rows: OddRows,
+        seen: SeenIds,
+        worksheet: str = "",
+        added: Sequence[str] = (),
+    ) -> Iterator[Entry]:
+        """`worksheet` is named where there are several, and `added` holds the cells to put at the end of each row."""
+        width = len(self.layout.headers) - len(added)
+        in_worksheet = f" of {shown(worksheet)}" if worksheet else ""
+        previous: Sequence[str] = ()
+        for number, own in rows:
+            if not odd_rows.holds_answers(number, own):
+                yield Entry(number, own, ())
+                continue
+            seen.rows += 1
+            try:
+                if len(own) != width:
+                    odd_rows.check_width(own, previous)
+                previous = own
+                cells = [*own, *[""] * (width - len(own)), *added]
+                usable = odd_rows.without_uncalculated(cells) if UNCALCULATED in own else cells
+                answers = self._answers(number, usable, seen, f"{name}, row {number}{in_worksheet}")
+            except InputError as error:
+                where = f"{name} [{shown(worksheet)[1:-1]}]" if worksheet else name
+                raise located(error, where, number) from None
+            asked = [answer for answer in answers if answer]
+            not_asked = [at for at, answer in enumerate(answers) if not answer] if len(asked) < len(answers) else ()
+            yield Entry(number, cells if added else own, asked, not_asked)
+
+    def _answers(self, number: int, cells: Sequence[str], seen: SeenIds, origin: str) -> list[Answer | None]:
+        """None for a question that this student was not asked."""
+        layout = self.layout
+        for index in self._never_errors:
+            if isinstance(cells[index], ErrorValue):
+                raise self._in_column(index, _error_value(cells[index]))
+        identifier = "-".join(filter(None, [plain_id(cells[index]) for index in layout.ids]))
+        identifier = identifier or (f"row {number}" if layout.ids else str(seen.rows))
+        extra = {label: cells[index] for label, index in self.carried.items() if cells[index]}
+        is_picked = layout.picked is not None and says_picked(cells[layout.picked])
+        answers: list[Answer | None] = []
+        for question in layout.questions:
+            name, text = self._question(question, cells), cells[question.text]
+            scores = self._scores(question.scores, cells)
+            if layout.blanks_are_absent and not scores and not text.strip():
+                answers.append(None)
+                continue
+            if not name:
+                raise InputError(
+                    "the question is empty. Fill it in on every row.", "設問が空欄です。すべての行に入力してください。"
+                )
+            check_answer_length(text)
+            text = answer_in(text, layout.export) if layout.export else text
+            unique, attempt = identifier, 1
+            while not seen.add(name, unique):
+                # An export has a row for each attempt.
+                if not layout.export or (attempt := attempt + 1) > 100:
+                    raise repeated_id(name, identifier, ways_to_tell_rows_apart(layout, self._sample))
+                unique = f"{identifier} ({attempt})"
+            decision = "" if question.decision is None else cells[question.decision]
+            if decision and is_left_to_a_person(decision):
+                scores = self._with_typed_results(scores, question, cells)
+            answers.append(
+                Answer(
+                    id=unique,
+                    question=name,
+                    text=text,
+                    scores=scores,
+                    second_scores=self._scores(question.second_scores, cells),
+                    evidence=self._evidence(question, name, text, cells, scores) if question.evidence else {},
+                    extra=extra,
+                    picked=bool(scores) and (was_sorted_by_a_model(decision) if decision else is_picked),
+                    comment="" if question.comment is None else cells[question.comment],
+                    out_of=self._full_marks(question, cells),
+                    origin=origin,
+                )
+            )
+        return answers
+
+    def _in_column(self, index: int, error: InputError) -> InputError:
+        label = shown(self.layout.label(index), 40)
+        return prefixed(error, f"in {label}, ", f"{label} の列: ")
+
+    def _full_marks(self, question: QuestionColumns, cells: Sequence[str]) -> dict[str, float]:
+        """Beside grades, "1/2" is a grade."""
+        in_grades = any(self.notations[index].points for index in question.scores.values())
+        return {} if in_grades else full_marks(question, cells)
+
+    def _scores(self, columns: Mapping[str, int], cells: Sequence[str]) -> dict[str, float]:
+        scores = {}
+        for criterion, index in columns.items():
+            try:
+                score = self.notations[index].read(cells[index])
+            except InputError as error:
+                raise self._in_column(index, error) from None
+            if score is not None:
+                scores[criterion] = score
+        return scores
+
+    def _with_typed_results(
+        self, own: dict[str, float], question: QuestionColumns, cells: Sequence[str]
+    ) -> dict[str, float]:
+        """Add the marks that a person typed into the gaps of an earlier run's results."""
+        typed = self._scores(question.result_scores, cells)
+        if (
+            not own
+            and not typed
+            and question.result_scores
+            and question.result_total is not None
+            and cells[question.result_total].strip()
+        ):
+            label = shown(self.layout.label(next(iter(question.result_scores.values()))))
+            raise InputError(
+                f"a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
+                f"合計だけが入力されています。{label} など、観点ごとの得点の列に入力してください。",
+            )
+        for criterion in own.keys() & typed.keys():
+            if own[criterion] != typed[criterion]:
+                first, second = (
+                    shown(self.layout.label(columns[criterion]))
+                    for columns in (question.scores, question.result_scores)
+                )
+                raise InputError(
+                    f"{first} and {second} hold different marks by a person. Empty the one that is wrong.",
+                    f"{first} と {second} で人が付けた得点が食い違っています。誤っている方を空欄にしてください。",
+                )
+        return own | typed
+
+    def _evidence(
+        self, question: QuestionColumns, name: str, text: str, cells: Sequence[str], scores: Mapping[str, float]
+    ) -> dict[str, tuple[Span, ...]]:
+        evidence: dict[str, tuple[Span, ...]] = {}
+        for criterion, index in question.evidence.items():
+            if cells[index].strip():
+                try:
+                    spans = read_quotations(cells[index], text)
+                except InputError as error:
+                    left_out = {"ignore_columns": (reference(self.layout.headers, index),)}
+                    comments = Choice("If the column holds comments", "この列はコメント（読まない）", left_out)
+                    raise self._in_column(index, AmbiguityError(error.message, error.message_ja, [comments])) from None
+                if spans is not None:
+                    evidence[criterion] = spans
+            elif scores.get(criterion) == self.neutral.get((name, criterion), 0):
+                evidence[criterion] = ()
+        return evidence
+
+
+def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> dict[int, Notation]:
+    """One notation for all the columns of a criterion, so that a second marker's B is worth the first's."""
+    criteria = [
+        tuple(group[criterion] for group in groups if criterion in group)
+        for question in layout.questions
+        for groups in [(question.scores, question.second_scores, question.result_scores)]
+        for criterion in dict.fromkeys(name for group in groups for name in group)
+    ]
+    cells = {indexes: [cell_at(row, index) for row in body for index in indexes] for indexes in criteria}
+    return {index: notation for own, notation in guess_notations(cells, options.grades).items() for index in own}
+
+
+def _error_value(cell: str) -> InputError:
+    return InputError(
+        f'{shown(cell)} is a spreadsheet\'s error: it takes text that begins with "=", "+" or "-" for a formula. '
+        "Type the cell's own words again, after an apostrophe (').",
+        f"{shown(cell)} は表計算ソフトのエラーです（「=」「+」「-」で始まる文は数式と見なされます）。"
+        "先頭に ' を付けて、元の内容を入力し直してください。",
+    )
+
+
+def _carried(layout: Layout) -> dict[str, int]:
+    # The parts of an id are worth keeping: a gradebook shows the class and the number apart.
+    roles = ("carried", "id") if len(layout.ids) > 1 else ("carried",)
+    labels, own = layout.carried_labels(), layout.own_columns
+    return {labels[at]: at for at, column in enumerate(layout.columns()) if column.role in roles and at not in own}
