@@ -65,8 +65,8 @@ class Marker:
         self.client, self.id, self.path = client, exam, f"/v1/exams/{exam}"
 
     @classmethod
-    def starting(cls, client, content, rubric=RUBRIC, **settings):
-        marker = cls(client, client.post("/v1/exams?file=class.csv", content=content).json()["id"])
+    def starting(cls, client, content, rubric=RUBRIC, file="class.csv", **settings):
+        marker = cls(client, client.post(f"/v1/exams?file={file}", content=content).json()["id"])
         marker.ok("PUT", "rubric", content=json.dumps(rubric))
         marker.ok("PATCH", "", json=settings)
         marker.ok("POST", "start")
@@ -108,6 +108,21 @@ class Marker:
     def signed(self, path, **more):
         return self.call("POST", path, json={"marker": "head", **more})
 
+    def student(self, identifier):
+        (found, *_) = self.answers(search=identifier, students=True)
+        return self.ok("GET", f"copies/{found['students'][0]['number']}")
+
+    def appeal(self, identifier, scores, **more):
+        seen = self.student(identifier)
+        return self.signed("appeals", number=seen["copy"]["number"], version=seen["version"], scores=scores, **more)
+
+    def rename(self, before, after, **params):
+        rubric = self.ok("GET", "")["rubric"]
+        question = rubric["questions"]["q1"]
+        question["criteria"] = {after if name == before else name: own for name, own in question["criteria"].items()}
+        params = params or {"renamed": json.dumps({"q1": {before: after}})}
+        return self.call("PUT", "rubric", params=params, content=json.dumps(rubric))
+
     def export(self, name):
         reply = self.call("GET", f"exports/{name}")
         assert reply.status_code == 200, reply.text
@@ -115,6 +130,12 @@ class Marker:
 
     def table(self, name):
         return list(csv.DictReader(io.StringIO(self.export(name).decode("utf-8-sig"))))
+
+
+def totals(marker):
+    """Of the students who have a mark."""
+    results = map(json.loads, marker.export("marks.jsonl").splitlines())
+    return {own["id"]: own["total"] for own in results if own["decision"] != "review"}
 
 
 @contextmanager

@@ -128,6 +128,17 @@ def test_grade_gives_what_the_command_line_gives(library, tmp_path):
         assert (reply.status_code, message in reply.json()["error"]["message"]) == (422, True)
 
 
+def test_the_references_example_works_and_a_mark_on_no_criterion_is_refused(library):
+    grader = Grader.fit([Answer(question="問3", text=text, scores=truth(text)) for text in texts(20)], model="quick")
+    client = TestClient(create_app(library, Service(grader, grader.budget)), base_url="http://127.0.0.1")
+    reference = client.get("/openapi.json").json()
+    route = reference["paths"]["/v1/grade"]["post"]
+    assert "Authorization: Bearer" in reference["info"]["description"] and "1,000 answers" in route["description"]
+    assert client.post("/v1/grade", json=route["requestBody"]["content"]["application/json"]["example"]).is_success
+    for fields, status in (({"points": 5}, 422), ({"scores": {"A": 1}}, 200), ({"extra": {"points": 5}}, 200)):
+        assert client.post("/v1/grade", json={"answers": [{"text": "wet", **fields}]}).status_code == status
+
+
 def test_grade_without_a_model_says_how_to_load_one(client):
     assert client.get("/v1/health").json()["grader"] is False
     assert "--grader MODEL" in client.post("/v1/grade", json={"answers": []}).json()["error"]["message"]

@@ -1,5 +1,9 @@
+import errno
+import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote, urlsplit
 
 import httpx
 import pytest
@@ -7,6 +11,7 @@ from app.classroom import Marker, server, sheet, texts, truth, wait_for
 from fastapi.testclient import TestClient
 
 from konkyo._app.exams import schema
+from konkyo._app.exams.exam import Exam, database_uri
 from konkyo._app.exams.library import Library
 from konkyo._app.web.app import create_app
 
@@ -75,3 +80,34 @@ def test_an_older_database_is_upgraded_and_a_newer_one_is_left_alone(marker, lib
     assert "Upgrade Konkyo" in marker.client.get("/v1/exams").json()["exams"][0]["problem"]["message"]
     with closing(sqlite3.connect(library.folder / marker.id / "exam.sqlite")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (len(schema.MIGRATIONS) + 1,)
+
+
+@pytest.mark.parametrize(
+    ("path", "opened"),
+    [(r"\\school\share\試験 #1\exam.sqlite", "//school/share/"), (r"C:\試験 #1\exam.sqlite", "/C:/")],
+)
+def test_a_windows_path_has_no_host_in_its_uri(path, opened):
+    parts = urlsplit(database_uri(PureWindowsPath(path)))
+    assert (parts.netloc, unquote(parts.path), parts.query) == ("", f"{opened}試験 #1/exam.sqlite", "mode=rw")
+
+
+def test_exams_open_from_a_path_that_begins_as_a_shares_does(tmp_path):
+    with closing(Library(Path(f"/{tmp_path}/試験 #1?"))) as library:
+        assert library.exam(library.create("class.csv", sheet(texts(2))).id).folder.as_posix().startswith("//")
+
+
+def test_a_full_disk_is_507_and_names_no_path(marker, library, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(library.folder))
+
+    def connect_without_room(exam, connect=Exam._connect):
+        connection = connect(exam)
+        connection.execute("PRAGMA max_page_count = 1")
+        return connection
+
+    monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr(Exam, "_connect", connect_without_room)
+    upload = marker.client.post("/v1/exams?file=more.csv", content=sheet(texts(2)))
+    for reply in (upload, marker.call("GET", "exports/marks.csv"), marker.group(marker.answers())):
+        assert (reply.status_code, "disk" in reply.text, "exams/" in reply.text) == (507, True, False)
+    assert (marker.progress()["marked"], library.ids()) == (0, [marker.id])

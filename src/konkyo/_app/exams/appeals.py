@@ -13,7 +13,7 @@ from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.history import changes_for
 from konkyo._app.exams.marking import Evidence, new_marks
-from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.results import CARDS_WITH_RESULTS, person_marks, result_of
 from konkyo._app.exams.students import COPIES, copy_of, copy_row
 from konkyo._app.exams.views import CopyView
 
@@ -46,13 +46,16 @@ def copy_view(exam: Exam, number: int) -> CopyView:
             copy_of(own, cards[own["card"]], criteria, is_hidden=own["card"] in hidden)
             for own in (answer, *others[:MOST_WITH_THE_SAME_TEXT])
         )
-        marks = result_of(card, criteria, answer["own"]).criteria
+        result = result_of(card, criteria, answer["own"])
+        by_person = ledger.scores_of(person_marks(card, criteria, answer["own"]))
         return CopyView(
             copy=copy,
             question=question["id"],
             version=_version(card, answer),
             text=card["text"],
-            evidence={name: list(marks[name].evidence) for name in copy.scores},
+            given={name: by_person.get(name, score) for name, score in copy.scores.items()},
+            evidence={name: list(result.criteria[name].evidence) for name in copy.scores},
+            rules=[reason for reason in result.reasons if copy.scores and reason.code.startswith("rule.")],
             history=[] if card["id"] in hidden else changes_for(db, question, answer),
             same_text=same_text,
             same_text_count=len(others),

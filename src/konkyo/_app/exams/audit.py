@@ -6,6 +6,7 @@ import json
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from konkyo._app.exams import ledger
@@ -13,7 +14,7 @@ from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now
 from konkyo._app.exams.models import anything_left
-from konkyo._app.exams.views import Audit
+from konkyo._reports.marking import Audit, outcome_of
 from konkyo.decide._routing import error_upper_bound
 from konkyo.decide._rules import apply_rules
 
@@ -123,7 +124,9 @@ def _audit(db: Transaction, question: Any, audit: Any) -> Audit:
     standing = wrong = None
     if audit["id"] == question["audit"]:
         standing, wrong = _still_wrong(db, question, bound * audit["population"])
-    return Audit(*found, errors, bound, earlier, standing, wrong, audit["redone"])
+    finished = Audit(*found, errors, bound, earlier, standing, wrong, audit["redone"])
+    (answers,) = db.one("SELECT sum(copies) FROM cards WHERE question = ?", question["id"])
+    return replace(finished, outcome=outcome_of(finished, db.budget_of(question), answers))
 
 
 def audit_of(db: Transaction, question: Any) -> Audit | None:

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from konkyo._app.exams.errors import NotFoundError
 from konkyo._app.exams.schema import migrate
@@ -37,6 +38,11 @@ def to_json(value: object) -> str:
 @lru_cache(maxsize=16)
 def _parsed_rubric(text: str) -> Rubric:
     return rubric_from_dict(json.loads(text))
+
+
+def database_uri(path: PurePath) -> str:
+    """One that never makes the file. SQLite refuses a host, so a Windows share's goes in the path."""
+    return f"file:///{quote(path.as_posix().removeprefix('/'), '/:', errors='surrogateescape')}?mode=rw"
 
 
 class Transaction:
@@ -119,7 +125,7 @@ class Exam:
         if not path.is_file():
             raise NotFoundError("exam", "試験")
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw", _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False, uri=True
+            database_uri(path), _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False, uri=True
         )
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA temp_store = MEMORY")

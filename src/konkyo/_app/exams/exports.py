@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-import json
-import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any, Literal
 
 from konkyo._app.exams.automatic import showing
 from konkyo._app.exams.criteria import criteria_of
-from konkyo._app.exams.errors import ConflictError, not_started
+from konkyo._app.exams.errors import not_started
 from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.exported_sheet import sheet_to_export
 from konkyo._app.exams.history import history_rows
-from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._app.exams.signing import marking_of_exam, write_exam_report
 from konkyo._app.exams.students import COPIES
-from konkyo._app.exams.training import answer_of
-from konkyo._core.records import Reason, Result
+from konkyo._core.records import Result
 from konkyo._files import Sheet, write_gradebook, write_results
 from konkyo._files.formats.delimited import write_delimited
+from konkyo._files.formats.json_file import write_json_lines
 from konkyo._files.rubrics import rubric_to_yaml
-from konkyo._grading.folder import read_folder
-from konkyo._grading.grader import Grader
-from konkyo._grading.question import QuestionModel
 from konkyo._reports import write_feedback_pages, write_results_page
-from konkyo.scorers._base import Settings
 
 ExportName = Literal[
     "marks.xlsx",
@@ -50,91 +45,53 @@ def _results(db: Transaction, sheet: Sheet) -> list[Result]:
         (card, own): result_of(cards[card], criteria[cards[card]["question"]], own)
         for card, own in {(row["card"], row["own"]) for row in stored}
     }
-    if [row["id"] for row in stored] != [answer.id for answer in sheet]:
-        raise ConflictError(
-            "sheet_changed",
-            f"{sheet.path} no longer holds the answers that were marked. Put the original back, or export history.csv.",
-            f"{sheet.path} が採点時から変わっています。元のファイルに戻すか、history.csv を書き出してください。",
-        )
     return [
         replace(found[row["card"], row["own"]], id=a.id, question=a.question)
         for row, a in zip(stored, sheet, strict=True)
     ]
 
 
-def audit_notes(db: Transaction) -> Iterator[Reason]:
-    for (number,) in db.all("SELECT id FROM questions"):
-        progress = question_progress(db, number)
-        name, audit = progress.name, progress.audit
-        if audit and audit.bound is not None:
-            bound, attempt = f"{math.ceil(audit.bound * 1000) / 10:g} %", audit.earlier_audits + 1
-            yield Reason(
-                "audit",
-                f"{name}: blind audit {attempt} found {audit.errors} wrong among {audit.size} of the "
-                f"{audit.population} automatic marks by {audit.model}. "
-                f"At 95 % confidence, at most {bound} of those marks were wrong.",
-                f"{name}: {audit.model} による自動採点 {audit.population} 件から {audit.size} 件を抜き取り検査し"
-                f"（{attempt} 回目）、誤りは {audit.errors} 件でした。"
-                f"自動採点分の誤り率は、信頼度 95 % で {bound} 以下です。",
-            )
-        elif progress.automatic:
-            yield Reason(
-                "unaudited",
-                f"{name}: the {progress.automatic} automatic marks have not been audited.",
-                f"{name}: 自動採点 {progress.automatic} 件の抜き取り検査は済んでいません。",
-            )
+def _record(result: Result, criteria: Sequence[str]) -> dict[str, Any]:
+    is_scored = all(name in result.criteria for name in criteria)
+    return result.to_record() | ({} if is_scored else {"total": None})
 
 
-def _write_report(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:
-    """On the random sample alone: the answers that were picked for being hard say nothing of the rest."""
-    from konkyo._reports.signoff import write_report
-
-    models: dict[str, QuestionModel] = {}
-    answers = []
-    for name, run, calibrating in db.all(
-        "SELECT name, run, calibrating FROM questions JOIN runs ON runs.id = coalesce(decider, run)"
-    ):
-        if cards := [card for card in map(db.card, json.loads(calibrating)) if card["done"]]:
-            models |= read_folder(exam.model_folder(run), Settings())[0]
-            answers += [answer_of(card, name, criteria_of(db, name)) for card in cards]
-    if not models:
-        raise ConflictError(
-            "not_ready",
-            "The report is about the model, and none has been tested yet. Mark the random sample first.",
-            "報告書はモデルの精度をまとめたものですが、検証済みのモデルがまだありません。先に無作為標本を採点してください。",
-        )
-    write_report(path, Grader(models, db.budget), answers, held_out=True, language=language)
-
-
-def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:
+def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_totals: bool) -> None:
+    rubric = db.rubric
     if path.name == "rubric.yaml":
-        path.write_text(rubric_to_yaml(db.rubric), encoding="utf-8")
-    elif not db.settings["started"]:
+        path.write_text(rubric_to_yaml(rubric), encoding="utf-8")
+        return
+    if not db.settings["started"]:
         raise not_started()
-    elif path.name == "history.csv":
+    if path.name == "history.csv":
         write_delimited(path, history_rows(db))
-    elif path.name == "report.html":
-        _write_report(path, exam, db, language)
+        return
+    sheet = sheet_to_export(db)
+    results, criteria = _results(db, sheet), {name: list(own.criteria) for name, own in rubric.questions.items()}
+    if path.name == "report.html":
+        write_exam_report(path, exam, db, results, language)
+    elif path.name == "marks.html":
+        notes = marking_of_exam(db, results).findings
+        write_results_page(path, sheet, results, rubric=rubric, notes=notes, language=language)
+    elif path.name == "feedback.html":
+        write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
+    elif path.name == "gradebook.xlsx":
+        write_gradebook(path, sheet, results)
+    elif path.name == "marks.jsonl" and null_totals:
+        write_json_lines(path, (_record(result, criteria[result.question]) for result in results))
     else:
-        sheet, rubric = exam.load_sheet(db), db.rubric
-        results = _results(db, sheet)
-        if path.name == "marks.html":
-            write_results_page(path, sheet, results, rubric=rubric, notes=list(audit_notes(db)), language=language)
-        elif path.name == "feedback.html":
-            write_feedback_pages(path, sheet, results, rubric=rubric, language=language)
-        elif path.name == "gradebook.xlsx":
-            write_gradebook(path, sheet, results)
-        else:
-            criteria = {name: list(question.criteria) for name, question in rubric.questions.items()}
-            write_results(path, sheet, results, criteria=criteria)
+        write_results(path, sheet, results, criteria=criteria)
 
 
-def export(exam: Exam, name: ExportName, language: str | None = None) -> bytes:
-    """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
+def export(exam: Exam, name: ExportName, language: str | None = None, *, null_totals: bool = False) -> bytes:
+    """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else.
+
+    With `null_totals`, a record has no total unless every criterion has a mark or a suggestion.
+    """
     with (
         showing(exam, "?", name != "rubric.yaml") as db,
         TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch,
     ):
         path = Path(scratch, name)
-        _write(path, exam, db, language)
+        _write(path, exam, db, language, null_totals)
         return path.read_bytes()

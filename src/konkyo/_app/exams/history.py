@@ -14,7 +14,7 @@ from konkyo._core.records import plain_number
 
 HEADERS = (
     *("id", "question", "criterion", "score", "status", "by", "how", "at"),
-    *("name", "previous_score", "change", "changed_by", "changed_at", "reason"),
+    *("student", "name", "previous_score", "change", "changed_by", "changed_at", "reason"),
 )
 ENTRIES = (
     "SELECT entries.*, kind, actions.at, author, reason, model, given.at AS given_at, scores FROM entries"
@@ -111,4 +111,4 @@ def history_rows(db: Transaction) -> Iterator[Sequence[str | float]]:
                 given = (plain_number(mark["score"]), status, mark["marker"], how, mark["at"])
             previous = "" if before is None else plain_number(before["score"])
             change = (entry["kind"], entry["author"], entry["at"], entry["reason"])
-            yield (answer["id"], question, name, *given, "", previous, *change)
+            yield (answer["id"], question, name, *given, answer["student"], answer["name"], previous, *change)

@@ -53,7 +53,7 @@ def list_actions(exam: Exam, question: int | None, offset: int, limit: int) -> A
 
 
 def _effect(answer: Any, text: str, before: dict[str, float], after: dict[str, float]) -> Effect:
-    return Effect(answer["position"], answer["id"], "", text, before, after)
+    return Effect(answer["position"], answer["student"], answer["name"], text, before, after)
 
 
 def _effects(db: Transaction, action: int) -> Iterator[Effect]:

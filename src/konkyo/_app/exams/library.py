@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import secrets
 import shutil
@@ -14,6 +13,8 @@ from pathlib import Path
 
 from konkyo._app.exams.errors import NotFoundError
 from konkyo._app.exams.exam import DATABASE, Exam, now, to_json
+from konkyo._app.exams.first_reading import first_reading
+from konkyo._app.exams.kept_sheet import is_sheet_kept, keep_sheet
 from konkyo._app.exams.preparing import read_again
 from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
@@ -37,10 +38,13 @@ def safe_file_name(name: str) -> str:
 def _opened(folder: Path) -> Exam:
     exam = Exam(folder)
     with exam.reading() as db:
-        is_outdated = not db.settings["started"] and "marked_on" not in json.loads(db.settings["preview"])
-    if is_outdated:
-        # An older reader made the preview, and it must show what marking would start with.
-        with exam.writing() as db:
+        if is_sheet_kept(db):
+            return exam
+    with exam.writing() as db:
+        if db.settings["started"]:
+            keep_sheet(db, first_reading(exam, db))
+        else:
+            # An older reader may have made the preview, which must show what marking would start with.
             read_again(exam, db)
     return exam
 
@@ -115,7 +119,8 @@ class Library:
             scratch.rename(self.folder / identifier)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-        return self.exam(identifier)
+        with self._lock:
+            return self._open.setdefault(identifier, Exam(self.folder / identifier))
 
     def find(self, name: str, content: bytes) -> Exam | None:
         """The exam that was made from this very file, so that opening a sheet again resumes it."""

@@ -9,8 +9,9 @@ from konkyo._app.exams.audit import audit_of
 from konkyo._app.exams.automatic import students_offered
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.models import needs_training
-from konkyo._app.exams.views import Finalised, QuestionProgress, Stage
+from konkyo._app.exams.views import QuestionProgress, Stage
 from konkyo._core.records import Reason
+from konkyo._reports.marking import Signature
 
 
 def question_progress(db: Transaction, number: int) -> QuestionProgress:
@@ -39,7 +40,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
     stage: Stage = "sample" if sample_left else "review" if left_distinct else "audit" if unaudited else "done"
     run = db.one("SELECT model, notes FROM runs WHERE id = ?", question["run"])
     decider = db.one("SELECT notes FROM runs WHERE id = ?", question["decider"]) or run
-    final = db.one("SELECT author, at FROM actions WHERE id = ?", question["finalised"])
+    final = db.one("SELECT author, at, reason FROM actions WHERE id = ?", question["finalised"])
     return QuestionProgress(
         number=number,
         name=question["name"],
@@ -60,5 +61,5 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         rubric_version=ledger.latest(db, "rubric", question["name"]),
         offered=students_offered(db, question),
         appealed=sum(card["students"] for card in appeals),
-        finalised=Finalised(*final) if final else None,
+        finalised=Signature(*final) if final else None,
     )

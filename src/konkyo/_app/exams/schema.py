@@ -101,6 +101,13 @@ ALTER TABLE cards ADD COLUMN entry INTEGER;
 ALTER TABLE cards ADD COLUMN shown INTEGER NOT NULL DEFAULT 0;    -- somebody has seen its automatic mark
 ALTER TABLE cards ADD COLUMN in_audit INTEGER NOT NULL DEFAULT 0; -- its students in the latest audit's population
 CREATE INDEX cards_replaced ON cards (question) WHERE done AND in_audit;
+-- One row: the sheet as it was read, in compressed JSON, and the workbook that its results are written into.
+CREATE TABLE kept_sheet (id INTEGER PRIMARY KEY, reading BLOB NOT NULL, workbook BLOB NOT NULL);
+-- Who wrote it, whereas `id` may only number the answer. The keys are what a search compares.
+ALTER TABLE answers ADD COLUMN student TEXT NOT NULL DEFAULT '';
+ALTER TABLE answers ADD COLUMN name TEXT NOT NULL DEFAULT '';
+ALTER TABLE answers ADD COLUMN student_key TEXT NOT NULL DEFAULT '';
+ALTER TABLE answers ADD COLUMN name_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE answers ADD COLUMN appeal INTEGER; -- the student's own latest entry
 CREATE INDEX answers_on_appeal ON answers (card) WHERE appeal IS NOT NULL;
 ALTER TABLE questions ADD COLUMN decider INTEGER;  -- the run that gave the automatic marks
@@ -122,7 +129,7 @@ DROP TABLE contents;
 ALTER TABLE texts RENAME TO contents;
 """
 
-Step = str | Callable[[sqlite3.Connection, Path], None]
+Step = str | Callable[[sqlite3.Connection], None]
 MIGRATIONS: tuple[tuple[Step, ...], ...] = ((_FIRST,), (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS))
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 
@@ -159,5 +166,5 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
                 if isinstance(step, str):
                     _run_script(connection, step)
                 else:
-                    step(connection, path.parent)
+                    step(connection)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -16,6 +16,7 @@ from konkyo._app.exams.similar import similar_to
 from konkyo._app.exams.students import COPIES, copy_of
 from konkyo._app.exams.views import AnswerPage, AnswerView, PersonMark, SuggestedMark, Suggestion
 from konkyo._core.records import Decision
+from konkyo._files.students.columns import comparable
 from konkyo.decide._rules import apply_rules
 
 _WITH_DECISION = {
@@ -79,28 +80,30 @@ def show_answer(exam: Exam, number: int) -> AnswerView:
         return answer_view(db, number)
 
 
-_IS_SOUGHT = "answers.id = :search"
+_IS_SOUGHT = "(:key != '' AND (student_key = :key OR instr(name_key, :key) OR answers.id = :search))"
 
 
-def _with_students(db: Transaction, card: Any, search: str) -> AnswerView:
+def _with_students(db: Transaction, card: Any, sought: dict[str, str]) -> AnswerView:
     """Those who were searched for come first, and then those who have appealed."""
     view, criteria = _view(db, card), criteria_of(db, db.question(card["question"])["name"])
     order = f"ORDER BY {_IS_SOUGHT} DESC, own = '{{}}', position LIMIT {STUDENTS_LISTED}"
-    answers = db.run(f"{COPIES} WHERE answers.card = :card {order}", {"card": card["id"], "search": search})
+    answers = db.run(f"{COPIES} WHERE answers.card = :card {order}", {"card": card["id"], **sought})
     return replace(view, students=[copy_of(own, card, criteria, is_hidden=view.purpose == "audit") for own in answers])
 
 
 def list_answers(
     exam: Exam, question: int, decision: Decision | None, search: str, offset: int, limit: int, *, students: bool
 ) -> AnswerPage:
-    """The latest marked first. `search` finds words in the text, or a student's whole id."""
+    """The latest marked first. `search` finds a student's whole id or part of a name, and then words in the text."""
+    sought = {"search": search, "key": comparable(search)}
+    by_student = f"cards.id IN (SELECT card FROM answers WHERE {_IS_SOUGHT})"
     where = (
         f"WHERE cards.question = :question AND {_WITH_DECISION[decision]} AND (:search = ''"
-        f" OR instr(lower(text), lower(:search)) OR cards.id IN (SELECT card FROM answers WHERE {_IS_SOUGHT}))"
+        f" OR instr(lower(text), lower(:search)) OR {by_student})"
     )
     with showing(exam, "question = ? AND ?", question, decision in (None, "auto")) as db:
-        values = {"question": db.question(question)["id"], "search": search, "offset": offset, "limit": limit}
+        values = {"question": db.question(question)["id"], "offset": offset, "limit": limit, **sought}
         (total,) = db.run(f"SELECT count(*) FROM {CARD_TABLES} {where}", values).fetchone()
-        order = "ORDER BY cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
+        order = f"ORDER BY {by_student} DESC, cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
         cards = db.run(f"{CARDS_WITH_RESULTS} {where} {order}", values).fetchall()
-        return AnswerPage(total, [_with_students(db, card, search) if students else _view(db, card) for card in cards])
+        return AnswerPage(total, [_with_students(db, card, sought) if students else _view(db, card) for card in cards])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from konkyo._app.exams import ledger
 from konkyo._app.exams.criteria import Criteria, criteria_of, under_present_names
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
+from konkyo._app.exams.kept_sheet import keep_sheet
 from konkyo._app.exams.preparing import fitted_rubric, require_not_started
 from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.similar import store_sketches
@@ -52,7 +53,7 @@ def _add_question(
     language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
     question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
     complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
-    drawn_already = complete if settings["marks_are_random"] else set()
+    drawn_already = {p for p in complete if settings["marks_are_random"] and not sheet[p].picked}
     order = sorted(rng.sample(positions, len(positions)), key=lambda position: position not in drawn_already)
     draws = {position: draw for draw, position in enumerate(order)}
     texts, sampled_in_sheet = {}, 0
@@ -109,3 +110,4 @@ def start_marking(exam: Exam) -> None:
         action = ledger.begin(db, "sheet", None, db.settings["file"])
         for name, own in positions.items():
             _add_question(db, sheet, own, criteria_of(db, name), rng, action)
+        keep_sheet(db, sheet)

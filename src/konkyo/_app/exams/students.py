@@ -27,8 +27,8 @@ def copy_of(answer: Any, card: Any, criteria: Criteria, *, is_hidden: bool = Fal
     return Copy(
         number=answer["position"],
         answer=card["id"],
-        id=answer["id"],
-        name="",
+        id=answer["student"],
+        name=answer["name"],
         decision=result.decision,
         total=result.total if is_known else None,
         scores={name: mark.score for name, mark in result.criteria.items()} if is_known else {},

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from pathlib import Path
 from typing import Any
 
 
@@ -82,7 +81,7 @@ def _enter_card(
     db.execute("UPDATE cards SET entry = ? WHERE id = ?", (entry, card["id"]))
 
 
-def fill_the_ledger(db: sqlite3.Connection, folder: Path) -> None:
+def fill_the_ledger(db: sqlite3.Connection) -> None:
     exam = db.execute("SELECT * FROM exam WHERE started").fetchone()
     if exam is None:
         return

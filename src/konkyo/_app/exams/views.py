@@ -8,6 +8,7 @@ from typing import Any, Literal
 from konkyo._core.budget import Budget
 from konkyo._core.records import Decision, Reason, Span
 from konkyo._files import Column, ReadOptions
+from konkyo._reports.marking import Audit, Signature
 
 Stage = Literal["sample", "review", "audit", "done"]
 How = Literal["sheet", "sample", "review", "audit", "group", "appeal"]
@@ -100,34 +101,6 @@ class AnswerPage:
 
 
 @dataclass(frozen=True)
-class Audit:
-    """A blind check of `size` of the `population` automatic marks that `model` gave.
-
-    Once all are checked, `bound` limits the share of wrong ones among that population, at 95 % confidence. A
-    person has since replaced all but `standing` of them, of which at most `standing_wrong` are wrong. `redone` counts
-    the times that a check was undone after the result was out.
-    """
-
-    model: str
-    at: str
-    population: int
-    size: int
-    checked: int
-    errors: int | None
-    bound: float | None
-    earlier_audits: int
-    standing: int | None = None
-    standing_wrong: int | None = None
-    redone: int = 0
-
-
-@dataclass(frozen=True)
-class Finalised:
-    by: str
-    at: str
-
-
-@dataclass(frozen=True)
 class QuestionProgress:
     """`answers`, `marked`, `automatic` and `left` count students; the other counts take identical answers once.
 
@@ -153,7 +126,7 @@ class QuestionProgress:
     rubric_version: int = 0
     offered: int = 0
     appealed: int = 0
-    finalised: Finalised | None = None
+    finalised: Signature | None = None
 
 
 @dataclass(frozen=True)
@@ -228,13 +201,18 @@ class Change:
 
 @dataclass(frozen=True)
 class CopyView:
-    """One student's answer, for an appeal. `same_text` has the first of the others who wrote it."""
+    """One student's answer, for an appeal. `same_text` has the first of the others who wrote it.
+
+    `given` are the scores to start from, before any of the `rules` that the answer breaks.
+    """
 
     copy: Copy
     question: int
     version: int
     text: str
+    given: dict[str, float]
     evidence: dict[str, list[Span]]
+    rules: list[Reason]
     history: list[Change]
     same_text: list[Copy]
     same_text_count: int

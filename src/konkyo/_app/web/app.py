@@ -24,6 +24,10 @@ from konkyo._app.web.grading import Service, grading_routes
 from konkyo._demo import demo_rubric, demo_sheet
 
 _STATIC = Path(__file__).with_name("static")
+_DESCRIPTION = """Marks written answers, shows the evidence, and hands doubtful answers to a person.
+
+Where the server has a token, send it with each request as the header `Authorization: Bearer TOKEN`. It is the value of
+`KONKYO_TOKEN`, or else the end of the link that `konkyo serve` printed."""
 _FILES = {
     "/": _STATIC / "index.html",
     "/docs": _STATIC / "docs.html",
@@ -52,7 +56,7 @@ def create_app(library: Library, service: Service | None = None, token: str | No
     app = FastAPI(
         title="Konkyo",
         version=release,
-        description="Marks written answers, shows the evidence, and hands doubtful answers to a person.",
+        description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,

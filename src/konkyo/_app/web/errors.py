@@ -34,7 +34,32 @@ def refusal(
     return Response(json.dumps({"error": error.to_record()}), status, headers, "application/json")
 
 
+def _is_full(error: BaseException | None) -> bool:
+    is_file_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    return is_file_full or getattr(error, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
+
+
+def _storage_refusal(error: BaseException | None) -> Response:
+    if _is_full(error):
+        return refusal(
+            507,
+            "storage",
+            "The disk that holds the exams is full, so nothing was saved. Make room on it and try again.",
+            "試験を保存するディスクに空きがないため、保存していません。空きを作ってから、やり直してください。",
+        )
+    cause = getattr(error, "strerror", None) or error
+    return refusal(
+        503,
+        "storage",
+        f"Could not use the exam's files ({cause}), and nothing was saved. Check the disk and try again.",
+        f"試験のファイルを読み書きできず、保存していません（{cause}）。ディスクを確かめて、やり直してください。",
+    )
+
+
 def _for_error(request: Request, error: Exception) -> Response:
+    # Writing an output reports a fault of the disk as one of the input, with a path that means nothing here.
+    if isinstance(error, InputError) and _is_full(error.__cause__):
+        return _storage_refusal(error.__cause__)
     match error:
         case NotFoundError():
             return refusal(404, "not_found", error.message, error.message_ja)
@@ -49,13 +74,7 @@ def _for_error(request: Request, error: Exception) -> Response:
             code = "not_found" if error.status_code == 404 else "bad_request"
             message_ja = f"この要求には応じられません（{error.detail}）。"
             return refusal(error.status_code, code, f"{error.detail}. See /docs.", message_ja, error.headers)
-    is_full = getattr(error, "errno", None) == errno.ENOSPC or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
-    return refusal(
-        507 if is_full else 503,
-        "storage",
-        f"Could not use the exam's files ({error}), and nothing was saved. Check the disk's space and try again.",
-        f"試験のファイルを読み書きできず、保存していません（{error}）。ディスクの空きを確かめて、やり直してください。",
-    )
+    return _storage_refusal(error)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -103,7 +103,13 @@ def start_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
 
 
 @router.get("/{exam_id}/exports/{name}", response_class=Response)
-def export_exam(exam: OpenExam, name: ExportName, language: Literal["ja", "en"] | None = None) -> Response:
+def export_exam(
+    exam: OpenExam,
+    name: ExportName,
+    language: Literal["ja", "en"] | None = None,
+    null_totals: Annotated[bool, Query(description="In marks.jsonl, null and not 0 where nothing is scored.")] = False,
+) -> Response:
     """Download a file. An answer that is left for a person has no mark in it."""
     headers = {"content-disposition": f'attachment; filename="{name}"'}
-    return Response(export(exam, name, language), headers=headers, media_type="application/octet-stream")
+    content = export(exam, name, language, null_totals=null_totals)
+    return Response(content, headers=headers, media_type="application/octet-stream")

@@ -20,7 +20,6 @@ from konkyo._files.layout.identity import repeated_id
 from konkyo._grading.grader import Grader
 
 MOST_ANSWERS = 1000
-_EXAMPLE = {"answers": [{"id": "001", "question": "q1", "text": "気圧が低いから。"}]}
 _SHEET_RECORD = {
     "type": "object",
     "title": "SheetRecord",
@@ -44,7 +43,22 @@ class Service:
     method: str | None = None
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
+    def _check_marks(self, answer: Answer) -> None:
+        """A mark on a criterion of its own would be added to the model's, for a total past full marks."""
+        question = self.grader._question_of(answer)
+        criteria = dict.fromkeys((*question.rubric.criteria, *question.scales))
+        if unknown := [name for name in answer.scores if name not in criteria]:
+            known = ", ".join(criteria)
+            raise InputError(
+                f"{answer.where}: it has a mark for {unknown[0]!r}, but the model's criteria are {known}. "
+                'Leave the mark out, or put other fields under "extra".',
+                f"{answer.where}: {unknown[0]!r} の得点がありますが、モデルの観点は {known} です。"
+                '得点を除くか、ほかの項目なら "extra" に入れてください。',
+            )
+
     def grade(self, answers: list[Answer]) -> list[dict[str, Any]]:
+        for answer in answers:
+            self._check_marks(answer)
         # An encoder's tokeniser cannot serve two threads at once.
         with self._turn:
             return [r.to_record() for r in self.grader.grade(answers, budget=self.budget, method=self.method)]
@@ -76,15 +90,25 @@ def _answers(records: list[object]) -> list[Answer]:
     return list(answers.values())
 
 
+def _example(service: Service | None) -> dict[str, Any]:
+    """One that this server's model accepts."""
+    question = {"question": str(next(iter(service.grader._questions)))} if service else {}
+    return {"answers": [{"id": "001", **question, "text": "The air pressure is lower."}]}
+
+
 def grading_routes(service: Service | None) -> APIRouter:
     router = APIRouter(tags=["Instant feedback"])
-    request_body = {"required": True, "content": {"application/json": {"schema": _REQUEST, "example": _EXAMPLE}}}
+    content = {"application/json": {"schema": _REQUEST, "example": _example(service)}}
 
-    @router.post("/grade", response_model=GradeReply, openapi_extra={"requestBody": request_body})
+    @router.post(
+        "/grade", response_model=GradeReply, openapi_extra={"requestBody": {"required": True, "content": content}}
+    )
     def grade(body: RawBody) -> Response:
         """Mark answers with the model given to `--grader`, as `konkyo grade` would. Nothing is stored.
 
         Under the decision `review` the scores are only a suggestion.
+
+        A request holds at most 1,000 answers, and 8 MB. `question` may be left out where the model knows only one.
         """
         records = _records(body)
         if len(records) > MOST_ANSWERS:

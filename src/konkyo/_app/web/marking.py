@@ -62,7 +62,7 @@ def find_answers(
     exam: OpenExam,
     question: Number,
     decision: Decision | None = None,
-    search: Annotated[str, Query(max_length=200, description="Words in the text, or a student's whole id.")] = "",
+    search: Annotated[str, Query(max_length=200, description="A student's whole id, a name, or words.")] = "",
     offset: _Whole = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     students: Annotated[bool, Query(description="Also say who wrote each.")] = False,

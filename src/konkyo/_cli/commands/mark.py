@@ -54,10 +54,12 @@ def command(
         results = grader.grade(answers, method=method, progress=progress)
     outputs.write(answers, results, grader, grader.budget)
     if report is not None:
+        from konkyo._reports.marking import marking_of
         from konkyo._reports.signoff import summary_lines, write_report
 
+        marking = marking_of(sheet.stem, results, grader.budget)
         with progress_bar() as progress:
             written = write_report(
-                report, grader, answers, held_out=True, group=group, method=method, progress=progress
+                report, grader, answers, held_out=True, group=group, method=method, marking=marking, progress=progress
             )
         say("\n".join(["", *summary_lines(written), f"Report: {report}"]))

@@ -16,6 +16,10 @@ Highlights = Sequence[tuple[Span, str]]
 _COLOURS = ("0072B2", "D55E00", "007A5A", "A6367F", "8A6A00", "5B4FC4", "B2182B", "00798C")
 
 
+class Corrected(str):
+    """One of the user's own cells that now holds something else, and so is rewritten even in their workbook."""
+
+
 def criterion_colour(position: int) -> str:
     return _COLOURS[position % len(_COLOURS)]
 

@@ -19,8 +19,9 @@ from konkyo._files.formats.xlsx.furigana import SharedFurigana
 from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, refusing_damage
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
-from konkyo._files.results.output_table import OutputRow
+from konkyo._files.results.output_table import Corrected, OutputRow
 from konkyo._files.results.result_table import Criteria, ResultTable
+from konkyo._files.scores import parse_number
 from konkyo._files.sheet import SheetStream
 
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
@@ -101,8 +102,14 @@ def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Ext
     def cells(row: OutputRow) -> dict[int, NewCell]:
         # An answer with no evidence is rewritten only to take an earlier run's colours off it.
         answers = {at: NewCell(row.cells[at], spans) for at, spans in row.highlights.items() if spans or table.earlier}
+        corrected = {
+            at: _new_cell(row, at, "plain") if (number := parse_number(cell)) is None else NewCell(number, (), "plain")
+            for at, cell in enumerate(row.cells)
+            if isinstance(cell, Corrected)
+        }
+        own = corrected if row.is_header else corrected | answers
         ours = appended if row.is_header else (*table.earlier, *appended)
-        return ({} if row.is_header else answers) | {index: _new_cell(row, index, "plain") for index in ours}
+        return own | {index: _new_cell(row, index, "plain") for index in ours}
 
     return ((row.number, cells(row)) for row in edited), extent
 

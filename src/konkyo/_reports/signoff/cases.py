@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal
@@ -13,6 +13,7 @@ import numpy as np
 from konkyo._core.budget import Budget
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Result
+from konkyo._files import Sheet
 from konkyo._grading.grader import Grader
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
@@ -20,6 +21,9 @@ from konkyo._text.batch import fingerprints
 from konkyo.decide._rules import apply_rules
 
 Oddity = Literal["unmarked", "unknown_criteria", "not_held_out", "not_random", "learned_from", "same_text"]
+
+Students = Mapping[tuple[str, str], str]
+"""Each student's id, by the question and id of their answer."""
 
 _TOO_LONG_TO_COINCIDE = 60
 
@@ -61,6 +65,22 @@ class Cases:
     """Every case, with a prediction that never saw its mark. These may cast doubt on a mark."""
     oddities: Counter[Oddity]
     """How many answers were left out, or make the figures look too good, by cause."""
+
+    def named(self, students: Students) -> Cases:
+        """With each student's id for the answer's own, which may only be its number."""
+
+        def renamed(case: Case) -> Case:
+            answer = case.answer
+            return replace(case, answer=replace(answer, id=students.get((answer.question, answer.id), answer.id)))
+
+        return replace(self, measured=list(map(renamed, self.measured)), unseen=list(map(renamed, self.unseen)))
+
+
+def students_of(answers: Iterable[Answer]) -> Students:
+    if not isinstance(answers, Sheet):
+        return {}
+    writers = zip(answers, answers.roster.by_position(), strict=True)
+    return {(answer.question, answer.id): student.id or student.name or answer.id for answer, student in writers}
 
 
 def marked_on(cases: Sequence[Case], criterion: str | None) -> list[Case]:

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 from konkyo._core.budget import Budget
 from konkyo._core.records import LONE_CRITERION
+from konkyo._reports.marking import Verdict
 from konkyo._reports.signoff.automatic import Automatic
 from konkyo._reports.signoff.cases import Oddity
 from konkyo._reports.signoff.comparison import Comparison
 from konkyo._reports.signoff.evidence import Faithfulness
 from konkyo._reports.signoff.groups import GroupAgreement
 from konkyo._reports.signoff.shortcuts import Shortcuts
-
-Verdict = Literal["passed", "flagged", "inconclusive"]
 
 LIMITS = {"qwk": 0.70, "degradation": 0.10, "smd": 0.15, "dsm": 0.10}
 FEWEST_TO_JUDGE = 30

@@ -12,14 +12,15 @@ from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, by_question
 from konkyo._grading.grader import Grader
 from konkyo._grading.question import QuestionModel
+from konkyo._reports.marking import Marking, Verdict
 from konkyo._reports.signoff import findings
 from konkyo._reports.signoff.automatic import Automatic, measure_automatic
-from konkyo._reports.signoff.cases import Case, Cases, graded_cases, held_out_cases, marked_on
+from konkyo._reports.signoff.cases import Case, Cases, Students, graded_cases, held_out_cases, marked_on, students_of
 from konkyo._reports.signoff.comparison import Comparison, compare
 from konkyo._reports.signoff.doubts import DoubtfulMarks, find_doubtful_marks
 from konkyo._reports.signoff.effort import Effort
 from konkyo._reports.signoff.evidence import Faithfulness, measure_faithfulness, measure_span_f1
-from konkyo._reports.signoff.findings import Finding, Verdict
+from konkyo._reports.signoff.findings import Finding
 from konkyo._reports.signoff.groups import GroupAutomatic, find_group_column, group_automatic, sheet_name
 from konkyo._reports.signoff.learning_curve import LearningCurve, learning_curve
 from konkyo._reports.signoff.shortcuts import Shortcuts, find_shortcuts
@@ -74,6 +75,8 @@ class Report:
     verdict: Verdict
     warnings: list[Finding]
     questions: dict[str, QuestionReport]
+    marking: Marking | None = None
+    """The marks that were given, where the report is on an exam. `verdict` is about the model alone."""
 
 
 @dataclass(frozen=True)
@@ -174,6 +177,28 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     )
 
 
+def _worst(reports: Iterable[QuestionReport]) -> Verdict:
+    worst_first: tuple[Verdict, ...] = ("flagged", "inconclusive", "passed")
+    return min((report.verdict for report in reports), key=worst_first.index, default="inconclusive")
+
+
+def joined_reports(reports: Sequence[Report], budget: Budget) -> Report:
+    """Held-out reports on different questions, or none, as one."""
+    questions = {name: question for report in reports for name, question in report.questions.items()}
+    return Report(
+        konkyo_version=version("konkyo"),
+        sheet="",
+        held_out=True,
+        method=", ".join(dict.fromkeys(report.method for report in reports)),
+        group_column=None,
+        budget=budget,
+        limits=findings.LIMITS,
+        verdict=_worst(questions.values()),
+        warnings=[warning for report in reports for warning in report.warnings],
+        questions=questions,
+    )
+
+
 def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: bool) -> InputError:
     sheet = sheet_name(answers) or "The sheet"
     marked = next((answer for answer in answers if answer.scores), None)
@@ -208,10 +233,14 @@ def build_report(
     group: str | None = None,
     method: str | None = None,
     sample: int | None = None,
+    students: Students | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Compare the model's marks with those in `answers`. The options are those of `write_report`."""
-    answers = list(answers)
+    """Compare the model's marks with those in `answers`. The options are those of `write_report`.
+
+    `students` name the answers, where they are no sheet or have ids of their own.
+    """
+    students, answers = students or students_of(answers), list(answers)
     if sample is not None and sample < 0:
         raise InputError(f"--sample is {sample}, but must be a number of answers, 0 or more.")
     questions = by_question(answers)
@@ -235,12 +264,11 @@ def build_report(
         else:
             cases = graded_cases(grader, questions[name], plan.budget, plan.method, portion(own_progress, 0, 0.3))
         if cases.measured:
+            cases = cases.named(students)
             reports[str(name)] = _question_report(cases, question, plan, portion(own_progress, 0.3 * (not held_out), 1))
     if not reports:
         raise _nothing_to_compare(answers, grader, held_out)
     progress("Writing the report", 1)
-    verdicts = {report.verdict for report in reports.values()}
-    worst_first: tuple[Verdict, ...] = ("flagged", "inconclusive", "passed")
     return Report(
         konkyo_version=version("konkyo"),
         sheet=sheet_name(answers),
@@ -249,7 +277,7 @@ def build_report(
         group_column=plan.group_column,
         budget=plan.budget,
         limits=findings.LIMITS,
-        verdict=next(verdict for verdict in worst_first if verdict in verdicts),
+        verdict=_worst(reports.values()),
         warnings=[findings.question_left_out(name) for name in questions if name not in reports],
         questions=reports,
     )

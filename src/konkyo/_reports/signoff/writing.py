@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
 from konkyo._files import output_suffix
 from konkyo._grading.grader import Grader
+from konkyo._reports.marking import Marking
 from konkyo._reports.page import page_language
 from konkyo._reports.signoff.findings import VERDICTS
 from konkyo._reports.signoff.report import Report, build_report
@@ -37,6 +38,15 @@ def _write_json(path: Path, report: Report) -> None:
         scratch.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
 
 
+def save_report(path: Path, report: Report, language: str) -> None:
+    if path.suffix.lower() == ".json":
+        _write_json(path, report)
+    else:
+        from konkyo._reports.signoff.page import write_report_page
+
+        write_report_page(path, report, language)
+
+
 def write_report(
     path: str | PathLike[str],
     grader: Grader,
@@ -48,32 +58,32 @@ def write_report(
     method: str | None = None,
     sample: int | None = None,
     language: str | None = None,
+    marking: Marking | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Compare the model's marks with those in `answers`, and write the report as .html or .json.
 
     With `held_out`, `answers` are those that the model learned from, and each is judged by the prediction that was
     made without it. `group` names a column in `Answer.extra`. `sample` is the number of answers a criterion on which
-    the evidence is tested. The page opens in `language`: by default, that of the answers.
+    the evidence is tested. The page opens in `language`: by default, that of the answers. With `marking`, it opens with
+    the marks that were given and their audit.
     """
-    path, answers = Path(path), list(answers)
-    suffix = output_suffix(path, REPORT_SUFFIXES)
+    path, answers = Path(path), answers if isinstance(answers, Sequence) else list(answers)
+    output_suffix(path, REPORT_SUFFIXES)
     check_writable(path)
     language = page_language(language, (answer.text for answer in answers))
     report = build_report(
         grader, answers, budget=budget, held_out=held_out, group=group, method=method, sample=sample, progress=progress
     )
-    if suffix == ".json":
-        _write_json(path, report)
-    else:
-        from konkyo._reports.signoff.page import write_report_page
-
-        write_report_page(path, report, language)
+    report = replace(report, marking=marking)
+    save_report(path, report, language)
     return report
 
 
 def summary_lines(report: Report) -> list[str]:
     lines = [VERDICTS[report.verdict][0]]
+    if marking := report.marking:
+        lines = [marking.headline.message, *(f"  {own.message}" for own in marking.findings), f"The model: {lines[0]}"]
     for name, question in report.questions.items():
         kappas = ", ".join(
             f"{criterion or 'total'} {'undefined' if math.isnan(figures.qwk) else f'{figures.qwk:z.2f}'}"

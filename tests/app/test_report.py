@@ -1,0 +1,104 @@
+"""The report's first screen says how the marks were really given, and follows the audit."""
+
+import re
+
+import pytest
+from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
+
+from konkyo import Budget, Mark, Result
+from konkyo._reports.marking import Audit, marking_of, outcome_of
+
+
+def english(html):
+    html = re.sub(r'<span class="ja">.*?</span>|<(style|script)>.*?</\1>', "", html, flags=re.DOTALL)
+    return " ".join(re.sub("<[^>]+>", " ", html).split())
+
+
+def first_screen(marker):
+    page = marker.export("report.html").decode()
+    return english(page[page.index("<main>") : page.index('class="lines-to-sign"')])
+
+
+def wrongly(text):
+    return {**truth(text), "A": 1 - truth(text)["A"]}
+
+
+def audit(marker, size, errors):
+    marker.ok("POST", "questions/1/audit", json={"size": size})
+    for number in range(size):
+        answer = marker.next()
+        saved = marker.mark(answer, (wrongly if number >= size - errors else truth)(answer["text"])).json()["id"]
+    return saved
+
+
+def test_a_class_marked_by_hand_has_a_report_with_every_question(client):
+    rubric = {"questions": dict.fromkeys(("Rain", "Fog"), RUBRIC["questions"]["q1"])}
+    rows = [(f"s{n}", question, text) for question in ("Rain", "Fog") for n, text in enumerate(texts(4))]
+    marker = Marker.starting(client, as_csv([("id", "question", "answer"), *rows]), rubric, name="Autumn test")
+    marker.group(marker.answers())
+    assert first_screen(marker).startswith("Marking is not finished. Autumn test Begun 20")
+    marker.group(marker.ok("GET", "questions/2/answers")["answers"])
+    marker.signed("finalise", question=1)
+    said = first_screen(marker)
+    assert said.startswith("Every answer is marked, and no mark rests on a model.")
+    assert re.search(r"Rain No audit needed 4 4 \(100.0%\) 0 0 0 .* Fog No audit needed 4 4 ", said)
+    assert re.search("Rain Finalised by head, 20.* Fog Not finalised", said)
+
+
+def test_a_missing_or_failed_audit_is_said_first_and_is_never_forgotten(reviewed):
+    automatic = reviewed.progress()["automatic"]
+    said = first_screen(reviewed)
+    assert said.startswith("Automatic marks have not been audited")
+    assert f"{automatic} ({automatic / 120:.1%})" in said
+    audit(reviewed, 30, errors=10)
+    said = first_screen(reviewed)
+    assert said.startswith("The audit failed") and "10 wrong among 30 (33.3%)" in said
+    reviewed.ok("PATCH", "questions/1", json={"allow_automatic": False})
+    reviewed.group(reviewed.answers(decision="review"))
+    said = first_screen(reviewed)
+    assert said.startswith("Every answer is marked, and no mark") and "10 wrong among 30" in said
+
+
+def test_the_bound_follows_a_slip_that_is_undone_and_marks_that_people_replace(reviewed):
+    slip = audit(reviewed, 29, errors=1)
+    assert reviewed.progress()["audit"]["outcome"] == "unproven"
+    reviewed.mark(reviewed.ok("DELETE", f"marks/{slip}"))
+    before = reviewed.progress()["audit"]
+    assert (before["errors"], before["outcome"]) == (0, "passed")
+    said = first_screen(reviewed)
+    assert (
+        said.startswith("Every answer is marked, and the audit") and "made again after the result was shown: 1" in said
+    )
+    reviewed.group(reviewed.answers(decision="auto")[:2], wrongly)
+    after = reviewed.progress()["audit"]
+    assert [before[key] - after[key] for key in ("standing", "standing_wrong")] == [2, 2]
+
+
+def test_answers_are_named_by_their_students_ids_and_a_renamed_criterion_is_explained(client, train):
+    marker = Marker.starting(client, sheet(texts()))
+    slip = marker.next()
+    marker.mark(slip, wrongly(slip["text"]))
+    marker.mark_while("sample")
+    train(marker)
+    marker.rename("A", "Expansion")
+    said = english(marker.export("report.html").decode())
+    assert f"s{texts().index(slip['text']):03} A Marker" in said
+    assert "The criterion Expansion appears below under its earlier name, A." in said
+
+
+@pytest.mark.parametrize(
+    ("errors", "bound", "answers", "outcome"),
+    [(0, 0.05, 1000, "passed"), (3, 0.13, 2000, "unproven"), (7, 0.21, 9000, "failed"), (4, 0.15, 1000, "failed")],
+)
+def test_an_audit_passes_on_its_bound_and_fails_on_either_limit(errors, bound, answers, outcome):
+    assert outcome_of(Audit("quick", "", 900, 59, 59, errors, bound, 0), Budget(), answers) == outcome
+
+
+def test_a_keys_marks_are_counted_apart_and_need_no_audit():
+    def result(*by_key):
+        marks = {str(n): Mark(1, 1, {1: 1}, by_key=own) for n, own in enumerate(by_key)}
+        return Result(id="1", question="q", total=2, decision="auto", criteria=marks)
+
+    keyed, mixed = (marking_of("", [result(True, True), result(True, own)], Budget()) for own in (True, False))
+    assert (keyed.verdict, keyed.questions["q"].by_key) == ("passed", 2)
+    assert (mixed.headline.code, mixed.questions["q"].automatic) == ("unaudited", 1)

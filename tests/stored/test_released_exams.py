@@ -1,0 +1,108 @@
+"""Exams that each format's release made, one for each layout of sheet, with what it exported from them.
+
+Never remake an archive: add one for a new format. The answers are synthetic and model-labelled.
+"""
+
+import csv
+import io
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from app.classroom import Marker, totals
+from fastapi.testclient import TestClient
+from openpyxl import load_workbook
+
+from konkyo._app.exams import schema
+from konkyo._app.exams.library import Library
+from konkyo._app.web.app import create_app
+
+ARCHIVES = sorted(Path(__file__).with_name("exams").glob("*.tar.xz"))
+
+
+def sheets_in(archive):
+    with tarfile.open(archive) as opened:
+        return [Path(name).name for name in opened.getnames() if Path(name).parent == Path("exports")]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Opens one exam of an archive."""
+    library = Library(tmp_path / "exams")
+
+    def unpack(archive, file):
+        with tarfile.open(archive) as opened:
+            (exam,) = (Path(name).parts[1] for name in opened.getnames() if name.endswith(f"/sheet/{file}"))
+            opened.extractall(tmp_path, [own for own in opened if exam in own.name or file in own.name], filter="data")
+        return Marker(client, exam)
+
+    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+        yield unpack
+
+
+def rows(content):
+    table = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    return [row if any(row[1:]) else row[:1] for row in table]
+
+
+def without_decisions(table):
+    """An export now also tells a sampled answer's decision from a picked one's."""
+    return [["marked" if cell in ("reviewed", "確認済み", "採点済み") else cell for cell in row] for row in table]
+
+
+@pytest.mark.parametrize(
+    ("archive", "file"),
+    [
+        pytest.param(archive, file, id=f"{archive.name[:9]}-{file}")
+        for archive in ARCHIVES
+        for file in sheets_in(archive)
+    ],
+)
+def test_an_exam_exports_what_it_did_whatever_todays_reader_makes_of_its_sheet(stored, tmp_path, archive, file):
+    marker, then = stored(archive, file), tmp_path / "exports" / file
+    assert marker.export("marks.jsonl") == (then / "marks.jsonl").read_bytes()
+    now, before = (
+        without_decisions(rows(own)) for own in (marker.export("marks.csv"), (then / "marks.csv").read_bytes())
+    )
+    if file.endswith((".json", ".jsonl")):
+        # Records have no rows to give back, so the fields that their table carries are the reader's choice.
+        kept = [header for header in before[0] if header in ("id", "question", "text") or "Konkyo" in header]
+        now, before = ([[row[table[0].index(header)] for header in kept] for row in table] for table in (now, before))
+    assert now == before
+    header, *history = rows((then / "history.csv").read_bytes())
+    assert {*map(tuple, history)} <= {tuple(row[: len(header)]) for row in rows(marker.export("history.csv"))}
+    for found, expected in zip(
+        marker.ok("GET", "")["questions"], json.loads((then / "progress.json").read_bytes()), strict=True
+    ):
+        found["audit"] = found["audit"] and {key: found["audit"][key] for key in expected["audit"]}
+        assert {key: found[key] for key in expected} == expected
+    for name in ("marks.xlsx", "marks.html", "gradebook.xlsx", "feedback.html", "report.html"):
+        assert marker.export(name)
+
+
+def test_an_exam_of_format_1_joins_its_students_rightly_and_takes_appeals(stored):
+    marker = stored(ARCHIVES[0], "restarting.csv")
+    marker.appeal("A1", {"score": 2})
+    second = {
+        own["students"][0]["id"]: own["total"] for own in marker.ok("GET", "questions/2/answers?students=1")["answers"]
+    }
+    _, first_row, _ = load_workbook(io.BytesIO(marker.export("gradebook.xlsx"))).active.values
+    assert first_row[-6:-2] == ("A1", "青木", 2, second["A1"])
+
+
+def test_a_save_of_format_1_can_be_undone_and_its_marks_outlast_its_sheet(stored, tmp_path):
+    marker = stored(ARCHIVES[0], "audited.csv")
+    (tmp_path / "exams" / marker.id / "sheet" / "audited.csv").write_text("id,answer\nother,other\n")
+    before = totals(marker)
+    last = next(own for own in marker.ok("GET", "history")["actions"] if own["kind"] == "mark")
+    assert marker.ok("DELETE", f"marks/{last['id']}")["decision"] == "auto"
+    assert (len(before), totals(marker)) == (129, before)
+
+
+def test_a_migration_that_fails_leaves_format_1_as_it_was(stored, tmp_path, monkeypatch):
+    marker = stored(ARCHIVES[0], "audited.csv")
+    with monkeypatch.context() as broken:
+        broken.setattr(schema, "MIGRATIONS", (schema.MIGRATIONS[0], (*schema.MIGRATIONS[1], "DROP TABLE absent;")))
+        assert not marker.call("GET", "").is_success
+    assert marker.export("marks.jsonl") == (tmp_path / "exports/audited.csv/marks.jsonl").read_bytes()
