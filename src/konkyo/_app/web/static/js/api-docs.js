@@ -25,10 +25,19 @@ function typeOf(schema) {
 const row = (name, type, note) => h("tr", h("td", h("code", name)), h("td", type), h("td.soft", note));
 const bodyType = (body) => Object.values(body.content ?? {}).map(({ schema }) => typeOf(schema));
 
+/** A command to paste, for a route that has an example of its body. */
+function example(path, requestBody) {
+  const body = requestBody?.content["application/json"]?.example;
+  if (!body) return null;
+  const data = JSON.stringify(body).replaceAll("'", "\\u0027");
+  return h("pre", h("code", `curl ${location.origin}${path} \\\n  -H "Authorization: Bearer $KONKYO_TOKEN" \\\n  --data '${data}'`));
+}
+
 function operation(path, method, { description, parameters = [], requestBody, responses }) {
   return h("section.card",
     h("h3", h("span.badge", method.toUpperCase()), " ", h("code", path)),
     prose(description),
+    example(path, requestBody),
     h("table",
       parameters.filter((own) => own.in === "query").map((own) => row(`?${own.name}`, typeOf(own.schema), own.description)),
       requestBody && row("body", bodyType(requestBody)),
@@ -45,7 +54,8 @@ const operations = Object.entries(specification.paths).flatMap(([path, methods])
 
 fill(document.getElementById("page"),
   h("h1", `${specification.info.title} API ${specification.info.version}`),
-  h("p", specification.info.description, " ", h("a", { href: "/openapi.json" }, "openapi.json")),
+  prose(specification.info.description),
+  h("p", h("a", { href: "/openapi.json" }, "openapi.json")),
   [...new Set(operations.map(({ tag }) => tag))].map((tag) =>
     [h("h2", tag), operations.filter((own) => own.tag === tag).map(({ card }) => card)]),
   h("h2", "Types"),

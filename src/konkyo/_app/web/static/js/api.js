@@ -48,7 +48,7 @@ export async function api(method, path, body) {
 }
 
 export async function download(exam, name) {
-  const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}`);
+  const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}&null_totals=true`);
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: `${exam.name}-${name}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
@@ -56,3 +56,6 @@ export async function download(exam, name) {
 
 /** The name that this browser's marks are recorded under. */
 export const marker = () => localStorage.getItem("marker") || t("defaultMarker");
+
+/** For a request whose body has no place for that name. */
+export const signed = (path) => `${path}${path.includes("?") ? "&" : "?"}marker=${encodeURIComponent(marker())}`;

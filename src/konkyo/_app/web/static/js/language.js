@@ -1,10 +1,11 @@
 // The interface's words, in Japanese or English.
 
+import ledgerWords from "./words/ledger.js";
 import markingWords from "./words/marking.js";
 import pageWords from "./words/pages.js";
 import rubricWords from "./words/rubric.js";
 
-const WORDS = { ...pageWords, ...rubricWords, ...markingWords };
+const WORDS = { ...pageWords, ...rubricWords, ...markingWords, ...ledgerWords };
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 

@@ -3,6 +3,8 @@
 import { api, marker, takeToken } from "./api.js";
 import { fill, h, hideToast, toast } from "./dom.js";
 import { language, setLanguage, t } from "./language.js";
+import { historyPage } from "./ledger/history.js";
+import { studentPage } from "./ledger/student.js";
 import { markingPage } from "./marking/page.js";
 import { answersPage } from "./pages/answers.js";
 import { exportPage } from "./pages/export.js";
@@ -14,15 +16,17 @@ import { sheetPage } from "./pages/sheet.js";
 
 const BEFORE_STARTING = { sheet: sheetPage, rubric: rubricPage, settings: settingsPage };
 const AFTER_STARTING = {
-  overview: overviewPage, mark: markingPage, answers: answersPage,
+  overview: overviewPage, mark: markingPage, answers: answersPage, student: studentPage, history: historyPage,
   rubric: rubricPage, settings: settingsPage, export: exportPage,
 };
+/** Pages with no tab of their own, and the tab that each lies under. */
+const UNDER = { student: "answers" };
 let leaving = new AbortController();
 
 function tabs(exam, pages, current, question) {
-  return Object.keys(pages).map((name, index) => {
+  return Object.keys(pages).filter((name) => !UNDER[name]).map((name, index) => {
     const href = `#/exams/${exam.id}/${name}${question ? `/${question}` : ""}`;
-    const link = h("a", { href, "aria-current": name === current ? "page" : null }, t(`tab.${name}`));
+    const link = h("a", { href, "aria-current": name === (UNDER[current] ?? current) ? "page" : null }, t(`tab.${name}`));
     if (!exam.started) link.prepend(h("span.step", index + 1));
     return link;
   });

@@ -11,7 +11,16 @@ export function chosenQuestion(exam, number) {
   return questions.find((own) => own.number === number) ?? questions.find((own) => own.stage !== "done") ?? questions[0];
 }
 
-export const missesBudget = (exam, { audit }) => audit?.bound > exam.budget.max_auto_error;
+export const missesBudget = ({ audit, automatic }) => automatic > 0 && ["failed", "unproven"].includes(audit?.outcome);
+
+/** What should give pause before these questions' marks are handed out. */
+export function auditWarnings(questions) {
+  const outcomeOf = ({ audit }) => audit?.outcome ?? "unfinished";
+  return Object.entries({ failed: "export.failed", unfinished: "export.unaudited", unproven: "export.over" }).flatMap(([outcome, key]) => {
+    const n = questions.filter((own) => outcomeOf(own) === outcome).reduce((sum, own) => sum + own.automatic, 0);
+    return n ? [h("p.notice", { class: outcome === "failed" ? "bad" : "" }, t(key, { n }))] : [];
+  });
+}
 
 /** The grader's notes name a flag of the command line, which here is a setting. */
 export const noteText = (note) => said(note).replace("--tolerance", t("toleranceSetting"));
@@ -38,8 +47,10 @@ export function auditResult(exam, progress) {
   const { audit } = progress;
   if (!audit || audit.bound === null) return null;
   const limit = percent(exam.budget.max_auto_error);
-  return h(".audit-result", { class: missesBudget(exam, progress) ? "over" : "within" },
+  const isReplaced = audit.standing < audit.population - audit.size;
+  return h(".audit-result", { class: audit.outcome === "passed" ? "within" : "over" },
     h("p.bound", t("audit.bound", { ...audit, bound: percent(audit.bound) })),
-    h("p", t("audit.found", audit), " ", t(missesBudget(exam, progress) ? "audit.over" : "audit.within", { limit })),
+    h("p", t("audit.found", audit), " ", t(`audit.${isReplaced && audit.outcome === "passed" ? "nowPassed" : audit.outcome}`, { limit })),
+    isReplaced && h("p", t("audit.standing", audit)),
     h("small", t("audit.model", audit), audit.earlier_audits > 0 && ` ${t("audit.earlier", { n: audit.earlier_audits })}`));
 }

@@ -27,6 +27,7 @@ export function answerCard(draft) {
   const reasons = answer.reasons.filter(({ code }) => code !== "unmarked");
   return h("section.card.answer", { "data-answer": answer.id, "data-purpose": answer.purpose },
     h(".title", standing(answer), answer.copies > 1 && h("span.badge.copies", t("copies", answer)),
+      answer.appealed > 0 && h("span.badge.review", t("appeal.keep", { n: answer.appealed })),
       h("small.grow.right", t("answerNumber", { id: String(answer.id) }))),
     h("p.text", { id: "answer-text", class: answer.text.length > 300 ? "long" : "" }, highlighted(answer.text, textLayers(draft))),
     !answer.text.trim() && h("p.soft", t("blank")),
@@ -83,7 +84,7 @@ function criterionCard(draft, criterion, { give, change }) {
 }
 
 export function criteriaPanel(draft, actions) {
-  const others = draft.answer.copies - 1 + [...draft.together].reduce((sum, { copies }) => sum + copies, 0);
+  const others = Math.max(0, draft.answer.copies - draft.answer.appealed - 1) + [...draft.together].reduce((sum, { copies }) => sum + copies, 0);
   return h(".criteria",
     draft.criteria.map((criterion) => criterionCard(draft, criterion, actions)),
     h(".actions", { onmousedown: keepFocus },

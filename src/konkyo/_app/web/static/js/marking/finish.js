@@ -1,8 +1,9 @@
 // What the desk shows when no answer is waiting: the offer of an audit, or the result.
 
-import { api } from "../api.js";
+import { api, signed } from "../api.js";
 import { field, h } from "../dom.js";
 import { percent, t } from "../language.js";
+import { offerNotice } from "../ledger/offer.js";
 import { remedies } from "../pages/overview.js";
 import { auditResult, missesBudget } from "../progress.js";
 
@@ -24,7 +25,7 @@ function auditOffer(exam, progress, refresh) {
   };
   size.oninput();
   async function start() {
-    await api("POST", `/exams/${exam.id}/questions/${progress.number}/audit`, { size: Number(size.value) });
+    await api("POST", signed(`/exams/${exam.id}/questions/${progress.number}/audit`), { size: Number(size.value) });
     refresh();
   }
   return [
@@ -40,11 +41,12 @@ export function finishCard(exam, progress, refresh) {
   if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
   const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
   const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
-  const isOver = missesBudget(exam, progress) && progress.automatic > 0;
+  const isOver = missesBudget(progress) && !progress.finalised;
   return h("section.card.finish",
     h("h2", t(isOver ? "finish.over" : "finish.title", progress)),
     h("p", t("finish.counts", progress)),
     auditResult(exam, progress),
+    offerNotice(exam, progress, refresh),
     h(".actions",
       isOver && remedies(exam, progress, refresh).slice(1),
       h("button", { class: isOver ? "" : "primary", onclick: go }, next ? t("finish.next", next) : t("go.done"))));

@@ -1,8 +1,9 @@
 // The marking desk: fetching the next answer, saving, undoing, and clashes with another marker.
 
-import { api, marker } from "../api.js";
-import { ask, fill, h, hideToast } from "../dom.js";
-import { criterionName, said, t, when } from "../language.js";
+import { api, marker, signed } from "../api.js";
+import { ask, fill, h, hideToast, toast } from "../dom.js";
+import { said, t, when } from "../language.js";
+import { scoresText as summary } from "../ledger/effects.js";
 import { questionChooser } from "../pages/answers.js";
 import { chosenQuestion, noteText, progressBar, stages } from "../progress.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
@@ -14,8 +15,6 @@ import { selectedSpan } from "./text.js";
 const MILLISECONDS_BETWEEN_LOOKS = 1500;
 const MOST_REMEMBERED = 200;
 const NOTES_WITH_ADVICE = ["little_automatic", "few_marks"];
-
-const summary = (scores) => Object.entries(scores).map(([name, score]) => `${criterionName(name)} ${score}`).join(" · ");
 
 function questionCard({ prompt, model_answers: modelAnswers = [] }) {
   if (!prompt && !modelAnswers.length) return null;
@@ -42,6 +41,7 @@ async function settleConflict(error, mine, current) {
 export async function markingPage({ root, exam, question, answer: wanted, signal }) {
   let progress = chosenQuestion(exam, question);
   let rubric = exam.rubric.questions[progress.name];
+  let rubricVersion = progress.rubric_version;
   let [draft, busy, skipped] = [null, false, []];
   const examPath = `/exams/${exam.id}`;
   const questionPath = `${examPath}/questions/${progress.number}`;
@@ -83,6 +83,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_REMEMBERED).map((id) => ["skip", id])]);
     const next = await api("GET", `${questionPath}/next?${query}`);
     progress = next.progress;
+    if (progress.rubric_version !== rubricVersion) await reloadRubric();
     if (!signal.aborted) history.replaceState(null, "", `#${examPath}/mark/${progress.number}`);
     showAnswer(next.answer);
   }
@@ -103,11 +104,12 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   async function save(request) {
     tell("", t("saving"));
     try {
-      saves.push((await api("POST", `${examPath}/marks`, { ...request, marker: marker() })).id);
+      saves.push((await api("POST", `${examPath}/marks`, { ...request, marker: marker(), rubric_version: rubricVersion })).id);
     } catch (error) {
       tell("bad", t("notSaved"));
       if (error.code === "bad_input") return reloadAnswer(error);
       if (error.code !== "conflict") throw error;
+      if ((await api("GET", questionPath)).rubric_version !== rubricVersion) return reloadAnswer(error);
       const current = await api("GET", `${examPath}/answers/${request.answer}`);
       if (await settleConflict(error, request, current)) return save({ ...request, version: current.version, together: [] });
       return current.decision === "marked" && current.version !== request.version ? showNext() : showAnswer(current);
@@ -120,15 +122,21 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }
 
   /** Somebody has changed the rubric since this page was opened. */
-  async function reloadAnswer(error) {
-    rubric = (await api("GET", examPath)).rubric.questions[progress.name];
+  async function reloadRubric() {
+    const latest = await api("GET", examPath);
+    progress = chosenQuestion(latest, progress.number);
+    [rubric, rubricVersion] = [latest.rubric.questions[progress.name], progress.rubric_version];
     fill(about, questionCard(rubric));
+  }
+
+  async function reloadAnswer(error) {
+    await reloadRubric();
     showAnswer(await api("GET", `${examPath}/answers/${draft.answer.id}`));
-    throw error;
+    toast(error.message);
   }
 
   async function undoSave() {
-    const answer = await api("DELETE", `${examPath}/marks/${saves.at(-1)}`).catch((error) => {
+    const answer = await api("DELETE", signed(`${examPath}/marks/${saves.at(-1)}`)).catch((error) => {
       if (error.code === "conflict") saves.pop();
       throw error;
     });
@@ -196,7 +204,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   signal.addEventListener("abort", () => clearInterval(timer));
 
   fill(header, h(".title", chooser, learning, status, undoButton), meters);
-  fill(root, h(".wide.marking", header, failure, about, desk));
+  fill(root, h(".wide.marking", header, progress.finalised && h("p.notice", t("finalise.frozen")), failure, about, desk));
   const opened = wanted ? await api("GET", `${examPath}/answers/${wanted}`) : null;
   if (opened?.question === progress.number) showAnswer(opened);
   else await showNext();

@@ -2,7 +2,8 @@
 
 import { api } from "../api.js";
 import { fill, h, select } from "../dom.js";
-import { criterionName, t, when } from "../language.js";
+import { criterionName, said, t, when } from "../language.js";
+import { studentLink } from "../ledger/student.js";
 import { highlighted } from "../marking/text.js";
 import { chosenQuestion } from "../progress.js";
 
@@ -15,19 +16,24 @@ export function questionChooser(exam, progress, page) {
   return select(options, progress.number, go, { class: "question-chooser", "aria-label": t("role.question") });
 }
 
-function answerRow(exam, answer, criteria) {
+function answerRow(exam, answer, criteria, isFinalised) {
   // Only final marks are listed: beside them, a suggestion would look like one.
   const marks = { ...(answer.decision === "auto" && answer.suggestion?.criteria), ...answer.marks };
   const layers = criteria.map((name, pen) => ({ name, pen, spans: marks[name]?.evidence ?? [] }));
   const [latest] = Object.values(answer.marks).sort((a, b) => b.at.localeCompare(a.at));
   const source = answer.decision === "auto" ? answer.suggestion?.source : latest && `${latest.marker} · ${when(latest.at)}`;
-  return h("li", h("a.card", { href: `#/exams/${exam.id}/mark/${answer.question}/${answer.id}` },
+  const { students, question } = answer;
+  const opens = isFinalised ? `student/${question}/${students[0].number}` : `mark/${question}/${answer.id}`;
+  return h("li", h("a.card", { href: `#/exams/${exam.id}/${opens}` },
     h(".grow",
       h("p.text", answer.text.trim() ? highlighted(answer.text, layers) : h("span.soft", t("blank"))),
+      answer.total !== null && answer.reasons.filter(({ code }) => code.startsWith("rule.")).map((rule) => h("small.about", said(rule))),
       h("small", h(`span.badge.${answer.decision}`, t(`decision.${answer.decision}`)), " ",
         [answer.copies > 1 && t("copies", answer), source].filter(Boolean).join(" · "))),
     h(".scores", answer.total !== null && [h("b", answer.total),
-      criteria.length > 1 && h("small", criteria.map((name) => `${criterionName(name)} ${marks[name].score}`).join(" · "))])));
+      criteria.length > 1 && h("small", criteria.map((name) => `${criterionName(name)} ${marks[name].score}`).join(" · "))])),
+  h(".writers", students.map((copy) => studentLink(exam, question, copy)),
+    answer.copies > students.length && h("small", t("andMore", { n: answer.copies - students.length }))));
 }
 
 export async function answersPage({ root, exam, question }) {
@@ -35,14 +41,14 @@ export async function answersPage({ root, exam, question }) {
   const criteria = Object.keys(exam.rubric.questions[progress.name].criteria);
   const [filter, list] = [{ decision: "", search: "" }, h("div")];
   async function load(changes, offset = 0) {
-    const query = new URLSearchParams({ ...Object.assign(filter, changes), offset, limit: A_PAGE });
+    const query = new URLSearchParams({ ...Object.assign(filter, changes), offset, limit: A_PAGE, students: true });
     if (!filter.decision) query.delete("decision");
     const { total, answers } = await api("GET", `/exams/${exam.id}/questions/${progress.number}/answers?${query}`);
     const turn = (label, to) =>
       h("button", { disabled: to < 0 || to >= total, onclick: () => load({}, to).then(() => scrollTo(0, 0)) }, t(label));
     fill(list,
       h("p.soft", t("answers.count", { total })),
-      h("ul.answers", answers.map((answer) => answerRow(exam, answer, criteria))),
+      h("ul.answers", answers.map((answer) => answerRow(exam, answer, criteria, progress.finalised))),
       total > A_PAGE && h(".actions.end", turn("previous", offset - A_PAGE), turn("next", offset + A_PAGE)));
   }
   const decisions = [["", t("answers.all")], ...["marked", "auto", "review"].map((own) => [own, t(`decision.${own}`)])];

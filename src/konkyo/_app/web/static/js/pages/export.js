@@ -3,7 +3,8 @@
 import { download } from "../api.js";
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
-import { missesBudget } from "../progress.js";
+import { finaliseButton } from "../ledger/finalising.js";
+import { auditWarnings } from "../progress.js";
 
 const FILES = {
   marks: ["marks.xlsx", "marks.csv", "marks.html", "marks.jsonl"],
@@ -22,16 +23,14 @@ function fileButton(exam, name) {
   return h("button", { onclick, "data-file": name }, `↓ ${FORMATS[name.split(".")[1]]}`);
 }
 
-export function exportPage({ root, exam }) {
-  const count = (part, applies = () => true) => exam.questions.filter(applies).reduce((sum, own) => sum + own[part], 0);
-  const warnings = Object.entries({
-    "export.left": count("left"),
-    "export.unaudited": count("automatic", ({ audit }) => !audit || audit.bound === null),
-    "export.over": count("automatic", (progress) => missesBudget(exam, progress)),
-  }).filter(([, n]) => n);
+export function exportPage({ root, exam, reload }) {
+  const left = exam.questions.reduce((sum, own) => sum + own.left, 0);
+  const warnings = [...auditWarnings(exam.questions), left > 0 && h("p.notice", t("export.left", { n: left }))].filter(Boolean);
+  const open = exam.questions.filter(({ finalised }) => !finalised).length;
   fill(root, h(".narrow",
     h("h1", t("tab.export")),
-    warnings.length ? warnings.map(([key, n]) => h("p.notice", t(key, { n }))) : h("p.notice.good", t("export.ready")),
+    warnings.length ? warnings : h("p.notice.good", t("export.ready")),
+    open > 0 && !left && h(".title", h("p.soft.grow", t("finalise.open", { n: open })), finaliseButton(exam, null, reload)),
     Object.entries(FILES).map(([kind, names]) => h("section.card.file",
       h(".grow", h("h2", t(`file.${kind}`)), h("p.soft", t(`file.${kind}Hint`))),
       h(".actions", names.map((name) => fileButton(exam, name)))))));

@@ -1,28 +1,31 @@
 // Every question's progress, and what can be done about it.
 
-import { api } from "../api.js";
+import { api, signed } from "../api.js";
 import { ask, field, fill, h } from "../dom.js";
 import { said, t } from "../language.js";
+import { finaliseButton, finalisedLine } from "../ledger/finalising.js";
+import { offerNotice } from "../ledger/offer.js";
 import { auditResult, noteText, progressBar, stages } from "../progress.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
 
-/** Each of these withdraws the automatic marks, so each asks first. */
+/** Each of these can change automatic marks, so each asks first. */
 export function remedies(exam, progress, afterwards) {
   const path = `/exams/${exam.id}/questions/${progress.number}`;
   const remedy = (key, act, control) => h("button", {
     onclick: async () => {
-      if (!(await ask(t(key), [h("p", t(`${key}Hint`)), control], [["", t("cancel")], ["yes", t(key), "primary"]]))) return;
+      const warning = key !== "remedy.relearn" && progress.automatic > 0 && h("p.notice", t("withdraws", { n: progress.automatic }));
+      if (!(await ask(t(key), [h("p", t(`${key}Hint`)), warning, control], [["", t("cancel")], ["yes", t(key), "primary"]]))) return;
       await act();
       afterwards();
     },
   }, t(key));
   const size = h("input.short", { type: "number", min: progress.sample_size, value: progress.sample_size * 2 });
-  const allow = (allowed) => () => api("PATCH", path, { allow_automatic: allowed });
-  if (progress.marked === progress.answers) return [];
+  const allow = (allowed) => () => api("PATCH", signed(path), { allow_automatic: allowed });
+  if (progress.marked === progress.answers || progress.finalised) return [];
   return [
-    remedy("remedy.sample", () => api("PATCH", path, { sample_size: Number(size.value) }), field(t("stage.sample"), size)),
-    (progress.model || progress.failure) && remedy("remedy.relearn", () => api("DELETE", `${path}/model`)),
+    remedy("remedy.sample", () => api("PATCH", signed(path), { sample_size: Number(size.value) }), field(t("stage.sample"), size)),
+    (progress.model || progress.failure) && remedy("remedy.relearn", () => api("POST", `${path}/model`)),
     progress.allow_automatic ? remedy("remedy.byHand", allow(false)) : remedy("remedy.allow", allow(true)),
   ];
 }
@@ -32,12 +35,17 @@ function questionCard(exam, progress, reload) {
   const actions = remedies(exam, progress, reload);
   return h("section.card.question",
     h(".title", h("h2.grow", progress.name), progress.learning && h("span.learning", t("learning")),
+      finaliseButton(exam, progress, reload),
       progress.stage !== "done" && h("button.primary", { onclick: go }, t(`go.${progress.stage}`))),
     stages(progress),
     progressBar(progress),
+    finalisedLine(exam, progress, reload),
+    offerNotice(exam, progress, reload),
+    progress.appealed > 0 && h("small", t("appeal.count", { n: progress.appealed })),
     progress.failure && h("p.notice.bad", said(progress.failure)),
     auditResult(exam, progress),
-    progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", noteText(note)))),
+    // Advice on getting more automatic marks is no use once a person has nothing left to mark.
+    progress.left > 0 && progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", noteText(note)))),
     actions.length > 0 && h(".actions.small", actions));
 }
 
@@ -46,6 +54,7 @@ export function overviewPage({ root, exam, signal, reload }) {
     const isDone = current.questions.every(({ stage }) => stage === "done");
     fill(root, h(".narrow",
       h(".title", h("h1.grow", exam.name),
+        current.questions.length > 1 && finaliseButton(current, null, reload),
         isDone && h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/export`) }, t("go.done"))),
       current.questions.map((progress) => questionCard(current, progress, reload))));
     if (!current.questions.some(({ learning }) => learning)) return;

@@ -1,6 +1,6 @@
 // The error budget and the model; starting an exam, and deleting it.
 
-import { api } from "../api.js";
+import { api, signed } from "../api.js";
 import { ask, field, fill, h, toast } from "../dom.js";
 import { language, t } from "../language.js";
 
@@ -26,6 +26,13 @@ function changesIn(form, exam) {
     budget: { ...limits, confidence, tolerance: Number(values.get("tolerance")) },
     ...(exam.started ? {} : { marks_are_random: values.has("marks_are_random") }),
   };
+}
+
+/** Another model or budget takes the automatic marks away, so it asks first. */
+function mayWithdraw(exam, { model, budget }) {
+  const n = exam.questions.filter(({ finalised }) => !finalised).reduce((sum, own) => sum + own.automatic, 0);
+  const isSame = model === exam.model && Object.keys(budget).every((key) => budget[key] === exam.budget[key]);
+  return isSame || !n || ask(t("tab.settings"), h("p", t("withdraws", { n })), [["", t("cancel")], ["yes", t("save"), "primary"]]);
 }
 
 function modelChoices(models, chosen) {
@@ -59,7 +66,7 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
     h(".actions.end.sticky",
       h("button.danger.first", { type: "button", onclick: remove }, t("delete")),
       h("button.primary", t(exam.started ? "save" : "settings.start"))));
-  const save = () => api("PATCH", `/exams/${exam.id}`, changesIn(form, exam));
+  const save = () => api("PATCH", signed(`/exams/${exam.id}`), { ...changesIn(form, exam), version: exam.started ? exam.version : null });
   const go = (address) => {
     onLeaving(null);
     location.hash = address;
@@ -69,6 +76,7 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
   }
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (!(await mayWithdraw(exam, changesIn(form, exam)))) return;
     event.submitter.disabled = true;
     try {
       await save();

@@ -119,8 +119,8 @@ export default {
   ],
   "remedy.relearn": ["Learn again", "学習し直す"],
   "remedy.relearnHint": [
-    "A new model learns from the marks so far. The present automatic marks are withdrawn, and the new ones need their own audit.",
-    "これまでの採点から新しいモデルを作ります。今の自動採点は取り消され、抜き取り検査もやり直しになります。",
+    "A new model learns from the marks so far. If it would change any automatic mark, you see whose, and decide.",
+    "これまでの採点から新しいモデルを作ります。自動採点の点が変わる場合は、対象の生徒を見てから置き換えるかどうかを選べます。",
   ],
   "remedy.byHand": ["Mark all by hand", "すべて人が採点する"],
   "remedy.byHandHint": [
@@ -131,10 +131,10 @@ export default {
   "remedy.allowHint": ["Answers that the model is sure of are marked for you again.", "モデルが確信できる答案を、再び自動で採点します。"],
 
   "answers.all": ["All answers", "すべての答案"],
-  "answers.search": ["Words or a student's id", "語句か生徒の ID で検索"],
+  "answers.search": ["Id, name or words", "ID・氏名・語句で検索"],
   "answers.count": [
-    "{total} different {total:answer|answers}. Open one to change its marks.",
-    "{total} 件（同じ解答は 1 件と数えます）。開くと点を直せます。",
+    "{total} different {total:answer|answers}. Open one to mark it for all who wrote it, or a student to change their mark alone.",
+    "{total} 件（同じ解答は 1 件と数えます）。答案を開くと同じ解答の全員の点を、生徒を開くとその生徒だけの点を直せます。",
   ],
 
   "export.ready": ["Every answer has its mark.", "すべての答案の採点が終わりました。"],
@@ -143,6 +143,10 @@ export default {
     "未採点の答案が {n} 件あります。これらの点は空欄で書き出します。",
   ],
   "export.unaudited": ["{n} automatic {n:mark has|marks have} not been audited.", "自動採点 {n} 件の抜き取り検査が済んでいません。"],
+  "export.failed": [
+    "{n} automatic {n:mark has|marks have} failed the audit. Mark them by hand, or learn again.",
+    "自動採点 {n} 件は、抜き取り検査で不合格でした。人が採点するか、学習し直してください。",
+  ],
   "export.over": [
     "For {n} automatic {n:mark|marks}, the audit could not show that the errors are within your limit.",
     "自動採点 {n} 件は、誤りが上限内であることを抜き取り検査で確認できていません。",
@@ -153,8 +157,8 @@ export default {
   "file.gradebookHint": ["A row for each student, across questions.", "生徒 1 人を 1 行に、設問ごとの点を並べます。"],
   "file.feedback": ["Feedback pages", "個人票"],
   "file.feedbackHint": ["A page to print for each student, with the words that earned each mark.", "得点の根拠を示した、生徒に返す印刷用のページです。"],
-  "file.report": ["Report", "精度の報告書"],
-  "file.reportHint": ["How well the model agreed with you on the random sample.", "無作為標本で、モデルが人の採点とどれだけ一致したかをまとめます。"],
+  "file.report": ["Report to sign", "承認用の報告書"],
+  "file.reportHint": ["How each question was marked, the audit's result, and a line to sign.", "設問ごとの採点方法と抜き取り検査の結果を、署名欄とともにまとめます。"],
   "file.history": ["History", "採点の記録"],
   "file.historyHint": ["Who or what gave each mark, and when, with the marks that were replaced.", "どの点を、誰（どのモデル）がいつ付けたかの記録です。修正前の点も残ります。"],
 };

@@ -6,8 +6,8 @@ export default {
     "必要なのは配点だけです。得点の条件や解答例、正答を入れると、1 枚目から点の候補が出ます。",
   ],
   "rubric.leadStarted": [
-    "A change to a question withdraws its automatic marks and audit. If it affects your own marks, you are asked first.",
-    "変更した設問は、自動採点と抜き取り検査がやり直しになります。先生が付けた点に関わるときは、先に確認します。",
+    "Renaming a criterion keeps every mark. Any other change to a question withdraws its automatic marks and audit. If it affects your own marks, you are asked first.",
+    "観点の名前を変えても、点はすべて残ります。それ以外を変更した設問は、自動採点と抜き取り検査がやり直しになります。先生が付けた点に関わるときは、先に確認します。",
   ],
   "rubric.noQuestions": ["The sheet could not be read. Check its columns first.", "答案ファイルを読めていません。先に列の指定を確かめてください。"],
   "rubric.load": ["Load a file", "ファイルから読み込む"],
@@ -43,8 +43,8 @@ export default {
   "rubric.overwrite": ["Replace it with mine", "この内容で置き換える"],
   "rubric.affects": ["This affects marks that you have given", "採点済みの答案に影響します"],
   "rubric.affectsHint": [
-    "Only the changed criterion is marked again. If you have merely reworded it, keep the marks.",
-    "採点し直すのは、変更した観点だけです。言い回しを直しただけなら、点を残せます。",
+    "Only the changed criterion is marked again. If you have merely reworded it, keep the marks. Marks on a removed criterion stop counting, and return if you put it back.",
+    "採点し直すのは、変更した観点だけです。言い回しを直しただけなら、点を残せます。削除した観点の点は合計から外れますが、観点を戻せば復活します。",
   ],
   "rubric.keep": ["Keep the marks", "点を残す"],
   "rubric.reopen": ["Reopen them", "採点し直す"],

@@ -1,0 +1,87 @@
+// One student's answer: its history, an appeal, and the others who wrote the same.
+
+import { api, marker } from "../api.js";
+import { ask, field, fill, h, toast } from "../dom.js";
+import { criterionName, said, t, when } from "../language.js";
+import { highlighted } from "../marking/text.js";
+import { reasonInput, scoresText, studentName } from "./effects.js";
+
+export function studentLink(exam, question, copy) {
+  return h("a.student", { href: `#/exams/${exam.id}/student/${question}/${copy.number}`, class: copy.appealed ? "appealed" : "" },
+    studentName(copy), copy.appealed && h("small", `${t("appeal.badge")} ${copy.total ?? ""}`));
+}
+
+function sameTextCard(exam, view) {
+  const { same_text: others, same_text_count: n } = view;
+  const row = (copy) => h("tr", h("td", studentLink(exam, view.question, copy)), h("td", scoresText(copy.scores)));
+  return n > 0 && h("section.card.same-text",
+    h("h2", t("appeal.sameText", { n })), h("p.soft", t("appeal.sameTextHint")),
+    h(".effects", h("table", others.map(row))),
+    n > others.length && h("p.soft", t("andMore", { n: n - others.length })));
+}
+
+function historyCard({ history }) {
+  const row = (change) => h("tr",
+    h("td", t(`kind.${change.kind}`), h("small.about", [change.by, when(change.at)].filter(Boolean).join(" · ")),
+      change.reason && h("p.lines", change.reason)),
+    h("td", scoresText(change.before)), h("td", scoresText(change.after)));
+  return history.length > 0 && h("section.card.changes", h("h2", t("appeal.history")),
+    h("table", h("tr", h("th"), h("th", t("before")), h("th", t("after"))), history.toReversed().map(row)));
+}
+
+function scoreChoices([name, { description, scores }], pen, chosen) {
+  const choice = (score) => h("label.choice",
+    h("input", { type: "radio", name: `score-${pen}`, checked: chosen.get(name) === score, onchange: () => chosen.set(name, score) }), score);
+  return h(`fieldset.scale.c${pen % 8}`, h("legend", criterionName(name), " ", h("small", description)), scores.map(choice));
+}
+
+export async function studentPage({ root, exam, answer: number, signal, reload, onLeaving }) {
+  const view = await api("GET", `/exams/${exam.id}/copies/${number}`);
+  const { copy } = view;
+  const progress = exam.questions.find((own) => own.number === view.question);
+  const criteria = Object.entries(exam.rubric.questions[progress.name].criteria);
+  const [chosen, reason] = [new Map(Object.entries(view.given)), reasonInput()];
+  const isChanged = (name) => chosen.get(name) !== view.given[name];
+  const isEdited = () => [...chosen.keys()].some(isChanged);
+  const button = h("button.primary", { disabled: true }, t("appeal.save"));
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    // The words that earned one score are no evidence for another.
+    const evidence = Object.entries(view.evidence).filter(([name, spans]) => spans.length && !isChanged(name));
+    try {
+      await api("POST", `/exams/${exam.id}/appeals`, {
+        number, version: view.version, rubric_version: progress.rubric_version, marker: marker(), reason: reason.value,
+        scores: Object.fromEntries(chosen), evidence: Object.fromEntries(evidence),
+      });
+    } catch (error) {
+      button.disabled = false;
+      if (error.code === "conflict") await reload();
+      throw error;
+    }
+    await reload();
+    toast(t("appeal.saved", { who: studentName(copy) }), "good");
+  }
+
+  const form = h("form.card", { onsubmit, onchange: () => (button.disabled = !isEdited()) },
+    h("div", h("h2", t("appeal.title")), h("p.soft", t("appeal.lead"))),
+    criteria.map((criterion, pen) => scoreChoices(criterion, pen, chosen)),
+    field(t("reason"), reason),
+    h(".actions.end", button));
+  const layers = criteria.map(([name], pen) => ({ pen, spans: Object.hasOwn(view.evidence, name) ? view.evidence[name] : [] }));
+  onLeaving(async () =>
+    !isEdited() || Boolean(await ask(t("appeal.unsaved"), null, [["", t("appeal.stay"), "primary"], ["leave", t("appeal.leave")]])));
+  addEventListener("beforeunload", (event) => isEdited() && event.preventDefault(), { signal });
+  fill(root, h(".narrow.student-page",
+    h(".title", h("h1", studentName(copy)), h("span.soft.grow", progress.name),
+      h(`span.badge.${copy.decision}`, t(copy.appealed ? "appeal.badge" : `decision.${copy.decision}`)),
+      copy.total !== null && h("span.figure", h("b", copy.total))),
+    h("section.card",
+      h("p.text", view.text.trim() ? highlighted(view.text, layers) : h("span.soft", t("blank"))),
+      view.rules.map((rule) => h("p.soft", said(rule))),
+      !progress.finalised && h("p.right", h("a", { href: `#/exams/${exam.id}/mark/${view.question}/${copy.answer}` }, t("appeal.markAll")))),
+    copy.total === null ? h("p.notice", t("appeal.unmarked")) : form,
+    sameTextCard(exam, view),
+    historyCard(view)));
+}
