@@ -1,9 +1,10 @@
 """How many answers does a person mark in the app, starting from nothing, before the rest are automatic?
 
-    python bench/app_marker.py SHEET [--rubric FILE] [--answers N] [--seeds N]
+    python bench/app_marker.py SHEET [--rubric FILE] [--answers N] [--seeds N] [--order random]
 
 A simulated marker gives the sheet's own marks to whatever the app's ordering hands out, and the app retrains `quick`
-on its own schedule. Both orders start with the same random sample. The audit is not counted.
+on its own schedule. The audit is not counted. It prints a line a run, then each question's sums, and last as JSON how
+many runs went over the limit on errors among automatic marks, with the largest share of a question that is automatic.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from konkyo import Answer, read_sheet
+from konkyo import Answer, Budget, read_sheet
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.exam import Exam
 from konkyo._app.exams.library import Library
@@ -34,7 +35,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import read_rubric
 from konkyo.decide._rules import apply_rules
 
-ORDERS = {"least sure first": LEAST_SURE_FIRST, "random": RANDOM}
+ORDERS = {"least-sure": LEAST_SURE_FIRST, "random": RANDOM}
 
 
 def mark_until_done(exam: Exam, truth: dict[str, Answer], order: str) -> int:
@@ -69,11 +70,16 @@ def simulate(answers: Sequence[Answer], rubric: QuestionRubric, order: str, seed
     return counts
 
 
-def report(label: str, order: str, counts: Counter[str]) -> None:
+def is_over(counts: Counter[str]) -> bool:
+    return counts["wrong"] > Budget().max_auto_error * counts["automatic"]
+
+
+def report(label: str, seed: object, counts: Counter[str], over: str) -> None:
     answers, automatic, wrong = counts["answers"], counts["automatic"], counts["wrong"]
     print(
-        f"| {label} | {order} | {answers} | {counts['person']} ({counts['person'] / answers:.1%}) | {automatic} "
-        f"| {wrong} | {wrong / answers:.1%} | {wrong / max(1, automatic):.1%} |",
+        f"| {label} | {seed} | {answers} | {counts['person']} ({counts['person'] / answers:.1%}) "
+        f"| {automatic} ({automatic / answers:.1%}) | {wrong} | {wrong / answers:.1%} "
+        f"| {wrong / max(1, automatic):.1%} | {over} |",
         flush=True,
     )
 
@@ -84,22 +90,24 @@ def main() -> None:
     parser.add_argument("--rubric", type=Path)
     parser.add_argument("--answers", type=int, help="take a class of this many from each question")
     parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--order", choices=ORDERS, default="least-sure", help="of the answers after the sample")
     arguments = parser.parse_args()
     sheet = read_sheet(arguments.sheet)
     rubric = fitted_rubric(read_rubric(arguments.rubric) if arguments.rubric else Rubric(), sheet)
-    print("| Question | Order | Answers | Marked by a person | Automatic | Wrong | Of all | Of automatic |")
-    print("|---" * 8 + "|")
-    totals = {order: Counter[str]() for order in ORDERS}
+    print("| Question | Seed | Answers | By a person | Automatic | Wrong | Of all | Of automatic | Over the limit |")
+    print("|---" * 9 + "|")
+    totals: dict[str, Counter[str]] = {}
     for name, answers in by_question(sheet).items():
-        for order in ORDERS:
-            counts = Counter[str]()
-            for seed in range(arguments.seeds):
-                chosen = random.Random(seed).sample(answers, min(len(answers), arguments.answers or len(answers)))
-                counts += simulate(chosen, rubric.questions[name], ORDERS[order], seed)
-            report(name, order, counts)
-            totals[order] += counts
-    for order, counts in totals.items():
-        report("all", order, counts)
+        for seed in range(arguments.seeds):
+            chosen = random.Random(seed).sample(answers, min(len(answers), arguments.answers or len(answers)))
+            counts = simulate(chosen, rubric.questions[name], ORDERS[arguments.order], seed)
+            report(name, seed, counts, "yes" if is_over(counts) else "no")
+            totals.setdefault(name, Counter()).update(counts, runs=1, over=int(is_over(counts)))
+    everything = sum(totals.values(), Counter[str]())
+    for name, counts in (*totals.items(), ("all", everything)):
+        report(name, "all", counts, f"{counts['over']} of {counts['runs']}")
+    easiest = max(counts["automatic"] / counts["answers"] for counts in totals.values())
+    print(json.dumps({"runs": everything["runs"], "over_limit": everything["over"], "easiest_automatic": easiest}))
 
 
 if __name__ == "__main__":
