@@ -122,3 +122,13 @@ def test_each_kind_of_layout_is_given_back_with_every_mark_in_its_place(client, 
     expected = [(own.id, own.text, given[own.question, own.text]) for own in read_sheet(path)]
     for name in ("marks.xlsx", "marks.csv"):
         assert [(own.id, own.text, own.scores) for own in read_back(marker, name, tmp_path)] == expected
+
+
+def test_a_persons_score_that_a_rule_cancels_is_shown_as_it_counts_and_kept_as_it_was_given(client):
+    criteria = {"B": {"scores": [0, 1]}, "C": {"scores": [0, 1, 2]}}
+    rubric = {"questions": {"q1": {"criteria": criteria, "rules": [{"criterion": "C", "only_if": ["B"]}]}}}
+    marker = Marker.starting(client, sheet(["it condenses"]), rubric)
+    marker.mark(marker.next(), {"B": 0, "C": 1}, evidence={"C": [[3, 12]]})
+    _, page = marker.export("feedback.html").decode().split('<article class="student">')
+    assert (page.count("verdict missed"), "verdict partly" in page, "<q>" in page) == (2, False, False)
+    assert (totals(marker), marker.student("s000")["given"]) == ({"s000": 0}, {"B": 0, "C": 1})

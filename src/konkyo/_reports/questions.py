@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.evidence import Pen, pens_for
+from konkyo.decide._rules import apply_rules
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
 
@@ -93,7 +94,23 @@ def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric
         name: _question(name, number, rubrics.get(name, QuestionRubric()), group)
         for number, (name, group) in enumerate(grouped.items())
     }
-    return [Row(answer, result, questions[result.question]) for answer, result in pairs]
+    return [
+        Row(answer, _as_it_counts(answer, result, question.rubric), question)
+        for answer, result in pairs
+        for question in [questions[result.question]]
+    ]
+
+
+def _as_it_counts(answer: Answer, result: Result, rubric: QuestionRubric) -> Result:
+    """A result keeps a person's score even where a rule cancels it. A page shows what went into the total."""
+    if not rubric.rules or not any(mark.by_person for mark in result.criteria.values()):
+        return result
+    ruled = apply_rules(rubric, answer.text, {name: mark.score for name, mark in result.criteria.items()}).scores
+    marks = {
+        name: mark if ruled[name] == mark.score else replace(mark, score=ruled[name], evidence=())
+        for name, mark in result.criteria.items()
+    }
+    return replace(result, criteria=marks)
 
 
 def questions_of(rows: Iterable[Row]) -> list[QuestionView]:
