@@ -20,13 +20,15 @@ from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.examples import cross_fit_head, soft_targets
 from konkyo.scorers._parts.ngrams import NgramMatches
 from konkyo.scorers._parts.ridge import Ridge, Shrinkage
-from konkyo.scorers._reader.denials import Denials, ceilings
+from konkyo.scorers._reader.denials import Denials, ceiling
 from konkyo.scorers._reader.head import fit_rubric_head
 from konkyo.scorers._reader.readings import Readings
 from konkyo.scorers._reader.support import Support
 
-_BLOCK_SHARES = (1.2, 2.0, 8.0)
-"""In the kernel, where n-grams have 2: the summary, the passage, and the claim as the passage has coloured it."""
+_BLOCK_SHARES = (1.0, 1.5, 6.0, 1.0)
+"""In the kernel, where n-grams have 2: the summary, the passage, the claim as the passage has coloured it, and the
+first guess itself, which marks can thus show to be too bold.
+"""
 _CORRECTION = Shrinkage(penalties=(1.0,), intercept_freedom=1.2, towards_mean=False)
 _ROUNDING = 1e-6
 
@@ -40,7 +42,8 @@ class Batch(NamedTuple):
 
 
 def _blocks(support: Support, readings: Readings) -> list[Array]:
-    return list(np.concatenate([readings.features[claim] for claim in support.claims], axis=2))
+    features = np.concatenate([readings.features[claim] for claim in support.claims], axis=2)
+    return [*features, support.share(support.log_odds(readings))[:, None]]
 
 
 def _points(levels: Array, shares: Array) -> Array:
@@ -52,10 +55,10 @@ def _signals(own: Array, second_opinion: Array | None) -> Array:
     return own[:, None] if second_opinion is None else np.column_stack([own[: len(second_opinion)], second_opinion])
 
 
-def _capped(prediction: Prediction, levels: Array, most: Array) -> Prediction:
-    """The chances stay as they are, so a mark that the ceiling has lowered is a doubtful one."""
-    highest = levels.searchsorted(most[: len(prediction.chosen)] + _ROUNDING) - 1
-    return replace(prediction, chosen=np.minimum(prediction.chosen, highest))
+def _capped(prediction: Prediction, levels: Array, support: Support, found: Sequence[Sequence[Reversal]]) -> Prediction:
+    """The chances stay as they are, so a mark that a reversal has lowered is a doubtful one."""
+    most = _points(levels, np.array([ceiling(support, own) for own in found[: len(prediction.chosen)]]))
+    return replace(prediction, chosen=np.minimum(prediction.chosen, levels.searchsorted(most + _ROUNDING) - 1))
 
 
 @dataclass(frozen=True)
@@ -84,16 +87,16 @@ class CriterionReader:
         denials = Denials.fit(name, support, seen.words, readings, right, models)
         ridge, expected = None, _points(levels, support.share(support.log_odds(readings)))
         if (targets >= 0).any():
-            misses = np.full((len(rows), 1), np.nan)
-            misses[: len(marked)] = soft_targets(marked, [name]) - expected[: len(marked), None]
+            scores = np.where(models, levels[-1], np.nan)[:, None]
+            scores[: len(marked)] = soft_targets(marked, [name])
             blocks = list(zip(_blocks(support, readings), _BLOCK_SHARES, strict=True))
-            ridge, corrections = Ridge.fit(seen.matches, misses, blocks, _CORRECTION)
+            ridge, corrections = Ridge.fit(seen.matches, scores - expected[:, None], blocks, _CORRECTION)
             expected = expected + corrections[:, 0]
         head, held_out = cross_fit_head(
             _signals(expected, second_opinion), targets, partial(fit_rubric_head, levels=levels)
         )
-        most = _points(levels, ceilings(support, denials.find(name, support, seen.words, readings)))
-        return cls(name, support, denials, ridge, head), _capped(held_out, levels, most)
+        reversals = denials.find(name, support, seen.words, readings)
+        return cls(name, support, denials, ridge, head), _capped(held_out, levels, support, reversals)
 
     def predict(self, batch: Batch, second_opinion: Array | None) -> tuple[Prediction, list[list[Reversal]]]:
         """With what each text says against the claims."""
@@ -103,7 +106,7 @@ class CriterionReader:
             expected = expected + self.ridge.predict(batch.matches, _blocks(support, readings))[:, 0]
         reversals = self.denials.find(self.name, support, batch.words, readings)
         prediction = Prediction(*self.head.predict(_signals(expected, second_opinion)))
-        return _capped(prediction, levels, _points(levels, ceilings(support, reversals))), reversals
+        return _capped(prediction, levels, support, reversals), reversals
 
     def shares(self, prediction: Prediction) -> Array:
         """Each suggested score as a share of the top one."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,9 +25,13 @@ _SLIPS = 2
 
 def _sensed(support: Support, readings: Readings) -> Array:
     """[texts, claims]: where the entailment model finds a contradiction. Of alternatives, only the nearest counts."""
-    sensed = (readings.denials(support.claims) > _LIKELY) & (readings.overlaps(support.claims) > _SAME_SUBJECT)
+    sensed = readings.denials(support.claims) > _LIKELY
     if support.are_alternatives:
         sensed &= support.log_odds(readings).argmax(axis=1)[:, None] == np.arange(len(support.claims))
+    for row, column in np.argwhere(sensed).tolist():
+        claim = support.claims[column]
+        passage = readings.texts[row][slice(*readings.stances[claim][row].denying)]
+        sensed[row, column] = overlap(passage, claim, "") > _SAME_SUBJECT
     return np.asarray(sensed)
 
 
@@ -37,37 +41,42 @@ def _clause_about(text: str, passage: Span, claim: str) -> Span:
     return max(clauses, key=lambda clause: overlap(text[slice(*clause)], claim, ""), default=passage)
 
 
-def _plain(words: Reversals, name: str, text: str) -> list[Reversal]:
-    return [reversal for reversal in words.find(text, name) if reversal.sure]
+def _plain(name: str, words: Reversals, readings: Readings, row: int) -> list[Reversal]:
+    """What the words show beyond doubt, or with the entailment model's agreement.
+
+    That model cannot see a hedge, or a cause and its effect swapped, so there the words decide alone.
+    """
+
+    def is_plain(found: Reversal) -> bool:
+        agreed = found.against in readings.stances and readings.stances[found.against][row].denial > _LIKELY
+        return found.sure or found.kind in ("both", "cause") or agreed
+
+    return [replace(found, sure=True) for found in words.find(readings.texts[row], name) if is_plain(found)]
 
 
 def _seldom(alarms: Array) -> Array:
-    """By column, over the answers with full marks."""
+    """Over the answers with full marks, which are the rows."""
     return np.asarray(alarms.sum(axis=0) <= max(_SLIPS, _FALSE_ALARMS * len(alarms)))
 
 
 @dataclass(frozen=True)
 class Denials:
-    """For each claim of a criterion, which signs of contradiction have not cried wolf on right answers."""
+    """Which signs of contradiction have not cried wolf on a criterion's right answers."""
 
     by_reader: Sequence[bool]
-    by_words: Sequence[bool]
+    """For each claim."""
+    by_words: bool
 
     @classmethod
     def fit(cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array) -> Denials:
         """`right` and `models` pick from `seen` the answers with full marks and the rubric's model answers."""
         sensed = _sensed(support, seen)
-        against = [
-            {own.against for own in _plain(words, name, seen.texts[row])} for row in np.flatnonzero(right).tolist()
-        ]
-        plain = np.array([[claim in own for claim in support.claims] for own in against], bool)
-        by_reader = _seldom(sensed[right]) & ~sensed[models].any(axis=0)
-        return cls(by_reader.tolist(), _seldom(plain.reshape(-1, len(support.claims))).tolist())
+        plain = np.array([bool(_plain(name, words, seen, row)) for row in np.flatnonzero(right).tolist()], bool)
+        return cls((_seldom(sensed[right]) & ~sensed[models].any(axis=0)).tolist(), bool(_seldom(plain)))
 
     def find(self, name: str, support: Support, words: Reversals, readings: Readings) -> list[list[Reversal]]:
-        """For each text. One that is `sure` is told by its words, and forfeits the claim; the rest are doubts."""
-        heeded = {claim for claim, trusted in zip(support.claims, self.by_words, strict=True) if trusted}
-        found = [[own for own in _plain(words, name, text) if own.against in heeded] for text in readings.texts]
+        """For each text. One that is `sure` forfeits the claim; the rest are doubts, for a person."""
+        found = [_plain(name, words, readings, row) if self.by_words else [] for row in range(len(readings.texts))]
         for row, column in np.argwhere(_sensed(support, readings) & np.array(self.by_reader)).tolist():
             claim = support.claims[column]
             if all(own.against != claim for own in found[row]):
@@ -76,9 +85,11 @@ class Denials:
         return found
 
 
-def ceilings(support: Support, found: Sequence[Sequence[Reversal]]) -> Array:
-    """For each text, the share of the top score that is left once it forfeits the claims that it plainly denies."""
-    denied = [{own.against for own in reversals if own.sure} for reversals in found]
-    lost = np.array([[claim in own for claim in support.claims] for own in denied], bool)
-    lost = lost.reshape(-1, len(support.claims))
-    return np.asarray(1.0 - lost.any(axis=1) if support.are_alternatives else np.minimum(1, ~lost @ support.shares))
+def ceiling(support: Support, found: Sequence[Reversal]) -> float:
+    """The share of the top score that a text can still earn. To reverse a model answer costs the cheapest claim."""
+    if not (denied := {own.against for own in found if own.sure}):
+        return 1.0
+    if support.are_alternatives:
+        return 0.0
+    left = sum(share for claim, share in zip(support.claims, support.shares, strict=True) if claim not in denied)
+    return min(1.0, left, sum(support.shares) - min(support.shares))

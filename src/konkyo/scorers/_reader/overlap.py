@@ -4,52 +4,57 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 
-import numpy as np
-
+from konkyo._core.records import Span
+from konkyo._text.clauses import clause_spans
+from konkyo._text.statements import statements_of
 from konkyo._text.words import language_of
-from konkyo.scorers._base import Array
 
 _WEIGHT_IN_PROMPT = 0.3
 """Every answer repeats words of the question, right or wrong."""
 _HIRAGANA = re.compile("[ぁ-ゖ]")
 
 
-def _grams(text: str, language: str) -> Iterator[tuple[str, int, int]]:
-    """With their offsets. Japanese: each letter but hiragana, alone and with the next. English: 4 letters of a word."""
-    folded = "".join(unicodedata.normalize("NFKC", character).lower()[:1] for character in text)
-    for word in re.finditer(r"\w+", folded):
-        if language == "ja":
-            for start in range(*word.span()):
-                if not _HIRAGANA.match(folded, start):
-                    ends = range(start + 1, min(start + 2, word.end()) + 1)
-                    yield from ((folded[start:end], start, end) for end in ends)
-        else:
-            padded = f" {word[0]} "
-            yield from ((padded[shift : shift + 4], *word.span()) for shift in range(max(1, len(padded) - 3)))
+def _grams(text: str, language: str) -> set[str]:
+    """Japanese: each letter but hiragana, alone and with the next. English: 4 letters of a word, with its edges."""
+    words = re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower())
+    if language == "ja":
+        starts = ((word, start) for word in words for start in range(len(word)) if not _HIRAGANA.match(word, start))
+        return {word[start : start + size] for word, start in starts for size in (1, 2)}
+    return {f" {word} "[start : start + 4] for word in words for start in range(max(1, len(word) - 1))}
 
 
 @lru_cache(maxsize=1024)
 def _weights(claim: str, prompt: str) -> tuple[str, dict[str, float]]:
     language = language_of([claim])
-    asked = {gram for gram, _, _ in _grams(prompt, language)}
-    return language, {gram: _WEIGHT_IN_PROMPT if gram in asked else 1 for gram, _, _ in _grams(claim, language)}
+    asked = _grams(prompt, language)
+    return language, {gram: _WEIGHT_IN_PROMPT if gram in asked else 1 for gram in sorted(_grams(claim, language))}
+
+
+@lru_cache(maxsize=4096)
+def _denied_clauses(text: str, language: str) -> list[Span]:
+    """A Japanese clause is denied by its last word: 「赤くない車がある」 still says that there is a car."""
+    asserted = [own for own in statements_of(text, language) if not (own.names or own.supposed)]
+    asserted.sort(key=lambda statement: statement.span[1])
+    denied = []
+    for start, end in clause_spans(text):
+        own = [statement.denied for statement in asserted if start < statement.span[1] <= end + 1]
+        if any(own[-1:] if language == "ja" else own):
+            denied.append((start, end))
+    return denied
+
+
+def affirmed_overlap(text: str, claim: str, prompt: str) -> float:
+    """Words that the answer only denies are no sign of a claim, unless the claim is a denial too."""
+    language = _weights(claim, prompt)[0]
+    for start, end in () if _denied_clauses(claim, language) else _denied_clauses(text, language):
+        text = text[:start] + " " * (end - start) + text[end:]
+    return overlap(text, claim, prompt)
 
 
 def overlap(text: str, claim: str, prompt: str) -> float:
     """The share of the claim's n-grams that the text holds."""
     language, weights = _weights(claim, prompt)
-    held = {gram for gram, _, _ in _grams(text, language)}
+    held = _grams(text, language)
     return sum(weight for gram, weight in weights.items() if gram in held) / max(1.0, sum(weights.values()))
-
-
-def shared_characters(text: str, claim: str, prompt: str) -> Array:
-    """For each character of the text, from 0 to 1: whether it is part of the claim's wording."""
-    language, weights = _weights(claim, prompt)
-    shared, counts = np.zeros(len(text)), np.zeros(len(text))
-    for gram, start, end in _grams(text, language):
-        shared[start:end] += weights.get(gram, 0)
-        counts[start:end] += 1
-    return np.asarray(shared / counts.clip(min=1))

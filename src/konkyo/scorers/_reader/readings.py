@@ -14,7 +14,7 @@ from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Span
 from konkyo.scorers._base import Array
 from konkyo.scorers._reader.entailment import Entailment, Pair, Reading
-from konkyo.scorers._reader.overlap import overlap
+from konkyo.scorers._reader.overlap import affirmed_overlap
 from konkyo.scorers._reader.passages import passage_spans
 
 
@@ -33,7 +33,7 @@ class Stance(NamedTuple):
 def _stance(text: str, claim: str, prompt: str, passages: Sequence[Span], readings: Sequence[Reading]) -> Stance:
     chances = softmax([reading.logits for reading in readings], axis=1)
     best, worst = chances[:, 0].argmax(), chances[:, 2].argmax()
-    shared = overlap(text[slice(*passages[best])], claim, prompt)
+    shared = affirmed_overlap(text[slice(*passages[best])], claim, prompt)
     return Stance(passages[best], readings[best], shared, chances[worst, 2], passages[worst])
 
 

@@ -14,7 +14,7 @@ from konkyo.scorers._reader.readings import Readings
 
 # The log odds of credit, fitted on half of the questions of the suites in docs/reference/accuracy.md.
 _BIAS, _PER_SUPPORT, _PER_DENIAL, _PER_OVERLAP = -1.95, 0.45, 0.4, 3.5
-_USUAL_SUPPORT, _LEAST_SUPPORT, _MOST_SUPPORT = 1.0, -1.5, 5.0
+_USUAL_SUPPORT, _LEAST_SUPPORT, _MOST_SUPPORT = 1.0, -1.0, 5.0
 _ANSWERS_TO_HALF_TRUST = 10
 
 
