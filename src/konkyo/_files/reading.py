@@ -180,5 +180,7 @@ def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStre
             break
     rows = sample.__iter__ if whole else file.rows
     if holds_annotations(sample):
-        return open_records(path, file.describe()[0], "row", lambda: annotation_records(rows(), path.name), options)
+        return open_records(
+            path, file.describe()[0], "row", lambda: annotation_records(rows(), sample, path.name), options
+        )
     return open_table(path, file.describe(), rows, sample, options, is_delimited=True)

@@ -11,7 +11,7 @@ from konkyo._files.layout.headers import Meaning, fold, meaning_of, recognised_c
 from konkyo._files.options import ReadOptions
 from konkyo._files.scores import parse_number
 
-_ROWS_SEARCHED = 40
+ROWS_SEARCHED = 40
 _UNDER_A_QUESTION = ("text", "score", "grade", "total", "evidence", "second")
 
 
@@ -50,7 +50,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> tuple[int, list[st
                 f"{options.header_row} 行目は空です。--header-row に見出しの行を指定してください。",
             )
     else:
-        position = _likeliest(rows[:_ROWS_SEARCHED], options)
+        position = _likeliest(rows[:ROWS_SEARCHED], options)
     number, cells = rows[position]
     if options.header_row is None and rows[position + 1 :] and _is_lower_half(rows[position + 1][1], cells):
         position += 1

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
+from konkyo._files.layout.cell_values import are_numbers
 from konkyo._files.layout.columns import TableSample, cell_at
 from konkyo._files.layout.headers import Kind, Meaning, names_a_person
 
@@ -39,7 +41,7 @@ def id_columns(
     if is_export:
         # Microsoft Forms counts its responses under "ID". An LMS puts the name first, and then the student's id.
         addresses = [index for index in usable("account") if all("@" in cell for cell in values[index])]
-        counts_responses = chosen == [0] and all(cell.isdecimal() for cell in values[0])
+        counts_responses = chosen == [0] and are_numbers([cell for cell in values[0] if re.search(r"\d", cell)])
         return (own or seats or addresses[:1] or chosen) if counts_responses else chosen
     restarts = distinct(chosen + own) > distinct(chosen)
     tells_rows_apart = distinct([*own, *question_names]) >= distinct([*chosen, *question_names])

@@ -20,6 +20,7 @@ _SUMMARY = re.compile(
     "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|集計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
     "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
 )
+_TOTAL = re.compile("(?:grand)?totals?|average|合計|集計|総計|平均点?")
 _LONGEST_LABEL = 20
 _UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
 
@@ -43,6 +44,8 @@ class OddRows:
         filled = [cell.strip() for cell in cells if cell.strip() and cell != UNCALCULATED]
         if not filled:
             return False
+        if self._is_labelled_total(cells):
+            return False
         has_id = any(cell_at(cells, index).strip() for index in layout.ids)
         if number == layout.header_row + 1 and (layout.ids or not text) and all(map(_UNIT.fullmatch, filled)):
             return False
@@ -60,6 +63,11 @@ class OddRows:
         ids = {cell_at(cells, index).strip() for index in layout.ids} - {"", *labels}
         texts = [cell_at(cells, index) for index in self._texts]
         return bool(ids) or any(not is_unmarked(text) and parse_number(text) is None for text in texts)
+
+    def _is_labelled_total(self, cells: Sequence[str]) -> bool:
+        """It begins with a word that is nobody's name, and has no answer, though it may sum the ids too."""
+        is_unanswered = not any(cell_at(cells, index).strip() for index in self._texts)
+        return is_unanswered and bool(_TOTAL.fullmatch(fold(cell_at(cells, 0)[:40])))
 
     def _is_footnote(self, cell: str, cells: Sequence[str]) -> bool:
         """A sentence alone under the ids. With a cell missing, it is rather the rest of a broken answer."""
