@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo._core.errors import InputError
-from konkyo._core.records import Answer, Mark, Reason, Result
+from konkyo._core.records import Answer, Mark, Reason, Result, UnmetClaim
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports import write_feedback_pages, write_results_page
 from konkyo._reports.evidence import highlight, pens_for
@@ -202,3 +202,12 @@ def test_feedback_prints_a_page_a_student(browser, tmp_path):
     tab = browser.new_page()
     tab.goto((tmp_path / "page.html").as_uri())
     assert len(re.findall(rb"/Type /Page\b", tab.pdf(prefer_css_page_size=True))) == 5
+
+
+@pytest.mark.parametrize("write", [write_feedback_pages, write_results_page])
+def test_a_page_says_which_claim_is_missing_and_which_words_contradict_one(write, tmp_path):
+    answer, result = graded("1", a=0, text="The pressure\n<b>rises</b>.")
+    unmet = UnmetClaim("The pressure falls.", ((4, 25),)), UnmetClaim("The air cools.")
+    result.criteria["A"] = Mark(0, 0.9, {0: 0.9, 1: 0.1, 2: 0}, unmet=unmet)
+    (shown,) = articles(page(write, tmp_path, (answer, result), rubric=RUBRIC))
+    assert "Goes against: The pressure falls. ← pressure <b>rises</b> Missing: The air cools." in shown

@@ -111,32 +111,27 @@ def test_grading_gives_the_same_results_and_summary(konkyo, cluster, address, mo
     assert not any(depots(disk) for disk in cluster.disks)
 
 
-def tiny_encoder(folder, texts):
-    import torch
-    import transformers
-
-    characters = sorted({character for text in texts for character in text if not character.isspace()})
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *(f"##{c}" for c in characters)]
-    transformers.BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
-    torch.manual_seed(0)
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
-    return folder
-
-
-def test_the_base_encoder_travels_to_workers_that_cannot_fetch_it(konkyo, address, marked, tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["standard", "reader"])
+def test_pretrained_models_travel_to_workers_that_cannot_fetch_them(
+    konkyo, address, marked, tmp_path, monkeypatch, encoder_folder, reader_folder, name
+):
     from konkyo.scorers._encoders import hub
 
     answers = [answer for answer in read_sheet(marked) if answer.question == "問2"]
     taught, asked, model = tmp_path / "taught.jsonl", tmp_path / "asked.jsonl", tmp_path / "model"
-    write_sheet(taught, answers[:50])
+    write_sheet(taught, [replace(answer, evidence={}) for answer in answers[:50]])
     write_sheet(asked, [replace(answer, scores={}) for answer in answers[50:]])
-    folder = tiny_encoder(tmp_path / "encoder", [answer.text for answer in answers])
-    # Only this process knows the name, as if it alone had downloaded it.
-    monkeypatch.setattr(hub, "local_folder", lambda _, name: {"example/tiny": folder}[name])
+    rubric = tmp_path / "rubric.json"
+    rubric.write_text(json.dumps({"questions": {"問2": {"criteria": {"score": {"claims": ["温度が下がる。"]}}}}}))
+    # Only this process knows the names, as if it alone had downloaded them.
+    folders = {"example/encoder": encoder_folder, "example/reader": reader_folder}
+    monkeypatch.setattr(hub, "local_folder", lambda _, name: folders[name])
+    options = ["encoder", "reader"] if name == "reader" else ["encoder"]
+    flags = [f"--{option}=example/{option}" for option in options]
 
-    assert konkyo("train", taught, "-o", model, "--encoder", "example/tiny", "--ray", address)[0] == 0
-    assert '"encoder": "example/tiny"' in (model / "konkyo.json").read_text(encoding="utf-8")
+    assert konkyo("train", taught, "-o", model, "--rubric", rubric, "--model", name, *flags, "--ray", address)[0] == 0
+    manifest = (model / "konkyo.json").read_text(encoding="utf-8")
+    assert all(f'"{option}": "example/{option}"' in manifest for option in options)
     assert konkyo("grade", model, asked, "-o", tmp_path / "there.jsonl", "--ray", address)[0] == 0
     there = [json.loads(line) for line in (tmp_path / "there.jsonl").read_bytes().splitlines()]
     here = Grader.load(model).grade(read_sheet(asked))

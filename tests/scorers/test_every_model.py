@@ -12,6 +12,7 @@ from konkyo.scorers._registry import model_names, scorer_class
 MARKED = keyword_answers(64)
 TRUTH = keyword_answers(20, seed=1)
 NEW = [Answer(id=answer.id, text=answer.text) for answer in TRUTH]
+RUBRIC = {"questions": {"q1": {"criteria": {"A": {"claims": [f"There is {KEY}."]}}}}}
 CREDITED = Answer(id="c", text=f"cold wind {KEY} snow peak")
 
 
@@ -19,9 +20,9 @@ CREDITED = Answer(id="c", text=f"cold wind {KEY} snow peak")
 def grader(request):
     name, accepted = request.param, scorer_class(request.param).options
     options = {"epochs": 8} if "epochs" in accepted else {}
-    if "encoder" in accepted:
-        options["encoder"] = request.getfixturevalue("encoder_folder")
-    return Grader.fit(MARKED, model=name, device="cpu", **options)
+    for option in accepted & {"encoder", "reader"}:
+        options[option] = request.getfixturevalue(f"{option}_folder")
+    return Grader.fit(MARKED, model=name, rubric=RUBRIC, device="cpu", **options)
 
 
 @pytest.fixture

@@ -70,7 +70,8 @@ class Readings:
 
     def logits(self, claims: Sequence[str]) -> Array:
         """[3, texts, claims]: entailment, neutral, contradiction."""
-        return np.array([[stance.reading.logits for stance in self.stances[claim]] for claim in claims]).T
+        found = [[stance.reading.logits for stance in self.stances[claim]] for claim in claims]
+        return np.reshape(found, (len(claims), len(self.texts), 3)).T
 
     def overlaps(self, claims: Sequence[str]) -> Array:
         return np.array([[stance.overlap for stance in self.stances[claim]] for claim in claims]).T
