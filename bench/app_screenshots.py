@@ -60,6 +60,8 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str) -
     shot("03-rubric", ".rule")
     page.click("button.primary")
     shot("04-settings", "form")
+    page.check("[name=model][value=quick]")
+    page.check("[name=way][value=sample]")
     page.click("button.primary")
     page.wait_for_selector(".answer")
     exam = page.url.split("/")[5]

@@ -65,11 +65,11 @@ class Marker:
         self.client, self.id, self.path = client, exam, f"/v1/exams/{exam}"
 
     @classmethod
-    def starting(cls, client, content, rubric=RUBRIC, file="class.csv", **settings):
+    def starting(cls, client, content, rubric=RUBRIC, file="class.csv", start="start", **settings):
         marker = cls(client, client.post(f"/v1/exams?file={file}", content=content).json()["id"])
         marker.ok("PUT", "rubric", content=json.dumps(rubric))
         marker.ok("PATCH", "", json=settings)
-        marker.ok("POST", "start")
+        marker.call("POST", start).raise_for_status()
         return marker
 
     def call(self, method, path, **options):
@@ -130,6 +130,30 @@ class Marker:
 
     def table(self, name):
         return list(csv.DictReader(io.StringIO(self.export(name).decode("utf-8-sig"))))
+
+
+class Class(Marker):
+    """An exam that is marked in groups."""
+
+    @classmethod
+    def starting(cls, client, content, rubric=RUBRIC, way="groups", **settings):
+        return super().starting(client, content, rubric, start=f"grid/start?way={way}", **settings)
+
+    def screen(self, **params):
+        return self.ok("GET", "grid/1/screen", params=params)
+
+    def confirm(self, cards, scores=truth):
+        cards = [
+            {
+                "answer": c["id"],
+                "version": c["version"],
+                "scores": scores(c["text"]),
+                "suggested": c.get("suggested", {}),
+            }
+            for c in cards
+        ]
+        body = {"marker": "one", "rubric_version": self.progress()["rubric_version"], "cards": cards}
+        return self.call("POST", "grid/1/marks", json=body)
 
 
 def totals(marker):

@@ -26,7 +26,7 @@ def library(tmp_path, monkeypatch):
 @pytest.fixture
 def client(library, monkeypatch):
     """The app in this process. It trains only when a test says so, by `train`."""
-    monkeypatch.setattr(Trainer, "check", lambda self, exam: None)
+    monkeypatch.setattr(Trainer, "check", lambda self, exam, watched=None: None)
     with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
         yield client
 

@@ -50,6 +50,9 @@ def test_from_a_sheet_with_no_marks_to_a_finished_class(page, api, tmp_path):
     expect(page.locator(".criterion-form")).to_have_count(2)
     page.get_by_label("What earns the points").first.fill("Says that the air expands.")
     page.get_by_text("Next: settings").click()
+    expect(page.locator("[name=model][value=auto]")).to_be_checked()
+    page.check("[name=model][value=quick]")
+    page.check("[name=way][value=sample]")
     page.get_by_text("Start marking").click()
 
     expect(page.locator(".criterion").first).to_contain_text("Says that the air expands.")

@@ -13,6 +13,7 @@ from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.errors import not_started
 from konkyo._app.exams.exam import Exam, Transaction
 from konkyo._app.exams.exported_sheet import sheet_to_export
+from konkyo._app.exams.grid.confirming import with_agreed_grounds
 from konkyo._app.exams.history import history_rows
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
 from konkyo._app.exams.signing import marking_of_exam, write_exam_report
@@ -74,6 +75,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
         notes = marking_of_exam(db, results).findings
         write_results_page(path, sheet, results, rubric=rubric, notes=notes, language=language)
     elif path.name == "feedback.html":
+        results = with_agreed_grounds(db, results)
         write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
     elif path.name == "gradebook.xlsx":
         write_gradebook(path, sheet, results)

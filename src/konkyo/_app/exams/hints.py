@@ -39,6 +39,10 @@ def _find(phrase: str, folded: str) -> Span | None:
     return match.span() if match else None
 
 
+def find_phrase(phrase: str, text: str) -> Span | None:
+    return _find(phrase, _folded(text))
+
+
 def _from_key_phrases(criterion: Criterion, text: str, folded: str) -> SuggestedMark:
     """A step up the scale for each phrase. Where there are fewer phrases than steps, all of them earn full marks."""
     found = {span for phrase in criterion.key_phrases if (span := _find(phrase, folded))}

@@ -151,17 +151,23 @@ def save_marks(
         return action
 
 
+def enter_group(
+    db: Transaction, group: Sequence[Marked], marker: str, *, reason: str = "", rubric_version: int | None = None
+) -> int:
+    """Give each of one question's cards its own marks, whether or not it has some. Returns the action."""
+    question, cards = _to_mark(db, [own.seen for own in group], rubric_version)
+    criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
+    for card, own in zip(cards, group, strict=True):
+        # Among its like, with their scores beside it, a card is not marked blind.
+        if is_being_audited(db, question, card["id"]):
+            raise _mark_it_alone(card)
+        marks = new_marks(card, criteria, card["marks"], own.scores, own.evidence, marker, "group")
+        change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
+    return action
+
+
 def save_group(
     exam: Exam, group: Sequence[Marked], marker: str, *, reason: str = "", rubric_version: int | None = None
 ) -> int:
-    """Give each of one question's cards its own marks, whether or not it has some. Returns the action."""
     with exam.writing() as db:
-        question, cards = _to_mark(db, [own.seen for own in group], rubric_version)
-        criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
-        for card, own in zip(cards, group, strict=True):
-            # Among its like, with their scores beside it, a card is not marked blind.
-            if is_being_audited(db, question, card["id"]):
-                raise _mark_it_alone(card)
-            marks = new_marks(card, criteria, card["marks"], own.scores, own.evidence, marker, "group")
-            change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
-        return action
+        return enter_group(db, group, marker, reason=reason, rubric_version=rubric_version)

@@ -17,7 +17,8 @@ def forget_model(db: Transaction, question: int, action: int, *, new_test: bool 
     for card in db.cards("question = ? AND automatic", question):
         ledger.enter(db, action, card, given=None)
     db.run("UPDATE cards SET confidence = NULL, shown = 0, in_audit = 0 WHERE question = ?", (question,))
-    nothing = dict.fromkeys(("run", "decider", "offer", "audit", "failure"))
+    db.run("DELETE FROM suggestions WHERE card IN (SELECT id FROM cards WHERE question = ?)", (question,))
+    nothing = dict.fromkeys(("run", "decider", "offer", "audit", "failure", "suggested"))
     db.update("questions", question, epoch=db.question(question)["epoch"] + 1, asked=False, **nothing)
     if new_test:
         db.update("questions", question, looks=0, allowance=0)
@@ -34,7 +35,7 @@ def learn_again(exam: Exam, number: int) -> None:
     """Ask for a new model, which changes no mark until its offer is taken."""
     with exam.writing() as db:
         ledger.require_open(question := db.question(number))
-        db.update("questions", number, asked=True, failure=None, epoch=question["epoch"] + 1)
+        db.update("questions", number, asked=True, failure=None, suggested=None, epoch=question["epoch"] + 1)
 
 
 def sample_is_marked(db: Transaction, question: int) -> bool:
@@ -49,6 +50,9 @@ def anything_left(db: Transaction, question: int) -> bool:
 def needs_training(db: Transaction, question: Any) -> bool:
     """An audit holds the model still, because its bound is about those marks and no others."""
     number = question["id"]
+    if question["in_groups"]:
+        has_keys_only = all(own.key for own in db.rubric_of(number).criteria.values())
+        return question["suggested"] != question["saves"] and not has_keys_only and anything_left(db, number)
     if question["finalised"] or question["failure"] or not sample_is_marked(db, number):
         return False
     if not db.one("SELECT 1 FROM cards WHERE question = ? AND done = 0", number):

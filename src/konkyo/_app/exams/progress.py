@@ -60,6 +60,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         audit=audit,
         rubric_version=ledger.latest(db, "rubric", question["name"]),
         offered=students_offered(db, question),
+        in_groups=bool(question["in_groups"]),
         appealed=sum(card["students"] for card in appeals),
         finalised=Signature(*final) if final else None,
     )

@@ -27,10 +27,12 @@ def usual_sample_size(db: Transaction, question: int) -> int:
 def draw_sample(db: Transaction, question: int, size: int) -> None:
     """Take students in the random order until they have written `size` different answers."""
     drawn = db.all("SELECT draw FROM cards WHERE question = ? AND NOT blank ORDER BY draw LIMIT ?", question, size)
+    # A question in groups has no sample, and only keeps the size.
+    last = drawn[-1][0] if drawn and not db.question(question)["in_groups"] else -1
     db.run(
         "UPDATE cards SET sampled = (SELECT count(*) FROM answers WHERE card = cards.id AND answers.draw <= :last)"
         " WHERE question = :question AND NOT blank AND draw <= :last",
-        {"last": drawn[-1][0] if drawn else -1, "question": question},
+        {"last": last, "question": question},
     )
     db.update("questions", question, sample_size=len(drawn))
 

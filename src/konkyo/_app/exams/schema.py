@@ -129,8 +129,18 @@ DROP TABLE contents;
 ALTER TABLE texts RENAME TO contents;
 """
 
+_GROUPS = """
+ALTER TABLE questions ADD COLUMN in_groups INTEGER NOT NULL DEFAULT 0; -- a person sees every answer, in the grid
+ALTER TABLE questions ADD COLUMN suggested INTEGER; -- its `saves` when a model last got through all its cards
+CREATE TABLE suggestions (card INTEGER PRIMARY KEY, result TEXT NOT NULL);
+-- The model's grounds for a score that a person then confirmed. They are no part of that person's mark.
+CREATE TABLE agreed (
+    card INTEGER NOT NULL, key TEXT NOT NULL, score REAL NOT NULL, grounds TEXT NOT NULL, PRIMARY KEY (card, key, score)
+);
+"""
+
 Step = str | Callable[[sqlite3.Connection], None]
-MIGRATIONS: tuple[tuple[Step, ...], ...] = ((_FIRST,), (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS))
+MIGRATIONS: tuple[tuple[Step, ...], ...] = ((_FIRST,), (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS))
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -96,7 +96,8 @@ def _spans(answer: Answer, criterion: str) -> list[tuple[int, int]] | None:
     return list(answer.evidence[criterion]) if criterion in answer.evidence else None
 
 
-def start_marking(exam: Exam) -> None:
+def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:
+    """`then` is part of the same transaction."""
     with exam.writing() as db:
         require_not_started(db)
         sheet = exam.load_sheet(db)
@@ -111,3 +112,4 @@ def start_marking(exam: Exam) -> None:
         for name, own in positions.items():
             _add_question(db, sheet, own, criteria_of(db, name), rng, action)
         keep_sheet(db, sheet)
+        then(db)

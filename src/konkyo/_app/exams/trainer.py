@@ -29,6 +29,7 @@ class Trainer:
         self._library = library
         self._changed = threading.Condition()
         self._to_check: dict[str, None] = {}
+        self._watched: dict[str, int] = {}
         self._training: str | None = None
         self._worker: subprocess.Popen[bytes] | None = None
         self._stopping = False
@@ -37,9 +38,11 @@ class Trainer:
     def start(self) -> None:
         self._thread.start()
 
-    def check(self, exam: str) -> None:
-        """Have a look at this exam soon. Returns at once."""
+    def check(self, exam: str, watched: int | None = None) -> None:
+        """Have a look at this exam soon. Returns at once. A question that somebody is watching goes before others."""
         with self._changed:
+            if watched is not None:
+                self._watched[exam] = watched
             self._to_check[exam] = None
             self._changed.notify()
 
@@ -97,9 +100,8 @@ class Trainer:
     def _bring_up_to_date(self, exam: Exam) -> None:
         with exam.reading() as db:
             due = [question for question in db.all("SELECT * FROM questions") if needs_training(db, question)]
-        for question in due:
-            self._train(exam, question)
         if due:
+            self._train(exam, next((own for own in due if own["id"] == self._watched.get(exam.id)), due[0]))
             self.check(exam.id)
 
     def _train(self, exam: Exam, question: Any) -> None:
@@ -111,7 +113,7 @@ class Trainer:
         assert worker.stdin is not None and worker.stdout is not None
         reply = b""
         with suppress(OSError, ValueError):
-            worker.stdin.write(json.dumps([str(exam.folder), question["id"]]).encode() + b"\n")
+            worker.stdin.write(json.dumps([str(exam.folder), question["id"], question["in_groups"]]).encode() + b"\n")
             worker.stdin.flush()
             reply = worker.stdout.readline()
         with self._changed:

@@ -128,9 +128,10 @@ def _clear_other_runs(exam: Exam, question: int, latest: int) -> None:
 
 
 def record_failure(exam: Exam, question: Any, message: str, message_ja: str) -> None:
-    """Training is not tried again until somebody asks, or changes a setting."""
+    """Training is not tried again until somebody asks, or changes a setting. Groups go on with the lightest model."""
     failure = to_json(Reason("training_failed", message, message_ja).to_record())
     with exam.writing() as db:
         db.run(
-            "UPDATE questions SET failure = ? WHERE id = ? AND epoch = ?", (failure, question["id"], question["epoch"])
+            "UPDATE questions SET failure = ?, suggested = ? WHERE id = ? AND epoch = ?",
+            (failure, question["saves"], question["id"], question["epoch"]),
         )

@@ -127,6 +127,7 @@ class QuestionProgress:
     offered: int = 0
     appealed: int = 0
     finalised: Signature | None = None
+    in_groups: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._files import ReadOptions
+from konkyo.scorers._registry import AUTO_MODEL
 
 if TYPE_CHECKING:
     from konkyo._app.exams.library import Library
@@ -24,13 +25,17 @@ _HOST_HELP = "The address to listen on. Any but this one needs a token: KONKYO_T
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
+    from konkyo._app.exams.preparing import change_settings
+
     open_sheet(sheet, read_options)
     content = sheet.read_bytes()
     if exam := library.find(sheet.name, content):
         say("Resuming the exam that was made from this file, with the settings that it has.")
         return exam.id
     try:
-        return library.create(sheet.name, content, read_options).id
+        exam = library.create(sheet.name, content, read_options)
+        change_settings(exam, model=AUTO_MODEL)
+        return exam.id
     except OSError as error:
         raise InputError(f"Cannot write to {library.folder}: {error.strerror}. Give --data another folder.") from error
 

@@ -1,11 +1,12 @@
 // The interface's words, in Japanese or English.
 
+import gridWords from "./words/grid.js";
 import ledgerWords from "./words/ledger.js";
 import markingWords from "./words/marking.js";
 import pageWords from "./words/pages.js";
 import rubricWords from "./words/rubric.js";
 
-const WORDS = { ...pageWords, ...rubricWords, ...markingWords, ...ledgerWords };
+const WORDS = { ...pageWords, ...rubricWords, ...markingWords, ...ledgerWords, ...gridWords };
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 

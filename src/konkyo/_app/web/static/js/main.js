@@ -2,6 +2,8 @@
 
 import { api, marker, takeToken } from "./api.js";
 import { fill, h, hideToast, toast } from "./dom.js";
+import { lookPage } from "./grid/look.js";
+import { gridPage } from "./grid/page.js";
 import { language, setLanguage, t } from "./language.js";
 import { historyPage } from "./ledger/history.js";
 import { studentPage } from "./ledger/student.js";
@@ -13,14 +15,18 @@ import { overviewPage } from "./pages/overview.js";
 import { rubricPage } from "./pages/rubric.js";
 import { settingsPage } from "./pages/settings.js";
 import { sheetPage } from "./pages/sheet.js";
+import { chosenQuestion } from "./progress.js";
+
+/** An answer that is asked for by its number opens on its own, however its question is marked. */
+const markPage = (page) => (!page.answer && chosenQuestion(page.exam, page.question).in_groups ? gridPage : markingPage)(page);
 
 const BEFORE_STARTING = { sheet: sheetPage, rubric: rubricPage, settings: settingsPage };
 const AFTER_STARTING = {
-  overview: overviewPage, mark: markingPage, answers: answersPage, student: studentPage, history: historyPage,
-  rubric: rubricPage, settings: settingsPage, export: exportPage,
+  overview: overviewPage, mark: markPage, look: lookPage, answers: answersPage, student: studentPage,
+  history: historyPage, rubric: rubricPage, settings: settingsPage, export: exportPage,
 };
 /** Pages with no tab of their own, and the tab that each lies under. */
-const UNDER = { student: "answers" };
+const UNDER = { student: "answers", look: "mark" };
 let leaving = new AbortController();
 
 function tabs(exam, pages, current, question) {

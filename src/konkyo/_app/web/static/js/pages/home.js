@@ -5,7 +5,11 @@ import { chooseFile, fill, h } from "../dom.js";
 import { said, t, when } from "../language.js";
 import { deleteExam } from "./settings.js";
 
-const upload = (name, content) => api("POST", `/exams?file=${encodeURIComponent(name)}`, content);
+/** The API's own default is the model that needs no download. */
+async function upload(name, content) {
+  const { id } = await api("POST", `/exams?file=${encodeURIComponent(name)}`, content);
+  return api("PATCH", `/exams/${id}`, { model: "auto" });
+}
 
 /** The packaged example, with its marks left unread, so that it starts as a teacher's class would. */
 async function uploadExample() {

@@ -2,6 +2,7 @@
 
 import { api, signed } from "../api.js";
 import { ask, field, fill, h } from "../dom.js";
+import { wayButton } from "../grid/way.js";
 import { said, t } from "../language.js";
 import { finaliseButton, finalisedLine } from "../ledger/finalising.js";
 import { offerNotice } from "../ledger/offer.js";
@@ -32,12 +33,14 @@ export function remedies(exam, progress, afterwards) {
 
 function questionCard(exam, progress, reload) {
   const go = () => (location.hash = `#/exams/${exam.id}/mark/${progress.number}`);
-  const actions = remedies(exam, progress, reload);
+  const actions = [...(progress.in_groups ? [] : remedies(exam, progress, reload)), wayButton(exam, progress, reload)].filter(Boolean);
+  const look = () => (location.hash = `#/exams/${exam.id}/look/${progress.number}`);
   return h("section.card.question",
     h(".title", h("h2.grow", progress.name), progress.learning && h("span.learning", t("learning")),
+      progress.in_groups && progress.marked > 0 && h("button", { onclick: look }, t("look.title")),
       finaliseButton(exam, progress, reload),
-      progress.stage !== "done" && h("button.primary", { onclick: go }, t(`go.${progress.stage}`))),
-    stages(progress),
+      progress.stage !== "done" && h("button.primary", { onclick: go }, t(progress.in_groups ? "grid.go" : `go.${progress.stage}`))),
+    !progress.in_groups && stages(progress),
     progressBar(progress),
     finalisedLine(exam, progress, reload),
     offerNotice(exam, progress, reload),

@@ -2,6 +2,7 @@
 
 import { api, signed } from "../api.js";
 import { ask, field, fill, h, toast } from "../dom.js";
+import { wayChoices } from "../grid/way.js";
 import { language, t } from "../language.js";
 
 export async function deleteExam(exam, afterwards) {
@@ -58,6 +59,7 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
     h(".card", field(t("settings.name"), h("input", { name: "exam_name", value: exam.name, required: true, maxLength: 100 }))),
     !exam.started && exam.preview.marked > 0 && h(".card", h("h2", t("settings.marks", exam.preview)),
       choice("checkbox", "marks_are_random", "on", exam.marks_are_random, "settings.random")),
+    !exam.started && wayChoices(),
     h(".card", h("h2", t("settings.budget")),
       h(".fields", inPercent("max_error"), inPercent("max_auto_error"), number("tolerance", exam.budget.tolerance, t("points"))),
       choice("checkbox", "confidence", "on", exam.budget.confidence !== null, "settings.confidence")),
@@ -85,7 +87,7 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
         toast(t("saved"), "good");
         return;
       }
-      await api("POST", `/exams/${exam.id}/start`);
+      await api("POST", `/exams/${exam.id}/grid/start?way=${new FormData(form).get("way")}`);
       go(`#/exams/${exam.id}/mark`);
     } finally {
       event.submitter.disabled = false;

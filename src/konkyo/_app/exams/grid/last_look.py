@@ -1,0 +1,93 @@
+"""The marked class as a whole: like answers that got different scores, and all the answers of one kind."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from konkyo._app.exams.criteria import criteria_of
+from konkyo._app.exams.errors import NotFoundError
+from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.grid.confirming import agreed_grounds
+from konkyo._app.exams.grid.views import Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
+from konkyo._app.exams.grid.ways import in_groups
+from konkyo._app.exams.grid.wording import Wording, wording_of
+from konkyo._app.exams.hints import find_phrase
+from konkyo._app.exams.ledger import scores_of
+from konkyo._app.exams.progress import question_progress
+from konkyo._app.exams.results import person_marks
+from konkyo._app.exams.similar import differences
+from konkyo._app.exams.students import COPIES
+from konkyo._core.records import Span
+from konkyo.decide._rules import apply_rules
+
+_NEARLY_THE_SAME, _ALIKE = 0.7, 0.45
+_MOST_MISMATCHES = 12
+_MOST_ALIKE = 12
+
+
+def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
+    """By their rows in the wording."""
+    criteria = criteria_of(db, in_groups(db, number)["name"])
+    cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
+    for row, card in enumerate(cards):
+        if card["done"]:
+            marks = person_marks(card, criteria)
+            evidence = {
+                name: tuple(mark["evidence"] or agreed.get((card["id"], name, mark["score"]), Proposal(0)).evidence)
+                for name, mark in marks.items()
+            }
+            total = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks)).total
+            marked[row] = MarkedCard(card["id"], card["version"], card["text"], card["copies"], scores, total, evidence)
+    return marked, wording_of(db, number, cards)
+
+
+def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
+    """The most alike first. A card is shown once, so that one slip does not fill the list."""
+    pairs = np.argwhere(np.triu(wording.likeness >= _NEARLY_THE_SAME, 1)).tolist()
+    found: list[Mismatch] = []
+    free = set(marked)
+    for rows in sorted(pairs, key=lambda pair: -wording.likeness[pair[0], pair[1]]):
+        if len(found) < _MOST_MISMATCHES and free.issuperset(rows) and marked[rows[0]].scores != marked[rows[1]].scores:
+            free.difference_update(rows)
+            one, other = sorted((marked[row] for row in rows), key=lambda card: -sum(card.scores.values()))
+            apart = differences(other.text, one.text), differences(one.text, other.text)
+            found.append(Mismatch((one.id, other.id), apart))
+    return found
+
+
+def last_look(exam: Exam, number: int) -> LastLook:
+    """The highest total first, and within one total the same scores together, the commonest answer first."""
+    with exam.reading() as db:
+        (marked, wording), progress = _marked(db, number), question_progress(db, number)
+    cards = sorted(marked.values(), key=lambda card: (card.total, tuple(card.scores.values()), card.copies, card.text))
+    return LastLook(cards[::-1], _mismatches(marked, wording), progress)
+
+
+def _with_students(db: Transaction, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:
+    def writer(answer: Any) -> Writer:
+        return Writer(answer["id"], answer["name"], answer["own"] != "{}")
+
+    query = f"{COPIES} WHERE answers.card = ? ORDER BY position"
+    return [Kindred(*own, [writer(answer) for answer in db.all(query, own[0].id)]) for own in found]
+
+
+def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
+    """The marked answers that hold the words, however they are inflected."""
+    with exam.reading() as db:
+        found = ((card, find_phrase(words, card.text)) for card in _marked(db, number)[0].values())
+        return _with_students(db, [(card, [span], True) for card, span in found if span])
+
+
+def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
+    """The example, and then the marked answers that are most like it."""
+    with exam.reading() as db:
+        marked, wording = _marked(db, number)
+        if (row := next((row for row, card in marked.items() if card.id == example), None)) is None:
+            raise NotFoundError("marked answer", "採点済みの答案")
+        likeness, text = wording.likeness[row], marked[row].text
+        near = sorted((own for own in marked if own != row and likeness[own] >= _ALIKE), key=lambda own: -likeness[own])
+        others = [(marked[own], differences(text, marked[own].text), False) for own in near[:_MOST_ALIKE]]
+        return _with_students(db, [(marked[row], [], True), *others])

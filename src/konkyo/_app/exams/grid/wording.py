@@ -1,0 +1,72 @@
+"""All that can be said of a class's answers from their words and the rubric, with no model and no marks."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from konkyo._app.exams.exam import Transaction, to_json
+from konkyo._app.exams.hints import rubric_suggestion
+from konkyo._app.exams.views import SuggestedMark
+from konkyo._core.records import Reason
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
+from konkyo._text.batch import Array, TextBatch
+from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._reversals import Reversals
+from konkyo.scorers._parts.ngrams import Vocabulary
+
+_LONGEST = 1000
+
+
+class Wording:
+    """Rows are one question's cards, in the order of their numbers."""
+
+    def __init__(self, texts: Sequence[str], rubric: QuestionRubric, language: str) -> None:
+        self.texts, self.rubric, self.language = texts, rubric, language
+
+    @cached_property
+    def likeness(self) -> Array:
+        """[texts, texts]: the cosine of their n-grams, each weighed by its rarity in the class."""
+        batch = TextBatch([text[:_LONGEST] for text in self.texts])
+        presence = Vocabulary.of(batch, self.language).match(batch).presence
+        rarity = np.log((1 + len(batch)) / (1 + presence.sum(axis=0))) + 1
+        products = (presence @ sparse.diags_array(rarity**2) @ presence.T).toarray()
+        lengths = np.sqrt(np.maximum(products.diagonal(), 1))
+        return np.asarray(products / lengths / lengths[:, None], np.float32)
+
+    @cached_property
+    def hints(self) -> list[dict[str, SuggestedMark]]:
+        found = (rubric_suggestion(self.rubric, text, self.language) for text in self.texts)
+        return [own.criteria if own else {} for own in found]
+
+    @cached_property
+    def judgements(self) -> dict[str, list[Judgement]]:
+        """For each criterion that has a key."""
+        return {
+            name: [judge(own.key, own.scores, text) for text in self.texts]
+            for name, own in self.rubric.criteria.items()
+            if own.key
+        }
+
+    @cached_property
+    def reversals(self) -> list[tuple[Reason, ...]]:
+        levels = {name: own.scores for name, own in self.rubric.criteria.items()}
+        guard = Reversals.fit(self.rubric, levels, self.language)
+        return guard.check(self.texts, {name: np.ones(len(self.texts), bool) for name in guard.claims})
+
+
+@lru_cache(maxsize=8)
+def _wording(texts: tuple[str, ...], rubric: str, language: str) -> Wording:
+    return Wording(texts, rubric_from_dict(json.loads(rubric)).questions["question"], language)
+
+
+def wording_of(db: Transaction, question: int, cards: Sequence[Any]) -> Wording:
+    """`cards` are all of the question's, by number. It is worked out once for each rubric."""
+    rubric = to_json(rubric_to_dict(Rubric({"question": db.rubric_of(question)})))
+    return _wording(tuple(card["text"] for card in cards), rubric, db.question(question)["language"])

@@ -1,0 +1,130 @@
+// The screen in view: which scores its cards have now, where the keyboard points, and the steps that can be undone.
+
+export class Screen {
+  /** The cards that fit in the window. Only these can be confirmed. */
+  cards = [];
+  /** The card that keys act on, or null for all of them; and its criterion. */
+  card = null;
+  criterion = 0;
+  #typed = "";
+  #steps = [];
+  #undone = [];
+
+  constructor({ kind, cards }, criteria, memory) {
+    Object.assign(this, { kind, offered: cards, criteria, memory });
+  }
+
+  scoreOf(card, { name, levels }) {
+    const corrected = this.memory.corrections[card.id]?.[name];
+    return levels.includes(corrected) ? corrected : card.suggested[name]?.score ?? null;
+  }
+
+  /** The score that all the cards share, if they do. */
+  commonScore(criterion) {
+    const scores = new Set(this.cards.map((card) => this.scoreOf(card, criterion)));
+    return scores.size === 1 ? [...scores][0] : null;
+  }
+
+  isPutOff = (card) => this.memory.later.includes(card.id);
+  isComplete = (card) => this.criteria.every((criterion) => this.scoreOf(card, criterion) !== null);
+
+  get toConfirm() {
+    const scoresOf = (card) => Object.fromEntries(this.criteria.map((own) => [own.name, this.scoreOf(card, own)]));
+    return this.cards.filter((card) => !this.isPutOff(card)).map((card) => ({ ...card, scores: scoresOf(card) }));
+  }
+
+  get isRightOrWrong() {
+    return this.criteria.length === 1 && this.criteria[0].levels.length === 2;
+  }
+
+  get canStepBack() {
+    return this.#steps.length > 0;
+  }
+
+  get canStepOn() {
+    return this.#undone.length > 0;
+  }
+
+  get #state() {
+    return structuredClone({ corrections: this.memory.corrections, later: this.memory.later });
+  }
+
+  #step(changes) {
+    this.#steps.push(this.#state);
+    this.#undone = [];
+    this.memory.keep({ ...changes, future: [], shown: this.offered.map(({ id }) => id) });
+  }
+
+  #move(from, to) {
+    to.push(this.#state);
+    this.memory.keep(from.pop());
+    this.#typed = "";
+  }
+
+  stepBack = () => this.#move(this.#steps, this.#undone);
+  stepOn = () => this.#move(this.#undone, this.#steps);
+
+  point(card, criterion = 0) {
+    [this.card, this.criterion, this.#typed] = [card, criterion, ""];
+  }
+
+  #give(score) {
+    const { corrections, later } = this.#state;
+    for (const { id } of this.card ? [this.card] : this.cards) {
+      corrections[id] = { ...corrections[id], [this.criteria[this.criterion].name]: score };
+    }
+    this.#step({ corrections, later: later.filter((id) => id !== this.card?.id) });
+  }
+
+  give(card, criterion, score) {
+    this.point(card, this.criteria.indexOf(criterion));
+    this.#give(score);
+  }
+
+  putOff(card) {
+    const { later } = this.memory;
+    this.point(card);
+    this.#step({ later: this.isPutOff(card) ? later.filter((id) => id !== card.id) : [...later, card.id] });
+  }
+
+  /** A card's letter turns right into wrong and back. On any other scale it points at each criterion in turn. */
+  press(card) {
+    const [only] = this.criteria;
+    if (this.isRightOrWrong) this.give(card, only, only.levels.findLast((level) => level !== this.scoreOf(card, only)));
+    else this.point(card, card === this.card ? (this.criterion + 1) % this.criteria.length : 0);
+  }
+
+  /** Through the criteria of "all", and then those of each card. */
+  moveAlong(by) {
+    const { length } = this.criteria;
+    const place = Math.max(0, (this.cards.indexOf(this.card) + 1) * length + this.criterion + by);
+    if (place < (this.cards.length + 1) * length) this.point(this.cards[Math.floor(place / length) - 1] ?? null, place % length);
+  }
+
+  moveCards(by) {
+    const place = this.card ? this.cards.indexOf(this.card) + by : Math.min(0, by);
+    if (place < this.cards.length) this.point(this.cards[place] ?? null, this.criterion);
+  }
+
+  /**
+   * One character of a score. The pointer moves on only once no longer score can follow, so 1 then 0 is 10.
+   * Returns what was typed if the scale has no such score, and then nothing of it stays.
+   */
+  type(character) {
+    const { levels } = this.criteria[this.criterion];
+    const spellings = (level) => (levels.at(-1) <= 0 ? [`${level}`, `${-level}`] : [`${level}`]);
+    const exactly = (text) => levels.find((level) => spellings(level).includes(text));
+    const typed = this.#typed + character;
+    const possible = levels.filter((level) => spellings(level).some((own) => own.startsWith(typed)));
+    if (!possible.length) {
+      if (exactly(this.#typed.replace(/\.$/, "")) !== undefined) this.memory.keep(this.#steps.pop());
+      this.#typed = "";
+      return typed;
+    }
+    this.#typed = typed;
+    if (exactly(typed) === undefined) return null;
+    this.#give(exactly(typed));
+    if (possible.length === 1) this.point(this.card, (this.criterion + 1) % this.criteria.length);
+    return null;
+  }
+}

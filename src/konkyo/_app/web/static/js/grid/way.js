@@ -1,0 +1,25 @@
+// Choosing between groups and a sample.
+
+import { api, marker } from "../api.js";
+import { ask, h } from "../dom.js";
+import { t } from "../language.js";
+
+export function wayChoices() {
+  return h(".card", h("h2", t("way.title")), ["by_size", "groups", "sample"].map((way) => h("label.choice",
+    h("input", { type: "radio", name: "way", value: way, checked: way === "by_size" }),
+    h("span", h("b", t(`way.${way}`)), h("small", t(`way.${way}Hint`))))));
+}
+
+/** For a question that has started. */
+export function wayButton(exam, progress, afterwards) {
+  if (progress.marked === progress.answers || progress.finalised) return null;
+  const way = progress.in_groups ? "sample" : "groups";
+  async function change() {
+    const warning = progress.automatic > 0 && h("p.notice", t("way.withdraws", { n: progress.automatic }));
+    const body = [h("p", t(`way.${way}Hint`), " ", t("way.marksStay")), warning];
+    if (!(await ask(t(`way.${way}`), body, [["", t("cancel")], ["yes", t("way.change"), "primary"]]))) return;
+    await api("PUT", `/exams/${exam.id}/grid/${progress.number}/way?${new URLSearchParams({ groups: way === "groups", marker: marker() })}`);
+    afterwards();
+  }
+  return h("button", { onclick: change }, t(`way.to.${way}`));
+}

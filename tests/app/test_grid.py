@@ -1,0 +1,220 @@
+"""Marking in groups, through the routes that the grid's pages use."""
+
+import json
+import threading
+from collections import Counter
+from contextlib import suppress
+
+import httpx
+import pytest
+from app.classroom import Class, server, sheet, texts, truth, wait_for
+
+from konkyo._app.exams.criteria import criteria_of
+from konkyo._app.exams.grid import reading, ways
+from konkyo._app.exams.models import needs_training
+from konkyo._app.exams.training import answer_of, record_failure
+from konkyo._core.errors import InputError
+
+SCALE_ALONE = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}, "B": {"scores": [0, 2]}}}}}
+BOILING = {
+    "questions": {
+        "q1": {
+            "model_answers": ["気圧が低く、沸点が下がるから。"],
+            "criteria": {"score": {"scores": [0, 1], "claims": ["沸点が下がる。"]}},
+        }
+    }
+}
+
+
+def suggested(card):
+    return {name: own["score"] for name, own in card["suggested"].items()}
+
+
+@pytest.fixture
+def group(client):
+    return Class.starting(client, sheet(texts()))
+
+
+@pytest.fixture
+def learn(library):
+    def until_up_to_date(group):
+        exam = library.exam(group.id)
+        while True:
+            with exam.reading() as db:
+                if not needs_training(db, db.question(1)):
+                    return
+            reading.read_on(exam, 1)
+
+    return until_up_to_date
+
+
+def test_every_answer_is_shown_once_and_none_is_marked_by_the_model(client, learn):
+    answers = [*texts(), *texts(5), "", " "]
+    group, shown, kinds = Class.starting(client, sheet(answers)), Counter(), set()
+    while (screen := group.screen())["cards"]:
+        assert len(screen["cards"]) <= 12
+        assert screen["progress"]["marked"] == shown.total() and screen["progress"]["automatic"] == 0
+        shown.update({card["text"].strip(): card["copies"] for card in screen["cards"]})
+        kinds.add(screen["kind"])
+        assert group.confirm(screen["cards"]).status_code == 201
+        learn(group)
+    assert shown == Counter(text.strip() for text in answers)
+    assert {"alike", "sure"} <= kinds
+    assert group.progress()["stage"] == "done"
+    assert {row["how"] for row in group.table("history.csv")} == {"group", "identical"}
+    assert group.call("GET", "exports/report.html").status_code == 200
+
+
+def test_with_a_scale_alone_the_next_screen_learns_before_any_model_has(client):
+    group = Class.starting(client, sheet(texts()), SCALE_ALONE)
+    first = group.screen()["cards"]
+    assert [card["suggested"] for card in first] == [{}] * 12
+    right = []
+    while cards := group.screen()["cards"]:
+        right += [suggested(card) == truth(card["text"]) for card in cards]
+        group.confirm(cards)
+    # The commonest pair of scores would be right one time in four.
+    assert sum(right[12:]) > 0.7 * len(right[12:])
+
+
+def test_a_key_sorts_the_class_at_once_and_its_doubts_have_their_own_screen(client):
+    rubric = {"questions": {"q1": {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["光合成"]}}}}}}
+    group = Class.starting(client, sheet(["光合成", "光合成", "光合成。", "", "光合成か呼吸"]), rubric)
+    screens = {}
+    while (screen := group.screen())["cards"]:
+        assert not screen["progress"]["learning"]
+        screens[screen["kind"]] = screen["cards"]
+        group.confirm(screen["cards"], lambda text: {"score": 0})
+    sure = {card["text"]: (card["copies"], suggested(card)["score"]) for card in screens["sure"]}
+    assert sure == {"光合成": (2, 1), "光合成。": (1, 1), "": (1, 0)}
+    (doubtful,) = screens["doubtful"]
+    assert (doubtful["text"], doubtful["reasons"][0]["code"][:4]) == ("光合成か呼吸", "key.")
+
+
+def test_a_reversed_answer_is_kept_from_its_look_alikes_before_any_model_has_read_it(client):
+    right, reversed_ = ["気圧が低く、沸点が下がるから。", "沸点が下がるため。"], "気圧が低く、沸点が下がらないから。"
+    group, screens = Class.starting(client, sheet([*right, reversed_]), BOILING), {}
+    while (screen := group.screen())["cards"]:
+        screens[screen["kind"]] = {card["text"]: [r["code"] for r in card["reasons"]] for card in screen["cards"]}
+        group.confirm(screen["cards"], lambda text: {"score": int(text in right)})
+    assert screens == {"alike": {text: [] for text in right}, "reversed": {reversed_: ["guard.reversal"]}}
+
+
+def test_cards_that_are_put_off_come_last_and_a_screen_can_be_had_again(group):
+    first = [card["id"] for card in group.screen()["cards"]]
+    while not {card["id"] for card in group.screen(later=first[:2])["cards"]} & set(first[:2]):
+        assert [card["id"] for card in group.screen(card=first[1::-1])["cards"]] == first[1::-1]
+        group.confirm(group.screen(later=first[:2])["cards"])
+    assert group.progress()["left"] == 2
+
+
+def test_a_screen_is_saved_whole_or_not_at_all(group):
+    cards = group.screen()["cards"]
+    assert group.mark(cards[-1], marker="other").status_code == 201
+    refused = group.confirm(cards)
+    assert (refused.status_code, "other" in refused.text, group.progress()["marked"]) == (409, True, 1)
+    assert group.confirm(cards[:-1], lambda text: {"A": 0, "B": int(text == cards[-2]["text"])}).status_code == 422
+    assert group.progress()["marked"] == 1
+
+
+def test_confirmed_groups_survive_a_kill_in_the_midst_of_saving(tmp_path):
+    acknowledged, sent = [], []
+    with server(tmp_path) as (process, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+        group = Class.starting(client, sheet(texts()))
+        cards = group.answers()
+
+        def save_without_pause():
+            with suppress(httpx.TransportError):
+                for start in range(0, len(cards), 4):
+                    sent.append({card["id"] for card in cards[start : start + 4]})
+                    acknowledged.append(group.confirm(cards[start : start + 4]).status_code)
+
+        saving = threading.Thread(target=save_without_pause)
+        saving.start()
+        wait_for(lambda: len(acknowledged) >= 2)
+        process.kill()
+        saving.join()
+    with server(tmp_path) as (_, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+        group = Class(client, group.id)
+        saved = {card["id"] for card in group.answers(decision="marked")}
+        assert set(acknowledged) == {201}
+        assert saved in (set().union(*sent[: len(acknowledged)]), set().union(*sent))
+        assert not saved & {card["id"] for card in group.screen()["cards"]}
+
+
+def test_the_grounds_of_a_confirmed_suggestion_reach_the_feedback_and_never_teach(client, library):
+    group = Class.starting(client, sheet(["The air expands.", "Nothing expands, it condenses."]))
+    while cards := group.screen()["cards"]:
+        assert all(card["suggested"]["A"]["evidence"] for card in cards)
+        group.confirm(cards, lambda text: {"A": int(text.startswith("The")), "B": 0})
+    feedback = group.export("feedback.html?language=en").decode()
+    assert (feedback.count("<q>expands</q>"), feedback.count("<q>condenses</q>")) == (1, 0)
+    assert feedback.count("Konkyo found the grounds") == 1
+    assert [mark["evidence"] for card in group.answers() for mark in card["marks"].values()] == [None] * 4
+    records = map(json.loads, group.export("marks.jsonl").splitlines())
+    assert not any(mark["evidence"] for record in records for mark in record["criteria"].values())
+    with library.exam(group.id).reading() as db:
+        assert [answer_of(card, "q1", criteria_of(db, "q1")).evidence for card in db.cards("1")] == [{}, {}]
+
+
+def test_a_change_of_score_keeps_what_a_person_underlined_on_other_criteria(group):
+    card = group.screen()["cards"][0]
+    group.mark(card, {"A": 1, "B": 0}, evidence={"A": [[0, 4]]})
+    group.confirm([group.ok("GET", f"answers/{card['id']}")], lambda text: {"A": 1, "B": 2})
+    marks = group.ok("GET", f"answers/{card['id']}")["marks"]
+    assert (marks["A"]["evidence"], marks["A"]["marker"], marks["B"]["score"]) == ([[0, 4]], "one", 2)
+
+
+def test_the_last_look_finds_like_answers_marked_differently_and_those_of_a_kind(client):
+    scores = {
+        "山では気圧が低く、水の沸点が変わるから。": 1,
+        "山では気圧が低く、水の沸点が変わるから": 0,
+        "沸点が変わり、早く沸く。": 0,
+        "寒いから。": 0,
+    }
+    group = Class.starting(client, sheet([*scores, "沸点が変わり、早く沸く。"]), BOILING)
+    group.confirm(group.answers(), lambda text: {"score": scores[text]})
+    look = group.ok("GET", "grid/1/class")
+    by_id = {card["id"]: card["text"] for card in look["cards"]}
+    assert [card["total"] for card in look["cards"]] == [1, 0, 0, 0]
+    assert [[by_id[card] for card in own["cards"]] for own in look["mismatches"]] == [list(scores)[:2]]
+    found = group.ok("GET", "grid/1/with", params={"words": "沸点が変わる"})
+    assert sorted(student["name"] for own in found for student in own["students"]) == [
+        f"Pupil00{n}" for n in (0, 1, 2, 4)
+    ]
+    like = group.ok("GET", f"grid/1/like/{look['cards'][0]['id']}")
+    assert [(own["card"]["text"], own["is_certain"]) for own in like] == list(zip(scores, (True, False), strict=False))
+
+
+def test_a_model_that_cannot_be_had_gives_way_to_the_lightest(client, library, learn, monkeypatch):
+    def offline(answers, *, model, **rest):
+        if model != "quick":
+            raise InputError("No network.")
+        return real(answers, model=model, **rest)
+
+    real, group = reading.learn, Class.starting(client, sheet(texts()), model="auto")
+    monkeypatch.setattr(reading, "learn", offline)
+    learn(group)
+    assert group.progress()["failure"] is None
+    group.confirm(group.answers()[:24])
+    with pytest.raises(InputError):
+        learn(group)
+    with library.exam(group.id).reading() as db:
+        record_failure(library.exam(group.id), db.question(1), "No network.", "")
+    assert not group.progress()["learning"]
+    group.confirm(group.screen()["cards"])
+    learn(group)
+    assert group.screen()["kind"] == "sure"
+
+
+def test_the_way_follows_the_size_and_can_be_changed_with_no_mark_lost(client, reviewed, monkeypatch):
+    before = reviewed.progress()
+    assert not before["in_groups"] and reviewed.call("GET", "grid/1/screen").status_code == 409
+    assert reviewed.call("PUT", "grid/1/way?groups=true").is_success
+    after = Class(client, reviewed.id).screen()["progress"]
+    assert (after["marked"], after["automatic"], after["stage"]) == (before["marked"], 0, "review")
+    assert reviewed.call("PUT", "grid/1/way?groups=false").is_success
+    assert [reviewed.progress()[key] for key in ("marked", "sample_size")] == [before["marked"], before["sample_size"]]
+    monkeypatch.setattr(ways, "LARGEST_CLASS", 50)
+    small, large = (Class.starting(client, sheet(texts(n) * 2), way="by_size").progress() for n in (50, 51))
+    assert (small["in_groups"], small["sample_left"], large["in_groups"], large["sample_left"]) == (True, 0, False, 40)
