@@ -3,8 +3,9 @@
 python bench/class_effort.py SHEET [--rubric FILE]
 
 The teacher knows each true score and nothing else. On each screen they press "All of these" for a criterion where
-that leaves fewer to correct, click each score that is still wrong, and press Enter. One more Enter leads from a
-question's last look to the next question. Rows with no marks are left out. The last line is JSON.
+that leaves fewer to correct, click each score that is still wrong, wait for any learning to end, and press Enter.
+One more Enter leads from a question's last look to the next question. Rows with no marks are left out.
+The last line is JSON, where `identical_alone` is the cost of marking each different answer once.
 """
 
 from __future__ import annotations
@@ -17,8 +18,8 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -73,23 +74,13 @@ def wait_for_learning(api: httpx.Client, question: int) -> None:
 class Requests:
     """Sends what the page would send."""
 
-    def __init__(self, api: httpx.Client, patient: bool = True) -> None:
-        self.api, self.patient, self.exam = api, patient, api.get(str(api.base_url).rstrip("/")).json()
+    def __init__(self, api: httpx.Client) -> None:
+        self.api, self.exam = api, api.get(str(api.base_url).rstrip("/")).json()
         self.cards: list[dict[str, Any]] = []
-        self.seconds: dict[str, list[float]] = {"screen": [], "save": []}
-
-    def _timed(self, what: str, method: str, path: str, **options: Any) -> Any:
-        started = time.perf_counter()
-        reply = self.api.request(method, f"grid/{self.question}/{path}", **options).raise_for_status().json()
-        self.seconds[what].append(time.perf_counter() - started)
-        return reply
 
     def look(self, question: int) -> list[Shown]:
         self.question = question
-        screen = self._timed("screen", "GET", "screen")
-        if screen["progress"]["learning"] and self.patient:
-            wait_for_learning(self.api, question)
-            screen = self._timed("screen", "GET", "screen")
+        screen = self.api.get(f"grid/{question}/screen").raise_for_status().json()
         self.progress, self.cards = screen["progress"], screen["cards"]
         for card in self.cards:
             names = self.exam["criteria_order"][self.progress["name"]]
@@ -103,7 +94,7 @@ class Requests:
     def confirm(self) -> None:
         cards = [{"answer": c["id"], **{key: c[key] for key in ("version", "scores", "suggested")}} for c in self.cards]
         body = {"marker": "T", "rubric_version": self.progress["rubric_version"], "cards": cards}
-        self._timed("save", "POST", "marks", json=body)
+        self.api.post(f"grid/{self.question}/marks", json=body).raise_for_status()
 
     def go_on(self) -> None:
         """The last look asks nothing of the server that a mark depends on."""
@@ -111,7 +102,7 @@ class Requests:
 
 _READ_THE_CARDS = """tiles => tiles.map(tile => [
   tile.querySelector(".text .soft") ? "" : tile.querySelector(".text").textContent,
-  Object.fromEntries([...tile.querySelectorAll(".scale")].map(scale => {
+  Object.fromEntries([...tile.querySelectorAll(".picker")].map(scale => {
     const score = scale.querySelector("[aria-pressed=true]")?.dataset.score ?? scale.querySelector("select")?.value;
     return [scale.dataset.criterion, score ? Number(score) : null];
   })),
@@ -121,22 +112,18 @@ _READ_THE_CARDS = """tiles => tiles.map(tile => [
 class Browser:
     """Presses the page's own keys and buttons. `page` must be open at the first question."""
 
-    def __init__(self, api: httpx.Client, page: Any) -> None:
-        self.api, self.page = api, page
+    def __init__(self, page: Any) -> None:
+        self.page = page
 
     def look(self, question: int) -> list[Shown]:
         self.page.wait_for_selector("[name=onward]:enabled")
         if self.page.locator(".look-page").count():
             return []
-        # As if the model had been quick enough: a screen in view never changes by itself.
-        wait_for_learning(self.api, question)
-        self.page.reload()
-        self.page.wait_for_selector(".grid-page [name=onward]:enabled")
         return [Shown(*own) for own in self.page.eval_on_selector_all(".tile", _READ_THE_CARDS)]
 
     def click(self, click: Click) -> None:
         place = self.page.locator(".all") if click.card is None else self.page.locator(".tile").nth(click.card)
-        scale = place.locator(f".scale[data-criterion={json.dumps(click.criterion, ensure_ascii=False)}]")
+        scale = place.locator(f".picker[data-criterion={json.dumps(click.criterion, ensure_ascii=False)}]")
         if scale.locator("select").count():
             scale.locator("select").select_option(f"{click.score:g}")
         else:
@@ -173,7 +160,12 @@ def scales_alone(answers: Sequence[Answer]) -> bytes:
     return json.dumps({"questions": questions}).encode()
 
 
-def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer]) -> dict[str, Any]:
+def play(
+    api: httpx.Client,
+    hands: Hands,
+    answers: Sequence[Answer],
+    wait: Callable[[httpx.Client, int], None] = wait_for_learning,
+) -> dict[str, Any]:
     """Where identical answers have different true scores, the teacher gives the commonest, and the rest are wrong."""
     exam, votes = api.get(str(api.base_url).rstrip("/")).json(), {}
     for answer in answers:
@@ -191,6 +183,7 @@ def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer]) -> dict[str
             for click in corrections([card.scores for card in shown], wanted):
                 hands.click(click)
                 actions += 1 + (len(criteria[click.criterion]["scores"]) > MOST_BUTTONS)
+            wait(api, question["number"])
             hands.confirm()
             actions, screens = actions + 1, screens + 1
         print(f"{name}: {actions - before} actions for {question['answers'] * len(criteria)} marks", flush=True)
@@ -212,6 +205,30 @@ def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer]) -> dict[str
     }
 
 
+@contextmanager
+def served_class(answers: Sequence[Answer], rubric: bytes, model: str) -> Iterator[httpx.Client]:
+    """A client whose base is the exam, on a server of its own."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_server(Path(folder)) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=300) as api,
+    ):
+        api.base_url = api.base_url.join(start_exam(api, answers, rubric, model))
+        yield api
+
+
+@contextmanager
+def chromium_page(**options: Any) -> Iterator[Any]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport=WINDOW, **options)
+
+
+def first_screen(api: httpx.Client) -> str:
+    return str(api.base_url).replace("/v1/", "/#/") + "mark/1"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sheet", type=Path)
@@ -221,19 +238,11 @@ def main() -> None:
     arguments = parser.parse_args()
     answers = [answer for answer in read_sheet(arguments.sheet) if answer.scores]
     rubric = arguments.rubric.read_bytes() if arguments.rubric else scales_alone(answers)
-    with ExitStack() as stack:
-        url = stack.enter_context(running_server(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
-        api = stack.enter_context(httpx.Client(base_url=url, trust_env=False, timeout=300))
-        path = start_exam(api, answers, rubric, arguments.model)
-        api.base_url = api.base_url.join(path)
+    with served_class(answers, rubric, arguments.model) as api, ExitStack() as stack:
         hands: Hands = Requests(api)
         if arguments.browser:
-            from playwright.sync_api import sync_playwright
-
-            chromium = stack.enter_context(sync_playwright()).chromium.launch(executable_path=shutil.which("chromium"))
-            page = chromium.new_page(viewport=WINDOW)
-            page.goto(f"{url}#{path.removeprefix('/v1')}/mark/1")
-            hands = Browser(api, page)
+            (page := stack.enter_context(chromium_page())).goto(first_screen(api))
+            hands = Browser(page)
         print(json.dumps(play(api, hands, answers)))
 
 

@@ -7,6 +7,7 @@ from app.classroom import Marker, server, sheet, texts
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
+from konkyo._app.exams.grid.reading import read_on
 from konkyo._app.exams.library import Library
 from konkyo._app.exams.models import needs_training
 from konkyo._app.exams.trainer import Trainer
@@ -47,6 +48,21 @@ def train(library):
         return is_due
 
     return train_if_due
+
+
+@pytest.fixture
+def learn(library):
+    """For a question in groups."""
+
+    def until_up_to_date(group, question=1):
+        exam = library.exam(group.id)
+        while True:
+            with exam.reading() as db:
+                if not needs_training(db, db.question(question)):
+                    return
+            read_on(exam, question)
+
+    return until_up_to_date
 
 
 @pytest.fixture

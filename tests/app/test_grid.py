@@ -11,7 +11,6 @@ from app.classroom import Class, server, sheet, texts, truth, wait_for
 
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.grid import reading, ways
-from konkyo._app.exams.models import needs_training
 from konkyo._app.exams.training import answer_of, record_failure
 from konkyo._core.errors import InputError
 
@@ -35,21 +34,8 @@ def group(client):
     return Class.starting(client, sheet(texts()))
 
 
-@pytest.fixture
-def learn(library):
-    def until_up_to_date(group):
-        exam = library.exam(group.id)
-        while True:
-            with exam.reading() as db:
-                if not needs_training(db, db.question(1)):
-                    return
-            reading.read_on(exam, 1)
-
-    return until_up_to_date
-
-
 def test_every_answer_is_shown_once_and_none_is_marked_by_the_model(client, learn):
-    answers = [*texts(), *texts(5), "", " "]
+    answers = [*texts(72), *texts(72)[:5], "", " "]
     group, shown, kinds = Class.starting(client, sheet(answers)), Counter(), set()
     while (screen := group.screen())["cards"]:
         assert len(screen["cards"]) <= 12
@@ -100,6 +86,33 @@ def test_a_reversed_answer_is_kept_from_its_look_alikes_before_any_model_has_rea
     assert screens == {"alike": {text: [] for text in right}, "reversed": {reversed_: ["guard.reversal"]}}
 
 
+def test_a_reversed_answer_is_offered_full_marks_only_once_its_kind_has_had_them(client):
+    denying = [f"山{n}では気圧が低く、沸点が下がらないから。" for n in range(4)]
+    group = Class.starting(client, sheet([*denying, "山では気圧が低く、沸点が下がるから。"]), BOILING)
+    group.confirm(group.screen()["cards"], lambda text: {"score": 1})
+    for offered in (0, 0, 1, 1):
+        screen = group.screen()
+        assert (screen["kind"], suggested(screen["cards"][0])) == ("reversed", {"score": offered})
+        group.confirm(screen["cards"][:1], lambda text: {"score": 1})
+
+
+def test_suggestions_follow_a_rename_an_undoing_and_a_new_scale(client, learn):
+    group = Class.starting(client, sheet(texts(60)))
+    action = group.confirm(group.answers()[:30]).json()["id"]
+    learn(group)
+    assert group.rename("A", "Air").is_success
+    screen = group.screen()
+    assert screen["kind"] == "sure"
+    assert all(suggested(card)["Air"] == truth(card["text"])["A"] for card in screen["cards"])
+    assert group.signed(f"history/{action}/undo").is_success and group.progress()["learning"]
+    learn(group)
+    rubric = group.ok("GET", "")["rubric"]
+    rubric["questions"]["q1"]["criteria"]["B"]["scores"] = [0, 5]
+    group.ok("PUT", "rubric", content=json.dumps(rubric))
+    screen = group.screen()
+    assert screen["kind"] == "alike" and {suggested(card)["B"] for card in screen["cards"]} <= {0, 5}
+
+
 def test_cards_that_are_put_off_come_last_and_a_screen_can_be_had_again(group):
     first = [card["id"] for card in group.screen()["cards"]]
     while not {card["id"] for card in group.screen(later=first[:2])["cards"]} & set(first[:2]):
@@ -143,7 +156,7 @@ def test_confirmed_groups_survive_a_kill_in_the_midst_of_saving(tmp_path):
 
 
 def test_the_grounds_of_a_confirmed_suggestion_reach_the_feedback_and_never_teach(client, library):
-    group = Class.starting(client, sheet(["The air expands.", "Nothing expands, it condenses."]))
+    group = Class.starting(client, sheet(["The air expands.", "Ice expands, it condenses."]))
     while cards := group.screen()["cards"]:
         assert all(card["suggested"]["A"]["evidence"] for card in cards)
         group.confirm(cards, lambda text: {"A": int(text.startswith("The")), "B": 0})
@@ -171,17 +184,17 @@ def test_the_last_look_finds_like_answers_marked_differently_and_those_of_a_kind
         "山では気圧が低く、水の沸点が変わるから": 0,
         "沸点が変わり、早く沸く。": 0,
         "寒いから。": 0,
+        "沸点が変わらないから。": 0,
     }
     group = Class.starting(client, sheet([*scores, "沸点が変わり、早く沸く。"]), BOILING)
     group.confirm(group.answers(), lambda text: {"score": scores[text]})
     look = group.ok("GET", "grid/1/class")
     by_id = {card["id"]: card["text"] for card in look["cards"]}
-    assert [card["total"] for card in look["cards"]] == [1, 0, 0, 0]
+    assert [card["total"] for card in look["cards"]] == [1, 0, 0, 0, 0]
     assert [[by_id[card] for card in own["cards"]] for own in look["mismatches"]] == [list(scores)[:2]]
     found = group.ok("GET", "grid/1/with", params={"words": "沸点が変わる"})
-    assert sorted(student["name"] for own in found for student in own["students"]) == [
-        f"Pupil00{n}" for n in (0, 1, 2, 4)
-    ]
+    certain = {student["name"]: own["is_certain"] for own in found for student in own["students"]}
+    assert certain == {f"Pupil00{n}": n != 4 for n in (0, 1, 2, 4, 5)}
     like = group.ok("GET", f"grid/1/like/{look['cards'][0]['id']}")
     assert [(own["card"]["text"], own["is_certain"]) for own in like] == list(zip(scores, (True, False), strict=False))
 

@@ -21,6 +21,8 @@ from konkyo._app.exams.results import person_marks
 from konkyo._app.exams.similar import differences
 from konkyo._app.exams.students import COPIES
 from konkyo._core.records import Span
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric
+from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 
 _NEARLY_THE_SAME, _ALIKE = 0.7, 0.45
@@ -75,10 +77,17 @@ def _with_students(db: Transaction, found: Sequence[tuple[MarkedCard, list[Span]
 
 
 def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
-    """The marked answers that hold the words, however they are inflected."""
+    """The marked answers that hold the words, however they are inflected. Those that deny them come last."""
     with exam.reading() as db:
-        found = ((card, find_phrase(words, card.text)) for card in _marked(db, number)[0].values())
-        return _with_students(db, [(card, [span], True) for card, span in found if span])
+        marked, wording = _marked(db, number)
+        sought = QuestionRubric(criteria={"sought": Criterion(claims=(Claim(words),))})
+        denials = Reversals.fit(sought, {"sought": (0, 1)}, wording.language)
+        found = [
+            (card, [span], not denials.find(card.text, "sought"))
+            for card in marked.values()
+            if (span := find_phrase(words, card.text))
+        ]
+        return _with_students(db, sorted(found, key=lambda own: not own[2]))
 
 
 def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:

@@ -25,6 +25,7 @@ _COLUMNS = 3
 _LINES = 28
 _LETTERS_A_LINE = 52
 _BUTTONS_A_LINE = 11
+_SMALL_PRINT = 0.75
 _LINES_OF_EDGES, _LINES_OF_BUTTONS = 1.2, 1.4
 
 
@@ -33,13 +34,21 @@ def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
     return sum(max(1, math.ceil(width / letters)) for width in widths)
 
 
+def _notes(card: GridCard) -> list[str]:
+    """About as cards.js words them, in small print under the answer."""
+    proposals = card.suggested.values()
+    unmet = [f"Goes against: {u.claim}" for own in proposals for u in own.unmet if u.contradicted_by or own.score > 0]
+    rivals = ["Could be"] * any(own.rival is not None for own in proposals)
+    return [*(reason.message for reason in (*card.reasons, *card.rules)), *unmet, *rivals]
+
+
 def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCard]:
     """Long answers come a few at a time, but a row always does."""
     buttons = sum(len(own.scores) + 1 for own in rubric.criteria.values())
     frame, used = _LINES_OF_EDGES + _LINES_OF_BUTTONS * math.ceil(buttons / _BUTTONS_A_LINE), 0.0
     for start in range(0, len(cards), _COLUMNS):
         used += frame + max(
-            _lines(card.text) + 0.8 * sum(_lines(own.message, 1.3 * _LETTERS_A_LINE) for own in card.reasons)
+            _lines(card.text) + _SMALL_PRINT * sum(_lines(own, _LETTERS_A_LINE / _SMALL_PRINT) for own in _notes(card))
             for card in cards[start : start + _COLUMNS]
         )
         if start and used > _LINES:

@@ -1,14 +1,16 @@
 """What to suggest for each waiting card, at this moment.
 
-A key decides its own criterion. Otherwise the model's chances are the start, and the marks that it has not learned
-from yet correct them among like answers. A card that it has not read starts from the rubric's wording instead, and is
-corrected by every mark. So a confirmation shows in the very next screen, however busy the model is.
+A key decides its own criterion. Otherwise there are two opinions. One starts from the rubric's wording, and every mark
+corrects it among like answers. The other is the model's, corrected likewise by the marks that it has not learned from
+yet. So a confirmation shows in the very next screen, however busy the model is, and a card is sure only if the two
+opinions bear each other out.
 """
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +26,7 @@ from konkyo._text.batch import Array
 SURE = 0.7
 """Under this chance on any criterion, an answer is doubtful."""
 _TRUST_IN_A_HINT = 0.3
-_SHARED_BY_ALL = 0.1
-"""Added to every likeness, so that marks also say which scores are common."""
+_TRUST_IN_THE_MODEL = 0.5
 _NOISE = 0.3
 _REVERSAL = "guard.reversal"
 
@@ -51,31 +52,46 @@ class _Opinion(NamedTuple):
     reason: Reason | None = None
 
 
-def _corrected(start: Array, given: Mapping[int, int], likeness: Array) -> Array:
+def _corrected(start: Array, given: Mapping[int, int], kernel: Array) -> Array:
     """Kernel ridge on what `start` missed: p = start + K[:, m] (K[m, m] + noise I)⁻¹ (given - start[m])."""
     if not given:
         return start
     marked = list(given)
     missed = np.eye(start.shape[1])[list(given.values())] - start[marked]
-    kernel = likeness[:, marked] + _SHARED_BY_ALL
-    weights = cho_solve(cho_factor(kernel[marked] + _NOISE * np.eye(len(marked))), missed)
-    chances = np.maximum(start + kernel @ weights, 1e-6)
+    weights = cho_solve(cho_factor(kernel[np.ix_(marked, marked)] + _NOISE * np.eye(len(marked))), missed)
+    chances = np.maximum(start + kernel[:, marked] @ weights, 1e-6)
     return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+def _from_the_rubric(name: str, wording: Wording) -> Array:
+    """[cards, levels]."""
+    levels = wording.rubric.criteria[name].scores
+    start = np.ones((len(wording.texts), len(levels))) / len(levels)
+    for row, hints in enumerate(wording.hints):
+        if name in hints:
+            start[row] *= 1 - _TRUST_IN_A_HINT
+            start[row, levels.index(hints[name].score)] += _TRUST_IN_A_HINT
+    return start
 
 
 def _chances(name: str, wording: Wording, given: Mapping[int, int], read: Mapping[int, Mark]) -> Array:
     """[cards, levels]."""
-    levels = wording.rubric.criteria[name].scores
-    start = np.full((len(wording.texts), len(levels)), (1 - _TRUST_IN_A_HINT) / len(levels))
-    for row, hints in enumerate(wording.hints):
-        start[row, levels.index(hints[name].score) if name in hints else slice(None)] += _TRUST_IN_A_HINT
-    chances = _corrected(start / start.sum(axis=1, keepdims=True), given, wording.likeness)
+    levels, start, kernel = wording.rubric.criteria[name].scores, _from_the_rubric(name, wording), wording.kernel(name)
+    chances = _corrected(start, given, kernel)
     if read:
-        rows = list(read)
-        start[rows] = [[mark.probabilities.get(level, 0) for level in levels] for mark in read.values()]
+        rows, by_model = list(read), np.ones_like(start)
+        by_model[rows] = [[mark.probabilities.get(level, 0) for level in levels] for mark in read.values()]
         fresh = {row: level for row, level in given.items() if row in read}
-        chances[rows] = _corrected(start, fresh, wording.likeness)[rows]
+        chances[rows] += _TRUST_IN_THE_MODEL * (_corrected(by_model, fresh, kernel) - chances)[rows]
     return chances
+
+
+def _ceilings(name: str, wording: Wording, given: Mapping[int, int]) -> list[float]:
+    """A reversed answer is not offered full marks, until the teacher has given them to most of its kind."""
+    levels, is_reversed = wording.rubric.criteria[name].scores, wording.is_reversed[name]
+    forgiven = [level == len(levels) - 1 for row, level in given.items() if is_reversed[row]]
+    most = levels[-1] if 2 * sum(forgiven) > 1 + len(forgiven) else levels[max(0, len(levels) - 2)]
+    return [most if own else levels[-1] for own in is_reversed]
 
 
 def _opinions(
@@ -90,19 +106,29 @@ def _opinions(
             for own in wording.judgements[name]
         ]
     levels, chances, opinions = wording.rubric.criteria[name].scores, _chances(name, wording, given, read), []
+    ceilings = _ceilings(name, wording, given)
     for row, ranked in enumerate(np.argsort(-chances, axis=1, kind="stable").tolist()):
         mark, hint = read.get(row), wording.hints[row].get(name)
-        if mark is None:
-            score = levels[ranked[0]]
-            proposal = Proposal(score, tuple(hint.evidence) if hint and hint.score == score else ())
-            opinions.append(_Opinion(proposal if hint or given else None, chances[row, ranked[0]], "alike"))
-            continue
-        score = min(levels[ranked[0]], mark.score) if row in capped else levels[ranked[0]]
+        score = min(levels[ranked[0]], ceilings[row], mark.score if mark and row in capped else levels[-1])
         confidence = float(chances[row, levels.index(score)])
-        rival = next((levels[level] for level in ranked if levels[level] != score), None) if confidence < SURE else None
-        grounds = (mark.evidence, mark.unmet) if score == mark.score else ((), ())
-        opinions.append(_Opinion(Proposal(score, *grounds, rival), confidence, "sure" if rival is None else "doubtful"))
+        proposal = Proposal(score, tuple(hint.evidence) if hint and hint.score == score else ())
+        if mark is None:
+            opinions.append(_Opinion(proposal if hint or given else None, confidence, "alike"))
+            continue
+        if score == mark.score:
+            proposal = Proposal(score, mark.evidence or proposal.evidence, mark.unmet)
+        if confidence >= SURE:
+            opinions.append(_Opinion(proposal, confidence))
+        else:
+            rival = next((levels[level] for level in ranked if levels[level] != score), None)
+            opinions.append(_Opinion(replace(proposal, rival=rival), confidence, "doubtful"))
     return opinions
+
+
+def _guards(result: Result | None, reversal: Reason | None) -> list[Reason]:
+    """A model looks for reversals only where it gives credit, and the wording may give some where it does not."""
+    found = [reason for reason in result.reasons if reason.code.startswith("guard.")] if result else []
+    return found if not reversal or any(reason.code == _REVERSAL for reason in found) else [reversal, *found]
 
 
 def _together(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reason]) -> Suggested:
@@ -126,11 +152,7 @@ def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria,
     }
     marks = [person_marks(card, criteria) for card in cards]
     guards = {
-        row: [r for r in results[row].reasons if r.code.startswith("guard.")]
-        if row in results
-        else wording.reversals[row]
-        for row, card in enumerate(cards)
-        if not card["done"]
+        row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card["done"]
     }
     capped = {row for row, own in guards.items() if any(reason.code == _REVERSAL for reason in own)}
     columns = {}

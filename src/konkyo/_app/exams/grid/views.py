@@ -89,5 +89,5 @@ class Kindred:
     card: MarkedCard
     found: list[Span]
     is_certain: bool
-    """It has the very words, as opposed to resembling them."""
+    """It says those very words, as opposed to resembling or denying them."""
     students: list[Writer]

@@ -18,10 +18,12 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._text.batch import Array, TextBatch
 from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._reversal_record import Reversal, reversal_reason
 from konkyo.decide._reversals import Reversals
 from konkyo.scorers._parts.ngrams import Vocabulary
 
 _LONGEST = 1000
+_WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
 
 
 class Wording:
@@ -55,10 +57,27 @@ class Wording:
         }
 
     @cached_property
-    def reversals(self) -> list[tuple[Reason, ...]]:
+    def _found_reversed(self) -> dict[str, list[Sequence[Reversal]]]:
         levels = {name: own.scores for name, own in self.rubric.criteria.items()}
         guard = Reversals.fit(self.rubric, levels, self.language)
-        return guard.check(self.texts, {name: np.ones(len(self.texts), bool) for name in guard.claims})
+        return {name: [guard.find(text, name) for text in self.texts] for name in levels}
+
+    @cached_property
+    def is_reversed(self) -> dict[str, list[bool]]:
+        return {name: list(map(bool, own)) for name, own in self._found_reversed.items()}
+
+    @cached_property
+    def reversals(self) -> list[Reason | None]:
+        found = ([one for own in row for one in own] for row in zip(*self._found_reversed.values(), strict=True))
+        return [reversal_reason(text, own) if own else None for text, own in zip(self.texts, found, strict=True)]
+
+    def kernel(self, criterion: str) -> Array:
+        """[texts, texts]: how much a mark on one says of another. Besides their likeness, marks tell which scores
+        are common, what a reversal costs, and whether longer answers earn more.
+        """
+        lengths = np.log1p([len(text) for text in self.texts])
+        traits = [np.ones_like(lengths), self.is_reversed[criterion], (lengths - lengths.mean()) / (lengths.std() or 1)]
+        return np.asarray(self.likeness + np.transpose(traits) * _WEIGHTS_OF_TRAITS @ traits)
 
 
 @lru_cache(maxsize=8)

@@ -45,11 +45,21 @@ function doubts({ criteria }, { suggested }) {
   return rivals.length > 0 && h("li", t("grid.maybe", { scores: rivals.map(words).join(t("grid.comma")) }));
 }
 
+/** Why a score falls short. That a criterion with no points lacks its claims goes without saying. */
+function unmetClaims({ name, pen }, { score, unmet }, isNamed) {
+  return unmet.filter(({ contradicted_by: spans }) => spans.length || score > 0).map(({ claim, contradicted_by: spans }) =>
+    h("li.aside-note", isNamed && h(`b.c${pen % 8}`, `${criterionName(name)} `), t(spans.length ? "grid.contradicts" : "grid.lacks", { claim })));
+}
+
 export function cardView(screen, card, index, change) {
   const { criteria } = screen;
   const scores = criteria.map((criterion) => screen.scoreOf(card, criterion));
   const isAgreed = ({ name, pen }) => card.suggested[name]?.score === scores[pen];
-  const layers = criteria.filter(isAgreed).map(({ name, pen }) => ({ pen, spans: card.suggested[name].evidence, kind: "suggested" }));
+  const agreed = criteria.filter(isAgreed);
+  const layers = [
+    ...agreed.map(({ name, pen }) => ({ pen, spans: card.suggested[name].unmet.flatMap((own) => own.contradicted_by), kind: "against" })),
+    ...agreed.map(({ name, pen }) => ({ pen, spans: card.suggested[name].evidence, kind: "suggested" })),
+  ];
   const isCorrected = criteria.some((own) => card.suggested[own.name] && !isAgreed(own));
   const isPutOff = screen.isPutOff(card);
   return h("li.tile", {
@@ -58,12 +68,14 @@ export function cardView(screen, card, index, change) {
     "aria-current": card === screen.card,
   },
   answerText(card.text, layers),
-  h("ul.why", card.reasons.map((reason) => h("li", said(reason))), screen.kind !== "reversed" && doubts(screen, card)),
+  h("ul.why",
+    card.reasons.map((reason) => h("li", said(reason))),
+    screen.kind !== "reversed" && [doubts(screen, card), agreed.map((own) => unmetClaims(own, card.suggested[own.name], criteria.length > 1))],
+    card.rules.map((reason) => h("li.aside-note", "▼ ", said(reason)))),
   h(".foot",
-    h("kbd", LETTERS[index].toUpperCase()),
+    h("kbd", LETTERS[index]),
     scales(screen, card, change),
     h(".aside",
-      card.rules.length > 0 && h("span.badge.review", { title: card.rules.map(said).join("\n") }, t("grid.rules")),
       copiesBadge(card),
       h("button.quiet.later", {
         tabIndex: -1, title: t("skip"), "aria-label": t("skip"), "aria-pressed": isPutOff, onclick: () => change(() => screen.putOff(card)),
@@ -72,7 +84,7 @@ export function cardView(screen, card, index, change) {
 
 export function keyHelp({ isRightOrWrong }) {
   const keys = [
-    [["A", "–", "L"], isRightOrWrong ? "flip" : "pick"], [["0", "–", "9"], "score"], [["←", "→", "↑", "↓"], "move"],
+    [["a", "–", "l"], isRightOrWrong ? "flip" : "pick"], [["0", "–", "9"], "score"], [["←", "→", "↑", "↓"], "move"],
     [["Esc"], "all"], [["S"], "later"],
   ];
   return keys.map(([own, name]) => h("span", own.map((key) => (key === "–" ? key : h("kbd", key))), t(`grid.key.${name}`)));

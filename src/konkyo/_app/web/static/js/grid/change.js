@@ -9,7 +9,10 @@ const writer = ({ id, name, appealed }) => [id, name, appealed && t("change.appe
 /** Resolves to the cards that were chosen, or to none. It cannot be confirmed until each of them has been in view. */
 export function askWhich(kindred, criterion, score, title) {
   const differing = kindred.filter(({ card }) => card.scores[criterion.name] !== score);
-  const chosen = new Set(differing.filter(({ is_certain: isCertain }) => isCertain));
+  const certain = differing.filter(({ is_certain: isCertain }) => isCertain);
+  // When some words come to earn a point, an answer that has them and more besides must not lose one unasked.
+  const rising = certain.filter(({ card }) => card.scores[criterion.name] < score);
+  const chosen = new Set(rising.length ? rising : certain);
   const seen = new Set();
   const apply = h("button.primary", { onclick: () => dialog.close("apply") });
   const note = h("small.first");
@@ -28,7 +31,7 @@ export function askWhich(kindred, criterion, score, title) {
     const students = h("small", own.students.map(writer).join(t("grid.comma")), h("span.end"));
     ends.set(students.lastChild, own);
     return [
-      !own.is_certain && differing[index - 1]?.is_certain && h("h3", t("change.alike")),
+      !own.is_certain && (differing[index - 1]?.is_certain ?? true) && h("h3", t("change.alike")),
       h("label.kindred",
         h("input", { type: "checkbox", checked: chosen.has(own), onchange: toggle }),
         h(".grow", answerText(own.card.text, [{ pen: 7, spans: own.found, kind: "difference" }]), students),

@@ -97,7 +97,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       return footer.tell("", t("grid.readOn"));
     }
     const unscored = screen.cards.find((card) => !screen.isPutOff(card) && !screen.isComplete(card));
-    if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[screen.cards.indexOf(unscored)].toUpperCase() }));
+    if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[screen.cards.indexOf(unscored)] }));
     footer.tell("", screen.toConfirm.length ? t("saving") : "");
     try {
       if (screen.toConfirm.length) await memory.save("mark", screen.toConfirm, rubricVersion);

@@ -36,7 +36,7 @@ export function scale(criterion, score, give, { isNamed, rival, isPointed, tabIn
   }, String(level));
   const list = () => h("select", { tabIndex, value: score ?? "", onchange: (event) => give(Number(event.target.value)) },
     h("option", { value: "", disabled: true }, "–"), levels.map((level) => h("option", { value: level }, String(level))));
-  return h(`.scale.c${pen % 8}`, { role: "group", "aria-label": criterionName(name), "data-criterion": name, "aria-current": isPointed },
+  return h(`.picker.c${pen % 8}`, { role: "group", "aria-label": criterionName(name), "data-criterion": name, "aria-current": isPointed },
     isNamed && h("b", { title: name }, criterionName(name)), levels.length > MOST_BUTTONS ? list() : levels.map(button));
 }
 
