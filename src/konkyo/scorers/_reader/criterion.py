@@ -46,9 +46,12 @@ def _blocks(support: Support, readings: Readings) -> list[Array]:
     return [*features, support.share(support.log_odds(readings))[:, None]]
 
 
+def _reach(levels: Array) -> float:
+    return float(levels[-1] - neutral_level(levels))
+
+
 def _points(levels: Array, shares: Array) -> Array:
-    nothing = neutral_level(levels)
-    return np.asarray(nothing + (levels[-1] - nothing) * shares)
+    return np.asarray(neutral_level(levels) + _reach(levels) * shares)
 
 
 def _signals(own: Array, second_opinion: Array | None) -> Array:
@@ -82,7 +85,7 @@ class CriterionReader:
         targets = np.array([levels.searchsorted(a.scores[name]) if name in a.scores else -1 for a in marked], int)
         rows = np.arange(len(readings.texts))
         models = rows >= len(rows) - len(data.rubric.model_answers)
-        support = Support.fit(claims, levels[-1] - neutral_level(levels), readings, ~models)
+        support = Support.fit(claims, _reach(levels), readings, ~models)
         right = np.isin(rows, np.flatnonzero(targets == len(levels) - 1))
         denials = Denials.fit(name, support, seen.words, readings, right, models)
         ridge, expected = None, _points(levels, support.share(support.log_odds(readings)))
@@ -91,7 +94,7 @@ class CriterionReader:
             scores[: len(marked)] = soft_targets(marked, [name])
             blocks = list(zip(_blocks(support, readings), _BLOCK_SHARES, strict=True))
             ridge, corrections = Ridge.fit(seen.matches, scores - expected[:, None], blocks, _CORRECTION)
-            expected = expected + corrections[:, 0]
+            expected = expected + corrections[:, 0] - _reach(levels) * denials.cost(support, readings)
         head, held_out = cross_fit_head(
             _signals(expected, second_opinion), targets, partial(fit_rubric_head, levels=levels)
         )
@@ -103,7 +106,8 @@ class CriterionReader:
         support, levels, readings = self.support, self.head.levels, batch.readings
         expected = _points(levels, support.share(support.log_odds(readings)))
         if self.ridge is not None:
-            expected = expected + self.ridge.predict(batch.matches, _blocks(support, readings))[:, 0]
+            correction = self.ridge.predict(batch.matches, _blocks(support, readings))[:, 0]
+            expected = expected + correction - _reach(levels) * self.denials.cost(support, readings)
         reversals = self.denials.find(self.name, support, batch.words, readings)
         prediction = Prediction(*self.head.predict(_signals(expected, second_opinion)))
         return _capped(prediction, levels, support, reversals), reversals
@@ -111,7 +115,7 @@ class CriterionReader:
     def shares(self, prediction: Prediction) -> Array:
         """Each suggested score as a share of the top one."""
         levels = self.head.levels
-        return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / (levels[-1] - neutral_level(levels)))
+        return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / _reach(levels))
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         config = {"name": self.name, "support": asdict(self.support), "denials": asdict(self.denials)}

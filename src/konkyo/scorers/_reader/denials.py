@@ -14,11 +14,11 @@ from konkyo.decide._reversals import Reversals
 from konkyo.scorers._base import Array
 from konkyo.scorers._reader.overlap import overlap
 from konkyo.scorers._reader.readings import Readings
-from konkyo.scorers._reader.support import Support
+from konkyo.scorers._reader.support import SAME_SUBJECT, Support
 
 _LIKELY = 0.5
-_SAME_SUBJECT = 0.2
-"""The reader calls much that is merely beside the point a contradiction. A real one shares words with the claim."""
+_COST_OF_DOUBT = 0.4
+"""The share of the top score that is lost from no chance of contradiction to certainty."""
 _FALSE_ALARMS = 0.15
 _SLIPS = 2
 
@@ -31,7 +31,8 @@ def _sensed(support: Support, readings: Readings) -> Array:
     for row, column in np.argwhere(sensed).tolist():
         claim = support.claims[column]
         passage = readings.texts[row][slice(*readings.stances[claim][row].denying)]
-        sensed[row, column] = overlap(passage, claim, "") > _SAME_SUBJECT
+        # The reader calls much that is merely beside the point a contradiction. A real one shares words with the claim.
+        sensed[row, column] = overlap(passage, claim, "") > SAME_SUBJECT
     return np.asarray(sensed)
 
 
@@ -66,13 +67,22 @@ class Denials:
     by_reader: Sequence[bool]
     """For each claim."""
     by_words: bool
+    usual: float | None
+    """The mean chance of contradiction in right answers. None where there are none to see."""
 
     @classmethod
     def fit(cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array) -> Denials:
         """`right` and `models` pick from `seen` the answers with full marks and the rubric's model answers."""
         sensed = _sensed(support, seen)
         plain = np.array([bool(_plain(name, words, seen, row)) for row in np.flatnonzero(right).tolist()], bool)
-        return cls((_seldom(sensed[right]) & ~sensed[models].any(axis=0)).tolist(), bool(_seldom(plain)))
+        trusted, chances = _seldom(sensed[right]) & ~sensed[models].any(axis=0), seen.denials(support.claims)
+        usual = float(chances[right | models].mean()) if (right | models).any() else None
+        return cls(trusted.tolist(), bool(_seldom(plain)), usual)
+
+    def cost(self, support: Support, readings: Readings) -> Array:
+        """For each text, the share of the top score to take off for seeming more contradictory than right ones do."""
+        chances = readings.denials(support.claims).mean(axis=1)
+        return np.zeros_like(chances) if self.usual is None else _COST_OF_DOUBT * (chances - self.usual)
 
     def find(self, name: str, support: Support, words: Reversals, readings: Readings) -> list[list[Reversal]]:
         """For each text. One that is `sure` forfeits the claim; the rest are doubts, for a person."""

@@ -16,6 +16,8 @@ from konkyo.scorers._reader.readings import Readings
 _BIAS, _PER_SUPPORT, _PER_DENIAL, _PER_OVERLAP = -1.95, 0.45, 0.4, 3.5
 _USUAL_SUPPORT, _LEAST_SUPPORT, _MOST_SUPPORT = 1.0, -1.0, 5.0
 _ANSWERS_TO_HALF_TRUST = 10
+SAME_SUBJECT = 0.2
+"""The least share of a claim's wording that shows a text to be about it."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,13 @@ class Support:
 
     def log_odds(self, readings: Readings) -> Array:
         """[texts, claims]."""
-        entailed, _, contradicted = logits = readings.logits(self.claims)
-        support = entailed - contradicted - self.leniency
+        entailed, neutral, contradicted = logits = readings.logits(self.claims)
+        wording = readings.overlaps(self.claims)
+        # A neutral verdict is often given to a right answer in other words, so it counts only against another subject.
+        off_topic = np.minimum(entailed - neutral, 0) * (wording < SAME_SUBJECT)
+        support = entailed - contradicted - self.leniency + off_topic
         # -log(1 - chance of contradiction): nothing until a contradiction is likely, and then steep.
         denial = logsumexp(logits, axis=0) - logsumexp(logits[:2], axis=0)
-        wording = readings.overlaps(self.claims)
         return np.asarray(_BIAS + _PER_SUPPORT * support - _PER_DENIAL * denial + _PER_OVERLAP * wording)
 
     def share(self, log_odds: Array) -> Array:
