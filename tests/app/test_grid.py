@@ -1,15 +1,17 @@
 """Marking in groups, through the routes that the grid's pages use."""
 
 import json
+import shutil
 import threading
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx
 import pytest
 from app.classroom import Class, server, sheet, texts, truth, wait_for
 
 from konkyo._app.exams.criteria import criteria_of
+from konkyo._app.exams.exam import Exam
 from konkyo._app.exams.grid import reading, ways
 from konkyo._app.exams.training import answer_of, record_failure
 from konkyo._core.errors import InputError
@@ -153,6 +155,33 @@ def test_confirmed_groups_survive_a_kill_in_the_midst_of_saving(tmp_path):
         assert set(acknowledged) == {201}
         assert saved in (set().union(*sent[: len(acknowledged)]), set().union(*sent))
         assert not saved & {card["id"] for card in group.screen()["cards"]}
+
+
+def test_a_kill_between_any_two_statements_leaves_the_whole_group_or_none(group, library, monkeypatch, tmp_path):
+    """A killed server leaves its files as they are at that moment, so each moment's files are copied and opened."""
+    exam, moments, connect = library.exam(group.id), [], Exam._connect
+
+    def copy_the_files(statement=""):
+        moments.append(tmp_path / f"moment{len(moments)}")
+        shutil.copytree(exam.folder, moments[-1], ignore=shutil.ignore_patterns("*-shm"))
+
+    def traced(self):
+        (connection := connect(self)).set_trace_callback(copy_the_files)
+        return connection
+
+    def stored(folder):
+        with closing(Exam(folder)) as survivor, survivor.reading() as db:
+            counts = "SELECT sum(done), (SELECT count(*) FROM actions), (SELECT count(*) FROM agreed) FROM cards"
+            return tuple(db.one(counts))
+
+    cards = group.screen()["cards"][:3]
+    with monkeypatch.context() as patch:
+        patch.setattr(Exam, "_connect", traced)
+        assert group.confirm(cards).status_code == 201
+    copy_the_files()
+    found = list(map(stored, moments))
+    assert len(found) > 20 and (found[0][0], found[-1][0]) == (0, 3)
+    assert set(found) == {found[0], found[-1]}
 
 
 def test_the_grounds_of_a_confirmed_suggestion_reach_the_feedback_and_never_teach(client, library):
