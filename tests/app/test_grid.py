@@ -115,6 +115,17 @@ def test_suggestions_follow_a_rename_an_undoing_and_a_new_scale(client, learn):
     assert screen["kind"] == "alike" and {suggested(card)["B"] for card in screen["cards"]} <= {0, 5}
 
 
+def test_key_phrases_stay_the_evidence_once_a_model_has_learned_from_a_few_marks(client, learn):
+    group = Class.starting(client, sheet(texts(60)))
+    group.confirm(group.answers()[:30])
+    learn(group)
+    quoted = set()
+    while cards := group.screen()["cards"]:
+        quoted |= {card["text"][slice(*span)] for card in cards for span in card["suggested"]["A"]["evidence"]}
+        group.confirm(cards)
+    assert quoted == {"expands"}
+
+
 def test_cards_that_are_put_off_come_last_and_a_screen_can_be_had_again(group):
     first = [card["id"] for card in group.screen()["cards"]]
     while not {card["id"] for card in group.screen(later=first[:2])["cards"]} & set(first[:2]):

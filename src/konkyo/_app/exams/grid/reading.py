@@ -9,10 +9,12 @@ from typing import Any
 
 from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, to_json
+from konkyo._app.exams.hints import rubric_suggestion
 from konkyo._app.exams.training import answer_of
+from konkyo._app.exams.views import SuggestedMark
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, Mark
 from konkyo._core.rubric import Rubric
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
@@ -37,15 +39,22 @@ def _learned(answers: Sequence[Answer], model: str, criteria: Criteria) -> Quest
         return None
 
 
-def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria) -> dict[int, str]:
+def _with_key_phrases(mark: Mark, hint: SuggestedMark | None) -> Mark:
+    """Where the teacher's own phrases account for the score, they are better evidence than a few marks can teach."""
+    return replace(mark, evidence=tuple(hint.evidence)) if hint and hint.evidence and hint.score == mark.score else mark
+
+
+def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria, language: str) -> dict[int, str]:
     """Without the criteria on which the model can only say what is commonest."""
     read = claims_by_criterion(criteria.rubric) if model.scorer and model.scorer.reads_rubric else {}
-    known = [name for name, scale in model.scales.items() if scale.is_learnable or name in read]
-    results = model.grade([Answer(text=card["text"]) for card in cards], Budget(), None)
-    return {
-        card["id"]: to_json(replace(own, criteria=criteria.keyed({n: own.criteria[n] for n in known})).to_record())
-        for card, own in zip(cards, results, strict=True)
-    }
+    learned = [name for name, scale in model.scales.items() if scale.is_learnable and name not in read]
+    results, graded = model.grade([Answer(text=card["text"]) for card in cards], Budget(), None), {}
+    for card, result in zip(cards, results, strict=True):
+        hints = found.criteria if (found := rubric_suggestion(criteria.rubric, card["text"], language)) else {}
+        marks = {name: result.criteria[name] for name in read}
+        marks |= {name: _with_key_phrases(result.criteria[name], hints.get(name)) for name in learned}
+        graded[card["id"]] = to_json(replace(result, criteria=criteria.keyed(marks)).to_record())
+    return graded
 
 
 def _store(exam: Exam, question: Any, results: Mapping[int, str], *, replacing: bool, is_last: bool) -> None:
@@ -85,6 +94,7 @@ def read_on(exam: Exam, number: int) -> None:
     parts = [[*known, *new[:_AT_ONCE]], *(new[n : n + _AT_ONCE] for n in range(_AT_ONCE, len(new), _AT_ONCE))]
     for part in parts:
         left -= len(part)
-        _store(exam, question, _graded(model, part, criteria), replacing=part is parts[0], is_last=not left)
+        graded = _graded(model, part, criteria, question["language"])
+        _store(exam, question, graded, replacing=part is parts[0], is_last=not left)
         if time.monotonic() > deadline:
             return
