@@ -134,6 +134,15 @@ def test_cards_that_are_put_off_come_last_and_a_screen_can_be_had_again(group):
     assert group.progress()["left"] == 2
 
 
+def test_two_markers_get_different_screens_until_nothing_else_is_left(client):
+    group = Class.starting(client, sheet(texts(24)))
+    one, other = (group.screen(marker=name)["cards"] for name in ("one", "other"))
+    assert len({card["id"] for card in (*one, *other)}) == 24
+    assert group.screen(marker="one")["cards"] == one
+    assert group.confirm(one).status_code == 201
+    assert {card["id"] for card in group.screen(marker="one")["cards"]} == {card["id"] for card in other}
+
+
 def test_a_screen_is_saved_whole_or_not_at_all(group):
     cards = group.screen()["cards"]
     assert group.mark(cards[-1], marker="other").status_code == 201

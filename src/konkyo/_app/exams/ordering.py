@@ -39,16 +39,24 @@ class Desk:
     """Hands different answers to markers who work at the same time. Only a courtesy: versions catch any clash."""
 
     def __init__(self) -> None:
-        self._held: dict[tuple[str, str], tuple[int, float]] = {}
-        self._lock = threading.Lock()
+        self._held: dict[tuple[str, str], tuple[Collection[int], float]] = {}
+        self._lock = threading.RLock()
 
-    def _hand_out(self, db: Transaction, exam: str, question: int, marker: str, skipped: Collection[int]) -> int | None:
+    def with_others(self, exam: str, marker: str) -> set[int]:
+        """The cards that other markers have in view. This marker's own are given up."""
         with self._lock:
             moment = time.monotonic()
             self._held = {key: hold for key, hold in self._held.items() if hold[1] > moment and key != (exam, marker)}
-            taken = {card for (own, _), (card, _) in self._held.items() if own == exam}
-            if (card := next_card(db, question, {*taken, *skipped})) is not None:
-                self._held[exam, marker] = (card, moment + _SECONDS_HELD)
+            return {card for (own, _), (cards, _) in self._held.items() if own == exam for card in cards}
+
+    def hold(self, exam: str, marker: str, cards: Collection[int]) -> None:
+        with self._lock:
+            self._held[exam, marker] = (cards, time.monotonic() + _SECONDS_HELD)
+
+    def _hand_out(self, db: Transaction, exam: str, question: int, marker: str, skipped: Collection[int]) -> int | None:
+        with self._lock:
+            if (card := next_card(db, question, {*self.with_others(exam, marker), *skipped})) is not None:
+                self.hold(exam, marker, [card])
             return card
 
     def next_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:

@@ -14,7 +14,7 @@ from konkyo._app.exams.grid.views import Kindred, LastLook, Proposal, Screen
 from konkyo._app.exams.grid.ways import MOST_IN_GROUPS, Way, change_way, start_by
 from konkyo._app.exams.marking import Seen
 from konkyo._app.web.bodies import Saved, Scores, SeenAnswer, Signed, Whole
-from konkyo._app.web.resources import Marker, Number, OpenExam, TheTrainer
+from konkyo._app.web.resources import Marker, Number, OpenExam, TheDesk, TheTrainer
 
 router = APIRouter(prefix="/exams/{exam_id}/grid", include_in_schema=False)
 _Cards = Annotated[list[int] | None, Query(max_length=500)]
@@ -44,9 +44,16 @@ def choose_way(exam: OpenExam, trainer: TheTrainer, question: Number, groups: bo
 
 @router.get("/{question}/screen")
 def get_screen(
-    exam: OpenExam, trainer: TheTrainer, question: Number, later: _Cards = None, card: _Cards = None
+    exam: OpenExam,
+    trainer: TheTrainer,
+    desk: TheDesk,
+    question: Number,
+    later: _Cards = None,
+    card: _Cards = None,
+    marker: Marker = "",
 ) -> Screen:
-    screen = screen_of(exam, question, set(later or ()), card or ())
+    screen = screen_of(exam, question, set(later or ()), card or (), desk.with_others(exam.id, marker))
+    desk.hold(exam.id, marker, [own.id for own in screen.cards])
     trainer.check(exam.id, question)
     return screen
 

@@ -56,8 +56,13 @@ def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCar
     return list(cards)
 
 
-def screen_of(exam: Exam, number: int, later: Collection[int] = (), wanted: Sequence[int] = ()) -> Screen:
-    """The next screen, or those of `wanted` that still wait. Cards put off until `later` come when no others do."""
+def screen_of(
+    exam: Exam, number: int, later: Collection[int] = (), wanted: Sequence[int] = (), taken: Collection[int] = ()
+) -> Screen:
+    """The next screen, or those of `wanted` that still wait.
+
+    Cards put off until `later` come when no others do, and those that other markers have `taken` after them.
+    """
     with exam.reading() as db:
         question, progress = in_groups(db, number), question_progress(db, number)
         cards, criteria = db.cards("question = ? ORDER BY cards.id", number), criteria_of(db, question["name"])
@@ -68,7 +73,8 @@ def screen_of(exam: Exam, number: int, later: Collection[int] = (), wanted: Sequ
         return Screen("sure", [], 0, progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
     given = Counter(tuple(scores_of(person_marks(card, criteria)).values()) for card in cards if card["done"])
-    due = [own for card, own in waiting.items() if card not in later] or list(waiting.values())
+    turn = min((card in taken, card in later) for card in waiting)
+    due = [own for card, own in waiting.items() if (card in taken, card in later) == turn]
     group = again or next_group(due, wording.likeness, given)
     shown = [
         GridCard(

@@ -1,6 +1,6 @@
 // The grid: a screen of like answers, its corrections, and one key to confirm it.
 
-import { api } from "../api.js";
+import { api, signed } from "../api.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { questionChooser } from "../pages/answers.js";
@@ -72,7 +72,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     screen = null;
     tellNews();
     const query = new URLSearchParams([...memory.later.map((id) => ["later", id]), ...memory.shown.map((id) => ["card", id])]);
-    const found = await api("GET", `${memory.path}/screen?${query}`).catch((error) => {
+    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch((error) => {
       fill(problem, t("grid.notLoaded"), " ", error.message).hidden = false;
       draw();
     });
