@@ -55,8 +55,8 @@ def test_before_any_marks_the_rubric_suggests_and_nothing_is_a_mark(marker):
 
 def test_key_phrases_allow_for_inflection_and_count_code_points():
     criterion = Criterion(scores=(0, 1, 2), key_phrases=("膨張", "温度が下がる", "ion"))
-    suggestion = rubric_suggestion(QuestionRubric(criteria={"A": criterion}), "𠮟😀温度が下がり、station", "ja")
-    assert (suggestion.criteria["A"].score, suggestion.criteria["A"].evidence) == (1, [(2, 8)])
+    suggestion = rubric_suggestion(QuestionRubric(criteria={"A": criterion}), "𠮟😀、温度が下がり、station", "ja")
+    assert (suggestion.criteria["A"].score, suggestion.criteria["A"].evidence) == (1, [(3, 9)])
 
 
 def test_a_model_answer_suggests_where_there_are_no_key_phrases():

@@ -14,10 +14,12 @@ from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import CARD_COLUMNS, CARD_TABLES, Exam, Transaction, now
 from konkyo._app.exams.models import anything_left
 
+_WANTED = "(p.automatic AND NOT by_hand)"
+"""An answer may have been put off while the model was learning."""
 _DIFFERING = (
     f"FROM {CARD_TABLES} JOIN predictions AS p ON p.run = ? AND p.card = cards.id AND p.version = cards.version"
     " LEFT JOIN given ON given.id = given WHERE question = ? AND cards.done = 0"
-    " AND given.scores IS NOT CASE WHEN p.automatic THEN p.scores END"
+    f" AND given.scores IS NOT CASE WHEN {_WANTED} THEN p.scores END"
 )
 
 
@@ -36,7 +38,7 @@ def showing(exam: Exam, where: str = "1", *values: object) -> Iterator[Transacti
 
 def differing(db: Transaction, question: Any, run: int | None) -> list[Any]:
     """The cards to which a run would give another automatic mark, or with `wanted` false take theirs away."""
-    columns = f"{CARD_COLUMNS}, p.automatic AS wanted, p.scores, p.result, given.result AS standing"
+    columns = f"{CARD_COLUMNS}, {_WANTED} AS wanted, p.scores, p.result, given.result AS standing"
     return db.all(f"SELECT {columns} {_DIFFERING} ORDER BY cards.id", run, question["id"])
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from konkyo._app.exams.views import SuggestedMark, Suggestion
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._text.phrases import whole_phrases
 from konkyo._text.words import is_blank, join_spans
 from konkyo.decide._keys import judge
 
@@ -43,7 +44,7 @@ def find_phrase(phrase: str, text: str) -> Span | None:
     return _find(phrase, _folded(text))
 
 
-def _from_key_phrases(criterion: Criterion, text: str, folded: str) -> SuggestedMark:
+def _from_key_phrases(criterion: Criterion, text: str, folded: str, language: str) -> SuggestedMark:
     """A step up the scale for each phrase. Where there are fewer phrases than steps, all of them earn full marks."""
     found = {span for phrase in criterion.key_phrases if (span := _find(phrase, folded))}
     neutral = neutral_level(criterion.scores)
@@ -51,7 +52,9 @@ def _from_key_phrases(criterion: Criterion, text: str, folded: str) -> Suggested
     if not found or not steps:
         return SuggestedMark(neutral, [])
     earned = min(len(steps), max(len(found), len(found) * len(steps) // len(criterion.key_phrases)))
-    return SuggestedMark(steps[earned - 1], list(join_spans(text, found)))
+    # A student reads these words, so 下がっ will not do for 下がって.
+    spans = whole_phrases(text, found, language) if language == "ja" else join_spans(text, found)
+    return SuggestedMark(steps[earned - 1], list(spans))
 
 
 def _overlap(model_answer: str, folded: str, language: str) -> float:
@@ -71,7 +74,7 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
             judged = judge(criterion.key, criterion.scores, text)
             marks[name] = SuggestedMark(judged.score, list(judged.evidence))
         elif criterion.key_phrases:
-            marks[name] = _from_key_phrases(criterion, text, folded)
+            marks[name] = _from_key_phrases(criterion, text, folded, language)
         elif overlap is not None and criterion.scores[-1] > 0:
             credit = [score for score in criterion.scores if score >= 0]
             share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)

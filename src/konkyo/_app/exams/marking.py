@@ -130,8 +130,9 @@ def save_marks(
     *,
     reason: str = "",
     rubric_version: int | None = None,
+    replacing: bool = False,
 ) -> int:
-    """Mark a card, and give the same scores to the unmarked ones in `together`. Returns the action."""
+    """Mark a card, and those in `together` alike, which must be unmarked unless `replacing`. Returns the action."""
     with exam.writing() as db:
         question, (card, *others) = _to_mark(db, [seen, *together], rubric_version)
         criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
@@ -139,13 +140,14 @@ def save_marks(
         marks = new_marks(card, criteria, card["marks"], scores, evidence or {}, marker, how)
         change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
         for other in others:
-            if other["done"] or is_being_audited(db, question, other["id"]):
+            if (other["done"] and not replacing) or is_being_audited(db, question, other["id"]):
                 raise _mark_it_alone(other)
             quoted = {
                 n: _quoted_in(other["text"], card["text"], m["evidence"]) for n, m in criteria.named(marks).items()
             }
             found = {name: spans for name, spans in quoted.items() if spans is not None}
-            shared = new_marks(other, criteria, "{}", scores, found, marker, "group") | json.loads(other["marks"])
+            kept = {} if replacing else json.loads(other["marks"])
+            shared = new_marks(other, criteria, "{}", scores, found, marker, "group") | kept
             state = ledger.by_a_person(action, criteria, shared)
             change_card(db, action, other, **state, leader=card["leader"] or seen.id)
         return action

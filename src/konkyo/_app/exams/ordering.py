@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Collection
 
+from konkyo._app.exams import ledger
 from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.showing import answer_view
@@ -33,6 +34,19 @@ def next_card(db: Transaction, question: int, avoid: Collection[int] = (), order
             if row := db.run(f"{queue} LIMIT 1", {"question": question, "avoid": to_json(avoided)}).fetchone():
                 return int(row[0])
     return None
+
+
+def put_off(exam: Exam, number: int, marker: str = "") -> None:
+    """Keep an answer for a person who wants to think about it. An audit's marks stay as they were drawn."""
+    with exam.writing() as db:
+        card = db.card(number)
+        question = db.question(card["question"])
+        ledger.require_open(question)
+        if card["done"] or question["audit"]:
+            return
+        db.update("cards", number, by_hand=True)
+        if card["automatic"]:  # A model marked it while the person was reading it.
+            ledger.enter(db, ledger.begin(db, "withdraw", question["name"], marker), card, given=None)
 
 
 class Desk:

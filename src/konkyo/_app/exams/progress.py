@@ -9,6 +9,7 @@ from konkyo._app.exams.audit import audit_of
 from konkyo._app.exams.automatic import students_offered
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.models import needs_training
+from konkyo._app.exams.sample import has_keys_only
 from konkyo._app.exams.views import QuestionProgress, Stage
 from konkyo._core.records import Reason
 from konkyo._reports.marking import Signature
@@ -36,7 +37,8 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         "SELECT count(*) FROM cards INDEXED BY cards_in_sample WHERE question = ? AND done = 0 AND sampled > 0", number
     )
     audit = audit_of(db, question)
-    unaudited = not question["finalised"] and (audit.bound is None if audit else automatic > 0)
+    by_keys = has_keys_only(db.rubric_of(number))
+    unaudited = not question["finalised"] and (audit.bound is None if audit else automatic > 0 and not by_keys)
     stage: Stage = "sample" if sample_left else "review" if left_distinct else "audit" if unaudited else "done"
     run = db.one("SELECT model, notes FROM runs WHERE id = ?", question["run"])
     decider = db.one("SELECT notes FROM runs WHERE id = ?", question["decider"]) or run
@@ -63,4 +65,5 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         in_groups=bool(question["in_groups"]),
         appealed=sum(card["students"] for card in appeals),
         finalised=Signature(*final) if final else None,
+        by_keys=by_keys,
     )

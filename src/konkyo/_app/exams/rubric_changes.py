@@ -15,6 +15,7 @@ from konkyo._app.exams.marking import change_card
 from konkyo._app.exams.models import forget_model
 from konkyo._app.exams.preparing import read_again, written_rubric
 from konkyo._app.exams.renames import Renamed, checked_renames, likely_renames, only_names_differ
+from konkyo._app.exams.sample import refit_sample
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
@@ -129,6 +130,7 @@ def _change_question(
     if only_names_differ(old.rubric, new, renamed):
         return 0
     forget_model(db, question["id"], action)
+    refit_sample(db, question["id"], old.rubric)
     return _refit_marks(db, question["id"], action, old, criteria, how)
 
 

@@ -12,13 +12,21 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from konkyo._app.exams.exam import Transaction
+from konkyo._core.rubric import QuestionRubric
 from konkyo.decide._routing import answers_needed
 
 _SMALLEST, _LARGEST = 40, 300
 
 
+def has_keys_only(rubric: QuestionRubric) -> bool:
+    """Answer keys give every score, so there is no model for a sample or an audit to test."""
+    return all(criterion.key for criterion in rubric.criteria.values())
+
+
 def usual_sample_size(db: Transaction, question: int) -> int:
     """About twice what the budget needs with no error at all, and more where there is more to gain."""
+    if has_keys_only(db.rubric_of(question)):
+        return 0
     (distinct,) = db.one("SELECT count(*) FROM cards WHERE question = ? AND NOT blank", question)
     for_gain = min(_LARGEST, 10 * round(0.4 * math.sqrt(distinct)))
     return min(int(distinct), max(_SMALLEST, 10 * ((answers_needed(db.budget) or 0) // 5), for_gain))
@@ -35,6 +43,13 @@ def draw_sample(db: Transaction, question: int, size: int) -> None:
         {"last": last, "question": question},
     )
     db.update("questions", question, sample_size=len(drawn))
+
+
+def refit_sample(db: Transaction, question: int, old: QuestionRubric) -> None:
+    """After a change of rubric: the sample goes with the last criterion that had no key, and comes back with one."""
+    if has_keys_only(old) != has_keys_only(db.rubric_of(question)):
+        db.run("UPDATE cards SET sampled = 0 WHERE question = ?", (question,))
+        draw_sample(db, question, usual_sample_size(db, question))
 
 
 class Roles(NamedTuple):

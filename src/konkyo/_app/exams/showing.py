@@ -9,7 +9,7 @@ from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import is_being_audited
 from konkyo._app.exams.automatic import showing
 from konkyo._app.exams.criteria import criteria_of
-from konkyo._app.exams.exam import CARD_TABLES, Exam, Transaction
+from konkyo._app.exams.exam import CARD_TABLES, Exam, Transaction, to_json
 from konkyo._app.exams.hints import rubric_suggestion
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, person_marks, result_of
 from konkyo._app.exams.similar import similar_to
@@ -60,7 +60,7 @@ def _view(db: Transaction, card: Any) -> AnswerView:
     if card["sampled"] or not result.model:
         return replace(view, suggestion=rubric_suggestion(rubric, card["text"], question["language"]))
     suggested = {
-        name: SuggestedMark(mark.score, list(mark.evidence), mark.confidence)
+        name: SuggestedMark(mark.score, list(mark.evidence), mark.confidence, list(mark.unmet))
         for name, mark in result.criteria.items()
         if not mark.by_person
     }
@@ -80,15 +80,26 @@ def show_answer(exam: Exam, number: int) -> AnswerView:
         return answer_view(db, number)
 
 
+_HAS_THE_ID = "(:key != '' AND student_key = :key)"
 _IS_SOUGHT = "(:key != '' AND (student_key = :key OR instr(name_key, :key) OR answers.id = :search))"
 
 
 def _with_students(db: Transaction, card: Any, sought: dict[str, str]) -> AnswerView:
     """Those who were searched for come first, and then those who have appealed."""
     view, criteria = _view(db, card), criteria_of(db, db.question(card["question"])["name"])
-    order = f"ORDER BY {_IS_SOUGHT} DESC, own = '{{}}', position LIMIT {STUDENTS_LISTED}"
-    answers = db.run(f"{COPIES} WHERE answers.card = :card {order}", {"card": card["id"], **sought})
-    return replace(view, students=[copy_of(own, card, criteria, is_hidden=view.purpose == "audit") for own in answers])
+    order = f"ORDER BY {_HAS_THE_ID} DESC, sought DESC, own = '{{}}', position LIMIT {STUDENTS_LISTED}"
+    query = f"SELECT *, {_IS_SOUGHT} AS sought FROM ({COPIES}) AS answers WHERE card = :card {order}"
+    copies = [
+        replace(copy_of(own, card, criteria, is_hidden=view.purpose == "audit"), sought=bool(own["sought"]))
+        for own in db.run(query, {"card": card["id"], **sought})
+    ]
+    return replace(view, students=copies)
+
+
+def _with_words(db: Transaction, question: int, key: str) -> list[int]:
+    """Whatever their width, case or spacing, which SQLite cannot fold."""
+    texts = "SELECT card, text FROM contents JOIN cards ON id = card WHERE question = ?"
+    return [card for card, text in db.all(texts, question) if key in comparable(text)] if key else []
 
 
 def list_answers(
@@ -96,14 +107,15 @@ def list_answers(
 ) -> AnswerPage:
     """The latest marked first. `search` finds a student's whole id or part of a name, and then words in the text."""
     sought = {"search": search, "key": comparable(search)}
-    by_student = f"cards.id IN (SELECT card FROM answers WHERE {_IS_SOUGHT})"
+    by_id, by_student = (f"cards.id IN (SELECT card FROM answers WHERE {own})" for own in (_HAS_THE_ID, _IS_SOUGHT))
     where = (
         f"WHERE cards.question = :question AND {_WITH_DECISION[decision]} AND (:search = ''"
-        f" OR instr(lower(text), lower(:search)) OR {by_student})"
+        f" OR cards.id IN (SELECT value FROM json_each(:with_words)) OR {by_student})"
     )
     with showing(exam, "question = ? AND ?", question, decision in (None, "auto")) as db:
         values = {"question": db.question(question)["id"], "offset": offset, "limit": limit, **sought}
+        values["with_words"] = to_json(_with_words(db, question, sought["key"]))
         (total,) = db.run(f"SELECT count(*) FROM {CARD_TABLES} {where}", values).fetchone()
-        order = f"ORDER BY {by_student} DESC, cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
+        order = f"ORDER BY {by_id} DESC, {by_student} DESC, cards.version DESC, cards.id LIMIT :limit OFFSET :offset"
         cards = db.run(f"{CARDS_WITH_RESULTS} {where} {order}", values).fetchall()
         return AnswerPage(total, [_with_students(db, card, sought) if students else _view(db, card) for card in cards])

@@ -14,7 +14,7 @@ from konkyo._app.exams.exam import Exam, now, to_json
 from konkyo._app.exams.ledger import scores_of
 from konkyo._app.exams.looks import Look, take_look
 from konkyo._app.exams.results import person_marks
-from konkyo._app.exams.sample import roles_of
+from konkyo._app.exams.sample import has_keys_only, roles_of
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._grading.grader import Grader
@@ -62,7 +62,8 @@ def train_question(exam: Exam, number: int) -> None:
             for card, result in zip(waiting, results, strict=True)
             if result.decision == "auto" and not card["by_hand"] and not card["sampled"]
         }
-        is_new = last is not None and last["sample_saves"] != question["sample_saves"]
+        # A key passes no test by luck, so each look at one is a first.
+        is_new = has_keys_only(criteria.rubric) or bool(last and last["sample_saves"] != question["sample_saves"])
         standing = sum(card["automatic"] for card in waiting)
         look = take_look(learned[name], budget, sure, question, standing=standing, is_new=is_new)
     with exam.writing() as db:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from konkyo._core.budget import Budget
-from konkyo._core.records import Decision, Reason, Span
+from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions
 from konkyo._reports.marking import Audit, Signature
 
@@ -36,6 +36,7 @@ class SuggestedMark:
     score: float
     evidence: list[Span]
     confidence: float | None = None
+    unmet: list[UnmetClaim] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Copy:
     total: float | None
     scores: dict[str, float]
     appealed: bool
+    sought: bool = False
+    """The search named this student."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,8 @@ class QuestionProgress:
     appealed: int = 0
     finalised: Signature | None = None
     in_groups: bool = False
+    by_keys: bool = False
+    """Answer keys give every score, so it needs no sample and no audit."""
 
 
 @dataclass(frozen=True)

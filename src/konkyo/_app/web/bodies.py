@@ -91,10 +91,12 @@ class MarkedAnswer(SeenAnswer):
 class NewMarks(MarkedAnswer, _Saving):
     """A score for every criterion. Evidence is in code points. The answers in `together` get the same scores.
 
-    With the question's `rubric_version`, a save from a page that shows an older rubric is refused.
+    With the question's `rubric_version`, a save from a page that shows an older rubric is refused. Those in `together`
+    must have no marks, unless `replacing` is true.
     """
 
     together: Annotated[list[SeenAnswer], Field(max_length=200)] = []
+    replacing: bool = False
 
 
 class NewGroup(_Saving):

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from konkyo._app.exams import audit, models
 from konkyo._app.exams.marking import Marked, Seen, save_group, save_marks
+from konkyo._app.exams.ordering import put_off
 from konkyo._app.exams.preparing import change_question
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.showing import list_answers, show_answer
@@ -100,12 +101,20 @@ def get_answer(exam: OpenExam, answer: Number) -> AnswerView:
     return show_answer(exam, answer)
 
 
+@router.post("/answers/{answer}/later", status_code=204)
+def keep_for_later(exam: OpenExam, answer: Number, marker: Marker = "") -> None:
+    """Keep an answer for a person: no model will mark it. `next?skip=` passes over it meanwhile."""
+    put_off(exam, answer, marker)
+
+
 @router.post("/marks", status_code=201)
 def save(exam: OpenExam, trainer: TheTrainer, marks: NewMarks) -> Saved:
     """Save a person's marks. If any of the answers has changed since its `version`, the reply is 409 `conflict`."""
     together = [Seen(other.answer, other.version) for other in marks.together]
     marked = Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together
-    action = save_marks(exam, *marked, reason=marks.reason, rubric_version=marks.rubric_version)
+    action = save_marks(
+        exam, *marked, reason=marks.reason, rubric_version=marks.rubric_version, replacing=marks.replacing
+    )
     trainer.check(exam.id)
     return Saved(action)
 

@@ -11,6 +11,8 @@ export function h(selector, ...children) {
     if (value === undefined || value === null) continue;
     if (name === "class") element.classList.add(...value.split(" ").filter(Boolean));
     else if (name === "style") Object.assign(element.style, value);
+    // As a property, a handler that happened to return false would cancel its event.
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.includes("-") || name === "role") element.setAttribute(name, value);
     else element[name] = value;
   }
@@ -44,12 +46,15 @@ export function hideToast() {
   document.getElementById("toast").hidden = true;
 }
 
-/** Resolves to the chosen button's value, or to "" if the dialog is dismissed. The first button has the focus. */
-export function ask(title, body, buttons) {
+/**
+ * Resolves to the chosen button's value, or to "" if the dialog is dismissed. The first button has the focus, unless
+ * the dialog comes `unasked`: then an Enter that was meant for the page must not answer it.
+ */
+export function ask(title, body, buttons, { unasked = false } = {}) {
   return new Promise((resolve) => {
     const choices = buttons.map(([value, label, kind]) =>
       h("button", { class: kind, onclick: () => dialog.close(value) }, label));
-    const dialog = h("dialog", h("h2", title), body, h(".actions", choices));
+    const dialog = h("dialog", h("h2", unasked ? { tabIndex: -1, autofocus: true } : {}, title), body, h(".actions", choices));
     dialog.onclose = () => {
       dialog.remove();
       resolve(dialog.returnValue);
@@ -58,6 +63,23 @@ export function ask(title, body, buttons) {
     dialog.showModal();
   });
 }
+
+/** On a page where Enter gives marks, a control that has been used hands the keys back, so Enter never repeats it. */
+export function keepKeysForPage(root) {
+  root.addEventListener("click", ({ target }) => {
+    if (!target.closest("input:not([type=checkbox]), textarea, select, label:has(textarea, select)")) document.activeElement.blur();
+  }, { capture: true });
+}
+
+/** A click's handler that keeps its button disabled until `work` is done, so that a double click does it once. */
+export const once = (work) => async ({ currentTarget: button }) => {
+  button.disabled = true;
+  try {
+    await work();
+  } finally {
+    button.disabled = false;
+  }
+};
 
 export function chooseFile(accept, onfile) {
   const input = h("input", { type: "file", accept, hidden: true });

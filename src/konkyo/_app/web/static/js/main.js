@@ -40,8 +40,8 @@ function tabs(exam, pages, current, question) {
 
 function masthead(exam, links) {
   const name = h("input", { value: marker(), maxLength: 100, size: 9, name: "marker" });
-  name.onchange = () => localStorage.setItem("marker", name.value.trim());
-  name.onkeydown = (event) => event.key === "Enter" && !event.isComposing && name.blur();
+  name.oninput = () => localStorage.setItem("marker", name.value.trim());
+  name.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && name.blur());
   const other = language === "ja" ? "en" : "ja";
   const switchLanguage = async () => {
     if (!(await mayLeave())) return;

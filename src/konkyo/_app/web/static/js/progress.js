@@ -15,7 +15,7 @@ export const missesBudget = ({ audit, automatic }) => automatic > 0 && ["failed"
 
 /** What should give pause before these questions' marks are handed out. */
 export function auditWarnings(questions) {
-  const outcomeOf = ({ audit }) => audit?.outcome ?? "unfinished";
+  const outcomeOf = ({ audit, by_keys: byKeys }) => audit?.outcome ?? (byKeys ? "passed" : "unfinished");
   return Object.entries({ failed: "export.failed", unfinished: "export.unaudited", unproven: "export.over" }).flatMap(([outcome, key]) => {
     const n = questions.filter((own) => outcomeOf(own) === outcome).reduce((sum, own) => sum + own.automatic, 0);
     return n ? [h("p.notice", { class: outcome === "failed" ? "bad" : "" }, t(key, { n }))] : [];
@@ -38,7 +38,8 @@ export function stages(progress) {
   const counts = { sample: `${size - left}/${size}`, audit: audit && `${audit.checked}/${audit.size}` };
   const reached = STAGES.indexOf(progress.stage);
   const passed = (stage, index) => index < reached && (stage !== "audit" || audit);
-  return h("ol.stages", STAGES.map((stage, index) =>
+  const isNeeded = (stage) => !progress.by_keys || (stage === "sample" ? size > 0 : stage !== "audit" || audit);
+  return h("ol.stages", STAGES.map((stage, index) => isNeeded(stage) &&
     h("li", { class: passed(stage, index) ? "passed" : "", "aria-current": index === reached ? "step" : null },
       t(`stage.${stage}`), index === reached && counts[stage] && h("b", counts[stage]))));
 }

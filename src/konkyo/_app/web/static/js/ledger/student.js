@@ -1,13 +1,15 @@
 // One student's answer: its history, an appeal, and the others who wrote the same.
 
 import { api, marker } from "../api.js";
-import { ask, field, fill, h, toast } from "../dom.js";
+import { field, fill, h, toast } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { highlighted } from "../marking/text.js";
+import { guardUnsaved } from "../unsaved.js";
 import { reasonInput, scoresText, studentName } from "./effects.js";
 
 export function studentLink(exam, question, copy) {
-  return h("a.student", { href: `#/exams/${exam.id}/student/${question}/${copy.number}`, class: copy.appealed ? "appealed" : "" },
+  const kinds = ["appealed", "sought"].filter((kind) => copy[kind]).join(" ");
+  return h("a.student", { href: `#/exams/${exam.id}/student/${question}/${copy.number}`, class: kinds },
     studentName(copy), copy.appealed && h("small", `${t("appeal.badge")} ${copy.total ?? ""}`));
 }
 
@@ -70,9 +72,7 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
     field(t("reason"), reason),
     h(".actions.end", button));
   const layers = criteria.map(([name], pen) => ({ pen, spans: Object.hasOwn(view.evidence, name) ? view.evidence[name] : [] }));
-  onLeaving(async () =>
-    !isEdited() || Boolean(await ask(t("appeal.unsaved"), null, [["", t("appeal.stay"), "primary"], ["leave", t("appeal.leave")]])));
-  addEventListener("beforeunload", (event) => isEdited() && event.preventDefault(), { signal });
+  guardUnsaved({ onLeaving, signal }, isEdited);
   fill(root, h(".narrow.student-page",
     h(".title", h("h1", studentName(copy)), h("span.soft.grow", progress.name),
       h(`span.badge.${copy.decision}`, t(copy.appealed ? "appeal.badge" : `decision.${copy.decision}`)),

@@ -3,9 +3,26 @@
 import { h } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { highlighted, quoted } from "./text.js";
+import { needsSeveralKeys } from "./typing.js";
 
 // Pressing a button must neither take the focus from the keyboard's commands nor clear the selection.
 const keepFocus = (event) => event.preventDefault();
+
+/** Why the suggestion is not the top score, for as long as the suggestion stands. */
+const unmetClaims = ({ suggested, score }) => (suggested && (score ?? suggested.score) === suggested.score ? suggested.unmet : []);
+
+function unmetList(draft, criterion) {
+  const items = unmetClaims(criterion).map(({ claim, contradicted_by: spans }) => {
+    const words = spans.map((span) => quoted(draft.answer.text, span)).join(" … ");
+    return h("li.unmet", t(words ? "trial.contradicted" : "trial.missing", { claim, words }));
+  });
+  return items.length > 0 && h("ul.unmet-claims", items);
+}
+
+function typedLine({ typed, slip, active }) {
+  const scale = active.scores.length > 6 ? `${active.scores[0]} – ${active.scores.at(-1)}` : active.scores.join(", ");
+  return typed && h("p.typed", { class: slip ? "slip" : "", role: "alert" }, t(`typed.${slip ?? "open"}`, { typed, scale }));
+}
 
 function textLayers(draft) {
   const layers = [draft.active, ...draft.criteria.filter((own) => own !== draft.active)].map((own) => ({
@@ -13,6 +30,7 @@ function textLayers(draft) {
     spans: draft.evidenceOf(own) ?? [],
     kind: `${own.evidence || own.score !== null ? "" : "suggested"} ${own === draft.active ? "" : "faint"}`,
   }));
+  layers.push({ pen: draft.active.pen, spans: unmetClaims(draft.active).flatMap((own) => own.contradicted_by), kind: "contradicts" });
   return draft.picking ? [{ pen: draft.active.pen, spans: [draft.pickedSpan], kind: "picking" }, ...layers] : layers;
 }
 
@@ -44,11 +62,11 @@ function source({ saved, suggested }, answer) {
   return t(answer.decision === "auto" ? "suggested.auto" : "suggested.model", { ...suggested, sure });
 }
 
-function levelButton(draft, criterion, { score, key }, give) {
+function levelButton(draft, criterion, score, give) {
   const isActive = criterion === draft.active;
   const kinds = [
     criterion.score === null && criterion.suggested?.score === score && "suggested",
-    isActive && draft.cursor === score && "cursor",
+    isActive && (draft.typed ? draft.typedScore : draft.cursor) === score && "cursor",
   ];
   return h("button.level", {
     class: kinds.filter(Boolean).join(" "),
@@ -57,7 +75,7 @@ function levelButton(draft, criterion, { score, key }, give) {
       event.stopPropagation();
       give(score, criterion);
     },
-  }, score, key && key !== String(score) && isActive && h("kbd", key.toUpperCase()));
+  }, score);
 }
 
 function criterionCard(draft, criterion, { give, change }) {
@@ -72,14 +90,16 @@ function criterionCard(draft, criterion, { give, change }) {
     "data-criterion": criterion.name,
     "aria-current": criterion === draft.active,
     onmousedown: keepFocus,
-    onclick: () => change(() => draft.activate(criterion)),
+    onclick: () => change(() => draft.moveTo(criterion)),
   },
   h(".about", h("h3", criterionName(criterion.name)), h("p", criterion.description)),
   h(".choices",
     h(".levels", { role: "group", "aria-label": criterionName(criterion.name) },
-      criterion.levels.map((level) => levelButton(draft, criterion, level, give))),
+      criterion.scores.map((score) => levelButton(draft, criterion, score, give))),
     h(".source", criterion === draft.doubtful && draft.answer.decision === "review" && h("span.badge.review", t("doubtful")),
       h("small", source(criterion, draft.answer)))),
+  criterion === draft.active && typedLine(draft),
+  unmetList(draft, criterion),
   quotations.length > 0 && h(".quotations", quotations));
 }
 
@@ -89,9 +109,9 @@ export function criteriaPanel(draft, actions) {
     draft.criteria.map((criterion) => criterionCard(draft, criterion, actions)),
     h(".actions", { onmousedown: keepFocus },
       draft.isComplete
-        ? h("button.primary", { onclick: actions.save }, t("save"), h("kbd", "Enter"))
+        ? h("button.primary", { onclick: () => actions.change(actions.save) }, t("save"), h("kbd", "Enter"))
         : h("small.grow", others ? t("savesWith", { n: others }) : t("savesItself")),
-      h("button", { onclick: actions.skip }, t("skip"), h("kbd", "S"))));
+      actions.skip && h("button", { onclick: actions.skip }, t("skip"), h("kbd", "S"))));
 }
 
 export function similarCard(draft, { change, toggleGroup }) {
@@ -108,8 +128,12 @@ export function similarCard(draft, { change, toggleGroup }) {
     rows);
 }
 
-export function keyHelp() {
-  const keys = { score: ["0", "–", "9"], accept: ["Enter"], criterion: ["↑", "↓"], evidence: ["E"], undo: ["Z"] };
+export function keyHelp({ active, answer }) {
+  const keys = {
+    [needsSeveralKeys(active.scores) ? "number" : "score"]: ["0", "–", "9"],
+    accept: ["Enter"], criterion: ["↑", "↓"], evidence: ["E"], undo: ["Z"],
+    ...(answer.text.length > 300 && { scroll: ["Space"] }),
+  };
   return h("p.key-help", Object.entries(keys).map(([name, own]) =>
     h("span", own.map((key) => (key === "–" ? key : h("kbd", key))), t(`key.${name}`))));
 }

@@ -1,15 +1,7 @@
 // The marks that are being given to one answer, before they are saved.
 
 import { joined, wordSpans } from "./text.js";
-
-// Letters that no command uses, for the scores that have no digit of their own.
-const SPARE_KEYS = "qwrtyuiopadfhjklcvbnm";
-
-function withKeys(scores) {
-  const spare = [...SPARE_KEYS];
-  const digit = (score) => Number.isInteger(score) && Math.abs(score) < 10 && (score >= 0 || !scores.includes(-score));
-  return scores.map((score) => ({ score, key: digit(score) ? String(Math.abs(score)) : spare.shift() }));
-}
+import { readTyped } from "./typing.js";
 
 export class Draft {
   constructor(answer, rubric) {
@@ -18,8 +10,7 @@ export class Draft {
       const saved = Object.hasOwn(answer.marks, name) ? answer.marks[name] : null;
       const suggested = !saved && Object.hasOwn(answer.suggestion?.criteria ?? {}, name) ? answer.suggestion.criteria[name] : null;
       return {
-        name, description, pen, saved, suggested,
-        levels: withKeys(scores),
+        name, description, scores, pen, saved, suggested,
         neutral: scores.reduce((a, b) => (Math.abs(b) < Math.abs(a) ? b : a)),
         score: saved?.score ?? null,
         evidence: saved?.evidence ?? null,
@@ -32,13 +23,38 @@ export class Draft {
     if (this.doubtful) this.criteria = [this.doubtful, ...this.criteria.filter((own) => own !== this.doubtful)];
     this.together = new Set();
     this.picking = null;
-    this.steps = [];
+    [this.steps, this.stepsUndone] = [[], []];
     this.activate(this.doubtful ?? open[0] ?? this.criteria[0]);
   }
 
   activate(criterion) {
     this.active = criterion;
     this.cursor = criterion.score ?? criterion.suggested?.score ?? null;
+    this.clearTyped();
+  }
+
+  clearTyped() {
+    this.typed = "";
+    // "offScale" or "tooSoon". Until it is cleared no key gives a score, or every later digit would shift.
+    this.slip = null;
+  }
+
+  /** The score, once the keys so far can mean no other. */
+  type(key) {
+    this.typed += key;
+    const { score, mayGoOn } = readTyped(this.typed, this.active.scores);
+    if (score === null && !mayGoOn) this.slip ??= "offScale";
+    return this.slip || mayGoOn ? null : score;
+  }
+
+  /** The score that has been typed, though it could go on: 1, where there is also 10. */
+  get typedScore() {
+    return this.typed && !this.slip ? readTyped(this.typed, this.active.scores).score : null;
+  }
+
+  get isEdited() {
+    return Boolean(this.typed) || this.criteria.some(({ score, evidence, saved }) =>
+      score !== (saved?.score ?? null) || evidence !== (saved?.evidence ?? null));
   }
 
   get isComplete() {
@@ -55,6 +71,7 @@ export class Draft {
   #change(values) {
     const { score, evidence } = this.active;
     this.steps.push([this.active, { score, evidence }]);
+    this.stepsUndone = [];
     Object.assign(this.active, values);
   }
 
@@ -62,7 +79,8 @@ export class Draft {
     this.#change({ score });
     const after = this.criteria.indexOf(this.active) + 1;
     const rest = [...this.criteria.slice(after), ...this.criteria.slice(0, after)];
-    this.activate(rest.find((own) => own.score === null) ?? this.active);
+    // In a correction every criterion has a score already, and they come in their order.
+    this.activate(rest.find((own) => own.score === null) ?? this.criteria[after] ?? this.active);
   }
 
   addEvidence(span) {
@@ -74,20 +92,38 @@ export class Draft {
     this.#change({ evidence: this.evidenceOf(criterion).filter((own) => own !== span) });
   }
 
-  /** False if there is nothing in this draft to take back. */
-  stepBack() {
-    if (!this.steps.length) return false;
-    const [criterion, values] = this.steps.pop();
+  #step(from, to) {
+    if (!from.length) return false;
+    const [criterion, values] = from.pop();
+    to.push([criterion, { score: criterion.score, evidence: criterion.evidence }]);
     this.activate(Object.assign(criterion, values));
     return true;
   }
 
+  /** False if there is nothing in this draft to take back. */
+  stepBack() {
+    if (!this.typed) return this.#step(this.steps, this.stepsUndone);
+    this.clearTyped();
+    return true;
+  }
+
+  stepForward() {
+    return this.#step(this.stepsUndone, this.steps);
+  }
+
+  /** Moving on from a number that could have gone on gives it. */
+  moveTo(criterion) {
+    if (criterion !== this.active && this.typedScore !== null) this.#change({ score: this.typedScore });
+    this.activate(criterion);
+  }
+
   moveCriterion(by) {
-    this.activate(this.criteria.at((this.criteria.indexOf(this.active) + by) % this.criteria.length));
+    this.moveTo(this.criteria.at((this.criteria.indexOf(this.active) + by) % this.criteria.length));
   }
 
   moveCursor(by) {
-    const scores = this.active.levels.map(({ score }) => score);
+    const { scores } = this.active;
+    this.clearTyped();
     const index = this.cursor === null ? (by > 0 ? 0 : scores.length - 1) : scores.indexOf(this.cursor) + by;
     this.cursor = scores[index] ?? this.cursor;
   }

@@ -1,7 +1,7 @@
 // What the desk shows when no answer is waiting: the offer of an audit, or the result.
 
 import { api, signed } from "../api.js";
-import { field, h } from "../dom.js";
+import { field, h, once } from "../dom.js";
 import { percent, t } from "../language.js";
 import { offerNotice } from "../ledger/offer.js";
 import { remedies } from "../pages/overview.js";
@@ -18,22 +18,30 @@ function suggestedSize({ budget }, { automatic }) {
 
 function auditOffer(exam, progress, refresh) {
   const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: suggestedSize(exam, progress) });
-  const outlook = h("p.soft");
+  const outlook = h("p", { role: "status" });
+  const isValid = () => Number.isInteger(size.valueAsNumber) && size.valueAsNumber >= 1;
   size.oninput = () => {
-    const n = Math.max(1, Number(size.value));
-    outlook.textContent = n >= progress.automatic ? t("audit.all") : t("audit.outlook", { n, bound: percent(1 - 0.05 ** (1 / n)) });
+    const n = size.valueAsNumber;
+    const key = !isValid() ? "audit.badSize" : n >= progress.automatic ? "audit.all" : "audit.outlook";
+    outlook.className = isValid() ? "soft" : "notice bad";
+    outlook.textContent = t(key, { n, automatic: progress.automatic, bound: percent(1 - 0.05 ** (1 / n)) });
   };
   size.oninput();
   async function start() {
-    await api("POST", signed(`/exams/${exam.id}/questions/${progress.number}/audit`), { size: Number(size.value) });
-    refresh();
+    if (!isValid()) return size.focus();
+    const wanted = { size: Math.min(size.valueAsNumber, progress.automatic) };
+    // Where another tab has started it, the desk joins that audit.
+    await api("POST", signed(`/exams/${exam.id}/questions/${progress.number}/audit`), wanted).catch((error) => {
+      if (error.code !== "not_ready") throw error;
+    });
+    await refresh();
   }
   return [
     h("h2", t("audit.title")),
     h("p", t("audit.lead", progress)),
     field(t("audit.size"), size),
     outlook,
-    h(".actions", h("button.primary", { onclick: start }, t("audit.start"))),
+    h(".actions", h("button.primary", { onclick: once(start) }, t("audit.start"))),
   ];
 }
 
@@ -45,6 +53,7 @@ export function finishCard(exam, progress, refresh) {
   return h("section.card.finish",
     h("h2", t(isOver ? "finish.over" : "finish.title", progress)),
     h("p", t("finish.counts", progress)),
+    progress.by_keys && progress.automatic > 0 && h("p.soft", t("finish.byKeys")),
     auditResult(exam, progress),
     offerNotice(exam, progress, refresh),
     h(".actions",

@@ -1,19 +1,23 @@
 // The marking desk: fetching the next answer, saving, undoing, and clashes with another marker.
 
 import { api, marker, signed } from "../api.js";
-import { ask, fill, h, hideToast, toast } from "../dom.js";
-import { said, t, when } from "../language.js";
-import { scoresText as summary } from "../ledger/effects.js";
-import { questionChooser } from "../pages/answers.js";
+import { fill, h, hideToast, keepKeysForPage, toast } from "../dom.js";
+import { said, t } from "../language.js";
+import { backToAnswers, questionChooser } from "../pages/answers.js";
 import { chosenQuestion, noteText, progressBar, stages } from "../progress.js";
+import { guardUnsaved } from "../unsaved.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
+import { chooseMarks, isSavedAlready } from "./conflict.js";
 import { Draft } from "./draft.js";
 import { finishCard } from "./finish.js";
-import { commandFor } from "./keys.js";
+import { commandFor, commandKey, scrollAnswer } from "./keys.js";
+import { Saves, saveText } from "./saves.js";
 import { selectedSpan } from "./text.js";
+import { NUMBER_KEYS, needsSeveralKeys } from "./typing.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 1500;
-const MOST_REMEMBERED = 200;
+const MILLISECONDS_TO_END_A_NUMBER = 1000;
+const MOST_SKIPPED = 200;
 const NOTES_WITH_ADVICE = ["little_automatic", "few_marks"];
 
 function questionCard({ prompt, model_answers: modelAnswers = [] }) {
@@ -23,72 +27,94 @@ function questionCard({ prompt, model_answers: modelAnswers = [] }) {
     h("div", prompt && line("prompt", prompt), modelAnswers.map((text) => line("modelAnswer", text))));
 }
 
-/** True if the marker wants their own scores to replace the other's. */
-async function settleConflict(error, mine, current) {
-  const marks = Object.entries(current.marks);
-  if (current.version === mine.version || !marks.length) {
-    return Boolean(await ask(t("conflict.title"), h("p", error.message), [["", t("conflict.look"), "primary"]]));
-  }
-  const [[, theirs]] = [...marks].sort(([, a], [, b]) => b.at.localeCompare(a.at));
-  const table = h("table",
-    h("tr", h("th", theirs.marker, " ", h("small", when(theirs.at))),
-      h("td", summary(Object.fromEntries(marks.map(([name, { score }]) => [name, score]))))),
-    h("tr", h("th", t("conflict.yours")), h("td", summary(mine.scores))));
-  return Boolean(await ask(t("conflict.title"), [h("p", t("conflict.lead")), table],
-    [["", t("conflict.theirs"), "primary"], ["mine", t("conflict.mine")]]));
-}
-
-export async function markingPage({ root, exam, question, answer: wanted, signal }) {
+export async function markingPage({ root, exam, question, answer: wanted, signal, onLeaving }) {
   let progress = chosenQuestion(exam, question);
   let rubric = exam.rubric.questions[progress.name];
   let rubricVersion = progress.rubric_version;
-  let [draft, busy, skipped] = [null, false, []];
   const examPath = `/exams/${exam.id}`;
   const questionPath = `${examPath}/questions/${progress.number}`;
-  const saves = JSON.parse(sessionStorage.getItem(questionPath) ?? "[]");
-  const rememberSaves = () => sessionStorage.setItem(questionPath, JSON.stringify(saves.slice(-MOST_REMEMBERED)));
+  const fetchAnswer = (id) => api("GET", `${examPath}/answers/${id}`);
+  const found = wanted ? await fetchAnswer(wanted) : null;
+  /** An answer that was opened from the list, to which a save returns. */
+  const opened = found?.question === progress.number ? found : null;
+  const saves = new Saves(exam, progress.number);
+  /** By answer, the work on those that were put off. */
+  const setAside = new Map();
+  let [draft, busy, skipped, loadError, saveInView, typedTooSoon, numberEnded] = [null, false, [], null, null, "", -Infinity];
   const [header, desk, status] = [h(".desk-header"), h(".desk"), h("span.status", { role: "status" })];
-  const undoButton = h("button.quiet", { onclick: () => actions.undo() }, t("undo"), h("kbd", "Z"));
+  const [undoButton, redoButton] = [["undo", "Z"], ["redo", "Y"]].map(([verb, key]) =>
+    h("button.quiet", { onclick: () => actions.change(actions[verb]) }, t(verb), h("kbd", key)));
   const [chooser, about] = [questionChooser(exam, progress, "mark"), h("div", questionCard(rubric))];
   const [meters, advice] = [h(".meters"), h("p.advice")];
   const [learning, failure] = [h("span.learning", t("learning")), h("p.notice.bad")];
 
   function drawProgress() {
-    fill(meters, stages(progress), progressBar(progress));
+    fill(meters, opened ? h("a", { href: `#${examPath}/answers/${progress.number}` }, t("toAnswers")) : stages(progress), progressBar(progress));
     learning.hidden = !progress.learning;
     fill(failure, progress.failure && said(progress.failure)).hidden = !progress.failure;
     const note = progress.stage === "review" && progress.notes.find(({ code }) => NOTES_WITH_ADVICE.includes(code));
     fill(advice, progress.stage === "sample" ? t("sampleAdvice") : note && noteText(note));
   }
 
+  const awaitsKeys = () => progress.by_keys && progress.learning && !progress.model;
+
+  function emptyDesk() {
+    const refresh = () => alone(showNext);
+    if (loadError) {
+      return h("section.card.finish.not-loaded", h("h2", t("notLoaded")), h("p", loadError.message),
+        h(".actions", h("button.primary", { onclick: refresh }, t("loadAgain"))));
+    }
+    return awaitsKeys() ? h("p.notice.good", t("applyingKeys")) : finishCard(exam, progress, refresh);
+  }
+
   function draw() {
-    undoButton.disabled = !saves.length && !draft?.steps.length;
+    undoButton.disabled = !saves.next("undo") && !draft?.steps.length && !draft?.typed;
+    redoButton.disabled = !saves.next("redo") && !draft?.stepsUndone.length;
     about.hidden = !draft;
-    if (!draft) return fill(desk, finishCard(exam, progress, () => alone(showNext)));
+    if (!draft) return fill(desk, emptyDesk());
     const scrolled = document.getElementById("answer-text")?.scrollTop;
     const isSame = desk.querySelector(".answer")?.dataset.answer === String(draft.answer.id);
-    fill(desk, answerCard(draft), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(), advice));
+    fill(desk, answerCard(draft), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(draft), advice));
     if (isSame) document.getElementById("answer-text").scrollTop = scrolled;
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
 
   function showAnswer(answer) {
-    draft = answer && new Draft(answer, rubric);
+    const begun = setAside.get(answer?.id);
+    setAside.delete(answer?.id);
+    const isCurrent = begun && begun.answer.version === answer.version && begun.answer.purpose === answer.purpose;
+    draft = isCurrent ? begun : answer && new Draft(answer, rubric);
+    if (draft && typedTooSoon) Object.assign(draft, { typed: typedTooSoon, slip: "tooSoon" });
+    loadError = null;
     draw();
     drawProgress();
     desk.querySelector(".answer")?.classList.add("fresh");
+    // On a phone the scores lie below the text, and the next answer would begin out of sight.
+    if (desk.isConnected && desk.getBoundingClientRect().top < 0) header.scrollIntoView();
   }
 
-  async function showNext() {
-    const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_REMEMBERED).map((id) => ["skip", id])]);
+  /** What was on the desk has been dealt with, so it goes even if nothing comes in its place. */
+  async function showLoaded(load) {
+    try {
+      showAnswer(await load());
+    } catch (error) {
+      [draft, loadError] = [null, error];
+      draw();
+    }
+  }
+
+  async function fetchNext() {
+    const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", id])]);
     const next = await api("GET", `${questionPath}/next?${query}`);
     progress = next.progress;
     if (progress.rubric_version !== rubricVersion) await reloadRubric();
-    if (!signal.aborted) history.replaceState(null, "", `#${examPath}/mark/${progress.number}`);
-    showAnswer(next.answer);
+    if (!signal.aborted && !opened) history.replaceState(null, "", `#${examPath}/mark/${progress.number}`);
+    return awaitsKeys() ? null : next.answer;
   }
 
-  /** One request at a time. Keys pressed meanwhile are dropped: they were not meant for an answer not yet seen. */
+  const showNext = () => showLoaded(fetchNext);
+
+  /** One request at a time. Keys pressed meanwhile give no score: they were not meant for an answer not yet seen. */
   async function alone(work) {
     if (busy) return;
     desk.ariaBusy = busy = true;
@@ -96,29 +122,62 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       await work();
     } finally {
       desk.ariaBusy = busy = false;
+      typedTooSoon = "";
     }
   }
 
-  const tell = (kind, text) => (fill(status, text).className = `status ${kind}`);
+  function tell(kind, text, save = null) {
+    fill(status, text).className = `status ${kind}`;
+    saveInView = save;
+  }
+
+  function goOn(news) {
+    if (!opened) return showNext();
+    draft = null;
+    if (!signal.aborted) backToAnswers(exam, progress.number, news);
+  }
+
+  function saved(id, { answer, scores, together }) {
+    const save = { id, answer, scores, others: together.length };
+    saves.add(save);
+    hideToast();
+    tell("good", saveText("savedAs", save), save);
+    return goOn(status.textContent);
+  }
 
   async function save(request) {
     tell("", t("saving"));
+    let reply;
     try {
-      saves.push((await api("POST", `${examPath}/marks`, { ...request, marker: marker(), rubric_version: rubricVersion })).id);
+      reply = await api("POST", `${examPath}/marks`, { ...request, marker: marker(), rubric_version: rubricVersion });
     } catch (error) {
+      // With no reply, the marks may or may not have arrived. Sending them again settles it.
+      if (error.code === "offline") return tell("bad", t("notConfirmed"));
       tell("bad", t("notSaved"));
-      if (error.code === "bad_input") return reloadAnswer(error);
-      if (error.code !== "conflict") throw error;
+      if (!["conflict", "bad_input"].includes(error.code)) throw error;
       if ((await api("GET", questionPath)).rubric_version !== rubricVersion) return reloadAnswer(error);
-      const current = await api("GET", `${examPath}/answers/${request.answer}`);
-      if (await settleConflict(error, request, current)) return save({ ...request, version: current.version, together: [] });
-      return current.decision === "marked" && current.version !== request.version ? showNext() : showAnswer(current);
+      if (error.code === "conflict") return settleConflict(request);
+      throw error;
     }
-    rememberSaves();
-    hideToast();
-    tell("good", t("savedAs", { id: String(request.answer), scores: summary(request.scores) }));
-    if (request.answer !== wanted) return showNext();
-    location.hash = `#${examPath}/answers/${progress.number}`;
+    return saved(reply.id, request);
+  }
+
+  async function settleConflict(request) {
+    const seen = [request, ...request.together];
+    const current = await Promise.all(seen.map(({ answer }) => fetchAnswer(answer)));
+    const changed = current.filter(({ version }, index) => version !== seen[index].version);
+    const [main, ...ticked] = current;
+    if (changed.length === current.length && current.every((own) => own.version === main.version)
+      && isSavedAlready(request, main, marker())) return saved(main.version, request);
+    const choice = await chooseMarks(request, changed);
+    const asSeenNow = (answers) => answers.map(({ id, version }) => ({ answer: id, version }));
+    typedTooSoon = "";
+    if (choice === "mine") return save({ ...request, version: main.version, together: asSeenNow(ticked), replacing: true });
+    if (choice !== "theirs") return;
+    const unchanged = ticked.filter((own) => !changed.includes(own));
+    if (!changed.includes(main)) return save({ ...request, together: asSeenNow(unchanged) });
+    tell("", t("conflict.kept", { id: String(main.id) }) + (unchanged.length ? t("conflict.ticked", { n: unchanged.length }) : ""));
+    return goOn(status.textContent);
   }
 
   /** Somebody has changed the rubric since this page was opened. */
@@ -126,25 +185,44 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     const latest = await api("GET", examPath);
     progress = chosenQuestion(latest, progress.number);
     [rubric, rubricVersion] = [latest.rubric.questions[progress.name], progress.rubric_version];
+    setAside.clear();
     fill(about, questionCard(rubric));
   }
 
   async function reloadAnswer(error) {
     await reloadRubric();
-    showAnswer(await api("GET", `${examPath}/answers/${draft.answer.id}`));
+    showAnswer(await fetchAnswer(draft.answer.id));
     toast(error.message);
   }
 
-  async function undoSave() {
-    const answer = await api("DELETE", signed(`${examPath}/marks/${saves.at(-1)}`)).catch((error) => {
-      if (error.code === "conflict") saves.pop();
-      throw error;
+  /** Only a save that the page is showing, as its answer or in the line that confirmed it, changes without a question. */
+  async function moveSave(verb) {
+    const save = saves.next(verb);
+    const isInView = save.answer === draft?.answer.id || save === saveInView;
+    if (!isInView && !(await saves.confirm(verb))) return;
+    await saves.move(verb).finally(draw);
+    if (draft?.isEdited && draft.answer.id !== save.answer) setAside.set(draft.answer.id, draft);
+    tell(verb === "undo" ? "undone" : "good", saveText(verb === "undo" ? "undone" : "redone", save), save);
+    if (verb === "redo" && !opened) return showNext();
+    await showLoaded(async () => {
+      progress = await api("GET", questionPath);
+      return fetchAnswer(save.answer);
     });
-    saves.pop();
-    rememberSaves();
-    tell("", t("undone"));
-    progress = await api("GET", questionPath);
-    showAnswer(answer);
+  }
+
+  async function putOff() {
+    const { id } = draft.answer;
+    await api("POST", signed(`${examPath}/answers/${id}/later`));
+    setAside.set(id, draft);
+    // Once every answer has been put off, they come round again in turn.
+    skipped = skipped.includes(id) ? [id] : [...skipped, id];
+    let next = await fetchNext();
+    if (next?.id === id && skipped.length > 1) {
+      skipped = [id];
+      next = await fetchNext();
+    }
+    tell("", t(next?.id === id ? "skip.last" : "skip.done", { id: String(id) }));
+    showAnswer(next);
   }
 
   function recordSelection() {
@@ -162,19 +240,34 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       draw();
     },
     give: (score, criterion = draft.active) => actions.change(() => {
-      draft.activate(criterion);
+      draft.moveTo(criterion);
       recordSelection();
       draft.give(score);
       // A correction may touch several criteria, so it waits to be told that it is finished.
       if (draft.isComplete && draft.answer.decision !== "marked") actions.save();
     }),
-    save: () => alone(() => save(draft.toRequest())),
-    skip: () => alone(() => {
-      // Once every answer has been put off, they come round again in turn.
-      skipped = skipped.includes(draft.answer.id) ? [draft.answer.id] : [...skipped, draft.answer.id];
-      return showNext();
-    }),
-    undo: () => (draft?.stepBack() ? draw() : saves.length && alone(undoSave)),
+    type(key) {
+      const score = draft.type(key);
+      if (score === null) return;
+      if (needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked") numberEnded = performance.now();
+      actions.give(score);
+    },
+    enter() {
+      // Where 1 needs an Enter, a hand gives 7 one too, which must not take the suggestion that comes next.
+      const endsNumber = performance.now() - numberEnded < MILLISECONDS_TO_END_A_NUMBER;
+      numberEnded = -Infinity;
+      if (draft.typed) return draft.typedScore !== null && actions.give(draft.typedScore);
+      if (endsNumber) return;
+      if (draft.isComplete && draft.cursor === draft.active.score) actions.save();
+      else if (draft.cursor !== null) actions.give(draft.cursor);
+    },
+    save() {
+      if (draft.typedScore !== null) draft.give(draft.typedScore);
+      if (!draft.typed) alone(() => save(draft.toRequest()));
+    },
+    skip: opened ? null : () => alone(putOff),
+    undo: () => draft?.stepBack() || (saves.next("undo") && alone(() => moveSave("undo"))),
+    redo: () => draft?.stepForward() || (saves.next("redo") && alone(() => moveSave("redo"))),
     toggleGroup() {
       const { similar } = draft.answer;
       draft.together = new Set(draft.together.size < similar.length ? similar : []);
@@ -182,6 +275,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   };
 
   addEventListener("keydown", (event) => {
+    if (scrollAnswer(event)) return event.preventDefault();
+    if (busy && !event.repeat && NUMBER_KEYS.includes(commandKey(event))) typedTooSoon += commandKey(event);
     const command = commandFor(event, draft, actions);
     if (!command) return;
     event.preventDefault();
@@ -191,6 +286,10 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   addEventListener("pointerup", ({ pointerType }) => {
     if (pointerType === "mouse" && draft && !busy && recordSelection()) draw();
   }, { signal });
+  // The second click of a double click would land on the next answer.
+  desk.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), { capture: true });
+  keepKeysForPage(root);
+  guardUnsaved({ onLeaving, signal }, () => Boolean(draft?.isEdited && !busy));
 
   const timer = setInterval(async () => {
     if (!progress.learning || busy) return;
@@ -203,9 +302,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }, MILLISECONDS_BETWEEN_LOOKS);
   signal.addEventListener("abort", () => clearInterval(timer));
 
-  fill(header, h(".title", chooser, learning, status, undoButton), meters);
+  fill(header, h(".title", chooser, learning, status, undoButton, redoButton), meters);
   fill(root, h(".wide.marking", header, progress.finalised && h("p.notice", t("finalise.frozen")), failure, about, desk));
-  const opened = wanted ? await api("GET", `${examPath}/answers/${wanted}`) : null;
-  if (opened?.question === progress.number) showAnswer(opened);
-  else await showNext();
+  showAnswer(opened ?? await fetchNext());
 }

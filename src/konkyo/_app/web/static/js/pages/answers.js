@@ -8,6 +8,20 @@ import { highlighted } from "../marking/text.js";
 import { chosenQuestion } from "../progress.js";
 
 const A_PAGE = 50;
+const MILLISECONDS_AFTER_TYPING = 250;
+/** By exam and question, the search and page that the list was left at, and news to show on coming back. */
+const places = new Map();
+
+function placeOf(exam, question) {
+  const key = `${exam.id}/${question}`;
+  if (!places.has(key)) places.set(key, { decision: "", search: "", offset: 0, news: "" });
+  return places.get(key);
+}
+
+export function backToAnswers(exam, question, news) {
+  placeOf(exam, question).news = news;
+  location.hash = `#/exams/${exam.id}/answers/${question}`;
+}
 
 export function questionChooser(exam, progress, page) {
   if (exam.questions.length === 1) return h("h1", progress.name);
@@ -39,11 +53,16 @@ function answerRow(exam, answer, criteria, isFinalised) {
 export async function answersPage({ root, exam, question }) {
   const progress = chosenQuestion(exam, question);
   const criteria = Object.keys(exam.rubric.questions[progress.name].criteria);
-  const [filter, list] = [{ decision: "", search: "" }, h("div")];
+  const [place, list] = [placeOf(exam, progress.number), h("div")];
+  const { news } = place;
+  let [loads, typing] = [0, null];
   async function load(changes, offset = 0) {
-    const query = new URLSearchParams({ ...Object.assign(filter, changes), offset, limit: A_PAGE, students: true });
-    if (!filter.decision) query.delete("decision");
+    const { decision, search } = Object.assign(place, changes, { offset, news: "" });
+    const query = new URLSearchParams({ ...(decision && { decision }), search, offset, limit: A_PAGE, students: true });
+    const own = ++loads;
     const { total, answers } = await api("GET", `/exams/${exam.id}/questions/${progress.number}/answers?${query}`);
+    if (own !== loads) return;
+    if (!answers.length && offset) return load({});
     const turn = (label, to) =>
       h("button", { disabled: to < 0 || to >= total, onclick: () => load({}, to).then(() => scrollTo(0, 0)) }, t(label));
     fill(list,
@@ -52,13 +71,18 @@ export async function answersPage({ root, exam, question }) {
       total > A_PAGE && h(".actions.end", turn("previous", offset - A_PAGE), turn("next", offset + A_PAGE)));
   }
   const decisions = [["", t("answers.all")], ...["marked", "auto", "review"].map((own) => [own, t(`decision.${own}`)])];
-  await load({});
+  await load({}, place.offset);
   fill(root, h(".narrow",
     h(".title", h(".grow", questionChooser(exam, progress, "answers")),
-      select(decisions, "", (decision) => load({ decision }), { "aria-label": t("answers.all") }),
+      select(decisions, place.decision, (decision) => load({ decision }), { "aria-label": t("answers.all") }),
       h("input", {
         type: "search", maxLength: 200, placeholder: t("answers.search"), "aria-label": t("answers.search"),
-        onchange: ({ target }) => load({ search: target.value.trim() }),
+        value: place.search,
+        oninput({ target }) {
+          clearTimeout(typing);
+          typing = setTimeout(() => load({ search: target.value.trim() }), MILLISECONDS_AFTER_TYPING);
+        },
       })),
+    news && h("p.notice.good", { role: "status" }, news),
     list));
 }

@@ -1,7 +1,7 @@
 // The files that an exam gives back.
 
 import { download } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, once } from "../dom.js";
 import { t } from "../language.js";
 import { finaliseButton } from "../ledger/finalising.js";
 import { auditWarnings } from "../progress.js";
@@ -16,11 +16,7 @@ const FILES = {
 const FORMATS = { xlsx: "Excel", csv: "CSV", html: "HTML", jsonl: "JSONL" };
 
 function fileButton(exam, name) {
-  async function onclick({ currentTarget: button }) {
-    button.disabled = true;
-    await download(exam, name).finally(() => (button.disabled = false));
-  }
-  return h("button", { onclick, "data-file": name }, `↓ ${FORMATS[name.split(".")[1]]}`);
+  return h("button", { onclick: once(() => download(exam, name)), "data-file": name }, `↓ ${FORMATS[name.split(".")[1]]}`);
 }
 
 export function exportPage({ root, exam, reload }) {

@@ -57,9 +57,9 @@ export default {
   ],
   "appeal.markAll": ["Mark it for all who wrote it", "同じ解答の全員を採点する"],
   "appeal.history": ["This student's history", "この生徒の点の履歴"],
-  "appeal.unsaved": ["The change has not been saved", "訂正をまだ保存していません"],
-  "appeal.stay": ["Stay", "この画面に戻る"],
-  "appeal.leave": ["Leave without saving", "保存せずに移動"],
+  "unsaved.marks": ["The scores have not been saved", "点をまだ保存していません"],
+  "unsaved.stay": ["Stay", "この画面に戻る"],
+  "unsaved.leave": ["Leave without saving", "保存せずに移動"],
   "appeal.count": ["{n} changed alone", "個別の訂正 {n} 人"],
   "appeal.keep": ["{n} of them {n:keeps|keep} a mark of their own", "うち {n} 人は個別に訂正した点のまま"],
 
