@@ -9,22 +9,8 @@ import sys
 import openpyxl
 import pytest
 
-from konkyo._cli.main import main
 from konkyo._core import files
 from konkyo._demo import demo_rubric, demo_sheet
-
-
-@pytest.fixture
-def konkyo(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(demo_sheet(), "answers.csv")
-
-    def run(command):
-        with pytest.raises(SystemExit) as stopped:
-            main(command.split())
-        return stopped.value.code, capsys.readouterr().err
-
-    return run
 
 
 def records(path):
@@ -71,7 +57,7 @@ def test_train_then_grade_equals_mark(konkyo, tmp_path):
         ("mark answers.csv -o answers.csv", "would overwrite the input"),
         ("mark answers.csv -o out.pdf", ".xlsx"),
         ("mark missing.csv -o out.csv --model quick", "missing.csv"),
-        ("mark answers.csv -o out.csv --model best", "standard, cascade, quick"),
+        ("mark answers.csv -o out.csv --model best", "auto, standard, reader, cascade, quick"),
         ("mark answers.csv -o out.csv --max-error 5", "write 0.05"),
         ("mark answers.csv -o out.csv --gradebook out.csv", "two outputs"),
         ("mark answers.csv -o out.csv --model quick --method attention", "--method"),

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.progress import Progress
 from konkyo._core.records import Reason, Result
 
@@ -56,28 +57,37 @@ def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
 
 
 class Tally:
-    """Counts results as they pass, for the closing summary."""
+    """Counts results, for the closing summary."""
 
     def __init__(self) -> None:
         self._decisions: Counter[str] = Counter()
         self._guarded = 0
+        self._codes: Counter[str] = Counter()
 
     def add(self, decision: str, codes: Sequence[str], count: int = 1) -> None:
         self._decisions[decision] += count
         self._guarded += count * (bool(codes) and codes[0].startswith("guard."))
+        self._codes[codes[0] if codes else ""] += count
 
-    def passing(self, results: Iterable[Result]) -> Iterator[Result]:
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Tally:
+        tally = cls()
         for result in results:
-            self.add(result.decision, [reason.code for reason in result.reasons[:1]])
-            yield result
+            tally.add(result.decision, [reason.code for reason in result.reasons[:1]])
+        return tally
+
+    @property
+    def disputed(self) -> int:
+        return self._codes[MARKERS_DISAGREE]
 
     def say(self) -> None:
         counts = self._decisions
         odd = f" ({self._guarded:,} stopped as unusual)" if self._guarded else ""
+        copied = f" ({same:,} as a person marked the same text)" if (same := self._codes["same_text"]) else ""
         say(f"\n{counts.total():,} answers:")
         for decision, meaning in (
             ("marked", "already marked by a person"),
-            ("auto", "marked automatically"),
+            ("auto", f"marked automatically{copied}"),
             ("review", f"need a person; their scores are only suggestions{odd}"),
         ):
             if counts[decision] or decision != "marked":

@@ -37,6 +37,12 @@ Method = Annotated[
         "random. Each model offers some, and has a default.",
     ),
 ]
+MaxGap = Annotated[
+    float | None,
+    typer.Option(
+        metavar="POINTS", min=0, help="Send an answer to a third person if its two markers differ by more than this."
+    ),
+]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
 ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +11,6 @@ import typer
 
 from konkyo._cli.console import Tally, say, say_notes
 from konkyo._cli.options import flags
-from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, check_writable, refuse_overwriting
 from konkyo._core.records import Reason, Result
@@ -22,6 +21,7 @@ from konkyo._files.limits import located
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
+Notes = Mapping[str, Sequence[Reason]]
 Expected = tuple[Path | None, Sequence[str]]
 """A path, if it was asked for, and the endings that it may have."""
 
@@ -52,18 +52,14 @@ class Outputs:
             raise located(question, sheet.path.name)
 
     def write(
-        self, sheet: Sheet, results: Iterable[Result], grader: Grader, budget: Budget, notes: Sequence[Reason] = ()
+        self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()
     ) -> None:
-        tally = Tally()
-        results = list(tally.passing(results))
-        rubric = Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
+        """`first` leads the notes on a page of results."""
         with all_or_none():
             if self.results.suffix.lower() == ".html":
                 from konkyo._reports import write_results_page
 
-                write_results_page(
-                    self.results, sheet, results, rubric=rubric, notes=[*notes, *_named_notes(grader, budget)]
-                )
+                write_results_page(self.results, sheet, results, rubric=rubric, notes=[*first, *_named_notes(notes)])
             else:
                 write_results(self.results, sheet, results)
             if self.gradebook:
@@ -74,18 +70,22 @@ class Outputs:
                 from konkyo._reports import write_feedback_pages
 
                 write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
-        self.summarise(tally, grader, budget)
 
-    def summarise(self, tally: Tally, grader: Grader, budget: Budget) -> None:
+    def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
-        say_notes(grader.notes(budget))
+        for remark in remarks:
+            say(f"- {remark}")
+        say_notes(notes)
         for label, path in (("Results", self.results), ("Gradebook", self.gradebook), ("Feedback", self.feedback)):
             if path is not None:
                 say(f"{label}: {path}")
 
 
-def _named_notes(grader: Grader, budget: Budget) -> list[Reason]:
-    notes = grader.notes(budget)
+def rubric_of(sheet: Sheet, grader: Grader) -> Rubric:
+    return Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
+
+
+def _named_notes(notes: Notes) -> list[Reason]:
     return [
         replace(note, message=f"{name}: {note.message}", message_ja=f"{name}: {note.message_ja}")
         if len(notes) > 1

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from konkyo._core.earlier import Automatic, Check
+
 Span = tuple[int, int]
 """Half-open code-point offsets into the untouched text."""
 
@@ -53,6 +55,8 @@ class Answer:
     """By criterion, the full marks that the sheet states, as in "-- / 5". A first rubric is drafted from them."""
     origin: str = field(default="", compare=False)
     """Where it was read, for messages: "answers.csv, row 5"."""
+    earlier: Earlier | None = field(default=None, compare=False, repr=False)
+    """Private: what an earlier run wrote beside it, where the sheet is that run's output."""
 
     @property
     def where(self) -> str:
@@ -210,6 +214,32 @@ class Result:
         }
         reasons = tuple(Reason(**reason) for reason in record["reasons"])
         return cls(**{**record, "criteria": criteria, "reasons": reasons})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Earlier:
+    """What an earlier run left beside an answer in a spreadsheet, once a person's changes are told apart."""
+
+    row: str
+    """Names the answer from run to run, however the rows are sorted or their ids respelt."""
+    result: Result | None = None
+    """Its automatic mark, or its suggestion if it awaits review. None where a person has taken over."""
+    automatic: Automatic | None = None
+    """The last automatic mark, even if a person has replaced it."""
+    first: Mapping[str, float] = field(default_factory=dict)
+    """The first marker's scores, where the answer's own are a third person's."""
+    had_rules: bool = False
+    """A rule of the rubric changed its total."""
+    check: Check | None = None
+    outdated: Mapping[str, int] = field(default_factory=dict)
+    """By criterion, the user's own column, where a person has overwritten its mark among the results."""
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.result is not None and self.result.decision == "auto"
+
+    def waits_for(self, code: str) -> bool:
+        return self.result is not None and any(reason.code == code for reason in self.result.reasons)
 
 
 def by_question(answers: Iterable[Answer]) -> dict[str, list[Answer]]:

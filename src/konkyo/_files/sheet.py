@@ -121,6 +121,17 @@ class Sheet(Sequence[Answer]):
     def __len__(self) -> int:
         return len(self._answers)
 
+    def with_answers(self, answers: Sequence[Answer]) -> Sheet:
+        """The same rows, with these in place of its answers, one for one."""
+
+        def holding(stream: SheetStream, remaining: Iterator[Answer]) -> SheetStream:
+            entries = [entry._replace(answers=[next(remaining) for _ in entry.answers]) for entry in stream.entries()]
+            return replace(stream, entries=entries.__iter__)
+
+        across_parts = iter(answers)
+        parts = [holding(part, across_parts) for part in self.stream.parts]
+        return Sheet(replace(holding(self.stream, iter(answers)), parts=parts))
+
     def frame_index(self) -> Any:
         """Each answer's label in the data frame that it was read from; None for a file."""
         if self.stream.index is None:

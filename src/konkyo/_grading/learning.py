@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import fields
 
 from konkyo._core.errors import InputError, listed
@@ -10,6 +10,7 @@ from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, Unnamed, by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.job import Job, learn_question
+from konkyo._grading.markers import as_first_marked
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer, scales_of, with_scales
 from konkyo._text.claims import claims_by_criterion
@@ -29,6 +30,15 @@ def rubric_for(question: str, rubric: Rubric) -> QuestionRubric | None:
     if isinstance(question, Unnamed) and len(rubric.questions) == 1:
         return next(iter(rubric.questions.values()))
     return rubric.questions.get(question)
+
+
+def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, QuestionRubric]:
+    if questions and rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
+        raise InputError(
+            f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "
+            "Give them the same names."
+        )
+    return {name: rubric_for(name, rubric) or QuestionRubric() for name in questions}
 
 
 def _check_settings(model: Model, settings: Settings) -> None:
@@ -77,16 +87,12 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
     """Check everything that can be checked before the long work, and make one job a question."""
     _check_settings(model, settings)
     model.method(method)
-    questions = by_question(answers)
+    questions = by_question(map(as_first_marked, answers))
     chooser = Chooser(settings, method, has_marks=any(answer.scores for own in questions.values() for answer in own))
-    if questions and rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
-        raise InputError(
-            f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "
-            "Give them the same names."
-        )
+    rubrics = rubrics_of(questions, rubric)
     jobs = []
     for name, own in questions.items():
-        own_rubric = rubric_for(name, rubric) or QuestionRubric()
+        own_rubric = rubrics[name]
         for answer in own:
             check_answer(answer, own_rubric)
         chosen = _model_of(own, own_rubric, model, chooser)

@@ -21,15 +21,13 @@ class Verdict(NamedTuple):
 
 
 def build_result(answer: Answer, rubric: QuestionRubric, verdict: Verdict | None = None, model: str = "") -> Result:
-    """A person's marks win; with no verdict they are all there is. The rules then act on the total, and on the
-    model's own criteria.
-    """
+    """A person's marks win; with no verdict they are all there is. The rules then act alike on everyone's."""
     marks = dict(verdict.marks) if verdict else {}
     for name, score in answer.scores.items():
         marks[name] = Mark(score, 1.0, {score: 1.0}, tuple(answer.evidence.get(name, ())), by_person=True)
     ruling = apply_rules(rubric, answer.text, {name: mark.score for name, mark in marks.items()})
     for name, mark in marks.items() if ruling.reasons else ():
-        if ruling.scores[name] != mark.score and not mark.by_person:
+        if ruling.scores[name] != mark.score:
             marks[name] = replace(mark, score=ruling.scores[name], evidence=())
     decision: Decision = "marked" if verdict is None else "auto" if verdict.automatic else "review"
     return Result(

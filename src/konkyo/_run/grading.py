@@ -19,6 +19,8 @@ from konkyo._files import ReadOptions, Sheet, SheetStream
 from konkyo._files.sheet import no_answers
 from konkyo._grading.folder import read_folder
 from konkyo._grading.grader import Grader
+from konkyo._grading.markers import Markers
+from konkyo._grading.rounds import Policy, regraded
 from konkyo._grading.scales import check_answer
 from konkyo._run.model_needs import needs_of, pretrained_files
 from konkyo._run.shards import GradedShard, cut_into_shards
@@ -35,6 +37,7 @@ class Marking:
     grader: Grader
     budget: Budget
     method: str | None
+    policy: Policy
     folder: Path
     device: str
 
@@ -44,22 +47,27 @@ class Survey:
     shard_sizes: Sequence[int]
     marked: int
     questions: int
+    markers: Markers
+    automatic: int
+    """From an earlier run."""
 
 
 def survey(sheet: Sheet | SheetStream, grader: Grader) -> Survey:
     """Read the sheet through, so that a bad last row is refused now and not after hours of grading."""
     sizes: list[int] = []
     questions: set[str] = set()
-    marked = 0
+    marked, automatic, markers = 0, 0, Markers()
     for shard in cut_into_shards(sheet):
         sizes.append(len(shard))
         for answer in shard:
             check_answer(answer, grader._question_of(answer).rubric)
             questions.add(answer.question)
             marked += bool(answer.scores)
+            automatic += bool(answer.earlier and answer.earlier.is_automatic and not answer.scores)
+            markers.add(answer)
     if not sizes:
         raise no_answers(sheet.path.name)
-    return Survey(sizes, marked, len(questions))
+    return Survey(sizes, marked, len(questions), markers, automatic)
 
 
 def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) -> str:
@@ -69,13 +77,20 @@ def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) 
     reading = [content, sheet.suffix, asdict(options), found.shard_sizes]
     weights = {name: question.name for name, question in marking.grader._questions.items()}
     parts = [version("konkyo"), reading, weights, asdict(marking.budget), marking.grader._methods(marking.method)]
+    parts.append(asdict(marking.policy))
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def _grade_shard(
-    grader: Grader, budget: Budget, method: str | None, answers: Sequence[Answer], progress: Progress = silent
+    grader: Grader,
+    budget: Budget,
+    method: str | None,
+    policy: Policy,
+    answers: Sequence[Answer],
+    progress: Progress = silent,
 ) -> GradedShard:
-    return GradedShard.of(grader.grade(answers, budget=budget, method=method, progress=progress))
+    grade = partial(grader.grade, budget=budget, method=method, progress=progress)
+    return GradedShard.of(regraded(answers, grade, lambda answer: grader._question_of(answer).rubric, policy))
 
 
 @lru_cache(maxsize=1)
@@ -90,9 +105,10 @@ def _grade_on_worker(
     device: str,
     budget: Budget,
     method: str | None,
+    policy: Policy,
     answers: Sequence[Answer],
 ) -> GradedShard:
-    return _grade_shard(_worker_grader(model, pretrained, device), budget, method, answers)
+    return _grade_shard(_worker_grader(model, pretrained, device), budget, method, policy, answers)
 
 
 def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> Generator[tuple[int, GradedShard]]:
@@ -106,7 +122,7 @@ def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> G
     with shipping(address) as ship:
         pretrained = tuple((option, ship(option, folder)) for option, (_, folder) in files.items())
         model = ship("model", marking.folder)
-        function = partial(_grade_on_worker, model, pretrained, device, marking.budget, marking.method)
+        function = partial(_grade_on_worker, model, pretrained, device, marking.budget, marking.method, marking.policy)
         yield from run_tasks(function, bare, ray=address, needs=needs)
 
 
@@ -123,7 +139,7 @@ def grade_remaining(
 
     def grade_here(answers: Sequence[Answer]) -> GradedShard:
         own = portion(progress, done / total, (done + len(answers)) / total)
-        return _grade_shard(marking.grader, marking.budget, marking.method, answers, own)
+        return _grade_shard(marking.grader, marking.budget, marking.method, marking.policy, answers, own)
 
     progress("Marking", 0)
     with closing(run_tasks(grade_here, shards) if ray is None else _spread(marking, shards, ray)) as graded:

@@ -27,8 +27,9 @@ def test_own_rows_in_own_language_and_notation(read, results_for, tmp_path, suff
     write_results(output, sheet, results_for(sheet, doubtful=["03"]))
     title, header, *rows = rows_of(output)
     assert title[0] == "小テスト"
-    assert header[4:] == [f"Konkyo: {name}" for name in ("判定", "合計", "得点", "根拠", "仮の点", "確信度", "理由")]
-    assert rows == [
+    names = ("判定", "合計", "得点", "根拠", "仮の点", "確信度", "理由", "記録")
+    assert header[4:] == [f"Konkyo: {name}" for name in names]
+    assert [row[:-1] for row in rows] == [
         ["01", "甲", "気圧が低い", "○", "採点済み", "2", "○", "気圧", "", "", ""],
         ["02", "乙", "寒いから", "", "自動", "1", "△", "寒い", "", "0.9", ""],
         ["03", "丙", "わからない", "", "要確認", "", "", "わか", "△", "0.9", "自信がありません。"],
@@ -63,7 +64,8 @@ def test_a_mark_typed_into_a_review_row_is_a_persons(read, refusal, results_for,
     written = output.read_text(encoding="utf-8")
     assert [a.scores for a in read(written.replace("要確認,,", "要確認,,×"))] == [{"score": 2}, {}, {"score": 0}]
     assert "no score" in refusal(written.replace("要確認,,", "要確認,2,"))
-    assert "different marks" in refusal(written.replace("採点済み,2,○", "採点済み,2,×"))
+    assert read(written.replace("採点済み,2,○", "採点済み,2,×"))[0].scores == {"score": 0}
+    assert "different marks" in refusal(written.replace("○,採点済み,2,○", "△,採点済み,2,×"))
 
 
 def test_a_reviewed_row_stays_out_of_the_random_sample_run_after_run(read, results_for, tmp_path):

@@ -125,14 +125,14 @@ def test_the_users_workbook_comes_back_with_all_that_it_held(workbook, results_f
     book = openpyxl.load_workbook(output, rich_text=True)
     page = book["marks"]
     assert book["notes"]["A1"].value == "Read me first"
-    assert [cell.value for cell in page[3]][3:] == ["auto", 1, 1, "co", None, 0.9, None]
-    assert [cell.value for cell in page[4]][3:] == ["review", None, None, "un", 1, 0.9, "Unsure."]
+    assert [cell.value for cell in page[3]][3:-1] == ["auto", 1, 1, "co", None, 0.9, None]
+    assert [cell.value for cell in page[4]][3:-1] == ["review", None, None, "un", 1, 0.9, "Unsure."]
     assert (page["F4"].fill.fgColor.rgb, page["F3"].fill.fill_type) == ("FFFFF2CC", None)
     evidence, rest = page["B3"].value
     assert (evidence.text, evidence.font.color.rgb, evidence.font.rFont) == ("co", "FF0072B2", "Meiryo")
     assert (rest.text, rest.font.sz, page["B3"].font.name) == ("ld air", 14, "Meiryo")
     assert (page.column_dimensions["B"].width, page.column_dimensions["D"].hidden) == (55, False)
-    assert page.tables["Marks"].ref == "A1:J4"
+    assert page.tables["Marks"].ref == "A1:K4"
     assert page.tables["Marks"].column_names == [str(cell.value) for cell in page[1]]
     assert page["C6"].value == "=SUM(C2:C4)"
     assert openpyxl.load_workbook(output, data_only=True)["marks"]["C6"].value == 2
@@ -148,4 +148,4 @@ def test_marking_a_marked_workbook_again_replaces_the_results(workbook, results_
     write_results(second, again, results_for(again))
     rows = list(openpyxl.load_workbook(second).active.values)
     assert rows[2] == next(row for row in openpyxl.load_workbook(first).active.values if row[0] == "id")
-    assert rows[5] == (3, "unsure", None, "auto", 1, 1, "un", None, 0.9, None)
+    assert rows[5][:-1] == (3, "unsure", None, "auto", 1, 1, "un", None, 0.9, None)

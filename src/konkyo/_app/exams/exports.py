@@ -82,7 +82,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
     elif path.name == "marks.jsonl" and null_totals:
         write_json_lines(path, (_record(result, criteria[result.question]) for result in results))
     else:
-        write_results(path, sheet, results, criteria=criteria)
+        write_results(path, sheet, results, criteria=criteria, add_records=False)
 
 
 def export(exam: Exam, name: ExportName, language: str | None = None, *, null_totals: bool = False) -> bytes:

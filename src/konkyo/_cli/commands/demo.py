@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from konkyo._cli.console import say
-from konkyo._cli.outputs import Outputs
+from konkyo._cli.console import Tally, say
+from konkyo._cli.outputs import Outputs, rubric_of
 from konkyo._cli.sheet_options import open_sheet
 from konkyo._core.files import atomic_file
 from konkyo._files import ReadOptions
@@ -27,7 +27,9 @@ def command(
     say(DEMO_NOTE.message)
     answers = open_sheet(demo_sheet(), ReadOptions())
     grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric())
-    outputs.write(answers, grader.grade(answers), grader, grader.budget, [DEMO_NOTE])
+    results, notes = grader.grade(answers), grader.notes()
+    outputs.write(answers, results, rubric_of(answers, grader), notes, [DEMO_NOTE])
+    outputs.summarise(Tally.of(results), notes)
     for source in (demo_sheet(), demo_rubric()):
         # The user may have edited an earlier copy.
         if not (output / source.name).exists():

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from konkyo._cli.console import Tally, progress_bar, say
 from konkyo._cli.options import (
     BudgetChanges,
     Device,
+    MaxGap,
     Method,
     ModelPath,
     MovedEncoder,
@@ -16,7 +19,8 @@ from konkyo._cli.options import (
     SheetPath,
     with_budget,
 )
-from konkyo._cli.outputs import Outputs, with_outputs
+from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
+from konkyo._cli.remarks import on_markers
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._files import ReadOptions, Sheet, SheetStream
 
@@ -55,9 +59,14 @@ def command(
     reader: MovedReader = None,
     device: Device = "auto",
     ray: Ray = None,
+    max_gap: MaxGap = None,
+    replace_automatic: Annotated[
+        bool, typer.Option("--replace-automatic", help="In an earlier run's output, mark the automatic rows afresh.")
+    ] = False,
 ) -> None:
     """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
     from konkyo._grading.grader import Grader
+    from konkyo._grading.rounds import Policy
     from konkyo._run.cluster import check_ray
     from konkyo._run.grading import Marking, grade_remaining, run_key, survey
     from konkyo._run.source import open_source
@@ -73,7 +82,8 @@ def command(
     grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder, reader=reader)
     budget = budget_changes.over(grader.budget)
     grader._methods(method)
-    marking = Marking(grader=grader, budget=budget, method=method, folder=model, device=device)
+    policy = Policy(replace_automatic, max_gap)
+    marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
     found = survey(answers, grader)
     if isinstance(answers, SheetStream):
         _say_counts(found)
@@ -86,11 +96,15 @@ def command(
             if work.finished:
                 say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
             raise
+        notes = grader.notes(budget)
         if isinstance(answers, Sheet) and not _can_stream(outputs):
-            outputs.write(answers, work.results(), grader, budget)
-            return
-        work.write_output(answers)
+            outputs.write(answers, list(work.results()), rubric_of(answers, grader), notes)
+        else:
+            work.write_output(answers)
         tally = Tally()
         for kind in (kind for outline in work.outlines() for kind in outline.kinds):
             tally.add(*kind)
-    outputs.summarise(tally, grader, budget)
+    remarks = list(on_markers(found.markers, tally.disputed, max_gap))
+    if found.automatic and not replace_automatic:
+        remarks.append(f"Earlier automatic marks that stay: {found.automatic:,}. --replace-automatic redoes them.")
+    outputs.summarise(tally, notes, remarks)

@@ -2,19 +2,60 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import progress_bar, say
+from konkyo._cli.console import Tally, progress_bar, say
 from konkyo._cli.learning import learn_from_flags
-from konkyo._cli.options import BudgetChanges, Method, Ray, SheetPath, Training, with_budget, with_training
-from konkyo._cli.outputs import Outputs, with_outputs
+from konkyo._cli.options import BudgetChanges, MaxGap, Method, Ray, SheetPath, Training, with_budget, with_training
+from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
+from konkyo._cli.remarks import on_earlier_marks, on_markers, on_what_is_left
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._files import ReadOptions
+from konkyo._core.files import all_or_none, refuse_overwriting
+from konkyo._core.records import by_question
+from konkyo._core.rubric import Rubric
+from konkyo._files import ReadOptions, Sheet
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from konkyo._core.records import Answer, Result
+    from konkyo._grading.grader import Grader
+    from konkyo._reports.marking import Marking
+
+
+def _check_model_folder(folder: Path, inputs: Sequence[Path], outputs: Sequence[Path | None]) -> None:
+    from konkyo._grading.folder import check_replaceable
+
+    refuse_overwriting(folder, *inputs)
+    check_replaceable(folder)
+    for path in filter(None, outputs):
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} lies in {folder}, which the model replaces. Give --save-model its own folder.")
+
+
+def _write_report(
+    path: Path, grader: Grader, sheet: Sheet, marking: Marking, group: str | None, method: str | None
+) -> list[str]:
+    """With no random sample there is nothing to say of the model, but the marks and their audit are still reported."""
+    from konkyo._reports.page import page_language
+    from konkyo._reports.signoff import joined_reports, save_report, summary_lines, write_report
+
+    if not any(answer.scores and not answer.picked for answer in sheet):
+        report = replace(joined_reports([], grader.budget), sheet=sheet.path.name, marking=marking)
+        save_report(path, report, page_language(None, (answer.text for answer in sheet)))
+        return summary_lines(report)
+    with progress_bar() as progress:
+        report = write_report(
+            path, grader, sheet, held_out=True, group=group, method=method, marking=marking, progress=progress
+        )
+    return summary_lines(report)
 
 
 @with_sheet_options
@@ -27,39 +68,80 @@ def command(
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
-    report: Annotated[
-        Path | None, typer.Option(help="Also write the sign-off report, from held-out predictions: .html or .json.")
-    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write the sign-off report: .html or .json.")] = None,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="In the report, compare groups of students by this column.")
     ] = None,
+    save_model: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also keep the model, for appeals and `konkyo grade`.")
+    ] = None,
+    learn_again: Annotated[
+        bool,
+        typer.Option(
+            "--learn-again", help="In an earlier run's output, learn from the reviews too, and replace automatic marks."
+        ),
+    ] = False,
+    audit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read back the marked sheet from `konkyo audit`.")
+    ] = None,
+    max_gap: MaxGap = None,
     method: Method = None,
     ray: Ray = None,
 ) -> None:
-    """Learn from the marked answers, mark the rest, and say which need a person."""
+    """Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."""
+    from konkyo._files.results.audit_sheet import read_audit_sheet
+    from konkyo._files.rubrics import read_rubric
+    from konkyo._grading.auditing import with_audit
+    from konkyo._grading.learning import rubrics_of
+    from konkyo._grading.markers import Markers
+    from konkyo._grading.rounds import Policy, Round
+    from konkyo._reports.sheet_marking import marking_of_sheet
     from konkyo.scorers._choice import model_for
 
-    outputs.check(sheet, *training.inputs, also=[(report, (".html", ".json"))])
+    inputs = [sheet, *training.inputs, *filter(None, [audit])]
+    outputs.check(*inputs, also=[(report, (".html", ".json"))])
+    if save_model is not None:
+        _check_model_folder(save_model, inputs, [outputs.results, outputs.gradebook, outputs.feedback, report])
     if group is not None and report is None:
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
     model_for(training.model).method(method)
-    answers = open_sheet(sheet, read_options)
+    answers, budget = open_sheet(sheet, read_options), budget_changes.over(Budget())
     outputs.check_students(answers)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
-    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray, method)
-    with progress_bar() as progress:
-        results = grader.grade(answers, method=method, progress=progress)
-    outputs.write(answers, results, grader, grader.budget)
-    if report is not None:
-        from konkyo._reports.marking import marking_of
-        from konkyo._reports.signoff import summary_lines, write_report
+    rubrics = rubrics_of(by_question(answers), read_rubric(training.rubric) if training.rubric else Rubric())
+    if audit is not None:
+        answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
+    this_round = Round(answers, rubrics, Policy(learn_again, max_gap))
+    teaching = answers.with_answers(this_round.teaching())
 
-        marking = marking_of(sheet.stem, results, grader.budget)
+    @cache
+    def learned() -> Grader:
+        return learn_from_flags(teaching, training, budget, ray, method)
+
+    def grade(waiting: Sequence[Answer]) -> Sequence[Result]:
+        grader = learned()
         with progress_bar() as progress:
-            written = write_report(
-                report, grader, answers, held_out=True, group=group, method=method, marking=marking, progress=progress
-            )
-        say("\n".join(["", *summary_lines(written), f"Report: {report}"]))
+            return grader.grade(waiting, method=method, progress=progress)
+
+    results = this_round.results(grade, may_copy=min(budget.max_error, budget.max_auto_error) > 0)
+    is_first_run = not any(answer.earlier for answer in answers)
+    has_model = is_first_run or report or save_model or learned.cache_info().currsize
+    rubric, notes = (rubric_of(answers, learned()), learned().notes()) if has_model else (Rubric(rubrics), {})
+    marking, closing = marking_of_sheet(sheet.stem, answers, results, budget), []
+    with all_or_none():
+        outputs.write(answers, results, rubric, notes)
+        if save_model is not None:
+            learned().save(save_model)
+            closing.append(f"Model: {save_model}")
+            if others := {own.model for own in results} - {"", *(q.name for q in learned()._questions.values())}:
+                closing.append(f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}.")
+        if report is not None:
+            closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]
+    tally, markers = Tally.of(results), Markers.of(answers)
+    remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
+    outputs.summarise(tally, notes, remarks)
+    for line in [*closing, *on_what_is_left(marking, outputs.results, is_reported=report is not None)]:
+        say(line)

@@ -79,9 +79,13 @@ class QuestionColumns:
     """By criterion, as headers state them."""
     full_marks_column: int | None = None
     decision: int | None = None
-    """Where an earlier run wrote its decision; the next two are the marks beside it."""
+    """Where an earlier run wrote its decision; the rest are the results beside it."""
     result_total: int | None = None
     result_scores: dict[str, int] = field(default_factory=dict)
+    result_evidence: dict[str, int] = field(default_factory=dict)
+    result_confidence: int | None = None
+    result_reasons: int | None = None
+    result_record: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,7 +13,10 @@ _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
     "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
+    "record": "記録",
 }  # fmt: skip
+_DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
+_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record")
 
 
 def word(english: str, language: str) -> str:
@@ -36,18 +39,10 @@ def result_header(field: str, language: str, question: str = "", criterion: str 
     return " ".join(filter(None, parts))
 
 
-def _is_one_of(decision: str, *words: str) -> bool:
-    return any(decision.strip().lower() in (english, _JAPANESE[english]) for english in words)
-
-
-def is_left_to_a_person(decision: str) -> bool:
-    """Konkyo puts no score of its own on such a row, so a score there is a person's."""
-    return _is_one_of(decision, "review", "reviewed", "marked")
-
-
-def was_sorted_by_a_model(decision: str) -> bool:
-    """A person who marks such a row chose it by the model's verdict, so it is no part of a random sample."""
-    return _is_one_of(decision, "auto", "review", "reviewed")
+def decision_in(cell: str) -> str:
+    """In English; anything else that a person typed there stays as it is."""
+    typed = tidy(cell).lower()
+    return _DECISIONS.get(typed, typed)
 
 
 def says_picked(cell: str) -> bool:
@@ -60,7 +55,7 @@ def is_yes_or_no(cell: str) -> bool:
 
 def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]) -> None:
     """Where questions stood side by side, each result's header begins with its question's name."""
-    fields = {word(field, language): field for field in ("decision", "total", "score") for language in ("en", "ja")}
+    fields = {word(field, language): field for field in _FIELDS for language in ("en", "ja")}
     results = [
         (index, subject, fields.get(field))
         for index, meaning in enumerate(meanings)
@@ -76,9 +71,10 @@ def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Mean
         if name is None or name not in owners:
             continue
         owner, criterion = owners[name], subject.removeprefix(name).strip() or LONE_CRITERION
+        criterion = next((own for own in owner.scores if tidy(own) == criterion), criterion)
         if field == "decision":
             owner.decision = index
-        elif field == "total":
-            owner.result_total = index
-        elif field == "score":
-            owner.result_scores[next((own for own in owner.scores if tidy(own) == criterion), criterion)] = index
+        elif field in ("score", "evidence"):
+            (owner.result_scores if field == "score" else owner.result_evidence)[criterion] = index
+        elif field is not None:
+            setattr(owner, f"result_{field}", index)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Span, neutral_level
@@ -15,10 +16,11 @@ from konkyo._files.layout.identity import SeenIds, plain_id, repeated_id
 from konkyo._files.layout.lms_exports import answer_in, prompt_in
 from konkyo._files.layout.odd_rows import UNCALCULATED, OddRows
 from konkyo._files.layout.question_columns import ways_to_tell_rows_apart
-from konkyo._files.layout.result_headers import is_left_to_a_person, says_picked, was_sorted_by_a_model
+from konkyo._files.layout.result_headers import says_picked
 from konkyo._files.limits import SAMPLE_ROWS, check_answer_length, located, shown
 from konkyo._files.options import ReadOptions
 from konkyo._files.quotations import read_quotations
+from konkyo._files.results.reading_back import read_back
 from konkyo._files.scores import Notation, guess_notations
 from konkyo._files.sheet import Entry
 
@@ -122,24 +124,22 @@ class RowReader:
                 if not layout.export or (attempt := attempt + 1) > 100:
                     raise repeated_id(name, identifier, ways_to_tell_rows_apart(layout, self._sample))
                 unique = f"{identifier} ({attempt})"
-            decision = "" if question.decision is None else cells[question.decision]
-            if decision and is_left_to_a_person(decision):
-                scores = self._with_typed_results(scores, question, cells)
-            answers.append(
-                Answer(
-                    id=unique,
-                    question=name,
-                    text=text,
-                    scores=scores,
-                    second_scores=self._scores(question.second_scores, cells),
-                    evidence=self._evidence(question, name, text, cells, scores) if question.evidence else {},
-                    extra=extra,
-                    picked=bool(scores) and (was_sorted_by_a_model(decision) if decision else is_picked),
-                    comment="" if question.comment is None else cells[question.comment],
-                    out_of=self._full_marks(question, cells),
-                    origin=origin,
-                )
+            answer = Answer(
+                id=unique,
+                question=name,
+                text=text,
+                scores=scores,
+                second_scores=self._scores(question.second_scores, cells),
+                extra=extra,
+                picked=bool(scores) and is_picked,
+                comment="" if question.comment is None else cells[question.comment],
+                out_of=self._full_marks(question, cells),
+                origin=origin,
             )
+            answer = read_back(answer, layout, question, cells, self._scores)
+            if question.evidence:
+                answer = replace(answer, evidence=self._evidence(question, name, text, cells, answer.scores))
+            answers.append(answer)
         return answers
 
     def _in_column(self, index: int, error: InputError) -> InputError:
@@ -161,35 +161,6 @@ class RowReader:
             if score is not None:
                 scores[criterion] = score
         return scores
-
-    def _with_typed_results(
-        self, own: dict[str, float], question: QuestionColumns, cells: Sequence[str]
-    ) -> dict[str, float]:
-        """Add the marks that a person typed into the gaps of an earlier run's results."""
-        typed = self._scores(question.result_scores, cells)
-        if (
-            not own
-            and not typed
-            and question.result_scores
-            and question.result_total is not None
-            and cells[question.result_total].strip()
-        ):
-            label = shown(self.layout.label(next(iter(question.result_scores.values()))))
-            raise InputError(
-                f"a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
-                f"合計だけが入力されています。{label} など、観点ごとの得点の列に入力してください。",
-            )
-        for criterion in own.keys() & typed.keys():
-            if own[criterion] != typed[criterion]:
-                first, second = (
-                    shown(self.layout.label(columns[criterion]))
-                    for columns in (question.scores, question.result_scores)
-                )
-                raise InputError(
-                    f"{first} and {second} hold different marks by a person. Empty the one that is wrong.",
-                    f"{first} と {second} で人が付けた得点が食い違っています。誤っている方を空欄にしてください。",
-                )
-        return own | typed
 
     def _evidence(
         self, question: QuestionColumns, name: str, text: str, cells: Sequence[str], scores: Mapping[str, float]

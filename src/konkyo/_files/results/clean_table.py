@@ -70,7 +70,7 @@ class CleanTable:
     def headers(self) -> list[str]:
         names = {*self._scores, *self._second, *self._evidence}
         marks = [
-            suffix if names == {LONE_CRITERION} else _mark_header(criterion, suffix, names, self._is_spelt_out)
+            suffix if names == {LONE_CRITERION} else mark_header(criterion, suffix, names, self._is_spelt_out)
             for suffix, criteria in (
                 ("score", self._scores),
                 ("second_score", self._second),
@@ -105,7 +105,7 @@ class CleanTable:
         yield from (answer.extra.get(name, "") for name in self._extra)
 
 
-def _mark_header(criterion: str, suffix: str, criteria: Iterable[str], is_quoted: bool) -> str:
+def mark_header(criterion: str, suffix: str, criteria: Iterable[str], is_quoted: bool) -> str:
     """Quoted where the plain header would be read as something else, as total_score and 1_score would."""
     plain = f"{criterion}_{suffix}"
     is_distinct = sum(fold(other) == fold(criterion) for other in criteria) == 1 and not criterion.isdecimal()

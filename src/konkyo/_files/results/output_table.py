@@ -20,6 +20,10 @@ class Corrected(str):
     """One of the user's own cells that now holds something else, and so is rewritten even in their workbook."""
 
 
+class Aside(str):
+    """A cell that is for Konkyo to read, and so takes little room."""
+
+
 def criterion_colour(position: int) -> str:
     return _COLOURS[position % len(_COLOURS)]
 

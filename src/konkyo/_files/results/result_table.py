@@ -11,7 +11,8 @@ from konkyo._files.layout.headers import tidy
 from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.layout.result_headers import result_header, word
 from konkyo._files.results.clean_table import TEXT_COLUMN, CleanTable
-from konkyo._files.results.output_table import Cell, Highlights, OutputRow, criterion_colour
+from konkyo._files.results.output_table import Cell, Corrected, Highlights, OutputRow, criterion_colour
+from konkyo._files.results.record import record_of, shown_scores
 from konkyo._files.sheet import SheetStream
 
 Criteria = Mapping[str, Sequence[str]]
@@ -59,25 +60,28 @@ class _Block:
             *((header(field), None) for field in ("suggestion", "confidence", "reasons")),
         ]
 
+    def scores(self, result: Result) -> dict[str, Cell]:
+        shown = shown_scores(result).items()
+        return {name: self.sheet.notation(result.question, name).write(score) for name, score in shown}
+
     def cells(self, answer: Answer, result: Result) -> list[Cell]:
-        """A mark that awaits review appears only as a suggestion: its cells stay empty, for a person to fill."""
-        language, is_final = self.sheet.language, result.decision != "review"
+        language, is_final, scores = self.sheet.language, result.decision != "review", self.scores(result)
         marks = [result.criteria.get(name) for name in self.criteria]
-        scores = [
-            self.sheet.notation(answer.question, name).write(mark.score)
-            if mark and (is_final or mark.by_person)
-            else ""
-            for name, mark in zip(self.criteria, marks, strict=True)
-        ]
         return [
             word("reviewed" if answer.picked and result.decision == "marked" else result.decision, language),
             plain_number(result.total) if is_final else "",
-            *scores,
+            *(scores.get(name, "") for name in self.criteria),
             *("|".join(answer.text[start:end] for start, end in mark.evidence) if mark else "" for mark in marks),
             "" if is_final else self._suggestion(result),
             "" if result.decision == "marked" else round(float(result.confidence), 3),
             " ".join(reason.in_language(language) for reason in result.reasons),
         ]
+
+    def corrected(self, answer: Answer) -> Iterator[tuple[int, Cell]]:
+        """A mark that a person overwrote among the results is changed in their own column too, so the two agree."""
+        for name, index in answer.earlier.outdated.items() if answer.earlier else ():
+            if name in answer.scores:
+                yield index, Corrected(self.sheet.notation(answer.question, name).write(answer.scores[name]))
 
     def _suggestion(self, result: Result) -> Cell:
         scores = {
@@ -100,7 +104,7 @@ class _Block:
 class ResultTable:
     """Results follow the last column, or take the place of an earlier run's."""
 
-    def __init__(self, sheet: SheetStream, criteria: Criteria) -> None:
+    def __init__(self, sheet: SheetStream, criteria: Criteria, add_records: bool) -> None:
         self._sheet = sheet
         layout = sheet.layout
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
@@ -119,10 +123,15 @@ class ResultTable:
         earlier = {tidy(own[index]): index for index in self.earlier}
         fresh = count(self.first_column)
         self._headers = [header for block in self._blocks for header in block.headers()]
+        # The records come last, where they are out of the way and shift no other column.
+        records = [result_header("record", sheet.language, block.question) for block in self._blocks]
+        has_records = add_records or tidy(records[0]) in earlier
+        self._headers += [(header, None) for header in records if has_records]
         self._places = [
             earlier.pop(tidy(header)) if tidy(header) in earlier else next(fresh) for header, _ in self._headers
         ]
         self.width = next(fresh)
+        self._records: Sequence[int | None] = self._places[-len(records) :] if has_records else [None] * len(records)
 
     def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
         if self._clean is None:
@@ -164,13 +173,17 @@ class ResultTable:
         highlights: dict[int, Highlights] = {}
         for_review: set[int] = set()
         places: Iterator[int] = iter(self._places)
-        for block, answer in zip(self._blocks, answers, strict=True):
+        for block, answer, record in zip(self._blocks, answers, self._records, strict=True):
             if answer is None:
                 places = islice(places, len(block.headers()), None)
                 continue
             result = result_for(answer, results)
             # A cell that holds the answer as HTML stays as it is.
             highlights[block.text_column] = block.highlights(result) if cells[block.text_column] == answer.text else ()
+            for index, cell in block.corrected(answer):
+                cells[index] = cell
+            if record is not None:
+                cells[record] = record_of(answer, result, self._sheet.language, block.scores(result))
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":

@@ -19,7 +19,7 @@ from konkyo._files.formats.xlsx.furigana import SharedFurigana
 from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, refusing_damage
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
-from konkyo._files.results.output_table import Corrected, OutputRow
+from konkyo._files.results.output_table import Aside, Corrected, OutputRow
 from konkyo._files.results.result_table import Criteria, ResultTable
 from konkyo._files.scores import parse_number
 from konkyo._files.sheet import SheetStream
@@ -32,7 +32,9 @@ _CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^<>]*ca
 
 def _width(cells: Iterable[object]) -> int:
     """Japanese characters are twice as wide as Latin ones."""
-    lengths = (sum(1 + (char > "\u2e7f") for char in str(cell)[:_WIDEST]) for cell in cells)
+    lengths = (
+        sum(1 + (char > "\u2e7f") for char in str(cell)[:_WIDEST]) for cell in cells if not isinstance(cell, Aside)
+    )
     return min(_WIDEST, max(8, max(lengths, default=0) + 2))
 
 
@@ -77,11 +79,13 @@ def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
     _copy_with_edits(path, {Workbook(blank.getvalue()).worksheets[0]: (edits(), Extent(header_row, 0, {}, widths))})
 
 
-def write_own_workbook(path: Path, parts: Sequence[SheetStream], criteria: Criteria, results: Iterable[Result]) -> None:
+def write_own_workbook(
+    path: Path, parts: Sequence[SheetStream], criteria: Criteria, results: Iterable[Result], add_records: bool
+) -> None:
     """Each worksheet that was read gets the results of its own answers."""
     remaining, changes = iter(results), {}
     for part in parts:
-        table = ResultTable(part, criteria)
+        table = ResultTable(part, criteria, add_records)
         own = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
         if part.worksheet:
             changes[part.worksheet] = _changes(table, table.rows(own))

@@ -1,0 +1,87 @@
+"""What the closing summary says of two markers, of what an earlier run gave, and of what is left to do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from konkyo._core.records import Answer, Result, plain_number
+
+if TYPE_CHECKING:
+    from konkyo._grading.markers import Markers
+    from konkyo._reports.marking import Marking
+
+_MOST_NAMED = 10
+
+
+def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterator[str]:
+    if not markers.gaps:
+        if max_gap is not None:
+            yield "--max-gap had no effect: no answer has two marks. Name the second's with --second-score-column."
+        return
+    differing = markers.gaps.total() - markers.gaps[0]
+    sizes = ", ".join(f"{count:,} by {plain_number(gap)}" for gap, count in sorted(markers.gaps.items()) if gap)
+    sizes = sizes and f" ({sizes})"
+    said = [f"Two people marked {markers.gaps.total():,} answers, and differ on {differing:,}{sizes}."]
+    if markers.decided:
+        said.append(f"A third person has decided {markers.decided:,}.")
+    if waiting:
+        said.append(f"{waiting:,} await a third person, who types into the empty score cells.")
+    if differing > markers.decided + waiting:
+        said.append("Otherwise the first mark counts." if said[1:] else "The first mark counts.")
+        said += ["--max-gap POINTS sends wider gaps to a third person."] * (max_gap is None)
+    yield " ".join(said)
+
+
+def _some(names: Sequence[str]) -> str:
+    return "; ".join(names[:_MOST_NAMED]) + (f"; and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else "")
+
+
+def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
+    is_one_question = len({answer.question for answer in answers}) == 1
+
+    def name(answer: Answer) -> str:
+        return answer.id if is_one_question else f"{answer.id} on {answer.question}"
+
+    kept, changed, overwritten = 0, [], {}
+    for answer, result in zip(answers, results, strict=True):
+        if not (earlier := answer.earlier) or not earlier.automatic:
+            continue
+        scores = {criterion: mark.score for criterion, mark in result.criteria.items()}
+        if result.decision == "marked" and scores != earlier.automatic.scores:
+            overwritten[answer.question, answer.text] = scores
+        elif earlier.result and earlier.is_automatic and result.decision != "marked":
+            if result.decision == "auto" and (scores, result.total) == (earlier.automatic.scores, earlier.result.total):
+                kept += 1
+            else:
+                now = "review" if result.decision == "review" else plain_number(result.total)
+                changed.append(f"{name(answer)} ({plain_number(earlier.result.total)} to {now})")
+    if kept:
+        again = "" if learned_again else " --learn-again decides them afresh, learning from the reviews too."
+        yield f"Earlier automatic marks that stay: {kept:,}.{again}"
+    if changed:
+        yield f"Earlier automatic marks that change in this output: {len(changed):,}. They are {_some(changed)}."
+    twins = [
+        name(answer)
+        for answer, result in zip(answers, results, strict=True)
+        if result.decision == "auto" and (corrected := overwritten.get((answer.question, answer.text))) is not None
+        if corrected != {criterion: mark.score for criterion, mark in result.criteria.items()}
+    ]
+    if twins:
+        yield f"These wrote the same text as an answer that a person corrected, and are worth a look: {_some(twins)}."
+
+
+def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:
+    """The audits' results, unless the report's summary has given them, and the next step."""
+    questions = marking.questions.values()
+    if not is_reported and any(own.audit or own.audits_set_aside for own in questions):
+        yield from ("", marking.headline.message, *(f"  {finding.message}" for finding in marking.findings))
+    if output.suffix.lower() not in (".xlsx", ".csv"):
+        return
+    if any(own.unmarked for own in questions):
+        yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it with the same options."
+    elif any(own.standing == "unaudited" for own in questions):
+        yield f"Every answer has a mark. To check the automatic ones: konkyo audit {output} -o audit{output.suffix}"
+    elif marking.headline.code == "audit_failed":
+        yield "Next: have a person overwrite or confirm the automatic rows, or run this again with --learn-again."

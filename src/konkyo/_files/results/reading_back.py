@@ -1,0 +1,219 @@
+"""A row of an earlier run's results, read again: which marks are a person's, and which are still Konkyo's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from konkyo._core.earlier import HANDED_BACK, Automatic, Check
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
+from konkyo._files.layout.columns import Layout, QuestionColumns
+from konkyo._files.layout.result_headers import decision_in
+from konkyo._files.limits import shown
+from konkyo._files.quotations import read_quotations
+from konkyo._files.results.record import result_in, row_key, shown_scores, text_key, unseal
+from konkyo._files.scores import parse_number
+
+Scores = Mapping[str, float]
+ReadScores = Callable[[Mapping[str, int], Sequence[str]], dict[str, float]]
+
+_HANDED_BACK = Reason(HANDED_BACK, "A person withdrew the automatic mark.", "自動採点の点を、人が取り消しました。")
+_BY_A_PERSON = ("reviewed", "marked")
+
+
+@dataclass(frozen=True)
+class _Row:
+    answer: Answer
+    """With the marks of the user's own columns."""
+    layout: Layout
+    columns: QuestionColumns
+    cells: Sequence[str]
+    typed: Scores
+    """What the score cells among the results now hold."""
+
+    def cell(self, index: int | None) -> str:
+        return "" if index is None else self.cells[index]
+
+    def label(self, index: int | None) -> str:
+        return shown(self.layout.label(index or 0))
+
+    @cached_property
+    def decision(self) -> str:
+        return decision_in(self.cell(self.columns.decision))
+
+    @cached_property
+    def total(self) -> float | None:
+        return parse_number(self.cell(self.columns.result_total).strip())
+
+    def only_a_total(self) -> InputError:
+        label = self.label(next(iter(self.columns.result_scores.values())))
+        return InputError(
+            f"a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
+            f"合計だけが入力されています。{label} など、観点ごとの得点の列に入力してください。",
+        )
+
+    def two_marks(self, criterion: str) -> InputError:
+        first, second = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
+        return InputError(
+            f"{first} and {second} hold different marks by a person. Empty the one that is wrong.",
+            f"{first} と {second} で人が付けた得点が食い違っています。誤っている方を空欄にしてください。",
+        )
+
+    def another_answer(self) -> InputError:
+        label = self.label(self.columns.decision)
+        return InputError(
+            "the results on this row were given to another answer. If the rows were sorted without all of Konkyo's "
+            f"columns, undo that. If you corrected the answer, empty its cell under {label}, and it is marked afresh.",
+            "この行の採点結果は、別の解答に付けられたものです。Konkyo の列を含めずに並べ替えた場合は、元に戻して"
+            f"ください。解答を直した場合は、{label} のセルを空欄にすると、採点し直します。",
+        )
+
+    def with_marks(self, scores: Scores, earlier: Earlier, is_picked: bool | None = None) -> Answer:
+        """A person who marks a row after a run chose it by the model's verdict: it is no part of a random sample."""
+        is_picked = self.decision != "marked" if is_picked is None else is_picked
+        return replace(self.answer, scores=dict(scores), picked=bool(scores) and is_picked, earlier=earlier)
+
+
+def _handed_back(result: Result) -> Result:
+    return replace(result, decision="review", reasons=(_HANDED_BACK, *result.reasons))
+
+
+def _result_in_cells(row: _Row) -> Result:
+    """All that the cells tell of an automatic mark."""
+    confidence = parse_number(row.cell(row.columns.result_confidence)) or 0.0
+    marks = {}
+    for name, score in row.typed.items():
+        try:
+            spans = read_quotations(row.cell(row.columns.result_evidence.get(name)) or "-", row.answer.text)
+        except InputError:
+            spans = None
+        marks[name] = Mark(score, confidence, {score: confidence}, spans or ())
+    words = row.cell(row.columns.result_reasons).strip()
+    return Result(
+        id=row.answer.id,
+        question=row.answer.question,
+        total=sum(row.typed.values()) if row.total is None else row.total,
+        decision="auto",
+        criteria=marks,
+        reasons=(Reason("earlier", words, words),) if words else (),
+        confidence=confidence,
+    )
+
+
+def _without_record(row: _Row) -> Answer:
+    """An output of version 0.1, or one whose record was deleted. A changed score then shows only against its total."""
+    answer, own, typed = row.answer, row.answer.scores, row.typed
+    earlier = Earlier(row=row_key(answer.question, answer.id, answer.text))
+    may_have_rules = bool(row.cell(row.columns.result_reasons).strip())
+    if row.decision not in ("auto", "review", *_BY_A_PERSON):
+        return answer
+    if row.decision == "auto":
+        if not typed:
+            return row.with_marks(own, earlier)
+        result = _result_in_cells(row)
+        if may_have_rules or abs(result.total - max(0, sum(typed.values()))) < 1e-6:
+            return row.with_marks(own, replace(earlier, result=result, automatic=Automatic("", typed)))
+        return row.with_marks({**typed, **own}, earlier)
+    if not own and not typed and row.columns.result_scores and row.cell(row.columns.result_total).strip():
+        raise row.only_a_total()
+    for criterion in own.keys() & typed.keys():
+        # A rule can take a criterion's points away.
+        if own[criterion] != typed[criterion] and not (may_have_rules and typed[criterion] == 0):
+            raise row.two_marks(criterion)
+    return row.with_marks({**typed, **own}, earlier)
+
+
+def _revalued(row: _Row, grades: Mapping[str, str], written: Scores) -> Scores:
+    """Grades that nobody touched, but whose points have moved, as every letter's do when the first D is typed."""
+    untouched = (name for name, grade in grades.items() if row.cell(row.columns.result_scores.get(name)) == grade)
+    return {name: row.typed[name] for name in untouched if row.typed.get(name, written[name]) != written[name]}
+
+
+def _with_scores(result: Result, scores: Scores) -> Result:
+    marks = {
+        name: replace(mark, score=scores[name], probabilities={scores[name]: mark.confidence})
+        if name in scores
+        else mark
+        for name, mark in result.criteria.items()
+    }
+    return replace(result, criteria=marks)
+
+
+def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
+    answer, own, person = row.answer, row.answer.scores, record.get("person", {})
+    result = None
+    if record["decision"] != "marked":
+        result = result_in(record, answer.id, answer.question, row.cell(row.columns.result_reasons))
+    written: Scores = shown_scores(result) if result else record["shown"]
+    if revalued := _revalued(row, record.get("grades", {}), written):
+        written, person = {**written, **revalued}, {name: revalued.get(name, score) for name, score in person.items()}
+        result = result and _with_scores(result, revalued)
+    changed = {name: score for name, score in row.typed.items() if score != written.get(name)}
+    emptied = (written.keys() & row.columns.result_scores.keys()) - row.typed.keys()
+    # A cell shows a person's mark after the rules, which must not be taken for the mark that they gave.
+    standing = {name: score for name, score in person.items() if name not in emptied}
+    if result:
+        marks = {name: replace(mark, by_person=False) for name, mark in result.criteria.items()}
+        result = replace(result, criteria=marks)
+    automatic = Automatic(*record["automatic"]) if "automatic" in record else None
+    if result and result.decision == "auto":
+        automatic = Automatic(result.model, written)
+    check = Check(*record["check"]) if "check" in record else None
+    had_rules = any(code.startswith("rule.") for code, *_ in record.get("reasons", ()))
+    earlier = Earlier(row=record["row"], result=result, automatic=automatic, had_rules=had_rules, check=check)
+
+    is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())
+    expected_total = None if record["decision"] == "review" else record["total"]
+    if is_untouched and row.columns.result_scores and row.total is not None and row.total != expected_total:
+        raise row.only_a_total()
+
+    if "first" in record:
+        first, is_picked = record["first"] | dict(own), record.get("picked", False)
+        if row.typed.keys() >= first.keys():
+            return row.with_marks(standing | changed, replace(earlier, result=None, first=first), is_picked)
+        if changed:
+            missing = row.label(row.columns.result_scores.get(next(iter(first.keys() - row.typed.keys()))))
+            raise InputError(f"the third mark lacks {missing}. Type it.", f"3 人目の採点で、{missing} が空欄です。")
+        return row.with_marks(first, earlier, is_picked)
+
+    outdated = [name for name, score in changed.items() if own.get(name, score) != score]
+    for criterion in outdated:
+        if own[criterion] != person.get(criterion):
+            raise row.two_marks(criterion)
+    earlier = replace(earlier, outdated={name: row.columns.scores[name] for name in outdated})
+    scores = standing | dict(own) | changed
+    if result and result.decision == "auto":
+        if emptied or (row.decision == "review" and not changed):
+            earlier = replace(earlier, result=_handed_back(result))
+        elif changed or row.decision in _BY_A_PERSON:
+            # Whoever overwrote one score has seen the others, and let them stand.
+            scores, earlier = {**written, **scores}, replace(earlier, result=None)
+    is_sampled = row.decision == "marked" or (not row.decision and result is None and "picked" not in record)
+    return row.with_marks(scores, earlier, not is_sampled)
+
+
+def read_back(
+    answer: Answer, layout: Layout, columns: QuestionColumns, cells: Sequence[str], read_scores: ReadScores
+) -> Answer:
+    """Add to the marks in the user's own columns those that a person typed among the results."""
+    if columns.decision is None:
+        return answer
+    decision = decision_in(cells[columns.decision])
+    record = None if columns.result_record is None else unseal(cells[columns.result_record])
+    is_its_own = record is not None and record.get("text") in ("", text_key(answer.text))
+    if not (decision or is_its_own):
+        return answer
+    row = _Row(answer, layout, columns, cells, read_scores(columns.result_scores, cells))
+    if record is None:
+        return _without_record(row)
+    if not is_its_own:
+        raise row.another_answer()
+    try:
+        return _with_record(row, record)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError):  # Its checksum holds, but it is not ours.
+        return _without_record(row)

@@ -1,0 +1,150 @@
+"""Marking a sheet that has been marked before: what stays, what a model must still decide, and what it learns from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from konkyo._core.earlier import HANDED_BACK, MARKERS_DISAGREE
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer, Mark, Reason, Result, by_question
+from konkyo._core.rubric import QuestionRubric
+from konkyo._grading.markers import as_first_marked, with_second_marker
+from konkyo._grading.results import Verdict, build_result
+from konkyo._grading.scales import check_answer
+from konkyo._text.words import is_blank
+
+Grade = Callable[[Sequence[Answer]], Sequence[Result]]
+
+SAME_TEXT = Reason("same_text", "A person gave this mark to the very same answer.", "同じ解答に人が付けた点です。")
+
+
+@dataclass(frozen=True)
+class Policy:
+    replace_automatic: bool = False
+    max_gap: float | None = None
+
+
+def _earlier_result(answer: Answer) -> Result | None:
+    result = answer.earlier.result if answer.earlier else None
+    return None if answer.earlier and answer.earlier.waits_for(MARKERS_DISAGREE) else result
+
+
+def _stays(answer: Answer, policy: Policy) -> bool:
+    """An automatic mark, unless it is to be replaced; and a person's refusal of one, always."""
+    earlier = answer.earlier
+    return earlier is not None and (
+        earlier.waits_for(HANDED_BACK) or (earlier.is_automatic and not policy.replace_automatic)
+    )
+
+
+def _kept(answer: Answer, earlier: Result, rubric: QuestionRubric) -> Result:
+    """The rules act again, since a person may have added a score. A condition cannot: its points are already gone."""
+    if answer.scores.keys() >= earlier.criteria.keys() and answer.scores:
+        return build_result(answer, rubric)
+    if any(reason.code == "earlier" for reason in earlier.reasons) and not answer.scores:
+        return earlier
+    reasons = tuple(
+        reason
+        for reason in earlier.reasons
+        if not reason.code.startswith("rule.") or (reason.code == "rule.only_if" and not answer.scores)
+    )
+    verdict = Verdict(earlier.criteria, earlier.confidence, reasons, earlier.decision == "auto")
+    return build_result(answer, rubric, verdict, earlier.model)
+
+
+def check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
+    if answer.earlier and answer.earlier.had_rules and not rubric.rules:
+        raise InputError(
+            f"{answer.where}: a rubric's rule changed this total in the earlier run, and this run has no such rule. "
+            "Give the same --rubric. To drop the rules, start again from the sheet that you first marked."
+        )
+
+
+def regraded(
+    answers: Sequence[Answer], grade: Grade, rubric_of: Callable[[Answer], QuestionRubric], policy: Policy
+) -> list[Result]:
+    """What a saved model makes of answers, some of which may have a mark from an earlier run."""
+    if not any(answer.earlier or answer.second_scores for answer in answers):  # The usual case in a very long sheet.
+        return list(grade(answers))
+    waiting = [answer for answer in answers if not _stays(answer, policy)]
+    fresh = iter(grade(waiting) if waiting else ())
+    results = (
+        _kept(answer, earlier, rubric_of(answer))
+        if _stays(answer, policy) and (earlier := _earlier_result(answer))
+        else next(fresh)
+        for answer in answers
+    )
+    return [with_second_marker(answer, result, policy.max_gap) for answer, result in zip(answers, results, strict=True)]
+
+
+class Round:
+    """One run of `mark`. Once a question has automatic marks, later marks neither move them nor its threshold."""
+
+    def __init__(self, answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric], policy: Policy) -> None:
+        self._answers, self._rubrics, self._policy = answers, rubrics, policy
+        self._criteria: dict[str, set[str]] = {}
+        self._settled: set[str] = set()
+        for name, own in by_question(answers).items():
+            self._criteria[name] = criteria = set(rubrics[name].criteria)
+            for answer in own:
+                check_answer(answer, rubrics[name])
+                if not policy.replace_automatic:
+                    check_rules_are_known(answer, rubrics[name])
+                earlier = _earlier_result(answer)
+                criteria.update(answer.scores, earlier.criteria if earlier else ())
+                is_kept = earlier is not None and earlier.decision == "auto" and not policy.replace_automatic
+                if is_kept and not is_blank(answer.text) and earlier and SAME_TEXT not in earlier.reasons:
+                    self._settled.add(name)
+        self._agreed = self._agreed_texts()
+
+    def _is_marked(self, answer: Answer) -> bool:
+        return bool(answer.scores) and answer.scores.keys() >= self._criteria[answer.question]
+
+    def _agreed_texts(self) -> dict[tuple[str, str], Answer]:
+        """For each text on which all who marked it agree, an answer that has every score."""
+        given: dict[tuple[str, str], set[tuple[str, float]]] = {}
+        whole: dict[tuple[str, str], Answer] = {}
+        for answer in self._answers:
+            if answer.scores and not is_blank(answer.text):
+                key = answer.question, answer.text
+                marks = (answer.scores, answer.second_scores, as_first_marked(answer).scores)
+                given.setdefault(key, set()).update(item for scores in marks for item in scores.items())
+                if self._is_marked(answer):
+                    whole.setdefault(key, answer)
+        return {key: answer for key, answer in whole.items() if given[key] == set(answer.scores.items())}
+
+    def _without_model(self, answer: Answer, may_copy: bool) -> Result | None:
+        rubric, earlier = self._rubrics[answer.question], _earlier_result(answer)
+        if self._is_marked(answer):
+            return build_result(answer, rubric)
+        if earlier and _stays(answer, self._policy):
+            return _kept(answer, earlier, rubric)
+        if may_copy and not answer.scores and (twin := self._agreed.get((answer.question, answer.text))):
+            marks = {
+                name: Mark(score, 1.0, {score: 1.0}, tuple(twin.evidence.get(name, ())))
+                for name, score in twin.scores.items()
+            }
+            return build_result(answer, rubric, Verdict(marks, 1.0, (SAME_TEXT,), True))
+        return _kept(answer, earlier, rubric) if earlier and answer.question in self._settled else None
+
+    def teaching(self) -> list[Answer]:
+        """The answers as they were when the standing automatic marks were given, so that the same model results."""
+        sampled = {answer.question for answer in self._answers if answer.scores and not answer.picked}
+        frozen = self._settled & sampled
+        return [
+            replace(answer, scores={}, second_scores={}, evidence={}, picked=False)
+            if answer.picked and answer.earlier and answer.question in frozen
+            else as_first_marked(answer)
+            for answer in self._answers
+        ]
+
+    def results(self, grade: Grade, may_copy: bool = True) -> list[Result]:
+        """`grade` is called only if some answer needs a model. `may_copy` lets one take the mark of the same text."""
+        known = [self._without_model(answer, may_copy) for answer in self._answers]
+        waiting = [answer for answer, result in zip(self._answers, known, strict=True) if result is None]
+        fresh = iter(grade(waiting) if waiting else ())
+        return [
+            with_second_marker(answer, result or next(fresh), self._policy.max_gap)
+            for answer, result in zip(self._answers, known, strict=True)
+        ]
