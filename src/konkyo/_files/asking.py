@@ -59,6 +59,13 @@ class AmbiguityError(InputError):
         return AmbiguityError, (self.question, self.question_ja, self.choices, self.fields)
 
 
+def without_flags(error: InputError) -> tuple[str, str]:
+    """What a screen says of a refusal, in English and Japanese."""
+    if isinstance(error, AmbiguityError):
+        return error.question, error.question_ja
+    return error.message, error.message_ja
+
+
 def prefixed(error: InputError, english: str, japanese: str) -> InputError:
     """The same refusal or question, with words in front."""
     if isinstance(error, AmbiguityError):

@@ -47,8 +47,8 @@ def check_answer_length(text: str) -> None:
         )
 
 
-def too_large(what: str, what_ja: str, limit: str) -> InputError:
+def too_large(what: str, what_ja: str, limit: str, limit_ja: str = "") -> InputError:
     return InputError(
         f"{what} is over the limit of {limit}. Split the sheet into smaller files.",
-        f"{what_ja}が上限（{limit}）を超えています。ファイルを分けてください。",
+        f"{what_ja}が上限（{limit_ja or limit}）を超えています。ファイルを分けてください。",
     )

@@ -52,6 +52,11 @@ class ReadOptions:
                     f"{flag} takes {one} or {other}.", f"{flag} には {one} か {other} を指定してください。"
                 )
 
+    def named_by(self, field: str) -> Sequence[str]:
+        """The values of a field that names columns, whether it takes one or several."""
+        values = getattr(self, field) or ()
+        return (values,) if isinstance(values, str) else tuple(values)
+
 
 def flag_of(field: str) -> str:
     """The command line's name for a field of `ReadOptions`."""

@@ -78,10 +78,8 @@ class Notation:
             return None
         if number is not None or any(_key(cell) in scale.split() for scale in _SCALES):
             raise AmbiguityError(
-                f"{shown(cell)} does not fit the other marks in its column. Retype it, or say what each grade is "
-                'worth, as in "×=0,△=1,○=2".',
-                f"{shown(cell)} は同じ列の他の得点と書き方が違います。直すか、"
-                "「×=0,△=1,○=2」のように評価ごとの点数を指定してください。",
+                f"{shown(cell)} does not fit its column's other marks. Retype it, or say what each grade is worth.",
+                f"{shown(cell)} は同じ列の他の得点と書き方が違います。直すか、評価ごとの点数を指定してください。",
                 fields=["grades"],
             )
         if re.match(r"\d{4}-\d\d-\d\d|\d+月\d+日|\d+-[A-Za-z]{3}$", cell):
@@ -90,8 +88,8 @@ class Notation:
                 f"{shown(cell)} は日付です（表計算ソフトは 2/3 を日付に変えます）。点数だけを入力してください。",
             )
         raise AmbiguityError(
-            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or list the grades from the lowest.",
-            f"{shown(cell)} は得点として読めません。数値か空欄にするか、評価を低い順に指定してください。",
+            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or say what each grade is worth.",
+            f"{shown(cell)} は得点として読めません。数値か空欄にするか、評価ごとの点数を指定してください。",
             fields=["grades"],
         )
 
@@ -111,10 +109,11 @@ def given_notation(grades: str) -> Notation:
     points = {grade.strip(): parse_number(value) if sign else rank for rank, (grade, sign, value) in enumerate(entries)}
     valid = {grade: value for grade, value in points.items() if grade and value is not None}
     if len(valid) < len(entries) or len({sign for _, sign, _ in entries}) > 1 or not (entries[0][1] or entries[1:]):
-        raise InputError(
-            f'--grades {shown(grades)} cannot be read. List them from lowest to highest, "C,B,A", or with points, '
+        raise AmbiguityError(
+            f'the grades {shown(grades)} cannot be read. List them from lowest to highest, "C,B,A", or with points, '
             '"×=0,△=2,○=5".',
-            f'--grades {shown(grades)} を読めません。低い順に "C,B,A"、または "×=0,△=2,○=5" のように書いてください。',
+            f'評価 {shown(grades)} を読めません。低い順に "C,B,A"、または "×=0,△=2,○=5" のように書いてください。',
+            fields=["grades"],
         )
     spellings = {value: grade for grade, value in reversed(valid.items())}
     return Notation(

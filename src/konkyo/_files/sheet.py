@@ -160,7 +160,8 @@ def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:
 
 def check_size(name: str, rows: int, cells: int) -> None:
     if rows > MAX_ROWS or cells > MAX_CELLS:
-        raise located(too_large("the sheet", "シートの大きさ", f"{MAX_ROWS:,} rows or {MAX_CELLS:,} cells"), name)
+        limit = f"{MAX_ROWS:,} rows or {MAX_CELLS:,} cells", f"{MAX_ROWS:,} 行、{MAX_CELLS:,} セル"
+        raise located(too_large("the sheet", "シートの大きさ", *limit), name)
 
 
 def no_answers(name: str) -> InputError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import shutil
 import zipfile
 import zlib
@@ -80,6 +81,8 @@ def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
         except InputError:
             raise
         except _DAMAGE as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise InputError(
                 "the archive cannot be unpacked. Download it again, or unpack it and give the sheet inside.",
                 "この zip を展開できません。ダウンロードし直すか、展開して中のファイルを使ってください。",

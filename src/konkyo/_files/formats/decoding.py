@@ -10,7 +10,6 @@ from pathlib import Path
 
 import charset_normalizer
 
-from konkyo._core.errors import InputError
 from konkyo._files.asking import AmbiguityError
 from konkyo._files.limits import MAX_LINE_LENGTH, MEGABYTE, located, shown, too_large
 
@@ -66,9 +65,10 @@ def _known_encoding(given: str) -> str:
         "".encode(given)
         encoding = codecs.lookup(given).name
     except (LookupError, ValueError):
-        raise InputError(
-            f"--encoding {shown(given)} is not known. Try utf-8, cp932, euc-jp, utf-16 or cp1252.",
-            f"--encoding {shown(given)} は使えません。utf-8、cp932、euc-jp、utf-16、cp1252 などを指定してください。",
+        raise AmbiguityError(
+            f"the encoding {shown(given)} is not known. Try utf-8, cp932, euc-jp, utf-16 or cp1252.",
+            f"文字コード {shown(given)} は使えません。utf-8、cp932、euc-jp、utf-16、cp1252 などを指定してください。",
+            fields=["encoding"],
         ) from None
     # What Windows calls Shift_JIS is cp932, which adds 髙 and ①.
     return "cp932" if encoding == "shift_jis" else encoding
@@ -84,7 +84,7 @@ def text_lines(path: Path, encoding: str, longest: int = MAX_LINE_LENGTH) -> Ite
                     raise UnicodeError
                 number += 1
                 if len(line) > longest:
-                    error = too_large("the line", "行の長さ", f"{longest:,} characters")
+                    error = too_large("the line", "行の長さ", f"{longest:,} characters", f"{longest:,} 文字")
                     raise located(error, path.name, number, "line")
                 yield line.lstrip("\ufeff") if number == 1 else line
     except UnicodeError:

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.formats.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._files.layout.columns import ErrorValue, Row
 from konkyo._files.layout.headers import recognised_count
@@ -61,7 +62,8 @@ class DelimitedFile:
             ):
                 number += 1
                 if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                    raise located(too_large("the row", "列の数", f"{MAX_COLUMNS:,} columns"), self.path.name, number)
+                    too_wide = too_large("the row", "列の数", f"{MAX_COLUMNS:,} columns", f"{MAX_COLUMNS:,} 列")
+                    raise located(too_wide, self.path.name, number)
                 yield number, [_unguarded(cell) if cell[:1] in ("'", "#") else cell for cell in cells[:MAX_COLUMNS]]
         except csv.Error as error:
             raise located(_quoting_fault(error), self.path.name, number + 1) from None
@@ -125,9 +127,10 @@ def _is_unquoted(lines: Iterable[str], delimiter: str, separators: int) -> bool:
 def _named_delimiter(given: str) -> str:
     delimiter = ({name: char for char, (name, _) in _NAMES.items()} | {"\\t": "\t"}).get(given.lower(), given)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise InputError(
-            f"--delimiter {shown(given)} is not a separator. Give one character, or comma, semicolon or tab.",
-            f"--delimiter {shown(given)} は使えません。1 文字か、comma、semicolon、tab を指定してください。",
+        raise AmbiguityError(
+            f"{shown(given)} is not a separator. Give one character, or comma, semicolon or tab.",
+            f"{shown(given)} は区切り文字に使えません。1 文字か、comma、semicolon、tab を指定してください。",
+            fields=["delimiter"],
         )
     return delimiter
 

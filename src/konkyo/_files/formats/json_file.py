@@ -101,7 +101,8 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
         raise located(too_large("a JSON file that is not JSON Lines", "JSON ファイルの大きさ", limit), path.name)
     text = "".join(text_lines(path, encoding, MAX_JSON_DOCUMENT_BYTES))
     if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
-        raise located(too_large("the JSON", "JSON の要素の数", f"{MAX_JSON_CONTAINERS:,} lists and objects"), path.name)
+        most = f"{MAX_JSON_CONTAINERS:,}"
+        raise located(too_large("the JSON", "JSON の要素の数", f"{most} lists and objects", f"{most} 個"), path.name)
     values = list(json_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])

@@ -114,6 +114,7 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
         student_hints=StudentHints(
             student_columns=["id" if key in options.id_columns else key for key in options.student_columns],
             name_columns=options.name_columns,
+            ignored=options.ignore_columns,
             keep_apart=options.keep_apart,
         ),
     )

@@ -121,12 +121,16 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
     if not texts:
         prose = [index for index, values in enumerate(table.values) if headers[index] and is_prose(values)]
         prose.sort(key=lambda index: -sum(map(len, set(table.values[index]))))
+        choices = [_only(headers, index) for index in prose[:2]]
+        # Cells that were copied without their headers: to name a column would cost the first student's row.
+        if any(headers) and set(meanings) == {_UNKNOWN}:
+            choices.insert(0, Choice("If there is no row of headers", "見出しの行はない", {"header_row": 0}))
         raise AmbiguityError(
             f"found no column of answers among {listed(headers)}. Name it, "
-            "and the row of the headers if those are not they (0 for none).",
+            "and the row of the headers if those are not they.",
             f"解答の列が見つかりません（{listed(headers)}）。解答の列を指定してください。"
-            "見出しの行が違うときは、その行も指定します（見出しがなければ 0）。",
-            [_only(headers, index) for index in prose[:2]],
+            "見出しの行が違うときは、その行も指定します。",
+            choices,
             ["text_columns", "header_row"],
         )
     subjects = [meanings[index].subject for index in texts]

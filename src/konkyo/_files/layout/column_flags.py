@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.layout.columns import column_index, column_letter
-from konkyo._files.layout.headers import Kind, Meaning, fold
+from konkyo._files.layout.headers import ABOUT_STUDENT, Kind, Meaning, fold
 from konkyo._files.limits import shown
 from konkyo._files.options import ReadOptions
 
@@ -34,42 +34,53 @@ def reference(headers: Sequence[str], index: int) -> str:
     return header if header and (is_plain or is_letter_taken) and _matching(header, headers) == [index] else letter
 
 
-def find_column(name: str, headers: Sequence[str], flag: str) -> int:
+def find_column(name: str, headers: Sequence[str], field: str) -> int:
+    """`field` is the one of `ReadOptions` that names it."""
     found = _matching(name.strip(), headers)
     if len(found) > 1:
-        raise InputError(
-            f"{flag} {shown(name)} fits several columns: {listed(headers, found)}. Give the letter of one.",
-            f"{flag} {shown(name)} に当たる列が複数あります: {listed(headers, found)}。列の記号で指定してください。",
+        raise AmbiguityError(
+            f"{shown(name)} fits several columns: {listed(headers, found)}. Give the letter of one.",
+            f"{shown(name)} に当たる列が複数あります: {listed(headers, found)}。列の記号で指定してください。",
+            fields=[field],
         )
     if not found:
-        raise InputError(
-            f"{flag} {shown(name)} is not a column. Give a header or a letter from: {listed(headers)}.",
-            f"{flag} {shown(name)} という列はありません。次の見出しか列の記号を指定してください: {listed(headers)}。",
+        raise AmbiguityError(
+            f"{shown(name)} is not a column. Give a header or a letter from: {listed(headers)}.",
+            f"{shown(name)} という列はありません。次の見出しか列の記号を指定してください: {listed(headers)}。",
+            fields=[field],
         )
     return found[0]
 
 
+def subject_and_column(value: str, headers: Sequence[str]) -> tuple[str, str]:
+    """Of COLUMN, or of SUBJECT=COLUMN."""
+    subject, _, name = ("", "", value) if "=" not in value or value in headers else value.partition("=")
+    return subject, name
+
+
 def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: ReadOptions) -> list[Meaning]:
     """A flag replaces every guess of its kind."""
-    flags: list[tuple[str, Kind, Sequence[str], tuple[Kind, ...]]] = [
-        ("--id-column", "id", options.id_columns, ("id",)),
-        ("--question-column", "question", [options.question_column or ""], ("question", "prompt")),
-        ("--text-column", "text", options.text_columns, ()),
-        ("--score-column", "score", options.score_columns, ("score", "grade", "total")),
-        ("--evidence-column", "evidence", options.evidence_columns, ("evidence",)),
-        ("--second-score-column", "second", options.second_score_columns, ("second",)),
-        ("--ignore-column", "other", options.ignore_columns, ()),
+    flags: list[tuple[str, Kind, tuple[Kind, ...]]] = [
+        ("id_columns", "id", ("id",)),
+        ("question_column", "question", ("question", "prompt")),
+        ("text_columns", "text", ()),
+        ("score_columns", "score", ("score", "grade", "total")),
+        ("evidence_columns", "evidence", ("evidence",)),
+        ("second_score_columns", "second", ("second",)),
+        ("ignore_columns", "other", ()),
     ]
     chosen: dict[int, Meaning] = {}
     replaced: set[Kind] = set()
-    for flag, kind, values, guesses in flags:
+    for field, kind, guesses in flags:
+        values = options.named_by(field)
         for value in filter(None, values):
-            subject, _, name = ("", "", value) if "=" not in value or value in headers else value.partition("=")
-            index = find_column(name, headers, flag)
+            subject, name = subject_and_column(value, headers)
+            index = find_column(name, headers, field)
             if index in chosen:
-                raise InputError(
-                    f"{listed(headers, [index])} is named twice, the second time by {flag}. Give it one role.",
-                    f"{listed(headers, [index])} が {flag} で重ねて指定されています。役割は一つにしてください。",
+                raise AmbiguityError(
+                    f"{listed(headers, [index])} is named twice. Give it one role.",
+                    f"{listed(headers, [index])} が重ねて指定されています。役割は一つにしてください。",
+                    fields=[field],
                 )
             if not subject and meanings[index].kind in (kind, *guesses):
                 subject = meanings[index].subject
@@ -77,6 +88,11 @@ def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: Re
                 subject = headers[index] or column_letter(index)
             chosen[index] = Meaning(kind, subject.strip(), flagged=True)
             replaced.update(guesses)
+    # A form asks who the student is in the way that it asks a question.
+    for field in ("name_columns", "student_columns"):
+        for index in (find_column(name, headers, field) for name in options.named_by(field)):
+            if meanings[index].kind not in ABOUT_STUDENT:
+                chosen.setdefault(index, Meaning("other", flagged=True))
     return [
         chosen.get(index, Meaning("other") if meaning.kind in replaced else meaning)
         for index, meaning in enumerate(meanings)

@@ -48,15 +48,15 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
     blanks = options.blanks or ("absent" if export in (CANVAS, BLACKBOARD) else None)
     if blanks is None and questions[1:]:
         check_every_question_was_asked(questions, table)
-    ids = [find_column(name, headers, "--id-column") for name in options.id_columns]
+    ids = [find_column(name, headers, "id_columns") for name in options.id_columns]
     question_names = question_columns(meanings, table, questions[0].text) if len(questions) == 1 else []
     attach_comments(questions, meanings, table, is_export=bool(export))
     picked = next(iter(_of_kind(meanings, "picked")), None)
-    names = [find_column(name, headers, "--name-column") for name in options.name_columns]
+    names = [find_column(name, headers, "name_columns") for name in options.name_columns]
     return Layout(
         header_row=header_row,
         headers=headers,
-        ids=_class_first(ids, headers) or id_columns(meanings, table, question_names, is_export=bool(export)),
+        ids=class_first(ids, headers) or id_columns(meanings, table, question_names, is_export=bool(export)),
         question_names=question_names,
         questions=questions,
         results=_of_kind(meanings, "result"),
@@ -80,7 +80,10 @@ def _questions(
     left_out = {
         index: guess
         for index, guess in enumerate(guesses)
-        if guess.kind == "text" and guess.subject and meanings[index].kind == "other" and meanings[index].flagged
+        if guess.kind == "text"
+        and guess.subject
+        and meanings[index].kind in ("other", "id")
+        and meanings[index].flagged
     }
     every = sorted([*wanted, *(QuestionColumns("", index) for index in left_out)], key=lambda own: own.text)
     picked = [question for question in wanted if meanings[question.text].flagged]
@@ -108,6 +111,6 @@ def _with_student_columns(meanings: list[Meaning], table: TableSample) -> list[M
     return meanings
 
 
-def _class_first(ids: Sequence[int], headers: Sequence[str]) -> list[int]:
+def class_first(ids: Sequence[int], headers: Sequence[str]) -> list[int]:
     """Year, class and then number, in whatever order they were named."""
     return sorted(ids, key=lambda index: {"year": 0, "class": 1}.get(meaning_of(headers[index]).kind, 2))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.layout.columns import Row, cell_at
 from konkyo._files.layout.headers import Meaning, fold, meaning_of, recognised_count, split_question_number, tidy
 from konkyo._files.options import ReadOptions
@@ -45,9 +46,10 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> tuple[int, list[st
     if options.header_row is not None:
         position = next((at for at, (number, _) in enumerate(rows) if number == options.header_row), None)
         if position is None:
-            raise InputError(
-                f"row {options.header_row} is empty. Give --header-row the row with the column names.",
-                f"{options.header_row} 行目は空です。--header-row に見出しの行を指定してください。",
+            raise AmbiguityError(
+                f"row {options.header_row} is empty. Choose the row with the column names.",
+                f"{options.header_row} 行目は空です。見出しの行を指定してください。",
+                fields=["header_row"],
             )
     else:
         position = _likeliest(rows[:ROWS_SEARCHED], options)

@@ -14,6 +14,7 @@ Kind = Literal[
     "second", "evidence", "comment", "picked", "result", "other", "unknown",
 ]  # fmt: skip
 
+ABOUT_STUDENT: tuple[Kind, ...] = ("id", "year", "class", "number", "name", "account")
 RESULT_PREFIX = "Konkyo:"
 CARRIED_SUFFIX = " (carried)"
 _QUOTED = re.compile(r'"(.+)"_(score|second_score|evidence|comment)', re.S)

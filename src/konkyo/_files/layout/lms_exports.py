@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 from konkyo._files.formats.html_text import without_markup
 from konkyo._files.layout.columns import QuestionColumns, TableSample
-from konkyo._files.layout.headers import Meaning, fold, meaning_of, question_number, tidy
+from konkyo._files.layout.headers import ABOUT_STUDENT, Meaning, fold, meaning_of, question_number, tidy
 from konkyo._files.scores import parse_number
 
 CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
 FORMS = ("Microsoft Forms", "Google Forms")
 _NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
 _ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
-_IDENTITY = ("id", "year", "class", "number", "account", "name")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
 _OTHER = Meaning("other")
@@ -64,7 +63,7 @@ def attach_prompts(questions: Sequence[QuestionColumns], table: TableSample) -> 
 def _kept(header: str) -> Meaning:
     """Outside the questions, an export holds who answered; any score there is the whole quiz's."""
     meaning = meaning_of(header)
-    return meaning if meaning.kind in (*_IDENTITY, "result") else _OTHER
+    return meaning if meaning.kind in (*ABOUT_STUDENT, "result") else _OTHER
 
 
 def _canvas(headers: Sequence[str]) -> list[Meaning] | None:
@@ -180,9 +179,9 @@ def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> l
     for header, part in zip(headers, parts, strict=True):
         meaning = meaning_of(header)
         if part:
-            is_mark = part[1] and meaning_of(part[0]).kind not in _IDENTITY
+            is_mark = part[1] and meaning_of(part[0]).kind not in ABOUT_STUDENT
             meaning = Meaning("score", part[0]) if is_mark else _OTHER
-        elif meaning.kind in _IDENTITY or not header:
+        elif meaning.kind in ABOUT_STUDENT or not header:
             pass
         elif fold(header) in quiz:
             meaning = Meaning("text", header)

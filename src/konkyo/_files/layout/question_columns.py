@@ -10,7 +10,7 @@ from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.layout.cell_values import Rows
 from konkyo._files.layout.column_flags import listed, reference
 from konkyo._files.layout.columns import Layout, QuestionColumns, TableSample, cell_at
-from konkyo._files.layout.headers import Meaning, fold, is_model_answer, split_question_number, tidy
+from konkyo._files.layout.headers import Meaning, fold, is_model_answer, names_a_person, split_question_number, tidy
 
 _ABOUT_QUESTIONS = re.compile("question|ques$|^qn$|prompt|^(?:item|prob|task|exercise)|問|題")
 _NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|時間")
@@ -95,7 +95,9 @@ def ways_to_tell_rows_apart(layout: Layout, rows: Rows) -> list[Choice]:
         name, joined = listed(headers, [index]), (*ids, reference(headers, index))
         choices.append(Choice(f"To add {name} to the id", f"{name} を ID に加える", {"id_columns": joined}))
     apart = {"id_columns": (), "ignore_columns": ids}
-    return [*choices, Choice("To keep every row, without these ids", "この ID を使わず、すべての行を読む", apart)]
+    if any(names_a_person(headers[index]) for index in layout.ids):
+        apart["student_columns"] = ids
+    return [*choices, Choice("To keep every row, as an answer of its own", "重複した行も別の答案として読む", apart)]
 
 
 def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: TableSample) -> None:
@@ -113,7 +115,7 @@ def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: 
             f"nobody answers all of {names}. Did students choose among them?",
             f"{names} のすべてに答えた生徒がいません。選択問題ですか。",
             [
-                Choice("If so, to mark only what was chosen", "選択問題（空欄は採点しない）", {"blanks": "absent"}),
+                Choice("To mark only what was chosen", "選択問題（空欄は採点しない）", {"blanks": "absent"}),
                 Choice("If an empty cell is a blank answer", "全員が答える問題（空欄は無解答）", {"blanks": "answers"}),
             ],
         )

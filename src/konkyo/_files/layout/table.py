@@ -9,16 +9,16 @@ from itertools import chain
 from pathlib import Path
 
 from konkyo._core.errors import InputError
-from konkyo._files.layout.column_flags import find_column
+from konkyo._files.layout.column_flags import find_column, subject_and_column
 from konkyo._files.layout.columns import Layout, Row, TableSample
 from konkyo._files.layout.description import describe_layout
-from konkyo._files.layout.guessing import guess_layout, layout_of
+from konkyo._files.layout.guessing import class_first, guess_layout, layout_of
 from konkyo._files.layout.identity import SeenIds
 from konkyo._files.layout.odd_rows import OddRows
 from konkyo._files.layout.row_reader import RowReader
 from konkyo._files.layout.worksheets import Part, name_column
 from konkyo._files.limits import SAMPLE_ROWS, located
-from konkyo._files.options import ReadOptions, WorksheetKind, flag_of
+from konkyo._files.options import ReadOptions, WorksheetKind
 from konkyo._files.scores import NUMBERS, given_notation
 from konkyo._files.sheet import Entry, SheetStream
 from konkyo._files.students.columns import StudentHints
@@ -61,21 +61,15 @@ def open_worksheets(
             path, form, first.rows.__iter__, first.rows, options, is_delimited=False, total_rows=first.total_rows
         )
         return replace(stream, worksheet=first.worksheet)
-    header_row, headers = first.header
-    width = max(len(cells) for part in parts for _, cells in part.rows)
-    headers = _padded(headers, width)
-    added = name_column(parts, kind, language_of(headers))
-
-    def named(part: Part, cells: list[str]) -> list[str]:
-        return [*_padded(cells, width), part.worksheet.name] if added else cells
-
+    header_row, table, added = joined_sample(parts, kind)
+    width = len(table.headers) - bool(added)
+    headers = table.headers[:width]
     with _naming(path):
-        sample = [named(part, cells) for part in parts for cells in part.body()[: SAMPLE_ROWS // len(parts) + 1]]
-        layout = layout_of(header_row, TableSample.of([*headers, added] if added else headers, sample), options)
+        layout = layout_of(header_row, table, options)
         own = replace(layout, headers=headers, ids=[index for index in layout.ids if index < width])
         odd_rows = [part.odd_rows(own) for part in parts]
         body = [
-            named(part, cells)
+            _with_name(part, cells, width) if added else cells
             for part, odd in zip(parts, odd_rows, strict=True)
             for number, cells in part.rows
             if odd.holds_answers(number, cells)
@@ -90,6 +84,24 @@ def open_worksheets(
         streams.append(replace(whole, entries=entries.__iter__, layout=own, worksheet=part.worksheet))
     joined = list(_as_one_table(streams, layout))
     return replace(whole, entries=joined.__iter__, worksheet=first.worksheet, parts=streams)
+
+
+def joined_sample(parts: Sequence[Part], kind: WorksheetKind) -> tuple[int, TableSample, str | None]:
+    """The header's row, some rows of each worksheet, and the header of the column of their names if one is added."""
+    header_row, headers = parts[0].header
+    width = max(len(cells) for part in parts for _, cells in part.rows)
+    headers = _padded(headers, width)
+    added = name_column(parts, kind, language_of(headers))
+    rows = [
+        _with_name(part, cells, width) if added else cells
+        for part in parts
+        for cells in part.body()[: SAMPLE_ROWS // len(parts) + 1]
+    ]
+    return header_row, TableSample.of([*headers, added] if added else headers, rows), added
+
+
+def _with_name(part: Part, cells: Sequence[str], width: int) -> list[str]:
+    return [*_padded(cells, width), part.worksheet.name]
 
 
 def _padded(cells: Sequence[str], width: int) -> list[str]:
@@ -129,15 +141,18 @@ def _stream(
 
 
 def _student_hints(layout: Layout, options: ReadOptions) -> StudentHints:
-    labels = layout.carried_labels()
+    labels, headers = layout.carried_labels(), layout.headers
 
-    def named(field: str) -> list[str]:
-        return [labels[find_column(name, layout.headers, flag_of(field))] for name in getattr(options, field)]
+    def named(field: str) -> list[int]:
+        return [
+            find_column(subject_and_column(own, headers)[1], headers, field) for own in options.named_by(field) if own
+        ]
 
     return StudentHints(
         id_columns=[labels[index] for index in layout.ids],
         is_row_a_student=not layout.question_names,
-        student_columns=named("student_columns"),
-        name_columns=named("name_columns"),
+        student_columns=[labels[index] for index in class_first(named("student_columns"), headers)],
+        name_columns=[labels[index] for index in named("name_columns")],
+        ignored=[labels[index] for index in named("ignore_columns")],
         keep_apart=options.keep_apart,
     )

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._files.asking import AmbiguityError
 from konkyo._files.formats.xlsx.workbook import Workbook, Worksheet, refusing_damage
 from konkyo._files.layout.cell_values import is_prose
 from konkyo._files.layout.columns import TableSample, cell_at
@@ -57,9 +58,10 @@ def _offered(worksheets: Sequence[Worksheet], wanted: str | None) -> Sequence[Wo
     )
     if not found:
         names = ", ".join(shown(sheet.name) for sheet in worksheets)
-        raise InputError(
-            f"there is no worksheet {shown(wanted)}. Give --worksheet one of {names}.",
-            f"シート {shown(wanted)} はありません。--worksheet に {names} のいずれかを指定してください。",
+        raise AmbiguityError(
+            f"there is no worksheet {shown(wanted)}. Choose one of {names}.",
+            f"シート {shown(wanted)} はありません。{names} のいずれかを指定してください。",
+            fields=["worksheet"],
         )
     return found[:1]
 

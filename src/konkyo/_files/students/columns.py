@@ -10,11 +10,10 @@ from functools import lru_cache
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
-from konkyo._files.layout.headers import Kind, fold, meaning_of, names_a_person, numbers_answers, tidy
+from konkyo._files.layout.headers import ABOUT_STUDENT, Kind, fold, meaning_of, names_a_person, numbers_answers, tidy
 from konkyo._files.layout.identity import plain_id
 from konkyo._files.limits import shown
 
-ABOUT_STUDENT: tuple[Kind, ...] = ("id", "year", "class", "number", "name", "account")
 _FAMILY = re.compile("(?:last|family|sur)name[0-9]?$|姓$|[名苗]字$")
 _GIVEN = re.compile("(?:first|given)name[0-9]?$|^名$")
 _READING = re.compile("がな|ガナ|かな|カナ|よみ|読み|ローマ字")
@@ -31,6 +30,8 @@ class StudentHints:
     """Questions stand side by side."""
     student_columns: Sequence[str] = ()
     name_columns: Sequence[str] = ()
+    ignored: Sequence[str] = ()
+    """No id or name is guessed from these."""
     keep_apart: bool = False
 
 
@@ -62,7 +63,7 @@ class StudentColumns:
         ][:1]
 
     def _of_kind(self, kind: Kind) -> list[str]:
-        return [header for header in self.headers if meaning_of(header).kind == kind]
+        return [own for own in self.headers if meaning_of(own).kind == kind and own not in self._hints.ignored]
 
     def _name_columns(self) -> list[str]:
         """A whole name, or else its two halves, or else its reading."""

@@ -42,7 +42,10 @@ def two_ids(name: str, identifiers: Sequence[str], ids: Sequence[str], names: Se
     return AmbiguityError(
         f"{shown(name)} answers some questions under the id {first} and others under {second}. Is that one student?",
         f"{shown(name)} の ID が、設問によって {first} と {second} に分かれています。同じ生徒ですか。",
-        [_by(names, "If one, to go by names", "同じ生徒（名前でまとめる）"), _by(ids, "If two", "別の生徒")],
+        [
+            _by(names, "If they are one, to go by names", "同じ生徒（名前でまとめる）"),
+            _by(ids, "If they are two", "別の生徒"),
+        ],
     )
 
 
@@ -63,5 +66,5 @@ def running_number(numbers: Sequence[str]) -> AmbiguityError:
         "Does a student keep one number in every question?",
         f"{column} は設問ごとの通し番号かもしれず、ほかに生徒を示す列がありません。"
         "同じ生徒はどの設問でも同じ番号ですか。",
-        [_by(numbers, "If so", "同じ番号"), _APART],
+        [_by(numbers, "If each keeps one number", "同じ番号"), _APART],
     )

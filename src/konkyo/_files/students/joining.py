@@ -30,14 +30,14 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[li
 
 
 class Joining:
-    """`groups` holds each student's answers. Those in doubt are left apart, and `question` asks about the first."""
+    """`groups` holds each student's answers. Those in doubt are left apart, and `questions` asks about them."""
 
     def __init__(self, answers: Sequence[Answer], columns: StudentColumns, chosen: Sequence[str]) -> None:
         self._answers, self._columns = answers, columns
         self._everyone = range(len(answers))
         self._by_name = columns.classes + columns.names if columns.names else []
         self._names = self._keys(self._by_name)
-        self.question: AmbiguityError | None = None
+        self.questions: dict[str, AmbiguityError] = {}
         self.in_doubt: set[int] = set()
         self._parted: set[int] = set()
         self.by = list(chosen) or columns.own_id() or self._steady_number() or columns.account or self._by_name
@@ -69,7 +69,7 @@ class Joining:
         return self._columns.id(self._answers[group[0]], self.by)
 
     def _ask(self, question: AmbiguityError, about: Iterable[int]) -> None:
-        self.question = self.question or question
+        self.questions.setdefault(question.question, question)
         self.in_doubt.update(about)
 
     def _steady_number(self) -> list[str]:

@@ -40,8 +40,12 @@ class Roster:
     """The columns of the name."""
     details: Sequence[str]
     """The carried columns that describe a student, not an answer."""
+    ids: Sequence[str] = ()
+    """The columns of the id."""
     question: AmbiguityError | None = None
     """What to ask before giving out totals. Until it is settled, the answers in doubt stay apart."""
+    further_doubts: Sequence[AmbiguityError] = ()
+    """The other cases, none of which is asked about once `question` has its answer."""
 
     def by_position(self) -> list[Student]:
         """Each answer's student, in the sheet's order."""
@@ -55,9 +59,14 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
     if hints.is_row_a_student or len(questions) == 1:
         rows = grouped(range(len(answers)), lambda at: answers[at].id if questions[1:] else at)
         ids = list(hints.student_columns) or columns.own_id()
-        students = [_row_student(answers, row, columns, hints, ids) for row in rows]
+        ids = [] if set(ids) <= set(hints.id_columns) else ids
         return Roster(
-            students=students, questions=questions, joined_by=(), names=columns.names, details=columns.details()
+            students=[_row_student(answers, row, columns, hints, ids) for row in rows],
+            questions=questions,
+            joined_by=(),
+            names=columns.names,
+            details=columns.details(),
+            ids=[header for header in ids or hints.id_columns if header not in columns.names],
         )
     joining = Joining(answers, columns, hints.student_columns)
     # Where nobody answers two questions, each question has students of its own.
@@ -81,13 +90,16 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
         or header in joining.by
         or is_steady(header)
     ]
+    asked = [] if hints.keep_apart else list(joining.questions.values())
     return Roster(
         students=[student(group) for group in joining.groups],
         questions=questions,
         joined_by=joining.by,
         names=columns.names,
         details=details,
-        question=None if hints.keep_apart else joining.question,
+        ids=[header for header in joining.by if header not in columns.names],
+        question=next(iter(asked), None),
+        further_doubts=asked[1:],
     )
 
 
@@ -96,6 +108,6 @@ def _row_student(
 ) -> Student:
     first = answers[row[0]]
     name = columns.name(first)
-    carried_id = "" if set(ids) <= set(hints.id_columns) else columns.id(first, ids)
+    carried_id = columns.id(first, ids)
     is_uninformative = name and (not hints.id_columns or list(hints.id_columns) == columns.names)
     return Student(carried_id or ("" if is_uninformative else first.id), name, {answers[at].question: at for at in row})

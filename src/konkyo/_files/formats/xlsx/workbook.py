@@ -142,7 +142,8 @@ class _Cells(_Strings):
         # A long string counts as many cells: a small file can repeat one without end.
         self.book.size += max(1, column + 1 - len(cells)) + len(text) // 20
         if column >= MAX_COLUMNS or self.book.size > MAX_CELLS:
-            raise too_large("the worksheet", "シートの大きさ", f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells")
+            limit = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells", f"{MAX_COLUMNS:,} 列、{MAX_CELLS:,} セル"
+            raise too_large("the worksheet", "シートの大きさ", *limit)
         cells.extend([""] * (column + 1 - len(cells)))
         cells[column] = text
 
