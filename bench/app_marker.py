@@ -25,7 +25,7 @@ from konkyo._app.exams.library import Library
 from konkyo._app.exams.marking import Seen, save_marks
 from konkyo._app.exams.models import needs_training
 from konkyo._app.exams.ordering import LEAST_SURE_FIRST, RANDOM, next_card
-from konkyo._app.exams.preparing import fitted_rubric
+from konkyo._app.exams.rereading import fitted_rubric
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
 from konkyo._app.exams.rubric_changes import change_rubric
 from konkyo._app.exams.starting import start_marking

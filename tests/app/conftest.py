@@ -100,9 +100,14 @@ def api(link):
 
 
 @pytest.fixture
-def page(browser, link):
+def locale():
+    return "en"
+
+
+@pytest.fixture
+def page(browser, link, locale):
     """Fails the test on a script error, a breach of the page's policy, or a request to anywhere else."""
-    page, faults, origin = browser.new_page(locale="en"), [], link.split("#")[0]
+    page, faults, origin = browser.new_page(locale=locale), [], link.split("#")[0]
     page.set_default_timeout(PATIENCE)
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))

@@ -152,6 +152,6 @@ def test_a_group_is_marked_together_and_a_clash_is_shown(page, api):
 
 def test_the_example_and_the_api_reference_open(page, link):
     page.get_by_text("Try a synthetic example").click()
-    expect(page.locator(".figure b")).to_have_text(["300", "1", "0"])
+    expect(page.locator(".figure b")).to_have_text(["300", "1", "300", "0"])
     page.goto(f"{link.split('#')[0]}docs")
     expect(page.locator("h3", has_text="/v1/grade")).to_be_visible()

@@ -4,7 +4,7 @@ from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.formats.records import answer_from_record
 from konkyo._files.layout.columns import Column
 from konkyo._files.options import ReadOptions
-from konkyo._files.reading import first_rows, load_sheet, open_stream, read_sheet, stream_answers
+from konkyo._files.reading import load_sheet, open_stream, read_sheet, stream_answers
 from konkyo._files.results.gradebook import GRADEBOOK_SUFFIXES, write_gradebook
 from konkyo._files.results.writing import SHEET_SUFFIXES, output_suffix, write_results, write_sheet
 from konkyo._files.sheet import Sheet, SheetStream, roster_of
@@ -22,7 +22,6 @@ __all__ = [
     "SheetStream",
     "Student",
     "answer_from_record",
-    "first_rows",
     "load_sheet",
     "open_stream",
     "output_suffix",

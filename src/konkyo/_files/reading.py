@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -109,17 +108,8 @@ def stream_answers(path: Path, options: ReadOptions) -> Iterator[Answer]:
     yield from answers
 
 
-def first_rows(path: Path, options: ReadOptions, count: int) -> list[list[str]]:
-    """A table's cells as they stand, for a person to say what the guesses could not. JSON has none."""
-    with _readable(path, options) as (file, kind, options, _):
-        if kind == "json":
-            return []
-        rows = open_workbook(file, options)[0][0].rows if kind == "workbook" else open_delimited(file, options).rows()
-        return [cells for _, cells in islice(rows, count)]
-
-
 @contextmanager
-def _readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
+def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
     """The file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
     if not path.is_file():
         raise InputError(
@@ -150,7 +140,7 @@ def _readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, 
 
 
 def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
-    with _readable(path, options) as (file, kind, options, member):
+    with readable(path, options) as (file, kind, options, member):
         whole = whole or bool(member) or kind == "workbook"
         if whole and file.stat().st_size > MAX_FILE_BYTES:
             raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)

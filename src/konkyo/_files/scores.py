@@ -93,6 +93,9 @@ class Notation:
             fields=["grades"],
         )
 
+    def points_of(self, grade: str) -> float | None:
+        return self.points.get(_key(grade))
+
     def write(self, score: float) -> str | float:
         return self.spellings.get(score, plain_number(score))
 

@@ -15,7 +15,7 @@ from konkyo._app.exams.errors import NotFoundError
 from konkyo._app.exams.exam import DATABASE, Exam, now, to_json
 from konkyo._app.exams.first_reading import first_reading
 from konkyo._app.exams.kept_sheet import is_sheet_kept, keep_sheet
-from konkyo._app.exams.preparing import read_again
+from konkyo._app.exams.rereading import read_again
 from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
@@ -93,8 +93,19 @@ class Library:
         started = bool(settings["started"])
         return ExamSummary(identifier, settings["name"], settings["created"], started, int(answers), int(left))
 
-    def create(self, name: str, content: bytes, reading: ReadOptions | None = None, seed: int | None = None) -> Exam:
-        """Keep an uploaded sheet as an exam that has not started. `seed` fixes its random order."""
+    def create(
+        self,
+        name: str,
+        content: bytes,
+        reading: ReadOptions | None = None,
+        seed: int | None = None,
+        *,
+        ask: bool = False,
+    ) -> Exam:
+        """Keep an uploaded sheet as an exam that has not started. `seed` fixes its random order.
+
+        A file that shows no rows is refused, unless `ask` is set and another reading may mend it.
+        """
         identifier, file = secrets.token_hex(8), safe_file_name(name)
         scratch = self.folder / f"{_UNFINISHED}{identifier}"
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -113,9 +124,7 @@ class Library:
                     reading=to_json(asdict(reading or ReadOptions())),
                     budget=to_json(asdict(self._budget)),
                 )
-                preview = read_again(exam, db)
-                if preview.problem and not preview.columns:
-                    raise InputError(preview.problem.message, preview.problem.message_ja)
+                read_again(exam, db).require_mendable(ask)
             scratch.rename(self.folder / identifier)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -13,8 +13,8 @@ from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.marking import change_card
 from konkyo._app.exams.models import forget_model
-from konkyo._app.exams.preparing import read_again, written_rubric
 from konkyo._app.exams.renames import Renamed, checked_renames, likely_renames, only_names_differ
+from konkyo._app.exams.rereading import read_again, written_rubric
 from konkyo._app.exams.sample import refit_sample
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import QuestionRubric, Rubric
@@ -178,7 +178,7 @@ def change_rubric(
             raise _marks_affected(count, guessed)
         if not is_started:
             # A question whose column is out of use for the moment keeps what was written for it.
-            written = {**written_rubric(db, list(db.rubric.questions)).questions, **db.rubric.questions}
+            written = {**written_rubric(db), **db.rubric.questions}
             db.set(written_rubric=to_json(rubric_to_dict(Rubric(written))))
             read_again(exam, db)
 

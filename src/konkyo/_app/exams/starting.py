@@ -11,13 +11,16 @@ from konkyo._app.exams import ledger
 from konkyo._app.exams.criteria import Criteria, criteria_of, under_present_names
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.kept_sheet import keep_sheet
-from konkyo._app.exams.preparing import fitted_rubric, require_not_started
+from konkyo._app.exams.rereading import fitted_rubric, require_not_started
 from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.similar import store_sketches
 from konkyo._app.exams.views import PersonMark
-from konkyo._core.records import Answer
+from konkyo._core.errors import InputError
+from konkyo._core.records import LONE_CRITERION, Answer, plain_number
+from konkyo._core.rubric import QuestionRubric
+from konkyo._files import Sheet
+from konkyo._files.limits import shown
 from konkyo._files.rubrics import rubric_to_dict
-from konkyo._grading.scales import check_answer
 from konkyo._text.words import is_blank, language_of
 
 _TEXTS_TO_TELL_LANGUAGE = 1000
@@ -96,6 +99,19 @@ def _spans(answer: Answer, criterion: str) -> list[tuple[int, int]] | None:
     return list(answer.evidence[criterion]) if criterion in answer.evidence else None
 
 
+def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: QuestionRubric) -> None:
+    for name, score in (*answer.scores.items(), *answer.second_scores.items()):
+        if name in rubric.criteria and score not in rubric.criteria[name].scores:
+            who, points = shown(sheet.roster.by_position()[position].label), plain_number(score)
+            what = shown(answer.question if name == LONE_CRITERION else f"{answer.question} {name}")
+            raise InputError(
+                f"{answer.where}: {who} has {points} for {what}, which is off the rubric's scale. Add it to the "
+                "scores on the rubric's page, or correct the sheet.",
+                f"答案ファイルでは {who} の {what} が {points} 点ですが、採点基準の配点にありません。"
+                "「採点基準」の画面で配点に加えるか、答案ファイルを直してください。",
+            )
+
+
 def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:
     """`then` is part of the same transaction."""
     with exam.writing() as db:
@@ -105,7 +121,7 @@ def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: N
         rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
         positions: dict[str, list[int]] = {}
         for position, answer in enumerate(answers):
-            check_answer(answer, rubric.questions[answer.question])
+            _require_on_scale(sheet, position, answer, rubric.questions[answer.question])
             positions.setdefault(answer.question, []).append(position)
         db.set(started=True, rubric=to_json(rubric_to_dict(rubric)))
         action = ledger.begin(db, "sheet", None, db.settings["file"])

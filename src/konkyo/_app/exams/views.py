@@ -145,7 +145,10 @@ class Next:
 
 @dataclass(frozen=True)
 class Preview:
-    """How the sheet was read. With a `problem`, the columns have no roles yet and marking cannot start."""
+    """How the sheet was read. With a `problem`, the columns have no roles yet and marking cannot start.
+
+    With a `doubt`, it is unclear whose some answers are. Unless `reading` settles it, they are left unjoined.
+    """
 
     description: Reason | None = None
     problem: Reason | None = None
@@ -155,6 +158,7 @@ class Preview:
     marked: int = 0
     questions: list[str] = field(default_factory=list)
     marked_on: dict[str, dict[str, int]] = field(default_factory=dict)
+    doubt: Reason | None = None
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class Gate:
             await send(message)
 
         headers, path = Headers(scope=scope), scope["path"]
-        limit = _LARGEST_UPLOAD if path == "/v1/exams" else _LARGEST_BODY
+        limit = _LARGEST_UPLOAD if path == "/v1/exams" or path.endswith("/sheet-form/file") else _LARGEST_BODY
         body = self._refusal(path, headers) or await self._body(receive, headers, limit)
         if isinstance(body, Response):
             await body(scope, receive, send_with_headers)

@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from konkyo._app.exams.library import Library
 from konkyo._app.exams.ordering import Desk
 from konkyo._app.exams.trainer import Trainer
-from konkyo._app.web import exams, grid, ledger, marking, models, rubric_form
+from konkyo._app.web import exams, grid, ledger, marking, models, rubric_form, sheet_form
 from konkyo._app.web.access import Gate
 from konkyo._app.web.bodies import Health
 from konkyo._app.web.errors import Refusal, handle_errors
@@ -74,6 +74,7 @@ def create_app(library: Library, service: Service | None = None, token: str | No
     api = APIRouter(prefix="/v1", dependencies=[bearer], responses={"4XX": {"model": Refusal}})
     for router in (grading_routes(service), models.router, exams.router, marking.router, ledger.router):
         api.include_router(router)
+    api.include_router(sheet_form.router)
     api.include_router(rubric_form.router)
     api.include_router(grid.router)
     app.include_router(api)

@@ -7,6 +7,7 @@ import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,8 +16,29 @@ from starlette.exceptions import HTTPException
 from konkyo._app.exams.errors import ConflictError, NotFoundError
 from konkyo._core.errors import InputError
 from konkyo._core.records import Reason
+from konkyo._files.asking import without_flags
 
 _LONGEST_MESSAGE = 2000
+_NAMES = {
+    "name": "名前",
+    "marker": "採点者",
+    "reason": "理由",
+    "size": "件数",
+    "sample_size": "標本の件数",
+    "text": "文章",
+}
+"""Of the fields that a person types into."""
+_MENDS = {
+    "int_": "整数で入力してください",
+    "float_": "数値で入力してください",
+    "greater_than_equal": "{ge} 以上にしてください",
+    "less_than_equal": "{le} 以下にしてください",
+    "string_too_short": "空欄にはできません",
+    "string_too_long": "{max_length} 文字以内にしてください",
+    "too_long": "{max_length} 件以内にしてください",
+    "missing": "指定がありません",
+}
+"""By how the type of Pydantic's error begins."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +78,13 @@ def _storage_refusal(error: BaseException | None) -> Response:
     )
 
 
+def _in_japanese(fault: Mapping[str, Any]) -> str:
+    kind = next((own for own in _MENDS if fault["type"].startswith(own)), None)
+    mend = _MENDS[kind].format_map(fault.get("ctx", {})) if kind else "形式が違います"
+    name = next((own for own in reversed(fault["loc"][1:]) if isinstance(own, str)), "")
+    return f"{_NAMES.get(name) or ('入力' + f'（{name}）' * bool(name))}: {mend}。"
+
+
 def _for_error(request: Request, error: Exception) -> Response:
     # Writing an output reports a fault of the disk as one of the input, with a path that means nothing here.
     if isinstance(error, InputError) and _is_full(error.__cause__):
@@ -66,10 +95,11 @@ def _for_error(request: Request, error: Exception) -> Response:
         case ConflictError():
             return refusal(409, error.code, error.message, error.message_ja)
         case InputError():
-            return refusal(422, "bad_input", error.message, error.message_ja)
+            return refusal(422, "bad_input", *without_flags(error))
         case RequestValidationError():
             faults = "; ".join(f"{'.'.join(map(str, own['loc']))}: {own['msg']}" for own in error.errors()[:5])
-            return refusal(422, "bad_input", f"{faults}. See /docs.", f"入力の形式が違います（{faults}）。")
+            faults_ja = "".join(dict.fromkeys(map(_in_japanese, error.errors()[:5])))
+            return refusal(422, "bad_input", f"{faults}. See /docs.", faults_ja)
         case HTTPException():
             code = "not_found" if error.status_code == 404 else "bad_request"
             message_ja = f"この要求には応じられません（{error.detail}）。"

@@ -23,6 +23,7 @@ from konkyo._files.rubrics import read_rubric
 
 router = APIRouter(prefix="/exams", tags=["Exams"])
 FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
+_ASK = "Keep, with a `problem`, a file that shows no rows until its worksheet or encoding is named."
 _RENAMED = 'Give every criterion that has a new name, as JSON: {"QUESTION": {"OLD": "NEW"}}.'
 
 
@@ -33,9 +34,11 @@ def list_exams(library: TheLibrary) -> Exams:
 
 
 @router.post("", status_code=201, openapi_extra=FILE_BODY)
-def create_exam(library: TheLibrary, file: FileName, body: RawBody) -> ExamView:
+def create_exam(
+    library: TheLibrary, file: FileName, body: RawBody, ask: Annotated[bool, Query(description=_ASK)] = False
+) -> ExamView:
     """Upload a sheet as the body. The reply's `preview` says how it was read."""
-    return exam_view(library.create(file, body))
+    return exam_view(library.create(file, body, ask=ask))
 
 
 @router.get("/{exam_id}")

@@ -6,6 +6,7 @@ import errno
 import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from konkyo._core.errors import InputError
@@ -36,7 +37,7 @@ def _name(member: zipfile.ZipInfo) -> str:
     return raw.decode(likeliest_encoding(raw), "replace")
 
 
-def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.ZipInfo]:
+def _sheets(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     files = {
         name: member
         for member in archive.infolist()
@@ -44,7 +45,18 @@ def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.
         if not name.endswith("/") and not PurePosixPath(name).name.startswith((".", "~$"))
     }
     sheets = [name for name in files if name.lower().endswith(_SHEETS)]
-    sheets = sheets or [name for name in files if name.lower().endswith(".txt")]
+    return {name: files[name] for name in sheets or [name for name in files if name.lower().endswith(".txt")]}
+
+
+def sheet_names(path: Path) -> list[str]:
+    """None where the file is too damaged to say."""
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        return list(_sheets(archive))
+    return []
+
+
+def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.ZipInfo]:
+    sheets = list(files := _sheets(archive))
     if not sheets:
         raise InputError(
             "the archive holds no sheet. Save the answers as .xlsx or .csv.",

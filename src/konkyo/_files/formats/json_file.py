@@ -10,7 +10,7 @@ from typing import Any
 
 from konkyo._core.errors import InputError
 from konkyo._files.formats.decoding import choose_encoding, encoding_name, text_lines
-from konkyo._files.formats.record_stream import open_records
+from konkyo._files.formats.record_stream import Records, open_records
 from konkyo._files.limits import (
     MAX_JSON_CONTAINERS,
     MAX_JSON_DOCUMENT_BYTES,
@@ -110,6 +110,11 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
 
 
 def open_json(path: Path, options: ReadOptions) -> SheetStream:
+    return open_records(path, *json_records(path, options), options)
+
+
+def json_records(path: Path, options: ReadOptions) -> tuple[str, str, Records]:
+    """The file's description, what a record's number counts, and the records."""
     encoding = choose_encoding(path, options.encoding)
     document = None if _is_json_lines(path, encoding) else _document_records(path, encoding)
     form, unit = ("JSON Lines", "line") if document is None else ("JSON", "record")
@@ -117,7 +122,7 @@ def open_json(path: Path, options: ReadOptions) -> SheetStream:
     def records() -> Iterator[tuple[int, Any]]:
         return _line_records(path, encoding) if document is None else enumerate(document, 1)
 
-    return open_records(path, f"{encoding_name(encoding)}, {form}", unit, records, options)
+    return f"{encoding_name(encoding)}, {form}", unit, records
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:

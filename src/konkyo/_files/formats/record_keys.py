@@ -60,14 +60,23 @@ def _cell(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, default=str)
 
 
-def settled_by_values(records: Sequence[Any], options: ReadOptions) -> tuple[ReadOptions, list[str]]:
-    """The options with what the values show, such as that "grade" holds the marks; and the unread keys like marks."""
+def as_table(records: Sequence[Any]) -> TableSample:
+    """A column for each key that a flag can name."""
     records = [record for record in records if isinstance(record, dict)]
     every_key = dict.fromkeys(key for record in records for key in record)
     keys = [key for key in every_key if key not in _OWN_KEYS and "=" not in key and key == key.strip() != ""]
-    if "scores" in every_key or set(keys) <= {"id", "question", "text", "score"} or keys[_MOST_KEYS:]:
+    keys = keys[: _MOST_KEYS + 1]
+    return TableSample.of(keys, [[_cell(record.get(key)) for key in keys] for record in records])
+
+
+def settled_by_values(records: Sequence[Any], options: ReadOptions) -> tuple[ReadOptions, list[str]]:
+    """The options with what the values show, such as that "grade" holds the marks; and the unread keys like marks."""
+    records = [record for record in records if isinstance(record, dict)]
+    if any("scores" in record for record in records):
         return options, []
-    table = TableSample.of(keys, [[_cell(record.get(key)) for key in keys] for record in records])
+    keys = (table := as_table(records)).headers
+    if set(keys) <= {"id", "question", "text", "score"} or keys[_MOST_KEYS:]:
+        return options, []
     try:
         layout = layout_of(1, table, replace(options, text_columns=options.text_columns or ["text"] * ("text" in keys)))
     except AmbiguityError as question:

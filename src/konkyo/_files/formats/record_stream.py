@@ -42,6 +42,11 @@ def _leading(records: Iterable[Any], change: Callable[[Any], Any]) -> list[Any]:
     return changed
 
 
+def leading_records(records: Iterable[Any]) -> list[Any]:
+    """With an annotation tool's in Konkyo's own shape."""
+    return _leading(records, _rewritten)
+
+
 def _notations(sample: Iterable[Any], options: ReadOptions) -> Mapping[str, Notation]:
     cells: dict[str, list[str]] = {}
     for found in _leading(sample, lambda record: score_cells(renamed(record, options))):
@@ -73,7 +78,7 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
                 "a record holds one answer, so name one key for the answers.",
                 "JSON のレコードには解答が一つしか入りません。解答のキーは一つだけ指定してください。",
             )
-        rewritten = _leading(sample, _rewritten)
+        rewritten = leading_records(sample)
         options, unused_marks = settled_by_values(rewritten, options)
         notations = _notations(rewritten, options)
         given = NUMBERS if options.grades is None else given_notation(options.grades)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.limits import shown
 
@@ -52,9 +53,10 @@ class SeenIds:
 
 
 def repeated_id(question: str, identifier: str, choices: Sequence[Choice] = ()) -> AmbiguityError:
+    in_question = "" if question == DEFAULT_QUESTION else f"設問 {shown(question)} で "
     return AmbiguityError(
         f"duplicate id {shown(identifier)} in question {shown(question)}. Give each answer its own id.",
-        f"設問 {shown(question)} で ID {shown(identifier)} が重複しています。別の ID にしてください。",
+        f"{in_question}ID {shown(identifier)} が重複しています。別の ID にしてください。",
         choices,
         ["id_columns", "question_column"],
     )

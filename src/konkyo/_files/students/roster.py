@@ -109,5 +109,5 @@ def _row_student(
     first = answers[row[0]]
     name = columns.name(first)
     carried_id = columns.id(first, ids)
-    is_uninformative = name and (not hints.id_columns or list(hints.id_columns) == columns.names)
+    is_uninformative = name and not columns.id(first, hints.id_columns)
     return Student(carried_id or ("" if is_uninformative else first.id), name, {answers[at].question: at for at in row})

@@ -5,8 +5,9 @@ import ledgerWords from "./words/ledger.js";
 import markingWords from "./words/marking.js";
 import pageWords from "./words/pages.js";
 import rubricWords from "./words/rubric.js";
+import sheetWords from "./words/sheet.js";
 
-const WORDS = { ...pageWords, ...rubricWords, ...markingWords, ...ledgerWords, ...gridWords };
+const WORDS = { ...pageWords, ...sheetWords, ...rubricWords, ...markingWords, ...ledgerWords, ...gridWords };
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 

@@ -1,20 +1,21 @@
 // Dropping in a sheet, and the list of exams.
 
 import { api } from "../api.js";
-import { chooseFile, fill, h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { said, t, when } from "../language.js";
+import { dropZone, sheetQuery } from "../sheet/source.js";
 import { deleteExam } from "./settings.js";
 
 /** The API's own default is the model that needs no download. */
-async function upload(name, content) {
-  const { id } = await api("POST", `/exams?file=${encodeURIComponent(name)}`, content);
+async function upload(file) {
+  const { id } = await api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
   return api("PATCH", `/exams/${id}`, { model: "auto" });
 }
 
 /** The packaged example, with its marks left unread, so that it starts as a teacher's class would. */
 async function uploadExample() {
   const fetched = async (name) => (await fetch(`/example/${name}`)).blob();
-  const exam = await upload("example.csv", await fetched("answers.csv"));
+  const exam = await upload(new File([await fetched("answers.csv")], "example.csv"));
   const marks = exam.preview.columns.filter(({ role }) => role === "score" || role === "evidence");
   const reading = { ignore_columns: marks.map(({ letter }) => letter) };
   await api("PATCH", `/exams/${exam.id}`, { name: t("example.name"), reading });
@@ -30,37 +31,32 @@ function examRow(exam, reload) {
     h("b.grow", exam.name), h("span", standing), h("small", when(exam.created))));
 }
 
-export async function homePage({ root, reload }) {
-  const { exams } = await api("GET", "/exams");
-  const problem = h("p.notice.bad", { hidden: true, role: "alert" });
-  async function open(making) {
-    zone.classList.add("busy");
-    try {
-      location.hash = `#/exams/${(await making).id}`;
-    } catch (error) {
-      fill(problem, error.message).hidden = false;
-    } finally {
-      zone.classList.remove("busy");
-    }
+export async function homePage({ root, signal }) {
+  const [notices, list] = [h(".stack", { role: "alert" }), h(".stack")];
+  async function listExams() {
+    const { exams } = await api("GET", "/exams");
+    fill(list, exams.length > 0 && [h("h2", t("allExams")), h("ul.exams", exams.map((exam) => examRow(exam, listExams)))]);
   }
-  const input = chooseFile(".csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl", (file) => open(upload(file.name, file)));
-  const zone = h(".drop",
-    h("h2", t("home.drop")),
-    h("p.soft", t("home.formats")),
-    h(".actions",
-      h("button.primary", { onclick: () => input.click() }, t("home.choose")),
-      h("button", { onclick: () => open(uploadExample()) }, t("home.example"))),
-    input);
-  zone.ondragover = () => zone.classList.add("over");
-  zone.ondragleave = () => zone.classList.remove("over");
-  zone.ondrop = ({ dataTransfer: { files } }) => {
-    zone.classList.remove("over");
-    if (files.length) open(upload(files[0].name, files[0]));
-  };
+  /** One exam opens. Of several, or beside a refusal, each is accounted for. */
+  async function open(uploads) {
+    const [made, refusals] = [[], []];
+    for (const send of uploads) await send().then((exam) => made.push(exam), (error) => refusals.push(error.message));
+    if (made.length === 1 && !refusals.length) return void (location.hash = `#/exams/${made[0].id}`);
+    fill(notices, made.length > 0 && h("p.notice.good", t("home.several", { n: made.length })),
+      refusals.map((message) => h("p.notice.bad", message)));
+    await listExams();
+  }
+  const zone = dropZone({
+    signal,
+    several: true,
+    onfiles: (files) => open(files.map((file) => () => upload(file))),
+    others: (busy) => h("button", { onclick: () => busy(open([uploadExample])) }, t("home.example")),
+  });
+  await listExams();
   fill(root, h(".narrow",
     h(".hero", h("h1", t("home.title")), h("p.soft", t("home.lead"))),
     zone,
-    problem,
-    exams.length > 0 && [h("h2", t("allExams")), h("ul.exams", exams.map((exam) => examRow(exam, reload)))],
+    notices,
+    list,
     h("p.footer", h("a", { href: "/docs" }, "API"))));
 }

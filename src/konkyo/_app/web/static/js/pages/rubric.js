@@ -23,25 +23,26 @@ async function settled(put, choices) {
   }
 }
 
-/** The forms to show: the saved ones, except where a draft holds later typing. */
-function withDraft(saved, draft) {
-  const names = saved.map(({ name }) => name);
-  // Another choice of columns can give a lone question another name.
-  const typed = (name) => draft.questions.find((own) => own.name === name || (names.length === 1 && draft.count === 1));
-  return saved.map((form) => ({ ...structuredClone(typed(form.name) ?? form), name: form.name }));
+/** A draft's forms under the names that their questions now have: another choice of columns can rename one. */
+function underPresentNames(draft, names) {
+  const present = (name) => {
+    const inItsPlace = draft.names.length === names.length && names[draft.names.indexOf(name)];
+    return inItsPlace && !names.includes(name) && !draft.names.includes(inItsPlace) ? inItsPlace : name;
+  };
+  return draft.questions.map((form) => ({ ...form, name: present(form.name) }));
 }
 
 export async function rubricPage({ root, exam, question, signal, onLeaving }) {
   const [path, draftKey] = [`/exams/${exam.id}/rubric-form`, `rubric ${exam.id}`];
   const status = h("span.soft.first", { role: "status" });
-  let saved, version, editors = [], saving = null;
+  let saved, version, editors = [], setAside = [], saving = null;
   const edited = () => editors.filter(({ form }, index) => JSON.stringify(form) !== JSON.stringify(saved[index]));
 
   function keepDraft() {
-    const questions = edited().map(({ form }) => form);
-    if (questions.length) sessionStorage.setItem(draftKey, JSON.stringify({ questions, version, count: saved.length }));
+    const questions = [...edited().map(({ form }) => form), ...setAside];
+    if (questions.length) sessionStorage.setItem(draftKey, JSON.stringify({ questions, version, names: saved.map(({ name }) => name) }));
     else sessionStorage.removeItem(draftKey);
-    fill(status, questions.length > 0 && t("rubric.unsaved"));
+    fill(status, edited().length > 0 && t("rubric.unsaved"));
   }
 
   /** Shows the first fault, if there is one. */
@@ -94,8 +95,13 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
 
   function draw(latest, draft) {
     const wasOpen = (index) => editors[index]?.card.open ?? index + 1 === (question || 1);
-    [saved, version] = [latest.questions, draft?.version ?? latest.version];
-    editors = (draft ? withDraft(saved, draft) : structuredClone(saved)).map((form, index) =>
+    saved = latest.questions;
+    const names = saved.map(({ name }) => name);
+    const typed = draft ? underPresentNames(draft, names) : setAside;
+    // What was typed for a question whose column is out of use waits for it.
+    setAside = typed.filter(({ name }) => !names.includes(name));
+    version = typed.length > setAside.length ? draft.version : latest.version;
+    editors = saved.map((form) => structuredClone(typed.find(({ name }) => name === form.name) ?? form)).map((form, index) =>
       questionEditor(path, form, { open: wasOpen(index), signal, onchange: keepDraft }));
     for (const { card } of edited()) card.open = true;
     keepDraft();
@@ -115,7 +121,9 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
   const latest = await api("GET", path);
   if (signal.aborted) return;
   // A sheet that cannot be read has no questions for the moment, and that must not cost the draft.
-  if (!latest.questions.length) throw new Error(t("rubric.noQuestions"));
+  if (!latest.questions.length) {
+    return fill(root, h(".narrow", h("p.notice", t("rubric.noQuestions")), h("a", { href: `#/exams/${exam.id}/sheet` }, t("settings.toSheet"))));
+  }
   draw(latest, JSON.parse(sessionStorage.getItem(draftKey)));
   onLeaving(leave);
   addEventListener("beforeunload", (event) => edited().length && event.preventDefault(), { signal });

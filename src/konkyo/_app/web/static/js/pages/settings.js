@@ -3,7 +3,7 @@
 import { api, signed } from "../api.js";
 import { ask, field, fill, h, toast } from "../dom.js";
 import { wayChoices } from "../grid/way.js";
-import { language, t } from "../language.js";
+import { language, said, t } from "../language.js";
 
 export async function deleteExam(exam, afterwards) {
   const buttons = [["", t("cancel")], ["delete", t("delete.confirm"), "danger"]];
@@ -49,14 +49,22 @@ function modelChoices(models, chosen) {
   ];
 }
 
-export async function settingsPage({ root, exam, reload, onLeaving }) {
+async function once(button, work) {
+  button.disabled = true;
+  await work().finally(() => (button.disabled = false));
+}
+
+export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
   const { models } = await api("GET", "/models");
   const number = (name, value, unit, max) => field(t(`settings.${name}`),
     h("span.pair", h("input.short", { type: "number", name, value, min: 0, max, step: "any", required: true }), unit),
     t(`settings.${name}Hint`));
   const inPercent = (name) => number(name, Number((exam.budget[name] * 100).toFixed(4)), "%", 100);
+  const open = !exam.started && (exam.preview.problem ?? exam.preview.doubt);
   const form = h("form",
-    h(".card", field(t("settings.name"), h("input", { name: "exam_name", value: exam.name, required: true, maxLength: 100 }))),
+    open && h(".notice", h("p", h("b", t("settings.notReady"))), h("p", said(open)),
+      h("a", { href: `#/exams/${exam.id}/sheet` }, t("settings.toSheet"))),
+    h(".card", field(t("settings.name"), h("input", { name: "exam_name", value: exam.name, required: true, pattern: ".*\\S.*", maxLength: 100 }))),
     !exam.started && exam.preview.marked > 0 && h(".card", h("h2", t("settings.marks", exam.preview)),
       choice("checkbox", "marks_are_random", "on", exam.marks_are_random, "settings.random")),
     !exam.started && wayChoices(),
@@ -67,8 +75,23 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
       ...modelChoices(models, exam.model)),
     h(".actions.end.sticky",
       h("button.danger.first", { type: "button", onclick: remove }, t("delete")),
-      h("button.primary", t(exam.started ? "save" : "settings.start"))));
-  const save = () => api("PATCH", signed(`/exams/${exam.id}`), { ...changesIn(form, exam), version: exam.started ? exam.version : null });
+      // Starting is for good, so Enter in a field must not do it.
+      exam.started
+        ? h("button.primary", t("save"))
+        : h("button.primary", { type: "button", disabled: Boolean(open), onclick: ({ target }) => once(target, start) }, t("settings.start"))));
+  const wayKey = `way ${exam.id}`;
+  if (!exam.started) form.elements.way.value = sessionStorage.getItem(wayKey) ?? form.elements.way.value;
+  form.onchange = () => exam.started || sessionStorage.setItem(wayKey, form.elements.way.value);
+  const typed = () => JSON.stringify(changesIn(form, exam));
+  let saved = typed();
+
+  async function save() {
+    const changes = changesIn(form, exam);
+    if (!form.reportValidity() || !(await mayWithdraw(exam, changes))) return false;
+    await api("PATCH", signed(`/exams/${exam.id}`), { ...changes, version: exam.started ? exam.version : null });
+    saved = JSON.stringify(changes);
+    return true;
+  }
   const go = (address) => {
     onLeaving(null);
     location.hash = address;
@@ -76,23 +99,22 @@ export async function settingsPage({ root, exam, reload, onLeaving }) {
   function remove() {
     return deleteExam(exam, () => go("#/"));
   }
-  form.onsubmit = async (event) => {
+  async function start() {
+    if (!(await save())) return;
+    await api("POST", `/exams/${exam.id}/grid/start?way=${form.elements.way.value}`);
+    go(`#/exams/${exam.id}/mark`);
+  }
+  form.onsubmit = (event) => {
     event.preventDefault();
-    if (!(await mayWithdraw(exam, changesIn(form, exam)))) return;
-    event.submitter.disabled = true;
-    try {
-      await save();
-      if (exam.started) {
-        await reload();
-        toast(t("saved"), "good");
-        return;
-      }
-      await api("POST", `/exams/${exam.id}/grid/start?way=${new FormData(form).get("way")}`);
-      go(`#/exams/${exam.id}/mark`);
-    } finally {
-      event.submitter.disabled = false;
-    }
+    if (exam.started) once(event.submitter, async () => (await save()) && reload().then(() => toast(t("saved"), "good")));
   };
-  if (!exam.started) onLeaving(() => form.checkValidity() && save().then(() => true) || form.reportValidity());
+  onLeaving(async () => {
+    if (typed() === saved) return true;
+    if (!exam.started && form.checkValidity()) return save();
+    const buttons = [["", t("settings.stay")], ["leave", t("settings.discard"), "danger"], ["save", t("save"), "primary"]];
+    const chosen = await ask(t("settings.unsaved"), null, buttons);
+    return chosen === "save" ? save() : Boolean(chosen);
+  });
+  addEventListener("beforeunload", (event) => typed() !== saved && event.preventDefault(), { signal });
   fill(root, h(".narrow", h("h1", t("tab.settings")), h("p.soft", t(exam.started ? "settings.leadStarted" : "settings.lead")), form));
 }

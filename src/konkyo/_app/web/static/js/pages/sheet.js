@@ -1,82 +1,135 @@
 // How the sheet was read, and correcting it.
 
 import { api } from "../api.js";
-import { field, fill, h, select } from "../dom.js";
-import { criterionName, said, t } from "../language.js";
+import { fill, h, select, toast } from "../dom.js";
+import { said, t } from "../language.js";
+import { columnTable } from "../sheet/columns.js";
+import { optionControls } from "../sheet/options.js";
+import { dropZone, sheetQuery } from "../sheet/source.js";
+import { studentList } from "../sheet/students.js";
 
-const OPTION_OF_ROLE = {
-  id: "id_columns", question: "question_column", text: "text_columns", score: "score_columns",
-  evidence: "evidence_columns", second_score: "second_score_columns", carried: "ignore_columns",
-};
+/** A question or a fault, with the answers and the controls that can settle it. */
+function asking({ question, choices, further, more }, controls, choose, hint) {
+  return h(".notice.asking", { role: "alert", class: choices.length ? "" : "bad" },
+    h("p", h("b", said(question))),
+    further.length > 0 && [h("p", t("sheet.further")), h("ul", further.map((own) => h("li", said(own))), more > 0 && h("li", t("sheet.more", { n: more })))],
+    choices.length > 0 && h(".actions", choices.map(({ label, reading }) => h("button", { onclick: () => choose(reading) }, said(label)))),
+    controls.length > 0 && h(".fields", controls),
+    h("small", hint));
+}
 
-/** Naming any column for a role replaces every guess of that role, so the others that have it are named too. */
-function withRole(reading, columns, changed, role) {
-  const isOther = (name) => ![changed.letter, changed.header].includes(name.split("=").pop());
-  const next = { ...reading };
-  for (const option of Object.values(OPTION_OF_ROLE)) {
-    if (Array.isArray(next[option])) next[option] = next[option].filter(isOther);
-    else if (next[option] && !isOther(next[option])) next[option] = null;
+function figures({ questions, student_count }) {
+  const sum = (key) => questions.reduce((total, own) => total + own[key], 0);
+  const counts = { students: student_count, questions: questions.length, answers: sum("answers"), marked: sum("marked") };
+  return [
+    h(".figures", Object.entries(counts).map(([key, n]) => h(".figure", t(`sheet.${key}`), h("b", n.toLocaleString("en"))))),
+    questions.length > 1 && h("p.question-names", questions.map(({ name }) => h("span.badge", { title: name }, name))),
+  ];
+}
+
+function spareRubric(name, questions, use) {
+  const free = questions.filter(({ has_rubric }) => !has_rubric).map((own) => [own.name, own.name]);
+  return h(".notice.pair", t("sheet.spare", { name }),
+    free.length > 0 && select([["", t("sheet.useSpare")], ...free], "", use, { "aria-label": t("sheet.useSpare") }));
+}
+
+/** Draws again, and leaves the control in use where it was on the screen, with the focus. */
+function inPlace(root, draw) {
+  const before = document.activeElement;
+  const { top } = before.getBoundingClientRect();
+  draw();
+  const after = [...root.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === before.dataset.key);
+  if (!after) return;
+  after.focus({ preventScroll: true });
+  scrollBy(0, after.getBoundingClientRect().top - top);
+}
+
+export async function sheetPage({ root, exam, signal, onLeaving }) {
+  const path = `/exams/${exam.id}/sheet-form`;
+  let [view, pending, waiting, typingIn] = [await api("GET", path), Promise.resolve(), 0, null];
+  const earlier = [];
+
+  /** Changes go one after another, each from the reading that the last one left. */
+  function change(send, { undoable = true } = {}) {
+    waiting++;
+    root.ariaBusy = "true";
+    return (pending = pending.then(async () => {
+      try {
+        const { reading } = view;
+        view = await send();
+        if (undoable) earlier.push(reading);
+      } catch (error) {
+        toast(error.message);
+      }
+      waiting--;
+      drawWhenQuiet();
+    }));
   }
-  const option = OPTION_OF_ROLE[role];
-  if (role === "question") return { ...next, [option]: changed.letter };
-  const guessed = role === "carried" ? [] : columns.filter((own) => own.role === role).map((own) => own.letter);
-  return { ...next, [option]: [...(next[option].length ? next[option] : guessed), changed.letter] };
-}
-
-/** While the sheet cannot be read, the only roles are those that have been chosen. */
-function roleOf(column, { reading, preview }) {
-  if (!preview.problem) return column.role === "result" ? "carried" : column.role;
-  return Object.keys(OPTION_OF_ROLE).find((role) => [reading[OPTION_OF_ROLE[role]]].flat().includes(column.letter)) ?? "";
-}
-
-function table(exam, read) {
-  const { columns, rows } = exam.preview;
-  const roles = Object.keys(OPTION_OF_ROLE).map((role) => [role, t(`role.${role}`)]);
-  const heads = columns.map((column) => {
-    const role = roleOf(column, exam);
-    const choose = (chosen) => read(withRole(exam.reading, columns, column, chosen));
-    const options = role ? roles : [["", t("role.guess")], ...roles];
-    return h("th", { class: `role-${role}` },
-      select(options, role, choose, { "aria-label": column.header || column.letter }),
-      h("div", h("small", column.letter), " ", column.header),
-      column.criterion && h("small", t("sheet.criterion", { name: criterionName(column.criterion) })));
-  });
-  const cells = (row) => (columns.length ? columns : row).map((column, index) =>
-    h("td", { class: `role-${columns.length ? roleOf(column, exam) : "text"}` }, row[index] ?? ""));
-  return h(".card.scroll", h("table.sheet", h("thead", h("tr", heads)), h("tbody", rows.map((row) => h("tr", cells(row))))));
-}
-
-function moreOptions({ reading, preview }, read) {
-  const input = (option, properties = {}) => {
-    const onchange = ({ target: { value, type } }) =>
-      read({ ...reading, [option]: value === "" ? null : type === "number" ? Number(value) : value });
-    const control = h("input", { placeholder: t("role.guess"), ...properties, value: reading[option] ?? "", onchange });
-    return field(t(`read.${option}`), control);
-  };
-  const isUsed = ["header_row", "worksheet", "encoding", "delimiter", "grades"].some((option) => reading[option] !== null);
-  return h("details", { open: isUsed || Boolean(preview.problem) }, h("summary", t("read.more")),
-    h(".fields", input("header_row", { type: "number", min: 0 }), input("worksheet"), input("encoding"),
-      input("delimiter"), input("grades", { placeholder: "×=0,△=1,○=2" })),
-    h("button", { onclick: () => read({}) }, t("read.reset")));
-}
-
-export function sheetPage({ root, exam }) {
-  const read = async (reading) => draw(await api("PATCH", `/exams/${exam.id}`, { reading }));
-  function draw(current) {
-    const { preview } = current;
-    const figure = (label, value) => h(".figure", t(label), h("b", value.toLocaleString("en")));
-    fill(root, h(".wide",
-      h("h1", t("sheet.title")),
-      h("p.soft", t("sheet.lead")),
-      preview.problem
-        ? h(".notice.bad", { role: "alert" }, h("p", said(preview.problem)), h("p", t("sheet.mend")))
-        : h(".figures", figure("sheet.answers", preview.answers), figure("sheet.questions", preview.questions.length),
-          figure("sheet.marked", preview.marked)),
-      table(current, read),
-      preview.description && h("p", h("small", said(preview.description))),
-      moreOptions(current, read),
-      h(".actions.end", h("button.primary",
-        { disabled: Boolean(preview.problem), onclick: () => (location.hash = `#/exams/${exam.id}/rubric`) }, t("sheet.next")))));
+  /** Drawing would take away what is being typed. */
+  function drawWhenQuiet() {
+    if (waiting || root.ariaBusy !== "true" || document.activeElement === typingIn) return;
+    root.ariaBusy = "false";
+    inPlace(root, draw);
   }
-  draw(exam);
+  const put = (part, body) => api("PUT", `${path}/${part}`, body);
+  const read = (options) => change(() => put("reading", { reading: { ...view.reading, ...options }, fresh_roles: true }));
+  const choose = (reading) => change(() => put("reading", { reading }));
+  const undo = () => change(() => put("reading", { reading: earlier.pop() ?? view.reading }), { undoable: false });
+
+  function replaceFile() {
+    const closed = new AbortController();
+    async function onfiles([file]) {
+      await change(async () => {
+        const replaced = await put(`file?${sheetQuery(file)}`, file);
+        earlier.length = 0;
+        return replaced;
+      }, { undoable: false });
+      dialog.close();
+    }
+    const dialog = h("dialog", h("h2", t("sheet.replace")), h("p.soft", t("sheet.replaceHint")),
+      dropZone({ onfiles, signal: closed.signal }), h(".actions", h("button", { onclick: () => dialog.close() }, t("cancel"))));
+    dialog.onclose = () => {
+      closed.abort();
+      dialog.remove();
+    };
+    root.append(dialog);
+    signal.addEventListener("abort", dialog.onclose);
+    dialog.showModal();
+  }
+
+  // These parts outlive a drawing, so that the table stays scrolled and a click that began on a button still lands.
+  const [above, table, students, options] = [h(".stack"), h(".card.scroll"), h(".card.stack"), h(".stack")];
+  const back = h("button", { onclick: undo }, t("sheet.undo"));
+  const next = h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/rubric`) }, t("sheet.next"));
+
+  function draw() {
+    const { problem, doubt, columns } = view;
+    const controls = Object.entries(optionControls(view, read)).filter(([, control]) => control);
+    const needed = (wanted) => controls.filter(([key]) => Boolean(problem?.fields.includes(key)) === wanted).map(([, control]) => control);
+    const unread = columns.filter((own) => own.looks_like_marks).map((own) => own.header || own.letter);
+    fill(above,
+      problem ? asking(problem, needed(true), choose, t(columns.length ? "sheet.mend" : "sheet.mendFile")) : figures(view),
+      doubt && asking(doubt, [], choose, t("sheet.mendStudents")),
+      unread.length > 0 && h("p.notice", t("sheet.unread", { columns: unread.join(", ") })),
+      view.spare_rubrics.map((spare) =>
+        spareRubric(spare, view.questions, (question) => change(() => put("rubric", { spare, question }), { undoable: false }))));
+    const { scrollLeft } = table;
+    Object.assign(fill(table, columnTable(view, (use) => change(() => put("column", use)))), { scrollLeft, hidden: !columns.length });
+    fill(students, !problem && studentList(view)).hidden = Boolean(problem);
+    fill(options, h(".fields", needed(false)), view.description && h("p", h("small", said(view.description))));
+    back.disabled = !earlier.length;
+    next.disabled = Boolean(problem || doubt);
+  }
+
+  root.oninput = ({ target }) => (typingIn = target);
+  root.onchange = () => (typingIn = null);
+  root.addEventListener("focusout", () => setTimeout(drawWhenQuiet));
+  onLeaving(() => pending);
+  fill(root, h(".wide",
+    h(".title", h("h1.grow", t("sheet.title")), h("button", { onclick: replaceFile }, t("sheet.replace"))),
+    h("p.soft", t("sheet.lead")),
+    above, table, students,
+    h(".card", h("h2", t("read.more")), options),
+    h(".actions.end.sticky", back, h("button.first", { onclick: () => choose({}) }, t("read.reset")), next)));
+  draw();
 }
