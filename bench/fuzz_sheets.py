@@ -3,7 +3,8 @@
     python bench/fuzz_sheets.py delimited|workbook|json|archive [--seconds 600] [--seed 0] [--keep FOLDER]
 
 A sheet that is read must also survive being written back with results. Each case is seeded by its number.
-Where the reader asks a question, it is given one of its own choices.
+Where the reader asks a question, it is given one of its own choices. The app's sheet screen shows what it
+can of a file that was refused, so that reading is tried too.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.records import Mark, Result
 from konkyo._files import AmbiguityError, ReadOptions, load_sheet, read_sheet, write_results, write_sheet
+from konkyo._files.peeking import peek
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "files" / "sheets" / "samples"
 SUFFIXES = {
@@ -154,17 +156,25 @@ def give_back(sheet, path):
     write_results(path, sheet, results)
 
 
+def read_or_peek(path, options):
+    try:
+        return load_sheet(path, options)
+    except InputError:
+        peek(path, options)
+        raise
+
+
 def read_answering(path, rng):
     """Where the reader asks, take one of its choices."""
     options = ReadOptions()
     for _ in range(3):
         try:
-            return load_sheet(path, options)
+            return read_or_peek(path, options)
         except AmbiguityError as question:
             if not question.choices or not question.message.isprintable():
                 raise
             options = rng.choice(question.choices).applied_to(options)
-    return load_sheet(path, options)
+    return read_or_peek(path, options)
 
 
 def seed_files(parser, folder):
