@@ -50,6 +50,9 @@ MARKERS = ({"score": 2}, {"score": 1})
         ("一次得点,二次得点", "一次", "二次"),
         ("山口先生,森先生", "山口先生", "森先生"),
         ("Score 1,Score 2", "1", "2"),
+        ("Alice score,Zbigniew score", "Alice", "Zbigniew"),
+        ("score_smith,score_jones", "smith", "jones"),
+        ("担任_得点,副担任_得点", "担任", "副担任"),
     ],
 )
 def test_columns_headed_like_people(read, tmp_path, headers, first, second):
@@ -61,6 +64,14 @@ def test_columns_headed_like_people(read, tmp_path, headers, first, second):
 def test_columns_beside_their_own_mean(read, tmp_path, headers):
     content = f"answer,{headers}\nthin air,2,1,1.5\ncold,0,0,0\nlow air,3,1,2\nsalt,1,2,1.5\n"
     assert readings(read, tmp_path, content, first_marks) == [MARKERS, ({"score": 1.5}, {}), ({"ann": 2, "bo": 1}, {})]
+
+
+@pytest.mark.parametrize(
+    ("headers", "other"), [("自己採点_得点,教員_得点", "自己採点"), ("gpt_score,human_score", "gpt")]
+)
+def test_a_column_that_mostly_agrees_with_the_score_does_not_replace_it(read, tmp_path, headers, other):
+    content = f"answer,{headers}\nthin air,2,1\ncold,0,0\nlow air,2,2\n"
+    assert readings(read, tmp_path, content, first_marks) == [({"score": 1}, {}), ({other: 2}, {})]
 
 
 def test_markers_in_json(read, tmp_path):

@@ -127,7 +127,9 @@ def _adds_up(total: int, criteria: Sequence[int], table: TableSample) -> bool:
     alone = totals_without_parts(table.rows, total, criteria)
     with_parts = len(totals_without_parts(table.rows, total, ())) - len(alone)
     summed = share_summed(table.rows, total, criteria) * with_parts + alone.count(0)
-    return round(summed) * 2 >= with_parts + len(alone)
+    # A lone column that equals the score only in most rows is somebody else's mark, such as the student's own.
+    needed = 0.5 if criteria[1:] else 1
+    return round(summed) >= needed * (with_parts + len(alone))
 
 
 def unused_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample) -> list[int]:
