@@ -8,7 +8,10 @@ from app.classroom import Marker, as_csv, sheet, texts
 from app.uploads import NAMES, PLAIN, TWO_WORKSHEETS, WHY, zipped
 from playwright.sync_api import expect
 
-PROPER_NAMES = "Konkyo|English|Excel|CSV|csv|JSON|API|Google Forms|UTF|Shift_JIS|EUC|ISO|Windows|Mac Roman|Big|zip|Enter|Shift|Esc|Tab"
+PROPER_NAMES = (
+    "Konkyo|English|Excel|CSV|csv|JSON|API|Google Forms|UTF|Shift_JIS|EUC|ISO|Windows|Mac Roman|Big|zip"
+    "|Enter|Shift|Esc|Tab"
+)
 PASTE = """text => {
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);

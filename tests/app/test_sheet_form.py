@@ -91,7 +91,8 @@ def assert_plain(reason):
         ("a.csv", [*PLAIN, (1, WHY[1])], lambda screen: screen.choose("別の答案"), 5),
         ("a.csv", [(text,) for text in WHY], lambda screen: screen.choose("見出しの行はない"), 4),
         ("a.csv", [("甲", "乙"), *enumerate(WHY)], lambda screen: screen.use("乙", "text"), 4),
-        ("a.csv", [("解答", "得点"), *zip(WHY, ["よい", "だめ"] * 2, strict=True)], lambda s: s.read(grades="よい=2,だめ=0"), 4),
+        ("a.csv", [("解答", "得点"), *zip(WHY, ["よい", "だめ"] * 2, strict=True)],
+         lambda screen: screen.read(grades="よい=2,だめ=0"), 4),
         ("a.csv", [("解答", "田中_得点", "鈴木_得点"), (WHY[0], 1, 2)], lambda screen: screen.choose("採点者ごと"), 1),
         ("a.csv", b"answer\n" + bytes(range(0xA1, 0xFF)) * 4, lambda s: s.read(encoding="mac-roman"), 1),
         ("a.jsonl", json.dumps({"no": 1, "body": WHY[0]}).encode(), lambda screen: screen.use("body", "text"), 1),
@@ -114,8 +115,15 @@ def test_what_a_flag_settles_the_screen_settles_without_naming_one(client, file,
 
 @pytest.mark.parametrize(
     "options",
-    [{"worksheet": "x"}, {"encoding": "x"}, {"delimiter": "xx"}, {"header_row": 99}, {"grades": "="}, {"id_columns": ["x"]}],
-)  # fmt: skip
+    [
+        {"worksheet": "x"},
+        {"encoding": "x"},
+        {"delimiter": "xx"},
+        {"header_row": 99},
+        {"grades": "="},
+        {"id_columns": ["x"]},
+    ],
+)
 def test_an_option_that_does_not_fit_is_explained_without_its_flag(client, options):
     screen = Screen.of(client, *((TWO_WORKSHEETS, "a.xlsx") if "worksheet" in options else (PLAIN,)))
     problem = screen.put("reading", reading=options).view["problem"]
@@ -125,9 +133,13 @@ def test_an_option_that_does_not_fit_is_explained_without_its_flag(client, optio
 
 @pytest.mark.parametrize(
     ("file", "content", "word"),
-    [("a.docx", zipped(**{"word/document.xml": ""}), "Word"), ("a.heic", b"\0\0\0\x18ftypheic", "画像"), ("a.csv", b"", "空")],
+    [
+        ("a.docx", zipped(**{"word/document.xml": ""}), "Word"),
+        ("a.heic", b"\0\0\0\x18ftypheic", "画像"),
+        ("a.csv", b"", "空"),
+    ],
     ids=["docx", "heic", "empty"],
-)  # fmt: skip
+)
 def test_a_file_that_is_no_sheet_is_named_for_what_it_is_and_replaces_nothing(client, library, file, content, word):
     screen = Screen.of(client, PLAIN)
     new = client.post("/v1/exams", params={"file": file, "ask": True}, content=content)
