@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 
 from konkyo._app.web.access import OWN_NAMES
 from konkyo._core.errors import InputError
@@ -48,6 +49,8 @@ def address(host: str, port: int) -> str:
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
     """Until Ctrl+C. Requests are not logged, because a search can hold a student's words."""
+    # BLAS threads spin while they wait for each other, so with a core taken by training a small product takes seconds.
+    threadpool_limits(1, user_api="blas")
     config = uvicorn.Config(
         app, log_level="warning", ws="none", server_header=False, proxy_headers=False, timeout_graceful_shutdown=5
     )
