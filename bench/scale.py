@@ -1,9 +1,11 @@
 """Time and peak memory of `konkyo grade` as the number of answers grows.
 
     python bench/scale.py SHEET [--model quick] [--sizes 100000 1000000] [--format jsonl]
+    python bench/scale.py SHEET --marks 7500 15000 30000
 
 It trains on one question of SHEET, and grades distinct answers made by joining the start of one real answer to the
 end of another. Figures are those of the whole `konkyo grade` process, start-up included. It needs Linux or macOS.
+With --marks it times `konkyo train` instead, on such answers with the real ones' scores dealt out among them.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +61,14 @@ def write_answers(path: Path, question: str, texts: Sequence[str], size: int, se
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
+def write_marked(path: Path, real: Path, texts: Sequence[str], size: int, seed: int) -> None:
+    records = [record for record in map(json.loads, real.read_bytes().splitlines()) if record.get("scores")]
+    with path.open("w", encoding="utf-8") as file:
+        for number, (text, record) in enumerate(zip(islice(distinct_answers(texts, seed), size), cycle(records))):
+            row = {"id": str(number), "question": record["question"], "text": text, "scores": record["scores"]}
+            file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
 def run(*arguments: object) -> Cost:
     started = time.perf_counter()
     process = subprocess.Popen([*KONKYO, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
@@ -90,6 +100,7 @@ def main() -> None:
     parser.add_argument("--model", default="quick")
     parser.add_argument("--grader", type=Path, help="a model folder that has learned the question, to skip training")
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--marks", type=int, nargs="+", help="numbers of marked answers to time training on")
     parser.add_argument("--format", choices=["jsonl", "csv"], default="jsonl", help="of the answers and the results")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -100,6 +111,13 @@ def main() -> None:
         marked, question, texts = one_question(options.sheet, options.question, folder)
         model, answers, results = folder / "model", *(folder / f"{n}.{options.format}" for n in ("answers", "results"))
         print(f"{options.format}; answers of {sum(map(len, texts)) / len(texts):.0f} characters on average")
+        if options.marks:
+            print("\n| Marks | CPU s | Wall s | Peak MB |\n" + "|---:" * 4 + "|")
+            for size in options.marks:
+                generator.submit(write_marked, folder / "many.jsonl", marked, texts, size, options.seed).result()
+                cpu, wall, peak = run("train", folder / "many.jsonl", "-o", model, "--model", options.model)
+                print(f"| {size:,} | {cpu:.1f} | {wall:.1f} | {peak:,.0f} |", flush=True)
+            return
         if not options.grader:
             training = run("train", marked, "-o", model, "--model", options.model)
             print(f"Training {options.model}: {training.cpu_seconds:.0f} CPU s, {training.peak_megabytes:,.0f} MB")

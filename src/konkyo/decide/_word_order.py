@@ -16,6 +16,7 @@ Array = NDArray[Any]
 
 _TABLE_BITS = 18
 _SHUFFLES = 6
+_TEXTS_AT_ONCE = 500
 _SMOOTHING = 0.3
 _FUNCTION_WORD_LENGTH = 3
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -72,7 +73,11 @@ def shuffled(texts: Sequence[str], language: str, rng: random.Random) -> list[st
 
 def count_patterns(texts: Sequence[str], language: str, rng: random.Random) -> Array:
     """How often each pattern occurs as written, and how often it would in random order: [2, slots]."""
-    return np.array([_counts(texts, language), _counts(shuffled(texts, language, rng), language) / _SHUFFLES])
+    counts = np.zeros((2, 1 << _TABLE_BITS))
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        part = texts[start : start + _TEXTS_AT_ONCE]
+        counts += _counts(part, language), _counts(shuffled(part, language, rng), language)
+    return counts / [[1], [_SHUFFLES]]
 
 
 def log_odds(counts: Array) -> Array:

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
@@ -17,8 +19,10 @@ from konkyo.scorers._parts import evidence
 from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
 from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
-from konkyo.scorers._parts.ridge import Ridge
+from konkyo.scorers._parts.ridge import Ridge, learning_rows
 from konkyo.scorers._parts.underlining import fit_underliners, underlining_chances
+
+_TEXTS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,18 @@ class QuickScorer(CalibratedScorer):
 
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        answers = examples(data)
+        every = examples(data)
+        targets = soft_targets(every, list(data.levels))
+        rows, signals = learning_rows(targets), np.zeros(targets.shape)
+        answers = [every[row] for row in rows]
         batch = TextBatch([answer.text for answer in answers])
         vocabulary = Vocabulary.of(batch, data.language)
         matches = vocabulary.match(batch)
-        ridge, signals = Ridge.fit(matches, soft_targets(answers, list(data.levels)))
+        ridge, signals[rows] = Ridge.fit(matches, targets[rows])
+        rest = np.setdiff1d(np.arange(len(every)), rows)
+        for start in range(0, len(rest), _TEXTS_AT_ONCE):
+            own = rest[start : start + _TEXTS_AT_ONCE]
+            signals[own] = ridge.predict(vocabulary.match(TextBatch([every[row].text for row in own])))
         heads, held_out = {}, {}
         for column, criterion in enumerate(data.levels):
             heads[criterion], held_out[criterion] = fit_head(data, criterion, signals[:, [column]])

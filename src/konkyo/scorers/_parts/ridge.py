@@ -38,11 +38,17 @@ def _with_length(matches: NgramMatches, blocks: Sequence[Array]) -> Array:
     return np.hstack([np.log1p(matches.batch.lengths)[:, None], *blocks])
 
 
-def _solve(kernel: Array, support: Array, targets: Array, shrinkage: Shrinkage) -> tuple[Array, float, Array]:
-    """Dual weights over `support`, the intercept, and a held-out prediction for every row."""
-    usable = ~np.isnan(targets[support])
-    rows, known = support[usable], targets[support][usable]
-    values, vectors = np.linalg.eigh(kernel[np.ix_(rows, usable)] + shrinkage.intercept_freedom)
+def learning_rows(targets: Array) -> Array:
+    """The rows that are learned from: evenly spread, and at least one for each criterion."""
+    spread = np.linspace(0, len(targets) - 1, min(len(targets), _MOST_ROWS)).round().astype(int)
+    return np.union1d(spread, np.isnan(targets).argmin(axis=0))
+
+
+def _solve(kernel: Array, targets: Array, shrinkage: Shrinkage) -> tuple[Array, float, Array]:
+    """Dual weights, the intercept, and a held-out prediction for every row."""
+    usable = ~np.isnan(targets)
+    known = targets[usable]
+    values, vectors = np.linalg.eigh(kernel[np.ix_(usable, usable)] + shrinkage.intercept_freedom)
     centre = known.mean() if shrinkage.towards_mean else 0
     projected = vectors.T @ (known - centre)
     fits = []
@@ -50,11 +56,11 @@ def _solve(kernel: Array, support: Array, targets: Array, shrinkage: Shrinkage) 
         dual = vectors @ (projected / (values + penalty))
         fits.append((dual / (vectors**2 @ (1 / (values + penalty))), dual))
     residuals, dual = min(fits, key=lambda fit: float(fit[0] @ fit[0]))
-    weights = np.zeros(len(support))
+    weights = np.zeros(len(targets))
     weights[usable] = dual
     intercept = float(centre + shrinkage.intercept_freedom * dual.sum())
     held_out = kernel @ weights + intercept
-    held_out[rows] = known - residuals
+    held_out[usable] = known - residuals
     return weights, intercept, held_out
 
 
@@ -81,8 +87,7 @@ class Ridge:
         Returns the model and the held-out predictions.
         """
         presence, damping, count = matches.presence.astype(np.float64), _damping(matches), len(targets)
-        support = np.unique(np.linspace(0, count - 1, min(count, _MOST_ROWS)).round().astype(int))
-        support = np.union1d(support, np.isnan(targets).argmin(axis=0))
+        support = learning_rows(targets)
         texts_with = presence.sum(axis=0)
         plain_scale = count / max(1.0, texts_with[texts_with > 1].sum())
         rarity = (1 + np.log((1 + count) / (1 + texts_with))) ** 2
@@ -95,19 +100,21 @@ class Ridge:
         dense_scale = np.repeat(np.array(shares) / (totals + 1e-4), widths)
         dense = dense - centre
 
-        learned = presence[support].T.tocsr()
-        kernel = (presence @ learned).toarray() * plain_scale + (dense * dense_scale) @ dense[support].T
-        kernel += (presence @ (sparse.diags_array(rarity) @ learned)).toarray() * damping * damping[support].T
-        duals, intercepts, held_out = (np.array(part).T for part in zip(
-            *(_solve(kernel, support, column, shrinkage) for column in targets.T), strict=True
+        rows, learned, damped = presence[support], presence[support].T.tocsr(), damping[support]
+        kernel = (rows @ learned).toarray() * plain_scale + (dense[support] * dense_scale) @ dense[support].T
+        kernel += (rows @ (sparse.diags_array(rarity) @ learned)).toarray() * damped * damped.T
+        duals, intercepts, left_out = (np.array(part).T for part in zip(
+            *(_solve(kernel, column, shrinkage) for column in targets[support].T), strict=True
         ))  # fmt: skip
         dense_weights = dense_scale[:, None] * (dense[support].T @ duals)
         model = cls(
             plain=(learned @ duals * plain_scale).astype(np.float32),
-            damped=(learned @ (duals * damping[support]) * rarity[:, None]).astype(np.float32),
+            damped=(learned @ (duals * damped) * rarity[:, None]).astype(np.float32),
             dense=dense_weights,
             intercepts=intercepts - centre @ dense_weights,
         )
+        held_out = model.predict(matches, [block for block, _ in blocks])
+        held_out[support] = left_out
         return model, held_out
 
     def predict(self, matches: NgramMatches, blocks: Sequence[Array] = ()) -> Array:
