@@ -24,7 +24,7 @@ PAIRS = [
 @pytest.fixture
 def reader(reader_folder, tmp_path, monkeypatch):
     monkeypatch.setenv("KONKYO_CACHE", str(tmp_path / "cache"))
-    return Entailment(str(reader_folder), "cpu")
+    return Entailment(str(reader_folder), "cpu", "float32")
 
 
 def test_it_gives_the_logits_of_transformers_near_and_far_and_beside_padding(reader, reader_folder):
@@ -37,10 +37,16 @@ def test_it_gives_the_logits_of_transformers_near_and_far_and_beside_padding(rea
 
 
 def test_what_was_read_is_kept_without_its_text(reader, reader_folder, tmp_path):
-    first, later = reader.read(PAIRS), Entailment(str(reader_folder), "cpu")
+    first, later = reader.read(PAIRS), Entailment(str(reader_folder), "cpu", "float32")
     assert [r.logits.tolist() for r in later.read(PAIRS[::-1])] == [r.logits.tolist() for r in first[::-1]]
-    assert "_network" not in vars(later)
+    assert later._network.cache_info().currsize == 0
     assert not any(b"pressure" in path.read_bytes() for path in (tmp_path / "cache").iterdir())
+
+
+def test_int8_is_near_and_is_never_mistaken_for_float32_in_the_cache(reader, reader_folder):
+    exact = np.array([reading.logits for reading in reader.read(PAIRS)])
+    rounded = np.array([reading.logits for reading in Entailment(str(reader_folder), "cpu", "int8").read(PAIRS)])
+    assert 0 < np.abs(rounded - exact).max() < 0.1 * np.abs(exact).max()
 
 
 def test_the_cache_drops_the_oldest_and_works_where_nothing_can_be_written(tmp_path, monkeypatch):
@@ -59,10 +65,10 @@ def test_a_student_cannot_type_the_end_of_the_passage(reader):
 
 def test_a_folder_of_another_kind_is_refused(encoder_folder, reader_folder, tmp_path):
     with pytest.raises(InputError, match="not a DeBERTa-v3"):
-        Entailment(str(encoder_folder), "cpu").read(PAIRS)
+        Entailment(str(encoder_folder), "cpu", "float32").read(PAIRS)
     (shutil.copytree(reader_folder, tmp_path / "copy") / "tokenizer.json").unlink()
     with pytest.raises(InputError, match="--reader"):
-        Entailment(str(tmp_path / "copy"), "cpu")
+        Entailment(str(tmp_path / "copy"), "cpu", "float32")
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

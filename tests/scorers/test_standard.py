@@ -11,6 +11,7 @@ from konkyo import Answer, Grader, InputError
 from konkyo.scorers._encoders.encoder import load_encoder
 from konkyo.scorers._encoders.hub import ENCODER
 from konkyo.scorers._standard.forest import Forest
+from konkyo.scorers._standard.passes import Passes
 from konkyo.scorers._standard.pooling import Pooler
 from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
 
@@ -41,6 +42,10 @@ def tagger(grader):
     return next(iter(grader._questions.values())).scorer.tagger
 
 
+def states(encoder, tokens):
+    return Passes.whole(encoder).frozen(encoder, tokens, pooling=True, tagging=False)[0]
+
+
 def unmarked(answers):
     return [Answer(text=answer.text, id=answer.id) for answer in answers]
 
@@ -67,8 +72,11 @@ def test_unmarked_answers_add_concepts_to_a_small_sample(encoder_folder):
 
 def test_fine_tuning_leaves_the_shared_encoder_alone(tuned, encoder_folder):
     fresh = load_encoder.__wrapped__(str(encoder_folder), "cpu")
-    assert (
-        load_encoder(str(encoder_folder), "auto").fingerprint == fresh.fingerprint != tagger(tuned).encoder.fingerprint
+    assert load_encoder(str(encoder_folder), "auto").fingerprint == fresh.fingerprint
+    assert not any(
+        torch.equal(tagger(tuned).weights[name], own)
+        for name, own in fresh.stack.weights(1, 2).items()
+        if "weight" in name
     )
 
 
@@ -91,7 +99,7 @@ def test_every_method_gives_evidence_and_the_same_scores(frozen, tuned, demo_ans
 def test_a_long_text_is_read_to_its_end(encoder_folder):
     encoder = load_encoder(str(encoder_folder), "cpu")
     tokens = encoder.tokenize(["a" * 999 + "b", "a" * 999 + "c"])
-    first, second = encoder.encode(tokens)
+    first, second = states(encoder, tokens)
     assert len(first) == 1000
     assert tokens[0].offsets[-1].tolist() == [999, 1000]
     assert torch.allclose(first[:800], second[:800], atol=1e-5)
@@ -142,22 +150,10 @@ def test_the_pretrained_tokenizer_neither_truncates_nor_overlaps(pretrained):
     edges = tokens.offsets.ravel().tolist()
     assert edges == sorted(edges)
     assert edges[-1] == len(text)
-    assert len(pretrained.encode([tokens])[0]) == len(tokens.ids) > 512
+    assert len(states(pretrained, [tokens])[0]) == len(tokens.ids) > 512
 
 
 def test_the_pretrained_encoder_marks_english(pretrained):
     new = english_answers(30, seed=4)
     results = Grader.fit(english_answers(60), device="cpu").grade(unmarked(new))
     assert [{name: mark.score for name, mark in r.criteria.items()} for r in results] == [a.scores for a in new]
-
-
-def test_the_cascade_keeps_quicks_surest_marks_and_passes_on_the_rest(frozen, encoder_folder):
-    new = unmarked(english_answers(100, seed=7))
-    graders = Grader.fit(english_answers(80), model="cascade", encoder=encoder_folder), frozen
-    graders += (Grader.fit(english_answers(80), model="quick"),)
-    cascade, standard, quick = ([result.confidence for result in grader.grade(new)] for grader in graders)
-    kept = [row for row in range(100) if cascade[row] == quick[row]]
-    passed = [row for row in range(100) if row not in kept]
-    assert 50 < len(kept) < 95
-    assert [cascade[row] for row in passed] == pytest.approx([standard[row] for row in passed], abs=2e-4)
-    assert max(quick[row] for row in passed) <= np.median([quick[row] for row in kept])

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -16,15 +15,14 @@ import torch
 from torch import Tensor
 
 from konkyo._core.errors import InputError
-from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._encoders.device import pick_device
+from konkyo.scorers._encoders.stacks import stack_of
+from konkyo.scorers._encoders.windows import Windows, read
 
 _WINDOW = 128
 """Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
-_OVERLAP = 12
-_TOKENS_AT_ONCE = 1024
 _SAMPLE = "空気が上昇して温度が下がるから。 Water boils at 100 degrees."
 
 
@@ -35,24 +33,6 @@ class Tokens:
     ids: Array
     offsets: Array
     """[tokens, 2], into the untouched text, in order and without overlap."""
-
-
-@dataclass(frozen=True)
-class _Window:
-    text: int
-    start: int
-    end: int
-    keep: slice
-    """The tokens that this window answers for. The rest is context, which a neighbouring window answers for."""
-
-
-def _windows(text: int, count: int, size: int) -> Iterator[_Window]:
-    overlap = min(_OVERLAP, size // 4)
-    pieces = 1 if count <= size else -(-count // (size - 2 * overlap))
-    for piece in range(pieces):
-        first, last = count * piece // pieces, count * (piece + 1) // pieces
-        start = max(0, first - overlap)
-        yield _Window(text, start, min(count, last + overlap), slice(first - start, last - start))
 
 
 class Encoder:
@@ -78,10 +58,13 @@ class Encoder:
                 raise ValueError("its tokenizer knows no words.")
             if self._tokenizer.vocab_size > len(self._table):
                 raise ValueError("its tokenizer has more words than its weights, and so is another model's.")
-            self._before, self._after = self._special_tokens()
+            self._before, self._after = map(self.embed, self._special_tokens())
             positions = getattr(self._model.config, "max_position_embeddings", None) or 2 * _WINDOW
             self._window = min(_WINDOW, positions - 4)
-            self.width = self.encode(self.tokenize(["a"]))[0].shape[-1]
+            self.stack = stack_of(self._model)
+            self.stack_in = cache(self.stack.variant)
+            sample = self.windows(self.embed(self.tokenize(["a"])[0].ids))
+            self.width = read(self.stack, [sample], 0, [self.stack.depth])[0].joined().shape[-1]
         except Exception as error:  # Any folder can be named, and transformers fails on a wrong one in many ways.
             raise hub.unusable(hub.ENCODER, name, error) from error
 
@@ -106,25 +89,10 @@ class Encoder:
         reading = hashlib.sha256(self.tokenize([_SAMPLE])[0].ids.astype("<i8").tobytes()).hexdigest()[:16]
         return {"encoder_fingerprint": self.fingerprint, "tokenizer_fingerprint": reading}
 
-    def layer_weights(self) -> dict[str, torch.nn.Parameter]:
-        """What fine-tuning may change: all but the embedding tables, which are most of the weights."""
-        return {
-            n: w
-            for n, w in self._model.named_parameters()
-            if "embed" not in n and "pooler" not in n and w is not self._table
-        }
-
     @property
     def _table(self) -> Tensor:
         table: Tensor = self._model.get_input_embeddings().weight
         return table
-
-    def copy(self) -> Encoder:
-        """An encoder with layers of its own, and this one's embedding tables."""
-        own, twin = self.layer_weights(), copy.copy(self)
-        shared = {id(weights): weights for name, weights in self._model.named_parameters() if name not in own}
-        twin._model = copy.deepcopy(self._model, shared)
-        return twin
 
     def _align(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """For tokenizers that give no offsets, such as Japanese BERT's: tokenise word by word."""
@@ -162,33 +130,8 @@ class Encoder:
         vectors: Tensor = self._model.get_input_embeddings()(torch.as_tensor(ids, dtype=torch.long, device=self.device))
         return vectors
 
-    def read(self, texts: Sequence[Tensor], progress: Progress = silent) -> list[Tensor]:
-        """From each text's token vectors to [tokens, 2, width]: the middle layer and the last."""
-        before, after = self.embed(self._before), self.embed(self._after)
-        windows = [w for index, vectors in enumerate(texts) for w in _windows(index, len(vectors), self._window)]
-        waiting = sorted(range(len(windows)), key=lambda index: windows[index].end - windows[index].start)
-        states: dict[int, Tensor] = {}
-        while waiting:
-            longest = windows[waiting[-1]].end - windows[waiting[-1]].start + len(before) + len(after)
-            group = [waiting.pop() for _ in range(min(len(waiting), max(1, _TOKENS_AT_ONCE // longest)))]
-            framed = [torch.cat([before, texts[w.text][w.start : w.end], after]) for w in (windows[i] for i in group)]
-            mask = torch.arange(longest) < torch.tensor([len(vectors) for vectors in framed])[:, None]
-            layers = self._model(
-                inputs_embeds=torch.nn.utils.rnn.pad_sequence(framed, batch_first=True),
-                attention_mask=mask.long().to(self.device),
-                output_hidden_states=True,
-            ).hidden_states
-            chosen = torch.stack([layers[len(layers) // 2], layers[-1]], dim=2)[:, len(before) :]
-            states |= {index: own[windows[index].keep] for index, own in zip(group, chosen, strict=True)}
-            progress("Reading", len(states) / len(windows))
-        pieces: list[list[Tensor]] = [[] for _ in texts]
-        for index, window in enumerate(windows):
-            pieces[window.text].append(states.pop(index))
-        return [torch.cat(own) for own in pieces]
-
-    @torch.no_grad()
-    def encode(self, texts: Sequence[Tokens], progress: Progress = silent) -> list[Tensor]:
-        return self.read([self.embed(tokens.ids) for tokens in texts], progress)
+    def windows(self, vectors: Tensor) -> Windows:
+        return Windows.of(vectors, self._window, self._before, self._after)
 
 
 @lru_cache(maxsize=2)

@@ -6,7 +6,7 @@ import hashlib
 import json
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from konkyo.scorers._reader.cache import open_cache
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from konkyo.scorers._encoders.arithmetic import Arithmetic
     from konkyo.scorers._reader.network import Deberta
 
 READER = Download(
@@ -29,7 +30,6 @@ READER = Download(
     revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 )
 
-_TOKENS_AT_ONCE = 640
 _PATH_POINTS = 16
 _LAYOUT = b"1"
 """Part of every cache key. Change it with what a `Reading` holds."""
@@ -58,12 +58,12 @@ class _Framed(NamedTuple):
 class Entailment:
     """The weights are loaded only when a pair is not in the cache."""
 
-    def __init__(self, name: str, device: str) -> None:
+    def __init__(self, name: str, device: str, arithmetic: Arithmetic) -> None:
         from safetensors import safe_open
         from tokenizers import Tokenizer
 
         self._folder, self._device = hub.local_folder(READER, name), device
-        self.name = hub.recorded_name(name)
+        self.name, self.arithmetic, self._network = hub.recorded_name(name), arithmetic, cache(self._load)
         try:
             self._config = json.loads((self._folder / "config.json").read_bytes())
             self._width: int = self._config["hidden_size"]
@@ -78,15 +78,15 @@ class Entailment:
             raise hub.unusable(READER, name, error) from error
         self.fingerprint = hashlib.sha256(b"".join(samples)).hexdigest()[:16]
 
-    @cached_property
-    def _network(self) -> Deberta:
+    def _load(self, arithmetic: Arithmetic) -> Deberta:
         from safetensors.torch import load_file
 
         from konkyo.scorers._encoders.device import pick_device
         from konkyo.scorers._reader.network import Deberta
 
         try:
-            return Deberta(self._config, load_file(self._folder / "model.safetensors"), pick_device(self._device))
+            weights = load_file(self._folder / "model.safetensors")
+            return Deberta(self._config, weights, pick_device(self._device), arithmetic)
         except (KeyError, ValueError) as error:
             why = f"it lacks {error}." if isinstance(error, KeyError) else error
             raise hub.unusable(READER, self.name, why) from error
@@ -113,16 +113,17 @@ class Entailment:
         return _Framed(ids, slice(1, 1 + len(passage)), slice(2 + len(passage), len(ids) - 1))
 
     def _key(self, pair: Pair) -> bytes:
-        return hashlib.blake2b(_LAYOUT + ascii((self.fingerprint, *pair)).encode(), digest_size=16).digest()
+        return hashlib.blake2b(
+            _LAYOUT + ascii((self.fingerprint, self.arithmetic, *pair)).encode(), digest_size=16
+        ).digest()
 
     def _read_batch(self, pairs: Sequence[_Framed]) -> Iterator[bytes]:
         import torch
         from torch.nn.functional import normalize
 
-        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(pair.ids) for pair in pairs], batch_first=True)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(pair.ids) for pair in pairs])[:, None]
+        network = self._network(self.arithmetic)
         with torch.no_grad():
-            outputs = self._network.read(self._network.embed(ids), mask.to(self._network.device))
+            outputs = network.read([network.embed(torch.tensor(pair.ids)) for pair in pairs])
         for pair, logits, summary, states in zip(pairs, *outputs, strict=True):
             passage, claim = states[pair.passage], states[pair.claim]
             likeness = (normalize(passage) @ normalize(claim).T).amax(dim=1)
@@ -135,19 +136,19 @@ class Entailment:
 
     def read(self, pairs: Sequence[Pair], progress: Progress = silent) -> list[Reading]:
         """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
-        cache, keys = open_cache(), {pair: self._key(pair) for pair in pairs}
-        known = cache.get(list(keys.values()))
-        framed = {key: self._frame(pair) for pair, key in keys.items() if key not in known}
-        waiting = sorted(framed, key=lambda key: len(framed[key].ids))
-        done, total = 0, sum(len(pair.ids) for pair in framed.values())
-        while waiting:
-            progress("Reading", done / total)
-            count = max(1, _TOKENS_AT_ONCE // len(framed[waiting[-1]].ids))
-            batch, waiting[-count:] = waiting[-count:], []
-            fresh = dict(zip(batch, self._read_batch([framed[key] for key in batch]), strict=True))
-            cache.put(fresh)
+        from konkyo.scorers._encoders.layer import batches
+
+        kept, keys = open_cache(), {pair: self._key(pair) for pair in pairs}
+        known = kept.get(list(keys.values()))
+        waiting = [(key, self._frame(pair)) for pair, key in keys.items() if key not in known]
+        lengths, done = [len(framed.ids) for _, framed in waiting], 0
+        for batch in batches(lengths, self._network(self.arithmetic).device) if waiting else ():
+            progress("Reading", done / sum(lengths))
+            own, framed = zip(*(waiting[index] for index in batch), strict=True)
+            fresh = dict(zip(own, self._read_batch(framed), strict=True))
+            kept.put(fresh)
             known |= fresh
-            done += sum(len(framed[key].ids) for key in batch)
+            done += sum(lengths[index] for index in batch)
         readings = {pair: self._unpack(known[key]) for pair, key in keys.items()}
         return [readings[pair] for pair in pairs]
 
@@ -157,13 +158,13 @@ class Entailment:
 
         from konkyo.explain._attributions import feature_map
 
-        framed, network = self._frame(pair), self._network
+        framed, network = self._frame(pair), self._network("float32")
         whole = network.embed(torch.tensor([framed.ids]))
 
         def support(passages: Tensor, _: Tensor) -> Tensor:
             frames = whole.expand(len(passages), -1, -1)
             vectors = torch.cat([frames[:, :1], passages, frames[:, framed.passage.stop :]], dim=1)
-            logits = network.read(vectors, torch.ones_like(vectors[..., 0], dtype=torch.bool)).logits
+            logits = network.read(vectors.unbind()).logits
             return logits[:, :1] - logits[:, 2:]
 
         passage = whole[:, framed.passage]
@@ -172,6 +173,12 @@ class Entailment:
         return weights[0].cpu().numpy()
 
 
-@lru_cache(maxsize=1)
-def load_entailment(name: str, device: str) -> Entailment:
-    return Entailment(name, device)
+_shared = lru_cache(maxsize=1)(Entailment)
+
+
+def load_entailment(name: str, device: str, arithmetic: Arithmetic | None = None) -> Entailment:
+    """With no `arithmetic`, in the best for a new model."""
+    from konkyo.scorers._encoders.arithmetic import best_arithmetic
+    from konkyo.scorers._encoders.device import pick_device
+
+    return _shared(name, device, arithmetic or best_arithmetic(pick_device(device)))

@@ -198,6 +198,7 @@ class ReaderScorer(CalibratedScorer):
             arrays |= under(f"criterion{index}", weights)
         if self.reader is not None:
             config |= {"reader": self.reader.name, "reader_fingerprint": self.reader.fingerprint}
+            config["arithmetic"] = self.reader.arithmetic
         if self.standard is not None:
             config["standard"], weights = self.standard.state()
             arrays |= under("standard", weights)
@@ -207,7 +208,7 @@ class ReaderScorer(CalibratedScorer):
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         reader, standard = None, None
         if "reader" in config:
-            reader = load_entailment(settings.reader or config["reader"], settings.device)
+            reader = load_entailment(settings.reader or config["reader"], settings.device, config["arithmetic"])
             if reader.fingerprint != config["reader_fingerprint"]:
                 raise InputError(
                     f"The reader {reader.name} has other weights than the one that this model learned with "

@@ -13,6 +13,8 @@ from torch.nn.functional import normalize
 from konkyo._core.progress import Progress, portion
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
+from konkyo.scorers._encoders.windows import Windows
+from konkyo.scorers._standard.passes import Passes
 
 BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
 """In the ridge's kernel: concepts, the last layer's maximum, its mean, and the middle layer's mean."""
@@ -86,17 +88,26 @@ def _topping_up(encoder: Encoder, marked: Sequence[Tokens], unmarked: Sequence[s
 
 
 def fit_pooler(
-    encoder: Encoder, texts: Sequence[Tokens], unmarked: Sequence[str], seed: int, progress: Progress
-) -> tuple[Pooler, Array]:
-    """A pooler and each text's features. Texts are dealt into parts to bound memory; the first part fits it."""
+    encoder: Encoder, passes: Passes, texts: Sequence[Tokens], tagging: bool, unmarked: Sequence[str], seed: int,
+    progress: Progress,
+) -> tuple[Pooler, Array, list[Windows]]:  # fmt: skip
+    """A pooler, each text's features and, with `tagging`, the states from which a tagger starts.
+
+    Texts are dealt into parts to bound memory; the first part fits the pooler.
+    """
     parts = min(len(texts), sum(len(tokens.ids) for tokens in texts) // _TOKENS_HELD + 1)
     pooler = None
     pooled: dict[int, Tensor] = {}
+    starts: dict[int, Windows] = {}
     for part in range(parts):
-        own = texts[part::parts]
+        rows, reading = range(part, len(texts), parts), portion(progress, part / parts, (part + 1) / parts)
         extra = [] if part else _topping_up(encoder, texts, unmarked)
-        states = encoder.encode([*own, *extra], portion(progress, part / parts, (part + 1) / parts))
+        states, lower = passes.frozen(encoder, [*texts[part::parts], *extra], True, tagging, reading)
         pooler = pooler or Pooler.fit(states, seed)
-        pooled |= dict(zip(range(part, len(texts), parts), map(pooler.pool, states[: len(own)]), strict=True))
+        pooled.update(zip(rows, map(pooler.pool, states), strict=False))
+        # Copied, so that the pooler's states can be freed.
+        starts.update(
+            (row, own._replace(states=[s.clone() for s in own.states])) for row, own in zip(rows, lower, strict=False)
+        )
     assert pooler is not None
-    return pooler, torch.stack([pooled[row] for row in range(len(texts))]).numpy()
+    return pooler, torch.stack([pooled[row] for row in sorted(pooled)]).numpy(), [starts[row] for row in sorted(starts)]

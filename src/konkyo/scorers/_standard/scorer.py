@@ -7,7 +7,7 @@ enough short answers, a copy of the encoder is also fine-tuned into a tagger.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from konkyo.scorers._encoders.encoder import Encoder, Tokens
+    from konkyo.scorers._standard.passes import Passes
     from konkyo.scorers._standard.pooling import Pooler
     from konkyo.scorers._standard.tagger import Tagger
 
@@ -80,7 +81,9 @@ class StandardScorer(CalibratedScorer):
 
     language: str
     base: Encoder
+    passes: Passes
     pooler: Pooler | None
+    """None in a cascade of version 1 that has a tagger."""
     tagger: Tagger | None
     vocabulary: Vocabulary
     ridge: Ridge
@@ -90,12 +93,10 @@ class StandardScorer(CalibratedScorer):
     """For criteria with evidence to learn from, where there is no tagger."""
 
     @classmethod
-    def cross_fit(
-        cls, data: TrainingSet, settings: Settings, progress: Progress, *, one_pass: bool = False
-    ) -> tuple[Self, dict[str, Prediction]]:
-        """With `one_pass`, a tagger replaces the frozen encoder, which halves the cost of marking."""
+    def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         from konkyo.scorers._encoders.encoder import load_encoder
         from konkyo.scorers._standard.alignment import tagging_examples
+        from konkyo.scorers._standard.passes import Passes
         from konkyo.scorers._standard.pooling import BLOCK_SHARES, fit_pooler
         from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
 
@@ -106,17 +107,15 @@ class StandardScorer(CalibratedScorer):
 
         underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in data.levels.items())
         epochs = affordable_epochs(base, tokens) if underlined else 0
-        pooler, tagger, blocks, tagged = None, None, [], None
-        if not (epochs and one_pass):
-            reading = portion(progress, 0, 0.03 if epochs else 0.8)
-            pooler, pooled = fit_pooler(base, tokens, data.unmarked, settings.seed, reading)
-            blocks = pooler.blocks(pooled)
+        passes, reading = Passes.fastest(base, epochs > 0), portion(progress, 0, 0.1 if epochs else 0.6)
+        pooler, pooled, lower = fit_pooler(base, passes, tokens, epochs > 0, data.unmarked, settings.seed, reading)
+        tagger, tagged, blocks = None, None, pooler.blocks(pooled)
         if epochs:
-            tagging = tagging_examples(batch, tokens, answers, data.levels)
-            tagger, tagged = Tagger.fit(base, tagging, epochs, settings.seed, portion(progress, 0.03, 0.96))
+            tagging = tagging_examples(batch, tokens, lower, answers, data.levels)
+            tagger, tagged = Tagger.fit(base, passes, tagging, epochs, settings.seed, portion(progress, 0.1, 0.9))
         underliners = {} if tagger else fit_underliners(matches, answers, data.levels)
 
-        ridge, linear = Ridge.fit(matches, targets, list(zip(blocks, BLOCK_SHARES, strict=False)))
+        ridge, linear = Ridge.fit(matches, targets, list(zip(blocks, BLOCK_SHARES, strict=True)))
         forests, heads, held_out = [], {}, {}
         for column, (name, levels) in enumerate(data.levels.items()):
             forest, trees = Forest.fit(
@@ -125,8 +124,8 @@ class StandardScorer(CalibratedScorer):
             forests.append(forest)
             heads[name], held_out[name] = fit_head(data, name, _signals(column, levels, linear, trees, tagged))
         scorer = cls(
-            language=data.language, base=base, pooler=pooler, tagger=tagger, vocabulary=vocabulary, ridge=ridge,
-            forests=forests, heads=heads, underliners=underliners,
+            language=data.language, base=base, passes=passes, pooler=pooler, tagger=tagger, vocabulary=vocabulary,
+            ridge=ridge, forests=forests, heads=heads, underliners=underliners,
         )  # fmt: skip
         return scorer, held_out
 
@@ -136,8 +135,8 @@ class StandardScorer(CalibratedScorer):
 
     def read(self, texts: Sequence[str]) -> Reading:
         tokens = self.base.tokenize(texts)
-        tags = [self.tagger.tag(states) for states in self.tagger.encoder.encode(tokens)] if self.tagger else []
-        frozen = self.base.encode(tokens) if self.pooler else []
+        frozen, lower = self.passes.frozen(self.base, tokens, self.pooler is not None, self.tagger is not None)
+        tags = self.tagger.tag_all(lower) if self.tagger else []
         return Reading(self.vocabulary.match(TextBatch(texts)), tokens, frozen, tags)
 
     def score(self, reading: Reading) -> dict[str, Prediction]:
@@ -169,7 +168,9 @@ class StandardScorer(CalibratedScorer):
             signals = self.tagger.tag(states)[1][column].cpu()
             return signals @ signals.new_tensor(self.heads[criterion].weights[-len(signals) :, None] + 1e-3)
 
-        return gradient_map(self.tagger.encoder if self.tagger else self.base, tokens, part, method)
+        if self.tagger is None:
+            return gradient_map(self.base, self.base.stack, self.passes.pooled, tokens, part, method)
+        return gradient_map(self.base, self.tagger.stack, [self.passes.tuned], tokens, part, method)
 
     def character_values(self, reading: Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
         from konkyo.scorers._standard.alignment import on_characters
@@ -224,23 +225,26 @@ class StandardScorer(CalibratedScorer):
             arrays |= under(name, reader.to_arrays()) if reader else {}
         for index, forest in enumerate(self.forests):
             arrays |= under(f"forest{index}", forest.to_arrays())
-        config = {"language": self.language, "criteria": list(self.heads)}
+        config = {"language": self.language, "criteria": list(self.heads), "passes": asdict(self.passes)}
         return config | {"encoder": self.base.name} | self.base.fingerprints, arrays
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         from konkyo.scorers._encoders.encoder import learned_with
+        from konkyo.scorers._standard.passes import Passes
         from konkyo.scorers._standard.pooling import Pooler
         from konkyo.scorers._standard.tagger import Tagger
 
         base = learned_with(config, settings.encoder, settings.device)
+        passes = Passes.restore(config.get("passes"), base)
         pooler, tagger = within("pooler", arrays), within("tagger", arrays)
         heads, underliners = criteria_parts(config["criteria"], arrays)
         return cls(
             language=config["language"],
             base=base,
+            passes=passes,
             pooler=Pooler.from_arrays(pooler) if pooler else None,
-            tagger=Tagger(base, tagger) if tagger else None,
+            tagger=Tagger(base, passes, tagger) if tagger else None,
             vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
             ridge=Ridge.from_arrays(within("ridge", arrays)),
             forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],

@@ -13,7 +13,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from konkyo._core.progress import Progress, portion
 from konkyo.scorers._base import Array
+from konkyo.scorers._encoders.arithmetic import while_training
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
+from konkyo.scorers._encoders.windows import Windows, read
+from konkyo.scorers._standard.passes import Passes
 from konkyo.scorers._standard.side_by_side import side_by_side
 
 SIGNALS = 3
@@ -39,7 +42,8 @@ _PLAIN_SHARE = 0.75
 
 @dataclass(frozen=True)
 class Example:
-    tokens: Tokens
+    lower: Windows
+    """What the layers that do not learn make of the text."""
     gold: Tensor
     """[tokens, criteria]: 1 in evidence, 0 outside, NaN where the marker did not say."""
     credit: Tensor
@@ -48,7 +52,7 @@ class Example:
 
 def affordable_epochs(encoder: Encoder, texts: Sequence[Tokens]) -> float:
     """How long to fine-tune; 0 where the answers are too few or too long, or the encoder too large, for it to pay."""
-    weights = sum(tensor.numel() for tensor in encoder.layer_weights().values())
+    weights = sum(tensor.numel() for tensor in encoder.stack.weights(0, encoder.stack.depth).values())
     work = weights * sum(len(tokens.ids) + 2 for tokens in texts)
     enough = max(_EPOCHS[1], _FEWEST_READINGS / len(texts))
     epochs = min(enough, max(_LEAST_WORK, _WORK_AN_ANSWER * len(texts)) / work)
@@ -69,35 +73,37 @@ def _loss(logits: Tensor, signals: Tensor, example: Example) -> Tensor:
 def _steps(examples: Sequence[Example], epochs: float, rng: np.random.Generator) -> list[list[Example]]:
     """Batches of like lengths, in random order."""
     steps: list[list[Example]] = []
-    examples = [example for example in examples if len(example.tokens.ids) <= _LONGEST]
-    tokens_left = epochs * sum(len(example.tokens.ids) for example in examples)
+    examples = [example for example in examples if len(example.gold) <= _LONGEST]
+    tokens_left = epochs * sum(len(example.gold) for example in examples)
     while tokens_left > 0:
         drawn = [e for e in examples if e.credit.nan_to_num().any() or rng.random() < _PLAIN_SHARE]
         batches: list[list[Example]] = []
-        for example in sorted(drawn, key=lambda e: len(e.tokens.ids) * rng.uniform(0.9, 1.1)):
-            if (
-                not batches
-                or len(example.tokens.ids) * (len(batches[-1]) + 0.5) > _TOKENS_A_STEP
-                or len(batches[-1]) >= 8
-            ):
+        for example in sorted(drawn, key=lambda e: len(e.gold) * rng.uniform(0.9, 1.1)):
+            if not batches or len(example.gold) * (len(batches[-1]) + 0.5) > _TOKENS_A_STEP or len(batches[-1]) >= 8:
                 batches.append([])
             batches[-1].append(example)
         for index in rng.permutation(len(batches)):
             if tokens_left > 0:
                 steps.append(batches[index])
-                tokens_left -= sum(len(example.tokens.ids) for example in batches[index])
+                tokens_left -= sum(len(example.gold) for example in batches[index])
     return steps
 
 
 class Tagger:
-    def __init__(self, base: Encoder, arrays: Mapping[str, Array]) -> None:
-        """`arrays` holds the head, and whichever of the layers differ from the base's."""
-        self.encoder = base.copy()
-        self.weights: dict[str, Tensor] = dict(self.encoder.layer_weights())
-        for name in self.weights.keys() & arrays.keys():
-            self.weights[name].copy_(torch.tensor(arrays[name]))
+    def __init__(self, base: Encoder, passes: Passes, arrays: Mapping[str, Array]) -> None:
+        """`arrays` holds the head, and whichever of its own layers differ from the base's."""
+        self._passes, self._device = passes, base.device
+        self.weights: dict[str, Tensor] = {}
+        for name, pretrained in base.stack.weights(passes.shared, passes.tuned).items():
+            own = pretrained.new_tensor(arrays[name]) if name in arrays else pretrained.clone()
+            self.weights[name] = torch.nn.Parameter(own, requires_grad=False)
+        self.stack = base.stack.variant(passes.arithmetic, dict(self.weights))
         for name in ("head.matrix", "head.bias"):
             self.weights[name] = torch.tensor(arrays[name], dtype=torch.float32, device=base.device)
+
+    @torch.no_grad()
+    def tag_all(self, lower: Sequence[Windows]) -> list[tuple[Tensor, Tensor]]:
+        return [self.tag(own.joined()) for own in read(self.stack, lower, self._passes.shared, [self._passes.tuned])]
 
     def tag(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's logit of being evidence, [tokens, criteria], and the answer's signals, [criteria, SIGNALS]."""
@@ -108,7 +114,7 @@ class Tagger:
 
     @torch.enable_grad()
     def _train(self, steps: Sequence[Sequence[Example]], progress: Progress) -> None:
-        weights = list(self.weights.values())
+        weights, smooth = list(self.weights.values()), self.stack.variant("float32")
         for tensor in weights:
             tensor.requires_grad_()
         groups = [{"params": weights[:-2], "lr": _LAYER_RATE}, {"params": weights[-2:], "lr": _HEAD_RATE}]
@@ -118,8 +124,11 @@ class Tagger:
             optimiser, lambda step: min((step + 1) / warm, (len(steps) - step) / max(1, len(steps) - warm))
         )
         for step, batch in enumerate(steps):
-            states = self.encoder.read([self.encoder.embed(example.tokens.ids) for example in batch])
-            losses = [_loss(*self.tag(own), example) for own, example in zip(states, batch, strict=True)]
+            with while_training(self._device):
+                states = read(smooth, [example.lower for example in batch], self._passes.shared, [self._passes.tuned])
+            losses = [
+                _loss(*self.tag(own.joined().float()), example) for own, example in zip(states, batch, strict=True)
+            ]
             (torch.stack(losses).sum() / 4).backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
             optimiser.step()
@@ -131,7 +140,7 @@ class Tagger:
 
     @classmethod
     def fit(
-        cls, base: Encoder, examples: Sequence[Example], epochs: float, seed: int, progress: Progress
+        cls, base: Encoder, passes: Passes, examples: Sequence[Example], epochs: float, seed: int, progress: Progress
     ) -> tuple[Tagger, Array]:
         """Each fold predicts the answers that it left out. The model starts from the mean of the folds' weights,
         and closes with a short pass over all the answers, which costs far less than a fourth start from nothing.
@@ -149,19 +158,19 @@ class Tagger:
         held_out = np.zeros((len(examples), criteria, SIGNALS))
 
         def learn_fold(fold: int, progress: Progress) -> dict[str, Tensor]:
-            tagger, own = cls(base, head), np.flatnonzero(folds == fold).tolist()
+            tagger, own = cls(base, passes, head), np.flatnonzero(folds == fold).tolist()
             tagger._train(plans[fold], progress)
-            for row, states in zip(own, tagger.encoder.encode([examples[i].tokens for i in own]), strict=True):
-                held_out[row] = tagger.tag(states)[1].cpu().numpy()
+            for row, (_, signals) in zip(own, tagger.tag_all([examples[i].lower for i in own]), strict=True):
+                held_out[row] = signals.cpu().numpy()
             return tagger.weights
 
         pieces = [partial(learn_fold, fold) for fold in range(_FOLDS)]
         learned = side_by_side(pieces, "Fine-tuning", portion(progress, 0, _FOLDS / (_FOLDS + 1)))
         mean = {name: np.asarray(sum(own[name].cpu().numpy() / _FOLDS for own in learned)) for name in learned[0]}
-        tagger = cls(base, mean)
+        tagger = cls(base, passes, mean)
         tagger._train(_steps(examples, epochs * _CLOSING_SHARE, rng), portion(progress, _FOLDS / (_FOLDS + 1), 1))
         # Rounded as it will be stored, so that a saved model gives the very same results.
-        return cls(base, tagger.to_arrays()), held_out
+        return cls(base, passes, tagger.to_arrays()), held_out
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: tensor.half().cpu().numpy() for name, tensor in self.weights.items()}

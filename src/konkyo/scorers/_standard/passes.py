@@ -1,0 +1,60 @@
+"""Which of the encoder's layers the pooler and the tagger read. They share the lower ones, which are run once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from konkyo._core.progress import Progress, silent
+from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
+from konkyo.scorers._encoders.encoder import Encoder, Tokens
+from konkyo.scorers._encoders.windows import Windows, read
+
+# As shares of the encoder's depth.
+_POOLED = (6 / 12, 12 / 12)
+_POOLED_BESIDE_A_TAGGER = (6 / 12, 12 / 12)
+_SHARED, _TUNED = 6 / 12, 12 / 12
+
+
+@dataclass(frozen=True)
+class Passes:
+    arithmetic: Arithmetic
+    pooled: Sequence[int]
+    """The two depths that the pooler reads."""
+    shared: int
+    """The tagger has layers of its own above this depth..."""
+    tuned: int
+    """...up to this one."""
+
+    @classmethod
+    def whole(cls, encoder: Encoder) -> Passes:
+        """For an encoder that cannot be cut, and for a model folder of version 1."""
+        depth = encoder.stack.depth
+        return cls("float32", ((depth + 1) // 2, depth), 0, depth)
+
+    @classmethod
+    def fastest(cls, encoder: Encoder, tagging: bool) -> Passes:
+        if not encoder.stack.can_be_cut:
+            return cls.whole(encoder)
+        depth = encoder.stack.depth
+        pooled = [max(1, round(share * depth)) for share in (_POOLED_BESIDE_A_TAGGER if tagging else _POOLED)]
+        tuned = max(1, round(_TUNED * depth))
+        return cls(best_arithmetic(encoder.device), pooled, min(tuned - 1, round(_SHARED * depth)), tuned)
+
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:
+        return cls(**stored) if stored else cls.whole(encoder)
+
+    @torch.no_grad()
+    def frozen(
+        self, encoder: Encoder, texts: Sequence[Tokens], pooling: bool, tagging: bool, progress: Progress = silent
+    ) -> tuple[list[Tensor], list[Windows]]:
+        """For each text: the pooler's [tokens, 2, width], and the states from which the tagger starts."""
+        depths = [*(self.pooled if pooling else ()), *([self.shared] if tagging else ())]
+        windows = [encoder.windows(encoder.embed(tokens.ids)) for tokens in texts]
+        found = read(encoder.stack_in(self.arithmetic), windows, 0, depths, progress)
+        return [own.at(slice(2)).joined() for own in found if pooling], [own.at(-1) for own in found if tagging]
