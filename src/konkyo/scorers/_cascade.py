@@ -10,6 +10,7 @@ import numpy as np
 
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
+from konkyo.metrics._agreement import qwk
 from konkyo.scorers._base import Array, Settings, TrainingSet
 from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
 from konkyo.scorers._info import ModelInfo
@@ -18,7 +19,9 @@ from konkyo.scorers._parts.evidence import directions
 from konkyo.scorers._quick import QuickScorer
 from konkyo.scorers._standard.scorer import StandardScorer
 
-_SHARE_KEPT = 0.72
+_MOST_LOSS = 0.008
+"""Of mean QWK, on the marked answers. About half of the .015 that the docs state, since a sample of marks is noisy."""
+_SHARES = np.linspace(0.025, 0.9, 36)
 
 
 def _sureness(quick: QuickScorer, predictions: Mapping[str, Prediction]) -> Array:
@@ -41,6 +44,41 @@ def _overlaid(first: Prediction, rows: Array, second: Prediction) -> Prediction:
     return Prediction(probabilities, chosen, [replaced.get(row, own) for row, own in enumerate(first.evidence)])
 
 
+def _losses(marks: Array, levels: Array, strong: Prediction, mixed: Array) -> tuple[float, float]:
+    """The QWK lost by giving `mixed` in place of the strong model's levels: by the marks, and as that model expects.
+
+    The marks are the truth, but few of them decide it. The expectation is smooth, and sees near misses too.
+    """
+    marked = ~np.isnan(marks)
+    marks, chances = marks[marked], strong.probabilities[marked]
+    own, other = levels[strong.chosen[marked]], levels[mixed[marked]]
+    # E[(other - y)²] - E[(own - y)²] = (other - E y)² - (own - E y)², over QWK's disagreement by chance.
+    added = np.mean((other - chances @ levels) ** 2 - (own - chances @ levels) ** 2)
+    return qwk(marks, own) - qwk(marks, other), added / (marks.var() + own.var())
+
+
+def least_sureness(
+    data: TrainingSet, sureness: Array, cheap: Mapping[str, Prediction], strong: Mapping[str, Prediction]
+) -> float:
+    """Widen the cheap model's share, surest answers first, and stop before either estimate of the loss is too large."""
+    marks = {name: np.array([answer.scores.get(name, np.nan) for answer in data.marked]) for name in data.levels}
+    allowed = 1.0
+    for bar in np.quantile(sureness, 1 - _SHARES).tolist():
+        losses = [
+            _losses(
+                marks[name],
+                np.array(levels),
+                strong[name],
+                np.where(sureness > bar, cheap[name].chosen, strong[name].chosen),
+            )
+            for name, levels in data.levels.items()
+        ]
+        if np.mean(losses, axis=0).max() > _MOST_LOSS:
+            break
+        allowed = bar
+    return allowed
+
+
 @dataclass(frozen=True)
 class CascadeScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = QuickScorer.methods
@@ -60,9 +98,8 @@ class CascadeScorer(CalibratedScorer):
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         quick, first = QuickScorer.cross_fit(data, settings, silent)
-        standard, second = StandardScorer.cross_fit(data, settings, progress, one_pass=True)
-        sureness = _sureness(quick, first)
-        scorer = cls(quick, standard, float(np.quantile(sureness, 1 - _SHARE_KEPT)))
+        standard, second = StandardScorer.cross_fit(data, settings, progress)
+        scorer = cls(quick, standard, least_sureness(data, _sureness(quick, first), first, second))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.
         rows = scorer._passed_on(first)
         passed = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in second.items()}
