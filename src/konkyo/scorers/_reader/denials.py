@@ -82,7 +82,7 @@ class Denials:
     def cost(self, support: Support, readings: Readings) -> Array:
         """For each text, the share of the top score to take off for seeming more contradictory than right ones do."""
         chances = readings.denials(support.claims).mean(axis=1)
-        return np.zeros_like(chances) if self.usual is None else _COST_OF_DOUBT * (chances - self.usual)
+        return np.zeros(len(chances)) if self.usual is None else np.asarray(_COST_OF_DOUBT * (chances - self.usual))
 
     def find(self, name: str, support: Support, words: Reversals, readings: Readings) -> list[list[Reversal]]:
         """For each text. One that is `sure` forfeits the claim; the rest are doubts, for a person."""

@@ -76,8 +76,9 @@ class Wording:
         are common, what a reversal costs, and whether longer answers earn more.
         """
         lengths = np.log1p([len(text) for text in self.texts])
-        traits = [np.ones_like(lengths), self.is_reversed[criterion], (lengths - lengths.mean()) / (lengths.std() or 1)]
-        return np.asarray(self.likeness + np.transpose(traits) * _WEIGHTS_OF_TRAITS @ traits)
+        longer = (lengths - lengths.mean()) / (lengths.std() or 1)
+        traits = np.array([np.ones_like(lengths), self.is_reversed[criterion], longer])
+        return np.asarray(self.likeness + traits.T * _WEIGHTS_OF_TRAITS @ traits)
 
 
 @lru_cache(maxsize=8)
