@@ -111,3 +111,19 @@ for name in typer.main.get_command(build_app()).commands:
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     run = subprocess.run([sys.executable, "-c", every_help], env=environment, capture_output=True, check=True)
     assert "--worksheet" in run.stdout.decode("cp1252")
+
+
+def test_a_saved_model_gives_subtotals_comments_and_a_class_page(konkyo, tmp_path):
+    rubric = {"questions": {"q1": {"aspect": "知識・技能", "criteria": {"score": {"key": {"accept": ["光合成"]}}}}}}
+    rubric["questions"]["q1"]["criteria"]["score"]["scores"] = [0, 1]
+    (tmp_path / "rubric.json").write_text(json.dumps(rubric), encoding="utf-8")
+    rows = "番号,氏名,解答,得点,コメント\n1,青木,光合成,1,\n2,石田,呼吸,0,図を見直そう\n"
+    (tmp_path / "class.csv").write_text(rows, encoding="utf-8")
+    assert konkyo("train class.csv -o model --rubric rubric.json --model quick")[0] == 0
+    status, said = konkyo("grade model class.csv -o out.csv --gradebook b.csv --feedback f.html --class-page c.html")
+    assert (status, "Class page: c.html" in said) == (0, True)
+    book, pages, class_page = ((tmp_path / name).read_text("utf-8-sig") for name in ("b.csv", "f.html", "c.html"))
+    assert [row["知識・技能"] for row in csv.DictReader(book.splitlines())] == ["1", "0"]
+    assert book.count("図を見直そう") == 1
+    assert ["図を見直そう" in page for page in pages.split("<article")[1:]] == [False, True]
+    assert ("呼吸" in class_page, "石田" in class_page) == (True, False)

@@ -31,12 +31,13 @@ class Outputs:
     results: Path
     gradebook: Path | None = None
     feedback: Path | None = None
+    class_page: Path | None = None
 
     def check(self, *inputs: Path, also: Sequence[Expected] = ()) -> None:
         """Find every fault in the names before the long work, so that no output appears without the others."""
         expected: list[Expected] = [(self.results, (*SHEET_SUFFIXES, ".html")), (self.gradebook, (".csv", ".xlsx"))]
         taken: set[Path] = set()
-        for path, suffixes in (*expected, (self.feedback, (".html",)), *also):
+        for path, suffixes in (*expected, (self.feedback, (".html",)), (self.class_page, (".html",)), *also):
             if path is None:
                 continue
             output_suffix(path, suffixes)
@@ -65,18 +66,23 @@ class Outputs:
             if self.gradebook:
                 from konkyo._files import write_gradebook
 
-                write_gradebook(self.gradebook, sheet, results)
+                write_gradebook(self.gradebook, sheet, results, rubric)
             if self.feedback:
                 from konkyo._reports import write_feedback_pages
 
                 write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
+            if self.class_page:
+                from konkyo._reports import write_class_page
+
+                write_class_page(self.class_page, sheet, results, rubric=rubric, exam=sheet.path.stem)
 
     def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
         for remark in remarks:
             say(f"- {remark}")
         say_notes(notes)
-        for label, path in (("Results", self.results), ("Gradebook", self.gradebook), ("Feedback", self.feedback)):
+        written = (self.results, self.gradebook, self.feedback, self.class_page)
+        for label, path in zip(("Results", "Gradebook", "Feedback", "Class page"), written, strict=True):
             if path is not None:
                 say(f"{label}: {path}")
 
@@ -99,8 +105,9 @@ def _output_flags(
     output: Annotated[Path, typer.Option("--output", "-o", help="The results: .xlsx, .csv, .jsonl or .html.")],
     gradebook: Annotated[Path | None, typer.Option(help="Also write a row a student: .xlsx or .csv.")] = None,
     feedback: Annotated[Path | None, typer.Option(help="Also write a printable page a student: .html.")] = None,
+    class_page: Annotated[Path | None, typer.Option(help="Also write how the class did, with no names: .html.")] = None,
 ) -> Outputs:
-    return Outputs(output, gradebook, feedback)
+    return Outputs(output, gradebook, feedback, class_page)
 
 
 with_outputs = flags("outputs", _output_flags)

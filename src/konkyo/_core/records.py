@@ -213,7 +213,8 @@ class Result:
             for name, mark in record["criteria"].items()
         }
         reasons = tuple(Reason(**reason) for reason in record["reasons"])
-        return cls(**{**record, "criteria": criteria, "reasons": reasons})
+        fields = {key: value for key, value in record.items() if key != "comment"}  # An export's, for the student.
+        return cls(**{**fields, "criteria": criteria, "reasons": reasons})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

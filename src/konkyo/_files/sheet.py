@@ -57,6 +57,8 @@ class SheetStream:
     worksheet: Worksheet | None = None
     parts: Sequence[SheetStream] = ()
     """Where several worksheets are read together, each with its own rows."""
+    has_new_comments: bool = False
+    """Its answers may have comments that no column holds, so its results need one."""
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
 

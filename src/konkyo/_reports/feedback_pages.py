@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, Student, roster_of
 from konkyo._reports.page import page_language, write_page
-from konkyo._reports.questions import QuestionView, Row, questions_of, rows_of
+from konkyo._reports.questions import QuestionView, Row, aspect_views, questions_of, rows_of
+from konkyo.decide._aspects import headings_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,4 +64,5 @@ def write_feedback_pages(
         for student in (roster or roster_of(answers)).students
     ]
     language = page_language(language, (row.answer.text for row in rows))
-    write_page(path, "feedback.html", language=language, pages=pages, exam=exam)
+    aspects = partial(aspect_views, headings_of(question.rubric for question in questions))
+    write_page(path, "feedback.html", language=language, pages=pages, exam=exam, aspects=aspects)

@@ -11,9 +11,12 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.evidence import Pen, pens_for
-from konkyo.decide._rules import apply_rules
+from konkyo._reports.words import points
+from konkyo.decide._aspects import Heading, heading_names, headings_in, subtotals
+from konkyo.decide._rules import counted_scores
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
+_MOST_BARS = 21
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,18 @@ class QuestionView:
         count = self.final_totals.total()
         return sum(total * times for total, times in self.final_totals.items()) / count if count else None
 
+    @property
+    def bars(self) -> list[tuple[str, int]]:
+        """The histogram of final totals, as labels and counts. A long scale is grouped into bands."""
+        totals = self.final_totals
+        top = max(*totals, self.full_marks or 0)
+        levels = set(totals) | (set(range(int(top) + 1)) if top < _MOST_BARS else set())
+        if len(levels) <= _MOST_BARS:
+            return [(points(level), totals[level]) for level in sorted(levels)]
+        width = int(top // 11) + 1
+        bands = Counter(int(total // width) for total in totals.elements())
+        return [(f"{band * width}–", bands[band]) for band in range(int(top // width) + 1)]
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -84,6 +99,26 @@ class Row:
         }
 
 
+@dataclass(frozen=True, slots=True)
+class AspectView:
+    names: tuple[str, str]
+    points: float | None
+    """None while a part of it awaits review."""
+    full_marks: float | None
+
+
+def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionView, Row | None]]) -> list[AspectView]:
+    """One student's subtotals, under those of the exam's `headings` that their questions have. None is no answer."""
+    earned = subtotals((question.rubric, row.result) for question, row in sections if row)
+    asked = {heading for question, _ in sections for heading in headings_in(question.rubric)}
+
+    def full_marks(heading: Heading) -> float | None:
+        tops = [own.top for q, _ in sections for own in q.criteria.values() if q.rubric.aspect_of(own.name) == heading]
+        return None if None in tops else sum(top or 0 for top in tops)
+
+    return [AspectView(heading_names(own), earned.get(own, 0), full_marks(own)) for own in headings if own in asked]
+
+
 def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric | None) -> list[Row]:
     pairs = _pair(list(answers), list(results))
     grouped: dict[str, list[Result]] = {}
@@ -95,17 +130,17 @@ def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric
         for number, (name, group) in enumerate(grouped.items())
     }
     return [
-        Row(answer, _as_it_counts(answer, result, question.rubric), question)
+        Row(answer, _as_it_counts(result, question.rubric), question)
         for answer, result in pairs
         for question in [questions[result.question]]
     ]
 
 
-def _as_it_counts(answer: Answer, result: Result, rubric: QuestionRubric) -> Result:
-    """A result keeps a person's score even where a rule cancels it. A page shows what went into the total."""
+def _as_it_counts(result: Result, rubric: QuestionRubric) -> Result:
+    """A page shows what went into the total."""
     if not rubric.rules or not any(mark.by_person for mark in result.criteria.values()):
         return result
-    ruled = apply_rules(rubric, answer.text, {name: mark.score for name, mark in result.criteria.items()}).scores
+    ruled = counted_scores(rubric, result)
     marks = {
         name: mark if ruled[name] == mark.score else replace(mark, score=ruled[name], evidence=())
         for name, mark in result.criteria.items()

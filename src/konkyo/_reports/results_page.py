@@ -11,11 +11,9 @@ from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, roster_of
 from konkyo._reports.page import page_language, write_page
-from konkyo._reports.questions import QuestionView, Row, questions_of, rows_of
-from konkyo._reports.words import points
+from konkyo._reports.questions import Row, questions_of, rows_of
 
 ROWS_A_PAGE = 100
-_MOST_BARS = 21
 _DECISIONS = ("review", "auto", "marked")
 
 
@@ -45,22 +43,9 @@ def write_results_page(
         counts=Counter(row.result.decision for row in rows),
         notes=list(dict.fromkeys(notes)),
         models=sorted({row.result.model for row in rows} - {""}),
-        bars=_bars,
     )
 
 
 def _doubtful_first(row: Row) -> tuple[int, float]:
     result = row.result
     return _DECISIONS.index(result.decision), result.confidence if result.decision == "review" else 0
-
-
-def _bars(question: QuestionView) -> list[tuple[str, int]]:
-    """The histogram of final totals, as labels and counts. A long scale is grouped into bands."""
-    totals = question.final_totals
-    top = max(*totals, question.full_marks or 0)
-    levels = set(totals) | (set(range(int(top) + 1)) if top < _MOST_BARS else set())
-    if len(levels) <= _MOST_BARS:
-        return [(points(level), totals[level]) for level in sorted(levels)]
-    width = int(top // 11) + 1
-    bands = Counter(int(total // width) for total in totals.elements())
-    return [(f"{band * width}–", bands[band]) for band in range(int(top // width) + 1)]

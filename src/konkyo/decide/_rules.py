@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from konkyo._core.records import Reason, neutral_level, plain_number
+from konkyo._core.records import Reason, Result, neutral_level, plain_number
 from konkyo._core.rubric import (
     FullStop,
     LengthLimit,
@@ -60,6 +60,11 @@ def apply_rules(question: QuestionRubric, text: str, scores: Mapping[str, float]
 
 def _floored(total: float) -> float:
     return round(total, 9) if total > 0 else 0.0
+
+
+def counted_scores(question: QuestionRubric, result: Result) -> Mapping[str, float]:
+    """A result keeps a person's score even where a rule cancels it. These are what went into the total."""
+    return _apply_conditions(question, {name: mark.score for name, mark in result.criteria.items()})[0]
 
 
 def _no_credit(question: QuestionRubric, name: str) -> float:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from konkyo._app.exams.comment_reach import comments_by_student
 from konkyo._app.exams.criteria import criteria_of, under_present_names
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.kept_sheet import kept_sheet
@@ -15,7 +16,7 @@ from konkyo._app.exams.ledger import scores_of
 from konkyo._core.records import Answer
 from konkyo._files import Sheet, SheetStream
 from konkyo._files.layout.columns import Layout, QuestionColumns, cell_at
-from konkyo._files.layout.headers import CARRIED_SUFFIX
+from konkyo._files.layout.headers import CARRIED_SUFFIX, comment_subject
 from konkyo._files.results.output_table import Corrected
 from konkyo._files.sheet import Entry
 
@@ -70,15 +71,31 @@ def _updated(stream: SheetStream, present: Iterator[_Present], outdated: Sequenc
             asked = [columns for place, columns in enumerate(layout.questions) if place not in entry.not_asked]
             for columns, answer, now in zip(asked, entry.answers, own, strict=True):
                 cells |= _replaced_marks(stream, columns, answer, now)
+                if columns.comment is not None and answer.comment != now.answer.comment:
+                    cells[columns.comment] = now.answer.comment
         entries.append(_with_cells(entry, cells)._replace(answers=[now.answer for now in own]))
-    return replace(stream, entries=entries.__iter__)
+    is_commented = any(answer.comment for entry in entries for answer in entry.answers)
+    return replace(stream, entries=entries.__iter__, has_new_comments=is_commented)
+
+
+def _with_comments(db: Transaction, answers: Sequence[Answer]) -> Iterator[Answer]:
+    """A record's comment is carried under its own key as well, which must not keep the old words."""
+    comments = comments_by_student(db)
+    keys = (key for a in answers if a.comment for key, cell in a.extra.items() if cell == a.comment)
+    carried = next((key for key in keys if comment_subject(key) == ""), None)
+    for position, answer in enumerate(answers):
+        comment, extra = comments.get(position, ""), answer.extra
+        if carried and comment != answer.comment:
+            extra = {key: cell for key, cell in {**extra, carried: comment}.items() if cell or key != carried}
+        yield replace(answer, comment=comment, extra=extra)
 
 
 def sheet_to_export(db: Transaction) -> Sheet:
     """Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export."""
     sheet, outdated, present = kept_sheet(db), db.all(_OUTDATED), []
     criteria = {own["name"]: criteria_of(db, own["name"]) for own in db.questions()}
-    for answer, (shared, own, is_sampled) in zip(under_present_names(db, sheet), db.all(_BY_PEOPLE), strict=True):
+    answers = _with_comments(db, under_present_names(db, sheet))
+    for answer, (shared, own, is_sampled) in zip(answers, db.all(_BY_PEOPLE), strict=True):
         by_key = scores_of(json.loads(shared) | json.loads(own))
         scores, keys = criteria[answer.question].named(by_key), criteria[answer.question].keys.values()
         marked = replace(answer, scores=scores, picked=bool(scores) and not is_sampled)

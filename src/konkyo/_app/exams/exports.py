@@ -18,12 +18,12 @@ from konkyo._app.exams.history import history_rows
 from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
 from konkyo._app.exams.signing import marking_of_exam, write_exam_report
 from konkyo._app.exams.students import COPIES
-from konkyo._core.records import Result
+from konkyo._core.records import Answer, Result
 from konkyo._files import Sheet, write_gradebook, write_results
 from konkyo._files.formats.delimited import write_delimited
 from konkyo._files.formats.json_file import write_json_lines
 from konkyo._files.rubrics import rubric_to_yaml
-from konkyo._reports import write_feedback_pages, write_results_page
+from konkyo._reports import write_class_page, write_feedback_pages, write_results_page
 
 ExportName = Literal[
     "marks.xlsx",
@@ -32,6 +32,7 @@ ExportName = Literal[
     "marks.html",
     "gradebook.xlsx",
     "feedback.html",
+    "class.html",
     "report.html",
     "history.csv",
     "rubric.yaml",
@@ -52,9 +53,10 @@ def _results(db: Transaction, sheet: Sheet) -> list[Result]:
     ]
 
 
-def _record(result: Result, criteria: Sequence[str]) -> dict[str, Any]:
-    is_scored = all(name in result.criteria for name in criteria)
-    return result.to_record() | ({} if is_scored else {"total": None})
+def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, Any]:
+    """It has no total unless it has the `needed` criteria."""
+    record = result.to_record() | ({"comment": answer.comment} if answer.comment else {})
+    return record if all(name in result.criteria for name in needed) else record | {"total": None}
 
 
 def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_totals: bool) -> None:
@@ -77,10 +79,13 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
     elif path.name == "feedback.html":
         results = with_agreed_grounds(db, results)
         write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
+    elif path.name == "class.html":
+        write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
     elif path.name == "gradebook.xlsx":
-        write_gradebook(path, sheet, results)
-    elif path.name == "marks.jsonl" and null_totals:
-        write_json_lines(path, (_record(result, criteria[result.question]) for result in results))
+        write_gradebook(path, sheet, results, rubric)
+    elif path.name == "marks.jsonl":
+        pairs = zip(sheet, results, strict=True)
+        write_json_lines(path, (_record(a, own, criteria[a.question] if null_totals else ()) for a, own in pairs))
     else:
         write_results(path, sheet, results, criteria=criteria, add_records=False)
 

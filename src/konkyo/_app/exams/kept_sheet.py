@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from konkyo._app.exams.comments import take_from_sheet
 from konkyo._app.exams.exam import Transaction
 from konkyo._files import Roster, Sheet, SheetStream, Student
 from konkyo._files.formats.xlsx.workbook import Worksheet
@@ -75,7 +76,7 @@ _OF_ROSTER = ("students", "questions", "joined_by", "names", "details")
 
 
 def keep_sheet(db: Transaction, sheet: Sheet) -> None:
-    """Also puts each student's id and name beside their answers."""
+    """Also puts each student's id, name and comment beside their answers."""
     stream, roster = sheet.stream, sheet.roster
     kept = _Kept(stream=_Stream.of(stream), **{name: getattr(roster, name) for name in _OF_ROSTER})
     reading, workbook = zlib.compress(_JSON.dump_json(kept), 1), stream.worksheet.workbook if stream.worksheet else b""
@@ -87,6 +88,7 @@ def keep_sheet(db: Transaction, sheet: Sheet) -> None:
             for position, student in enumerate(roster.by_position())
         ],
     )
+    take_from_sheet(db, sheet)
 
 
 def is_sheet_kept(db: Transaction) -> bool:

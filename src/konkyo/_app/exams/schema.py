@@ -139,8 +139,21 @@ CREATE TABLE agreed (
 );
 """
 
+_COMMENTS = """
+-- With a criterion's `key`, it reaches whoever has `score` on it, or with no score whoever is short of full marks.
+CREATE TABLE comments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL, text TEXT NOT NULL, key TEXT, score REAL,
+    from_sheet INTEGER NOT NULL DEFAULT 0
+);
+-- The others reach these students.
+CREATE TABLE commented (comment INTEGER NOT NULL, answer INTEGER NOT NULL, PRIMARY KEY (comment, answer));
+"""
+
 Step = str | Callable[[sqlite3.Connection], None]
-MIGRATIONS: tuple[tuple[Step, ...], ...] = ((_FIRST,), (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS))
+MIGRATIONS: tuple[tuple[Step, ...], ...] = (
+    (_FIRST,),
+    (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
+)
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 
 

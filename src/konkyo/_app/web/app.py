@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from konkyo._app.exams.library import Library
 from konkyo._app.exams.ordering import Desk
 from konkyo._app.exams.trainer import Trainer
-from konkyo._app.web import exams, grid, ledger, marking, models, rubric_form, sheet_form
+from konkyo._app.web import comments, exams, grid, ledger, marking, models, rubric_form, sheet_form
 from konkyo._app.web.access import Gate
 from konkyo._app.web.bodies import Health
 from konkyo._app.web.errors import Refusal, handle_errors
@@ -77,6 +77,7 @@ def create_app(library: Library, service: Service | None = None, token: str | No
     api.include_router(sheet_form.router)
     api.include_router(rubric_form.router)
     api.include_router(grid.router)
+    api.include_router(comments.router)
     app.include_router(api)
     for route, path in _FILES.items():
         _serve_file(app, route, path)

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 
 def _can_stream(outputs: Outputs) -> bool:
-    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not (outputs.gradebook or outputs.feedback)
+    needs_whole_sheet = outputs.gradebook or outputs.feedback or outputs.class_page
+    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not needs_whole_sheet
 
 
 def _say_counts(found: Survey) -> None:

@@ -13,10 +13,10 @@ _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
     "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
-    "record": "記録",
+    "record": "記録", "comment": "コメント",
 }  # fmt: skip
 _DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
-_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record")
+_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record", "comment")
 
 
 def word(english: str, language: str) -> str:
@@ -76,5 +76,7 @@ def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Mean
             owner.decision = index
         elif field in ("score", "evidence"):
             (owner.result_scores if field == "score" else owner.result_evidence)[criterion] = index
+        elif field == "comment":
+            owner.comment = index
         elif field is not None:
             setattr(owner, f"result_{field}", index)

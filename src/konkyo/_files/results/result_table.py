@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count, islice
 
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
+from konkyo._files.layout.columns import QuestionColumns
 from konkyo._files.layout.headers import tidy
 from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.layout.result_headers import result_header, word
@@ -42,6 +43,7 @@ class _Block:
     """Its name in headers: empty unless questions stand side by side."""
     text_column: int
     criteria: Sequence[str]
+    has_comments: bool = False
 
     def headers(self) -> list[tuple[str, str | None]]:
         """Each with its colour, so that the headers are the key to the coloured evidence."""
@@ -58,6 +60,7 @@ class _Block:
             *((header(field), None) for field in ("decision", "total")),
             *coloured,
             *((header(field), None) for field in ("suggestion", "confidence", "reasons")),
+            *[(header("comment"), None)] * self.has_comments,
         ]
 
     def scores(self, result: Result) -> dict[str, Cell]:
@@ -75,6 +78,7 @@ class _Block:
             "" if is_final else self._suggestion(result),
             "" if result.decision == "marked" else round(float(result.confidence), 3),
             " ".join(reason.in_language(language) for reason in result.reasons),
+            *[answer.comment] * self.has_comments,
         ]
 
     def corrected(self, answer: Answer) -> Iterator[tuple[int, Cell]]:
@@ -109,13 +113,26 @@ class ResultTable:
         layout = sheet.layout
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
         self._clean = None if layout else CleanTable(sheet)
-        if layout and len(layout.questions) > 1:
+
+        def has_comments(one: QuestionColumns) -> bool:
+            """A comment column of the user's own holds them already."""
+            return sheet.has_new_comments if one.comment is None else bool(layout and one.comment in layout.results)
+
+        if layout is None:
+            self._blocks = [_Block(sheet, "", TEXT_COLUMN, everything)]
+        elif layout.questions[1:]:
             self._blocks = [
-                _Block(sheet, one.name, one.text, criteria.get(one.name, ()) if one.prompt is None else everything)
+                _Block(
+                    sheet,
+                    one.name,
+                    one.text,
+                    criteria.get(one.name, ()) if one.prompt is None else everything,
+                    has_comments(one),
+                )
                 for one in layout.questions
             ]
         else:
-            self._blocks = [_Block(sheet, "", layout.questions[0].text if layout else TEXT_COLUMN, everything)]
+            self._blocks = [_Block(sheet, "", layout.questions[0].text, everything, has_comments(layout.questions[0]))]
         own = self._clean.headers() if self._clean else layout.headers if layout else ()
         self.header_row = layout.header_row if layout else 1
         self.earlier = layout.results if layout else ()

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from konkyo._app.exams.exam import Transaction, to_json
 from konkyo._app.exams.hints import rubric_suggestion
@@ -16,13 +15,12 @@ from konkyo._app.exams.views import SuggestedMark
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._text.batch import Array, TextBatch
+from konkyo._text.batch import Array
 from konkyo.decide._keys import Judgement, judge
 from konkyo.decide._reversal_record import Reversal, reversal_reason
 from konkyo.decide._reversals import Reversals
-from konkyo.scorers._parts.ngrams import Vocabulary
+from konkyo.scorers._parts.likeness import likeness
 
-_LONGEST = 1000
 _WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
 
 
@@ -34,13 +32,7 @@ class Wording:
 
     @cached_property
     def likeness(self) -> Array:
-        """[texts, texts]: the cosine of their n-grams, each weighed by its rarity in the class."""
-        batch = TextBatch([text[:_LONGEST] for text in self.texts])
-        presence = Vocabulary.of(batch, self.language).match(batch).presence
-        rarity = np.log((1 + len(batch)) / (1 + presence.sum(axis=0))) + 1
-        products = (presence @ sparse.diags_array(rarity**2) @ presence.T).toarray()
-        lengths = np.sqrt(np.maximum(products.diagonal(), 1))
-        return np.asarray(products / lengths / lengths[:, None], np.float32)
+        return likeness(self.texts, self.language)
 
     @cached_property
     def hints(self) -> list[dict[str, SuggestedMark]]:

@@ -1,5 +1,6 @@
 // The interface's words, in Japanese or English.
 
+import commentWords from "./words/comments.js";
 import gridWords from "./words/grid.js";
 import ledgerWords from "./words/ledger.js";
 import markingWords from "./words/marking.js";
@@ -7,7 +8,7 @@ import pageWords from "./words/pages.js";
 import rubricWords from "./words/rubric.js";
 import sheetWords from "./words/sheet.js";
 
-const WORDS = { ...pageWords, ...sheetWords, ...rubricWords, ...markingWords, ...ledgerWords, ...gridWords };
+const WORDS = { ...pageWords, ...sheetWords, ...rubricWords, ...markingWords, ...commentWords, ...ledgerWords, ...gridWords };
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 

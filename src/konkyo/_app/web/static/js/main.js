@@ -1,6 +1,7 @@
 // The frame around every page, and which page an address shows.
 
 import { api, marker, takeToken } from "./api.js";
+import { commentsPage } from "./comments/page.js";
 import { fill, h, hideToast, toast } from "./dom.js";
 import { lookPage } from "./grid/look.js";
 import { gridPage } from "./grid/page.js";
@@ -23,7 +24,7 @@ const markPage = (page) => (!page.answer && chosenQuestion(page.exam, page.quest
 const BEFORE_STARTING = { sheet: sheetPage, rubric: rubricPage, settings: settingsPage };
 const AFTER_STARTING = {
   overview: overviewPage, mark: markPage, look: lookPage, answers: answersPage, student: studentPage,
-  history: historyPage, rubric: rubricPage, settings: settingsPage, export: exportPage,
+  comments: commentsPage, history: historyPage, rubric: rubricPage, settings: settingsPage, export: exportPage,
 };
 /** Pages with no tab of their own, and the tab that each lies under. */
 const UNDER = { student: "answers", look: "mark" };

@@ -32,10 +32,11 @@ function suggestedScores({ cards, criteria }) {
   return t("grid.suggestedRange", { least: Math.min(...totals), most: Math.max(...totals) });
 }
 
-export function heading(screen, change) {
+export function heading(screen, change, comment) {
   return [
     h(".grow", h("h2", h("span.kind", t(`grid.${screen.kind}`)), " ", suggestedScores(screen)), h("small", t(`grid.${screen.kind}Hint`))),
     h(".all", h("span.label", t("grid.all")), scales(screen, null, change)),
+    h("button.quiet", { tabIndex: -1, onclick: comment }, t("comment.button"), h("kbd", "M")),
   ];
 }
 
@@ -51,7 +52,7 @@ function unmetClaims({ name, pen }, { score, unmet }, isNamed) {
     h("li.aside-note", isNamed && h(`b.c${pen % 8}`, `${criterionName(name)} `), t(spans.length ? "grid.contradicts" : "grid.lacks", { claim })));
 }
 
-export function cardView(screen, card, index, change) {
+export function cardView(screen, card, index, change, comments) {
   const { criteria } = screen;
   const scores = criteria.map((criterion) => screen.scoreOf(card, criterion));
   const isAgreed = ({ name, pen }) => card.suggested[name]?.score === scores[pen];
@@ -76,6 +77,7 @@ export function cardView(screen, card, index, change) {
     h("kbd", LETTERS[index]),
     scales(screen, card, change),
     h(".aside",
+      comments.badge(card),
       copiesBadge(card),
       h("button.quiet.later", {
         tabIndex: -1, title: t("skip"), "aria-label": t("skip"), "aria-pressed": isPutOff, onclick: () => change(() => screen.putOff(card)),

@@ -1,6 +1,7 @@
 // The last look: the class by score, like answers that were marked differently, and changing one's mind.
 
 import { api } from "../api.js";
+import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
 import { questionChooser } from "../pages/answers.js";
@@ -23,6 +24,10 @@ export async function lookPage({ root, exam, question, signal, reload }) {
   const following = [...exam.questions.filter(({ number }) => number > progress.number), ...exam.questions]
     .find(({ number, stage }) => number !== progress.number && stage !== "done");
   const footer = new Footer({ undo: () => move("undo"), redo: () => move("redo"), onward });
+  const comments = await new Comments(exam, progress, (kind, text) => footer.tell(kind, text)).load();
+  const commentButton = (label, cards, ticked) => h("button.quiet", {
+    title: t("comment.button"), onclick: () => footer.alone(() => comments.ask(cards, ticked).then(() => footer.pause()).then(load)),
+  }, label);
 
   function onward() {
     location.hash = progress.left ? memory.address("mark") : `#/exams/${exam.id}/${following ? `mark/${following.number}` : "export"}`;
@@ -34,6 +39,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     if (!cards.length) return;
     try {
       await memory.save("look", cards.map((card) => ({ ...card, scores: { ...card.scores, [criterion.name]: score } })), rubricVersion);
+      comments.settle();
       memory.keep({ shown: cards.map(({ id }) => id) });
     } catch (error) {
       memory.keep({ news: ["bad", t("notSaved"), error.message] });
@@ -51,7 +57,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
       h(".foot",
         criteria.map((own) => scale(own, card.scores[own.name],
           (score) => score !== card.scores[own.name] && give(like, t("change.this"), own, score), { isNamed })),
-        h(".aside", copiesBadge(card))));
+        h(".aside", copiesBadge(card), commentButton(comments.badge(card) || "✎", [card]))));
   }
 
   const section = (kind, title, hint, tiles) => h(`section.${kind}`, h(".title", h("h2", title), hint), h("ol.tiles", tiles));
@@ -62,7 +68,8 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     const kindred = words ? await finding() : [];
     if (words !== search.value.trim()) return;
     const all = kindred.length > 0 && h(".all", h("span.label", t("grid.all")), criteria.map((own) =>
-      scale(own, null, (score) => give(finding, t("change.with", { words }), own, score), { isNamed })));
+      scale(own, null, (score) => give(finding, t("change.with", { words }), own, score), { isNamed })),
+    commentButton(t("comment.button"), kindred.map(({ card }) => card), kindred.filter((own) => own.is_certain).map(({ card }) => card)));
     const title = t("look.found", { words, n: studentsOn(kindred.map(({ card }) => card)) });
     fill(found, words && section("found", title, all, kindred.map(({ card, found: spans }) => tile(card, spans))));
     body.hidden = recent.hidden = Boolean(words);
@@ -99,7 +106,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
         : cards.length > 0 && h("p.notice.good", t("look.consistent")),
       sections);
     footer.draw({
-      canUndo: memory.past.length, canRedo: memory.future.length,
+      canUndo: comments.can("undo") || memory.past.length, canRedo: comments.can("redo") || memory.future.length,
       label: progress.left ? t("look.back") : following ? t("finish.next", following) : t("go.done"),
     });
     if (touched.length) memory.keep({ shown: [] });
@@ -107,6 +114,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
   }
 
   function move(way) {
+    if (comments.can(way)) return footer.alone(() => comments.move(way).then(load));
     if (!(way === "undo" ? memory.past : memory.future).length) return;
     footer.alone(async () => {
       const { page } = await memory[way]();

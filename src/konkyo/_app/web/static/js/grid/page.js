@@ -1,6 +1,7 @@
 // The grid: a screen of like answers, its corrections, and one key to confirm it.
 
 import { api, signed } from "../api.js";
+import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { questionChooser } from "../pages/answers.js";
@@ -21,6 +22,8 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   const [meter, learning] = [h(".meter"), h("span.learning", t("learning"))];
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
   const footer = new Footer({ undo: () => move("undo"), redo: () => move("redo"), onward: () => footer.alone(confirm) });
+  const comments = await new Comments(exam, progress, (kind, text) => footer.tell(kind, text)).load();
+  const comment = () => screen && footer.alone(() => comments.ask(screen.cards, screen.group).then(() => footer.pause()).finally(fit));
 
   function drawProgress() {
     const { marked, left, failure } = progress;
@@ -32,13 +35,13 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   function draw() {
     const n = studentsOn(screen?.toConfirm ?? []);
     footer.draw({
-      canUndo: screen?.canStepBack || memory.past.length,
-      canRedo: screen?.canStepOn || memory.future.length,
+      canUndo: comments.can("undo") || screen?.canStepBack || memory.past.length,
+      canRedo: comments.can("redo") || screen?.canStepOn || memory.future.length,
       label: n ? t("grid.confirm", { n }) : t("grid.onward"),
     });
     const { scrollTop } = tiles;
-    fill(head, screen && heading(screen, change)).dataset.kind = tiles.dataset.kind = screen?.kind ?? "";
-    fill(tiles, screen?.cards.map((card, index) => cardView(screen, card, index, change))).scrollTop = scrollTop;
+    fill(head, screen && heading(screen, change, comment)).dataset.kind = tiles.dataset.kind = screen?.kind ?? "";
+    fill(tiles, screen?.cards.map((card, index) => cardView(screen, card, index, change, comments))).scrollTop = scrollTop;
   }
 
   /** Cards that would lie below the window's edge are left for another screen, so that none is confirmed unseen. */
@@ -59,6 +62,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   function change(act) {
     if (footer.isBusy || !screen) return;
     act();
+    comments.settle();
     draw();
   }
 
@@ -70,6 +74,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   async function load() {
     screen = null;
+    comments.settle();
     tellNews();
     const query = new URLSearchParams([...memory.later.map((id) => ["later", id]), ...memory.shown.map((id) => ["card", id])]);
     const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch((error) => {
@@ -114,6 +119,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   function move(way) {
     const isUndo = way === "undo";
+    if (comments.can(way)) return footer.alone(() => comments.move(way).finally(draw));
     if (isUndo ? screen?.canStepBack : screen?.canStepOn) return change(isUndo ? screen.stepBack : screen.stepOn);
     if (!(isUndo ? memory.past : memory.future).length) return;
     footer.alone(async () => {
@@ -129,7 +135,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   }
 
   function commandFor(key) {
-    const whole = { Enter: () => footer.onward.click(), z: () => move("undo"), y: () => move("redo") }[key];
+    const whole = { Enter: () => footer.onward.click(), m: comment, z: () => move("undo"), y: () => move("redo") }[key];
     if (whole || !screen) return whole;
     const columns = getComputedStyle(tiles).gridTemplateColumns.split(" ").length;
     const isLong = tiles.scrollHeight > tiles.clientHeight;

@@ -33,6 +33,13 @@ export class Screen {
     return this.cards.filter((card) => !this.isPutOff(card)).map((card) => ({ ...card, scores: scoresOf(card) }));
   }
 
+  /** Whom a comment is likely meant for: the card pointed at, or else those with the screen's commonest scores. */
+  get group() {
+    if (this.card) return [this.card];
+    const alike = Map.groupBy(this.cards.filter((card) => !this.isPutOff(card)), (card) => this.criteria.map((own) => this.scoreOf(card, own)).join());
+    return [...alike.values()].reduce((most, own) => (own.length > most.length ? own : most), []);
+  }
+
   get isRightOrWrong() {
     return this.criteria.length === 1 && this.criteria[0].levels.length === 2;
   }

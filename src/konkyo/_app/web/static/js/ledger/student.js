@@ -1,7 +1,8 @@
 // One student's answer: its history, an appeal, and the others who wrote the same.
 
 import { api, marker } from "../api.js";
-import { field, fill, h, toast } from "../dom.js";
+import { Comments } from "../comments/comments.js";
+import { field, fill, h, once, toast } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { highlighted } from "../marking/text.js";
 import { guardUnsaved } from "../unsaved.js";
@@ -71,6 +72,10 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
     criteria.map((criterion, pen) => scoreChoices(criterion, pen, chosen)),
     field(t("reason"), reason),
     h(".actions.end", button));
+  const comments = await new Comments(exam, progress, (kind, text) => toast(text, "good")).load();
+  const alone = { id: copy.answer, student: number, text: view.text, copies: 1 };
+  const given = h("div", comments.lines(alone));
+  const comment = once(() => comments.ask([alone]).then(() => fill(given, comments.lines(alone))));
   const layers = criteria.map(([name], pen) => ({ pen, spans: Object.hasOwn(view.evidence, name) ? view.evidence[name] : [] }));
   guardUnsaved({ onLeaving, signal }, isEdited);
   fill(root, h(".narrow.student-page",
@@ -80,7 +85,9 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
     h("section.card",
       h("p.text", view.text.trim() ? highlighted(view.text, layers) : h("span.soft", t("blank"))),
       view.rules.map((rule) => h("p.soft", said(rule))),
-      !progress.finalised && h("p.right", h("a", { href: `#/exams/${exam.id}/mark/${view.question}/${copy.answer}` }, t("appeal.markAll")))),
+      given,
+      h(".actions.end", h("button.quiet.first", { onclick: comment }, t("comment.alone")),
+        !progress.finalised && h("a", { href: `#/exams/${exam.id}/mark/${view.question}/${copy.answer}` }, t("appeal.markAll")))),
     copy.total === null ? h("p.notice", t("appeal.unmarked")) : form,
     sameTextCard(exam, view),
     historyCard(view)));

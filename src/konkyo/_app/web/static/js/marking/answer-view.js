@@ -40,7 +40,7 @@ function standing({ decision, purpose, suggestion }) {
   return h(`span.badge.${purpose}`, t(`purpose.${purpose}`));
 }
 
-export function answerCard(draft) {
+export function answerCard(draft, comments) {
   const { answer } = draft;
   const reasons = answer.reasons.filter(({ code }) => code !== "unmarked");
   return h("section.card.answer", { "data-answer": answer.id, "data-purpose": answer.purpose },
@@ -51,7 +51,8 @@ export function answerCard(draft) {
     !answer.text.trim() && h("p.soft", t("blank")),
     h("small.hint", t(draft.picking ? "evidence.picking" : "evidence.hint", { name: criterionName(draft.active.name) })),
     reasons.length > 0 && h("ul.reasons", reasons.map((reason) =>
-      h("li", { class: reason.code.startsWith("rule.") ? "rule-broken" : "" }, said(reason)))));
+      h("li", { class: reason.code.startsWith("rule.") ? "rule-broken" : "" }, said(reason)))),
+    comments.lines(answer));
 }
 
 function source({ saved, suggested }, answer) {
@@ -111,6 +112,7 @@ export function criteriaPanel(draft, actions) {
       draft.isComplete
         ? h("button.primary", { onclick: () => actions.change(actions.save) }, t("save"), h("kbd", "Enter"))
         : h("small.grow", others ? t("savesWith", { n: others }) : t("savesItself")),
+      h("button", { onclick: actions.comment }, t("comment.button"), h("kbd", "M")),
       actions.skip && h("button", { onclick: actions.skip }, t("skip"), h("kbd", "S"))));
 }
 

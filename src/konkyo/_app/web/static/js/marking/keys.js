@@ -56,6 +56,7 @@ function whileScoring(draft, event, actions) {
     ArrowRight: () => draft.moveCursor(1),
     e: () => draft.startPicking(),
     g: actions.toggleGroup,
+    m: actions.comment,
     s: actions.skip,
     y: actions.redo,
     z: actions.undo,

@@ -1,6 +1,7 @@
 // The marking desk: fetching the next answer, saving, undoing, and clashes with another marker.
 
 import { api, marker, signed } from "../api.js";
+import { Comments } from "../comments/comments.js";
 import { fill, h, hideToast, keepKeysForPage, toast } from "../dom.js";
 import { said, t } from "../language.js";
 import { backToAnswers, questionChooser } from "../pages/answers.js";
@@ -38,6 +39,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   /** An answer that was opened from the list, to which a save returns. */
   const opened = found?.question === progress.number ? found : null;
   const saves = new Saves(exam, progress.number);
+  const comments = await new Comments(exam, progress, tell).load();
   /** By answer, the work on those that were put off. */
   const setAside = new Map();
   let [draft, busy, skipped, loadError, saveInView, typedTooSoon, numberEnded] = [null, false, [], null, null, "", -Infinity];
@@ -68,13 +70,13 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }
 
   function draw() {
-    undoButton.disabled = !saves.next("undo") && !draft?.steps.length && !draft?.typed;
-    redoButton.disabled = !saves.next("redo") && !draft?.stepsUndone.length;
+    undoButton.disabled = !saves.next("undo") && !draft?.steps.length && !draft?.typed && !comments.can("undo");
+    redoButton.disabled = !saves.next("redo") && !draft?.stepsUndone.length && !comments.can("redo");
     about.hidden = !draft;
     if (!draft) return fill(desk, emptyDesk());
     const scrolled = document.getElementById("answer-text")?.scrollTop;
     const isSame = desk.querySelector(".answer")?.dataset.answer === String(draft.answer.id);
-    fill(desk, answerCard(draft), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(draft), advice));
+    fill(desk, answerCard(draft, comments), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(draft), advice));
     if (isSame) document.getElementById("answer-text").scrollTop = scrolled;
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
@@ -86,6 +88,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     draft = isCurrent ? begun : answer && new Draft(answer, rubric);
     if (draft && typedTooSoon) Object.assign(draft, { typed: typedTooSoon, slip: "tooSoon" });
     loadError = null;
+    comments.settle();
     draw();
     drawProgress();
     desk.querySelector(".answer")?.classList.add("fresh");
@@ -210,6 +213,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     });
   }
 
+  const moveComment = (verb) => comments.can(verb) && alone(() => comments.move(verb).finally(draw));
+
   async function putOff() {
     const { id } = draft.answer;
     await api("POST", signed(`${examPath}/answers/${id}/later`));
@@ -228,6 +233,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   function recordSelection() {
     const span = selectedSpan(document.getElementById("answer-text"));
     if (!span) return false;
+    comments.settle();
     draft.addEvidence(span);
     getSelection().removeAllRanges();
     return true;
@@ -240,6 +246,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       draw();
     },
     give: (score, criterion = draft.active) => actions.change(() => {
+      comments.settle();
       draft.moveTo(criterion);
       recordSelection();
       draft.give(score);
@@ -247,6 +254,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       if (draft.isComplete && draft.answer.decision !== "marked") actions.save();
     }),
     type(key) {
+      comments.settle();
       const score = draft.type(key);
       if (score === null) return;
       if (needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked") numberEnded = performance.now();
@@ -266,8 +274,9 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       if (!draft.typed) alone(() => save(draft.toRequest()));
     },
     skip: opened ? null : () => alone(putOff),
-    undo: () => draft?.stepBack() || (saves.next("undo") && alone(() => moveSave("undo"))),
-    redo: () => draft?.stepForward() || (saves.next("redo") && alone(() => moveSave("redo"))),
+    comment: () => alone(() => comments.ask([draft.answer, ...draft.together]).finally(draw)),
+    undo: () => moveComment("undo") || draft?.stepBack() || (saves.next("undo") && alone(() => moveSave("undo"))),
+    redo: () => moveComment("redo") || draft?.stepForward() || (saves.next("redo") && alone(() => moveSave("redo"))),
     toggleGroup() {
       const { similar } = draft.answer;
       draft.together = new Set(draft.together.size < similar.length ? similar : []);

@@ -10,6 +10,7 @@ const FILES = {
   marks: ["marks.xlsx", "marks.csv", "marks.html", "marks.jsonl"],
   gradebook: ["gradebook.xlsx"],
   feedback: ["feedback.html"],
+  class: ["class.html"],
   report: ["report.html"],
   history: ["history.csv"],
 };

@@ -146,6 +146,11 @@ export default {
   "file.gradebookHint": ["A row for each student, across questions.", "生徒 1 人を 1 行に、設問ごとの点を並べます。"],
   "file.feedback": ["Feedback pages", "個人票"],
   "file.feedbackHint": ["A page to print for each student, with the words that earned each mark.", "得点の根拠を示した、生徒に返す印刷用のページです。"],
+  "file.class": ["How the class did", "クラスの結果"],
+  "file.classHint": [
+    "For the next lesson: the spread, the share that earned each criterion, and the commonest wrong answers. It names nobody.",
+    "得点の分布、観点ごとの達成率、多かった誤答をまとめます。氏名は載らないので、次の授業で配れます。",
+  ],
   "file.report": ["Report to sign", "承認用の報告書"],
   "file.reportHint": ["How each question was marked, the audit's result, and a line to sign.", "設問ごとの採点方法と抜き取り検査の結果を、署名欄とともにまとめます。"],
   "file.history": ["History", "採点の記録"],
