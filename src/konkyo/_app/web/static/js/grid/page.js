@@ -75,9 +75,9 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   async function load() {
     screen = null;
     comments.settle();
-    tellNews();
     const query = new URLSearchParams([...memory.later.map((id) => ["later", id]), ...memory.shown.map((id) => ["card", id])]);
-    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch((error) => {
+    // The news speaks of the cards that come with it, so it waits for them.
+    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).finally(() => signal.aborted || tellNews()).catch((error) => {
       fill(problem, t("grid.notLoaded"), " ", error.message).hidden = false;
       draw();
     });
