@@ -80,7 +80,7 @@ def test_a_forms_export_reaches_its_first_mark_with_no_english(page, api):
     page.check("[name=model][value=quick]")
     no_english(page)
     page.get_by_text("採点を始める", exact=True).click()
-    page.wait_for_selector("[data-answer]")
+    page.wait_for_selector("[name=onward]:enabled")
     no_english(page)
     page.keyboard.press("3")
     page.keyboard.press("Enter")
@@ -99,6 +99,21 @@ def test_pasted_cells_are_read_as_they_stood(page, api):
     expect(page.locator(".roster li")).to_have_text(["01", "02", "03", "04"])
     exam_on(page, api).ok("POST", "start")
     assert sorted(own["text"] for own in exam_on(page, api).answers()) == sorted(answers)
+
+
+def test_two_students_quotation_marks_do_not_join_their_pasted_rows(page):
+    page.evaluate(PASTE, '番号\t解答\n01\t"寒いから\n02\t暑いから"\n03\t"一\t二"\n')
+    expect(page.locator(".roster li")).to_have_text(["01", "02", "03"])
+    expect(page.locator("td.role-text")).to_have_text(['"寒いから', '暑いから"', "一 二"])
+
+
+def test_a_questions_name_survives_the_back_button(page):
+    give(page, **{"a.csv": as_csv([("問1", "問2"), WHY[:2]])})
+    page.get_by_label("設問名").first.fill("雲")
+    page.go_back()
+    page.wait_for_selector(".drop")
+    page.go_forward()
+    expect(page.locator(".question-names .badge")).to_have_text(["雲", "問2"])
 
 
 def test_cells_with_no_header_lose_no_student_and_can_be_replaced(page):

@@ -298,6 +298,7 @@ def test_the_students_on_the_screen_are_those_who_get_the_marks(client, people, 
     if answer:
         assert_plain(screen.view["doubt"]["question"])
         assert len(screen.view["doubt"]["further"]) == (people is MISTYPED)
+        assert screen.call("POST", "grid/start?way=groups").json()["error"]["code"] == "students"
         assert screen.choose(answer).view["doubt"] is None
     assert screen.students == [who for who, *_ in marks]
     screen.ok("POST", "start")

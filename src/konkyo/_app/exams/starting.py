@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from konkyo._app.exams import ledger
 from konkyo._app.exams.criteria import Criteria, criteria_of, under_present_names
+from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.kept_sheet import keep_sheet
 from konkyo._app.exams.rereading import fitted_rubric, require_not_started
@@ -110,6 +112,16 @@ def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: Quest
                 f"答案ファイルでは {who} の {what} が {points} 点ですが、採点基準の配点にありません。"
                 "「採点基準」の画面で配点に加えるか、答案ファイルを直してください。",
             )
+
+
+def require_known_students(db: Transaction) -> None:
+    """For the pages, which can ask. Through the API, answers in doubt stay apart."""
+    if doubt := json.loads(db.settings["preview"]).get("doubt"):
+        raise ConflictError(
+            "students",
+            f"{doubt['message']} Settle this on the sheet's page before marking.",
+            f"{doubt['message_ja']}採点を始める前に、「答案ファイル」の画面で確かめてください。",
+        )
 
 
 def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:

@@ -9,7 +9,7 @@ from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction
 from konkyo._app.exams.models import forget_model
 from konkyo._app.exams.sample import draw_sample
-from konkyo._app.exams.starting import start_marking
+from konkyo._app.exams.starting import require_known_students, start_marking
 from konkyo._core.errors import InputError
 
 Way = Literal["by_size", "groups", "sample"]
@@ -48,6 +48,7 @@ def _set_way(db: Transaction, question: Any, groups: bool) -> None:
 
 def start_by(exam: Exam, way: Way) -> None:
     def choose(db: Transaction) -> None:
+        require_known_students(db)
         for question in db.questions():
             if way == "groups" or (way == "by_size" and _size(db, question["id"]) <= LARGEST_CLASS):
                 _set_way(db, question, True)

@@ -124,7 +124,11 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
   root.oninput = ({ target }) => (typingIn = target);
   root.onchange = () => (typingIn = null);
   root.addEventListener("focusout", () => setTimeout(drawWhenQuiet));
-  onLeaving(() => pending);
+  // The browser's Back button leaves the focus in a field, which has then not sent its change.
+  onLeaving(() => {
+    typingIn?.blur();
+    return pending;
+  });
   fill(root, h(".wide",
     h(".title", h("h1.grow", t("sheet.title")), h("button", { onclick: replaceFile }, t("sheet.replace"))),
     h("p.soft", t("sheet.lead")),

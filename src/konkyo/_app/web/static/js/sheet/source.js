@@ -3,7 +3,8 @@
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
 
-const CELL = /(?:"((?:[^"]|"")*)"|([^\t\r\n]*))(\t|\r\n|\r|\n|$)/y;
+// A cell may hold line breaks or tabs. Quotation marks with both between them are two students', in different rows.
+const CELL = /(?:"((?:[^"\t]|"")*|(?:[^"\r\n]|"")*)"|([^\t\r\n]*))(\t|\r\n|\r|\n|$)/y;
 
 /** Spreadsheets quote a copied cell that has a line break or a tab. Other quotation marks are the student's. */
 function copiedRows(text) {
