@@ -14,7 +14,7 @@ from konkyo._files import ReadOptions, read_sheet, stream_answers
         *((encoding, text) for encoding in ("cp932", "euc_jp") for text in ("寒いから", "光合成", "pHが低い", "酸素")),
         ("cp932", "ｶﾞｽが出る"),
         *(("cp1252", text) for text in ("It doesn’t boil", "café crème", "“early” – at 90°C", "Größe")),
-        *(("utf-8", text) for text in ("H₂O→CO₂", "x²+y²", "±±±§§§")),
+        *((encoding, text) for encoding in ("utf-8", "utf-16") for text in ("H₂O→CO₂", "x²+y²", "±±±§§§")),
     ],
 )
 def test_encodings(read, encoding, text):

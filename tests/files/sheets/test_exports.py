@@ -212,13 +212,14 @@ def test_a_question_that_was_not_asked_gets_no_mark(read, tmp_path, results_for)
     ("content", "identifier"),
     [
         ("ID,Start time,Completion time,Student ID,Why?\n1.0,11/26,11/26,s7,cold\nTotal,,,,\n", "s7"),
+        (",ID,Start time,Completion time,Email,Why?\n,1,11/26,11/26,a@example.org,cold\n", "a@example.org"),
         ("タイムスタンプ,クラス,出席番号,なぜ？\n11/26,1組,7,cold\n合計,,7,\n", "1組-7"),
         (
             'Export,,,,\nAnnotation ID,ANNOTATOR, id ,score,text\n3,1,7.0,"[{""rating"": 2}]",cold\n  \nTotal,1,7,,\n',
             "7",
         ),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_an_export_that_was_tidied_and_saved_again(read, content, identifier):
     assert [(answer.id, answer.text) for answer in read(content)] == [(identifier, "cold")]

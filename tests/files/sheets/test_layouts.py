@@ -138,6 +138,7 @@ def test_criteria_under_a_group_header(read):
 
 def test_question_columns(read):
     assert [a.question for a in read("id,設問,解答\n1,問1,あ\n2,問１,い\n1,問2,う\n")] == ["問1", "問1", "問2"]
+    assert [a.question for a in read("id,Q#,answer\n1,1,a\n2,1.0,b\n1,1.1,c\n1,1.10,d\n")] == ["1", "1", "1.1", "1.10"]
     assert [a.question for a in read("id,大問,小問,解答\n1,1,1,あ\n1,1,2,い\n1,2,1,う\n")] == ["1-1", "1-2", "2-1"]
     assert [a.question for a in read("question,question_id,answer\nWhy so?,a,x\nHow so?,b,y\n")] == ["a", "b"]
 

@@ -87,9 +87,26 @@ def test_the_same_students_twice_are_asked_about(workbook):
     ]  # fmt: skip
 
 
-def test_worksheets_of_two_shapes_are_asked_about(workbook):
-    with pytest.raises(AmbiguityError) as caught:
-        read_sheet(workbook(A=FIRST, B=[["解答", "氏名"], ["膨張する", "丙"]]))
+def test_a_column_that_only_one_class_has_is_empty_in_the_other(workbook, tmp_path, results_for):
+    sheet = read_sheet(workbook(**{"1組": [HEADER[:3], [1, "丙", "膨張する"]], "2組": FIRST}))
+    assert [(own[0], own[3]) for own in brief(sheet)] == [("1組-1", None), ("2組-1", 2), ("2組-2", None)]
+    write_results(tmp_path / "marks.xlsx", sheet, results_for(sheet))
+    assert next(openpyxl.load_workbook(tmp_path / "marks.xlsx")["1組"].values)[2:5] == ("解答", None, "Konkyo: 判定")
+    assert brief(read_sheet(tmp_path / "marks.xlsx")) == brief(sheet)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (FIRST, [["解答", "氏名"], ["膨張する", "丙"]]),
+        (FIRST, [HEADER[:3], [1, "丙", "膨張する", "A"]]),
+        ([["氏名", "問1"], ["甲", "寒いから"]], [["氏名", "問1", "問2"], ["丙", "膨張する", "冷えるから"]]),
+    ],
+    ids=["order", "cells with no header", "a further question"],
+)
+def test_worksheets_of_two_shapes_are_asked_about(workbook, first, second):
+    with pytest.raises(AmbiguityError, match="columns are the same") as caught:
+        read_sheet(workbook(A=first, B=second))
     assert [choice.options for choice in caught.value.choices] == [{"worksheet": "A"}, {"worksheet": "B"}]
 
 

@@ -46,7 +46,7 @@ def likeliest_encoding(data: bytes) -> str:
     # Valid UTF-8 is no accident, but the library's own order takes "H₂O→CO₂" for chaos and prefers Windows-1252.
     if any(match.encoding == "utf_8" and "\0" not in str(match) for match in matches):
         return "utf_8"
-    return next((match.encoding for match in matches if match.chaos < _MOST_CHAOS), "utf_8")
+    return next((match.encoding for match in matches if match.bom or match.chaos < _MOST_CHAOS), "utf_8")
 
 
 def _sample(path: Path) -> bytes:

@@ -56,7 +56,7 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
     return Layout(
         header_row=header_row,
         headers=headers,
-        ids=class_first(ids, headers) or id_columns(meanings, table, question_names, is_export=bool(export)),
+        ids=class_first(ids, headers) or id_columns(meanings, table, question_names, export),
         question_names=question_names,
         questions=questions,
         results=_of_kind(meanings, "result"),

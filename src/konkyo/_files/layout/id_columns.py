@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from konkyo._files.layout.cell_values import are_numbers
 from konkyo._files.layout.columns import TableSample, cell_at
-from konkyo._files.layout.headers import Kind, Meaning, names_a_person
+from konkyo._files.layout.headers import Kind, Meaning, fold, names_a_person
+from konkyo._files.layout.lms_exports import MICROSOFT_FORMS
 
 
 def id_columns(
-    meanings: Sequence[Meaning], table: TableSample, question_names: Sequence[int], *, is_export: bool
+    meanings: Sequence[Meaning], table: TableSample, question_names: Sequence[int], export: str
 ) -> list[int]:
     """An id, else class and number, else a number or an address. A running number gives way to the student's own."""
     headers, values = table.headers, table.values
@@ -38,10 +39,11 @@ def id_columns(
         return chosen
     personal = [[index for index in usable(kind) if names_a_person(headers[index])] for kind in ("id", "number")]
     own = most_distinct(personal[0]) or (classes + personal[1][:1] if personal[1] else [])
-    if is_export:
+    if export:
         # Microsoft Forms counts its responses under "ID". An LMS puts the name first, and then the student's id.
         addresses = [index for index in usable("account") if all("@" in cell for cell in values[index])]
-        counts_responses = chosen == [0] and are_numbers([cell for cell in values[0] if re.search(r"\d", cell)])
+        is_placed = chosen == [0] or (export == MICROSOFT_FORMS and [fold(headers[at]) for at in chosen] == ["id"])
+        counts_responses = is_placed and are_numbers([cell for cell in values[chosen[0]] if re.search(r"\d", cell)])
         return (own or seats or addresses[:1] or chosen) if counts_responses else chosen
     restarts = distinct(chosen + own) > distinct(chosen)
     tells_rows_apart = distinct([*own, *question_names]) >= distinct([*chosen, *question_names])

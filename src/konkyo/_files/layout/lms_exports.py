@@ -11,7 +11,7 @@ from konkyo._files.layout.headers import ABOUT_STUDENT, Meaning, fold, meaning_o
 from konkyo._files.scores import parse_number
 
 CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
-FORMS = ("Microsoft Forms", "Google Forms")
+MICROSOFT_FORMS, GOOGLE_FORMS = FORMS = ("Microsoft Forms", "Google Forms")
 _NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
 _ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
@@ -28,8 +28,8 @@ def read_export(headers: Sequence[str]) -> tuple[str, list[Meaning]] | None:
         (MOODLE, _moodle),
         (MOODLE, _moodle_worksheet),
         (BLACKBOARD, _blackboard),
-        (FORMS[0], _microsoft_forms),
-        (FORMS[1], _google_forms),
+        (MICROSOFT_FORMS, _microsoft_forms),
+        (GOOGLE_FORMS, _google_forms),
     ):
         if (meanings := reader(headers)) and any(meaning.kind == "text" for meaning in meanings):
             return name, meanings

@@ -58,9 +58,9 @@ class RowReader:
             return question.name
         typed = "-".join([cell_at(cells, index).strip() for index in self.layout.question_names])
         if typed not in self._spellings:
-            # 問1 and 問１, or Q1 and q1, are one question, which keeps its first spelling.
+            # 問1 and 問１, Q1 and q1, or 1 and 1.0, are one question, which keeps its first spelling.
             name = "" if typed == "-" * (len(self.layout.question_names) - 1) else typed
-            self._spellings[typed] = self._questions.setdefault(tidy(typed).casefold().replace(" ", ""), name)
+            self._spellings[typed] = self._questions.setdefault(plain_id(tidy(typed)).casefold().replace(" ", ""), name)
         return self._spellings[typed]
 
     def entries(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, zip_longest
 
 from konkyo._files.asking import AmbiguityError, Choice
 from konkyo._files.formats.xlsx.workbook import Worksheet
@@ -77,8 +77,34 @@ def _may_be_questions(layout: Layout) -> bool:
     return len(layout.questions) == 1 and not layout.question_names
 
 
+def _with_shared_headers(parts: Sequence[Part]) -> Sequence[Part]:
+    """One class may have a column of notes or marks where the others have nothing. They are lent its header."""
+    essentials = [part.layout and (part.layout.ids, [own.text for own in part.layout.questions]) for part in parts]
+    if not all(own and own == essentials[0] for own in essentials) or len({part.shape for part in parts}) == 1:
+        return parts
+    columns = list(zip_longest(*(part.header[1] for part in parts), fillvalue=""))
+    for index, headers in enumerate(columns):
+        lacking = [part for part, header in zip(parts, headers, strict=True) if any(headers) and not header]
+        in_use = any(cell_at(cells, index).strip() for part in lacking for cells in part.body())
+        if in_use or len({fold(header) for header in headers if header}) > 1:
+            return parts
+
+    def lent(part: Part) -> Part:
+        shared = [next(filter(None, headers), "") for headers in columns]
+        rows = [
+            (number, [cell_at(cells, at) or header for at, header in enumerate(shared)])
+            if number == part.header[0]
+            else (number, cells)
+            for number, cells in part.rows
+        ]
+        return replace(part, rows=rows)
+
+    return [lent(part) for part in parts]
+
+
 def read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Part], WorksheetKind]:
     """Of several worksheets with answers, those to read, and what each one is. It asks unless that is plain."""
+    parts = _with_shared_headers(parts)
     alike = max(([other for other in parts if other.shape == part.shape] for part in parts[:_MOST_OFFERED]), key=len)
     layout = next((part.layout for part in alike if part.layout), None)
     kind = options.worksheets_are or (_guessed_kind(alike, layout) if layout and len(alike) == len(parts) else None)
@@ -97,9 +123,14 @@ def read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Par
             choices.insert(0, Choice(label, label_ja, {"worksheets_are": "questions"}))
         label, label_ja = f"If {each} has other students", f"{each_ja}シートごとに別の生徒（クラス別）"
         choices.insert(0, Choice(label, label_ja, {"worksheets_are": "classes"}))
+    mend, mend_ja = (
+        (" They can be read together once their columns are the same.", "列の並びをそろえると、まとめて読めます。")
+        if len(alike) < len(parts)
+        else ("", "")
+    )
     raise AmbiguityError(
-        f"the answers could be in the worksheets {worksheet_names(parts)}.",
-        f"解答のシートの候補が複数あります: {worksheet_names(parts)}。",
+        f"the answers could be in the worksheets {worksheet_names(parts)}.{mend}",
+        f"解答のシートの候補が複数あります: {worksheet_names(parts)}。{mend_ja}",
         choices,
     )
 
