@@ -394,6 +394,34 @@ def test_an_audit_cannot_be_cut_short_repeated_or_moved_to_other_marks(run, refu
     assert "found 9 wrong among 20" in run.said
 
 
+@pytest.mark.parametrize(
+    ("wrong", "late", "outcome"), [(20, 1, "audit_failed"), (0, 1, "audit_passed"), (0, 30, "audit_unproven")]
+)
+def test_late_answers_neither_bury_an_audit_nor_shelter_under_it(run, first, wrong, late, outcome):
+    type_reviews(first)
+    save("audit.csv", audited(run("audit first.csv -o audit.csv", first), wrong))
+    final = run("mark first.csv -o final.csv --audit audit.csv")
+    final += [{"id": f"late{n}", "answer": row["answer"]} for n, row in enumerate(having(final, "auto")[:late])]
+    run("mark final.csv -o late.csv --report report.json", final)
+    marking = json.loads(Path("report.json").read_text())["marking"]
+    assert (marking["headline"]["code"], marking["questions"]["q1"]["audit"]["later"]) == (outcome, late)
+    assert "withdrawn" not in run.said
+
+
+def test_a_correction_is_named_with_the_same_texts_and_reaches_the_report(run):
+    twins = [{"id": f"twin{n}", "answer": ANSWERS[n].text} for n in (0, 100)]
+    first = run("mark exam.csv -o first.csv", exam() + twins)
+    sampled, automatic = first[0], first[100]
+    sampled["pressure_score"], automatic[PRESSURE] = flipped(sampled["pressure_score"]), flipped(automatic[PRESSURE])
+    second = run("mark first.csv -o second.csv --report report.html", first)
+    assert second[-2:] == having(first[-2:], "auto")
+    assert f"overwritten: 1. They are {automatic['id']} (now {second[100][TOTAL]})" in run.said
+    assert "worth a look: twin0; twin100." in run.said
+    report = Path("report.html").read_text(encoding="utf-8")
+    assert "Changed on appeal: 1." in report
+    assert "not of the one that gave the marks" in report
+
+
 def test_outputs_of_earlier_versions_still_finish(run):
     """Written by version 0.1, which kept no record, and with the first version of the record."""
     for name in ("marked-0.1.csv", "marked-record-1.csv"):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from konkyo._reports.marking import Marking
 
 _MOST_NAMED = 10
+_DOUBTED = ("audit_failed", "audit_unproven")
 
 
 def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterator[str]:
@@ -38,21 +39,34 @@ def _some(names: Sequence[str]) -> str:
     return "; ".join(names[:_MOST_NAMED]) + (f"; and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else "")
 
 
+def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]:
+    from konkyo._grading.rounds import scores_in
+
+    by_people: dict[tuple[str, str], set[frozenset[tuple[str, float]]]] = {}
+    for answer, result in rows:
+        if result.decision == "marked":
+            by_people.setdefault((answer.question, answer.text), set()).add(frozenset(scores_in(result).items()))
+    for answer, result in rows:
+        given = by_people.get((answer.question, answer.text))
+        if given and result.decision == "auto" and given != {frozenset(scores_in(result).items())}:
+            yield answer
+
+
 def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
+    from konkyo._grading.rounds import is_overwritten, scores_in
+
     is_one_question = len({answer.question for answer in answers}) == 1
 
     def name(answer: Answer) -> str:
         return answer.id if is_one_question else f"{answer.id} on {answer.question}"
 
-    kept, changed, overwritten = 0, [], {}
-    for answer, result in zip(answers, results, strict=True):
-        if not (earlier := answer.earlier) or not earlier.automatic:
-            continue
-        scores = {criterion: mark.score for criterion, mark in result.criteria.items()}
-        if result.decision == "marked" and scores != earlier.automatic.scores:
-            overwritten[answer.question, answer.text] = scores
-        elif earlier.result and earlier.is_automatic and result.decision != "marked":
-            if result.decision == "auto" and (scores, result.total) == (earlier.automatic.scores, earlier.result.total):
+    rows = list(zip(answers, results, strict=True))
+    kept, changed = 0, []
+    for answer, result in rows:
+        earlier = answer.earlier
+        if earlier and earlier.automatic and earlier.result and earlier.is_automatic and result.decision != "marked":
+            is_same = (scores_in(result), result.total) == (earlier.automatic.scores, earlier.result.total)
+            if result.decision == "auto" and is_same:
                 kept += 1
             else:
                 now = "review" if result.decision == "review" else plain_number(result.total)
@@ -62,14 +76,10 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
         yield f"Earlier automatic marks that stay: {kept:,}.{again}"
     if changed:
         yield f"Earlier automatic marks that change in this output: {len(changed):,}. They are {_some(changed)}."
-    twins = [
-        name(answer)
-        for answer, result in zip(answers, results, strict=True)
-        if result.decision == "auto" and (corrected := overwritten.get((answer.question, answer.text))) is not None
-        if corrected != {criterion: mark.score for criterion, mark in result.criteria.items()}
-    ]
-    if twins:
-        yield f"These wrote the same text as an answer that a person corrected, and are worth a look: {_some(twins)}."
+    if overwritten := [f"{name(a)} (now {plain_number(r.total)})" for a, r in rows if is_overwritten(a, r)]:
+        yield f"Automatic marks that a person has overwritten: {len(overwritten):,}. They are {_some(overwritten)}."
+    if twins := [name(answer) for answer in _unlike_a_persons(rows)]:
+        yield f"A person gave the same text another mark, so these automatic ones are worth a look: {_some(twins)}."
 
 
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:
@@ -81,7 +91,14 @@ def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterat
         return
     if any(own.unmarked for own in questions):
         yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it with the same options."
-    elif any(own.standing == "unaudited" for own in questions):
-        yield f"Every answer has a mark. To check the automatic ones: konkyo audit {output} -o audit{output.suffix}"
-    elif marking.headline.code == "audit_failed":
-        yield "Next: have a person overwrite or confirm the automatic rows, or run this again with --learn-again."
+        return
+    audit = f"konkyo audit {output} -o audit{output.suffix}"
+    if any(own.standing == "unaudited" for own in questions):
+        yield f"Every answer has a mark. To check the automatic ones: {audit}"
+    if doubted := [name for name, own in marking.questions.items() if own.standing in _DOUBTED]:
+        yield (
+            f"Next, for {_some(doubted)}: have a person overwrite or confirm the automatic rows, or run this again "
+            "with --learn-again, which decides every question's afresh."
+        )
+    if any(own.standing == "audit_unproven" and own.audit and own.audit.later for own in questions):
+        yield f"Or audit them together with the later marks: {audit}"

@@ -19,10 +19,13 @@ def rests_on_a_model(result: Result) -> bool:
     return result.decision == "auto" and not all(mark.by_key or mark.by_person for mark in result.criteria.values())
 
 
-def covers(check: Check, automatic: Sequence[Result]) -> bool:
-    """Whether a question's automatic marks are all among those that an audit was drawn from, as far as can be told."""
-    models = {result.model for result in automatic} - {""}
-    return models <= set(check.models.split(", ")) and len(automatic) <= check.population - check.size
+def given_since(check: Check, automatic: Sequence[Result]) -> int:
+    """How many of a question's automatic marks an audit was not drawn from, as far as can be told."""
+    audited, models = set(check.models.split(", ")), {result.model for result in automatic} - {""}
+    if models and not models & audited:
+        return len(automatic)
+    covered = sum(not result.model or result.model in audited for result in automatic)
+    return len(automatic) - min(covered, check.population - check.size)
 
 
 def _population(answers: Sequence[Answer]) -> Iterator[tuple[Answer, Earlier, Result]]:
@@ -39,7 +42,7 @@ def draw_audit(answers: Sequence[Answer], size: int, at: str) -> list[Drawn]:
     for own in by_question(answers).values():
         population = list(_population(own))
         last = max((answer.earlier.check for answer in own if answer.earlier and answer.earlier.check), default=None)
-        if not population or (last and covers(last, [result for _, _, result in population])):
+        if not population or (last and not given_since(last, [result for _, _, result in population])):
             continue
         models = ", ".join(sorted({result.model for _, _, result in population} - {""}))
         number = last.number + 1 if last else 1

@@ -53,6 +53,18 @@ def _kept(answer: Answer, earlier: Result, rubric: QuestionRubric) -> Result:
     return build_result(answer, rubric, verdict, earlier.model)
 
 
+def scores_in(result: Result) -> dict[str, float]:
+    return {criterion: mark.score for criterion, mark in result.criteria.items()}
+
+
+def is_overwritten(answer: Answer, result: Result) -> bool:
+    """Whether a person, other than in an audit, has replaced an automatic mark by another."""
+    earlier = answer.earlier
+    if earlier is None or earlier.automatic is None or earlier.check:
+        return False
+    return result.decision == "marked" and scores_in(result) != earlier.automatic.scores
+
+
 def check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
     if answer.earlier and answer.earlier.had_rules and not rubric.rules:
         raise InputError(

@@ -50,7 +50,8 @@ class Audit:
 
     Once all are checked, `bound` limits the share of wrong ones among that population, at 95 % confidence. A
     person has since replaced all but `standing` of them, of which at most `standing_wrong` are wrong. `redone` counts
-    the times that a check was undone after the result was out.
+    the times that a check was undone after the result was out. `later` of the standing marks were given after the
+    draw. Nothing is known of them, so they count as wrong.
     """
 
     model: str
@@ -65,6 +66,7 @@ class Audit:
     standing_wrong: int | None = None
     redone: int = 0
     outcome: AuditOutcome = "unfinished"
+    later: int = 0
 
 
 def outcome_of(audit: Audit, budget: Budget, answers: int) -> AuditOutcome:
@@ -79,7 +81,8 @@ def outcome_of(audit: Audit, budget: Budget, answers: int) -> AuditOutcome:
     rate = audit.errors / audit.size
     if rate > budget.max_auto_error or rate * standing > budget.max_error * answers:
         return "failed"
-    return "passed" if audit.bound <= budget.max_auto_error else "unproven"
+    with_later = audit.bound + (1 - audit.bound) * audit.later / (audit.population + audit.later)
+    return "passed" if with_later <= budget.max_auto_error else "unproven"
 
 
 @dataclass(frozen=True)
@@ -176,6 +179,9 @@ def _audit_finding(question: QuestionMarking, audit: Audit) -> Reason:
     if audit.standing is not None and audit.standing < audit.population - audit.size:
         english += f" People have since replaced all but {audit.standing}; at most {audit.standing_wrong} are wrong."
         japanese += f"人が採点し直した後に残る {audit.standing} 件の誤りは {audit.standing_wrong} 件以下です。"
+    if audit.later:
+        english += f" Automatic marks given after the draw, which count as wrong here: {audit.later}."
+        japanese += f"抜き取りの後に付けた自動採点 {audit.later} 件は、誤りとみなして判定しています。"
     if audit.redone:
         english += f" Checks undone and made again after the result was shown: {audit.redone}."
         japanese += f"結果の表示後に、検査の採点を {audit.redone} 回やり直しています。"
@@ -204,8 +210,8 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
         )
         yield Reason(
             "audit_set_aside",
-            f"{english} Those marks have since been withdrawn or replaced.",
-            f"{japanese}その自動採点は、後に取り消すか置き換えています。",
+            f"{english} Those marks have since been withdrawn, replaced or audited again.",
+            f"{japanese}その自動採点は、後に取り消し、置き換え、または再検査をしています。",
         )
     for own in question.reopened:
         yield Reason(

@@ -63,7 +63,7 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str,
             ("a question with no answer and no mark was not asked", "解答も得点も空欄の設問は出題なしとして扱います")
         )
     if layout.results:
-        parts.append(("earlier automatic marks left out", "前回の自動採点は読み込まず"))
+        parts.append(("earlier automatic marks not taken for a person's", "前回の自動採点は人の採点に含めず"))
     return _joined(parts)
 
 
