@@ -1,6 +1,5 @@
 """A head of marking works in `mark`'s output, run after run: reviews, corrections, second markers and the audit."""
 
-import csv
 import json
 import random
 import shutil
@@ -8,13 +7,29 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from english import english_answers
+from cli.spreadsheets import (
+    ANSWERS,
+    BOILING,
+    CELLS,
+    CRITERIA,
+    DECISION,
+    ODD,
+    PRESSURE,
+    RECORD,
+    TOTAL,
+    TRUTH,
+    audited,
+    exam,
+    flipped,
+    having,
+    marks,
+    rows_of,
+    save,
+    type_reviews,
+)
 
 from konkyo import Grader, read_sheet
 
-CRITERIA = ("pressure", "boiling")
-DECISION, TOTAL, RECORD = "Konkyo: decision", "Konkyo: total", "Konkyo: record"
-PRESSURE, BOILING = CELLS = [f"Konkyo: {name} score" for name in CRITERIA]
 ONLY_IF = {
     "questions": {
         "q1": {
@@ -23,90 +38,6 @@ ONLY_IF = {
         }
     }
 }
-ANSWERS = list({answer.text: answer for answer in english_answers(260)}.values())[:220]
-TRUTH = {answer.text: answer.scores for answer in ANSWERS}
-ODD = [f"Je ne sais pas pourquoi {word}, vraiment désolé monsieur." for word in ("ça", "l'eau", "donc", "ici")]
-
-
-def rows_of(path):
-    if path.endswith(".xlsx"):
-        header, *rows = openpyxl.load_workbook(path).active.values
-        return [{name: "" if c is None else str(c) for name, c in zip(header, row, strict=True)} for row in rows]
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def save(path, rows):
-    table = [list(rows[0]), *([row.get(name, "") for name in rows[0]] for row in rows)]
-    if path.endswith(".xlsx"):
-        book = openpyxl.Workbook()
-        for row in table:
-            book.active.append([int(cell) if str(cell).isdecimal() else cell for cell in row])
-        book.save(path)
-    else:
-        with Path(path).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(table)
-
-
-def having(rows, decision):
-    return [row for row in rows if row[DECISION] == decision]
-
-
-def marks(rows):
-    return {row["id"]: [row[name] for name in (DECISION, TOTAL, *CELLS)] for row in rows}
-
-
-def type_reviews(rows):
-    for row in having(rows, "review"):
-        row.update(zip(CELLS, TRUTH.get(row["answer"], dict.fromkeys(CRITERIA, 0)).values(), strict=True))
-
-
-def flipped(cell):
-    return str(1 - int(cell))
-
-
-def exam():
-    """80 marked answers, and the rest, of which some must go to a person."""
-    rows = [
-        {"id": a.id, "answer": a.text} | {f"{name}_score": a.scores[name] if n < 80 else "" for name in CRITERIA}
-        for n, a in enumerate(ANSWERS)
-    ]
-    return rows + [{"id": f"odd{n}", "answer": text} for n, text in enumerate(ODD)]
-
-
-@pytest.fixture
-def run(konkyo):
-    def run(command, rows=None):
-        """With `rows`, they are saved as the sheet first. It gives the output's rows, and keeps what was said."""
-        words = command.split()
-        if rows is not None:
-            save(words[2 if words[0] == "grade" else 1], rows)
-        status, run.said = konkyo(command + " --model quick" * (words[0] == "mark"))
-        assert status == 0, run.said
-        output = words[words.index("-o") + 1]
-        return rows_of(output) if output.endswith((".csv", ".xlsx")) else None
-
-    return run
-
-
-@pytest.fixture
-def refusal(konkyo):
-    def refusal(command, **sheets):
-        for name, rows in sheets.items():
-            save(f"{name}.csv", rows)
-        status, said = konkyo(f"{command} -o refused.csv")
-        assert (status, Path("refused.csv").exists()) == (2, False)
-        return said
-
-    return refusal
-
-
-@pytest.fixture
-def first(run):
-    rows = run("mark exam.csv -o first.csv", exam())
-    assert len(having(rows, "auto")) > 100
-    assert len(having(rows, "review")) >= len(ODD)
-    return rows
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
@@ -344,13 +275,6 @@ def test_marks_by_a_key_alone_finish_with_a_report_and_need_no_audit(run, refusa
     assert [(row[DECISION], row[TOTAL]) for row in second] == [("auto", "1"), ("auto", "0"), ("reviewed", "1")]
     assert "no mark rests on a model" in Path("report.html").read_text(encoding="utf-8")
     assert "no automatic marks that await" in refusal("audit second.csv")
-
-
-def audited(rows, wrong):
-    for n, row in enumerate(rows):
-        scores = TRUTH[row["answer"]]
-        row |= {"pressure_score": scores["pressure"] ^ (n < wrong), "boiling_score": scores["boiling"]}
-    return rows
 
 
 @pytest.mark.parametrize(("suffix", "wrong", "outcome"), [(".xlsx", 0, "passed"), (".csv", 20, "failed")])

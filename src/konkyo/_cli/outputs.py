@@ -15,8 +15,9 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, check_writable, refuse_overwriting
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
-from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
+from konkyo._files import SHEET_SUFFIXES, ReadOptions, Sheet, output_suffix, write_results
 from konkyo._files.limits import located
+from konkyo._files.results.typed_marks import refuse_erasing_marks
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -51,6 +52,10 @@ class Outputs:
         """Ask before the long work, if an output joins a student's questions."""
         if (self.gradebook or self.feedback) and (question := sheet.roster.question):
             raise located(question, sheet.path.name)
+
+    def check_typed_marks(self, sheet: Sheet, options: ReadOptions) -> None:
+        """Repeating a command must not erase the reviews that were typed into its output."""
+        refuse_erasing_marks(self.results, sheet, options)
 
     def write(
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()

@@ -234,6 +234,10 @@ class Earlier:
     check: Check | None = None
     outdated: Mapping[str, int] = field(default_factory=dict)
     """By criterion, the user's own column, where a person has overwritten its mark among the results."""
+    person: Mapping[str, float] | None = None
+    """A person's scores as the run left them; None where the row has no record."""
+    student: tuple[str, ...] = ()
+    """Checksums of the id and name that the row had."""
 
     @property
     def is_automatic(self) -> bool:

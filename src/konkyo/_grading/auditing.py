@@ -103,5 +103,10 @@ def with_audit(
                 f"{own.answer.where}: the sheet does not hold the automatic mark that this row checks. Give the "
                 "sheet that the audit was drawn from, or a later output of it that was not marked afresh."
             )
+        if earlier.automatic.scores.keys() != set(own.criteria):
+            raise InputError(
+                f"{own.answer.where}: the audit was drawn when the criteria were called {listed(own.criteria)}. Give "
+                "the sheet that it was drawn from, and rename them in this run's output."
+            )
         answers[at] = _checked(answers[at], earlier, earlier.automatic, own, rubrics[answers[at].question])
     return answers

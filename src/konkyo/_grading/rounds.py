@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from konkyo._core.earlier import HANDED_BACK, MARKERS_DISAGREE
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.markers import as_first_marked, with_second_marker
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import check_answer
 from konkyo._text.words import is_blank
+from konkyo.decide._keys import judge
 
 Grade = Callable[[Sequence[Answer]], Sequence[Result]]
 
+_SETTLED = 0.99
 SAME_TEXT = Reason("same_text", "A person gave this mark to the very same answer.", "同じ解答に人が付けた点です。")
 
 
@@ -73,6 +75,33 @@ def check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
         )
 
 
+def _check_criteria_are_known(answer: Answer, criteria: set[str]) -> None:
+    """A kept mark that lacks a criterion would be a total out of less than the others."""
+    if not (answer.earlier and answer.earlier.is_automatic and answer.earlier.result):
+        return
+    if lacking := sorted(criteria - answer.earlier.result.criteria.keys() - answer.scores.keys()):
+        raise InputError(
+            f"{answer.where}: the earlier automatic mark has no score for {listed(lacking)}. To rename a criterion, "
+            "rename it in the rubric and in every header, Konkyo's too. To add one, add --learn-again."
+        )
+
+
+def _key_has_changed(answer: Answer, earlier: Result, rubric: QuestionRubric) -> bool:
+    """Whether the rubric's answer key now finds otherwise, as after a correction or another accepted spelling."""
+    if any(reason.code == HANDED_BACK for reason in earlier.reasons):
+        return False
+    for name, mark in earlier.criteria.items():
+        criterion = rubric.criteria.get(name)
+        if criterion is None or criterion.key is None or not mark.by_key or name in answer.scores:
+            continue
+        found = judge(criterion.key, criterion.scores or sorted(mark.probabilities), answer.text)
+        # A rule may have taken the score away, but the probabilities are as the key gave them.
+        settled_on = next((score for score, chance in mark.probabilities.items() if chance > _SETTLED), None)
+        if settled_on != (found.score if found.settled else None):
+            return True
+    return False
+
+
 def regraded(
     answers: Sequence[Answer], grade: Grade, rubric_of: Callable[[Answer], QuestionRubric], policy: Policy
 ) -> list[Result]:
@@ -108,6 +137,8 @@ class Round:
                 is_kept = earlier is not None and earlier.decision == "auto" and not policy.replace_automatic
                 if is_kept and not is_blank(answer.text) and earlier and SAME_TEXT not in earlier.reasons:
                     self._settled.add(name)
+            for answer in own if not policy.replace_automatic else ():
+                _check_criteria_are_known(answer, criteria)
         self._agreed = self._agreed_texts()
 
     def _is_marked(self, answer: Answer) -> bool:
@@ -130,6 +161,8 @@ class Round:
         rubric, earlier = self._rubrics[answer.question], _earlier_result(answer)
         if self._is_marked(answer):
             return build_result(answer, rubric)
+        if earlier and _key_has_changed(answer, earlier, rubric):
+            earlier = None
         if earlier and _stays(answer, self._policy):
             return _kept(answer, earlier, rubric)
         if may_copy and not answer.scores and (twin := self._agreed.get((answer.question, answer.text))):

@@ -107,6 +107,7 @@ def command(
     model_for(training.model).method(method)
     answers, budget = open_sheet(sheet, read_options), budget_changes.over(Budget())
     outputs.check_students(answers)
+    outputs.check_typed_marks(answers, read_options)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 

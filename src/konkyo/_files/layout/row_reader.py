@@ -21,6 +21,7 @@ from konkyo._files.limits import SAMPLE_ROWS, check_answer_length, located, show
 from konkyo._files.options import ReadOptions
 from konkyo._files.quotations import read_quotations
 from konkyo._files.results.reading_back import read_back
+from konkyo._files.results.record_students import StudentKeys
 from konkyo._files.scores import Notation, guess_notations
 from konkyo._files.sheet import Entry
 
@@ -76,6 +77,7 @@ class RowReader:
         width = len(self.layout.headers) - len(added)
         in_worksheet = f" of {shown(worksheet)}" if worksheet else ""
         previous: Sequence[str] = ()
+        students = StudentKeys(self.layout.headers)
         for number, own in rows:
             if not odd_rows.holds_answers(number, own):
                 yield Entry(number, own, ())
@@ -88,6 +90,8 @@ class RowReader:
                 cells = [*own, *[""] * (width - len(own)), *added]
                 usable = odd_rows.without_uncalculated(cells) if UNCALCULATED in own else cells
                 answers = self._answers(number, usable, seen, f"{name}, row {number}{in_worksheet}")
+                if self.layout.results:
+                    students.check(cells, filter(None, answers))
             except InputError as error:
                 where = f"{name} [{shown(worksheet)[1:-1]}]" if worksheet else name
                 raise located(error, where, number) from None

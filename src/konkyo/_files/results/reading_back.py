@@ -14,7 +14,7 @@ from konkyo._files.layout.columns import Layout, QuestionColumns
 from konkyo._files.layout.result_headers import decision_in
 from konkyo._files.limits import shown
 from konkyo._files.quotations import read_quotations
-from konkyo._files.results.record import result_in, row_key, shown_scores, text_key, unseal
+from konkyo._files.results.record import result_in, row_key, shown_scores, text_key, under_present_names, unseal
 from konkyo._files.scores import parse_number
 
 Scores = Mapping[str, float]
@@ -163,7 +163,15 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         automatic = Automatic(result.model, written)
     check = Check(*record["check"]) if "check" in record else None
     had_rules = any(code.startswith("rule.") for code, *_ in record.get("reasons", ()))
-    earlier = Earlier(row=record["row"], result=result, automatic=automatic, had_rules=had_rules, check=check)
+    earlier = Earlier(
+        row=record["row"],
+        result=result,
+        automatic=automatic,
+        had_rules=had_rules,
+        check=check,
+        person=person,
+        student=tuple(map(str, record.get("student", ()))) if row.decision else (),
+    )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())
     expected_total = None if record["decision"] == "review" else record["total"]
@@ -212,7 +220,7 @@ def read_back(
     if not is_its_own:
         raise row.another_answer()
     try:
-        return _with_record(row, record)
+        return _with_record(row, under_present_names(record, list(columns.result_scores)))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, IndexError, AttributeError):  # Its checksum holds, but it is not ours.

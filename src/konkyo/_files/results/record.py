@@ -8,8 +8,9 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import unicodedata
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from konkyo._core.earlier import MARKERS_DISAGREE
@@ -17,8 +18,11 @@ from konkyo._core.records import Answer, Mark, Result, plain_number
 from konkyo._files.results.output_table import Aside
 
 _VERSION = "1"
-_NOT_LETTERS = re.compile("[^A-Za-zぁ-ゖァ-ヶ一-鿿]+")
+_LETTERS_AND_NUMBERS = re.compile("[A-Za-zぁ-ゖァ-ヶ一-鿿0-9０-９]+|[-.．](?=[0-9０-９])")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_MAYBE_A_DATE_OR_AMOUNT = re.compile(r"[-+0-9\s/:.,()%$¥£€年月日時分]+")
 _MARK_FIELDS = ("score", "confidence", "probabilities", "evidence")
+_BY_CRITERION = ("criteria", "shown", "grades", "person", "first")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -42,9 +46,11 @@ def unseal(cell: str) -> dict[str, Any] | None:
 
 
 def text_key(text: str) -> str:
-    """Of its letters alone, since spreadsheets respell numbers, line ends and rare characters. Empty with none."""
-    letters = _NOT_LETTERS.sub("", text)
-    return letters and _checksum(letters)
+    """Of what a spreadsheet keeps: not line ends, rare characters or a number's spelling. Empty if it keeps nothing."""
+    narrow = unicodedata.normalize("NFKC", text).strip() if len(text) < 40 else ""
+    if _NUMBER.fullmatch(narrow):
+        return _checksum(f"{float(narrow):.6g}")
+    return "" if _MAYBE_A_DATE_OR_AMOUNT.fullmatch(narrow) else _checksum("".join(_LETTERS_AND_NUMBERS.findall(text)))
 
 
 def row_key(question: str, identifier: str, text: str) -> str:
@@ -78,8 +84,32 @@ def result_in(record: Mapping[str, Any], identifier: str, question: str, reasons
     return Result.from_record(kept | {"id": identifier, "question": question, "criteria": criteria, "reasons": whole})
 
 
-def record_of(answer: Answer, result: Result, language: str, cells: Mapping[str, str | float]) -> str:
-    """`cells` are its scores as written: numbers, or grades."""
+def under_present_names(record: Mapping[str, Any], columns: Sequence[str]) -> Mapping[str, Any]:
+    """A criterion that was renamed in the headers is known by its place. `columns` are the criteria that they name."""
+    written = record.get("columns") or list(record.get("criteria") or record.get("shown", ()))
+    gone, come = [name for name in written if name not in columns], [name for name in columns if name not in written]
+    if not gone or len(gone) != len(come):
+        return record
+    names = dict(zip(gone, come, strict=True))
+
+    def renamed(by_name: Mapping[str, Any]) -> dict[str, Any]:
+        return {names.get(name, name): own for name, own in by_name.items()}
+
+    changes: dict[str, Any] = {key: renamed(record[key]) for key in _BY_CRITERION if key in record}
+    if "automatic" in record:
+        changes["automatic"] = record["automatic"][0], renamed(record["automatic"][1])
+    return {**record, **changes}
+
+
+def record_of(
+    answer: Answer,
+    result: Result,
+    language: str,
+    cells: Mapping[str, str | float],
+    columns: Sequence[str],
+    student: Sequence[str],
+) -> str:
+    """`cells` are its scores as written, numbers or grades, under some of the criteria that head the `columns`."""
     earlier = answer.earlier
     record: dict[str, Any] = {
         "row": earlier.row if earlier else row_key(answer.question, answer.id, answer.text),
@@ -106,5 +136,7 @@ def record_of(answer: Answer, result: Result, language: str, cells: Mapping[str,
         "first": dict(answer.scores if is_disputed else earlier.first if earlier else {}),
         "automatic": earlier and result.decision != "auto" and earlier.automatic,
         "check": earlier and earlier.check,
+        "columns": list(columns) != list(result.criteria) and columns,
+        "student": student,
     }
     return seal(record | {key: value for key, value in optional.items() if value})

@@ -14,6 +14,7 @@ from konkyo._files.layout.result_headers import result_header, word
 from konkyo._files.results.clean_table import TEXT_COLUMN, CleanTable
 from konkyo._files.results.output_table import Cell, Corrected, Highlights, OutputRow, criterion_colour
 from konkyo._files.results.record import record_of, shown_scores
+from konkyo._files.results.record_students import StudentKeys
 from konkyo._files.sheet import SheetStream
 
 Criteria = Mapping[str, Sequence[str]]
@@ -134,6 +135,7 @@ class ResultTable:
         else:
             self._blocks = [_Block(sheet, "", layout.questions[0].text, everything, has_comments(layout.questions[0]))]
         own = self._clean.headers() if self._clean else layout.headers if layout else ()
+        self._students = StudentKeys(own)
         self.header_row = layout.header_row if layout else 1
         self.earlier = layout.results if layout else ()
         self.first_column = len(own)
@@ -190,6 +192,7 @@ class ResultTable:
         highlights: dict[int, Highlights] = {}
         for_review: set[int] = set()
         places: Iterator[int] = iter(self._places)
+        student = self._students.of(cells)
         for block, answer, record in zip(self._blocks, answers, self._records, strict=True):
             if answer is None:
                 places = islice(places, len(block.headers()), None)
@@ -200,7 +203,8 @@ class ResultTable:
             for index, cell in block.corrected(answer):
                 cells[index] = cell
             if record is not None:
-                cells[record] = record_of(answer, result, self._sheet.language, block.scores(result))
+                scores = block.scores(result)
+                cells[record] = record_of(answer, result, self._sheet.language, scores, block.criteria, student)
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":
