@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,8 @@ class WrongAnswer:
     same: Sequence[Row]
     alike: Sequence[Sequence[Row]]
     """Other wordings, the nearest first."""
+    same_scores: int
+    """How many fell short in just this way, in whatever words."""
 
     @property
     def students(self) -> int:
@@ -41,9 +44,14 @@ def _scores(row: Row) -> tuple[float, ...]:
 
 
 def commonest(rows: Sequence[Row]) -> list[WrongAnswer]:
-    """Take the wording that most students are near, set those aside, and go on. Nobody is counted twice."""
+    """Take the wording that most students are near, set those aside, and go on. Nobody is counted twice.
+
+    In a class most sentences are written once. So a tie goes to the scores that most students share and no kind has
+    shown yet, and never by the order of the sheet, which would tell who wrote what.
+    """
     by_wording: dict[tuple[str, tuple[float, ...]], list[Row]] = {}
-    for row in rows:
+    written = Counter(row.answer.text for row in rows)
+    for row in sorted(rows, key=lambda row: (_wording(row), -written[row.answer.text], row.answer.text, _scores(row))):
         by_wording.setdefault((_wording(row), _scores(row)), []).append(row)
     groups = sorted(by_wording.values(), key=len, reverse=True)
     if not groups:
@@ -58,11 +66,13 @@ def commonest(rows: Sequence[Row]) -> list[WrongAnswer]:
     is_near = may_join & (nearness >= _LEAST_LIKENESS)
     np.fill_diagonal(is_near, True)
     uncounted, found = np.array(list(map(len, groups))), list[WrongAnswer]()
+    with_pattern = np.bincount(pattern, weights=uncounted).astype(int)
+    unshown, typical = with_pattern.copy(), (nearness * (pattern == pattern[:leading, None])) @ uncounted
     while uncounted[:leading].any() and len(found) < _MOST_KINDS:
         students = np.where(uncounted[:leading] > 0, is_near @ uncounted, 0)
-        centre = int(students.argmax())
+        centre = int(np.lexsort((-typical, -unshown[pattern[:leading]], -students))[0])
         members = np.flatnonzero(is_near[centre] & (uncounted > 0))
         others = sorted(set(members) - {centre}, key=lambda own: (-nearness[centre, own], own))
-        found.append(WrongAnswer(groups[centre], [groups[own] for own in others]))
-        uncounted[members] = 0
+        found.append(WrongAnswer(groups[centre], [groups[own] for own in others], int(with_pattern[pattern[centre]])))
+        uncounted[members] = unshown[pattern[centre]] = 0
     return found
