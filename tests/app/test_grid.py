@@ -212,6 +212,7 @@ def test_the_grounds_of_a_confirmed_suggestion_reach_the_feedback_and_never_teac
     feedback = group.export("feedback.html?language=en").decode()
     assert (feedback.count("<q>expands</q>"), feedback.count("<q>condenses</q>")) == (1, 0)
     assert feedback.count("Konkyo found the grounds") == 1
+    assert group.export("marks.html?language=en").decode().count("Konkyo found the grounds") == 1
     assert [mark["evidence"] for card in group.answers() for mark in card["marks"].values()] == [None] * 4
     records = map(json.loads, group.export("marks.jsonl").splitlines())
     assert not any(mark["evidence"] for record in records for mark in record["criteria"].values())

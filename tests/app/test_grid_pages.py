@@ -90,8 +90,8 @@ def test_keys_correct_confirm_undo_and_redo_and_a_clicked_button_keeps_no_focus(
     press(page, "Enter")
     expect(status).to_contain_text("Not saved: give every answer a score")
     press(page, "3", "a", "1", "0", "b", "1", "7")
-    expect(status).to_have_text("The scale has no 17")
-    press(page, "c", "s", "Enter")
+    expect(status).to_contain_text("The scale has no 17")
+    press(page, "Backspace", "c", "s", "Enter")
     expect(status).to_have_text("✓ Saved the marks of 11 students")
     saved = {card["text"]: card["total"] for card in group.answers(decision="marked")}
     assert saved == {text: 10 if text == first[0] else 3 for text in first if text != first[2]}
@@ -108,24 +108,85 @@ def test_keys_correct_confirm_undo_and_redo_and_a_clicked_button_keeps_no_focus(
     assert {card["text"]: card["total"] for card in group.answers(decision="marked")} == saved
 
 
-def test_a_save_that_fails_or_conflicts_says_so_and_keeps_the_corrections(client, visit):
+def scores_in_view(page):
+    return [list(card.scores.values()) for card in Browser(page).look(1)]
+
+
+def test_a_slip_stops_the_keys_so_that_no_digit_shifts_and_nothing_is_saved(client, visit):
+    criteria = {"A": {"scores": [0, 1]}, "B": {"scores": [0, 1, 1.5, 2]}}
+    group = Class.starting(client, sheet(texts(2)), {"questions": {"q1": {"criteria": criteria}}})
+    page = visit(group.id)
+    status = page.locator(".grid-status")
+    press(page, "0", "0", "a", "3", "1", "b", "1", "Enter")
+    expect(status).to_contain_text("The scale has no 3")
+    assert (scores_in_view(page), totals(group)) == ([[0, 0], [0, 0]], {})
+    press(page, "Backspace", "1", "1", ".", "Enter")
+    expect(status).to_contain_text("The scale has no 1.")
+    assert (scores_in_view(page), totals(group)) == ([[1, 0], [0, 0]], {})
+    press(page, "Backspace", "1", ".", "5", "z")
+    assert scores_in_view(page) == [[1, 0], [0, 0]]
+    press(page, "y", "Enter")
+    expect(page.locator(".look-page .grid-status")).to_contain_text("Saved")
+    assert sorted(totals(group).values()) == [0, 2.5]
+
+
+def test_a_save_is_reported_truly_whichever_request_or_reply_is_lost(client, visit):
     group = Class.starting(client, sheet(texts(30)), rubric_of([0, 1]))
     page = visit(group.id)
     first, status = in_view(page), page.locator(".grid-status")
     page.route("**/marks", lambda route: route.abort(), times=1)
     press(page, "0", "b", "Enter")
-    expect(status).to_contain_text("Not saved")
+    expect(status).to_have_text("Not saved")
     assert (in_view(page), totals(group)) == (first, {})
 
-    group.mark(group.answers(search=first[0])[0], {"score": 1}, marker="Ito")
+    def die_after_saving(route, request):
+        client.post(request.url, json=request.post_data_json).raise_for_status()
+        route.abort()
+
+    page.route("**/marks", die_after_saving, times=1)
+    page.route("**/questions/1", lambda route: route.abort())
     press(page, "Enter")
-    expect(page.locator(".grid-page > .notice")).to_contain_text("Ito")
-    assert (in_view(page), len(totals(group))) == (first[1:], 1)
+    expect(status).to_contain_text("not confirmed")
+    page.unroute("**/questions/1")
     page.route("**/screen?*", lambda route: route.abort(), times=1)
     press(page, "Enter")
     expect(page.locator(".grid-page > .notice")).to_contain_text("The next screen could not be loaded")
-    expect(status).to_have_text("✓ Saved the marks of 11 students")
-    assert {card["text"] for card in group.answers(decision="marked") if card["total"]} == set(first[:2])
+    expect(status).to_have_text("✓ Saved the marks of 12 students")
+    assert {card["text"] for card in group.answers(decision="marked") if card["total"]} == {first[1]}
+    press(page, "z")
+    expect(status).to_contain_text("12 students are unmarked again")
+    assert (in_view(page), totals(group)) == (first, {})
+
+
+@pytest.mark.parametrize(("choice", "standing", "kept"), [("Keep theirs", 1, 2), ("Replace with mine", 0, 1)])
+def test_a_clash_shows_both_scores_and_loses_no_correction(client, visit, choice, standing, kept):
+    group = Class.starting(client, sheet(texts(30)), rubric_of([0, 1]))
+    page = visit(group.id)
+    first, status = in_view(page), page.locator(".grid-status")
+    for text in first[:2]:
+        group.mark(group.answers(search=text)[0], {"score": 1}, marker="Ito")
+    press(page, "0", "b", "c", "Enter")
+    expect(page.locator("dialog tbody td")).to_have_text([first[0], "Score 1Ito", "Score 0"])
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Cancel").click()
+    expect(status).to_have_text("Not saved")
+    assert (in_view(page), len(totals(group))) == (first, 2)
+
+    press(page, "Enter")
+    page.get_by_role("button", name=choice).click()
+    expect(status).to_contain_text(f"Saved the marks of {12 - kept} students · {kept} student")
+    saved = {card["text"]: card["total"] for card in group.answers(decision="marked")}
+    assert [saved[text] for text in first] == [standing, 1, 1, *[0] * 9]
+    press(page, "z")
+    expect(status).to_contain_text("Undone")
+    assert list(totals(group).values()) == [1, 1]
+
+
+def test_the_marker_sees_the_key_and_the_claims(client, visit):
+    density = {"scores": [0, 1], "key": {"number": 2.5, "unit": "g/cm3", "tolerance": 0.1}}
+    criteria = {"A": density, "B": {"scores": [0, 1], "claims": ["It sinks."]}}
+    page = visit(Class.starting(client, sheet(["2.5"]), {"questions": {"q1": {"criteria": criteria}}}).id)
+    expect(page.locator(".rubric-strip p")).to_have_text(["A Right answer: 2.5 ± 0.1 g/cm3", "B It sinks."])
 
 
 def test_on_a_phone_only_the_answers_that_were_wholly_in_view_are_marked(client, visit):
@@ -163,6 +224,6 @@ def test_a_change_of_mind_shows_whom_it_affects_and_can_be_undone(client, visit)
     page.get_by_role("button", name="3 人の点を変える").click()
     expect(page.locator(".grid-status")).to_contain_text("3 人分の点を保存しました")
     assert list(totals(group).values()) == [1, 1, 0, 0, 2, 1]
-    press(page, "z")
+    press(page, "/", "Escape", "z")
     expect(page.locator(".grid-status")).to_contain_text("3 人分を前の点に戻しました")
     assert list(totals(group).values()) == [0, 0, 0, 0, 2, 0]

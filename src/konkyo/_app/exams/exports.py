@@ -75,7 +75,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
         write_exam_report(path, exam, db, results, language)
     elif path.name == "marks.html":
         notes = marking_of_exam(db, results).findings
-        write_results_page(path, sheet, results, rubric=rubric, notes=notes, language=language)
+        write_results_page(path, sheet, with_agreed_grounds(db, results), rubric=rubric, notes=notes, language=language)
     elif path.name == "feedback.html":
         results = with_agreed_grounds(db, results)
         write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])

@@ -94,7 +94,7 @@ def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float],
 
 
 def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
-    """For students to read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
+    """For pages that people read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
     agreed = {key: own for question in db.questions() for key, own in agreed_grounds(db, question["id"]).items()}
     shown = []
     for (card,), result in zip(db.all("SELECT card FROM answers ORDER BY position"), results, strict=True):

@@ -65,7 +65,8 @@ export function askForComment(comments, targets, ticked) {
       draw();
     },
   });
-  const answers = h(".comment-targets", targets.map((target) => h("label", targets.length > 1 && tick(target),
+  // The list may scroll, and those whom the comment would reach must not be the ones out of sight.
+  const answers = h(".comment-targets", targets.toSorted((a, b) => chosen.has(b) - chosen.has(a)).map((target) => h("label", targets.length > 1 && tick(target),
     h("span.text.grow", target.text.trim() || t("blank")), target.copies > 1 && h("span.badge", `×${target.copies}`), comments.badge(target))));
   const standing = comments.all.filter(({ audience }) => audience);
   const title = h("h2");

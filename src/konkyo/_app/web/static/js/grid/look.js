@@ -9,6 +9,7 @@ import { chosenQuestion } from "../progress.js";
 import { askWhich } from "./change.js";
 import { Memory } from "./memory.js";
 import { Footer, answerText, copiesBadge, criteriaOf, listen, rubricStrip, scale, standing, studentsOn } from "./parts.js";
+import { saveCards } from "./saving.js";
 
 const MILLISECONDS_AFTER_TYPING = 200;
 
@@ -37,13 +38,12 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     const cards = await askWhich(await finding(), criterion, score, what);
     footer.pause();
     if (!cards.length) return;
-    try {
-      await memory.save("look", cards.map((card) => ({ ...card, scores: { ...card.scores, [criterion.name]: score } })), rubricVersion);
+    const changed = cards.map((card) => ({ ...card, scores: { ...card.scores, [criterion.name]: score } }));
+    const outcome = await saveCards(memory, "look", changed, rubricVersion);
+    if (outcome === "outdated") return reload();
+    if (outcome === "saved") {
       comments.settle();
       memory.keep({ shown: cards.map(({ id }) => id) });
-    } catch (error) {
-      memory.keep({ news: ["bad", t("notSaved"), error.message] });
-      if (error.code === "conflict") return reload();
     }
     await load();
   });
@@ -129,6 +129,8 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     clearTimeout(typing);
     typing = setTimeout(drawFound, MILLISECONDS_AFTER_TYPING);
   };
+  // Esc empties the field, and also hands the keys back to the page.
+  search.addEventListener("keyup", (event) => event.key === "Escape" && !search.value && search.blur());
   listen(root, signal, (key) => ({
     Enter: () => footer.onward.click(), z: () => move("undo"), y: () => move("redo"), "/": () => search.focus(),
   })[key]);

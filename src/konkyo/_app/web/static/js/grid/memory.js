@@ -2,6 +2,7 @@
 
 import { api, marker } from "../api.js";
 import { t } from "../language.js";
+import { studentsOn } from "./parts.js";
 
 const MOST_REMEMBERED = 200;
 
@@ -11,7 +12,7 @@ export class Memory {
   /** The cards to show again, and those that were put off. */
   shown = [];
   later = [];
-  /** Saves that can be undone and redone: {action, page, scores, students}. */
+  /** Saves that can be undone and redone: {action, page, replaces, scores, students}. */
   past = [];
   future = [];
   /** What to say on the next page that is drawn: [kind, text]. */
@@ -25,12 +26,20 @@ export class Memory {
     Object.assign(this, JSON.parse(sessionStorage.getItem(this.path) ?? "{}"));
   }
 
+  get examPath() {
+    return `/exams/${this.#exam}`;
+  }
+
+  get questionPath() {
+    return `${this.examPath}/questions/${this.#question}`;
+  }
+
   get path() {
-    return `/exams/${this.#exam}/grid/${this.#question}`;
+    return `${this.examPath}/grid/${this.#question}`;
   }
 
   address(page) {
-    return `#/exams/${this.#exam}/${page}/${this.#question}`;
+    return `#${this.examPath}/${page}/${this.#question}`;
   }
 
   keep(changes = {}) {
@@ -45,17 +54,17 @@ export class Memory {
     return news;
   }
 
-  /** Each of `cards` has the `scores` to give it. */
-  async save(page, cards, rubricVersion, reason = "") {
-    const { id: action } = await api("POST", `${this.path}/marks`, {
-      marker: marker(), reason, rubric_version: rubricVersion,
-      cards: cards.map(({ id, version, scores, suggested }) => ({ answer: id, version, scores, suggested })),
-    });
-    const students = cards.reduce((sum, { copies }) => sum + copies, 0);
-    const save = { action, page, students, scores: cards.map(({ id, scores }) => [id, scores]) };
-    this.#settle(save, "grid.saved");
+  saved(action, page, cards) {
+    const replaces = page === "look" || cards.some(({ wasMarked }) => wasMarked);
+    this.#settle({ action, page, replaces, students: studentsOn(cards), scores: cards.map(({ id, scores }) => [id, scores]) }, "grid.saved");
     this.keep({ future: [] });
-    return save;
+  }
+
+  /** Somebody else's marks stand on these cards. */
+  leftAsMarked(cards, besideASave) {
+    for (const { id } of cards) delete this.corrections[id];
+    const text = [besideASave && this.news[1], t("grid.markedAlready", { n: studentsOn(cards) })].filter(Boolean).join(" · ");
+    this.keep({ news: ["good", text] });
   }
 
   #settle(save, words) {
@@ -66,7 +75,7 @@ export class Memory {
   async #move(saves, way) {
     const save = saves.at(-1);
     try {
-      await api("POST", `/exams/${this.#exam}/history/${save.action}/${way}`, { marker: marker() });
+      await api("POST", `${this.examPath}/history/${save.action}/${way}`, { marker: marker() });
     } catch (error) {
       if (error.code === "conflict") saves.pop();
       this.keep();
@@ -79,7 +88,7 @@ export class Memory {
   async undo() {
     const save = await this.#move(this.past, "undo");
     const corrections = { ...this.corrections, ...(save.page === "mark" && Object.fromEntries(save.scores)) };
-    const news = ["undone", t(`grid.undone.${save.page}`, { n: save.students })];
+    const news = ["undone", t(save.replaces ? "grid.undone.replaced" : "grid.undone.unmarked", { n: save.students })];
     this.keep({ corrections, news, future: [...this.future, save], shown: save.scores.map(([id]) => id) });
     return save;
   }

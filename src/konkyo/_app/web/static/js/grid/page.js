@@ -9,9 +9,11 @@ import { chosenQuestion } from "../progress.js";
 import { LETTERS, cardView, heading, keyHelp } from "./cards.js";
 import { Memory } from "./memory.js";
 import { Footer, criteriaOf, listen, rubricStrip, studentsOn } from "./parts.js";
+import { saveCards } from "./saving.js";
 import { Screen } from "./screen.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
+const SCORE_KEY = /^[-.\d]$/;
 
 export async function gridPage({ root, exam, question, signal, reload }) {
   let progress = chosenQuestion(exam, question);
@@ -61,7 +63,9 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   function change(act) {
     if (footer.isBusy || !screen) return;
+    const { slip } = screen;
     act();
+    if (slip && !screen.slip) footer.tell("", "");
     comments.settle();
     draw();
   }
@@ -97,6 +101,8 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   async function confirm() {
     if (!screen) return load();
+    screen.endTyping();
+    if (screen.slip) return tellSlip();
     if (tiles.scrollHeight - tiles.scrollTop > tiles.clientHeight + 2) {
       tiles.scrollBy(0, 0.8 * tiles.clientHeight);
       return footer.tell("", t("grid.readOn"));
@@ -104,11 +110,10 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     const unscored = screen.cards.find((card) => !screen.isPutOff(card) && !screen.isComplete(card));
     if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[screen.cards.indexOf(unscored)] }));
     footer.tell("", screen.toConfirm.length ? t("saving") : "");
-    try {
-      if (screen.toConfirm.length) await memory.save("mark", screen.toConfirm, rubricVersion);
-    } catch (error) {
-      memory.keep({ shown: screen.offered.map(({ id }) => id), news: ["bad", t("notSaved"), error.message] });
-      return ["conflict", "way", "finalised"].includes(error.code) ? reload() : tellNews();
+    const outcome = screen.toConfirm.length ? await saveCards(memory, "mark", screen.toConfirm, rubricVersion) : "saved";
+    if (outcome !== "saved") {
+      memory.keep({ shown: screen.offered.map(({ id }) => id) });
+      return outcome === "outdated" ? reload() : tellNews();
     }
     memory.keep({ shown: [] });
     const { news } = memory;
@@ -129,24 +134,43 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     });
   }
 
-  function type(character) {
-    const refused = screen.type(character);
-    footer.tell(refused ? "bad" : "", refused ? t("grid.offScale", { typed: refused }) : "");
+  function tellSlip() {
+    footer.tell("bad", t("grid.offScale", { typed: screen.slip }));
+    draw();
   }
 
+  function type(character) {
+    screen.type(character);
+    if (screen.slip) tellSlip();
+    else footer.tell("", "");
+  }
+
+  /** After a slip the keys wait, or else the next digits would go to the wrong criteria, and Enter would save them. */
   function commandFor(key) {
+    const command = commandWithNoSlip(key);
+    if (!screen || !command) return command;
+    return () => {
+      if (["Backspace", "Escape", "z"].includes(key)) {
+        if (screen.slip) return change(() => screen.point(screen.card, screen.criterion));
+      } else if (!SCORE_KEY.test(key)) screen.endTyping();
+      return screen.slip ? tellSlip() : command();
+    };
+  }
+
+  function commandWithNoSlip(key) {
     const whole = { Enter: () => footer.onward.click(), m: comment, z: () => move("undo"), y: () => move("redo") }[key];
     if (whole || !screen) return whole;
     const columns = getComputedStyle(tiles).gridTemplateColumns.split(" ").length;
     const isLong = tiles.scrollHeight > tiles.clientHeight;
     const vertical = (by) => () => (isLong ? tiles.scrollBy(0, 80 * by) : screen.moveCards(by * columns));
     const card = screen.cards[LETTERS.indexOf(key)];
-    const act = card ? () => screen.press(card) : /^[-.\d]$/.test(key) ? () => type(key) : {
+    const act = card ? () => screen.press(card) : SCORE_KEY.test(key) ? () => type(key) : {
       ArrowLeft: () => screen.moveAlong(-1),
       ArrowRight: () => screen.moveAlong(1),
       " ": () => screen.moveAlong(1),
       ArrowUp: vertical(-1),
       ArrowDown: vertical(1),
+      Backspace: () => screen.point(screen.card, screen.criterion),
       Escape: () => screen.point(null),
       s: () => (screen.card ? screen.putOff(screen.card) : footer.tell("", t("grid.pickFirst"))),
     }[key];
@@ -159,7 +183,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   const timer = setInterval(async () => {
     if (!progress.learning || footer.isBusy) return;
     const asked = progress;
-    const latest = await api("GET", `/exams/${exam.id}/questions/${progress.number}`).catch(() => asked);
+    const latest = await api("GET", memory.questionPath).catch(() => asked);
     if (progress === asked) progress = latest;
     drawProgress();
   }, MILLISECONDS_BETWEEN_LOOKS);

@@ -1,15 +1,16 @@
 // What the grid and the last look share.
 
-import { ask, fill, h } from "../dom.js";
+import { ask, fill, h, hideToast } from "../dom.js";
 import { criterionName, t } from "../language.js";
+import { criterionText } from "../marking/criterion-text.js";
 import { highlighted } from "../marking/text.js";
 
 const MOST_BUTTONS = 16;
 const MILLISECONDS_TO_SEE = 450;
 
 export function criteriaOf(exam, { name }) {
-  return Object.entries(exam.rubric.questions[name].criteria).map(([own, { scores, description }], pen) =>
-    ({ name: own, levels: scores, description, pen }));
+  return Object.entries(exam.rubric.questions[name].criteria).map(([own, criterion], pen) =>
+    ({ name: own, levels: criterion.scores, description: criterionText(criterion), pen }));
 }
 
 export const studentsOn = (cards) => cards.reduce((sum, { copies }) => sum + copies, 0);
@@ -126,6 +127,7 @@ export class Footer {
   async alone(work) {
     if (this.#isBusy) return;
     this.#set(true, this.#isNew);
+    hideToast();
     try {
       await work();
     } finally {

@@ -6,7 +6,11 @@ export class Screen {
   /** The card that keys act on, or null for all of them; and its criterion. */
   card = null;
   criterion = 0;
+  /** What was typed although the scale has no such score, until the pointer is set again. */
+  slip = "";
   #typed = "";
+  /** Whether the last step is the 1 of what may yet be 10. */
+  #hasGivenPart = false;
   #steps = [];
   #undone = [];
 
@@ -65,14 +69,19 @@ export class Screen {
   #move(from, to) {
     to.push(this.#state);
     this.memory.keep(from.pop());
-    this.#typed = "";
+    this.point(this.card, this.criterion);
+  }
+
+  #forgetTyping() {
+    [this.#typed, this.#hasGivenPart] = ["", false];
   }
 
   stepBack = () => this.#move(this.#steps, this.#undone);
   stepOn = () => this.#move(this.#undone, this.#steps);
 
   point(card, criterion = 0) {
-    [this.card, this.criterion, this.#typed] = [card, criterion, ""];
+    [this.card, this.criterion, this.slip] = [card, criterion, ""];
+    this.#forgetTyping();
   }
 
   #give(score) {
@@ -113,25 +122,32 @@ export class Screen {
     if (place < this.cards.length) this.point(this.cards[place] ?? null, this.criterion);
   }
 
-  /**
-   * One character of a score. The pointer moves on only once no longer score can follow, so 1 then 0 is 10.
-   * Returns what was typed if the scale has no such score, and then nothing of it stays.
-   */
-  type(character) {
-    const { levels } = this.criteria[this.criterion];
-    const spellings = (level) => (levels.at(-1) <= 0 ? [`${level}`, `${-level}`] : [`${level}`]);
-    const exactly = (text) => levels.find((level) => spellings(level).includes(text));
-    const typed = this.#typed + character;
-    const possible = levels.filter((level) => spellings(level).some((own) => own.startsWith(typed)));
-    if (!possible.length) {
-      if (exactly(this.#typed.replace(/\.$/, "")) !== undefined) this.memory.keep(this.#steps.pop());
-      this.#typed = "";
-      return typed;
+  #spellings(level) {
+    return this.criteria[this.criterion].levels.at(-1) <= 0 ? [`${level}`, `${-level}`] : [`${level}`];
+  }
+
+  #levelSpelled(text) {
+    return this.criteria[this.criterion].levels.find((level) => this.#spellings(level).includes(text));
+  }
+
+  /** What has been typed is all there is. Unless it is a score, it is a slip, and nothing of it stays. */
+  endTyping() {
+    if (this.#typed && this.#levelSpelled(this.#typed) === undefined) {
+      if (this.#hasGivenPart) this.memory.keep(this.#steps.pop());
+      this.slip = this.#typed;
     }
-    this.#typed = typed;
-    if (exactly(typed) === undefined) return null;
-    this.#give(exactly(typed));
+    this.#forgetTyping();
+  }
+
+  /** One character of a score. The pointer moves on only once no longer score can follow, so 1 then 0 is 10. */
+  type(character) {
+    const typed = (this.#typed += character);
+    const possible = this.criteria[this.criterion].levels.filter((level) => this.#spellings(level).some((own) => own.startsWith(typed)));
+    if (!possible.length) return this.endTyping();
+    if (this.#levelSpelled(typed) === undefined) return;
+    if (this.#hasGivenPart) this.memory.keep(this.#steps.pop());
+    this.#give(this.#levelSpelled(typed));
+    this.#hasGivenPart = true;
     if (possible.length === 1) this.point(this.card, (this.criterion + 1) % this.criteria.length);
-    return null;
   }
 }

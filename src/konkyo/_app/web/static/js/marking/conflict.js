@@ -4,7 +4,8 @@ import { ask, h } from "../dom.js";
 import { t, when } from "../language.js";
 import { scoresText } from "../ledger/effects.js";
 
-const scoresOf = ({ marks }) => Object.fromEntries(Object.entries(marks).map(([name, { score }]) => [name, score]));
+export const latestMark = ({ marks }) => Object.values(marks).sort((a, b) => b.at.localeCompare(a.at))[0];
+export const scoresOf = ({ marks }) => Object.fromEntries(Object.entries(marks).map(([name, { score }]) => [name, score]));
 
 /** True where a save got through although its reply did not, so that the only clash is with oneself. */
 export function isSavedAlready(request, current, marker) {
@@ -14,7 +15,7 @@ export function isSavedAlready(request, current, marker) {
 }
 
 function theirRow(answer) {
-  const [latest] = Object.values(answer.marks).sort((a, b) => b.at.localeCompare(a.at));
+  const latest = latestMark(answer);
   return h("tr",
     h("th", latest ? [latest.marker, " ", h("small", when(latest.at))] : t("conflict.undone"),
       h("small.text.clipped", `${t("answerNumber", { id: String(answer.id) })} ${answer.text}`)),

@@ -1,12 +1,14 @@
 // The marks that are being given to one answer, before they are saved.
 
+import { criterionText } from "./criterion-text.js";
 import { joined, wordSpans } from "./text.js";
 import { readTyped } from "./typing.js";
 
 export class Draft {
   constructor(answer, rubric) {
     this.answer = answer;
-    this.criteria = Object.entries(rubric.criteria).map(([name, { description, scores }], pen) => {
+    this.criteria = Object.entries(rubric.criteria).map(([name, criterion], pen) => {
+      const [description, scores] = [criterionText(criterion), criterion.scores];
       const saved = Object.hasOwn(answer.marks, name) ? answer.marks[name] : null;
       const suggested = !saved && Object.hasOwn(answer.suggestion?.criteria ?? {}, name) ? answer.suggestion.criteria[name] : null;
       return {

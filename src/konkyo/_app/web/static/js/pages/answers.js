@@ -4,6 +4,7 @@ import { api } from "../api.js";
 import { fill, h, select } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { studentLink } from "../ledger/student.js";
+import { latestMark } from "../marking/conflict.js";
 import { highlighted } from "../marking/text.js";
 import { chosenQuestion } from "../progress.js";
 
@@ -34,7 +35,7 @@ function answerRow(exam, answer, criteria, isFinalised) {
   // Only final marks are listed: beside them, a suggestion would look like one.
   const marks = { ...(answer.decision === "auto" && answer.suggestion?.criteria), ...answer.marks };
   const layers = criteria.map((name, pen) => ({ name, pen, spans: marks[name]?.evidence ?? [] }));
-  const [latest] = Object.values(answer.marks).sort((a, b) => b.at.localeCompare(a.at));
+  const latest = latestMark(answer);
   const source = answer.decision === "auto" ? answer.suggestion?.source : latest && `${latest.marker} · ${when(latest.at)}`;
   const { students, question } = answer;
   const opens = isFinalised ? `student/${question}/${students[0].number}` : `mark/${question}/${answer.id}`;

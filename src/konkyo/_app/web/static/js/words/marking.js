@@ -76,8 +76,10 @@ export default {
   "key.evidence": ["pick evidence", "根拠を選ぶ"],
   "key.undo": ["undo", "元に戻す"],
 
+  rightAnswer: ["Right answer: {key}", "正答：{key}"],
   "conflict.title": ["Somebody else has marked this", "ほかの人が先に採点しました"],
   "conflict.lead": ["Your marks have not been saved. Which should stand?", "あなたの点はまだ保存していません。どちらを残しますか。"],
+  "conflict.earlier": ["Theirs", "先の点"],
   "conflict.yours": ["You", "あなた"],
   "conflict.theirs": ["Keep theirs", "先の点を残す"],
   "conflict.mine": ["Replace with mine", "自分の点に置き換える"],

@@ -15,8 +15,8 @@ export default {
   defaultMarker: ["Teacher", "先生"],
   allExams: ["Your exams", "試験の一覧"],
   offline: [
-    "Konkyo is not answering, so this was not saved. Start it again, then try once more.",
-    "Konkyo が応答しないため、保存できていません。起動し直してから、もう一度操作してください。",
+    "Konkyo is not answering. Start it again, then try once more.",
+    "Konkyo が応答しません。起動し直してから、もう一度操作してください。",
   ],
   failed: ["Something went wrong (HTTP {status}). Reload the page.", "エラーが起きました（HTTP {status}）。再読み込みしてください。"],
 
