@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from app.classroom import RUBRIC, Marker, sheet, texts, totals, truth
+from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, totals, truth
 
 
 def code(reply):
@@ -113,6 +113,21 @@ def test_a_page_that_shows_an_older_rubric_or_budget_cannot_save(marker):
     old_budget = marker.call("PATCH", "", json={"budget": seen["budget"], "version": seen["version"]})
     old_desk = marker.mark(answer, rubric_version=seen["questions"][0]["rubric_version"])
     assert [code(reply) for reply in (old_rubric, old_budget, old_desk)] == ["conflict"] * 3
+
+
+def test_a_tab_that_is_older_than_another_questions_rubric_leaves_that_question_alone(client):
+    def rubric(*names):
+        scale = {"scores": [0, 1]}
+        return {"questions": {"q1": {"criteria": dict.fromkeys(names, scale)}, "q2": {"criteria": {"A": scale}}}}
+
+    rows = [(f"s{n}", question, text) for question in ("q1", "q2") for n, text in enumerate(texts(30))]
+    marker = Marker.starting(client, as_csv([("id", "question", "answer"), *rows]), rubric("A"))
+    seen = marker.ok("GET", "")
+    marker.ok("PUT", "rubric", content=json.dumps(rubric("A", "B")))
+    marker.group(marker.answers(), lambda text: {"A": 1, "B": 1})
+    seen["rubric"]["questions"]["q2"]["prompt"] = "Why?"
+    stale = marker.call("PUT", f"rubric?marks=reopen&version={seen['version']}", content=json.dumps(seen["rubric"]))
+    assert (code(stale), list(totals(marker).values())) == ("conflict", [2] * 30)
 
 
 def test_after_finalising_only_an_appeal_changes_a_mark(reviewed, train):

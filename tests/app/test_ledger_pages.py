@@ -79,3 +79,13 @@ def test_a_newer_models_marks_are_shown_before_they_replace_any(page, api):
     choose(page, "Replace them")
     expect(page.locator(".offer")).to_have_count(0)
     assert len(before.items() - totals(marker).items()) == offered
+
+
+def test_a_page_that_is_older_than_the_automatic_marks_warns_before_withdrawing_them(page, api):
+    marker = Marker.starting(api, sheet(texts(60)))
+    go(page, marker, "overview")
+    expect(page.locator("[data-count=automatic]")).to_have_text("0")
+    marker.group([own for own in marker.answers() if own["purpose"] == "sample"])
+    automatic = wait_for(lambda: marker.progress()["automatic"])
+    page.locator(".actions.small button").first.click()
+    expect(page.locator("dialog .notice")).to_contain_text(str(automatic))

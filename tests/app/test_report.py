@@ -6,6 +6,7 @@ import pytest
 from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
 from konkyo import Budget, Mark, Result
+from konkyo._cli.main import main
 from konkyo._reports.marking import Audit, marking_of, outcome_of
 
 
@@ -102,3 +103,23 @@ def test_a_keys_marks_are_counted_apart_and_need_no_audit():
     keyed, mixed = (marking_of("", [result(True, True), result(True, own)], Budget()) for own in (True, False))
     assert (keyed.verdict, keyed.questions["q"].by_key) == ("passed", 2)
     assert (mixed.headline.code, mixed.questions["q"].automatic) == ("unaudited", 1)
+
+
+TWO_MARKERS = [("id", "answer", "score", "second_score"), (1, "wet", 0, 3), (2, "dry", 3, 0), (3, "cold", 3, 3)]
+UP_TO_THREE = {"questions": {"q1": {"criteria": {"score": {"scores": [0, 1, 2, 3]}}}}}
+
+
+def test_two_markers_who_differ_are_reported_until_a_third_has_looked(client):
+    marker = Marker.starting(client, as_csv(TWO_MARKERS), UP_TO_THREE)
+    assert "the first mark counts: 2." in first_screen(marker)
+    marker.mark(marker.answers(search="wet")[0], {"score": 0})
+    assert "the first mark counts: 1." in first_screen(marker)
+
+
+def test_an_answer_that_awaits_a_third_marker_does_not_enter_with_the_first_mark(client, tmp_path):
+    two, sent = tmp_path / "two.csv", tmp_path / "sent.csv"
+    two.write_bytes(as_csv(TWO_MARKERS))
+    with pytest.raises(SystemExit):
+        main(["mark", str(two), "-o", str(sent), "--model", "quick", "--max-gap", "1"])
+    marker = Marker(client, client.post("/v1/exams?file=sent.csv", content=sent.read_bytes()).json()["id"])
+    assert "awaits a third marker (2 in all)" in marker.call("POST", "start").json()["error"]["message"]

@@ -163,6 +163,7 @@ def test_the_same_text_takes_a_mark_only_if_people_agree_and_only_in_mark(run):
     copied = {own["id"]: marks(first)[own["id"]] for own in first if "same_text" in own[RECORD]}
     assert copied == {"odd0": ["auto", "1", "1", "0"]}
     assert "same_text" not in str(run("grade model exam.csv -o graded.csv"))
+    assert "same_text" not in str(Grader.load("model").predict(read_sheet("exam.csv")))
     assert "same_text" not in str(run("mark exam.csv -o none.csv --max-error 0"))
     next(own for own in first if own["id"] == "one").update({PRESSURE: 0, BOILING: 1})
     assert marks(run("mark first.csv -o second.csv", first))["twin"] == ["auto", "1", "0", "1"]
@@ -201,6 +202,23 @@ def test_markers_who_disagree_are_counted_and_a_third_decides(run, command):
     assert run(f"{command} second.csv -o third.csv --max-gap 1") == second
     run("train second.csv -o taught --model quick")
     assert len({Grader.load(folder).predict(["air"])[0].model for folder in ("model", "taught")}) == 1
+
+
+def test_the_report_counts_the_disagreements_that_stand(run):
+    rows = [row | {"pressure_second_score": "", "boiling_second_score": ""} for row in exam()]
+    for n, row in enumerate(rows[:5]):
+        row["pressure_second_score"] = flipped(row["pressure_score"])
+        row["boiling_second_score"] = flipped(row["boiling_score"]) if n < 2 else row["boiling_score"]
+    run("mark exam.csv -o first.csv --max-gap 1 --report report.json", rows)
+    assert "two markers differ, and the first mark counts: 3." in run.said
+
+
+def test_evaluating_on_reviews_says_that_they_are_no_random_sample(run, konkyo):
+    first = run("mark exam.csv -o first.csv --save-model model", exam())
+    waiting = len(having(first, "review"))
+    type_reviews(first)
+    save("first.csv", first)
+    assert f"{waiting} of these answers were reviewed" in konkyo("evaluate model first.csv -o r.json --sample 0")[1]
 
 
 def test_a_condition_acts_on_a_persons_mark_as_on_an_automatic_one(run, refusal):
@@ -283,6 +301,7 @@ def test_a_blind_audit_goes_out_comes_back_and_leads_every_later_report(run, fir
     drawn = run(f"audit first.csv -o audit{suffix}", first)
     automatic = {row["answer"] for row in having(first, "auto")}
     assert len({row["answer"] for row in drawn} & automatic) == len(drawn) == 59
+    assert "passes with at most 1 wrong" in run.said
     assert {row[f"{name}_score"] for row in drawn for name in CRITERIA} == {""}
     assert not any(word in str(drawn) for word in ("'s1", "confidence"))
     again = run("audit reversed.csv -o again.csv --size 10", first[::-1])
@@ -294,8 +313,10 @@ def test_a_blind_audit_goes_out_comes_back_and_leads_every_later_report(run, fir
     given = {row["answer"]: (row[DECISION], row[PRESSURE]) for row in final}
     assert all(given[row["answer"]] == ("reviewed", str(row["pressure_score"])) for row in drawn)
     assert run(f"mark final.csv -o twice.csv --audit audit{suffix}") == final
-    run("mark final.csv -o signed.csv --report report.json")
+    run("mark final.csv -o signed.html --report report.json --exam Autumn --feedback pages.html")
     marking = json.loads(Path("report.json").read_text())["marking"]
+    assert f"found {wrong} wrong among 59" in Path("signed.html").read_text(encoding="utf-8")
+    assert marking["exam"] == "Autumn" and "Autumn" in Path("pages.html").read_text(encoding="utf-8")
     audit = marking["questions"]["q1"]["audit"]
     assert (marking["headline"]["code"], audit["errors"]) == (f"audit_{outcome}", wrong)
     assert (audit["population"], audit["standing"]) == (len(automatic), len(automatic) - 59)

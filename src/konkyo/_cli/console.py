@@ -83,9 +83,7 @@ class Tally:
     def say(self) -> None:
         counts = self._decisions
         odd = f" ({self._guarded:,} stopped as unusual)" if self._guarded else ""
-        copied = (
-            f" ({same:,} take the mark that a person gave the same text)" if (same := self._codes["same_text"]) else ""
-        )
+        copied = f" ({same:,} from a person's mark for the same text)" if (same := self._codes["same_text"]) else ""
         say(f"\n{counts.total():,} answers:")
         for decision, meaning in (
             ("marked", "already marked by a person"),

@@ -33,6 +33,10 @@ class Outputs:
     gradebook: Path | None = None
     feedback: Path | None = None
     class_page: Path | None = None
+    exam: str | None = None
+
+    def exam_of(self, sheet: Sheet) -> str:
+        return self.exam or sheet.path.stem
 
     def check(self, *inputs: Path, also: Sequence[Expected] = ()) -> None:
         """Find every fault in the names before the long work, so that no output appears without the others."""
@@ -75,11 +79,11 @@ class Outputs:
             if self.feedback:
                 from konkyo._reports import write_feedback_pages
 
-                write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=sheet.path.stem)
+                write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=self.exam_of(sheet))
             if self.class_page:
                 from konkyo._reports import write_class_page
 
-                write_class_page(self.class_page, sheet, results, rubric=rubric, exam=sheet.path.stem)
+                write_class_page(self.class_page, sheet, results, rubric=rubric, exam=self.exam_of(sheet))
 
     def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
@@ -111,8 +115,11 @@ def _output_flags(
     gradebook: Annotated[Path | None, typer.Option(help="Also write a row a student: .xlsx or .csv.")] = None,
     feedback: Annotated[Path | None, typer.Option(help="Also write a printable page a student: .html.")] = None,
     class_page: Annotated[Path | None, typer.Option(help="Also write how the class did, with no names: .html.")] = None,
+    exam: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What the pages call the exam. By default, the sheet's name.")
+    ] = None,
 ) -> Outputs:
-    return Outputs(output, gradebook, feedback, class_page)
+    return Outputs(output, gradebook, feedback, class_page, exam)
 
 
 with_outputs = flags("outputs", _output_flags)

@@ -85,7 +85,7 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:
     """The audits' results, unless the report's summary has given them, and the next step."""
     questions = marking.questions.values()
-    if not is_reported and any(own.audit or own.audits_set_aside for own in questions):
+    if not is_reported and marking.has_audits:
         yield from ("", marking.headline.message, *(f"  {finding.message}" for finding in marking.findings))
     if output.suffix.lower() not in (".xlsx", ".csv"):
         return

@@ -24,6 +24,11 @@ def gap_between_markers(answer: Answer) -> float | None:
     return plain_number(sum(abs(first[name] - second[name]) for name in shared)) if shared else None
 
 
+def is_disputed(answer: Answer) -> bool:
+    """Whether two markers differ, and no third has decided."""
+    return bool(gap_between_markers(answer)) and not (answer.earlier and answer.earlier.first)
+
+
 @dataclass
 class Markers:
     """The answers that two people marked, counted by the gap between them."""

@@ -127,6 +127,8 @@ class QuestionMarking:
     reopened: Sequence[Signature] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
     """From the criteria's names when the model learned to their present ones."""
+    disputed: int = 0
+    """Students whose first mark counts, though a second marker gave another and no third person has looked."""
 
     @property
     def answers(self) -> int:
@@ -155,6 +157,10 @@ class Marking:
     findings: list[Reason]
     """The gravest first."""
     questions: dict[str, QuestionMarking]
+
+    @property
+    def has_audits(self) -> bool:
+        return any(own.audit or own.audits_set_aside for own in self.questions.values())
 
 
 def rounded_up(share: float) -> str:
@@ -199,6 +205,12 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
         )
     if count := question.unmarked:
         yield Reason("unmarked", f"answers with no mark yet: {count}.", f"未採点の答案が {count} 件あります。")
+    if count := question.disputed:
+        yield Reason(
+            "disputed",
+            f"answers on which two markers differ, and the first mark counts: {count}.",
+            f"2 人の採点が食い違い、1 人目の点を採用している答案が {count} 件あります。",
+        )
     for audit in question.audits_set_aside:
         english, japanese = (
             _found(audit)

@@ -12,6 +12,7 @@ from konkyo._core.budget import Budget
 from konkyo._core.earlier import Check
 from konkyo._core.records import Answer, Result
 from konkyo._grading.auditing import given_since, rests_on_a_model
+from konkyo._grading.markers import is_disputed
 from konkyo._grading.rounds import is_overwritten
 from konkyo._reports.marking import Audit, Marking, QuestionMarking, judge_marking, marking_of, outcome_of
 from konkyo.decide._routing import error_upper_bound, is_wrong
@@ -38,6 +39,7 @@ def _with_audits(question: QuestionMarking, rows: Sequence[tuple[Answer, Result]
     return replace(
         question,
         appeals=sum(is_overwritten(answer, result) for answer, result in rows),
+        disputed=sum(is_disputed(answer) and result.decision == "marked" for answer, result in rows),
         audit=_audit(current, question.budget, len(rows), len(automatic), later) if current else None,
         audits_set_aside=[_audit(own, question.budget, len(rows), None) for own in audits],
     )

@@ -72,9 +72,9 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
     sheet = sheet_to_export(db)
     results, criteria = _results(db, sheet), {name: list(own.criteria) for name, own in rubric.questions.items()}
     if path.name == "report.html":
-        write_exam_report(path, exam, db, results, language)
+        write_exam_report(path, exam, db, sheet, results, language)
     elif path.name == "marks.html":
-        notes = marking_of_exam(db, results).findings
+        notes = marking_of_exam(db, sheet, results).findings
         write_results_page(path, sheet, with_agreed_grounds(db, results), rubric=rubric, notes=notes, language=language)
     elif path.name == "feedback.html":
         results = with_agreed_grounds(db, results)

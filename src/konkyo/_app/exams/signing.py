@@ -14,13 +14,20 @@ from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, Transaction
 from konkyo._app.exams.training import answer_of
 from konkyo._core.records import Result
+from konkyo._files import Sheet
 from konkyo._grading.folder import read_folder
 from konkyo._grading.grader import Grader
+from konkyo._grading.markers import is_disputed
 from konkyo._reports.marking import Marking, QuestionMarking, Signature, judge_marking, sources_of
 from konkyo.scorers._base import Settings
 
 if TYPE_CHECKING:
     from konkyo._reports.signoff import Report
+
+_AS_IN_THE_SHEET = (
+    "SELECT position FROM answers JOIN cards ON cards.id = card"
+    " WHERE question = ? AND done AND version = 0 AND appeal IS NULL"
+)
 
 
 def _run_of(db: Transaction, question: Any) -> Any:
@@ -33,7 +40,7 @@ def _keys_known_to(run: Any, criteria: Criteria) -> dict[str, str]:
     return dict(json.loads(run["keys"])) if run["keys"] else {key: key for key in criteria.keys.values()}
 
 
-def _question_marking(db: Transaction, question: Any, results: Sequence[Result]) -> QuestionMarking:
+def _question_marking(db: Transaction, question: Any, sheet: Sheet, results: Sequence[Result]) -> QuestionMarking:
     name, number, run = question["name"], question["id"], _run_of(db, question)
     criteria, signed = criteria_of(db, name), "SELECT author, at, reason FROM actions WHERE"
     final = db.one(f"{signed} id = ?", question["finalised"])
@@ -48,11 +55,12 @@ def _question_marking(db: Transaction, question: Any, results: Sequence[Result])
         finalised=Signature(*final) if final else None,
         reopened=[Signature(*own) for own in db.all(f"{signed} kind = 'reopen' AND question = ?", name)],
         renamed={before: after for after, before in earlier.items() if before != after},
+        disputed=sum(is_disputed(sheet[position]) for (position,) in db.all(_AS_IN_THE_SHEET, number)),
     )
 
 
-def marking_of_exam(db: Transaction, results: Sequence[Result]) -> Marking:
-    questions = {own["name"]: _question_marking(db, own, results) for own in db.questions()}
+def marking_of_exam(db: Transaction, sheet: Sheet, results: Sequence[Result]) -> Marking:
+    questions = {own["name"]: _question_marking(db, own, sheet, results) for own in db.questions()}
     return judge_marking(db.settings["name"], questions, db.settings["created"])
 
 
@@ -75,12 +83,14 @@ def _model_report(exam: Exam, db: Transaction, question: Any) -> Report | None:
     )
 
 
-def write_exam_report(path: Path, exam: Exam, db: Transaction, results: Sequence[Result], language: str | None) -> None:
+def write_exam_report(
+    path: Path, exam: Exam, db: Transaction, sheet: Sheet, results: Sequence[Result], language: str | None
+) -> None:
     from konkyo._reports.signoff import joined_reports, save_report
 
     questions = db.questions()
     reports = [report for question in questions if (report := _model_report(exam, db, question))]
     report = replace(
-        joined_reports(reports, db.budget), sheet=db.settings["file"], marking=marking_of_exam(db, results)
+        joined_reports(reports, db.budget), sheet=db.settings["file"], marking=marking_of_exam(db, sheet, results)
     )
     save_report(path, report, language or questions[0]["language"])

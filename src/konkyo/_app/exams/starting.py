@@ -17,6 +17,7 @@ from konkyo._app.exams.rereading import fitted_rubric, require_not_started
 from konkyo._app.exams.sample import draw_sample, usual_sample_size
 from konkyo._app.exams.similar import store_sketches
 from konkyo._app.exams.views import PersonMark
+from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric
@@ -124,11 +125,29 @@ def require_known_students(db: Transaction) -> None:
         )
 
 
+def _require_no_third_mark_is_awaited(sheet: Sheet) -> None:
+    """The exam would take the first mark as final."""
+    waiting = [
+        position
+        for position, answer in enumerate(sheet)
+        if answer.earlier and answer.earlier.waits_for(MARKERS_DISAGREE)
+    ]
+    if waiting:
+        who = shown(sheet.roster.by_position()[waiting[0]].label)
+        raise InputError(
+            f"{sheet[waiting[0]].where}: {who} awaits a third marker ({len(waiting):,} in all). Type the third marks "
+            "into the sheet's empty score cells, and replace the file.",
+            f"{who} など {len(waiting):,} 件の答案が、3 人目の採点を待っています。答案ファイルの空いている得点欄に"
+            "入力してから、ファイルを差し替えてください。",
+        )
+
+
 def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:
     """`then` is part of the same transaction."""
     with exam.writing() as db:
         require_not_started(db)
         sheet = exam.load_sheet(db)
+        _require_no_third_mark_is_awaited(sheet)
         answers = under_present_names(db, sheet)
         rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
         positions: dict[str, list[int]] = {}

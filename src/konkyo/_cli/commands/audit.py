@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +11,23 @@ import typer
 
 from konkyo._cli.console import say
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._core.budget import Budget
+from konkyo._core.earlier import Check
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
 from konkyo._files import ReadOptions, output_suffix
+
+
+def _what_passes(check: Check) -> str:
+    """Said before any of it is marked, since a size that is chosen afterwards proves nothing."""
+    from konkyo.decide._routing import error_upper_bound
+
+    if check.size == check.population:
+        return ""
+    limit = Budget().max_auto_error
+    passing = sum(1 for _ in takewhile(lambda n: error_upper_bound(n, check.size) <= limit, range(check.size)))
+    room = f"passes with at most {passing - 1:,} wrong" if passing else "is too small to pass"
+    return f" Against a limit of {100 * limit:g} %, it {room}. For more room, draw a larger --size before marking any."
 
 
 @with_sheet_options
@@ -42,6 +57,6 @@ def command(
         )
     write_audit_sheet(output, drawn, answers.stream.language)
     for question, check in dict.fromkeys((own.answer.question, own.check) for own in drawn):
-        say(f"{question}: drew {check.size:,} of {check.population:,} automatic marks.")
+        say(f"{question}: drew {check.size:,} of {check.population:,} automatic marks.{_what_passes(check)}")
     say(f"Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run this, with")
     say(f"the options of the first run:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")

@@ -131,9 +131,9 @@ def command(
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
     rubric, notes = (rubric_of(answers, learned()), learned().notes()) if has_model else (Rubric(rubrics), {})
-    marking, closing = marking_of_sheet(sheet.stem, answers, results, budget), []
+    marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budget), []
     with all_or_none():
-        outputs.write(answers, results, rubric, notes)
+        outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
             learned().save(save_model)
             closing.append(f"Model: {save_model}")

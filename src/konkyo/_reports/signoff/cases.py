@@ -20,7 +20,7 @@ from konkyo._grading.scales import check_answer
 from konkyo._text.batch import fingerprints
 from konkyo.decide._rules import apply_rules
 
-Oddity = Literal["unmarked", "unknown_criteria", "not_held_out", "not_random", "learned_from", "same_text"]
+Oddity = Literal["unmarked", "unknown_criteria", "not_held_out", "not_random", "picked", "learned_from", "same_text"]
 
 Students = Mapping[tuple[str, str], str]
 """Each student's id, by the question and id of their answer."""
@@ -122,6 +122,7 @@ def graded_cases(
     learned = question.learned_from(marked)
     familiar = np.isin(fingerprints([answer.text for answer in marked]), question.held_out.texts)
     oddities["learned_from"] = sum(learned)
+    oddities["picked"] = sum(answer.picked for answer in marked)
     oddities["same_text"] = sum(
         not seen and len(answer.text) >= _TOO_LONG_TO_COINCIDE
         for answer, seen in compress(zip(marked, learned, strict=True), familiar)

@@ -53,6 +53,12 @@ _ODDITIES: dict[Oddity, tuple[str, str]] = {
         "Left out for being blank, or marked after the model learned: {}.",
         "白紙、または学習の後に採点された答案 {} 件は除きました。",
     ),
+    "picked": (
+        "{} of these answers were reviewed after a model had sorted them, so the figures are not those of a random "
+        "sample. For the marks that were given, use `konkyo mark --report`.",
+        "この答案のうち {} 件は、モデルの判定を受けて人が採点したもので、無作為標本の数値ではありません。"
+        "実際に付けた点については、`konkyo mark --report` を使ってください。",
+    ),
     "not_random": (
         "Left out for having been picked as hard, not at random: {}.",
         "無作為ではなく、難しい答案として選ばれた {} 件は除きました。",
@@ -251,6 +257,6 @@ NO_TOTAL = Finding(
 def question_left_out(question: str) -> Finding:
     return Finding(
         "question_left_out",
-        f"The question {question} is not in this report: it has no marks that can be compared with the model's.",
-        f"設問 {question} は、モデルと比較できる得点がないため、この報告書に含まれません。",
+        f"The question {question} is not among the model's checks: it has no marks to compare with the model's.",
+        f"設問 {question} は、モデルと比較できる得点がないため、モデルの検証に含まれません。",
     )

@@ -15,7 +15,9 @@ export function remedies(exam, progress, afterwards) {
   const path = `/exams/${exam.id}/questions/${progress.number}`;
   const remedy = (key, act, control) => h("button", {
     onclick: async () => {
-      const warning = key !== "remedy.relearn" && progress.automatic > 0 && h("p.notice", t("withdraws", { n: progress.automatic }));
+      // The page may have been open since before the automatic marks were given.
+      const { automatic: n } = await api("GET", path);
+      const warning = key !== "remedy.relearn" && n > 0 && h("p.notice", t("withdraws", { n }));
       if (!(await ask(t(key), [h("p", t(`${key}Hint`)), warning, control], [["", t("cancel")], ["yes", t(key), "primary"]]))) return;
       await act();
       afterwards();
