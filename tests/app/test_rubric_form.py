@@ -78,7 +78,10 @@ def test_scores_are_understood_and_said_back(typed, scores):
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
-        *((typed, (("気圧",),)) for typed in ["「気圧」", "『気圧』、", "“気圧”", "”気圧”", "【気圧】", "　気圧 "]),
+        *(
+            (typed, (("気圧",),))
+            for typed in ["「気圧」", "『気圧』、", "“気圧”", "”気圧”", "【気圧】", "　気圧 ", "・気圧。"]
+        ),
         *(
             (t, (("気圧",), ("露点",)))
             for t in ["気圧、露点", "気圧，露点", "「気圧」「露点」", "「気圧」と「露点」", "「気圧」・「露点」"]
@@ -102,13 +105,15 @@ def test_required_words_are_understood(typed, words):
         "〜から、〜ため",
         "「から・ため」",
         "からまたはため",
+        "からorため",
+        "からやため",
     ],
 )
 def test_endings_are_understood(typed):
     assert rubric_in(form_with({"kind": "ends_with", "words": typed})).rules == (RequiredEnding(1, ("から", "ため")),)
 
 
-@pytest.mark.parametrize("between", ["・", "／", " ", "　"])
+@pytest.mark.parametrize("between", ["・", "／", " ", "　", "と", "や", "＆", " + ", "or", "②"])
 def test_words_that_may_be_one_or_two_are_asked_about(between):
     (fault,) = faults(form_with({"kind": "required_words", "words": f"水、「気圧{between}露点」"}))
     mended = [rubric_in(form_with({"kind": "required_words", **mend.changes})).rules[0].words for mend in fault.mends]
@@ -278,3 +283,13 @@ def test_a_key_gives_the_suggestion_for_the_first_answer(client):
     exam.ok("POST", "start")
     shown = [exam.ok("GET", f"answers/{own['id']}") for own in exam.answers()]
     assert {own["text"]: own["suggestion"]["criteria"]["score"]["score"] for own in shown} == {"２．５ｇ": 2, "25g": 0}
+
+
+def test_a_length_may_be_typed_as_the_question_words_it():
+    (rule,) = rubric_in(form_with({"kind": "length", "minimum": "２０字以上", "maximum": "50字以内"})).rules
+    assert (rule.minimum, rule.maximum) == (20, 50)
+
+
+def test_derived_claims_that_cannot_reach_the_top_score_are_pointed_out():
+    remarks = check_form(form_with(description="空気の膨張（1点）、温度が下がること（1点）"), []).remarks
+    assert [(own.field, own.level) for own in remarks] == [("criteria.0.claims", "warning")]

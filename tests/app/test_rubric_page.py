@@ -100,3 +100,27 @@ def test_nothing_typed_is_lost_by_going_back_or_reloading(page, exam):
     page.get_by_role("link", name="答案ファイル").click()
     page.wait_for_selector(".sheet")
     assert saved(exam) == {"prompt": "雲ができる理由", "criteria": {"score": {"scores": [0, 1, 2, 3]}}}
+
+
+def test_a_rule_that_every_answer_breaks_is_not_saved_unasked(page, exam):
+    page.get_by_label("ルールを追加").select_option(label="指定語句")
+    page.keyboard.insert_text("気庄")
+    page.get_by_text("次へ：設定").click()
+    page.get_by_text("戻って直す").click()
+    assert "rules" not in saved(exam)
+    page.get_by_text("次へ：設定").click()
+    page.get_by_text("このまま保存する").click()
+    page.get_by_role("heading", name="設定").wait_for()
+    page.go_back()
+    page.get_by_label("問題文").fill("なぜ")
+    go_on(page)
+    assert saved(exam)["rules"] == [{"required_words": ["気庄"], "penalty": 1}]
+
+
+def test_the_lone_criterion_is_shown_in_japanese_and_keeps_its_name(page, exam):
+    expect(page.get_by_label("名前")).to_have_value("得点")
+    page.get_by_label("名前").fill("得")
+    page.get_by_label("名前").fill("得点")
+    page.get_by_label("問題文").fill("なぜ")
+    go_on(page)
+    assert list(saved(exam)["criteria"]) == ["score"]

@@ -35,7 +35,8 @@ def set_role(page, header, role):
 
 
 def no_english(page):
-    assert re.findall("[A-Za-z]{3,}|--[a-z]", re.sub(PROPER_NAMES, "", page.inner_text("body"))) == []
+    typed = page.eval_on_selector_all("input:not([type]), textarea", "fields => fields.map(({ value }) => value)")
+    assert re.findall("[A-Za-z]{3,}|--[a-z]", re.sub(PROPER_NAMES, "", f"{page.inner_text('body')} {typed}")) == []
 
 
 def exam_on(page, api):
@@ -114,6 +115,16 @@ def test_a_questions_name_survives_the_back_button(page):
     page.wait_for_selector(".drop")
     page.go_forward()
     expect(page.locator(".question-names .badge")).to_have_text(["雲", "問2"])
+
+
+def test_a_question_that_is_answered_in_numbers_is_offered_and_can_be_found(page):
+    headers = ("番号", "問1", *(f"欄{letter}" for letter in "あいうえおかきくけこ"), "問2")
+    give(page, **{"a.csv": as_csv([headers, (1, WHY[0], *[""] * 10, 2.4), (2, WHY[1], *[""] * 10, 25)])})
+    page.locator(".asking").get_by_role("button", name="問2").click()
+    expect(page.locator(".question-names .badge")).to_have_text(["問1", "問2"])
+    page.locator(".question-names").get_by_text("問2").click()
+    expect(page.get_by_label("問2", exact=True)).to_be_in_viewport()
+    expect(page.locator(".asking")).to_have_count(0)
 
 
 def test_cells_with_no_header_lose_no_student_and_can_be_replaced(page):

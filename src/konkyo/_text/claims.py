@@ -70,7 +70,9 @@ def _statement(part: str, priced: bool) -> str | None:
         part = _JAPANESE_LEAD.sub("", part).rstrip("。．、，, ")
         told = _JAPANESE_TELLING.sub("", part)
         sentence = _as_sentence(told[:-1] + "だ" if told != part and told.endswith("な") else told)
-        stated = _JAPANESE_STATEMENT.search(sentence[:-1]) and re.search("[がはをにもでへ]|から", sentence)
+        # 「膨張すること（1点）」 has no particle, but its points and its こと make it a statement.
+        is_clause = (priced and told != part) or re.search("[がはをにもでへ]|から", sentence)
+        stated = is_clause and _JAPANESE_STATEMENT.search(sentence[:-1])
         return sentence if stated and not _JAPANESE_ABOUT_THE_ANSWER.search(sentence[:-1]) else None
     part = _ENGLISH_LEAD.sub("", part).strip()
     told = _ENGLISH_TELLING.sub("", part)

@@ -67,8 +67,9 @@ def test_the_size_limit_holds(refusal, monkeypatch):
         (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a Word document"),
         (zipped({"META-INF/manifest.xml": ""}), "OpenDocument"),
         (b"\0\0\0\x18ftypheic" + bytes(40), "a picture"),
+        (b"<html><table><tr><td>answer</td></tr>\n<tr><td>cold</td></tr></table></html>", "a web page"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_no_sheet_is_named(refusal, content, words):
     assert words in refusal(content, "upload.zip")

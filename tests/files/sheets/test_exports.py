@@ -130,6 +130,15 @@ def test_label_studio_reads_people_and_not_predictions(read):
     ]
 
 
+def test_label_studio_choices_under_another_name_are_not_passed_over(read):
+    def chose(word):
+        return [{"result": [{"from_name": "verdict", "value": {"choices": [word]}}]}]
+
+    tasks = json.dumps([{"data": {"text": "a"}, "annotations": chose(word)} for word in ("correct", "incorrect")])
+    assert 'like marks: "verdict"' in read(tasks, "tasks.json").description
+    assert [own.scores for own in read(tasks, "tasks.json", score_columns=["A=verdict"])] == [{"A": 1}, {"A": 0}]
+
+
 def test_label_studio_minimal(read):
     task = {
         "id": 1,
@@ -223,3 +232,45 @@ def test_a_question_that_was_not_asked_gets_no_mark(read, tmp_path, results_for)
 )
 def test_an_export_that_was_tidied_and_saved_again(read, content, identifier):
     assert [(answer.id, answer.text) for answer in read(content)] == [(identifier, "cold")]
+
+
+def form_of(headers, *columns):
+    rows = [("タイムスタンプ", *headers), *(("11/26", *cells) for cells in zip(*columns, strict=True))]
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+WRITTEN = ["寒いから", "膨張するから", "冷えるから", "凝結するから"]
+
+
+@pytest.mark.parametrize("numbers", [["1. ", "2. ", "3. "], "①②③", ["Q1 ", "Q2 ", "Q3 "], ["（1）", "（2）", "（3）"]])
+def test_a_form_may_number_the_class_and_the_name_too(read, numbers):
+    headers = [number + header for number, header in zip(numbers, ("クラス", "出席番号", "名前"), strict=True)]
+    rocks = ["花こう岩", "玄武岩"] * 2
+    sheet = read(form_of([*headers, "4. 理由は?", "5. 名前"], "AABB", "1212", "甲乙丙丁", WRITTEN, rocks))
+    assert [(own.id, own.name) for own in sheet.roster.students] == [
+        *zip(["A-1", "A-2", "B-1", "B-2"], "甲乙丙丁", strict=True)
+    ]
+    assert {answer.question for answer in sheet} == {"4. 理由は?", "5. 名前"}
+
+
+@pytest.mark.parametrize(
+    "header", ["４桁番号（例：1年2組3番→1203）", "学籍番号（7桁）", "4桁の生徒番号を入力", "学籍番号 ※半角で"]
+)
+def test_an_id_with_a_word_on_how_to_type_it(read, header):
+    ids = ["1201", "1202", "1203", "1204"]
+    assert [answer.id for answer in read(form_of([header, "なぜ?"], ids, WRITTEN))] == ids
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "is_read"),
+    [
+        ("問2 湿度は何%か", ["50", "60", "50", "60"], True),
+        ("2. 密度を求めなさい", ["2.4", "0.4", "2.4", "2.4"], True),
+        ("問2 授業は分かりましたか", "4545", False),
+        ("この問題は難しかったですか", "4545", False),
+        ("2. 合言葉の数字は?", ["101", "102", "103", "104"], False),
+    ],
+)
+def test_a_forms_numbers_are_answers_or_ratings_and_never_name_the_question(read, header, cells, is_read):
+    sheet = read(form_of(["問1 なぜ?", header], WRITTEN, cells))
+    assert {answer.question for answer in sheet} == {"問1 なぜ?", *[header] * is_read}

@@ -117,7 +117,7 @@ class Library:
             with closing(Exam(scratch)) as exam, exam.writing() as db:
                 db.insert(
                     "exam",
-                    name=Path(file).stem,
+                    name=Path(file.removesuffix(".zip")).stem,
                     created=now(),
                     file=file,
                     seed=secrets.randbits(32) if seed is None else seed,

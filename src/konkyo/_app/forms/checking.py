@@ -68,7 +68,8 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
         return
     if form.scores.strip() != as_typed(scores):
         yield Remark(f"{path}.scores", "note", f"Scores: {as_typed(scores)}", f"{as_typed(scores, '、')} 点")
-    if criterion.claims and (total := sum(claim.points for claim in criterion.claims)) < scores[-1] - 1e-6:
+    claims = claims_for(rubric, name)
+    if claims and (total := sum(claim.points for claim in claims)) < scores[-1] - 1e-6:
         earned, top = as_typed([total]), as_typed(scores[-1:])
         yield Remark(
             f"{path}.claims",

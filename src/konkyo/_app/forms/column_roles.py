@@ -55,7 +55,7 @@ def _index(value: str, headers: Sequence[str]) -> int | None:
     return None
 
 
-def _chosen(attempt: Attempt) -> dict[int, Role]:
+def chosen_roles(attempt: Attempt) -> dict[int, Role]:
     headers = attempt.headers
     return {
         index: "student" if role == "id" and not attempt.options.student_columns else role
@@ -66,7 +66,7 @@ def _chosen(attempt: Attempt) -> dict[int, Role]:
 
 
 def uses_of(attempt: Attempt) -> list[Use]:
-    layout, sheet, chosen = attempt.layout, attempt.sheet, _chosen(attempt)
+    layout, sheet, chosen = attempt.layout, attempt.sheet, chosen_roles(attempt)
     if layout is None:
         guesses = {kind: role for kind, role in _ROLE_OF_KEY.items() if sheet and role not in chosen.values()}
         name_keys = sheet.roster.names if sheet else ()
@@ -112,7 +112,7 @@ class _Change:
 
     def _having(self, role: Role) -> list[int]:
         """The other columns."""
-        roles = dict(enumerate(use.role for use in self._uses)) if self._attempt.layout else _chosen(self._attempt)
+        roles = dict(enumerate(use.role for use in self._uses)) if self._attempt.layout else chosen_roles(self._attempt)
         return sorted(index for index, own in roles.items() if own == role and index != self._index)
 
     @staticmethod
@@ -164,7 +164,11 @@ class _Change:
             return options
         for index in self._marks_of(guessed, text):
             field = _FIELDS[guessed[index].role]
-            if options.named_by(field) and self._uses[index].role == "carried" and index not in _chosen(self._attempt):
+            if (
+                options.named_by(field)
+                and self._uses[index].role == "carried"
+                and index not in chosen_roles(self._attempt)
+            ):
                 options = _with_values(options, field, [*options.named_by(field), self._reference(index)])
         return options
 

@@ -57,7 +57,8 @@ def read_penalty(text: str) -> float:
 def read_length(text: str) -> int | None:
     if not text.strip():
         return None
-    if (number := _number(text)) is None or number < 1 or not number.is_integer():
+    number = _number(re.sub(r"(?:以内|以下|以上|まで)\s*$", "", text))
+    if number is None or number < 1 or not number.is_integer():
         raise FieldError("Enter a whole number, 1 or more.", "1 以上の整数を入れてください。")
     return int(number)
 

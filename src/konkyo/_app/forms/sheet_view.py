@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from konkyo._app.exams.attempt import CELL_LENGTH, ROWS_SHOWN, Attempt, leading_rows
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.rereading import is_bare, written_rubric
-from konkyo._app.forms.column_roles import Role, uses_of
+from konkyo._app.forms.column_roles import Role, chosen_roles, uses_of
 from konkyo._core.errors import InputError
 from konkyo._core.records import Reason, by_question
 from konkyo._files import AmbiguityError, ReadOptions, Roster
@@ -18,7 +18,8 @@ from konkyo._files.asking import without_flags
 from konkyo._files.formats.recognising import Format
 from konkyo._files.layout.columns import cell_at, column_letter
 from konkyo._files.layout.header_row import ROWS_SEARCHED, filled
-from konkyo._files.layout.headers import comment_subject
+from konkyo._files.layout.headers import comment_subject, meaning_of
+from konkyo._files.layout.lms_exports import read_export
 from konkyo._files.scores import NUMBERS, given_notation, is_unmarked, parse_number
 from konkyo._files.students.columns import comparable
 
@@ -54,6 +55,7 @@ class ColumnView:
     criterion: str
     may_be_comment: bool
     looks_like_marks: bool
+    looks_like_answers: bool
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,20 @@ def _asking(error: InputError, options: ReadOptions, further: Sequence[InputErro
     return Asking(first, offers, fields, others, len(further) - len(others))
 
 
+def _headed_as_questions(attempt: Attempt) -> set[int]:
+    """The reader leaves such a column out if it holds numbers or is worth no points, which a teacher may not want."""
+    _, meanings = read_export(attempt.headers) or ("", list(map(meaning_of, attempt.headers)))
+    rows = attempt.peek.table.rows
+    return {
+        index
+        for index, meaning in enumerate(meanings)
+        if meaning.kind == "text" and meaning.subject and len({cell_at(cells, index) for cells in rows} - {""}) > 1
+    } - chosen_roles(attempt).keys()
+
+
 def _columns(attempt: Attempt) -> list[ColumnView]:
     unused = attempt.layout.unused_marks if attempt.layout else ()
+    questions = _headed_as_questions(attempt) if attempt.layout else ()
     return [
         ColumnView(
             column_letter(index),
@@ -119,7 +133,8 @@ def _columns(attempt: Attempt) -> list[ColumnView]:
             use.question,
             use.criterion,
             comment_subject(header) is not None,
-            index in unused and use.role == "carried",
+            index in unused and index not in questions and use.role == "carried",
+            index in questions and use.role == "carried",
         )
         for index, (header, use) in enumerate(zip(attempt.headers, uses_of(attempt), strict=True))
     ]

@@ -19,13 +19,21 @@ _TOKEN = re.compile(
     r"|(?P<comma>[、､，,;；\n])|(?P<either>[|｜]|または|又は|もしくは|(?<!\S)or(?!\S))|(?P<other>.)",
     re.DOTALL,
 )
-_UNCLEAR = re.compile(r"\s*[・･/／]\s*|\s+")
+_KANJI_OR_KATAKANA = "[一-鿿ァ-ヶー]"
+_UNCLEAR = re.compile(
+    r"\s*[・･/／]\s*|\s+(?:[&＆+＋]\s+)?|(?<=\w)[&＆+＋](?=\w)|(?<=\w)(?=[①-⑳])"
+    rf"|(?<={_KANJI_OR_KATAKANA})(?:[とやか]|および|及び)(?={_KANJI_OR_KATAKANA})|(?<=[ぁ-鿿])(?:or|and)(?=[ぁ-鿿])"
+)
+_BETWEEN_ENDINGS = re.compile(
+    r"\s*[・･/／]\s*|\s+|(?<=[ぁ-鿿])or(?=[ぁ-鿿])|(?<=から|ため|ので|こと)[やか](?=〜?(?:から|ため|ので|こと))"
+)
+_LIST_MARKS = "・･①②③④⑤⑥⑦⑧⑨⑩"
 _STRAY = re.compile(rf'[{re.escape(_OPENERS + _CLOSERS.replace("’", ""))}"＂()（）]|^[\'＇]')
 _JOINTS = {"と": "comma", "and": "comma", "か": "either", "/": "either", "／": "either", "・": "comma", "･": "comma"}
 
 
 def read_required_words(text: str) -> Words:
-    groups = list(_groups(text))
+    groups = [[(word if is_exact else _bare(word), is_exact) for word, is_exact in own] for own in _groups(text)]
     for at, group in enumerate(groups):
         for word, is_exact in group:
             if not is_exact and len(parts := _UNCLEAR.split(word)) > 1:
@@ -33,12 +41,17 @@ def read_required_words(text: str) -> Words:
     return tuple(dict.fromkeys(tuple(dict.fromkeys(word for word, _ in group)) for group in groups))
 
 
+def _bare(word: str) -> str:
+    """Without the bullet or the full stop of the list that it was copied from."""
+    return word.lstrip(_LIST_MARKS).rstrip("。").strip() or word
+
+
 def read_endings(text: str) -> tuple[str, ...]:
     """Any ending will do, so every separator means "or"; but an English ending may be several words."""
     endings: list[str] = []
     for word, is_exact in (own for group in _groups(text) for own in group):
-        pattern = _UNCLEAR if language_of([word]) == "ja" else re.compile(r"\s*/\s*")
-        endings += [word] if is_exact else [part.lstrip("〜～~…") for part in pattern.split(word)]
+        parts = (_BETWEEN_ENDINGS if language_of([word]) == "ja" else re.compile(r"\s*/\s*")).split(word)
+        endings += [word] if is_exact else [part.lstrip("〜～~…") for part in parts]
     if not all(map(bare_ending, endings)):
         raise FieldError(
             "Enter words, such as “because of it”. A full stop has a rule of its own.",
@@ -92,7 +105,7 @@ def _tokens(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _one_or_several(groups: list[list[tuple[str, bool]]], at: int, word: str, parts: list[str]) -> FieldError:
-    parts = [part for part in parts if part]
+    parts = [_bare(part) for part in parts if part]
 
     def retyped(*instead: Sequence[tuple[str, bool]]) -> dict[str, object]:
         every = [*groups[:at], *instead, *groups[at + 1 :]]
@@ -124,6 +137,7 @@ def _joined(groups: Sequence[Sequence[str]]) -> str:
 
 def words_as_typed(words: Words) -> str:
     def typed(word: str) -> str:
-        return word if word.isalnum() and list(_tokens(word)) == [("word", word)] else _quoted(word)
+        is_plain = word.isalnum() and word == _bare(word) and list(_tokens(word)) == [("word", word)]
+        return word if is_plain and not (_UNCLEAR.search(word) or _BETWEEN_ENDINGS.search(word)) else _quoted(word)
 
     return _joined([list(map(typed, group)) for group in words])

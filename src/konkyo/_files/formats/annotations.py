@@ -98,7 +98,9 @@ def _label_studio(task: Record) -> Record:
     for key, result in zip(("scores", "second_scores"), results, strict=False):
         if scores := _control_scores(result):
             record[key] = scores
-    values = [item.get("value") for item in (results[0] if results else [])]
+    first = results[0] if results else []
+    record = _other_choices(first) | record
+    values = [item.get("value") for item in first]
     return _with_regions(record, [value for value in values if isinstance(value, dict) and "labels" in value])
 
 
@@ -116,6 +118,17 @@ def _control_scores(result: list[Record]) -> dict[str, Any]:
         if (score := value.get("rating", value.get("number", chosen))) is not None:
             scores[(meaning.subject or LONE_CRITERION) if is_score else name] = score
     return scores
+
+
+def _other_choices(result: list[Record]) -> Record:
+    """These become keys, as they are in JSON-MIN, so that one which looks like marks is named and can be read."""
+    return {
+        name: choices[0]
+        for item in result
+        if isinstance(value := item.get("value"), dict) and "start" not in value
+        if isinstance(choices := value.get("choices"), list) and len(choices) == 1
+        if meaning_of(name := str(item.get("from_name"))).kind == "unknown"
+    }
 
 
 def _label_studio_minimal(task: Record) -> Record:

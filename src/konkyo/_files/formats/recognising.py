@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +14,7 @@ Format = Literal["workbook", "archive", "json", "delimited"]
 _PICTURE = ("a picture", "画像")
 _BY_START = {
     b"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", "古い .xls 形式か、パスワード付きのブック"),
-    b"%PDF-": ("a PDF", "PDF"),
+    b"%PDF-": ("a PDF", " PDF "),
     b"\x89PNG": _PICTURE,
     b"\xff\xd8\xff": _PICTURE,
     b"GIF89a": _PICTURE,
@@ -30,12 +31,13 @@ _BY_PART = {
     "META-INF/manifest.xml": ("an OpenDocument file", " OpenDocument 形式のファイル"),
     "Index/Document.iwa": ("a Numbers or Pages file", " Numbers か Pages のファイル"),
 }
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table|\?xml)\b", re.I)
 
 
 def _no_sheet(kind: tuple[str, str]) -> InputError:
     return InputError(
-        f"this is {kind[0]}. Save the answers as .xlsx without a password, or as .csv.",
-        f"これは{kind[1]}です。パスワードなしの .xlsx か .csv で保存してください。",
+        f"this is {kind[0]}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.",
+        f"これは{kind[1]}です。答案を表計算ソフトで、パスワードなしの .xlsx か .csv として保存してください。",
     )
 
 
@@ -47,6 +49,14 @@ def format_of(path: Path, suffix: str) -> Format:
             raise _no_sheet(kind)
     if (start[:1] == b"\0" and start[4:8] == b"ftyp") or (start[:4] == b"RIFF" and start[8:12] == b"WEBP"):
         raise _no_sheet(_PICTURE)
+    if suffix.lower() in (".gsheet", ".gform"):
+        raise InputError(
+            "this is only a link to Google Drive. Open it there, and download the answers as .xlsx or .csv.",
+            "これは Google ドライブへのリンクです。開いてから、答案を .xlsx か .csv でダウンロードしてください。",
+        )
+    # Some systems' ".xls" is a web page, which Excel opens all the same.
+    if _MARKUP.match(start):
+        raise _no_sheet(("a web page or an XML file", "ウェブページか XML のファイル"))
     is_named_workbook = suffix.lower() in (".xlsx", ".xlsm")
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         names = part_names(path)

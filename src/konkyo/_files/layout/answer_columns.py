@@ -7,10 +7,17 @@ from collections.abc import Sequence
 
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files.asking import AmbiguityError, Choice
-from konkyo._files.layout.cell_values import are_grades, is_prose
+from konkyo._files.layout.cell_values import are_grades, is_prose, look_like_marks
 from konkyo._files.layout.column_flags import listed, reference
 from konkyo._files.layout.columns import QuestionColumns, TableSample, cell_at
-from konkyo._files.layout.headers import Meaning, fold, question_number, split_question_number, tidy
+from konkyo._files.layout.headers import (
+    Meaning,
+    fold,
+    question_number,
+    split_question_number,
+    tidy,
+    without_item_number,
+)
 from konkyo._files.scores import parse_number
 
 _PLAIN_ANSWER, _UNKNOWN = Meaning("text"), Meaning("unknown")
@@ -23,14 +30,25 @@ def _scored_subjects(meanings: Sequence[Meaning]) -> set[str]:
 
 
 def without_numeric_questions(meanings: Sequence[Meaning], table: TableSample) -> list[Meaning]:
-    """In a form, a column of numbers that nobody marks is a rating or the teacher's own, not a written answer."""
+    """In a form, a column of numbers that nobody marks is a rating or the teacher's own, not a written answer.
+
+    But a numbered and worded question may ask for a quantity. Unlike ratings those are not small, and unlike ids
+    they recur.
+    """
     scored = _scored_subjects(meanings)
+
+    def asks_for_a_quantity(header: str, values: Sequence[str]) -> bool:
+        wording = without_item_number(header)
+        is_question = wording != tidy(header) and len(wording) > 4
+        return is_question and len(set(values)) < 0.8 * len(values) and not look_like_marks(values)
+
     return [
         _UNKNOWN
         if meaning == Meaning("text", tidy(header))
         and fold(header) not in scored
         and values
         and all(parse_number(cell) is not None for cell in values)
+        and not asks_for_a_quantity(header, values)
         else meaning
         for meaning, header, values in zip(meanings, table.headers, table.values, strict=True)
     ]
@@ -124,7 +142,9 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
         choices = [_only(headers, index) for index in prose[:2]]
         # Cells that were copied without their headers: to name a column would cost the first student's row.
         if any(headers) and set(meanings) == {_UNKNOWN}:
-            choices.insert(0, Choice("If there is no row of headers", "見出しの行はない", {"header_row": 0}))
+            is_a_students = any(header.strip().isdecimal() for header in headers)
+            no_header = Choice("If there is no row of headers", "見出しの行はない", {"header_row": 0})
+            choices = [no_header] if is_a_students else [no_header, *choices]
         raise AmbiguityError(
             f"found no column of answers among {listed(headers)}. Name it, "
             "and the row of the headers if those are not they.",

@@ -15,7 +15,10 @@ from konkyo._files.options import ReadOptions
 def listed(headers: Sequence[str], indexes: Sequence[int] | None = None) -> str:
     """Columns for a message, each with the letter that a flag can use."""
     indexes = [index for index, header in enumerate(headers) if header] if indexes is None else indexes
-    names = [f"{shown(headers[index], 40)} ({column_letter(index)})" for index in indexes[:12]]
+    names = [
+        f"{shown(headers[index], 40)} ({column_letter(index)})" if headers[index] else column_letter(index)
+        for index in indexes[:12]
+    ]
     return ", ".join(names) + (", …" if indexes[12:] else "")
 
 

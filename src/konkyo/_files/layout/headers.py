@@ -27,6 +27,8 @@ _QUOTED_KINDS: dict[str, Kind] = {
 
 # Patterns match a whole header once it is folded: lower case, with no spaces or punctuation.
 _PERSON = "student|pupil|candidate|examinee|learner|participant|respondent|user|学生|生徒|児童|受験者|受講者|ユーザー?"
+_DIGITS = "[4-9四五六七八九](?:桁|けた|ケタ)の?"
+"""Schools join the year, the class and the number into a 4桁番号."""
 _TEXT = (
     "(?:students?|your|written|free|provided|learner|candidate)?(?:answers?|responses?|essay)(?:text|body)?"
     "|(?:full|online)?text|submission(?:text)?"
@@ -53,7 +55,8 @@ _MODEL_ANSWER = (
 _WHOLE_HEADERS: dict[Kind, str] = {
     "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)"
     "|idnumber|idナンバー?"
-    f"|(?:{_PERSON}|roll|学籍|受験|個人|整理|答案)(?:id)?(?:number|no|num|code|番号|コード)|uid",
+    f"|(?:{_DIGITS})?(?:{_PERSON}|roll|学籍|受験|個人|整理|答案)(?:id)?(?:number|no|num|code|番号|コード)|uid"
+    f"|{_DIGITS}(?:番号|コード)",
     "year": "学?年|year(?:group)?",
     "class": "組|クラス名?|学級|class|homeroom|学?年(?:組|クラス)",
     "number": "(?:出席|名簿|通し)?番号|番|連番|no|number|num|#|(?:seat|attendance)(?:number|no)|(?:学?年)?組番号?",
@@ -118,6 +121,12 @@ _NOTE = re.compile(
     rf"|点|%|必須|任意|半角.*|自由記述|記述式?|[◎○〇△×/・]+)[)\]]|(?:/|out of)\s*{_MEASURE})$",
     re.I,
 )
+_ITEM_NUMBER = re.compile(
+    rf"^(?:{_QUESTION_NUMBER}|[0-9]{{1,2}}(?![0-9]| ?(?:桁|けた|ケタ)))[\s_:.、・)-]*(?=[^\s0-9])", re.I
+)
+_REMARK = re.compile(
+    r" ?(?:\((?:[^()0-9]{4,}|[^()\x00-\x7f]+|[^()]*(?:例|桁|半角|digits?|e\.g)[^()]*)\)|※.*| 例[:)].*)$", re.I
+)
 _POLITE = re.compile(
     r"を(?:入力|記入|選択|書いて|選んで|教えて).*|^(?:あなたの|please(?:enter|type)your|enteryour|whatisyour)"
 )
@@ -158,8 +167,14 @@ def question_number(name: str) -> str:
     return "-".join(re.findall(r"[0-9一二三四五六七八九十]+|(?<=[0-9(])[a-z]", number.lower()))
 
 
+def without_item_number(header: str) -> str:
+    """A form may number all that it asks, the name too: "3. 名前", "Q3 名前", "③名前"."""
+    return _ITEM_NUMBER.sub("", tidy(header))
+
+
 def names_a_person(header: str) -> bool:
-    return bool(re.match(f"{_PERSON}|学籍|受験|個人|出席|名簿|roll|seat|attendance|idnumber|idナンバ", fold(header)))
+    words = f"{_PERSON}|{_DIGITS}|学籍|受験|個人|出席|名簿|roll|seat|attendance|idnumber|idナンバ"
+    return bool(re.match(words, fold(without_item_number(header))))
 
 
 def is_model_answer(header: str) -> bool:
@@ -200,7 +215,7 @@ def meaning_of(header: str) -> Meaning:
         if pattern.fullmatch(folded):
             return Meaning(kind)
     # A remark in brackets does not change a column about the student: 氏名(フルネーム), "Name (in capitals)".
-    unremarked = _POLITE.sub("", fold(re.sub(r"\((?:[^()0-9]{4,}|[^()\x00-\x7f]+)\)$", "", bare)))
+    unremarked = _POLITE.sub("", fold(_REMARK.sub("", bare)))
     for kind in ("id", "year", "class", "number", "account", "name"):
         if _WHOLE[kind].fullmatch(unremarked):
             return Meaning(kind)

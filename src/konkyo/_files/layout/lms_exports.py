@@ -7,7 +7,15 @@ from collections.abc import Sequence
 
 from konkyo._files.formats.html_text import without_markup
 from konkyo._files.layout.columns import QuestionColumns, TableSample
-from konkyo._files.layout.headers import ABOUT_STUDENT, Meaning, fold, meaning_of, question_number, tidy
+from konkyo._files.layout.headers import (
+    ABOUT_STUDENT,
+    Meaning,
+    fold,
+    meaning_of,
+    question_number,
+    tidy,
+    without_item_number,
+)
 from konkyo._files.scores import parse_number
 
 CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
@@ -16,6 +24,7 @@ _NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
 _ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
+_NAMES_A_THING = re.compile("^番号を選|なさい")
 _OTHER = Meaning("other")
 
 
@@ -172,14 +181,29 @@ def _only_sender(earlier: Sequence[Meaning]) -> bool:
     return all(meaning.kind in ("other", "account", "unknown") for meaning in earlier)
 
 
+def _about_student(headers: Sequence[str]) -> dict[str, Meaning]:
+    """The numbered items that a form opens with. After its first question, "3. 名前" may be a rock's."""
+    found = {}
+    for header in headers:
+        if (bare := without_item_number(header)) == header:
+            if meaning_of(header).kind in ("text", "unknown") and header:
+                break
+        elif (meaning := meaning_of(bare)).kind in ABOUT_STUDENT and not _NAMES_A_THING.search(bare):
+            found[header] = meaning
+        else:
+            break
+    return found
+
+
 def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> list[Meaning] | None:
     """A form's columns are its questions. `parts` names the question whose score (or else feedback) a column is."""
     quiz = {fold(part[0]) for part in parts if part}
     meanings: list[Meaning] = []
+    about_student = _about_student([header for header, part in zip(headers, parts, strict=True) if not part])
     for header, part in zip(headers, parts, strict=True):
-        meaning = meaning_of(header)
+        meaning = about_student.get(header) or meaning_of(header)
         if part:
-            is_mark = part[1] and meaning_of(part[0]).kind not in ABOUT_STUDENT
+            is_mark = part[1] and part[0] not in about_student and meaning_of(part[0]).kind not in ABOUT_STUDENT
             meaning = Meaning("score", part[0]) if is_mark else _OTHER
         elif meaning.kind in ABOUT_STUDENT or not header:
             pass

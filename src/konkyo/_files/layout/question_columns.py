@@ -13,8 +13,9 @@ from konkyo._files.layout.columns import Layout, QuestionColumns, TableSample, c
 from konkyo._files.layout.headers import Meaning, fold, is_model_answer, names_a_person, split_question_number, tidy
 
 _ABOUT_QUESTIONS = re.compile("question|ques$|^qn$|prompt|^(?:item|prob|task|exercise)|問|題")
-_NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|時間")
+_NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|度$|時間")
 _ASKS = re.compile(r"(?:\?|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか|だろうか)。?)$")
+_ASKS_WHICH = re.compile("^(?:which|choose|select)|(?:どの|どちらの|選んだ|選択した|解答する)(?:設問|問)|題を選", re.I)
 _FEWEST_TO_SHOW_A_CHOICE = 10
 
 
@@ -47,7 +48,11 @@ def _by_values(meanings: Sequence[Meaning], table: TableSample, text: int) -> li
     unknown = [at for at, own in enumerate(meanings) if own == Meaning("unknown") and _divides(rows, at)]
     for index in unknown:
         names, header = {tidy(cell_at(cells, index)) for cells in rows}, fold(table.headers[index])
-        is_so_headed = _ABOUT_QUESTIONS.search(header) and not _NO_NAME_OF_ONE.search(header)
+        is_so_headed = bool(_ABOUT_QUESTIONS.search(header)) and not _NO_NAME_OF_ONE.search(header)
+        # "問2 湿度は何％か" and "この問題は難しかったですか" are questions themselves.
+        wording = tidy(table.headers[index])
+        if (split_question_number(wording)[0] or _ASKS.search(wording)) and not _ASKS_WHICH.search(wording):
+            is_so_headed = False
         if is_so_headed or all(split_question_number(name)[0] or _ASKS.search(name) for name in names):
             return [index]
     keys = [at for at, own in enumerate(table.headers) if is_model_answer(own) and not meanings[at].flagged]

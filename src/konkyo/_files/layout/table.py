@@ -153,6 +153,7 @@ def _student_hints(layout: Layout, options: ReadOptions) -> StudentHints:
         is_row_a_student=not layout.question_names,
         student_columns=[labels[index] for index in class_first(named("student_columns"), headers)],
         name_columns=[labels[index] for index in named("name_columns")],
+        likely_names=[labels[index] for index in layout.names],
         ignored=[labels[index] for index in named("ignore_columns")],
         keep_apart=options.keep_apart,
     )

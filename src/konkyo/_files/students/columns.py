@@ -10,7 +10,16 @@ from functools import lru_cache
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
-from konkyo._files.layout.headers import ABOUT_STUDENT, Kind, fold, meaning_of, names_a_person, numbers_answers, tidy
+from konkyo._files.layout.headers import (
+    ABOUT_STUDENT,
+    Kind,
+    fold,
+    meaning_of,
+    names_a_person,
+    numbers_answers,
+    tidy,
+    without_item_number,
+)
 from konkyo._files.layout.identity import plain_id
 from konkyo._files.limits import shown
 
@@ -30,6 +39,8 @@ class StudentHints:
     """Questions stand side by side."""
     student_columns: Sequence[str] = ()
     name_columns: Sequence[str] = ()
+    likely_names: Sequence[str] = ()
+    """Those that the layout took for names, which their headers alone may not show."""
     ignored: Sequence[str] = ()
     """No id or name is guessed from these."""
     keep_apart: bool = False
@@ -67,10 +78,11 @@ class StudentColumns:
 
     def _name_columns(self) -> list[str]:
         """A whole name, or else its two halves, or else its reading."""
-        named = sorted(self._of_kind("name"), key=lambda own: (not re.search("name|名", own, re.I), -self._filled[own]))
+        named = list(dict.fromkeys([*self._of_kind("name"), *self._hints.likely_names]))
+        named.sort(key=lambda own: (not re.search("name|名", own, re.I), -self._filled[own]))
         written = [header for header in named if not _READING.search(tidy(header))]
         family = [header for header in written if _FAMILY.search(fold(header)) and "and" not in fold(header)][:1]
-        given = [header for header in written if _GIVEN.search(fold(header))][:1]
+        given = [header for header in written if _GIVEN.search(fold(without_item_number(header)))][:1]
         whole = [header for header in written if header not in family + given]
         halves = given + family if "".join(family).isascii() else family + given
         return halves if halves[1:] else whole[:1] or halves or named[:1]

@@ -43,7 +43,7 @@ export async function homePage({ root, signal }) {
     for (const send of uploads) await send().then((exam) => made.push(exam), (error) => refusals.push(error.message));
     if (made.length === 1 && !refusals.length) return void (location.hash = `#/exams/${made[0].id}`);
     fill(notices, made.length > 0 && h("p.notice.good", t("home.several", { n: made.length })),
-      refusals.map((message) => h("p.notice.bad", message)));
+      refusals.map((message) => h("p.notice.bad", message)), refusals.length > 0 && h("p.soft", t("home.pasteInstead")));
     await listExams();
   }
   const zone = dropZone({

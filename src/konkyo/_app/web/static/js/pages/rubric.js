@@ -5,6 +5,8 @@ import { ask, chooseFile, fill, h, toast } from "../dom.js";
 import { t } from "../language.js";
 import { questionEditor } from "../rubric/question.js";
 
+const FEWEST_TO_DOUBT_A_RULE = 3;
+
 /** Sends a change, and asks what only the teacher can decide. Null if she thinks better of it. */
 async function settled(put, choices) {
   try {
@@ -48,10 +50,26 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
   /** Shows the first fault, if there is one. */
   async function hasFault() {
     const faults = await Promise.all(edited().map(async (editor) =>
-      [editor, (await editor.check()).find(({ level }) => level === "fault")]));
+      [editor, (await editor.check()).remarks.find(({ level }) => level === "fault")]));
     const [editor, fault] = faults.find(([, own]) => own) ?? [];
     editor?.pointAt(fault);
     return Boolean(editor);
+  }
+
+  /** A new rule that every answer breaks is far likelier to be mistyped than meant. */
+  async function mayPenaliseAll() {
+    for (const editor of edited()) {
+      const { form } = editor;
+      const before = saved.find(({ name }) => name === form.name).rules.map((rule) => JSON.stringify(rule));
+      const [row] = Object.entries((await editor.check()).effects).find(([own, { count, total }]) =>
+        count === total && total >= FEWEST_TO_DOUBT_A_RULE && !before.includes(JSON.stringify(form.rules[own]))) ?? [];
+      if (!row) continue;
+      const words = h("p", t("rubric.everyoneHint", { question: form.name, rule: t(`rule.${form.rules[row].kind}`) }));
+      if (await ask(t("rubric.everyone"), words, [["", t("rubric.mend"), "primary"], ["keep", t("rubric.everyoneKeep")]])) continue;
+      editor.pointAt({ field: `rules.${row}` });
+      return false;
+    }
+    return true;
   }
 
   async function send(put) {
@@ -73,6 +91,7 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
       toast(t("rubric.faults"));
       return false;
     }
+    if (!(await mayPenaliseAll())) return false;
     const questions = edited().map(({ form }) => form);
     return send((choices) => api("PUT", `${path}?${new URLSearchParams({ marker: marker() })}`, { questions, ...choices }));
   }

@@ -18,13 +18,24 @@ function asking({ question, choices, further, more }, controls, choose, hint) {
     h("small", hint));
 }
 
-function figures({ questions, student_count }) {
+/** A form's answers lie far to the right, past the time, the address and the name. */
+function figures({ questions, student_count, columns }, showColumn) {
+  const badge = ({ name }) => {
+    const index = columns.findIndex(({ role, question }) => role === "text" && question === name);
+    return index < 0 ? h("span.badge", { title: name }, name) : h("button.badge", { title: name, onclick: () => showColumn(index) }, name);
+  };
   const sum = (key) => questions.reduce((total, own) => total + own[key], 0);
   const counts = { students: student_count, questions: questions.length, answers: sum("answers"), marked: sum("marked") };
   return [
     h(".figures", Object.entries(counts).map(([key, n]) => h(".figure", t(`sheet.${key}`), h("b", n.toLocaleString("en"))))),
-    questions.length > 1 && h("p.question-names", questions.map(({ name }) => h("span.badge", { title: name }, name))),
+    (questions.length > 1 || columns.length > 6) && h("p.question-names", questions.map(badge)),
   ];
+}
+
+function unreadQuestions(columns, setUse) {
+  const offers = columns.map(({ header, looks_like_answers }, index) => looks_like_answers &&
+    h("button", { title: header, onclick: () => setUse({ index, header, role: "text" }) }, header)).filter(Boolean);
+  return offers.length > 0 && h(".notice.asking", h("p", t("sheet.unreadQuestions")), h(".actions", offers));
 }
 
 function spareRubric(name, questions, use) {
@@ -74,6 +85,7 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
   const put = (part, body) => api("PUT", `${path}/${part}`, body);
   const read = (options) => change(() => put("reading", { reading: { ...view.reading, ...options }, fresh_roles: true }));
   const choose = (reading) => change(() => put("reading", { reading }));
+  const setUse = (use) => change(() => put("column", use));
   const undo = () => change(() => put("reading", { reading: earlier.pop() ?? view.reading }), { undoable: false });
 
   function replaceFile() {
@@ -101,6 +113,7 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
   const [above, table, students, options] = [h(".stack"), h(".card.scroll"), h(".card.stack"), h(".stack")];
   const back = h("button", { onclick: undo }, t("sheet.undo"));
   const next = h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/rubric`) }, t("sheet.next"));
+  const showColumn = (index) => table.querySelectorAll("th")[index].scrollIntoView({ block: "nearest", inline: "center" });
 
   function draw() {
     const { problem, doubt, columns } = view;
@@ -108,13 +121,14 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
     const needed = (wanted) => controls.filter(([key]) => Boolean(problem?.fields.includes(key)) === wanted).map(([, control]) => control);
     const unread = columns.filter((own) => own.looks_like_marks).map((own) => own.header || own.letter);
     fill(above,
-      problem ? asking(problem, needed(true), choose, t(columns.length ? "sheet.mend" : "sheet.mendFile")) : figures(view),
+      problem ? asking(problem, needed(true), choose, t(columns.length ? "sheet.mend" : "sheet.mendFile")) : figures(view, showColumn),
       doubt && asking(doubt, [], choose, t("sheet.mendStudents")),
       unread.length > 0 && h("p.notice", t("sheet.unread", { columns: unread.join(", ") })),
+      !problem && unreadQuestions(columns, setUse),
       view.spare_rubrics.map((spare) =>
         spareRubric(spare, view.questions, (question) => change(() => put("rubric", { spare, question }), { undoable: false }))));
     const { scrollLeft } = table;
-    Object.assign(fill(table, columnTable(view, (use) => change(() => put("column", use)))), { scrollLeft, hidden: !columns.length });
+    Object.assign(fill(table, columnTable(view, setUse)), { scrollLeft, hidden: !columns.length });
     fill(students, !problem && studentList(view)).hidden = Boolean(problem);
     fill(options, h(".fields", needed(false)), view.description && h("p", h("small", said(view.description))));
     back.disabled = !earlier.length;

@@ -1,7 +1,7 @@
 // One criterion in the form: its scale, and the claims or the key that a right answer is held to.
 
 import { h } from "../dom.js";
-import { t } from "../language.js";
+import { criterionName, t } from "../language.js";
 import { refill } from "./fields.js";
 
 const KINDS = ["written", "term", "number"];
@@ -54,13 +54,20 @@ function numberFields(key) {
   ];
 }
 
+/** A sheet's only criterion is shown in the page's language, and keeps its stored name until that is changed. */
+function nameField(criterion) {
+  const { name, saved_as: saved } = criterion.data;
+  const oninput = ({ target }) => criterion.set("name", target.value === criterionName(saved) ? saved : target.value);
+  return h("input", { value: name === saved ? criterionName(name) : name, "data-field": criterion.pathOf("name"), oninput });
+}
+
 export function criterionForm(question, index) {
   const criterion = question.child("criteria", index);
   const key = criterion.child("key");
   const holds = { written: () => claimFields(criterion, index), term: () => termFields(key), number: () => numberFields(key) };
   return h(`.criterion-form.c${index % 8}`,
     h(".head",
-      criterion.field("name", t("rubric.name"), criterion.text("input", "name")),
+      criterion.field("name", t("rubric.name"), nameField(criterion)),
       criterion.field("scores", t("rubric.scores"), criterion.text("input", "scores", { placeholder: "0, 1, 2" })),
       h("label.field", h("span.label", t("answerKey.kind")), key.choice("kind", KINDS.map((kind) => [kind, t(`kind.${kind}`)]))),
       criterion.field("aspect", t("aspect.title"), criterion.aspect("aspect.asQuestion"))),

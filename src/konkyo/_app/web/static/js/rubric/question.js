@@ -11,38 +11,43 @@ import { trialBox } from "./trial.js";
 const PAUSE = 300;
 
 export function questionEditor(path, form, { open, signal, onchange }) {
-  const [fields, rules] = [h(".question-fields"), h(".rules")];
+  const [fields, rules, scales] = [h(".question-fields"), h(".rules"), h("small.scales")];
   const trial = trialBox((text) => api("POST", `${path}/try`, { question: form, text }),
     () => form.criteria.every(({ key }) => key.kind !== "written"));
-  const card = h("details.card.question-form", { open }, h("summary", form.name), fields, trial.element);
+  const card = h("details.card.question-form", { open }, h("summary", form.name, scales), fields, trial.element);
   const question = new Row({ changed, redraw }, form);
   let [timer, edits, names] = [0, 0, ""];
 
-  /** Resolves to the remarks. They are shown only if the form is still as it was sent. */
+  /** Resolves to the remarks and the rules' effects. They are shown only if the form is still as it was sent. */
   async function check() {
     clearTimeout(timer);
     const sent = edits;
     const { remarks, derived, effects } = await api("POST", `${path}/check`, form);
-    if (sent !== edits) return remarks;
+    if (sent !== edits) return { remarks, effects };
     showRemarks(card, question, remarks);
     showDerived(card, question, derived);
     showEffects(card, form, effects);
-    return remarks;
+    return { remarks, effects };
   }
   const checkQuietly = () => check().catch((error) => signal.aborted || toast(error.message));
 
   function changed(pause = PAUSE) {
     edits++;
     onchange();
+    drawScales();
+    trial.outdate();
     // A condition lists the criteria by name.
     if (names !== JSON.stringify(form.criteria.map(({ name }) => name))) drawRules();
     clearTimeout(timer);
     timer = setTimeout(() => {
       if (signal.aborted) return;
       checkQuietly();
-      trial.refresh();
+      trial.runIfInstant();
     }, pause);
   }
+
+  /** A folded question's guessed scores would otherwise never be seen. */
+  const drawScales = () => fill(scales, `${t("rubric.scores")} ${form.criteria.map(({ scores }) => scores).join(" + ")}`);
 
   function drawRules() {
     names = JSON.stringify(form.criteria.map(({ name }) => name));
@@ -80,6 +85,7 @@ export function questionEditor(path, form, { open, signal, onchange }) {
   }
 
   draw();
+  drawScales();
   // This also fires for a card that starts open.
   card.ontoggle = () => card.open && checkQuietly();
   return { form, card, check, pointAt };

@@ -41,11 +41,15 @@ export function trialBox(send, isInstant) {
     await running;
     reveal();
   }
-  function refresh() {
+  function outdate() {
     latest++;
     if (result.querySelector(".learning")) fill(result);
     result.classList.add("outdated");
-    if (isInstant()) runAndShow();
+  }
+  const runIfInstant = () => isInstant() && runAndShow();
+  function refresh() {
+    outdate();
+    runIfInstant();
   }
   input.oninput = (event) => event.isComposing || refresh();
   input.addEventListener("compositionend", refresh);
@@ -56,5 +60,5 @@ export function trialBox(send, isInstant) {
   };
   const element = h(".trial", h("h3", t("trial.title"), " ", h("small", t("trial.hint"))),
     h(".pair", input, h("button", { onclick: runAndShow }, t("trial.run"))), result);
-  return { element, refresh };
+  return { element, outdate, runIfInstant };
 }

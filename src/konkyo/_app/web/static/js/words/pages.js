@@ -39,6 +39,10 @@ export default {
     "Excel・CSV・JSON や、フォームからダウンロードしたファイルをそのまま使えます。点はなくてかまいません。",
   ],
   "home.paste": ["Or copy the cells in a spreadsheet, with their headers, and paste them here", "または、表計算ソフトで見出しごとセルをコピーして、ここに貼り付け"],
+  "home.pasteInstead": [
+    "If you can open the file and see a table, you can also copy its cells and paste them in the box above.",
+    "ファイルを開いて表が見えるなら、セルをコピーして上の欄に貼り付けることもできます。",
+  ],
   "home.pasted": ["Pasted answers", "貼り付けた答案"],
   "home.tooFewCells": [
     "That is only one row. Copy the headers and all the answers together.",

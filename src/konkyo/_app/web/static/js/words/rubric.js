@@ -29,6 +29,12 @@ export default {
     "Your changes cannot be saved or used as they are. If you leave, they wait here until you close this tab.",
     "このままでは変更を保存できず、採点にも使われません。移動しても、入力した内容はこのタブを閉じるまで残ります。",
   ],
+  "rubric.everyone": ["Every answer would lose points", "すべての答案が減点されます"],
+  "rubric.everyoneHint": [
+    "No answer to “{question}” meets the rule “{rule}”. Is it typed as you meant?",
+    "「{question}」の答案に、ルール「{rule}」を満たすものが一つもありません。入力に誤りはありませんか。",
+  ],
+  "rubric.everyoneKeep": ["Save it as it is", "このまま保存する"],
   "rubric.mend": ["Mend it", "戻って直す"],
   "rubric.leave": ["Leave for now", "あとで直す"],
   "rubric.discard": ["Discard changes", "変更を取り消す"],

@@ -18,6 +18,10 @@ export default {
   "sheet.further": ["Your answer settles these too:", "次の件も、同じ答えで決まります。"],
   "sheet.more": ["and {n} more", "ほか {n} 件"],
   "sheet.unread": ["These look like marks, and are not being read: {columns}.", "得点のように見えますが、読んでいない列があります: {columns}"],
+  "sheet.unreadQuestions": [
+    "These look like questions, and will not be marked. Click any that should be.",
+    "設問のように見えますが、採点しない列があります。採点するものがあれば、押してください。",
+  ],
   "sheet.spare": [
     "The rubric that you wrote for “{name}” is kept, and returns if that question does.",
     "「{name}」に書いた採点基準は残してあり、その設問を戻すと元どおりになります。",
