@@ -124,3 +124,18 @@ def test_the_lone_criterion_is_shown_in_japanese_and_keeps_its_name(page, exam):
     page.get_by_label("問題文").fill("なぜ")
     go_on(page)
     assert list(saved(exam)["criteria"]) == ["score"]
+
+
+def test_a_file_that_is_not_loaded_whole_is_explained_without_a_command(page, api):
+    exam = api.post("/v1/exams?file=a.csv", content="問1,問2\n寒いから,暑いから\n".encode()).json()["id"]
+    page.get_by_text("日本語").click()
+    page.evaluate("address => location.hash = address", f"#/exams/{exam}/rubric")
+    page.wait_for_selector(".question-form")
+    expect(page.locator(".scales").last).to_have_text("配点 0, 1, 2")
+    for name, content, said in [
+        ("a.docx", "PK\x03\x04", "下の欄にコピーしてください"),
+        ("a.yaml", "questions: {問1: {prompt: なぜ}, 問3: {prompt: いつ}}", "問2 の採点基準は変わっていません"),
+    ]:
+        page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/plain", "buffer": content.encode()})
+        expect(page.get_by_text(said)).to_be_visible()
+    expect(page.get_by_label("問題文").first).to_have_value("なぜ")

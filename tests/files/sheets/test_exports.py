@@ -274,3 +274,10 @@ def test_an_id_with_a_word_on_how_to_type_it(read, header):
 def test_a_forms_numbers_are_answers_or_ratings_and_never_name_the_question(read, header, cells, is_read):
     sheet = read(form_of(["問1 なぜ?", header], WRITTEN, cells))
     assert {answer.question for answer in sheet} == {"問1 なぜ?", *[header] * is_read}
+
+
+def test_a_numbered_name_is_the_students_only_where_the_form_asks_for_no_other(read):
+    sheet = read(form_of(["氏名", "問1 名前"], "甲乙", ["花こう岩", "玄武岩"]))
+    assert ([own.name for own in sheet.roster.students], sheet[0].text) == (["甲", "乙"], "花こう岩")
+    sheet = read("ID,開始時刻,完了時刻,メール,名前,合計点数,1. 氏名,2. なぜ?\n1,11/26,11/26,anonymous,,0,甲,寒いから\n")
+    assert (sheet.roster.students[0].name, len(sheet)) == ("甲", 1)

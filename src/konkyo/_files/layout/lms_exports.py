@@ -160,7 +160,7 @@ def _microsoft_forms(headers: Sequence[str]) -> list[Meaning] | None:
     if not (folded & {"starttime", "開始時刻"} and folded & {"completiontime", "完了時刻"}):
         return None
     parts = [_MICROSOFT_PART.fullmatch(header) for header in headers]
-    return _form(headers, [(part[2], bool(part[1])) if part else None for part in parts])
+    return _form(headers, [(part[2], bool(part[1])) if part else None for part in parts], ("id", "name", "名前"))
 
 
 def _google_forms(headers: Sequence[str]) -> list[Meaning] | None:
@@ -182,24 +182,28 @@ def _only_sender(earlier: Sequence[Meaning]) -> bool:
 
 
 def _about_student(headers: Sequence[str]) -> dict[str, Meaning]:
-    """The numbered items that a form opens with. After its first question, "3. 名前" may be a rock's."""
+    """The numbered items that a form opens with. After any other item, "3. 名前" may ask for a rock's."""
     found = {}
-    for header in headers:
-        if (bare := without_item_number(header)) == header:
-            if meaning_of(header).kind in ("text", "unknown") and header:
-                break
-        elif (meaning := meaning_of(bare)).kind in ABOUT_STUDENT and not _NAMES_A_THING.search(bare):
+    for header in filter(None, headers):
+        meaning = meaning_of(bare := without_item_number(header))
+        if bare != header and meaning.kind in ABOUT_STUDENT and not _NAMES_A_THING.search(bare):
             found[header] = meaning
-        else:
+        elif bare != header or meaning.kind not in ("other", "account", "total", "score"):
             break
     return found
 
 
-def _form(headers: Sequence[str], parts: Sequence[tuple[str, bool] | None]) -> list[Meaning] | None:
-    """A form's columns are its questions. `parts` names the question whose score (or else feedback) a column is."""
+def _form(
+    headers: Sequence[str], parts: Sequence[tuple[str, bool] | None], built_in: Sequence[str] = ()
+) -> list[Meaning] | None:
+    """A form's columns, but for those `built_in`, are its questions.
+
+    `parts` names the question whose score (or else feedback) a column is.
+    """
     quiz = {fold(part[0]) for part in parts if part}
     meanings: list[Meaning] = []
-    about_student = _about_student([header for header, part in zip(headers, parts, strict=True) if not part])
+    items = [header for header, part in zip(headers, parts, strict=True) if not part and fold(header) not in built_in]
+    about_student = _about_student(items)
     for header, part in zip(headers, parts, strict=True):
         meaning = about_student.get(header) or meaning_of(header)
         if part:

@@ -117,7 +117,7 @@ class Node:
             return self.value
         raise self.place.refusal(
             f"{name} must be indented lines such as `{example}`, with a half-width colon and a space after it.",
-            f"{name} は `{example}` のような行を字下げして書いてください。"
+            f"ここには `{example}` のような行を字下げして書いてください。"
             "コロンは半角で、後ろに半角スペースが必要です。",
         )
 
@@ -128,7 +128,7 @@ class Node:
             if key not in known:
                 mend, mend_ja = _mend_for(key, known, homes)
                 raise place.refusal(
-                    f"{shown(key)} is not a key of {name}. {mend}", f"{shown(key)} は {name} には書けません。{mend_ja}"
+                    f"{shown(key)} is not a key of {name}. {mend}", f"{shown(key)} はここには書けません。{mend_ja}"
                 )
         return {key: node for key, (_, node) in entries.items() if not node.is_empty}
 

@@ -100,10 +100,20 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
   const mayDiscard = async () => !edited().length || ask(t("rubric.discardTitle"), h("p", t("rubric.discardHint")),
     [["", t("cancel")], ["discard", t("rubric.discardConfirm"), "danger"]]);
 
-  const input = chooseFile(".yaml,.yml,.json", async (file) => (await mayDiscard()) && send(async (choices) => {
-    await api("PUT", `/exams/${exam.id}/rubric?${new URLSearchParams({ file: file.name, marker: marker(), ...choices })}`, file);
-    return api("GET", path);
-  }));
+  async function load(file) {
+    // The server's words for these would send the teacher to the command line.
+    if (!file.size || (await file.slice(0, 4).text()) === "PK\x03\x04" || /\.(pdf|doc|xls|jtd)$/i.test(file.name)) {
+      return toast(t("rubric.notAFile", { name: file.name }));
+    }
+    const before = saved.map((form) => JSON.stringify(form));
+    const isLoaded = (await mayDiscard()) && (await send(async (choices) => {
+      await api("PUT", `/exams/${exam.id}/rubric?${new URLSearchParams({ file: file.name, marker: marker(), ...choices })}`, file);
+      return api("GET", path);
+    }));
+    const unchanged = saved.filter((form) => before.includes(JSON.stringify(form))).map(({ name }) => name);
+    if (isLoaded && unchanged.length) root.querySelector(".title").after(h("p.notice", t("rubric.unchanged", { questions: unchanged.join(", ") })));
+  }
+  const input = chooseFile(".yaml,.yml,.json", load);
 
   async function leave() {
     if (!(await hasFault())) return save();

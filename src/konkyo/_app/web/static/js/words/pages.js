@@ -30,8 +30,8 @@ export default {
 
   "home.title": ["Mark written answers, with the evidence", "記述式の答案を、根拠とともに採点"],
   "home.lead": [
-    "You mark a random sample. Konkyo learns from it, marks what it is sure of, and hands the rest back to you.",
-    "まず一部をあなたが採点します。Konkyo はそこから学び、確かなものだけを自動で採点して、迷う答案はあなたに戻します。",
+    "Konkyo suggests marks from your rubric and puts like answers together. In a large exam, it marks those that it is sure of.",
+    "採点基準から点の候補を出し、似た答案をまとめて並べます。大人数の試験では、確かなものだけを自動で採点します。",
   ],
   "home.drop": ["Drop a sheet of answers here", "答案ファイルをここにドロップ"],
   "home.formats": [

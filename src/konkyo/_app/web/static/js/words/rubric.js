@@ -11,6 +11,14 @@ export default {
   ],
   "rubric.noQuestions": ["The sheet could not be read. Check its columns first.", "答案ファイルを読めていません。先に列の指定を確かめてください。"],
   "rubric.load": ["Load a file", "ファイルから読み込む"],
+  "rubric.notAFile": [
+    "{name} is not a rubric file like those that this page saves. Copy its wording into the fields below.",
+    "{name} は読み込めません。使えるのは「ファイルに保存」で作る形式だけです。文書の内容は、下の欄にコピーしてください。",
+  ],
+  "rubric.unchanged": [
+    "The file changed nothing in {questions}. It applies only to questions of the same name.",
+    "{questions} の採点基準は変わっていません。読み込むのは、ファイルの中の同じ名前の設問だけです。",
+  ],
   "rubric.download": ["Save as a file", "ファイルに保存"],
   "rubric.criteria": ["Criteria", "観点"],
   "rubric.name": ["Name", "名前"],
