@@ -101,6 +101,15 @@ def test_a_corrected_key_marks_again_what_it_marked_and_nothing_that_a_person_di
     assert "They are s0 (1 to 0); s1 (0 to 1)." in run.said
 
 
+def test_a_score_beyond_all_earlier_ones_is_pointed_out_where_no_rubric_refuses_it(run, first):
+    type_reviews(first)
+    run("mark first.csv -o second.csv", first)
+    assert "slips" not in run.said
+    first[100][PRESSURE] = 11
+    run("mark first.csv -o second.csv", first)
+    assert "may be slips: 11 in first.csv, row 102." in run.said
+
+
 def with_headers(rows, before, after):
     return [{name.replace(before, after): cell for name, cell in row.items()} for row in rows]
 

@@ -115,8 +115,9 @@ def test_results_under_the_wrong_student_or_a_lone_total_are_refused(run, refusa
     assert found[one["id"]][2:] == [str(score) for score in TRUTH[one["answer"]].values()]
 
 
-def test_late_answers_and_a_late_saved_model_are_the_first_models(run, first):
+def test_late_answers_and_a_late_saved_model_are_the_first_models_even_after_sorting(run, first):
     type_reviews(first)
+    first.sort(key=lambda row: row["answer"])
     late = {"id": "late", "answer": "I think that the air pressure is lower and it is very cold there in the pot!"}
     second = run("mark first.csv -o second.csv --save-model model", [*first, late])
     assert having(second, "auto")[:-1] == having(first, "auto")

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING
 
 from konkyo._cli.console import progress_bar, say
 from konkyo._cli.options import Training
 from konkyo._core.budget import Budget
+from konkyo._core.records import Answer
 from konkyo._files import Sheet
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
+
+
+def _in_first_order(sheet: Sheet) -> list[Answer]:
+    """The order decides the folds, so an output that was sorted for reviewing would give another model."""
+
+    def place(answer: Answer) -> float:
+        return (answer.earlier and answer.earlier.place) or math.inf
+
+    return [answer for part in sheet.stream.parts or [sheet.stream] for answer in sorted(part, key=place)]
 
 
 def learn_from_flags(
@@ -33,7 +44,7 @@ def learn_from_flags(
     with progress_bar() as progress:
         run = None if ray is None else partial(learn_on_ray, ray)
         learned = learn(
-            sheet,
+            _in_first_order(sheet),
             model=training.model,
             rubric=rubric,
             settings=training.settings,

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from konkyo._core.records import Answer, Result, plain_number
+from konkyo._core.rubric import Criterion, QuestionRubric
 
 if TYPE_CHECKING:
     from konkyo._grading.markers import Markers
@@ -80,6 +81,27 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
         yield f"Automatic marks that a person has overwritten: {len(overwritten):,}. They are {_some(overwritten)}."
     if twins := [name(answer) for answer in _unlike_a_persons(rows)]:
         yield f"A person gave the same text another mark, so these automatic ones are worth a look: {_some(twins)}."
+
+
+def on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric]) -> Iterator[str]:
+    """With no scale in the rubric, nothing refuses an 11 that was typed for a 1."""
+    known: dict[tuple[str, str], list[float]] = {}
+    for answer in answers:
+        for criterion, score in ((answer.earlier and answer.earlier.person) or {}).items():
+            known.setdefault((answer.question, criterion), []).append(score)
+    ranges = {
+        (question, name): (min(scores), max(scores))
+        for (question, name), scores in known.items()
+        if not rubrics[question].criteria.get(name, Criterion()).scores
+    }
+    slips = [
+        f"{plain_number(score)} in {answer.where}"
+        for answer in answers
+        for criterion, score in answer.scores.items()
+        if (span := ranges.get((answer.question, criterion))) and not span[0] <= score <= span[1]
+    ]
+    if slips:
+        yield f"New scores that lie beyond all the earlier ones count, but may be slips: {_some(slips)}."
 
 
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:

@@ -238,6 +238,8 @@ class Earlier:
     """A person's scores as the run left them; None where the row has no record."""
     student: tuple[str, ...] = ()
     """Checksums of the id and name that the row had."""
+    place: int | None = None
+    """The row's number when it was first marked."""
 
     @property
     def is_automatic(self) -> bool:

@@ -13,7 +13,7 @@ from konkyo._cli.console import Tally, progress_bar, say
 from konkyo._cli.learning import learn_from_flags
 from konkyo._cli.options import BudgetChanges, MaxGap, Method, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import on_earlier_marks, on_markers, on_what_is_left
+from konkyo._cli.remarks import on_earlier_marks, on_likely_slips, on_markers, on_what_is_left
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
@@ -143,6 +143,6 @@ def command(
             closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]
     tally, markers = Tally.of(results), Markers.of(answers)
     remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
-    outputs.summarise(tally, notes, remarks)
+    outputs.summarise(tally, notes, [*remarks, *on_likely_slips(answers, rubrics)])
     for line in [*closing, *on_what_is_left(marking, outputs.results, is_reported=report is not None)]:
         say(line)

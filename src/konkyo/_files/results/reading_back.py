@@ -171,6 +171,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         check=check,
         person=person,
         student=tuple(map(str, record.get("student", ()))) if row.decision else (),
+        place=int(record.get("place", 0)) or None,
     )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())

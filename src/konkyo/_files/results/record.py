@@ -108,6 +108,7 @@ def record_of(
     cells: Mapping[str, str | float],
     columns: Sequence[str],
     student: Sequence[str],
+    place: int,
 ) -> str:
     """`cells` are its scores as written, numbers or grades, under some of the criteria that head the `columns`."""
     earlier = answer.earlier
@@ -138,5 +139,6 @@ def record_of(
         "check": earlier and earlier.check,
         "columns": list(columns) != list(result.criteria) and columns,
         "student": student,
+        "place": (earlier and earlier.place) or place,
     }
     return seal(record | {key: value for key, value in optional.items() if value})

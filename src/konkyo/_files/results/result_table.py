@@ -204,7 +204,7 @@ class ResultTable:
                 cells[index] = cell
             if record is not None:
                 scores = block.scores(result)
-                cells[record] = record_of(answer, result, self._sheet.language, scores, block.criteria, student)
+                cells[record] = record_of(answer, result, self._sheet.language, scores, block.criteria, student, number)
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":
