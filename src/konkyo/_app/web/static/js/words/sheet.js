@@ -64,8 +64,8 @@ export default {
   ],
   "students.some": ["{n} are shown.", "{n} 人まで表示しています。"],
   "students.repeats": [
-    "These stand on more than one row: {who}. Each row is marked as a student of its own. If one was sent twice, remove a row and replace the file.",
-    "同じ生徒かもしれない行があります: {who}。このままでは別々の生徒として採点します。二重に提出されたものなら、不要な行を除いてファイルを差し替えてください。",
+    "These stand on more than one row: {who}. Each row is marked as a student of its own. If they are in different classes, make the class's column a “Student's id” too. If one was sent twice, remove a row and replace the file.",
+    "同じ生徒かもしれない行があります: {who}。このままでは別々の生徒として採点します。クラスが違うなら、クラスの列も「生徒の ID」にしてください。二重に提出されたものなら、不要な行を除いてファイルを差し替えてください。",
   ],
   "students.repeated": ["Repeated", "重複"],
   "students.inDoubt": ["Unclear", "要確認"],
