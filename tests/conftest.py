@@ -70,5 +70,7 @@ def reader_folder(tmp_path_factory, demo_answers):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
-    """The reader must not find the user's readings, nor leave its own among them."""
+    """The reader must not find the user's readings, nor leave its own among them; nor may a test reach their server."""
+    for name in [name for name in os.environ if name.startswith("KONKYO_LLM_")]:
+        del os.environ[name]
     os.environ["KONKYO_CACHE"] = str(tmp_path_factory.mktemp("cache"))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo import InputError
-from konkyo.scorers._reader import cache
+from konkyo.scorers._parts.cache import Cache
 from konkyo.scorers._reader.entailment import Entailment, Pair
 from konkyo.scorers._reader.passages import passage_spans
 
@@ -49,10 +49,9 @@ def test_int8_is_near_and_is_never_mistaken_for_float32_in_the_cache(reader, rea
     assert 0 < np.abs(rounded - exact).max() < 0.1 * np.abs(exact).max()
 
 
-def test_the_cache_drops_the_oldest_and_works_where_nothing_can_be_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_MOST_ENTRIES", 2)
+def test_the_cache_drops_the_oldest_and_works_where_nothing_can_be_written(tmp_path):
     (tmp_path / "file").touch()
-    for kept in (cache.Cache(tmp_path / "folder"), cache.Cache(tmp_path / "file" / "folder")):
+    for kept in (Cache(tmp_path / "folder" / "kept", 2), Cache(tmp_path / "file" / "kept", 2)):
         for key in (b"1", b"2", b"3"):
             kept.put({key: key})
         assert kept.get([b"1", b"2", b"3"]) == {b"2": b"2", b"3": b"3"}

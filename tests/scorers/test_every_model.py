@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from papers.keywords import KEY, keyword_answers
+from scripted_llm import ScriptedServer, by_phrase
 
 from konkyo import Answer, Grader
 from konkyo.scorers._registry import model_names, scorer_class
@@ -22,7 +23,10 @@ def grader(request):
     options = {"epochs": 8} if "epochs" in accepted else {}
     for option in accepted & {"encoder", "reader"}:
         options[option] = request.getfixturevalue(f"{option}_folder")
-    return Grader.fit(MARKED, model=name, rubric=RUBRIC, device="cpu", **options)
+    with ScriptedServer(by_phrase(KEY)) as server:
+        if "llm_url" in accepted:
+            options |= server.options
+        yield Grader.fit(MARKED, model=name, rubric=RUBRIC, device="cpu", **options)
 
 
 @pytest.fixture
@@ -70,7 +74,7 @@ def test_padding_and_batching_change_nothing(question):
 
 def test_saving_and_loading_change_nothing(grader, tmp_path):
     grader.save(tmp_path / "model")
-    assert Grader.load(tmp_path / "model", device="cpu").grade(NEW) == grader.grade(NEW)
+    assert grader.grade(NEW) == Grader.load(tmp_path / "model", device="cpu").grade(NEW)
 
 
 def test_every_method_gives_evidence_for_credit_only_and_leaves_the_score(grader, question):

@@ -50,6 +50,10 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda task, done: bar.update(row, description=task, completed=done)
 
 
+def say_requests(count: int) -> None:
+    say(f"The language model will get up to {count:,} requests: one for each answer whose reply is not kept already.")
+
+
 def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
     for question, own in notes.items():
         for note in own:

@@ -6,11 +6,12 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
-from konkyo._cli.console import progress_bar, say
+from konkyo._cli.console import progress_bar, say, say_requests
 from konkyo._cli.options import Training
 from konkyo._core.budget import Budget
 from konkyo._core.records import Answer
 from konkyo._files import Sheet
+from konkyo.scorers._registry import scorer_class
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -26,8 +27,9 @@ def _in_first_order(sheet: Sheet) -> list[Answer]:
 
 
 def learn_from_flags(
-    sheet: Sheet, training: Training, budget: Budget, ray: str | None = None, method: str | None = None
+    sheet: Sheet, training: Training, budget: Budget, ray: str | None, method: str | None = None, *, marking: bool
 ) -> Grader:
+    """With `marking`, the unmarked answers will be marked next."""
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import learn
@@ -41,6 +43,8 @@ def learn_from_flags(
             f"{picked:,} answers were marked after an earlier run. They teach the model, but the error budget rests on "
             "the others. If you chose them at random, change their decision to `marked` (採点済み)."
         )
+    if scorer_class(training.model).info.asks_server:
+        say_requests(len({(a.question, a.text) for a in sheet if a.text.strip() and (marking or a.scores)}))
     with progress_bar() as progress:
         run = None if ray is None else partial(learn_on_ray, ray)
         learned = learn(

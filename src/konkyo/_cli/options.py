@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 import typer
 
@@ -33,8 +33,8 @@ Method = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="How evidence is found: contribution, attention, saliency, input-x-gradient, integrated-gradients or "
-        "random. Each model offers some, and has a default.",
+        help="How evidence is found: contribution, attention, saliency, input-x-gradient, integrated-gradients, "
+        "quotation or random. Each model offers some, and has a default.",
     ),
 ]
 MaxGap = Annotated[
@@ -85,6 +85,11 @@ def _in_panel(panel: str, metavar: str, text: str) -> Any:
 
 _budget = functools.partial(_in_panel, "Error budget")
 _learning = functools.partial(_in_panel, "Learning")
+_llm = functools.partial(_in_panel, "For the model llm")
+
+LlmUrl = Annotated[str | None, _llm("URL", "Your server, such as http://127.0.0.1:8080/v1. Or KONKYO_LLM_URL.")]
+LlmName = Annotated[str | None, _llm("NAME", "The model's name on that server. Or KONKYO_LLM_NAME.")]
+LlmAllow = Annotated[str | None, _llm("HOST", "Consent to send answers to this other machine. Or KONKYO_LLM_ALLOW.")]
 
 
 def _budget_flags(
@@ -140,6 +145,9 @@ def _training_flags(
     vectors: Annotated[str | None, _learning("FILE", "For Sato's model: word2vec vectors.")] = None,
     corpus: Annotated[str | None, _learning("FILE", "For Sato's model: text to train word2vec on.")] = None,
     device: Device = "auto",
+    llm_url: LlmUrl = None,
+    llm_name: LlmName = None,
+    llm_allow: LlmAllow = None,
 ) -> Training:
     from konkyo.scorers._base import Settings
 
@@ -152,9 +160,33 @@ def _training_flags(
         vectors=vectors,
         corpus=corpus,
         reader=reader,
+        llm_url=llm_url,
+        llm_name=llm_name,
+        llm_allow=llm_allow,
     )
     return Training(model, rubric, settings)
 
 
+class Loading(TypedDict):
+    """Arguments of `Grader.load`."""
+
+    encoder: str | None
+    reader: str | None
+    llm_url: str | None
+    llm_name: str | None
+    llm_allow: str | None
+
+
+def _loading_flags(
+    encoder: MovedEncoder = None,
+    reader: MovedReader = None,
+    llm_url: LlmUrl = None,
+    llm_name: LlmName = None,
+    llm_allow: LlmAllow = None,
+) -> Loading:
+    return Loading(encoder=encoder, reader=reader, llm_url=llm_url, llm_name=llm_name, llm_allow=llm_allow)
+
+
+with_loading = flags("loading", _loading_flags)
 with_budget = flags("budget_changes", _budget_flags)
 with_training = flags("training", _training_flags)

@@ -84,6 +84,9 @@ class Grader:
         vectors: Place = None,
         corpus: Place = None,
         reader: Place = None,
+        llm_url: str | None = None,
+        llm_name: str | None = None,
+        llm_allow: str | None = None,
         progress: Progress = silent,
     ) -> Grader:
         """Learn each question from its marked answers. The options are those of `konkyo train`.
@@ -105,6 +108,9 @@ class Grader:
             vectors=_place("vectors", vectors),
             corpus=_place("corpus", corpus),
             reader=_place("reader", reader),
+            llm_url=llm_url,
+            llm_name=llm_name,
+            llm_allow=llm_allow,
         )
         learned = learn(
             as_answers(answers), model=model, rubric=as_rubric(rubric), settings=settings, progress=progress
@@ -129,6 +135,10 @@ class Grader:
     def model(self) -> str:
         """The name of the kind of model; where the questions have different ones, their names joined by "+"."""
         return "+".join(dict.fromkeys(self.models.values()))
+
+    @property
+    def _asks_server(self) -> bool:
+        return any(question.model.scorer.info.asks_server for question in self._questions.values())
 
     def notes(self, budget: Budget | None = None) -> dict[str, list[Reason]]:
         """For each question, what to expect of its automatic marks, and what could not be learned.
@@ -230,14 +240,19 @@ class Grader:
         encoder: Place = None,
         reader: Place = None,
         scorer: type[Scorer] | None = None,
+        llm_url: str | None = None,
+        llm_name: str | None = None,
+        llm_allow: str | None = None,
     ) -> Grader:
         """Open a model folder. `encoder` and `reader` say where its pretrained models now lie, if they have moved.
 
-        A model that was trained with a `Scorer` of your own needs that class as `scorer`.
+        A model that was trained with a `Scorer` of your own needs that class as `scorer`. A folder never names a
+        language model's server, so the `llm` options are needed again.
 
         >>> grader.save(folder)
         >>> Grader.load(folder).model
         'quick'
         """
         settings = Settings(device=device, encoder=_place("encoder", encoder), reader=_place("reader", reader))
+        settings = replace(settings, llm_url=llm_url, llm_name=llm_name, llm_allow=llm_allow)
         return cls(*read_folder(as_path("folder", folder), settings, [] if scorer is None else [scorer]))

@@ -14,7 +14,6 @@ from konkyo._grading.held_out import HeldOut
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, scales_of, with_scales
 from konkyo._text.batch import fingerprints
-from konkyo._text.claims import claims_by_criterion
 from konkyo._text.words import is_blank, language_of
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
@@ -85,7 +84,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     predictions: dict[str, Prediction] = {}
     if model.on_trial:
         model, scorer, predictions = trial(data, job.settings, progress)
-    elif data.levels or (reading and claims_by_criterion(data.rubric)):
+    elif data.levels or model.scorer.readable(data.rubric):
         scorer, predictions = model.scorer.cross_fit(data, job.settings, progress)
     if keyed:
         keys, judged = KeyScorer.cross_fit(data, job.settings, progress)

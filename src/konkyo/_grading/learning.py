@@ -44,9 +44,8 @@ def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, Question
 def _check_settings(model: Model, settings: Settings) -> None:
     for option in fields(settings):
         if option.name not in (*_ALWAYS_APPLY, *model.scorer.options) and getattr(settings, option.name) is not None:
-            raise InputError(
-                f"The model {model.name} has no use for --{option.name}. Leave it out, or choose another --model."
-            )
+            flag = f"--{option.name.replace('_', '-')}"
+            raise InputError(f"The model {model.name} has no use for {flag}. Leave it out, or choose another --model.")
     if not 0 <= settings.seed < 2**32:
         raise InputError(f"--seed is {settings.seed}, but must be a whole number from 0 to {2**32 - 1}.")
 
@@ -60,12 +59,12 @@ def _model_of(answers: Sequence[Answer], rubric: QuestionRubric, model: Model, c
     return chooser.choose(answers, with_scales(rubric, scales), [name for name in scales if scales[name].is_learnable])
 
 
-def _has_claims(job: Job) -> bool:
-    return bool(claims_by_criterion(with_scales(job.rubric, scales_of(job.answers, job.rubric, reading=True))))
+def _as_read(job: Job) -> QuestionRubric:
+    return with_scales(job.rubric, scales_of(job.answers, job.rubric, reading=True))
 
 
 def _check_without_marks(jobs: Sequence[Job]) -> None:
-    if any(keyed_criteria(job.rubric) or (job.model.scorer.reads_rubric and _has_claims(job)) for job in jobs):
+    if any(keyed_criteria(job.rubric) or job.model.scorer.readable(_as_read(job)) for job in jobs):
         return
     sheet = jobs[0].answers[0].origin.rpartition(", ")[0] if jobs else ""
     mend, mend_ja = (
@@ -73,7 +72,7 @@ def _check_without_marks(jobs: Sequence[Job]) -> None:
         "criterion its claims (plain statements) or a key (a term or a number). `konkyo rubric` drafts one.",
         "あるいは、採点基準に模範解答か、項目ごとの要点（正答が述べる内容）、正答キー（用語や数値）を書いてください。",
     )
-    if any(map(_has_claims, jobs)):
+    if any(claims_by_criterion(_as_read(job)) for job in jobs):
         mend = f"Or use --model auto, which reads the rubric: {jobs[0].model.name} learns from marks alone."
         mend_ja = "あるいは、採点基準を読むモデル（auto）を選んでください。"
     raise InputError(

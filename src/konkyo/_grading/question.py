@@ -24,7 +24,6 @@ from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale, with_scales
 from konkyo._grading.verdicts import blank_verdict, verdicts
 from konkyo._text.batch import fingerprints
-from konkyo._text.claims import claims_by_criterion
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
@@ -84,8 +83,7 @@ class QuestionModel:
     @cached_property
     def _read(self) -> Collection[str]:
         """The criteria that the scorer can suggest from the rubric alone."""
-        reads = self.scorer is not None and self.scorer.reads_rubric
-        return claims_by_criterion(with_scales(self.rubric, self.scales)).keys() if reads else ()
+        return self.scorer.readable(with_scales(self.rubric, self.scales)) if self.scorer else ()
 
     @cached_property
     def _learned(self) -> dict[str, Scale]:

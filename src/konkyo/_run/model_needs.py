@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from konkyo._core.errors import InputError
 from konkyo._run.needs import Needs
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._info import ModelInfo
@@ -13,6 +14,11 @@ from konkyo.scorers._info import ModelInfo
 def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
     """Enough for the most demanding of them."""
     models = list(models)
+    if any(info.asks_server for info in models):
+        raise InputError(
+            "A language model's server does the work itself, and a worker's idea of an address is not yours. Leave out "
+            "--ray; KONKYO_LLM_AT_ONCE sets how many requests run side by side."
+        )
     may_use_gpu = device == "auto" or device.startswith("cuda")
     return Needs(memory=max(info.memory for info in models), gpu=may_use_gpu and any(info.uses_gpu for info in models))
 

@@ -64,6 +64,10 @@ class Settings:
     """A text file to train word2vec on."""
     reader: str | None = None
     """The folder of the entailment model."""
+    llm_url: str | None = None
+    llm_name: str | None = None
+    llm_allow: str | None = None
+    """The host of `llm_url`, as consent to send answers off this machine."""
 
 
 class Scorer(ABC):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Span, UnmetClaim
 from konkyo._core.rubric import QuestionRubric
+from konkyo._text.claims import claims_by_criterion
 from konkyo.scorers._base import Array, Scorer, Settings, TrainingSet
 
 
@@ -52,7 +53,12 @@ class CalibratedScorer(Scorer):
     methods: ClassVar[tuple[str, ...]]
     """The feature maps that it can give evidence by; the first is the default."""
     reads_rubric: ClassVar[bool] = False
-    """It needs no marks for a criterion that has claims, and predicts that one on the rubric's whole scale."""
+    """It needs no marks for a criterion that is `readable`, and predicts that one on the rubric's whole scale."""
+
+    @classmethod
+    def readable(cls, rubric: QuestionRubric) -> Collection[str]:
+        """The criteria that it can suggest from the rubric alone."""
+        return claims_by_criterion(rubric).keys() if cls.reads_rubric else ()
 
     @classmethod
     @abstractmethod

@@ -31,6 +31,8 @@ class ModelInfo:
     memory: int = 0
     """The bytes that a worker needs to learn or mark with it."""
     uses_gpu: bool = False
+    asks_server: bool = False
+    """It makes a request for each answer, to a server that the user names."""
     characters_a_second: int = 10_000
     """Roughly how fast it marks on a laptop. It bounds the checks that predict an answer many times over."""
     retrain_after: tuple[int, float] = (30, 0.5)

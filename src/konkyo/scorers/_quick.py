@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from konkyo._core.progress import Progress
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
 from konkyo.scorers._base import Array, Settings, TrainingSet
@@ -33,7 +33,7 @@ class QuickScorer(CalibratedScorer):
         title_ja="高速",
         summary="Learns from wording, in seconds. Nothing to download.",
         summary_ja="言い回しから数秒で学習します。ダウンロードは不要です。",
-        characters_a_second=270_000,
+        characters_a_second=150_000,
         retrain_after=(8, 0.2),
     )
 
@@ -85,6 +85,18 @@ class QuickScorer(CalibratedScorer):
             predictions, self.heads, matches.batch, self.language,
             lambda criterion, _: self._character_values(matches, criterion, method),
         )  # fmt: skip
+
+    def evidence_in(self, text: str, criterion: str) -> tuple[Span, ...]:
+        """The words that speak most for a score other than the neutral one, whichever it would give itself."""
+        matches, levels = self.vocabulary.match(TextBatch([text])), self.heads[criterion].levels
+        farthest = Prediction(
+            np.zeros((1, len(levels))), np.abs(levels - neutral_level(levels)).argmax(0, keepdims=True)
+        )
+        found = evidence.with_evidence(
+            {criterion: farthest}, self.heads, matches.batch, self.language,
+            lambda name, _: self._character_values(matches, name, self.methods[0]),
+        )  # fmt: skip
+        return (found[criterion].evidence or [()])[0]
 
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
         matches = self.vocabulary.match(TextBatch([answer.text]))

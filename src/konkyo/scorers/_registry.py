@@ -17,6 +17,7 @@ _CLASSES = {
     "reader": "konkyo.scorers._reader.scorer:ReaderScorer",
     "cascade": "konkyo.scorers._cascade:CascadeScorer",
     "quick": "konkyo.scorers._quick:QuickScorer",
+    "llm": "konkyo.scorers._llm.scorer:LlmScorer",
     "bilstm-attention": "konkyo.papers._models.scorer:BiLstmAttentionScorer",
     "bayesian-cnn": "konkyo.papers._models.scorer:BayesianCnnScorer",
     "cnn-attention": "konkyo.papers._models.scorer:CnnAttentionScorer",

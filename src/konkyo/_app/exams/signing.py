@@ -72,7 +72,8 @@ def _model_report(exam: Exam, db: Transaction, question: Any) -> Report | None:
     cards = [card for card in map(db.card, json.loads(run["calibrating"])) if card["done"]] if run else []
     if not cards:
         return None
-    models, _ = read_folder(exam.model_folder(run["id"]), Settings())
+    # With no server, whatever the environment names: an exam must not cause its answers to be sent.
+    models, _ = read_folder(exam.model_folder(run["id"]), Settings(llm_url="", llm_name=""))
     criteria = Criteria(models[name].rubric, _keys_known_to(run, criteria_of(db, name)))
     drawn = "SELECT coalesce(nullif(student, ''), nullif(name, ''), id) FROM answers WHERE card = ? ORDER BY draw"
     return build_report(

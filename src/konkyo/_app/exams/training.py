@@ -12,6 +12,7 @@ from konkyo._app.exams.automatic import give_automatic_marks
 from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, now, to_json
 from konkyo._app.exams.ledger import scores_of
+from konkyo._app.exams.llm_server import settings_for
 from konkyo._app.exams.looks import Look, take_look
 from konkyo._app.exams.results import person_marks
 from konkyo._app.exams.sample import has_keys_only, roles_of
@@ -19,7 +20,6 @@ from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._grading.grader import Grader
 from konkyo._grading.learning import learn
-from konkyo.scorers._base import Settings
 
 _ROWS_A_WRITE = 500
 """A marker's save waits for at most one such write."""
@@ -52,7 +52,7 @@ def train_question(exam: Exam, number: int) -> None:
         *(Answer(id=str(card["id"]), question=name, text=card["text"]) for card in waiting),
     ]
     rubric = Rubric({name: criteria.rubric})
-    learned = learn(answers, model=settings["model"], rubric=rubric, settings=Settings(device="auto"))
+    learned = learn(answers, model=settings["model"], rubric=rubric, settings=settings_for(exam, settings["model"]))
     grader = Grader(learned, budget)
     results = grader.grade(answer_of(card, name, criteria) for card in waiting)
     look = Look(None, question["looks"], question["allowance"])

@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from konkyo._cli.console import progress_bar, say
+from konkyo._cli.console import progress_bar, say, say_requests
 from konkyo._cli.options import (
     BudgetChanges,
     Device,
+    Loading,
     Method,
     ModelPath,
-    MovedEncoder,
-    MovedReader,
     SheetPath,
     with_budget,
+    with_loading,
 )
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
@@ -26,12 +26,14 @@ from konkyo._files import ReadOptions, output_suffix
 
 @with_sheet_options
 @with_budget
+@with_loading
 def command(
     model: ModelPath,
     sheet: SheetPath,
     output: Annotated[Path, typer.Option("--output", "-o", help="The report: .html or .json.")],
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    loading: Loading,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Compare groups of students by this column, such as school.")
     ] = None,
@@ -43,8 +45,6 @@ def command(
         ),
     ] = None,
     method: Method = None,
-    encoder: MovedEncoder = None,
-    reader: MovedReader = None,
     device: Device = "auto",
 ) -> None:
     """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
@@ -57,8 +57,10 @@ def command(
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give -o the name of a file.")
     answers = open_sheet(sheet, read_options)
-    grader = Grader.load(model, device=device, encoder=encoder, reader=reader)
+    grader = Grader.load(model, device=device, **loading)
     budget = budget_changes.over(grader.budget)
+    if grader._asks_server:
+        say_requests(sum(bool(answer.scores) for answer in answers))
     with progress_bar() as progress:
         report = write_report(
             output, grader, answers, budget=budget, group=group, method=method, sample=sample, progress=progress

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import Tally, progress_bar, say
+from konkyo._cli.console import Tally, progress_bar, say, say_requests
 from konkyo._cli.options import (
     BudgetChanges,
     Device,
+    Loading,
     MaxGap,
     Method,
     ModelPath,
-    MovedEncoder,
-    MovedReader,
     Ray,
     SheetPath,
     with_budget,
+    with_loading,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
 from konkyo._cli.remarks import on_markers
@@ -48,6 +48,7 @@ def _say_start(work: Work, found: Survey) -> None:
 
 @with_sheet_options
 @with_budget
+@with_loading
 @with_outputs
 def command(
     model: ModelPath,
@@ -55,9 +56,8 @@ def command(
     outputs: Outputs,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    loading: Loading,
     method: Method = None,
-    encoder: MovedEncoder = None,
-    reader: MovedReader = None,
     device: Device = "auto",
     ray: Ray = None,
     max_gap: MaxGap = None,
@@ -81,7 +81,7 @@ def command(
         outputs.check_students(answers)
         outputs.check_typed_marks(answers, read_options)
     # With Ray, the device is the workers'.
-    grader = Grader.load(model, device=device if ray is None else "cpu", encoder=encoder, reader=reader)
+    grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
     budget = budget_changes.over(grader.budget)
     grader._methods(method)
     policy = Policy(replace_automatic, max_gap)
@@ -91,6 +91,8 @@ def command(
         _say_counts(found)
     with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
         _say_start(work, found)
+        if grader._asks_server:
+            say_requests(sum(size for shard, size in enumerate(found.shard_sizes) if shard not in work.finished))
         try:
             with progress_bar() as progress:
                 grade_remaining(answers, found, marking, work, ray, progress)

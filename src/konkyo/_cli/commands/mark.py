@@ -120,7 +120,7 @@ def command(
 
     @cache
     def learned() -> Grader:
-        return learn_from_flags(teaching, training, budget, ray, method)
+        return learn_from_flags(teaching, training, budget, ray, method, marking=True)
 
     def grade(waiting: Sequence[Answer]) -> Sequence[Result]:
         grader = learned()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from konkyo._cli.console import say
-from konkyo._cli.options import BudgetChanges, Device, Method, MovedEncoder, MovedReader, with_budget
+from konkyo._cli.options import BudgetChanges, Device, Loading, Method, with_budget, with_loading
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
@@ -42,9 +43,11 @@ def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
 
 @with_sheet_options
 @with_budget
+@with_loading
 def command(
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    loading: Loading,
     sheet: Annotated[Path | None, typer.Argument(help=_SHEET_HELP, show_default=False)] = None,
     grader: Annotated[Path | None, typer.Option(metavar="MODEL", help="A model folder for POST /v1/grade.")] = None,
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8765,
@@ -52,8 +55,6 @@ def command(
     data: Annotated[Path, typer.Option(metavar="FOLDER", help=_DATA_HELP)] = Path("~/konkyo-exams"),
     browser: Annotated[bool, typer.Option(help="Open the app, if run at a terminal without --grader.")] = True,
     method: Method = None,
-    encoder: MovedEncoder = None,
-    reader: MovedReader = None,
     device: Device = "auto",
 ) -> None:
     """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
@@ -65,10 +66,13 @@ def command(
     from konkyo._app.web.grading import Service
     from konkyo._app.web.server import address, listen, serve, token_for
     from konkyo._grading.grader import Grader
+    from konkyo.scorers._llm.address import OPTIONS, variable_of
 
+    # The settings page offers this server, and the process that trains must know it too.
+    os.environ.update({variable_of(key): str(value) for key, value in loading.items() if key in OPTIONS and value})
     token, service = token_for(host), None
     if grader is not None:
-        loaded = Grader.load(grader, device=device, encoder=encoder, reader=reader)
+        loaded = Grader.load(grader, device=device, **loading)
         loaded._methods(method)
         service = Service(loaded, budget_changes.over(loaded.budget), method)
     with listen(host, port) as listener:

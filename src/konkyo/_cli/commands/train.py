@@ -32,7 +32,8 @@ def command(
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
-    grader = learn_from_flags(open_sheet(sheet, read_options), training, budget_changes.over(Budget()), ray)
+    answers = open_sheet(sheet, read_options)
+    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray, marking=False)
     grader.save(output)
     say_notes(grader.notes())
     say(f"Model: {output}")

@@ -107,7 +107,7 @@ def _criterion_report(
     cases: Sequence[Case], name: str, question: QuestionModel, plan: _Plan, progress: Progress
 ) -> CriterionReport:
     scale, faithfulness, shortcuts = question.scales[name], None, None
-    if question.scorer is not None and _is_learned(name, question.scorer, cases):
+    if plan.effort.sample != 0 and question.scorer is not None and _is_learned(name, question.scorer, cases):
         faithfulness = measure_faithfulness(
             cases, name, scale.neutral, question.scorer, question.model.method(plan.method), plan.effort, progress
         )
@@ -248,6 +248,8 @@ def build_report(
     if not models:
         raise _nothing_to_compare(answers, grader, held_out)
     methods = grader._methods(method)
+    if sample is None and grader._asks_server:
+        sample = 0  # Testing evidence would make many requests that the user was not told of.
     slowest = min(question.model.scorer.info.characters_a_second for question in models.values())
     plan = _Plan(
         budget=budget or grader.budget,

@@ -20,8 +20,8 @@ from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.examples import cross_fit_head, soft_targets
 from konkyo.scorers._parts.ngrams import NgramMatches
 from konkyo.scorers._parts.ridge import Ridge, Shrinkage
+from konkyo.scorers._parts.rubric_head import fit_rubric_head
 from konkyo.scorers._reader.denials import Denials, ceiling
-from konkyo.scorers._reader.head import fit_rubric_head
 from konkyo.scorers._reader.readings import Readings
 from konkyo.scorers._reader.support import Support
 

@@ -15,7 +15,7 @@ from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._info import Download
-from konkyo.scorers._reader.cache import open_cache
+from konkyo.scorers._parts.cache import open_cache
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -31,6 +31,8 @@ READER = Download(
 )
 
 _PATH_POINTS = 16
+_MOST_READINGS = 100_000
+"""Some 500 MB."""
 _LAYOUT = b"1"
 """Part of every cache key. Change it with what a `Reading` holds."""
 
@@ -138,7 +140,7 @@ class Entailment:
         """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
         from konkyo.scorers._encoders.layer import batches
 
-        kept, keys = open_cache(), {pair: self._key(pair) for pair in pairs}
+        kept, keys = open_cache("readings", _MOST_READINGS), {pair: self._key(pair) for pair in pairs}
         known = kept.get(list(keys.values()))
         waiting = [(key, self._frame(pair)) for pair, key in keys.items() if key not in known]
         lengths, done = [len(framed.ids) for _, framed in waiting], 0

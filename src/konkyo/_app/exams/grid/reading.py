@@ -10,6 +10,7 @@ from typing import Any
 from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, to_json
 from konkyo._app.exams.hints import rubric_suggestion
+from konkyo._app.exams.llm_server import settings_for
 from konkyo._app.exams.training import answer_of
 from konkyo._app.exams.views import SuggestedMark
 from konkyo._core.budget import Budget
@@ -18,7 +19,6 @@ from konkyo._core.records import Answer, Mark
 from konkyo._core.rubric import Rubric
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
-from konkyo._text.claims import claims_by_criterion
 from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import LIGHTEST_MODEL, scorer_class
 
@@ -27,12 +27,12 @@ _SECONDS_A_TURN = 5
 """After this, newer marks or another question get their turn."""
 
 
-def _learned(answers: Sequence[Answer], model: str, criteria: Criteria) -> QuestionModel | None:
+def _learned(answers: Sequence[Answer], model: str, criteria: Criteria, settings: Settings) -> QuestionModel | None:
     """None with no marks, if the model cannot start from this rubric or cannot be had. Wording then serves."""
     # The rules act on the total when the marks are given, and must not act on the suggestions as well.
     rubric = Rubric({answers[0].question: replace(criteria.rubric, rules=())})
     try:
-        return learn(answers, model=model, rubric=rubric, settings=Settings(device="auto"))[answers[0].question]
+        return learn(answers, model=model, rubric=rubric, settings=settings)[answers[0].question]
     except InputError:
         if any(answer.scores for answer in answers):
             raise
@@ -46,7 +46,7 @@ def _with_key_phrases(mark: Mark, hint: SuggestedMark | None) -> Mark:
 
 def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria, language: str) -> dict[int, str]:
     """Without the criteria on which the model can only say what is commonest."""
-    read = claims_by_criterion(criteria.rubric) if model.scorer and model.scorer.reads_rubric else {}
+    read = model.scorer.readable(criteria.rubric) if model.scorer else ()
     learned = [name for name, scale in model.scales.items() if scale.is_learnable and name not in read]
     results, graded = model.grade([Answer(text=card["text"]) for card in cards], Budget(), None), {}
     for card, result in zip(cards, results, strict=True):
@@ -83,10 +83,10 @@ def read_on(exam: Exam, number: int) -> None:
     known = [card for card in waiting if card["id"] in stored or not is_slow]
     new = [card for card in waiting if card["id"] not in stored and is_slow][: max(_AT_ONCE, len(known))]
     answers = [
-        *(answer_of(card, question["name"], criteria) for card in cards if card["done"]),
+        *(replace(answer_of(card, question["name"], criteria), picked=True) for card in cards if card["done"]),
         *(Answer(question=question["name"], text=card["text"]) for card in (*known, *new)),
     ]
-    model = _learned(answers, name, criteria) if waiting else None
+    model = _learned(answers, name, criteria, settings_for(exam, name)) if waiting else None
     if model is None:
         _store(exam, question, {}, replacing=True, is_last=True)
         return

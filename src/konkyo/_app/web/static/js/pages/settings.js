@@ -4,6 +4,7 @@ import { api, signed } from "../api.js";
 import { ask, field, fill, h, toast } from "../dom.js";
 import { wayChoices } from "../grid/way.js";
 import { language, said, t } from "../language.js";
+import { serverFields } from "./llm-server.js";
 
 export async function deleteExam(exam, afterwards) {
   const buttons = [["", t("cancel")], ["delete", t("delete.confirm"), "danger"]];
@@ -36,7 +37,7 @@ function mayWithdraw(exam, { model, budget }) {
   return isSame || !n || ask(t("tab.settings"), h("p", t("withdraws", { n })), [["", t("cancel")], ["yes", t("save"), "primary"]]);
 }
 
-function modelChoices(models, chosen) {
+function modelChoices(models, chosen, server) {
   const own = (model, key) => model[language === "ja" ? `${key}_ja` : key];
   const radio = (model) => h("label.choice",
     h("input", { type: "radio", name: "model", value: model.name, checked: model.name === chosen }),
@@ -45,6 +46,7 @@ function modelChoices(models, chosen) {
   const research = models.filter((model) => model.for_research);
   return [
     models.filter((model) => !model.for_research).map(radio),
+    server.element,
     h("details", { open: research.some((model) => model.name === chosen) }, h("summary", t("model.research")), research.map(radio)),
   ];
 }
@@ -55,7 +57,7 @@ async function once(button, work) {
 }
 
 export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
-  const { models } = await api("GET", "/models");
+  const [{ models }, server] = await Promise.all([api("GET", "/models"), serverFields(exam)]);
   const number = (name, value, unit, max) => field(t(`settings.${name}`),
     h("span.pair", h("input.short", { type: "number", name, value, min: 0, max, step: "any", required: true }), unit),
     t(`settings.${name}Hint`));
@@ -72,7 +74,7 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
       h(".fields", inPercent("max_error"), inPercent("max_auto_error"), number("tolerance", exam.budget.tolerance, t("points"))),
       choice("checkbox", "confidence", "on", exam.budget.confidence !== null, "settings.confidence")),
     h(".card", h("h2", t("settings.model")),
-      ...modelChoices(models, exam.model)),
+      ...modelChoices(models, exam.model, server)),
     h(".actions.end.sticky",
       h("button.danger.first", { type: "button", onclick: remove }, t("delete")),
       // Starting is for good, so Enter in a field must not do it.
@@ -81,15 +83,21 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
         : h("button.primary", { type: "button", disabled: Boolean(open), onclick: ({ target }) => once(target, start) }, t("settings.start"))));
   const wayKey = `way ${exam.id}`;
   if (!exam.started) form.elements.way.value = sessionStorage.getItem(wayKey) ?? form.elements.way.value;
-  form.onchange = () => exam.started || sessionStorage.setItem(wayKey, form.elements.way.value);
-  const typed = () => JSON.stringify(changesIn(form, exam));
+  const showServer = () => server.show(models.some((own) => own.asks_server && own.name === form.elements.model.value));
+  showServer();
+  form.onchange = () => {
+    showServer();
+    if (!exam.started) sessionStorage.setItem(wayKey, form.elements.way.value);
+  };
+  const typed = () => JSON.stringify([changesIn(form, exam), server.typed()]);
   let saved = typed();
 
   async function save() {
     const changes = changesIn(form, exam);
     if (!form.reportValidity() || !(await mayWithdraw(exam, changes))) return false;
+    await server.save();
     await api("PATCH", signed(`/exams/${exam.id}`), { ...changes, version: exam.started ? exam.version : null });
-    saved = JSON.stringify(changes);
+    saved = JSON.stringify([changes, server.typed()]);
     return true;
   }
   const go = (address) => {

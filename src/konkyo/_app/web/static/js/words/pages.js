@@ -86,6 +86,18 @@ export default {
   "settings.confidenceHint": ["95 % unless set otherwise. You will mark more answers.", "既定は 95 % です。人が採点する答案は増えます。"],
   "settings.model": ["Model", "モデル"],
   "model.download": ["It downloads {n} MB, once.", "初回に {n} MB をダウンロードします。"],
+  "llm.url": ["The server's address", "サーバーのアドレス"],
+  "llm.name": ["The model's name there", "サーバーでのモデル名"],
+  "llm.sent": [
+    "The server gets about {n} {n:request|requests}, one for each different answer. Each holds the question, the rubric, " +
+      "up to four marked answers and the answer to mark. Names, ids and other columns are never sent.",
+    "サーバーには、異なる答案ごとに 1 回、約 {n} 回問い合わせます。送るのは問題文、採点基準、採点済みの答案 4 件までと、" +
+      "採点する答案です。氏名、番号、そのほかの列は送りません。",
+  ],
+  "llm.consent": [
+    "{host} is another machine. I agree to send students' answers there.",
+    "{host} は別のコンピューターです。生徒の答案をそこへ送ることに同意します。",
+  ],
   "model.research": ["Models for research", "研究用のモデル"],
   "settings.notReady": ["The sheet needs your answer before marking can start.", "採点を始める前に、答案ファイルについて確認が必要です。"],
   "settings.toSheet": ["Go to the sheet", "答案ファイルの画面へ"],

@@ -1,0 +1,165 @@
+"""`llm`: the language model's scores beside `quick`'s, calibrated together on people's marks."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from konkyo._core.errors import InputError
+from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._core.rubric import QuestionRubric
+from konkyo._text.phrases import whole_phrases
+from konkyo.decide._ordinal import OrdinalHead
+from konkyo.decide._pleading import addresses_marker
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._info import ModelInfo
+from konkyo.scorers._llm import reasons as say
+from konkyo.scorers._llm.address import OPTIONS, Address
+from konkyo.scorers._llm.asking import Asker
+from konkyo.scorers._llm.criterion import Blend, Views
+from konkyo.scorers._llm.examples import Examples
+from konkyo.scorers._llm.replies import Opinion, Reply
+from konkyo.scorers._llm.request import Brief
+from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._parts.evidence import text_probe
+from konkyo.scorers._quick import QuickScorer
+
+_QUOTATION = "quotation"
+_MOST_TOO_LONG = 0.5
+
+
+def _views(
+    brief: Brief, answers: Sequence[Answer], replies: Sequence[Reply], quick: QuickScorer | None,
+    local: Mapping[str, Prediction],
+) -> dict[str, Views]:  # fmt: skip
+    stopped = [
+        (say.PLEADING,) * (reply.addresses_marker or addresses_marker(answer.text))
+        + ((say.FAULTS[reply.fault],) if reply.fault else ())
+        for answer, reply in zip(answers, replies, strict=True)
+    ]
+    views = {}
+    for column, (name, levels) in enumerate(brief.levels.items()):
+        chances = None
+        if quick is not None and name in local:
+            chances = local[name].probabilities @ np.equal.outer(quick.heads[name].levels, levels)
+        views[name] = Views([None if reply.fault else reply.opinions[column] for reply in replies], stopped, chances)
+    return views
+
+
+def _check_context(replies: Sequence[Reply]) -> None:
+    if (count := sum(reply.fault == "too_long" for reply in replies)) > _MOST_TOO_LONG * len(replies):
+        raise InputError(
+            f"The language model's server has too little context for {count:,} of the {len(replies):,} marked answers. "
+            "Start it with more, such as 8192 tokens a request, and run this again. No mark is lost.",
+            f"言語モデルのコンテキスト長が足りず、採点済みの {len(replies):,} 件のうち {count:,} 件を読めませんでした。"
+            "サーバーの設定で 8192 トークン程度に増やし、もう一度試してください。採点は失われていません。",
+        )
+
+
+@dataclass(frozen=True)
+class LlmScorer(CalibratedScorer):
+    methods: ClassVar[tuple[str, ...]] = (_QUOTATION,)
+    options: ClassVar[frozenset[str]] = frozenset(OPTIONS)
+    reads_rubric: ClassVar[bool] = True
+    info: ClassVar[ModelInfo] = ModelInfo(
+        title="Your own language model",
+        title_ja="自前の言語モデル",
+        summary="Sends each answer to your server, checks the reply, and trusts it as far as your marks bear it out.",
+        summary_ja="ご自分のサーバーの言語モデルに答案を送ります。応答は検証し、採点と合う範囲でだけ信用します。",
+        asks_server=True,
+        characters_a_second=3000,
+    )
+
+    asker: Asker
+    quick: QuickScorer | None
+    """None with too few marks."""
+    blends: Mapping[str, Blend]
+
+    @classmethod
+    def readable(cls, rubric: QuestionRubric) -> Collection[str]:
+        scaled = ((name, own) for name, own in rubric.criteria.items() if len(own.scores) > 1 and own.key is None)
+        return [name for name, own in scaled if own.description or own.claims or rubric.model_answers]
+
+    @classmethod
+    def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
+        (address := Address.of(settings)).require()
+        wanted, marked = {*data.levels, *cls.readable(data.rubric)}, data.marked
+        brief = Brief.of(data.rubric, [name for name in data.rubric.criteria if name in wanted])
+        asker = Asker(address, brief, Examples.of(marked, data.language), data.language)
+        _check_context(replies := asker.ask(marked, portion(progress, 0, 0.95)))
+        quick, local = QuickScorer.cross_fit(data, settings, silent) if data.levels else (None, {})
+        blends, held_out = {}, {}
+        for name, views in _views(brief, marked, replies, quick, local).items():
+            levels = np.array(brief.levels[name], float)
+            targets = np.array([levels.searchsorted(a.scores[name]) if name in a.scores else -1 for a in marked], int)
+            blends[name], held_out[name] = Blend.cross_fit(name, levels, views, targets)
+        return cls(asker, quick, blends), held_out
+
+    def _evidence(self, text: str, name: str, level: int, opinion: Opinion | None) -> tuple[Span, ...]:
+        """The model's quotations where it gave the score that is suggested, and otherwise what the wording shows."""
+        levels, language = self.blends[name].head.levels, self.asker.language
+        if levels[level] == neutral_level(levels):
+            return ()
+        quoted = whole_phrases(text, opinion.quoted, language) if opinion else ()
+        is_shared = quoted and opinion and opinion.score == levels[level]
+        if is_shared or self.quick is None or name not in self.quick.heads:
+            return quoted
+        return self.quick.evidence_in(text, name)
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        local, predictions = self.quick.predict(answers, None) if self.quick else {}, {}
+        for name, views in _views(self.asker.brief, answers, self.asker.ask(answers), self.quick, local).items():
+            remarks = [(say.said(self.asker.address.name, name, own.score),) if own else () for own in views.opinions]
+            found = predictions[name] = replace(self.blends[name].predict(views), remarks=remarks)
+            if method is not None:
+                rows = zip(answers, found.chosen.tolist(), views.opinions, strict=True)
+                evidence = [self._evidence(answer.text, name, level, own) for answer, level, own in rows]
+                predictions[name] = replace(found, evidence=evidence)
+        return predictions
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        """Each masked text costs a request."""
+        quoted = np.zeros(len(answer.text) + 2)
+        for start, end in (self.predict([answer], method)[criterion].evidence or [()])[0]:
+            quoted[start + 1 : end + 1] = 1
+        head, language = self.blends[criterion].head, self.asker.language
+        return text_probe(answer, language, head, ("size", quoted), lambda texts: self.probabilities(texts)[criterion])
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Never the address."""
+        asker, arrays = self.asker, dict[str, Array]()
+        config: dict[str, Any] = {
+            "language": asker.language,
+            "name": asker.address.name,
+            "instructions": asker.brief.instructions,
+            "criteria": [[name, blend.with_chances] for name, blend in self.blends.items()],
+            "examples": [[answer.text, dict(answer.scores)] for answer in asker.examples.kept],
+        }
+        for index, blend in enumerate(self.blends.values()):
+            arrays |= under(f"head{index}", blend.head.to_arrays())
+        if self.quick is not None:
+            config["quick"], weights = self.quick.state()
+            arrays |= under("quick", weights)
+        return config, arrays
+
+    @classmethod
+    def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
+        address, learned, language = Address.of(settings), config["name"], config["language"]
+        if address.name not in ("", learned):
+            raise InputError(
+                f"This model was calibrated with the language model {learned!r}, so its error budget says nothing of "
+                f"{address.name!r}. Give --llm-name that one, or train again."
+            )
+        blends = {
+            name: Blend(name, OrdinalHead.from_arrays(within(f"head{index}", arrays)), with_chances)
+            for index, (name, with_chances) in enumerate(config["criteria"])
+        }
+        brief = Brief(config["instructions"], {name: blend.head.levels.tolist() for name, blend in blends.items()})
+        examples = Examples([Answer(text=text, scores=scores) for text, scores in config["examples"]], language)
+        quick = QuickScorer.restore(config["quick"], within("quick", arrays), settings) if "quick" in config else None
+        return cls(Asker(replace(address, name=learned), brief, examples, language), quick, blends)

@@ -1,0 +1,85 @@
+"""The user's own language model in the app."""
+
+import json
+import shutil
+
+import pytest
+from app.classroom import Class, Marker, sheet, texts, wait_for
+from playwright.sync_api import expect
+from scripted_llm import ScriptedServer
+
+from konkyo import InputError
+from konkyo._app.exams.training import train_question
+
+
+def careful(text):
+    first = {"quotations": ["air expands"], "score": 1} if "expands" in text else {"score": 0}
+    second = {"quotations": ["vapour condenses"], "score": 2} if "condenses" in text else {"score": 0}
+    return json.dumps({"c1": first, "c2": second})
+
+
+@pytest.fixture
+def llm():
+    with ScriptedServer(careful) as server:
+        yield server
+
+
+def choose(marker, llm):
+    return marker.call("PUT", "llm", json={"url": llm.url, "name": llm.name})
+
+
+def test_a_class_in_groups_costs_one_request_an_answer_however_often_it_learns(client, learn, llm):
+    group = Class.starting(client, sheet(texts(40)), model="llm")
+    assert choose(group, llm).is_success
+    for _ in range(3):
+        learn(group)
+        assert group.confirm(group.screen()["cards"]).is_success
+    assert sorted(llm.asked) == sorted(texts(40)) and "Pupil" not in json.dumps(llm.bodies)
+
+
+def test_an_exam_from_someone_else_sends_nothing_even_to_the_users_own_server(client, library, train, llm, monkeypatch):
+    theirs = Marker.starting(client, sheet(texts()), model="llm")
+    choose(theirs, llm)
+    theirs.mark_while("sample")
+    assert train(theirs)
+    with library.exam(theirs.id).reading() as db:
+        db.all("PRAGMA wal_checkpoint")
+    shutil.copytree(library.folder / theirs.id, library.folder / ("0" * 16))
+    assert not any(llm.url.encode() in path.read_bytes() for path in library.folder.rglob("*") if path.is_file())
+
+    monkeypatch.setenv("KONKYO_LLM_URL", llm.url)
+    monkeypatch.setenv("KONKYO_LLM_NAME", llm.name)
+    monkeypatch.setenv("KONKYO_CACHE", str(library.folder.parent / "another-users-cache"))
+    ours, asked = Marker(client, "0" * 16), len(llm.bodies)
+    assert ours.ok("GET", "llm") == {"server": {"url": llm.url, "name": llm.name, "allow": ""}, "chosen": False}
+    assert ours.export("report.html")
+    with pytest.raises(InputError, match="nothing was sent"):
+        train_question(library.exam(ours.id), 1)
+    assert len(llm.bodies) == asked
+
+
+def test_the_key_goes_only_to_the_address_that_the_app_was_started_with(marker, llm, monkeypatch):
+    monkeypatch.setenv("KONKYO_LLM_KEY", "the-secret")
+    assert "goes only to the address" in choose(marker, llm).text
+    monkeypatch.setenv("KONKYO_LLM_URL", llm.url)
+    assert (chosen := choose(marker, llm)).is_success and "the-secret" not in chosen.text
+
+
+def test_the_settings_ask_for_consent_to_another_machine_and_marking_starts_once_a_server_is_chosen(page, api, llm):
+    group = Class.starting(api, sheet(texts(20)), model="llm")
+    assert "nothing was sent" in wait_for(lambda: group.progress()["failure"])["message"]
+    page.goto(f"{api.base_url}#/exams/{group.id}/settings")
+    address, consent = page.get_by_label("The server's address"), page.get_by_label("is another machine")
+    page.get_by_label("The model's name there").fill(llm.name)
+    address.fill("http://gpu.example:8000/v1")
+    page.get_by_role("button", name="Save").click()
+    expect(consent).to_be_focused()
+    assert not group.ok("GET", "llm")["chosen"]
+
+    address.fill(llm.url)
+    expect(consent).to_be_hidden()
+    address.press("Enter")
+    wait_for(lambda: len(llm.bodies) == 20)
+    assert group.progress()["failure"] is None
+    page.get_by_label("Learns from wording").check()
+    expect(address).to_be_hidden()

@@ -1,0 +1,233 @@
+"""Where answers go, and a server that fails."""
+
+import json
+import threading
+import time
+from collections import Counter
+
+import pytest
+from papers.keywords import KEY, keyword_answers
+from scripted_llm import ScriptedServer, Status, by_phrase, completion, marks
+
+from konkyo import Grader, InputError
+from konkyo._cli.main import main
+from konkyo.scorers._base import Settings
+from konkyo.scorers._llm.address import Address
+
+MARKED, NEW = keyword_answers(30), [f"cold {KEY} snow", "cold wind and snow"]
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(by_phrase(KEY)) as server:
+        yield server
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("konkyo.scorers._llm.client._RETRIES", 0)
+
+
+def fit(server):
+    return Grader.fit(MARKED, model="llm", **server.options)
+
+
+def failing(error):
+    def script(text):
+        raise error
+
+    return script
+
+
+def konkyo(*arguments):
+    with pytest.raises(SystemExit) as stopped:
+        main(list(map(str, arguments)))
+    return stopped.value.code
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    rows = [(a.text, int(a.scores["A"]) if n < 30 else "") for n, a in enumerate(keyword_answers(40))]
+    lines = [f"id-{n},Name-{n},{text},{score},School-{n}" for n, (text, score) in enumerate(rows)]
+    (tmp_path / "class.csv").write_text("\n".join(["id,name,text,score,school", *lines]))
+    return tmp_path / "class.csv"
+
+
+def test_the_commands_say_what_they_will_ask_and_send_no_other_column(server, sheet, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("KONKYO_LLM_KEY", "the-secret")
+    monkeypatch.setenv("OPENAI_API_KEY", "another-services-key")
+    model, first, second = tmp_path / "model", tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+    extras = ["--save-model", model, "--report", tmp_path / "report.html"]
+    assert konkyo("mark", sheet, "-o", first, "--model", "llm", *server.flags, *extras) == 0
+    said = capsys.readouterr().err
+    assert "up to 40 requests" in said and len(server.bodies) == 40
+    assert not any(word in json.dumps(server.bodies) for word in ("id-", "Name-", "School-"))
+    assert {headers["authorization"] for headers in server.headers} == {"Bearer the-secret"}
+    written = said.encode() + b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert b"the-secret" not in written and server.url.encode() not in written
+    # An appeal needs no server: the replies were kept.
+    assert konkyo("grade", model, sheet, "-o", second) == 0
+    assert second.read_text() == first.read_text() and len(server.bodies) == 40
+
+
+def test_a_model_folder_sends_nothing_until_the_user_names_the_server_and_the_model(server, tmp_path, monkeypatch):
+    fit(server).save(tmp_path / "model")
+    asked = len(server.bodies)
+    with pytest.raises(InputError, match=r"nothing was sent\. Give --llm-url"):
+        Grader.load(tmp_path / "model").grade(NEW)
+    monkeypatch.setenv("KONKYO_LLM_URL", server.url)
+    with pytest.raises(InputError, match="Give --llm-name"):
+        Grader.load(tmp_path / "model")
+    with pytest.raises(InputError, match="says nothing of 'other'"):
+        Grader.load(tmp_path / "model", llm_name="other")
+    assert len(server.bodies) == asked
+    monkeypatch.setenv("KONKYO_LLM_NAME", server.name)
+    assert [result.total for result in Grader.load(tmp_path / "model").grade(NEW)] == [1, 0]
+
+
+def test_there_is_no_default_address_and_no_ray(server, sheet, tmp_path, capsys):
+    assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "llm") == 2
+    assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "llm", *server.flags, "--ray", "local") == 2
+    assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "quick", *server.flags) == 2
+    said = capsys.readouterr().err
+    assert all(mend in said for mend in ("Give --llm-url", "Leave out --ray", "no use for --llm-url"))
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize(
+    "host", ["gpu.example", "192.0.2.7", "localhost.example", "127.0.0.1.example", "[2001:db8::1]"]
+)
+def test_another_machine_needs_consent_by_its_name(host):
+    url = f"http://{host}:8080/v1"
+    for allowed in (None, "other.example", "yes"):
+        with pytest.raises(InputError, match="nothing was sent"):
+            Address.of(Settings(llm_url=url, llm_name="m", llm_allow=allowed))
+    assert Address.of(Settings(llm_url=url, llm_name="m", llm_allow=host)).url == url
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["127.0.0.1:8080", "file:///v1", "http://me:secret@localhost/v1", "http://localhost/?k=secret", "http://[::1"],
+)
+def test_an_odd_address_is_refused_and_not_repeated(url):
+    with pytest.raises(InputError, match="must look like") as refusal:
+        Address.of(Settings(llm_url=url, llm_name="m"))
+    assert "secret" not in refusal.value.message
+
+
+def test_neither_a_proxy_nor_a_redirection_takes_answers_elsewhere(server, monkeypatch):
+    with ScriptedServer(by_phrase(KEY)) as elsewhere:
+        for name in ("http_proxy", "HTTP_PROXY", "OPENAI_BASE_URL"):
+            monkeypatch.setenv(name, elsewhere.url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        server.script = failing(Status(307, location=f"{elsewhere.url}/chat/completions"))
+        with pytest.raises(InputError, match="Check the name, and the address"):
+            fit(server)
+    assert server.bodies and elsewhere.bodies == []
+
+
+def test_429_500_and_a_cut_connection_are_tried_again(server):
+    faults = {MARKED[0].text: [Status(429), Status(500), Status(503)], MARKED[1].text: [EOFError()]}
+
+    def script(text):
+        if faults.get(text):
+            raise faults[text].pop()
+        return by_phrase(KEY)(text)
+
+    server.script = script
+    assert [result.total for result in fit(server).predict(NEW)] == [1, 0]
+    assert [Counter(server.asked)[answer.text] for answer in MARKED[:3]] == [4, 2, 1]
+
+
+@pytest.mark.parametrize("fault", [Status(500, "out of memory"), Status(429), EOFError()], ids=repr)
+def test_a_stopped_run_resumes_without_asking_twice(server, sheet, tmp_path, capsys, impatient, fault):
+    answered, lock = [], threading.Lock()
+
+    def script(text):
+        with lock:
+            if len(answered) >= most:
+                raise fault
+            answered.append(text)
+        return by_phrase(KEY)(text)
+
+    server.script, output = script, tmp_path / "out.csv"
+    for most in (10, 35, 40):
+        assert konkyo("mark", sheet, "-o", output, "--model", "llm", *server.flags) == (0 if most == 40 else 2)
+        assert output.exists() == (most == 40)
+    assert len(answered) == len(set(answered)) == 40 and len(server.bodies) <= 48
+    assert capsys.readouterr().err.count("a new run asks only for the rest") == 2
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (failing(Status(401, "bad key the-secret")), "Put its key in KONKYO_LLM_KEY"),
+        (failing(Status(400, "what is the-secret?")), "HTTP 400"),
+        (failing(Status(404)), "has no model"),
+        (lambda text: b"<html>", "does not reply as a chat server"),
+        (lambda text: {"choices": []}, "does not reply as a chat server"),
+        (lambda text: time.sleep(3), "did not reply in 1 s"),
+        (failing(Status(400, "the request exceeds the available context size")), "too little context for 30 of the 30"),
+    ],
+)
+def test_a_failing_server_gets_a_message_with_the_mend(server, monkeypatch, impatient, script, message):
+    monkeypatch.setenv("KONKYO_LLM_KEY", "the-secret")
+    monkeypatch.setenv("KONKYO_LLM_SECONDS", "1" if "1 s" in message else "60")
+    server.script = script
+    with pytest.raises(InputError, match=message) as failure:
+        fit(server)
+    assert "the-secret" not in failure.value.message + failure.value.message_ja
+
+
+def test_a_server_that_is_down_is_named(impatient):
+    with ScriptedServer(None) as server:
+        pass
+    with pytest.raises(InputError, match=f"{server.url}, cannot be reached"):
+        fit(server)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        failing(Status(400, "This model's maximum context length is 2048 tokens.")),
+        lambda text: completion(marks(0), usage={"prompt_tokens": 512}),
+        lambda text: completion('{"c1', finish="length", usage={"prompt_tokens": 2045, "completion_tokens": 3}),
+    ],
+    ids=["refused", "cut in silence", "ended early"],
+)
+def test_an_answer_too_long_for_the_server_goes_to_a_person_until_it_has_room(server, script):
+    grader, essay = fit(server), f"{KEY} snow " * 400
+    server.script = script
+    assert "guard.llm_context" in [reason.code for reason in grader.predict([essay])[0].reasons]
+    server.script = by_phrase(KEY)
+    assert "llm.score" in [reason.code for reason in grader.predict([essay])[0].reasons]
+
+
+def test_a_server_that_refuses_log_probabilities_is_asked_without(server):
+    def script(text):
+        if "logprobs" in server.bodies[-1]:
+            raise Status(400, "logprobs is not supported")
+        return by_phrase(KEY)(text)
+
+    server.script = script
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KONKYO_LLM_AT_ONCE", "1")
+        fit(server)
+    assert len(server.bodies) == 31 and all("response_format" in body for body in server.bodies)
+
+
+def test_requests_run_side_by_side_up_to_the_limit(server, monkeypatch):
+    monkeypatch.setenv("KONKYO_LLM_AT_ONCE", "3")
+    together, running, most = threading.Barrier(3, timeout=60), [], []
+
+    def script(text):
+        running.append(text)
+        most.append(len(running))
+        together.wait()
+        running.remove(text)
+        return marks(0)
+
+    server.script = script
+    fit(server)
+    assert max(most) == 3
