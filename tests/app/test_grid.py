@@ -65,6 +65,13 @@ def test_with_a_scale_alone_the_next_screen_learns_before_any_model_has(client):
     assert sum(right[12:]) > 0.7 * len(right[12:])
 
 
+def test_claims_alone_give_the_first_screen_rough_scores(client):
+    criterion = {"scores": [0, 1, 2, 3], "claims": ["空気が膨張する。", {"text": "温度が下がる。", "points": 2}]}
+    scores = {"空気が膨張するから。": 1, "温度が下がるから。": 2, "空気が膨張し、温度が下がる。": 3, "風が吹く。": 0}
+    group = Class.starting(client, sheet(scores), {"questions": {"q1": {"criteria": {"A": criterion}}}})
+    assert {card["text"]: suggested(card)["A"] for card in group.screen()["cards"]} == scores
+
+
 def test_a_key_sorts_the_class_at_once_and_its_doubts_have_their_own_screen(client):
     rubric = {"questions": {"q1": {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["光合成"]}}}}}}
     group = Class.starting(client, sheet(["光合成", "光合成", "光合成。", "", "光合成か呼吸"]), rubric)

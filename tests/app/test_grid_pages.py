@@ -128,6 +128,10 @@ def test_a_slip_stops_the_keys_so_that_no_digit_shifts_and_nothing_is_saved(clie
     press(page, "y", "Enter")
     expect(page.locator(".look-page .grid-status")).to_contain_text("Saved")
     assert sorted(totals(group).values()) == [0, 2.5]
+    press(page, "z")
+    page.wait_for_selector(".grid-page")
+    press(page, "y")
+    expect(page.locator(".look-page .grid-status")).to_contain_text("students again")
 
 
 def test_a_save_is_reported_truly_whichever_request_or_reply_is_lost(client, visit):
@@ -180,6 +184,21 @@ def test_a_clash_shows_both_scores_and_loses_no_correction(client, visit, choice
     press(page, "z")
     expect(status).to_contain_text("Undone")
     assert list(totals(group).values()) == [1, 1]
+
+
+def test_a_screen_that_the_model_has_since_read_is_rearranged_only_on_request(client, visit, learn):
+    group = Class.starting(client, sheet(texts(40)))
+    group.confirm(group.answers()[:20])
+    page = visit(group.id)
+    press(page, "a", "1", "2", "r")
+    first, scores = in_view(page), scores_in_view(page)
+    expect(page.locator(".kind")).to_have_text("Alike in wording")
+    learn(group)
+    expect(page.get_by_role("button", name="Use the model's suggestions")).to_be_visible()
+    assert (in_view(page), scores_in_view(page)) == (first, scores)
+    press(page, "r")
+    expect(page.locator(".kind")).not_to_have_text("Alike in wording")
+    assert len(totals(group)) == 20
 
 
 def test_the_marker_sees_the_key_and_the_claims(client, visit):

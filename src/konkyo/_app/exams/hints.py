@@ -64,6 +64,12 @@ def _overlap(model_answer: str, folded: str, language: str) -> float:
     return len(shingles & written) / max(1, len(shingles))
 
 
+def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedMark:
+    made = (own for own in criterion.claims if _overlap(own.text, folded, language) >= _OVERLAP_FOR_FULL_MARKS)
+    points = sum(claim.points for claim in made)
+    return SuggestedMark(min(criterion.scores, key=lambda score: abs(score - points)), [])
+
+
 def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Suggestion | None:
     folded, marks = _folded(text), {}
     overlap = max((_overlap(model, folded, language) for model in rubric.model_answers), default=None)
@@ -79,4 +85,6 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
             credit = [score for score in criterion.scores if score >= 0]
             share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
             marks[name] = SuggestedMark(credit[round(share * (len(credit) - 1))], [])
+        elif criterion.claims:
+            marks[name] = _from_claims(criterion, folded, language)
     return Suggestion("rubric", marks) if marks else None

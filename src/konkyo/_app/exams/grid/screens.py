@@ -70,7 +70,7 @@ def screen_of(
         wording = wording_of(db, number, cards)
     waiting = {cards[own.row]["id"]: own for own in suggest(cards, stored, criteria, wording)}
     if not waiting:
-        return Screen("sure", [], 0, progress)
+        return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
     given = Counter(tuple(scores_of(person_marks(card, criteria)).values()) for card in cards if card["done"])
     turn = min((card in taken, card in later) for card in waiting)
@@ -92,6 +92,5 @@ def screen_of(
     return Screen(
         kind=max((own.kind for own in group), key=KINDS.index),
         cards=shown if again else _that_fit(shown, criteria.rubric),
-        unread=len(waiting.keys() - stored.keys()) if progress.learning else 0,
         progress=progress,
     )

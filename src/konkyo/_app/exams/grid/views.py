@@ -37,11 +37,10 @@ class GridCard:
 
 @dataclass(frozen=True)
 class Screen:
-    """It has no cards when all are marked. The model has yet to read `unread` of those that are not."""
+    """It has no cards when all are marked."""
 
     kind: Kind
     cards: list[GridCard]
-    unread: int
     progress: QuestionProgress
 
 

@@ -22,6 +22,12 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   const memory = new Memory(exam, progress.number);
   const [head, tiles, help] = [h(".screen-head"), h("ol.tiles"), h("p.key-help")];
   const [meter, learning] = [h(".meter"), h("span.learning", t("learning"))];
+  const regroup = h("button.quiet.regroup", {
+    hidden: true, tabIndex: -1, onclick: () => footer.alone(() => {
+      memory.keep({ shown: [] });
+      return load();
+    }),
+  }, t("grid.regroup"), h("kbd", "R"));
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
   const footer = new Footer({ undo: () => move("undo"), redo: () => move("redo"), onward: () => footer.alone(confirm) });
   const comments = await new Comments(exam, progress, (kind, text) => footer.tell(kind, text)).load();
@@ -29,7 +35,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   function drawProgress() {
     const { marked, left, failure } = progress;
-    learning.style.visibility = progress.learning ? "visible" : "hidden";
+    learning.hidden = !progress.learning;
     fill(meter, h("progress", { max: marked + left, value: marked }), h("span", t("count.left"), " ", h("b", { "data-count": "left" }, String(left))),
       failure && h("span.badge.review", { title: said(failure) }, t("grid.lighter")));
   }
@@ -77,11 +83,11 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   }
 
   async function load() {
-    screen = null;
+    [screen, regroup.hidden] = [null, true];
     comments.settle();
     const query = new URLSearchParams([...memory.later.map((id) => ["later", id]), ...memory.shown.map((id) => ["card", id])]);
-    // The news speaks of the cards that come with it, so it waits for them.
-    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).finally(() => signal.aborted || tellNews()).catch((error) => {
+    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch((error) => {
+      tellNews();
       fill(problem, t("grid.notLoaded"), " ", error.message).hidden = false;
       draw();
     });
@@ -91,12 +97,21 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     if (!found.cards.length) return location.replace(memory.address("look"));
     // Cards that were put off have their turn again once nothing else is left.
     if (found.cards.every(({ id }) => memory.later.includes(id))) memory.keep({ later: memory.later.filter((id) => !found.cards.some((own) => own.id === id)) });
+    // The news speaks of the cards that come with it, so it waits for them, or for the page that follows.
+    tellNews();
     screen = new Screen(found, criteria, memory);
     history.replaceState(null, "", memory.address("mark"));
     fill(help, keyHelp(screen));
     drawProgress();
     tiles.scrollTop = 0;
     fit();
+  }
+
+  /** The model has read a screen that came by wording alone. It is rearranged only if the teacher asks. */
+  async function offerRegrouping(own) {
+    const query = new URLSearchParams(own.offered.map(({ id }) => ["card", id]));
+    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch(() => own);
+    if (own === screen && found.kind !== "alike") regroup.hidden = false;
   }
 
   async function confirm() {
@@ -116,10 +131,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       return outcome === "outdated" ? reload() : tellNews();
     }
     memory.keep({ shown: [] });
-    const { news } = memory;
     await load();
-    // The last look says that the last screen was saved.
-    if (!progress.left) memory.keep({ news });
   }
 
   function move(way) {
@@ -158,7 +170,10 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   }
 
   function commandWithNoSlip(key) {
-    const whole = { Enter: () => footer.onward.click(), m: comment, z: () => move("undo"), y: () => move("redo") }[key];
+    const whole = {
+      Enter: () => footer.onward.click(), m: comment, z: () => move("undo"), y: () => move("redo"),
+      r: () => regroup.hidden || regroup.click(),
+    }[key];
     if (whole || !screen) return whole;
     const columns = getComputedStyle(tiles).gridTemplateColumns.split(" ").length;
     const isLong = tiles.scrollHeight > tiles.clientHeight;
@@ -184,8 +199,10 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     if (!progress.learning || footer.isBusy) return;
     const asked = progress;
     const latest = await api("GET", memory.questionPath).catch(() => asked);
-    if (progress === asked) progress = latest;
+    if (progress !== asked) return;
+    progress = latest;
     drawProgress();
+    if (!progress.learning && screen?.kind === "alike") await offerRegrouping(screen);
   }, MILLISECONDS_BETWEEN_LOOKS);
   signal.addEventListener("abort", () => {
     clearInterval(timer);
@@ -193,7 +210,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   });
 
   fill(root, h(".grid-page",
-    h(".title", questionChooser(exam, progress, "mark"), learning, meter, h("a", { href: memory.address("look") }, t("look.title"))),
+    h(".title", questionChooser(exam, progress, "mark"), regroup, learning, meter, h("a", { href: memory.address("look") }, t("look.title"))),
     rubricStrip(exam, progress, criteria), problem, head, tiles, help, footer.element));
   await load();
   footer.pause();

@@ -41,6 +41,7 @@ export default {
   "grid.suggested": ["{score} {score:point|points}", "{score} 点"],
   "grid.suggestedRange": ["{least} to {most} points", "{least}〜{most} 点"],
   "grid.noSuggestion": ["No suggestion yet", "点の候補はまだありません"],
+  "grid.regroup": ["Use the model's suggestions", "モデルの候補で並べ直す"],
   "grid.all": ["All of these", "すべてを"],
   "grid.maybe": ["Could be {scores}.", "{scores}かもしれません。"],
   "grid.rival": ["{score}", "{score} 点"],
