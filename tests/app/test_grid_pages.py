@@ -231,6 +231,16 @@ def test_a_long_answer_is_read_to_its_end_before_it_is_saved(client, visit):
     expect(page.locator(".look-page .grid-status")).to_contain_text("Saved")
 
 
+def test_a_last_look_that_is_out_of_date_says_so_and_catches_up(client, visit):
+    group = Class.starting(client, sheet(texts(2)))
+    action = group.confirm(group.answers()).json()["id"]
+    page = visit(group.id)
+    group.signed(f"history/{action}/undo").raise_for_status()
+    page.locator(".tile [aria-pressed=false]").first.click()
+    expect(page.get_by_role("alert").first).to_contain_text("reopened since")
+    expect(page.get_by_text("2 students are not marked yet")).to_be_visible()
+
+
 def test_a_change_of_mind_shows_whom_it_affects_and_can_be_undone(client, visit):
     scores = {"沸点が変わるから。": 0, "山では沸点が変わり、早く沸く。": 0, "沸点が変わらない。": 0, "寒いから。": 0}
     scores["気圧が低く、沸点が変わるから。"] = 2

@@ -35,7 +35,13 @@ export async function lookPage({ root, exam, question, signal, reload }) {
   }
 
   const give = (finding, what, criterion, score) => footer.alone(async () => {
-    const cards = await askWhich(await finding(), criterion, score, what);
+    const kindred = await finding().catch((error) => {
+      if (error.code !== "not_found") throw error;
+      memory.keep({ news: ["bad", t("notSaved"), t("look.outdated")] });
+      return reload();
+    });
+    if (!kindred) return;
+    const cards = await askWhich(kindred, criterion, score, what);
     footer.pause();
     if (!cards.length) return;
     const changed = cards.map((card) => ({ ...card, scores: { ...card.scores, [criterion.name]: score } }));
@@ -90,6 +96,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     fill(problem, why).hidden = !why;
     const { cards, mismatches, progress: latest } = await api("GET", `${memory.path}/class`);
     progress = latest;
+    if (progress.rubric_version !== rubricVersion) return reload();
     const byId = new Map(cards.map((card) => [card.id, card]));
     const byTotal = Map.groupBy(cards, ({ total }) => total);
     const sections = [...byTotal].map(([n, own]) =>
@@ -98,7 +105,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     const touched = memory.shown.filter((id) => byId.has(id));
     fill(summary, h(".card",
       h("h2", progress.left ? t("look.left", { n: progress.left }) : t("finish.title", progress)),
-      h("p.soft", t("look.lead")),
+      h("p.soft", t(progress.finalised ? "look.finalised" : "look.lead")),
       distribution(byTotal, sections)));
     fill(recent, touched.length > 0 && section("recent", t("look.recent"), null, touched.map((id) => tile(byId.get(id)))));
     fill(body,

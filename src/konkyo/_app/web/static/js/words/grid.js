@@ -80,6 +80,14 @@ export default {
     "To change your mind, press another score, or search for the words. You see whom it affects before it is saved.",
     "点を変えるときは、別の点を押すか、語句で探します。保存する前に、点が変わる生徒を確かめられます。",
   ],
+  "look.finalised": [
+    "These marks are final. To correct one, open the student under Answers.",
+    "点は確定済みです。直すときは「答案一覧」で生徒の名前を開きます。",
+  ],
+  "look.outdated": [
+    "That answer has been reopened since this page was shown. This is the class as it now stands.",
+    "その答案は、表示した後に未採点に戻されました。最新の状態を表示しています。",
+  ],
   "look.search": ["Find the answers with these words", "この語句を含む答案を探す（例：沸点が変わる）"],
   "look.found": ["“{words}”: {n} {n:student|students}", "「{words}」を含む答案：{n} 人"],
   "look.points": ["{n} {n:point|points}", "{n} 点"],
