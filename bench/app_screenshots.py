@@ -1,8 +1,8 @@
 """Photograph each step of the app on the synthetic demo class, at laptop and tablet widths.
 
-python bench/app_screenshots.py FOLDER [--language ja] [--way groups]
+python bench/app_screenshots.py FOLDER [--language ja] [--way groups] [--model quick] [--answers 200]
 
-docs/images/app.png is ja-laptop-05-sure.png.
+docs/images/app.png is ja-laptop-05-sure.png, with --model auto --answers 80.
 """
 
 from __future__ import annotations
@@ -83,14 +83,14 @@ def mark_in_groups(page: Page, api: httpx.Client, shot: Shot) -> None:
     shot("06-last-look", ".look-page .tile")
 
 
-def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str, way: str) -> None:
+def photograph(page: Page, url: str, sheet: Path, arguments: argparse.Namespace) -> None:
     def shot(step: str, selector: str) -> None:
         page.wait_for_selector(selector)
         for name, size in SIZES.items():
             page.set_viewport_size(size)
             # The grid fits its cards to the new window, and only then lets them be confirmed.
             page.wait_for_timeout(600)
-            page.screenshot(path=folder / f"{language}-{name}-{step}.png", animations="disabled")
+            page.screenshot(path=arguments.folder / f"{arguments.language}-{name}-{step}.png", animations="disabled")
 
     page.set_default_timeout(120_000)
     page.goto(url)
@@ -103,13 +103,13 @@ def photograph(page: Page, url: str, sheet: Path, folder: Path, language: str, w
     shot("03-rubric", ".rule")
     page.click("button.primary")
     shot("04-settings", "form")
-    page.check("[name=model][value=quick]")
-    page.check(f"[name=way][value={way}]")
+    page.check(f"[name=model][value={arguments.model}]")
+    page.check(f"[name=way][value={arguments.way}]")
     page.click("button.primary")
     page.wait_for_selector(".answer, .tile")
     exam = page.url.split("/")[5]
     with httpx.Client(base_url=f"{url}v1/exams/{exam}/", trust_env=False, timeout=60) as api:
-        (mark_in_groups if way == "groups" else mark_by_sample)(page, api, shot)
+        (mark_in_groups if arguments.way == "groups" else mark_by_sample)(page, api, shot)
     for step, selector in (("10-overview", ".question"), ("11-answers", ".answers"), ("12-export", ".file")):
         page.click(f"nav a[href*={step[3:]}]")
         shot(step, selector)
@@ -122,16 +122,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--language", choices=("ja", "en"), default="ja")
     parser.add_argument("--way", choices=("groups", "sample"), default="groups")
+    parser.add_argument("--model", default="quick")
+    parser.add_argument("--answers", type=int, default=len(CLASS), help="fewer than 200 suit only groups")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, running_server(Path(scratch)) as url, sync_playwright() as driver:
         sheet = Path(scratch, "synthetic-class.csv")
         with sheet.open("w", encoding="utf-8-sig", newline="") as file:
-            rows = [(answer.id, f"生徒{answer.id}", answer.question, answer.text) for answer in CLASS]
+            rows = [
+                (answer.id, f"生徒{answer.id}", answer.question, answer.text) for answer in CLASS[: arguments.answers]
+            ]
             csv.writer(file).writerows([("ID", "氏名", "設問", "解答"), *rows])
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(locale=arguments.language)
         page.on("pageerror", print)
         page.on("console", lambda message: print(message.text))
-        photograph(page, url, sheet, arguments.folder, arguments.language, arguments.way)
+        photograph(page, url, sheet, arguments)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Marking in groups, through the routes that the grid's pages use."""
 
+import itertools
 import json
 import shutil
 import threading
@@ -8,7 +9,7 @@ from contextlib import closing, suppress
 
 import httpx
 import pytest
-from app.classroom import Class, server, sheet, texts, truth, wait_for
+from app.classroom import RUBRIC, Class, server, sheet, texts, truth, wait_for
 
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.exam import Exam
@@ -131,6 +132,36 @@ def test_key_phrases_stay_the_evidence_once_a_model_has_learned_from_a_few_marks
         quoted |= {card["text"][slice(*span)] for card in cards for span in card["suggested"]["A"]["evidence"]}
         group.confirm(cards)
     assert quoted == {"expands"}
+
+
+def test_a_learned_criterion_never_quotes_anothers_words(client, learn):
+    criteria = {
+        n: {k: own[k] for k in ("description", "scores")} for n, own in RUBRIC["questions"]["q1"]["criteria"].items()
+    }
+    together = [text for text in texts() if ("expands" in text) == ("condenses" in text)]
+    group = Class.starting(client, sheet(together), {"questions": {"q1": {"criteria": criteria}}})
+    group.confirm(group.answers()[:30])
+    learn(group)
+    quoted = {"A": "", "B": ""}
+    while cards := group.screen()["cards"]:
+        for card, name in itertools.product(cards, quoted):
+            quoted[name] += " ".join(card["text"][slice(*span)] for span in card["suggested"][name]["evidence"])
+        group.confirm(cards)
+    assert ("expands" in quoted["A"], "condenses" in quoted["B"]) != (False, False)
+    assert "condenses" not in quoted["A"] and "expands" not in quoted["B"]
+
+
+def test_credit_with_no_words_to_show_for_it_is_never_likely(client, learn, monkeypatch):
+    monkeypatch.setattr("konkyo._app.exams.grid.reading.without_strays", lambda *_: ())
+    group = Class.starting(client, sheet(text.replace("expands", "swells") for text in texts()))
+    group.confirm(group.answers()[:60], lambda text: truth(text.replace("swells", "expands")))
+    learn(group)
+    kinds = {0: set(), 1: set()}
+    while (screen := group.screen())["cards"]:
+        for card in screen["cards"]:
+            kinds[suggested(card)["A"]].add(screen["kind"])
+        group.confirm(screen["cards"], lambda text: truth(text.replace("swells", "expands")))
+    assert "sure" in kinds[0] and kinds[1] == {"doubtful"}
 
 
 def test_cards_that_are_put_off_come_last_and_a_screen_can_be_had_again(group):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from konkyo._app.exams.views import SuggestedMark, Suggestion
@@ -14,6 +15,7 @@ from konkyo._text.words import is_blank, join_spans
 from konkyo.decide._keys import judge
 
 _INFLECTION = re.compile(r"(?<=[\u3400-\u9fff])[\u3041-\u309f]{1,3}$")
+_STEM = re.compile(r"[\u3400-\u9fff]|[\u30a1-\u30fc]{2,}|(?<![a-z])[a-z]{4,5}")
 _SHINGLE = {"ja": 2, "en": 5}
 _OVERLAP_FOR_FULL_MARKS = 0.6
 
@@ -62,6 +64,26 @@ def _overlap(model_answer: str, folded: str, language: str) -> float:
     shingles = {model[start : start + size] for start in range(len(model) - size + 1)}
     written = {folded[start : start + size] for start in range(len(folded) - size + 1)}
     return len(shingles & written) / max(1, len(shingles))
+
+
+def _stems(*texts: str) -> set[str]:
+    return set(_STEM.findall(_folded(" ".join(texts))))
+
+
+def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Leave out the phrases that are nearer to another criterion's words than to this one's.
+
+    Good answers earn every criterion at once, so a model that has only a few scores mixes up their evidence.
+    """
+    stems = {
+        other: _stems(own.description, *own.key_phrases, *(claim.text for claim in own.claims))
+        for other, own in rubric.criteria.items()
+    }
+
+    def belongs(phrase: set[str]) -> bool:
+        return len(phrase & stems[name]) == max(len(phrase & own) for own in stems.values())
+
+    return tuple(span for span in spans if not stems[name] or belongs(_stems(text[slice(*span)])))
 
 
 def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedMark:

@@ -9,7 +9,7 @@ from typing import Any
 
 from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, to_json
-from konkyo._app.exams.hints import rubric_suggestion
+from konkyo._app.exams.hints import rubric_suggestion, without_strays
 from konkyo._app.exams.llm_server import settings_for
 from konkyo._app.exams.training import answer_of
 from konkyo._app.exams.views import SuggestedMark
@@ -52,7 +52,9 @@ def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria, lang
     for card, result in zip(cards, results, strict=True):
         hints = found.criteria if (found := rubric_suggestion(criteria.rubric, card["text"], language)) else {}
         marks = {name: result.criteria[name] for name in read}
-        marks |= {name: _with_key_phrases(result.criteria[name], hints.get(name)) for name in learned}
+        for name in learned:
+            evidence = without_strays(criteria.rubric, name, card["text"], result.criteria[name].evidence)
+            marks[name] = _with_key_phrases(replace(result.criteria[name], evidence=evidence), hints.get(name))
         graded[card["id"]] = to_json(replace(result, criteria=criteria.keyed(marks)).to_record())
     return graded
 

@@ -117,7 +117,9 @@ def _opinions(
             continue
         if score == mark.score:
             proposal = Proposal(score, mark.evidence or proposal.evidence, mark.unmet)
-        if confidence >= SURE:
+        # The teacher has said which words to expect, so credit with no words to show for it is a guess.
+        is_groundless = wording.rubric.criteria[name].key_phrases and score > 0 and not proposal.evidence
+        if confidence >= SURE and not is_groundless:
             opinions.append(_Opinion(proposal, confidence))
         else:
             rival = next((levels[level] for level in ranked if levels[level] != score), None)
