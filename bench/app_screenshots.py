@@ -2,7 +2,7 @@
 
 python bench/app_screenshots.py FOLDER [--language ja] [--way groups] [--model quick] [--answers 200]
 
-docs/images/app.png is ja-laptop-05-sure.png, with --model auto --answers 80.
+docs/images/app.png is ja-laptop-05-doubtful.png, with --model auto --answers 80.
 """
 
 from __future__ import annotations

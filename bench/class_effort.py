@@ -5,7 +5,8 @@ python bench/class_effort.py SHEET [--rubric FILE]
 The teacher knows each true score and nothing else. On each screen they press "All of these" for a criterion where
 that leaves fewer to correct, click each score that is still wrong, wait for any learning to end, and press Enter.
 One more Enter leads from a question's last look to the next question. Rows with no marks are left out.
-The last line is JSON, where `identical_alone` is the cost of marking each different answer once.
+The last line is JSON, where `identical_alone` is the cost of marking each different answer once, and
+`fell_back_to_quick` counts the questions whose model could not be had.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import csv
 import io
 import json
 import shutil
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -187,6 +189,9 @@ def play(
             hands.confirm()
             actions, screens = actions + 1, screens + 1
         print(f"{name}: {actions - before} actions for {question['answers'] * len(criteria)} marks", flush=True)
+    ended = (api.get(f"questions/{own['number']}").json() for own in exam["questions"])
+    if failures := [own["failure"] for own in ended if own["failure"]]:
+        print(f"The model gave way to quick: {failures[0]['message']}", file=sys.stderr)
     final = [json.loads(line) for line in api.get("exports/marks.jsonl").raise_for_status().text.split("\n") if line]
     marks = sum(len(answer.scores) for answer in answers)
     wrong = sum(
@@ -202,6 +207,7 @@ def play(
         "actions_per_mark": round(actions / marks, 4),
         "identical_alone": round(sum(map(len, truth.values())) / marks, 4),
         "wrong": wrong,
+        "fell_back_to_quick": len(failures),
     }
 
 

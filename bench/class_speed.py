@@ -62,11 +62,12 @@ def main() -> None:
         with served_class(answers, rubric.read_bytes(), arguments.model) as api:
             page.add_init_script(_STOPWATCH)
             page.goto(first_screen(api))
-            play(api, Browser(page), answers, read_the_screen)
+            played = play(api, Browser(page), answers, read_the_screen)
             times = {name: page.evaluate(_REQUESTS, f"/grid/1/{name}") for name in ("screen", "marks", "class")}
             times["from_enter_to_next_screen"] = page.evaluate("waits")
     figures = {name: np.percentile(own, [50, 95, 100]).round().tolist() for name, own in times.items()}
     context = {"screens": len(busy), "model_at_work": sum(busy), "load_average": round(float(np.mean(loads)), 1)}
+    context |= {key: played[key] for key in ("wrong", "fell_back_to_quick")}
     print(json.dumps({"ms_median_p95_most": figures, **context}))
 
 

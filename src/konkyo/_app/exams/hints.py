@@ -73,7 +73,7 @@ def _stems(*texts: str) -> set[str]:
 def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     """Leave out the phrases that are nearer to another criterion's words than to this one's.
 
-    Good answers earn every criterion at once, so a model that has only a few scores mixes up their evidence.
+    Good answers earn every criterion at once, so a model is apt to mix up their evidence.
     """
     stems = {
         other: _stems(own.description, *own.key_phrases, *(claim.text for claim in own.claims))

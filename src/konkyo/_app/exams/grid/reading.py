@@ -51,10 +51,11 @@ def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria, lang
     results, graded = model.grade([Answer(text=card["text"]) for card in cards], Budget(), None), {}
     for card, result in zip(cards, results, strict=True):
         hints = found.criteria if (found := rubric_suggestion(criteria.rubric, card["text"], language)) else {}
-        marks = {name: result.criteria[name] for name in read}
-        for name in learned:
-            evidence = without_strays(criteria.rubric, name, card["text"], result.criteria[name].evidence)
-            marks[name] = _with_key_phrases(replace(result.criteria[name], evidence=evidence), hints.get(name))
+        marks = {}
+        for name in (*read, *learned):
+            mark = result.criteria[name]
+            mark = replace(mark, evidence=without_strays(criteria.rubric, name, card["text"], mark.evidence))
+            marks[name] = mark if name in read else _with_key_phrases(mark, hints.get(name))
         graded[card["id"]] = to_json(replace(result, criteria=criteria.keyed(marks)).to_record())
     return graded
 
