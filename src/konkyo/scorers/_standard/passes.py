@@ -14,10 +14,10 @@ from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 
-# As shares of the encoder's depth.
+# As shares of the encoder's depth. Beside a tagger, the top layers added nothing on held-out training rows.
 _POOLED = (6 / 12, 12 / 12)
-_POOLED_BESIDE_A_TAGGER = (6 / 12, 12 / 12)
-_SHARED, _TUNED = 6 / 12, 12 / 12
+_POOLED_BESIDE_A_TAGGER = (2 / 12, 4 / 12)
+_SHARED, _TUNED = 4 / 12, 9 / 12
 
 
 @dataclass(frozen=True)
