@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
-from app.classroom import Class, Marker, sheet, texts, wait_for
+from app.classroom import Class, Marker, sheet, texts, totals, wait_for
 from playwright.sync_api import expect
-from scripted_llm import ScriptedServer
+from scripted_llm import ScriptedServer, Status
 
 from konkyo import InputError
 from konkyo._app.exams.training import train_question
@@ -58,6 +58,17 @@ def test_an_exam_from_someone_else_sends_nothing_even_to_the_users_own_server(cl
     assert len(llm.bodies) == asked
 
 
+def test_another_models_name_is_learned_and_changes_no_mark_unasked(client, train, llm):
+    marker = Marker.starting(client, sheet(texts()), model="llm")
+    choose(marker, llm)
+    marker.mark_while("sample")
+    assert train(marker) and (before := totals(marker))
+    assert choose(marker, llm).is_success and not train(marker)
+    llm.name, llm.script = f"{llm.name}-larger", lambda text: "nonsense"
+    assert choose(marker, llm).is_success and train(marker)
+    assert llm.bodies[-1]["model"] == llm.name and totals(marker) == before
+
+
 def test_the_key_goes_only_to_the_address_that_the_app_was_started_with(marker, llm, monkeypatch):
     monkeypatch.setenv("KONKYO_LLM_KEY", "the-secret")
     assert "goes only to the address" in choose(marker, llm).text
@@ -72,7 +83,9 @@ def test_the_settings_ask_for_consent_to_another_machine_and_marking_starts_once
     address, consent = page.get_by_label("The server's address"), page.get_by_label("is another machine")
     page.get_by_label("The model's name there").fill(llm.name)
     address.fill("http://gpu.example:8000/v1")
-    page.get_by_role("button", name="Save").click()
+    save = page.get_by_role("button", name="Save")
+    assert (box := consent.bounding_box())["y"] + box["height"] < save.bounding_box()["y"]
+    save.click()
     expect(consent).to_be_focused()
     assert not group.ok("GET", "llm")["chosen"]
 
@@ -83,3 +96,23 @@ def test_the_settings_ask_for_consent_to_another_machine_and_marking_starts_once
     assert group.progress()["failure"] is None
     page.get_by_label("Learns from wording").check()
     expect(address).to_be_hidden()
+
+
+@pytest.mark.parametrize("by_settings", [False, True])
+def test_a_class_in_groups_takes_up_a_server_that_is_back(page, api, llm, by_settings):
+    def away(text):
+        raise Status(503)
+
+    llm.script, group = away, Class.starting(api, sheet(texts(20)), model="llm")
+    choose(group, llm)
+    wait_for(lambda: "503" in str(group.progress()["failure"]))
+    llm.script = careful
+    llm.bodies.clear()
+    page.goto(f"{api.base_url}#/exams/{group.id}/mark")
+    page.get_by_role("link", name="Using the quick model").click()
+    expect(page.get_by_text("HTTP 503")).to_be_visible()
+    if by_settings:
+        page.get_by_role("link", name="Settings").click()
+    page.get_by_role("button", name="Save" if by_settings else "Learn again").click()
+    wait_for(lambda: len(llm.bodies) == 20)
+    assert group.progress()["failure"] is None

@@ -122,6 +122,13 @@ def test_a_quotation_is_found_whatever_its_width_and_spacing_but_a_particle_is_n
     ]
 
 
+@pytest.mark.parametrize(
+    ("quotation", "counts"), [("凝結", True), ("露点", True), ("結す", False), ("する", False), ("露", False)]
+)
+def test_a_word_in_kanji_counts_without_its_ending(quotation, counts):
+    assert bool(find_quotations("露点以下になり、水蒸気が凝結するから。", [quotation], "ja")) == counts
+
+
 def test_with_no_marks_it_only_suggests():
     with ScriptedServer(by_phrase(KEY)) as server:
         results = fit(server, [RIGHT, WRONG]).predict([RIGHT, WRONG])

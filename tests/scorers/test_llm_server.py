@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from papers.keywords import KEY, keyword_answers
@@ -11,6 +12,7 @@ from scripted_llm import ScriptedServer, Status, by_phrase, completion, marks
 
 from konkyo import Grader, InputError
 from konkyo._cli.main import main
+from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo.scorers._base import Settings
 from konkyo.scorers._llm.address import Address
 
@@ -204,10 +206,43 @@ def test_an_answer_too_long_for_the_server_goes_to_a_person_until_it_has_room(se
     assert "llm.score" in [reason.code for reason in grader.predict([essay])[0].reasons]
 
 
-def test_a_server_that_refuses_log_probabilities_is_asked_without(server):
+@pytest.mark.parametrize("content", [None, "<think>The rubric has {c1}, so"])
+def test_a_reply_that_is_all_thought_is_asked_for_again(server, content):
+    grader = fit(server)
+    server.script = lambda text: completion(content, finish="length")
+    assert "guard.llm_thinking" in [reason.code for reason in grader.predict(NEW)[0].reasons]
+    server.script = by_phrase(KEY)
+    assert "llm.score" in [reason.code for reason in grader.predict(NEW)[0].reasons]
+
+
+@pytest.mark.parametrize("marked", [True, False])
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (failing(Status(400, "Context size has been exceeded.")), "too little context"),
+        (lambda text: completion("", finish="length"), "Turn its thinking off"),
+    ],
+)
+def test_a_fault_of_most_replies_stops_the_run_with_marks_or_without(server, script, message, marked):
+    server.script = script
+    rubric = Rubric({MARKED[0].question: QuestionRubric(criteria={"A": Criterion(description="Cold.", scores=(0, 1))})})
+    answers = MARKED if marked else [replace(answer, scores={}, evidence={}) for answer in MARKED]
+    with pytest.raises(InputError, match=message):
+        Grader.fit(answers, model="llm", rubric=rubric, **server.options).predict(answers)
+
+
+@pytest.mark.parametrize(
+    ("field", "refusal"),
+    [
+        ("logprobs", "logprobs is not supported"),
+        ("reasoning_effort", "invalid reasoning value: 'none'"),
+        ("reasoning_effort", 'invalid think value: "none"'),
+    ],
+)
+def test_a_server_that_refuses_a_wish_is_asked_without(server, field, refusal):
     def script(text):
-        if "logprobs" in server.bodies[-1]:
-            raise Status(400, "logprobs is not supported")
+        if field in server.bodies[-1]:
+            raise Status(400, refusal)
         return by_phrase(KEY)(text)
 
     server.script = script

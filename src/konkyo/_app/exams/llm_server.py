@@ -55,8 +55,9 @@ def _checked(server: Server) -> Settings:
 
 
 def choose_server(exam: Exam, server: Server) -> None:
-    """Learning that had failed is tried again."""
+    """Learning that had failed is tried again. Another model's marks come as an offer, as after "Learn again"."""
     _checked(server)
+    is_another_model = (before := chosen_server(exam)) is not None and before.name.strip() != server.name.strip()
     try:
         _record(exam).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with atomic_file(_record(exam)) as scratch:
@@ -67,6 +68,8 @@ def choose_server(exam: Exam, server: Server) -> None:
         ) from error
     with exam.writing() as db:
         db.run("UPDATE questions SET failure = NULL, suggested = NULL, epoch = epoch + 1 WHERE finalised IS NULL")
+        if is_another_model and scorer_class(db.settings["model"]).info.asks_server:
+            db.run("UPDATE questions SET asked = 1 WHERE finalised IS NULL AND run IS NOT NULL")
 
 
 def settings_for(exam: Exam, model: str) -> Settings:

@@ -51,9 +51,9 @@ class Asker:
             except BaseException:
                 stopped.set()
                 raise
-            if completion is None:
-                # Not kept, since the server may be given more context.
-                replies[key] = Reply(fault="too_long")
+            if completion is None or completion.is_all_thought:
+                # Not kept, since the server may be given more context, or its thinking turned off.
+                replies[key] = Reply(fault="too_long" if completion is None else "thinking")
                 return
             replies[key] = read_reply(completion, self.brief, text, self.language)
             _kept().put({key: replies[key].model_dump_json().encode()})

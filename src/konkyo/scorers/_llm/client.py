@@ -19,6 +19,7 @@ _SECONDS_TO_CONNECT = 10
 _ALTERNATIVES = 10
 """vLLM and Ollama give at most 20."""
 _SHORT_OF_CONTEXT = re.compile(r"context[ _](length|size|window)|maximum model length|max_tokens.* too large", re.I)
+_REFUSAL_OF = {"logprobs": "logprobs", "response_format": "response_format", "no_thinking": "reasoning|think"}
 _LONGEST_COMPLAINT = 300
 _SMALLEST_CONTEXT = 500
 _MOST_BYTES_A_TOKEN = 8
@@ -63,6 +64,12 @@ def _ran_out_of_context(request: Request, body: _Body) -> bool:
     return ended_early or _SMALLEST_CONTEXT <= body.usage.prompt_tokens < size / _MOST_BYTES_A_TOKEN
 
 
+def _is_all_thought(choice: _Choice) -> bool:
+    """A server puts the thoughts in a field of their own, or leaves them in the text."""
+    text = (choice.message.content or "").strip()
+    return choice.finish_reason == "length" and (not text or (text.startswith("<think>") and "</think>" not in text))
+
+
 class Client:
     def __init__(self, address: Address) -> None:
         address.require()
@@ -92,6 +99,8 @@ class Client:
         wishes: dict[str, dict[str, Any]] = {
             "logprobs": {"logprobs": True, "top_logprobs": _ALTERNATIVES},
             "response_format": {"response_format": {"type": "json_schema", "json_schema": schema}},
+            # Ollama's models think unless the request says otherwise.
+            "no_thinking": {"reasoning_effort": "none"},
         }
         wishes = {name: fields for name, fields in wishes.items() if name not in self._refused}
         try:
@@ -110,7 +119,8 @@ class Client:
             if isinstance(error, openai.APIStatusError):
                 if _SHORT_OF_CONTEXT.search(error.message):
                     return None
-                if refused := {name for name in wishes if name in error.message}:
+                complaint = re.sub(rf"\b{re.escape(self._address.name)}\b", "", error.message)
+                if refused := {name for name in wishes if re.search(_REFUSAL_OF[name], complaint)}:
                     self._refused |= refused
                     return self.complete(request)
             raise self._failure(*self._fault(error)) from None
@@ -124,7 +134,8 @@ class Client:
         if _ran_out_of_context(request, body):
             return None
         choice = body.choices[0]
-        return Completion(choice.message.content or "", (choice.logprobs and choice.logprobs.content) or [])
+        tokens = (choice.logprobs and choice.logprobs.content) or []
+        return Completion(choice.message.content or "", tokens, _is_all_thought(choice))
 
     def _fault(self, error: openai.APIError) -> tuple[str, str]:
         if isinstance(error, openai.APITimeoutError):

@@ -15,6 +15,11 @@ FAULTS = {
         "The language model's server has too little context for this answer. Start it with more, and mark again.",
         "この答案を読むには言語モデルのコンテキスト長が足りません。サーバーの設定で増やしてください。",
     ),
+    "thinking": Reason(
+        "guard.llm_thinking",
+        "The language model thought until its tokens ran out. Turn its thinking off, and mark again.",
+        "言語モデルが思考だけで上限に達し、得点を返しませんでした。サーバーの設定で思考を切ってください。",
+    ),
 }
 NO_CHANCES = Reason(
     "guard.llm_changed",

@@ -13,12 +13,12 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 from konkyo._core.records import Span, plain_number
-from konkyo._text.phrases import phrase_pieces
+from konkyo._text.phrases import Piece, phrase_pieces
 from konkyo._text.wording import fold
 from konkyo.scorers._llm.request import Brief
 
 _BEFORE_A_SCORE = re.compile(r'(?<!\\)"score"\s*:\s*"?')
-_LONE_KANA = re.compile("[ぁ-ん]")
+_LONE_KANA, _TWO_KANJI = re.compile("[ぁ-ん]"), re.compile("[一-鿿々]{2}")
 _AROUND_A_QUOTATION = "\"'“”‘「」『』.,。、…"
 
 
@@ -36,6 +36,8 @@ class Completion(NamedTuple):
     content: str
     tokens: Sequence[Token]
     """Empty where the server gives no log-probabilities."""
+    is_all_thought: bool = False
+    """Its tokens ran out before it began to reply."""
 
 
 class Opinion(BaseModel):
@@ -50,7 +52,7 @@ class Opinion(BaseModel):
 class Reply(BaseModel):
     """It holds offsets and no text, so neither does the cache."""
 
-    fault: Literal["unreadable", "too_long"] | None = None
+    fault: Literal["unreadable", "too_long", "thinking"] | None = None
     opinions: list[Opinion] = []
     """In the order of the brief's criteria."""
     addresses_marker: bool = False
@@ -62,6 +64,12 @@ def _letters(text: str) -> tuple[str, list[int]]:
     return "".join(folded), [place for place, own in enumerate(folded) for _ in own]
 
 
+def _quotes_word(text: str, start: int, end: int, word: Piece) -> bool:
+    """Two kanji are a word of their own, as 凝結 is in 凝結する and 露点 in 露点以下."""
+    start, end = max(start, word.start), min(end, word.end)
+    return 2 * (end - start) > word.end - word.start or _TWO_KANJI.search(text, start, end) is not None
+
+
 def find_quotations(text: str, quotations: Sequence[object], language: str) -> list[Span]:
     """A particle, a small word or part of a word can be found in any answer, and so does not count."""
     (letters, places), spans = _letters(text), []
@@ -71,7 +79,7 @@ def find_quotations(text: str, quotations: Sequence[object], language: str) -> l
         wanted = _letters(quotation)[0].strip(_AROUND_A_QUOTATION) if isinstance(quotation, str) else ""
         for found in re.finditer(re.escape(wanted), letters) if wanted else ():
             start, end = places[found.start()], places[found.end() - 1] + 1
-            if any(2 * (min(end, word.end) - max(start, word.start)) > word.end - word.start for word in words):
+            if any(_quotes_word(text, start, end, word) for word in words):
                 spans.append((start, end))
                 break
     return spans

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -30,7 +31,7 @@ from konkyo.scorers._parts.evidence import text_probe
 from konkyo.scorers._quick import QuickScorer
 
 _QUOTATION = "quotation"
-_MOST_TOO_LONG = 0.5
+_MOST_FAULTY, _ENOUGH_TO_BLAME_THE_SERVER = 0.5, 10
 
 
 def _views(
@@ -51,13 +52,22 @@ def _views(
     return views
 
 
-def _check_context(replies: Sequence[Reply]) -> None:
-    if (count := sum(reply.fault == "too_long" for reply in replies)) > _MOST_TOO_LONG * len(replies):
+def _check_server(replies: Sequence[Reply]) -> None:
+    """A fault of most replies is the server's, and not the answers'."""
+    faults, total = Counter(reply.fault for reply in replies), len(replies)
+    if (count := faults["too_long"]) > _MOST_FAULTY * total:
         raise InputError(
-            f"The language model's server has too little context for {count:,} of the {len(replies):,} marked answers. "
+            f"The language model's server has too little context for {count:,} of the {total:,} answers asked about. "
             "Start it with more, such as 8192 tokens a request, and run this again. No mark is lost.",
-            f"言語モデルのコンテキスト長が足りず、採点済みの {len(replies):,} 件のうち {count:,} 件を読めませんでした。"
+            f"言語モデルのコンテキスト長が足りず、{total:,} 件のうち {count:,} 件を読めませんでした。"
             "サーバーの設定で 8192 トークン程度に増やし、もう一度試してください。採点は失われていません。",
+        )
+    if (count := faults["thinking"]) > _MOST_FAULTY * total:
+        raise InputError(
+            f"The language model thought until its tokens ran out on {count:,} of the {total:,} answers asked about. "
+            "Turn its thinking off on the server, or choose another model, and run this again. No mark is lost.",
+            f"言語モデルが思考だけで上限に達し、{total:,} 件のうち {count:,} 件の得点を返しませんでした。"
+            "サーバーの設定で思考を切るか、別のモデルを選び、もう一度試してください。採点は失われていません。",
         )
 
 
@@ -91,7 +101,7 @@ class LlmScorer(CalibratedScorer):
         wanted, marked = {*data.levels, *cls.readable(data.rubric)}, data.marked
         brief = Brief.of(data.rubric, [name for name in data.rubric.criteria if name in wanted])
         asker = Asker(address, brief, Examples.of(marked, data.language), data.language)
-        _check_context(replies := asker.ask(marked, portion(progress, 0, 0.95)))
+        _check_server(replies := asker.ask(marked, portion(progress, 0, 0.95)))
         quick, local = QuickScorer.cross_fit(data, settings, silent) if data.levels else (None, {})
         blends, held_out = {}, {}
         for name, views in _views(brief, marked, replies, quick, local).items():
@@ -113,7 +123,11 @@ class LlmScorer(CalibratedScorer):
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         local, predictions = self.quick.predict(answers, None) if self.quick else {}, {}
-        for name, views in _views(self.asker.brief, answers, self.asker.ask(answers), self.quick, local).items():
+        replies = self.asker.ask(answers)
+        # With no marks to learn from, these are the first replies that can show it.
+        if self.quick is None and len(replies) >= _ENOUGH_TO_BLAME_THE_SERVER:
+            _check_server(replies)
+        for name, views in _views(self.asker.brief, answers, replies, self.quick, local).items():
             remarks = [(say.said(self.asker.address.name, name, own.score),) if own else () for own in views.opinions]
             found = predictions[name] = replace(self.blends[name].predict(views), remarks=remarks)
             if method is not None:

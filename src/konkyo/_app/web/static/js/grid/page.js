@@ -37,7 +37,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     const { marked, left, failure } = progress;
     learning.hidden = !progress.learning;
     fill(meter, h("progress", { max: marked + left, value: marked }), h("span", t("count.left"), " ", h("b", { "data-count": "left" }, String(left))),
-      failure && h("span.badge.review", { title: said(failure) }, t("grid.lighter")));
+      failure && h("a.badge.review", { href: `#/exams/${exam.id}`, title: said(failure) }, t("grid.lighter")));
   }
 
   function draw() {

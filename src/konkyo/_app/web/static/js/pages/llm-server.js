@@ -27,11 +27,15 @@ export async function serverFields(exam) {
     asking.hidden = consent.disabled = !host;
     warning.textContent = t("llm.consent", { host });
   }
-  url.oninput = showConsent;
+  url.oninput = () => {
+    showConsent();
+    asking.scrollIntoView({ block: "nearest" });
+  };
   showConsent();
 
   const typed = () => ({ url: url.value.trim(), name: name.value.trim(), allow: consent.checked ? otherHost(url.value.trim()) : "" });
-  let saved = chosen ? JSON.stringify(typed()) : null;
+  // After a failure, saving the same server tries it again.
+  let saved = chosen && !exam.questions.some(({ failure }) => failure) ? JSON.stringify(typed()) : null;
   return {
     element,
     show: (wanted) => (element.hidden = element.disabled = !wanted),

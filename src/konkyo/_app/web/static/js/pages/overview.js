@@ -26,16 +26,18 @@ export function remedies(exam, progress, afterwards) {
   const size = h("input.short", { type: "number", min: progress.sample_size, value: progress.sample_size * 2 });
   const allow = (allowed) => () => api("PATCH", signed(path), { allow_automatic: allowed });
   if (progress.marked === progress.answers || progress.finalised) return [];
+  const relearn = () => api("POST", `${path}/model`);
+  if (progress.in_groups) return [progress.failure && h("button", { onclick: () => relearn().then(afterwards) }, t("remedy.relearn"))];
   return [
     remedy("remedy.sample", () => api("PATCH", signed(path), { sample_size: Number(size.value) }), field(t("stage.sample"), size)),
-    (progress.model || progress.failure) && remedy("remedy.relearn", () => api("POST", `${path}/model`)),
+    (progress.model || progress.failure) && remedy("remedy.relearn", relearn),
     progress.allow_automatic ? remedy("remedy.byHand", allow(false)) : remedy("remedy.allow", allow(true)),
   ];
 }
 
 function questionCard(exam, progress, reload) {
   const go = () => (location.hash = `#/exams/${exam.id}/mark/${progress.number}`);
-  const actions = [...(progress.in_groups ? [] : remedies(exam, progress, reload)), wayButton(exam, progress, reload)].filter(Boolean);
+  const actions = [...remedies(exam, progress, reload), wayButton(exam, progress, reload)].filter(Boolean);
   const look = () => (location.hash = `#/exams/${exam.id}/look/${progress.number}`);
   return h("section.card.question",
     h(".title", h("h2.grow", progress.name), progress.learning && h("span.learning", t("learning")),
