@@ -87,6 +87,14 @@ def test_a_model_folder_sends_nothing_until_the_user_names_the_server_and_the_mo
     assert [result.total for result in Grader.load(tmp_path / "model").grade(NEW)] == [1, 0]
 
 
+def test_an_appeal_with_no_server_announces_no_requests(server, sheet, tmp_path, capsys):
+    assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "llm", *server.flags) == 0
+    assert konkyo("grade", tmp_path / "model", sheet, "-o", tmp_path / "first.csv", *server.flags) == 0
+    assert "will get up to" in "".join(capsys.readouterr())
+    assert konkyo("grade", tmp_path / "model", sheet, "-o", tmp_path / "appeal.csv") == 0
+    assert "nothing is sent" in (said := "".join(capsys.readouterr())) and "will get" not in said
+
+
 def test_there_is_no_default_address_and_no_ray(server, sheet, tmp_path, capsys):
     assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "llm") == 2
     assert konkyo("train", sheet, "-o", tmp_path / "model", "--model", "llm", *server.flags, "--ray", "local") == 2

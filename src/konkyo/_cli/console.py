@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
@@ -50,7 +51,13 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda task, done: bar.update(row, description=task, completed=done)
 
 
-def say_requests(count: int) -> None:
+def say_requests(count: int, url: str | None) -> None:
+    """`url` is the flag's value."""
+    from konkyo.scorers._llm.address import variable_of
+
+    if not (os.environ.get(variable_of("llm_url")) if url is None else url):
+        say("No language model's server is named, so nothing is sent.")
+        return
     say(f"The language model will get up to {count:,} requests: one for each answer whose reply is not kept already.")
 
 

@@ -44,7 +44,8 @@ def learn_from_flags(
             "the others. If you chose them at random, change their decision to `marked` (採点済み)."
         )
     if scorer_class(training.model).info.asks_server:
-        say_requests(len({(a.question, a.text) for a in sheet if a.text.strip() and (marking or a.scores)}))
+        asked = {(a.question, a.text) for a in sheet if a.text.strip() and (marking or a.scores)}
+        say_requests(len(asked), training.settings.llm_url)
     with progress_bar() as progress:
         run = None if ray is None else partial(learn_on_ray, ray)
         learned = learn(

@@ -60,7 +60,7 @@ def command(
     grader = Grader.load(model, device=device, **loading)
     budget = budget_changes.over(grader.budget)
     if grader._asks_server:
-        say_requests(sum(bool(answer.scores) for answer in answers))
+        say_requests(sum(bool(answer.scores) for answer in answers), loading["llm_url"])
     with progress_bar() as progress:
         report = write_report(
             output, grader, answers, budget=budget, group=group, method=method, sample=sample, progress=progress

@@ -92,7 +92,8 @@ def command(
     with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
         _say_start(work, found)
         if grader._asks_server:
-            say_requests(sum(size for shard, size in enumerate(found.shard_sizes) if shard not in work.finished))
+            left = sum(size for shard, size in enumerate(found.shard_sizes) if shard not in work.finished)
+            say_requests(left, loading["llm_url"])
         try:
             with progress_bar() as progress:
                 grade_remaining(answers, found, marking, work, ray, progress)
