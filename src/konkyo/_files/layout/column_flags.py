@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from konkyo._files.asking import AmbiguityError
 from konkyo._files.layout.columns import column_index, column_letter
@@ -22,9 +23,18 @@ def listed(headers: Sequence[str], indexes: Sequence[int] | None = None) -> str:
     return ", ".join(names) + (", …" if indexes[12:] else "")
 
 
+@lru_cache(maxsize=4)
+def _by_folded_name(headers: tuple[str, ...]) -> dict[str, list[int]]:
+    """A question may name every one of a wide sheet's columns, and must not fold all the headers for each."""
+    found: dict[str, list[int]] = {}
+    for index, header in enumerate(headers):
+        found.setdefault(fold(header), []).append(index)
+    return found
+
+
 def _matching(name: str, headers: Sequence[str]) -> list[int]:
-    exact = [index for index, header in enumerate(headers) if header == name]
-    alike = [index for index, header in enumerate(headers) if fold(header) == fold(name) != ""]
+    same = _by_folded_name(tuple(headers)).get(fold(name), [])
+    exact, alike = [index for index in same if headers[index] == name], same if fold(name) else []
     lettered = [column_index(name)] if re.fullmatch("[A-Z]{1,3}", name) else []
     return exact or alike or [index for index in lettered if index < len(headers)]
 
