@@ -67,6 +67,15 @@ def test_marks_teach_it_but_never_to_credit_the_reverse(unmarked):
     assert mark(taught, "山は気圧が高く、沸点が上がるから。").score == 0
 
 
+@pytest.mark.parametrize(("other", "is_stopped"), [("売上が減少した。", False), ("社長が交代した。", True)])
+def test_the_reverse_of_a_claim_needs_no_person_where_another_criterion_asks_for_it(unmarked, other, is_stopped):
+    criteria = {"A": {"claims": ["売上が増加した。"]}, "B": {"claims": [other]}}
+    grader = Grader.fit(["売上が減少した。"], model="reader", rubric={"questions": {"q1": {"criteria": criteria}}})
+    (result,) = grader.predict(["今期は売上が減少した。"])
+    assert result.criteria["A"].score == 0
+    assert ("guard.reversal" in [reason.code for reason in result.reasons]) == is_stopped
+
+
 def test_the_end_of_a_long_answer_is_read(unmarked):
     text = "きのうは家族と電車に乗って、遠くの町まで買い物に行きました。" * 40 + "気圧が低く、沸点が下がるから。"
     found = mark(unmarked, text)

@@ -148,6 +148,23 @@ class ReaderScorer(CalibratedScorer):
             spans.append(self._evidence(readings, row, made, method))
         return replace(found, evidence=spans, unmet=unmet)
 
+    def _has_rival(self, name: str) -> bool:
+        """Whether another criterion asks for the reverse of this one, as "sales fell" does of "sales rose"."""
+        others = (claim for other, own in self.criteria.items() if other != name for claim in own.support.claims)
+        return any(found.sure for claim in others for found in self.words.find(claim, name))
+
+    def _objections(
+        self, name: str, texts: Sequence[str], found: Prediction, reversals: Sequence[Sequence[Reversal]]
+    ) -> list[tuple[Reason, ...]]:
+        """A sure reversal needs a person even with no credit, unless it is a rival's right answer and cost nothing."""
+        criterion, is_expected = self.criteria[name], self._has_rival(name)
+        nothing = criterion.head.levels == neutral_level(criterion.head.levels)
+        is_plain = is_expected & (found.probabilities @ nothing > 0.5)
+        return [
+            (reversal_reason(text, own),) if own and (credit or (any(r.sure for r in own) and not plain)) else ()
+            for text, own, credit, plain in zip(texts, reversals, criterion.shares(found) > 0, is_plain, strict=True)
+        ]
+
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         texts, standard = [answer.text for answer in answers], self.standard
         reading = standard.read(texts) if standard else None
@@ -156,12 +173,7 @@ class ReaderScorer(CalibratedScorer):
         for name, criterion in self.criteria.items():
             assert batch is not None
             found, reversals = criterion.predict(batch, _expected(standard, others, name))
-            credited = zip(texts, reversals, criterion.shares(found) > 0, strict=True)
-            objections = [
-                (reversal_reason(text, own),) if own and (credit or any(r.sure for r in own)) else ()
-                for text, own, credit in credited
-            ]
-            found = replace(found, objections=objections)
+            found = replace(found, objections=self._objections(name, texts, found, reversals))
             predictions[name] = self._explained(name, found, reversals, batch.readings, method) if method else found
         if method is None or standard is None or reading is None:
             return predictions
