@@ -34,6 +34,7 @@ def _learn_on_worker(files: Mapping[str, tuple[str, Parcel]], job: Job) -> tuple
 def learn_on_ray(address: str, jobs: Sequence[Job], progress: Progress) -> dict[str, QuestionModel]:
     """A runner for `learn`. The jobs have one set of settings."""
     models, settings = [job.model.scorer.info for job in jobs], jobs[0].settings
+    needs = needs_of(models, settings.device)
     named = {"vectors": settings.vectors, "corpus": settings.corpus}
     sources = {setting: (name, Path(name)) for setting, name in named.items() if name is not None}
     sources |= pretrained_files(models, asdict(settings))
@@ -46,7 +47,7 @@ def learn_on_ray(address: str, jobs: Sequence[Job], progress: Progress) -> dict[
     with shipping(address) as ship:
         files = {setting: (name, ship(setting, path)) for setting, (name, path) in sources.items()}
         function = partial(_learn_on_worker, files)
-        with closing(run_tasks(function, bare, ray=address, needs=needs_of(models, settings.device))) as finished:
+        with closing(run_tasks(function, bare, ray=address, needs=needs)) as finished:
             for index, (config, weights) in finished:
                 learned[index] = QuestionModel.unpack(config, weights, at_home)
                 progress("Learning", len(learned) / len(jobs))

@@ -13,12 +13,12 @@ function otherHost(url) {
 export async function serverFields(exam) {
   const path = `/exams/${exam.id}/llm`;
   const { server, chosen } = await api("GET", path);
-  const text = (value, placeholder) => h("input", { value, placeholder, required: true, autocomplete: "off", spellcheck: false });
-  const [url, name] = [text(server.url, "http://127.0.0.1:8080/v1"), text(server.name, "")];
+  const text = (value) => h("input", { value, required: true, autocomplete: "off", spellcheck: false });
+  const [url, name] = [text(server.url), text(server.name)];
   const [consent, warning] = [h("input", { type: "checkbox", required: true }), h("b")];
   const asking = h("label.choice", consent, h("span", warning));
   const element = h("fieldset.server",
-    h(".fields", field(t("llm.url"), url), field(t("llm.name"), name)),
+    h(".fields", field(t("llm.url"), url, t("llm.urlHint")), field(t("llm.name"), name)),
     h("p.soft", t("llm.sent", { n: exam.preview.answers })), asking);
 
   function showConsent() {

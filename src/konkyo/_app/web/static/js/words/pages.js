@@ -87,6 +87,7 @@ export default {
   "settings.model": ["Model", "モデル"],
   "model.download": ["It downloads {n} MB, once.", "初回に {n} MB をダウンロードします。"],
   "llm.url": ["The server's address", "サーバーのアドレス"],
+  "llm.urlHint": ["It starts with http, and usually ends in /v1.", "http で始まり、ふつうは /v1 で終わります。"],
   "llm.name": ["The model's name there", "サーバーでのモデル名"],
   "llm.sent": [
     "The server gets about {n} {n:request|requests}, one for each different answer. Each holds the question, the rubric, " +
