@@ -14,10 +14,9 @@ from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 
-# As shares of the encoder's depth. Beside a tagger, the top layers added nothing on held-out training rows.
+# As shares of the encoder's depth. Tuning layers 5 to 9 alone is twice as fast, but loses .014 QWK and .02 span F1.
 _POOLED = (6 / 12, 12 / 12)
-_POOLED_BESIDE_A_TAGGER = (2 / 12, 4 / 12)
-_SHARED, _TUNED = 4 / 12, 9 / 12
+_SHARED, _TUNED = 0 / 12, 12 / 12
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,11 @@ class Passes:
         return cls("float32", ((depth + 1) // 2, depth), 0, depth)
 
     @classmethod
-    def fastest(cls, encoder: Encoder, tagging: bool) -> Passes:
+    def fastest(cls, encoder: Encoder) -> Passes:
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
         depth = encoder.stack.depth
-        pooled = [max(1, round(share * depth)) for share in (_POOLED_BESIDE_A_TAGGER if tagging else _POOLED)]
+        pooled = [max(1, round(share * depth)) for share in _POOLED]
         tuned = max(1, round(_TUNED * depth))
         return cls(best_arithmetic(encoder.device), pooled, min(tuned - 1, round(_SHARED * depth)), tuned)
 
