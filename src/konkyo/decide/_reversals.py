@@ -123,6 +123,11 @@ class Reversals:
         """Where the text goes against this criterion's right answer, whatever score it would get."""
         return self._find(text, [criterion])
 
+    def has_rival(self, criterion: str) -> bool:
+        """Whether another criterion asks for the reverse of this one, as "sales fell" does of "sales rose"."""
+        others = (claim for name, claims in self.claims.items() if name != criterion for claim in claims)
+        return any(found.sure for claim in others for found in self.find(claim, criterion))
+
     def check(self, texts: Sequence[str], credited: Mapping[str, Array]) -> list[tuple[Reason, ...]]:
         """`credited` says, for each criterion, which texts would get credit. Only those can be stopped."""
         columns = {name: column.tolist() for name, column in credited.items()}

@@ -68,7 +68,7 @@ class Denials:
     """For each claim."""
     by_words: bool
     usual: float | None
-    """The mean chance of contradiction in right answers. None where there are none to see."""
+    """The mean chance of contradiction in right answers. None where there are none to see, or they may say both."""
 
     @classmethod
     def fit(cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array) -> Denials:
@@ -76,7 +76,7 @@ class Denials:
         sensed = _sensed(support, seen)
         plain = np.array([bool(_plain(name, words, seen, row)) for row in np.flatnonzero(right).tolist()], bool)
         trusted, chances = _seldom(sensed[right]) & ~sensed[models].any(axis=0), seen.denials(support.claims)
-        usual = float(chances[right | models].mean()) if (right | models).any() else None
+        usual = float(chances[right | models].mean()) if (right | models).any() and not words.has_rival(name) else None
         return cls(trusted.tolist(), bool(_seldom(plain)), usual)
 
     def cost(self, support: Support, readings: Readings) -> Array:

@@ -148,16 +148,11 @@ class ReaderScorer(CalibratedScorer):
             spans.append(self._evidence(readings, row, made, method))
         return replace(found, evidence=spans, unmet=unmet)
 
-    def _has_rival(self, name: str) -> bool:
-        """Whether another criterion asks for the reverse of this one, as "sales fell" does of "sales rose"."""
-        others = (claim for other, own in self.criteria.items() if other != name for claim in own.support.claims)
-        return any(found.sure for claim in others for found in self.words.find(claim, name))
-
     def _objections(
         self, name: str, texts: Sequence[str], found: Prediction, reversals: Sequence[Sequence[Reversal]]
     ) -> list[tuple[Reason, ...]]:
         """A sure reversal needs a person even with no credit, unless it is a rival's right answer and cost nothing."""
-        criterion, is_expected = self.criteria[name], self._has_rival(name)
+        criterion, is_expected = self.criteria[name], self.words.has_rival(name)
         nothing = criterion.head.levels == neutral_level(criterion.head.levels)
         is_plain = is_expected & (found.probabilities @ nothing > 0.5)
         return [
