@@ -1,4 +1,4 @@
-"""Which of the encoder's layers the pooler and the tagger read. They share the lower ones, which are run once."""
+"""Which of the encoder's layers the pooler and the tagger read. Any that they share are run once."""
 
 from __future__ import annotations
 
@@ -13,10 +13,6 @@ from konkyo._core.progress import Progress, silent
 from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
-
-# As shares of the encoder's depth. Tuning layers 5 to 9 alone is twice as fast, but loses .014 QWK and .02 span F1.
-_POOLED = (6 / 12, 12 / 12)
-_SHARED, _TUNED = 0 / 12, 12 / 12
 
 
 @dataclass(frozen=True)
@@ -40,9 +36,8 @@ class Passes:
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
         depth = encoder.stack.depth
-        pooled = [max(1, round(share * depth)) for share in _POOLED]
-        tuned = max(1, round(_TUNED * depth))
-        return cls(best_arithmetic(encoder.device), pooled, min(tuned - 1, round(_SHARED * depth)), tuned)
+        # Every layer is tuned. Layers 5 to 9 of 12 alone are twice as fast, but lose .014 QWK and .02 span F1.
+        return cls(best_arithmetic(encoder.device), [max(1, round(depth / 2)), depth], 0, depth)
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:
