@@ -28,6 +28,7 @@ from konkyo.scorers._llm.replies import Opinion, Reply
 from konkyo.scorers._llm.request import Brief
 from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.evidence import text_probe
+from konkyo.scorers._parts.examples import targets_on_whole_scale
 from konkyo.scorers._quick import QuickScorer
 
 _QUOTATION = "quotation"
@@ -105,8 +106,7 @@ class LlmScorer(CalibratedScorer):
         quick, local = QuickScorer.cross_fit(data, settings, silent) if data.levels else (None, {})
         blends, held_out = {}, {}
         for name, views in _views(brief, marked, replies, quick, local).items():
-            levels = np.array(brief.levels[name], float)
-            targets = np.array([levels.searchsorted(a.scores[name]) if name in a.scores else -1 for a in marked], int)
+            levels, targets = np.array(brief.levels[name], float), targets_on_whole_scale(data, name)
             blends[name], held_out[name] = Blend.cross_fit(name, levels, views, targets)
         return cls(asker, quick, blends), held_out
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +30,11 @@ def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
         return (first + answer.second_scores.get(criterion, first)) / 2
 
     return np.array([[target(answer, criterion) for criterion in criteria] for answer in answers])
+
+
+def targets_on_whole_scale(data: TrainingSet, criterion: str) -> Array:
+    """For a model that reads the rubric, and so may give a score that no marked answer has."""
+    return replace(data, levels={criterion: data.rubric.criteria[criterion].scores}).targets(criterion)
 
 
 def cross_fit_head(

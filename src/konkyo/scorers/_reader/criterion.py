@@ -17,7 +17,7 @@ from konkyo.decide._reversals import Reversals
 from konkyo.scorers._base import Array, TrainingSet
 from konkyo.scorers._calibrated import Prediction
 from konkyo.scorers._parts.arrays import under, within
-from konkyo.scorers._parts.examples import cross_fit_head, soft_targets
+from konkyo.scorers._parts.examples import cross_fit_head, soft_targets, targets_on_whole_scale
 from konkyo.scorers._parts.ngrams import NgramMatches
 from konkyo.scorers._parts.ridge import Ridge, Shrinkage
 from konkyo.scorers._parts.rubric_head import fit_rubric_head
@@ -82,7 +82,7 @@ class CriterionReader:
         `second_opinion` is another model's held-out expected score for each marked answer.
         """
         marked, readings, levels = data.marked, seen.readings, np.array(data.rubric.criteria[name].scores, float)
-        targets = np.array([levels.searchsorted(a.scores[name]) if name in a.scores else -1 for a in marked], int)
+        targets = targets_on_whole_scale(data, name)
         rows = np.arange(len(readings.texts))
         models = rows >= len(rows) - len(data.rubric.model_answers)
         support = Support.fit(claims, _reach(levels), readings, ~models)
