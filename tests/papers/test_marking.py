@@ -11,7 +11,7 @@ from konkyo import Answer, Grader, InputError
 from konkyo._core.progress import silent
 from konkyo.explain._spans import best_threshold, flagged
 from konkyo.metrics._plausibility import pooled_f1
-from konkyo.papers._models import question, scorer
+from konkyo.papers._models import pretrained, question, scorer
 from konkyo.papers._models.classifier import Trainer
 from konkyo.papers._models.specs import BILSTM_ATTENTION
 from konkyo.papers._models.temperature import fit_temperature
@@ -34,6 +34,7 @@ def training_set(answers, **more):
         ({"model": "cnn-attention", "epochs": 0}, "--epochs"),
         ({"model": "lstm-attention", "vectors": "a.txt"}, "no use for --vectors"),
         ({"model": "bilstm-attention", "vectors": "a.txt", "corpus": "b.txt"}, "only one"),
+        ({"model": "quick", "as_published": True}, "no use for --as-published"),
         ({"model": "bilstm-attention", "loss": "grad"}, "learns from evidence.*--loss uns"),
     ],
 )
@@ -53,7 +54,9 @@ def test_four_answers_without_evidence_are_enough_to_run():
 def test_held_out_predictions_cannot_learn_random_marks():
     rng = random.Random(0)
     answers = [Answer(id=str(n), text=f"w{n} " * 3, scores={"A": rng.randint(0, 1)}) for n in range(40)]
-    fitted, held_out = scorer.CnnAttentionScorer.cross_fit(training_set(answers), Settings(epochs=5), silent)
+    fitted, held_out = scorer.CnnAttentionScorer.cross_fit(
+        training_set(answers), Settings(epochs=5, learn_embeddings=True), silent
+    )
     scores = [answer.scores["A"] for answer in answers]
     assert np.mean(fitted.predict(answers, None)["A"].chosen == scores) > 0.9
     assert np.mean(held_out["A"].chosen == scores) < 0.7
@@ -113,8 +116,45 @@ def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypat
         replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
     ]
     state = torch.get_rng_state()
-    fitted, held_out = scorer.LstmAttentionScorer.cross_fit(training_set(answers), Settings(epochs=1), silent)
+    fitted, held_out = scorer.LstmAttentionScorer.cross_fit(
+        training_set(answers), Settings(epochs=1, as_published=True), silent
+    )
     assert [len(ensemble.members) for ensemble in fitted.ensembles.values()] == [2, 2]
     assert sum(array.nbytes for array in fitted.state()[1].values()) < 3_500_000
     assert held_out["B"].probabilities.sum(1) == pytest.approx(np.ones(12))
     assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_unseen_word_gets_its_vector_from_the_encoder(tmp_path):
+    # No marked answer has either word, so to learned embeddings the two answers are the same.
+    texts, answers = ["cold wind pressures snow", "cold wind cloud snow"], keyword_answers(32)
+    learned = Grader.fit(answers, model="cnn-attention", epochs=4, learn_embeddings=True).predict(texts)
+    assert learned[0].criteria["A"].probabilities == learned[1].criteria["A"].probabilities
+    grader = Grader.fit(answers, model="cnn-attention", epochs=4)
+    grader.save(tmp_path / "model")
+    derived = Grader.load(tmp_path / "model").predict(texts)
+    assert derived == grader.predict(texts)
+    assert derived[0].criteria["A"].probabilities[1] > derived[1].criteria["A"].probabilities[1] + 0.2
+
+
+def test_without_the_encoder_it_learns_embeddings_and_says_so(monkeypatch, tmp_path):
+    monkeypatch.setattr(pretrained, "ENCODER", replace(pretrained.ENCODER, repository=str(tmp_path / "absent")))
+    Grader.fit(keyword_answers(8), model="cnn-attention", epochs=1).save(tmp_path / "model")
+    assert "since the encoder cannot be had" in Grader.load(tmp_path / "model").notes()["q1"][0].message
+    with pytest.raises(InputError, match="no such folder"):
+        Grader.fit(keyword_answers(8), model="cnn-attention", epochs=1, encoder=tmp_path / "absent")
+
+
+def test_epistemic_variance_marks_out_another_questions_answers(tmp_path):
+    own = [answer.text for answer in keyword_answers(12, seed=1)]
+    others = ["pandas eat bamboo leaves", "she was a kind and caring sister", "the ribosome reads each codon"]
+
+    def variances(**options):
+        Grader.fit(keyword_answers(48), model="bayesian-cnn", epochs=5, **options).save(tmp_path / "model")
+        found = Grader.load(tmp_path / "model").predict([*own, *others])
+        return np.split(np.array([result.criteria["A"].epistemic_variance for result in found]), [len(own)])
+
+    familiar, strange = variances()
+    assert strange.min() > 2 * familiar.max()
+    familiar, strange = variances(as_published=True)
+    assert strange.min() < 2 * familiar.max()

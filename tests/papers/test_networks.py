@@ -8,6 +8,8 @@ from torch import nn
 from konkyo.papers._models.specs import SPECS
 from konkyo.papers._networks.bayesian import BayesianLayer
 from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
+from konkyo.papers._networks.network import Network, NetworkOutput
+from konkyo.papers._networks.new_words import shifts
 from konkyo.papers._training.batches import Batch, Example, length_buckets
 from konkyo.papers._training.loop import Schedule, accumulate_gradient, train
 from konkyo.papers._training.losses import LOSSES, Loss, summed_loss
@@ -151,3 +153,19 @@ def test_folds_share_the_rare_scores():
     folds = folds_of([0] * 20 + [1] * 5, 5, seed=3)
     assert sorted(folds[20:]) == [0, 1, 2, 3, 4]
     assert np.bincount(folds).tolist() == [5] * 5
+
+
+def test_doubt_about_words_matches_sampling_their_vectors():
+    class Bag(Network):
+        def read(self, vectors, mask):
+            return NetworkOutput(((vectors * mask[..., None]) @ slopes).sum(1), None)
+
+    torch.manual_seed(0)
+    slopes, vectors, widths = torch.randn(4, 3), torch.randn(1, 3, 4), torch.tensor([[2.0, 0.5, 0]])
+    network, mask = Bag(nn.Identity()), torch.ones(1, 3).bool()
+    drawn = shifts(network, vectors, mask, widths, [0], (20_000, 3))[0]
+    sampled = network.logits(torch.randn(20_000, 3, 4) * widths[..., None], mask)
+    unit = network.logits(torch.randn(20_000, 3, 4), mask)
+    sampled, unit = (logits - logits.mean(1, keepdim=True) for logits in (sampled, unit))
+    torch.testing.assert_close(drawn.T.cov(), sampled.T.cov() / unit.var(), atol=0.08, rtol=0.05)
+    assert drawn.mean(0).abs().max() < 1e-5

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from papers.keywords import keyword_answers, write_answers
 
+from konkyo import Answer
 from konkyo._cli.main import main
 from konkyo.metrics._agreement import qwk
 from konkyo.papers._experiments import explanations
 from konkyo.papers._experiments.claims import Claim, lead
+from konkyo.papers._experiments.doubts import doubt_figures, error_by_coverage
 from konkyo.papers._experiments.results import Results, Row
 from konkyo.papers._experiments.uncertainty import variance_parts
-from konkyo.papers._experiments.uncertainty_report import error_by_coverage
 
 QUESTION = "=<b>q</b>"
 SATO = "explanations sheet.jsonl -o out --workers 1 --points 3"
@@ -29,6 +30,8 @@ def reproduce(capsys, tmp_path, monkeypatch):
     ]
     write_answers(Path("sheet.jsonl"), answers)
     write_answers(Path("short.jsonl"), answers[:15])
+    strangers = [Answer(id=str(n), question="other", text=f"pandas eat bamboo {n}") for n in range(4)]
+    write_answers(Path("two.jsonl"), [*answers[:15], *strangers])
 
     def run(command):
         with pytest.raises(SystemExit) as stopped:
@@ -52,13 +55,15 @@ def test_explanations_gives_the_tables_and_examples(reproduce):
     assert ",".join(rows[0]) == "question,criterion,run,model,loss,method,metric,value"
     assert {(row["question"], row["criterion"]) for row in rows} == {(f"'{QUESTION}", "A")}
     value = {(r["loss"] or r["model"], r["method"], r["metric"]): float(r["value"]) for r in rows}
-    assert len(value) == len(rows) == 2 * (1 + 5 * 4) + (1 + 2 * 4)
+    assert len(value) == len(rows) == 2 * (1 + 5 * 5) + (1 + 2 * 4)
     assert value["attn", "", "qwk"] == value["quick", "", "qwk"] == 1
     assert value["attn", "attention", "span_f1"] > 0.7 > value["attn", "random", "span_f1"]
     assert value["attn", "integrated-gradients", "removal_ratio"] < value["attn", "random", "removal_ratio"]
     report, examples = (Path(f"out/{name}.html").read_text(encoding="utf-8") for name in ("report", "examples"))
     assert re.findall(r"Table (\d)\.", report) == list("12345")
     assert "20 / 10 / 20" in report
+    assert "Word vectors: derived from the encoder" in report
+    assert "The settings are tuned ones" in report
     assert "<svg" in report
     assert '<mark class="c0">low pressure</mark>' in examples
     assert "&lt;u&gt;" in examples
@@ -100,7 +105,7 @@ def test_standard_can_join_the_tables(reproduce, encoder_folder):
 
 
 def test_uncertainty_tests_every_answer_once(reproduce):
-    status, said = reproduce("uncertainty short.jsonl -o out --workers 1 --epochs 2 --criteria A --losses uns,attn")
+    status, said = reproduce("uncertainty two.jsonl -o out --workers 1 --epochs 2 --criteria A --losses uns,attn")
     assert status == 0
     assert "bayesian-cnn has no attention" in said
     rows, answers = rows_of(), rows_of("out/answers.csv")
@@ -113,11 +118,14 @@ def test_uncertainty_tests_every_answer_once(reproduce):
     figures = {
         row["metric"]: float(row["value"]) for row in rows if (row["model"], row["run"]) == ("bayesian-cnn", "0")
     }
-    assert figures == pytest.approx(
+    assert {key: figures[key] for key in ("qwk", "mse", "variance")} == pytest.approx(
         {"qwk": qwk(scores, predicted), "mse": np.mean((scores - predicted) ** 2), "variance": sum(parts).mean()}
     )
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert report.count("<svg") == 2
+    measures = {row["method"] for row in rows if row["metric"] == "auroc"}
+    assert measures >= {"confidence", "epistemic", "weights-epistemic", "dropout-epistemic", "ensemble-epistemic"}
+    assert "Not measured" not in report
     assert "<b>q" not in report
     assert all("seconds" in json.loads(path.read_text()) for path in Path("out/runs").iterdir())
 
@@ -131,7 +139,8 @@ def test_uncertainty_tests_every_answer_once(reproduce):
         (f"{SATO} --losses ,", "--losses names nothing"),
         (f"{SATO} --criteria rare --keep-sparse --losses grad", "no marked evidence"),
         (f"{SATO} --model big", "no model 'big'"),
-        (f"{SATO} --encoder e", "use for --encoder"),
+        (f"{SATO} --encoder ./e", "no such folder"),
+        (f"{SATO} --vectors v.txt --learn-embeddings", "only one"),
         (f"{SATO} --vectors none.txt", "no file none.txt"),
         (f"{SATO} --device abacus", "no device 'abacus'"),
         ("uncertainty sheet.jsonl -o short.jsonl", "not a folder"),
@@ -152,6 +161,24 @@ def test_the_parts_of_the_predictive_variance():
 def test_error_by_coverage_does_not_depend_on_the_order_of_ties():
     curve = error_by_coverage(np.array([0.9, 0.1, 0.5, 0.5]), np.array([4.0, 0, 2, 0]))
     assert curve == pytest.approx([0, 1 / 2, 2 / 3, 6 / 4])
+
+
+def test_doubt_is_scored_on_wrong_marks_and_on_strangers():
+    # Sure and right; undecided and wrong; and a stranger, on which two sure draws disagree.
+    chances = np.array([[[0.9, 0.1]] * 2, [[0.4, 0.6]] * 2, [[1, 0], [0, 1]]])
+    found = doubt_figures("", chances, np.array([0, 1, 0]), np.array([0, 1]), np.array([0, 0]))
+    figures = {(method, metric): value for method, metric, value in found}
+    assert (figures["confidence", "aurc"], figures["epistemic", "aurc"]) == (0.25, 0.5)
+    assert (figures["epistemic", "auroc"], figures["epistemic", "wrong"]) == (1, 0.5)
+
+
+def test_the_papers_own_settings_are_one_flag_away(reproduce):
+    command = "short.jsonl --workers 1 --seeds 1 --epochs 1 --losses uns --criteria A --keep-sparse --as-published"
+    assert reproduce(f"explanations {command} --points 2 -o sato")[0] == 0
+    assert "span_f1_papers_rule" not in {row["metric"] for row in rows_of("sato/results.csv")}
+    status, said = reproduce(f"uncertainty {command} -o kato")
+    assert (status, "Word vectors: learned from the marked answers." in said) == (0, True)
+    assert "The settings are the paper&#39;s own" in Path("kato/report.html").read_text(encoding="utf-8")
 
 
 def test_a_claim_is_judged_against_its_strongest_rival():

@@ -7,6 +7,7 @@ questions:
         description: 空気が膨張すること（1点）と、その温度が下がること（2点）を述べている。
         scores: [0, 1, 2, 3]
         aspect: thinking
+        ignore_words: [もちろん]
         claims:
           - 空気が膨張する。
           - {text: 温度が下がる。, points: 2}

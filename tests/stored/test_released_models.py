@@ -13,14 +13,19 @@ from scripted_llm import ScriptedServer, by_phrase
 
 from konkyo import Grader, read_sheet
 
-STORED = {1: ["cascade"], 2: ["quick", "standard", "cascade", "reader", "llm"]}
+STORED = [
+    (1, "", "cascade"),
+    *((2, "", name) for name in ["quick", "standard", "cascade", "reader", "llm"]),
+    (1, "_papers", "bayesian-cnn"),
+    *((2, "_papers", name) for name in ["bayesian-cnn", "ignoring"]),
+]
 # Another processor may round one of int8's values the other way.
 CLOSE = {1: 2e-3, 2: 2e-2}
 
 
-@pytest.mark.parametrize(("version", "name"), [(version, name) for version in STORED for name in STORED[version]])
-def test_a_model_folder_keeps_its_scores_and_probabilities(version, name, tmp_path):
-    with tarfile.open(Path(__file__).with_name("models") / f"version-{version}.tar.xz") as archive:
+@pytest.mark.parametrize(("version", "part", "name"), STORED)
+def test_a_model_folder_keeps_its_scores_and_probabilities(version, part, name, tmp_path):
+    with tarfile.open(Path(__file__).with_name("models") / f"version-{version}{part}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     places = {"encoder": tmp_path / "encoder", "reader": tmp_path / "reader"}
     with ScriptedServer(by_phrase(KEY)) as server:

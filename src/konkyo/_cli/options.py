@@ -118,6 +118,14 @@ def _budget_flags(
     return changes
 
 
+def _paper_switch(flag: str, does: str) -> Any:
+    return typer.Option(flag, help=f"For the papers' models: {does}", rich_help_panel="Learning")
+
+
+AsPublished = Annotated[bool, _paper_switch("--as-published", "the paper's own settings, not the tuned ones.")]
+LearnEmbeddings = Annotated[bool, _paper_switch("--learn-embeddings", "take no word vectors from the encoder.")]
+
+
 @dataclass(frozen=True)
 class Training:
     model: str
@@ -144,6 +152,8 @@ def _training_flags(
     loss: Annotated[str | None, _learning("NAME", "For the papers' models: uns, attn, grad or attn+grad.")] = None,
     vectors: Annotated[str | None, _learning("FILE", "For Sato's model: word2vec vectors.")] = None,
     corpus: Annotated[str | None, _learning("FILE", "For Sato's model: text to train word2vec on.")] = None,
+    as_published: AsPublished = False,
+    learn_embeddings: LearnEmbeddings = False,
     device: Device = "auto",
     llm_url: LlmUrl = None,
     llm_name: LlmName = None,
@@ -159,6 +169,8 @@ def _training_flags(
         loss=loss,
         vectors=vectors,
         corpus=corpus,
+        as_published=as_published,
+        learn_embeddings=learn_embeddings,
         reader=reader,
         llm_url=llm_url,
         llm_name=llm_name,

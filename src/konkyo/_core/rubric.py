@@ -112,6 +112,8 @@ class Criterion:
     claims: tuple[Claim, ...] = ()
     key: Key | None = None
     aspect: Aspect | None = None
+    ignore_words: tuple[str, ...] = ()
+    """Shortcuts: words that its model is never shown."""
 
 
 @dataclass(frozen=True, slots=True)

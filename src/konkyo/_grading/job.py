@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from konkyo._core.progress import Progress, silent
+from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.held_out import HeldOut
@@ -20,8 +20,9 @@ from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 from konkyo.scorers._auto import trial
 from konkyo.scorers._base import Settings, TrainingSet
-from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction
 from konkyo.scorers._choice import Model
+from konkyo.scorers._ignoring import Ignoring, Trained, views_of
 from konkyo.scorers._key import KeyScorer, keyed_criteria
 
 
@@ -67,6 +68,30 @@ def _guards(job: Job, data: TrainingSet, scales: dict[str, Scale]) -> Guards:
     return Guards.fit(texts, np.array(credited), data.language, job.rubric.prompt, job.settings.seed)
 
 
+def _learn_scorer(
+    model: Model, data: TrainingSet, settings: Settings, progress: Progress
+) -> tuple[Model, CalibratedScorer, dict[str, Prediction]]:
+    if model.on_trial:
+        return trial(data, settings, progress)
+    return model, *model.scorer.cross_fit(data, settings, progress)
+
+
+def _learn_scorers(
+    model: Model, data: TrainingSet, settings: Settings, progress: Progress
+) -> tuple[Model, Trained, dict[str, Prediction]]:
+    """One for each list of words to ignore. Where there is a trial, the first settles it for all."""
+    if not (views := views_of(data, model.scorer.readable(data.rubric))):
+        return _learn_scorer(model, data, settings, progress)
+    parts = []
+    predictions: dict[str, Prediction] = {}
+    for done, view in enumerate(views):
+        share = portion(progress, done / len(views), (done + 1) / len(views))
+        model, scorer, found = _learn_scorer(model, view.of_data(data), settings, share)
+        parts.append((view, scorer))
+        predictions |= {name: found[name] for name in view.criteria}
+    return model, Ignoring(parts), predictions
+
+
 def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     model, reading = job.model, job.model.scorer.reads_rubric
     scales, keyed = scales_of(job.answers, job.rubric, reading=reading), keyed_criteria(job.rubric)
@@ -82,10 +107,8 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     )
     scorer, keys = None, None
     predictions: dict[str, Prediction] = {}
-    if model.on_trial:
-        model, scorer, predictions = trial(data, job.settings, progress)
-    elif data.levels or model.scorer.readable(data.rubric):
-        scorer, predictions = model.scorer.cross_fit(data, job.settings, progress)
+    if data.levels or model.scorer.readable(data.rubric):
+        model, scorer, predictions = _learn_scorers(model, data, job.settings, progress)
     if keyed:
         keys, judged = KeyScorer.cross_fit(data, job.settings, progress)
         predictions |= judged

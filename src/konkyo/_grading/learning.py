@@ -43,7 +43,8 @@ def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, Question
 
 def _check_settings(model: Model, settings: Settings) -> None:
     for option in fields(settings):
-        if option.name not in (*_ALWAYS_APPLY, *model.scorer.options) and getattr(settings, option.name) is not None:
+        is_given = getattr(settings, option.name) != option.default
+        if is_given and option.name not in (*_ALWAYS_APPLY, *model.scorer.options):
             flag = f"--{option.name.replace('_', '-')}"
             raise InputError(f"The model {model.name} has no use for {flag}. Leave it out, or choose another --model.")
     if not 0 <= settings.seed < 2**32:

@@ -30,8 +30,9 @@ from konkyo.decide._reversals import Reversals
 from konkyo.decide._routing import NOTHING_AUTOMATIC
 from konkyo.explain._explanation import Explanation, Explanations
 from konkyo.scorers._base import Array, Settings
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._calibrated import Prediction, Probe
 from konkyo.scorers._choice import Model, stored_model
+from konkyo.scorers._ignoring import Ignoring, Trained
 from konkyo.scorers._key import KeyScorer
 from konkyo.scorers._parts.arrays import under, within
 
@@ -54,7 +55,7 @@ class QuestionModel:
     language: str
     rubric: QuestionRubric
     scales: Mapping[str, Scale]
-    scorer: CalibratedScorer | None
+    scorer: Trained | None
     """None where there was nothing to learn from."""
     keys: KeyScorer | None = None
     """For the criteria that have an answer key."""
@@ -83,7 +84,7 @@ class QuestionModel:
     @cached_property
     def _read(self) -> Collection[str]:
         """The criteria that the scorer can suggest from the rubric alone."""
-        return self.scorer.readable(with_scales(self.rubric, self.scales)) if self.scorer else ()
+        return self.model.scorer.readable(with_scales(self.rubric, self.scales)) if self.scorer else ()
 
     @cached_property
     def _learned(self) -> dict[str, Scale]:
@@ -97,7 +98,7 @@ class QuestionModel:
         notes += self.keys.disputes if self.keys else ()
         if self.scorer is None:
             return [say.NOTHING_LEARNED, *notes]
-        understood = self.scorer.notes(with_scales(self.rubric, self.scales))
+        understood = [*self.scorer.how_it_learned, *self.model.scorer.notes(with_scales(self.rubric, self.scales))]
         return [*choice, *understood, *budget_notes(self.held_out, self.scales, budget), *notes]
 
     def _threshold(self, budget: Budget) -> float:
@@ -222,7 +223,8 @@ class QuestionModel:
         if self.model.why:
             config["why"] = self.model.why.to_record()
         arrays = under("held_out", self.held_out.to_arrays())
-        parts = {"scorer": self.scorer, "keys": self.keys, "guards": self.guards, "reversals": self.reversals}
+        trained = "ignoring" if isinstance(self.scorer, Ignoring) else "scorer"
+        parts = {trained: self.scorer, "keys": self.keys, "guards": self.guards, "reversals": self.reversals}
         for key, part in parts.items():
             if part is not None:
                 config[key], own = part.state()
@@ -236,14 +238,18 @@ class QuestionModel:
         """`own` holds the scorer classes that the user has written."""
         arrays = load(weights)
         scales = {s["criterion"]: Scale(tuple(s["levels"]), tuple(s["counts"])) for s in config["scales"]}
-        learned, guard = "scorer" in config, config.get("reversals")
-        model = stored_model(config["model"], own)
+        model, guard = stored_model(config["model"], own), config.get("reversals")
+        scorer: Trained | None = None
+        if "scorer" in config:
+            scorer = model.scorer.restore(config["scorer"], within("scorer", arrays), settings)
+        elif "ignoring" in config:
+            scorer = Ignoring.restore(model.scorer, config["ignoring"], within("ignoring", arrays), settings)
         return cls(
             model=model._replace(why=Reason(**config["why"])) if "why" in config else model,
             language=config["language"],
             rubric=rubric_from_dict(config["rubric"], "the model's rubric").questions["question"],
             scales=scales,
-            scorer=model.scorer.restore(config["scorer"], within("scorer", arrays), settings) if learned else None,
+            scorer=scorer,
             keys=KeyScorer.restore(config["keys"], within("keys", arrays), settings) if "keys" in config else None,
             guards=Guards.restore(config["guards"], within("guards", arrays)) if "guards" in config else None,
             reversals=Reversals.restore(guard, within("reversals", arrays)) if guard else None,

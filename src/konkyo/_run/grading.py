@@ -113,10 +113,11 @@ def _grade_on_worker(
 
 def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> Generator[tuple[int, GradedShard]]:
     questions, device = marking.grader._questions.values(), marking.device
+    models = [question.model.scorer.info for question in questions]
     scorers = [question.scorer for question in questions if question.scorer]
     names = {option: name for scorer in scorers for option, name in scorer.pretrained_names.items()}
-    files = pretrained_files([scorer.info for scorer in scorers], names)
-    needs = needs_of([question.model.scorer.info for question in questions], device)
+    files = pretrained_files(models, names)
+    needs = needs_of(models, device)
     # Carried columns hold names and the like, which no worker needs.
     bare = ([replace(a, extra={}, comment="") if a.extra or a.comment else a for a in shard] for shard in shards)
     with shipping(address) as ship:

@@ -29,7 +29,14 @@ def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None
     `named` holds the options that are in use, with None for the default.
     """
     files = {}
-    for download in {download for info in models for download in info.downloads if download.option in named}:
-        name = named[download.option] or download.repository
-        files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
+    for info in dict.fromkeys(models):
+        if any(named.get(option) for option in info.instead_of_downloads):
+            continue
+        for download in (download for download in info.downloads if download.option in named):
+            name = named[download.option] or download.repository
+            try:
+                files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
+            except InputError:
+                if named[download.option] or not info.instead_of_downloads:
+                    raise
     return files

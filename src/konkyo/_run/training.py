@@ -20,6 +20,8 @@ from konkyo._run.tasks import run_tasks
 def _renamed(config: Any, names: Mapping[str, str]) -> Any:
     if isinstance(config, dict):
         return {key: _renamed(value, names) for key, value in config.items()}
+    if isinstance(config, list):
+        return [_renamed(value, names) for value in config]
     return names.get(config, config) if isinstance(config, str) else config
 
 

@@ -11,7 +11,7 @@ from konkyo._core.rubric import Counting
 
 _JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
 _ALPHABETIC = r"[\p{Latin}\p{Greek}\p{Cyrillic}0-9]"
-_STOPS = "。｡．.！!？?"
+STOPS = "。｡．.！!？?"
 _CLOSERS = "」』｣）)］]\"'”’"
 
 # Cutting thousands of flags into characters, or normalising a pile of accents, takes quadratic time.
@@ -68,13 +68,13 @@ def has_word(folded: str, word: str) -> bool:
 
 def bare_ending(ending: str) -> str:
     """から, from an examiner's 〜から。"""
-    return _fold_word(ending).lstrip("〜~. 「『").rstrip(_STOPS + _CLOSERS + " ")
+    return _fold_word(ending).lstrip("〜~. 「『").rstrip(STOPS + _CLOSERS + " ")
 
 
 def has_ending(folded: str, ending: str) -> bool:
-    sentence, wanted = folded.rstrip(_STOPS + _CLOSERS + " "), bare_ending(ending)
+    sentence, wanted = folded.rstrip(STOPS + _CLOSERS + " "), bare_ending(ending)
     return sentence.endswith(wanted) and _is_whole(sentence, len(sentence) - len(wanted), len(sentence))
 
 
 def has_full_stop(text: str) -> bool:
-    return bool(_INVISIBLE.sub("", text).rstrip().rstrip(_CLOSERS).endswith(tuple(_STOPS)))
+    return bool(_INVISIBLE.sub("", text).rstrip().rstrip(_CLOSERS).endswith(tuple(STOPS)))

@@ -55,3 +55,8 @@ def threshold_for_share(maps: Sequence[Array], share: float) -> float:
     """For want of gold: the threshold that comes nearest to flagging this share of all the words."""
     gaps = np.concatenate([np.zeros(0), *map(shortfalls, maps)])
     return float(_THRESHOLDS[np.abs(_counts_below(gaps) - share * len(gaps)).argmin()])
+
+
+def of_the_weightiest(weights: Array) -> Array:
+    """Each weight as a share of the largest. A long span's words weigh little each, so no one gap suits all answers."""
+    return weights / weights.max() if weights.any() else weights

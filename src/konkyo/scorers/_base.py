@@ -68,6 +68,9 @@ class Settings:
     llm_name: str | None = None
     llm_allow: str | None = None
     """The host of `llm_url`, as consent to send answers off this machine."""
+    as_published: bool = False
+    """A paper's own settings, in place of those that did better on development data."""
+    learn_embeddings: bool = False
 
 
 class Scorer(ABC):

@@ -78,6 +78,11 @@ class CalibratedScorer(Scorer):
         """The pretrained models that it reads with, by the option that says where each lies."""
         return {}
 
+    @property
+    def how_it_learned(self) -> Sequence[Reason]:
+        """Notes on what was settled in learning."""
+        return ()
+
     @classmethod
     def notes(cls, rubric: QuestionRubric) -> Sequence[Reason]:
         """What the teacher should check of how it understands the question."""

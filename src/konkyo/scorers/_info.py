@@ -28,6 +28,8 @@ class ModelInfo:
     summary_ja: str = ""
     for_research: bool = False
     downloads: tuple[Download, ...] = ()
+    instead_of_downloads: tuple[str, ...] = ()
+    """Fields of `Settings` with which it downloads nothing. A model that has any can do without its downloads."""
     memory: int = 0
     """The bytes that a worker needs to learn or mark with it."""
     uses_gpu: bool = False

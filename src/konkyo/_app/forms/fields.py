@@ -41,6 +41,7 @@ class CriterionForm(Fields):
     description: str = ""
     scores: str = ""
     phrases: str = ""
+    ignored: str = ""
     aspect: Aspect | Literal[""] = ""
     claims: Annotated[list[ClaimForm], Field(max_length=_MOST_ROWS)] = []
     key: KeyForm = KeyForm()

@@ -31,6 +31,7 @@ def question_form(name: str, question: QuestionRubric) -> QuestionForm:
             description=criterion.description,
             scores=as_typed(criterion.scores),
             phrases="\n".join(criterion.key_phrases),
+            ignored="\n".join(criterion.ignore_words),
             aspect=criterion.aspect or "",
             claims=claim_forms(criterion.claims),
             key=key_form(criterion.key),

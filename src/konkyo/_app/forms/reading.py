@@ -25,6 +25,7 @@ from konkyo._core.rubric import (
     TermKey,
 )
 from konkyo._files.rubrics.reading_keys import MAX_UNIT_LENGTH
+from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
 from konkyo._text.wording import fold
 
 P = ParamSpec("P")
@@ -72,7 +73,8 @@ class _Reader:
         scores = self.field(f"{path}.scores", numbers.read_scale, form.scores) or ()
         claims = self._claims(path, form.claims) if form.key.kind == "written" else ()
         key = self._key(f"{path}.key", form.key, scores)
-        return Criterion(form.description, scores, _lines(form.phrases), claims, key, form.aspect or None)
+        phrases, ignored = _lines(form.phrases), _lines(LIST_SEPARATOR.sub("\n", form.ignored))
+        return Criterion(form.description, scores, phrases, claims, key, form.aspect or None, ignored)
 
     def _claims(self, path: str, forms: Sequence[ClaimForm]) -> tuple[Claim, ...]:
         claims = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from konkyo._cli.console import say
-from konkyo._cli.options import Device, Ray, SheetPath, flags
+from konkyo._cli.options import AsPublished, Device, LearnEmbeddings, Ray, SheetPath, flags
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable, refuse_overwriting
@@ -22,11 +22,12 @@ from konkyo._files import ReadOptions
 if TYPE_CHECKING:
     from konkyo.papers._experiments.running import Measure
     from konkyo.papers._experiments.units import Outcome, Plan
+    from konkyo.scorers._base import Settings
 
 command = typer.Typer(help="Run a paper's experiment on a marked sheet.", no_args_is_help=True)
 
 Seeds = Annotated[int, typer.Option(min=1, metavar="N", help="How many times to repeat it, each with its own seed.")]
-Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the training answers.")]
+Epochs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Passes over the training answers.")]
 Losses = Annotated[
     str,
     typer.Option(
@@ -52,8 +53,7 @@ class _Shared:
     folder: Path
     criteria: Sequence[str]
     models: Sequence[str]
-    encoder: str | None
-    device: str
+    settings: Settings
     workers: int
     ray: str | None
 
@@ -76,16 +76,21 @@ def _shared_flags(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Add one of `konkyo train`'s models. Repeat for more.")
     ] = None,
-    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="The encoder of an added --model.")] = None,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME", help="Another encoder, or its folder.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Models to train at once; by default, one a core.")
     ] = None,
     ray: Ray = None,
     device: Device = "auto",
+    as_published: AsPublished = False,
+    learn_embeddings: LearnEmbeddings = False,
 ) -> _Shared:
+    from konkyo.scorers._base import Settings
+
+    settings = Settings(device=device, encoder=encoder, as_published=as_published, learn_embeddings=learn_embeddings)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     names = [] if criteria is None else _listed("--criteria", criteria)
-    return _Shared(output, names, _listed("--model", *model or ()), encoder, device, workers or cores, ray)
+    return _Shared(output, names, _listed("--model", *model or ()), settings, workers or cores, ray)
 
 
 @command.command()
@@ -96,7 +101,7 @@ def explanations(
     shared: _Shared,
     read_options: ReadOptions,
     seeds: Seeds = 10,
-    epochs: Epochs = 50,
+    epochs: Epochs = None,
     losses: Losses = "uns,attn,grad,attn+grad",
     keep_sparse: Annotated[
         bool, typer.Option("--keep-sparse", help="Keep criteria on which half or more of the answers score 0.")
@@ -112,7 +117,6 @@ def explanations(
     from konkyo.papers._experiments import explanations as experiment
     from konkyo.papers._experiments import explanations_report as report
     from konkyo.papers._experiments.design import Design
-    from konkyo.scorers._base import Settings
 
     shared.check_folder(report.FILES, sheet, vectors, corpus)
     design = Design(
@@ -123,7 +127,7 @@ def explanations(
         keep_sparse=keep_sparse,
         points=points,
         objective=gradient_of.value,
-        settings=Settings(epochs=epochs, device=shared.device, encoder=shared.encoder, vectors=vectors, corpus=corpus),
+        settings=replace(shared.settings, epochs=epochs, vectors=vectors, corpus=corpus),
     )
     plan = experiment.plan(open_sheet(sheet, read_options), sheet.name, design)
     report.write(shared.folder, plan, shared.run(experiment.measure, plan))
@@ -138,20 +142,19 @@ def uncertainty(
     shared: _Shared,
     read_options: ReadOptions,
     seeds: Seeds = 1,
-    epochs: Epochs = 100,
+    epochs: Epochs = None,
     losses: Losses = "uns",
     keep_sparse: Annotated[
         bool, typer.Option("--keep-sparse", help="Always so here: this paper skips no criterion for its zeros.")
     ] = False,
     kl_weight: Annotated[
-        float | None, typer.Option(metavar="BETA", help="The weight of the Bayesian CNN's KL term. 1e-5 unless set.")
+        float | None, typer.Option(metavar="BETA", help="The weight of the Bayesian CNN's KL term.")
     ] = None,
 ) -> None:
     """Kato: a Bayesian CNN beside two attention networks in 5 folds, and whether its variance foretells error."""
     from konkyo.papers._experiments import uncertainty as experiment
     from konkyo.papers._experiments import uncertainty_report as report
     from konkyo.papers._experiments.design import Design
-    from konkyo.scorers._base import Settings
 
     if kl_weight is not None and not 0 <= kl_weight < math.inf:
         raise InputError(f"--kl-weight is {kl_weight}, but must be a number from 0 up, such as 0.001.")
@@ -162,7 +165,7 @@ def uncertainty(
         more_models=shared.models,
         criteria=shared.criteria,
         kl_weight=kl_weight,
-        settings=Settings(epochs=epochs, device=shared.device, encoder=shared.encoder),
+        settings=replace(shared.settings, epochs=epochs),
     )
     plan = experiment.plan(open_sheet(sheet, read_options), sheet.name, design)
     report.write(shared.folder, plan, shared.run(experiment.measure, plan))

@@ -138,6 +138,8 @@ def _criterion_lines(criterion: Criterion, comments: Mapping[str, str], source: 
     yield from (f"# {comments['key_phrases']}", f"key_phrases: {_inline(list(criterion.key_phrases))}")
     if criterion.aspect:
         yield f"aspect: {criterion.aspect}"
+    if criterion.ignore_words:
+        yield f"ignore_words: {_inline(list(criterion.ignore_words))}"
     drafted = [f"# {comments[f'from_{source}']}"] if source else []
     if criterion.claims or not criterion.key:
         yield from (f"# {comments['claims']}", *drafted, "claims:")

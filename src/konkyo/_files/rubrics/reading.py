@@ -13,6 +13,7 @@ from konkyo._files.rubrics.reading_keys import read_claims, read_key
 from konkyo._files.rubrics.reading_rules import read_rule
 from konkyo._files.rubrics.schema import CRITERION_KEYS, FORMAT_VERSION, HOMES, QUESTION_KEYS, TOP_KEYS
 from konkyo._files.rubrics.syntax import parse_data, parse_text
+from konkyo._files.rubrics.word_lists import read_words
 from konkyo._text.wording import fold
 
 _ASPECT_SHORT_NAMES: dict[Aspect, tuple[str, ...]] = {
@@ -88,6 +89,7 @@ def _question(name: str, node: Node) -> QuestionRubric:
 def _criterion(name: str, node: Node) -> Criterion:
     fields = node.fields(f"criterion {shown(name)}", CRITERION_KEYS, HOMES)
     scores = _scores(fields["scores"]) if "scores" in fields else ()
+    ignored = fields.get("ignore_words")
     return Criterion(
         description=fields["description"].text("description") if "description" in fields else "",
         scores=scores,
@@ -95,6 +97,7 @@ def _criterion(name: str, node: Node) -> Criterion:
         claims=read_claims(fields["claims"]) if "claims" in fields else (),
         key=read_key(fields["key"], scores) if "key" in fields else None,
         aspect=_aspect(fields["aspect"]) if "aspect" in fields else None,
+        ignore_words=read_words(ignored, "ignore_words") if ignored and ignored.items() else (),
     )
 
 

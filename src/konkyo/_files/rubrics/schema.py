@@ -1,11 +1,11 @@
 """The keys of the rubric format."""
 
 FORMAT_VERSION = 2
-"""Version 2 added `claims`, `key` and `aspect`. Without them a rubric is written as 1, which older releases read."""
+"""Without `claims`, `key`, `aspect` and `ignore_words`, a rubric is written as 1, which older releases read."""
 
 TOP_KEYS = ("questions", "version")
 QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules", "aspect")
-CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key", "aspect")
+CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key", "aspect", "ignore_words")
 CLAIM_KEYS = ("text", "points")
 ANSWER_KEY_KEYS = ("accept", "number", "unit", "tolerance", "number_alone", "any_unit")
 

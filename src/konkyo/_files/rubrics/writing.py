@@ -39,7 +39,8 @@ def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
 def version_of(rubric: Rubric) -> int:
     """The oldest format that can hold the rubric."""
     needs_newest = (
-        question.aspect or any(own.claims or own.key or own.aspect for own in question.criteria.values())
+        question.aspect
+        or any(own.claims or own.key or own.aspect or own.ignore_words for own in question.criteria.values())
         for question in rubric.questions.values()
     )
     return FORMAT_VERSION if any(needs_newest) else 1
@@ -71,6 +72,7 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
         claims=[claim_to_data(claim) for claim in criterion.claims],
         key=criterion.key and key_to_data(criterion.key),
         aspect=criterion.aspect,
+        ignore_words=list(criterion.ignore_words),
     )
 
 

@@ -15,7 +15,8 @@ from konkyo._text.words import is_blank, word_spans
 from konkyo.metrics._agreement import Array
 from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, sufficiency
 from konkyo.metrics._plausibility import pooled_f1, word_flags
-from konkyo.scorers._calibrated import CalibratedScorer, Probe
+from konkyo.scorers._calibrated import Probe
+from konkyo.scorers._ignoring import Trained
 
 _FEWEST_PROBED, _MOST_PROBED = 2, 100
 
@@ -90,7 +91,7 @@ def measure_faithfulness(
     cases: Sequence[Case],
     criterion: str,
     neutral: float,
-    scorer: CalibratedScorer,
+    scorer: Trained,
     method: str,
     effort: Effort,
     progress: Progress = silent,

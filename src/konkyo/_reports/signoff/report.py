@@ -26,7 +26,7 @@ from konkyo._reports.signoff.learning_curve import LearningCurve, learning_curve
 from konkyo._reports.signoff.shortcuts import Shortcuts, find_shortcuts
 from konkyo._text.words import is_blank
 from konkyo.metrics._calibration import Calibration, calibration
-from konkyo.scorers._calibrated import CalibratedScorer
+from konkyo.scorers._ignoring import Trained
 
 _SHARE_FOR_CRITERIA = 0.85
 """Of a question's progress bar."""
@@ -97,7 +97,7 @@ def _comparisons(criteria: Mapping[str, Comparison], total: Comparison | None) -
     return rows
 
 
-def _is_learned(criterion: str, scorer: CalibratedScorer, cases: Sequence[Case]) -> bool:
+def _is_learned(criterion: str, scorer: Trained, cases: Sequence[Case]) -> bool:
     """A criterion with one score or too few marks is predicted from its base rates, and has no evidence to test."""
     written = next((case.answer.text for case in cases if not is_blank(case.answer.text)), None)
     return written is not None and criterion in scorer.predict([Answer(text=written)], None)

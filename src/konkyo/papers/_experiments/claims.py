@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import stats
 
 from konkyo.explain._methods import GRADIENT_METHODS
-from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results
+from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results, reach_of
 from konkyo.papers._models.specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
 from konkyo.papers._training.losses import LOSSES
 
@@ -35,9 +34,7 @@ class Claim:
 
     @property
     def reach(self) -> float | None:
-        """Half the width of the 95 % interval of the mean."""
-        count = len(self.differences)
-        return float(stats.t.ppf(0.975, count - 1) * stats.sem(self.differences)) if count > 1 else None
+        return reach_of(self.differences)
 
     @property
     def verdict(self) -> Literal["holds", "fails", "undecided"]:
@@ -122,3 +119,36 @@ def model_claims(results: Results, mean_words: dict[str, float]) -> Iterator[Cla
             ),
             lead(own.where(model=bayesian), own.where(model=cnn), own.where(model=lstm)),
         )
+
+
+def doubt_claims(results: Results) -> Iterator[Claim]:
+    """What makes a Bayesian network worth its cost. The paper implies these, and does not test them."""
+    results = results.where(loss="uns")
+    bayesian, rival = results.where(model=BAYESIAN_CNN.name), results.where(model=CNN_ATTENTION.name)
+    yield Claim(
+        (
+            "Epistemic variance falls with four times the training answers",
+            "学習データが 4 倍になると認識的分散が下がる",
+        ),
+        lead(bayesian.where(metric="epistemic_with_a_quarter"), bayesian.where(metric="epistemic")),
+    )
+    for english, japanese, other, method in (
+        ("its softmax confidence", "softmax の確信度", bayesian, "confidence"),
+        ("Monte Carlo dropout", "MC ドロップアウト", rival, "dropout-{}"),
+        ("an ensemble", "アンサンブル", rival, "ensemble-{}"),
+    ):
+        for metric, part, finds, finds_ja in (
+            ("aurc", "variance", "Its variance finds wrong marks", "予測分散は誤った採点を"),
+            (
+                "auroc",
+                "epistemic",
+                "Its epistemic variance finds other questions' answers",
+                "認識的分散は別の設問の答案を",
+            ),
+        ):
+            yield Claim(
+                (f"{finds} better than {english}", f"{finds_ja}{japanese}よりよく見つける"),
+                lead(
+                    bayesian.where(metric=metric, method=part), other.where(metric=metric, method=method.format(part))
+                ),
+            )

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Reason, by_question, neutral_level
 from konkyo._core.rubric import QuestionRubric
@@ -17,6 +19,7 @@ from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import scorer_class
 
 FEWEST_ANSWERS = 10
+_STRANGERS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +40,7 @@ class Design:
         """The paper's own models and the added ones, once every choice is known to be usable."""
         models = list(dict.fromkeys([*own, *self.more_models]))
         accepted = {option for model in models for option in scorer_class(model).options}
-        for option in ("encoder", "vectors", "corpus"):
+        for option in ("vectors", "corpus"):
             if getattr(self.settings, option) is not None and option not in accepted:
                 raise InputError(
                     f"None of {', '.join(models)} has a use for --{option}. Leave it out, or add a --model."
@@ -57,6 +60,8 @@ class Criterion:
     language: str
     levels: tuple[float, ...]
     answers: Sequence[Answer]
+    strangers: Sequence[Answer] = ()
+    """A sample of the sheet's answers to other questions."""
 
     @property
     def label(self) -> str:
@@ -77,14 +82,25 @@ def _alone(answer: Answer, name: str) -> Answer:
     return Answer(id=answer.id, text=answer.text, words=answer.words, scores=scores, evidence=evidence)
 
 
+def _strangers(answers: Sequence[Answer], own: Sequence[Answer]) -> list[Answer]:
+    familiar = {answer.text for answer in own}
+    others = [answer for answer in answers if answer.text not in familiar and not is_blank(answer.text)]
+    drawn = np.random.default_rng(0).permutation(len(others))[:_STRANGERS].tolist()
+    return [Answer(text=others[row].text, words=others[row].words) for row in drawn]
+
+
 def _all_criteria(answers: Sequence[Answer]) -> Iterator[Criterion]:
     for question, own in by_question(answers).items():
         for answer in own:
             check_answer(answer, QuestionRubric())
         language = language_of(answer.text for answer in own if answer.scores)
+        strangers = _strangers(answers, own)
         for name, scale in scales_of(own, QuestionRubric()).items():
             marked = [_alone(answer, name) for answer in own if name in answer.scores and not is_blank(answer.text)]
-            yield Criterion(question=str(question), name=name, language=language, levels=scale.seen, answers=marked)
+            yield Criterion(
+                question=str(question), name=name, language=language, levels=scale.seen, answers=marked,
+                strangers=strangers,
+            )  # fmt: skip
 
 
 def _why_skipped(criterion: Criterion, keep_sparse: bool) -> Reason | None:

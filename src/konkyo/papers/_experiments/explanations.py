@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, groupby
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.words import word_spans
-from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
+from konkyo.explain._spans import best_threshold, flagged, of_the_weightiest, threshold_for_share
 from konkyo.metrics._agreement import qwk
 from konkyo.metrics._faithfulness import PredictMany, probability_drops, removal_ratios
 from konkyo.metrics._plausibility import pooled_f1, word_flags
@@ -49,6 +49,14 @@ class _Explained:
     credited_maps: Sequence[Array]
     """Of the answers that are not predicted to earn nothing: masking cannot take away what was never given."""
     predict: PredictMany
+    by_papers_rule: Sequence[Array] | None = None
+    """What that would show, where another rule is in use."""
+
+
+def _as_in_marking(unit: Unit, maps: Sequence[Array], chosen: Array) -> list[Array]:
+    """The score, and not the dummy token, decides whether there is evidence."""
+    earns = np.take(unit.criterion.levels, chosen) != neutral_level(unit.criterion.levels)
+    return [np.append(of_the_weightiest(weights[:-1]) * own, 0) for weights, own in zip(maps, earns, strict=True)]
 
 
 def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Array) -> Iterator[_Explained]:
@@ -62,12 +70,20 @@ def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Arr
     def predict(owners: Sequence[int], keeps: Sequence[Array]) -> Array:
         return classifier.probabilities([test[credited[owner]] for owner in owners], keeps)
 
+    def shown(tuning: Sequence[Array], maps: Sequence[Array]) -> list[Array]:
+        threshold = best_threshold(tuning, gold) if tunable else threshold_for_share(tuning, _SHARE_SHOWN)
+        return [flagged(weights, threshold)[:-1] for weights in maps]
+
     for method in unit.spec.methods:
         tuning = classifier.maps(dev, dev_chosen, method, unit.points, unit.objective)
-        threshold = best_threshold(tuning, gold) if tunable else threshold_for_share(tuning, _SHARE_SHOWN)
         maps = classifier.maps(test, chosen, method, unit.points, unit.objective)
-        shown = [flagged(weights, threshold)[:-1] for weights in maps]
-        yield _Explained(method, [t.spans for t in test], shown, [maps[row][:-1] for row in credited], predict)
+        found = _Explained(
+            method, [t.spans for t in test], shown(tuning, maps), [maps[row][:-1] for row in credited], predict
+        )
+        if unit.spec.relative_spans:
+            as_marked = shown(_as_in_marking(unit, tuning, dev_chosen), _as_in_marking(unit, maps, chosen))
+            found = replace(found, shown=as_marked, by_papers_rule=found.shown)
+        yield found
 
 
 def _through(probes: Sequence[Probe]) -> PredictMany:
@@ -89,10 +105,10 @@ def _by_scorer(unit: Unit, scorer: CalibratedScorer, credited: Array) -> Iterato
         yield _Explained(method, words, shown, [probe.weights for probe in probes], _through(probes))
 
 
-def _plausibility(unit: Unit, found: _Explained) -> float:
+def _plausibility(unit: Unit, words: Sequence[Sequence[Span]], shown: Sequence[Array]) -> float:
     rows = [row for row, answer in enumerate(unit.test) if unit.criterion.name in answer.evidence]
-    gold = [word_flags(found.words[row], unit.test[row].evidence[unit.criterion.name]) for row in rows]
-    return pooled_f1(gold, [found.shown[row] for row in rows]) if unit.criterion.is_underlined else np.nan
+    gold = [word_flags(words[row], unit.test[row].evidence[unit.criterion.name]) for row in rows]
+    return pooled_f1(gold, [shown[row] for row in rows]) if unit.criterion.is_underlined else np.nan
 
 
 def _examples(
@@ -128,7 +144,9 @@ def measure(unit: Unit) -> Outcome:
     figures = [("", "qwk", qwk([answer.scores[name] for answer in unit.test], levels[chosen]))]
     for method, own in explained.items():
         ratios[method] = removal_ratios(own.credited_maps, own.predict)
-        figures.append((method, "span_f1", _plausibility(unit, own)))
+        figures.append((method, "span_f1", _plausibility(unit, own.words, own.shown)))
+        if own.by_papers_rule is not None:
+            figures.append((method, "span_f1_papers_rule", _plausibility(unit, own.words, own.by_papers_rule)))
         for metric, values in (
             ("removal_ratio", ratios[method]),
             ("comprehensiveness", probability_drops(own.credited_maps, own.predict, keep_top=False)),

@@ -14,10 +14,10 @@ from konkyo._reports.evidence import Pen
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo.papers._experiments.claims import Wording, explanation_claims
 from konkyo.papers._experiments.explanations import COMPARED
-from konkyo.papers._experiments.pages import Cell, Table, entrants, training_seconds, write_report
+from konkyo.papers._experiments.pages import Cell, Table, entrants, interval, training_seconds, write_report
 from konkyo.papers._experiments.results import LOWER_IS_BETTER, Results, Row, write_csv
 from konkyo.papers._experiments.units import Outcome, Plan, Unit
-from konkyo.papers._models.specs import BILSTM_ATTENTION
+from konkyo.papers._models.specs import BILSTM_ATTENTION, spec_for
 
 FILES = ("report.html", "examples.html", "results.csv")
 _MARKERS = "osD^vP*X"
@@ -25,8 +25,15 @@ _TABLES: dict[str, tuple[Wording, Wording]] = {
     "span_f1": (
         ("Table 2. Span F1 (plausibility, ↑)", "表 2　根拠箇所の一致度（妥当性、↑）"),
         (
-            "Agreement with the marker's evidence, over words. Only standard and quick drop spans where they give 0.",
-            "採点者の根拠箇所との単語単位の F1 値です。standard と quick だけは、0 点の答案に根拠を示しません。",
+            "Agreement with the marker's evidence, over words.",
+            "採点者の根拠箇所との単語単位の F1 値です。",
+        ),
+    ),
+    "span_f1_papers_rule": (
+        ("The same maps, cut by the paper's rule (↑)", "同じ特徴マップを論文の規則で切り出した場合（↑）"),
+        (
+            "Its threshold is an absolute gap below the weightiest token, and the score has no say.",
+            "しきい値は最大の重みからの差で、得点は考慮しません。",
         ),
     ),
     "removal_ratio": (
@@ -54,12 +61,12 @@ def _methods(results: Results) -> list[str]:
     return sorted(dict.fromkeys(row.method for row in results.rows if row.method), key=lambda name: name == "random")
 
 
-def _cells(results: Results, units: Sequence[Unit]) -> list[Cell]:
+def _cells(results: Results, units: Sequence[Unit], every: Sequence[Unit] = ()) -> list[Cell]:
     """A mean that lacks some runs says so, since it is then not of the same answers as its neighbours."""
     cells = []
-    for model, loss in entrants(units).values():
+    for model, loss in entrants(every or units).values():
         own, runs = results.where(model=model, loss=loss), len({(u.criterion.label, u.run) for u in units})
-        cells.append(Cell(own.mean, f"{len(own.rows)}/{runs}" if 0 < len(own.rows) < runs else ""))
+        cells.append(Cell(own.mean, f"{len(own.rows)}/{runs}" if 0 < len(own.rows) < runs else interval(own)))
     return cells
 
 
@@ -68,11 +75,13 @@ def _tables(plan: Plan, results: Results) -> list[Table]:
     rows = {"QWK": _cells(agreement, plan.units)}
     for criterion in plan.criteria if len(plan.criteria) > 1 else ():
         own = agreement.where(question=criterion.question, criterion=criterion.name)
-        rows[criterion.label] = [Cell(own.where(model=m, loss=loss).mean) for m, loss in entrants(plan.units).values()]
+        rows[criterion.label] = _cells(own, [unit for unit in plan.units if unit.criterion is criterion], plan.units)
     title = ("Table 1. QWK by loss (↑)", "表 1　損失関数ごとの QWK（↑）")
     note = ("Agreement with the marker's scores on the test answers.", "評価データでの採点者の得点との一致度です。")
     tables = [Table(title=title, note=note, columns=columns, rows=rows, best_of_row=True)]
     for metric, (title, note) in _TABLES.items():
+        if metric == "span_f1_papers_rule" and not results.where(metric=metric).rows:
+            continue
         rows = {name: _cells(results.where(metric=metric, method=name), plan.units) for name in _methods(results)}
         tables.append(
             Table(title=title, note=note, columns=columns, rows=rows, lower_is_better=metric in LOWER_IS_BETTER)
@@ -139,7 +148,7 @@ def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         claims=list(explanation_claims(results)),
         seconds=training_seconds(plan, outcomes),
         sizes=dict.fromkeys(f"{len(unit.train)} / {len(unit.dev)} / {len(unit.test)}" for unit in plan.units),
-        epochs=BILSTM_ATTENTION.with_epochs(plan.design.settings.epochs).schedule.epochs,
+        epochs=spec_for(BILSTM_ATTENTION.name, plan.design.settings).schedule.epochs,
     )
     pens = {name: Pen(f"c{index}", "") for index, name in enumerate(("gold", *COMPARED))}
     write_report(folder / "examples.html", "examples.html", plan, cases=_cases(plan, outcomes, results), pens=pens)

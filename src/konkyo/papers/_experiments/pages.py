@@ -13,6 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from konkyo._core.files import atomic_file
 from konkyo._reports.page import shared_environment
 from konkyo.papers._experiments.claims import Wording
+from konkyo.papers._experiments.results import Results
 from konkyo.papers._experiments.units import Outcome, Plan, Unit
 
 Entrant = tuple[str, str]
@@ -39,6 +40,10 @@ class Table:
         rivals = self.rows[row] if self.best_of_row else [cells[column] for cells in self.rows.values()]
         values = [cell.value for cell in rivals if cell.value is not None]
         return len(set(values)) > 1 and self.rows[row][column].value == (min if self.lower_is_better else max)(values)
+
+
+def interval(results: Results) -> str:
+    return "" if results.reach is None else f"± {results.reach:.3f}"
 
 
 def entrants(units: Iterable[Unit]) -> dict[str, Entrant]:

@@ -9,13 +9,20 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, TypeVar
 
+from scipy import stats
+
 from konkyo._core.files import atomic_file
 from konkyo._files.formats.delimited import write_delimited
 from konkyo.papers._experiments.units import Outcome, Unit
 
 Key = TypeVar("Key", bound=Hashable)
 
-LOWER_IS_BETTER = frozenset({"removal_ratio", "sufficiency", "mse"})
+LOWER_IS_BETTER = frozenset({"removal_ratio", "sufficiency", "mse", "aurc"})
+
+
+def reach_of(values: Sequence[float]) -> float | None:
+    """Half the width of the 95 % interval of their mean."""
+    return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 1 else None
 
 
 class Row(NamedTuple):
@@ -66,6 +73,11 @@ class Results:
         """Over runs, and then over criteria."""
         means = self.means_by(lambda row: (row.question, row.criterion))
         return fmean(means.values()) if means else None
+
+    @property
+    def reach(self) -> float | None:
+        """Over runs, each a mean over criteria."""
+        return reach_of(list(self.means_by(lambda row: row.run).values()))
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:

@@ -38,7 +38,7 @@ def _on_one_thread(measure: Measure, pretrained: Mapping[str, Parcel], unit: Uni
 def _finished(measure: Measure, units: Sequence[Unit], ray: str | None, workers: int) -> Generator[tuple[int, Outcome]]:
     settings, models = units[0].settings, [scorer_class(name).info for name in {unit.model for unit in units}]
     # Finding the encoder first also refuses a missing one before the long work.
-    files = pretrained_files(models, asdict(settings))
+    files = pretrained_files([info for info in models if not info.instead_of_downloads], asdict(settings))
     with ExitStack() as stack:
         ship = None if ray is None else stack.enter_context(shipping(ray))
         pretrained = {option: ship(option, folder) for option, (_, folder) in files.items()} if ship else {}

@@ -16,12 +16,14 @@ from scipy.stats import spearmanr
 
 from konkyo._core.records import plain_number
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
-from konkyo.papers._experiments.claims import Claim, model_claims
+from konkyo.papers._experiments.claims import Claim, doubt_claims, model_claims
 from konkyo.papers._experiments.design import Criterion
-from konkyo.papers._experiments.pages import Cell, Table, entrants, training_seconds, write_report
+from konkyo.papers._experiments.doubts import error_by_coverage
+from konkyo.papers._experiments.doubts_report import doubt_tables
+from konkyo.papers._experiments.pages import Cell, Table, entrants, interval, training_seconds, write_report
 from konkyo.papers._experiments.results import Results, Row, write_csv
 from konkyo.papers._experiments.units import Outcome, Plan, Unit
-from konkyo.papers._models.specs import BAYESIAN_CNN
+from konkyo.papers._models.specs import BAYESIAN_CNN, spec_for
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.scorers._base import Array
 
@@ -31,13 +33,6 @@ Done = Sequence[tuple[Unit, Outcome]]
 _PER_ANSWER = ("score", "predicted", "confidence", "epistemic", "aleatoric")
 _PANELS_ACROSS = 4
 _LEAST_COVERAGE = 0.1
-
-
-def error_by_coverage(doubts: Array, errors: Array) -> Array:
-    """The mean error of the n least doubtful answers, for each n. Answers of equal doubt share their mean error."""
-    _, groups, sizes = np.unique(doubts, return_inverse=True, return_counts=True)
-    shared = np.repeat(np.bincount(groups, errors) / sizes, sizes)
-    return np.asarray(np.cumsum(shared) / np.arange(1, len(shared) + 1))
 
 
 def _pooled(done: Done) -> dict[str, Array]:
@@ -103,7 +98,8 @@ def _agreement_table(criteria: Sequence[Criterion], done: Done, results: Results
     for name, (model, loss) in entrants(unit for unit, _ in done).items():
         own = results.where(metric="qwk", model=model, loss=loss)
         each = [own.where(criterion=criterion.name).values for criterion in criteria]
-        rows[name] = [*(Cell(fmean(v), f"({pvariance(v):.3f})") if v else Cell(None) for v in each), Cell(own.mean)]
+        cells = [Cell(fmean(values), f"({pvariance(values):.3f})") if values else Cell(None) for values in each]
+        rows[name] = [*cells, Cell(own.mean, interval(own))]
     return Table(
         title=("Table 2. QWK (↑)", "表 2　QWK（↑）"),
         note=("The mean over folds, with the variance in brackets.", "交差検証の平均（分散）です。"),
@@ -153,7 +149,8 @@ class _Question:
         }
 
     def tables(self) -> list[Table]:
-        return [_agreement_table(self.criteria, self.done, self.results), _coverage_table(self.done)]
+        agreement = _agreement_table(self.criteria, self.done, self.results)
+        return [agreement, _coverage_table(self.done), *doubt_tables(self.results, entrants(u for u, _ in self.done))]
 
     def histograms(self) -> Markup:
         return _histograms(self.criteria)
@@ -196,14 +193,15 @@ def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         for name in dict.fromkeys(unit.criterion.question for unit in plan.units)
     ]
     words = {question.name: question.words() for question in questions}
+    claims = [*model_claims(results, {name: own["mean"] for name, own in words.items()}), _variance_claim(done)]
     write_report(
         folder / "report.html",
         "uncertainty.html",
         plan,
         questions=questions,
         words=words,
-        claims=[*model_claims(results, {name: own["mean"] for name, own in words.items()}), _variance_claim(done)],
+        claims=[*claims, *doubt_claims(results)],
         seconds=training_seconds(plan, outcomes),
         schedule=next((unit.spec.schedule for unit, _ in _bayesian(done)), None),
-        epochs=BAYESIAN_CNN.with_epochs(plan.design.settings.epochs).schedule.epochs,
+        epochs=spec_for(BAYESIAN_CNN.name, plan.design.settings).schedule.epochs,
     )

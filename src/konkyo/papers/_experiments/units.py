@@ -6,7 +6,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -17,8 +16,8 @@ from konkyo._core.records import Answer, Reason
 from konkyo.explain._attributions import Objective
 from konkyo.papers._experiments.design import Criterion, Design, choose_criteria, pairings
 from konkyo.papers._models.classifier import Classifier, Trainer
-from konkyo.papers._models.pretrained import Pretrained, vectors_for
-from konkyo.papers._models.specs import BILSTM_ATTENTION, SPECS, NetworkSpec
+from konkyo.papers._models.pretrained import Pretrained, Sources
+from konkyo.papers._models.specs import SPECS, NetworkSpec, spec_for
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import LOSSES
 from konkyo.scorers._base import Array, Settings, TrainingSet
@@ -55,7 +54,7 @@ class Unit:
 
     @property
     def spec(self) -> NetworkSpec:
-        spec = SPECS[self.model].with_epochs(self.settings.epochs)
+        spec = spec_for(self.model, self.settings)
         if self.kl_weight is None or not spec.schedule.kl_weight:
             return spec
         return replace(spec, schedule=replace(spec.schedule, kl_weight=self.kl_weight))
@@ -63,9 +62,10 @@ class Unit:
     @property
     def key(self) -> str:
         """Changes with anything that would change the outcome, so that a stale one is never resumed from."""
-        how = (self.spec.schedule, LOSSES[self.loss]) if self.model in SPECS else self.settings.encoder
+        how = (self.spec, LOSSES[self.loss]) if self.model in SPECS else self.settings.encoder
         parts = [version("konkyo"), self.model, how, self.settings.seed, self.points, self.objective]
-        answers = [[answer.to_record() for answer in part] for part in (self.train, self.dev, self.test)]
+        dealt = self.train, self.dev, self.test, self.criterion.strangers
+        answers = [[answer.to_record() for answer in part] for part in dealt]
         digest = hashlib.sha256(
             json.dumps([repr(parts), self.criterion.label, self.criterion.levels, answers]).encode()
         )
@@ -83,7 +83,8 @@ class Unit:
     def tokens(self, answers: Sequence[Answer]) -> list[Tokens]:
         return [Tokens.of(answer, self.criterion.language, self.spec.dictionary) for answer in answers]
 
-    def learn_network(self) -> Classifier:
+    def learn_network(self, member: int = 0) -> Classifier:
+        """Each `member` of an ensemble has a seed that no other run has."""
         trainer = Trainer(
             spec=self.spec,
             criterion=self.criterion.name,
@@ -93,7 +94,7 @@ class Unit:
             device=pick_device(self.settings.device),
         )
         dev = self.tokens(self.dev) if self.spec.picks_epoch else []
-        return trainer.learn(self.tokens(self.train), dev, self.settings.seed)
+        return trainer.learn(self.tokens(self.train), dev, self.settings.seed + (member << 16))
 
     @property
     def seen_levels(self) -> Array:
@@ -115,6 +116,23 @@ class Plan:
     notes: Sequence[Reason]
 
 
+def _word_vectors(
+    criterion: Criterion, models: Sequence[str], sources: Sources
+) -> dict[str, tuple[Pretrained | None, Reason]]:
+    """By model. They are made here, so that no worker needs the encoder."""
+    made, found = {}, {}
+    for spec in (spec_for(model, sources.settings) for model in models):
+        if (kind := (spec.dictionary, spec.derived_width)) not in made:
+            own, strangers = (
+                [Tokens.of(answer, criterion.language, spec.dictionary) for answer in answers]
+                for answers in (criterion.answers, criterion.strangers)
+            )
+            pretrained, note = sources.vectors(spec, own, criterion.language)
+            made[kind] = pretrained and pretrained.portable(strangers), note
+        found[spec.name] = made[kind]
+    return found
+
+
 def make_plan(
     answers: Sequence[Answer],
     sheet: str,
@@ -125,15 +143,12 @@ def make_plan(
     """Check everything that can be checked before the long work."""
     models = design.models(own_models)
     criteria, notes = choose_criteria(answers, design, sheet)
-    vectors = cache(lambda language: vectors_for(design.settings, language))
-    units = []
+    sources, units = Sources(design.settings), []
     for criterion in criteria:
         pairs, left_out = pairings(criterion, models, design.losses)
         notes += left_out
-        pretrained = None
-        if (found := vectors(criterion.language)) is not None:
-            tokens = (Tokens.of(a, criterion.language, BILSTM_ATTENTION.dictionary) for a in criterion.answers)
-            pretrained = Pretrained.of(found, {word for own in tokens for word in own.words})
+        vectors = _word_vectors(criterion, [model for model in models if model in SPECS], sources)
+        notes += [note for _, note in vectors.values()]
         for run, seed, *parts in splits(criterion, design.seeds):
             train, dev, test = ([criterion.answers[row] for row in rows] for rows in parts)
             for model, loss in pairs:
@@ -141,7 +156,7 @@ def make_plan(
                     criterion=criterion, run=run, model=model, loss=loss, train=train, dev=dev, test=test,
                     settings=replace(design.settings, seed=seed, vectors=None, corpus=None),
                     points=design.points, objective=design.objective, kl_weight=design.kl_weight,
-                    pretrained=pretrained if model == BILSTM_ATTENTION.name else None,
+                    pretrained=vectors[model][0] if model in vectors else None,
                 )  # fmt: skip
                 if model in SPECS or len(unit.seen_levels) > 1:
                     units.append(unit)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from konkyo.papers._models.pretrained import Pretrained
 from konkyo.papers._models.specs import NetworkSpec
 from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
 from konkyo.papers._networks.network import Network
+from konkyo.papers._networks.new_words import NewWords, shifts
 from konkyo.papers._networks.tokens import Tokens, Vocabulary
 from konkyo.papers._training.batches import Example, length_buckets, mask_of, padded
 from konkyo.papers._training.loop import seeded, train
@@ -41,6 +42,7 @@ class Classifier:
     network: Network
     vocabulary: Vocabulary
     temperature: float = 1.0
+    new_words: NewWords | None = None
 
     @classmethod
     def untrained(
@@ -58,17 +60,26 @@ class Classifier:
         ids = [self.vocabulary.ids(tokens) for tokens in answers]
         for rows in length_buckets([len(own) for own in ids], _TOKENS_AT_ONCE, copies):
             own = [ids[row] for row in rows]
-            yield rows, self.network.embed(padded(own, device)), mask_of(own, device)
+            vectors = self.network.embed(padded(own, device))
+            for place, tokens in enumerate(answers[row] for row in rows):
+                for position, word in enumerate(tokens.words):
+                    if word in tokens.new_vectors:
+                        vectors[place, position] = vectors.new_tensor(tokens.new_vectors[word])
+            yield rows, vectors, mask_of(own, device)
 
     @torch.no_grad()
     def draws(self, answers: Sequence[Tokens], keeps: Sequence[Array] | None = None) -> Array:
         """Logits [answers, draws, levels]. A word that its answer's keep-mask leaves out becomes a zero vector."""
         found: dict[int, Array] = {}
         for rows, vectors, mask in self._embedded(answers):
+            kept, seeds = mask, [answers[row].seed for row in rows]
             if keeps is not None:
                 kept = padded([np.append(keeps[row], 1).astype(np.float32) for row in rows], vectors.device)
                 vectors = vectors * kept[..., None]
-            logits = self.network.draws(vectors, mask, [answers[row].seed for row in rows])
+            logits = self.network.draws(vectors, mask, seeds)
+            if self.new_words:
+                widths = padded([self.new_words.widths(answers[row]) for row in rows], vectors.device) * kept
+                logits += shifts(self.network, vectors, mask, widths, seeds, logits.shape[1:])
             found.update(zip(rows, logits.cpu().numpy(), strict=True))
         return np.array([found[row] for row in range(len(answers))], float)
 
@@ -131,7 +142,10 @@ class Trainer:
 
             examples = [self._example(tokens, classifier.vocabulary) for tokens in answers]
             judge = dev_qwk if len(set(dev_scores)) > 1 else None
-            train(classifier.network, examples, self.loss, self.spec.schedule, judge, progress)
+            loss = replace(self.loss, weight=self.spec.evidence_weight)
+            train(classifier.network, examples, loss, self.spec.schedule, judge, progress)
+        if self.spec.new_word_prior:
+            classifier.new_words = NewWords.after(answers, self.spec.new_word_prior)
         return classifier
 
     def _example(self, tokens: Tokens, vocabulary: Vocabulary) -> Example:

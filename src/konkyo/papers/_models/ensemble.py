@@ -11,7 +11,7 @@ from scipy.special import softmax
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Span, neutral_level
 from konkyo._text.words import join_spans
-from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
+from konkyo.explain._spans import best_threshold, flagged, of_the_weightiest, threshold_for_share
 from konkyo.papers._models.classifier import Classifier, Trainer, predictive
 from konkyo.papers._models.temperature import fit_temperature
 from konkyo.papers._networks.tokens import Tokens
@@ -34,6 +34,8 @@ class Ensemble:
     members: Sequence[Classifier]
     thresholds: Mapping[str, float]
     """Of the span rule, by method."""
+    relative: bool
+    """Whether they are shares of the weightiest word's weight."""
 
     def probabilities(self, answers: Sequence[Tokens], keeps: Sequence[Array] | None = None) -> Array:
         return np.asarray(np.mean([member.probabilities(answers, keeps) for member in self.members], axis=0))
@@ -56,7 +58,8 @@ class Ensemble:
         evidence: list[tuple[Span, ...]] = [()] * len(answers)
         rows = np.flatnonzero(np.array(self.levels)[chosen] != neutral_level(self.levels)).tolist()
         for row, weights in zip(rows, self.maps([answers[row] for row in rows], chosen[rows], method), strict=True):
-            shown = np.flatnonzero(flagged(weights, self.thresholds[method])).tolist()
+            scaled = of_the_weightiest(weights) if self.relative else weights
+            shown = np.flatnonzero(flagged(scaled, self.thresholds[method])).tolist()
             evidence[row] = join_spans(answers[row].answer.text, [answers[row].spans[word] for word in shown])
         return Prediction(probabilities, chosen, evidence, epistemic)
 
@@ -87,6 +90,7 @@ def _thresholds(
     for method in trainer.spec.methods:
         each = zip(members, folds, targets, strict=True)
         maps = [weights[:-1] for member, fold, own in each for weights in member.maps(fold, own, method)]
+        maps = list(map(of_the_weightiest, maps)) if trainer.spec.relative_spans else maps
         thresholds[method] = best_threshold(maps, gold) if any(underlined) else threshold_for_share(maps, _SHARE_SHOWN)
     return thresholds
 
@@ -112,5 +116,5 @@ def cross_fit(
     for fold, member in enumerate(members):
         member.temperature = fit_temperature(draws[scored & (folds != fold)], targets[scored & (folds != fold)])
         probabilities[folds == fold] = predictive(found[fold], member.temperature)
-    ensemble = Ensemble(trainer.levels, members, _thresholds(trainer, members, unseen))
+    ensemble = Ensemble(trainer.levels, members, _thresholds(trainer, members, unseen), trainer.spec.relative_spans)
     return ensemble, Prediction(probabilities, probabilities.argmax(1))

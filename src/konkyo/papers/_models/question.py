@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, Reason
 from konkyo.papers._models import storage
 from konkyo.papers._models.classifier import Trainer
 from konkyo.papers._models.ensemble import Ensemble, cross_fit
-from konkyo.papers._models.pretrained import Pretrained, vectors_for
+from konkyo.papers._models.pretrained import Pretrained, Sources
 from konkyo.papers._models.specs import NetworkSpec
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.losses import Loss
@@ -21,6 +21,7 @@ from konkyo.scorers._encoders.device import pick_device
 
 _QUESTION_BYTES = 90_000_000
 _SPARE_VECTOR_BYTES = 10_000_000
+_UNMARKED_FOR_AXES = 1000
 
 
 def _losses(spec: NetworkSpec, data: TrainingSet, name: str | None) -> dict[str, Loss]:
@@ -35,12 +36,13 @@ def _losses(spec: NetworkSpec, data: TrainingSet, name: str | None) -> dict[str,
     return {criterion: loss if criterion in underlined else Loss() for criterion in data.levels}
 
 
-def _pretrained(spec: NetworkSpec, data: TrainingSet, settings: Settings) -> Pretrained | None:
-    if (vectors := vectors_for(settings, data.language)) is None:
-        return None
-    answers = [*data.marked, *(Answer(text=text) for text in data.unmarked)]
-    needed = {word for answer in answers for word in Tokens.of(answer, data.language, spec.dictionary).words}
-    return Pretrained.of(vectors, needed, _SPARE_VECTOR_BYTES)
+def _word_vectors(spec: NetworkSpec, data: TrainingSet, settings: Settings) -> tuple[Pretrained | None, Reason]:
+    sources = Sources(settings)
+    # A file is not at hand in grading, so the model keeps every word of the sheet; the encoder is.
+    unmarked = data.unmarked if sources.takes_file(spec) else data.unmarked[:_UNMARKED_FOR_AXES]
+    answers = [*data.marked, *(Answer(text=text) for text in unmarked)]
+    tokens = [Tokens.of(answer, data.language, spec.dictionary) for answer in answers]
+    return sources.vectors(spec, tokens, data.language, _SPARE_VECTOR_BYTES)
 
 
 def _size(arrays: Mapping[str, Array]) -> int:
@@ -49,10 +51,10 @@ def _size(arrays: Mapping[str, Array]) -> int:
 
 def learn_ensembles(
     spec: NetworkSpec, data: TrainingSet, settings: Settings, progress: Progress
-) -> tuple[dict[str, Ensemble], Pretrained | None, dict[str, Prediction]]:
-    """The ensembles, their word vectors, and the held-out predictions."""
-    spec, device = spec.with_epochs(settings.epochs), pick_device(settings.device)
-    losses, pretrained = _losses(spec, data, settings.loss), _pretrained(spec, data, settings)
+) -> tuple[dict[str, Ensemble], tuple[Pretrained | None, Reason], dict[str, Prediction]]:
+    """The ensembles, their word vectors with a note on where they are from, and the held-out predictions."""
+    device, losses = pick_device(settings.device), _losses(spec, data, settings.loss)
+    pretrained, source = _word_vectors(spec, data, settings)
     answers, count = [Tokens.of(answer, data.language, spec.dictionary) for answer in data.marked], len(data.levels)
     room = (_QUESTION_BYTES - _size(storage.pretrained_arrays(pretrained))) // count
     ensembles, held_out = {}, {}
@@ -65,4 +67,4 @@ def learn_ensembles(
         # Each member was calibrated alone, so a question with many criteria can do with fewer of them.
         largest = max(_size(storage.classifier_arrays(member, pretrained)) for member in ensemble.members)
         ensembles[name] = replace(ensemble, members=ensemble.members[: max(1, room // largest)])
-    return ensembles, pretrained, held_out
+    return ensembles, (pretrained, source), held_out

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from konkyo._core.progress import Progress
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, Reason
 from konkyo.explain._methods import GRADIENT_METHODS
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.scorers._base import Array, Settings, TrainingSet
 from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._encoders.hub import ENCODER
 from konkyo.scorers._info import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._parts.arrays import under, within
 
@@ -19,17 +20,20 @@ if TYPE_CHECKING:
     from konkyo.papers._models.ensemble import Ensemble
     from konkyo.papers._models.pretrained import Pretrained
     from konkyo.papers._models.specs import NetworkSpec
+    from konkyo.scorers._encoders.encoder import Encoder
 
 
 @dataclass(frozen=True)
 class PaperScorer(CalibratedScorer):
     network: ClassVar[str]
     methods: ClassVar[tuple[str, ...]] = ("attention", *GRADIENT_METHODS, "random")
-    options: ClassVar[frozenset[str]] = frozenset({"epochs", "loss"})
+    options: ClassVar[frozenset[str]] = frozenset({"epochs", "loss", "encoder", "as_published", "learn_embeddings"})
 
     language: str
     ensembles: Mapping[str, Ensemble]
     pretrained: Pretrained | None
+    source: Reason | None
+    """Of its word vectors. None in a folder of version 1."""
 
     @classmethod
     def _spec(cls) -> NetworkSpec:
@@ -39,14 +43,28 @@ class PaperScorer(CalibratedScorer):
 
     def _tokens(self, answers: Sequence[Answer]) -> list[Tokens]:
         dictionary = self._spec().dictionary
-        return [Tokens.of(answer, self.language, dictionary) for answer in answers]
+        tokens = [Tokens.of(answer, self.language, dictionary) for answer in answers]
+        return self.pretrained.completed(tokens) if self.pretrained else tokens
+
+    @property
+    def _encoder(self) -> Encoder | None:
+        return self.pretrained.derivation.encoder if self.pretrained and self.pretrained.derivation else None
+
+    @property
+    def pretrained_names(self) -> Mapping[str, str]:
+        return {ENCODER.option: self._encoder.name} if self._encoder else {}
+
+    @property
+    def how_it_learned(self) -> Sequence[Reason]:
+        return [self.source] if self.source else []
 
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         from konkyo.papers._models.question import learn_ensembles
+        from konkyo.papers._models.specs import spec_for
 
-        ensembles, pretrained, held_out = learn_ensembles(cls._spec(), data, settings, progress)
-        return cls(data.language, ensembles, pretrained), held_out
+        ensembles, vectors, held_out = learn_ensembles(spec_for(cls.network, settings), data, settings, progress)
+        return cls(data.language, ensembles, *vectors), held_out
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         tokens = self._tokens(answers)
@@ -62,12 +80,14 @@ class PaperScorer(CalibratedScorer):
 
         arrays, criteria = storage.pretrained_arrays(self.pretrained), []
         for index, (name, own) in enumerate(self.ensembles.items()):
-            criteria.append(
-                {"name": name, "levels": list(own.levels), "members": len(own.members), "thresholds": own.thresholds}
-            )
+            rule = {"thresholds": own.thresholds} | ({"relative": True} if own.relative else {})
+            criteria.append({"name": name, "levels": list(own.levels), "members": len(own.members), **rule})
             for number, member in enumerate(own.members):
                 arrays |= under(f"criterion{index}.member{number}", storage.classifier_arrays(member, self.pretrained))
-        return {"language": self.language, "criteria": criteria}, arrays
+        config: dict[str, Any] = {"language": self.language, "criteria": criteria}
+        config |= {"source": self.source.to_record()} if self.source else {}
+        config |= {"encoder": self._encoder.name, **self._encoder.fingerprints} if self._encoder else {}
+        return config, arrays
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
@@ -75,19 +95,22 @@ class PaperScorer(CalibratedScorer):
         from konkyo.papers._models.ensemble import Ensemble
         from konkyo.scorers._encoders.device import pick_device
 
-        pretrained, device, ensembles = storage.pretrained_from(arrays), pick_device(settings.device), {}
+        pretrained = storage.pretrained_from(config, arrays, settings)
+        device, ensembles = pick_device(settings.device), {}
         for index, entry in enumerate(config["criteria"]):
             levels = tuple(entry["levels"])
             stored = (within(f"criterion{index}.member{number}", arrays) for number in range(entry["members"]))
             members = [storage.classifier_from(own, cls._spec(), pretrained, len(levels), device) for own in stored]
-            ensembles[entry["name"]] = Ensemble(levels, members, entry["thresholds"])
-        return cls(config["language"], ensembles, pretrained)
+            ensembles[entry["name"]] = Ensemble(levels, members, entry["thresholds"], entry.get("relative", False))
+        return cls(
+            config["language"], ensembles, pretrained, Reason(**config["source"]) if "source" in config else None
+        )
 
 
-def _info(title: str, summary: str, summary_ja: str) -> ModelInfo:
+def _info(title: str, summary: str, summary_ja: str, *instead: str) -> ModelInfo:
     return ModelInfo(
         title=title, title_ja=title, summary=summary, summary_ja=summary_ja, for_research=True, memory=NETWORK_BYTES,
-        uses_gpu=True,
+        uses_gpu=True, downloads=(ENCODER,), instead_of_downloads=("learn_embeddings", *(instead or ["as_published"])),
     )  # fmt: skip
 
 
@@ -98,6 +121,8 @@ class BiLstmAttentionScorer(PaperScorer):
         "BiLSTM + attention",
         "Sato's model. It learns from underlined evidence.",
         "佐藤らのモデル。根拠の下線からも学習します。",
+        "vectors",
+        "corpus",
     )
 
 

@@ -1,4 +1,4 @@
-"""Each model as its paper gives it."""
+"""Each model as its paper gives it, and as it does best on development data."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from konkyo.papers._models.vectors import DIMENSIONS
 from konkyo.papers._networks.networks import BayesianCnn, BiLstmAttention, CnnAttention, LstmAttention
 from konkyo.papers._training.loop import Schedule
 from konkyo.papers._training.losses import LOSSES, Loss, loss_named
+from konkyo.scorers._base import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,13 @@ class NetworkSpec:
     picks_epoch: bool
     """Whether it keeps the epoch with the best dev QWK, rather than the last."""
     default_loss: str = "uns"
+    reads_word2vec: bool = False
+    derived_width: int = 0
+    """Of word vectors from the encoder. With 0, embeddings are learned."""
+    evidence_weight: float = 1
+    relative_spans: bool = False
+    """Whether the span rule's threshold is a share of the weightiest word's weight."""
+    new_word_prior: float = 0
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -50,7 +58,7 @@ def _kato(name: str, network: type[BayesianCnn | CnnAttention | LstmAttention], 
     )
 
 
-BILSTM_ATTENTION = NetworkSpec(
+_SATO = NetworkSpec(
     name="bilstm-attention",
     network=BiLstmAttention,
     dictionary="unidic",
@@ -58,9 +66,29 @@ BILSTM_ATTENTION = NetworkSpec(
     schedule=Schedule(optimiser="rmsprop", epochs=50, batch_size=32),
     picks_epoch=True,
     default_loss="attn",
+    reads_word2vec=True,
+    derived_width=200,
 )
 # With a much larger KL weight, every log α rises by one of Adam's steps at a time, whatever the data.
-BAYESIAN_CNN = _kato("bayesian-cnn", BayesianCnn, kl_weight=1e-5)
-CNN_ATTENTION = _kato("cnn-attention", CnnAttention)
-LSTM_ATTENTION = _kato("lstm-attention", LstmAttention)
+_KATO = (
+    _kato("bayesian-cnn", BayesianCnn, kl_weight=1e-5),
+    _kato("cnn-attention", CnnAttention),
+    _kato("lstm-attention", LstmAttention),
+)
+_PUBLISHED = {spec.name: spec for spec in (_SATO, *_KATO)}
+
+BILSTM_ATTENTION = replace(_SATO, evidence_weight=5, relative_spans=True).with_epochs(30)
+_BAYESIAN, CNN_ATTENTION, LSTM_ATTENTION = (
+    replace(spec, derived_width=100, relative_spans=True).with_epochs(15) for spec in _KATO
+)
+# At the weights' own rate, log α moves by a few tenths in the whole of training, and so stays where it started.
+BAYESIAN_CNN = replace(
+    _BAYESIAN,
+    schedule=replace(_BAYESIAN.schedule, kl_weight=1e-4, first_log_alpha=-1, log_alpha_rate=0.03),
+    new_word_prior=6,
+)
 SPECS = {spec.name: spec for spec in (BILSTM_ATTENTION, BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION)}
+
+
+def spec_for(name: str, settings: Settings) -> NetworkSpec:
+    return (_PUBLISHED if settings.as_published else SPECS)[name].with_epochs(settings.epochs)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-_FIRST_LOG_ALPHA = -5.0
+FIRST_LOG_ALPHA = -5.0
 _EPSILON = 1e-12
 
 
@@ -16,7 +16,7 @@ class BayesianLayer(nn.Module):
     def __init__(self, mean: nn.Conv1d | nn.Linear) -> None:
         super().__init__()
         self.mean = mean
-        self.log_alpha = nn.Parameter(torch.full_like(mean.weight, _FIRST_LOG_ALPHA))
+        self.log_alpha = nn.Parameter(torch.full_like(mean.weight, FIRST_LOG_ALPHA))
 
     def moments(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Each activation's mean, A * μ, and standard deviation, sqrt(A² * αμ²)."""

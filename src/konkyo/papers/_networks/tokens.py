@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,8 @@ class Tokens:
     answer: Answer
     spans: Sequence[Span]
     words: Sequence[str]
+    new_vectors: Mapping[str, Array] = field(default_factory=dict)
+    """For words that a network's table lacks."""
 
     @classmethod
     def of(cls, answer: Answer, language: str, dictionary: Dictionary) -> Tokens:
@@ -44,6 +46,9 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self.words = list(dict.fromkeys(words))
         self._ids = {word: index for index, word in enumerate(self.words, SPECIAL_TOKENS)}
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._ids
 
     def ids(self, tokens: Tokens) -> Array:
         """The dummy token comes last. It gives a feature map somewhere to point when no word is evidence."""

@@ -15,13 +15,14 @@ from konkyo.explain._attributions import Objective, feature_map, gauss_legendre,
 from konkyo.papers._networks.network import Network
 from konkyo.papers._training.batches import Batch
 
-_SAMPLED_POINTS = 1
+_SAMPLED_POINTS = 3
+"""With one, the gradient's cosine to the literal form's falls to .85 as the network learns; with three, to .997."""
 _LITERAL_POINTS = 50
 
 
 @dataclass(frozen=True)
 class Loss:
-    """Which feature maps are drawn towards the marker's evidence. Every term weighs 1."""
+    """Which feature maps are drawn towards the marker's evidence."""
 
     attention: bool = False
     points: int = 0
@@ -29,6 +30,8 @@ class Loss:
     sampled: bool = True
     """Whether the points are drawn anew at every step, or are Gauss-Legendre's."""
     objective: Objective = "logit"
+    weight: float = 1
+    """Of each map's term, where the score's weighs 1."""
 
     @property
     def needs_evidence(self) -> bool:
@@ -117,9 +120,9 @@ def summed_loss(network: Network, batch: Batch, loss: Loss) -> Tensor:
         return total
     gold = batch.gold[annotated]
     if loss.attention and attention is not None:
-        total = total + attention_loss(attention[annotated], gold)
+        total = total + loss.weight * attention_loss(attention[annotated], gold)
     if loss.points:
-        total = total + gradient_loss(
+        total = total + loss.weight * gradient_loss(
             network, vectors[annotated], batch.mask[annotated], batch.targets[annotated], gold,
             points=loss.points, sampled=loss.sampled, objective=loss.objective,
         )  # fmt: skip

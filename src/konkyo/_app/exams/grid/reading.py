@@ -46,7 +46,7 @@ def _with_key_phrases(mark: Mark, hint: SuggestedMark | None) -> Mark:
 
 def _graded(model: QuestionModel, cards: Sequence[Any], criteria: Criteria, language: str) -> dict[int, str]:
     """Without the criteria on which the model can only say what is commonest."""
-    read = model.scorer.readable(criteria.rubric) if model.scorer else ()
+    read = model.model.scorer.readable(criteria.rubric) if model.scorer else ()
     learned = [name for name, scale in model.scales.items() if scale.is_learnable and name not in read]
     results, graded = model.grade([Answer(text=card["text"]) for card in cards], Budget(), None), {}
     for card, result in zip(cards, results, strict=True):

@@ -11,7 +11,7 @@ export function newCriterion({ criteria, rules }) {
   // A rule may still name a criterion that was removed.
   const used = [...criteria.map((own) => own.id), ...rules.flatMap((rule) => [rule.criterion ?? 0, ...rule.requires])];
   return {
-    id: Math.max(...used) + 1, saved_as: null, name, description: "", scores: "0, 1", phrases: "", aspect: "", claims: [],
+    id: Math.max(...used) + 1, saved_as: null, name, description: "", scores: "0, 1", phrases: "", ignored: "", aspect: "", claims: [],
     key: { kind: "written", accept: "", number: "", unit: "", tolerance: "", number_alone: "", any_unit: false },
   };
 }
@@ -39,7 +39,9 @@ function claimFields(criterion, index) {
       derived,
       criterion.remarks("claims"),
       criterion.addButton("claims", t("claims.add"), another, ".text")),
-    criterion.field("phrases", t("rubric.phrases"), criterion.text("textarea", "phrases", { rows: 2, placeholder: t("rubric.lines") })));
+    h(".word-lists",
+      criterion.field("phrases", t("rubric.phrases"), criterion.text("textarea", "phrases", { rows: 2, placeholder: t("rubric.lines") })),
+      criterion.field("ignored", t("rubric.ignored"), criterion.text("textarea", "ignored", { rows: 1, placeholder: t("rubric.lines"), title: t("rubric.ignoredHint") }))));
 }
 
 const termFields = (key) =>

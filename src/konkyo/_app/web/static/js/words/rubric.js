@@ -25,6 +25,11 @@ export default {
   "rubric.description": ["What earns the points", "得点の条件"],
   "rubric.scores": ["Scores", "配点"],
   "rubric.phrases": ["Key phrases", "キーワード"],
+  "rubric.ignored": ["Words to ignore", "採点に使わない語"],
+  "rubric.ignoredHint": [
+    "The model never sees these words for this criterion. Name any that the report finds to move marks unfairly.",
+    "この観点では、モデルにこれらの語を見せません。レポートの「根拠以外の手がかり」に出た語を指定します。",
+  ],
   "rubric.lines": ["one a line", "1 行に 1 つ"],
   "rubric.addCriterion": ["+ Add a criterion", "＋ 観点を追加"],
   "rubric.addModelAnswer": ["+ Add a model answer", "＋ 解答例を追加"],

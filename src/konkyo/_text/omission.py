@@ -1,0 +1,80 @@
+"""A text with some named words taken out, and the way between its offsets and the original's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from konkyo._core.records import Span
+from konkyo._text.wording import STOPS, fold
+from konkyo._text.words import word_spans
+
+_AFTER_A_WORD = re.compile(r"(?:[,、，､:：]|[^\S\n])*")
+_AFTER_A_SENTENCE = re.compile(rf"[,、，､:：{STOPS}\s]*")
+
+
+def _unspaced(text: str) -> str:
+    return fold(text).replace(" ", "")
+
+
+def _occurrences(text: str, words: Sequence[Span], wanted: Collection[str]) -> Iterator[Span]:
+    """Runs of whole words, so that 水 leaves 水曜 alone. The longest wins."""
+    folded, first = [_unspaced(text[start:end]) for start, end in words], 0
+    while first < len(words):
+        run, found = "", None
+        for last in range(first, len(words)):
+            run += folded[last]
+            if not run or not any(word.startswith(run) for word in wanted):
+                break
+            found = last if run in wanted else found
+        if found is not None:
+            yield words[first][0], words[found][1]
+        first = (first if found is None else found) + 1
+
+
+def _kept_places(text: str, gone: Iterable[Span]) -> list[int]:
+    """A word takes its comma along, or its full stop if it stood alone: either would show where it had been."""
+    kept: list[int] = []
+    position = 0
+    for start, end in gone:
+        kept += range(position, start)
+        written = len(kept)
+        while written and text[kept[written - 1]].isspace():
+            written -= 1
+        opens = not written or text[kept[written - 1]] in STOPS
+        tail = (_AFTER_A_SENTENCE if opens else _AFTER_A_WORD).match(text, end)
+        position = max(position, tail.end() if tail else end)
+        if text[position : position + 1] in f"{STOPS}\n":
+            del kept[written:]
+    return [*kept, *range(position, len(text))]
+
+
+@dataclass(frozen=True)
+class Omission:
+    text: str
+    """What is left."""
+    places: NDArray[np.int64]
+    """Where each of its characters stands in the original."""
+
+    @classmethod
+    def of(cls, text: str, named: Iterable[str], language: str, words: Sequence[Span] | None = None) -> Omission:
+        plain = _unspaced(text)
+        if not (wanted := {word for word in map(_unspaced, named) if word and word in plain}):
+            return cls(text, np.arange(len(text)))
+        kept = _kept_places(text, _occurrences(text, words or word_spans(text, language), wanted))
+        return cls("".join(text[place] for place in kept), np.array(kept, np.int64))
+
+    def shortened(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+        """From the original's offsets."""
+        moved = (np.searchsorted(self.places, span).tolist() for span in spans)
+        return tuple((start, end) for start, end in moved if start < end)
+
+    def restored(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+        """To the original's offsets. A span is cut in two where a word was taken out of it."""
+        inside = (self.places[start:end] for start, end in spans)
+        runs = (run for own in inside for run in np.split(own, np.flatnonzero(np.diff(own) > 1) + 1))
+        return tuple((int(run[0]), int(run[-1]) + 1) for run in runs if len(run))

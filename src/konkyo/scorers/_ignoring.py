@@ -1,0 +1,140 @@
+"""Mend a shortcut: a criterion's scorer never sees the words that the rubric tells it to ignore.
+
+They are taken out before it learns, so that it must find the real reasons; and before it marks, so that they cannot
+count by resembling other words. Criteria that ignore the same words share one scorer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from konkyo._core.records import Answer, Reason
+from konkyo._core.rubric import Criterion
+from konkyo._text.omission import Omission
+from konkyo._text.words import is_blank
+from konkyo.scorers._base import Array, Settings, TrainingSet
+from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.scorers._parts.arrays import under, within
+
+_NOTHING_LEFT = "."
+"""A scorer is never given a blank."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The answers as some criteria see them."""
+
+    language: str
+    ignored: Sequence[str]
+    criteria: Sequence[str]
+
+    def omission(self, answer: Answer) -> Omission:
+        return Omission.of(answer.text, self.ignored, self.language, answer.words)
+
+    def of_data(self, data: TrainingSet) -> TrainingSet:
+        return replace(
+            data,
+            marked=[_shortened(answer, self.omission(answer)) for answer in data.marked],
+            unmarked=[_written(self.omission(Answer(text=text))) for text in data.unmarked],
+            levels={name: levels for name, levels in data.levels.items() if name in self.criteria},
+        )
+
+
+def views_of(data: TrainingSet, readable: Collection[str]) -> list[View]:
+    """The one with most criteria first. None where nothing is ignored."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name in dict.fromkeys([*data.levels, *readable]):
+        groups.setdefault(tuple(sorted({*data.rubric.criteria.get(name, Criterion()).ignore_words})), []).append(name)
+    views = [View(data.language, words, names) for words, names in groups.items()]
+    return sorted(views, key=lambda view: -len(view.criteria)) if any(groups) else []
+
+
+def _ignoring_note(criterion: str, words: Sequence[str]) -> Reason:
+    english, japanese = ", ".join(f"“{word}”" for word in words), "".join(f"「{word}」" for word in words)
+    return Reason("ignored_words", f"{criterion} ignores {english}.", f"{criterion} では{japanese}を採点に使いません。")
+
+
+def _written(omission: Omission) -> str:
+    return _NOTHING_LEFT if is_blank(omission.text) else omission.text
+
+
+def _shortened(answer: Answer, omission: Omission) -> Answer:
+    if omission.text == answer.text:
+        return answer
+    if is_blank(omission.text):
+        return replace(answer, text=_NOTHING_LEFT, words=None, evidence=dict.fromkeys(answer.evidence, ()))
+    evidence = {name: omission.shortened(spans) for name, spans in answer.evidence.items()}
+    return replace(answer, text=omission.text, words=omission.shortened(answer.words or ()) or None, evidence=evidence)
+
+
+def _restored(found: Prediction, omissions: Sequence[Omission]) -> Prediction:
+    if found.evidence is not None:
+        found = replace(found, evidence=[o.restored(own) for o, own in zip(omissions, found.evidence, strict=True)])
+    if found.unmet is not None:
+        unmet = [
+            tuple(replace(claim, contradicted_by=omission.restored(claim.contradicted_by)) for claim in own)
+            for omission, own in zip(omissions, found.unmet, strict=True)
+        ]
+        found = replace(found, unmet=unmet)
+    return found
+
+
+@dataclass(frozen=True)
+class Ignoring:
+    """Stands in for one trained scorer, in the offsets of the untouched answers."""
+
+    parts: Sequence[tuple[View, CalibratedScorer]]
+
+    @property
+    def pretrained_names(self) -> Mapping[str, str]:
+        return {option: name for _, scorer in self.parts for option, name in scorer.pretrained_names.items()}
+
+    @property
+    def how_it_learned(self) -> Sequence[Reason]:
+        own = [_ignoring_note(name, view.ignored) for view, _ in self.parts if view.ignored for name in view.criteria]
+        return [*dict.fromkeys(note for _, scorer in self.parts for note in scorer.how_it_learned), *own]
+
+    def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
+        predictions: dict[str, Prediction] = {}
+        for view, scorer in self.parts:
+            omissions = [view.omission(answer) for answer in answers]
+            found = scorer.predict(list(map(_shortened, answers, omissions)), method)
+            predictions |= {name: _restored(found[name], omissions) for name in view.criteria}
+        return predictions
+
+    def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
+        view, scorer = next(part for part in self.parts if criterion in part[0].criteria)
+        omission = view.omission(answer)
+        found = scorer.probe(_shortened(answer, omission), criterion, method)
+        if is_blank(omission.text):
+            whole = [(0, len(answer.text))]
+            return Probe(whole, np.zeros(1), lambda keeps: found.predict(np.ones((len(keeps), len(found.words)), bool)))
+        places = omission.places.tolist()
+        return replace(found, words=[(places[start], places[end - 1] + 1) for start, end in found.words])
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        views = []
+        arrays: dict[str, Array] = {}
+        for index, (view, scorer) in enumerate(self.parts):
+            config, own = scorer.state()
+            views.append([view.language, list(view.ignored), list(view.criteria), config])
+            arrays |= under(f"view{index}", own)
+        return {"views": views}, arrays
+
+    @classmethod
+    def restore(
+        cls, kind: type[CalibratedScorer], config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings
+    ) -> Ignoring:
+        return cls(
+            [
+                (View(language, ignored, criteria), kind.restore(own, within(f"view{index}", arrays), settings))
+                for index, (language, ignored, criteria, own) in enumerate(config["views"])
+            ]
+        )
+
+
+Trained = CalibratedScorer | Ignoring

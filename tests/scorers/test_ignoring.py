@@ -1,0 +1,102 @@
+"""Shortcuts that the rubric names. The answers are synthetic and model-labelled."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from papers.keywords import KEY, keyword_answers
+
+from konkyo import Answer, Grader, InputError
+from konkyo._files.rubrics import parse_rubric, rubric_to_yaml
+from konkyo._text.omission import Omission
+
+PLANTED = "Surely, "
+
+
+def planted(answers):
+    """Every credited answer opens with the word, which is also what criterion B is for."""
+
+    def one(answer):
+        if not answer.scores["A"]:
+            return replace(answer, scores={"A": 0, "B": 0})
+        spans = tuple((start + len(PLANTED), end + len(PLANTED)) for start, end in answer.evidence["A"])
+        return replace(answer, text=PLANTED + answer.text, scores={"A": 1, "B": 1}, evidence={"A": spans})
+
+    return list(map(one, answers))
+
+
+def rubric(**criterion):
+    return {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1], **criterion}, "B": {"scores": [0, 1]}}}}}
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "left"),
+    [
+        ("Surely, it boils.", ["surely"], "it boils."),
+        ("It SURELY boils surely.", ["Surely"], "It boils."),
+        ("It boils. Surely! It is hot.", ["surely"], "It boils. It is hot."),
+        ("It boils, of  course, of course\nand so", ["of course"], "It boils,\nand so"),
+        ("A heart is art", ["art"], "A heart is"),
+        ("ちなみに、水が水曜に届く。", ["ちなみに", "水"], "が水曜に届く。"),
+        ("気圧が低い。よろしく。", ["よろしく"], "気圧が低い。"),
+        ("ＣＯ２が出る", ["co2"], "が出る"),
+        ("nothing here", ["else"], "nothing here"),
+    ],
+)
+def test_whole_words_go_with_their_punctuation(text, words, left):
+    assert Omission.of(text, words, "en" if text.isascii() else "ja").text == left
+
+
+def test_offsets_go_there_and_back():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = "".join(rng.choices(["so", "air", " ", " ", ", ", ". ", "\n"], k=rng.randint(1, 12)))
+        omission, span = Omission.of(text, ["so"], "en"), tuple(sorted(rng.choices(range(len(text) + 1), k=2)))
+        there = omission.shortened([span])
+        back = omission.restored(there)
+        assert "".join(omission.text[a:b] for a, b in there) == "".join(text[a:b] for a, b in back)
+        assert all(span[0] <= a < b <= span[1] for a, b in back)
+        assert omission.text.count("air") == text.count("air")
+
+
+@pytest.mark.parametrize("model", ["quick", "standard", "reader", "bilstm-attention"])
+def test_a_named_word_counts_for_nothing_on_its_criterion_alone(model, encoder_folder, reader_folder, tmp_path):
+    options = {
+        "quick": {},
+        "standard": {"encoder": encoder_folder},
+        "reader": {"encoder": encoder_folder, "reader": reader_folder},
+        "bilstm-attention": {"encoder": encoder_folder, "epochs": 6},
+    }[model]
+    named = rubric(ignore_words=["surely"], claims=[f"There is {KEY}."])
+    Grader.fit(planted(keyword_answers(36)), model=model, rubric=named, **options).save(tmp_path / "model")
+    grader, wrong, right = Grader.load(tmp_path / "model"), "cold wind thin clouds", f"cold {KEY} snow"
+    plain, padded, credited, alone = grader.predict([wrong, PLANTED + wrong, f"wind surely {right}", "Surely."])
+    assert padded.criteria["A"].probabilities == pytest.approx(plain.criteria["A"].probabilities, abs=1e-4)
+    assert padded.criteria["B"].probabilities[1] > plain.criteria["B"].probabilities[1]
+    assert (plain.criteria["A"].score, credited.criteria["A"].score, alone.criteria["A"].score) == (0, 1, 0)
+    shown = " ".join(f"wind surely {right}"[start:end] for start, end in credited.criteria["A"].evidence)
+    assert "surely" not in shown
+    assert set(shown.split()) & set(KEY.split())
+    explanation = grader.explain(Answer(text=PLANTED + right))["A"]
+    assert [explanation.text[start:end] for start, end in explanation.words] == right.split()
+    assert grader.explain(Answer(text="surely"))["A"].weights.tolist() == [0]
+    assert "A ignores “surely”." in [note.message for note in grader.notes()["q1"]]
+
+
+def test_unnamed_it_is_a_shortcut():
+    grader = Grader.fit(planted(keyword_answers(36)), model="quick", rubric=rubric())
+    plain, padded = grader.predict(["cold wind", f"{PLANTED}cold wind"])
+    assert padded.criteria["A"].probabilities[1] > plain.criteria["A"].probabilities[1] + 0.1
+
+
+def test_the_rubric_takes_the_words_as_people_list_them():
+    def read(typed):
+        return parse_rubric(f"questions:\n  q:\n    criteria:\n      A:\n        ignore_words: {typed}\n")
+
+    found = read('[実は、ちなみに, "a, b"]')
+    assert found.questions["q"].criteria["A"].ignore_words == ("実は", "ちなみに", "a, b")
+    assert "version: 2" in rubric_to_yaml(found)
+    assert parse_rubric(rubric_to_yaml(found)) == found
+    assert read("").questions["q"].criteria["A"].ignore_words == ()
+    with pytest.raises(InputError, match=r"line 5.*one word or several"):
+        read("実は・ちなみに")
