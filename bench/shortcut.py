@@ -2,7 +2,7 @@
 
 python bench/shortcut.py TRAIN TEST --criterion NAME --word WORD [--models quick standard] [--seeds 3] [--marked 300]
 
-For each model and seed it learns three times: from clean answers, from planted ones, and from planted ones with the word
+For each model and seed it learns three times: from clean answers, from planted ones, and from those with the word
 under `ignore_words`. `raised` is the share of the test answers that earn nothing whose score rises with the word added.
 """
 
