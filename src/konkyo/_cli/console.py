@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 import time
@@ -53,9 +52,9 @@ def progress_bar() -> Iterator[Progress]:
 
 def say_requests(count: int, url: str | None) -> None:
     """`url` is the flag's value."""
-    from konkyo.scorers._llm.address import variable_of
+    from konkyo.scorers._llm.address import value_of
 
-    if not (os.environ.get(variable_of("llm_url")) if url is None else url):
+    if not value_of("llm_url", url):
         say("No language model's server is named, so nothing is sent.")
         return
     say(f"The language model will get up to {count:,} requests: one for each answer whose reply is not kept already.")

@@ -12,7 +12,7 @@ from konkyo._app.exams.exam import Exam
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo.scorers._base import Settings
-from konkyo.scorers._llm.address import KEY_VARIABLE, OPTIONS, Address, variable_of
+from konkyo.scorers._llm.address import KEY_VARIABLE, OPTIONS, Address, value_of
 from konkyo.scorers._parts.cache import cache_folder
 from konkyo.scorers._registry import scorer_class
 
@@ -31,7 +31,7 @@ def _record(exam: Exam) -> Path:
 
 def offered_server() -> Server:
     """What `konkyo serve` was started with. No exam uses it until somebody chooses it there."""
-    return Server(*(os.environ.get(variable_of(option), "") for option in OPTIONS))
+    return Server(*(value_of(option, None) for option in OPTIONS))
 
 
 def chosen_server(exam: Exam) -> Server | None:

@@ -18,6 +18,11 @@ def variable_of(option: str) -> str:
     return f"KONKYO_{option.upper()}"
 
 
+def value_of(option: str, given: str | None) -> str:
+    """The environment stands for an option that is None, and not for one that is empty."""
+    return (os.environ.get(variable_of(option), "") if given is None else given).strip()
+
+
 def host_of(url: str) -> str:
     """It never repeats a bad address, which may hold a password."""
     try:
@@ -50,11 +55,7 @@ class Address:
 
     @classmethod
     def of(cls, settings: Settings) -> Address:
-        """The environment stands for an option that is None, and not for one that is empty."""
-        given = ((option, getattr(settings, option)) for option in OPTIONS)
-        url, name, allowed = (
-            (os.environ.get(variable_of(option), "") if own is None else own).strip() for option, own in given
-        )
+        url, name, allowed = (value_of(option, getattr(settings, option)) for option in OPTIONS)
         if not url:
             return cls("", name)
         if not is_this_machine(host := host_of(url)) and allowed.lower().strip("[]") != host:
