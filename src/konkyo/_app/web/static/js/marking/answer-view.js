@@ -40,6 +40,9 @@ function standing({ decision, purpose, suggestion }) {
   return h(`span.badge.${purpose}`, t(`purpose.${purpose}`));
 }
 
+/** The other reasons say why the answer needs a person. */
+const isInformation = ({ code }) => code.startsWith("rule.") || code === "llm.score";
+
 export function answerCard(draft, comments) {
   const { answer } = draft;
   const reasons = answer.reasons.filter(({ code }) => code !== "unmarked");
@@ -51,7 +54,7 @@ export function answerCard(draft, comments) {
     !answer.text.trim() && h("p.soft", t("blank")),
     h("small.hint", t(draft.picking ? "evidence.picking" : "evidence.hint", { name: criterionName(draft.active.name) })),
     reasons.length > 0 && h("ul.reasons", reasons.map((reason) =>
-      h("li", { class: reason.code.startsWith("rule.") ? "rule-broken" : "" }, said(reason)))),
+      h("li", { class: isInformation(reason) ? "information" : "" }, said(reason)))),
     comments.lines(answer));
 }
 
