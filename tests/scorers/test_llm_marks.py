@@ -10,6 +10,7 @@ from papers.keywords import KEY, keyword_answers
 from scripted_llm import ScriptedServer, answer_in, by_phrase, completion, examples_in, marks
 
 from konkyo import Answer, Grader
+from konkyo._reports.signoff import write_report
 from konkyo.decide._pleading import addresses_marker
 from konkyo.scorers._llm.replies import find_quotations
 
@@ -196,3 +197,14 @@ def test_a_reply_without_the_probabilities_that_calibrated_it_goes_to_a_person()
         grader = fit(server, keyword_answers(60))
         server.script = by_phrase(KEY)
         assert "guard.llm_changed" in codes(grader.predict([RIGHT])[0])
+
+
+@pytest.mark.parametrize(("suffix", "ignored"), [("html", []), ("json", ["snow"])])
+def test_the_report_names_the_language_model_but_not_its_address_or_key(suffix, ignored, tmp_path, monkeypatch):
+    monkeypatch.setenv("KONKYO_LLM_KEY", "the-secret")
+    rubric, answers = {"questions": {"q1": {"criteria": {"A": {"ignore_words": ignored}}}}}, keyword_answers(24)
+    with ScriptedServer(by_phrase(KEY)) as server:
+        grader = Grader.fit(answers, model="llm", rubric=rubric, **server.options)
+        write_report(path := tmp_path / f"report.{suffix}", grader, answers, held_out=True)
+    written = path.read_text(encoding="utf-8")
+    assert server.name in written and "127.0.0.1" not in written and "the-secret" not in written

@@ -79,6 +79,11 @@ class CalibratedScorer(Scorer):
         return {}
 
     @property
+    def llm_name(self) -> str | None:
+        """The name by which a server knows the language model that it asks."""
+        return None
+
+    @property
     def how_it_learned(self) -> Sequence[Reason]:
         """Notes on what was settled in learning."""
         return ()

@@ -94,6 +94,10 @@ class Ignoring:
         return {option: name for _, scorer in self.parts for option, name in scorer.pretrained_names.items()}
 
     @property
+    def llm_name(self) -> str | None:
+        return self.parts[0][1].llm_name
+
+    @property
     def how_it_learned(self) -> Sequence[Reason]:
         own = [_ignoring_note(name, view.ignored) for view, _ in self.parts if view.ignored for name in view.criteria]
         return [*dict.fromkeys(note for _, scorer in self.parts for note in scorer.how_it_learned), *own]

@@ -44,6 +44,7 @@ class CriterionReport(Comparison):
 @dataclass(frozen=True)
 class QuestionReport:
     model: str
+    llm_name: str | None
     verdict: Verdict
     flags: list[Finding]
     warnings: list[Finding]
@@ -163,6 +164,7 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     progress("Drawing the learning curve", _SHARE_FOR_CRITERIA)
     return QuestionReport(
         model=question.name,
+        llm_name=question.scorer.llm_name if question.scorer else None,
         verdict=_verdict(cases, flags, warnings, len(comparisons)),
         flags=flags,
         warnings=warnings,

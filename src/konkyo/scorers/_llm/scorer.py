@@ -91,6 +91,10 @@ class LlmScorer(CalibratedScorer):
     """None with too few marks."""
     blends: Mapping[str, Blend]
 
+    @property
+    def llm_name(self) -> str:
+        return self.asker.address.name
+
     @classmethod
     def readable(cls, rubric: QuestionRubric) -> Collection[str]:
         scaled = ((name, own) for name, own in rubric.criteria.items() if len(own.scores) > 1 and own.key is None)
