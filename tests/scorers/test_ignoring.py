@@ -100,3 +100,22 @@ def test_the_rubric_takes_the_words_as_people_list_them():
     assert read("").questions["q"].criteria["A"].ignore_words == ()
     with pytest.raises(InputError, match=r"line 5.*one word or several"):
         read("実は・ちなみに")
+
+
+@pytest.mark.parametrize(
+    ("criterion", "codes"),
+    [
+        ({"ignore_words": ["surely"], "key_phrases": ["sure"]}, set()),
+        ({"ignore_words": ["surely", "sure"]}, {"ignored_word_absent"}),
+        ({"ignore_words": ["まず", "無論", "indeed"]}, {"ignored_word_absent"}),
+        ({"ignore_words": ["ない"]}, {"rubric.ignored_negation", "ignored_word_absent"}),
+        ({"ignore_words": ["Don’t"]}, {"rubric.ignored_negation", "ignored_word_absent"}),
+        ({"ignore_words": ["cold"], "key_phrases": ["cold wind"]}, {"rubric.ignored_but_wanted"}),
+        ({"ignore_words": ["cold"], "claims": ["The wind is cold."]}, {"rubric.ignored_but_wanted"}),
+        ({"ignore_words": ["surely"], "key": {"accept": [KEY]}}, {"rubric.ignored_beside_key"}),
+    ],
+)
+def test_a_likely_mistake_is_pointed_out(criterion, codes, tmp_path):
+    Grader.fit(planted(keyword_answers(12)), model="quick", rubric=rubric(**criterion)).save(tmp_path / "model")
+    notes = Grader.load(tmp_path / "model").notes()["q1"]
+    assert {note.code for note in notes if "ignored_" in note.code} - {"ignored_words"} == codes

@@ -14,6 +14,7 @@ import numpy as np
 
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion
+from konkyo._text.ignored_words import absence, absent_words
 from konkyo._text.omission import Omission
 from konkyo._text.words import is_blank
 from konkyo.scorers._base import Array, Settings, TrainingSet
@@ -31,6 +32,8 @@ class View:
     language: str
     ignored: Sequence[str]
     criteria: Sequence[str]
+    absent: Sequence[str] = ()
+    """Those of `ignored` that no answer had when it learned."""
 
     def omission(self, answer: Answer) -> Omission:
         return Omission.of(answer.text, self.ignored, self.language, answer.words)
@@ -49,7 +52,8 @@ def views_of(data: TrainingSet, readable: Collection[str]) -> list[View]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for name in dict.fromkeys([*data.levels, *readable]):
         groups.setdefault(tuple(sorted({*data.rubric.criteria.get(name, Criterion()).ignore_words})), []).append(name)
-    views = [View(data.language, words, names) for words, names in groups.items()]
+    texts = [*(answer.text for answer in data.marked), *data.unmarked]
+    views = [View(data.language, own, names, absent_words(own, texts, data.language)) for own, names in groups.items()]
     return sorted(views, key=lambda view: -len(view.criteria)) if any(groups) else []
 
 
@@ -100,6 +104,7 @@ class Ignoring:
     @property
     def how_it_learned(self) -> Sequence[Reason]:
         own = [_ignoring_note(name, view.ignored) for view, _ in self.parts if view.ignored for name in view.criteria]
+        own += dict.fromkeys(absence(word) for view, _ in self.parts for word in view.absent)
         return [*dict.fromkeys(note for _, scorer in self.parts for note in scorer.how_it_learned), *own]
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
@@ -125,7 +130,7 @@ class Ignoring:
         arrays: dict[str, Array] = {}
         for index, (view, scorer) in enumerate(self.parts):
             config, own = scorer.state()
-            views.append([view.language, list(view.ignored), list(view.criteria), config])
+            views.append([view.language, list(view.ignored), list(view.criteria), list(view.absent), config])
             arrays |= under(f"view{index}", own)
         return {"views": views}, arrays
 
@@ -135,8 +140,8 @@ class Ignoring:
     ) -> Ignoring:
         return cls(
             [
-                (View(language, ignored, criteria), kind.restore(own, within(f"view{index}", arrays), settings))
-                for index, (language, ignored, criteria, own) in enumerate(config["views"])
+                (View(*view), kind.restore(own, within(f"view{index}", arrays), settings))
+                for index, (*view, own) in enumerate(config["views"])
             ]
         )
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from konkyo._app.exams.views import SuggestedMark, Suggestion
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._text.omission import Omission
 from konkyo._text.phrases import whole_phrases
 from konkyo._text.words import is_blank, join_spans
 from konkyo.decide._keys import judge
@@ -92,21 +94,35 @@ def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedM
     return SuggestedMark(min(criterion.scores, key=lambda score: abs(score - points)), [])
 
 
+def _from_wording(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
+    folded = _folded(text)
+    if criterion.key_phrases:
+        return _from_key_phrases(criterion, text, folded, language)
+    if rubric.model_answers and criterion.scores[-1] > 0:
+        overlap = max(_overlap(model, folded, language) for model in rubric.model_answers)
+        credit = [score for score in criterion.scores if score >= 0]
+        share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
+        return SuggestedMark(credit[round(share * (len(credit) - 1))], [])
+    return _from_claims(criterion, folded, language) if criterion.claims else None
+
+
+def _ignoring_words(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
+    """They leave the key phrases too, or naming a particle would keep every phrase from being found."""
+    left, *phrases = (Omission.of(own, criterion.ignore_words, language) for own in (text, *criterion.key_phrases))
+    mark = _from_wording(
+        rubric, replace(criterion, key_phrases=tuple(own.text for own in phrases)), left.text, language
+    )
+    return mark and replace(mark, evidence=list(left.restored(mark.evidence)))
+
+
 def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Suggestion | None:
-    folded, marks = _folded(text), {}
-    overlap = max((_overlap(model, folded, language) for model in rubric.model_answers), default=None)
+    marks = {}
     for name, criterion in rubric.criteria.items():
         if is_blank(text):
             marks[name] = SuggestedMark(neutral_level(criterion.scores), [])
         elif criterion.key:
             judged = judge(criterion.key, criterion.scores, text)
             marks[name] = SuggestedMark(judged.score, list(judged.evidence))
-        elif criterion.key_phrases:
-            marks[name] = _from_key_phrases(criterion, text, folded, language)
-        elif overlap is not None and criterion.scores[-1] > 0:
-            credit = [score for score in criterion.scores if score >= 0]
-            share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
-            marks[name] = SuggestedMark(credit[round(share * (len(credit) - 1))], [])
-        elif criterion.claims:
-            marks[name] = _from_claims(criterion, folded, language)
+        elif mark := (_ignoring_words if criterion.ignore_words else _from_wording)(rubric, criterion, text, language):
+            marks[name] = mark
     return Suggestion("rubric", marks) if marks else None

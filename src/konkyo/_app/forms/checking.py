@@ -15,7 +15,8 @@ from konkyo._core.rubric import LengthLimit, OnlyIf, QuestionRubric, RequiredEnd
 from konkyo._files.rubrics.proposals import key_from_model_answers
 from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
 from konkyo._text.claims import claims_for
-from konkyo._text.words import is_blank
+from konkyo._text.ignored_words import absence, absent_words, doubtful_words
+from konkyo._text.words import is_blank, language_of
 from konkyo.decide._keys import judge
 from konkyo.decide._rules import apply_rules
 
@@ -53,6 +54,7 @@ def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
     rubric, remarks, derived = reading.rubric, list(reading.faults), {}
     for row, name in reading.names.items():
         remarks += _about_criterion(f"criteria.{row}", form.criteria[row], rubric, name)
+        remarks += _about_ignored_words(f"criteria.{row}.ignored", rubric, name, answers)
         if not rubric.criteria[name].claims:
             derived[row] = claim_forms(claims_for(rubric, name))
     for row in reading.rules:
@@ -95,6 +97,13 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
                 f"Model answer {number} does not match this key. {reason.message}",
                 f"解答例 {number} が、この正答と一致しません。{reason.message_ja}",
             )
+
+
+def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: Sequence[Written]) -> list[Remark]:
+    doubts = list(doubtful_words(rubric, name))
+    if (words := rubric.criteria[name].ignore_words) and (texts := [answer.text for answer in answers]):
+        doubts += map(absence, absent_words(words, texts, language_of(texts[:_ANSWERS_SHOWN])))
+    return [Remark(path, "warning", doubt.message, doubt.message_ja) for doubt in doubts]
 
 
 def _about_terms(path: str, key: TermKey) -> Iterator[Remark]:

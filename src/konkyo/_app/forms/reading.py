@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 
 from konkyo._app.forms import numbers
 from konkyo._app.forms.fields import ClaimForm, CriterionForm, FieldError, KeyForm, Mend, QuestionForm, Remark, RuleForm
-from konkyo._app.forms.words import read_endings, read_required_words
+from konkyo._app.forms.words import read_endings, read_ignored_words, read_required_words
 from konkyo._core.rubric import (
     Claim,
     Criterion,
@@ -25,7 +25,6 @@ from konkyo._core.rubric import (
     TermKey,
 )
 from konkyo._files.rubrics.reading_keys import MAX_UNIT_LENGTH
-from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
 from konkyo._text.wording import fold
 
 P = ParamSpec("P")
@@ -73,8 +72,8 @@ class _Reader:
         scores = self.field(f"{path}.scores", numbers.read_scale, form.scores) or ()
         claims = self._claims(path, form.claims) if form.key.kind == "written" else ()
         key = self._key(f"{path}.key", form.key, scores)
-        phrases, ignored = _lines(form.phrases), _lines(LIST_SEPARATOR.sub("\n", form.ignored))
-        return Criterion(form.description, scores, phrases, claims, key, form.aspect or None, ignored)
+        ignored = read_ignored_words(form.ignored) if form.key.kind == "written" else ()
+        return Criterion(form.description, scores, _lines(form.phrases), claims, key, form.aspect or None, ignored)
 
     def _claims(self, path: str, forms: Sequence[ClaimForm]) -> tuple[Claim, ...]:
         claims = []

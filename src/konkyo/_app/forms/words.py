@@ -27,6 +27,7 @@ _UNCLEAR = re.compile(
 _BETWEEN_ENDINGS = re.compile(
     r"\s*[・･/／]\s*|\s+|(?<=[ぁ-鿿])or(?=[ぁ-鿿])|(?<=から|ため|ので|こと)[やか](?=〜?(?:から|ため|ので|こと))"
 )
+_BETWEEN_IGNORED = re.compile(rf'[、､，;；\n"{re.escape(_OPENERS + _CLOSERS.replace("’", ""))}]|(?<!\d),|,(?!\d)')
 _LIST_MARKS = "・･①②③④⑤⑥⑦⑧⑨⑩"
 _STRAY = re.compile(rf'[{re.escape(_OPENERS + _CLOSERS.replace("’", ""))}"＂()（）]|^[\'＇]')
 _JOINTS = {"と": "comma", "and": "comma", "か": "either", "/": "either", "／": "either", "・": "comma", "･": "comma"}
@@ -44,6 +45,12 @@ def read_required_words(text: str) -> Words:
 def _bare(word: str) -> str:
     """Without the bullet or the full stop of the list that it was copied from."""
     return word.lstrip(_LIST_MARKS).rstrip("。").strip() or word
+
+
+def read_ignored_words(text: str) -> tuple[str, ...]:
+    """A space is no separator, since "of course" is one phrase. The form points out a word that no answer has."""
+    words = (word.strip() for word in _BETWEEN_IGNORED.split(text))
+    return tuple(dict.fromkeys(filter(fold, words)))
 
 
 def read_endings(text: str) -> tuple[str, ...]:

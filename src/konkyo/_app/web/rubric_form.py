@@ -47,7 +47,8 @@ def save(exam: OpenExam, trainer: TheTrainer, edited: Edited, marker: Marker = "
 
 @router.post("/check")
 def check(exam: OpenExam, form: QuestionForm) -> Check:
-    return check_form(form, written_for(exam, form.name) if form.rules else [])
+    needs_answers = form.rules or any(criterion.ignored for criterion in form.criteria)
+    return check_form(form, written_for(exam, form.name) if needs_answers else [])
 
 
 @router.post("/try")

@@ -1,15 +1,28 @@
-"""A model answer that breaks a rule is the plainest sign that the rule was mistyped."""
+"""Signs that a rubric was mistyped: a model answer that breaks a rule, or a word that should not be ignored."""
 
 from __future__ import annotations
 
 from konkyo._core.records import Reason
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics.nodes import shown
+from konkyo._text.ignored_words import doubtful_words
 from konkyo.decide._rules import apply_rules
 
 
 def rubric_notes(rubric: Rubric) -> list[Reason]:
-    """A note for each rule that one of the rubric's own model answers breaks."""
+    return [*_on_model_answers(rubric), *_on_ignored_words(rubric)]
+
+
+def _on_ignored_words(rubric: Rubric) -> list[Reason]:
+    return [
+        Reason(doubt.code, f"{name}: {doubt.message}", f"{name}: {doubt.message_ja}")
+        for question in rubric.questions.values()
+        for name in question.criteria
+        for doubt in doubtful_words(question, name)
+    ]
+
+
+def _on_model_answers(rubric: Rubric) -> list[Reason]:
     return [
         Reason(
             "rubric.model_answer_breaks_rule",

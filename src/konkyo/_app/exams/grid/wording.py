@@ -16,6 +16,7 @@ from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._text.batch import Array
+from konkyo._text.omission import Omission
 from konkyo.decide._keys import Judgement, judge
 from konkyo.decide._reversal_record import Reversal, reversal_reason
 from konkyo.decide._reversals import Reversals
@@ -33,6 +34,16 @@ class Wording:
     @cached_property
     def likeness(self) -> Array:
         return likeness(self.texts, self.language)
+
+    @cached_property
+    def _without_ignored(self) -> dict[tuple[str, ...], Wording]:
+        """For each criterion's list of words to ignore, the cards as it reads them."""
+        return {
+            words: Wording(
+                [Omission.of(text, words, self.language).text for text in self.texts], self.rubric, self.language
+            )
+            for words in {own.ignore_words for own in self.rubric.criteria.values() if own.ignore_words}
+        }
 
     @cached_property
     def hints(self) -> list[dict[str, SuggestedMark]]:
@@ -67,10 +78,11 @@ class Wording:
         """[texts, texts]: how much a mark on one says of another. Besides their likeness, marks tell which scores
         are common, what a reversal costs, and whether longer answers earn more.
         """
-        lengths = np.log1p([len(text) for text in self.texts])
+        read = self._without_ignored.get(self.rubric.criteria[criterion].ignore_words, self)
+        lengths = np.log1p([len(text) for text in read.texts])
         longer = (lengths - lengths.mean()) / (lengths.std() or 1)
         traits = np.array([np.ones_like(lengths), self.is_reversed[criterion], longer])
-        return np.asarray(self.likeness + traits.T * _WEIGHTS_OF_TRAITS @ traits)
+        return np.asarray(read.likeness + traits.T * _WEIGHTS_OF_TRAITS @ traits)
 
 
 @lru_cache(maxsize=8)

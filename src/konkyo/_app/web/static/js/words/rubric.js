@@ -28,7 +28,7 @@ export default {
   "rubric.ignored": ["Words to ignore", "採点に使わない語"],
   "rubric.ignoredHint": [
     "The model never sees these words for this criterion. Name any that the report finds to move marks unfairly.",
-    "この観点では、モデルにこれらの語を見せません。レポートの「根拠以外の手がかり」に出た語を指定します。",
+    "この観点では、モデルにこれらの語を見せません。報告書の「根拠以外の手がかり」に出た語を指定します。",
   ],
   "rubric.lines": ["one a line", "1 行に 1 つ"],
   "rubric.addCriterion": ["+ Add a criterion", "＋ 観点を追加"],
