@@ -25,7 +25,8 @@ export async function historyPage({ root, exam }) {
 
   async function move(action, verb, offset) {
     const reason = reasonInput();
-    const body = [await effects(action, verb === "undo"), field(t("reason"), reason)];
+    const caveat = action.kind === "rubric" && h("p.soft", t("history.undoRubric"));
+    const body = [caveat, await effects(action, verb === "undo"), field(t("reason"), reason)];
     if (!(await ask(t(`history.${verb}Title`), body, [["", t("cancel")], ["yes", t(`history.${verb}`), "primary"]]))) return;
     await api("POST", `${path}/${action.id}/${verb}`, { marker: marker(), reason: reason.value });
     await load(offset);

@@ -19,6 +19,10 @@ export default {
   "history.undo": ["Undo", "取り消す"],
   "history.redo": ["Redo", "やり直す"],
   "history.undoTitle": ["Undo this?", "この操作を取り消しますか"],
+  "history.undoRubric": [
+    "Unless only names were changed, the model learns again, so automatic marks may differ from those shown here.",
+    "名前だけの変更を除き、モデルは学習し直します。そのため、自動採点の点はここに表示した点と変わることがあります。",
+  ],
   "history.redoTitle": ["Do this again?", "この操作をやり直しますか"],
   "history.undone": ["Undone", "取り消し済み"],
   "history.redone": ["Done again", "やり直しました"],
