@@ -122,7 +122,7 @@ def _word_vectors(
     """By model. They are made here, so that no worker needs the encoder."""
     made, found = {}, {}
     for spec in (spec_for(model, sources.settings) for model in models):
-        if (kind := (spec.dictionary, spec.derived_width)) not in made:
+        if (kind := (spec.dictionary, spec.recipe)) not in made:
             own, strangers = (
                 [Tokens.of(answer, criterion.language, spec.dictionary) for answer in answers]
                 for answers in (criterion.answers, criterion.strangers)

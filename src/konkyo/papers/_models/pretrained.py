@@ -111,7 +111,7 @@ class Sources:
         if self.takes_file(spec):
             note = _note("word2vec, from your file", "指定したファイルの word2vec")
             return Pretrained.of(self._from_file(language), words, spare_bytes), note
-        if self.settings.learn_embeddings or not spec.derived_width:
+        if self.settings.learn_embeddings or spec.recipe is None:
             return None, _note("learned from the marked answers", "採点済みの答案から学習")
         if self._encoder is None:
             return None, _note(
@@ -119,6 +119,6 @@ class Sources:
                 "see `konkyo download`",
                 "言語モデルを入手できないため、採点済みの答案から学習。`konkyo download` で入手すると精度が上がります",
             )
-        derivation, table = Derivation.fit(self._encoder, sorted(words), spec.derived_width)
+        derivation, table = Derivation.fit(self._encoder, sorted(words), spec.recipe)
         note = _note("derived from the encoder", "言語モデルから導出")
         return Pretrained(sorted(words), table.astype(np.float16), derivation), note

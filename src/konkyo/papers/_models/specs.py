@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from konkyo._core.errors import InputError
 from konkyo._text.words import Dictionary
 from konkyo.explain._methods import GRADIENT_METHODS
+from konkyo.papers._models.derived import Recipe
 from konkyo.papers._models.vectors import DIMENSIONS
 from konkyo.papers._networks.networks import BayesianCnn, BiLstmAttention, CnnAttention, LstmAttention
 from konkyo.papers._training.loop import Schedule
@@ -25,8 +26,8 @@ class NetworkSpec:
     """Whether it keeps the epoch with the best dev QWK, rather than the last."""
     default_loss: str = "uns"
     reads_word2vec: bool = False
-    derived_width: int = 0
-    """Of word vectors from the encoder. With 0, embeddings are learned."""
+    recipe: Recipe | None = None
+    """For word vectors from the encoder. Without one, embeddings are learned."""
     evidence_weight: float = 1
     relative_spans: bool = False
     """Whether the span rule's threshold is a share of the weightiest word's weight."""
@@ -67,7 +68,7 @@ _SATO = NetworkSpec(
     picks_epoch=True,
     default_loss="attn",
     reads_word2vec=True,
-    derived_width=200,
+    recipe=Recipe(width=200, depths=4, whitening=0, size=2),
 )
 # With a much larger KL weight, every log α rises by one of Adam's steps at a time, whatever the data.
 _KATO = (
@@ -78,8 +79,9 @@ _KATO = (
 _PUBLISHED = {spec.name: spec for spec in (_SATO, *_KATO)}
 
 BILSTM_ATTENTION = replace(_SATO, evidence_weight=5, relative_spans=True).with_epochs(30)
+_FOR_KATO = Recipe(width=100, depths=2, whitening=0.5, size=1)
 _BAYESIAN, CNN_ATTENTION, LSTM_ATTENTION = (
-    replace(spec, derived_width=100, relative_spans=True).with_epochs(15) for spec in _KATO
+    replace(spec, recipe=_FOR_KATO, relative_spans=True).with_epochs(15) for spec in _KATO
 )
 # At the weights' own rate, log α moves by a few tenths in the whole of training, and so stays where it started.
 BAYESIAN_CNN = replace(

@@ -32,8 +32,10 @@ def _unpacked(array: Array) -> list[str]:
 def pretrained_arrays(pretrained: Pretrained | None) -> dict[str, Array]:
     if pretrained is None:
         return {}
-    arrays, derivation = {"words": _packed(pretrained.words), "vectors": pretrained.halves}, pretrained.derivation
-    return arrays | ({"centre": derivation.centre, "axes": derivation.axes} if derivation else {})
+    arrays = {"words": _packed(pretrained.words), "vectors": pretrained.halves}
+    if own := pretrained.derivation:
+        arrays |= {"centre": own.centre, "axes": own.axes, "size": np.array([own.size], float)}
+    return arrays
 
 
 def pretrained_from(config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Pretrained | None:
@@ -42,7 +44,7 @@ def pretrained_from(config: Mapping[str, Any], arrays: Mapping[str, Array], sett
     derivation = None
     if "axes" in arrays:
         encoder = learned_with(config, settings.encoder, settings.device)
-        derivation = Derivation(encoder, arrays["centre"], arrays["axes"])
+        derivation = Derivation(encoder, arrays["centre"], arrays["axes"], float(arrays["size"][0]))
     return Pretrained(_unpacked(arrays["words"]), arrays["vectors"], derivation)
 
 
