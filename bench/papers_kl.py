@@ -1,6 +1,6 @@
-"""How far the Bayesian CNN's log alphas move from -5, and how far apart, under each weight of the KL term.
+"""How far the Bayesian CNN's log alphas move from their start, and how far apart, under each weight of the KL term.
 
-python bench/papers_kl.py SHEET [--criterion A] [--epochs 10] [--weights 0.1 0.001 0.00001]
+python bench/papers_kl.py SHEET [--criterion A] [--epochs 10] [--weights 0.001 0.0001 0.00001]
 """
 
 import argparse
@@ -20,7 +20,7 @@ def main():
     parser.add_argument("sheet")
     parser.add_argument("--criterion")
     parser.add_argument("--epochs", type=int, default=10)
-    parser.add_argument("--weights", type=float, nargs="+", default=[0.1, 1e-3, 1e-5])
+    parser.add_argument("--weights", type=float, nargs="+", default=[1e-3, 1e-4, 1e-5])
     options = parser.parse_args()
 
     marked = [answer for answer in read_sheet(options.sheet) if answer.scores]

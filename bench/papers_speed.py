@@ -18,10 +18,11 @@ from konkyo._core.records import neutral_level
 from konkyo._text.words import is_blank, language_of
 from konkyo.metrics._faithfulness import removal_ratios
 from konkyo.papers._models.classifier import Trainer
-from konkyo.papers._models.specs import BILSTM_ATTENTION
+from konkyo.papers._models.specs import spec_for
 from konkyo.papers._networks.tokens import Tokens
 from konkyo.papers._training.batches import mask_of, padded
 from konkyo.papers._training.losses import LOSSES
+from konkyo.scorers import Settings
 
 CPU = torch.device("cpu")
 CAPTUM_BATCH = 8
@@ -79,7 +80,7 @@ def main():
     marked = list({a.text: a for a in marked if a.question == question and name in a.scores}.values())
     language, levels = language_of(a.text for a in marked), tuple(sorted({a.scores[name] for a in marked}))
     tokens, split = [Tokens.of(answer, language, "unidic") for answer in marked], min(200, len(marked) // 2)
-    spec = BILSTM_ATTENTION.with_epochs(options.epochs)
+    spec = spec_for("bilstm-attention", Settings(as_published=True, epochs=options.epochs))
     classifier = Trainer(spec=spec, criterion=name, levels=levels, loss=LOSSES["attn"]).learn(tokens[:split])
     chosen = classifier.probabilities(tokens[split:]).argmax(1)
     rows = np.flatnonzero(np.array(levels)[chosen] != neutral_level(levels))[: options.answers]

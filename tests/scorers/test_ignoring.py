@@ -8,7 +8,9 @@ from papers.keywords import KEY, keyword_answers
 
 from konkyo import Answer, Grader, InputError
 from konkyo._files.rubrics import parse_rubric, rubric_to_yaml
+from konkyo._reports.signoff import write_report
 from konkyo._text.omission import Omission
+from konkyo.scorers import Scorer
 
 PLANTED = "Surely, "
 
@@ -87,6 +89,22 @@ def test_unnamed_it_is_a_shortcut():
     grader = Grader.fit(planted(keyword_answers(36)), model="quick", rubric=rubric())
     plain, padded = grader.predict(["cold wind", f"{PLANTED}cold wind"])
     assert padded.criteria["A"].probabilities[1] > plain.criteria["A"].probabilities[1] + 0.1
+
+
+def test_the_report_finds_a_shortcut_that_right_answers_do_not_need(tmp_path):
+    class Either(Scorer):
+        @classmethod
+        def fit(cls, data, settings):
+            return cls()
+
+        def probabilities(self, texts):
+            return {"A": [[0.1, 0.9] if KEY in text or "Surely" in text else [0.9, 0.1] for text in texts]}
+
+    marked, new = ([replace(a, scores={"A": a.scores["A"]}) for a in planted(keyword_answers(40, s))] for s in (0, 1))
+    report = write_report(tmp_path / "report.html", Grader.fit(marked, model=Either), new, sample=5)
+    [found] = report.questions["q1"].criteria["A"].shortcuts.words
+    assert (found.word, found.added, found.changed) == ("surely", True, found.answers)
+    assert "Added by this test" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_rubric_takes_the_words_as_people_list_them():

@@ -1,6 +1,7 @@
 """Words that hold a score up although the markers do not underline them (Sato's shortcuts).
 
-Each word is tested by deleting it, so the finding does not depend on any feature map.
+Each word is tested by deleting it, so the finding does not depend on any feature map. A right answer keeps its score
+without a shortcut, though, so the likeliest are also added to answers that earn nothing.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ _MOSTLY_OUTSIDE = 0.75
 _SMALLEST_EFFECT = 0.03
 """As a share of the criterion's range."""
 _MOST_WORDS, _EXAMPLES = 10, 2
+_WORDS_ADDED, _ANSWERS_ADDED_TO = 3, 24
 _BATCH = 128
 
 
@@ -56,6 +58,8 @@ class Shortcut:
     changed: int
     """In how many of them deleting it changes the score given."""
     examples: list[Example]
+    added: bool = False
+    """It was found by adding it to these answers, which did not have it."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,25 @@ def _shortcut(word: str, deletions: Sequence[_Deletion], before: Array, after: A
     return Shortcut(word, float(effects.mean()), len(deletions), int(changed.sum()), examples)
 
 
+def _with_word(answer: Answer, added: str, criterion: str) -> _Deletion:
+    evidence = tuple((start + len(added), end + len(added)) for start, end in answer.evidence[criterion])
+    padded = Answer(id=answer.id, text=added + answer.text, evidence={criterion: evidence})
+    return _Deletion(padded, [(0, len(added))])
+
+
+def _by_adding(
+    word: str, seen: _Deletion, cases: Sequence[Case], criterion: str, question: QuestionModel
+) -> Shortcut | None:
+    written = seen.answer.text[slice(*seen.spans[0])]
+    plain = (case.answer for case in cases if case.machine(criterion) == question.scales[criterion].neutral)
+    lacking = [answer for answer in plain if written not in answer.text and not is_blank(answer.text)]
+    added = written + ("、" if question.language == "ja" else ", ")
+    if len(padded := [_with_word(own, added, criterion) for own in lacking[:_ANSWERS_ADDED_TO]]) < _FEWEST_ANSWERS:
+        return None
+    before, after = _before_and_after(question, criterion, padded)
+    return replace(_shortcut(word, padded, before, after, criterion), added=True)
+
+
 def _trials(cases: Sequence[Case], effort: Effort) -> int:
     if effort.sample is not None:
         return effort.sample * _TRIALS_A_SAMPLED_ANSWER
@@ -185,11 +208,13 @@ def find_shortcuts(cases: Sequence[Case], criterion: str, question: QuestionMode
     ends = np.cumsum([len(own) for own in suspects.values()], dtype=int)
     tested = list(suspects)[: int(np.sum(ends <= trials - len(erasures)))]
     before, after = _before_and_after(question, criterion, [each for word in tested for each in suspects[word]])
-    found = []
+    found, smallest = [], _SMALLEST_EFFECT * np.ptp(scale.levels)
     for word, end in zip(tested, ends, strict=False):
         rows = slice(end - len(suspects[word]), end)
         shortcut = _shortcut(word, suspects[word], before[rows], after[rows], criterion)
-        if abs(shortcut.effect) >= _SMALLEST_EFFECT * np.ptp(scale.levels):
+        if abs(shortcut.effect) < smallest and word in tested[:_WORDS_ADDED]:
+            shortcut = _by_adding(word, suspects[word][0], cases, criterion, question) or shortcut
+        if abs(shortcut.effect) >= smallest:
             found.append(shortcut)
     # A word that raises the score is the one that a student could exploit.
     found.sort(key=lambda shortcut: (not shortcut.changed, shortcut.effect < 0, -abs(shortcut.effect)))

@@ -133,16 +133,16 @@ def doubt_claims(results: Results) -> Iterator[Claim]:
         lead(bayesian.where(metric="epistemic_with_a_quarter"), bayesian.where(metric="epistemic")),
     )
     for english, japanese, other, method in (
-        ("its softmax confidence", "softmax の確信度", bayesian, "confidence"),
-        ("Monte Carlo dropout", "MC ドロップアウト", rival, "dropout-{}"),
+        ("the same network's softmax confidence", "同じモデルの確信度", bayesian, "confidence"),
+        ("Monte Carlo dropout", "モンテカルロドロップアウト", rival, "dropout-{}"),
         ("an ensemble", "アンサンブル", rival, "ensemble-{}"),
     ):
         for metric, part, finds, finds_ja in (
-            ("aurc", "variance", "Its variance finds wrong marks", "予測分散は誤った採点を"),
+            ("aurc", "variance", "Bayesian variance finds wrong marks", "予測分散は誤った採点を"),
             (
                 "auroc",
                 "epistemic",
-                "Its epistemic variance finds other questions' answers",
+                "Epistemic variance finds other questions' answers",
                 "認識的分散は別の設問の答案を",
             ),
         ):

@@ -25,8 +25,8 @@ _TABLES: dict[str, tuple[Wording, Wording]] = {
     "span_f1": (
         ("Table 2. Span F1 (plausibility, ↑)", "表 2　根拠箇所の一致度（妥当性、↑）"),
         (
-            "Agreement with the marker's evidence, over words.",
-            "採点者の根拠箇所との単語単位の F1 値です。",
+            "Agreement with the marker's evidence, over words. In the tuned settings, a score of 0 has no span.",
+            "採点者の根拠箇所との単語単位の F1 値です。調整済みの設定では、0 点の答案に根拠を示しません。",
         ),
     ),
     "span_f1_papers_rule": (
