@@ -53,12 +53,6 @@ def best_arithmetic(device: torch.device) -> Arithmetic:
     return "int8" if _is_allowed() and device.type == "cpu" and _has_exact_integers() else "float32"
 
 
-def while_training(device: torch.device) -> torch.autocast:
-    """bfloat16, where the CPU has it. Only the weights come from this, and no prediction."""
-    native = _is_allowed() and device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
-
-
 def _steps(rows: Tensor) -> Tensor:
     """For each row, the step at which its largest value is _MOST."""
     return rows.abs().amax(dim=1, keepdim=True).clamp_(min=1e-20).div_(_MOST)

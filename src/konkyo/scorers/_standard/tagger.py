@@ -13,7 +13,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from konkyo._core.progress import Progress, portion
 from konkyo.scorers._base import Array
-from konkyo.scorers._encoders.arithmetic import while_training
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 from konkyo.scorers._standard.passes import Passes
@@ -92,7 +91,7 @@ def _steps(examples: Sequence[Example], epochs: float, rng: np.random.Generator)
 class Tagger:
     def __init__(self, base: Encoder, passes: Passes, arrays: Mapping[str, Array]) -> None:
         """`arrays` holds the head, and whichever of its own layers differ from the base's."""
-        self._passes, self._device = passes, base.device
+        self._passes = passes
         self.weights: dict[str, Tensor] = {}
         for name, pretrained in base.stack.weights(passes.shared, passes.tuned).items():
             own = pretrained.new_tensor(arrays[name]) if name in arrays else pretrained.clone()
@@ -124,11 +123,8 @@ class Tagger:
             optimiser, lambda step: min((step + 1) / warm, (len(steps) - step) / max(1, len(steps) - warm))
         )
         for step, batch in enumerate(steps):
-            with while_training(self._device):
-                states = read(smooth, [example.lower for example in batch], self._passes.shared, [self._passes.tuned])
-            losses = [
-                _loss(*self.tag(own.joined().float()), example) for own, example in zip(states, batch, strict=True)
-            ]
+            states = read(smooth, [example.lower for example in batch], self._passes.shared, [self._passes.tuned])
+            losses = [_loss(*self.tag(own.joined()), example) for own, example in zip(states, batch, strict=True)]
             (torch.stack(losses).sum() / 4).backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
             optimiser.step()
