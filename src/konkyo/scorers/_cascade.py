@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from konkyo._core.progress import Progress, silent
+from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo.metrics._agreement import qwk
 from konkyo.scorers._base import Array, Settings, TrainingSet
@@ -18,9 +18,10 @@ from konkyo.scorers._parts.arrays import under, within
 from konkyo.scorers._parts.evidence import directions
 from konkyo.scorers._quick import QuickScorer
 from konkyo.scorers._standard.scorer import StandardScorer
+from konkyo.scorers._teaching import lessons, taught_quick
 
-_MOST_LOSS = 0.008
-"""Of mean QWK, on the marked answers. About half of the .015 that the docs state, since a sample of marks is noisy."""
+_MOST_LOSS = 0.012
+"""Of mean QWK, on the marked answers. Less than the .015 that the docs state, since a sample of marks is noisy."""
 _SHARES = np.linspace(0.025, 0.9, 36)
 
 
@@ -97,8 +98,13 @@ class CascadeScorer(CalibratedScorer):
 
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
-        quick, first = QuickScorer.cross_fit(data, settings, silent)
-        standard, second = StandardScorer.cross_fit(data, settings, progress)
+        unmarked = lessons(data)
+        standard, second = StandardScorer.cross_fit(data, settings, portion(progress, 0, 0.7 if unmarked else 1))
+        # A tagger's scores cannot be had without each fold's marks, and the ridge alone is then a poor teacher.
+        if unmarked and standard.tagger is None:
+            quick, first = taught_quick(data, standard, unmarked, portion(progress, 0.7, 1))
+        else:
+            quick, first = QuickScorer.cross_fit(data, settings, silent)
         scorer = cls(quick, standard, least_sureness(data, _sureness(quick, first), first, second))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.
         rows = scorer._passed_on(first)

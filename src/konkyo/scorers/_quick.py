@@ -58,10 +58,19 @@ class QuickScorer(CalibratedScorer):
         for start in range(0, len(rest), _TEXTS_AT_ONCE):
             own = rest[start : start + _TEXTS_AT_ONCE]
             signals[own] = ridge.predict(vocabulary.match(TextBatch([every[row].text for row in own])))
+        learned = cls.calibrated(data, vocabulary, ridge, signals, matches, answers)
+        progress("Learning", 1)
+        return learned
+
+    @classmethod
+    def calibrated(
+        cls, data: TrainingSet, vocabulary: Vocabulary, ridge: Ridge, signals: Array, matches: NgramMatches,
+        answers: Sequence[Answer],
+    ) -> tuple[Self, dict[str, Prediction]]:  # fmt: skip
+        """From a ridge and its held-out signals. It learns to underline from `answers`, whose n-grams are `matches`."""
         heads, held_out = {}, {}
         for column, criterion in enumerate(data.levels):
             heads[criterion], held_out[criterion] = fit_head(data, criterion, signals[:, [column]])
-            progress("Learning", (column + 1) / len(data.levels))
         underliners = fit_underliners(matches, answers, data.levels)
         return cls(data.language, vocabulary, ridge, heads, underliners), held_out
 

@@ -122,6 +122,9 @@ class Ridge:
         from_ngrams = presence @ self.plain + presence @ self.damped * _damping(matches)
         return np.asarray(from_ngrams + _with_length(matches, blocks) @ self.dense + self.intercepts)
 
+    def columns(self, kept: slice) -> Ridge:
+        return Ridge(**{name: array[..., kept].copy() for name, array in self.to_arrays().items()})
+
     def contributions(self, matches: NgramMatches, column: int) -> Array:
         """How much each character's n-grams add to one criterion."""
         damping = _damping(matches)[matches.batch.owners, 0]

@@ -14,6 +14,10 @@ from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 
+# As shares of the encoder's depth.
+_FROZEN = 2 / 3
+_SHARED, _TUNED = 1 / 6, 3 / 4
+
 
 @dataclass(frozen=True)
 class Passes:
@@ -32,12 +36,14 @@ class Passes:
         return cls("float32", ((depth + 1) // 2, depth), 0, depth)
 
     @classmethod
-    def fastest(cls, encoder: Encoder) -> Passes:
+    def fastest(cls, encoder: Encoder, tagging: bool) -> Passes:
+        """One pass, which leaves out the top layers: they serve the encoder's own task, and add little to a mark."""
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
-        depth = encoder.stack.depth
-        # Every layer is tuned. Layers 5 to 9 of 12 alone are twice as fast, but lose .014 QWK and .02 span F1.
-        return cls(best_arithmetic(encoder.device), [max(1, round(depth / 2)), depth], 0, depth)
+        frozen, tuned = (
+            max(1, round(share * encoder.stack.depth)) for share in (_SHARED if tagging else _FROZEN, _TUNED)
+        )
+        return cls(best_arithmetic(encoder.device), [(frozen + 1) // 2, frozen], min(frozen, tuned - 1), tuned)
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from konkyo.scorers._standard.pooling import Pooler
     from konkyo.scorers._standard.tagger import Tagger
 
+_TEXTS_AT_ONCE = 100
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -107,7 +109,7 @@ class StandardScorer(CalibratedScorer):
 
         underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in data.levels.items())
         epochs = affordable_epochs(base, tokens) if underlined else 0
-        passes, reading = Passes.fastest(base), portion(progress, 0, 0.1 if epochs else 0.6)
+        passes, reading = Passes.fastest(base, epochs > 0), portion(progress, 0, 0.1 if epochs else 0.6)
         pooler, pooled, lower = fit_pooler(base, passes, tokens, epochs > 0, data.unmarked, settings.seed, reading)
         tagger, tagged, blocks = None, None, pooler.blocks(pooled)
         if epochs:
@@ -138,6 +140,18 @@ class StandardScorer(CalibratedScorer):
         frozen, lower = self.passes.frozen(self.base, tokens, self.pooler is not None, self.tagger is not None)
         tags = self.tagger.tag_all(lower) if self.tagger else []
         return Reading(self.vocabulary.match(TextBatch(texts)), tokens, frozen, tags)
+
+    def pooled_blocks(self, texts: Sequence[str], progress: Progress) -> list[tuple[Array, float]]:
+        """The frozen encoder's features, as a ridge takes them."""
+        from konkyo.scorers._standard.pooling import BLOCK_SHARES
+
+        assert self.pooler is not None
+        pooled = []
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            tokens = self.base.tokenize(texts[start : start + _TEXTS_AT_ONCE])
+            pooled += [self.pooler.pool(own).numpy() for own in self.passes.frozen(self.base, tokens, True, False)[0]]
+            progress("Reading", len(pooled) / len(texts))
+        return list(zip(self.pooler.blocks(np.array(pooled)), BLOCK_SHARES, strict=True))
 
     def score(self, reading: Reading) -> dict[str, Prediction]:
         matches, pooler = reading.matches, self.pooler

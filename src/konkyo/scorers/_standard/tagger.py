@@ -34,7 +34,7 @@ _MOST_WEIGHTS = 45e6
 """At two bytes each, these must fit a model folder's 100 MB a question."""
 _LONGEST = 1024
 _TOKENS_A_STEP = 320
-_LAYER_RATE, _HEAD_RATE = 1.2e-4, 3e-3
+_LAYER_RATE, _HEAD_RATE = 1.5e-4, 3e-3
 _PLAIN_SHARE = 0.75
 """The share of the answers with no credit, which teach least, that each epoch reads."""
 
