@@ -5,12 +5,13 @@ import threading
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from papers.keywords import KEY, keyword_answers
 from scripted_llm import ScriptedServer, Status, by_phrase, completion, marks
 
-from konkyo import Grader, InputError
+from konkyo import Answer, Grader, InputError
 from konkyo._cli.main import main
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo.scorers._base import Settings
@@ -274,3 +275,11 @@ def test_requests_run_side_by_side_up_to_the_limit(server, monkeypatch):
     server.script = script
     fit(server)
     assert max(most) == 3
+
+
+def test_marking_reports_progress_between_the_servers_replies(server):
+    grader, shares = fit(server), []
+    grader.grade(
+        [Answer(text=f"{KEY} {number}") for number in range(100)], progress=lambda _, done: shares.append(done)
+    )
+    assert max(later - earlier for earlier, later in pairwise([0, *shares])) < 0.25

@@ -22,6 +22,7 @@ from konkyo._grading.scales import check_answer
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
 from konkyo.scorers._info import ModelInfo
+from konkyo.scorers._llm.limits import answers_a_batch
 from konkyo.scorers._registry import DEFAULT_MODEL
 
 _CHARACTERS_AT_ONCE = 60_000
@@ -34,8 +35,9 @@ def _batches(rows: Iterable[int], answers: Sequence[Answer], info: ModelInfo) ->
     """Bounded memory however many answers there are. Sorting keeps like lengths, and identical answers, together."""
     batch: list[int] = []
     characters, most = 0, min(_CHARACTERS_AT_ONCE, _SECONDS_AT_ONCE * info.characters_a_second)
+    most_answers = answers_a_batch() if info.asks_server else len(answers)
     for row in sorted(rows, key=lambda row: (len(answers[row].text), answers[row].text)):
-        if characters > most and answers[row].text != answers[batch[-1]].text:
+        if (characters > most or len(batch) >= most_answers) and answers[row].text != answers[batch[-1]].text:
             yield batch
             batch, characters = [], 0
         batch.append(row)

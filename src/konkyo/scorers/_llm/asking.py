@@ -13,6 +13,7 @@ from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
 from konkyo.scorers._llm.address import Address
 from konkyo.scorers._llm.examples import Examples
+from konkyo.scorers._llm.limits import requests_at_once
 from konkyo.scorers._llm.replies import Reply, read_reply
 from konkyo.scorers._llm.request import Brief, Request
 from konkyo.scorers._parts.cache import Cache, open_cache
@@ -38,7 +39,7 @@ class Asker:
         return hashlib.blake2b(ascii((_LAYOUT, self.address.name, *request)).encode(), digest_size=16).digest()
 
     def _fresh(self, waiting: Mapping[bytes, tuple[str, Request]], progress: Progress) -> dict[bytes, Reply]:
-        from konkyo.scorers._llm.client import Client, limit
+        from konkyo.scorers._llm.client import Client
 
         replies, stopped = dict[bytes, Reply](), threading.Event()
 
@@ -58,7 +59,7 @@ class Asker:
             replies[key] = read_reply(completion, self.brief, text, self.language)
             _kept().put({key: replies[key].model_dump_json().encode()})
 
-        with closing(Client(self.address)) as client, ThreadPoolExecutor(limit("KONKYO_LLM_AT_ONCE", 4)) as pool:
+        with closing(Client(self.address)) as client, ThreadPoolExecutor(requests_at_once()) as pool:
             try:
                 progress(task := f"Asking the language model {len(waiting):,} times", 0)
                 for done, future in enumerate(as_completed([pool.submit(ask_one, key) for key in waiting]), 1):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from konkyo._core.errors import InputError
 from konkyo.scorers._llm.address import KEY_VARIABLE, Address
+from konkyo.scorers._llm.limits import seconds_for_a_reply
 from konkyo.scorers._llm.replies import Completion, Token
 from konkyo.scorers._llm.request import Request
 
@@ -49,12 +50,6 @@ class _Body(BaseModel):
     usage: _Usage | None = None
 
 
-def limit(variable: str, usual: int) -> int:
-    if not re.fullmatch("[1-9][0-9]{0,4}", given := os.environ.get(variable) or str(usual)):
-        raise InputError(f"{variable} is {given!r}. Set it to a whole number, 1 or more.")
-    return int(given)
-
-
 def _ran_out_of_context(request: Request, body: _Body) -> bool:
     """Ollama drops part of a long prompt, and llama.cpp ends its reply early. Only the counts of tokens show it."""
     if body.usage is None:
@@ -73,7 +68,7 @@ def _is_all_thought(choice: _Choice) -> bool:
 class Client:
     def __init__(self, address: Address) -> None:
         address.require()
-        self._address, self._seconds = address, limit("KONKYO_LLM_SECONDS", 120)
+        self._address, self._seconds = address, seconds_for_a_reply()
         self._key, self._refused = os.environ.get(KEY_VARIABLE, "").strip(), set[str]()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
