@@ -130,6 +130,18 @@ def test_a_word_in_kanji_counts_without_its_ending(quotation, counts):
     assert bool(find_quotations("露点以下になり、水蒸気が凝結するから。", [quotation], "ja")) == counts
 
 
+def test_the_outlook_does_not_count_answers_that_a_false_quotation_will_stop(tmp_path):
+    answers = keyword_answers(120)
+    with ScriptedServer(lambda text: marks(1, "an invented one") if KEY in text else marks(0)) as server:
+        fit(server, answers).save(tmp_path / "model")
+        grader = Grader.load(tmp_path / "model", **server.options)
+        automatic = sum(result.decision == "auto" for result in grader.predict(answers))
+    [question] = grader._questions.values()
+    expected = question.held_out.outlook(question.scales, grader.budget).automatic
+    assert 0 < expected <= sum(KEY not in answer.text for answer in answers)
+    assert automatic == pytest.approx(expected, abs=10)
+
+
 def test_with_no_marks_it_only_suggests():
     with ScriptedServer(by_phrase(KEY)) as server:
         results = fit(server, [RIGHT, WRONG]).predict([RIGHT, WRONG])

@@ -83,10 +83,13 @@ class HeldOut:
     """From the marker's scores, summed over criteria; NaN for an answer that must not calibrate."""
     texts: Array
     ids: Array
+    stopped: Array
+    """Whether the scorer itself objected to each, so that no threshold would make it automatic."""
 
     def outlook(self, scales: Mapping[str, Scale], budget: Budget) -> Outlook:
         usable = ~np.isnan(self.differences)
         sure = confidences(self.predictions, scales, budget.tolerance)[usable] if usable.any() else np.zeros(0)
+        sure = np.where(self.stopped[usable], -np.inf, sure)
         return Outlook(budget, sure, is_wrong(self.differences[usable], budget.tolerance))
 
     def fair_thresholds(self, scales: Mapping[str, Scale], budget: Budget) -> Array:
@@ -94,10 +97,10 @@ class HeldOut:
         outlook = self.outlook(scales, budget)
         thresholds = np.full(len(self.differences), outlook.threshold)
         thresholds[~np.isnan(self.differences)] = outlook.fair_thresholds
-        return thresholds
+        return np.where(self.stopped, NOTHING_AUTOMATIC, thresholds)
 
     def to_arrays(self) -> dict[str, Array]:
-        arrays = {"differences": self.differences, "texts": self.texts, "ids": self.ids}
+        arrays = {"differences": self.differences, "texts": self.texts, "ids": self.ids, "stopped": self.stopped}
         for index, prediction in enumerate(self.predictions.values()):
             arrays |= {f"probabilities{index}": prediction.probabilities, f"chosen{index}": prediction.chosen}
         return arrays
@@ -108,4 +111,5 @@ class HeldOut:
             name: Prediction(arrays[f"probabilities{index}"], arrays[f"chosen{index}"])
             for index, name in enumerate(criteria)
         }
-        return cls(predictions, arrays["differences"], arrays["texts"], arrays["ids"])
+        stopped = arrays.get("stopped", np.zeros(len(arrays["ids"]), bool))
+        return cls(predictions, arrays["differences"], arrays["texts"], arrays["ids"], stopped)

@@ -48,9 +48,10 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
             both = suggested, suggested | dict(answer.scores)
             given, wanted = (apply_rules(job.rubric, answer.text, scores).scores for scores in both)
             differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
-    return HeldOut(
-        predictions, differences, fingerprints([a.text for a in marked]), fingerprints([a.id for a in marked])
-    )
+    objections = [own.objections for own in predictions.values() if own.objections]
+    stopped = np.array([any(own[row] for own in objections) for row in range(len(marked))], bool)
+    texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])
+    return HeldOut(predictions, differences, texts, ids, stopped)
 
 
 def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bool:

@@ -23,7 +23,6 @@ _MARKS_TO_JUDGE_BY = 20
 _NEARLY_ALL = 0.9
 _LEAST_SUPPORT = 0.1
 """The wording alone must give a score, or a higher one, this share of its usual chance."""
-_DOUBT_OF_THE_STOPPED = 0.9
 
 
 class Views(NamedTuple):
@@ -82,8 +81,5 @@ class Blend:
             yield say.unsupported(self.name)
 
     def _checked(self, found: Prediction, views: Views) -> Prediction:
-        """A stopped answer becomes a doubtful one too, so that the budget's outlook does not count it as automatic."""
         objections = [tuple(self._objections(views, row, chosen)) for row, chosen in enumerate(found.chosen.tolist())]
-        doubt = _DOUBT_OF_THE_STOPPED * np.array([bool(own) for own in objections], float)[:, None]
-        probabilities = (1 - doubt) * found.probabilities + doubt / len(self.head.levels)
-        return replace(found, probabilities=probabilities, objections=objections)
+        return replace(found, objections=objections)
