@@ -10,6 +10,8 @@ beside one length-sorted fp32 pass of the encoder in transformers; and `reader` 
 one pair for each answer and claim. Konkyo's time includes evidence, guards and routing. Start-up is left out. The two
 take turns, on texts that Konkyo has not learned from, and each turn starts with empty caches.
 
+`cascade` also learns from the answers that are neither marked nor timed, as it would from the rest of a cohort.
+
 Training: the whole `konkyo train` process, and with --release that of another installed version beside it.
 """
 
@@ -97,6 +99,12 @@ def training_seconds(command: Sequence[str], sheet: Path, folder: Path, model: s
     return seconds(lambda: subprocess.run(arguments, check=True, capture_output=True))
 
 
+def write_sheet(path: Path, answers: list[Answer]) -> Path:
+    fields = ("id", "question", "text", "scores", "second_scores", "evidence")
+    path.write_text("".join(json.dumps({f: getattr(answer, f) for f in fields}) + "\n" for answer in answers))
+    return path
+
+
 def marking_rates(
     grader: Grader, marked: list[Answer], new: list[str], repeats: int, scratch: Path
 ) -> dict[str, float]:
@@ -132,12 +140,13 @@ def main() -> None:
     answers = [answer for answer in answers if answer.question == question]
     marked = [answer for answer in answers if answer.scores][: min(options.marked, len(answers) // 2)]
     learned = {answer.text for answer in marked}
-    new = list(dict.fromkeys(answer.text for answer in answers if answer.text not in learned))[: options.answers]
+    rest = list(dict.fromkeys(answer.text for answer in answers if answer.text not in learned))
+    new = rest[: options.answers]
+    unmarked = [Answer(id=f"unmarked-{row}", text=text, question=question) for row, text in enumerate(rest[len(new) :])]
     with tempfile.TemporaryDirectory() as name:
-        scratch, sheet = Path(name), Path(name, "marked.jsonl")
-        fields = ("id", "question", "text", "scores", "second_scores", "evidence")
-        sheet.write_text("".join(json.dumps({f: getattr(a, f) for f in fields}) + "\n" for a in marked))
+        scratch = Path(name)
         for model in [None] if options.grader else options.model:
+            sheet = write_sheet(scratch / "answers.jsonl", marked + unmarked if model == "cascade" else marked)
             figures, folder = {}, options.grader or scratch / model
             flags = ["--rubric", options.rubric] if options.rubric else []
             flags += ["--encoder", options.encoder] if options.encoder and model != "quick" else []

@@ -55,6 +55,16 @@ def test_int8_survives_a_huge_channel_and_gives_the_same_without_the_instruction
     assert torch.equal(arithmetic.affine([(matrix, bias)], "int8", (gain, shift))(rows), rounded)
 
 
+def test_bfloat16_gives_each_weight_nearly_the_gradient_that_floats_give():
+    model, gradients = network("bert"), {}
+    for how in ("float32", "bfloat16"):
+        own = {name: weight.clone().requires_grad_() for name, weight in stack_of(model).weights(0, 3).items()}
+        states = torch.cat(stack_of(model).variant(how, own).run(texts(model), 0, [3]))
+        assert states.dtype == torch.float32
+        gradients[how] = torch.cat([g.flatten() for g in torch.autograd.grad(states[..., 0].sum(), [*own.values()])])
+    assert 0 < (gradients["bfloat16"] - gradients["float32"]).norm() < 0.02 * gradients["float32"].norm()
+
+
 def test_a_model_marks_in_the_arithmetic_that_calibrated_it(encoder_folder, tmp_path, monkeypatch):
     new, results = [answer.text for answer in english_answers(10, seed=3)], {}
     monkeypatch.setattr("konkyo.scorers._standard.passes.best_arithmetic", lambda device: how)
@@ -69,6 +79,7 @@ def test_a_model_marks_in_the_arithmetic_that_calibrated_it(encoder_folder, tmp_
 def test_the_user_may_ask_for_float32(monkeypatch):
     monkeypatch.setenv("KONKYO_ARITHMETIC", "float32")
     assert arithmetic.best_arithmetic(torch.device("cpu")) == "float32"
+    assert arithmetic.learning_arithmetic(torch.device("cpu")) == "float32"
     monkeypatch.setenv("KONKYO_ARITHMETIC", "fp32")
     with pytest.raises(InputError, match="auto or float32"):
         arithmetic.best_arithmetic(torch.device("cpu"))

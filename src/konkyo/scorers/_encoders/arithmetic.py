@@ -15,7 +15,8 @@ from torch.nn.functional import linear
 
 from konkyo._core.errors import InputError
 
-Arithmetic = Literal["float32", "int8"]
+Arithmetic = Literal["float32", "int8", "bfloat16"]
+"""bfloat16 is for fine-tuning alone, and gives no prediction."""
 Weights = tuple[Tensor, Tensor]
 """A matrix and its bias, or a layer norm's gain and shift."""
 Affine = Callable[[Tensor], Tensor]
@@ -51,6 +52,13 @@ def _has_exact_integers() -> bool:
 def best_arithmetic(device: torch.device) -> Arithmetic:
     """For a new model."""
     return "int8" if _is_allowed() and device.type == "cpu" and _has_exact_integers() else "float32"
+
+
+def learning_arithmetic(device: torch.device) -> Arithmetic:
+    """bfloat16 doubles the rate of a product on AMD's processors, the only ones with SSE4a, and halved it on a Xeon."""
+    has = getattr(torch.cpu, "get_capabilities", dict)()
+    pays = device.type == "cpu" and has.get("avx512_bf16") and has.get("sse4a")
+    return "bfloat16" if _is_allowed() and pays else "float32"
 
 
 def _steps(rows: Tensor) -> Tensor:
@@ -97,13 +105,19 @@ class _Int8:
         return torch.addcmul(self._bias, sums, steps, out=sums)
 
 
+def _in_bfloat16(rows: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
+    """The product alone, since attention's gradient is far slower in bfloat16."""
+    return linear(rows.bfloat16(), matrix.bfloat16()) + bias
+
+
 def affine(parts: Sequence[Weights], arithmetic: Arithmetic, norm: Weights | None = None) -> Affine:
     """From [tokens, width] to the parts' outputs side by side. `norm` is the layer norm that gives the input.
 
-    Only float32 has a gradient, and follows its weights as they learn.
+    int8 has no gradient, and does not follow its weights as they learn.
     """
     if arithmetic == "int8":
         return _Int8(torch.cat([matrix for matrix, _ in parts]), torch.cat([bias for _, bias in parts]), norm)
+    product = _in_bfloat16 if arithmetic == "bfloat16" else linear
     if len(parts) == 1:
-        return lambda rows: linear(rows, *parts[0])
-    return lambda rows: torch.cat([linear(rows, *part) for part in parts], dim=1)
+        return lambda rows: product(rows, *parts[0])
+    return lambda rows: torch.cat([product(rows, *part) for part in parts], dim=1)

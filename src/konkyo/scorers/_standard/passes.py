@@ -14,9 +14,8 @@ from konkyo.scorers._encoders.arithmetic import Arithmetic, best_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 
-# As shares of the encoder's depth.
-_FROZEN = 2 / 3
-_SHARED, _TUNED = 1 / 6, 3 / 4
+_FROZEN, _FROZEN_UNDER_A_TAGGER = 2 / 3, 1 / 3
+"""As shares of the encoder's depth."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,12 @@ class Passes:
 
     @classmethod
     def fastest(cls, encoder: Encoder, tagging: bool) -> Passes:
-        """One pass, which leaves out the top layers: they serve the encoder's own task, and add little to a mark."""
+        """One pass. The top layers add little to a pooled mark, but a tagger underlines worse without them."""
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
-        frozen, tuned = (
-            max(1, round(share * encoder.stack.depth)) for share in (_SHARED if tagging else _FROZEN, _TUNED)
-        )
-        return cls(best_arithmetic(encoder.device), [(frozen + 1) // 2, frozen], min(frozen, tuned - 1), tuned)
+        depth = encoder.stack.depth
+        frozen = max(1, round((_FROZEN_UNDER_A_TAGGER if tagging else _FROZEN) * depth))
+        return cls(best_arithmetic(encoder.device), [(frozen + 1) // 2, frozen], min(frozen, depth - 1), depth)
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from konkyo._core.progress import Progress, portion
 from konkyo.scorers._base import Array
+from konkyo.scorers._encoders.arithmetic import learning_arithmetic
 from konkyo.scorers._encoders.encoder import Encoder, Tokens
 from konkyo.scorers._encoders.windows import Windows, read
 from konkyo.scorers._standard.passes import Passes
@@ -113,7 +114,8 @@ class Tagger:
 
     @torch.enable_grad()
     def _train(self, steps: Sequence[Sequence[Example]], progress: Progress) -> None:
-        weights, smooth = list(self.weights.values()), self.stack.variant("float32")
+        weights = list(self.weights.values())
+        smooth = self.stack.variant(learning_arithmetic(weights[0].device))
         for tensor in weights:
             tensor.requires_grad_()
         groups = [{"params": weights[:-2], "lr": _LAYER_RATE}, {"params": weights[-2:], "lr": _HEAD_RATE}]
