@@ -56,7 +56,7 @@ def best_arithmetic(device: torch.device) -> Arithmetic:
 
 def learning_arithmetic(device: torch.device) -> Arithmetic:
     """bfloat16 doubles the rate of a product on AMD's processors, the only ones with SSE4a, and halved it on a Xeon."""
-    has = getattr(torch.cpu, "get_capabilities", dict)()
+    has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     pays = device.type == "cpu" and has.get("avx512_bf16") and has.get("sse4a")
     return "bfloat16" if _is_allowed() and pays else "float32"
 
