@@ -25,7 +25,7 @@ def frozen(encoder_folder):
 
 @pytest.fixture(scope="module")
 def tuned(encoder_folder, demo_answers):
-    return Grader.fit(demo_answers[:110], encoder=encoder_folder)
+    return Grader.fit(demo_answers[:200], encoder=encoder_folder)
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,15 @@ def test_a_small_sample_takes_more_epochs_and_a_tiny_one_none(encoder_folder, de
     assert affordable_epochs(encoder, encoder.tokenize([a.text for a in demo_answers[:answers]])) == epochs
 
 
+@pytest.mark.parametrize(
+    ("marks", "tagging", "pooled", "shared"),
+    [(199, False, [6, 12], 0), (199, True, [6, 12], 0), (200, False, [4, 8], 8), (200, True, [2, 4], 4)],
+)
+def test_layers_are_spared_only_where_there_are_many_marks(pretrained, marks, tagging, pooled, shared):
+    passes = Passes.fastest(pretrained, marks, tagging)
+    assert (passes.pooled, passes.shared, passes.tuned) == (pooled, shared, 12)
+
+
 def test_unmarked_answers_add_concepts_to_a_small_sample(encoder_folder):
     answers = english_answers(120)
     alone, helped = (
@@ -82,7 +91,7 @@ def test_fine_tuning_leaves_the_shared_encoder_alone(tuned, encoder_folder):
 
 def test_the_same_seed_gives_the_same_model(tuned, encoder_folder, demo_answers):
     new = unmarked(demo_answers[200:205])
-    assert Grader.fit(demo_answers[:110], encoder=encoder_folder).grade(new) == tuned.grade(new)
+    assert Grader.fit(demo_answers[:200], encoder=encoder_folder).grade(new) == tuned.grade(new)
 
 
 @pytest.mark.parametrize("method", ["contribution", "saliency", "input-x-gradient", "integrated-gradients", "random"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -16,6 +16,8 @@ from konkyo.scorers._encoders.windows import Windows, read
 
 _FROZEN, _FROZEN_UNDER_A_TAGGER = 2 / 3, 1 / 3
 """As shares of the encoder's depth."""
+_FEWEST_MARKS_TO_CUT = 200
+"""Fewer marks cannot make up for what the top layers already know."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,20 @@ class Passes:
 
     @classmethod
     def whole(cls, encoder: Encoder) -> Passes:
-        """For an encoder that cannot be cut, and for a model folder of version 1."""
+        """Every layer, in floats, as in a model folder of version 1."""
         depth = encoder.stack.depth
-        return cls("float32", ((depth + 1) // 2, depth), 0, depth)
+        return cls("float32", [(depth + 1) // 2, depth], 0, depth)
 
     @classmethod
-    def fastest(cls, encoder: Encoder, tagging: bool) -> Passes:
-        """One pass. The top layers add little to a pooled mark, but a tagger underlines worse without them."""
+    def fastest(cls, encoder: Encoder, marks: int, tagging: bool) -> Passes:
+        """With enough marks, one pass. The top layers then add little to a pooled mark, but a tagger needs them."""
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
-        depth = encoder.stack.depth
+        arithmetic, depth = best_arithmetic(encoder.device), encoder.stack.depth
+        if marks < _FEWEST_MARKS_TO_CUT:
+            return replace(cls.whole(encoder), arithmetic=arithmetic)
         frozen = max(1, round((_FROZEN_UNDER_A_TAGGER if tagging else _FROZEN) * depth))
-        return cls(best_arithmetic(encoder.device), [(frozen + 1) // 2, frozen], min(frozen, depth - 1), depth)
+        return cls(arithmetic, [(frozen + 1) // 2, frozen], min(frozen, depth - 1), depth)
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:

@@ -109,7 +109,8 @@ class StandardScorer(CalibratedScorer):
 
         underlined = any(has_gold(answers, name, neutral_level(levels)) for name, levels in data.levels.items())
         epochs = affordable_epochs(base, tokens) if underlined else 0
-        passes, reading = Passes.fastest(base, epochs > 0), portion(progress, 0, 0.1 if epochs else 0.6)
+        passes = Passes.fastest(base, len(data.marked), epochs > 0)
+        reading = portion(progress, 0, 0.1 if epochs else 0.6)
         pooler, pooled, lower = fit_pooler(base, passes, tokens, epochs > 0, data.unmarked, settings.seed, reading)
         tagger, tagged, blocks = None, None, pooler.blocks(pooled)
         if epochs:
