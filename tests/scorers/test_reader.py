@@ -10,7 +10,7 @@ from konkyo.scorers._reader.entailment import READER, load_entailment
 CRITERION = {"description": "気圧が低いこと（1点）と、沸点が下がること（1点）を述べている。", "scores": [0, 1, 2]}
 RUBRIC = {"questions": {"q1": {"prompt": "山で水が早く沸くのはなぜか。", "criteria": {"A": CRITERION}}}}
 RIGHT = "山の上は寒くて、気圧が低くなり、沸点が下がるから。"
-CLASS = [RIGHT, "気圧が低いから。", "寒いから。", "空気がきれいだから。"]
+CLASS = [RIGHT, "気圧が低いから。", "風が強いから。", "空気がきれいだから。"]
 
 
 @pytest.fixture(scope="module")
