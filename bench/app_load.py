@@ -24,7 +24,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
-from app_server import running_server
+from app_server import AUTHORISED, running_server
 
 from konkyo import Answer, Grader, read_sheet
 
@@ -40,7 +40,7 @@ class Client:
     def call(self, label: str, method: str, path: str, body: object = None) -> Any:
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         started = time.perf_counter()
-        self._connection.request(method, f"/v1/{path}", content, {"content-type": "application/json"})
+        self._connection.request(method, f"/v1/{path}", content, {"content-type": "application/json", **AUTHORISED})
         reply = self._connection.getresponse()
         text = reply.read()
         self.seconds[label].append(time.perf_counter() - started)

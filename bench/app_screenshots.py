@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from app_server import running_server
+from app_server import AUTHORISED, TOKEN, running_server
 from class_effort import Browser, corrections, wait_for_learning
 from playwright.sync_api import Page, sync_playwright
 from public import example_files
@@ -93,7 +93,7 @@ def photograph(page: Page, url: str, sheet: Path, arguments: argparse.Namespace)
             page.screenshot(path=arguments.folder / f"{arguments.language}-{name}-{step}.png", animations="disabled")
 
     page.set_default_timeout(120_000)
-    page.goto(url)
+    page.goto(f"{url}#/?token={TOKEN}")
     shot("01-home", ".drop")
     page.set_input_files("input[type=file]", sheet)
     shot("02-sheet", "table.sheet")
@@ -108,7 +108,7 @@ def photograph(page: Page, url: str, sheet: Path, arguments: argparse.Namespace)
     page.click("button.primary")
     page.wait_for_selector(".answer, .tile")
     exam = page.url.split("/")[5]
-    with httpx.Client(base_url=f"{url}v1/exams/{exam}/", trust_env=False, timeout=60) as api:
+    with httpx.Client(base_url=f"{url}v1/exams/{exam}/", headers=AUTHORISED, trust_env=False, timeout=60) as api:
         (mark_in_groups if arguments.way == "groups" else mark_by_sample)(page, api, shot)
     for step, selector in (("10-overview", ".question"), ("11-answers", ".answers"), ("12-export", ".file")):
         page.click(f"nav a[href*={step[3:]}]")

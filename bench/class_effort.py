@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import httpx
-from app_server import running_server
+from app_server import AUTHORISED, TOKEN, running_server
 
 from konkyo import Answer, read_sheet
 
@@ -217,7 +217,7 @@ def served_class(answers: Sequence[Answer], rubric: bytes, model: str) -> Iterat
     with (
         tempfile.TemporaryDirectory() as folder,
         running_server(Path(folder)) as url,
-        httpx.Client(base_url=url, trust_env=False, timeout=300) as api,
+        httpx.Client(base_url=url, headers=AUTHORISED, trust_env=False, timeout=300) as api,
     ):
         api.base_url = api.base_url.join(start_exam(api, answers, rubric, model))
         yield api
@@ -232,7 +232,7 @@ def chromium_page(**options: Any) -> Iterator[Any]:
 
 
 def first_screen(api: httpx.Client) -> str:
-    return str(api.base_url).replace("/v1/", "/#/") + "mark/1"
+    return str(api.base_url).replace("/v1/", "/#/") + f"mark/1?token={TOKEN}"
 
 
 def main() -> None:

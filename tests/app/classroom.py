@@ -12,6 +12,9 @@ import sys
 import time
 from contextlib import contextmanager
 
+import httpx
+from fastapi.testclient import TestClient
+
 RUBRIC = {
     "questions": {
         "q1": {
@@ -160,6 +163,17 @@ def totals(marker):
     """Of the students who have a mark."""
     results = map(json.loads, marker.export("marks.jsonl").splitlines())
     return {own["id"]: own["total"] for own in results if own["decision"] != "review"}
+
+
+def client_of(app):
+    """A client of an app in this process, with its token."""
+    return TestClient(app, base_url="http://127.0.0.1", headers={"authorization": f"Bearer {app.state.access.token}"})
+
+
+def client_at(link):
+    """A client of a real server, from the link that it printed."""
+    headers = {"authorization": f"Bearer {link.split('?token=')[1]}"}
+    return httpx.Client(base_url=link.split("#")[0], headers=headers, trust_env=False, timeout=None)
 
 
 @contextmanager

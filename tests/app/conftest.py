@@ -1,10 +1,8 @@
 import os
 import shutil
 
-import httpx
 import pytest
-from app.classroom import Marker, server, sheet, texts
-from fastapi.testclient import TestClient
+from app.classroom import Marker, client_at, client_of, server, sheet, texts
 from playwright.sync_api import expect, sync_playwright
 
 from konkyo._app.exams.grid.reading import read_on
@@ -15,7 +13,6 @@ from konkyo._app.exams.training import train_question
 from konkyo._app.web.app import create_app
 
 PATIENCE = 120_000
-TOKEN = "sixteen-characters"
 
 
 @pytest.fixture
@@ -28,7 +25,7 @@ def library(tmp_path, monkeypatch):
 def client(library, monkeypatch):
     """The app in this process. It trains only when a test says so, by `train`."""
     monkeypatch.setattr(Trainer, "check", lambda self, exam, watched=None: None)
-    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+    with client_of(create_app(library)) as client:
         yield client
 
 
@@ -88,14 +85,13 @@ def browser():
 
 @pytest.fixture(scope="module")
 def link(browser, tmp_path_factory):
-    with server(tmp_path_factory.mktemp("server"), token=TOKEN) as (_, printed):
+    with server(tmp_path_factory.mktemp("server")) as (_, printed):
         yield printed
 
 
 @pytest.fixture
 def api(link):
-    headers = {"authorization": f"Bearer {TOKEN}"}
-    with httpx.Client(base_url=link.split("#")[0], headers=headers, trust_env=False, timeout=None) as client:
+    with client_at(link) as client:
         yield client
 
 

@@ -1,19 +1,31 @@
 import json
+import os
 import re
+import shutil
 from pathlib import Path
+from queue import SimpleQueue
+from urllib.parse import urlsplit
 
 import pytest
-from app.classroom import Marker, sheet, texts, truth
+from app.classroom import Marker, client_at, client_of, server, sheet, texts, truth
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 import konkyo._app.web
 from konkyo import Answer, Grader, InputError
+from konkyo._app.exams.library import Library
+from konkyo._app.web.access import Access
 from konkyo._app.web.app import create_app
 from konkyo._app.web.grading import Service
-from konkyo._app.web.server import listen, token_for
+from konkyo._app.web.server import listen, shown_in_browser
 from konkyo._cli.main import main
 
 TOKEN = "sixteen-characters"
+posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions.")
+
+
+def open_to_others(top):
+    return [path for path in (top, *top.rglob("*")) if path.stat().st_mode & 0o077]
 
 
 @pytest.mark.parametrize(
@@ -38,25 +50,73 @@ def test_its_own_page_is_let_in(client):
     }
 
 
-def test_any_other_address_gets_a_token(monkeypatch):
-    monkeypatch.delenv("KONKYO_TOKEN", raising=False)
-    assert token_for("127.0.0.1") is None
-    assert len({token_for("0.0.0.0"), token_for("0.0.0.0"), None}) == 3
-    monkeypatch.setenv("KONKYO_TOKEN", TOKEN)
-    assert token_for("127.0.0.1") == TOKEN
+@pytest.mark.parametrize(
+    ("host", "given", "by_another_name"),
+    [("127.0.0.1", "", 403), ("localhost", "", 403), ("0.0.0.0", "", 200), ("127.0.0.1", TOKEN, 200)],
+)
+def test_every_route_but_health_needs_the_token(library, monkeypatch, host, given, by_another_name):
+    monkeypatch.setenv("KONKYO_TOKEN", given)
+    access = Access.for_host(host)
+    assert access.token == given or (len(access.token) >= 32 and access.token != Access.for_host(host).token)
+    app = create_app(library, access=access)
+    stranger = TestClient(app, base_url="http://127.0.0.1")
+    for path, methods in stranger.get("/openapi.json").json()["paths"].items():
+        for method in methods:
+            for headers in ({}, {"authorization": f"Bearer {access.token}x"}):
+                status = stranger.request(method, re.sub("{.*?}", "1", path), headers=headers).status_code
+                assert status == (200 if path == "/v1/health" else 401), path
+    assert client_of(app).get("/v1/exams").status_code == 200
+    assert client_of(app).get("/v1/exams", headers={"host": "school.example"}).status_code == by_another_name
+
+
+def test_a_short_token_is_refused(monkeypatch):
     monkeypatch.setenv("KONKYO_TOKEN", "short")
     with pytest.raises(InputError, match="16 or more"):
-        token_for("0.0.0.0")
+        Access.for_host("127.0.0.1")
 
 
-def test_with_a_token_every_route_but_health_needs_it(library):
-    client = TestClient(create_app(library, token=TOKEN), base_url="http://127.0.0.2")
-    for path, methods in client.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            for headers in ({}, {"authorization": f"Bearer {TOKEN}x"}):
-                status = client.request(method, re.sub("{.*?}", "1", path), headers=headers).status_code
-                assert status == (200 if path == "/v1/health" else 401), path
-    assert client.get("/v1/exams", headers={"authorization": f"Bearer {TOKEN}"}).status_code == 200
+@posix_only
+def test_the_browser_gets_the_token_from_a_private_file_and_its_tabs_outlive_a_restart(browser, tmp_path, monkeypatch):
+    opened, tabs = SimpleQueue(), browser.new_context(locale="en")
+    monkeypatch.setattr("webbrowser.open", opened.put)
+
+    def start_page(link):
+        with shown_in_browser(link, tmp_path / "exams"):
+            argument = opened.get()
+            assert link.split("?token=")[1] not in argument
+            assert open_to_others(tmp_path / "exams") == []
+            (page := tabs.new_page()).goto(argument)
+            expect(page.get_by_role("link", name="class")).to_be_visible()
+        assert "token" not in page.url and not list(tmp_path.glob("exams/*.html"))
+        return page
+
+    with server(tmp_path) as (_, link), client_at(link) as client:
+        exam, address = Marker.starting(client, sheet(texts(4))), link.split("#")[0]
+        for method, path in (("GET", f"{exam.path}/exports/marks.csv"), ("DELETE", exam.path)):
+            assert client.request(method, path, headers={"authorization": ""}).status_code == 401
+        start_page(link).close()
+        (second := tabs.new_page()).goto(address)
+        expect(second.get_by_role("link", name="class")).to_be_visible()
+    with server(tmp_path, "--port", str(urlsplit(link).port)) as (_, link):
+        second.reload()
+        expect(second.get_by_text("Open the link that Konkyo printed")).to_be_visible()
+        start_page(link)
+        second.reload()
+        expect(second.get_by_role("link", name="class")).to_be_visible()
+    tabs.close()
+
+
+@posix_only
+def test_exams_are_their_owners_alone_even_when_restored_from_a_backup(marker, library, tmp_path):
+    assert open_to_others(library.folder) == []
+    library.close()
+    restored = shutil.copytree(library.folder / marker.id, tmp_path / "restored" / marker.id)
+    for path in (restored, *restored.rglob("*")):
+        path.chmod(0o755)
+    (unrelated := tmp_path / "restored" / "notes.txt").touch()
+    unrelated.chmod(0o644)
+    assert Library(restored.parent).ids() == [marker.id]
+    assert (open_to_others(restored), open_to_others(unrelated)) == ([], [unrelated])
 
 
 def test_a_busy_port_is_explained():
@@ -113,7 +173,7 @@ def test_grade_gives_what_the_command_line_gives(library, tmp_path):
     with pytest.raises(SystemExit, match=r"^0$"):
         main(["grade", str(tmp_path / "model"), str(tmp_path / "new.jsonl"), "-o", str(tmp_path / "out.jsonl")])
     grader = Grader.load(tmp_path / "model")
-    client = TestClient(create_app(library, Service(grader, grader.budget)), base_url="http://127.0.0.1")
+    client = client_of(create_app(library, Service(grader, grader.budget)))
     results = client.post("/v1/grade", json={"answers": records}).json()["results"]
     assert results == [json.loads(line) for line in (tmp_path / "out.jsonl").read_bytes().splitlines()]
     assert {"auto", "review", "marked"} == {result["decision"] for result in results}
@@ -130,7 +190,7 @@ def test_grade_gives_what_the_command_line_gives(library, tmp_path):
 
 def test_the_references_example_works_and_a_mark_on_no_criterion_is_refused(library):
     grader = Grader.fit([Answer(question="問3", text=text, scores=truth(text)) for text in texts(20)], model="quick")
-    client = TestClient(create_app(library, Service(grader, grader.budget)), base_url="http://127.0.0.1")
+    client = client_of(create_app(library, Service(grader, grader.budget)))
     reference = client.get("/openapi.json").json()
     route = reference["paths"]["/v1/grade"]["post"]
     assert "Authorization: Bearer" in reference["info"]["description"] and "1,000 answers" in route["description"]

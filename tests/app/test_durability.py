@@ -5,10 +5,8 @@ from contextlib import closing
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote, urlsplit
 
-import httpx
 import pytest
-from app.classroom import Marker, server, sheet, texts, truth, wait_for
-from fastapi.testclient import TestClient
+from app.classroom import Marker, client_at, client_of, server, sheet, texts, truth, wait_for
 
 from konkyo._app.exams import schema
 from konkyo._app.exams.exam import Exam, database_uri
@@ -18,16 +16,15 @@ from konkyo._app.web.app import create_app
 
 def test_saved_marks_survive_a_kill_during_training_and_training_resumes(tmp_path):
     (tmp_path / "class.csv").write_bytes(sheet(texts()))
-    with server(tmp_path) as (process, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+    with server(tmp_path) as (process, link), client_at(link) as client:
         marker = Marker.starting(client, sheet(texts()))
         marker.mark_while("sample")
         # The training process is still starting up, and marking goes on without it.
         assert marker.mark(marker.next()).status_code == 201
         process.kill()
     with server(tmp_path, str(tmp_path / "class.csv")) as (_, link):
-        address, page = link.split("#")
-        assert page == f"/exams/{marker.id}"
-        with httpx.Client(base_url=address, trust_env=False, timeout=None) as client:
+        assert f"#/exams/{marker.id}?token=" in link
+        with client_at(link) as client:
             marker = Marker(client, marker.id)
             saved = marker.answers(decision="marked")
             assert len(saved) == 41
@@ -45,7 +42,7 @@ def test_commits_wait_for_the_disk(marker, library):
 
 @pytest.fixture
 def training_client(library):
-    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+    with client_of(create_app(library)) as client:
         yield client
 
 

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 import httpx
 import pytest
-from app.classroom import RUBRIC, Class, server, sheet, texts, truth, wait_for
+from app.classroom import RUBRIC, Class, client_at, server, sheet, texts, truth, wait_for
 
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.exam import Exam
@@ -192,7 +192,7 @@ def test_a_screen_is_saved_whole_or_not_at_all(group):
 
 def test_confirmed_groups_survive_a_kill_in_the_midst_of_saving(tmp_path):
     acknowledged, sent = [], []
-    with server(tmp_path) as (process, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+    with server(tmp_path) as (process, link), client_at(link) as client:
         group = Class.starting(client, sheet(texts()))
         cards = group.answers()
 
@@ -207,7 +207,7 @@ def test_confirmed_groups_survive_a_kill_in_the_midst_of_saving(tmp_path):
         wait_for(lambda: len(acknowledged) >= 2)
         process.kill()
         saving.join()
-    with server(tmp_path) as (_, link), httpx.Client(base_url=link, trust_env=False, timeout=None) as client:
+    with server(tmp_path) as (_, link), client_at(link) as client:
         group = Class(client, group.id)
         saved = {card["id"] for card in group.answers(decision="marked")}
         assert set(acknowledged) == {201}

@@ -10,8 +10,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from app.classroom import Marker, totals
-from fastapi.testclient import TestClient
+from app.classroom import Marker, client_of, totals
 from openpyxl import load_workbook
 
 from konkyo._app.exams import schema
@@ -37,7 +36,7 @@ def stored(tmp_path):
             opened.extractall(tmp_path, [own for own in opened if exam in own.name or file in own.name], filter="data")
         return Marker(client, exam)
 
-    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+    with client_of(create_app(library)) as client:
         yield unpack
 
 

@@ -9,8 +9,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from app.classroom import Marker
-from fastapi.testclient import TestClient
+from app.classroom import Marker, client_of
 
 from konkyo import Grader, read_sheet
 from konkyo._app.exams.library import Library
@@ -62,7 +61,7 @@ def test_a_rubric_file_means_what_it_meant(stored):
 
 def test_an_exam_keeps_its_marks_and_their_history(stored):
     library = Library(stored / "exams")
-    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+    with client_of(create_app(library)) as client:
         marker = Marker(client, *library.ids())
         assert records(marker.export("marks.jsonl")) == records((stored / "exam-marks.jsonl").read_bytes())
         expected = list(csv.DictReader((stored / "exam-history.csv").read_text(encoding="utf-8-sig").splitlines()))

@@ -20,6 +20,7 @@ from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.permissions import make_tree_private
 from konkyo._core.records import Reason
 from konkyo._files import ReadOptions
 
@@ -36,6 +37,7 @@ def safe_file_name(name: str) -> str:
 
 
 def _opened(folder: Path) -> Exam:
+    make_tree_private(folder)
     exam = Exam(folder)
     with exam.reading() as db:
         if is_sheet_kept(db):
@@ -57,6 +59,9 @@ class Library:
         self._lock = threading.Lock()
         for leftover in self.folder.glob(f"{_UNFINISHED}*"):
             shutil.rmtree(leftover, ignore_errors=True)
+        # A copy from a backup or a colleague comes with whatever permissions it had.
+        for identifier in self.ids():
+            make_tree_private(self.folder / identifier)
 
     def ids(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob(f"*/{DATABASE}") if _ID.fullmatch(path.parent.name))
@@ -108,7 +113,7 @@ class Library:
         """
         identifier, file = secrets.token_hex(8), safe_file_name(name)
         scratch = self.folder / f"{_UNFINISHED}{identifier}"
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         scratch.mkdir(mode=0o700)
         try:
             with atomic_file(scratch / "sheet" / file) as copy:
@@ -125,6 +130,7 @@ class Library:
                     budget=to_json(asdict(self._budget)),
                 )
                 read_again(exam, db).require_mendable(ask)
+            make_tree_private(scratch)
             scratch.rename(self.folder / identifier)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import re
 import secrets
+from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from konkyo._app.web.errors import refusal
+from konkyo._core.errors import InputError
 
-OWN_NAMES = ("127.0.0.1", "localhost", "::1")
-"""The addresses that need no token."""
+TOKEN_VARIABLE = "KONKYO_TOKEN"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 MEGABYTE = 2**20
 _LARGEST_UPLOAD, _LARGEST_BODY = 64 * MEGABYTE, 8 * MEGABYTE
 _SECONDS_OF_SILENCE = 30
-_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _ON_EVERY_REPLY = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -29,6 +32,23 @@ _ON_EVERY_REPLY = {
     # A browser's cache would keep students' answers after their exam is deleted.
     "cache-control": "no-store",
 }
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a request must show: the token and, unless `any_host` is set, a loopback name as its Host."""
+
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+    any_host: bool = False
+
+    @classmethod
+    def for_host(cls, host: str) -> Access:
+        """Take the user's token or make one. Other names are for other addresses, and for a proxy given that token."""
+        if not (given := os.environ.get(TOKEN_VARIABLE)):
+            return cls(any_host=host not in _LOOPBACK)
+        if not re.fullmatch(r"[A-Za-z0-9._~+/=-]{16,}", given):
+            raise InputError(f"{TOKEN_VARIABLE} must be 16 or more letters, digits or ._~+/=- . Choose a longer one.")
+        return cls(given, any_host=True)
 
 
 def _too_large(limit: int) -> Response:
@@ -46,13 +66,12 @@ def _is_whole_number(text: str) -> bool:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
 
     def _refusal(self, path: str, headers: Headers) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
-        # A page whose own name has been pointed at this computer has no token, so with one any name will do.
-        if self._token is None and not _OWN_HOST.fullmatch(host):
+        if not self._access.any_host and not _LOOPBACK_HOST.fullmatch(host):
             return refusal(
                 403,
                 "bad_host",
@@ -69,15 +88,17 @@ class Gate:
                 "ほかのサイトのページからは利用できません。サイトのサーバー側から呼び出してください。",
             )
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self._token is None or not is_private:
+        if not is_private:
             return None
-        if scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self._token.encode()):
+        if scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self._access.token.encode()):
             return None
         return refusal(
             401,
             "bad_token",
-            "This needs the token. Open the link that `konkyo serve` printed, or send Authorization: Bearer TOKEN.",
-            "トークンが必要です。konkyo serve が表示したリンクから開いてください。",
+            "This needs the token. Open the link that Konkyo printed when it last started, in a new tab, and then try "
+            "again here. A program sends Authorization: Bearer TOKEN.",
+            "Konkyo を起動した文字だけの画面にあるリンク（http で始まる行の全体）を新しいタブで開いてから、"
+            "もう一度試してください。リンクは起動のたびに変わります。",
             {"www-authenticate": "Bearer"},
         )
 

@@ -17,7 +17,7 @@ from konkyo._app.exams.library import Library
 from konkyo._app.exams.ordering import Desk
 from konkyo._app.exams.trainer import Trainer
 from konkyo._app.web import comments, exams, grid, ledger, marking, models, rubric_form, sheet_form
-from konkyo._app.web.access import Gate
+from konkyo._app.web.access import Access, Gate
 from konkyo._app.web.bodies import Health
 from konkyo._app.web.errors import Refusal, handle_errors
 from konkyo._app.web.grading import Service, grading_routes
@@ -26,7 +26,7 @@ from konkyo._demo import demo_rubric, demo_sheet
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = """Marks written answers, shows the evidence, and hands doubtful answers to a person.
 
-Where the server has a token, send it with each request as the header `Authorization: Bearer TOKEN`. It is the value of
+Send the server's token with each request, as the header `Authorization: Bearer TOKEN`. It is the value of
 `KONKYO_TOKEN`, or else the end of the link that `konkyo serve` printed."""
 _FILES = {
     "/": _STATIC / "index.html",
@@ -40,7 +40,8 @@ def _serve_file(app: FastAPI, route: str, path: Path) -> None:
     app.get(route, include_in_schema=False)(lambda: FileResponse(path))
 
 
-def create_app(library: Library, service: Service | None = None, token: str | None = None) -> FastAPI:
+def create_app(library: Library, service: Service | None = None, access: Access | None = None) -> FastAPI:
+    """Build the site. With no `access`, it makes a token, which is in `app.state.access`."""
     trainer, release = Trainer(library), version("konkyo")
 
     @asynccontextmanager
@@ -63,6 +64,7 @@ def create_app(library: Library, service: Service | None = None, token: str | No
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.library, app.state.trainer, app.state.desk = library, trainer, Desk()
+    app.state.access = access or Access()
 
     @app.get("/v1/health", tags=["Health"])
     async def health() -> Health:
@@ -70,7 +72,7 @@ def create_app(library: Library, service: Service | None = None, token: str | No
         return Health("ok", release, service is not None)
 
     # The gate checks the token. This only tells OpenAPI of it.
-    bearer = Depends(HTTPBearer(auto_error=False, description="Needed where the server has a token."))
+    bearer = Depends(HTTPBearer(auto_error=False, description="KONKYO_TOKEN, or the end of the printed link."))
     api = APIRouter(prefix="/v1", dependencies=[bearer], responses={"4XX": {"model": Refusal}})
     for router in (grading_routes(service), models.router, exams.router, marking.router, ledger.router):
         api.include_router(router)
@@ -86,5 +88,5 @@ def create_app(library: Library, service: Service | None = None, token: str | No
     mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(directory=_STATIC))
     handle_errors(app)
-    app.add_middleware(Gate, token=token)
+    app.add_middleware(Gate, access=app.state.access)
     return app

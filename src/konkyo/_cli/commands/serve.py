@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _SHEET_HELP = "A sheet to open. The same file resumes its exam."
 _DATA_HELP = "Where exams are kept."
-_HOST_HELP = "The address to listen on. Any but this one needs a token: KONKYO_TOKEN, or else one that is printed."
+_HOST_HELP = "The address to listen on. Requests need a token: KONKYO_TOKEN, or else the one that is printed."
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
@@ -58,30 +59,28 @@ def command(
     device: Device = "auto",
 ) -> None:
     """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
-    import threading
-    import webbrowser
-
     from konkyo._app.exams.library import Library
+    from konkyo._app.web.access import Access
     from konkyo._app.web.app import create_app
     from konkyo._app.web.grading import Service
-    from konkyo._app.web.server import address, listen, serve, token_for
+    from konkyo._app.web.server import address, listen, serve, shown_in_browser
     from konkyo._grading.grader import Grader
     from konkyo.scorers._llm.address import OPTIONS, variable_of
 
     # The settings page offers this server, and the process that trains must know it too.
     os.environ.update({variable_of(key): str(value) for key, value in loading.items() if key in OPTIONS and value})
-    token, service = token_for(host), None
+    access, service = Access.for_host(host), None
     if grader is not None:
         loaded = Grader.load(grader, device=device, **loading)
         loaded._methods(method)
         service = Service(loaded, budget_changes.over(loaded.budget), method)
     with listen(host, port) as listener:
         library = Library(data.expanduser(), budget_changes.over(Budget()))
-        page = f"#/exams/{_exam_for(sheet, library, read_options)}" if sheet else ""
+        page = f"#/exams/{_exam_for(sheet, library, read_options)}" if sheet else "#/"
         # The token follows the #, which a browser sends to nobody.
-        link = address(host, listener.getsockname()[1]) + (f"{page or '#/'}?token={token}" if token else page)
-        app = create_app(library, service, token)
+        link = f"{address(host, listener.getsockname()[1])}{page}?token={access.token}"
+        app = create_app(library, service, access)
         say(f"Konkyo is at {link}\nExams are kept in {library.folder}. Press Ctrl+C to stop.")
-        if browser and grader is None and sys.stderr.isatty():
-            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-        serve(app, listener)
+        is_shown = browser and grader is None and sys.stderr.isatty()
+        with shown_in_browser(link, library.folder) if is_shown else nullcontext():
+            serve(app, listener)
