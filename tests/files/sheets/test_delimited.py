@@ -9,8 +9,8 @@ from konkyo._files import ReadOptions, read_sheet, stream_answers
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *((encoding, "髙い山は①気圧が低い") for encoding in ("utf-8", "utf-8-sig", "cp932", "utf-16", "utf-16-le")),
-        ("utf-16-be", "気圧が低い"),
+        *((encoding, "髙い山は①気圧が低い") for encoding in ("utf-8", "utf-8-sig", "cp932", "utf-16")),
+        *((encoding, "気圧が低い") for encoding in ("utf-16-le", "utf-16-be")),
         *((encoding, text) for encoding in ("cp932", "euc_jp") for text in ("寒いから", "光合成", "pHが低い", "酸素")),
         ("cp932", "ｶﾞｽが出る"),
         *(("cp1252", text) for text in ("It doesn’t boil", "café crème", "“early” – at 90°C", "Größe")),
@@ -26,10 +26,17 @@ def test_encoding_is_told_from_text_far_into_the_file(read):
     assert read(f"id,answer\n{rows}x,気圧が低い\n".encode("cp932"))[-1].text == "気圧が低い"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "euc_jp", "utf-16"])
 def test_a_long_file_is_judged_by_whole_lines(read, encoding):
     rows = "".join(f"{number},{'気圧が低いから。' * 41}\n" for number in range(1_000))
     assert read(f"番号,解答\n{rows}".encode(encoding))[-1].text == "気圧が低いから。" * 41
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_japanese_utf16_with_no_byte_order_mark_is_read_once_it_is_named(read, refusal, encoding):
+    content = ("番号,解答\n" + "".join(f"{number},{'気圧が低いから。' * 41}\n" for number in range(50))).encode(encoding)
+    assert "--encoding" in refusal(content)
+    assert read(content, encoding=encoding)[-1].text == "気圧が低いから。" * 41
 
 
 def test_the_encoding_is_named_and_can_be_overridden(read):

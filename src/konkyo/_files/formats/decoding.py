@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import codecs
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from konkyo._files.asking import AmbiguityError
 from konkyo._files.limits import MAX_LINE_LENGTH, MEGABYTE, located, shown, too_large
 
 _ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_16_le": "UTF-16-LE",
-    "utf_16_be": "UTF-16-BE",
-    "utf_32": "UTF-32",
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16-LE",
+    "utf-16-be": "UTF-16-BE",
+    "utf-32": "UTF-32",
     "cp932": "cp932",
-    "euc_jp": "EUC-JP",
     "euc_jis_2004": "EUC-JP",
     "cp1252": "Windows-1252",
 }
 _SAMPLE_BYTES = MEGABYTE // 4
-_MOST_CHAOS = 0.2
-"""charset-normalizer's own default."""
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -35,29 +32,23 @@ def encoding_name(encoding: str) -> str:
 
 
 def choose_encoding(path: Path, given: str | None = None) -> str:
-    """Bytes that fit no encoding count as UTF-8, so that reading them names the first damaged line."""
-    return likeliest_encoding(_sample(path)) if given is None else _known_encoding(given)
+    if given is not None:
+        return _known_encoding(given)
+    # A streamed file may not fit in memory, so the sample is its first lines that are more than plain ASCII.
+    sample = bytearray()
+    with path.open("rb") as file:
+        while len(sample) <= _SAMPLE_BYTES and (line := file.readline(2 * _SAMPLE_BYTES)):
+            if not line.isascii() or b"\0" in line:
+                sample += line
+    return likeliest_encoding(bytes(sample))
 
 
 def likeliest_encoding(data: bytes) -> str:
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+    """Name the encoding of some bytes. Those that fit none count as UTF-8, so that reading names the damaged line."""
+    found = chardet.detect(
+        data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
-    # Valid UTF-8 is no accident, but the library's own order takes "H₂O→CO₂" for chaos and prefers Windows-1252.
-    if any(match.encoding == "utf_8" and "\0" not in str(match) for match in matches):
-        return "utf_8"
-    return next((match.encoding for match in matches if match.bom or match.chaos < _MOST_CHAOS), "utf_8")
-
-
-def _sample(path: Path) -> bytes:
-    """Whole lines, from where the file first leaves ASCII: a streamed file may not fit in memory."""
-    with path.open("rb") as file:
-        while (sample := file.read(_SAMPLE_BYTES)).isascii() and file.peek(1):
-            pass
-        sample += file.read(_SAMPLE_BYTES)
-        end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
-        # An even length keeps UTF-16 whole.
-        return sample[: end + end % 2] if file.peek(1) and end > 0 else sample
+    return found["encoding"] or "utf-8"
 
 
 def _known_encoding(given: str) -> str:
