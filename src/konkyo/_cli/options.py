@@ -131,6 +131,8 @@ class Training:
     model: str
     rubric: Path | None
     settings: Settings
+    given: dict[str, Any]
+    """The model and its plain settings, where the user stated them. None marks those that were left off."""
 
     @property
     def inputs(self) -> list[Path]:
@@ -139,9 +141,11 @@ class Training:
 
 
 def _training_flags(
-    model: Annotated[str, _learning("NAME", f"One of: {', '.join(model_names())}.")] = AUTO_MODEL,
+    model: Annotated[
+        str | None, _learning("NAME", f"One of: {', '.join(model_names())}. {AUTO_MODEL} unless set.")
+    ] = None,
     rubric: Annotated[Path | None, _learning("FILE", "A rubric in YAML or JSON; `konkyo rubric` drafts one.")] = None,
-    seed: Annotated[int, _learning("N", "The same seed gives the same result.")] = 0,
+    seed: Annotated[int | None, _learning("N", "The same seed gives the same result. 0 unless set.")] = None,
     encoder: Annotated[
         str | None, _learning("NAME", "For a model that reads with one: a Hugging Face encoder, or its folder.")
     ] = None,
@@ -162,7 +166,7 @@ def _training_flags(
     from konkyo.scorers._base import Settings
 
     settings = Settings(
-        seed=seed,
+        seed=seed or 0,
         device=device,
         encoder=encoder,
         epochs=epochs,
@@ -176,7 +180,9 @@ def _training_flags(
         llm_name=llm_name,
         llm_allow=llm_allow,
     )
-    return Training(model, rubric, settings)
+    given: dict[str, Any] = {"model": model, "seed": seed, "epochs": epochs, "loss": loss}
+    given |= {"as_published": as_published or None, "learn_embeddings": learn_embeddings or None}
+    return Training(AUTO_MODEL if model is None else model, rubric, settings, given)
 
 
 class Loading(TypedDict):

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from konkyo._core.budget import Budget
 
 MARKERS_DISAGREE = "markers_disagree"
 HANDED_BACK = "handed_back"
+AUDITOR_DISAGREES = "auditor_disagrees"
+SAMPLE = "sample"
 
 
 class Automatic(NamedTuple):
@@ -25,3 +30,32 @@ class Check(NamedTuple):
     difference: float = 0
     """Between the auditor's scores and the automatic ones, summed over criteria."""
     redone: int = 0
+    budget: Budget | None = None
+    """The limits that it was drawn under. Version 1 of the record kept none."""
+
+
+class Looks(NamedTuple):
+    """The models that have been tested on a question's random sample. `_marking/repeated_testing.py` has the rule."""
+
+    taken: int = 0
+    allowance: int = 0
+    """The most automatic marks that their tests have earned."""
+    sample: str = ""
+    """A checksum of what they were tested on."""
+    model: str = ""
+    """The latest."""
+    least_confidence: float = 0
+    """What the latest model's marks need in order to be automatic, besides passing its own test."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """What a question's marks were decided under. Every row carries them, so that no later run reverts to defaults."""
+
+    budget: Budget = field(default_factory=Budget)
+    marks_are_random: bool = False
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """The other options that were given, by name."""
+    to_repeat: Mapping[str, str] = field(default_factory=dict)
+    """Those that name a file or lead to a server. A sheet must not cause either to be used, so they are asked for."""
+    looks: Looks = field(default_factory=Looks)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from konkyo._core.earlier import Automatic, Check
+from konkyo._core.earlier import Automatic, Check, Options
 
 Span = tuple[int, int]
 """Half-open code-point offsets into the untouched text."""
@@ -240,6 +240,14 @@ class Earlier:
     """Checksums of the id and name that the row had."""
     place: int | None = None
     """The row's number when it was first marked."""
+    drawn: int = 0
+    """The number of the random draw in which Konkyo picked the row to be marked; 0 if none did."""
+    options: Options | None = None
+    """Its question's. Version 1 of the record kept none."""
+    audited: int = 0
+    """The number of the latest audit whose population held its automatic mark, or that saw its `sample_scores`."""
+    sample_scores: Mapping[str, float] = field(default_factory=dict)
+    """For a row of the random sample, a person's scores at the time of that audit."""
 
     @property
     def is_automatic(self) -> bool:

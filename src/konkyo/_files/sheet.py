@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from konkyo._core.earlier import Options
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._files.layout.columns import Column, Layout
@@ -59,6 +61,8 @@ class SheetStream:
     """Where several worksheets are read together, each with its own rows."""
     has_new_comments: bool = False
     """Its answers may have comments that no column holds, so its results need one."""
+    options: Mapping[str, Options] = field(default_factory=dict)
+    """By question, what its results' records are to say. Otherwise a row keeps what its record said."""
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
 
@@ -133,6 +137,12 @@ class Sheet(Sequence[Answer]):
         across_parts = iter(answers)
         parts = [holding(part, across_parts) for part in self.stream.parts]
         return Sheet(replace(holding(self.stream, iter(answers)), parts=parts))
+
+    def with_options(self, options: Mapping[str, Options]) -> Sheet:
+        """The same sheet, whose results will record these options of each question."""
+        sheet = copy(self)
+        sheet.stream = replace(self.stream, options=options)
+        return sheet
 
     def frame_index(self) -> Any:
         """Each answer's label in the data frame that it was read from; None for a file."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -45,9 +45,14 @@ def _with_audits(question: QuestionMarking, rows: Sequence[tuple[Answer, Result]
     )
 
 
-def marking_of_sheet(exam: str, answers: Sequence[Answer], results: Sequence[Result], budget: Budget) -> Marking:
+def marking_of_sheet(
+    exam: str, answers: Sequence[Answer], results: Sequence[Result], budgets: Mapping[str, Budget]
+) -> Marking:
     rows: dict[str, list[tuple[Answer, Result]]] = {}
     for answer, result in zip(answers, results, strict=True):
         rows.setdefault(str(result.question), []).append((answer, result))
-    questions = marking_of(exam, results, budget).questions
-    return judge_marking(exam, {name: _with_audits(own, rows[name]) for name, own in questions.items()})
+    questions = {
+        name: _with_audits(marking_of(exam, [result for _, result in pairs], budgets[name]).questions[name], pairs)
+        for name, pairs in rows.items()
+    }
+    return judge_marking(exam, questions)

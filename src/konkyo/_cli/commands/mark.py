@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from konkyo._cli.console import Tally, progress_bar, say
+from konkyo._cli.earlier_options import open_with_earlier_options, run_options
 from konkyo._cli.learning import learn_from_flags
 from konkyo._cli.options import BudgetChanges, MaxGap, Method, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
 from konkyo._cli.remarks import on_earlier_marks, on_likely_slips, on_markers, on_what_is_left
-from konkyo._cli.sheet_options import open_sheet, with_sheet_options
-from konkyo._core.budget import Budget
+from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
@@ -104,8 +104,12 @@ def command(
         _check_model_folder(save_model, inputs, [outputs.results, outputs.gradebook, outputs.feedback, report])
     if group is not None and report is None:
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
+    answers, read_options = open_with_earlier_options(sheet, read_options)
+    run = run_options(
+        answers, training, budget_changes, read_options, method=method, max_gap=max_gap, learn_again=learn_again
+    )
+    training, method, max_gap, budgets = run.training, run.method, run.max_gap, run.budgets
     model_for(training.model).method(method)
-    answers, budget = open_sheet(sheet, read_options), budget_changes.over(Budget())
     outputs.check_students(answers)
     outputs.check_typed_marks(answers, read_options)
     if group is not None:
@@ -120,18 +124,24 @@ def command(
 
     @cache
     def learned() -> Grader:
-        return learn_from_flags(teaching, training, budget, ray, method, marking=True)
+        run.require_the_same_files(sheet)
+        return learn_from_flags(teaching, training, next(iter(budgets.values())), ray, method, marking=True)
 
     def grade(waiting: Sequence[Answer]) -> Sequence[Result]:
-        grader = learned()
-        with progress_bar() as progress:
-            return grader.grade(waiting, method=method, progress=progress)
+        grader, graded = learned(), {}
+        for budget in {budgets[answer.question] for answer in waiting}:
+            under_it = [answer for answer in waiting if budgets[answer.question] == budget]
+            with progress_bar() as progress:
+                graded[budget] = iter(grader.grade(under_it, budget=budget, method=method, progress=progress))
+        return [next(graded[budgets[answer.question]]) for answer in waiting]
 
-    results = this_round.results(grade, may_copy=min(budget.max_error, budget.max_auto_error) > 0)
+    may_copy = all(budget.max_error and budget.max_auto_error for budget in budgets.values())
+    results = this_round.results(grade, may_copy=may_copy)
+    answers = answers.with_options(run.by_question)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
     rubric, notes = (rubric_of(answers, learned()), learned().notes()) if has_model else (Rubric(rubrics), {})
-    marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budget), []
+    marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budgets), []
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
@@ -143,6 +153,6 @@ def command(
             closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]
     tally, markers = Tally.of(results), Markers.of(answers)
     remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
-    outputs.summarise(tally, notes, [*remarks, *on_likely_slips(answers, rubrics)])
+    outputs.summarise(tally, notes, [*run.remarks(), *remarks, *on_likely_slips(answers, rubrics)])
     for line in [*closing, *on_what_is_left(marking, outputs.results, is_reported=report is not None)]:
         say(line)

@@ -15,7 +15,7 @@ from konkyo._files.options import ReadOptions
 from konkyo._files.reading import load_sheet
 from konkyo._files.results.clean_table import mark_header
 from konkyo._files.results.output_table import Cell, OutputRow
-from konkyo._files.results.record import seal, text_key, unseal
+from konkyo._files.results.record import check_in, check_record, seal, text_key, unseal
 from konkyo._files.results.writing import write_table
 from konkyo._files.sheet import Sheet
 
@@ -50,7 +50,8 @@ def write_audit_sheet(path: Path, drawn: Sequence[Drawn], language: str) -> None
         scores = [_score_header(name, criteria, language) for name in criteria]
         yield OutputRow(1, [*leading, *scores, _RECORD + CARRIED_SUFFIX], is_header=True)
         for number, (row, model, check, own, answer) in enumerate(drawn, 1):
-            record = seal({"row": row, "text": text_key(answer.text), "model": model, "check": check, "criteria": own})
+            drawn_as = {"row": row, "text": text_key(answer.text), "model": model, "criteria": own}
+            record = seal(drawn_as | {"check": check_record(check)})
             to_fill = frozenset(len(leading) + criteria.index(name) for name in own)
             cells: list[Cell] = [number, answer.question, answer.text, *[""] * len(criteria), record]
             yield OutputRow(number + 1, cells, for_review=to_fill)
@@ -77,7 +78,7 @@ def _drawn(answer: Answer) -> Drawn:
             f"{answer.where}: this is not the answer that was drawn for the row. Undo any editing of the answers, or "
             "sorting without the last column."
         )
-    return Drawn(record["row"], record["model"], Check(*record["check"]), record["criteria"], answer)
+    return Drawn(record["row"], record["model"], check_in(record["check"]), record["criteria"], answer)
 
 
 def read_audit_sheet(path: Path, marked: Sheet) -> list[Drawn]:

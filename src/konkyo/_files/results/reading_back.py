@@ -7,14 +7,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from konkyo._core.earlier import HANDED_BACK, Automatic, Check
+from konkyo._core.earlier import HANDED_BACK, Automatic
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
 from konkyo._files.layout.columns import Layout, QuestionColumns
 from konkyo._files.layout.result_headers import decision_in
 from konkyo._files.limits import shown
 from konkyo._files.quotations import read_quotations
-from konkyo._files.results.record import result_in, row_key, shown_scores, text_key, under_present_names, unseal
+from konkyo._files.results.record import (
+    check_in,
+    options_in,
+    result_in,
+    row_key,
+    shown_scores,
+    text_key,
+    under_present_names,
+    unseal,
+)
 from konkyo._files.scores import parse_number
 
 Scores = Mapping[str, float]
@@ -161,7 +170,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
     automatic = Automatic(*record["automatic"]) if "automatic" in record else None
     if result and result.decision == "auto":
         automatic = Automatic(result.model, written)
-    check = Check(*record["check"]) if "check" in record else None
+    check = check_in(record["check"]) if "check" in record else None
     had_rules = any(code.startswith("rule.") for code, *_ in record.get("reasons", ()))
     earlier = Earlier(
         row=record["row"],
@@ -172,6 +181,10 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         person=person,
         student=tuple(map(str, record.get("student", ()))) if row.decision else (),
         place=int(record.get("place", 0)) or None,
+        drawn=int(record.get("drawn", 0)),
+        options=options_in(record),
+        audited=int(record.get("audited", 0)),
+        sample_scores=record.get("sample_scores", {}),
     )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())

@@ -1,6 +1,7 @@
 """The `record` cell: what Konkyo wrote on a row, so that the next run can tell what a person changed.
 
-It is "1", a checksum and a JSON object. A cell that was edited or damaged fails its checksum, and counts as absent.
+It is the version, a checksum and a JSON object. A cell that was edited or damaged fails its checksum, and counts as
+absent. A key is left out where it has its default, so a new key needs one, and then needs no new version.
 """
 
 from __future__ import annotations
@@ -11,18 +12,23 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
-from konkyo._core.earlier import MARKERS_DISAGREE
-from konkyo._core.records import Answer, Mark, Result, plain_number
+from konkyo._core.budget import Budget
+from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Looks, Options
+from konkyo._core.records import Answer, Earlier, Mark, Result, plain_number
 from konkyo._files.results.output_table import Aside
+from konkyo._files.sheet import SheetStream
 
-_VERSION = "1"
+_VERSION = "2"
+_CHECK_IN_VERSION_1 = ("number", "at", "models", "population", "size", "difference", "redone")
+_LIMITS = ("max_error", "max_auto_error", "confidence", "tolerance")
 _LETTERS_AND_NUMBERS = re.compile("[A-Za-zぁ-ゖァ-ヶ一-鿿0-9０-９]+|[-.．](?=[0-9０-９])")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _MAYBE_A_DATE_OR_AMOUNT = re.compile(r"[-+0-9\s/:.,()%$¥£€年月日時分]+")
 _MARK_FIELDS = ("score", "confidence", "probabilities", "evidence")
-_BY_CRITERION = ("criteria", "shown", "grades", "person", "first")
+_BY_CRITERION = ("criteria", "shown", "grades", "person", "first", "sample_scores")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -39,10 +45,60 @@ def unseal(cell: str) -> dict[str, Any] | None:
     version, _, rest = cell.strip().partition(":")
     checksum, _, body = rest.partition(":")
     try:
-        content = json.loads(body) if (version, checksum) == (_VERSION, _checksum(body)) else None
+        content = json.loads(body) if version in ("1", _VERSION) and checksum == _checksum(body) else None
     except (ValueError, RecursionError):
         return None
-    return content if isinstance(content, dict) else None
+    if not isinstance(content, dict):
+        return None
+    if version == "1" and isinstance(content.get("check"), list):
+        content["check"] = dict(zip(_CHECK_IN_VERSION_1, content["check"], strict=False))
+    return content
+
+
+def _stated(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
+
+
+def _limits(budget: Budget) -> dict[str, float]:
+    """Defaults are written too, since a later version may have others."""
+    return {name: value for name in _LIMITS if (value := getattr(budget, name)) is not None}
+
+
+def check_record(check: Check) -> dict[str, Any]:
+    return check._asdict() | {"budget": check.budget and _limits(check.budget)}
+
+
+def check_in(record: Mapping[str, Any]) -> Check:
+    return Check(**{**record, "budget": Budget(**record["budget"]) if record.get("budget") else None})
+
+
+def _options_record(options: Options) -> dict[str, Any]:
+    return _stated(
+        {
+            "budget": _limits(options.budget),
+            "marks_are_random": options.marks_are_random,
+            "flags": dict(options.flags),
+            "to_repeat": dict(options.to_repeat),
+            "looks": _stated(options.looks._asdict()),
+        }
+    )
+
+
+@lru_cache(maxsize=256)
+def _parsed_options(text: str) -> Options:
+    record = json.loads(text)
+    return Options(
+        budget=Budget(**record["budget"]),
+        marks_are_random=bool(record.get("marks_are_random")),
+        flags=dict(record.get("flags", {})),
+        to_repeat=dict(record.get("to_repeat", {})),
+        looks=Looks(**record.get("looks", {})),
+    )
+
+
+def options_in(record: Mapping[str, Any]) -> Options | None:
+    """A question's rows share one object."""
+    return _parsed_options(_encode(record["options"])) if "options" in record else None
 
 
 def text_key(text: str) -> str:
@@ -101,44 +157,70 @@ def under_present_names(record: Mapping[str, Any], columns: Sequence[str]) -> Ma
     return {**record, **changes}
 
 
-def record_of(
-    answer: Answer,
-    result: Result,
-    language: str,
-    cells: Mapping[str, str | float],
-    columns: Sequence[str],
-    student: Sequence[str],
-    place: int,
-) -> str:
-    """`cells` are its scores as written, numbers or grades, under some of the criteria that head the `columns`."""
-    earlier = answer.earlier
-    record: dict[str, Any] = {
-        "row": earlier.row if earlier else row_key(answer.question, answer.id, answer.text),
-        "text": text_key(answer.text),
-        "decision": result.decision,
-        "total": plain_number(result.total),
-    }
-    if result.decision == "marked":
-        record["shown"] = shown_scores(result)
-    else:
-        record |= {"model": result.model, "confidence": result.confidence}
-        record["criteria"] = {name: _packed(mark) for name, mark in result.criteria.items()}
-    is_disputed = any(reason.code == MARKERS_DISAGREE for reason in result.reasons)
-    optional = {
-        "reasons": [
-            [own.code, own.message, own.message_ja]
-            if result.decision == "auto"
-            else [own.code, len(own.in_language(language))]
-            for own in result.reasons
-        ],
-        "grades": {name: cell for name, cell in cells.items() if isinstance(cell, str)},
-        "person": dict(answer.scores),
-        "picked": answer.picked,
-        "first": dict(answer.scores if is_disputed else earlier.first if earlier else {}),
-        "automatic": earlier and result.decision != "auto" and earlier.automatic,
-        "check": earlier and earlier.check,
-        "columns": list(columns) != list(result.criteria) and columns,
-        "student": student,
-        "place": (earlier and earlier.place) or place,
-    }
-    return seal(record | {key: value for key, value in optional.items() if value})
+class Records:
+    """Writes the records of one sheet's rows."""
+
+    def __init__(self, sheet: SheetStream) -> None:
+        self._sheet = sheet
+        self._options = {question: _options_record(options) for question, options in sheet.options.items()}
+
+    @cached_property
+    def _last_draws(self) -> dict[str, int]:
+        draws: dict[str, int] = {}
+        for answer in self._sheet:
+            if answer.earlier and answer.earlier.drawn > draws.get(answer.question, 0):
+                draws[answer.question] = answer.earlier.drawn
+        return draws
+
+    def _drawn(self, answer: Answer, result: Result) -> int:
+        if answer.earlier and answer.earlier.drawn:
+            return answer.earlier.drawn
+        is_drawn_now = any(reason.code == SAMPLE for reason in result.reasons)
+        return self._last_draws.get(answer.question, 0) + 1 if is_drawn_now else 0
+
+    def of(
+        self,
+        answer: Answer,
+        result: Result,
+        language: str,
+        cells: Mapping[str, str | float],
+        columns: Sequence[str],
+        student: Sequence[str],
+        place: int,
+    ) -> str:
+        """`cells` are its scores as written, numbers or grades, under some of the criteria that head the `columns`."""
+        earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
+        record: dict[str, Any] = {
+            "row": earlier.row,
+            "text": text_key(answer.text),
+            "decision": result.decision,
+            "total": plain_number(result.total),
+        }
+        if result.decision == "marked":
+            record["shown"] = shown_scores(result)
+        else:
+            record |= {"model": result.model, "confidence": result.confidence}
+            record["criteria"] = {name: _packed(mark) for name, mark in result.criteria.items()}
+        is_disputed = any(reason.code == MARKERS_DISAGREE for reason in result.reasons)
+        optional = {
+            "reasons": [
+                [reason.code, reason.message, reason.message_ja]
+                if result.decision == "auto"
+                else [reason.code, len(reason.in_language(language))]
+                for reason in result.reasons
+            ],
+            "grades": {name: cell for name, cell in cells.items() if isinstance(cell, str)},
+            "person": dict(answer.scores),
+            "picked": answer.picked,
+            "first": dict(answer.scores if is_disputed else earlier.first),
+            "automatic": result.decision != "auto" and earlier.automatic,
+            "check": earlier.check and check_record(earlier.check),
+            "audited": earlier.audited,
+            "sample_scores": dict(earlier.sample_scores),
+            "drawn": self._drawn(answer, result),
+            "columns": list(columns) != list(result.criteria) and columns,
+            "student": student,
+            "place": earlier.place or place,
+            "options": self._options.get(answer.question) or (earlier.options and _options_record(earlier.options)),
+        }
+        return seal(record | _stated(optional))

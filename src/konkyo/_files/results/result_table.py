@@ -13,7 +13,7 @@ from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.layout.result_headers import result_header, word
 from konkyo._files.results.clean_table import TEXT_COLUMN, CleanTable
 from konkyo._files.results.output_table import Cell, Corrected, Highlights, OutputRow, criterion_colour
-from konkyo._files.results.record import record_of, shown_scores
+from konkyo._files.results.record import Records, shown_scores
 from konkyo._files.results.record_students import StudentKeys
 from konkyo._files.sheet import SheetStream
 
@@ -109,8 +109,8 @@ class _Block:
 class ResultTable:
     """Results follow the last column, or take the place of an earlier run's."""
 
-    def __init__(self, sheet: SheetStream, criteria: Criteria, add_records: bool) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: SheetStream, criteria: Criteria, records: Records, add_records: bool) -> None:
+        self._sheet, self._recorder = sheet, records
         layout = sheet.layout
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
         self._clean = None if layout else CleanTable(sheet)
@@ -143,14 +143,14 @@ class ResultTable:
         fresh = count(self.first_column)
         self._headers = [header for block in self._blocks for header in block.headers()]
         # The records come last, where they are out of the way and shift no other column.
-        records = [result_header("record", sheet.language, block.question) for block in self._blocks]
-        has_records = add_records or tidy(records[0]) in earlier
-        self._headers += [(header, None) for header in records if has_records]
+        last = [result_header("record", sheet.language, block.question) for block in self._blocks]
+        has_records = add_records or tidy(last[0]) in earlier
+        self._headers += [(header, None) for header in last if has_records]
         self._places = [
             earlier.pop(tidy(header)) if tidy(header) in earlier else next(fresh) for header, _ in self._headers
         ]
         self.width = next(fresh)
-        self._records: Sequence[int | None] = self._places[-len(records) :] if has_records else [None] * len(records)
+        self._records: Sequence[int | None] = self._places[-len(last) :] if has_records else [None] * len(last)
 
     def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
         if self._clean is None:
@@ -204,7 +204,9 @@ class ResultTable:
                 cells[index] = cell
             if record is not None:
                 scores = block.scores(result)
-                cells[record] = record_of(answer, result, self._sheet.language, scores, block.criteria, student, number)
+                cells[record] = self._recorder.of(
+                    answer, result, self._sheet.language, scores, block.criteria, student, number
+                )
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":

@@ -20,6 +20,7 @@ from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, r
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
 from konkyo._files.results.output_table import Aside, Corrected, OutputRow
+from konkyo._files.results.record import Records
 from konkyo._files.results.result_table import Criteria, ResultTable
 from konkyo._files.scores import parse_number
 from konkyo._files.sheet import SheetStream
@@ -80,12 +81,17 @@ def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
 
 
 def write_own_workbook(
-    path: Path, parts: Sequence[SheetStream], criteria: Criteria, results: Iterable[Result], add_records: bool
+    path: Path,
+    parts: Sequence[SheetStream],
+    criteria: Criteria,
+    results: Iterable[Result],
+    records: Records,
+    add_records: bool,
 ) -> None:
     """Each worksheet that was read gets the results of its own answers."""
     remaining, changes = iter(results), {}
     for part in parts:
-        table = ResultTable(part, criteria, add_records)
+        table = ResultTable(part, criteria, records, add_records)
         own = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
         if part.worksheet:
             changes[part.worksheet] = _changes(table, table.rows(own))

@@ -14,6 +14,7 @@ from konkyo._files.formats.delimited import write_delimited
 from konkyo._files.formats.json_file import write_json_lines
 from konkyo._files.results.clean_table import CleanTable
 from konkyo._files.results.output_table import OutputRow
+from konkyo._files.results.record import Records
 from konkyo._files.results.result_table import Criteria, ResultTable, criteria_of
 from konkyo._files.results.workbook_output import write_new_workbook, write_own_workbook
 from konkyo._files.sheet import Sheet, SheetStream
@@ -78,6 +79,6 @@ def write_results(
     has_header = bool(stream.layout and stream.layout.header_row)
     if output_suffix(path) == ".xlsx" and stream.worksheet and has_header and not stream.worksheet.has_macros:
         with atomic_file(path) as scratch:
-            write_own_workbook(scratch, stream.parts or [stream], criteria, results, add_records)
+            write_own_workbook(scratch, stream.parts or [stream], criteria, results, Records(stream), add_records)
     else:
-        write_table(path, ResultTable(stream, criteria, add_records).rows(results))
+        write_table(path, ResultTable(stream, criteria, Records(stream), add_records).rows(results))
