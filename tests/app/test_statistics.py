@@ -111,7 +111,7 @@ def test_a_model_trained_under_an_older_budget_is_not_published(marker, train, l
 
 def test_the_sample_can_grow_but_not_shrink_and_is_marked_without_the_model(reviewed):
     assert reviewed.call("PATCH", "questions/1", json={"sample_size": 30}).status_code == 422
-    progress = reviewed.ok("PATCH", "questions/1", json={"sample_size": 90})
+    progress = reviewed.ok("PATCH", "questions/1?marks=reopen", json={"sample_size": 90})
     assert (progress["stage"], progress["automatic"]) == ("sample", 0)
     assert reviewed.next()["suggestion"]["source"] == "rubric"
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from konkyo._app.exams import ledger
 from konkyo._app.exams.errors import ConflictError
-from konkyo._app.exams.exam import Exam, to_json
+from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.models import forget_model
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.rereading import change_reading, require_not_started
@@ -20,6 +22,17 @@ from konkyo._files import Column, ReadOptions
 from konkyo.scorers._registry import scorer_class
 
 
+def _require_consent(db: Transaction, questions: Sequence[Any], withdrawing: bool) -> None:
+    """Refuse, with the count, to withdraw these questions' automatic marks unless the caller is `withdrawing` them."""
+    if not withdrawing and (count := sum(question_progress(db, question["id"]).automatic for question in questions)):
+        raise ConflictError(
+            "marks_affected",
+            f"This withdraws {count:,} automatic mark{'s' * (count > 1)}, and any audit of them. Nothing has been "
+            "changed yet. Say whether to reopen those answers.",
+            f"この変更で、自動採点 {count:,} 件と、その抜き取り検査が取り消されます。まだ何も変更していません。",
+        )
+
+
 def change_settings(
     exam: Exam,
     *,
@@ -30,8 +43,9 @@ def change_settings(
     budget: Budget | None = None,
     version: int | None = None,
     marker: str = "",
+    withdrawing: bool = False,
 ) -> None:
-    """Another model or budget withdraws the automatic marks until the exam has been learned again."""
+    """Change settings. Another model or budget withdraws the automatic marks, so it needs `withdrawing` if any are."""
     if model is not None:
         scorer_class(model)
     with exam.writing() as db:
@@ -54,6 +68,7 @@ def change_settings(
             questions = db.questions()
             if questions and all(question["finalised"] for question in questions):
                 ledger.require_open(questions[0])
+            _require_consent(db, [question for question in questions if not question["finalised"]], withdrawing)
             db.set(model=model, budget=to_json(asdict(budget)))
             action = ledger.begin(db, "settings", None, marker, detail={"model": model, "budget": asdict(budget)})
             for question in (own for own in questions if not own["finalised"]):
@@ -63,7 +78,13 @@ def change_settings(
 
 
 def change_question(
-    exam: Exam, number: int, *, sample_size: int | None, allow_automatic: bool | None, marker: str = ""
+    exam: Exam,
+    number: int,
+    *,
+    sample_size: int | None,
+    allow_automatic: bool | None,
+    marker: str = "",
+    withdrawing: bool = False,
 ) -> None:
     with exam.writing() as db:
         ledger.require_open(question := db.question(number))
@@ -74,6 +95,7 @@ def change_question(
                     f"The random sample has {question['sample_size']} answers, and can only grow.",
                     f"無作為標本は現在 {question['sample_size']} 件です。減らすことはできません。",
                 )
+            _require_consent(db, [question], withdrawing)
             draw_sample(db, number, sample_size)
             forget_model(db, number, ledger.begin(db, "withdraw", question["name"], marker))
         if allow_automatic is not None and allow_automatic != question["allow_automatic"]:

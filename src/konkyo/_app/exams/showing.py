@@ -25,6 +25,12 @@ _WITH_DECISION = {
     "auto": "NOT cards.done AND cards.automatic",
     "review": "NOT cards.done AND NOT cards.automatic",
 }
+_APPEALED = f"(SELECT count(*) FROM {ledger.APPEALS} WHERE answers.card = cards.id AND own.done)"
+_WITH_A_STUDENTS_DECISION = _WITH_DECISION | {
+    "marked": f"(cards.done OR {_APPEALED})",
+    "auto": f"{_WITH_DECISION['auto']} AND {_APPEALED} < copies",
+}
+"""A mark that was given on appeal is a person's, whoever marked the card."""
 STUDENTS_LISTED = 20
 
 
@@ -108,11 +114,13 @@ def list_answers(
     """The latest marked first. `search` finds a student's whole id or part of a name, and then words in the text."""
     sought = {"search": search, "key": comparable(search)}
     by_id, by_student = (f"cards.id IN (SELECT card FROM answers WHERE {own})" for own in (_HAS_THE_ID, _IS_SOUGHT))
+    decided = (_WITH_A_STUDENTS_DECISION if students else _WITH_DECISION)[decision]
     where = (
-        f"WHERE cards.question = :question AND {_WITH_DECISION[decision]} AND (:search = ''"
+        f"WHERE cards.question = :question AND {decided} AND (:search = ''"
         f" OR cards.id IN (SELECT value FROM json_each(:with_words)) OR {by_student})"
     )
-    with showing(exam, "question = ? AND ?", question, decision in (None, "auto")) as db:
+    is_shown = f"question = ? AND (? OR {_APPEALED})"
+    with showing(exam, is_shown, question, decision in (None, "auto")) as db:
         values = {"question": db.question(question)["id"], "offset": offset, "limit": limit, **sought}
         values["with_words"] = to_json(_with_words(db, question, sought["key"]))
         (total,) = db.run(f"SELECT count(*) FROM {CARD_TABLES} {where}", values).fetchone()

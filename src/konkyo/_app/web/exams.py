@@ -16,7 +16,7 @@ from konkyo._app.exams.rubric_changes import Affected, change_rubric
 from konkyo._app.exams.starting import start_marking
 from konkyo._app.exams.views import ExamView
 from konkyo._app.web.bodies import FILE_BODY, LARGEST_NUMBER, ExamChanges, Exams, RawBody
-from konkyo._app.web.resources import Marker, OpenExam, TheLibrary, TheTrainer
+from konkyo._app.web.resources import Marker, OpenExam, TheLibrary, TheTrainer, Withdrawing
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics import read_rubric
@@ -49,9 +49,14 @@ def get_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
 
 
 @router.patch("/{exam_id}")
-def change_exam(exam: OpenExam, trainer: TheTrainer, changes: ExamChanges, marker: Marker = "") -> ExamView:
-    """Change settings. Another model or budget withdraws the automatic marks and their audit."""
-    change_settings(exam, **dict(changes), marker=marker)
+def change_exam(
+    exam: OpenExam, trainer: TheTrainer, changes: ExamChanges, marker: Marker = "", marks: Withdrawing = None
+) -> ExamView:
+    """Change settings. Another model or budget withdraws the automatic marks and their audit.
+
+    Where there are any, the reply is 409 `marks_affected`, with their number, until `marks` is given.
+    """
+    change_settings(exam, **dict(changes), marker=marker, withdrawing=bool(marks))
     return get_exam(exam, trainer)
 
 

@@ -16,7 +16,7 @@ from konkyo._app.exams.showing import list_answers, show_answer
 from konkyo._app.exams.undoing import undo
 from konkyo._app.exams.views import AnswerPage, AnswerView, Next, QuestionProgress
 from konkyo._app.web.bodies import LARGEST_NUMBER, NewAudit, NewGroup, NewMarks, QuestionChanges, Saved
-from konkyo._app.web.resources import Marker, Number, OpenExam, TheDesk, TheTrainer
+from konkyo._app.web.resources import Marker, Number, OpenExam, TheDesk, TheTrainer, Withdrawing
 from konkyo._core.records import Decision
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["Marking"])
@@ -35,10 +35,18 @@ def get_question(exam: OpenExam, trainer: TheTrainer, question: Number) -> Quest
 
 @router.patch("/questions/{question}")
 def change_question_settings(
-    exam: OpenExam, trainer: TheTrainer, question: Number, changes: QuestionChanges, marker: Marker = ""
+    exam: OpenExam,
+    trainer: TheTrainer,
+    question: Number,
+    changes: QuestionChanges,
+    marker: Marker = "",
+    marks: Withdrawing = None,
 ) -> QuestionProgress:
-    """Enlarge the random sample, or leave every answer to a person. Either withdraws the model and its audit."""
-    change_question(exam, question, **dict(changes), marker=marker)
+    """Enlarge the random sample, or leave every answer to a person. Either withdraws the model and its audit.
+
+    Where a larger sample would withdraw automatic marks, the reply is 409 `marks_affected` until `marks` is given.
+    """
+    change_question(exam, question, **dict(changes), marker=marker, withdrawing=bool(marks))
     return get_question(exam, trainer, question)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends, Path, Query, Request
 
@@ -39,5 +39,6 @@ def _exam(exam_id: str, library: TheLibrary) -> Exam:
 
 OpenExam = Annotated[Exam, Depends(_exam)]
 Marker = Annotated[str, Query(max_length=100, description="Who does it, for the history.")]
+Withdrawing = Annotated[Literal["reopen"] | None, Query(description="Agrees to withdraw the automatic marks.")]
 Count = Annotated[int, Query(ge=0, le=LARGEST_NUMBER)]
 Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER)]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.errors import NotFoundError
 from konkyo._app.exams.exam import Exam, Transaction
 from konkyo._app.exams.grid.confirming import agreed_grounds
-from konkyo._app.exams.grid.views import Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
+from konkyo._app.exams.grid.views import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._app.exams.grid.ways import in_groups
 from konkyo._app.exams.grid.wording import Wording, wording_of
 from konkyo._app.exams.hints import find_phrase
@@ -30,20 +31,37 @@ _MOST_MISMATCHES = 12
 _MOST_ALIKE = 12
 
 
+def _appellants(db: Transaction, number: int) -> list[Any]:
+    on_question = "answers.card IN (SELECT id FROM cards WHERE question = ?)"
+    return db.all(f"{COPIES} WHERE marks != '{{}}' AND {on_question} ORDER BY position", number)
+
+
 def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
-    """By their rows in the wording."""
+    """By their rows in the wording. A card whose writers have all appealed holds nobody's mark, and is left out."""
     criteria = criteria_of(db, in_groups(db, number)["name"])
     cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
+    appealed = Counter(answer["card"] for answer in _appellants(db, number))
     for row, card in enumerate(cards):
-        if card["done"]:
+        if card["done"] and appealed[card["id"]] < card["copies"]:
             marks = person_marks(card, criteria)
             evidence = {
                 name: tuple(mark["evidence"] or agreed.get((card["id"], name, mark["score"]), Proposal(0)).evidence)
                 for name, mark in marks.items()
             }
-            total = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks)).total
-            marked[row] = MarkedCard(card["id"], card["version"], card["text"], card["copies"], scores, total, evidence)
+            ruling = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks))
+            seen = card["id"], card["version"], card["text"], card["copies"]
+            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appealed[card["id"]])
     return marked, wording_of(db, number, cards)
+
+
+def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
+    criteria = criteria_of(db, db.question(number)["name"])
+    for answer in _appellants(db, number):
+        card = db.card(answer["card"])
+        if (scores := scores_of(person_marks(card, criteria, answer["own"]))).keys() == criteria.keys.keys():
+            ruling = apply_rules(criteria.rubric, card["text"], scores)
+            student = answer["position"], answer["student"], answer["name"]
+            yield Appealed(*student, card["text"], scores, ruling.total, ruling.reasons)
 
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
@@ -64,8 +82,9 @@ def last_look(exam: Exam, number: int) -> LastLook:
     """The highest total first, and within one total the same scores together, the commonest answer first."""
     with exam.reading() as db:
         (marked, wording), progress = _marked(db, number), question_progress(db, number)
+        appeals = list(_appeals(db, number))
     cards = sorted(marked.values(), key=lambda card: (card.total, tuple(card.scores.values()), card.copies, card.text))
-    return LastLook(cards[::-1], _mismatches(marked, wording), progress)
+    return LastLook(cards[::-1], appeals, _mismatches(marked, wording), progress)
 
 
 def _with_students(db: Transaction, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:

@@ -46,7 +46,7 @@ class Screen:
 
 @dataclass(frozen=True)
 class MarkedCard:
-    """`total` is after the rubric's rules."""
+    """`total` is after the `rules` that it breaks. Of its `copies`, `appealed` have another mark, by an appeal."""
 
     id: int
     version: int
@@ -55,6 +55,21 @@ class MarkedCard:
     scores: dict[str, float]
     total: float
     evidence: dict[str, tuple[Span, ...]]
+    rules: tuple[Reason, ...]
+    appealed: int
+
+
+@dataclass(frozen=True)
+class Appealed:
+    """One student's mark after an appeal. `number` is that of their copy."""
+
+    number: int
+    id: str
+    name: str
+    text: str
+    scores: dict[str, float]
+    total: float
+    rules: tuple[Reason, ...]
 
 
 @dataclass(frozen=True)
@@ -67,7 +82,10 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class LastLook:
+    """Each marked student counts once: in `appeals`, or else with a card."""
+
     cards: list[MarkedCard]
+    appeals: list[Appealed]
     mismatches: list[Mismatch]
     progress: QuestionProgress
 

@@ -15,7 +15,9 @@ export function wayButton(exam, progress, afterwards) {
   if (progress.marked === progress.answers || progress.finalised) return null;
   const way = progress.in_groups ? "sample" : "groups";
   async function change() {
-    const warning = progress.automatic > 0 && h("p.notice", t("way.withdraws", { n: progress.automatic }));
+    // The page may have been open since before the automatic marks were given.
+    const { automatic: n } = await api("GET", `/exams/${exam.id}/questions/${progress.number}`);
+    const warning = n > 0 && h("p.notice", t("way.withdraws", { n }));
     const body = [h("p", t(`way.${way}Hint`), " ", t("way.marksStay")), warning];
     if (!(await ask(t(`way.${way}`), body, [["", t("cancel")], ["yes", t("way.change"), "primary"]]))) return;
     await api("PUT", `/exams/${exam.id}/grid/${progress.number}/way?${new URLSearchParams({ groups: way === "groups", marker: marker() })}`);

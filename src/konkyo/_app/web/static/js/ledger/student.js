@@ -14,6 +14,14 @@ export function studentLink(exam, question, copy) {
     studentName(copy), copy.appealed && h("small", `${t("appeal.badge")} ${copy.total ?? ""}`));
 }
 
+/** For the last look. It is changed on the student's page, and so has no scale. */
+export function appealTile(exam, question, appeal) {
+  return h("li.tile.appeal",
+    h("p.text", appeal.text.trim() || h("span.soft", t("blank"))),
+    appeal.rules.map((rule) => h("small.about", said(rule))),
+    h(".foot", h("b", scoresText(appeal.scores)), h(".aside", studentLink(exam, question, { ...appeal, appealed: true }))));
+}
+
 function sameTextCard(exam, view) {
   const { same_text: others, same_text_count: n } = view;
   const row = (copy) => h("tr", h("td", studentLink(exam, view.question, copy)), h("td", scoresText(copy.scores)));

@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { fill, h, select } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
+import { scoresText } from "../ledger/effects.js";
 import { studentLink } from "../ledger/student.js";
 import { latestMark } from "../marking/conflict.js";
 import { highlighted } from "../marking/text.js";
@@ -31,6 +32,22 @@ export function questionChooser(exam, progress, page) {
   return select(options, progress.number, go, { class: "question-chooser", "aria-label": t("role.question") });
 }
 
+function appealRow(exam, answer, copy, criteria) {
+  return h("li", h("a.card", { href: `#/exams/${exam.id}/student/${answer.question}/${copy.number}` },
+    h(".grow", h("p.text", answer.text.trim() || h("span.soft", t("blank"))), h("small", h("span.badge.marked", t("appeal.badge")))),
+    h(".scores", copy.total !== null && [h("b", copy.total), criteria.length > 1 && h("small", scoresText(copy.scores))])),
+  h(".writers", studentLink(exam, answer.question, copy)));
+}
+
+/** A student who has appealed has a row apart, so that each name stands under the mark that counts. */
+function answerRows(exam, answer, criteria, isFinalised, decision) {
+  const isWanted = (row) => !decision || row.decision === decision;
+  const shared = { ...answer, copies: answer.copies - answer.appealed, students: answer.students.filter(({ appealed }) => !appealed) };
+  const sharedRow = shared.copies > 0 && isWanted(shared) && answerRow(exam, shared, criteria, isFinalised);
+  const appeals = answer.students.filter((copy) => copy.appealed && isWanted(copy)).map((copy) => appealRow(exam, answer, copy, criteria));
+  return answer.students[0].appealed ? [appeals, sharedRow] : [sharedRow, appeals];
+}
+
 function answerRow(exam, answer, criteria, isFinalised) {
   // Only final marks are listed: beside them, a suggestion would look like one.
   const marks = { ...(answer.decision === "auto" && answer.suggestion?.criteria), ...answer.marks };
@@ -38,7 +55,7 @@ function answerRow(exam, answer, criteria, isFinalised) {
   const latest = latestMark(answer);
   const source = answer.decision === "auto" ? answer.suggestion?.source : latest && `${latest.marker} · ${when(latest.at)}`;
   const { students, question } = answer;
-  const opens = isFinalised ? `student/${question}/${students[0].number}` : `mark/${question}/${answer.id}`;
+  const opens = isFinalised && students.length ? `student/${question}/${students[0].number}` : `mark/${question}/${answer.id}`;
   return h("li", h("a.card", { href: `#/exams/${exam.id}/${opens}` },
     h(".grow",
       h("p.text", answer.text.trim() ? highlighted(answer.text, layers) : h("span.soft", t("blank"))),
@@ -68,7 +85,7 @@ export async function answersPage({ root, exam, question }) {
       h("button", { disabled: to < 0 || to >= total, onclick: () => load({}, to).then(() => scrollTo(0, 0)) }, t(label));
     fill(list,
       h("p.soft", t("answers.count", { total })),
-      h("ul.answers", answers.map((answer) => answerRow(exam, answer, criteria, progress.finalised))),
+      h("ul.answers", answers.map((answer) => answerRows(exam, answer, criteria, progress.finalised, decision))),
       total > A_PAGE && h(".actions.end", turn("previous", offset - A_PAGE), turn("next", offset + A_PAGE)));
   }
   const decisions = [["", t("answers.all")], ...["marked", "auto", "review"].map((own) => [own, t(`decision.${own}`)])];

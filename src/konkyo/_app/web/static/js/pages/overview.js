@@ -19,17 +19,18 @@ export function remedies(exam, progress, afterwards) {
       const { automatic: n } = await api("GET", path);
       const warning = key !== "remedy.relearn" && n > 0 && h("p.notice", t("withdraws", { n }));
       if (!(await ask(t(key), [h("p", t(`${key}Hint`)), warning, control], [["", t("cancel")], ["yes", t(key), "primary"]]))) return;
-      await act();
+      await act(n > 0);
       afterwards();
     },
   }, t(key));
   const size = h("input.short", { type: "number", min: progress.sample_size, value: progress.sample_size * 2 });
+  const enlarge = (isWarned) => api("PATCH", signed(isWarned ? `${path}?marks=reopen` : path), { sample_size: Number(size.value) });
   const allow = (allowed) => () => api("PATCH", signed(path), { allow_automatic: allowed });
   if (progress.marked === progress.answers || progress.finalised) return [];
   const relearn = () => api("POST", `${path}/model`);
   if (progress.in_groups) return [progress.failure && h("button", { onclick: () => relearn().then(afterwards) }, t("remedy.relearn"))];
   return [
-    remedy("remedy.sample", () => api("PATCH", signed(path), { sample_size: Number(size.value) }), field(t("stage.sample"), size)),
+    remedy("remedy.sample", enlarge, field(t("stage.sample"), size)),
     (progress.model || progress.failure) && remedy("remedy.relearn", relearn),
     progress.allow_automatic ? remedy("remedy.byHand", allow(false)) : remedy("remedy.allow", allow(true)),
   ];

@@ -8,7 +8,10 @@ import { serverFields } from "./llm-server.js";
 
 export async function deleteExam(exam, afterwards) {
   const buttons = [["", t("cancel")], ["delete", t("delete.confirm"), "danger"]];
-  if (!(await ask(t("delete.title", exam), h("p", t("delete.warning")), buttons))) return;
+  const { questions } = exam.problem ? { questions: [] } : await api("GET", `/exams/${exam.id}`);
+  const n = questions.reduce((sum, { marked, automatic }) => sum + marked + automatic, 0);
+  const body = [h("p", t("delete.warning")), n > 0 && h("p.notice", t("delete.marks", { n }))];
+  if (!(await ask(t("delete.title", exam), body, buttons))) return;
   await api("DELETE", `/exams/${exam.id}`);
   afterwards();
 }
@@ -30,11 +33,11 @@ function changesIn(form, exam) {
   };
 }
 
-/** Another model or budget takes the automatic marks away, so it asks first. */
-function mayWithdraw(exam, { model, budget }) {
-  const n = exam.questions.filter(({ finalised }) => !finalised).reduce((sum, own) => sum + own.automatic, 0);
+/** How many automatic marks another model or budget takes away. The page may be older than they are. */
+async function countWithdrawn({ id }, { model, budget }) {
+  const exam = await api("GET", `/exams/${id}`);
   const isSame = model === exam.model && Object.keys(budget).every((key) => budget[key] === exam.budget[key]);
-  return isSame || !n || ask(t("tab.settings"), h("p", t("withdraws", { n })), [["", t("cancel")], ["yes", t("save"), "primary"]]);
+  return isSame ? 0 : exam.questions.filter(({ finalised }) => !finalised).reduce((sum, { automatic }) => sum + automatic, 0);
 }
 
 function modelChoices(models, chosen, server) {
@@ -94,9 +97,11 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
 
   async function save() {
     const changes = changesIn(form, exam);
-    if (!form.reportValidity() || !(await mayWithdraw(exam, changes))) return false;
+    if (!form.reportValidity()) return false;
+    const n = exam.started ? await countWithdrawn(exam, changes) : 0;
+    if (n && !(await ask(t("tab.settings"), h("p", t("withdraws", { n })), [["", t("cancel")], ["yes", t("save"), "primary"]]))) return false;
     await server.save();
-    await api("PATCH", signed(`/exams/${exam.id}`), { ...changes, version: exam.started ? exam.version : null });
+    await api("PATCH", signed(`/exams/${exam.id}${n ? "?marks=reopen" : ""}`), { ...changes, version: exam.started ? exam.version : null });
     saved = JSON.stringify([changes, server.typed()]);
     return true;
   }

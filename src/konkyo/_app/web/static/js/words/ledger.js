@@ -81,6 +81,7 @@ export default {
     "This withdraws the automatic marks of {n} {n:student|students}, and any audit of them. The history keeps them.",
     "{n} 人の自動採点と、その抜き取り検査が取り消されます。元の点は履歴に残ります。",
   ],
+  "delete.marks": ["It holds the marks of {n} {n:answer|answers}.", "答案 {n} 件の点が消えます。"],
 
   "finalise.question": ["Finalise", "確定する"],
   "finalise.exam": ["Finalise the exam", "試験全体を確定する"],
