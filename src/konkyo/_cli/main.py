@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from konkyo._cli import commands
+from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
 
@@ -61,7 +62,8 @@ def main(arguments: list[str] | None = None) -> None:
             if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, _die_tidily)
     try:
-        build_app()(arguments, prog_name="konkyo")
+        with guarding_outputs():
+            build_app()(arguments, prog_name="konkyo")
     except InputError as error:
         print(f"konkyo: {error.message}", file=sys.stderr)
         sys.exit(2)

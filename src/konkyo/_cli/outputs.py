@@ -11,13 +11,13 @@ import typer
 
 from konkyo._cli.console import Tally, say, say_notes
 from konkyo._cli.options import flags
+from konkyo._cli.overwriting import reserve_output
 from konkyo._core.errors import InputError
-from konkyo._core.files import all_or_none, check_writable, refuse_overwriting
+from konkyo._core.files import all_or_none
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
-from konkyo._files import SHEET_SUFFIXES, ReadOptions, Sheet, output_suffix, write_results
+from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
 from konkyo._files.limits import located
-from konkyo._files.results.typed_marks import refuse_erasing_marks
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -46,10 +46,11 @@ class Outputs:
             if path is None:
                 continue
             output_suffix(path, suffixes)
-            refuse_overwriting(path, *inputs)
-            check_writable(path)
             if path.resolve() in taken or path.is_dir():
                 raise InputError(f"{path} is a folder, or is named for two outputs. Give each output its own file.")
+            is_to_type_in = path == self.results and path.suffix.lower() in (".csv", ".xlsx")
+            advice = "To go on from marks that were typed into it, run `konkyo mark` on it." * is_to_type_in
+            reserve_output(path, *inputs, advice=advice)
             taken.add(path.resolve())
 
     def check_students(self, sheet: Sheet) -> None:
@@ -57,9 +58,8 @@ class Outputs:
         if (self.gradebook or self.feedback) and (question := sheet.roster.question):
             raise located(question, sheet.path.name)
 
-    def check_typed_marks(self, sheet: Sheet, options: ReadOptions) -> None:
-        """Repeating a command must not erase the reviews that were typed into its output."""
-        refuse_erasing_marks(self.results, sheet, options)
+    def check_typed_marks(self, *_: object) -> None:
+        """`check` does this now. Delete with its last call."""
 
     def write(
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()

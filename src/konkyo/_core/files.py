@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import errno
 import os
 import secrets
 import shutil
+import sys
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -19,6 +21,18 @@ _STARTED = time.time()
 _unfinished: dict[Path, int] = {}
 """Each scratch path in use, and the process that made it."""
 _waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
+_guard: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("guard", default=None)
+
+_MAKE_ROOM = "Make room on its disk", "ディスクの空きを増やす"
+_MENDS = {
+    errno.ENOSPC: _MAKE_ROOM,
+    errno.EDQUOT: _MAKE_ROOM,
+    errno.EFBIG: ("Raise the limit on a file's size", "ファイルサイズの上限を上げる"),
+    errno.ENAMETOOLONG: ("Shorten its name", "名前を短くする"),
+    errno.EROFS: ("Make its disk writable", "ディスクを書き込み可能にする"),
+    errno.EACCES: ("Close it if it is open, check its permissions", "開いていれば閉じるか、アクセス権を確かめる"),
+}
+_MENDS |= dict.fromkeys((errno.EPERM, errno.EBUSY), _MENDS[errno.EACCES])
 
 
 def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
@@ -31,12 +45,22 @@ def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
 
 
 def check_writable(output: Path) -> None:
-    """Fail before long work, rather than after it."""
-    folder = next(parent for parent in output.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(
-            f"Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path."
-        )
+    """Fail before long work, rather than after it. It tries a write, since `os.access` is blind on Windows."""
+    with blaming(output):
+        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        trial = _scratch_path(folder / output.name)
+        try:
+            with trial.open("xb") as file:
+                file.write(b"\n")
+        except (PermissionError, NotADirectoryError, FileNotFoundError) as error:
+            raise InputError(
+                f"Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path.",
+                f"{output} に書き出せません。{folder} は書き込めるフォルダではありません。別の場所を指定してください。",
+            ) from error
+        finally:
+            _remove(trial)
+        if sys.platform == "win32" and output.is_file():  # Excel's lock forbids replacing it.
+            output.open("r+b").close()
 
 
 def _remove(path: Path) -> None:
@@ -59,6 +83,10 @@ def _scratch_prefix(target: Path) -> str:
     return f".{zlib.crc32(os.fsencode(target.name)):08x}-"
 
 
+def _scratch_path(target: Path) -> Path:
+    return target.absolute().with_name(f"{_scratch_prefix(target)}{secrets.token_hex(4)}.part{target.suffix}")
+
+
 def _sweep(target: Path) -> None:
     """Remove what a killed run left beside `target`. Anything touched since this run began may be in use."""
     for leftover in target.absolute().parent.glob(f"{_scratch_prefix(target)}*.part*"):
@@ -68,12 +96,17 @@ def _sweep(target: Path) -> None:
 
 
 @contextmanager
-def _blaming(target: Path) -> Iterator[None]:
+def blaming(target: Path) -> Iterator[None]:
+    """Turn a failure to write `target` into a message with its cause, and the mend for that cause."""
     try:
         yield
     except OSError as error:
-        mend = "Make room on its disk" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Close it if it is open"
-        raise InputError(f"Cannot write {target}: {error.strerror or error}. {mend}, or give another path.") from error
+        cause = error.strerror or error
+        mend, mend_ja = _MENDS.get(error.errno or 0, ("Check its disk", "ディスクを確かめる"))
+        raise InputError(
+            f"Cannot write {target}: {cause}. {mend}, or give another path.",
+            f"{target} に書き出せません（{cause}）。{mend_ja}か、別の場所を指定してください。",
+        ) from error
 
 
 def _flush_to_disk(scratch: Path) -> None:
@@ -83,21 +116,85 @@ def _flush_to_disk(scratch: Path) -> None:
                 os.fsync(file.fileno())
 
 
-def _put_in_place(written: Sequence[tuple[Path, Path]]) -> None:
-    """Each scratch takes its target's name. If one cannot, as when Excel has it open, the others are taken back."""
-    with ExitStack() as undo:
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two names in one step, which `os` cannot. False where the system or the disk cannot either."""
+    if sys.platform == "win32":
+        return False
+    libc, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    here, swap = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS.
+    if hasattr(libc, "renameat2"):
+        return bool(libc.renameat2(here, first, here, second, swap) == 0)
+    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, swap) == 0
+
+
+def _stepped_aside(folder: Path) -> Path:
+    """Where a folder waits between two renames. It is in plain sight, and no sweep removes it."""
+    return folder.absolute().with_name(f"{folder.absolute().name}.being-replaced")
+
+
+def restore_folder(folder: Path) -> None:
+    """Put back the earlier folder, if a run was killed between the two renames that replace it."""
+    with suppress(OSError):
+        if not os.path.lexists(folder):
+            _stepped_aside(folder).rename(folder)
+
+
+def _replace_folder(scratch: Path, target: Path, undo: ExitStack) -> None:
+    if _exchange(scratch, target):
+        undo.callback(_exchange, scratch, target)
+        return
+    if os.path.lexists(target):
+        _remove(_stepped_aside(target))
+        undo.callback(target.rename(_stepped_aside(target)).rename, target)
+    undo.callback(scratch.rename(target).rename, scratch)
+
+
+def _replace_file(scratch: Path, target: Path, undo: ExitStack) -> None:
+    """The earlier file gets a second name, and is not moved, so `target` is never missing."""
+    if not target.exists():
+        undo.callback(scratch.replace(target).unlink)
+        return
+    spare = Path(f"{scratch}.old")
+    try:
+        os.link(target, spare)
+    except OSError:
+        shutil.copy2(target, spare)
+    scratch.replace(target)
+    undo.callback(spare.replace, target)
+
+
+def put_in_place(written: Sequence[tuple[Path, Path]]) -> None:
+    """Give each scratch its target's name. If one fails, as when Excel has it open, the others are taken back."""
+    if guard := _guard.get():
         for scratch, target in written:
-            with _blaming(target):
-                if len(written) == 1 and not scratch.is_dir():
+            with blaming(target):
+                guard(scratch, target)
+    folders = [target for scratch, target in written if scratch.is_dir()]
+    with ExitStack() as spares, ExitStack() as undo:
+        for scratch, target in written:
+            spares.callback(_remove, Path(f"{scratch}.old"))
+            with blaming(target):
+                if target in folders:
+                    _replace_folder(scratch, target, undo)
+                elif len(written) == 1:
                     scratch.replace(target)
-                    continue
-                if os.path.lexists(target):
-                    undo.callback(target.rename(f"{scratch}.old").rename, target)
-                undo.callback(scratch.rename(target).rename, scratch)
+                else:
+                    _replace_file(scratch, target, undo)
         undo.pop_all()
-    for scratch, target in written:
-        _remove(Path(f"{scratch}.old"))
+    for folder in folders:
+        _remove(_stepped_aside(folder))
+    for _, target in written:
         _sweep(target)
+
+
+@contextmanager
+def before_replacing(guard: Callable[[Path, Path], None]) -> Iterator[None]:
+    """Within the block, `guard` sees each finished scratch and its target before any is replaced, and may refuse."""
+    token = _guard.set(guard)
+    try:
+        yield
+    finally:
+        _guard.reset(token)
 
 
 @contextmanager
@@ -110,7 +207,7 @@ def all_or_none() -> Iterator[None]:
     token = _waiting.set(written)
     try:
         yield
-        _put_in_place(written)
+        put_in_place(written)
     finally:
         _waiting.reset(token)
         for scratch, _ in written:
@@ -125,17 +222,17 @@ def _discard(scratch: Path) -> None:
 @contextmanager
 def atomic_file(target: Path) -> Iterator[Path]:
     """Yield a scratch path, which becomes `target` if the block ends without an error."""
-    scratch = target.absolute().with_name(f"{_scratch_prefix(target)}{secrets.token_hex(4)}.part{target.suffix}")
+    scratch = _scratch_path(target)
     _unfinished[scratch] = os.getpid()
     try:
-        with _blaming(target):
+        with blaming(target):
             scratch.parent.mkdir(parents=True, exist_ok=True)
             yield scratch
             _flush_to_disk(scratch)
         if (waiting := _waiting.get()) is not None:
             waiting.append((scratch, target))
             return
-        _put_in_place([(scratch, target)])
+        put_in_place([(scratch, target)])
     except BaseException:
         _discard(scratch)
         raise

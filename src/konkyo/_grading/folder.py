@@ -10,7 +10,7 @@ from typing import Any
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.files import atomic_folder, check_writable
+from konkyo._core.files import atomic_folder, check_writable, restore_folder
 from konkyo._grading.question import QuestionModel, checksum
 from konkyo.scorers._base import Settings
 
@@ -26,6 +26,7 @@ def _weights_name(index: int) -> str:
 
 def check_replaceable(folder: Path) -> None:
     """Saving replaces a whole folder, so it must hold nothing but an earlier model."""
+    restore_folder(folder)
     check_writable(folder)
     if folder.is_file():
         raise InputError(f"{folder} is a file, and a model is a folder. Give -o another name.")
@@ -64,6 +65,7 @@ def _read(path: Path, limit: int) -> bytes:
 
 
 def _read_manifest(folder: Path) -> Any:
+    restore_folder(folder)
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `konkyo train`.")

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from konkyo._core.errors import InputError
-from konkyo._core.files import atomic_file
+from konkyo._core.files import atomic_file, put_in_place
 from konkyo._core.records import Result
 from konkyo._files import Sheet, SheetStream, write_results
 from konkyo._run.shards import GradedShard, Outline, joined_criteria
@@ -63,12 +63,7 @@ class Work:
                 file.writelines(shard.json_lines() for shard in self._shards())
         else:
             write_results(draft, sheet, self.results(), criteria=joined_criteria(self.outlines()))
-        try:
-            draft.replace(self._output)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {self._output}: {error.strerror}. Close it if it is open, and run the command again."
-            ) from error
+        put_in_place([(draft, self._output)])
 
 
 def _prepare(folder: Path) -> None:

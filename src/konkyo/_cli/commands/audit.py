@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 from konkyo._cli.console import say
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import Check
 from konkyo._core.errors import InputError
-from konkyo._core.files import check_writable, refuse_overwriting
 from konkyo._files import ReadOptions, output_suffix
 
 
@@ -44,10 +44,7 @@ def command(
     from konkyo._grading.auditing import draw_audit
 
     output_suffix(output, AUDIT_SUFFIXES)
-    refuse_overwriting(output, sheet)
-    check_writable(output)
-    if output.exists():
-        raise InputError(f"{output} exists, and may hold an auditor's marks. Delete it, or give -o another name.")
+    reserve_output(output, sheet, advice="`konkyo mark --audit` reads a marked audit back.")
     answers = open_sheet(sheet, read_options)
     drawn = draw_audit(answers, size, datetime.now(UTC).isoformat(timespec="seconds"))
     if not drawn:

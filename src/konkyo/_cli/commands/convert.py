@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
-from konkyo._core.files import refuse_overwriting
 from konkyo._files import ReadOptions, output_suffix, write_sheet
 
 
@@ -20,5 +20,5 @@ def command(
 ) -> None:
     """Write what Konkyo reads in a sheet, as a clean sheet."""
     output_suffix(output)
-    refuse_overwriting(output, sheet)
+    reserve_output(output, sheet)
     write_sheet(output, open_sheet(sheet, read_options))

@@ -9,6 +9,7 @@ import typer
 
 from konkyo._cli.console import Tally, say
 from konkyo._cli.outputs import Outputs, rubric_of
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet
 from konkyo._core.files import atomic_file
 from konkyo._files import ReadOptions
@@ -23,7 +24,7 @@ def command(
     from konkyo._grading.grader import Grader
 
     outputs = Outputs(output.absolute() / "results.html")
-    outputs.check()
+    reserve_output(outputs.results, may_set_aside=True)
     say(DEMO_NOTE.message)
     answers = open_sheet(demo_sheet(), ReadOptions())
     grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric())

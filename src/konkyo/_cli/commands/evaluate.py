@@ -18,9 +18,8 @@ from konkyo._cli.options import (
     with_budget,
     with_loading,
 )
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
-from konkyo._core.errors import InputError
-from konkyo._core.files import check_writable, refuse_overwriting
 from konkyo._files import ReadOptions, output_suffix
 
 
@@ -52,10 +51,7 @@ def command(
     from konkyo._reports.signoff import REPORT_SUFFIXES, summary_lines, write_report
 
     output_suffix(output, REPORT_SUFFIXES)
-    refuse_overwriting(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))
-    check_writable(output)
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give -o the name of a file.")
+    reserve_output(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))
     answers = open_sheet(sheet, read_options)
     grader = Grader.load(model, device=device, **loading)
     budget = budget_changes.over(grader.budget)

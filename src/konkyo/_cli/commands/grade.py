@@ -79,7 +79,6 @@ def command(
     say(f"{answers.description}.")
     if isinstance(answers, Sheet):
         outputs.check_students(answers)
-        outputs.check_typed_marks(answers, read_options)
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
     budget = budget_changes.over(grader.budget)

@@ -14,9 +14,10 @@ import typer
 
 from konkyo._cli.console import say
 from konkyo._cli.options import AsPublished, Device, LearnEmbeddings, Ray, SheetPath, flags
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
-from konkyo._core.files import check_writable, refuse_overwriting
+from konkyo._core.files import check_writable
 from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ class _Shared:
     ray: str | None
 
     def check_folder(self, files: Sequence[str], *inputs: Path | str | None) -> None:
-        for name in (*files, "runs/any"):
-            refuse_overwriting(self.folder / name, *(Path(path) for path in inputs if path is not None))
-            check_writable(self.folder / name)
+        for name in files:
+            reserve_output(self.folder / name, *(Path(path) for path in inputs if path is not None))
+        check_writable(self.folder / "runs" / "any")
 
     def run(self, measure: Measure, plan: Plan) -> list[Outcome]:
         from konkyo.papers._experiments.running import run_units

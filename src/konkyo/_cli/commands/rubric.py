@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 
 from konkyo._cli.console import say
+from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.errors import InputError
-from konkyo._core.files import atomic_file, refuse_overwriting
+from konkyo._core.files import atomic_file
 from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
 from konkyo._files import ReadOptions
 from konkyo._text.words import language_of
@@ -34,7 +35,9 @@ def command(
     rubric: Annotated[
         Path | None, typer.Option(help="A rubric to build on: its descriptions and model answers give claims and keys.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a rubric that is already there.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a rubric that has been edited, and keep it under another name.")
+    ] = False,
 ) -> None:
     """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
     from konkyo._files.rubrics import draft_to_yaml, propose_rubric, read_rubric, rubric_to_dict
@@ -69,10 +72,4 @@ def _check_output(output: Path, sheet: Path, force: bool) -> None:
             f"Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.",
             f"{output} には採点基準を書き出せません。-o には .yaml か .json で終わる名前を指定してください。",
         )
-    refuse_overwriting(output, sheet)
-    # Unlike other outputs, a rubric holds a person's own work.
-    if output.exists() and not force:
-        raise InputError(
-            f"{output} exists, and may have been filled in. Give -o another name, or add --force to replace it.",
-            f"{output} はすでにあります。-o に別の名前を指定するか、置き換えるなら --force を付けてください。",
-        )
+    reserve_output(output, sheet, may_set_aside=force, advice="--force keeps it under another name.")

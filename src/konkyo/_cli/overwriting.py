@@ -1,0 +1,168 @@
+"""The one guard on every file that a command writes: nothing that a person typed is overwritten.
+
+Each output leaves a receipt, the SHA-256 of its bytes, in the user's cache folder. A file that matches a receipt is
+Konkyo's untouched work, and may be replaced. Any other may hold a person's, whatever its format, and even if it can no
+longer be read. A receipt also lists the edited sheets that the output was made from.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from konkyo._cli.console import say
+from konkyo._core.errors import InputError
+from konkyo._core.files import before_replacing, check_writable, refuse_overwriting
+from konkyo._files import SHEET_SUFFIXES
+from konkyo.scorers._parts.cache import cache_folder
+
+Edits = dict[str, str]
+"""Outputs that a person typed into: the SHA-256 of each, by its path."""
+
+_ATTRIBUTE = "user.konkyo.sha256"
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _path_digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()
+
+
+def _read_receipt(name: str) -> Edits | None:
+    try:
+        return dict(json.loads((cache_folder() / "receipts" / name).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _receipt_of(path: Path, digest: str) -> Edits | None:
+    """None unless Konkyo wrote these very bytes."""
+    receipt = _read_receipt(digest)
+    if receipt is None and sys.platform == "linux":
+        with suppress(OSError):
+            return {} if os.getxattr(path, _ATTRIBUTE) == digest.encode() else None
+    return receipt
+
+
+def _write_receipt(scratch: Path, target: Path, edits: Edits) -> None:
+    """A receipt that cannot be kept costs no more than a refusal next time."""
+    digest, folder = _digest(scratch), cache_folder() / "receipts"
+    if sys.platform == "linux":  # A job in a container keeps its outputs, and loses its cache.
+        with suppress(OSError):
+            os.setxattr(scratch, _ATTRIBUTE, digest.encode())
+    with suppress(OSError):
+        for own in (folder.parent, folder):
+            own.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in (digest, _path_digest(target)):
+            (folder / name).touch(mode=0o600)
+            (folder / name).write_text(json.dumps(edits), encoding="ascii")
+
+
+def _edits_in(sheet: Path) -> Edits:
+    """The edited outputs whose typing this input holds, itself included."""
+    if sheet.suffix.lower() not in SHEET_SUFFIXES or not sheet.is_file():
+        return {}
+    try:
+        digest = _digest(sheet)
+    except OSError:  # Reading it as a sheet will say why.
+        return {}
+    if (untouched := _receipt_of(sheet, digest)) is not None:
+        return untouched
+    before = _read_receipt(_path_digest(sheet))
+    return {} if before is None else before | {str(sheet.resolve()): digest}
+
+
+def _is_gone(edited: Path) -> bool:
+    return not edited.is_file() or _receipt_of(edited, _digest(edited)) is not None
+
+
+@dataclass(frozen=True)
+class _Output:
+    path: Path
+    edits: Edits
+    """Those that the command's inputs hold."""
+    may_set_aside: bool
+    advice: str
+
+    def holds_typing(self) -> bool:
+        """Whether the file that is there must be kept under another name. Refuses one that must stay where it is."""
+        path = self.path
+        if not path.is_file() or not path.stat().st_size:
+            return False
+        digest = _digest(path)
+        if (receipt := _receipt_of(path, digest)) is not None:
+            for source, typed in receipt.items():
+                if source not in self.edits and typed not in self.edits.values() and _is_gone(Path(source)):
+                    raise self._refusal(f"holds what a person typed into {Path(source).name}, which is gone")
+            return False
+        if self.may_set_aside or digest in self.edits.values():
+            return True
+        if _read_receipt(_path_digest(path)) is None:
+            raise self._refusal("may hold a person's work, since Konkyo has no record of writing it")
+        raise self._refusal("has been changed since Konkyo wrote it")
+
+    def _refusal(self, why: str) -> InputError:
+        return InputError(
+            f"{self.path} {why}, and this run would erase it. Give the output another name, or delete that file to "
+            f"start again. {self.advice}".rstrip()
+        )
+
+    def set_aside(self) -> None:
+        names = (f"{self.path.stem}.earlier{f'-{number}' * (number > 1)}" for number in count(1))
+        copy = next(own for own in map(self.path.with_stem, names) if not os.path.lexists(own))
+        shutil.copy2(self.path, copy)
+        say(f"{self.path} may hold a person's work, so it is kept as {copy}.")
+
+
+_outputs: ContextVar[dict[Path, _Output]] = ContextVar("outputs")
+
+
+def reserve_output(path: Path, *inputs: Path | None, may_set_aside: bool = False, advice: str = "") -> None:
+    """Check before the long work that a file can be written and would erase nothing, and check again as it is written.
+
+    A file that a person has changed is refused. It is kept under another name instead with `may_set_aside`, or if an
+    input was made from it, as when two files take turns. `advice` ends a refusal.
+    """
+    refuse_overwriting(path, *inputs)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the output the name of a file.")
+    check_writable(path)
+    edits = {source: typed for own in filter(None, inputs) for source, typed in _edits_in(own).items()}
+    output = _Output(path, edits, may_set_aside, advice)
+    try:
+        output.holds_typing()
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}, which this run would erase: {error.strerror}. Give the output another name."
+        ) from error
+    _outputs.get()[path.absolute()] = output
+
+
+def _guard(scratch: Path, target: Path) -> None:
+    if output := _outputs.get().get(target.absolute()):
+        if output.holds_typing():
+            output.set_aside()
+        _write_receipt(scratch, target, output.edits if target.suffix.lower() in SHEET_SUFFIXES else {})
+
+
+@contextmanager
+def guarding_outputs() -> Iterator[None]:
+    """Guard the outputs that a command reserves within the block."""
+    token = _outputs.set({})
+    try:
+        with before_replacing(_guard):
+            yield
+    finally:
+        _outputs.reset(token)
