@@ -11,7 +11,7 @@ from konkyo._core.rubric import NumberKey, TermKey
 from konkyo.decide._keys import judge
 
 SCALE = (0, 1, 2)
-TERM = TermKey(("光合成", "こうごうせい"))
+TERM = TermKey(("光合成", "こうごうせい"), "loose")
 DENSITY = NumberKey(2.5, "g/cm3", number_alone=1)
 CURRENT = NumberKey(300, "mA", number_alone=1)
 ANY_CURRENT = NumberKey(300, "mA", number_alone=1, any_unit=True)
@@ -19,7 +19,15 @@ TWELVE = NumberKey(12)
 
 
 def term(*spellings):
+    return TermKey(spellings, "loose")
+
+
+def unstated(*spellings):
     return TermKey(spellings)
+
+
+def exact(*spellings):
+    return TermKey(spellings, "exact")
 
 
 def each_answer(rows):
@@ -38,6 +46,32 @@ SETTLED = [
     (term("x^2+1"), "x²+1|x**2 + 1|x^{2}+1", 2),
     (term("x^{n+1}"), "x^(n+1)|xⁿ⁺¹", 2),
     (term("1/2"), "2分の1|½", 2),
+    (term("Ca²⁺"), "Ca2+|Ca^2+", 2),
+    (term("Na+"), "Na⁺", 2),
+    (term("NO3-"), "ＮＯ３－", 2),
+    (term("cm3"), "cm³", 2),
+    (
+        unstated("ガラスの心"),
+        "ガラスの心| ｶﾞﾗｽの心　|「ガラスの心」。|『ガラスの心。』|ガラスの心．|カ\u3099ラス\u200bの心",
+        2,
+    ),
+    (unstated("「光合成。」"), "光合成", 2),
+    (unstated("光合成"), "わかりません", 0),
+    (unstated("I don't know."), "I don’t know.|“I don't know.”|'I don't know.'|Ｉ　ｄｏｎ＇ｔ　ｋｎｏｗ．", 2),
+    (unstated("イ"), "(イ)|い|㋑|答え：イ", 2),
+    (unstated("○"), "〇", 2),
+    (exact("専門"), "専門|「専門」|専門。", 2),
+    (exact("専門"), "専問|せんもん|専門です|専門か専問|わかりません", 0),
+    (exact("Wednesday"), "wednesday|Wensday", 0),
+    (exact("イ"), "(イ)|い", 2),
+    (exact("イ"), "ア|イとウ", 0),
+    (NumberKey(4, "時"), "4時|四時", 2),
+    (NumberKey(4, "時"), "5時", 0),
+    (NumberKey(60, "km/h"), "60km/時", 2),
+    (NumberKey(50, "Hz", any_unit=True), "0.05kHz|50/s", 2),
+    (NumberKey(180, "°", any_unit=True), "180度", 2),
+    (NumberKey(1 / 3, tolerance=0.01), "0.333333333333333", 2),
+    (NumberKey(5 / 1001), "5/1001", 2),
     (DENSITY, "2.5g/cm3|２．５ｇ／ｃｍ３|2.50 g/cm³|2.5g/㎤|2.5 g cm^-3|5/2 g/cm3|2と2分の1 g/cm3", 2),
     (DENSITY, "2.5グラム毎立方センチメートル|密度は2.5g/cm3です。|密度=質量÷体積=50÷20=2.5[g/cm3]", 2),
     (DENSITY, "50g÷20cm3=2.5g/cm3|50÷20=2.5 A.2.5g/cm3|50÷20=2.5\n答え 2.5g/cm3|20÷50=2.5g/cm3", 2),
@@ -75,6 +109,33 @@ FOR_A_PERSON = [
     (term("x^2+1"), "x^{2+1}", "near_miss"),
     (term("2^3"), "23", "near_miss"),
     (term("エ"), "工", "unlisted"),
+    (unstated("おだ"), "オダ|おだです|お だ|答え：おだ|(おだ)", "spelling"),
+    (unstated("Wednesday"), "wednesday|Wednesday.", "spelling"),
+    (unstated("I played tennis."), "I played tennis|i played tennis.", "spelling"),
+    (unstated("CO2"), "CO₂", "spelling"),
+    (unstated("い"), "イ", "spelling"),
+    (unstated("知りません"), "わかりません", "near_miss"),
+    (term("覚えていない"), "忘れました", "unlisted"),
+    (exact("A"), "a", "case"),
+    (term("len()"), "LEN()", "case"),
+    (term("ls -a"), "ls-a", "near_miss"),
+    (term("NO3-"), "NO³⁻", "near_miss"),
+    (term("Ca2+"), "Ca₂⁺", "near_miss"),
+    (term("x²"), "x2|x₂", "near_miss"),
+    (term("x₂"), "x²", "near_miss"),
+    (term("2x"), "2ˣ", "near_miss"),
+    (NumberKey(102), "10₂", "extra_words"),
+    (NumberKey(4, "時間"), "4時|5時", "unclear_unit"),
+    (NumberKey(4, "時"), "4時間", "unclear_unit"),
+    (NumberKey(16, "時"), "4時", "two_readings"),
+    (NumberKey(90, "分"), "1時30分", "extra_words"),
+    (NumberKey(1945, "年"), "1945年間", "unclear_unit"),
+    (NumberKey(50, "Hz", any_unit=True), "50 rad/s|314 rad/s|50 Bq", "unclear_unit"),
+    (NumberKey(5, "N·m", any_unit=True), "5 J", "unclear_unit"),
+    (NumberKey(50, "%", any_unit=True), "0.5 rad", "unclear_unit"),
+    (NumberKey(1 / 3), "0.333333333333|0.333333333333333|0.33333333333333333333", "rounding"),
+    (NumberKey(2000), "2×10 3", "two_readings"),
+    (NumberKey(3), "2×10 3", "two_readings"),
     (DENSITY, "50÷20|2・5g/cm3", "no_result"),
     (DENSITY, "50/20", "unreduced"),
     (DENSITY, "2500kg/m3|2.5g/mL", "other_unit"),

@@ -51,6 +51,10 @@ def test_a_reason_gives_the_count_and_the_cost():
         ("dew point", "the dew\n point", True),
         ("100", "1000円", False),
         ("露点", "ろてん", False),
+        ("下がる", "気温が下がり、雲ができる", True),
+        ("下がる", "気温が下がらない", True),
+        ("下がる", "下から上がる", False),
+        ("expand", "the air is expanding", True),
     ],
 )
 def test_required_words(word, text, found):

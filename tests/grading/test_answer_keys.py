@@ -6,7 +6,7 @@ from papers.keywords import KEY, keyword_answers
 
 from konkyo import Answer, Budget, Grader
 
-TERM = {"scores": [0, 2], "key": {"accept": ["光合成"]}}
+TERM = {"scores": [0, 2], "key": {"accept": ["光合成"], "spelling": "loose"}}
 DENSITY = {"scores": [0, 1], "key": {"number": 2.5, "unit": "g/cm3"}}
 
 
@@ -28,6 +28,14 @@ def test_a_key_needs_no_marks_and_hands_over_what_it_cannot_settle(tmp_path):
     assert all(result.reasons[0].code.startswith("key.") for result in results[1:3])
     assert outcomes(grader, texts[:1], budget=Budget(max_error=0)) == [(2, "review")]
     assert grader.explain(texts[0])["term"].top(1)[0][0] in "光合成"
+
+
+def test_a_saved_key_keeps_how_strict_it_is(tmp_path):
+    found = []
+    for spelling in (None, "exact", "loose"):
+        fit(["おだ"], term={"key": {"accept": ["おだ"], "spelling": spelling}}).save(tmp_path / "model")
+        found += outcomes(Grader.load(tmp_path / "model"), ["オダ"])
+    assert found == [(1, "review"), (0, "auto"), (1, "auto")]
 
 
 def test_a_key_with_no_scores_is_worth_one_point():

@@ -11,6 +11,9 @@ Penalty = float | Literal["zero"]
 
 Counting = Literal["characters", "characters_with_spaces", "characters_without_punctuation", "words"]
 
+Spelling = Literal["exact", "loose"]
+"""With `exact`, any other spelling is wrong. With `loose`, katakana, capitals and a closing です do not matter."""
+
 Aspect = Literal["knowledge", "thinking", "attitude"]
 """The three 観点 under which Japanese schools report marks. They never change a mark."""
 
@@ -83,6 +86,8 @@ class TermKey:
     """A listed spelling gets the top score."""
 
     accept: tuple[str, ...]
+    spelling: Spelling | None = None
+    """With None, an answer that is spelled otherwise goes to a person."""
 
 
 @dataclass(frozen=True, slots=True)

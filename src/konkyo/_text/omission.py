@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from konkyo._core.records import Span
 from konkyo._text.wording import STOPS, fold
-from konkyo._text.words import word_spans
+from konkyo._text.words import morphemes, word_spans
 
+_NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _AFTER_A_WORD = re.compile(r"(?:[,、，､:：]|[^\S\n])*")
 _AFTER_A_SENTENCE = re.compile(rf"[,、，､:：{STOPS}\s]*")
 
@@ -21,8 +23,20 @@ def _unspaced(text: str) -> str:
     return fold(text).replace(" ", "")
 
 
-def _occurrences(text: str, words: Sequence[Span], wanted: Collection[str]) -> Iterator[Span]:
-    """Runs of whole words, so that 水 leaves 水曜 alone. The longest wins."""
+def _joints(text: str) -> set[int]:
+    """The places within compounds such as 水蒸気, which the dictionary cuts into their parts.
+
+    A noun that serves as an adverb joins nothing: 実際気圧が is two words.
+    """
+    return {
+        end
+        for (_, end, first), (start, _, second) in pairwise(morphemes(text, "unidic"))
+        if end == start and first.startswith(_NOMINAL) and second.startswith(_NOMINAL) and "副詞可能" not in first
+    }
+
+
+def _occurrences(text: str, words: Sequence[Span], wanted: Collection[str], joints: Collection[int]) -> Iterator[Span]:
+    """Runs of whole words that neither begin nor end at one of `joints`. The longest wins."""
     folded, first = [_unspaced(text[start:end]) for start, end in words], 0
     while first < len(words):
         run, found = "", None
@@ -30,7 +44,7 @@ def _occurrences(text: str, words: Sequence[Span], wanted: Collection[str]) -> I
             run += folded[last]
             if not run or not any(word.startswith(run) for word in wanted):
                 break
-            found = last if run in wanted else found
+            found = last if run in wanted and words[first][0] not in joints and words[last][1] not in joints else found
         if found is not None:
             yield words[first][0], words[found][1]
         first = (first if found is None else found) + 1
@@ -61,11 +75,20 @@ class Omission:
     """Where each of its characters stands in the original."""
 
     @classmethod
-    def of(cls, text: str, named: Iterable[str], language: str, words: Sequence[Span] | None = None) -> Omission:
+    def of(
+        cls,
+        text: str,
+        named: Iterable[str],
+        language: str,
+        words: Sequence[Span] | None = None,
+        *,
+        keep_compounds: bool = True,
+    ) -> Omission:
         plain = _unspaced(text)
         if not (wanted := {word for word in map(_unspaced, named) if word and word in plain}):
             return cls(text, np.arange(len(text)))
-        kept = _kept_places(text, _occurrences(text, words or word_spans(text, language), wanted))
+        joints = _joints(text) if keep_compounds and language == "ja" else ()
+        kept = _kept_places(text, _occurrences(text, words or word_spans(text, language), wanted, joints))
         return cls("".join(text[place] for place in kept), np.array(kept, np.int64))
 
     def shortened(self, spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -1,4 +1,4 @@
-"""How an answer's length is counted, and how its words and ending are compared."""
+"""How text is folded for comparing, how an answer's length is counted, and how it ends."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex  # type: ignore[import-untyped, unused-ignore]
 
+from konkyo._core.records import Span
 from konkyo._core.rubric import Counting
 
 _JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
@@ -23,6 +24,8 @@ _SPACE = regex.compile(r"\p{Zs}")
 _PUNCTUATION = regex.compile(r"\p{P}")
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]--\s]")
 _SPACE_BESIDE_JAPANESE = regex.compile(rf"(?<={_JAPANESE}) | (?={_JAPANESE})")
+_OTHER_WIDTH = regex.compile(r"[\p{Decomposition_Type=Wide}\p{Decomposition_Type=Narrow}]+")
+_LETTER_OR_GAP = regex.compile(r"\s+|.[\p{M}ﾞﾟ]{0,30}", regex.DOTALL)
 _IS_ALPHABETIC = regex.compile(_ALPHABETIC)
 
 
@@ -40,14 +43,49 @@ def _counts(character: str, count: Counting) -> bool:
     return bool(_VISIBLE.search(character) or (count == "characters_with_spaces" and _SPACE.match(character)))
 
 
+def visible(text: str) -> str:
+    """Text without controls and other invisible characters. White space stays."""
+    return str(_PILE_OF_ACCENTS.sub(r"\1", _INVISIBLE.sub("", text)))
+
+
+def in_one_width(text: str) -> str:
+    """ＡＢ as AB and ｶﾞ as ガ. Unlike NFKC, it leaves 10³, CO₂ and ① as they are."""
+    return unicodedata.normalize("NFC", _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text))
+
+
+def _folded_letters(text: str) -> str:
+    return unicodedata.normalize("NFKC", visible(text)).casefold().replace("’", "'")
+
+
+_folded_letter = lru_cache(maxsize=8192)(_folded_letters)
+
+
 def fold(text: str) -> str:
     """Text without the differences that a marker ignores: width, case, invisible characters, line breaks."""
-    visible = _PILE_OF_ACCENTS.sub(r"\1", _INVISIBLE.sub("", text))
-    plain = unicodedata.normalize("NFKC", visible).casefold().replace("’", "'")
-    return str(_SPACE_BESIDE_JAPANESE.sub("", " ".join(plain.split())))
+    return str(_SPACE_BESIDE_JAPANESE.sub("", " ".join(_folded_letters(text).split())))
 
 
-def _is_whole(folded: str, start: int, end: int) -> bool:
+@lru_cache(maxsize=16)
+def fold_with_places(text: str) -> tuple[str, tuple[Span, ...]]:
+    """The folded text, and where in `text` each of its characters was typed.
+
+    >>> fold_with_places("ｶﾞｽ が")
+    ('ガスが', ((0, 2), (2, 3), (4, 5)))
+    """
+    characters: list[str] = []
+    places: list[Span] = []
+    for letter in _LETTER_OR_GAP.finditer(text):
+        for character in _folded_letter(letter[0]):
+            if not character.isspace() or (characters and characters[-1] != " "):
+                characters.append(" " if character.isspace() else character)
+                places.append(letter.span())
+    spaced = "".join(characters).rstrip()
+    gaps = {gap.start() for gap in _SPACE_BESIDE_JAPANESE.finditer(spaced)}
+    kept = [at for at in range(len(spaced)) if at not in gaps]
+    return "".join(spaced[at] for at in kept), tuple(places[at] for at in kept)
+
+
+def is_whole(folded: str, start: int, end: int) -> bool:
     """False for "ion" in "station". Japanese has no spaces, so any match of it stands."""
     return not any(
         0 < edge < len(folded) and _IS_ALPHABETIC.match(folded[edge - 1]) and _IS_ALPHABETIC.match(folded[edge])
@@ -58,14 +96,6 @@ def _is_whole(folded: str, start: int, end: int) -> bool:
 _fold_word = lru_cache(maxsize=1024)(fold)
 
 
-def has_word(folded: str, word: str) -> bool:
-    wanted = _fold_word(word)
-    start = folded.find(wanted)
-    while start >= 0 and not _is_whole(folded, start, start + len(wanted)):
-        start = folded.find(wanted, start + 1)
-    return start >= 0
-
-
 def bare_ending(ending: str) -> str:
     """から, from an examiner's 〜から。"""
     return _fold_word(ending).lstrip("〜~. 「『").rstrip(STOPS + _CLOSERS + " ")
@@ -73,8 +103,8 @@ def bare_ending(ending: str) -> str:
 
 def has_ending(folded: str, ending: str) -> bool:
     sentence, wanted = folded.rstrip(STOPS + _CLOSERS + " "), bare_ending(ending)
-    return sentence.endswith(wanted) and _is_whole(sentence, len(sentence) - len(wanted), len(sentence))
+    return sentence.endswith(wanted) and is_whole(sentence, len(sentence) - len(wanted), len(sentence))
 
 
 def has_full_stop(text: str) -> bool:
-    return bool(_INVISIBLE.sub("", text).rstrip().rstrip(_CLOSERS).endswith(tuple(STOPS)))
+    return bool(visible(text).rstrip().rstrip(_CLOSERS).endswith(tuple(STOPS)))

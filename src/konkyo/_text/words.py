@@ -17,7 +17,9 @@ _JAPANESE = re.compile(r"[\u3005-\u3007\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\u
 _LATIN_WORD = re.compile(r"[A-Za-zÀ-ɏ]+")
 _ENGLISH_WORD = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]")
 # MeCab drops white space, stops at NUL and cannot take a lone surrogate, so it only sees the runs between them.
-_MECAB_RUN = re.compile(r"[^\s\x00-\x1f\x7f\ud800-\udfff]+")
+# It also kills the process on a run so long that the cost of its best path overflows.
+_MECAB_RUN = re.compile(r"[^\s\x00-\x1f\x7f\ud800-\udfff]{1,20000}")
+_HALVED_CHARACTER = re.compile(rb"([\xc0-\xff][\x80-\xbf]*) ([\x80-\xbf])")
 _taggers = threading.local()
 
 
@@ -46,6 +48,31 @@ def _tagger(dictionary: Dictionary) -> Any:
     return getattr(_taggers, dictionary)
 
 
+def _parsed(run: str, dictionary: Dictionary) -> list[tuple[str, str]]:
+    """Each word and its entry. Where the dictionary would halve a character, the run is parsed in parts.
+
+    JUMAN's entries for です, ます and ことだ have twins that lack the last byte, and those match typos such as でう.
+    """
+    tagger = _tagger(dictionary)
+    try:
+        return [(word.surface, word.feature_raw) for word in tagger(run)]
+    except UnicodeDecodeError:
+        return [word for part in _parts(run, dictionary) for word in _parsed(part, dictionary)]
+
+
+def _parts(run: str, dictionary: Dictionary) -> list[str]:
+    """The run, cut before each character that the dictionary would halve."""
+    try:
+        _tagger(dictionary).parse(run)
+    except UnicodeDecodeError as error:
+        # The error holds the whole output: the run's bytes, with a space after each word.
+        marked = _HALVED_CHARACTER.sub(rb"\n\1\2", error.object.rstrip())
+        parts = marked.replace(b" ", b"").decode(errors="replace").split()
+        if len(parts) > 1 and "".join(parts) == run:
+            return parts
+    return [run[: len(run) // 2], run[len(run) // 2 :]]
+
+
 def word_spans(text: str, language: str, dictionary: Dictionary = "unidic") -> list[Span]:
     """Words and punctuation marks, in order and without overlap. White space belongs to none."""
     if language != "ja":
@@ -53,7 +80,11 @@ def word_spans(text: str, language: str, dictionary: Dictionary = "unidic") -> l
     spans = []
     for run in _MECAB_RUN.finditer(text):
         position = run.start()
-        for word in _tagger(dictionary).parse(run.group()).split():
+        try:
+            words = _tagger(dictionary).parse(run.group()).split()
+        except UnicodeDecodeError:
+            words = [word for word, _ in _parsed(run.group(), dictionary)]
+        for word in words:
             start = text.index(word, position)
             position = start + len(word)
             spans.append((start, position))
@@ -65,10 +96,10 @@ def morphemes(text: str, dictionary: Dictionary) -> list[tuple[int, int, str]]:
     found = []
     for run in _MECAB_RUN.finditer(text):
         position = run.start()
-        for word in _tagger(dictionary)(run.group()):
-            start = text.index(word.surface, position)
-            position = start + len(word.surface)
-            found.append((start, position, word.feature_raw))
+        for word, entry in _parsed(run.group(), dictionary):
+            start = text.index(word, position)
+            position = start + len(word)
+            found.append((start, position, entry))
     return found
 
 

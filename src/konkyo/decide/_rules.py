@@ -15,7 +15,8 @@ from konkyo._core.rubric import (
     RequiredEnding,
     RequiredWords,
 )
-from konkyo._text.wording import fold, has_ending, has_full_stop, has_word, measure_length
+from konkyo._text.finding import has_words
+from konkyo._text.wording import fold, has_ending, has_full_stop, measure_length
 from konkyo._text.words import is_blank
 
 _UNITS = {
@@ -150,7 +151,7 @@ def _length_breach(rule: LengthLimit, text: str) -> _Breach | None:
 
 
 def _words_breach(rule: RequiredWords, folded: str) -> _Breach | None:
-    missing = [spellings[0] for spellings in rule.words if not any(has_word(folded, word) for word in spellings)]
+    missing = [spellings[0] for spellings in rule.words if not any(has_words(folded, word) for word in spellings)]
     if not missing:
         return None
     listed, listed_ja = ", ".join(f'"{word}"' for word in missing), "".join(f"「{word}」" for word in missing)

@@ -34,9 +34,11 @@ class View:
     criteria: Sequence[str]
     absent: Sequence[str] = ()
     """Those of `ignored` that no answer had when it learned."""
+    keep_compounds: bool = False
+    """False in model folders up to version 2, which learned from answers with 水 cut out of 水蒸気."""
 
     def omission(self, answer: Answer) -> Omission:
-        return Omission.of(answer.text, self.ignored, self.language, answer.words)
+        return Omission.of(answer.text, self.ignored, self.language, answer.words, keep_compounds=self.keep_compounds)
 
     def of_data(self, data: TrainingSet) -> TrainingSet:
         return replace(
@@ -53,7 +55,10 @@ def views_of(data: TrainingSet, readable: Collection[str]) -> list[View]:
     for name in dict.fromkeys([*data.levels, *readable]):
         groups.setdefault(tuple(sorted({*data.rubric.criteria.get(name, Criterion()).ignore_words})), []).append(name)
     texts = [*(answer.text for answer in data.marked), *data.unmarked]
-    views = [View(data.language, own, names, absent_words(own, texts, data.language)) for own, names in groups.items()]
+    views = [
+        View(data.language, words, names, absent_words(words, texts, data.language), keep_compounds=True)
+        for words, names in groups.items()
+    ]
     return sorted(views, key=lambda view: -len(view.criteria)) if any(groups) else []
 
 
@@ -130,7 +135,8 @@ class Ignoring:
         arrays: dict[str, Array] = {}
         for index, (view, scorer) in enumerate(self.parts):
             config, own = scorer.state()
-            views.append([view.language, list(view.ignored), list(view.criteria), list(view.absent), config])
+            fields = [view.language, list(view.ignored), list(view.criteria), list(view.absent), view.keep_compounds]
+            views.append([*fields, config])
             arrays |= under(f"view{index}", own)
         return {"views": views}, arrays
 

@@ -81,7 +81,7 @@ class KeyScorer(CalibratedScorer):
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         criteria = {}
         for name, scores, key in config["criteria"]:
-            own = TermKey(tuple(key["accept"])) if "accept" in key else NumberKey(**key)
+            own = TermKey(tuple(key["accept"]), key.get("spelling")) if "accept" in key else NumberKey(**key)
             criteria[name] = Criterion(scores=tuple(scores), key=own)
         return cls(criteria, {name: arrays[f"disputed{i}"] for i, name in enumerate(criteria)}, config["distrusted"])
 

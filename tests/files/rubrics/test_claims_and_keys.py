@@ -29,6 +29,17 @@ def test_a_stored_rubric_of_version_2_means_what_it_meant():
     assert list(map(read_rubric(STORED).questions["問1"].aspect_of, ["B", "term"])) == ["thinking", "knowledge"]
 
 
+def test_a_stored_rubric_of_version_3_means_what_it_meant():
+    rubric = read_rubric(STORED.with_name("rubric-version-3.yaml"))
+    assert [criterion.key.spelling for criterion in rubric.questions["問1"].criteria.values()] == [
+        "exact",
+        "loose",
+        None,
+    ]
+    assert rubric_to_dict(rubric)["version"] == 3
+    assert rubric_to_dict(rubric_of(key=TermKey(("おだ",))))["version"] == 2
+
+
 @pytest.mark.parametrize(
     "typed", ["thinking", "思考・判断・表現", "思考･判断･表現", "思・判・表", "思考、判断、表現", "思"]
 )
@@ -57,6 +68,8 @@ def test_only_a_rubric_that_needs_version_2_is_written_with_it():
         ("{number: 1.6e-19, unit: C}", NumberKey(1.6e-19, "C")),
         ("{number: -50, tolerance: ±2%}", NumberKey(-50, tolerance=1)),
         ("{number: 0, unit: ℃, number_alone: 0}", NumberKey(0, "℃", number_alone=0)),
+        ("{accept: 専門, spelling: Exact}", TermKey(("専門",), "exact")),
+        ("{accept: 専門, spelling: }", TermKey(("専門",))),
         ("{accept: , number: }", None),
     ],
 )
@@ -73,6 +86,8 @@ def test_keys_as_people_type_them(text, key):
         ("key: {accept: ア、ウ}", "all of these, or for any one"),
         ("key: {accept: []}", "is empty"),
         ("key: {accept: 光合成・炭酸同化}", "one word or several"),
+        ("key: {accept: x, spelling: strict}", "Write exact if"),
+        ("key: {number: 1, spelling: exact}", "spelling is for terms"),
         ("key: {accept: x, unit: g}", "does not go with accept"),
         ("key: {unit: g}", "Add `number"),
         ("key: {number: 2.5g}", "A unit goes under `unit`"),
@@ -99,7 +114,9 @@ def test_a_refusal_names_the_file_the_line_and_the_mend(text, says):
 
 WORDS = st.text("光合成、・/ aC2:#'", min_size=1, max_size=8).filter(str.strip)
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.fractions(-9, 9, max_denominator=30).map(float)
-KEYS = st.builds(TermKey, st.lists(WORDS, min_size=1, unique=True).map(tuple)) | st.builds(
+KEYS = st.builds(
+    TermKey, st.lists(WORDS, min_size=1, unique=True).map(tuple), st.sampled_from([None, "exact", "loose"])
+) | st.builds(
     NumberKey, NUMBERS, st.sampled_from(["g/cm3", "%"]), NUMBERS.map(abs), st.sampled_from([None, 0, 1]), st.booleans()
 )
 CLAIMS = st.lists(st.builds(Claim, WORDS, st.sampled_from([0.5, 1, 2])), unique_by=lambda claim: claim.text)

@@ -90,7 +90,7 @@ def rule(text):
 @pytest.mark.parametrize(
     ("text", "line", "says"),
     [
-        ("version: 3\nfuture: 1", 1, "Upgrade Konkyo"),
+        ("version: 4\nfuture: 1", 1, "Upgrade Konkyo"),
         (under_question("model_answer: x"), 3, "Did you mean model_answers?"),
         ('{\n"questions": {"q1": {\n"promt": "x"}}}', 3, "Did you mean prompt?"),
         ("prompt: x", 1, "Move it under"),

@@ -3,54 +3,28 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 from konkyo._app.exams.views import SuggestedMark, Suggestion
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._text.finding import find_words
 from konkyo._text.omission import Omission
 from konkyo._text.phrases import whole_phrases
+from konkyo._text.wording import fold
 from konkyo._text.words import is_blank, join_spans
 from konkyo.decide._keys import judge
 
-_INFLECTION = re.compile(r"(?<=[\u3400-\u9fff])[\u3041-\u309f]{1,3}$")
 _STEM = re.compile(r"[\u3400-\u9fff]|[\u30a1-\u30fc]{2,}|(?<![a-z])[a-z]{4,5}")
 _SHINGLE = {"ja": 2, "en": 5}
 _OVERLAP_FOR_FULL_MARKS = 0.6
 
 
-@lru_cache(maxsize=8192)
-def _folded_character(char: str) -> str:
-    plain = unicodedata.normalize("NFKC", char).lower()
-    return plain if len(plain) == 1 else char
-
-
-def _folded(text: str) -> str:
-    """Without differences of case and width, at the same length, so that offsets carry over."""
-    return "".join(map(_folded_character, text))
-
-
-def _find(phrase: str, folded: str) -> Span | None:
-    """温度が下がる finds 温度が下がり, and "expand" finds "expands"."""
-    phrase = _folded(phrase).strip()
-    stem, ending = phrase, "[a-z]{0,3}(?![a-z])" if phrase[-1:].isascii() else ""
-    if inflection := _INFLECTION.search(phrase):
-        stem, ending = phrase[: inflection.start()], f"[\u3041-\u309f]{{1,{len(inflection[0])}}}"
-    opening = "(?<![a-z])" if phrase[:1].isascii() else ""
-    match = re.search(opening + r"\s+".join(map(re.escape, stem.split())) + ending, folded) if phrase else None
-    return match.span() if match else None
-
-
-def find_phrase(phrase: str, text: str) -> Span | None:
-    return _find(phrase, _folded(text))
-
-
-def _from_key_phrases(criterion: Criterion, text: str, folded: str, language: str) -> SuggestedMark:
+def _from_key_phrases(criterion: Criterion, text: str, language: str) -> SuggestedMark:
     """A step up the scale for each phrase. Where there are fewer phrases than steps, all of them earn full marks."""
-    found = {span for phrase in criterion.key_phrases if (span := _find(phrase, folded))}
+    places = (find_words(text, phrase) for phrase in criterion.key_phrases)
+    found = {place.span for place in places if place and not place.denied}
     neutral = neutral_level(criterion.scores)
     steps = sorted((score for score in criterion.scores if score != neutral), key=abs)
     if not found or not steps:
@@ -62,14 +36,14 @@ def _from_key_phrases(criterion: Criterion, text: str, folded: str, language: st
 
 
 def _overlap(model_answer: str, folded: str, language: str) -> float:
-    size, model = _SHINGLE[language], _folded(model_answer)
+    size, model = _SHINGLE[language], fold(model_answer)
     shingles = {model[start : start + size] for start in range(len(model) - size + 1)}
     written = {folded[start : start + size] for start in range(len(folded) - size + 1)}
     return len(shingles & written) / max(1, len(shingles))
 
 
 def _stems(*texts: str) -> set[str]:
-    return set(_STEM.findall(_folded(" ".join(texts))))
+    return set(_STEM.findall(",".join(map(fold, texts))))
 
 
 def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
@@ -95,9 +69,9 @@ def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedM
 
 
 def _from_wording(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
-    folded = _folded(text)
+    folded = fold(text)
     if criterion.key_phrases:
-        return _from_key_phrases(criterion, text, folded, language)
+        return _from_key_phrases(criterion, text, language)
     if rubric.model_answers and criterion.scores[-1] > 0:
         overlap = max(_overlap(model, folded, language) for model in rubric.model_answers)
         credit = [score for score in criterion.scores if score >= 0]
@@ -126,3 +100,7 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
         elif mark := (_ignoring_words if criterion.ignore_words else _from_wording)(rubric, criterion, text, language):
             marks[name] = mark
     return Suggestion("rubric", marks) if marks else None
+
+
+def find_phrase(phrase: str, text: str) -> Span | None:
+    return found.span if (found := find_words(text, phrase)) else None

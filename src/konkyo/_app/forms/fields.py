@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from konkyo._core.records import MAX_ANSWER_LENGTH
-from konkyo._core.rubric import Aspect, Counting
+from konkyo._core.rubric import Aspect, Counting, Spelling
 
 _MOST_ROWS = 500
 
@@ -26,6 +26,7 @@ class ClaimForm(Fields):
 class KeyForm(Fields):
     kind: Literal["written", "term", "number"] = "written"
     accept: str = ""
+    spelling: Spelling | Literal[""] = ""
     number: str = ""
     unit: str = ""
     tolerance: str = ""

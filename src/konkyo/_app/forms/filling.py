@@ -55,7 +55,7 @@ def claim_forms(claims: Iterable[Claim]) -> list[ClaimForm]:
 def key_form(key: Key | None) -> KeyForm:
     match key:
         case TermKey():
-            return KeyForm(kind="term", accept="\n".join(key.accept))
+            return KeyForm(kind="term", accept="\n".join(key.accept), spelling=key.spelling or "")
         case NumberKey():
             return KeyForm(
                 kind="number",

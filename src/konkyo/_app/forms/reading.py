@@ -86,7 +86,7 @@ class _Reader:
 
     def _key(self, path: str, form: KeyForm, scores: Sequence[float]) -> Key | None:
         if form.kind != "number":
-            return self.field(f"{path}.accept", _terms, form.accept) if form.kind == "term" else None
+            return self.field(f"{path}.accept", _terms, form) if form.kind == "term" else None
         number = self.field(f"{path}.number", numbers.read_quantity, form.number)
         tolerance = self.field(f"{path}.tolerance", numbers.read_tolerance, form.tolerance, number or 0)
         unit = self.field(f"{path}.unit", _unit, form.unit)
@@ -144,10 +144,10 @@ def _claim_text(form: ClaimForm, earlier: Sequence[ClaimForm]) -> str:
     return form.text.strip()
 
 
-def _terms(text: str) -> TermKey:
-    if not (terms := _lines(text)):
+def _terms(form: KeyForm) -> TermKey:
+    if not (terms := _lines(form.accept)):
         raise FieldError("Enter the right answer.", "正答を入れてください。")
-    return TermKey(terms)
+    return TermKey(terms, form.spelling or None)
 
 
 def _unit(text: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import yaml
 
 from konkyo._core.records import LONE_CRITERION, plain_number
-from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
+from konkyo._core.rubric import Criterion, QuestionRubric, Rubric, TermKey
 from konkyo._files.rubrics.proposals import Source
 from konkyo._files.rubrics.word_lists import LIST_SEPARATOR, ONE_OR_SEVERAL
 from konkyo._files.rubrics.writing import claim_to_data, key_to_data, rule_to_data, version_of
@@ -31,6 +31,7 @@ _COMMENTS = {
         "aspect": "For subtotals: knowledge, thinking or attitude.",
         "claims": "One plain statement that a right answer makes after each dash. Each earns 1 unless it has points.",
         "key": "The right answer. A match gets the top score with no person.",
+        "spelling": "Other spellings go to a person. Add spelling: exact to fail them, or loose to allow capitals.",
         "no_key": "For a term, {accept: [photosynthesis]}; for a number, {number: 2.5, unit: g/cm3}.",
         "from_description": "CHECK: drafted from the description, and used in its place. Correct it, or delete it.",
         "from_model_answers": "CHECK: drafted from the model answers. Correct it, or delete it.",
@@ -52,6 +53,7 @@ _COMMENTS = {
         "aspect": "観点別評価（知識・技能、思考・判断・表現、主体的に学習に取り組む態度 のどれか）",
         "claims": "正答が述べる要点（- の後ろに 1 文ずつ。points がなければ 1 点）",
         "key": "正答です。一致した答案は、人が見ずに満点になります。",
+        "spelling": "別の表記は人に回します。誤答にするなら spelling: exact、カタカナも可なら loose を加えます。",
         "no_key": "正答が語句なら {accept: [光合成]}、数値なら {number: 2.5, unit: g/cm3} のように書きます。",
         "from_description": "要確認：観点の説明から作った下書きで、説明の代わりに使われます。違う所は直してください。",
         "from_model_answers": "要確認：解答例から作った下書きです。違う所は直すか、消してください。",
@@ -145,6 +147,7 @@ def _criterion_lines(criterion: Criterion, comments: Mapping[str, str], source: 
         yield from (f"# {comments['claims']}", *drafted, "claims:")
         yield from (f"  - {_inline(data)}" for data in list(map(claim_to_data, criterion.claims)) or [""])
     if criterion.key:
-        yield from (f"# {comments['key']}", *drafted, f"key: {_inline(key_to_data(criterion.key))}")
+        spelling = [f"# {comments['spelling']}"] * (isinstance(criterion.key, TermKey) and not criterion.key.spelling)
+        yield from (f"# {comments['key']}", *spelling, *drafted, f"key: {_inline(key_to_data(criterion.key))}")
     elif not criterion.claims:
         yield from (f"# {comments['no_key']}", "key: ")

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from konkyo._core.records import plain_number
-from konkyo._core.rubric import Claim, Key, NumberKey, TermKey
+from konkyo._core.rubric import Claim, Key, NumberKey, Spelling, TermKey
 from konkyo._files.rubrics.nodes import Node, shown
 from konkyo._files.rubrics.schema import ANSWER_KEY_KEYS, CLAIM_KEYS, HOMES
 from konkyo._files.rubrics.word_lists import read_words
@@ -61,16 +61,35 @@ def read_key(node: Node, scores: Sequence[float]) -> Key | None:
     if not fields:
         return None
     if "accept" not in fields:
+        if "spelling" in fields:
+            raise fields["spelling"].place.refusal(
+                "spelling is for terms. List them, as in `accept: [photosynthesis]`, or delete spelling.",
+                "spelling は語句の正答に使います。`accept: [光合成]` のように並べるか、spelling を消してください。",
+            )
         return _number_key(node, fields, scores)
-    if stray := next((name for name in fields if name != "accept"), None):
+    if stray := next((name for name in fields if name not in ("accept", "spelling")), None):
         raise fields[stray].place.refusal(
             f"{stray} does not go with accept. A key lists terms or gives a number, so delete one of them.",
             f"{stray} は accept と一緒には書けません。語句か数値のどちらかにしてください。",
         )
-    return _term_key(fields["accept"])
+    return TermKey(_terms(fields["accept"]), _spelling(fields["spelling"]) if "spelling" in fields else None)
 
 
-def _term_key(node: Node) -> TermKey:
+def _spelling(node: Node) -> Spelling:
+    match fold(node.text("spelling")):
+        case "exact":
+            return "exact"
+        case "loose":
+            return "loose"
+    raise node.place.refusal(
+        f"spelling is {shown(node.text('spelling'))}. Write exact if any other spelling is wrong, or loose if capitals "
+        "and katakana do not matter. Delete it to decide each spelling yourself.",
+        "spelling には、表記が違えば不正解なら exact、カタカナや大文字の違いを問わないなら loose と書いてください。"
+        "その都度決めるなら、消してください。",
+    )
+
+
+def _terms(node: Node) -> tuple[str, ...]:
     # Taken for two spellings, the answer to "choose two" would give full marks for one.
     for item in node.items():
         if not item.quoted and _SEVERAL_CHOICES.fullmatch(item.text("each of accept")):
@@ -80,7 +99,7 @@ def _term_key(node: Node) -> TermKey:
                 f"{shown(item.text('accept'))} は、すべて答えて正解ですか、どれか 1 つで正解ですか。"
                 "すべてなら半角の引用符で囲み、どれか 1 つなら [ア, ウ] のように並べてください。",
             )
-    return TermKey(read_words(node, "accept"))
+    return read_words(node, "accept")
 
 
 def _number_key(node: Node, fields: Mapping[str, Node], scores: Sequence[float]) -> NumberKey:

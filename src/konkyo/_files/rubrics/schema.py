@@ -1,13 +1,13 @@
 """The keys of the rubric format."""
 
-FORMAT_VERSION = 2
-"""Without `claims`, `key`, `aspect` and `ignore_words`, a rubric is written as 1, which older releases read."""
+FORMAT_VERSION = 3
+"""The newest. A rubric is written in the oldest version that holds it, so that older releases read it if they can."""
 
 TOP_KEYS = ("questions", "version")
 QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules", "aspect")
 CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key", "aspect", "ignore_words")
 CLAIM_KEYS = ("text", "points")
-ANSWER_KEY_KEYS = ("accept", "number", "unit", "tolerance", "number_alone", "any_unit")
+ANSWER_KEY_KEYS = ("accept", "spelling", "number", "unit", "tolerance", "number_alone", "any_unit")
 
 RULE_KINDS = {
     ("max_length", "min_length"): ("count", "penalty"),

@@ -24,7 +24,6 @@ from konkyo._core.rubric import (
     Rule,
     TermKey,
 )
-from konkyo._files.rubrics.schema import FORMAT_VERSION
 from konkyo._files.rubrics.word_lists import LIST_SEPARATOR, ONE_OR_SEVERAL
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
@@ -38,12 +37,12 @@ def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
 
 def version_of(rubric: Rubric) -> int:
     """The oldest format that can hold the rubric."""
-    needs_newest = (
-        question.aspect
-        or any(own.claims or own.key or own.aspect or own.ignore_words for own in question.criteria.values())
-        for question in rubric.questions.values()
-    )
-    return FORMAT_VERSION if any(needs_newest) else 1
+    questions = rubric.questions.values()
+    criteria = [criterion for question in questions for criterion in question.criteria.values()]
+    if any(isinstance(criterion.key, TermKey) and criterion.key.spelling for criterion in criteria):
+        return 3
+    additions = (each.claims or each.key or each.aspect or each.ignore_words for each in criteria)
+    return 2 if any(additions) or any(question.aspect for question in questions) else 1
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
@@ -82,7 +81,7 @@ def claim_to_data(claim: Claim) -> str | dict[str, Any]:
 
 def key_to_data(key: Key) -> dict[str, Any]:
     if isinstance(key, TermKey):
-        return {"accept": list(key.accept)}
+        return {"accept": list(key.accept), **_filled(spelling=key.spelling)}
     return _filled(
         number=_quantity(key.number),
         unit=key.unit,

@@ -10,13 +10,15 @@ from konkyo._core.rubric import NumberKey
 from konkyo.decide._keys.findings import Finding, doubtful, match, settled
 from konkyo.decide._keys.numerals import read_numeral
 from konkyo.decide._keys.plain import plain_text
-from konkyo.decide._keys.units import NO_UNIT, Unit, convert, may_be_confused, read_unit
+from konkyo.decide._keys.unit_names import O_CLOCK
+from konkyo.decide._keys.units import NO_UNIT, Unit, convert, may_be_confused, measure_the_same, read_unit
 from konkyo.decide._keys.values import Value
 
 _ROUGHLY = Fraction(1, 4)
 _ROUNDING = Fraction(1, 8)
 _CLOSELY = Fraction(1, 50)
 _FLOAT_ERROR = Fraction(1, 10**11)
+_DATE_OR_DURATION = ("年", "日")
 _CONVERSIONS = [Fraction(10) ** power * time for power in range(-9, 10) for time in (1, 24, 60, 3600)]
 
 
@@ -37,15 +39,21 @@ class Target:
         counted = f"1 {label}" if label[:1].isascii() and label[:1].isalpha() else f"1{label}"
         if not label[:1].isdigit() and (numeral := read_numeral(counted)) and numeral.value > 1:
             label, scale = counted[numeral.end :].strip(), numeral.value
-        number, tolerance = (Fraction(str(float(value))) * scale for value in (key.number, key.tolerance))
+        number, tolerance = (_as_written(value) * scale for value in (key.number, key.tolerance))
         return Target(key, number, tolerance, label, read_unit(label), scale)
 
     def is_met(self, number: Fraction) -> bool:
-        # A third is stored as the nearest float.
-        return abs(number - self.number) <= self.tolerance or float(number / self.scale) == self.key.number
+        return abs(number - self.number) <= self.tolerance
 
     def is_within(self, share: Fraction, number: Fraction) -> bool:
         return abs(number - self.number) <= self.tolerance + share * abs(self.number)
+
+
+def _as_written(value: float) -> Fraction:
+    """A key's 0.1 and its 1/3, each of which is stored as the nearest float."""
+    decimal = Fraction(str(float(value)))
+    fraction = decimal.limit_denominator(10**6)
+    return fraction if float(f"{value:.14g}") != value and float(fraction) == value else decimal
 
 
 def compare(target: Target, value: Value) -> Finding:
@@ -57,7 +65,9 @@ def compare(target: Target, value: Value) -> Finding:
             settled("no_unit", "number", value.words) if target.label else doubtful("unclear_unit", "full", value.words)
         )
     if same_unit and target.is_met(value.number):
-        return match(value.words)
+        # 15日間 is right for a duration of 15日, and wrong for the date.
+        is_unclear = target.label in _DATE_OR_DURATION and not value.is_labelled(target.label)
+        return doubtful("unclear_unit", "full", value.words) if is_unclear else match(value.words)
     if not same_unit and (finding := _in_other_unit(target, value)):
         return finding
     return _different(target, value)
@@ -69,6 +79,8 @@ def _in_other_unit(target: Target, value: Value) -> Finding | None:
     if not value.label and is_right_number:
         return settled("no_unit", "number", words)
     if (converted := _converted(target, value)) is not None:
+        if value.label and value.unit and target.unit and not measure_the_same(value.unit, target.unit):
+            return _unclear(target, value)
         slack = _FLOAT_ERROR * (abs(target.number) or abs(value.number))
         if abs(converted - target.number) <= target.tolerance + slack:
             return match(words) if target.key.any_unit and value.label else doubtful("other_unit", "full", words)
@@ -113,7 +125,8 @@ def _converted(target: Target, value: Value) -> Fraction | None:
 
 
 def _different(target: Target, value: Value) -> Finding:
-    if any(target.is_met(number) for number in value.numeral.other_readings):
+    by_another_clock = (value.number - 12, value.number + 12) if target.label == O_CLOCK else ()
+    if any(target.is_met(number) for number in (*value.numeral.other_readings, *by_another_clock)):
         return doubtful("two_readings", "none", value.words)
     if _may_be_rounded(target, value.number, value):
         return doubtful("rounding", "none", value.words)
@@ -126,6 +139,9 @@ def _may_be_rounded(target: Target, number: Fraction, value: Value) -> bool:
         return False
     if value.approximate or target.tolerance:
         return value.approximate
+    # A calculator's 0.333333333333333 has more digits than `_last_place` tells apart.
+    if target.is_within(100 * _FLOAT_ERROR, number):
+        return True
     finer, coarser = sorted(map(_last_place, (number, target.number)))
     return (
         finer < coarser

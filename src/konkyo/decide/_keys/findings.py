@@ -24,6 +24,11 @@ _MESSAGES = {
     "range": ("The answer gives a range or a limit: “{}”.", "値ではなく範囲を答えているようです（「{}」）。"),
     "extra_words": ("The answer has other words besides “{}”.", "「{}」のほかにも語句が書かれています。"),
     "case": ("“{}” differs from the key in its capital letters.", "「{}」は、大文字・小文字が正答と違います。"),
+    "spelling": (
+        "“{}” is the key's term, written another way. Set the key's spelling to say whether that matters.",
+        "「{}」は、正答と書き方が違います。書き方を問うかどうかは、正答の「表記」（spelling）で決められます。",
+    ),
+    "not_exact": ("“{}” is not written exactly as the key is.", "「{}」は、正答のとおりに書かれていません。"),
     "kana": ("“{}” has kana where the key has kanji.", "「{}」は、正答の漢字をかなで書いています。"),
     "near_miss": ("“{}” is close to the key, but not the same.", "「{}」は正答に似ていますが、同じではありません。"),
     "unlisted": (

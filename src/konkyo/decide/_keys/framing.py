@@ -28,6 +28,9 @@ _GIVING_UP = regex.compile(
     r"(?i)(?:(?:わか|分か|分|解|判)(?:りません(?:でした)?|らない(?:です)?|らなかった|らん)|忘れました|無回答|未回答"
     r"|(?:i\s)?(?:don'?t|do\snot)\sknow|idk|no\sidea)[。.!]*"
 )
+_OF_KNOWING = regex.compile(
+    r"(?i)[知し][らり]|[分解判わ]か?[らり]|存じ|忘|わすれ|覚え|不[明知詳]|[未無][知回解]|know|idea|forg[eo]t|idk|\S+\s\S+\s"
+)
 _DOUBTS = {
     "negation": regex.compile(
         r"(?:では|じゃ|で)?(?:な[いく]|無[いく]|なかった|(?:あり)?ません)|以外|違[ういっ]|ちが[ういっ]|誤[りっ答]|不正解|≠|!="
@@ -65,6 +68,11 @@ def core(answer: Plain) -> Plain:
 
 def gives_up(text: str) -> bool:
     return bool(_GIVING_UP.fullmatch(text))
+
+
+def may_mean_giving_up(term: str) -> bool:
+    """Whether わかりません may be a right answer where this is one, as it is in a translation of "I don't know"."""
+    return gives_up(term) or bool(_OF_KNOWING.search(term) or _DOUBTS["negation"].search(term))
 
 
 def doubt_in(text: str) -> str | None:

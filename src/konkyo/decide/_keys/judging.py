@@ -10,7 +10,7 @@ from konkyo._core.rubric import Key, NumberKey, TermKey
 from konkyo._text.words import is_blank
 from konkyo.decide._keys.findings import Finding, doubtful, settled
 from konkyo.decide._keys.framing import gives_up
-from konkyo.decide._keys.plain import Plain, plain_text
+from konkyo.decide._keys.plain import Plain
 from konkyo.decide._keys.quantities import find_quantity
 from konkyo.decide._keys.terms import find_term
 
@@ -54,7 +54,6 @@ def _find(key: Key, text: str) -> Finding:
     if len(text.strip()) > LONGEST_ANSWER:
         return doubtful("long", "none")
     answer = Plain.of(text)
-    spellings = key.accept if isinstance(key, TermKey) else ()
-    if gives_up(answer.text) and not any(gives_up(plain_text(spelling)) for spelling in spellings):
-        return settled("blank", "none")
-    return find_term(key, answer) if isinstance(key, TermKey) else find_quantity(key, answer)
+    if isinstance(key, TermKey):
+        return find_term(key, answer)
+    return settled("blank", "none") if gives_up(answer.text) else find_quantity(key, answer)

@@ -9,10 +9,10 @@ import regex
 
 from konkyo._core.records import Span
 
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ"
 _PIECE = regex.compile(
-    rf"(?P<space>\s+)|(?P<invisible>[\p{{Cc}}\p{{Cf}}\p{{Default_Ignorable_Code_Point}}])|(?P<power>[{_RAISED}]+)"
-    r"|(?P<fraction>[¼-¾⅐-⅞])|(?P<circled>[①-⑳])|(?P<ring>[º˚゜])|.[\p{Mn}ﾞﾟ]{0,3}",
+    r"(?P<space>\s+)|(?P<invisible>[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}])|(?P<ring>[º˚゜])"
+    r"|(?P<power>\p{Decomposition_Type=Super}+)|(?P<base>(?<=\p{Nd})[₀-₉]+)"
+    r"|(?P<fraction>[¼-¾⅐-⅞])|(?P<circled>[⓪①-⑳㉑-㉟㊱-㊿])|.[\p{Mn}ﾞﾟ]{0,3}",
     regex.DOTALL,
 )
 _LOOKALIKES = str.maketrans("−‐‑‒–⁄∕’‘〜✕✖⨯∗⋅∙•・〔〕【】", "-----//''~×××*····[][]", "\ufe0e\ufe0f")
@@ -50,7 +50,7 @@ class Plain:
 
 
 def _plain(piece: regex.Match[str]) -> str:
-    """NFKC, except where it would join digits into another number: 10³, 2½ and ①5."""
+    """NFKC, except where it would join digits into another number: 10³, 10₂, 2½ and ①5."""
     text = unicodedata.normalize("NFKC", piece[0]).translate(_LOOKALIKES)
     match piece.lastgroup:
         case "space":
@@ -59,6 +59,8 @@ def _plain(piece: regex.Match[str]) -> str:
             return ""
         case "power":
             return f"^({text})" if regex.search(r"\w[+-]\w", text) else f"^{text}"
+        case "base":
+            return f"_{text}"
         case "fraction":
             return f" {text}"
         case "circled":

@@ -54,6 +54,8 @@ def propose_key(right_answers: Sequence[str]) -> Key | None:
     for text in right_answers:
         if (term := term_in(text)) is None:
             return None
-        if not ((found := judge(key, (0, 1), text)).settled and found.score):
-            key = TermKey((*key.accept, term))
+        # No `spelling` is proposed: the answers show which spellings are right, but not which others would be.
+        for spelling in (term, text.strip()):
+            if not ((found := judge(key, (0, 1), spelling)).settled and found.score):
+                key = TermKey((*key.accept, spelling))
     return key

@@ -30,7 +30,7 @@ def find_quantity(key: NumberKey, answer: Plain) -> Finding:
     if last.value.numeral.unreduced:
         return doubtful("unreduced", "none", last.words)
     if code := objection(steps):
-        return doubtful(code, "none" if code == "two_results" else finding.credit, last.words)
+        return doubtful(code, "none" if code in ("two_results", "two_readings") else finding.credit, last.words)
     # The right number, and then a slip in copying it out or one step too many.
     if finding.credit == "none" and any(target.is_met(number) for step in steps[:-1] for number in step.numbers):
         return doubtful("two_results", "none", last.words)

@@ -1,7 +1,7 @@
 """An answer against a list of accepted terms.
 
-A term that the key does not list may be a synonym that the examiner did not think of, so only a wrong pick among
-choices is ever settled as wrong.
+Spelling may be just what a question tests, and a term that the key does not list may be a synonym that the examiner
+did not think of. So unless the key says how strict to be, only a listed spelling and a pick among choices are settled.
 """
 
 from __future__ import annotations
@@ -13,9 +13,9 @@ import regex
 
 from konkyo._core.rubric import TermKey
 from konkyo.decide._keys.findings import Finding, doubtful, match, settled
-from konkyo.decide._keys.framing import core, doubt_in, unwrapped
+from konkyo.decide._keys.framing import core, doubt_in, gives_up, may_mean_giving_up, unwrapped
 from konkyo.decide._keys.plain import Plain, in_hiragana
-from konkyo.decide._keys.spelling import is_in_kana, is_spelling_of, squeezed
+from konkyo.decide._keys.spelling import as_spelled, is_in_kana, is_loose_spelling_of, squeezed
 
 _NEAR = 0.6
 _GLOSSED = regex.compile(r"([^()]+)\(([^()]+)\)")
@@ -35,30 +35,54 @@ _CHOICES = (
 
 
 @lru_cache(maxsize=256)
-def _spellings(key: TermKey) -> tuple[str, ...]:
-    found = (_KEY_WRAPPING.fullmatch(Plain.of(spelling).text) for spelling in key.accept)
-    return tuple(spelling[1] for spelling in found if spelling)
+def _terms(key: TermKey) -> tuple[Plain, ...]:
+    """Without the brackets and the full stop that they were listed with."""
+    listed = map(Plain.of, key.accept)
+    return tuple(term[slice(*found.span(1))] for term in listed if (found := _KEY_WRAPPING.fullmatch(term.text)))
 
 
 def find_term(key: TermKey, answer: Plain) -> Finding:
-    spellings = _spellings(key)
-    # The innermost match makes the best evidence.
-    for words in reversed(list(unwrapped(answer))):
-        if _is_listed(words, spellings):
-            return match(words)
-    words = core(answer)
-    # 光合成（こうごうせい）
-    if (glossed := _GLOSSED.fullmatch(words.text)) and all(
-        _is_listed(words[slice(*glossed.span(part))].strip(), spellings) for part in (1, 2)
-    ):
-        return match(words)
+    terms, words = _terms(key), core(answer)
+    spellings, loosely = tuple(term.text for term in terms), _loose_match(answer, terms)
+    if as_spelled(answer.source) in map(as_spelled, key.accept):
+        return match(loosely or words or answer)
+    if loosely and (key.spelling == "loose" or _is_symbol_of(loosely.text, spellings)):
+        return match(loosely)
+    if gives_up(answer.text) and not any(map(may_mean_giving_up, spellings)):
+        return settled("blank", "none")
     if _is_other_choice(words.text, spellings) and not _mention(answer, spellings):
         return settled("other_choice", "none", words)
-    return _unlisted(words, spellings)
+    # The a for a key's A may be the same choice.
+    if key.spelling == "exact" and not (len(words.text) == 1 and _is_a_choice(words.text, spellings)):
+        return settled("not_exact", "none", answer)
+    return doubtful("spelling", "full", answer) if loosely else _unlisted(words, spellings)
 
 
-def _is_listed(words: Plain, spellings: tuple[str, ...]) -> bool:
-    return any(is_spelling_of(words, spelling) for spelling in spellings)
+def _loose_match(answer: Plain, terms: tuple[Plain, ...]) -> Plain | None:
+    """The part of the answer that is a listed term, if the rest only frames it."""
+
+    def is_listed(words: Plain) -> bool:
+        return any(is_loose_spelling_of(words, term) for term in terms)
+
+    # The innermost match makes the best evidence.
+    if found := next(filter(is_listed, reversed(list(unwrapped(answer)))), None):
+        return found
+    # 光合成（こうごうせい）
+    glossed = _GLOSSED.fullmatch((words := core(answer)).text)
+    return words if glossed and all(is_listed(words[slice(*glossed.span(n))].strip()) for n in (1, 2)) else None
+
+
+def _is_symbol_of(text: str, spellings: tuple[str, ...]) -> bool:
+    """Symbols are always read loosely. But a key's い may be the reading of 胃, for which イ will not do."""
+    is_in_katakana = text != in_hiragana(text) and text not in spellings
+    return len(text) == 1 and _is_a_choice(text, spellings) and not is_in_katakana
+
+
+def _is_a_choice(text: str, spellings: tuple[str, ...]) -> bool:
+    return any(
+        (given := _choice(choices, text)) is not None and given in (_choice(choices, word) for word in spellings)
+        for choices in _CHOICES
+    )
 
 
 def _is_other_choice(text: str, spellings: tuple[str, ...]) -> bool:

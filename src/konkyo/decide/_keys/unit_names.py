@@ -117,8 +117,11 @@ SYMBOLS = {
     for symbol in symbols.split()
 } | {symbol: unit for unit, (symbols, _) in _WITHOUT_PREFIXES.items() for symbol in symbols.split()}
 
-COUNTERS = frozenset(ways.split()[0] for ways in _COUNTED)
-"""Things that are counted, and money. They convert to nothing."""
+O_CLOCK = "時"
+"""Alone, it tells the time of day. It is an hour only within a unit such as km/時."""
+
+COUNTERS = frozenset([O_CLOCK, *(ways.split()[0] for ways in _COUNTED)])
+"""Things that are counted, money, and the time of day. They convert to nothing."""
 
 NAMES = {
     in_hiragana(name) + plural: unit
@@ -146,3 +149,19 @@ CONFUSED = (
     {"kilogram", "kiloforce_gram"},
 )
 """Units that people write for one another (25度, 25 C, 5 m for minutes), or that are equal as differences."""
+
+MEASURES = {
+    prefix + unit: measure
+    for measure, units in {
+        "angle": "radian degree",
+        "share": "percent permille ppm",
+        "frequency": "hertz",
+        "radioactivity": "becquerel",
+        "dose": "sievert",
+        "energy": "joule calorie electron_volt watt_hour",
+        "force": "newton force_gram",
+    }.items()
+    for unit in units.split()
+    for prefix in _PREFIXES
+}
+"""What a unit measures, where its dimensions do not tell: to pint, Hz, Bq and rad/s are one, and so are J and N·m."""

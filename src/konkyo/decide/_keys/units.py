@@ -10,7 +10,7 @@ from typing import Any
 import regex
 
 from konkyo.decide._keys.plain import in_hiragana
-from konkyo.decide._keys.unit_names import CONFUSED, COUNTERS, NAMES, SYMBOLS
+from konkyo.decide._keys.unit_names import CONFUSED, COUNTERS, MEASURES, NAMES, O_CLOCK, SYMBOLS
 
 _MOST_FACTORS = 6
 _BRACKETED = regex.compile(r"\((.+)\)|\[(.+)\]")
@@ -61,6 +61,8 @@ def without_brackets(text: str) -> str:
 def read_unit(text: str) -> Unit | None:
     """The unit that the whole of the text names. Everything after a slash divides, as in J/g·K."""
     text = in_hiragana(without_brackets(text))
+    if text == O_CLOCK:
+        return Unit(frozenset([(O_CLOCK, 1)]))
     for phrase, symbol in _PHRASES:
         text = phrase.sub(symbol, text)
     if text.count("(") != text.count(")") or text[:1] in tuple("·*×.-"):
@@ -93,6 +95,14 @@ def _names(word: str) -> list[str]:
 def may_be_confused(first: Unit, second: Unit) -> bool:
     differing = first.names ^ second.names
     return bool(differing) and any(differing <= group for group in CONFUSED)
+
+
+def measure_the_same(first: Unit, second: Unit) -> bool:
+    """For units of one dimension. A plain /s may be Hz or Bq, but an angle never goes without saying."""
+    one, other = (
+        {(MEASURES[name], power) for name, power in unit.factors if name in MEASURES} for unit in (first, second)
+    )
+    return one == other or not ((one and other) or any(measure == "angle" for measure, _ in one | other))
 
 
 @cache

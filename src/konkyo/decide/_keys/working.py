@@ -113,9 +113,18 @@ def objection(steps: Sequence[Step]) -> str | None:
     if not earlier or last.link == "answer":
         return None
     before = earlier[-1]
+    if _may_be_its_power(before, last):
+        return "two_readings"
     # 2x = 5 is not solved yet, and 平成 7 is not 7.
     is_named = before.kind == "name" and last.link == "equals"
     return None if is_named or before.kind in ("value", "arithmetic") else "extra_words"
+
+
+def _may_be_its_power(working: Step, result: Step) -> bool:
+    """2×10 3 is what is left of 2×10³ when it is copied as plain text."""
+    between = result.words.source[working.words.span[1] : result.words.span[0]]
+    is_bare_gap = between.isspace() and "\n" not in between and working.words.text[-1].isdigit()
+    return working.is_working and is_bare_gap and bool(regex.match(r"[+-]?[0-9]{1,3}(?![0-9.,/])", result.words.text))
 
 
 def _leads_to_result(steps: Sequence[Step], at: int) -> bool:

@@ -5,6 +5,7 @@ import { criterionName, t } from "../language.js";
 import { refill } from "./fields.js";
 
 const KINDS = ["written", "term", "number"];
+const SPELLINGS = ["", "exact", "loose"];
 
 export function newCriterion({ criteria, rules }) {
   const name = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].find((letter) => !criteria.some((own) => own.name === letter)) ?? "";
@@ -12,7 +13,7 @@ export function newCriterion({ criteria, rules }) {
   const used = [...criteria.map((own) => own.id), ...rules.flatMap((rule) => [rule.criterion ?? 0, ...rule.requires])];
   return {
     id: Math.max(...used) + 1, saved_as: null, name, description: "", scores: "0, 1", phrases: "", ignored: "", aspect: "", claims: [],
-    key: { kind: "written", accept: "", number: "", unit: "", tolerance: "", number_alone: "", any_unit: false },
+    key: { kind: "written", accept: "", spelling: "", number: "", unit: "", tolerance: "", number_alone: "", any_unit: false },
   };
 }
 
@@ -44,8 +45,13 @@ function claimFields(criterion, index) {
       criterion.field("ignored", t("rubric.ignored"), criterion.text("textarea", "ignored", { rows: 1, placeholder: t("rubric.lines"), title: t("rubric.ignoredHint") }))));
 }
 
-const termFields = (key) =>
-  key.field("accept", t("answerKey.accept"), key.text("textarea", "accept", { rows: 2, placeholder: t("rubric.lines") }), t("answerKey.acceptHint"));
+function termFields(key) {
+  const spellings = SPELLINGS.map((spelling) => [spelling, t(`spelling.${spelling || "ask"}`)]);
+  return [
+    key.field("accept", t("answerKey.accept"), key.text("textarea", "accept", { rows: 2, placeholder: t("rubric.lines") }), t("answerKey.acceptHint")),
+    key.field("spelling", t("answerKey.spelling"), key.choice("spelling", spellings), t(`spelling.${key.data.spelling || "ask"}Hint`)),
+  ];
+}
 
 function numberFields(key) {
   const field = (name) => key.field(name, t(`answerKey.${name}`), key.text("input", name, { placeholder: t(`answerKey.${name}Example`) }));

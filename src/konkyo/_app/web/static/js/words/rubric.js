@@ -92,8 +92,21 @@ export default {
   "answerKey.kind": ["Kind of answer", "解答の形式"],
   "answerKey.accept": ["Right answers", "正答"],
   "answerKey.acceptHint": [
-    "A match gets full marks at once. Any other spelling or term comes to you.",
-    "一致した答案はすぐ満点になります。全角・半角、カタカナ・ひらがな、「です」は区別しません。誤字や一覧にない語は、先生に回します。",
+    "A match gets full marks at once. Width, quotation marks around it and a closing 。 make no difference.",
+    "一致した答案はすぐ満点になります。全角・半角、前後の空白、かぎかっこ、最後の「。」は区別しません。",
+  ],
+  "answerKey.spelling": ["Spelling", "表記"],
+  "spelling.ask": ["I decide each time", "その都度決める"],
+  "spelling.askHint": ["Any other spelling or term comes to you.", "書き方が違う答案や、一覧にない語は、先生に回します。"],
+  "spelling.exact": ["Exactly as listed", "正答のとおりに限る"],
+  "spelling.exactHint": [
+    "Anything else gets the lowest score. For tests of spelling, and words copied from a passage.",
+    "それ以外は、すべて誤答になります。漢字、読み、つづり、抜き出しの問題に使います。",
+  ],
+  "spelling.loose": ["Capitals and kana do not matter", "カタカナ・大文字の違いは問わない"],
+  "spelling.looseHint": [
+    "Katakana for hiragana, capitals and a closing です are all right. A misspelling or another term comes to you.",
+    "カタカナ・ひらがな、大文字・小文字、最後の「です」は区別しません。誤字や一覧にない語は、先生に回します。",
   ],
   "answerKey.number": ["Right value", "正答の数値"],
   "answerKey.numberExample": ["such as 2.5 or 1/3", "例：2.5、1/3"],
