@@ -52,3 +52,10 @@ def too_large(what: str, what_ja: str, limit: str, limit_ja: str = "") -> InputE
         f"{what} is over the limit of {limit}. Split the sheet into smaller files.",
         f"{what_ja}が上限（{limit_ja or limit}）を超えています。ファイルを分けてください。",
     )
+
+
+def long_line(longest: int) -> InputError:
+    return InputError(
+        f"the line is over the limit of {longest:,} characters. Shorten it, or put each answer on a line of its own.",
+        f"行の長さが上限（{longest:,} 文字）を超えています。短くするか、解答を 1 行に 1 件ずつ書いてください。",
+    )

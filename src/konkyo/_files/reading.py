@@ -15,15 +15,16 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._files.formats.annotation_table import annotation_records, holds_annotations
 from konkyo._files.formats.archive import unpack_sheet
+from konkyo._files.formats.decoding import most_occurrences
 from konkyo._files.formats.delimited import open_delimited
 from konkyo._files.formats.frame import is_frame, open_frame
-from konkyo._files.formats.json_file import open_json
+from konkyo._files.formats.json_file import open_json, record_lines
 from konkyo._files.formats.recognising import Format, format_of
 from konkyo._files.formats.record_stream import open_records
 from konkyo._files.layout.columns import Row
 from konkyo._files.layout.table import open_table, open_worksheets
 from konkyo._files.layout.worksheet_choice import open_workbook
-from konkyo._files.limits import MAX_FILE_BYTES, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
+from konkyo._files.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
 from konkyo._files.options import Blanks, ReadOptions, WorksheetKind
 from konkyo._files.sheet import Sheet, SheetStream, check_size, no_answers
 
@@ -144,6 +145,8 @@ def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
         whole = whole or bool(member) or kind == "workbook"
         if whole and file.stat().st_size > MAX_FILE_BYTES:
             raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
+        if whole and kind != "workbook":
+            _check_size_first(file, kind, options)
         if kind == "workbook":
             stream = open_worksheets(file, *open_workbook(file, options), options)
         else:
@@ -156,6 +159,15 @@ def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
             description=f"{stream.description}; unpacked {shown(member)}",
             description_ja=f"{stream.description_ja}、zip の中の {shown(member)}",
         )
+
+
+def _check_size_first(path: Path, kind: Format, options: ReadOptions) -> None:
+    """Refuse too many rows or cells before any are held in memory. Only a file that may have so many is counted."""
+    lines = most_occurrences(path, b"\n", b"\r") + 1
+    if kind == "json":
+        check_size(path.name, record_lines(path, options) if lines > MAX_ROWS else 0, 0)
+    elif lines > MAX_ROWS or lines + most_occurrences(path, b",", b"\t", b";", b"|") > MAX_CELLS:
+        check_size(path.name, *open_delimited(path, options).size())
 
 
 def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStream:

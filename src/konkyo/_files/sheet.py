@@ -13,7 +13,7 @@ from konkyo._core.earlier import Options
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._files.layout.columns import Column, Layout
-from konkyo._files.limits import MAX_CELLS, MAX_ROWS, located, too_large
+from konkyo._files.limits import MAX_CELLS, MAX_ROWS, located, shown, too_large
 from konkyo._files.scores import NUMBERS, Notation
 from konkyo._files.students.columns import StudentHints
 from konkyo._files.students.description import EXAMPLES, describe_students
@@ -107,6 +107,8 @@ class Sheet(Sequence[Answer]):
     def _summary(self) -> list[tuple[str, str]]:
         layout, hints = self.stream.layout, self.stream.student_hints
         counts = _counts(self._answers, bool(layout and layout.export))
+        if passed_over := _passed_over(self.stream):
+            counts = f"{passed_over[0]}; {counts[0]}", f"{passed_over[1]}。{counts[1]}"
         if not hints.is_row_a_student and len({answer.question for answer in self._answers}) > 1:
             return [describe_students(self.roster, len(self.roster.students)), counts]
         rows = [entry.answers for entry in self.stream.entries() if entry.answers]
@@ -157,6 +159,19 @@ class Sheet(Sequence[Answer]):
 def roster_of(answers: Sequence[Answer]) -> Roster:
     """A sheet's students, or those that the ids and carried columns of bare answers show."""
     return answers.roster if isinstance(answers, Sheet) else gather(answers, StudentHints())
+
+
+def _passed_over(stream: SheetStream) -> tuple[str, str] | None:
+    """Name the rows under the header that hold something and were not read, so that a wrong guess is seen."""
+    numbers = [
+        f"{entry.number}" + (f" of {shown(part.worksheet.name)}" if stream.parts and part.worksheet else "")
+        for part in stream.parts or [stream]
+        for entry in (part.entries() if part.layout else ())
+        if not (entry.answers or entry.not_asked) and part.layout and entry.number > part.layout.header_row
+        if "".join(entry.cells).strip()
+    ]
+    listed = ", ".join(numbers[:6]) + (f" +{len(numbers) - 6}" if numbers[6:] else "")
+    return (f"rows not read: {listed}", f"読まない行は {listed.replace(' of ', ' ')}") if numbers else None
 
 
 def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:

@@ -34,7 +34,9 @@ def test_a_long_file_is_judged_by_whole_lines(read, encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_japanese_utf16_with_no_byte_order_mark_is_read_once_it_is_named(read, refusal, encoding):
-    content = ("番号,解答\n" + "".join(f"{number},{'気圧が低いから。' * 41}\n" for number in range(50))).encode(encoding)
+    content = ("番号,解答\n" + "".join(f"{number},{'気圧が低いから。' * 41}\n" for number in range(50))).encode(
+        encoding
+    )
     assert "--encoding" in refusal(content)
     assert read(content, encoding=encoding)[-1].text == "気圧が低いから。" * 41
 

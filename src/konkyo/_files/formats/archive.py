@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 from konkyo._core.errors import InputError
 from konkyo._files.asking import AmbiguityError, Choice
@@ -20,11 +21,16 @@ _MOST_OFFERED = 12
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
 
 
-def part_names(path: Path) -> list[str]:
+def part_key(name: str) -> str:
+    """A part's name without what differs from one program's workbooks to another's: case, slashes and escapes."""
+    return unquote(name).replace("\\", "/").lstrip("/").lower()
+
+
+def part_keys(path: Path) -> list[str]:
     """None where the file is too damaged to say."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return archive.namelist()
+            return list(map(part_key, archive.namelist()))
     except _DAMAGE:
         return []
 
@@ -33,7 +39,7 @@ def _name(member: zipfile.ZipInfo) -> str:
     """Windows and macOS write names in their own encodings, and do not say so."""
     if member.flag_bits & _NAME_IS_UTF_8:
         return member.filename
-    raw = member.filename.encode("cp437", "replace")
+    raw = member.orig_filename.encode("cp437", "replace")
     return raw.decode(likeliest_encoding(raw), "replace")
 
 
@@ -41,7 +47,7 @@ def _sheets(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     files = {
         name: member
         for member in archive.infolist()
-        for name in [_name(member)]
+        for name in [_name(member).replace("\\", "/")]
         if not name.endswith("/") and not PurePosixPath(name).name.startswith((".", "~$"))
     }
     sheets = [name for name in files if name.lower().endswith(_SHEETS)]

@@ -10,7 +10,7 @@ from pathlib import Path
 import chardet
 
 from konkyo._files.asking import AmbiguityError
-from konkyo._files.limits import MAX_LINE_LENGTH, MEGABYTE, located, shown, too_large
+from konkyo._files.limits import MAX_LINE_LENGTH, MEGABYTE, located, long_line, shown
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -75,8 +75,7 @@ def text_lines(path: Path, encoding: str, longest: int = MAX_LINE_LENGTH) -> Ite
                     raise UnicodeError
                 number += 1
                 if len(line) > longest:
-                    error = too_large("the line", "行の長さ", f"{longest:,} characters", f"{longest:,} 文字")
-                    raise located(error, path.name, number, "line")
+                    raise located(long_line(longest), path.name, number, "line")
                 yield line.lstrip("\ufeff") if number == 1 else line
     except UnicodeError:
         name = encoding_name(encoding)
@@ -86,3 +85,12 @@ def text_lines(path: Path, encoding: str, longest: int = MAX_LINE_LENGTH) -> Ite
             fields=["encoding"],
         )
         raise located(error, path.name, number + 1, "line") from None
+
+
+def most_occurrences(path: Path, *marks: bytes) -> int:
+    """Count each of some single bytes in a file, far faster than it can be parsed, and give the highest count."""
+    counts = [0] * len(marks)
+    with path.open("rb") as file:
+        while chunk := file.read(4 * MEGABYTE):
+            counts = [count + chunk.count(mark) for count, mark in zip(counts, marks, strict=True)]
+    return max(counts)

@@ -46,20 +46,28 @@ class DelimitedFile:
             return f"{encoding}, one column", f"{encoding}、1 列"
         return f"{encoding}, {name}-separated", f"{encoding}、{name_ja}区切り"
 
+    def _parsed(self) -> Iterator[list[str]]:
+        lines = text_lines(self.path, self.encoding)
+        return csv.reader(
+            _without_spaces_after_quotes(lines) if self.trailing_spaces else lines,
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_NONE if self.is_unquoted else csv.QUOTE_MINIMAL,
+            skipinitialspace=self.padded,
+            strict=True,
+        )
+
+    def size(self) -> tuple[int, int]:
+        """Count the rows and cells without keeping them, as far as the first fault."""
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):
+            widths.update(map(len, self._parsed()))
+        return widths.total(), sum(min(width, MAX_COLUMNS) * count for width, count in widths.items())
+
     def rows(self) -> Iterator[Row]:
         """Rows, numbered as a spreadsheet would show them."""
-        lines = text_lines(self.path, self.encoding)
-        if self.trailing_spaces:
-            lines = _without_spaces_after_quotes(lines)
         number = 0
         try:
-            for cells in csv.reader(
-                lines,
-                delimiter=self.delimiter,
-                quoting=csv.QUOTE_NONE if self.is_unquoted else csv.QUOTE_MINIMAL,
-                skipinitialspace=self.padded,
-                strict=True,
-            ):
+            for cells in self._parsed():
                 number += 1
                 if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
                     too_wide = too_large("the row", "列の数", f"{MAX_COLUMNS:,} columns", f"{MAX_COLUMNS:,} 列")

@@ -14,9 +14,11 @@ from konkyo._files.formats.record_stream import Records, open_records
 from konkyo._files.limits import (
     MAX_JSON_CONTAINERS,
     MAX_JSON_DOCUMENT_BYTES,
+    MAX_LINE_LENGTH,
     MAX_NESTING,
     MEGABYTE,
     located,
+    long_line,
     shown,
     too_large,
 )
@@ -106,7 +108,19 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
     values = list(json_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])
-    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if len(values) == 1 and isinstance(values[0], list):
+        return values[0]
+    # Bare records are JSON Lines, even if there is only one.
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise located(long_line(MAX_LINE_LENGTH), path.name, number, "line")
+    return values
+
+
+def record_lines(path: Path, options: ReadOptions) -> int:
+    """How many records JSON Lines holds, without parsing them; 0 for other JSON."""
+    encoding = choose_encoding(path, options.encoding)
+    return sum(not line.isspace() for line in text_lines(path, encoding)) if _is_json_lines(path, encoding) else 0
 
 
 def open_json(path: Path, options: ReadOptions) -> SheetStream:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from konkyo._core.errors import InputError
-from konkyo._files.formats.archive import part_names
+from konkyo._files.formats.archive import part_keys
 
 Format = Literal["workbook", "archive", "json", "delimited"]
 
@@ -28,8 +28,8 @@ _BY_PART = {
     "word/document.xml": ("a Word document", " Word の文書"),
     "ppt/presentation.xml": ("a PowerPoint file", " PowerPoint のファイル"),
     "xl/workbook.bin": ("an .xlsb workbook", " .xlsb 形式のブック"),
-    "META-INF/manifest.xml": ("an OpenDocument file", " OpenDocument 形式のファイル"),
-    "Index/Document.iwa": ("a Numbers or Pages file", " Numbers か Pages のファイル"),
+    "meta-inf/manifest.xml": ("an OpenDocument file", " OpenDocument 形式のファイル"),
+    "index/document.iwa": ("a Numbers or Pages file", " Numbers か Pages のファイル"),
 }
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table|\?xml)\b", re.I)
 
@@ -59,10 +59,10 @@ def format_of(path: Path, suffix: str) -> Format:
         raise _no_sheet(("a web page or an XML file", "ウェブページか XML のファイル"))
     is_named_workbook = suffix.lower() in (".xlsx", ".xlsm")
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        names = part_names(path)
+        names = part_keys(path)
         for part in _BY_PART.keys() & names:
             raise _no_sheet(_BY_PART[part])
-        return "workbook" if is_named_workbook or "[Content_Types].xml" in names else "archive"
+        return "workbook" if is_named_workbook or "[content_types].xml" in names else "archive"
     if is_named_workbook:
         return "workbook"
     opening = b"".join(start.lstrip(b"\xef\xbb\xbf").split())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files.asking import AmbiguityError, Choice
@@ -112,6 +112,16 @@ def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Mea
         return _UNKNOWN if has_plain_answer else _PLAIN_ANSWER
 
     return [settled(index, meaning) for index, meaning in enumerate(meanings)]
+
+
+def with_titled_pieces(meanings: Sequence[Meaning], headers: Sequence[str], written: Container[int]) -> list[Meaning]:
+    """Unlike 解答, 作文 is the title of one piece of writing, so 要約 or 振り返り beside it may be answers too."""
+    plain = [fold(header) for header, meaning in zip(headers, meanings, strict=True) if meaning == _PLAIN_ANSWER]
+    is_a_title = plain in (["作文"], ["小論文"], ["essay"])
+    return [
+        _PLAIN_ANSWER if is_a_title and meaning == _UNKNOWN and index in written else meaning
+        for index, meaning in enumerate(meanings)
+    ]
 
 
 def _candidates(meanings: Sequence[Meaning], table: TableSample) -> list[int]:

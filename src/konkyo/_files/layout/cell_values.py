@@ -31,6 +31,12 @@ def is_prose(cells: Sequence[str], shortest: int = 2) -> bool:
     return len(wordy) * 2 > len(cells)
 
 
+def is_free_writing(cells: Sequence[str]) -> bool:
+    """Whether cells are sentences that differ from row to row, as answers are, and rooms or prompts are not."""
+    sentences = {cell for cell in cells if (cell.count(" ") > 2 if cell.isascii() else len(cell) >= 8)}
+    return len(sentences) * 2 > len(cells) > 1 and is_prose(cells)
+
+
 def are_grades(cells: Sequence[str]) -> bool:
     try:
         return bool(guess_notation(cells, None).points)

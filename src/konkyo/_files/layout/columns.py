@@ -21,6 +21,24 @@ class ErrorValue(str):
     __slots__ = ()
 
 
+class FormattedCell(str):
+    """A workbook's stored value, where its formatting shows something else: 103 as 10³, or 45 as $45."""
+
+    shown: str
+
+
+def formatted(stored: str, shown: str | None) -> str:
+    if shown is None or shown == stored:
+        return stored
+    cell = FormattedCell(stored)
+    cell.shown = shown
+    return cell
+
+
+def as_shown(cell: str) -> str:
+    return cell.shown if isinstance(cell, FormattedCell) else cell
+
+
 def column_letter(index: int) -> str:
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 

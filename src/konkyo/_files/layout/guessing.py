@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from konkyo._files.layout.answer_columns import (
     answer_columns,
     settle_by_cells,
+    with_titled_pieces,
     with_worded_questions,
     without_numeric_questions,
 )
+from konkyo._files.layout.cell_values import is_free_writing
 from konkyo._files.layout.column_flags import apply_flags, find_column
 from konkyo._files.layout.columns import Layout, QuestionColumns, Row, TableSample
 from konkyo._files.layout.full_marks import attach_full_marks, without_unscored
@@ -33,11 +35,12 @@ def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
 
 def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layout:
     headers = table.headers
-    export, guesses = read_export(headers) or ("", [])
+    written = {index for index, values in enumerate(table.values) if is_free_writing(values)}
+    export, guesses = read_export(headers, written) or ("", [])
     if export:
         guesses = without_numeric_questions(guesses, table)
     else:
-        guesses = settle_by_cells([meaning_of(header) for header in headers], table)
+        guesses = with_titled_pieces(settle_by_cells(list(map(meaning_of, headers)), table), headers, written)
     guesses = _with_student_columns(with_worded_questions(guesses, table, is_form=export in FORMS), table)
     meanings = apply_flags(guesses, headers, options)
     questions = _questions(meanings, guesses, table, export)
@@ -50,7 +53,7 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
         check_every_question_was_asked(questions, table)
     ids = [find_column(name, headers, "id_columns") for name in options.id_columns]
     question_names = question_columns(meanings, table, questions[0].text) if len(questions) == 1 else []
-    attach_comments(questions, meanings, table, is_export=bool(export))
+    attach_comments(questions, meanings, guesses, table, is_export=bool(export))
     picked = next(iter(_of_kind(meanings, "picked")), None)
     names = [find_column(name, headers, "name_columns") for name in options.name_columns]
     return Layout(

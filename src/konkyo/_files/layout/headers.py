@@ -128,7 +128,18 @@ _REMARK = re.compile(
     r" ?(?:\((?:[^()0-9]{4,}|[^()\x00-\x7f]+|[^()]*(?:例|桁|半角|digits?|e\.g)[^()]*)\)|※.*| 例[:)].*)$", re.I
 )
 _POLITE = re.compile(
-    r"を(?:入力|記入|選択|書いて|選んで|教えて).*|^(?:あなたの|please(?:enter|type)your|enteryour|whatisyour)"
+    r"を(?:入力|記入|選択|書いて|選んで|教えて).*|^(?:あなたの|please(?:enter|type)your|enteryour|whati?syour)"
+)
+_AS_A_QUESTION = re.compile(
+    "(?:あなた|きみ|君)?[のは]?(?:(?P<topic>.+?)は(?:何|なん|なに|どこ|どれ|いくつ)?[年組番]?|(?P<what>(?:(?:何|なん)(?:年生?|組|番))+))"
+    "(?:ですか|でしょうか)?|wh(?:at|ich)(?P<english>class|year(?:group)?)areyouin"
+)
+_PLACE_IN_SCHOOL = f"学?年|組|クラス|学級|(?:出席|学籍|名簿|{_DIGITS})?番号?|class|(?:student|seat)?(?:id|number|no)"
+_NAME_WITH_OTHERS = re.compile(
+    rf"(?:(?:{_PLACE_IN_SCHOOL})(?:と|and)?){{0,4}}(?:氏名|お?名前|なまえ|(?:full)?name)(?:(?:と|and)?(?:{_PLACE_IN_SCHOOL})){{0,4}}"
+)
+_CLASS_AND_NUMBER = re.compile(
+    "(?:学?年と?)?(?:組|クラス|class)(?:と|and)?(?:(?:出席|名簿)?番号?|(?:seat)?(?:number|no))"
 )
 
 
@@ -206,7 +217,8 @@ def meaning_of(header: str) -> Meaning:
         return Meaning(_QUOTED_KINDS[quoted[2]], quoted[1], flagged=True)
     if header.endswith(CARRIED_SUFFIX):
         return Meaning("other")
-    header = tidy(header[:1000])
+    # Some systems lead each header with a "#".
+    header = re.sub(r"^# ?(?=[^\s0-9])", "", tidy(header[:1000]))
     if header.casefold().startswith(RESULT_PREFIX.casefold()):
         return Meaning("result", header[len(RESULT_PREFIX) :].strip())
     bare = without_note(header)
@@ -216,9 +228,8 @@ def meaning_of(header: str) -> Meaning:
             return Meaning(kind)
     # A remark in brackets does not change a column about the student: 氏名(フルネーム), "Name (in capitals)".
     unremarked = _POLITE.sub("", fold(_REMARK.sub("", bare)))
-    for kind in ("id", "year", "class", "number", "account", "name"):
-        if _WHOLE[kind].fullmatch(unremarked):
-            return Meaning(kind)
+    if about_student := _about_student(unremarked) or _about_student(_asked_for(unremarked)):
+        return Meaning(about_student)
     for patterns in (_SUFFIXED, _PREFIXED):
         for kind, pattern in patterns:
             if (match := pattern.fullmatch(bare)) and (subject := _trimmed(match[1])):
@@ -229,6 +240,27 @@ def meaning_of(header: str) -> Meaning:
     if split_question_number(bare)[0]:
         return Meaning("text", bare)
     return Meaning("unknown")
+
+
+def _about_student(folded: str) -> Kind | None:
+    """One cell may hold several things, as under 年組番・氏名. With a name among them, it is the name."""
+    kinds: tuple[Kind, ...] = ("id", "year", "class", "number", "account", "name")
+    if kind := next((kind for kind in kinds if _WHOLE[kind].fullmatch(folded)), None):
+        return kind
+    if folded != "classname" and _NAME_WITH_OTHERS.fullmatch(folded):
+        return "name"
+    return "number" if _CLASS_AND_NUMBER.fullmatch(folded) else None
+
+
+def _asked_for(folded: str) -> str:
+    """What a short question asks for: 名前 of 「名前は？」, and 年組 of 「何年何組ですか？」."""
+    match = _AS_A_QUESTION.fullmatch(folded) if len(folded) < 40 else None
+    return (match["topic"] or match["english"] or re.sub("何|なん|生", "", match["what"])) if match else ""
+
+
+def is_asked_about_student(header: str) -> bool:
+    """Whether a header such as 「何年ですか？」 says who answered. Among other questions, it may ask for a date."""
+    return bool(_about_student(_asked_for(fold(header))))
 
 
 def _trimmed(subject: str) -> str:

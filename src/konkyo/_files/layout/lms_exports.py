@@ -1,9 +1,11 @@
-"""The exports of Google Forms, Microsoft Forms, Moodle, Canvas and Blackboard, whose headers are their own."""
+"""The exports of forms and learning systems, whose headers are their own."""
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
 
 from konkyo._files.formats.html_text import without_markup
 from konkyo._files.layout.columns import QuestionColumns, TableSample
@@ -11,6 +13,7 @@ from konkyo._files.layout.headers import (
     ABOUT_STUDENT,
     Meaning,
     fold,
+    is_asked_about_student,
     meaning_of,
     question_number,
     tidy,
@@ -19,6 +22,7 @@ from konkyo._files.layout.headers import (
 from konkyo._files.scores import parse_number
 
 CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
+EDX, PRAIRIELEARN, MANABA = "Open edX", "PrairieLearn", "manaba"
 MICROSOFT_FORMS, GOOGLE_FORMS = FORMS = ("Microsoft Forms", "Google Forms")
 _NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
 _ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
@@ -26,10 +30,22 @@ _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
 _NAMES_A_THING = re.compile("^番号を選|なさい")
 _OTHER = Meaning("other")
+_EDX_HEADERS = {
+    "anonymizedstudentid": Meaning("id"),
+    "location": Meaning("question"),
+    "response": Meaning("text"),
+    "finalscorepointsearned": Meaning("score"),
+}
+_PRAIRIELEARN_HEADERS = {
+    "uid": Meaning("id"),
+    "qid": Meaning("question"),
+    "submittedanswer": Meaning("text"),
+    "scoreperc": Meaning("score"),
+}
 
 
-def read_export(headers: Sequence[str]) -> tuple[str, list[Meaning]] | None:
-    """The service that wrote these headers, and what each means."""
+def read_export(headers: Sequence[str], written: Container[int] = ()) -> tuple[str, list[Meaning]] | None:
+    """The service that wrote these headers, and what each means. `written` are the columns of free writing."""
     headers = [tidy(header) for header in headers]
     for name, reader in (
         (CANVAS, _canvas),
@@ -37,15 +53,38 @@ def read_export(headers: Sequence[str]) -> tuple[str, list[Meaning]] | None:
         (MOODLE, _moodle),
         (MOODLE, _moodle_worksheet),
         (BLACKBOARD, _blackboard),
-        (MICROSOFT_FORMS, _microsoft_forms),
-        (GOOGLE_FORMS, _google_forms),
+        (EDX, partial(_fixed_headers, _EDX_HEADERS)),
+        (PRAIRIELEARN, partial(_fixed_headers, _PRAIRIELEARN_HEADERS)),
+        (MANABA, _manaba),
+        (MICROSOFT_FORMS, partial(_microsoft_forms, written)),
+        (GOOGLE_FORMS, partial(_google_forms, written)),
     ):
         if (meanings := reader(headers)) and any(meaning.kind == "text" for meaning in meanings):
             return name, meanings
     return None
 
 
+def _values_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values_in(item)
+    elif value is not None:
+        yield str(value)
+
+
+def _text_in_json(cell: str) -> str:
+    """The student's own words in {"parts": [{"text": "…"}]} or {"ans": "…"}, a line for each box."""
+    try:
+        value = json.loads(cell, parse_float=str, parse_int=str) if cell.startswith("{") else cell
+        text = "\n".join(_values_in(value.get("parts", value) if isinstance(value, dict) else value))
+    except (ValueError, RecursionError):
+        return cell
+    return without_markup(text.encode("utf-8", "replace").decode())
+
+
 def answer_in(cell: str, export: str) -> str:
+    if export in (EDX, PRAIRIELEARN):
+        return _text_in_json(cell)
     if export not in _NO_ANSWER:
         return cell
     return "" if cell == _NO_ANSWER[export] else without_markup(cell)
@@ -144,6 +183,24 @@ def _blackboard(headers: Sequence[str]) -> list[Meaning] | None:
     return meanings
 
 
+def _fixed_headers(known: Mapping[str, Meaning], headers: Sequence[str]) -> list[Meaning] | None:
+    """A row an answer, under headers that never change. The other ids there are the system's, and no student's."""
+    if not known.keys() <= set(map(fold, headers)):
+        return None
+    kept = [meaning if (meaning := _kept(header)).kind != "id" else _OTHER for header in headers]
+    return [known.get(fold(header), meaning) for header, meaning in zip(headers, kept, strict=True)]
+
+
+def _manaba(headers: Sequence[str]) -> list[Meaning] | None:
+    """A report's grading sheet: the system's headers begin with "#", and 合計点 is the mark."""
+    if not {"#ユーザid", "#合計点"} <= set(map(fold, headers)):
+        return None
+    return [
+        Meaning("score") if fold(header) == "#合計点" else _kept(header) if header[:1] == "#" else meaning_of(header)
+        for header in headers
+    ]
+
+
 def _with_added_marks(headers: Sequence[str], meanings: list[Meaning]) -> list[Meaning]:
     """Keep the columns of marks that a teacher added, which stand next to an answer or name what they mark."""
     for index in range(1, len(headers)):
@@ -155,19 +212,20 @@ def _with_added_marks(headers: Sequence[str], meanings: list[Meaning]) -> list[M
     return meanings
 
 
-def _microsoft_forms(headers: Sequence[str]) -> list[Meaning] | None:
+def _microsoft_forms(written: Container[int], headers: Sequence[str]) -> list[Meaning] | None:
     folded = set(map(fold, headers))
     if not (folded & {"starttime", "開始時刻"} and folded & {"completiontime", "完了時刻"}):
         return None
     parts = [_MICROSOFT_PART.fullmatch(header) for header in headers]
-    return _form(headers, [(part[2], bool(part[1])) if part else None for part in parts], ("id", "name", "名前"))
+    subjects = [(part[2], bool(part[1])) if part else None for part in parts]
+    return _form(headers, subjects, written, ("id", "name", "名前"))
 
 
-def _google_forms(headers: Sequence[str]) -> list[Meaning] | None:
+def _google_forms(written: Container[int], headers: Sequence[str]) -> list[Meaning] | None:
     parts = [_GOOGLE_PART.fullmatch(header) for header in headers]
     if fold(next(filter(None, headers), "")) not in ("timestamp", "タイムスタンプ") and not any(parts):
         return None
-    return _form(headers, [(part[1], bool(part[2])) if part else None for part in parts])
+    return _form(headers, [(part[1], bool(part[2])) if part else None for part in parts], written)
 
 
 def _is_sentence(meaning: Meaning, headers: Sequence[str]) -> bool:
@@ -193,8 +251,24 @@ def _about_student(headers: Sequence[str]) -> dict[str, Meaning]:
     return found
 
 
+def _asked_among_questions(headers: Sequence[str]) -> set[str]:
+    """Find each later 「何年ですか？」 or second 「名前は？」, which asks about the lesson."""
+    found, kinds = set(), set[str]()
+    for header in filter(None, headers):
+        kind = meaning_of(header).kind
+        is_later = bool(kinds & {"unknown", "text"})
+        if is_asked_about_student(header) and is_later and (kind in kinds or kind == "year" or "何番" in header):
+            found.add(header)
+        elif fold(header) not in ("timestamp", "タイムスタンプ"):
+            kinds.add(meaning_of(without_item_number(header)).kind)
+    return found
+
+
 def _form(
-    headers: Sequence[str], parts: Sequence[tuple[str, bool] | None], built_in: Sequence[str] = ()
+    headers: Sequence[str],
+    parts: Sequence[tuple[str, bool] | None],
+    written: Container[int],
+    built_in: Sequence[str] = (),
 ) -> list[Meaning] | None:
     """A form's columns, but for those `built_in`, are its questions.
 
@@ -204,10 +278,14 @@ def _form(
     meanings: list[Meaning] = []
     items = [header for header, part in zip(headers, parts, strict=True) if not part and fold(header) not in built_in]
     about_student = _about_student(items)
-    for header, part in zip(headers, parts, strict=True):
+    asked_later = _asked_among_questions(items)
+    for index, (header, part) in enumerate(zip(headers, parts, strict=True)):
         meaning = about_student.get(header) or meaning_of(header)
+        if header in asked_later or (meaning.kind in ("question", "prompt") and index in written):
+            meaning = Meaning("unknown")
         if part:
-            is_mark = part[1] and part[0] not in about_student and meaning_of(part[0]).kind not in ABOUT_STUDENT
+            is_who = part[0] in about_student or meaning_of(part[0]).kind in ABOUT_STUDENT
+            is_mark = part[1] and (not is_who or part[0] in asked_later)
             meaning = Meaning("score", part[0]) if is_mark else _OTHER
         elif meaning.kind in ABOUT_STUDENT or not header:
             pass
@@ -223,17 +301,20 @@ def _form(
             meaning = _OTHER  # The quiz's total, in which an unmarked answer counts as 0.
         meanings.append(meaning)
     if not quiz and Meaning("text") in meanings:
-        return _beside_a_plain_answer(headers, meanings)
+        return _beside_a_plain_answer(headers, meanings, written)
     return meanings
 
 
-def _beside_a_plain_answer(headers: Sequence[str], meanings: Sequence[Meaning]) -> list[Meaning]:
-    """A table with a timestamp and a column "Answer" is no form, unless other headers are worded as questions."""
+def _beside_a_plain_answer(
+    headers: Sequence[str], meanings: Sequence[Meaning], written: Container[int]
+) -> list[Meaning]:
+    """A table with a timestamp and a column "Answer" is no form, unless others are worded or answered as questions."""
     texts = [index for index, meaning in enumerate(meanings) if meaning.kind == "text"]
     worded = [
         at
         for at in texts
-        if meanings[at].subject and (question_number(headers[at]) or _ASKS.fullmatch(headers[at][-200:]))
+        if meanings[at].subject
+        and (at in written or question_number(headers[at]) or _ASKS.fullmatch(headers[at][-200:]))
     ]
     settled = list(meanings)
     for index in texts:

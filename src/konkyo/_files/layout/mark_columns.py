@@ -11,7 +11,15 @@ from konkyo._files.layout import mark_doubts
 from konkyo._files.layout.cell_values import are_grades
 from konkyo._files.layout.column_flags import listed, reference
 from konkyo._files.layout.columns import QuestionColumns, TableSample
-from konkyo._files.layout.headers import Meaning, comment_subject, fold, question_number, split_question_number, tidy
+from konkyo._files.layout.headers import (
+    Meaning,
+    comment_subject,
+    fold,
+    meaning_of,
+    question_number,
+    split_question_number,
+    tidy,
+)
 from konkyo._files.layout.mark_checks import Scores, checked_scores
 from konkyo._files.scores import is_unmarked, parse_number
 
@@ -38,7 +46,7 @@ def attach_marks(
             continue
         if not meaning.flagged and not _holds_marks(values[index], meaning, headers[index]):
             continue
-        if owner := _owner(index, meaning, questions, meanings):
+        if owner := _owner(index, meaning, questions, meanings, headers):
             found[owner[0].text].append((index, meaning, owner[1]))
         elif meaning.flagged or (meaning.kind == "score" and meaning.subject and values[index]):
             raise AmbiguityError(
@@ -71,9 +79,17 @@ def _leaving_out(headers: Sequence[str], index: int) -> Choice:
 
 
 def attach_comments(
-    questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample, *, is_export: bool
+    questions: Sequence[QuestionColumns],
+    meanings: Sequence[Meaning],
+    guesses: Sequence[Meaning],
+    table: TableSample,
+    *,
+    is_export: bool,
 ) -> None:
-    """A comment belongs to the question that its header names, or else to the answers on its left."""
+    """A comment belongs to the question that its header names, or else to the answers on its left.
+
+    `guesses` still have the sheet's name for a question that a flag has renamed.
+    """
     for index, meaning in enumerate(meanings):
         if meaning.kind == "comment":
             questions[0].comment = index
@@ -89,8 +105,9 @@ def attach_comments(
     for index, subject in found.items():
         on_left = [question for question in questions if question.text < index]
         if subject:
-            owner = _owner(index, Meaning("total", subject), questions, meanings)
-            question = owner[0] if owner and not owner[1] else None
+            named = Meaning("total", subject)
+            owners = [_owner(index, named, questions, names, table.headers) for names in (guesses, meanings)]
+            question = next((owner[0] for owner in owners if owner and not owner[1]), None)
         else:
             question = on_left[-1] if are_interleaved and on_left else None if questions[1:] else questions[0]
         if question and question.comment is None:
@@ -111,7 +128,11 @@ def _holds_marks(cells: Sequence[str], meaning: Meaning, header: str) -> bool:
 
 
 def _owner(
-    index: int, meaning: Meaning, questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]
+    index: int,
+    meaning: Meaning,
+    questions: Sequence[QuestionColumns],
+    meanings: Sequence[Meaning],
+    headers: Sequence[str],
 ) -> tuple[QuestionColumns, str] | None:
     """The question that a header names, or else the nearest on its left; and the rest of the header."""
     subject = meaning.subject
@@ -133,7 +154,8 @@ def _owner(
     if len(numbered) == 1:
         return next(iter(numbered.values())), criterion
     if len(questions) == 1:
-        return questions[0], subject
+        is_another = not meaning.flagged and _is_another_question(number, tidy(headers[questions[0].text]))
+        return None if is_another else (questions[0], subject)
     if number or not on_left or meaning.kind == "total":
         return None
     # After the last of several answers, a score is that question's only if the others have theirs in between.
@@ -142,6 +164,13 @@ def _owner(
         if not any(other.kind in ("score", "grade") for other in between):
             return None
     return on_left[0], subject
+
+
+def _is_another_question(number: str, header: str) -> bool:
+    """Beside the answers to 問1, 問2 is another question, while 問1-2, (2) and "Score 2" are parts or markers."""
+    answered = question_number(header) or question_number(meaning_of(header).subject)
+    is_a_question = bool(number) and number[0] != "(" and not number.isdecimal() and not number.startswith("小問")
+    return bool(answered) and is_a_question and not f"{question_number(number)}-".startswith(f"{answered}-")
 
 
 def _likeliest_scores(found: _Found, table: TableSample) -> Scores:

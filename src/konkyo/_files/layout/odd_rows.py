@@ -8,7 +8,7 @@ from collections.abc import Container, Sequence
 from konkyo._core.errors import InputError
 from konkyo._files.asking import AmbiguityError
 from konkyo._files.layout.columns import Layout, Row, cell_at
-from konkyo._files.layout.headers import fold
+from konkyo._files.layout.headers import ABOUT_STUDENT, fold, meaning_of, tidy
 from konkyo._files.limits import shown
 from konkyo._files.scores import is_unmarked, parse_number
 
@@ -21,8 +21,23 @@ _SUMMARY = re.compile(
     "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
 )
 _TOTAL = re.compile("(?:grand)?totals?|average|合計|集計|総計|平均点?")
+_STATISTIC = "(?:平均|合計|小計|総計|集計|最高|最低|中央値|標準偏差|正答率|得点率)(?:点|値|得点)?"
+_STATISTIC_IN_ENGLISH = r"(?:average|avg|mean|median|(?:sub)?total)s?(?: (?:score|mark|points)s?)?"
+_OF_A_GROUP = re.compile(
+    rf".{{0,20}}{_STATISTIC}(?: ?\(.*\))?|(?:.{{0,20}}\W)?{_STATISTIC_IN_ENGLISH}(?:(?: ?[:(-]| of | for ).*)?", re.I
+)
+_NO_STUDENT = re.compile(
+    "正答例?|正解|模範解答|模範回答|解答例|回答例|記入例|入力例|例|問題文?|設問文?|質問文?|配点|満点"
+    "|answerkey|(?:model|correct)answers?|example|questions?(?:text)?|prompt|pointspossible"
+)
+_ASKS = re.compile(r"(?:[?？]|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか)。?)\s*(?:[(（].*[)）])?$")
+_FURTHER_HEADERS = 3
 _LONGEST_LABEL = 20
 _UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
+
+
+def _is_a_groups_label(cell: str) -> bool:
+    return 1 < len(cell) < 40 and not cell.isdecimal() and bool(_OF_A_GROUP.fullmatch(tidy(cell)))
 
 
 class OddRows:
@@ -32,11 +47,16 @@ class OddRows:
         self._scores = [index for question in layout.questions for index in question.scores.values()]
         self._last_filled = next((number for number, cells in reversed(sample) if "".join(cells).strip()), 0)
         self._header = next((cells for number, cells in sample if number == layout.header_row), None)
+        self._about_student = list(dict.fromkeys([*layout.ids, *layout.names]))
 
     def holds_answers(self, number: int, cells: Sequence[str]) -> bool:
-        """False for titles, blank rows, a header that is repeated, a row of units, and totals."""
+        """False for titles, blank rows, further or repeated headers, a row of units or of right answers, and totals."""
         layout = self._layout
         if number <= layout.header_row or number in self._totals or (cells == self._header and len(cells) > 1):
+            return False
+        if self._is_labelled_as_no_student(cells):
+            return False
+        if number <= layout.header_row + _FURTHER_HEADERS and self._is_further_header(number, cells):
             return False
         text = cell_at(cells, self._texts[0])
         if len(text) > _LONGEST_LABEL and not text.isspace():
@@ -44,7 +64,7 @@ class OddRows:
         filled = [cell.strip() for cell in cells if cell.strip() and cell != UNCALCULATED]
         if not filled:
             return False
-        if self._is_labelled_total(cells):
+        if self._is_labelled_total(cells) or self._sums_up_a_group(cells):
             return False
         has_id = any(cell_at(cells, index).strip() for index in layout.ids)
         if number == layout.header_row + 1 and (layout.ids or not text) and all(map(_UNIT.fullmatch, filled)):
@@ -64,6 +84,38 @@ class OddRows:
         texts = [cell_at(cells, index) for index in self._texts]
         return bool(ids) or any(not is_unmarked(text) and parse_number(text) is None for text in texts)
 
+    def _who(self, cells: Sequence[str]) -> list[str]:
+        return [cell for index in self._about_student if (cell := cell_at(cells, index).strip())]
+
+    def _is_labelled_as_no_student(self, cells: Sequence[str]) -> bool:
+        """Whether 正答, 記入例 or the like stands where the id and the name should."""
+        who = self._who(cells)
+        return bool(who) and all(not cell[-1].isdigit() and _NO_STUDENT.fullmatch(fold(cell[:40])) for cell in who)
+
+    def _is_further_header(self, number: int, cells: Sequence[str]) -> bool:
+        """Whether a row names the columns again, in other words or another language, or holds their prompts."""
+        texts = [cell.strip() for index in self._texts if (cell := cell_at(cells, index)).strip()]
+        if texts and all(text.startswith('{"ImportId":') for text in texts):  # Qualtrics's third row
+            return True
+        if who := self._who(cells):
+            return all(meaning_of(cell).kind in ABOUT_STUDENT and not re.search("[0-9]$", cell) for cell in who)
+        is_prompted = bool(texts) and all(len(text) > 5 and _ASKS.search(text[-60:]) for text in texts)
+        return is_prompted and bool(self._about_student) and number == self._layout.header_row + 1
+
+    def _sums_up_a_group(self, cells: Sequence[str]) -> bool:
+        """Whether a row is such as "A 平均点": it may have a class, but has no student and no written answer."""
+        layout = self._layout
+        who = [cell for index in (*layout.ids[-1:], *layout.names) if (cell := cell_at(cells, index))]
+        if not all(map(_is_a_groups_label, who)) or not (labels := set(filter(_is_a_groups_label, cells))):
+            return False
+        texts = [cell_at(cells, index) for index in self._texts]
+        if labels.intersection(texts):
+            # A student may answer "the mean", so only a bare word counts, and only where a student would have an id.
+            labels = {label for label in labels if _SUMMARY.fullmatch(fold(label))} if layout.ids else set()
+        elif any(map(str.strip, texts)) and labels.isdisjoint(cell_at(cells, at) for at in (0, *self._about_student)):
+            return False
+        return all(text in labels or is_unmarked(text) or parse_number(text) is not None for text in texts)
+
     def _is_labelled_total(self, cells: Sequence[str]) -> bool:
         """It begins with a word that is nobody's name, and has no answer, though it may sum the ids too."""
         is_unanswered = not any(cell_at(cells, index).strip() for index in self._texts)
@@ -73,7 +125,9 @@ class OddRows:
         """A sentence alone under the ids. With a cell missing, it is rather the rest of a broken answer."""
         is_whole = not self._is_delimited or len(cells) >= len(self._layout.headers)
         is_id = any(cell_at(cells, index).strip() for index in self._layout.ids)
-        return cell.startswith(("※", "```")) or (is_whole and is_id and (cell.count(" ") > 2 or cell.endswith("。")))
+        return cell.startswith(("※", "```", "#end")) or (
+            is_whole and is_id and (cell.count(" ") > 2 or cell.endswith("。"))
+        )
 
     def _is_scored(self, cells: Sequence[str]) -> bool:
         return any(cell_at(cells, index) for index in self._scores)

@@ -9,7 +9,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._files.asking import AmbiguityError, Choice, prefixed
 from konkyo._files.layout.column_flags import reference
-from konkyo._files.layout.columns import ErrorValue, Layout, QuestionColumns, Row, cell_at
+from konkyo._files.layout.columns import ErrorValue, Layout, QuestionColumns, Row, as_shown, cell_at
 from konkyo._files.layout.full_marks import full_marks
 from konkyo._files.layout.headers import tidy
 from konkyo._files.layout.identity import SeenIds, plain_id, repeated_id
@@ -36,6 +36,17 @@ class RowReader:
         self.neutral = self._neutral_levels(body)
         self.carried = _carried(layout)
         self._never_errors = [*layout.ids, *layout.question_names, *(question.text for question in layout.questions)]
+        self._worded = [
+            index
+            for question in layout.questions
+            for index in (question.text, question.comment, *question.evidence.values())
+            if index is not None
+        ]
+
+    def _with_words_as_shown(self, cells: list[str]) -> list[str]:
+        """Answers, quotations and comments are what a workbook shows. Scores and ids stay its values."""
+        shown_cells = {at: as_shown(cell) for at in self._worded if as_shown(cell := cell_at(cells, at)) is not cell}
+        return [shown_cells.get(at, cell) for at, cell in enumerate(cells)] if shown_cells else cells
 
     def _neutral_levels(self, body: Sequence[Sequence[str]]) -> dict[tuple[str, str], float]:
         """The score of each question and criterion beside which an empty evidence cell means that there is none."""
@@ -78,8 +89,9 @@ class RowReader:
         in_worksheet = f" of {shown(worksheet)}" if worksheet else ""
         previous: Sequence[str] = ()
         students = StudentKeys(self.layout.headers)
-        for number, own in rows:
-            if not odd_rows.holds_answers(number, own):
+        for number, stored in rows:
+            own = self._with_words_as_shown(stored)
+            if not odd_rows.holds_answers(number, stored):
                 yield Entry(number, own, ())
                 continue
             seen.rows += 1

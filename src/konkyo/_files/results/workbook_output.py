@@ -15,10 +15,13 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Result
-from konkyo._files.formats.xlsx.furigana import SharedFurigana
+from konkyo._files.formats.archive import part_key
+from konkyo._files.formats.xlsx.cell_text import check_cell_length
+from konkyo._files.formats.xlsx.rich_text import SharedStrings
 from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, refusing_damage
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
+from konkyo._files.limits import located
 from konkyo._files.results.output_table import Aside, Corrected, OutputRow
 from konkyo._files.results.record import Records
 from konkyo._files.results.result_table import Criteria, ResultTable
@@ -28,7 +31,7 @@ from konkyo._files.sheet import SheetStream
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
 # An optional index of formulas. Excel rebuilds it, and would object if it named a cell that was overwritten.
-_CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^<>]*calcChain[^<>]*/>")
+_CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^<>]*calcChain[^<>]*/>", re.I)
 
 
 def _width(cells: Iterable[object]) -> int:
@@ -44,6 +47,26 @@ def _new_cell(row: OutputRow, index: int, style: Style) -> NewCell:
     if row.is_header:
         return NewCell(value, highlights or [((0, len(str(value))), "000000")], "header")
     return NewCell(value, highlights, "review" if index in row.for_review else style)
+
+
+def _check_row_count(rows: int) -> None:
+    if rows > LAST_ROW:
+        raise InputError(
+            f"A workbook holds at most {LAST_ROW:,} rows. Write .csv or .jsonl instead.",
+            f"ブックには {LAST_ROW:,} 行までしか入りません。.csv か .jsonl に書き出してください。",
+        )
+
+
+def check_fits_a_workbook(sheet: SheetStream) -> None:
+    """Refuse a sheet whose own rows or cells no workbook can hold, before any work is spent on it."""
+    try:
+        for count, entry in enumerate(sheet.entries(), 1 if sheet.layout else 2):
+            _check_row_count(count)
+            in_records = (cell for a in entry.answers for cell in (a.text, a.comment, *a.extra.values()))
+            for cell in entry.cells or in_records:
+                check_cell_length(cell, entry.number)
+    except InputError as error:
+        raise located(error, sheet.path.name) from None
 
 
 def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
@@ -63,11 +86,7 @@ def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
 
     def edits() -> _Edits:
         for number, row in enumerate(chain(leading, rows), 1):
-            if number > LAST_ROW:
-                raise InputError(
-                    f"A workbook holds at most {LAST_ROW:,} rows. Write .csv or .jsonl instead.",
-                    f"ブックには {LAST_ROW:,} 行までしか入りません。.csv か .jsonl に書き出してください。",
-                )
+            _check_row_count(number)
             wraps = number > header_row
             yield (
                 number,
@@ -133,21 +152,21 @@ def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Exten
     styles = StylesRewriter(new_styles)
     if worksheet.styles_part:
         styles.read(source.open(worksheet.styles_part))
-    furigana = SharedFurigana()
+    strings = SharedStrings(with_furigana=True)
     if worksheet.strings_part:
-        furigana.read(source.open(worksheet.strings_part))
+        strings.read(source.open(worksheet.strings_part))
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as copy:
         for name in dict.fromkeys(source.namelist()):
-            if name.endswith(("/", "calcChain.xml")):
+            if part_key(name).endswith(("/", "calcchain.xml")):
                 continue
-            with source.open(name) as old, copy.open(name, "w") as new:
+            with source.open(name) as old, copy.open(name.replace("\\", "/"), "w") as new:
                 if name in edited:
-                    WorksheetEditor(new, *edited[name], styles, furigana.by_string).read(old)
+                    WorksheetEditor(new, *edited[name], styles, strings.rich).read(old)
                 elif name == worksheet.styles_part:
                     new.write(new_styles.getvalue())
                 elif name in tables:
                     TableEditor(new, tables[name]).read(old)
-                elif name.endswith(("[Content_Types].xml", ".rels")):
+                elif part_key(name).endswith(("[content_types].xml", ".rels")):
                     new.write(_CALCULATION_CHAIN.sub(b"", old.read()))
                 else:
                     shutil.copyfileobj(old, new)

@@ -17,9 +17,13 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from konkyo._core.errors import InputError
-from konkyo._files.formats.xlsx.cell_text import number_text, unescaped
+from konkyo._files.formats.archive import part_key
+from konkyo._files.formats.xlsx.cell_text import unescaped
+from konkyo._files.formats.xlsx.number_formats import BUILT_IN, plain_text, shown_text
+from konkyo._files.formats.xlsx.rich_text import RichText, SharedStrings
+from konkyo._files.formats.xlsx.workbook_styles import StylesRewriter
 from konkyo._files.formats.xlsx.xml_stream import XmlReader
-from konkyo._files.layout.columns import ErrorValue, Row, column_index
+from konkyo._files.layout.columns import ErrorValue, Row, cell_at, column_index, formatted
 from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, too_large
 
@@ -46,30 +50,6 @@ def refusing_damage(*, while_writing: bool = False) -> Iterator[None]:
         ) from error
 
 
-class _Strings(XmlReader):
-    """Gathers the text of strings and values."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self.runs: list[str] = []
-
-    def text(self, text: str) -> None:
-        # rPh holds the furigana that Japanese Excel stores beside what was typed.
-        if self.path[-1] in ("t", "v") and "rPh" not in self.path:
-            self.pieces.append(text)
-
-    def end_run(self) -> None:
-        if self.pieces:
-            self.runs.append("".join(self.pieces))
-            self.pieces = []
-
-    def take_text(self) -> str:
-        self.end_run()
-        text, self.runs = unescaped(self.runs), []
-        return text
-
-
 class _Elements(XmlReader):
     """The attributes of the elements with certain parents, for the small parts of a workbook. The root's is empty."""
 
@@ -84,19 +64,7 @@ class _Elements(XmlReader):
                 raise ValueError("more elements than a spreadsheet program writes")
 
 
-class _SharedStrings(_Strings):
-    def __init__(self) -> None:
-        super().__init__()
-        self.strings: list[str] = []
-
-    def end(self, name: str) -> None:
-        if name == "t":
-            self.end_run()
-        elif name == "si":
-            self.strings.append(self.take_text())
-
-
-class _Cells(_Strings):
+class _Cells(XmlReader):
     def __init__(self, book: Workbook) -> None:
         super().__init__()
         self.book = book
@@ -104,11 +72,17 @@ class _Cells(_Strings):
         self.number, self.column = 0, -1
         self.cell: dict[str, str] = {}
         self.is_formula = False
+        self.value = ""
+        self.inline: RichText | None = None
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         if name == "c":
-            self.cell, self.is_formula, self.pieces, self.runs = attributes, False, [], []
+            self.cell, self.is_formula, self.value, self.inline = attributes, False, "", None
             self.column = position(attributes["r"])[1] if "r" in attributes else self.column + 1
+        elif name == "is":
+            self.inline = RichText()
+        elif self.inline and "is" in self.path:
+            self.inline.start(self.path, attributes)
         elif name == "f":
             self.is_formula = True
         elif name == "row" and self.path[-2:-1] == ["sheetData"]:
@@ -119,23 +93,40 @@ class _Cells(_Strings):
         elif name == "mergeCell":
             self._fill_down(attributes["ref"])
 
+    def text(self, text: str) -> None:
+        if self.path[-1] == "v":
+            self.value += text
+        elif self.inline:
+            self.inline.text(self.path, text)
+
     def end(self, name: str) -> None:
-        if name == "t":
-            self.end_run()
-        elif name == "c" and (text := self._value(self.take_text())):
+        if name == "c" and (text := self._content()):
             self._put(self.number, self.column, text)
 
-    def _value(self, stored: str) -> str:
-        kind = self.cell.get("t", "n")
-        if not stored:
+    def _content(self) -> str:
+        book, kind, style = self.book, self.cell.get("t", "n"), self.cell.get("s", "0")
+        # Some programs write both a string and a value. The cell's type says which one is shown.
+        if self.inline and (kind == "inlineStr" or not self.value) and (text := self.inline.stored()):
+            return self._string(text, self.inline, style)
+        if not (stored := unescaped([self.value])):
             return UNCALCULATED if self.is_formula and kind != "str" else ""
         if kind == "s":
-            return self.book.strings[abs(int(stored))]
+            index = abs(int(stored))
+            return self._string(book.shared.strings[index], book.shared.rich.get(index), style)
         if kind == "b":
             return "FALSE" if stored.strip() in ("0", "false") else "TRUE"
         if kind == "n":
-            return number_text(stored, self.book.formats.get(self.cell.get("s", "0"), ""), self.book.from_1904)
+            number, code = float(stored), book.formats.get(style, "")
+            shown = shown_text(number, code, book.from_1904) if code else None
+            return formatted(plain_text(number, code, book.from_1904), shown)
         return ErrorValue(stored) if kind == "e" else stored
+
+    def _string(self, text: str, rich: RichText | None, style: str) -> str:
+        if rich is None or not rich.runs[1:]:
+            return text
+        self.book.size += len(rich.runs)
+        position = self.book.styles.position(style)
+        return formatted(text, rich.shown(position)) if rich.has_scripts(position) else text
 
     def _put(self, number: int, column: int, text: str) -> None:
         cells = self.rows.setdefault(number, [])
@@ -150,7 +141,7 @@ class _Cells(_Strings):
     def _fill_down(self, reference: str) -> None:
         """A class or question that is merged down several rows belongs to each."""
         (top, column), (bottom, _) = position(reference), position(reference.rpartition(":")[2])
-        text = "".join(self.rows.get(top, [])[column : column + 1])
+        text = cell_at(self.rows.get(top, []), column)
         for number in range(top + 1, min(bottom, self.number) + 1) if text else ():
             self.book.size += 1
             if number in self.rows or self.book.size > MAX_CELLS:
@@ -191,7 +182,7 @@ class Workbook:
             raise ValueError("a compression that workbooks do not use")
         self.size = 0
         """The cells read so far, in all worksheets."""
-        self._names = set(self._archive.namelist())
+        self._names = {part_key(name): name for name in self._archive.namelist()}
         main = dict(self._related("").values())["officeDocument"]
         related = self._related(main)
         by_kind = dict(related.values())
@@ -216,41 +207,44 @@ class Workbook:
         ]
         if not self.worksheets or len({sheet.part for sheet in self.worksheets}) < len(self.worksheets):
             raise ValueError("no worksheets, or one listed twice")
-        strings = _SharedStrings()
+        self.shared, self.styles = SharedStrings(), StylesRewriter(io.BytesIO())
+        self.formats: dict[str, str] = {}
         if "sharedStrings" in by_kind:
-            strings.read(self._archive.open(by_kind["sharedStrings"]))
-        self.strings = strings.strings
-        self.formats = self._number_formats(by_kind["styles"]) if "styles" in by_kind else {}
+            self.shared.read(self._archive.open(by_kind["sharedStrings"]))
+        if "styles" in by_kind:
+            self.formats = self._number_formats(by_kind["styles"])
+            self.styles.read(self._archive.open(by_kind["styles"]))
+
+    def _stored_name(self, part: str) -> str:
+        return self._names.get(part_key(part), part)
 
     def _elements(self, part: str, *parents: str) -> dict[str, list[dict[str, str]]]:
         elements = _Elements(*parents)
-        elements.read(self._archive.open(part))
+        elements.read(self._archive.open(self._stored_name(part)))
         return elements.under
 
     def _related(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the file of each part that `part` refers to, by id."""
-        folder, name = posixpath.split(part)
+        folder, name = posixpath.split(part_key(part))
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         links = self._elements(listing, "Relationships")["Relationships"] if listing in self._names else []
         return {
             link["Id"]: (
                 posixpath.basename(link["Type"]),
-                posixpath.normpath(posixpath.join(folder, link["Target"])).lstrip("/"),
+                self._stored_name(posixpath.normpath(posixpath.join(folder, link["Target"].replace("\\", "/")))),
             )
             for link in links
         }
 
     def _number_formats(self, part: str) -> dict[str, str]:
-        """By style. Every built-in date or time format is given as "ymd", which is all that reading needs."""
+        """Each style's format code."""
         styles = self._elements(part, "numFmts", "cellXfs")
-        dates = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59))
-        codes = {str(number): "ymd" for number in dates} | {"9": "0%", "10": "0%"}
-        codes |= {code["numFmtId"]: code["formatCode"] for code in styles["numFmts"]}
+        codes = BUILT_IN | {code["numFmtId"]: code["formatCode"] for code in styles["numFmts"]}
         return {str(at): codes.get(style.get("numFmtId", ""), "") for at, style in enumerate(styles["cellXfs"])}
 
     def total_rows(self, worksheet: Worksheet) -> frozenset[int]:
         """The rows that its Excel tables declare as their totals."""
-        tables = [self._elements(part, "")[""][0] for part in worksheet.table_parts & self._names]
+        tables = [self._elements(part, "")[""][0] for part in worksheet.table_parts & {*self._names.values()}]
         totalled = [table for table in tables if table.get("totalsRowCount", "0") != "0"]
         return frozenset(position(table["ref"].rpartition(":")[2])[0] for table in totalled)
 

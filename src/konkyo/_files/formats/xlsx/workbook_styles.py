@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import IO, Literal
 
+from konkyo._files.formats.xlsx.rich_text import BASELINE
 from konkyo._files.formats.xlsx.xml_stream import Attributes, XmlRewriter
 
 Style = Literal["plain", "wrapped", "header", "review"]
@@ -12,7 +13,7 @@ Font = dict[str, Attributes]
 
 _FILLS: dict[Style, str] = {"header": "FFEDEDED", "review": "FFFFF2CC"}
 _STYLES: tuple[Style, ...] = ("plain", "wrapped", "header", "review")
-_RUN_PROPERTIES = ("name", "charset", "family", "b", "i", "strike", "color", "sz", "u", "scheme")
+_RUN_PROPERTIES = ("name", "charset", "family", "b", "i", "strike", "color", "sz", "u", "vertAlign", "scheme")
 
 
 class StylesRewriter(XmlRewriter):
@@ -31,6 +32,10 @@ class StylesRewriter(XmlRewriter):
             return self._fonts[int(self._font_of_style[int(style)])]
         except (IndexError, ValueError):
             return {}
+
+    def position(self, style: str) -> str:
+        """Whether a style's font is a superscript or a subscript."""
+        return self.font(style).get("vertAlign", {}).get("val", BASELINE)
 
     def start(self, name: str, attributes: Attributes) -> None:
         match self.path[1:]:

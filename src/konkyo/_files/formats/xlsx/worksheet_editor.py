@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import IO
 
 from konkyo._files.formats.xlsx.cell_text import check_cell_length, escaped
-from konkyo._files.formats.xlsx.furigana import Furigana
+from konkyo._files.formats.xlsx.rich_text import RichText
 from konkyo._files.formats.xlsx.workbook import position
 from konkyo._files.formats.xlsx.workbook_styles import Font, Style, StylesRewriter
 from konkyo._files.formats.xlsx.xml_stream import Attributes, XmlRewriter, xml_text
@@ -48,12 +49,12 @@ class WorksheetEditor(XmlRewriter):
         rows: Iterator[tuple[int, dict[int, NewCell]]],
         extent: Extent,
         styles: StylesRewriter,
-        shared_furigana: Mapping[str, Furigana],
+        shared: Mapping[int, RichText],
     ) -> None:
         super().__init__(output)
         self._rows, self._extent, self._styles = rows, extent, styles
         self._next_row = next(rows, None)
-        self._shared_furigana, self._furigana, self._old_value = shared_furigana, Furigana(), ""
+        self._shared, self._inline, self._old_value = shared, RichText(), ""
         self._number, self._column = 0, -1
         self._new_cells: dict[int, NewCell] = {}
         self._old_cell: Attributes = {}
@@ -69,9 +70,9 @@ class WorksheetEditor(XmlRewriter):
                 self._add_cells_before(self._column)
                 attributes["r"] = f"{column_letter(self._column)}{self._number}"
                 self._old_cell, self._is_formula, self._mark = attributes, False, len(self.pending)
-                self._furigana, self._old_value = Furigana(), ""
-            case ["sheetData", "row", "c", "is", _]:
-                self._furigana.start(name, attributes)
+                self._inline, self._old_value = RichText(), ""
+            case ["sheetData", "row", "c", "is", _, *_]:
+                self._inline.start(self.path, attributes)
             case ["sheetData", "row", "c", "f"]:
                 self._is_formula = True
             case ["sheetData", "row"]:
@@ -89,7 +90,7 @@ class WorksheetEditor(XmlRewriter):
     def text(self, text: str) -> None:
         if self.path[-1] == "v":
             self._old_value += text
-        self._furigana.text(self.path, text)
+        self._inline.text(self.path, text)
         super().text(text)
 
     def end(self, name: str) -> None:
@@ -154,23 +155,42 @@ class WorksheetEditor(XmlRewriter):
         if not cell.value:
             return self.element("c", attributes)
         check_cell_length(cell.value, self._number)
-        if cell.highlights:
-            font = self._styles.font(style)
+        font, script = self._styles.font(style), self._styles.position(style)
+        rich = self._old_string() if old and not cell.style else RichText()
+        if rich.has_scripts(script):
+            content = list(self._runs_with_scripts(rich, script, font, cell))
+        elif cell.highlights:
             content = [self._run(text, font, colour) for text, colour in coloured_runs(cell.value, cell.highlights)]
         else:
             content = [self._string(cell.value)]
         if old and not cell.style:
-            content += self._old_furigana()
+            content += self._furigana(rich)
             attributes |= {"ph": old["ph"]} if "ph" in old else {}
         # An inline string is never run as a formula, whatever it begins with.
         return self.element("c", attributes | {"t": "inlineStr"}, self.element("is", None, *content))
 
-    def _old_furigana(self) -> list[str]:
-        own = self._shared_furigana.get(self._old_value.strip(), self._furigana)
+    def _old_string(self) -> RichText:
+        is_shared = self._old_cell.get("t") == "s" and self._old_value.strip()
+        return self._shared.get(abs(int(self._old_value)), RichText()) if is_shared else self._inline
+
+    def _runs_with_scripts(self, rich: RichText, cell_position: str, font: Font, cell: NewCell) -> Iterator[str]:
+        """The cell's own characters, raised and lowered as they were, under the colours of the text that was read."""
+        # An exam that an earlier release began holds the text as it is stored.
+        is_as_shown = cell.value == rich.shown(cell_position)
+        looks, offset = [], 0
+        for char, script, shown in rich.characters(cell_position):
+            end = offset + (len(shown) if is_as_shown else 1)
+            colour = next((colour for span, colour in cell.highlights if span[0] < end and offset < span[1]), None)
+            looks.append((char, script, colour))
+            offset = end
+        for (script, colour), run in groupby(looks, key=lambda look: look[1:]):
+            yield self._run("".join(look[0] for look in run), font | {"vertAlign": {"val": script}}, colour)
+
+    def _furigana(self, rich: RichText) -> list[str]:
         readings = [
-            self.element("rPh", span, self.element("t", None, xml_text("".join(text)))) for span, text in own.readings
+            self.element("rPh", span, self.element("t", None, xml_text("".join(text)))) for span, text in rich.readings
         ]
-        return readings if own.look is None else [*readings, self.element("phoneticPr", own.look)]
+        return readings if rich.reading_look is None else [*readings, self.element("phoneticPr", rich.reading_look)]
 
     def _string(self, text: str) -> str:
         return self.element("t", {"xml:space": "preserve"}, xml_text(escaped(text)))
