@@ -1,21 +1,24 @@
 """Where answers go, and a server that fails."""
 
 import json
+import sqlite3
 import threading
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 from papers.keywords import KEY, keyword_answers
-from scripted_llm import ScriptedServer, Status, by_phrase, completion, marks
+from scripted_llm import ScriptedServer, Status, by_phrase, completion, marks, tokens_in
 
 from konkyo import Answer, Grader, InputError
 from konkyo._cli.main import main
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo.scorers._base import Settings
 from konkyo.scorers._llm.address import Address
+from konkyo.scorers._parts.cache import caches_in
 
 MARKED, NEW = keyword_answers(30), [f"cold {KEY} snow", "cold wind and snow"]
 
@@ -258,7 +261,10 @@ def test_a_server_that_refuses_a_wish_is_asked_without(server, field, refusal):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KONKYO_LLM_AT_ONCE", "1")
         fit(server)
-    assert len(server.bodies) == 31 and all("response_format" in body for body in server.bodies)
+    # An effort of "low" is tried after "none".
+    assert len(server.bodies) == 31 + (field == "reasoning_effort") and all(
+        "response_format" in body for body in server.bodies
+    )
 
 
 def test_requests_run_side_by_side_up_to_the_limit(server, monkeypatch):
@@ -283,3 +289,124 @@ def test_marking_reports_progress_between_the_servers_replies(server):
         [Answer(text=f"{KEY} {number}") for number in range(100)], progress=lambda _, done: shares.append(done)
     )
     assert max(later - earlier for earlier, later in pairwise([0, *shares])) < 0.25
+
+
+def codes(grader, text):
+    return {reason.code for reason in grader.predict([text])[0].reasons}
+
+
+def test_another_model_under_the_same_name_is_asked_afresh_and_marks_nothing_until_it_is_calibrated(server, tmp_path):
+    (grader := Grader.fit(keyword_answers(80), model="llm", **server.options)).save(tmp_path / "model")
+    before = grader.predict(NEW)
+    assert [result.decision for result in before] == ["auto", "auto"]
+    server.weights, server.script = lambda: "second", lambda text: marks(0)
+    after = Grader.load(tmp_path / "model", **server.options).predict(NEW)
+    assert [result.decision for result in after] == ["review", "review"]
+    assert {"guard.llm_changed", f"{server.name} gave 0 on A."} <= {
+        part for reason in after[0].reasons for part in (reason.code, reason.message)
+    }
+    assert Grader.load(tmp_path / "model").predict(NEW) == before
+    server.bodies.clear()
+    assert "guard.llm_changed" not in codes(Grader.fit(keyword_answers(80), model="llm", **server.options), NEW[0])
+    assert set(server.asked) >= {answer.text for answer in keyword_answers(80)}
+
+
+@pytest.mark.parametrize("unsteady", [1, 1000])
+def test_a_server_whose_words_waver_is_not_taken_for_another_model(server, unsteady):
+    grader, calls = fit(server), count()
+    server.weights = lambda: f"wavering {call}" if (call := next(calls)) < unsteady else "first"
+    assert "guard.llm_changed" not in codes(grader, NEW[0])
+
+
+def test_an_appeal_is_served_while_the_named_server_is_down(impatient):
+    with ScriptedServer(by_phrase(KEY)) as server:
+        before = (grader := fit(server)).predict(NEW)
+    assert grader.predict(NEW) == before
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+@pytest.mark.parametrize(("thoughts", "code"), [("{}", "llm.score"), ("Perhaps {}, or not", "guard.llm_unreadable")])
+def test_json_in_the_place_of_the_thoughts_is_the_reply(server, field, thoughts, code):
+    grader, message = fit(server), {"content": "", field: thoughts.format(marks(1, KEY))}
+    server.script = lambda text: {"choices": [{"message": message, "finish_reason": "stop"}]}
+    assert code in codes(grader, NEW[0])
+
+
+def test_an_unreadable_reply_is_asked_for_again_and_does_not_block_an_appeal(server, tmp_path):
+    (grader := fit(server)).save(tmp_path / "model")
+    server.script = lambda text: "nonsense"
+    assert "guard.llm_unreadable" in codes(grader, NEW[0]) & codes(Grader.load(tmp_path / "model"), NEW[0])
+    server.script = by_phrase(KEY)
+    assert "llm.score" in codes(grader, NEW[0])
+
+
+@pytest.mark.parametrize("status", [200, 400])
+def test_an_error_that_is_bare_text_is_read(server, status):
+    grader = fit(server)
+    server.script = failing(
+        Status(status, body={"error": "Trying to keep the first 5000 tokens when context overflows."})
+    )
+    assert "guard.llm_context" in codes(grader, NEW[0])
+    server.script = failing(Status(status, body={"error": "No models loaded."}))
+    with pytest.raises(InputError, match="'No models loaded"):
+        grader.predict(NEW)
+
+
+@pytest.mark.parametrize(("spare", "is_cut"), [(-900, True), (-1, True), (5, True), (100, False)])
+def test_a_prompt_that_is_cut_by_a_token_or_by_its_reply_goes_to_a_person(server, spare, is_cut):
+    grader, essay = fit(server), KEY + "あ" * 4000
+    server.script = lambda text: "not kept"
+    grader.predict([essay])
+    server.script = by_phrase(KEY)
+    server.context = sum(tokens_in(message["content"]) for message in server.bodies[-1]["messages"]) + spare
+    found = codes(grader, essay)
+    assert ("guard.llm_context" in found, "llm.score" in found) == (is_cut, not is_cut)
+
+
+@pytest.mark.parametrize("refuses", [False, True], ids=["Ollama", "vLLM"])
+def test_a_model_that_cannot_stop_thinking_gets_room_to_think_briefly(server, monkeypatch, refuses):
+    def gpt_oss(text):
+        effort = server.bodies[-1].get("reasoning_effort", "medium")
+        if refuses and effort == "none":
+            raise Status(400, "Harmony does not support reasoning_effort='none'")
+        if server.bodies[-1]["max_tokens"] < (700 if effort == "low" else 9000):
+            return {"choices": [{"message": {"content": "", "reasoning": "We need to"}, "finish_reason": "length"}]}
+        return by_phrase(KEY)(text)
+
+    monkeypatch.setenv("KONKYO_LLM_AT_ONCE", "1")
+    server.script = gpt_oss
+    grader = fit(server)
+    assert len(server.bodies) == 31 + refuses and "llm.score" in codes(grader, NEW[0])
+
+
+def with_a_bad_entry(path):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE entries SET value = x'ff00'")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b"not a database" * 100),
+        lambda path: path.write_bytes(path.read_bytes()[:16384].ljust(path.stat().st_size, b"\xff")),
+        with_a_bad_entry,
+    ],
+    ids=["header", "pages", "entries"],
+)
+def test_replies_are_kept_on_the_disk_again_after_damage(server, tmp_path, capsys, damage):
+    for run in range(3):
+        with caches_in(tmp_path):
+            fit(server)
+        if run == 0:
+            damage(tmp_path / "replies.sqlite")
+    assert len(server.bodies) == 60
+    is_set_aside = damage is not with_a_bad_entry
+    assert ("was damaged" in capsys.readouterr().err) == (tmp_path / "replies.sqlite.damaged").exists() == is_set_aside
+
+
+def test_nothing_is_asked_where_the_replies_cannot_be_kept(server, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("KONKYO_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(InputError, match="Cannot keep the language model's replies"):
+        fit(server)
+    assert server.bodies == []

@@ -17,6 +17,7 @@ from konkyo.scorers._encoders import hub
 from konkyo.scorers._encoders.encoder import load_encoder
 from konkyo.scorers._encoders.fetching import cache_of
 from konkyo.scorers._encoders.hub import ENCODER
+from konkyo.scorers._reader.entailment import READER, Entailment, learned_with
 from konkyo.scorers._registry import every_download
 
 WEIGHTS = "model.safetensors"
@@ -156,6 +157,27 @@ def test_a_model_that_learned_with_another_revision_still_opens(server, tmp_path
     server.is_down = is_down
     load_encoder.cache_clear()
     assert Grader.load(tmp_path / "model").predict(NEW) == grader.predict(NEW)
+
+
+@pytest.mark.parametrize("download", every_download(), ids=lambda download: download.option)
+def test_a_failed_download_never_takes_another_revision(server, tmp_path, download):
+    pinned = hub.local_folder(download, download.repository)
+    shutil.copytree(pinned.rename(pinned.with_name("b" * 40)), pinned.with_name("c" * 40))
+    server.is_down = True
+    with pytest.raises(InputError, match="konkyo download"):
+        hub.local_folder(download, download.repository)
+    with pytest.raises(InputError, match="several revisions"):
+        hub.local_folder(download, str(cache_of(download.repository)))
+
+
+def test_a_stored_reader_is_found_among_the_cached_revisions(server, reader_folder):
+    stored = {"reader": READER.repository, "arithmetic": "float32"}
+    stored["reader_fingerprint"] = Entailment(str(reader_folder), "cpu", "float32").fingerprint
+    shutil.copytree(reader_folder, cache_of(READER.repository) / "snapshots" / ("b" * 40))
+    server.is_down = True
+    assert learned_with(stored, None, "cpu").fingerprint == stored["reader_fingerprint"]
+    with pytest.raises(InputError):
+        learned_with(stored | {"reader_fingerprint": "another"}, None, "cpu")
 
 
 def rewritten(weights, folder, change):

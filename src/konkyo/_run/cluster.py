@@ -108,10 +108,35 @@ def _join(address: str) -> None:
 
 
 @contextmanager
+def _explaining_failures() -> Iterator[None]:
+    """Give each failure of Ray's a message with its mend, be it met here or in a task. A task's bug stays as it is."""
+    from ray import exceptions
+
+    try:
+        yield
+    except exceptions.RayError as error:
+        cause = error.cause if isinstance(error, exceptions.RayTaskError) else error
+        if not isinstance(cause, exceptions.RayError):
+            raise
+        dying = (exceptions.WorkerCrashedError, exceptions.NodeDiedError, exceptions.OutOfMemoryError)
+        if isinstance(cause, dying):
+            fault = "Ray's workers keep dying, most likely for want of memory. Start them with a lower --num-cpus"
+        elif isinstance(cause, exceptions.OutOfDiskError | exceptions.ObjectStoreFullError):
+            fault = "Ray has no room for its data. Make room in each machine's temporary folder, or set RAY_TMPDIR"
+        elif isinstance(cause, exceptions.LocalRayletDiedError):
+            fault = "Ray stopped on this machine. If it is part of a cluster, add it again with `ray start`"
+        elif isinstance(cause, exceptions.ObjectLostError):
+            fault = "Ray lost data when one of its machines stopped. Check them with `ray status`"
+        else:
+            fault = f"Ray failed with {type(cause).__name__}. Check the cluster with `ray status`"
+        raise InputError(f"{fault}, and run the command again.") from error
+
+
+@contextmanager
 def connected(address: str) -> Iterator[None]:
     """Use Ray inside the block. A connection that is already open is used as it is, and left open."""
     check_ray(address)
-    with patch.dict(os.environ, RAY_ENVIRONMENT):
+    with patch.dict(os.environ, RAY_ENVIRONMENT), _explaining_failures():
         import ray
 
         if ray.is_initialized():

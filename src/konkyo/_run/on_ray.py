@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import islice
 from typing import Any
@@ -45,21 +46,15 @@ def resources_for(needs: Needs, count: int | None, nodes: Sequence[Mapping[str, 
 
 def _outcome(reference: Any) -> Any:
     import ray
-    from ray import exceptions
 
     try:
         return ray.get(reference)
-    except exceptions.RayTaskError as error:
+    except ray.exceptions.RayTaskError as error:
         if isinstance(error.cause, InputError):
             raise error.cause from None
         if "No module named 'konkyo" in str(error):
             raise InputError(f"A worker cannot import Konkyo. {_SAME_KONKYO}") from error
         raise
-    except (exceptions.WorkerCrashedError, exceptions.NodeDiedError, exceptions.OutOfMemoryError) as error:
-        raise InputError(
-            "Ray's workers keep dying, most likely for want of memory. Start them with a lower --num-cpus, "
-            "and run the command again."
-        ) from error
 
 
 def run_on_ray(
@@ -85,4 +80,6 @@ def run_on_ray(
                     yield running.pop(reference), _outcome(reference)
         finally:
             for reference in running:
-                ray.cancel(reference, force=True)
+                # Where Ray has died, this fails too, and must not hide why.
+                with suppress(ray.exceptions.RayError, ConnectionError):
+                    ray.cancel(reference, force=True)

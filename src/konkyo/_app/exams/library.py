@@ -11,10 +11,12 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
+from konkyo._app.exams.caches import erase_shared_entries, start_caches
 from konkyo._app.exams.errors import NotFoundError
 from konkyo._app.exams.exam import DATABASE, Exam, now, to_json
 from konkyo._app.exams.first_reading import first_reading
 from konkyo._app.exams.kept_sheet import is_sheet_kept, keep_sheet
+from konkyo._app.exams.llm_server import forget_server, has_server
 from konkyo._app.exams.rereading import read_again
 from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
@@ -130,6 +132,7 @@ class Library:
                     budget=to_json(asdict(self._budget)),
                 )
                 read_again(exam, db).require_mendable(ask)
+            start_caches(scratch)
             make_tree_private(scratch)
             scratch.rename(self.folder / identifier)
         finally:
@@ -146,10 +149,13 @@ class Library:
         return None
 
     def delete(self, identifier: str) -> None:
-        """Everything about an exam is in its folder: marks, history, sheet and models."""
+        """Delete the exam's folder, with its marks, history, sheet, models and caches, and its traces elsewhere."""
         doomed = self.folder / f"{_UNFINISHED}{identifier}"
         with self._lock:
             folder = self._folder_of(identifier)
+            # First, so that if this fails the exam is still there to be deleted again.
+            erase_shared_entries(folder, has_server(folder))
+            forget_server(folder)
             if exam := self._open.pop(identifier, None):
                 exam.close()
             folder.rename(doomed)

@@ -11,6 +11,7 @@ from pathlib import Path
 from konkyo._app.exams.exam import Exam
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.permissions import make_private
 from konkyo.scorers._base import Settings
 from konkyo.scorers._llm.address import KEY_VARIABLE, OPTIONS, Address, value_of
 from konkyo.scorers._parts.cache import cache_folder
@@ -25,8 +26,8 @@ class Server:
     """The host of `url`, as consent to send answers off this machine."""
 
 
-def _record(exam: Exam) -> Path:
-    return cache_folder() / "servers" / hashlib.sha256(os.fsencode(exam.folder.resolve())).hexdigest()
+def _record(exam_folder: Path) -> Path:
+    return cache_folder() / "servers" / hashlib.sha256(os.fsencode(exam_folder.resolve())).hexdigest()
 
 
 def offered_server() -> Server:
@@ -36,9 +37,17 @@ def offered_server() -> Server:
 
 def chosen_server(exam: Exam) -> Server | None:
     try:
-        return Server(**json.loads(_record(exam).read_bytes()))
+        return Server(**json.loads(_record(exam.folder).read_bytes()))
     except (OSError, ValueError):
         return None
+
+
+def forget_server(exam_folder: Path) -> None:
+    _record(exam_folder).unlink(missing_ok=True)
+
+
+def has_server(exam_folder: Path) -> bool:
+    return _record(exam_folder).exists()
 
 
 def _checked(server: Server) -> Settings:
@@ -59,9 +68,10 @@ def choose_server(exam: Exam, server: Server) -> None:
     _checked(server)
     is_another_model = (before := chosen_server(exam)) is not None and before.name.strip() != server.name.strip()
     try:
-        _record(exam).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_file(_record(exam)) as scratch:
+        _record(exam.folder).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_file(_record(exam.folder)) as scratch:
             scratch.write_text(json.dumps(asdict(server)))
+            make_private(scratch)
     except OSError as error:
         raise InputError(
             f"Cannot write in {cache_folder()}: {error.strerror}. Set KONKYO_CACHE to a folder."

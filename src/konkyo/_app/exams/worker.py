@@ -17,12 +17,13 @@ from konkyo._core.errors import InputError
 
 def _train(folder: str, question: int, in_groups: bool) -> list[str] | None:
     """What went wrong, if anything, in English and Japanese."""
+    from konkyo._app.exams.caches import exam_caches
     from konkyo._app.exams.exam import Exam
     from konkyo._app.exams.grid.reading import read_on
     from konkyo._app.exams.training import train_question
 
     try:
-        with closing(Exam(Path(folder))) as exam:
+        with closing(Exam(Path(folder))) as exam, exam_caches(exam.folder):
             (read_on if in_groups else train_question)(exam, question)
     except InputError as error:
         return [error.message, error.message_ja]

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
+from konkyo._app.exams.caches import exam_caches
 from konkyo._app.exams.rubric_changes import Affected
 from konkyo._app.exams.written import written_for
 from konkyo._app.forms.checking import Check, check_form
@@ -55,4 +56,5 @@ def check(exam: OpenExam, form: QuestionForm) -> Check:
 def try_one(exam: OpenExam, trial: Trial) -> Tried:
     with exam.reading() as db:
         budget = db.budget
-    return try_answer(rubric_in(trial.question), trial.text, budget)
+    with exam_caches(exam.folder):
+        return try_answer(rubric_in(trial.question), trial.text, budget)

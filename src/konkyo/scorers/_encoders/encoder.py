@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -143,14 +143,15 @@ def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> E
     """The encoder that a stored model learned with, at whichever revision that was."""
     name = moved or stored["encoder"]
 
-    def candidates() -> Iterator[Encoder]:
-        yield load_encoder(name, device)
-        yield from (load_encoder(name, device, folder) for folder in hub.cached_folders(hub.ENCODER, name))
+    def load(folder: Path | None) -> Encoder:
+        return load_encoder(name, device, folder) if folder else load_encoder(name, device)
 
-    for encoder in candidates():
+    def matches(encoder: Encoder) -> bool:
         # A model from before the tokenizer was recorded has only the weights to go by.
-        if all(stored.get(key, own) == own for key, own in encoder.fingerprints.items()):
-            return encoder
+        return all(stored.get(key, value) == value for key, value in encoder.fingerprints.items())
+
+    if encoder := hub.matching_revision(hub.ENCODER, name, load, matches):
+        return encoder
     raise InputError(
         f"The encoder {hub.recorded_name(name)} has other weights, or another tokenizer, than the one that this model "
         f"learned with ({stored['encoder']}). Give that one with --encoder FOLDER, or train again."

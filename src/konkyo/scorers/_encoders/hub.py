@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from konkyo._core.errors import InputError
 from konkyo.scorers._encoders.fetching import LAST_FILE, cache_of, fetch
@@ -17,6 +19,7 @@ ENCODER = Download(
 )
 
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
+_Model = TypeVar("_Model")
 
 
 def unusable(download: Download, name: str, why: object) -> InputError:
@@ -62,6 +65,8 @@ def fault_of(folder: Path) -> str | None:
     """Why a folder is not a whole model. transformers would make up a missing tokenizer without a word."""
     if broken := [path.name for path in sorted(folder.iterdir()) if not path.exists()]:
         return f"{broken[0]} is a link to a file that was not copied with it."
+    if not (folder / LAST_FILE).is_file() and any(folder.glob("snapshots/*")):
+        return "it holds several revisions. Name one of the folders in its `snapshots`."
     if not (folder / LAST_FILE).is_file():
         return f"it has no {LAST_FILE}."
     if not any(any(folder.glob(pattern)) for pattern in _TOKENIZERS):
@@ -93,7 +98,10 @@ def hub_folder(download: Download, name: str) -> Path:
 
 def given_folder(download: Download, given: Path) -> Path:
     """The model itself, in a folder from `konkyo download` or a copy of its part of the cache."""
-    inside = [given / carried_name(download), given / "snapshots" / download.revision, *given.glob("snapshots/*")]
+    inside = [given / carried_name(download), given / "snapshots" / download.revision]
+    # Of several revisions, none of them the pinned one, the user must name one.
+    if len(snapshots := list(given.glob("snapshots/*"))) == 1:
+        inside += snapshots
     return given if (given / LAST_FILE).exists() else next(filter(Path.is_dir, inside), given)
 
 
@@ -107,9 +115,23 @@ def local_folder(download: Download, name: str) -> Path:
         try:
             folder = hub_folder(download, name)
         except Exception as error:  # The hub's client raises many unrelated types, from its own to httpx's.
-            if not (earlier := cached_folders(download, name)):
-                raise unusable(download, name, error) from error
-            folder = earlier[0]
+            raise unusable(download, name, error) from error
     if fault := fault_of(folder):
         raise unusable(download, name, fault)
     return folder
+
+
+def matching_revision(
+    download: Download, name: str, load: Callable[[Path | None], _Model], matches: Callable[[_Model], bool]
+) -> _Model | None:
+    """Load the revision that a stored model learned with: the usual one (None, to `load`), or a cached one."""
+    failure = None
+    for folder in (None, *cached_folders(download, name)):
+        try:
+            if matches(model := load(folder)):
+                return model
+        except InputError as error:
+            failure = failure or error
+    if failure:
+        raise failure
+    return None

@@ -1,9 +1,11 @@
-"""One request in the OpenAI chat protocol, as llama.cpp, Ollama and vLLM serve it."""
+"""One request in the OpenAI chat protocol, as llama.cpp, Ollama, LM Studio and vLLM serve it."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 import openai
@@ -19,11 +21,17 @@ _RETRIES = 3
 _SECONDS_TO_CONNECT = 10
 _ALTERNATIVES = 10
 """vLLM and Ollama give at most 20."""
-_SHORT_OF_CONTEXT = re.compile(r"context[ _](length|size|window)|maximum model length|max_tokens.* too large", re.I)
-_REFUSAL_OF = {"logprobs": "logprobs", "response_format": "response_format", "no_thinking": "reasoning|think"}
+_SHORT_OF_CONTEXT = re.compile(
+    r"context[ _](length|size|window)|context (the )?overflow|maximum model length|max_tokens.* too large", re.I
+)
+_REFUSAL_OF = {"logprobs": "logprobs", "response_format": "response_format", "reasoning_effort": "reasoning|think"}
+_TOKENS_TO_THINK = 3000
+_OPENING_TOKENS = 32
+"""Stored identities depend on it, so it never changes."""
 _LONGEST_COMPLAINT = 300
 _SMALLEST_CONTEXT = 500
 _MOST_BYTES_A_TOKEN = 8
+_SPARE_WORDS = 8
 
 
 class _Logprobs(BaseModel):
@@ -32,6 +40,21 @@ class _Logprobs(BaseModel):
 
 class _Message(BaseModel):
     content: str | None = None
+    reasoning_content: str | None = None
+    reasoning: object = None
+
+    @property
+    def thoughts(self) -> str:
+        return self.reasoning_content or (self.reasoning if isinstance(self.reasoning, str) else "")
+
+    @property
+    def reply(self) -> str:
+        """LM Studio may apply the schema to the thoughts. A draft of the JSON among other thoughts is no reply."""
+        if not (self.content or "").strip():
+            with suppress(ValueError, RecursionError):
+                if isinstance(json.loads(self.thoughts), dict):
+                    return self.thoughts
+        return self.content or ""
 
 
 class _Choice(BaseModel):
@@ -50,18 +73,21 @@ class _Body(BaseModel):
     usage: _Usage | None = None
 
 
-def _ran_out_of_context(request: Request, body: _Body) -> bool:
-    """Ollama drops part of a long prompt, and llama.cpp ends its reply early. Only the counts of tokens show it."""
-    if body.usage is None:
-        return False
-    size, written = len((request.instructions + request.answer).encode()), body.usage.completion_tokens
-    ended_early = body.choices[0].finish_reason == "length" and written is not None and written < request.most_tokens
-    return ended_early or _SMALLEST_CONTEXT <= body.usage.prompt_tokens < size / _MOST_BYTES_A_TOKEN
+def _complaint_in(content: bytes) -> str | None:
+    """The text of a body's `error`, be that an object with a message or, as from LM Studio, the text itself."""
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        if error := json.loads(content)["error"]:
+            return str(error.get("message") or error if isinstance(error, dict) else error)
+    return None
+
+
+def _messages(instructions: str, answer: str) -> list[dict[str, str]]:
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": answer}]
 
 
 def _is_all_thought(choice: _Choice) -> bool:
     """A server puts the thoughts in a field of their own, or leaves them in the text."""
-    text = (choice.message.content or "").strip()
+    text = choice.message.reply.strip()
     return choice.finish_reason == "length" and (not text or (text.startswith("<think>") and "</think>" not in text))
 
 
@@ -69,7 +95,10 @@ class Client:
     def __init__(self, address: Address) -> None:
         address.require()
         self._address, self._seconds = address, seconds_for_a_reply()
-        self._key, self._refused = os.environ.get(KEY_VARIABLE, "").strip(), set[str]()
+        self._key, self._refused = os.environ.get(KEY_VARIABLE, "").strip(), set[tuple[str, str]]()
+        self._must_think = False
+        self._fitted = (0, 0)
+        """The bytes and tokens of the last request that was shown to fit the server's context."""
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
         self._client = openai.OpenAI(
@@ -88,73 +117,120 @@ class Client:
     def close(self) -> None:
         self._client.close()
 
+    def opening_words(self, question: str) -> str:
+        """Return how the model begins its answer to a question that holds nothing of the user's."""
+        body = self._post([{"role": "user", "content": question}], _OPENING_TOKENS, {}, ("none", "low"))
+        return body.choices[0].message.thoughts + (body.choices[0].message.content or "") if body else ""
+
     def complete(self, request: Request) -> Completion | None:
-        """None where the request is too long for the server."""
+        """Ask for one answer's marks. None where the request is too long for the server."""
         schema = {"name": "marks", "strict": True, "schema": request.schema}
         wishes: dict[str, dict[str, Any]] = {
             "logprobs": {"logprobs": True, "top_logprobs": _ALTERNATIVES},
             "response_format": {"response_format": {"type": "json_schema", "json_schema": schema}},
-            # Ollama's models think unless the request says otherwise.
-            "no_thinking": {"reasoning_effort": "none"},
         }
-        wishes = {name: fields for name, fields in wishes.items() if name not in self._refused}
+        # Ollama's models think unless the request says otherwise. gpt-oss thinks whatever it says, but can be brief.
+        may_think = self._must_think
+        most_tokens, efforts = request.most_tokens + _TOKENS_TO_THINK * may_think, ("none", "low")[may_think:]
+        body = self._post(_messages(request.instructions, request.answer), most_tokens, wishes, efforts)
+        if body is None or self._ran_out_of_context(request, most_tokens, efforts, body):
+            return None
+        choice = body.choices[0]
+        if _is_all_thought(choice) and not may_think:
+            self._must_think = True
+            return self.complete(request)
+        tokens = (choice.logprobs and choice.logprobs.content) or []
+        return Completion(choice.message.reply, tokens, _is_all_thought(choice))
+
+    def _ran_out_of_context(self, request: Request, most_tokens: int, efforts: tuple[str, ...], body: _Body) -> bool:
+        """Tell by the counts of tokens, since no server says so.
+
+        llama.cpp ends its reply early. Ollama drops the front of the prompt, where the rubric is: before it reads, or
+        when its reply fills the context. So the longest requests are sent again with a word added for each token of
+        the reply. If the server's count does not grow by that much, it has reached its limit.
+        """
+        if body.usage is None:
+            return False
+        size = len((request.instructions + request.answer).encode())
+        read, written = body.usage.prompt_tokens, body.usage.completion_tokens
+        if body.choices[0].finish_reason == "length" and written is not None and written < most_tokens:
+            return True
+        if _SMALLEST_CONTEXT <= read < size / _MOST_BYTES_A_TOKEN:
+            return True
+        needed, (fitted_size, fitted_tokens) = read + (written or 0), self._fitted
+        if needed < _SMALLEST_CONTEXT or (size <= fitted_size and needed <= fitted_tokens):
+            return False
+        padded = _messages(request.instructions, request.answer + " x" * (needed - read + _SPARE_WORDS))
+        if (again := self._post(padded, 1, {}, efforts)) is None:
+            return True
+        # A count that falls is from a server that leaves out the tokens that it had cached.
+        if again.usage and read <= again.usage.prompt_tokens <= needed:
+            return True
+        self._fitted = (size, needed)
+        return False
+
+    def _post(
+        self, messages: Any, most_tokens: int, wishes: dict[str, dict[str, Any]], efforts: tuple[str, ...]
+    ) -> _Body | None:
+        """Send a request with the wishes, and the first effort, that the server allows. None where it is too long."""
+        asked = {(name, ""): fields for name, fields in wishes.items() if (name, "") not in self._refused}
+        if allowed := [effort for effort in efforts if ("reasoning_effort", effort) not in self._refused]:
+            asked["reasoning_effort", allowed[0]] = {"reasoning_effort": allowed[0]}
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self._address.name,
-                messages=[
-                    {"role": "system", "content": request.instructions},
-                    {"role": "user", "content": request.answer},
-                ],
+                messages=messages,
                 temperature=0,
                 seed=0,
-                max_tokens=request.most_tokens,
-                **{name: value for fields in wishes.values() for name, value in fields.items()},
+                max_tokens=most_tokens,
+                **{name: value for fields in asked.values() for name, value in fields.items()},
             )
+            content, status = response.content, 200
+        except openai.APIStatusError as error:
+            content, status = error.response.content, error.status_code
         except openai.APIError as error:
-            if isinstance(error, openai.APIStatusError):
-                if _SHORT_OF_CONTEXT.search(error.message):
-                    return None
-                complaint = re.sub(rf"\b{re.escape(self._address.name)}\b", "", error.message)
-                if refused := {name for name in wishes if re.search(_REFUSAL_OF[name], complaint)}:
-                    self._refused |= refused
-                    return self.complete(request)
-            raise self._failure(*self._fault(error)) from None
+            raise self._failure(*self._silence(error)) from None
+        if (complaint := _complaint_in(content)) or status != 200:
+            complaint = complaint or content.decode(errors="replace")
+            if _SHORT_OF_CONTEXT.search(complaint):
+                return None
+            unnamed = re.sub(rf"\b{re.escape(self._address.name)}\b", "", complaint)
+            if refused := {wish for wish in asked if re.search(_REFUSAL_OF[wish[0]], unnamed)}:
+                self._refused |= refused
+                return self._post(messages, most_tokens, wishes, efforts)
+            raise self._failure(*self._fault(status, complaint))
         try:
-            body = _Body.model_validate_json(response.content)
+            return _Body.model_validate_json(content)
         except ValidationError:
             raise self._failure(
                 "does not reply as a chat server. Check the address, which usually ends in /v1.",
                 "の応答がチャット用の形式ではありません。アドレス（ふつう末尾は /v1）を確かめてください。",
             ) from None
-        if _ran_out_of_context(request, body):
-            return None
-        choice = body.choices[0]
-        tokens = (choice.logprobs and choice.logprobs.content) or []
-        return Completion(choice.message.content or "", tokens, _is_all_thought(choice))
 
-    def _fault(self, error: openai.APIError) -> tuple[str, str]:
+    def _silence(self, error: openai.APIError) -> tuple[str, str]:
         if isinstance(error, openai.APITimeoutError):
             return (
                 f"did not reply in {self._seconds} s. Give it longer with KONKYO_LLM_SECONDS, or fewer requests at "
                 "once with KONKYO_LLM_AT_ONCE.",
                 f"が {self._seconds} 秒以内に応答しませんでした。空いてから、もう一度試してください。",
             )
-        if not isinstance(error, openai.APIStatusError):
-            return (
-                "cannot be reached, or broke off. Check that it is running at that address.",
-                "に接続できないか、接続が切れました。そのアドレスで起動しているか確かめてください。",
-            )
-        if error.status_code in (401, 403):
+        return (
+            "cannot be reached, or broke off. Check that it is running at that address.",
+            "に接続できないか、接続が切れました。そのアドレスで起動しているか確かめてください。",
+        )
+
+    def _fault(self, status: int, complaint: str) -> tuple[str, str]:
+        if status in (401, 403):
             return f"refuses entry. Put its key in {KEY_VARIABLE}.", f"に拒否されました。{KEY_VARIABLE} が必要です。"
-        if error.status_code == 404 or error.response.is_redirect:
+        if status == 404 or 300 <= status < 400:
             return (
                 f"has no model {self._address.name!r} there. Check the name, and the address: it usually ends in /v1.",
                 f"にモデル {self._address.name} がありません。名前とアドレス（ふつう末尾は /v1）を確かめてください。",
             )
-        said = (error.message.replace(self._key, "…") if self._key else error.message)[:_LONGEST_COMPLAINT]
+        said = (complaint.replace(self._key, "…") if self._key else complaint)[:_LONGEST_COMPLAINT]
         return (
-            f"failed with HTTP {error.status_code}: {said!r}. Mend that, or wait until it is less busy.",
-            f"がエラー（HTTP {error.status_code}）を返しました: {said!r}。しばらくして、もう一度試してください。",
+            f"failed with HTTP {status}: {said!r}. Mend that, or wait until it is less busy.",
+            f"がエラー（HTTP {status}）を返しました: {said!r}。しばらくして、もう一度試してください。",
         )
 
     def _failure(self, fault: str, fault_ja: str) -> InputError:

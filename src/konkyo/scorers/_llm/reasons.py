@@ -17,7 +17,7 @@ FAULTS = {
     ),
     "thinking": Reason(
         "guard.llm_thinking",
-        "The language model thought until its tokens ran out. Turn its thinking off, and mark again.",
+        "The language model thought until its tokens ran out, even with more. Turn its thinking off, and mark again.",
         "言語モデルが思考だけで上限に達し、得点を返しませんでした。サーバーの設定で思考を切ってください。",
     ),
 }
@@ -25,6 +25,11 @@ NO_CHANCES = Reason(
     "guard.llm_changed",
     "The language model's scores were calibrated with their probabilities, and this reply has none.",
     "言語モデルの応答に、学習のときにはあった確率の情報がありません。",
+)
+ANOTHER_MODEL = Reason(
+    "guard.llm_changed",
+    "The server now runs another language model under this name than the one that was calibrated. Learn again.",
+    "この名前の言語モデルが、学習のときとは別のものに変わっています。学習し直してください。",
 )
 PLEADING = Reason(
     "guard.addresses_marker",

@@ -37,11 +37,12 @@ _MOST_FAULTY, _ENOUGH_TO_BLAME_THE_SERVER = 0.5, 10
 
 def _views(
     brief: Brief, answers: Sequence[Answer], replies: Sequence[Reply], quick: QuickScorer | None,
-    local: Mapping[str, Prediction],
+    local: Mapping[str, Prediction], is_another_model: bool = False,
 ) -> dict[str, Views]:  # fmt: skip
     stopped = [
         (say.PLEADING,) * (reply.addresses_marker or addresses_marker(answer.text))
         + ((say.FAULTS[reply.fault],) if reply.fault else ())
+        + (say.ANOTHER_MODEL,) * is_another_model
         for answer, reply in zip(answers, replies, strict=True)
     ]
     views = {}
@@ -106,13 +107,14 @@ class LlmScorer(CalibratedScorer):
         wanted, marked = {*data.levels, *cls.readable(data.rubric)}, data.marked
         brief = Brief.of(data.rubric, [name for name in data.rubric.criteria if name in wanted])
         asker = Asker(address, brief, Examples.of(marked, data.language), data.language)
-        _check_server(replies := asker.ask(marked, portion(progress, 0, 0.95)))
+        replies, identity = asker.ask(marked, portion(progress, 0, 0.95))
+        _check_server(replies)
         quick, local = QuickScorer.cross_fit(data, settings, silent) if data.levels else (None, {})
         blends, held_out = {}, {}
         for name, views in _views(brief, marked, replies, quick, local).items():
             levels, targets = np.array(brief.levels[name], float), targets_on_whole_scale(data, name)
             blends[name], held_out[name] = Blend.cross_fit(name, levels, views, targets)
-        return cls(asker, quick, blends), held_out
+        return cls(replace(asker, identity=identity if marked else ""), quick, blends), held_out
 
     def _evidence(self, text: str, name: str, level: int, opinion: Opinion | None) -> tuple[Span, ...]:
         """The model's quotations where it gave the score that is suggested, and otherwise what the wording shows."""
@@ -127,11 +129,12 @@ class LlmScorer(CalibratedScorer):
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         local, predictions = self.quick.predict(answers, None) if self.quick else {}, {}
-        replies = self.asker.ask(answers)
+        replies, identity = self.asker.ask(answers)
+        is_another_model = self.asker.identity not in ("", identity)
         # With no marks to learn from, these are the first replies that can show it.
         if self.quick is None and len(replies) >= _ENOUGH_TO_BLAME_THE_SERVER:
             _check_server(replies)
-        for name, views in _views(self.asker.brief, answers, replies, self.quick, local).items():
+        for name, views in _views(self.asker.brief, answers, replies, self.quick, local, is_another_model).items():
             remarks = [(say.said(self.asker.address.name, name, own.score),) if own else () for own in views.opinions]
             found = predictions[name] = replace(self.blends[name].predict(views), remarks=remarks)
             if method is not None:
@@ -158,6 +161,8 @@ class LlmScorer(CalibratedScorer):
             "criteria": [[name, blend.with_chances] for name, blend in self.blends.items()],
             "examples": [[answer.text, dict(answer.scores)] for answer in asker.examples.kept],
         }
+        if asker.identity:
+            config["identity"] = asker.identity
         for index, blend in enumerate(self.blends.values()):
             arrays |= under(f"head{index}", blend.head.to_arrays())
         if self.quick is not None:
@@ -180,4 +185,5 @@ class LlmScorer(CalibratedScorer):
         brief = Brief(config["instructions"], {name: blend.head.levels.tolist() for name, blend in blends.items()})
         examples = Examples([Answer(text=text, scores=scores) for text, scores in config["examples"]], language)
         quick = QuickScorer.restore(config["quick"], within("quick", arrays), settings) if "quick" in config else None
-        return cls(Asker(replace(address, name=learned), brief, examples, language), quick, blends)
+        asker = Asker(replace(address, name=learned), brief, examples, language, config.get("identity", ""))
+        return cls(asker, quick, blends)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
@@ -31,8 +33,6 @@ READER = Download(
 )
 
 _PATH_POINTS = 16
-_MOST_READINGS = 100_000
-"""Some 500 MB."""
 _LAYOUT = b"1"
 """Part of every cache key. Change it with what a `Reading` holds."""
 
@@ -60,11 +60,11 @@ class _Framed(NamedTuple):
 class Entailment:
     """The weights are loaded only when a pair is not in the cache."""
 
-    def __init__(self, name: str, device: str, arithmetic: Arithmetic) -> None:
+    def __init__(self, name: str, device: str, arithmetic: Arithmetic, folder: Path | None = None) -> None:
         from safetensors import safe_open
         from tokenizers import Tokenizer
 
-        self._folder, self._device = hub.local_folder(READER, name), device
+        self._folder, self._device = folder or hub.local_folder(READER, name), device
         self.name, self.arithmetic, self._network = hub.recorded_name(name), arithmetic, cache(self._load)
         try:
             self._config = json.loads((self._folder / "config.json").read_bytes())
@@ -140,7 +140,7 @@ class Entailment:
         """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
         from konkyo.scorers._encoders.layer import batches
 
-        kept, keys = open_cache("readings", _MOST_READINGS), {pair: self._key(pair) for pair in pairs}
+        kept, keys = open_cache("readings"), {pair: self._key(pair) for pair in pairs}
         known = kept.get(list(keys.values()))
         waiting = [(key, self._frame(pair)) for pair, key in keys.items() if key not in known]
         lengths, done = [len(framed.ids) for _, framed in waiting], 0
@@ -184,3 +184,18 @@ def load_entailment(name: str, device: str, arithmetic: Arithmetic | None = None
     from konkyo.scorers._encoders.device import pick_device
 
     return _shared(name, device, arithmetic or best_arithmetic(pick_device(device)))
+
+
+def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> Entailment:
+    """Load the reader that a stored model learned with, at whichever revision that was."""
+    name, arithmetic = moved or stored["reader"], stored["arithmetic"]
+
+    def load(folder: Path | None) -> Entailment:
+        return _shared(name, device, arithmetic, folder) if folder else load_entailment(name, device, arithmetic)
+
+    if reader := hub.matching_revision(READER, name, load, lambda one: one.fingerprint == stored["reader_fingerprint"]):
+        return reader
+    raise InputError(
+        f"The reader {hub.recorded_name(name)} has other weights than the one that this model learned with "
+        f"({stored['reader']}). Give that one with --reader FOLDER, or train again."
+    )

@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason, Span, neutral_level
 from konkyo._core.rubric import QuestionRubric
@@ -30,7 +29,7 @@ from konkyo.scorers._parts.ngrams import Vocabulary
 from konkyo.scorers._parts.underlining import has_gold
 from konkyo.scorers._reader import evidence
 from konkyo.scorers._reader.criterion import Batch, CriterionReader
-from konkyo.scorers._reader.entailment import READER, Entailment, load_entailment
+from konkyo.scorers._reader.entailment import READER, Entailment, learned_with, load_entailment
 from konkyo.scorers._reader.notes import derived_claims
 from konkyo.scorers._reader.readings import Readings
 from konkyo.scorers._standard.scorer import StandardScorer
@@ -215,12 +214,7 @@ class ReaderScorer(CalibratedScorer):
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         reader, standard = None, None
         if "reader" in config:
-            reader = load_entailment(settings.reader or config["reader"], settings.device, config["arithmetic"])
-            if reader.fingerprint != config["reader_fingerprint"]:
-                raise InputError(
-                    f"The reader {reader.name} has other weights than the one that this model learned with "
-                    f"({config['reader']}). Give that one with --reader FOLDER, or train again."
-                )
+            reader = learned_with(config, settings.reader, settings.device)
         if "standard" in config:
             standard = StandardScorer.restore(config["standard"], within("standard", arrays), settings)
         criteria = {
