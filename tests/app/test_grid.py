@@ -82,7 +82,7 @@ def test_a_key_sorts_the_class_at_once_and_its_doubts_have_their_own_screen(clie
         screens[screen["kind"]] = screen["cards"]
         group.confirm(screen["cards"], lambda text: {"score": 0})
     sure = {card["text"]: (card["copies"], suggested(card)["score"]) for card in screens["sure"]}
-    assert sure == {"光合成": (2, 1), "光合成。": (1, 1), "": (1, 0)}
+    assert sure == {"光合成": (3, 1), "": (1, 0)}
     (doubtful,) = screens["doubtful"]
     assert (doubtful["text"], doubtful["reasons"][0]["code"][:4]) == ("光合成か呼吸", "key.")
 

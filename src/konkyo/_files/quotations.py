@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,6 +10,7 @@ from functools import lru_cache
 from konkyo._core.errors import InputError
 from konkyo._core.records import Span
 from konkyo._files.limits import shown
+from konkyo._text.wording import fold_with_places
 
 NO_EVIDENCE = "[]"
 NOT_ANNOTATED = "[?]"
@@ -81,13 +81,9 @@ def inside_word(text: str, position: int) -> bool:
 @lru_cache(maxsize=4)
 def _folded(text: str) -> tuple[str, list[Span]]:
     """The text without width, case or spacing, and where each of its characters came from."""
-    chars: list[str] = []
-    origins: list[Span] = []
-    for cluster in re.finditer(r"\S[\u0300-\u036f\u3099\u309aﾞﾟ]*", text):
-        plain = unicodedata.normalize("NFKC", cluster[0]).casefold().translate(_STRAIGHT)
-        chars.extend(plain)
-        origins.extend([cluster.span()] * len(plain))
-    return "".join(chars), origins
+    folded, places = fold_with_places(text)
+    origins = [place for character, place in zip(folded, places, strict=True) if character != " "]
+    return folded.replace(" ", "").translate(_STRAIGHT), origins
 
 
 def _without_bars(words: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.errors import ConflictError, NotFoundError
 from konkyo._app.exams.exam import Exam, Transaction, to_json
+from konkyo._app.exams.grid.variants import hidden_variants
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 
@@ -73,6 +74,8 @@ def give_comment(exam: Exam, number: int, cards: Sequence[int], students: Sequen
     """To all who wrote `cards` and to `students`, or with `given` false from them. Returns those whom that changed."""
     with exam.writing() as db:
         comment = comment_row(db, number)
+        hidden = hidden_variants(db, comment["question"], cards)
+        cards = [*cards, *(variant["id"] for variants in hidden.values() for variant in variants)]
         rows = db.all(
             "SELECT position, card, question, EXISTS (SELECT 1 FROM commented WHERE comment = ? AND answer = position)"
             f" AS has FROM answers JOIN cards ON cards.id = card WHERE card {_AMONG} OR position {_AMONG}",

@@ -100,7 +100,3 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
         elif mark := (_ignoring_words if criterion.ignore_words else _from_wording)(rubric, criterion, text, language):
             marks[name] = mark
     return Suggestion("rubric", marks) if marks else None
-
-
-def find_phrase(phrase: str, text: str) -> Span | None:
-    return found.span if (found := find_words(text, phrase)) else None

@@ -120,7 +120,7 @@ def exam_view(exam: Exam) -> ExamView:
             model=settings["model"],
             budget=db.budget,
             marks_are_random=bool(settings["marks_are_random"]),
-            questions=[question_progress(db, number) for (number,) in db.all("SELECT id FROM questions")],
+            questions=[question_progress(db, question["id"]) for question in db.questions()],
             version=db.one("SELECT coalesce(max(id), 0) FROM actions")[0],
             criteria_order={name: list(question.criteria) for name, question in db.rubric.questions.items()},
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.effort import shuffled
+from konkyo._text.wording import fold
 
 UNLIKELY = 0.05
 ALIKE = 0.85
@@ -74,7 +74,7 @@ def _contradicted(cases: Sequence[Case]) -> Iterator[Contradicted]:
 
 def _wording(text: str) -> str:
     """Signs and decimal points stay, as they can be the whole answer."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip("。. ")
+    return fold(text).rstrip("。. ")
 
 
 def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:

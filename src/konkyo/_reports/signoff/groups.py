@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._reports.signoff.automatic import automatic_marks, wrong_marks
 from konkyo._reports.signoff.cases import Case
+from konkyo._text.wording import fold
 from konkyo.metrics._agreement import Array, agreement, qwk, ratio, standardised_differences
 
 MOST_GROUPS = 100
@@ -42,10 +42,6 @@ class GroupAutomatic:
     wrong_of_automatic: float
 
 
-def _folded(header: str) -> str:
-    return unicodedata.normalize("NFKC", header).strip().casefold()
-
-
 def sheet_name(answers: Sequence[Answer]) -> str:
     return answers[0].origin.rpartition(", ")[0] if answers else ""
 
@@ -54,7 +50,7 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
     """The header as the sheet spells it. Call it before long work, as it refuses a column that cannot be used."""
     marked = [answer for answer in answers if answer.scores]
     headers = list(dict.fromkeys(header for answer in marked for header in answer.extra))
-    matches = [wanted] if wanted in headers else [header for header in headers if _folded(header) == _folded(wanted)]
+    matches = [wanted] if wanted in headers else [header for header in headers if fold(header) == fold(wanted)]
     sheet = sheet_name(answers) or "The sheet"
     if not matches:
         listed = ", ".join(map(repr, headers))
@@ -77,7 +73,7 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
 
 def _natural_order(name: str) -> tuple[bool, str]:
     """Class 2 before class 10, and the empty name last."""
-    return not name, re.sub(r"\d+", lambda digits: digits[0].zfill(12), _folded(name))
+    return not name, re.sub(r"\d+", lambda digits: digits[0].zfill(12), fold(name))
 
 
 def members(cases: Sequence[Case], column: str | None) -> dict[str, list[int]]:

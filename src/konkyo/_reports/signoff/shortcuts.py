@@ -7,7 +7,6 @@ without a shortcut, though, so the likeliest are also added to answers that earn
 from __future__ import annotations
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from konkyo._grading.question import QuestionModel
 from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.effort import Effort, shuffled
 from konkyo._reports.signoff.evidence import annotated, words_of
+from konkyo._text.wording import fold
 from konkyo._text.words import is_blank
 from konkyo.metrics._agreement import Array
 from konkyo.metrics._plausibility import word_flags
@@ -105,7 +105,7 @@ def _before_and_after(question: QuestionModel, criterion: str, deletions: Sequen
 def _occurrences(answer: Answer, criterion: str, language: str) -> Iterator[tuple[str, Span, bool]]:
     words = words_of(answer, language)
     for (start, end), underlined in zip(words, word_flags(words, answer.evidence[criterion]), strict=True):
-        word = unicodedata.normalize("NFKC", answer.text[start:end]).casefold()
+        word = fold(answer.text[start:end])
         if any(character.isalnum() for character in word):
             yield word, (start, end), bool(underlined)
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, Transaction, to_json
+from konkyo._app.exams.grid.variants import hidden_variants, moved_spans
 from konkyo._app.exams.grid.views import Proposal
 from konkyo._app.exams.grid.ways import in_groups
 from konkyo._app.exams.marking import Marked, Seen, enter_group
@@ -56,12 +57,35 @@ def _keep_grounds(db: Transaction, card: Any, key: str, proposal: Proposal) -> N
         db.run("INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?)", row)
 
 
+def _for_variant(confirmed: Confirmed, text: str, variant: Any) -> Confirmed:
+    def moved(proposal: Proposal) -> Proposal:
+        unmet = tuple(
+            replace(claim, contradicted_by=moved_spans(claim.contradicted_by, text, variant["text"]))
+            for claim in proposal.unmet
+        )
+        return replace(proposal, evidence=moved_spans(proposal.evidence, text, variant["text"]), unmet=unmet)
+
+    suggested = {name: moved(proposal) for name, proposal in confirmed.suggested.items()}
+    return confirmed._replace(seen=Seen(variant["id"], variant["version"]), suggested=suggested)
+
+
+def _with_variants(db: Transaction, number: int, group: Sequence[Confirmed]) -> list[Confirmed]:
+    hidden = hidden_variants(db, number, [confirmed.seen.id for confirmed in group])
+    others = (
+        _for_variant(confirmed, db.card(confirmed.seen.id)["text"], variant)
+        for confirmed in group
+        for variant in hidden[confirmed.seen.id]
+    )
+    return [*group, *others]
+
+
 def confirm(
     exam: Exam, number: int, group: Sequence[Confirmed], marker: str, rubric_version: int, reason: str = ""
 ) -> int:
     """One action, stored whole or not at all."""
     with exam.writing() as db:
         criteria = criteria_of(db, in_groups(db, number)["name"])
+        group = _with_variants(db, number, group)
         cards = [db.card(own.seen.id) for own in group]
         if any(card["question"] != number for card in cards):
             raise InputError("Those answers are another question's.", "ほかの設問の答案が含まれています。")

@@ -10,12 +10,12 @@ import numpy as np
 
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.errors import NotFoundError
-from konkyo._app.exams.exam import Exam, Transaction
+from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.grid.confirming import agreed_grounds
+from konkyo._app.exams.grid.variants import group_variants, hidden_variants
 from konkyo._app.exams.grid.views import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._app.exams.grid.ways import in_groups
 from konkyo._app.exams.grid.wording import Wording, wording_of
-from konkyo._app.exams.hints import find_phrase
 from konkyo._app.exams.ledger import scores_of
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.results import person_marks
@@ -23,6 +23,7 @@ from konkyo._app.exams.similar import differences
 from konkyo._app.exams.students import COPIES
 from konkyo._core.records import Span
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric
+from konkyo._text.finding import find_words
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 
@@ -41,16 +42,19 @@ def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wordin
     criteria = criteria_of(db, in_groups(db, number)["name"])
     cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
     appealed = Counter(answer["card"] for answer in _appellants(db, number))
+    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
     for row, card in enumerate(cards):
-        if card["done"] and appealed[card["id"]] < card["copies"]:
+        group = groups.get(card["id"], [])
+        copies, appeals = sum(each["copies"] for each in group), sum(appealed[each["id"]] for each in group)
+        if card["done"] and appeals < copies:
             marks = person_marks(card, criteria)
             evidence = {
                 name: tuple(mark["evidence"] or agreed.get((card["id"], name, mark["score"]), Proposal(0)).evidence)
                 for name, mark in marks.items()
             }
             ruling = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks))
-            seen = card["id"], card["version"], card["text"], card["copies"]
-            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appealed[card["id"]])
+            seen = card["id"], card["version"], card["text"], copies
+            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals)
     return marked, wording_of(db, number, cards)
 
 
@@ -87,12 +91,16 @@ def last_look(exam: Exam, number: int) -> LastLook:
     return LastLook(cards[::-1], appeals, _mismatches(marked, wording), progress)
 
 
-def _with_students(db: Transaction, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:
+def _with_students(db: Transaction, number: int, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:
     def writer(answer: Any) -> Writer:
         return Writer(answer["id"], answer["name"], answer["own"] != "{}")
 
-    query = f"{COPIES} WHERE answers.card = ? ORDER BY position"
-    return [Kindred(*own, [writer(answer) for answer in db.all(query, own[0].id)]) for own in found]
+    def writers(card: int) -> list[Writer]:
+        query = f"{COPIES} WHERE answers.card IN (SELECT value FROM json_each(?)) ORDER BY position"
+        return list(map(writer, db.all(query, to_json([card, *(variant["id"] for variant in hidden[card])]))))
+
+    hidden = hidden_variants(db, number, [card.id for card, _, _ in found])
+    return [Kindred(card, spans, is_certain, writers(card.id)) for card, spans, is_certain in found]
 
 
 def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
@@ -102,11 +110,11 @@ def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
         sought = QuestionRubric(criteria={"sought": Criterion(claims=(Claim(words),))})
         denials = Reversals.fit(sought, {"sought": (0, 1)}, wording.language)
         found = [
-            (card, [span], not denials.find(card.text, "sought"))
+            (card, [place.span], not (place.denied or denials.find(card.text, "sought")))
             for card in marked.values()
-            if (span := find_phrase(words, card.text))
+            if (place := find_words(card.text, words))
         ]
-        return _with_students(db, sorted(found, key=lambda own: not own[2]))
+        return _with_students(db, number, sorted(found, key=lambda own: not own[2]))
 
 
 def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
@@ -118,4 +126,4 @@ def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
         likeness, text = wording.likeness[row], marked[row].text
         near = sorted((own for own in marked if own != row and likeness[own] >= _ALIKE), key=lambda own: -likeness[own])
         others = [(marked[own], differences(text, marked[own].text), False) for own in near[:_MOST_ALIKE]]
-        return _with_students(db, [(marked[row], [], True), *others])
+        return _with_students(db, number, [(marked[row], [], True), *others])

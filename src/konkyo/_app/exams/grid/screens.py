@@ -11,6 +11,7 @@ from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.exam import Exam
 from konkyo._app.exams.grid.grouping import KINDS, next_group
 from konkyo._app.exams.grid.suggesting import suggest
+from konkyo._app.exams.grid.variants import group_variants
 from konkyo._app.exams.grid.views import GridCard, Screen
 from konkyo._app.exams.grid.ways import in_groups
 from konkyo._app.exams.grid.wording import wording_of
@@ -68,7 +69,9 @@ def screen_of(
         cards, criteria = db.cards("question = ? ORDER BY cards.id", number), criteria_of(db, question["name"])
         stored = dict(db.all("SELECT card, result FROM suggestions JOIN cards ON id = card WHERE question = ?", number))
         wording = wording_of(db, number, cards)
-    waiting = {cards[own.row]["id"]: own for own in suggest(cards, stored, criteria, wording)}
+    copies = {group[0]["id"]: sum(card["copies"] for card in group) for group in group_variants(cards, criteria)}
+    suggested = {cards[each.row]["id"]: each for each in suggest(cards, stored, criteria, wording)}
+    waiting = {card: suggestion for card, suggestion in suggested.items() if card in copies}
     if not waiting:
         return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
@@ -81,7 +84,7 @@ def screen_of(
             id=card["id"],
             version=card["version"],
             text=card["text"],
-            copies=card["copies"],
+            copies=copies[card["id"]],
             suggested=own.proposals,
             reasons=own.reasons,
             rules=() if card["blank"] else tuple(apply_rules(criteria.rubric, card["text"], {}).reasons),
