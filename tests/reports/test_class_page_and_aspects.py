@@ -69,7 +69,7 @@ def test_the_class_page_counts_each_student_once_and_names_nobody(tmp_path):
 
 def test_short_wrong_answers_are_never_joined_and_the_rest_are_counted(tmp_path):
     page = words(class_page(tmp_path, [(text, 0, 0) for text in ("25", "２５", "2.5", *"abcdefghi")], PLAIN))
-    assert "2 students 25 A 0 / 1 · B 0 / 2 (12 students have these scores) Print 1 student 2.5" in page
+    assert "2 students 25 A 0 / 1 · B 0 / 2 (12 students have these scores) Show 1 student 2.5" in page
     assert "Other wrong answers: 3 students" in page
     assert "aspect" not in page
 

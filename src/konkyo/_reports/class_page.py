@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from statistics import median
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, roster_of
+from konkyo._reports.names import Names
 from konkyo._reports.page import page_language, write_page
 from konkyo._reports.questions import AspectView, CriterionView, QuestionView, Row, aspect_views, questions_of, rows_of
 from konkyo._reports.wrong_answers import WrongAnswer, commonest
@@ -26,6 +26,7 @@ class _Section:
     question: QuestionView
     rows: Sequence[Row]
     """Those with a final mark."""
+    names: Names
 
     @property
     def median(self) -> float:
@@ -51,13 +52,12 @@ class _Section:
     def commonest(self) -> list[WrongAnswer]:
         return commonest(self.wrong)
 
-
-def _unsigned(row: Row, name: str) -> Row:
-    """Without the writer's own name, however it is spaced."""
-    if len(letters := "".join(name.split())) < 2:
-        return row
-    signature = r"(?<![A-Za-z])" + r"\s*".join(map(re.escape, letters)) + r"(?![A-Za-z])"
-    return replace(row, answer=replace(row.answer, text=re.sub(signature, "○○", row.answer.text)))
+    def quoted(self, row: Row) -> str:
+        rubric = self.question.rubric
+        subject = [rubric.prompt, *rubric.model_answers]
+        for criterion in rubric.criteria.values():
+            subject += [criterion.description, *criterion.key_phrases, *(claim.text for claim in criterion.claims)]
+        return self.names.masked(row.answer.text, " / ".join(subject)).strip()
 
 
 def _aspect_means(sections: Sequence[_Section]) -> list[AspectView]:
@@ -85,12 +85,8 @@ def write_class_page(
 ) -> None:
     """Write one HTML file that prints a page a question. Answers that await review are counted, and left out."""
     answers = answers if isinstance(answers, Sequence) else list(answers)
-    rows, students = rows_of(answers, results, rubric), (roster or roster_of(answers)).by_position()
-    final = [
-        _unsigned(row, student.name)
-        for row, student in zip(rows, students, strict=True)
-        if row.result.decision != "review"
-    ]
-    sections = [_Section(own, [row for row in final if row.question is own]) for own in questions_of(rows)]
+    rows, names = rows_of(answers, results, rubric), Names((roster or roster_of(answers)).students)
+    final = [row for row in rows if row.result.decision != "review"]
+    sections = [_Section(one, [row for row in final if row.question is one], names) for one in questions_of(rows)]
     language = page_language(language, (row.answer.text for row in rows))
     write_page(path, "class.html", language=language, sections=sections, exam=exam, aspects=_aspect_means(sections))

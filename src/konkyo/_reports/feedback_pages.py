@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, Student, roster_of
+from konkyo._marking.essays import are_essays, is_trait
 from konkyo._reports.page import page_language, write_page
 from konkyo._reports.questions import QuestionView, Row, aspect_views, questions_of, rows_of
 from konkyo.decide._aspects import headings_of
+
+_SHOWN_BY_KONKYO = "evidence.agreed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,19 @@ class _Page:
         return None if None in each else sum(marks or 0 for marks in each)
 
 
+def _without_false_reasons(row: Row) -> Row:
+    """On an essay's traits, keep only what a person underlined. A model marks wording that better essays share."""
+    reasons = tuple(reason for reason in row.result.reasons if reason.code != _SHOWN_BY_KONKYO)
+    is_konkyos = len(reasons) < len(row.result.reasons)
+    marks = dict(row.result.criteria)
+    for name, mark in marks.items():
+        if is_trait(row.question.rubric, name) and (is_konkyos or not mark.by_person):
+            marks[name] = replace(mark, evidence=(), unmet=())
+    if any(mark.evidence or mark.unmet for mark in marks.values()):
+        reasons = row.result.reasons
+    return replace(row, result=replace(row.result, criteria=marks, reasons=reasons))
+
+
 def write_feedback_pages(
     path: str | os.PathLike[str],
     answers: Iterable[Answer],
@@ -52,6 +68,8 @@ def write_feedback_pages(
     answers = answers if isinstance(answers, Sequence) else list(answers)
     rows = rows_of(answers, results, rubric)
     questions = questions_of(rows)
+    essays = {one.name for one in questions if are_essays(row.answer.text for row in rows if row.question is one)}
+    rows = [_without_false_reasons(row) if row.question.name in essays else row for row in rows]
     pages = [
         _Page(
             student,

@@ -17,6 +17,7 @@ from konkyo._app.exams.students import COPIES, copy_of
 from konkyo._app.exams.views import AnswerPage, AnswerView, PersonMark, SuggestedMark, Suggestion
 from konkyo._core.records import Decision
 from konkyo._files.students.columns import comparable
+from konkyo._marking.essays import are_essays, is_trait
 from konkyo.decide._rules import apply_rules
 
 _WITH_DECISION = {
@@ -70,6 +71,9 @@ def _view(db: Transaction, card: Any) -> AnswerView:
         for name, mark in result.criteria.items()
         if not mark.by_person
     }
+    # Saving would turn these highlights into the marker's, and so into reasons on the student's feedback.
+    if are_essays([card["text"]]):
+        suggested |= {name: replace(mark, evidence=[]) for name, mark in suggested.items() if is_trait(rubric, name)}
     total = result.total if result.decision == "auto" else None
     return replace(view, total=total, suggestion=Suggestion(result.model, suggested), reasons=list(result.reasons))
 
