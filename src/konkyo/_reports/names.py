@@ -19,9 +19,9 @@ _SIGNED_AFTER = re.compile(r"(?:です|より)?(?:[。.)]|\Z)")
 _EMAIL = re.compile(r"[a-z0-9._+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 _SHORTEST_ID, _SHORTEST_IN_KANA = 5, 3
-_ENGLISH_WORDS = frozenset(
-    "an bill black brown de do field gray green grey he hill hope long low mark may moon park price rain rice rich "
-    "rock rose sky snow so spring stone strong summer sun white will winter wood young".split()
+_ENGLISH_WORD = re.compile(
+    "an|bill|black|brown|de|do|field|gray|green|grey|he|hill|hope|long|low|mark|may|moon|park|price|rain|rice|rich"
+    "|rock|rose|sky|snow|so|spring|stone|strong|summer|sun|white|will|winter|wood|young"
 )
 """Names that, in small letters, are everyday words."""
 
@@ -90,7 +90,7 @@ class Names:
             if any(_occurrences(subject, [part])):
                 return False
             if language_of([part]) != "ja":
-                return part not in _ENGLISH_WORDS or text[places[start][0]].isupper()
+                return not _ENGLISH_WORD.fullmatch(part) or text[places[start][0]].isupper()
             if len(part) > 1:
                 # A name in kanji is found even where the dictionary cuts it wrongly.
                 return not re.search("[ぁ-ゖ]", part) or (start in starts and end in ends)

@@ -97,7 +97,7 @@ class Gate:
             "bad_token",
             "This needs the token. Open the link that Konkyo printed when it last started, in a new tab, and then try "
             "again here. A program sends Authorization: Bearer TOKEN.",
-            "Konkyo を起動した文字だけの画面にあるリンク（http で始まる行の全体）を新しいタブで開いてから、"
+            "Konkyo を起動した文字だけの画面にあるリンク（http から行の終わりまで）を新しいタブで開いてから、"
             "もう一度試してください。リンクは起動のたびに変わります。",
             {"www-authenticate": "Bearer"},
         )

@@ -109,8 +109,8 @@ class Asker:
             try:
                 identity = identify(client.opening_words, [self.identity, latest])
             except InputError:
-                # An appeal needs no server, even where one is named. Learning needs to know whose replies it has.
-                if len(replies) < len(requests) or not identity:
+                # An appeal needs no server, even where one is named.
+                if len(replies) < len(requests):
                     raise
             else:
                 cache.put({name_key: identity.encode()})
