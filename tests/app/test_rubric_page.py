@@ -57,6 +57,19 @@ def test_a_key_is_made_from_the_model_answer_and_tried(page, exam):
     assert saved(exam)["criteria"]["score"]["key"] == {"number": 2.5, "unit": "g/cm3", "number_alone": 1}
 
 
+def test_a_terms_spelling_is_chosen_tried_and_kept(page, exam):
+    page.get_by_label("解答例").fill("おだ")
+    page.get_by_text("正答にする").click()
+    page.get_by_label("答案を試す").fill("オダ")
+    expect(page.locator(".result")).to_contain_text("先生が確認")
+    page.get_by_label("表記").select_option(label="正答のとおりに限る")
+    expect(page.locator(".result .pair > *")).to_have_text(["0 点", "自動で確定", "得点 0 / 2"])
+    go_on(page)
+    assert saved(exam)["criteria"]["score"]["key"] == {"accept": ["おだ"], "spelling": "exact"}
+    page.go_back()
+    expect(page.get_by_label("表記").locator("option:checked")).to_have_text("正答のとおりに限る")
+
+
 def test_a_rule_is_asked_about_and_shows_its_answers(page, exam):
     page.get_by_label("ルールを追加").select_option(label="指定語句")
     page.keyboard.insert_text("気圧・露点")

@@ -11,6 +11,7 @@ from konkyo._files.rubrics import parse_rubric, rubric_to_yaml
 from konkyo._reports.signoff import write_report
 from konkyo._text.omission import Omission
 from konkyo.scorers import Scorer
+from konkyo.scorers._ignoring import View
 
 PLANTED = "Surely, "
 
@@ -50,6 +51,18 @@ def rubric(**criterion):
 )
 def test_whole_words_go_with_their_punctuation(text, words, left):
     assert Omission.of(text, words, "en" if text.isascii() else "ja").text == left
+
+
+def test_a_view_that_an_earlier_release_stored_reads_as_its_model_learned():
+    stored = View("ja", ["水"], ["A"], [])
+    assert stored.omission(Answer(text="水蒸気")).text == "蒸気"
+
+
+def test_a_saved_model_leaves_compounds_whole(tmp_path):
+    marked = [Answer(text=f"{word}になる{n}", scores={"A": int(word == "水蒸気")}) for n in range(12) for word in ("水蒸気", "蒸気")]
+    written = {"questions": {"q1": {"criteria": {"A": {"ignore_words": ["水"]}}}}}
+    Grader.fit(marked, model="quick", rubric=written).save(tmp_path / "model")
+    assert [result.total for result in Grader.load(tmp_path / "model").predict(["水蒸気になる", "蒸気になる"])] == [1, 0]
 
 
 def test_offsets_go_there_and_back():

@@ -46,7 +46,7 @@ def find_term(key: TermKey, answer: Plain) -> Finding:
     spellings, loosely = tuple(term.text for term in terms), _loose_match(answer, terms)
     if as_spelled(answer.source) in map(as_spelled, key.accept):
         return match(loosely or words or answer)
-    if loosely and (key.spelling == "loose" or _is_symbol_of(loosely.text, spellings)):
+    if loosely and (key.spelling == "loose" or _is_symbol_of(loosely.text, answer.text, spellings)):
         return match(loosely)
     if gives_up(answer.text) and not any(map(may_mean_giving_up, spellings)):
         return settled("blank", "none")
@@ -72,10 +72,11 @@ def _loose_match(answer: Plain, terms: tuple[Plain, ...]) -> Plain | None:
     return words if glossed and all(is_listed(words[slice(*glossed.span(n))].strip()) for n in (1, 2)) else None
 
 
-def _is_symbol_of(text: str, spellings: tuple[str, ...]) -> bool:
-    """Symbols are always read loosely. But a key's い may be the reading of 胃, for which イ will not do."""
-    is_in_katakana = text != in_hiragana(text) and text not in spellings
-    return len(text) == 1 and _is_a_choice(text, spellings) and not is_in_katakana
+def _is_symbol_of(symbol: str, answer: str, spellings: tuple[str, ...]) -> bool:
+    """Symbols are always read loosely. But a key's い may be the reading of 胃, for which イ and いです may not do."""
+    if in_hiragana(symbol) in spellings and regex.match(r"\p{Hiragana}", in_hiragana(symbol)):
+        return "".join(filter(str.isalpha, answer)) in spellings and _is_a_choice(symbol, spellings)
+    return len(symbol) == 1 and _is_a_choice(symbol, spellings)
 
 
 def _is_a_choice(text: str, spellings: tuple[str, ...]) -> bool:

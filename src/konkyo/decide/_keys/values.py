@@ -50,7 +50,7 @@ class Value:
 
 
 def _bare(label: str) -> str:
-    return in_hiragana(regex.sub(r"[\s^]", "", without_brackets(label)))
+    return in_hiragana(regex.sub(r"\s|(?<=.)\^", "", without_brackets(label)))
 
 
 def read_value(words: Plain) -> Value | None:

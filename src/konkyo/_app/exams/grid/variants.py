@@ -21,7 +21,8 @@ from konkyo.decide._keys import judge, term_in
 from konkyo.decide._rules import apply_rules
 
 _ABOUT_PUNCTUATION = re.compile(
-    r"句点|句読|文末|表記|字数|[\d一二三四五六七八九十]文?字|抜き出|ぬき出|[書か]き[抜ぬ]|マル|「。」|punctuat|full stop|period"
+    r"句点|句読|文末|表記|字数|[\d一二三四五六七八九十]文?字|抜き出|ぬき出|[書か]き[抜ぬ]|マル|「。」"
+    r"|punctuat|full stop|period"
 )
 
 
