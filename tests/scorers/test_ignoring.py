@@ -59,10 +59,17 @@ def test_a_view_that_an_earlier_release_stored_reads_as_its_model_learned():
 
 
 def test_a_saved_model_leaves_compounds_whole(tmp_path):
-    marked = [Answer(text=f"{word}になる{n}", scores={"A": int(word == "水蒸気")}) for n in range(12) for word in ("水蒸気", "蒸気")]
+    marked = [
+        Answer(text=f"{word}になる{n}", scores={"A": int(word == "水蒸気")})
+        for n in range(12)
+        for word in ("水蒸気", "蒸気")
+    ]
     written = {"questions": {"q1": {"criteria": {"A": {"ignore_words": ["水"]}}}}}
     Grader.fit(marked, model="quick", rubric=written).save(tmp_path / "model")
-    assert [result.total for result in Grader.load(tmp_path / "model").predict(["水蒸気になる", "蒸気になる"])] == [1, 0]
+    assert [result.total for result in Grader.load(tmp_path / "model").predict(["水蒸気になる", "蒸気になる"])] == [
+        1,
+        0,
+    ]
 
 
 def test_offsets_go_there_and_back():
