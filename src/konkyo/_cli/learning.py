@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,9 +28,17 @@ def _in_first_order(sheet: Sheet) -> list[Answer]:
 
 
 def learn_from_flags(
-    sheet: Sheet, training: Training, budget: Budget, ray: str | None, method: str | None = None, *, marking: bool
+    sheet: Sheet,
+    training: Training,
+    budget: Budget,
+    ray: str | None,
+    method: str | None = None,
+    *,
+    marking: bool,
+    marks_are_random: bool,
+    frozen: Collection[str] = (),
 ) -> Grader:
-    """With `marking`, the unmarked answers will be marked next."""
+    """With `marking`, the unmarked answers will be marked next. The `frozen` questions' samples were checked before."""
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import learn
@@ -38,7 +47,8 @@ def learn_from_flags(
 
     check_ray(ray)
     rubric = read_rubric(training.rubric) if training.rubric else None
-    if picked := sum(answer.picked for answer in sheet):
+    has_draws = any(answer.earlier and answer.earlier.drawn for answer in sheet)
+    if (picked := sum(answer.picked for answer in sheet)) and not has_draws:
         say(
             f"{picked:,} answers were marked after an earlier run. They teach the model, but the error budget rests on "
             "the others. If you chose them at random, change their decision to `marked` (採点済み)."
@@ -56,5 +66,10 @@ def learn_from_flags(
             method=method,
             progress=progress,
             run=run,
+            marks_are_random=marks_are_random,
+            bases=dict.fromkeys(frozen, "unchecked"),
         )
-    return Grader(learned, budget)
+    grader = Grader(learned, budget)
+    if not marking:
+        grader._check_samples(sheet)
+    return grader

@@ -43,6 +43,14 @@ MaxGap = Annotated[
         metavar="POINTS", min=0, help="Send an answer to a third person if its two markers differ by more than this."
     ),
 ]
+MarksAreRandom = Annotated[
+    bool,
+    typer.Option(
+        "--marks-are-random",
+        help="State that the marked rows are a random sample, although they lie together.",
+        rich_help_panel="Error budget",
+    ),
+]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
 ]

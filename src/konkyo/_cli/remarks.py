@@ -10,6 +10,7 @@ from konkyo._core.records import Answer, Result, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric
 
 if TYPE_CHECKING:
+    from konkyo._grading.batches import Finding
     from konkyo._grading.markers import Markers
     from konkyo._reports.marking import Marking
 
@@ -102,6 +103,19 @@ def on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRub
     ]
     if slips:
         yield f"New scores that lie beyond all the earlier ones count, but may be slips: {_some(slips)}."
+
+
+def on_the_draw(findings: Mapping[str, Finding], command: str, output: Path) -> Iterator[str]:
+    """The next step, where Konkyo has drawn answers for a person to mark."""
+    if not (count := sum(len(finding.drawn) for finding in findings.values())):
+        return
+    if output.suffix.lower() in (".xlsx", ".csv"):
+        yield (
+            f"Next: in {output}, type scores for the {count:,} answers whose reasons begin with MARK NEXT or "
+            f"【次に採点】. Then run `{command} {output}` with the same options and another -o."
+        )
+    else:
+        yield f"Next: repeat this with an -o that ends in .xlsx or .csv, and type scores for the {count:,} drawn there."
 
 
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:

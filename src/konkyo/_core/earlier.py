@@ -12,6 +12,7 @@ MARKERS_DISAGREE = "markers_disagree"
 HANDED_BACK = "handed_back"
 AUDITOR_DISAGREES = "auditor_disagrees"
 SAMPLE = "sample"
+HELD_BACK = "awaits_sample"
 
 
 class Automatic(NamedTuple):

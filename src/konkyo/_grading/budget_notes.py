@@ -9,15 +9,56 @@ from itertools import pairwise
 
 from konkyo._core.budget import Budget
 from konkyo._core.records import Reason, plain_number
+from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding
 from konkyo._grading.held_out import HeldOut, Outlook
+from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import Scale
-from konkyo.decide._routing import answers_needed
+from konkyo.decide._routing import answers_needed, is_wrong
 
 _LITTLE_AUTOMATIC = 0.25
 _LARGER_SAMPLES = (2, 3, 4)
 _STILL_LEARNING = 300
 
 Words = tuple[str, str]
+
+_CONDITIONS: dict[str, Words] = {
+    "drawn": (
+        "Konkyo drew the marked answers at random.",
+        "採点済みの答案は、Konkyo が無作為に選んだものです。",
+    ),
+    "stated": (
+        "You stated that the marked answers are a random sample.",
+        "採点済みの答案は、指定のとおり無作為に選ばれたものとして扱います。",
+    ),
+    "scattered": (
+        "Checked: the marked answers lie scattered, and are like the unmarked ones.",
+        "採点済みの答案が全体に散らばっていて、未採点の答案と似ていることを確かめました。",
+    ),
+    "alike": (
+        "Checked: these answers are like the ones that the model was tested on.",
+        "今回の答案が、モデルを確かめたときの答案と似ていることを確かめました。",
+    ),
+}
+"""Where a limit is promised, what it rests on."""
+_NO_PROMISE: dict[str, Words] = {
+    "unchecked": (
+        f"No limit is promised until a batch of {FEWEST_FOR_A_PROMISE} or more answers proves to be like these.",
+        f"誤りの上限は、{FEWEST_FOR_A_PROMISE} 件以上の答案がこれらと似ていると確かめられるまで、保証されません。",
+    ),
+    "few": (
+        f"No limit is promised: fewer than {FEWEST_FOR_A_PROMISE} answers are too few to compare with those.",
+        f"今回の答案は {FEWEST_FOR_A_PROMISE} 件未満で、それらと比べられないため、誤りの上限は保証されません。",
+    ),
+    "older": (
+        "No limit is promised, because this older model does not record how they were chosen. Train it again for that.",
+        "この古いモデルには答案の選び方の記録がないため、誤りの上限は保証されません。必要なら学習し直してください。",
+    ),
+}
+_TRAITS: dict[str, Words] = {
+    "score": ("suggested scores", "提案される得点"),
+    "confidence": ("how sure the model is of them", "モデルの確信度"),
+    "length": ("length", "長さ"),
+}
 
 
 def _promise(budget: Budget) -> Words:
@@ -96,11 +137,13 @@ def _wider_tolerance(held_out: HeldOut, scales: Mapping[str, Scale], budget: Bud
         wider = held_out.outlook(scales, replace(budget, tolerance=tolerance))
         if not _is_little(wider) and wider.automatic:
             share = wider.automatic / wider.answers
+            inexact = is_wrong(held_out.differences[held_out.in_sample], 0)
+            differing = inexact[wider.confidences > wider.fair_thresholds].mean()
             yield (
                 f"If a mark within {tolerance} of yours is good enough (--tolerance {tolerance}), about {share:.0%} "
-                "could be automatic now.",
+                f"could be automatic now, and about {differing:.0%} of those marks would differ from yours.",
                 f"{tolerance} 点までの差を許すなら（--tolerance {tolerance}）、今のままで約 {share:.0%} を"
-                "自動で確定できます。",
+                f"自動で確定できますが、そのうち約 {differing:.0%} は先生の採点と食い違います。",
             )
             return
 
@@ -110,11 +153,97 @@ def _note(code: str, *sentences: Words) -> Reason:
     return Reason(code, " ".join(english), "".join(japanese))
 
 
-def budget_notes(held_out: HeldOut, scales: Mapping[str, Scale], budget: Budget) -> Iterator[Reason]:
-    """What to expect of the automatic marks and, where they will be few, what would help."""
-    outlook, needed = held_out.outlook(scales, budget), answers_needed(budget)
-    if outlook.passing:
-        yield _note("outlook", _trial(outlook), _promise(budget))
+def why_no_sample(basis: str, fault: str) -> Words:
+    """Why the marks cannot vouch for the other answers. The arguments are those of a `Finding` that has failed."""
+    if basis == "unfinished":
+        return "The random sample is not marked in full yet.", "無作為に選んだ答案の採点が、まだ終わっていません。"
+    if basis == "together" and fault:
+        return (
+            f"The marked answers are no random sample: they are bunched by {fault}.",
+            f"採点済みの答案が「{fault}」によって偏っていて、無作為に選ばれたとは言えません。",
+        )
+    if basis == "together":
+        return (
+            "The marked answers are no random sample: they lie together in the sheet.",
+            "採点済みの答案がシートの一部にかたまっていて、無作為に選ばれたとは言えません。",
+        )
+    english, japanese = _TRAITS[fault]
+    if basis == "unlike":
+        return (
+            f"The marked answers are no random sample: they differ from the unmarked ones in {english}.",
+            f"採点済みの答案は、未採点の答案と{japanese}が異なり、無作為に選ばれたとは言えません。",
+        )
+    return (
+        f"These answers differ in {english} from the ones that the model was tested on.",
+        f"今回の答案は、モデルを確かめたときの答案と{japanese}が異なります。",
+    )
+
+
+def _no_sample(finding: Finding, is_graded: bool) -> Reason:
+    sentences = [
+        why_no_sample(finding.basis, finding.fault),
+        ("So the model only suggests.", "そのため、モデルの得点は提案にとどめます。"),
+    ]
+    if count := len(finding.drawn):
+        sentences.append(
+            (
+                f"Mark the {count:,} drawn at random, whose reasons begin with MARK NEXT, and then repeat this.",
+                f"理由の欄が【次に採点】で始まる {count:,} 件（無作為抽出）を採点してから、もう一度実行してください。",
+            )
+        )
+    elif is_graded:
+        sentences.append(
+            ("Too few are left for a random sample to save work.", "残りが少ないため、無作為抽出は行いません。")
+        )
+    else:
+        sentences.append(
+            (
+                "Grading a sheet with it draws a random sample for you to mark.",
+                "このモデルで答案を採点すると、次に採点する答案が無作為に選ばれます。",
+            )
+        )
+    if finding.basis == "together":
+        sentences.append(
+            (
+                "If you did choose the marked rows at random, say so with --marks-are-random.",
+                "実際に無作為に選んだ場合は、--marks-are-random を指定してください。",
+            )
+        )
+    return _note("no_sample", *sentences)
+
+
+def _fresh_sample(fresh: Outlook) -> Reason:
+    checked = (
+        f"Checked on a fresh random sample of {fresh.answers} of these answers.",
+        f"今回の答案から無作為に選んだ {fresh.answers} 件で確かめました。",
+    )
+    if fresh.passing:
+        return _note("outlook", checked, _promise(fresh.budget))
+    again = (
+        "The model differs from those marks too often for any to be automatic. `konkyo mark` learns from them afresh.",
+        "モデルとの食い違いが多いため、自動では確定しません。`konkyo mark` でこれらの採点から学習し直せます。",
+    )
+    return _note("little_automatic", checked, again)
+
+
+def budget_notes(question: QuestionModel, budget: Budget, finding: Finding | None) -> Iterator[Reason]:
+    """What to expect of the automatic marks and, where they will be few, what would help.
+
+    `finding` is about the answers that were graded. Without one, the notes are about the model's own sheet.
+    """
+    held_out, scales, sample, needed = question.held_out, question.scales, question.sample, answers_needed(budget)
+    is_graded, finding = finding is not None, finding or Finding(sample.basis, sample.fault)
+    if finding.fresh:
+        yield _fresh_sample(finding.fresh)
+        return
+    if finding.has_failed and needed and (is_graded or question.sample_size >= needed):
+        yield _no_sample(finding, is_graded)
+        return
+    outlook = held_out.outlook(scales, budget)
+    if outlook.passing and finding.basis in _CONDITIONS:
+        yield _note("outlook", _trial(outlook), _CONDITIONS[finding.basis], _promise(budget))
+    elif outlook.passing:
+        yield _note("outlook", _trial(outlook), _NO_PROMISE["older" if sample.lengths is None else finding.basis])
     if needed is None:
         yield Reason(
             "budget", "A limit of 0 allows no automatic marks.", "許容誤り率が 0 のため、自動では確定しません。"

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_folder, check_writable, restore_folder
 from konkyo._grading.question import QuestionModel, checksum
+from konkyo._marking.sample import TRAITS, Basis, Sample
 from konkyo.scorers._base import Settings
 
-FORMAT, VERSION = "konkyo-model", 2
+FORMAT, VERSION = "konkyo-model", 3
 MANIFEST = "konkyo.json"
 _LARGEST_MANIFEST = 200_000_000
 _LARGEST_WEIGHTS = 2_000_000_000
@@ -45,7 +46,9 @@ def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: B
         for index, (name, question) in enumerate(questions.items()):
             config, weights = question.pack()
             (scratch / _weights_name(index)).write_bytes(weights)
-            entries.append({"question": name, "sha256": checksum(config, weights), "config": config})
+            basis, fault, lengths = question.sample
+            sample = {"basis": basis, "fault": fault, "lengths": lengths}
+            entries.append({"question": name, "sha256": checksum(config, weights), "config": config, "sample": sample})
         manifest = {"format": FORMAT, "version": VERSION, "budget": asdict(budget), "questions": entries}
         text = json.dumps(manifest, ensure_ascii=False, indent=1)
         (scratch / MANIFEST).write_text(text, encoding="utf-8", errors="backslashreplace")
@@ -83,6 +86,14 @@ def _read_manifest(folder: Path) -> Any:
     return manifest
 
 
+def _sample_in(entry: Mapping[str, Any], folder: Path) -> Sample:
+    basis, fault, lengths = entry["basis"], entry["fault"], entry["lengths"]
+    is_whole = basis in get_args(Basis) and (basis != "unlike" or fault in TRAITS)
+    if not is_whole or not all(type(length) is int and length > 0 for length in lengths or ()):
+        raise _damaged(folder / MANIFEST, "its record of the sample is malformed")
+    return Sample(basis, str(fault), lengths)
+
+
 def read_folder(
     folder: Path, settings: Settings, own: Sequence[object] = ()
 ) -> tuple[dict[str, QuestionModel], Budget]:
@@ -92,7 +103,9 @@ def read_folder(
             weights = _read(folder / _weights_name(index), _LARGEST_WEIGHTS)
             if checksum(entry["config"], weights) != entry["sha256"]:
                 raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
-            questions[entry["question"]] = QuestionModel.unpack(entry["config"], weights, settings, own)
+            question = QuestionModel.unpack(entry["config"], weights, settings, own)
+            sample = _sample_in(entry["sample"], folder) if manifest["version"] >= 3 else Sample()
+            questions[entry["question"]] = replace(question, sample=sample)
         if not questions:
             raise _damaged(folder / MANIFEST, "it lists no question")
         return questions, Budget(**manifest["budget"])

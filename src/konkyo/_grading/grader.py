@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 
 from konkyo._core.arguments import as_path, as_whole_number
@@ -13,12 +14,15 @@ from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Result, Unnamed
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics import rubric_notes
+from konkyo._grading.batches import Batches, Finding
+from konkyo._grading.budget_notes import budget_notes
 from konkyo._grading.folder import read_folder, write_folder
 from konkyo._grading.frames import Results
 from konkyo._grading.inputs import Answers, RubricSource, as_answer, as_answers, as_rubric
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
+from konkyo._marking.sample import Basis, Traits
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
 from konkyo.scorers._info import ModelInfo
@@ -27,6 +31,7 @@ from konkyo.scorers._registry import DEFAULT_MODEL
 
 _CHARACTERS_AT_ONCE = 60_000
 _SECONDS_AT_ONCE = 6
+_ENOUGH_TO_COMPARE = 500
 
 Place = str | PathLike[str] | None
 
@@ -78,6 +83,7 @@ class Grader:
         model: str | type[Scorer] | object = DEFAULT_MODEL,
         rubric: RubricSource = None,
         budget: Budget | None = None,
+        marks_are_random: bool = False,
         seed: int = 0,
         device: str = "auto",
         encoder: Place = None,
@@ -97,6 +103,9 @@ class Grader:
 
         `model` is a name, a subclass of `konkyo.scorers.Scorer`, or a scikit-learn pipeline over texts. `rubric` is a
         file's path, or a dict with the same keys. With `model="auto"`, a rubric that says what is right needs no marks.
+
+        Marked answers that lie together, or are unlike the unmarked ones, teach the model but allow no automatic marks.
+        `marks_are_random` states that they are a random sample, wherever they lie.
 
         >>> rubric = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}}}}}
         >>> Grader.fit(marked, model="quick", rubric=rubric, budget=Budget(max_error=0.02)).questions
@@ -118,10 +127,50 @@ class Grader:
             llm_name=llm_name,
             llm_allow=llm_allow,
         )
+        given = as_answers(answers)
         learned = learn(
-            as_answers(answers), model=model, rubric=as_rubric(rubric), settings=settings, progress=progress
+            given,
+            model=model,
+            rubric=as_rubric(rubric),
+            settings=settings,
+            progress=progress,
+            marks_are_random=marks_are_random,
         )
-        return cls(learned, budget)
+        grader = cls(learned, budget)
+        grader._check_samples(given)
+        return grader
+
+    def _check_samples(self, answers: Sequence[Answer]) -> None:
+        """Compare each sample with the unmarked answers of its own sheet, and remember one that is unlike them."""
+        # A language model would get requests that nobody was told of. `grade` checks its batches all the same.
+        testable = {
+            name
+            for name, question in self._questions.items()
+            if question.sample.basis in ("scattered", "stated") and not question.model.scorer.info.asks_server
+        }
+        batches = Batches(self._question_of, self._unaided, lambda _: self._budget, lambda _: False, _ENOUGH_TO_COMPARE)
+        for position, answer in enumerate(answers):
+            if answer.question in testable:
+                batches.add(position, answer)
+        positions = batches.positions()
+        batches.check(dict(zip(positions, self._unaided([answers[at] for at in positions], self._budget), strict=True)))
+        self._remember(batches.findings)
+
+    def _remember(self, findings: Mapping[str, Finding]) -> None:
+        """A sample that proved unlike its own sheet must not vouch for a later batch."""
+        for name, finding in findings.items():
+            if finding.basis == "unlike":
+                self._set_basis(name, "unlike", finding.fault)
+
+    def _trust_samples(self) -> None:
+        """Take the user's word that the marks which lay together were a random sample."""
+        for name, question in self._questions.items():
+            if question.sample.basis == "together":
+                self._set_basis(name, "stated")
+
+    def _set_basis(self, name: str, basis: Basis, fault: str = "") -> None:
+        question = self._questions[name]
+        self._questions[name] = replace(question, sample=question.sample._replace(basis=basis, fault=fault))
 
     @property
     def budget(self) -> Budget:
@@ -152,9 +201,17 @@ class Grader:
         >>> [note.code for note in grader.notes()["q1"]]
         ['outlook']
         """
-        budget = as_budget(budget, self._budget)
+        limits = as_budget(budget, self._budget)
+        return self._notes(lambda _: limits, {})
+
+    def _notes(self, budget_of: Callable[[str], Budget], findings: Mapping[str, Finding]) -> dict[str, list[Reason]]:
+        if len(self._questions) == 1:  # Its answers may name no question.
+            findings = dict(zip(self._questions, findings.values(), strict=False))
         return {
-            name: [*rubric_notes(Rubric({name: question.rubric})), *question.notes(budget)]
+            name: [
+                *rubric_notes(Rubric({name: question.rubric})),
+                *question.notes(budget_notes(question, budget_of(name), findings.get(name))),
+            ]
             for name, question in self._questions.items()
         }
 
@@ -176,10 +233,16 @@ class Grader:
         return list(dict.fromkeys(question.model.method(wanted) for question in self._questions.values()))
 
     def _results(
-        self, answers: Sequence[Answer], budget: Budget | None, method: str | None, progress: Progress
+        self,
+        answers: Sequence[Answer],
+        budget: Budget,
+        method: str | None = None,
+        progress: Progress = silent,
+        *,
+        evidence: bool = True,
     ) -> list[Result]:
+        """The results as if the answers were like the sample. `Batches` must check that before anybody sees them."""
         self._methods(method)
-        budget = as_budget(budget, self._budget)
         rows: dict[str, list[int]] = {}
         for row, answer in enumerate(answers):
             check_answer(answer, self._question_of(answer).rubric)
@@ -189,24 +252,47 @@ class Grader:
         for own in rows.values():
             question = self._question_of(answers[own[0]])
             for batch in _batches(own, answers, question.model.scorer.info):
-                graded = question.grade([answers[row] for row in batch], budget, method)
+                graded = question.grade([answers[row] for row in batch], budget, method, evidence=evidence)
                 results.update(zip(batch, graded, strict=True))
                 done += sum(len(answers[row].text) + 1 for row in batch)
                 progress("Marking", done / total)
         return [results[row] for row in range(len(answers))]
+
+    def _unaided(self, answers: Sequence[Answer], budget: Budget) -> list[Result]:
+        return self._results([_without_marks(answer) for answer in answers], budget, evidence=False)
+
+    def _batches(self, budget_of: Callable[[str], Budget], stays: Callable[[Answer], bool]) -> Batches:
+        return Batches(self._question_of, self._unaided, budget_of, stays)
+
+    def _checked(
+        self,
+        answers: Sequence[Answer],
+        budget: Budget | None,
+        method: str | None,
+        progress: Progress = silent,
+        *,
+        given: Sequence[Answer] = (),
+        recent: dict[str, Traits] | None = None,
+    ) -> Results:
+        """`given` is the sheet that the answers came from, and `recent` is as in `Batches.check`."""
+        limits = as_budget(budget, self._budget)
+        batches = self._batches(lambda _: limits, lambda _: False)
+        results = batches.checked(answers, self._results(answers, limits, method, progress), recent)
+        return Results(results, given or answers, partial(self._notes, lambda _: limits, batches.findings))
 
     def grade(
         self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
     ) -> Results:
         """A list of one result for each answer, in order. A person's marks are passed on unchanged.
 
-        The list's `to_frame()` gives a pandas data frame.
+        Answers that are unlike the model's sample all get `review`, and some of them the reason `sample`: mark those,
+        and grade them all again. The list's `notes()` say what was found, and its `to_frame()` gives a data frame.
 
         >>> [result.decision for result in grader.grade([marked[0], "The air pressure is low at 99 m."])]
         ['marked', 'auto']
         """
         given = as_answers(answers)
-        return Results(self._results(list(given), budget, method, progress), given)
+        return self._checked(given, budget, method, progress)
 
     def predict(
         self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
@@ -217,7 +303,7 @@ class Grader:
         0.0
         """
         given = as_answers(answers)
-        return Results(self._results([_without_marks(answer) for answer in given], budget, method, progress), given)
+        return self._checked([_without_marks(answer) for answer in given], budget, method, progress, given=given)
 
     def explain(self, answer: Answer | str, method: str | None = None) -> Explanations:
         """A dict of each criterion's `konkyo.explain.Explanation`: a weight for every word. A notebook draws it.

@@ -9,6 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from konkyo._core.budget import Budget
+from konkyo._core.records import Answer
+from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import Scale
 from konkyo.decide._routing import (
     NOTHING_AUTOMATIC,
@@ -17,6 +19,7 @@ from konkyo.decide._routing import (
     cross_fitted_thresholds,
     is_wrong,
 )
+from konkyo.decide._rules import apply_rules
 from konkyo.scorers._base import Array
 from konkyo.scorers._calibrated import Prediction
 
@@ -26,6 +29,13 @@ def confidences(predictions: Mapping[str, Prediction], scales: Mapping[str, Scal
     scores = {name: np.array(levels[name])[prediction.chosen] for name, prediction in predictions.items()}
     tables = {name: prediction.probabilities for name, prediction in predictions.items()}
     return chance_within(tables, levels, scores, tolerance)
+
+
+def difference_from_marker(answer: Answer, suggested: Mapping[str, float], rubric: QuestionRubric) -> float:
+    """How far suggested scores are from a person's, summed over criteria, once the rules have acted on both."""
+    both = suggested, {**suggested, **answer.scores}
+    given, wanted = (apply_rules(rubric, answer.text, scores).scores for scores in both)
+    return sum(abs(given[name] - wanted[name]) for name in suggested)
 
 
 @dataclass(frozen=True)
@@ -86,8 +96,13 @@ class HeldOut:
     stopped: Array
     """Whether the scorer itself objected to each, so that no threshold would make it automatic."""
 
+    @cached_property
+    def in_sample(self) -> Array:
+        """Whether each row calibrates."""
+        return ~np.isnan(self.differences)
+
     def outlook(self, scales: Mapping[str, Scale], budget: Budget) -> Outlook:
-        usable = ~np.isnan(self.differences)
+        usable = self.in_sample
         sure = confidences(self.predictions, scales, budget.tolerance)[usable] if usable.any() else np.zeros(0)
         sure = np.where(self.stopped[usable], -np.inf, sure)
         return Outlook(budget, sure, is_wrong(self.differences[usable], budget.tolerance))
@@ -96,7 +111,7 @@ class HeldOut:
         """For every row, a threshold that it had no part in choosing."""
         outlook = self.outlook(scales, budget)
         thresholds = np.full(len(self.differences), outlook.threshold)
-        thresholds[~np.isnan(self.differences)] = outlook.fair_thresholds
+        thresholds[self.in_sample] = outlook.fair_thresholds
         return np.where(self.stopped, NOTHING_AUTOMATIC, thresholds)
 
     def to_arrays(self) -> dict[str, Array]:

@@ -10,14 +10,14 @@ import numpy as np
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
-from konkyo._grading.held_out import HeldOut
+from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
-from konkyo._grading.scales import Scale, scales_of, with_scales
+from konkyo._grading.scales import Scale, needed_criteria, scales_of, with_scales
+from konkyo._marking.sample import is_marked
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import is_blank, language_of
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
-from konkyo.decide._rules import apply_rules
 from konkyo.scorers._auto import trial
 from konkyo.scorers._base import Settings, TrainingSet
 from konkyo.scorers._calibrated import CalibratedScorer, Prediction
@@ -40,14 +40,11 @@ class Job:
 def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
     predictions = on_whole_scales(found, scales, len(marked))
     differences = np.full(len(marked), np.nan)
-    # Nobody need mark what the key marks.
-    needed = scales.keys() - keyed_criteria(job.rubric).keys() or scales.keys()
+    needed = needed_criteria(scales, job.rubric)
     for row, answer in enumerate(marked):
-        if not answer.picked and answer.scores.keys() >= needed:
+        if not answer.picked and is_marked(answer, needed):
             suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
-            both = suggested, suggested | dict(answer.scores)
-            given, wanted = (apply_rules(job.rubric, answer.text, scores).scores for scores in both)
-            differences[row] = sum(abs(given[name] - wanted[name]) for name in scales)
+            differences[row] = difference_from_marker(answer, suggested, job.rubric)
     objections = [own.objections for own in predictions.values() if own.objections]
     stopped = np.array([any(own[row] for own in objections) for row in range(len(marked))], bool)
     texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
 
 from konkyo._core.errors import InputError, listed
 from konkyo._core.progress import Progress, portion, silent
@@ -12,7 +12,8 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.job import Job, learn_question
 from konkyo._grading.markers import as_first_marked
 from konkyo._grading.question import QuestionModel
-from konkyo._grading.scales import check_answer, scales_of, with_scales
+from konkyo._grading.scales import check_answer, needed_criteria, scales_of, with_scales
+from konkyo._marking.sample import Basis, Sample, find_sample, sample_of
 from konkyo._text.claims import claims_by_criterion
 from konkyo.scorers._auto import Chooser
 from konkyo.scorers._base import Settings
@@ -109,6 +110,14 @@ def _run_here(jobs: Sequence[Job], progress: Progress) -> dict[str, QuestionMode
     }
 
 
+def _with_sample(job: Job, basis: Basis | None, marks_are_random: bool) -> tuple[Job, Sample]:
+    needed = needed_criteria(scales_of(job.answers, job.rubric, reading=job.model.scorer.reads_rubric), job.rubric)
+    if basis is not None:
+        return job, sample_of(job.answers, needed, basis)
+    answers, sample = find_sample(job.answers, needed, stated=marks_are_random)
+    return replace(job, answers=answers), sample
+
+
 def learn(
     answers: Iterable[Answer],
     *,
@@ -118,6 +127,14 @@ def learn(
     method: str | None = None,
     progress: Progress = silent,
     run: Runner | None = None,
+    marks_are_random: bool = False,
+    bases: Mapping[str, Basis] | None = None,
 ) -> dict[str, QuestionModel]:
-    """Each question's model. `model` is whatever `Grader.fit` takes, and `method` is how it will give evidence."""
-    return (run or _run_here)(_plan(answers, model_for(model), rubric or Rubric(), settings, method), progress)
+    """Each question's model. `model` is whatever `Grader.fit` takes, and `method` is how it will give evidence.
+
+    Where the marks lie in `answers` decides whether they are a sample, except for the questions in `bases`.
+    """
+    jobs = _plan(answers, model_for(model), rubric or Rubric(), settings, method)
+    sampled = [_with_sample(job, (bases or {}).get(job.question), marks_are_random) for job in jobs]
+    learned = (run or _run_here)([job for job, _ in sampled], progress)
+    return {job.question: replace(learned[job.question], sample=sample) for job, sample in sampled}

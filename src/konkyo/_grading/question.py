@@ -18,11 +18,11 @@ from konkyo._core.records import Answer, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import reasons as say
-from konkyo._grading.budget_notes import budget_notes
-from konkyo._grading.held_out import HeldOut
+from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.results import Verdict, build_result
-from konkyo._grading.scales import Scale, with_scales
+from konkyo._grading.scales import Scale, needed_criteria, with_scales
 from konkyo._grading.verdicts import blank_verdict, verdicts
+from konkyo._marking.sample import Sample, Traits, traits_of
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
@@ -64,6 +64,8 @@ class QuestionModel:
     """None in a folder of version 1, whose rubric then serves alone."""
     held_out: HeldOut
     blank_is_settled: bool
+    sample: Sample = field(default_factory=Sample)
+    """No part of the weights, nor of the name that they give."""
     stored_checksum: str | None = None
     _thresholds: dict[Budget, float] = field(default_factory=dict, init=False, repr=False)
 
@@ -90,7 +92,12 @@ class QuestionModel:
     def _learned(self) -> dict[str, Scale]:
         return {name: scale for name, scale in self.scales.items() if name not in self._keyed}
 
-    def notes(self, budget: Budget) -> list[Reason]:
+    @cached_property
+    def needed(self) -> Collection[str]:
+        return needed_criteria(self.scales, self.rubric)
+
+    def notes(self, on_budget: Iterable[Reason]) -> list[Reason]:
+        """What to know of the model. `on_budget` is read only if the model has an error budget."""
         choice = [self.model.why] if self.model.why else []
         if self.keys and not self._learned:
             return [*choice, *self.keys.disputes]
@@ -99,7 +106,7 @@ class QuestionModel:
         if self.scorer is None:
             return [say.NOTHING_LEARNED, *notes]
         understood = [*self.scorer.how_it_learned, *self.model.scorer.notes(with_scales(self.rubric, self.scales))]
-        return [*choice, *understood, *budget_notes(self.held_out, self.scales, budget), *notes]
+        return [*choice, *understood, *on_budget, *notes]
 
     def _threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
@@ -153,7 +160,7 @@ class QuestionModel:
         return {name: prediction for part in parts for name, prediction in part.items()}
 
     def _by_model(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Verdict]:
-        predictions = on_whole_scales(self._predict(answers, self.model.method(method)), self.scales, len(answers))
+        predictions = on_whole_scales(self._predict(answers, method), self.scales, len(answers))
         guarded = self._guarded([answer.text for answer in answers], predictions)
         return self._verdicts(predictions, guarded, budget, self._threshold(budget))
 
@@ -161,8 +168,11 @@ class QuestionModel:
         assert self.keys is not None
         return self._verdicts(self.keys.predict(answers, method), [()] * len(answers), budget, NOTHING_AUTOMATIC)
 
-    def grade(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Result]:
-        """Identical answers are predicted once, and so always get the same marks."""
+    def grade(
+        self, answers: Sequence[Answer], budget: Budget, method: str | None, *, evidence: bool = True
+    ) -> list[Result]:
+        """Mark answers as if they were like the sample. Identical ones are predicted once, so get the same marks."""
+        method = self.model.method(method) if evidence else None
 
         def case(answer: Answer) -> tuple[bool, str, object]:
             only_keys_left = self.keys is not None and answer.scores.keys() >= self._learned.keys()
@@ -197,10 +207,57 @@ class QuestionModel:
         """Whether each answer, by id and text, was among the marked ones."""
         return [row is not None for row in self._held_out_rows(answers)]
 
+    def calibrated_by(self, answer: Answer) -> bool | None:
+        """Whether an answer was in the sample or only taught; None if the model did not learn from it."""
+        (row,) = self._held_out_rows([answer])
+        return None if row is None else bool(self.held_out.in_sample[row])
+
+    @cached_property
+    def _rows_by_answer(self) -> dict[tuple[int, int], int]:
+        return {key: row for row, key in enumerate(zip(self.held_out.ids, self.held_out.texts, strict=True))}
+
+    @cached_property
+    def _rows_by_text(self) -> dict[int, int]:
+        return {text: row for row, text in enumerate(self.held_out.texts)}
+
     def _held_out_rows(self, answers: Sequence[Answer]) -> list[int | None]:
-        rows = {key: row for row, key in enumerate(zip(self.held_out.ids, self.held_out.texts, strict=True))}
         keys = zip(fingerprints([a.id for a in answers]), fingerprints([a.text for a in answers]), strict=True)
-        return [rows.get(key) for key in keys]
+        return [self._rows_by_answer.get(key) for key in keys]
+
+    @cached_property
+    def sample_size(self) -> int:
+        return int(self.held_out.in_sample.sum())
+
+    @cached_property
+    def sample_traits(self) -> Traits:
+        found, in_sample = self.held_out.predictions, self.held_out.in_sample
+        tables = [(scale.levels, found[name].probabilities[in_sample]) for name, scale in self.scales.items()]
+        return traits_of(tables, self.sample.lengths)
+
+    def traits(self, graded: Sequence[tuple[Answer, Result]]) -> Traits:
+        """The traits of graded answers, to set beside the sample's.
+
+        The model is surer of a text that it has learned, so such a text takes its held-out prediction.
+        """
+        chances: dict[str, list[Any]] = {name: [] for name in self.scales}
+        lengths = []
+        for (answer, result), text in zip(graded, fingerprints([answer.text for answer, _ in graded]), strict=True):
+            row = self._rows_by_text.get(text)
+            suggested = {name for name, mark in result.criteria.items() if result.model and not mark.by_person}
+            if row is None and not suggested >= self.scales.keys():
+                continue
+            lengths.append(len(answer.text))
+            for name, scale in self.scales.items():
+                if row is None:
+                    chances[name].append([result.criteria[name].probabilities.get(at, 0) for at in scale.levels])
+                else:
+                    chances[name].append(self.held_out.predictions[name].probabilities[row])
+        tables = [(s.levels, np.reshape(chances[name], (-1, len(s.levels)))) for name, s in self.scales.items()]
+        return traits_of(tables, lengths)
+
+    def difference(self, answer: Answer, result: Result) -> float:
+        """How far the model's own result is from the marks that the answer carries."""
+        return difference_from_marker(answer, {name: mark.score for name, mark in result.criteria.items()}, self.rubric)
 
     def held_out_results(self, answers: Sequence[Answer], budget: Budget) -> list[Result | None]:
         """What each answer gets when kept out of learning and threshold, with no evidence or guards; None if new."""

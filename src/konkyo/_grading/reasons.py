@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from konkyo._core import earlier
 from konkyo._core.records import Reason, plain_number
 from konkyo._grading.scales import Scale
 
@@ -26,6 +27,16 @@ NONE_AUTOMATIC = Reason(
     "budget",
     "The marked answers cannot show that any automatic mark would stay within the error budget.",
     "採点済みの答案からは、自動採点の誤りが許容範囲に収まることを確かめられません。",
+)
+DRAWN = Reason(
+    earlier.SAMPLE,
+    "MARK NEXT: Konkyo drew this answer at random, to test the model on.",
+    "【次に採点】モデルを確かめるために、無作為に選ばれた答案です。",
+)
+HELD_BACK = Reason(
+    earlier.HELD_BACK,
+    "The marked answers do not stand for these, so nothing is automatic until a random sample of them is marked.",
+    "採点済みの答案がこれらの答案を代表していないため、無作為に選んだ答案を採点するまで、自動では確定しません。",
 )
 
 

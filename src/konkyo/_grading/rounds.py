@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from konkyo._core.earlier import HANDED_BACK, MARKERS_DISAGREE
+from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE
 from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.markers import as_first_marked, with_second_marker
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import check_answer
+from konkyo._marking.sample import with_draw_as_sample
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import judge
+from konkyo.scorers._key import keyed_criteria
 
 Grade = Callable[[Sequence[Answer]], Sequence[Result]]
 
@@ -32,7 +35,7 @@ def _earlier_result(answer: Answer) -> Result | None:
     return None if answer.earlier and answer.earlier.waits_for(MARKERS_DISAGREE) else result
 
 
-def _stays(answer: Answer, policy: Policy) -> bool:
+def stays(answer: Answer, policy: Policy) -> bool:
     """An automatic mark, unless it is to be replaced; and a person's refusal of one, always."""
     earlier = answer.earlier
     return earlier is not None and (
@@ -86,6 +89,10 @@ def _check_criteria_are_known(answer: Answer, criteria: set[str]) -> None:
         )
 
 
+def _is_held_back(result: Result) -> bool:
+    return any(reason.code == HELD_BACK for reason in result.reasons)
+
+
 def _key_has_changed(answer: Answer, earlier: Result, rubric: QuestionRubric) -> bool:
     """Whether the rubric's answer key now finds otherwise, as after a correction or another accepted spelling."""
     if any(reason.code == HANDED_BACK for reason in earlier.reasons):
@@ -108,11 +115,11 @@ def regraded(
     """What a saved model makes of answers, some of which may have a mark from an earlier run."""
     if not any(answer.earlier or answer.second_scores for answer in answers):  # The usual case in a very long sheet.
         return list(grade(answers))
-    waiting = [answer for answer in answers if not _stays(answer, policy)]
+    waiting = [answer for answer in answers if not stays(answer, policy)]
     fresh = iter(grade(waiting) if waiting else ())
     results = (
         _kept(answer, earlier, rubric_of(answer))
-        if _stays(answer, policy) and (earlier := _earlier_result(answer))
+        if stays(answer, policy) and (earlier := _earlier_result(answer))
         else next(fresh)
         for answer in answers
     )
@@ -139,7 +146,28 @@ class Round:
                     self._settled.add(name)
             for answer in own if not policy.replace_automatic else ():
                 _check_criteria_are_known(answer, criteria)
+        self._take_draws()
         self._agreed = self._agreed_texts()
+
+    def _take_draws(self) -> None:
+        """A draw that is marked in full becomes the sample, unless automatic marks already rest on another."""
+        taken = {
+            name: iter(rows if name in self.frozen else with_draw_as_sample(rows, self._by_hand(name)))
+            for name, rows in by_question(self._answers).items()
+        }
+        self._answers = [next(taken[answer.question]) for answer in self._answers]
+
+    def _by_hand(self, question: str) -> set[str]:
+        return self._criteria[question] - keyed_criteria(self._rubrics[question]).keys()
+
+    @property
+    def answers(self) -> Sequence[Answer]:
+        return self._answers
+
+    @cached_property
+    def frozen(self) -> set[str]:
+        """The questions whose model is rebuilt as it was, because automatic marks rest on it."""
+        return self._settled & {answer.question for answer in self._answers if answer.scores and not answer.picked}
 
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self._criteria[answer.question]
@@ -161,9 +189,9 @@ class Round:
         rubric, earlier = self._rubrics[answer.question], _earlier_result(answer)
         if self._is_marked(answer):
             return build_result(answer, rubric)
-        if earlier and _key_has_changed(answer, earlier, rubric):
+        if earlier and (_is_held_back(earlier) or _key_has_changed(answer, earlier, rubric)):
             earlier = None
-        if earlier and _stays(answer, self._policy):
+        if earlier and stays(answer, self._policy):
             return _kept(answer, earlier, rubric)
         if may_copy and not answer.scores and (twin := self._agreed.get((answer.question, answer.text))):
             marks = {
@@ -175,11 +203,9 @@ class Round:
 
     def teaching(self) -> list[Answer]:
         """The answers as they were when the standing automatic marks were given, so that the same model results."""
-        sampled = {answer.question for answer in self._answers if answer.scores and not answer.picked}
-        frozen = self._settled & sampled
         return [
             replace(answer, scores={}, second_scores={}, evidence={}, picked=False)
-            if answer.picked and answer.earlier and answer.question in frozen
+            if answer.picked and answer.earlier and answer.question in self.frozen
             else as_first_marked(answer)
             for answer in self._answers
         ]

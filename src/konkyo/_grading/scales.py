@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import SupportsFloat
 
@@ -17,6 +17,7 @@ from konkyo._text.claims import implied_scores
 from konkyo._text.words import is_blank
 from konkyo.scorers._base import Array
 from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._key import keyed_criteria
 
 MOST_LEVELS = 200
 _FEWEST_TO_LEARN = 4
@@ -119,6 +120,11 @@ def scales_of(answers: Sequence[Answer], rubric: QuestionRubric, *, reading: boo
         counts = Counter(answer.scores[name] for answer in marked if not is_blank(answer.text))
         scales[name] = Scale(levels, tuple(counts[level] for level in levels))
     return scales
+
+
+def needed_criteria(scales: Mapping[str, Scale], rubric: QuestionRubric) -> Collection[str]:
+    """What a person must mark for an answer to count as marked. Nobody need mark what a key marks."""
+    return scales.keys() - keyed_criteria(rubric).keys() or scales.keys()
 
 
 def with_scales(rubric: QuestionRubric, scales: Mapping[str, Scale]) -> QuestionRubric:

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,11 @@ from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet, SheetStream
 from konkyo._files.sheet import no_answers
+from konkyo._grading.batches import Batches
 from konkyo._grading.folder import read_folder
 from konkyo._grading.grader import Grader
 from konkyo._grading.markers import Markers
-from konkyo._grading.rounds import Policy, regraded
+from konkyo._grading.rounds import Policy, regraded, stays
 from konkyo._grading.scales import check_answer
 from konkyo._run.model_needs import needs_of, pretrained_files
 from konkyo._run.shards import GradedShard, cut_into_shards
@@ -50,13 +52,15 @@ class Survey:
     markers: Markers
     automatic: int
     """From an earlier run."""
+    batches: Batches
 
 
-def survey(sheet: Sheet | SheetStream, grader: Grader) -> Survey:
+def survey(sheet: Sheet | SheetStream, marking: Marking) -> Survey:
     """Read the sheet through, so that a bad last row is refused now and not after hours of grading."""
     sizes: list[int] = []
     questions: set[str] = set()
-    marked, automatic, markers = 0, 0, Markers()
+    marked, automatic, markers, grader, positions = 0, 0, Markers(), marking.grader, count()
+    batches = grader._batches(lambda _: marking.budget, partial(stays, policy=marking.policy))
     for shard in cut_into_shards(sheet):
         sizes.append(len(shard))
         for answer in shard:
@@ -65,9 +69,10 @@ def survey(sheet: Sheet | SheetStream, grader: Grader) -> Survey:
             marked += bool(answer.scores)
             automatic += bool(answer.earlier and answer.earlier.is_automatic and not answer.scores)
             markers.add(answer)
+            batches.add(next(positions), answer)
     if not sizes:
         raise no_answers(sheet.path.name)
-    return Survey(sizes, marked, len(questions), markers, automatic)
+    return Survey(sizes, marked, len(questions), markers, automatic, batches)
 
 
 def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) -> str:
@@ -89,7 +94,7 @@ def _grade_shard(
     answers: Sequence[Answer],
     progress: Progress = silent,
 ) -> GradedShard:
-    grade = partial(grader.grade, budget=budget, method=method, progress=progress)
+    grade = partial(grader._results, budget=budget, method=method, progress=progress)
     return GradedShard.of(regraded(answers, grade, lambda answer: grader._question_of(answer).rubric, policy))
 
 
@@ -148,3 +153,15 @@ def grade_remaining(
             work.add(numbers[index], shard)
             done += found.shard_sizes[numbers[index]]
             progress("Marking", done / total)
+
+
+def check_batches(sheet: Sheet | SheetStream, found: Survey, work: Work) -> None:
+    """Compare the graded answers with the model's sample, and hold back the marks that it cannot vouch for."""
+    batches, positions = found.batches, count()
+    batches.check(work.results_at(batches.positions()))
+    if batches.changes_results:
+        results = work.results()
+        work.supersede(
+            GradedShard.of([batches.decided(next(positions), answer, next(results)) for answer in shard])
+            for shard in cut_into_shards(sheet)
+        )

@@ -6,7 +6,7 @@ import json
 import shutil
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -36,6 +36,7 @@ class Work:
             "COMMIT;"
         )
         self.dropped_other_run = database.execute("DELETE FROM shards WHERE key != ?", (key,)).rowcount > 0
+        self._table = "shards"
         self.finished: set[int] = {number for (number,) in database.execute("SELECT number FROM shards")}
 
     def add(self, number: int, shard: GradedShard) -> None:
@@ -43,17 +44,32 @@ class Work:
         self._database.execute("INSERT INTO shards VALUES (?, ?, ?, ?)", row)
         self.finished.add(number)
 
+    def supersede(self, shards: Iterable[GradedShard]) -> None:
+        """Give these shards from now on. A run that resumes starts from the graded ones again."""
+        self._database.execute("CREATE TABLE IF NOT EXISTS checked (number INTEGER PRIMARY KEY, outline, results)")
+        self._database.execute("DELETE FROM checked")
+        for number, shard in enumerate(shards):
+            row = (number, json.dumps(asdict(shard.outline)), shard.compressed)
+            self._database.execute("INSERT INTO checked VALUES (?, ?, ?)", row)
+        self._table = "checked"
+
     def outlines(self) -> Iterator[Outline]:
-        for (outline,) in self._database.execute("SELECT outline FROM shards ORDER BY number"):
+        for (outline,) in self._database.execute(f"SELECT outline FROM {self._table} ORDER BY number"):
             yield Outline(**json.loads(outline))
 
     def _shards(self) -> Iterator[GradedShard]:
-        for outline, results in self._database.execute("SELECT outline, results FROM shards ORDER BY number"):
+        for outline, results in self._database.execute(f"SELECT outline, results FROM {self._table} ORDER BY number"):
             yield GradedShard(Outline(**json.loads(outline)), results)
 
     def results(self) -> Iterator[Result]:
         for shard in self._shards():
             yield from shard.results()
+
+    def results_at(self, positions: Iterable[int]) -> dict[int, Result]:
+        """Some of the results, by position, without parsing the rest."""
+        wanted = set(positions)
+        lines = (line for shard in self._shards() for line in shard.json_lines().splitlines()) if wanted else ()
+        return {at: Result.from_record(json.loads(line)) for at, line in enumerate(lines) if at in wanted}
 
     def write_output(self, sheet: Sheet | SheetStream) -> None:
         """Write .jsonl or .csv a shard at a time. It is built in the work folder, so a kill strands nothing outside."""

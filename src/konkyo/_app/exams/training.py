@@ -52,9 +52,15 @@ def train_question(exam: Exam, number: int) -> None:
         *(Answer(id=str(card["id"]), question=name, text=card["text"]) for card in waiting),
     ]
     rubric = Rubric({name: criteria.rubric})
-    learned = learn(answers, model=settings["model"], rubric=rubric, settings=settings_for(exam, settings["model"]))
+    learned = learn(
+        answers,
+        model=settings["model"],
+        rubric=rubric,
+        settings=settings_for(exam, settings["model"]),
+        bases={name: "drawn"},
+    )
     grader = Grader(learned, budget)
-    results = grader.grade(answer_of(card, name, criteria) for card in waiting)
+    results = grader._results([answer_of(card, name, criteria) for card in waiting], budget)
     look = Look(None, question["looks"], question["allowance"])
     if question["allow_automatic"]:
         sure = {

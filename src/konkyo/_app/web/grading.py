@@ -18,6 +18,7 @@ from konkyo._core.records import Answer
 from konkyo._files import answer_from_record
 from konkyo._files.layout.identity import repeated_id
 from konkyo._grading.grader import Grader
+from konkyo._marking.sample import Traits
 
 MOST_ANSWERS = 1000
 _SHEET_RECORD = {
@@ -41,6 +42,8 @@ class Service:
     grader: Grader
     budget: Budget
     method: str | None = None
+    _recent: dict[str, Traits] = field(default_factory=dict)
+    """Three numbers for each of the latest answers, by which a drift shows although they come one at a time."""
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
     def _check_marks(self, answer: Answer) -> None:
@@ -61,7 +64,8 @@ class Service:
             self._check_marks(answer)
         # An encoder's tokeniser cannot serve two threads at once.
         with self._turn:
-            return [r.to_record() for r in self.grader.grade(answers, budget=self.budget, method=self.method)]
+            results = self.grader._checked(answers, self.budget, self.method, recent=self._recent)
+        return [result.to_record() for result in results]
 
 
 def _records(body: bytes) -> list[object]:
@@ -106,7 +110,8 @@ def grading_routes(service: Service | None) -> APIRouter:
     def grade(body: RawBody) -> Response:
         """Mark answers with the model given to `--grader`, as `konkyo grade` would. Nothing is stored.
 
-        Under the decision `review` the scores are only a suggestion.
+        Under the decision `review` the scores are only a suggestion. Every answer gets it while the recent ones are
+        unlike the model's sample.
 
         A request holds at most 1,000 answers, and 8 MB. `question` may be left out where the model knows only one.
         """

@@ -27,8 +27,9 @@ def command(
     reserve_output(outputs.results, may_set_aside=True)
     say(DEMO_NOTE.message)
     answers = open_sheet(demo_sheet(), ReadOptions())
-    grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric())
-    results, notes = grader.grade(answers), grader.notes()
+    grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric(), marks_are_random=True)
+    results = grader.grade(answers)
+    notes = results.notes()
     outputs.write(answers, results, rubric_of(answers, grader), notes, [DEMO_NOTE])
     outputs.summarise(Tally.of(results), notes)
     for source in (demo_sheet(), demo_rubric()):

@@ -11,6 +11,7 @@ from konkyo._cli.options import (
     BudgetChanges,
     Device,
     Loading,
+    MarksAreRandom,
     MaxGap,
     Method,
     ModelPath,
@@ -20,7 +21,7 @@ from konkyo._cli.options import (
     with_loading,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import on_markers
+from konkyo._cli.remarks import on_markers, on_the_draw
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._files import ReadOptions, Sheet, SheetStream
 
@@ -61,6 +62,7 @@ def command(
     device: Device = "auto",
     ray: Ray = None,
     max_gap: MaxGap = None,
+    marks_are_random: MarksAreRandom = False,
     replace_automatic: Annotated[
         bool, typer.Option("--replace-automatic", help="In an earlier run's output, mark the automatic rows afresh.")
     ] = False,
@@ -69,7 +71,7 @@ def command(
     from konkyo._grading.grader import Grader
     from konkyo._grading.rounds import Policy
     from konkyo._run.cluster import check_ray
-    from konkyo._run.grading import Marking, grade_remaining, run_key, survey
+    from konkyo._run.grading import Marking, check_batches, grade_remaining, run_key, survey
     from konkyo._run.source import open_source
     from konkyo._run.work import open_work, work_folder
 
@@ -81,11 +83,13 @@ def command(
         outputs.check_students(answers)
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
+    if marks_are_random:
+        grader._trust_samples()
     budget = budget_changes.over(grader.budget)
     grader._methods(method)
     policy = Policy(replace_automatic, max_gap)
     marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
-    found = survey(answers, grader)
+    found = survey(answers, marking)
     if isinstance(answers, SheetStream):
         _say_counts(found)
     with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
@@ -100,7 +104,8 @@ def command(
             if work.finished:
                 say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
             raise
-        notes = grader.notes(budget)
+        check_batches(answers, found, work)
+        notes = grader._notes(lambda _: budget, found.batches.findings)
         if isinstance(answers, Sheet) and not _can_stream(outputs):
             outputs.write(answers, list(work.results()), rubric_of(answers, grader), notes)
         else:
@@ -112,3 +117,5 @@ def command(
     if found.automatic and not replace_automatic:
         remarks.append(f"Earlier automatic marks that stay: {found.automatic:,}. --replace-automatic redoes them.")
     outputs.summarise(tally, notes, remarks)
+    for line in on_the_draw(found.batches.findings, f"konkyo grade {model}", outputs.results):
+        say(line)

@@ -12,9 +12,19 @@ import typer
 from konkyo._cli.console import Tally, progress_bar, say
 from konkyo._cli.earlier_options import open_with_earlier_options, run_options
 from konkyo._cli.learning import learn_from_flags
-from konkyo._cli.options import BudgetChanges, MaxGap, Method, Ray, SheetPath, Training, with_budget, with_training
+from konkyo._cli.options import (
+    BudgetChanges,
+    MarksAreRandom,
+    MaxGap,
+    Method,
+    Ray,
+    SheetPath,
+    Training,
+    with_budget,
+    with_training,
+)
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import on_earlier_marks, on_likely_slips, on_markers, on_what_is_left
+from konkyo._cli.remarks import on_earlier_marks, on_likely_slips, on_markers, on_the_draw, on_what_is_left
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
@@ -84,6 +94,7 @@ def command(
     audit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read back the marked sheet from `konkyo audit`.")
     ] = None,
+    marks_are_random: MarksAreRandom = False,
     max_gap: MaxGap = None,
     method: Method = None,
     ray: Ray = None,
@@ -106,7 +117,14 @@ def command(
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
     answers, read_options = open_with_earlier_options(sheet, read_options)
     run = run_options(
-        answers, training, budget_changes, read_options, method=method, max_gap=max_gap, learn_again=learn_again
+        answers,
+        training,
+        budget_changes,
+        read_options,
+        method=method,
+        max_gap=max_gap,
+        learn_again=learn_again,
+        marks_are_random=marks_are_random,
     )
     training, method, max_gap, budgets = run.training, run.method, run.max_gap, run.budgets
     model_for(training.model).method(method)
@@ -120,27 +138,38 @@ def command(
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
     this_round = Round(answers, rubrics, Policy(learn_again, max_gap))
-    teaching = answers.with_answers(this_round.teaching())
+    answers, teaching = answers.with_answers(this_round.answers), answers.with_answers(this_round.teaching())
+    afresh: set[int] = set()
 
     @cache
     def learned() -> Grader:
         run.require_the_same_files(sheet)
-        return learn_from_flags(teaching, training, next(iter(budgets.values())), ray, method, marking=True)
+        budget, stated = next(iter(budgets.values())), all(one.marks_are_random for one in run.by_question.values())
+        return learn_from_flags(
+            teaching, training, budget, ray, method, marking=True, marks_are_random=stated, frozen=this_round.frozen
+        )
 
     def grade(waiting: Sequence[Answer]) -> Sequence[Result]:
         grader, graded = learned(), {}
+        afresh.update(map(id, waiting))
         for budget in {budgets[answer.question] for answer in waiting}:
             under_it = [answer for answer in waiting if budgets[answer.question] == budget]
             with progress_bar() as progress:
-                graded[budget] = iter(grader.grade(under_it, budget=budget, method=method, progress=progress))
+                graded[budget] = iter(grader._results(under_it, budget, method, progress))
         return [next(graded[budgets[answer.question]]) for answer in waiting]
 
     may_copy = all(budget.max_error and budget.max_auto_error for budget in budgets.values())
     results = this_round.results(grade, may_copy=may_copy)
+    findings = {}
+    if afresh:
+        batches = learned()._batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
+        results, findings = batches.checked(answers, results), batches.findings
+        learned()._remember(findings)
     answers = answers.with_options(run.by_question)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
-    rubric, notes = (rubric_of(answers, learned()), learned().notes()) if has_model else (Rubric(rubrics), {})
+    rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
+    notes = learned()._notes(budgets.__getitem__, findings) if has_model else {}
     marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budgets), []
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
@@ -154,5 +183,6 @@ def command(
     tally, markers = Tally.of(results), Markers.of(answers)
     remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
     outputs.summarise(tally, notes, [*run.remarks(), *remarks, *on_likely_slips(answers, rubrics)])
-    for line in [*closing, *on_what_is_left(marking, outputs.results, is_reported=report is not None)]:
+    next_steps = list(on_the_draw(findings, "konkyo mark", outputs.results))
+    for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)

@@ -9,7 +9,7 @@ import typer
 
 from konkyo._cli.console import say, say_notes
 from konkyo._cli.learning import learn_from_flags
-from konkyo._cli.options import BudgetChanges, Ray, SheetPath, Training, with_budget, with_training
+from konkyo._cli.options import BudgetChanges, MarksAreRandom, Ray, SheetPath, Training, with_budget, with_training
 from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.files import refuse_overwriting
@@ -25,6 +25,7 @@ def command(
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    marks_are_random: MarksAreRandom = False,
     ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, and save a model for `konkyo grade`."""
@@ -33,7 +34,8 @@ def command(
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
     answers = open_sheet(sheet, read_options)
-    grader = learn_from_flags(answers, training, budget_changes.over(Budget()), ray, marking=False)
+    budget = budget_changes.over(Budget())
+    grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
     grader.save(output)
     say_notes(grader.notes())
     say(f"Model: {output}")

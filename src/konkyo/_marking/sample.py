@@ -1,0 +1,244 @@
+"""The random sample: drawing one, and testing whether marked answers can serve as one.
+
+The error budget holds only for answers that are like the sample. So marks must lie scattered over the sheet and its
+classes, and the answers that have them must look like the rest.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc, kolmogorov, ndtr
+
+from konkyo._core.budget import Budget
+from konkyo._core.earlier import SAMPLE
+from konkyo._core.records import Answer
+from konkyo._text.words import is_blank
+from konkyo.decide._routing import answers_needed
+
+Array = NDArray[Any]
+Traits = Mapping[str, Array]
+"""By "score", "confidence" and "length", a value for each answer. See `traits_of`."""
+
+Basis = Literal["drawn", "stated", "scattered", "unchecked", "together", "unlike", "unfinished"]
+FAILED: tuple[Basis, ...] = ("together", "unlike", "unfinished")
+
+RISK = 0.002
+"""The chance that one test turns down a random sample. There are six, so that is at most 1.2 % in all."""
+RISK_IF_TRUSTED = 0.0001
+"""Where only an evident difference counts."""
+
+_SMALLEST, _LARGEST = 40, 300
+FEWEST_FRESH = 30
+"""The fewest scattered marks that can take the place of a sample that failed: most of the smallest draw."""
+_FEWEST_TO_COMPARE = 20
+_BLOCK = 10
+"""This many marked rows in a row are taken for a block, once a test has shown that there are blocks."""
+_HARMLESS = {"score": 0.02, "confidence": 0.03, "length": 0.08}
+"""Large samples detect anything, such as the gap between the final model and those that held answers out."""
+TRAITS = tuple(_HARMLESS)
+
+
+class Sample(NamedTuple):
+    """What is known of the marks that calibrate a question's error budget."""
+
+    basis: Basis = "unchecked"
+    fault: str = ""
+    """For "together", the column that shows it, unless the order of the rows does. For "unlike", the trait."""
+    lengths: Sequence[int] | None = None
+    """Of its answers. None in a model folder older than version 3."""
+
+
+def usual_size(distinct: int, budget: Budget) -> int:
+    """How many of `distinct` different answers to draw: twice what the budget needs, and more in a large cohort."""
+    for_gain = min(_LARGEST, 10 * round(0.4 * math.sqrt(distinct)))
+    return min(distinct, max(_SMALLEST, 10 * ((answers_needed(budget) or 0) // 5), for_gain))
+
+
+def place_in_draw(answer: Answer) -> int:
+    """An answer's place in a random order that the answers themselves fix, so that drawing again is no luckier."""
+    named = f"{answer.id}\0{answer.text}".encode("utf-8", "surrogatepass")
+    return int.from_bytes(hashlib.blake2b(named, digest_size=7).digest())
+
+
+def draw_number(answer: Answer) -> int:
+    """Which of its question's draws picked the answer; 0 if none did."""
+    return answer.earlier.drawn if answer.earlier else 0
+
+
+def is_flagged(answer: Answer) -> bool:
+    """Whether the last run asked for this answer to be marked next."""
+    return answer.earlier is not None and answer.earlier.waits_for(SAMPLE)
+
+
+def latest_draw(answers: Sequence[Answer]) -> list[Answer]:
+    """Those of one question's answers that its latest draw picked."""
+    latest = max(map(draw_number, answers), default=0)
+    return [answer for answer in answers if latest and draw_number(answer) == latest]
+
+
+def lacking_marks(drawn: Sequence[Answer], criteria: Collection[str]) -> list[Answer]:
+    """The drawn answers that are still to mark. Leaving the hard ones out would flatter the model."""
+    marked = {answer.text for answer in drawn if is_marked(answer, criteria)}
+    return [answer for answer in drawn if answer.text not in marked and not is_blank(answer.text)]
+
+
+def is_marked(answer: Answer, criteria: Collection[str]) -> bool:
+    return bool(answer.scores) and all(name in answer.scores for name in criteria)
+
+
+def with_draw_as_sample(answers: Sequence[Answer], criteria: Collection[str]) -> Sequence[Answer]:
+    """Once a draw has been marked in full, it becomes the question's sample, and all other marks only teach."""
+    drawn = latest_draw(answers)
+    if not any(answer.picked for answer in drawn) or lacking_marks(drawn, criteria):
+        return answers
+    latest = draw_number(drawn[0])
+    return [replace(answer, picked=bool(answer.scores) and draw_number(answer) != latest) for answer in answers]
+
+
+def _order_shows_blocks(marked: Array) -> bool:
+    """Tests the number of runs (Wald and Wolfowitz), and the spread from top to bottom (Kolmogorov and Smirnov)."""
+    total, count = len(marked), int(marked.sum())
+    others, runs = total - count, 1 + int((marked[1:] != marked[:-1]).sum())
+    if runs == 2 and count >= _BLOCK:
+        return True
+    mean = 1 + 2 * count * others / total
+    spread = math.sqrt((mean - 1) * (mean - 2) / (total - 1))
+    gap = np.abs(np.cumsum(marked) / count - np.cumsum(~marked) / others).max()
+    # The normal curve is too thin in the tail where one kind of row is rare, and the added run allows for that.
+    is_clumped = spread > 0 and ndtr((runs + 1 - mean) / spread) < RISK
+    return bool(is_clumped or kolmogorov(gap * math.sqrt(count * others / total)) < RISK)
+
+
+def _grouping_columns(rows: Sequence[Answer], marked: Array) -> dict[str, list[str]]:
+    """The carried columns that put students into groups, such as a class or a school."""
+    columns = {}
+    for header in dict.fromkeys(header for row in rows for header in row.extra):
+        cells = [row.extra.get(header, "").strip() for row in rows]
+        filled = np.array([bool(cell) for cell in cells])
+        # A column that is filled in while marking, such as the marker's name, says nothing of the students.
+        if min(filled[marked].mean(), filled[~marked].mean()) > 0.5 and 1 < len(set(cells)) <= len(rows) / 5:
+            columns[header] = cells
+    return columns
+
+
+def _marked_shares(cells: Sequence[str], marked: Array) -> tuple[dict[str, float], float]:
+    """Each group's share of marked rows, and the chance of shares so uneven in a random sample (Pearson's test)."""
+    sizes, hits = Counter(cells), Counter(cell for cell, hit in zip(cells, marked, strict=True) if hit)
+    share = float(marked.mean())
+    # The test needs a few rows of each kind in every group, so the small groups count as one.
+    small = {cell for cell, size in sizes.items() if size * min(share, 1 - share) < 2}
+    groups = [(sizes[cell], hits[cell]) for cell in sizes.keys() - small]
+    groups += [(sum(sizes[cell] for cell in small), sum(hits[cell] for cell in small))] * bool(small)
+    statistic = sum((hit - size * share) ** 2 / (size * share * (1 - share)) for size, hit in groups)
+    chance = float(chdtrc(len(groups) - 1, statistic)) if groups[1:] else 1.0
+    return {cell: hits[cell] / size for cell, size in sizes.items()}, chance
+
+
+def _blocks(rows: Sequence[Answer], marked: Array) -> tuple[str, Array] | None:
+    """Where marks lie together: the column that shows it or "", and the marked rows that plainly belong to a block."""
+    if marked.all() or not marked.any():
+        return None
+    columns = _grouping_columns(rows, marked)
+    for header, cells in columns.items():
+        shares, chance = _marked_shares(cells, marked)
+        if chance < RISK / len(columns):
+            return header, marked & np.array([shares[cell] > 0.8 for cell in cells])
+    if not _order_shows_blocks(marked):
+        return None
+    runs = [(is_hit, len(list(run))) for is_hit, run in groupby(marked)]
+    return "", np.repeat([is_hit and size >= _BLOCK for is_hit, size in runs], [size for _, size in runs])
+
+
+def scattered_marks(rows: Sequence[Answer], marked: Sequence[bool]) -> tuple[list[bool], str | None]:
+    """Which of the marked rows lie scattered, and so may be a sample; or else the `Sample.fault` that shows otherwise.
+
+    A first class beside enough scattered marks is left out, and does not spoil them.
+    """
+    hits = np.array(marked, bool)
+    if (found := _blocks(rows, hits)) is None:
+        return list(marked), None
+    fault, in_block = found
+    rest = [row for row, is_out in zip(rows, in_block, strict=True) if not is_out]
+    left = hits[~in_block]
+    if in_block.any() and FEWEST_FRESH <= left.sum() < len(left) and _blocks(rest, left) is None:
+        return (hits & ~in_block).tolist(), None
+    return list(marked), fault
+
+
+def sample_of(answers: Sequence[Answer], criteria: Collection[str], basis: Basis, fault: str = "") -> Sample:
+    """The record of a sample that consists of all the marks that were not picked."""
+    texts = [answer.text for answer in answers if is_marked(answer, criteria) and not answer.picked]
+    return Sample(basis, fault, [len(text) for text in texts if not is_blank(text)])
+
+
+def find_sample(
+    answers: Sequence[Answer], criteria: Collection[str], *, stated: bool
+) -> tuple[Sequence[Answer], Sample]:
+    """Decide which of one question's marks calibrate, from where they lie. The others come back `picked`.
+
+    The answers come in the sheet's order. `stated` is the user's word that the marks are a random sample.
+    """
+    answers = with_draw_as_sample(answers, criteria)
+    rows = [answer for answer in answers if not is_blank(answer.text)]
+
+    def sampled(among: Sequence[Answer]) -> list[bool]:
+        return [is_marked(row, criteria) and not row.picked for row in among]
+
+    def found(basis: Basis, fault: str = "") -> tuple[Sequence[Answer], Sample]:
+        return answers, sample_of(answers, criteria, basis, fault)
+
+    marked, drawn = sampled(rows), latest_draw(rows)
+    if any(marked) and all(draw_number(row) for row, is_in in zip(rows, marked, strict=True) if is_in):
+        return found("unfinished" if lacking_marks(drawn, criteria) else "drawn")
+    if stated:
+        return found("stated")
+    if any(map(is_flagged, drawn)) and lacking_marks(drawn, criteria):
+        return found("unfinished")
+    if all(marked) or not any(marked):
+        return found("unchecked")
+    # Reviews were unmarked once, and count as such. But a first class that only teaches was never in the draw.
+    unpicked = [row for row in rows if not row.picked]
+    attempts = [rows] + [unpicked] * (len(unpicked) < len(rows) and not all(sampled(unpicked)))
+    for among in attempts:
+        scattered, fault = scattered_marks(among, sampled(among))
+        if fault is None:
+            aside = {id(row) for row, was, stays in zip(among, sampled(among), scattered, strict=True) if was > stays}
+            answers = [replace(answer, picked=True) if id(answer) in aside else answer for answer in answers]
+            return found("scattered")
+    return found("together", fault or "")
+
+
+def traits_of(tables: Sequence[tuple[Sequence[float], Array]], lengths: Sequence[int] | None) -> Traits:
+    """What answers are compared by. `tables` has each criterion's levels, and every answer's chances of them.
+
+    The score is the expected total as a share of the scale, and the length is on a logarithmic scale.
+    """
+    width = sum(max(levels) - min(levels) for levels, _ in tables) or 1
+    traits = {
+        "score": np.sum([chances @ np.asarray(levels) for levels, chances in tables], axis=0) / width,
+        "confidence": np.mean([chances.max(axis=1) for _, chances in tables], axis=0),
+    }
+    return traits if lengths is None else traits | {"length": np.log1p(np.asarray(lengths, float))}
+
+
+def difference_between(sample: Traits, batch: Traits, risk: float) -> str | None:
+    """The trait in which a batch differs from the sample by more than chance and more than is harmless, if any."""
+    for trait, ours in sample.items():
+        theirs = batch[trait]
+        if min(len(ours), len(theirs)) < _FEWEST_TO_COMPARE:
+            continue
+        gap = abs(ours.mean() - theirs.mean())
+        # The spread that the gap has over all ways of dealing these answers into two such groups.
+        spread = np.concatenate([ours, theirs]).std(ddof=1) * math.sqrt(1 / len(ours) + 1 / len(theirs))
+        if gap > _HARMLESS[trait] and 2 * ndtr(-gap / spread) < risk:
+            return trait
+    return None
