@@ -13,9 +13,11 @@ def konkyo(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(demo_sheet(), "answers.csv")
 
-    def run(command):
+    def run(command, *, stated=True):
+        """The sheets here are made in a random order with their marked rows first, and that is `stated`."""
+        words = command.split()
         with pytest.raises(SystemExit) as stopped:
-            main(command.split())
+            main(words + ["--marks-are-random"] * (stated and words[0] in ("mark", "train")))
         return stopped.value.code, capsys.readouterr().err
 
     return run
@@ -23,12 +25,12 @@ def konkyo(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(konkyo):
-    def run(command, rows=None):
+    def run(command, rows=None, *, stated=True):
         """With `rows`, they are saved as the sheet first. It gives the output's rows, and keeps what was said."""
         words = command.split()
         if rows is not None:
             save(words[2 if words[0] == "grade" else 1], rows)
-        status, run.said = konkyo(command + " --model quick" * (words[0] == "mark"))
+        status, run.said = konkyo(command + " --model quick" * (words[0] == "mark"), stated=stated)
         assert status == 0, run.said
         output = words[words.index("-o") + 1]
         return rows_of(output) if output.endswith((".csv", ".xlsx")) else None

@@ -9,6 +9,7 @@ from konkyo import Budget
 from konkyo._grading.budget_notes import budget_notes
 from konkyo._grading.held_out import HeldOut
 from konkyo._grading.scales import Scale
+from konkyo._marking.sample import Sample
 from konkyo.scorers._calibrated import Prediction
 
 SCALES = {"A": Scale((0, 1, 2, 3), (9, 9, 9, 9))}
@@ -23,7 +24,8 @@ def held_out(wrong, by=1):
 
 
 def notes(wrong, by=1, **limits):
-    return {note.code: note for note in budget_notes(held_out(wrong, by), SCALES, Budget(**limits))}
+    found = budget_notes(held_out(wrong, by), SCALES, Sample("drawn"), Budget(**limits), None)
+    return {note.code: note for note in found}
 
 
 def test_the_error_shown_is_not_flattered_by_the_choice_of_threshold():

@@ -55,7 +55,7 @@ def test_saving_replaces_a_model_but_never_other_files(grader, folder):
         (lambda f: (f / "question-1.safetensors").write_bytes(b"cut"), "question-1.safetensors is damaged"),
         (lambda f: (f / "konkyo.json").write_text("{"), "konkyo.json is damaged"),
         (lambda f: (f / "konkyo.json").write_text("[" * 100_000), "konkyo.json is damaged"),
-        (lambda f: edit_manifest(f, lambda m: m.update(version=3)), "newer than this Konkyo"),
+        (lambda f: edit_manifest(f, lambda m: m.update(version=4)), "newer than this Konkyo"),
         (lambda f: edit_manifest(f, lambda m: m.update(questions=[1])), "konkyo.json is damaged"),
         (lambda f: edit_manifest(f, lambda m: m["questions"][0]["config"]["scales"].reverse()), "does not match"),
     ],

@@ -11,8 +11,8 @@ from konkyo._core.budget import Budget
 from konkyo._core.records import Reason, plain_number
 from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding
 from konkyo._grading.held_out import HeldOut, Outlook
-from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import Scale
+from konkyo._marking.sample import Sample
 from konkyo.decide._routing import answers_needed, is_wrong
 
 _LITTLE_AUTOMATIC = 0.25
@@ -226,17 +226,19 @@ def _fresh_sample(fresh: Outlook) -> Reason:
     return _note("little_automatic", checked, again)
 
 
-def budget_notes(question: QuestionModel, budget: Budget, finding: Finding | None) -> Iterator[Reason]:
+def budget_notes(
+    held_out: HeldOut, scales: Mapping[str, Scale], sample: Sample, budget: Budget, finding: Finding | None
+) -> Iterator[Reason]:
     """What to expect of the automatic marks and, where they will be few, what would help.
 
     `finding` is about the answers that were graded. Without one, the notes are about the model's own sheet.
     """
-    held_out, scales, sample, needed = question.held_out, question.scales, question.sample, answers_needed(budget)
+    needed = answers_needed(budget)
     is_graded, finding = finding is not None, finding or Finding(sample.basis, sample.fault)
     if finding.fresh:
         yield _fresh_sample(finding.fresh)
         return
-    if finding.has_failed and needed and (is_graded or question.sample_size >= needed):
+    if finding.has_failed and needed and (is_graded or held_out.in_sample.sum() >= needed):
         yield _no_sample(finding, is_graded)
         return
     outlook = held_out.outlook(scales, budget)

@@ -210,7 +210,11 @@ class Grader:
         return {
             name: [
                 *rubric_notes(Rubric({name: question.rubric})),
-                *question.notes(budget_notes(question, budget_of(name), findings.get(name))),
+                *question.notes(
+                    budget_notes(
+                        question.held_out, question.scales, question.sample, budget_of(name), findings.get(name)
+                    )
+                ),
             ]
             for name, question in self._questions.items()
         }
