@@ -94,7 +94,7 @@ def assert_plain(reason):
         ("a.csv", [("解答", "得点"), *zip(WHY, ["よい", "だめ"] * 2, strict=True)],
          lambda screen: screen.read(grades="よい=2,だめ=0"), 4),
         ("a.csv", [("解答", "田中_得点", "鈴木_得点"), (WHY[0], 1, 2)], lambda screen: screen.choose("採点者ごと"), 1),
-        ("a.csv", b"answer\n" + bytes(range(0xA1, 0xFF)) * 4, lambda s: s.read(encoding="mac-roman"), 1),
+        ("a.csv", b"answer\n" + "Å é ê ç".encode("mac-roman"), lambda s: s.read(encoding="mac-roman"), 1),
         ("a.jsonl", json.dumps({"no": 1, "body": WHY[0]}).encode(), lambda screen: screen.use("body", "text"), 1),
     ],
     ids=range(11),
@@ -239,6 +239,7 @@ def test_a_running_number_is_shown_as_no_students(client):
 def test_a_form_that_was_sent_twice_is_pointed_out(client):
     rows = [("10:00", 1, number, WHY[0]) for number in (1, 2, 1)]
     screen = Screen.of(client, [("タイムスタンプ", "組", "出席番号", "なぜですか"), *rows])
+    screen.choose("すべて採点する")
     assert [own["repeated"] for own in screen.view["students"]] == [True, False, True]
 
 

@@ -10,6 +10,8 @@ from konkyo._core.errors import InputError
 
 WorksheetKind = Literal["classes", "questions"]
 Blanks = Literal["answers", "absent"]
+Repeats = Literal["last", "first", "all"]
+Zeros = Literal["marks", "unmarked"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,13 +45,20 @@ class ReadOptions:
     """Where questions stand side by side, whether an empty cell with no mark is an answer or was never asked."""
     grades: str | None = None
     """From lowest to highest ("C,B,A"), or with points ("×=0,△=2,○=5")."""
+    repeats: Repeats | None = None
+    """Which rows count where a student has sent a form, or taken a quiz, more than once."""
+    zeros: Zeros | None = None
+    """Whether the zeros that an export may have given to unmarked answers are marks."""
+    accept_scores: bool = False
+    """Scores that lie far beyond the others, or beyond the full marks, are meant."""
 
     def __post_init__(self) -> None:
-        for field, kind in (("worksheets_are", WorksheetKind), ("blanks", Blanks)):
-            if getattr(self, field) not in (None, *get_args(kind)):
-                flag, (one, other) = flag_of(field), get_args(kind)
+        kinds = {"worksheets_are": WorksheetKind, "blanks": Blanks, "repeats": Repeats, "zeros": Zeros}
+        for field, kind in kinds.items():
+            if getattr(self, field) not in (None, *(values := get_args(kind))):
+                flag = flag_of(field)
                 raise InputError(
-                    f"{flag} takes {one} or {other}.", f"{flag} には {one} か {other} を指定してください。"
+                    f"{flag} takes {' or '.join(values)}.", f"{flag} には {' か '.join(values)} を指定してください。"
                 )
 
     def named_by(self, field: str) -> Sequence[str]:

@@ -25,7 +25,7 @@ from konkyo._files.layout.columns import Row
 from konkyo._files.layout.table import open_table, open_worksheets
 from konkyo._files.layout.worksheet_choice import open_workbook
 from konkyo._files.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
-from konkyo._files.options import Blanks, ReadOptions, WorksheetKind
+from konkyo._files.options import Blanks, ReadOptions, Repeats, WorksheetKind, Zeros
 from konkyo._files.sheet import Sheet, SheetStream, check_size, no_answers
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def read_sheet(
     ignore_columns: Sequence[str] = (),
     blanks: Blanks | None = None,
     grades: str | None = None,
+    repeats: Repeats | None = None,
+    zeros: Zeros | None = None,
 ) -> Sheet:
     """Read the answers in a CSV, XLSX, JSON or JSON Lines file, zipped or not, or in a pandas data frame.
 
@@ -82,6 +84,8 @@ def read_sheet(
         ignore_columns=_names(ignore_columns),
         blanks=blanks,
         grades=grades,
+        repeats=repeats,
+        zeros=zeros,
     )
     return Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
 

@@ -149,6 +149,15 @@ def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
     return Notation(points, spellings, mixes_numbers=False)
 
 
+def out_of(notation: Notation, cells: Iterable[str], full_marks: float) -> Notation:
+    """Where marks only say right or wrong, right is worth the full marks that the sheet states."""
+    is_ticked = "○" in notation.points and not {"△", "◎"}.intersection(map(_key, cells))
+    if not (is_ticked or len(notation.points) == 2):
+        return notation
+    wrong, right = notation.spellings[0], notation.spellings[max(notation.spellings)]
+    return Notation({_key(wrong): 0, _key(right): full_marks}, {0: wrong, full_marks: right}, mixes_numbers=False)
+
+
 def guess_notations(columns: Mapping[_Key, Sequence[str]], grades: str | None) -> dict[_Key, Notation]:
     """An A is worth the same in every column, though only one of them may hold a D."""
     given = None if grades is None else given_notation(grades)

@@ -78,7 +78,7 @@ def brief(sheet):
     ids=range(10),
 )
 def test_exports(read, content, service, wanted):
-    sheet = read(content)
+    sheet = read(content, repeats="all")
     assert brief(sheet) == wanted
     assert service in sheet.description
 

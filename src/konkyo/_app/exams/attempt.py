@@ -14,6 +14,7 @@ from konkyo._files import AmbiguityError, Column, ReadOptions, Sheet, load_sheet
 from konkyo._files.asking import without_flags
 from konkyo._files.layout.columns import Layout, column_letter
 from konkyo._files.peeking import Peek, peek
+from konkyo._files.score_checks import check_marks
 
 ROWS_SHOWN = 5
 CELL_LENGTH = 120
@@ -26,6 +27,7 @@ class Attempt:
         self.error: InputError | None = None
         try:
             sheet = load_sheet(path, options)
+            check_marks(sheet, options, {})
             self.doubt = sheet.roster.question
             self.sheet = sheet
         except InputError as error:

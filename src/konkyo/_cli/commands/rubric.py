@@ -16,6 +16,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
 from konkyo._files import ReadOptions
+from konkyo._files.score_checks import check_marks
 from konkyo._text.words import language_of
 
 _SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
@@ -44,7 +45,9 @@ def command(
 
     _check_output(output, sheet, force)
     answers = open_sheet(sheet, read_options)
-    draft = propose_rubric(answers, read_rubric(rubric) if rubric else Rubric())
+    given = read_rubric(rubric) if rubric else Rubric()
+    check_marks(answers, read_options, given.questions)
+    draft = propose_rubric(answers, given)
     if output.suffix.lower() == ".json":
         text = json.dumps(rubric_to_dict(draft.rubric), ensure_ascii=False, indent=2) + "\n"
     else:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from konkyo._files.layout.columns import Layout
-from konkyo._files.layout.lms_exports import CANVAS
 from konkyo._files.limits import shown
 from konkyo._files.options import ReadOptions
 from konkyo._files.scores import Notation
@@ -54,10 +53,6 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str,
         elif role == "score":
             parts.append(("no score column", "得点の列なし"))
     parts += _grades(notations)
-    if layout.export == CANVAS:
-        parts.append(
-            ("every 0 is taken as a mark, so empty any that is not yet one", "0 はすべて採点済みとして扱います")
-        )
     if layout.blanks_are_absent:
         parts.append(
             ("a question with no answer and no mark was not asked", "解答も得点も空欄の設問は出題なしとして扱います")

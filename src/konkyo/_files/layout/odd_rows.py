@@ -48,13 +48,15 @@ class OddRows:
         self._last_filled = next((number for number, cells in reversed(sample) if "".join(cells).strip()), 0)
         self._header = next((cells for number, cells in sample if number == layout.header_row), None)
         self._about_student = list(dict.fromkeys([*layout.ids, *layout.names]))
+        self.left_out: Container[int] = ()
+        """A student's other submissions."""
 
     def holds_answers(self, number: int, cells: Sequence[str]) -> bool:
         """False for titles, blank rows, further or repeated headers, a row of units or of right answers, and totals."""
         layout = self._layout
         if number <= layout.header_row or number in self._totals or (cells == self._header and len(cells) > 1):
             return False
-        if self._is_labelled_as_no_student(cells):
+        if number in self.left_out or self._is_labelled_as_no_student(cells):
             return False
         if number <= layout.header_row + _FURTHER_HEADERS and self._is_further_header(number, cells):
             return False

@@ -10,6 +10,7 @@ from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._files.asking import AmbiguityError, Choice, prefixed
 from konkyo._files.layout.column_flags import reference
 from konkyo._files.layout.columns import ErrorValue, Layout, QuestionColumns, Row, as_shown, cell_at
+from konkyo._files.layout.export_doubts import has_doubtful_zero, with_unmarked_zeros
 from konkyo._files.layout.full_marks import full_marks
 from konkyo._files.layout.headers import tidy
 from konkyo._files.layout.identity import SeenIds, plain_id, repeated_id
@@ -20,9 +21,10 @@ from konkyo._files.layout.result_headers import says_picked
 from konkyo._files.limits import SAMPLE_ROWS, check_answer_length, located, shown
 from konkyo._files.options import ReadOptions
 from konkyo._files.quotations import read_quotations
+from konkyo._files.results.output_table import Corrected
 from konkyo._files.results.reading_back import read_back
 from konkyo._files.results.record_students import StudentKeys
-from konkyo._files.scores import Notation, guess_notations
+from konkyo._files.scores import Notation, guess_notations, out_of
 from konkyo._files.sheet import Entry
 
 
@@ -36,6 +38,7 @@ class RowReader:
         self.neutral = self._neutral_levels(body)
         self.carried = _carried(layout)
         self._never_errors = [*layout.ids, *layout.question_names, *(question.text for question in layout.questions)]
+        self._unmarked_zeros = with_unmarked_zeros(layout, body, options.zeros)
         self._worded = [
             index
             for question in layout.questions
@@ -47,6 +50,16 @@ class RowReader:
         """Answers, quotations and comments are what a workbook shows. Scores and ids stay its values."""
         shown_cells = {at: as_shown(cell) for at in self._worded if as_shown(cell := cell_at(cells, at)) is not cell}
         return [shown_cells.get(at, cell) for at, cell in enumerate(cells)] if shown_cells else cells
+
+    def _without_false_zeros(self, cells: list[str]) -> list[str]:
+        """Such a 0 is taken out of the row, so that the output needs no flag and a person can type a real one."""
+        for question in self._unmarked_zeros:
+            if has_doubtful_zero(self.layout, question, cells):
+                cells = list(cells)
+                for index in question.scores.values():
+                    _, slash, most = cells[index].partition("/")
+                    cells[index] = Corrected(f"-- /{most}" if slash else "")
+        return cells
 
     def _neutral_levels(self, body: Sequence[Sequence[str]]) -> dict[tuple[str, str], float]:
         """The score of each question and criterion beside which an empty evidence cell means that there is none."""
@@ -95,6 +108,7 @@ class RowReader:
                 yield Entry(number, own, ())
                 continue
             seen.rows += 1
+            own = self._without_false_zeros(own)
             try:
                 if len(own) != width:
                     odd_rows.check_width(own, previous)
@@ -147,7 +161,8 @@ class RowReader:
                 scores=scores,
                 second_scores=self._scores(question.second_scores, cells),
                 extra=extra,
-                picked=bool(scores) and is_picked,
+                # With the zeros gone, the marks that are left are no random sample.
+                picked=bool(scores) and (is_picked or question in self._unmarked_zeros),
                 comment="" if question.comment is None else cells[question.comment],
                 out_of=self._full_marks(question, cells),
                 origin=origin,
@@ -199,14 +214,18 @@ class RowReader:
 
 def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> dict[int, Notation]:
     """One notation for all the columns of a criterion, so that a second marker's B is worth the first's."""
-    criteria = [
-        tuple(group[criterion] for group in groups if criterion in group)
+    criteria = {
+        tuple(group[criterion] for group in groups if criterion in group): question.full_marks.get(criterion)
         for question in layout.questions
         for groups in [(question.scores, question.second_scores, question.result_scores)]
         for criterion in dict.fromkeys(name for group in groups for name in group)
-    ]
+    }
     cells = {indexes: [cell_at(row, index) for row in body for index in indexes] for indexes in criteria}
-    return {index: notation for own, notation in guess_notations(cells, options.grades).items() for index in own}
+    notations = guess_notations(cells, options.grades)
+    for indexes, most in criteria.items():
+        if most and options.grades is None:
+            notations[indexes] = out_of(notations[indexes], cells[indexes], most)
+    return {index: notation for indexes, notation in notations.items() for index in indexes}
 
 
 def _error_value(cell: str) -> InputError:

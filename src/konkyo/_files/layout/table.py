@@ -12,6 +12,7 @@ from konkyo._core.errors import InputError
 from konkyo._files.layout.column_flags import find_column, subject_and_column
 from konkyo._files.layout.columns import Layout, Row, TableSample
 from konkyo._files.layout.description import describe_layout
+from konkyo._files.layout.export_doubts import superseded_rows
 from konkyo._files.layout.guessing import class_first, guess_layout, layout_of
 from konkyo._files.layout.identity import SeenIds
 from konkyo._files.layout.odd_rows import OddRows
@@ -47,8 +48,13 @@ def open_table(
     with _naming(path):
         layout = guess_layout(sample[:SAMPLE_ROWS], options)
         odd_rows = OddRows(layout, sample, is_delimited, total_rows)
+        _leave_out_repeats(layout, rows(), odd_rows, options)
         reader = RowReader(layout, [cells for at, cells in sample if odd_rows.holds_answers(at, cells)], options)
         return _stream(path, form, reader, lambda: reader.entries(path.name, rows(), odd_rows, SeenIds()), options)
+
+
+def _leave_out_repeats(layout: Layout, rows: Iterable[Row], odd_rows: OddRows, options: ReadOptions) -> None:
+    odd_rows.left_out = superseded_rows(layout, (row for row in rows if odd_rows.holds_answers(*row)), options.repeats)
 
 
 def open_worksheets(
@@ -68,6 +74,8 @@ def open_worksheets(
         layout = layout_of(header_row, table, options)
         own = replace(layout, headers=headers, ids=[index for index in layout.ids if index < width])
         odd_rows = [part.odd_rows(own) for part in parts]
+        for part, odd in zip(parts, odd_rows, strict=True):
+            _leave_out_repeats(own, part.rows, odd, options)
         body = [
             _with_name(part, cells, width) if added else cells
             for part, odd in zip(parts, odd_rows, strict=True)

@@ -52,6 +52,10 @@ export function optionControls(view, read) {
       choose("delimiter", DELIMITERS.map((delimiter) => [t(`read.${delimiter.trim() || "space"}`), { delimiter }])),
     blanks: (texts > 1 || view.reading.blanks) &&
       choose("blanks", ["answers", "absent"].map((blanks) => [t(`read.${blanks}`), { blanks }])),
+    repeats: view.reading.repeats && choose("repeats", ["last", "first", "all"].map((repeats) => [t(`read.${repeats}`), { repeats }]), t("read.ask")),
+    zeros: view.reading.zeros && choose("zeros", ["marks", "unmarked"].map((zeros) => [t(`read.${zeros}`), { zeros }]), t("read.ask")),
+    accept_scores: view.reading.accept_scores && h("label.choice",
+      h("input", { type: "checkbox", checked: true, onchange: () => read({ accept_scores: false }) }), t("read.accept_scores")),
     keep_apart: view.reading.keep_apart && h("label.choice",
       h("input", { type: "checkbox", checked: true, onchange: () => read({ keep_apart: false }) }), t("read.keep_apart")),
     grades: view.grades.length > 0 && gradePoints(view, read),
