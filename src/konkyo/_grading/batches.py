@@ -21,7 +21,7 @@ from konkyo._grading import reasons as say
 from konkyo._grading.held_out import Outlook
 from konkyo._grading.question import QuestionModel
 from konkyo._marking import sample as rule
-from konkyo._marking.sample import Traits
+from konkyo._marking.likeness import RISK, RISK_IF_TRUSTED, Traits, difference_between, joined, profile_of
 from konkyo._text.words import is_blank
 from konkyo.decide._routing import answers_needed, is_wrong
 
@@ -100,10 +100,6 @@ def _is_guarded(result: Result) -> bool:
     return any(reason.code.startswith("guard.") for reason in result.reasons)
 
 
-def _joined(first: Traits, second: Traits) -> Traits:
-    return {trait: np.concatenate([values, second[trait]]) for trait, values in first.items()}
-
-
 class Batches:
     """Takes a sheet's answers one by one, keeps a bounded, random part of each batch, and checks that."""
 
@@ -156,11 +152,14 @@ class Batches:
                 pairs = [(row, results[row.position]) for row in sorted(batch.unmarked, reverse=True)]
                 if not (undecided := [row for row, result in pairs if self._is_open(row.answer, result)]):
                     continue
-                traits = question.model.traits([(row.answer, found) for row, found in pairs if not _is_guarded(found)])
+                usual, guarded = (
+                    question.model.traits([(row.answer, found) for row, found in pairs if _is_guarded(found) == wanted])
+                    for wanted in (False, True)
+                )
                 if recent is not None:
-                    joined = _joined(recent[name], traits) if name in recent else traits
-                    recent[name] = {trait: values[-_RECENT:] for trait, values in joined.items()}
-                checker = _Checker(question, batch, arrival, traits, self._predict)
+                    so_far = joined(recent[name], usual) if name in recent else usual
+                    recent[name] = {trait: values[-_RECENT:] for trait, values in so_far.items()}
+                checker = _Checker(question, batch, arrival, usual, guarded, self._predict)
                 self._findings[name, arrival] = checker.finding(undecided, recent[name] if recent else None)
 
     def _is_open(self, answer: Answer, result: Result) -> bool:
@@ -213,7 +212,8 @@ class _Checker:
     batch: _Batch
     arrival: Arrival
     traits: Traits
-    """Of its unmarked answers."""
+    """Of its unmarked answers that could be automatic."""
+    guarded: Traits
     predict: Predict
 
     def finding(self, undecided: Sequence[_Row], recent: Traits | None) -> Finding:
@@ -238,20 +238,20 @@ class _Checker:
 
     def _compared(self, recent: Traits | None) -> Finding:
         model, batch = self.question.model, self.batch
-        sample, ours = model.sample, model.sample_traits
+        sample, ours = model.sample, model.profile
         is_its_sheet = sample.basis != "unchecked" and self.question.sampled >= model.sample_size
         is_few = batch.waiting < FEWEST_FOR_A_PROMISE or sample.lengths is None
         is_trusted = sample.basis != "scattered" if is_its_sheet else is_few
-        risk = rule.RISK_IF_TRUSTED if is_trusted else rule.RISK
-        trait = rule.difference_between(ours, self.traits, risk)
-        # Reviewing takes the doubtful answers out of a batch, and what is left is then unlike any random sample.
-        if trait and batch.reviewed:
+        risk = RISK_IF_TRUSTED if is_trusted else RISK
+        trait = difference_between(ours, self.traits, risk)
+        # Guards and reviews take the doubtful answers out of a batch. What is left may be unlike a sample of it all.
+        if trait and (batch.reviewed or len(self.guarded["score"])):
             last = min(batch.unmarked).order if batch.waiting > len(batch.unmarked) else -math.inf
             reviewed = self._traits([row for row in batch.reviewed if row.order > last])
-            trait = rule.difference_between(ours, _joined(self.traits, reviewed), risk)
+            trait = difference_between(ours, joined(joined(self.traits, self.guarded), reviewed), risk)
         if recent is not None and not trait:
             is_long = len(recent["score"]) >= FEWEST_FOR_A_PROMISE and sample.lengths is not None
-            trait = rule.difference_between(ours, recent, rule.RISK if is_long else rule.RISK_IF_TRUSTED)
+            trait = difference_between(ours, recent, RISK if is_long else RISK_IF_TRUSTED)
         if trait:
             return Finding("unlike" if is_its_sheet else "drifted", trait)
         return Finding(sample.basis if is_its_sheet else "few" if is_few else "alike")
@@ -268,7 +268,7 @@ class _Checker:
         sample = list(compress(rows, scattered))
         if fault is not None or len(sample) < rule.FEWEST_FRESH:
             return []
-        is_unlike = rule.difference_between(self._traits(sample), self.traits, rule.RISK)
+        is_unlike = difference_between(profile_of(self._traits(sample)), joined(self.traits, self.guarded), RISK)
         return [] if is_unlike else [row.answer for row in sample]
 
     def _by_fresh_sample(self, fresh: Sequence[Answer]) -> Finding:

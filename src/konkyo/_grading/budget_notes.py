@@ -58,6 +58,7 @@ _TRAITS: dict[str, Words] = {
     "score": ("suggested scores", "提案される得点"),
     "confidence": ("how sure the model is of them", "モデルの確信度"),
     "length": ("length", "長さ"),
+    "wording": ("wording", "使われている言葉"),
 }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,11 +13,13 @@ from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_folder, check_writable, restore_folder
 from konkyo._grading.question import QuestionModel, checksum
-from konkyo._marking.sample import TRAITS, Basis, Sample
+from konkyo._marking.likeness import TRAITS
+from konkyo._marking.sample import Basis, Sample
 from konkyo.scorers._base import Settings
 
 FORMAT, VERSION = "konkyo-model", 3
 MANIFEST = "konkyo.json"
+_WORD_COUNTS = r"(?:\d+:\d+(?: |$))*"
 _LARGEST_MANIFEST = 200_000_000
 _LARGEST_WEIGHTS = 2_000_000_000
 
@@ -39,6 +42,14 @@ def check_replaceable(folder: Path) -> None:
             )
 
 
+def _sample_entry(sample: Sample) -> dict[str, str] | None:
+    """Numbers are joined by spaces, which keeps the manifest short enough to read."""
+    if sample.lengths is None or sample.words is None:
+        return None
+    lengths, words = " ".join(map(str, sample.lengths)), " ".join(f"{word}:{n}" for word, n in sample.words.items())
+    return {"basis": sample.basis, "fault": sample.fault, "lengths": lengths, "words": words}
+
+
 def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: Budget) -> None:
     check_replaceable(folder)
     with atomic_folder(folder) as scratch:
@@ -46,8 +57,7 @@ def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: B
         for index, (name, question) in enumerate(questions.items()):
             config, weights = question.pack()
             (scratch / _weights_name(index)).write_bytes(weights)
-            basis, fault, lengths = question.sample
-            sample = {"basis": basis, "fault": fault, "lengths": lengths}
+            sample = _sample_entry(question.sample)
             entries.append({"question": name, "sha256": checksum(config, weights), "config": config, "sample": sample})
         manifest = {"format": FORMAT, "version": VERSION, "budget": asdict(budget), "questions": entries}
         text = json.dumps(manifest, ensure_ascii=False, indent=1)
@@ -87,11 +97,12 @@ def _read_manifest(folder: Path) -> Any:
 
 
 def _sample_in(entry: Mapping[str, Any], folder: Path) -> Sample:
-    basis, fault, lengths = entry["basis"], entry["fault"], entry["lengths"]
-    is_whole = basis in get_args(Basis) and (basis != "unlike" or fault in TRAITS)
-    if not is_whole or not all(type(length) is int and length > 0 for length in lengths or ()):
+    basis, fault = entry["basis"], entry["fault"]
+    is_known = basis in get_args(Basis) and (basis != "unlike" or fault in TRAITS)
+    if not (is_known and re.fullmatch(r"[\d ]*", entry["lengths"]) and re.fullmatch(_WORD_COUNTS, entry["words"])):
         raise _damaged(folder / MANIFEST, "its record of the sample is malformed")
-    return Sample(basis, str(fault), lengths)
+    words = {int(word): int(count) for word, count in (pair.split(":") for pair in entry["words"].split())}
+    return Sample(basis, str(fault), [int(length) for length in entry["lengths"].split()], words)
 
 
 def read_folder(
@@ -104,7 +115,7 @@ def read_folder(
             if checksum(entry["config"], weights) != entry["sha256"]:
                 raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
             question = QuestionModel.unpack(entry["config"], weights, settings, own)
-            sample = _sample_in(entry["sample"], folder) if manifest["version"] >= 3 else Sample()
+            sample = _sample_in(entry["sample"], folder) if entry.get("sample") else Sample()
             questions[entry["question"]] = replace(question, sample=sample)
         if not questions:
             raise _damaged(folder / MANIFEST, "it lists no question")

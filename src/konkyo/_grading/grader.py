@@ -22,7 +22,8 @@ from konkyo._grading.inputs import Answers, RubricSource, as_answer, as_answers,
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
-from konkyo._marking.sample import Basis, Traits
+from konkyo._marking.likeness import Traits
+from konkyo._marking.sample import Basis
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
 from konkyo.scorers._info import ModelInfo

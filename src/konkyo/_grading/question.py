@@ -22,7 +22,8 @@ from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
 from konkyo._grading.verdicts import blank_verdict, verdicts
-from konkyo._marking.sample import Sample, Traits, traits_of
+from konkyo._marking.likeness import Profile, Traits, values_of, words_of
+from konkyo._marking.sample import Sample
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
@@ -229,10 +230,10 @@ class QuestionModel:
         return int(self.held_out.in_sample.sum())
 
     @cached_property
-    def sample_traits(self) -> Traits:
+    def profile(self) -> Profile:
         found, in_sample = self.held_out.predictions, self.held_out.in_sample
         tables = [(scale.levels, found[name].probabilities[in_sample]) for name, scale in self.scales.items()]
-        return traits_of(tables, self.sample.lengths)
+        return Profile(values_of(tables, self.sample.lengths), self.sample.words)
 
     def traits(self, graded: Sequence[tuple[Answer, Result]]) -> Traits:
         """The traits of graded answers, to set beside the sample's.
@@ -240,20 +241,20 @@ class QuestionModel:
         The model is surer of a text that it has learned, so such a text takes its held-out prediction.
         """
         chances: dict[str, list[Any]] = {name: [] for name in self.scales}
-        lengths = []
+        texts = []
         for (answer, result), text in zip(graded, fingerprints([answer.text for answer, _ in graded]), strict=True):
             row = self._rows_by_text.get(text)
             suggested = {name for name, mark in result.criteria.items() if result.model and not mark.by_person}
             if row is None and not suggested >= self.scales.keys():
                 continue
-            lengths.append(len(answer.text))
+            texts.append(answer.text)
             for name, scale in self.scales.items():
                 if row is None:
                     chances[name].append([result.criteria[name].probabilities.get(at, 0) for at in scale.levels])
                 else:
                     chances[name].append(self.held_out.predictions[name].probabilities[row])
         tables = [(s.levels, np.reshape(chances[name], (-1, len(s.levels)))) for name, s in self.scales.items()]
-        return traits_of(tables, lengths)
+        return {**values_of(tables, [len(text) for text in texts]), "wording": words_of(texts)}
 
     def difference(self, answer: Answer, result: Result) -> float:
         """How far the model's own result is from the marks that the answer carries."""

@@ -1,7 +1,7 @@
 """The random sample: drawing one, and testing whether marked answers can serve as one.
 
 The error budget holds only for answers that are like the sample. So marks must lie scattered over the sheet and its
-classes, and the answers that have them must look like the rest.
+classes, which is tested here, and the answers that have them must look like the rest, which `likeness` tests.
 """
 
 from __future__ import annotations
@@ -21,30 +21,23 @@ from scipy.special import chdtrc, kolmogorov, ndtr
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import SAMPLE
 from konkyo._core.records import Answer
+from konkyo._marking.likeness import word_counts, words_of
 from konkyo._text.words import is_blank
 from konkyo.decide._routing import answers_needed
 
 Array = NDArray[Any]
-Traits = Mapping[str, Array]
-"""By "score", "confidence" and "length", a value for each answer. See `traits_of`."""
 
 Basis = Literal["drawn", "stated", "scattered", "unchecked", "together", "unlike", "unfinished"]
 FAILED: tuple[Basis, ...] = ("together", "unlike", "unfinished")
 
-RISK = 0.002
-"""The chance that one test turns down a random sample. There are six, so that is at most 1.2 % in all."""
-RISK_IF_TRUSTED = 0.0001
-"""Where only an evident difference counts."""
+_RISK = 0.001
+"""The chance that one of the three tests here turns down a random sample."""
 
 _SMALLEST, _LARGEST = 40, 300
 FEWEST_FRESH = 30
 """The fewest scattered marks that can take the place of a sample that failed: most of the smallest draw."""
-_FEWEST_TO_COMPARE = 20
 _BLOCK = 10
 """This many marked rows in a row are taken for a block, once a test has shown that there are blocks."""
-_HARMLESS = {"score": 0.02, "confidence": 0.03, "length": 0.08}
-"""Large samples detect anything, such as the gap between the final model and those that held answers out."""
-TRAITS = tuple(_HARMLESS)
 
 
 class Sample(NamedTuple):
@@ -55,6 +48,8 @@ class Sample(NamedTuple):
     """For "together", the column that shows it, unless the order of the rows does. For "unlike", the trait."""
     lengths: Sequence[int] | None = None
     """Of its answers. None in a model folder older than version 3."""
+    words: Mapping[int, int] | None = None
+    """By a word's hash, how many of its answers have the word."""
 
 
 def usual_size(distinct: int, budget: Budget) -> int:
@@ -114,8 +109,8 @@ def _order_shows_blocks(marked: Array) -> bool:
     spread = math.sqrt((mean - 1) * (mean - 2) / (total - 1))
     gap = np.abs(np.cumsum(marked) / count - np.cumsum(~marked) / others).max()
     # The normal curve is too thin in the tail where one kind of row is rare, and the added run allows for that.
-    is_clumped = spread > 0 and ndtr((runs + 1 - mean) / spread) < RISK
-    return bool(is_clumped or kolmogorov(gap * math.sqrt(count * others / total)) < RISK)
+    is_clumped = spread > 0 and ndtr((runs + 1 - mean) / spread) < _RISK
+    return bool(is_clumped or kolmogorov(gap * math.sqrt(count * others / total)) < _RISK)
 
 
 def _grouping_columns(rows: Sequence[Answer], marked: Array) -> dict[str, list[str]]:
@@ -150,7 +145,7 @@ def _blocks(rows: Sequence[Answer], marked: Array) -> tuple[str, Array] | None:
     columns = _grouping_columns(rows, marked)
     for header, cells in columns.items():
         shares, chance = _marked_shares(cells, marked)
-        if chance < RISK / len(columns):
+        if chance < _RISK / len(columns):
             return header, marked & np.array([shares[cell] > 0.8 for cell in cells])
     if not _order_shows_blocks(marked):
         return None
@@ -176,8 +171,8 @@ def scattered_marks(rows: Sequence[Answer], marked: Sequence[bool]) -> tuple[lis
 
 def sample_of(answers: Sequence[Answer], criteria: Collection[str], basis: Basis, fault: str = "") -> Sample:
     """The record of a sample that consists of all the marks that were not picked."""
-    texts = [answer.text for answer in answers if is_marked(answer, criteria) and not answer.picked]
-    return Sample(basis, fault, [len(text) for text in texts if not is_blank(text)])
+    texts = [a.text for a in answers if is_marked(a, criteria) and not a.picked and not is_blank(a.text)]
+    return Sample(basis, fault, [len(text) for text in texts], word_counts(words_of(texts)))
 
 
 def find_sample(
@@ -215,30 +210,3 @@ def find_sample(
             answers = [replace(answer, picked=True) if id(answer) in aside else answer for answer in answers]
             return found("scattered")
     return found("together", fault or "")
-
-
-def traits_of(tables: Sequence[tuple[Sequence[float], Array]], lengths: Sequence[int] | None) -> Traits:
-    """What answers are compared by. `tables` has each criterion's levels, and every answer's chances of them.
-
-    The score is the expected total as a share of the scale, and the length is on a logarithmic scale.
-    """
-    width = sum(max(levels) - min(levels) for levels, _ in tables) or 1
-    traits = {
-        "score": np.sum([chances @ np.asarray(levels) for levels, chances in tables], axis=0) / width,
-        "confidence": np.mean([chances.max(axis=1) for _, chances in tables], axis=0),
-    }
-    return traits if lengths is None else traits | {"length": np.log1p(np.asarray(lengths, float))}
-
-
-def difference_between(sample: Traits, batch: Traits, risk: float) -> str | None:
-    """The trait in which a batch differs from the sample by more than chance and more than is harmless, if any."""
-    for trait, ours in sample.items():
-        theirs = batch[trait]
-        if min(len(ours), len(theirs)) < _FEWEST_TO_COMPARE:
-            continue
-        gap = abs(ours.mean() - theirs.mean())
-        # The spread that the gap has over all ways of dealing these answers into two such groups.
-        spread = np.concatenate([ours, theirs]).std(ddof=1) * math.sqrt(1 / len(ours) + 1 / len(theirs))
-        if gap > _HARMLESS[trait] and 2 * ndtr(-gap / spread) < risk:
-            return trait
-    return None

@@ -18,7 +18,7 @@ from konkyo._core.records import Answer
 from konkyo._files import answer_from_record
 from konkyo._files.layout.identity import repeated_id
 from konkyo._grading.grader import Grader
-from konkyo._marking.sample import Traits
+from konkyo._marking.likeness import Traits
 
 MOST_ANSWERS = 1000
 _SHEET_RECORD = {
@@ -43,7 +43,7 @@ class Service:
     budget: Budget
     method: str | None = None
     _recent: dict[str, Traits] = field(default_factory=dict)
-    """Three numbers for each of the latest answers, by which a drift shows although they come one at a time."""
+    """The traits of each question's latest answers, by which a drift shows although they come one at a time."""
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
     def _check_marks(self, answer: Answer) -> None:
