@@ -20,6 +20,14 @@ class Corrected(str):
     """One of the user's own cells that now holds something else, and so is rewritten even in their workbook."""
 
 
+class Total(Corrected):
+    """A total of the user's that follows a corrected mark. Where it is a formula, only its saved value changes."""
+
+
+class Stale(str):
+    """A total of the user's that could not be made to follow a corrected mark."""
+
+
 class Aside(str):
     """A cell that is for Konkyo to read, and so takes little room."""
 

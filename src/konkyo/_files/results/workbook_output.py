@@ -22,7 +22,7 @@ from konkyo._files.formats.xlsx.workbook import LAST_ROW, Workbook, Worksheet, r
 from konkyo._files.formats.xlsx.workbook_styles import Style, StylesRewriter
 from konkyo._files.formats.xlsx.worksheet_editor import Extent, NewCell, TableEditor, WorksheetEditor
 from konkyo._files.limits import located
-from konkyo._files.results.output_table import Aside, Corrected, OutputRow
+from konkyo._files.results.output_table import Aside, Corrected, OutputRow, Total
 from konkyo._files.results.record import Records
 from konkyo._files.results.result_table import Criteria, ResultTable
 from konkyo._files.scores import parse_number
@@ -32,6 +32,7 @@ _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
 # An optional index of formulas. Excel rebuilds it, and would object if it named a cell that was overwritten.
 _CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^<>]*calcChain[^<>]*/>", re.I)
+_CALCULATION = re.compile(rb"(<(?:\w+:)?calcPr)\b(?![^<>]*fullCalcOnLoad)")
 
 
 def _width(cells: Iterable[object]) -> int:
@@ -118,6 +119,14 @@ def write_own_workbook(
         _copy_with_edits(path, changes)
 
 
+def _corrected(row: OutputRow, index: int) -> NewCell:
+    cell = str(row.cells[index])
+    number = None if "/" in cell else parse_number(cell)
+    if isinstance(row.cells[index], Total):
+        return NewCell(cell if number is None else number, is_total=True)
+    return _new_cell(row, index, "plain") if number is None else NewCell(number, (), "plain")
+
+
 def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Extent]:
     edited = [row for row in rows if row.is_header or row.highlights]
     appended = range(table.first_column, table.width)
@@ -126,16 +135,13 @@ def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Ext
         table.first_column,
         {index: str(edited[0].cells[index]) for index in appended},
         {index: min(40, _width(row.cells[index] for row in edited[:200])) for index in appended},
+        any(isinstance(cell, Corrected) for row in edited for cell in row.cells),
     )
 
     def cells(row: OutputRow) -> dict[int, NewCell]:
         # An answer with no evidence is rewritten only to take an earlier run's colours off it.
         answers = {at: NewCell(row.cells[at], spans) for at, spans in row.highlights.items() if spans or table.earlier}
-        corrected = {
-            at: _new_cell(row, at, "plain") if (number := parse_number(cell)) is None else NewCell(number, (), "plain")
-            for at, cell in enumerate(row.cells)
-            if isinstance(cell, Corrected)
-        }
+        corrected = {at: _corrected(row, at) for at, cell in enumerate(row.cells) if isinstance(cell, Corrected)}
         own = corrected if row.is_header else corrected | answers
         ours = appended if row.is_header else (*table.earlier, *appended)
         return own | {index: _new_cell(row, index, "plain") for index in ours}
@@ -148,6 +154,7 @@ def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Exten
     edited = {own.part: change for own, change in changes.items()}
     tables = {part: extent for own, (_, extent) in changes.items() for part in own.table_parts}
     source = zipfile.ZipFile(io.BytesIO(worksheet.workbook))
+    is_corrected = any(extent.corrects_cells for _, extent in changes.values())
     new_styles = io.BytesIO()
     styles = StylesRewriter(new_styles)
     if worksheet.styles_part:
@@ -168,5 +175,8 @@ def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Exten
                     TableEditor(new, tables[name]).read(old)
                 elif part_key(name).endswith(("[content_types].xml", ".rels")):
                     new.write(_CALCULATION_CHAIN.sub(b"", old.read()))
+                elif is_corrected and part_key(name).endswith("workbook.xml"):
+                    # The values that are saved with formulas, such as a class's mean, are out of date.
+                    new.write(_CALCULATION.sub(rb'\1 fullCalcOnLoad="1"', old.read()))
                 else:
                     shutil.copyfileobj(old, new)

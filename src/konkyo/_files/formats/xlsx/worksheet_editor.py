@@ -22,6 +22,8 @@ class NewCell:
     highlights: Highlights = ()
     style: Style | None = None
     """None for the user's own cell, which is only coloured: it keeps its style, and a formula or number stays."""
+    is_total: bool = False
+    """The user's cell takes this value. If it is a formula, that stays, with this as its saved value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,8 @@ class Extent:
     first_column: int
     headers: Mapping[int, str]
     widths: Mapping[int, int]
+    corrects_cells: bool = False
+    """Some of the user's cells change too."""
 
     def widened(self, reference: str) -> str | None:
         """The range with the new columns, if it is the table that they adjoin. Sorting it must move them too."""
@@ -61,6 +65,7 @@ class WorksheetEditor(XmlRewriter):
         self._is_formula = False
         self._mark = 0
         """Where in `pending` the element began that may yet be dropped."""
+        self._value_mark = 0
         self._widths: list[Attributes] = []
 
     def start(self, name: str, attributes: Attributes) -> None:
@@ -75,6 +80,8 @@ class WorksheetEditor(XmlRewriter):
                 self._inline.start(self.path, attributes)
             case ["sheetData", "row", "c", "f"]:
                 self._is_formula = True
+            case ["sheetData", "row", "c", "v"]:
+                self._value_mark = len(self.pending)
             case ["sheetData", "row"]:
                 self._start_row(attributes)
             case ["dimension" | "cols"]:
@@ -95,8 +102,12 @@ class WorksheetEditor(XmlRewriter):
 
     def end(self, name: str) -> None:
         match [*self.path[1:], name]:
+            case ["sheetData", "row", "c", "v"] if (new := self._new_cells.get(self._column)) and new.is_total:
+                self.pending[self._value_mark :] = [self.element("v", None, xml_text(str(new.value)))]
+                return
             case ["sheetData", "row", "c"] if new := self._new_cells.pop(self._column, None):
-                if new.style or (self._old_cell.get("t") in ("s", "inlineStr") and not self._is_formula):
+                is_rewritten = new.is_total or self._old_cell.get("t") in ("s", "inlineStr")
+                if new.style or (is_rewritten and not self._is_formula):
                     self.pending[self._mark :] = [self._cell(self._column, new, self._old_cell)]
                     return
             case ["sheetData", "row"]:
@@ -156,7 +167,7 @@ class WorksheetEditor(XmlRewriter):
             return self.element("c", attributes)
         check_cell_length(cell.value, self._number)
         font, script = self._styles.font(style), self._styles.position(style)
-        rich = self._old_string() if old and not cell.style else RichText()
+        rich = self._old_string() if old and not (cell.style or cell.is_total) else RichText()
         if rich.has_scripts(script):
             content = list(self._runs_with_scripts(rich, script, font, cell))
         elif cell.highlights:
