@@ -101,13 +101,17 @@ def test_a_corrected_key_marks_again_what_it_marked_and_nothing_that_a_person_di
     assert "They are s0 (1 to 0); s1 (0 to 1)." in run.said
 
 
-def test_a_score_beyond_all_earlier_ones_is_pointed_out_where_no_rubric_refuses_it(run, first):
+def test_a_score_beyond_all_earlier_ones_is_asked_about_or_pointed_out_where_no_rubric_refuses_it(run, refusal, first):
     type_reviews(first)
     run("mark first.csv -o second.csv", first)
     assert "slips" not in run.said
     first[100][PRESSURE] = 11
-    run("mark first.csv -o second.csv", first)
-    assert "may be slips: 11 in first.csv, row 102." in run.said
+    assert 'first.csv, row 102: "q1" has a score of 11' in refusal("mark first.csv", first=first)
+    run("mark first.csv -o meant.csv --accept-scores", first)
+    run("mark meant.csv -o third.csv")
+    first[100][PRESSURE] = 2
+    run("mark first.csv -o fourth.csv", first)
+    assert "may be slips: 2 in first.csv, row 102." in run.said
 
 
 def with_headers(rows, before, after):

@@ -48,7 +48,7 @@ def learn_from_flags(
     check_ray(ray)
     rubric = read_rubric(training.rubric) if training.rubric else None
     has_draws = any(answer.earlier and answer.earlier.drawn for answer in sheet)
-    if (picked := sum(answer.picked for answer in sheet)) and not has_draws:
+    if (picked := sum(answer.picked for answer in sheet if answer.earlier)) and not has_draws:
         say(
             f"{picked:,} answers were marked after an earlier run. They teach the model, but the error budget rests on "
             "the others. If you chose them at random, change their decision to `marked` (採点済み)."

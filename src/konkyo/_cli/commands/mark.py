@@ -31,6 +31,8 @@ from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet
+from konkyo._files.results.workbook_output import check_fits_a_workbook
+from konkyo._files.score_checks import check_marks
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -129,12 +131,15 @@ def command(
     training, method, max_gap, budgets = run.training, run.method, run.max_gap, run.budgets
     model_for(training.model).method(method)
     outputs.check_students(answers)
+    if outputs.results.suffix.lower() == ".xlsx":
+        check_fits_a_workbook(answers.stream)
     outputs.check_typed_marks(answers, read_options)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
     rubrics = rubrics_of(by_question(answers), read_rubric(training.rubric) if training.rubric else Rubric())
+    check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
     this_round = Round(answers, rubrics, Policy(learn_again, max_gap))

@@ -14,6 +14,7 @@ from konkyo._cli.sheet_options import open_sheet, with_sheet_options
 from konkyo._core.budget import Budget
 from konkyo._core.files import refuse_overwriting
 from konkyo._files import ReadOptions
+from konkyo._files.score_checks import check_marks
 
 
 @with_sheet_options
@@ -29,11 +30,13 @@ def command(
     ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, and save a model for `konkyo grade`."""
+    from konkyo._files.rubrics import read_rubric
     from konkyo._grading.folder import check_replaceable
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
     answers = open_sheet(sheet, read_options)
+    check_marks(answers, read_options, read_rubric(training.rubric).questions if training.rubric else {})
     budget = budget_changes.over(Budget())
     grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
     grader.save(output)
