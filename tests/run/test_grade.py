@@ -21,13 +21,13 @@ def streamed(monkeypatch):
 
 @pytest.fixture
 def graded_ids(monkeypatch):
-    ids, grade = [], Grader.grade
+    ids, grade = [], Grader._results
 
-    def recording(self, answers, **options):
+    def recording(self, answers, *more, **options):
         ids.extend(answer.id for answer in answers)
-        return grade(self, answers, **options)
+        return grade(self, answers, *more, **options)
 
-    monkeypatch.setattr(Grader, "grade", recording)
+    monkeypatch.setattr(Grader, "_results", recording)
     return ids
 
 
