@@ -7,7 +7,7 @@ from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
 from konkyo import Budget, Mark, Result
 from konkyo._cli.main import main
-from konkyo._reports.marking import Audit, marking_of, outcome_of
+from konkyo._reports.marking import marking_of
 
 
 def english(html):
@@ -61,7 +61,7 @@ def test_a_missing_or_failed_audit_is_said_first_and_is_never_forgotten(reviewed
 
 
 def test_the_bound_follows_a_slip_that_is_undone_and_marks_that_people_replace(reviewed):
-    slip = audit(reviewed, 29, errors=1)
+    slip = audit(reviewed, 35, errors=1)
     assert reviewed.progress()["audit"]["outcome"] == "unproven"
     reviewed.mark(reviewed.ok("DELETE", f"marks/{slip}"))
     before = reviewed.progress()["audit"]
@@ -85,14 +85,6 @@ def test_answers_are_named_by_their_students_ids_and_a_renamed_criterion_is_expl
     said = english(marker.export("report.html").decode())
     assert f"s{texts().index(slip['text']):03} A Marker" in said
     assert "The criterion Expansion appears below under its earlier name, A." in said
-
-
-@pytest.mark.parametrize(
-    ("errors", "bound", "answers", "outcome"),
-    [(0, 0.05, 1000, "passed"), (3, 0.13, 2000, "unproven"), (7, 0.21, 9000, "failed"), (4, 0.15, 1000, "failed")],
-)
-def test_an_audit_passes_on_its_bound_and_fails_on_either_limit(errors, bound, answers, outcome):
-    assert outcome_of(Audit("quick", "", 900, 59, 59, errors, bound, 0), Budget(), answers) == outcome
 
 
 def test_a_keys_marks_are_counted_apart_and_need_no_audit():

@@ -48,8 +48,10 @@ def test_edits_sorts_and_an_audit_change_only_the_students_whom_they_name(run, s
         if step == 2:
             drawn = run(f"audit {step}{suffix} -o audit{suffix} --size 12")
             for row in drawn:
-                assert plain[writer[row["answer"]]][0] == "auto"
-                plain[writer[row["answer"]]] = "reviewed", (typed := [rng.choice("01") for _ in OWN])
+                decision, automatic = plain[writer[row["answer"]]]
+                assert decision == "auto"
+                typed = [rng.choice("01") for _ in OWN]
+                plain[writer[row["answer"]]] = ("reviewed", typed) if typed == automatic else ("review", ["", ""])
                 row.update(zip(OWN, typed, strict=True))
             save(f"audit{suffix}", drawn)
             flags += f" --audit audit{suffix}"
@@ -57,5 +59,7 @@ def test_edits_sorts_and_an_audit_change_only_the_students_whom_they_name(run, s
         assert {row["id"]: state_of(row) for row in rows} == plain
         totals = {key: "" if "" in scores else str(sum(map(int, scores))) for key, (_, scores) in plain.items()}
         assert {row["id"]: row[TOTAL] for row in rows} == totals
+        if "The audit failed" in run.said:
+            totals |= {key: "" for key, (decision, _) in plain.items() if decision == "auto"}
         assert {row["id"]: row["total"] for row in rows_of("book.csv")} == totals
         assert ("wrong among 12" in run.said) == (step >= 2)

@@ -312,7 +312,8 @@ def test_a_blind_audit_goes_out_comes_back_and_leads_every_later_report(run, fir
     final = run(f"mark first.csv -o final.csv --audit audit{suffix}")
     assert f"found {wrong} wrong among 59" in run.said
     given = {row["answer"]: (row[DECISION], row[PRESSURE]) for row in final}
-    assert all(given[row["answer"]] == ("reviewed", str(row["pressure_score"])) for row in drawn)
+    assert [given[row["answer"]] for row in drawn[:wrong]] == [("review", "")] * wrong
+    assert all(given[row["answer"]] == ("reviewed", str(row["pressure_score"])) for row in drawn[wrong:])
     assert run(f"mark final.csv -o twice.csv --audit audit{suffix}") == final
     run("mark final.csv -o signed.html --report report.json --exam Autumn --feedback pages.html")
     marking = json.loads(Path("report.json").read_text())["marking"]

@@ -6,6 +6,7 @@ Never remake an archive: add one for a new format. The answers are synthetic and
 import csv
 import io
 import json
+import re
 import tarfile
 from pathlib import Path
 
@@ -41,7 +42,10 @@ def stored(tmp_path):
 
 
 def rows(content):
-    table = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    table = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+    # An export now ends in a record for each question.
+    records = {at for row in table for at, cell in enumerate(row) if re.fullmatch("Konkyo: .*(record|記録)", cell)}
+    table = [[cell for at, cell in enumerate(row) if at not in records] for row in table]
     return [row if any(row[1:]) else row[:1] for row in table]
 
 
@@ -75,6 +79,9 @@ def test_an_exam_exports_what_it_did_whatever_todays_reader_makes_of_its_sheet(s
         marker.ok("GET", "")["questions"], json.loads((then / "progress.json").read_bytes()), strict=True
     ):
         found["audit"] = found["audit"] and {key: found["audit"][key] for key in expected["audit"]}
+        if (expected["audit"] or {}).get("standing_wrong", 0) > 0.05 * expected["answers"]:
+            # It was called passed without having proved the limit on all answers.
+            expected["audit"]["outcome"] = "unproven"
         assert {key: found[key] for key in expected} == expected
     for name in ("marks.xlsx", "marks.html", "gradebook.xlsx", "feedback.html", "report.html"):
         assert marker.export(name)

@@ -105,7 +105,7 @@ def run_options(
     marks_are_random: bool = False,
 ) -> RunOptions:
     """Limits belong to the marks: a question whose automatic marks stay keeps its own, whatever is given."""
-    from konkyo._grading.auditing import rests_on_a_model
+    from konkyo._marking.audit import rests_on_a_model
 
     recorded = options_in(sheet)
     first = next(iter(recorded.values()), Options())

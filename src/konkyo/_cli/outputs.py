@@ -65,6 +65,9 @@ class Outputs:
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()
     ) -> None:
         """`first` leads the notes on a page of results."""
+        from konkyo._reports.sheet_marking import final_results
+
+        final = final_results(sheet, results) if self.gradebook or self.feedback else results
         with all_or_none():
             if self.results.suffix.lower() == ".html":
                 from konkyo._reports import write_results_page
@@ -75,11 +78,11 @@ class Outputs:
             if self.gradebook:
                 from konkyo._files import write_gradebook
 
-                write_gradebook(self.gradebook, sheet, results, rubric)
+                write_gradebook(self.gradebook, sheet, final, rubric)
             if self.feedback:
                 from konkyo._reports import write_feedback_pages
 
-                write_feedback_pages(self.feedback, sheet, results, rubric=rubric, exam=self.exam_of(sheet))
+                write_feedback_pages(self.feedback, sheet, final, rubric=rubric, exam=self.exam_of(sheet))
             if self.class_page:
                 from konkyo._reports import write_class_page
 

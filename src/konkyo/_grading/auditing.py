@@ -6,26 +6,53 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from konkyo._core.earlier import Automatic, Check
+from konkyo._core.budget import Budget
+from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check
 from konkyo._core.errors import InputError, listed
-from konkyo._core.records import Answer, Earlier, Result, by_question, plain_number
+from konkyo._core.records import Answer, Earlier, Mark, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files.results.audit_sheet import Drawn
 from konkyo._grading.scales import check_answer
+from konkyo._marking.audit import FOR_A_SECOND_PERSON, Since, difference, disagreement, is_error, rests_on_a_model
 from konkyo.decide._rules import apply_rules
 
 
-def rests_on_a_model(result: Result) -> bool:
-    return result.decision == "auto" and not all(mark.by_key or mark.by_person for mark in result.criteria.values())
+def _is_by(check: Check, model: str) -> bool:
+    """A mark whose record was lost names no model."""
+    return not model or model in check.models.split(", ")
 
 
-def given_since(check: Check, automatic: Sequence[Result]) -> int:
-    """How many of a question's automatic marks an audit was not drawn from, as far as can be told."""
-    audited, models = set(check.models.split(", ")), {result.model for result in automatic} - {""}
-    if models and not models & audited:
-        return len(automatic)
-    covered = sum(not result.model or result.model in audited for result in automatic)
-    return len(automatic) - min(covered, check.population - check.size)
+def is_covered(check: Check, earlier: Earlier | None, result: Result) -> bool:
+    """Whether a standing automatic mark is one that an audit was drawn from."""
+    return earlier is not None and earlier.audited == check.number and _is_by(check, result.model)
+
+
+def was_drawn_from(check: Check, earlier: Earlier) -> bool:
+    """The same, for an automatic mark that a person may since have replaced."""
+    return earlier.audited == check.number and earlier.automatic is not None and _is_by(check, earlier.automatic.model)
+
+
+def changes_since(check: Check, budget: Budget, answers: Sequence[Answer]) -> Since:
+    """What people have changed in one question's rows since an audit. It leaves the standing marks uncounted."""
+    noted = [(a.earlier, a.scores) for a in answers if a.earlier and a.earlier.audited == check.number]
+    gaps = (
+        difference(earlier.automatic.scores, scores)
+        for earlier, scores in noted
+        # A rule may have changed the automatic scores, and would change a person's alike.
+        if earlier.automatic and was_drawn_from(check, earlier) and not earlier.check and not earlier.had_rules
+    )
+    sample = [(earlier.sample_scores, scores) for earlier, scores in noted if earlier.sample_scores]
+    return Since(
+        standing=0,
+        corrected=sum(is_error(gap, budget) for gap in gaps),
+        sample=len(sample),
+        revised=sum(difference(then, now) > 0 for then, now in sample),
+    )
+
+
+def _last_check(answers: Sequence[Answer]) -> Check | None:
+    checks = (answer.earlier.check for answer in answers if answer.earlier and answer.earlier.check)
+    return max(checks, key=lambda check: check.number, default=None)
 
 
 def _population(answers: Sequence[Answer]) -> Iterator[tuple[Answer, Earlier, Result]]:
@@ -36,17 +63,38 @@ def _population(answers: Sequence[Answer]) -> Iterator[tuple[Answer, Earlier, Re
             yield answer, earlier, result
 
 
+def with_populations(answers: Sequence[Answer]) -> Sequence[Answer]:
+    """Note on the rows what an audit that has just come back was drawn from, and how the sample was then marked."""
+    if not any(answer.earlier and answer.earlier.check for answer in answers):
+        return answers
+    noted: dict[int, Earlier] = {}
+    for rows in by_question(answers).values():
+        check = _last_check(rows)
+        if check is None or any(answer.earlier and answer.earlier.audited == check.number for answer in rows):
+            continue
+        # Rows that were added since the draw come last.
+        standing = sorted(_population(rows), key=lambda row: row[1].place or 0)
+        covered = [row for row in standing if _is_by(check, row[2].model)][: check.population - check.size]
+        noted |= {id(answer): replace(earlier, audited=check.number) for answer, earlier, _ in covered}
+        for answer in rows:
+            if answer.earlier and answer.earlier.check and answer.earlier.check.number == check.number:
+                noted[id(answer)] = replace(answer.earlier, audited=check.number)
+            elif answer.earlier and answer.scores and (answer.earlier.drawn or not answer.picked):
+                noted[id(answer)] = replace(answer.earlier, audited=check.number, sample_scores=answer.scores)
+    return [replace(answer, earlier=noted[id(answer)]) if id(answer) in noted else answer for answer in answers]
+
+
 def draw_audit(answers: Sequence[Answer], size: int, at: str) -> list[Drawn]:
     """The marks themselves fix the order of the draw, so drawing again never gives a luckier sample."""
     drawn = []
-    for own in by_question(answers).values():
-        population = list(_population(own))
-        last = max((answer.earlier.check for answer in own if answer.earlier and answer.earlier.check), default=None)
-        if not population or (last and not given_since(last, [result for _, _, result in population])):
+    for rows in by_question(with_populations(answers)).values():
+        population, last = list(_population(rows)), _last_check(rows)
+        if not population or (last and all(is_covered(last, earlier, result) for _, earlier, result in population)):
             continue
         models = ", ".join(sorted({result.model for _, _, result in population} - {""}))
         number = last.number + 1 if last else 1
-        check = Check(number, at, models, len(population), min(size, len(population)))
+        budget = next((earlier.options.budget for _, earlier, _ in population if earlier.options), None)
+        check = Check(number, at, models, len(population), min(size, len(population)), budget=budget)
         population.sort(key=lambda one: hashlib.sha256(f"{models} {number} {one[1].row}".encode()).digest())
         drawn += [
             Drawn(earlier.row, result.model, check, list(result.criteria), answer)
@@ -75,24 +123,42 @@ def _check_whole(drawn: Sequence[Drawn]) -> None:
             )
 
 
-def _checked(answer: Answer, earlier: Earlier, given: Automatic, own: Drawn, rubric: QuestionRubric) -> Answer:
-    scores = {name: own.answer.scores[name] for name in own.criteria}
-    check_answer(replace(own.answer, scores=scores), rubric)
-    wanted = apply_rules(rubric, answer.text, scores).scores
-    difference = plain_number(sum(abs(score - given.scores.get(name, score)) for name, score in wanted.items()))
-    check, before = own.check._replace(difference=difference), earlier.check
+def _disputed(answer: Answer, earlier: Earlier, given: Automatic, by_auditor: Mapping[str, float]) -> Result:
+    marks = {name: Mark(score, 0.0, {score: 1.0}) for name, score in given.scores.items()}
+    total = sum(given.scores.values())
+    result = earlier.result or Result(
+        id=answer.id, question=answer.question, total=total, decision="auto", criteria=marks, model=given.model
+    )
+    others = (reason for reason in result.reasons if reason.code not in (AUDITOR_DISAGREES, HANDED_BACK))
+    reasons = (disagreement(given.scores, by_auditor), FOR_A_SECOND_PERSON, *others)
+    return replace(result, decision="review", reasons=reasons)
+
+
+def _checked(answer: Answer, earlier: Earlier, given: Automatic, drawn: Drawn, rubric: QuestionRubric) -> Answer:
+    scores = {name: drawn.answer.scores[name] for name in drawn.criteria}
+    check_answer(replace(drawn.answer, scores=scores), rubric)
+    by_auditor = apply_rules(rubric, answer.text, scores).scores
+    gap, before = difference(given.scores, by_auditor), earlier.check
+    check = drawn.check._replace(difference=gap)
     if before and before.number == check.number:
-        check = check._replace(redone=before.redone + (before.difference != difference))
-    # A person who has marked the row since the draw has the last word on it.
-    is_auditors = earlier.result is not None or (before is not None and before.difference != difference)
-    marks = scores | dict(answer.scores) if earlier.result else scores if is_auditors else answer.scores
-    return replace(answer, scores=marks, picked=True, earlier=replace(earlier, result=None, check=check))
+        if before.difference == gap:
+            return answer
+        check = check._replace(redone=before.redone + 1)
+    earlier = replace(earlier, check=check)
+    if answer.scores.keys() >= scores.keys():
+        # A person who has marked the row since the draw has the last word, unless it is this auditor's earlier mark.
+        if before is None or before.difference or difference(given.scores, answer.scores):
+            return replace(answer, picked=True, earlier=replace(earlier, result=None))
+        answer = replace(answer, scores={}, picked=False)
+    if gap:
+        return replace(answer, earlier=replace(earlier, result=_disputed(answer, earlier, given, by_auditor)))
+    return replace(answer, scores=scores | dict(answer.scores), picked=True, earlier=replace(earlier, result=None))
 
 
 def with_audit(
     answers: Sequence[Answer], drawn: Sequence[Drawn], rubrics: Mapping[str, QuestionRubric]
-) -> list[Answer]:
-    """The auditor's marks replace the automatic ones, and each row keeps how far apart the two were."""
+) -> Sequence[Answer]:
+    """Read an audit back. A mark that the auditor gave too is confirmed, and any other waits for a second person."""
     _check_whole(drawn)
     answers = list(answers)
     places = {answer.earlier.row: (at, answer.earlier) for at, answer in enumerate(answers) if answer.earlier}
@@ -109,4 +175,4 @@ def with_audit(
                 "the sheet that it was drawn from, and rename them in this run's output."
             )
         answers[at] = _checked(answers[at], earlier, earlier.automatic, own, rubrics[answers[at].question])
-    return answers
+    return with_populations(answers)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from konkyo._core.earlier import MARKERS_DISAGREE
-from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result, plain_number
+from konkyo._core.records import Answer, Reason, Result, plain_number
+from konkyo._marking.audit import spelt
 
 
 def as_first_marked(answer: Answer) -> Answer:
@@ -50,16 +51,12 @@ class Markers:
             self.decided += bool(gap and answer.earlier and answer.earlier.first)
 
 
-def _spelt(scores: Mapping[str, float]) -> str:
-    return ", ".join(f"{'' if name == LONE_CRITERION else f'{name} '}{plain_number(s)}" for name, s in scores.items())
-
-
 def with_second_marker(answer: Answer, result: Result, max_gap: float | None) -> Result:
     """An answer that was sent to a third person waits for them, until a `max_gap` says otherwise."""
     gap, earlier = gap_between_markers(answer), answer.earlier
     if not gap or result.decision != "marked":
         return result
-    first, second = _spelt(as_first_marked(answer).scores), _spelt(answer.second_scores)
+    first, second = spelt(as_first_marked(answer).scores), spelt(answer.second_scores)
     english, japanese = (
         f"The first marker gave {first}, and the second {second}.",
         f"1 人目は {first}、2 人目は {second}。",

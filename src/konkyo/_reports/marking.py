@@ -8,13 +8,13 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from konkyo._core.budget import Budget
-from konkyo._core.records import Reason, Result
+from konkyo._core.records import Reason, Result, plain_number
+from konkyo._marking.audit import Audit, rests_on_a_model, source_of
 
-AuditOutcome = Literal["failed", "unfinished", "unproven", "passed"]
 Verdict = Literal["passed", "flagged", "inconclusive"]
 
 _HEADLINES: dict[str, tuple[str, str]] = {
@@ -42,47 +42,11 @@ _HEADLINES: dict[str, tuple[str, str]] = {
 }
 """The gravest first."""
 _VERDICTS: dict[str, Verdict] = {"audit_failed": "flagged", "audit_passed": "passed", "no_automatic": "passed"}
-
-
-@dataclass(frozen=True)
-class Audit:
-    """A blind check of `size` of the `population` automatic marks that `model` gave.
-
-    Once all are checked, `bound` limits the share of wrong ones among that population, at 95 % confidence. A
-    person has since replaced all but `standing` of them, of which at most `standing_wrong` are wrong. `redone` counts
-    the times that a check was undone after the result was out. `later` of the standing marks were given after the
-    draw. Nothing is known of them, so they count as wrong.
-    """
-
-    model: str
-    at: str
-    population: int
-    size: int
-    checked: int
-    errors: int | None
-    bound: float | None
-    earlier_audits: int
-    standing: int | None = None
-    standing_wrong: int | None = None
-    redone: int = 0
-    outcome: AuditOutcome = "unfinished"
-    later: int = 0
-
-
-def outcome_of(audit: Audit, budget: Budget, answers: int) -> AuditOutcome:
-    """It fails where the errors found are over a limit, and passes only where their bound is within it."""
-    if audit.errors is None or audit.bound is None:
-        return "unfinished"
-    standing = audit.population if audit.standing is None else audit.standing
-    if audit.standing_wrong is not None and audit.standing_wrong <= min(
-        budget.max_auto_error * standing, budget.max_error * answers
-    ):
-        return "passed"
-    rate = audit.errors / audit.size
-    if rate > budget.max_auto_error or rate * standing > budget.max_error * answers:
-        return "failed"
-    with_later = audit.bound + (1 - audit.bound) * audit.later / (audit.population + audit.later)
-    return "passed" if with_later <= budget.max_auto_error else "unproven"
+_FAILED = Reason(
+    "audit_failed",
+    "This question's automatic marks failed their audit.",
+    "この設問の自動採点は、抜き取り検査に不合格でした。",
+)
 
 
 @dataclass(frozen=True)
@@ -93,7 +57,7 @@ class Signature:
 
 
 class Sources(NamedTuple):
-    """Students, by where their mark came from. A mark is a key's only if no model gave any part of it."""
+    """Students, by where their mark came from. A blank counts as a key's, and a copy as a person's."""
 
     by_person: int
     by_key: int
@@ -102,12 +66,7 @@ class Sources(NamedTuple):
 
 
 def sources_of(results: Iterable[Result]) -> Sources:
-    def source(result: Result) -> str:
-        if result.decision != "auto":
-            return "by_person" if result.decision == "marked" else "unmarked"
-        return "by_key" if all(mark.by_key or mark.by_person for mark in result.criteria.values()) else "automatic"
-
-    counts = Counter(map(source, results))
+    counts: Mapping[str, int] = Counter(map(source_of, results))
     return Sources(*(counts[name] for name in Sources._fields))
 
 
@@ -179,15 +138,40 @@ def _found(audit: Audit) -> tuple[str, str]:
 
 def _audit_finding(question: QuestionMarking, audit: Audit) -> Reason:
     english, japanese = _found(audit)
-    of_automatic, of_all = (f"{100 * own:g} %" for own in (question.budget.max_auto_error, question.budget.max_error))
+    of_automatic, of_all = (f"{100 * limit:g} %" for limit in (audit.budget.max_auto_error, audit.budget.max_error))
+    if question.automatic:
+        left = rounded_up((audit.standing_wrong or 0) / question.answers)
+        english += f" The wrong ones that still stand are at most {left} of all answers."
+        japanese += f"残っている誤りは、全答案の {left} 以下です。"
     english += f" The limits are {of_automatic} of the automatic marks and {of_all} of all answers."
     japanese += f"上限は自動採点分の {of_automatic}、全答案の {of_all} です。"
+    if tolerance := plain_number(audit.budget.tolerance):
+        english += f" A difference of up to {tolerance} is not counted as wrong."
+        japanese += f"{tolerance} 点までの差は、誤りに数えていません。"
     if audit.standing is not None and audit.standing < audit.population - audit.size:
         english += f" People have since replaced all but {audit.standing}; at most {audit.standing_wrong} are wrong."
         japanese += f"人が採点し直した後に残る {audit.standing} 件の誤りは {audit.standing_wrong} 件以下です。"
     if audit.later:
         english += f" Automatic marks given after the draw, which count as wrong here: {audit.later}."
         japanese += f"抜き取りの後に付けた自動採点 {audit.later} 件は、誤りとみなして判定しています。"
+    if audit.is_refuted:
+        english += f" People have since corrected {audit.corrected} more, so that bound did not hold."
+        japanese += f"その後に人がさらに {audit.corrected} 件を訂正したため、この上界は成り立ちません。"
+    if audit.revised:
+        english += f" Marks of the random sample that were changed after the audit: {audit.revised} of {audit.sample}."
+        japanese += f"検査の後に、無作為標本 {audit.sample} 件のうち {audit.revised} 件の点が変更されました。"
+    if audit.is_outdated:
+        english += " The automatic marks follow the earlier standard of marking. Learn again, and audit the new marks."
+        japanese += "自動採点は変更前の基準によるものです。学習し直してから、もう一度検査してください。"
+    if audit.overruled:
+        english += (
+            f" Automatic marks that a second person restored: {audit.overruled}. The count above stays the auditor's, "
+            "since only the disagreements had a second look."
+        )
+        japanese += (
+            f"2 人目の採点者が、{audit.overruled} 件を自動採点の点に戻しました。見直したのは食い違った答案だけなので、"
+            "誤りの件数は検査のときのままです。"
+        )
     if audit.redone:
         english += f" Checks undone and made again after the result was shown: {audit.redone}."
         japanese += f"結果の表示後に、検査の採点を {audit.redone} 回やり直しています。"
@@ -246,20 +230,28 @@ def judge_marking(exam: str, questions: Mapping[str, QuestionMarking], started: 
     return Marking(exam, started, verdict, Reason(standing, *_HEADLINES[standing]), findings, dict(questions))
 
 
-def marking_of(
-    exam: str, results: Iterable[Result], budget: Budget, audits: Mapping[str, Audit] | None = None
-) -> Marking:
-    """For results that no ledger stands behind. `audits` are by question."""
+def marking_of(exam: str, results: Iterable[Result], budget: Budget) -> Marking:
+    """For results that no ledger stands behind."""
     grouped: dict[str, list[Result]] = {}
     for result in results:
         grouped.setdefault(str(result.question), []).append(result)
     questions = {
         name: QuestionMarking(
-            *sources_of(own),
+            *sources_of(given),
             budget=budget,
-            models=list(dict.fromkeys(result.model for result in own if result.decision == "auto" and result.model)),
-            audit=(audits or {}).get(name),
+            models=list(dict.fromkeys(result.model for result in given if result.decision == "auto" and result.model)),
         )
-        for name, own in grouped.items()
+        for name, given in grouped.items()
     }
     return judge_marking(exam, questions)
+
+
+def without_failed_marks(results: Sequence[Result], marking: Marking) -> list[Result]:
+    """For what goes to students or into a gradebook: an automatic mark that failed its audit awaits review."""
+    failed = {name for name, question in marking.questions.items() if question.standing == "audit_failed"}
+    return [
+        replace(result, decision="review", reasons=(_FAILED, *result.reasons))
+        if result.question in failed and rests_on_a_model(result)
+        else result
+        for result in results
+    ]

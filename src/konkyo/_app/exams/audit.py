@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 import json
-import math
 import random
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 from konkyo._app.exams import ledger
 from konkyo._app.exams.criteria import Criteria, criteria_of
+from konkyo._app.exams.disputes import open_disputes
 from konkyo._app.exams.errors import ConflictError
-from konkyo._app.exams.exam import Exam, Transaction, now
+from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.models import anything_left
-from konkyo._reports.marking import Audit, outcome_of
-from konkyo.decide._routing import error_upper_bound
+from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
+from konkyo._core.budget import Budget
+from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, is_error, judged, rests_on_a_model
 from konkyo.decide._rules import apply_rules
 
-CONFIDENCE = 0.95
-USUAL_SIZE = 59
-"""With no error among them, the bound is 5 %."""
+_REPLACED = (
+    "SELECT text, marks, in_audit - coalesce(draws, 0), coalesce(audited.scores, given.scores) FROM cards"
+    " INDEXED BY cards_replaced JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = entry"
+    " LEFT JOIN given ON given.id = given LEFT JOIN audited ON audited.card = cards.id AND audit = ?"
+    " WHERE question = ? AND cards.done AND in_audit"
+)
+_APPEALED = (
+    f"SELECT text, own.marks, 1, scores FROM {ledger.APPEALS} CROSS JOIN cards ON cards.id = answers.card"
+    " JOIN contents ON contents.card = cards.id JOIN entries AS shared ON shared.id = entry"
+    " JOIN given ON given.id = shared.given"
+    " WHERE own.version > ? AND question = ? AND own.done AND NOT cards.done AND in_audit"
+)
+"""Each gives a text, a person's marks, how many of the population have them and were not drawn, and the model's."""
 
 
 def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "") -> None:
@@ -28,7 +40,9 @@ def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "
     with exam.writing() as db:
         ledger.require_open(question := db.question(number))
         appealed = {card["id"]: card["students"] for card in ledger.appealed_counts(db, number)}
-        cards = {card["id"]: card for card in db.cards("question = ? AND cards.done = 0 ORDER BY cards.id", number)}
+        waiting = db.all(f"{CARDS_WITH_RESULTS} WHERE question = ? AND cards.done = 0 ORDER BY cards.id", number)
+        criteria = criteria_of(db, question["name"])
+        cards = {card["id"]: card for card in waiting if rests_on_a_model(result_of(card, criteria))}
         counts = {key: card["copies"] - appealed.get(key, 0) for key, card in cards.items()}
         # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
         students = list(Counter(counts).elements())
@@ -39,7 +53,8 @@ def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "
                 "抜き取り検査は、人の採点がすべて終わり、未検査の自動採点があるときに始められます。",
             )
         model = ", ".join(models_of(db, number))
-        audit = db.insert("audits", question=number, model=model, population=len(students), at=now())
+        limits = to_json(asdict(db.budget_of(question)))
+        audit = db.insert("audits", question=number, model=model, population=len(students), at=now(), budget=limits)
         rng = random.Random(f"{db.settings['seed']} audit {audit}")
         for card, draws in Counter(rng.sample(students, min(size, len(students)))).items():
             db.insert("audited", audit=audit, card=card, draws=draws, scores=_given_scores(db, cards[card]))
@@ -74,41 +89,75 @@ def _given_scores(db: Transaction, card: Any) -> str:
     return str(db.one("SELECT scores FROM given WHERE id = ?", card["given"])[0])
 
 
-def _is_wrong(given: str, card: Any, criteria: Criteria, tolerance: float) -> bool:
-    """Whether an automatic mark differs from the one that a person has since given the card."""
-    automatic = criteria.named(json.loads(given))
-    scores = ledger.scores_of(criteria.named(json.loads(card["marks"])))
-    wanted = apply_rules(criteria.rubric, card["text"], scores).scores
-    return bool(round(sum(abs(automatic[name] - wanted[name]) for name in wanted), 9) > tolerance)
+def _difference(criteria: Criteria, text: str, marks: str, automatic: str) -> float:
+    """Between an automatic mark and the one that a person has since given the same text."""
+    by_person = apply_rules(criteria.rubric, text, ledger.scores_of(criteria.named(json.loads(marks)))).scores
+    return difference(criteria.named(json.loads(automatic)), by_person)
+
+
+def _limits(db: Transaction, question: Any, audit: Any) -> Budget:
+    """Those that it was drawn under. Version 2 of the database kept only the question's."""
+    return Budget(**json.loads(audit["budget"])) if audit["budget"] else db.budget_of(question)
 
 
 def record_check(db: Transaction, question: Any, number: int) -> None:
     """Follow a change to a card. Once the result is out, a correction is no longer blind, and only undoing counts."""
-    if not _is_drawn(db, question, number):
+    if (drawn := db.one("SELECT * FROM audited WHERE audit = ? AND card = ?", question["audit"], number)) is None:
         return
-    card, audit = db.card(number), question["audit"]
+    card, audit = db.card(number), db.one("SELECT * FROM audits WHERE id = ?", question["audit"])
+    is_undone = not card["done"] if drawn["action"] is None else card["version"] < drawn["action"]
+    is_out = not is_unfinished(db, question)
+    if not is_undone and (is_out or card["dispute"]):
+        return
+    db.update("audits", audit["id"], redone=audit["redone"] + is_out)
+    db.update("cards", number, auditor=None, dispute=None)
+    checked: tuple[Any, ...] = (None, None, None)
+    if card["done"]:
+        gap = _difference(criteria_of(db, question["name"]), card["text"], card["marks"], drawn["scores"])
+        checked = is_error(gap, _limits(db, question, audit)), gap, card["version"]
+    change = "UPDATE audited SET wrong = ?, difference = ?, action = ? WHERE audit = ? AND card = ?"
+    db.run(change, (*checked, audit["id"], number))
     if not is_unfinished(db, question):
-        if card["done"]:
-            return
-        db.run("UPDATE audits SET redone = redone + 1 WHERE id = ?", (audit,))
-    criteria, tolerance = criteria_of(db, question["name"]), db.budget_of(question).tolerance
-    (given,) = db.one("SELECT scores FROM audited WHERE audit = ? AND card = ?", audit, number)
-    wrong = _is_wrong(given, card, criteria, tolerance) if card["done"] else None
-    db.run("UPDATE audited SET wrong = ? WHERE audit = ? AND card = ?", (wrong, audit, number))
+        open_disputes(db, question)
 
 
-def _still_wrong(db: Transaction, question: Any, most_wrong: float) -> tuple[int, int]:
-    """How many of the population's marks still stand, and at most how many of those are wrong."""
-    number = question["id"]
-    criteria, tolerance = criteria_of(db, question["name"]), db.budget_of(question).tolerance
-    replaced = db.cards("cards.id IN (SELECT id FROM cards WHERE question = ? AND done AND in_audit)", number)
+def sample_at_the_audit(db: Transaction, question: Any) -> Iterator[tuple[Any, dict[str, float], dict[str, float]]]:
+    """Each card of the random sample, with its scores by key when the audit was drawn, and now."""
+    query = (
+        "SELECT cards.id, sampled, marks, (SELECT marks FROM entries AS past WHERE past.card = cards.id AND past.answer IS NULL"
+        " AND past.action < ? ORDER BY past.id DESC LIMIT 1) AS past FROM cards INDEXED BY cards_in_sample"
+        " JOIN entries ON entries.id = entry WHERE question = ? AND sampled > 0"
+    )
+    for card in db.all(query, ledger.latest(db, "audit", question["name"]), question["id"]):
+        if then := ledger.scores_of(json.loads(card["past"] or card["marks"])):
+            yield card, then, ledger.scores_of(json.loads(card["marks"]))
+
+
+def _since(db: Transaction, question: Any, audit: Any) -> Since:
+    number, criteria, limits = question["id"], criteria_of(db, question["name"]), _limits(db, question, audit)
+    begun = ledger.latest(db, "audit", question["name"])
+    changed = [*db.all(_REPLACED, audit["id"], number), *db.all(_APPEALED, begun, number)]
     corrected = sum(
-        card["in_audit"] for card in replaced if _is_wrong(_given_scores(db, card), card, criteria, tolerance)
+        students
+        for text, marks, students, automatic in changed
+        if automatic and is_error(_difference(criteria, text, marks, automatic), limits)
     )
     automatic = "SELECT total(copies) FROM cards WHERE question = ? AND done = 0 AND automatic = 1"
     standing = int(db.one(automatic, number)[0])
-    standing -= sum(own["students"] for own in ledger.appealed_counts(db, number) if own["automatic"] > own["done"])
-    return standing, min(standing, max(0, math.floor(most_wrong + 1e-9) - corrected))
+    standing -= sum(card["students"] for card in ledger.appealed_counts(db, number) if card["automatic"] > card["done"])
+    gaps = [difference(*scores) for card, *scores in sample_at_the_audit(db, question) for _ in range(card["sampled"])]
+    revised = audit["revised"] + sum(map(bool, gaps))
+    return Since(standing, corrected=audit["corrected"] + corrected, sample=max(len(gaps), revised), revised=revised)
+
+
+def _overruled(db: Transaction, question: Any, audit: Any) -> int:
+    criteria = criteria_of(db, question["name"])
+    decided = (
+        "SELECT text, marks, scores, draws FROM audited JOIN cards ON cards.id = audited.card"
+        " JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = entry"
+        " WHERE audit = ? AND difference > 0 AND cards.done"
+    )
+    return sum(draws for *marked, draws in db.all(decided, audit["id"]) if not _difference(criteria, *marked))
 
 
 def _audit(db: Transaction, question: Any, audit: Any) -> Audit:
@@ -117,16 +166,15 @@ def _audit(db: Transaction, question: Any, audit: Any) -> Audit:
         audit["id"],
     )
     (earlier,) = db.one("SELECT count(*) FROM audits WHERE question = ? AND id < ?", question["id"], audit["id"])
-    found = audit["model"], audit["at"], audit["population"], size, checked
+    drawn = audit["model"], audit["at"], audit["population"], size, checked
+    begun = Audit(*drawn, None, None, earlier, redone=audit["redone"], budget=_limits(db, question, audit))
     if checked < size:
-        return Audit(*found, None, None, earlier, redone=audit["redone"])
-    bound = errors / size if size == audit["population"] else float(error_upper_bound(errors, size, CONFIDENCE))
-    standing = wrong = None
-    if audit["id"] == question["audit"]:
-        standing, wrong = _still_wrong(db, question, bound * audit["population"])
-    finished = Audit(*found, errors, bound, earlier, standing, wrong, audit["redone"])
+        return begun
     (answers,) = db.one("SELECT sum(copies) FROM cards WHERE question = ?", question["id"])
-    return replace(finished, outcome=outcome_of(finished, db.budget_of(question), answers))
+    if audit["id"] != question["audit"]:
+        return judged(replace(begun, errors=errors), answers)
+    finished = replace(begun, errors=errors, overruled=_overruled(db, question, audit))
+    return judged(finished, answers, _since(db, question, audit))
 
 
 def audit_of(db: Transaction, question: Any) -> Audit | None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from konkyo._app.exams import ledger
+from konkyo._app.exams.disputes import open_disputes
 from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import CARD_COLUMNS, CARD_TABLES, Exam, Transaction, now
 from konkyo._app.exams.models import anything_left
@@ -87,6 +88,7 @@ def answer_offer(exam: Exam, number: int, offer: int, marker: str, *, take: bool
             )
         db.update("questions", number, offer=None)
         if take and (cards := differing(db, question, offer)):
+            open_disputes(db, question)
             model = _model_of(db, offer)
             _give(db, ledger.begin(db, "accept", question["name"], marker, reason), model, cards)
             db.update("questions", number, decider=offer, audit=None)

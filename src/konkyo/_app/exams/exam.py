@@ -93,9 +93,11 @@ class Transaction:
         return self.rubric.questions[self.question(question)["name"]]
 
     def budget_of(self, question: Any) -> Budget:
-        """A finalised question keeps the budget that it was marked under."""
+        """Limits belong to the marks: a question keeps those that it was finalised, or came marked, under."""
         final = self.one("SELECT detail FROM actions WHERE id = ?", question["finalised"])
-        return Budget(**json.loads(final[0])["budget"]) if final else self.budget
+        if final:
+            return Budget(**json.loads(final[0])["budget"])
+        return Budget(**json.loads(question["budget"])) if question["budget"] else self.budget
 
     def card(self, number: int) -> Any:
         if (row := self.one(f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES} WHERE cards.id = ?", number)) is None:

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from konkyo._app.exams.automatic import showing
+from konkyo._app.exams.carried import with_records
 from konkyo._app.exams.criteria import criteria_of
 from konkyo._app.exams.errors import not_started
 from konkyo._app.exams.exam import Exam, Transaction
@@ -24,6 +25,7 @@ from konkyo._files.formats.delimited import write_delimited
 from konkyo._files.formats.json_file import write_json_lines
 from konkyo._files.rubrics import rubric_to_yaml
 from konkyo._reports import write_class_page, write_feedback_pages, write_results_page
+from konkyo._reports.marking import without_failed_marks
 
 ExportName = Literal[
     "marks.xlsx",
@@ -77,17 +79,17 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
         notes = marking_of_exam(db, sheet, results).findings
         write_results_page(path, sheet, with_agreed_grounds(db, results), rubric=rubric, notes=notes, language=language)
     elif path.name == "feedback.html":
-        results = with_agreed_grounds(db, results)
+        results = without_failed_marks(with_agreed_grounds(db, results), marking_of_exam(db, sheet, results))
         write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
     elif path.name == "class.html":
         write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
     elif path.name == "gradebook.xlsx":
-        write_gradebook(path, sheet, results, rubric)
+        write_gradebook(path, sheet, without_failed_marks(results, marking_of_exam(db, sheet, results)), rubric)
     elif path.name == "marks.jsonl":
         pairs = zip(sheet, results, strict=True)
         write_json_lines(path, (_record(a, own, criteria[a.question] if null_totals else ()) for a, own in pairs))
     else:
-        write_results(path, sheet, results, criteria=criteria, add_records=False)
+        write_results(path, with_records(db, sheet), results, criteria=criteria)
 
 
 def export(exam: Exam, name: ExportName, language: str | None = None, *, null_totals: bool = False) -> bytes:

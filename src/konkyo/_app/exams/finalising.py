@@ -7,8 +7,8 @@ from dataclasses import asdict
 from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import is_unfinished
 from konkyo._app.exams.errors import ConflictError, not_started
-from konkyo._app.exams.exam import Exam
-from konkyo._app.exams.models import anything_left, forget_model
+from konkyo._app.exams.exam import Exam, to_json
+from konkyo._app.exams.models import anything_left
 
 
 def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", version: int | None = None) -> None:
@@ -33,7 +33,7 @@ def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", vers
                     f"{name} has changed since this page was opened, so nothing was finalised. Look at it again.",
                     f"{name} は、この画面を開いた後に変更されました。確定していません。もう一度確認してください。",
                 )
-            detail = {"budget": asdict(db.budget), "model": db.settings["model"]}
+            detail = {"budget": asdict(db.budget_of(question)), "model": db.settings["model"]}
             action = ledger.begin(db, "finalise", name, marker, reason, detail=detail)
             db.update(
                 "questions", question["id"], finalised=action, offer=None, asked=False, epoch=question["epoch"] + 1
@@ -42,12 +42,16 @@ def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", vers
 
 
 def reopen(exam: Exam, number: int, marker: str, reason: str) -> None:
-    """For a question that was finalised by mistake. The ledger and the report say who reopened it, and why."""
+    """For a question that was finalised by mistake. The ledger and the report say who reopened it, and why.
+
+    Its marks keep their limits, whatever the exam's have since become, until they are withdrawn.
+    """
     with exam.writing() as db:
         question = db.question(number)
         if not question["finalised"]:
             return
-        action = ledger.begin(db, "reopen", question["name"], marker, reason, target=question["finalised"])
-        db.update("questions", number, finalised=None)
-        if db.budget_of(question) != db.budget:
-            forget_model(db, number, action)
+        ledger.begin(db, "reopen", question["name"], marker, reason, target=question["finalised"])
+        has_automatic = db.one("SELECT 1 FROM cards WHERE question = ? AND automatic", number)
+        db.update("questions", number, finalised=None, budget=to_json(asdict(db.budget_of(question))))
+        if not has_automatic and db.budget_of(question) != db.budget:
+            db.update("questions", number, budget=None, looks=0, allowance=0)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import is_being_audited, record_check
 from konkyo._app.exams.criteria import Criteria, criteria_of
+from konkyo._app.exams.disputes import require_a_second_person
 from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.ledger import Marks
@@ -99,7 +100,7 @@ def _quoted_in(other: str, text: str, spans: Sequence[Span] | None) -> list[Span
     return [(start, start + length) for start, length in found]
 
 
-def _to_mark(db: Transaction, seen: Sequence[Seen], rubric_version: int | None) -> tuple[Any, list[Any]]:
+def _to_mark(db: Transaction, seen: Sequence[Seen], marker: str, rubric_version: int | None) -> tuple[Any, list[Any]]:
     """The question and the cards, if the page that showed them is still up to date."""
     question = db.question(db.card(seen[0].id)["question"])
     ledger.require_open(question)
@@ -110,6 +111,8 @@ def _to_mark(db: Transaction, seen: Sequence[Seen], rubric_version: int | None) 
             "Answers that are saved together must answer one question, and each be given once.",
             "まとめて保存できるのは、同じ設問の答案だけです。同じ答案を 2 回含めることもできません。",
         )
+    for card in cards:
+        require_a_second_person(db, card, marker)
     return question, cards
 
 
@@ -134,7 +137,7 @@ def save_marks(
 ) -> int:
     """Mark a card, and those in `together` alike, which must be unmarked unless `replacing`. Returns the action."""
     with exam.writing() as db:
-        question, (card, *others) = _to_mark(db, [seen, *together], rubric_version)
+        question, (card, *others) = _to_mark(db, [seen, *together], marker, rubric_version)
         criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
         how: How = "audit" if is_being_audited(db, question, seen.id) else "sample" if card["sampled"] else "review"
         marks = new_marks(card, criteria, card["marks"], scores, evidence or {}, marker, how)
@@ -157,7 +160,7 @@ def enter_group(
     db: Transaction, group: Sequence[Marked], marker: str, *, reason: str = "", rubric_version: int | None = None
 ) -> int:
     """Give each of one question's cards its own marks, whether or not it has some. Returns the action."""
-    question, cards = _to_mark(db, [own.seen for own in group], rubric_version)
+    question, cards = _to_mark(db, [own.seen for own in group], marker, rubric_version)
     criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
     for card, own in zip(cards, group, strict=True):
         # Among its like, with their scores beside it, a card is not marked blind.

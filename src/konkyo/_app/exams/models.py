@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from konkyo._app.exams import ledger
+from konkyo._app.exams.disputes import open_disputes
 from konkyo._app.exams.exam import Exam, Transaction
 from konkyo.scorers._registry import scorer_class
 
@@ -14,11 +15,12 @@ def forget_model(db: Transaction, question: int, action: int, *, new_test: bool 
 
     `new_test` says that the sample, the budget, the rubric or the kind of model is no longer what was tested.
     """
+    open_disputes(db, db.question(question))
     for card in db.cards("question = ? AND automatic", question):
         ledger.enter(db, action, card, given=None)
     db.run("UPDATE cards SET confidence = NULL, shown = 0, in_audit = 0 WHERE question = ?", (question,))
     db.run("DELETE FROM suggestions WHERE card IN (SELECT id FROM cards WHERE question = ?)", (question,))
-    nothing = dict.fromkeys(("run", "decider", "offer", "audit", "failure", "suggested"))
+    nothing = dict.fromkeys(("run", "decider", "offer", "audit", "failure", "suggested", "budget"))
     db.update("questions", question, epoch=db.question(question)["epoch"] + 1, asked=False, **nothing)
     if new_test:
         db.update("questions", question, looks=0, allowance=0)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection
 
 from konkyo._app.exams import ledger
+from konkyo._app.exams.disputes import disputed, has_colleagues
 from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.progress import question_progress
 from konkyo._app.exams.showing import answer_view
@@ -18,20 +19,24 @@ RANDOM = "draw"
 _SECONDS_HELD = 300
 
 
-def next_card(db: Transaction, question: int, avoid: Collection[int] = (), order: str = LEAST_SURE_FIRST) -> int | None:
+def next_card(
+    db: Transaction, question: int, avoid: Collection[int] = (), order: str = LEAST_SURE_FIRST, marker: str = ""
+) -> int | None:
     """The random sample, then the doubtful answers, then the audit. `avoid` gives way if nothing else is left."""
     own = "question = :question AND done = 0"
     free = "AND id NOT IN (SELECT value FROM json_each(:avoid))"
+    others = "AND auditor IS NOT :marker" if disputed(db, question) and has_colleagues(db, marker) else ""
     queues = (
         f"SELECT id FROM cards INDEXED BY cards_in_sample WHERE {own} AND sampled > 0 {free} ORDER BY draw",
-        f"SELECT id FROM cards WHERE {own} AND automatic = 0 {free} ORDER BY {order}",
+        f"SELECT id FROM cards WHERE {own} AND automatic = 0 {others} {free} ORDER BY {order}",
         "SELECT id FROM audited CROSS JOIN cards ON id = card"
-        f" WHERE audit = (SELECT audit FROM questions WHERE id = :question) AND {own} {free} ORDER BY draw",
+        f" WHERE audit = (SELECT audit FROM questions WHERE id = :question) AND {own} {others} {free} ORDER BY draw",
     )
     for queue in queues:
         # A model waits for the whole sample, so a skipped answer comes back before its stage is left.
         for avoided in (sorted(avoid), []):
-            if row := db.run(f"{queue} LIMIT 1", {"question": question, "avoid": to_json(avoided)}).fetchone():
+            values = {"question": question, "avoid": to_json(avoided), "marker": marker}
+            if row := db.run(f"{queue} LIMIT 1", values).fetchone():
                 return int(row[0])
     return None
 
@@ -69,7 +74,9 @@ class Desk:
 
     def _hand_out(self, db: Transaction, exam: str, question: int, marker: str, skipped: Collection[int]) -> int | None:
         with self._lock:
-            if (card := next_card(db, question, {*self.with_others(exam, marker), *skipped})) is not None:
+            if (
+                card := next_card(db, question, {*self.with_others(exam, marker), *skipped}, marker=marker)
+            ) is not None:
                 self.hold(exam, marker, [card])
             return card
 

@@ -7,11 +7,13 @@ import json
 from konkyo._app.exams import ledger
 from konkyo._app.exams.audit import audit_of
 from konkyo._app.exams.automatic import students_offered
+from konkyo._app.exams.disputes import disputed
 from konkyo._app.exams.exam import Transaction
 from konkyo._app.exams.models import needs_training
 from konkyo._app.exams.sample import has_keys_only
 from konkyo._app.exams.views import QuestionProgress, Stage
 from konkyo._core.records import Reason
+from konkyo._marking.audit import suggested_size
 from konkyo._reports.marking import Signature
 
 
@@ -43,6 +45,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
     run = db.one("SELECT model, notes FROM runs WHERE id = ?", question["run"])
     decider = db.one("SELECT notes FROM runs WHERE id = ?", question["decider"]) or run
     final = db.one("SELECT author, at, reason FROM actions WHERE id = ?", question["finalised"])
+    budget, is_to_audit = db.budget_of(question), stage == "audit" and audit is None
     return QuestionProgress(
         number=number,
         name=question["name"],
@@ -66,4 +69,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         appealed=sum(card["students"] for card in appeals),
         finalised=Signature(*final) if final else None,
         by_keys=by_keys,
+        budget=budget,
+        audit_size=suggested_size(automatic, marked + automatic + left, budget) if is_to_audit else 0,
+        disputed=disputed(db, number),
     )

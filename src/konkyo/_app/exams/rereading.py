@@ -90,6 +90,13 @@ def _make_way_for_new_marks(db: Transaction, preview: Preview) -> None:
             db.run(_IN_THE_WAY, {"question": question, "key": key})
 
 
+def _take_options(db: Transaction, sheet: Sequence[Answer]) -> None:
+    """An earlier run's output brings its limits. Only the first reading sets them, so that a person's changes stay."""
+    options = next((answer.earlier.options for answer in sheet if answer.earlier and answer.earlier.options), None)
+    if options and not json.loads(db.settings["preview"]).get("answers"):
+        db.set(budget=to_json(asdict(options.budget)), marks_are_random=options.marks_are_random)
+
+
 def attempt_now(exam: Exam, db: Transaction) -> Attempt:
     return Attempt(exam.sheet_path(db), ReadOptions(**json.loads(db.settings["reading"])))
 
@@ -101,6 +108,7 @@ def read_again(exam: Exam, db: Transaction, attempt: Attempt | None = None) -> A
     if attempt.sheet:
         _follow_a_lone_question(db, preview.questions)
         _make_way_for_new_marks(db, preview)
+        _take_options(db, attempt.sheet)
         fitted = fitted_rubric(Rubric(written_rubric(db)), under_present_names(db, attempt.sheet))
         db.set(rubric=to_json(rubric_to_dict(fitted)))
     db.set(reading=to_json(asdict(attempt.options)), preview=to_json(asdict(preview)))

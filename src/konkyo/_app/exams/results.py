@@ -11,6 +11,7 @@ from konkyo._app.exams.criteria import Criteria
 from konkyo._app.exams.exam import CARD_COLUMNS, CARD_TABLES
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._grading.results import Verdict, build_result
+from konkyo._marking.audit import FOR_A_SECOND_PERSON
 
 _UNMARKED = Reason("unmarked", "Nobody has marked it yet.", "まだ採点されていません。")
 _FOR_A_PERSON = Reason("by_hand", "This answer is kept for a person to mark.", "この答案は人が採点します。")
@@ -28,9 +29,16 @@ def person_marks(card: Any, criteria: Criteria, appeal: str = "{}") -> ledger.Ma
     return criteria.named(json.loads(card["marks"]) | json.loads(appeal))
 
 
+def _dispute(card: Any) -> tuple[Reason, ...]:
+    reason = Reason(**json.loads(card["dispute"])) if card["dispute"] and not card["automatic"] else None
+    return (reason, FOR_A_SECOND_PERSON) if reason else ()
+
+
 def _predicted(card: Any, criteria: Criteria) -> Result:
     stored = Result.from_record(json.loads(card["result"]))
     found = replace(stored, criteria=criteria.named(stored.criteria))
+    if dispute := _dispute(card):
+        return replace(found, decision="review", reasons=(*dispute, *found.reasons))
     if found.decision == "auto" and not card["automatic"]:
         return replace(found, decision="review", reasons=(_FOR_A_PERSON, *found.reasons))
     return found
@@ -44,7 +52,7 @@ def result_of(card: Any, criteria: Criteria, appeal: str = "{}") -> Result:
     if marks.keys() == criteria.keys.keys():
         return build_result(answer, criteria.rubric)
     if not card["result"]:
-        return build_result(answer, criteria.rubric, Verdict({}, 0.0, (_UNMARKED,), automatic=False))
+        return build_result(answer, criteria.rubric, Verdict({}, 0.0, _dispute(card) or (_UNMARKED,), automatic=False))
     predicted = _predicted(card, criteria)
     if appeal == "{}":
         return predicted

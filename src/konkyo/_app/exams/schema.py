@@ -149,10 +149,23 @@ CREATE TABLE comments (
 CREATE TABLE commented (comment INTEGER NOT NULL, answer INTEGER NOT NULL, PRIMARY KEY (comment, answer));
 """
 
+_LIMITS_AND_DISPUTES = """
+ALTER TABLE questions ADD COLUMN budget TEXT;    -- what its automatic marks were given under, if not the exam's
+ALTER TABLE audits ADD COLUMN budget TEXT;       -- what it was drawn under
+ALTER TABLE audits ADD COLUMN corrected INTEGER NOT NULL DEFAULT 0; -- as `Audit` has them, before an upload
+ALTER TABLE audits ADD COLUMN revised INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE audited ADD COLUMN difference REAL;  -- between the auditor's scores and the automatic ones
+ALTER TABLE audited ADD COLUMN action INTEGER;   -- the auditor's save
+ALTER TABLE cards ADD COLUMN dispute TEXT;       -- a reason: two marks differ, and a person must decide
+ALTER TABLE cards ADD COLUMN auditor TEXT;       -- who gave one of them, and so is not that person
+CREATE INDEX cards_disputed ON cards (question) WHERE auditor IS NOT NULL;
+"""
+
 Step = str | Callable[[sqlite3.Connection], None]
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
+    (_LIMITS_AND_DISPUTES,),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 

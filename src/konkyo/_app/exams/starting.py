@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from konkyo._app.exams import ledger
+from konkyo._app.exams.carried import take_records
 from konkyo._app.exams.criteria import Criteria, criteria_of, under_present_names
 from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
@@ -24,6 +25,8 @@ from konkyo._core.rubric import QuestionRubric
 from konkyo._files import Sheet
 from konkyo._files.limits import shown
 from konkyo._files.rubrics import rubric_to_dict
+from konkyo._grading.auditing import with_populations
+from konkyo._marking.equal_texts import DISPUTED_TEXT, is_disputed
 from konkyo._text.words import is_blank, language_of
 
 _TEXTS_TO_TELL_LANGUAGE = 1000
@@ -33,10 +36,11 @@ class _Card(NamedTuple):
     positions: list[int]
     """Of its answers in the sheet. The first is the one whose marks, if any, it takes."""
     by_hand: bool
+    is_disputed: bool = False
 
 
 def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]:
-    """Identical answers share a card, except where the sheet itself marks them differently."""
+    """Identical answers share a card, except where people in the sheet differ on them."""
     by_text: dict[str, dict[str, list[int]]] = {}
     for position in positions:
         answer = sheet[position]
@@ -44,11 +48,18 @@ def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]
         by_text.setdefault("" if is_blank(answer.text) else answer.text, {}).setdefault(marking, []).append(position)
     for text, markings in by_text.items():
         unmarked, marked = markings.pop("", []), list(markings.values())
-        if marked and all(sheet[own[0]].scores == sheet[marked[0][0]].scores for own in marked):
+        is_split = is_disputed([sheet[position] for positions in marked for position in positions])
+        if marked and not is_split:
             marked[0] += unmarked
         elif unmarked:
-            yield _Card(unmarked, by_hand=not text or bool(marked))
+            yield _Card(unmarked, by_hand=not text or is_split, is_disputed=is_split)
         yield from (_Card(own, by_hand=not text) for own in marked)
+
+
+def _is_of_the_sample(answer: Answer, marks_are_random: bool) -> bool:
+    """Konkyo drew it, or an audit stands on it, or the user says that the sheet's marks are a random sample."""
+    is_known = answer.earlier is not None and bool(answer.earlier.drawn or answer.earlier.sample_scores)
+    return not answer.picked and (is_known or marks_are_random)
 
 
 def _add_question(
@@ -59,7 +70,7 @@ def _add_question(
     language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
     question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
     complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
-    drawn_already = {p for p in complete if settings["marks_are_random"] and not sheet[p].picked}
+    drawn_already = {p for p in complete if _is_of_the_sample(sheet[p], settings["marks_are_random"])}
     order = sorted(rng.sample(positions, len(positions)), key=lambda position: position not in drawn_already)
     draws = {position: draw for draw, position in enumerate(order)}
     texts, sampled_in_sheet = {}, 0
@@ -73,6 +84,7 @@ def _add_question(
             draw=min(draws[position] for position in card.positions),
             blank=blank,
             by_hand=card.by_hand,
+            dispute=to_json(DISPUTED_TEXT.to_record()) if card.is_disputed else None,
             done=card.positions[0] in complete,
             version=0,
         )
@@ -158,5 +170,8 @@ def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: N
         action = ledger.begin(db, "sheet", None, db.settings["file"])
         for name, own in positions.items():
             _add_question(db, sheet, own, criteria_of(db, name), rng, action)
+        remembered = with_populations(sheet)
+        for question in db.questions():
+            take_records(db, question, remembered)
         keep_sheet(db, sheet)
         then(db)

@@ -8,13 +8,14 @@ from typing import Any, Literal
 from konkyo._core.budget import Budget
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions
-from konkyo._reports.marking import Audit, Signature
+from konkyo._marking.audit import Audit
+from konkyo._reports.marking import Signature
 
 Stage = Literal["sample", "review", "audit", "done"]
 How = Literal["sheet", "sample", "review", "audit", "group", "appeal"]
 ActionKind = Literal[
     "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
-    "finalise", "reopen",
+    "dispute", "finalise", "reopen",
 ]  # fmt: skip
 
 
@@ -133,6 +134,12 @@ class QuestionProgress:
     in_groups: bool = False
     by_keys: bool = False
     """Answer keys give every score, so it needs no sample and no audit."""
+    budget: Budget = field(default_factory=Budget)
+    """The limits of its own automatic marks, which are the exam's unless it was finalised or uploaded under others."""
+    audit_size: int = 0
+    """While an audit is to be started, a size with which it can pass."""
+    disputed: int = 0
+    """Answers on which the auditor differs from the automatic mark, and that await a second person."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from konkyo._app.exams.audit import USUAL_SIZE
 from konkyo._app.exams.views import ExamSummary
 from konkyo._core.budget import Budget
 from konkyo._core.records import Decision, Reason, Span
 from konkyo._files import ReadOptions
+from konkyo._marking.audit import USUAL_SIZE
 
 LARGEST_NUMBER = 2**31
 Whole = Annotated[int, Field(ge=0, le=LARGEST_NUMBER, strict=True)]

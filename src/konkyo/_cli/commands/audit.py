@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -18,16 +18,18 @@ from konkyo._core.errors import InputError
 from konkyo._files import ReadOptions, output_suffix
 
 
-def _what_passes(check: Check) -> str:
+def _what_passes(check: Check, answers: int) -> str:
     """Said before any of it is marked, since a size that is chosen afterwards proves nothing."""
-    from konkyo.decide._routing import error_upper_bound
+    from konkyo._marking.audit import errors_allowed
 
     if check.size == check.population:
         return ""
-    limit = Budget().max_auto_error
-    passing = sum(1 for _ in takewhile(lambda n: error_upper_bound(n, check.size) <= limit, range(check.size)))
-    room = f"passes with at most {passing - 1:,} wrong" if passing else "is too small to pass"
-    return f" Against a limit of {100 * limit:g} %, it {room}. For more room, draw a larger --size before marking any."
+    budget = check.budget or Budget()
+    allowed = errors_allowed(check.size, check.population, answers, budget)
+    room = "is too small to pass" if allowed is None else f"passes with at most {allowed:,} wrong"
+    limits = f"{100 * budget.max_auto_error:g} % of these and {100 * budget.max_error:g} % of all answers"
+    tolerance = f", with a tolerance of {budget.tolerance:g}" * bool(budget.tolerance)
+    return f" Against limits of {limits}{tolerance}, it {room}. For more room, draw a larger --size before marking any."
 
 
 @with_sheet_options
@@ -53,7 +55,9 @@ def command(
             "wrote. Marks that were audited once are audited again only after `mark --learn-again`."
         )
     write_audit_sheet(output, drawn, answers.stream.language)
+    counts = Counter(answer.question for answer in answers)
     for question, check in dict.fromkeys((own.answer.question, own.check) for own in drawn):
-        say(f"{question}: drew {check.size:,} of {check.population:,} automatic marks.{_what_passes(check)}")
+        drew = f"{question}: drew {check.size:,} of {check.population:,} automatic marks."
+        say(drew + _what_passes(check, counts[question]))
     say(f"Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run this, with")
-    say(f"the options of the first run:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")
+    say(f"the first run's --rubric if it had one:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")

@@ -44,14 +44,18 @@ export function stages(progress) {
       t(`stage.${stage}`), index === reached && counts[stage] && h("b", counts[stage]))));
 }
 
-export function auditResult(exam, progress) {
+export function auditResult(progress) {
   const { audit } = progress;
   if (!audit || audit.bound === null) return null;
-  const limit = percent(exam.budget.max_auto_error);
+  const limits = { limit: percent(audit.budget.max_auto_error), ofAll: percent(audit.budget.max_error) };
+  const wrongOfAll = percent(audit.standing_wrong / progress.answers);
   const isReplaced = audit.standing < audit.population - audit.size;
   return h(".audit-result", { class: audit.outcome === "passed" ? "within" : "over" },
     h("p.bound", t("audit.bound", { ...audit, bound: percent(audit.bound) })),
-    h("p", t("audit.found", audit), " ", t(`audit.${isReplaced && audit.outcome === "passed" ? "nowPassed" : audit.outcome}`, { limit })),
-    isReplaced && h("p", t("audit.standing", audit)),
+    h("p", t("audit.found", audit), " ", t(`audit.${isReplaced && audit.outcome === "passed" ? "nowPassed" : audit.outcome}`, limits)),
+    audit.standing > 0 && h("p", t("audit.standing", { ...audit, wrongOfAll })),
+    audit.revised > 0 && h("p", t("audit.revised", audit)),
+    progress.disputed > 0 && h("p", t("audit.disputed", { n: progress.disputed })),
+    audit.overruled > 0 && h("p", t("audit.overruled", audit)),
     h("small", t("audit.model", audit), audit.earlier_audits > 0 && ` ${t("audit.earlier", { n: audit.earlier_audits })}`));
 }

@@ -7,17 +7,8 @@ import { offerNotice } from "../ledger/offer.js";
 import { remedies } from "../pages/overview.js";
 import { auditResult, missesBudget } from "../progress.js";
 
-const USUAL_AUDIT = 59;
-const MANY_AUTOMATIC = 200;
-
-/** A small class gets the fewest that can show its limit to be met, or the audit would undo the saving. */
-function suggestedSize({ budget }, { automatic }) {
-  const fewest = Math.max(1, Math.ceil(Math.log(0.05) / Math.log(1 - budget.max_auto_error)));
-  return Math.min(automatic, automatic < MANY_AUTOMATIC ? fewest : Math.max(fewest, USUAL_AUDIT));
-}
-
 function auditOffer(exam, progress, refresh) {
-  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: suggestedSize(exam, progress) });
+  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: progress.audit_size });
   const outlook = h("p", { role: "status" });
   const isValid = () => Number.isInteger(size.valueAsNumber) && size.valueAsNumber >= 1;
   size.oninput = () => {
@@ -47,6 +38,9 @@ function auditOffer(exam, progress, refresh) {
 
 export function finishCard(exam, progress, refresh) {
   if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
+  if (progress.disputed > 0) {
+    return h("section.card.finish", h("h2", t("finish.disputed", progress)), auditResult(progress));
+  }
   const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
   const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
   const isOver = missesBudget(progress) && !progress.finalised;
@@ -54,7 +48,7 @@ export function finishCard(exam, progress, refresh) {
     h("h2", t(isOver ? "finish.over" : "finish.title", progress)),
     h("p", t("finish.counts", progress)),
     progress.by_keys && progress.automatic > 0 && h("p.soft", t("finish.byKeys")),
-    auditResult(exam, progress),
+    auditResult(progress),
     offerNotice(exam, progress, refresh),
     h(".actions",
       isOver && remedies(exam, progress, refresh).slice(1),

@@ -51,7 +51,7 @@ function questionCard(exam, progress, reload) {
     offerNotice(exam, progress, reload),
     progress.appealed > 0 && h("small", t("appeal.count", { n: progress.appealed })),
     progress.failure && h("p.notice.bad", said(progress.failure)),
-    auditResult(exam, progress),
+    auditResult(progress),
     // Advice on getting more automatic marks is no use once a person has nothing left to mark.
     progress.left > 0 && progress.notes.length > 0 && h("ul.notes", progress.notes.map((note) => h("li", noteText(note)))),
     actions.length > 0 && h(".actions.small", actions));

@@ -39,6 +39,7 @@ export default {
   "kind.rubric": ["Rubric changed", "採点基準の変更"],
   "kind.settings": ["Settings changed", "設定の変更"],
   "kind.audit": ["Audit begun", "抜き取り検査の開始"],
+  "kind.dispute": ["The auditor differs: left to a second person", "検査の点と食い違い、再判断へ"],
   "kind.finalise": ["Finalised", "確定"],
   "kind.reopen": ["Reopened", "確定の解除"],
 

@@ -108,17 +108,39 @@ export default {
     "{errors} of the {size} checked differed from your marks.",
     "{size} 件を検査し、人の点と違ったのは {errors} 件でした。",
   ],
-  "audit.passed": ["That is within your limit of {limit}.", "設定した上限 {limit} に収まっています。"],
-  "audit.nowPassed": ["The automatic marks that remain are within your limit of {limit}.", "残っている自動採点は、設定した上限 {limit} に収まっています。"],
+  "audit.passed": [
+    "That is within your limits: {limit} of the automatic marks, and {ofAll} of all answers.",
+    "設定した上限（自動採点分の {limit}、全答案の {ofAll}）に収まっています。",
+  ],
+  "audit.nowPassed": [
+    "The automatic marks that remain are within your limits: {limit} of them, and {ofAll} of all answers.",
+    "残っている自動採点は、設定した上限（自動採点分の {limit}、全答案の {ofAll}）に収まっています。",
+  ],
   "audit.failed": ["The audit has failed: that is more than your limits allow.", "誤りが設定した上限を超えているため、検査は不合格です。"],
   "audit.standing": [
-    "{standing} of those marks still stand, and at most {standing_wrong} of them are wrong.",
-    "人が採点し直していない自動採点は {standing} 件で、そのうち誤りは {standing_wrong} 件以下です。",
+    "{standing} of those marks still stand, and at most {standing_wrong} of them are wrong: {wrongOfAll} of all answers.",
+    "人が採点し直していない自動採点は {standing} 件で、そのうち誤りは {standing_wrong} 件（全答案の {wrongOfAll}）以下です。",
   ],
-  "audit.unproven": ["That does not show that your limit of {limit} is met.", "設定した上限 {limit} に収まるとは言えません。"],
-  "audit.model": ["Model {model}. The checked answers keep your marks.", "モデル {model}。検査した答案には、人の点を採用します。"],
+  "audit.unproven": [
+    "That does not show that your limits are met: {limit} of the automatic marks, and {ofAll} of all answers.",
+    "設定した上限（自動採点分の {limit}、全答案の {ofAll}）に収まるとは言えません。",
+  ],
+  "audit.revised": [
+    "Since the audit, {revised} of the random sample's {sample} marks {revised:has|have} changed. The automatic marks follow the earlier ones.",
+    "検査の後に、無作為標本 {sample} 件のうち {revised} 件の点が変わりました。自動採点は、変更前の点をもとにしています。",
+  ],
+  "audit.disputed": [
+    "{n} {n:answer|answers} on which the auditor differs {n:has|have} no mark until another marker decides. If you mark this exam alone, you are shown both marks.",
+    "検査の点と自動採点が食い違った {n} 件は、別の採点者が決めるまで点が付きません。1 人で採点している場合は、両方の点を見て決め直します。",
+  ],
+  "audit.overruled": [
+    "A second look restored {overruled} of the automatic marks. The count of errors stays as the audit found it.",
+    "見直しの結果、{overruled} 件は自動採点の点に戻りました。誤りの件数は、検査のときのままです。",
+  ],
+  "audit.model": ["Model {model}.", "モデル {model}。"],
   "audit.earlier": ["{n} earlier {n:audit was|audits were} set aside.", "これより前に、取り消した検査が {n} 回あります。"],
   "finish.title": ["{name} is finished", "{name} の採点が終わりました"],
+  "finish.disputed": ["{name} is waiting for another marker", "{name} は、別の採点者の判断を待っています"],
   "finish.over": ["{name}: decide what to do with the automatic marks", "{name}：自動採点をこのまま使うか決めてください"],
   "finish.counts": [
     "Of {answers} answers, {marked} have a person's marks and {automatic} have automatic ones.",

@@ -150,8 +150,8 @@ export default {
   ],
   "export.unaudited": ["{n} automatic {n:mark has|marks have} not been audited.", "自動採点 {n} 件の抜き取り検査が済んでいません。"],
   "export.failed": [
-    "{n} automatic {n:mark has|marks have} failed the audit. Mark them by hand, or learn again.",
-    "自動採点 {n} 件は、抜き取り検査で不合格でした。人が採点するか、学習し直してください。",
+    "{n} automatic {n:mark has|marks have} failed the audit, and {n:is|are} left out of the feedback and the gradebook. Mark them by hand, or learn again.",
+    "自動採点 {n} 件は、抜き取り検査で不合格のため、個人票と成績一覧には載りません。人が採点するか、学習し直してください。",
   ],
   "export.over": [
     "For {n} automatic {n:mark|marks}, the audit could not show that the errors are within your limit.",

@@ -1,0 +1,97 @@
+"""An audit in the spreadsheet route: its limits, its verdict, and the answers on which the auditor differs."""
+
+import json
+from pathlib import Path
+
+from cli.spreadsheets import CELLS, DECISION, PRESSURE, TOTAL, audited, flipped, having, rows_of, save, type_reviews
+
+
+def audit_of(run, command):
+    run(f"{command} --report report.json")
+    return json.loads(Path("report.json").read_text())["marking"]["questions"]["q1"]["audit"]
+
+
+def with_audit(run, first, size, wrong):
+    type_reviews(first)
+    save("audit.csv", audited(run(f"audit first.csv -o audit.csv --size {size}", first), wrong))
+    return run("mark first.csv -o final.csv --audit audit.csv")
+
+
+def test_an_audit_is_judged_by_the_limits_that_it_was_drawn_under(run, first):
+    with_audit(run, first, 40, wrong=12)
+    audit = audit_of(run, "mark final.csv -o later.csv --tolerance 1")
+    assert (audit["errors"], audit["outcome"], audit["budget"]["tolerance"]) == (12, "failed", 0)
+    run("mark final.csv -o afresh.csv --tolerance 1 --learn-again")
+    assert "found 12 wrong among 40" in run.said
+    run("mark first.csv -o lenient.csv --audit audit.csv --tolerance 1")
+    assert "The audit failed" in run.said
+
+
+def test_a_tolerance_is_named_wherever_it_decides_the_count(run, first):
+    lenient = run("mark first.csv -o lenient.csv --tolerance 1 --learn-again")
+    with_audit(run, lenient, 59, wrong=12)
+    assert "found 0 wrong among 59" in run.said
+    assert "A difference of up to 1 is not counted" in run.said
+
+
+def test_a_second_person_decides_where_a_careless_auditor_differs_and_the_count_stands(run, first):
+    before = {row["id"]: row[PRESSURE] for row in having(first, "auto")}
+    final = with_audit(run, first, 59, wrong=19)
+    waiting = having(final, "review")
+    assert [row[TOTAL] for row in waiting] == [""] * 19
+    assert all("and the auditor gave pressure" in row["Konkyo: reasons"] for row in waiting)
+    run("mark final.csv -o afresh.csv --learn-again")
+    assert {row["id"] for row in waiting} <= {row["id"] for row in having(rows_of("afresh.csv"), "review")}
+    type_reviews(final)
+    save("final.csv", final)
+    audit = audit_of(run, "mark final.csv -o decided.csv --audit audit.csv")
+    assert (audit["errors"], audit["overruled"], audit["outcome"]) == (19, 19, "failed")
+    assert {row["id"]: row[PRESSURE] for row in rows_of("decided.csv") if row["id"] in before} == before
+
+
+def test_an_auditor_who_corrects_a_check_is_counted_and_the_row_follows(run, first):
+    with_audit(run, first, 20, wrong=1)
+    drawn = rows_of("audit.csv")
+    for row in drawn[:2]:
+        row["pressure_score"] = flipped(row["pressure_score"])
+    save("audit.csv", drawn)
+    decisions = {row["answer"]: row[DECISION] for row in run("mark final.csv -o again.csv --audit audit.csv")}
+    assert [decisions[row["answer"]] for row in drawn[:3]] == ["reviewed", "review", "reviewed"]
+    assert "after the result was shown: 2" in run.said
+
+
+def test_marks_that_failed_their_audit_are_not_given_out_as_final(run, first):
+    final = with_audit(run, first, 40, wrong=12)
+    run("mark final.csv -o later.csv --feedback pages.html --gradebook book.csv")
+    assert "Marked automatically" not in Path("pages.html").read_text(encoding="utf-8")
+    with_total = {row["id"] for row in rows_of("book.csv") if row["total"]}
+    assert with_total == {row["id"] for row in final if row[DECISION] in ("marked", "reviewed")}
+
+
+def test_a_pass_goes_when_the_sample_is_marked_otherwise_or_people_find_more_errors(run, first):
+    final = with_audit(run, first, 59, wrong=0)
+    assert "the audit puts the automatic marks within the limit" in run.said
+    for row in having(final, "marked")[:27]:
+        row["pressure_score"] = flipped(row["pressure_score"])
+    save("revised.csv", final)
+    audit = audit_of(run, "mark revised.csv -o later.csv")
+    assert (audit["outcome"], audit["revised"]) == ("unproven", 27)
+    assert "follow the earlier standard" in run.said
+    corrected = rows_of("final.csv")
+    for row in having(corrected, "auto")[:20]:
+        row[CELLS[0]] = flipped(row[CELLS[0]])
+    run("mark corrected.csv -o corrected-later.csv", corrected)
+    assert "could not show" in run.said
+    assert "corrected 20 more" in run.said
+
+
+def test_late_answers_do_not_take_the_place_of_confirmed_marks_under_an_audit(run, first):
+    final = with_audit(run, first, 59, wrong=0)
+    confirmed = having(final, "auto")[:30]
+    late = [{"id": f"late{n}", "answer": row["answer"] + " "} for n, row in enumerate(confirmed)]
+    for row in confirmed:
+        row[DECISION] = "reviewed"
+    save("late.csv", final + late)
+    audit = audit_of(run, "mark late.csv -o later.csv")
+    assert audit["later"] == len(having(rows_of("later.csv")[-30:], "auto")) > 20
+    assert audit["outcome"] == "unproven"
