@@ -116,6 +116,18 @@ def _to_mark(db: Transaction, seen: Sequence[Seen], marker: str, rubric_version:
     return question, cards
 
 
+def _begin(db: Transaction, question: Any, marker: str, reason: str, request_id: str) -> int:
+    detail = {"request_id": request_id} if request_id else None
+    return ledger.begin(db, "mark", question["name"], marker, reason, detail=detail)
+
+
+def saved_by(db: Transaction, seen: Seen, request_id: str) -> int | None:
+    """Find the action by which this very request has marked a card already, as when its reply was lost."""
+    action = db.one("SELECT id, detail FROM actions WHERE id = ?", db.card(seen.id)["version"]) if request_id else None
+    is_same = action and action["id"] != seen.version and json.loads(action["detail"]).get("request_id") == request_id
+    return int(action["id"]) if action and is_same else None
+
+
 def _mark_it_alone(card: Any) -> InputError:
     return InputError(
         f"answer {card['id']} is marked or is being audited. Mark it alone.",
@@ -134,11 +146,14 @@ def save_marks(
     reason: str = "",
     rubric_version: int | None = None,
     replacing: bool = False,
+    request_id: str = "",
 ) -> int:
     """Mark a card, and those in `together` alike, which must be unmarked unless `replacing`. Returns the action."""
     with exam.writing() as db:
+        if action := saved_by(db, seen, request_id):
+            return action
         question, (card, *others) = _to_mark(db, [seen, *together], marker, rubric_version)
-        criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
+        criteria, action = criteria_of(db, question["name"]), _begin(db, question, marker, reason, request_id)
         how: How = "audit" if is_being_audited(db, question, seen.id) else "sample" if card["sampled"] else "review"
         marks = new_marks(card, criteria, card["marks"], scores, evidence or {}, marker, how)
         change_card(db, action, card, **ledger.by_a_person(action, criteria, marks))
@@ -157,11 +172,17 @@ def save_marks(
 
 
 def enter_group(
-    db: Transaction, group: Sequence[Marked], marker: str, *, reason: str = "", rubric_version: int | None = None
+    db: Transaction,
+    group: Sequence[Marked],
+    marker: str,
+    *,
+    reason: str = "",
+    rubric_version: int | None = None,
+    request_id: str = "",
 ) -> int:
     """Give each of one question's cards its own marks, whether or not it has some. Returns the action."""
     question, cards = _to_mark(db, [own.seen for own in group], marker, rubric_version)
-    criteria, action = criteria_of(db, question["name"]), ledger.begin(db, "mark", question["name"], marker, reason)
+    criteria, action = criteria_of(db, question["name"]), _begin(db, question, marker, reason, request_id)
     for card, own in zip(cards, group, strict=True):
         # Among its like, with their scores beside it, a card is not marked blind.
         if is_being_audited(db, question, card["id"]):

@@ -19,6 +19,7 @@ Whole = Annotated[int, Field(ge=0, le=LARGEST_NUMBER, strict=True)]
 Size = Annotated[int, Field(ge=1, le=LARGEST_NUMBER, strict=True)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Why = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+RequestId = Annotated[str, StringConstraints(max_length=100)]
 Scores = dict[str, Annotated[float, Field(strict=True)]]
 Evidence = dict[str, Annotated[list[tuple[Whole, Whole]], Field(max_length=200)]]
 
@@ -92,11 +93,13 @@ class NewMarks(MarkedAnswer, _Saving):
     """A score for every criterion. Evidence is in code points. The answers in `together` get the same scores.
 
     With the question's `rubric_version`, a save from a page that shows an older rubric is refused. Those in `together`
-    must have no marks, unless `replacing` is true.
+    must have no marks, unless `replacing` is true. A save that is sent again with the same `request_id`, a random
+    text, gets the first one's reply.
     """
 
     together: Annotated[list[SeenAnswer], Field(max_length=200)] = []
     replacing: bool = False
+    request_id: RequestId = ""
 
 
 class NewGroup(_Saving):

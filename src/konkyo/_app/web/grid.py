@@ -13,7 +13,7 @@ from konkyo._app.exams.grid.screens import screen_of
 from konkyo._app.exams.grid.views import Kindred, LastLook, Proposal, Screen
 from konkyo._app.exams.grid.ways import MOST_IN_GROUPS, Way, change_way, start_by
 from konkyo._app.exams.marking import Seen
-from konkyo._app.web.bodies import Saved, Scores, SeenAnswer, Signed, Whole
+from konkyo._app.web.bodies import RequestId, Saved, Scores, SeenAnswer, Signed, Whole
 from konkyo._app.web.resources import Marker, Number, OpenExam, TheDesk, TheTrainer
 
 router = APIRouter(prefix="/exams/{exam_id}/grid", include_in_schema=False)
@@ -28,6 +28,7 @@ class ConfirmedCard(SeenAnswer):
 class Confirmation(Signed):
     cards: Annotated[list[ConfirmedCard], Field(min_length=1, max_length=MOST_IN_GROUPS)]
     rubric_version: Whole
+    request_id: RequestId = ""
 
 
 @router.post("/start", status_code=204)
@@ -61,7 +62,7 @@ def get_screen(
 @router.post("/{question}/marks", status_code=201)
 def save(exam: OpenExam, trainer: TheTrainer, question: Number, wanted: Confirmation) -> Saved:
     group = [Confirmed(Seen(own.answer, own.version), own.scores, own.suggested) for own in wanted.cards]
-    action = confirm(exam, question, group, wanted.marker, wanted.rubric_version, wanted.reason)
+    action = confirm(exam, question, group, wanted.marker, wanted.rubric_version, wanted.reason, wanted.request_id)
     trainer.check(exam.id, question)
     return Saved(action)
 

@@ -121,7 +121,12 @@ def save(exam: OpenExam, trainer: TheTrainer, marks: NewMarks) -> Saved:
     together = [Seen(other.answer, other.version) for other in marks.together]
     marked = Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together
     action = save_marks(
-        exam, *marked, reason=marks.reason, rubric_version=marks.rubric_version, replacing=marks.replacing
+        exam,
+        *marked,
+        reason=marks.reason,
+        rubric_version=marks.rubric_version,
+        replacing=marks.replacing,
+        request_id=marks.request_id,
     )
     trainer.check(exam.id)
     return Saved(action)

@@ -15,7 +15,7 @@ from konkyo._app.exams.exam import Exam, Transaction, to_json
 from konkyo._app.exams.grid.variants import hidden_variants, moved_spans
 from konkyo._app.exams.grid.views import Proposal
 from konkyo._app.exams.grid.ways import in_groups
-from konkyo._app.exams.marking import Marked, Seen, enter_group
+from konkyo._app.exams.marking import Marked, Seen, enter_group, saved_by
 from konkyo._app.exams.results import person_marks
 from konkyo._core.errors import InputError
 from konkyo._core.records import Reason, Result, UnmetClaim
@@ -80,17 +80,25 @@ def _with_variants(db: Transaction, number: int, group: Sequence[Confirmed]) -> 
 
 
 def confirm(
-    exam: Exam, number: int, group: Sequence[Confirmed], marker: str, rubric_version: int, reason: str = ""
+    exam: Exam,
+    number: int,
+    group: Sequence[Confirmed],
+    marker: str,
+    rubric_version: int,
+    reason: str = "",
+    request_id: str = "",
 ) -> int:
     """One action, stored whole or not at all."""
     with exam.writing() as db:
+        if action := saved_by(db, group[0].seen, request_id):
+            return action
         criteria = criteria_of(db, in_groups(db, number)["name"])
         group = _with_variants(db, number, group)
         cards = [db.card(own.seen.id) for own in group]
         if any(card["question"] != number for card in cards):
             raise InputError("Those answers are another question's.", "ほかの設問の答案が含まれています。")
         marked = [_with_own_evidence(card, criteria, own) for card, own in zip(cards, group, strict=True)]
-        action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version)
+        action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
         for card, own in zip(cards, group, strict=True):
             for name, proposal in own.suggested.items():
                 if own.scores.get(name) == proposal.score:
