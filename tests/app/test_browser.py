@@ -70,11 +70,8 @@ def test_from_a_sheet_with_no_marks_to_a_finished_class(page, api, tmp_path):
     expect(page.locator(".answer .badge").first).to_have_text("Needs your decision")
     expect(page.locator(".reasons")).to_be_visible()
     suggested = marker.ok("GET", f"answers/{page.get_attribute('.answer', 'data-answer')}")["suggestion"]["criteria"]
-    leading = page.locator(".criterion").first
-    expect(leading).to_have_attribute("aria-current", "true")
-    assert suggested[leading.get_attribute("data-criterion")]["confidence"] == min(
-        own["confidence"] for own in suggested.values()
-    )
+    doubted = page.locator(".criterion", has_text="Least sure").get_attribute("data-criterion")
+    assert suggested[doubted]["confidence"] == min(own["confidence"] for own in suggested.values())
     mark_by_keyboard(page)
     marker.ok("PATCH", "questions/1", json={"allow_automatic": True})
     while wait_for(lambda: not (found := marker.progress())["learning"] and found)["left"]:

@@ -47,28 +47,28 @@ export function hideToast() {
 }
 
 /**
+ * Show a dialog until it is closed or the page is left. Resolves to the value that it was closed with, or to "".
+ * @param {HTMLDialogElement} dialog
+ * @returns {Promise<string>}
+ */
+export function showModal(dialog) {
+  document.body.append(dialog);
+  dialog.showModal();
+  dispatchEvent(new Event("dialogshown"));
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue);
+  }));
+}
+
+/**
  * Resolves to the chosen button's value, or to "" if the dialog is dismissed. The first button has the focus, unless
  * the dialog comes `unasked`: then an Enter that was meant for the page must not answer it.
  */
 export function ask(title, body, buttons, { unasked = false } = {}) {
-  return new Promise((resolve) => {
-    const choices = buttons.map(([value, label, kind]) =>
-      h("button", { class: kind, onclick: () => dialog.close(value) }, label));
-    const dialog = h("dialog", h("h2", unasked ? { tabIndex: -1, autofocus: true } : {}, title), body, h(".actions", choices));
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue);
-    };
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}
-
-/** On a page where Enter gives marks, a control that has been used hands the keys back, so Enter never repeats it. */
-export function keepKeysForPage(root) {
-  root.addEventListener("click", ({ target }) => {
-    if (!target.closest("input:not([type=checkbox]), textarea, select, label:has(textarea, select)")) document.activeElement.blur();
-  }, { capture: true });
+  const choices = buttons.map(([value, label, kind]) => h("button", { class: kind, onclick: () => dialog.close(value) }, label));
+  const dialog = h("dialog", h("h2", unasked ? { tabIndex: -1, autofocus: true } : {}, title), body, h(".actions", choices));
+  return showModal(dialog);
 }
 
 /** A click's handler that keeps its button disabled until `work` is done, so that a double click does it once. */

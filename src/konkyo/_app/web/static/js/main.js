@@ -73,6 +73,7 @@ async function mayLeave() {
 async function show() {
   takeToken();
   leaving.abort();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   hideToast();
   [leaving, beforeLeaving, shownAddress] = [new AbortController(), null, location.hash];
   const { signal } = leaving;

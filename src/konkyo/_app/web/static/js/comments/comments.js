@@ -5,19 +5,42 @@ import { h } from "../dom.js";
 import { t } from "../language.js";
 import { askForComment } from "./dialog.js";
 
-/** A target is a card {id, text, copies}, or with `student` one student who wrote it. */
-export class Comments {
-  all = [];
-  /** The last giving or taking, for as long as nothing else has been done: {id, students, given, isUndone}. */
-  #last = null;
+/**
+ * @typedef {{id: number, text: string, copies: number, student?: number}} Target A card, or one `student` who wrote it.
+ * @typedef {{criterion: string, score: number | null}} Audience
+ * @typedef {{id: number, text: string, from_sheet: boolean, by_score: boolean, audience: Audience | null,
+ *   given: [card: number, student: number][], students: number}} Comment
+ */
 
-  /** `tell(kind, text)` shows what became of a change. */
-  constructor(exam, progress, tell) {
+/**
+ * The numbers of a target's students who have a comment.
+ * @param {Comment | undefined} comment
+ * @param {Target} target
+ */
+function holders(comment, { id, student }) {
+  return (comment?.given ?? []).filter(([card, number]) => (student === undefined ? card === id : number === student)).map(([, number]) => number);
+}
+
+export class Comments {
+  /** @type {Comment[]} */
+  all = [];
+  #stack;
+  /** Whether a request of the open dialog got no reply, so that it may have been carried out. */
+  #isUnanswered = false;
+
+  /**
+   * @param {{id: string, rubric: any}} exam
+   * @param {{name: string, number: number}} progress
+   * @param {(kind: string, text: string) => void} tell Shows what became of a change.
+   * @param {import("../marking/undo.js").UndoStack} [stack] On a page that can undo.
+   */
+  constructor(exam, progress, tell, stack) {
     this.rubric = exam.rubric.questions[progress.name];
     this.examPath = `/exams/${exam.id}`;
     this.path = `${this.examPath}/questions/${progress.number}/comments`;
     this.pageAddress = `#${this.examPath}/comments/${progress.number}`;
     this.tell = tell;
+    this.#stack = stack;
   }
 
   async load() {
@@ -25,73 +48,109 @@ export class Comments {
     return this;
   }
 
-  /** How many of a target's students have a comment. */
-  static count({ given }, { id, student }) {
-    return given.filter(([card, number]) => (student === undefined ? card === id : number === student)).length;
+  /** @param {number} id */
+  #find(id) {
+    return this.all.find((comment) => comment.id === id);
   }
 
+  /** @param {Target} target */
   on(target) {
-    return this.all.filter((comment) => Comments.count(comment, target) > 0);
+    return this.all.filter((comment) => holders(comment, target).length > 0);
   }
 
+  /** @param {Comment} comment @param {Target[]} targets */
   isOnAll(comment, targets) {
-    return targets.length > 0 && targets.every((own) => Comments.count(comment, own) === own.copies);
+    return targets.length > 0 && targets.every((target) => holders(comment, target).length === target.copies);
   }
 
+  /** @param {Target} target */
   badge(target) {
     const texts = this.on(target).map(({ text }) => text);
     return texts.length > 0 && h("span.badge.commented", { title: texts.join("\n") }, `✎${texts.length}`);
   }
 
+  /** @param {Target} target */
   lines(target) {
-    const line = (comment) => h("li.lines", comment.text,
-      Comments.count(comment, target) < target.copies && h("small", t("comment.some", { n: Comments.count(comment, target) })));
-    return this.on(target).length > 0 && h("ul.given-comments", this.on(target).map(line));
+    const lines = this.on(target).map((comment) => {
+      const n = holders(comment, target).length;
+      return h("li.lines", comment.text, n < target.copies && h("small", t("comment.some", { n })));
+    });
+    return lines.length > 0 && h("ul.given-comments", lines);
   }
 
-  /** Resolves once the dialog has closed. Those of `targets` that are not in `ticked` can be ticked there. */
-  async ask(targets, ticked = targets) {
+  /**
+   * Ask for a comment to answers that the page is showing. Resolves once the dialog has closed.
+   * @param {Target[]} targets
+   */
+  ask(targets) {
+    return this.choose(targets.map((value) => ({ value, text: value.text, isTicked: true })), { isRead: true });
+  }
+
+  /**
+   * Ask for a comment, and for the answers that should get it.
+   * @param {import("../marking/checklist.js").Row<Target>[]} rows
+   * @param {import("./dialog.js").Options} options
+   */
+  async choose(rows, options = {}) {
     await this.load();
-    await askForComment(this, targets, ticked);
+    this.#isUnanswered = false;
+    await askForComment(this, rows, options);
   }
 
+  /** @param {string} text @param {Audience | null} audience @param {Target[]} targets */
   async write(text, audience, targets) {
     const { id } = await api("POST", this.path, { text, audience });
     if (!audience) return this.give(id, targets, true);
+    if (this.#find(id)) this.#stack?.addNothing();
+    else this.#stack?.add({ kind: "standing", id, text: text.trim(), audience });
     await this.load();
-    this.settle();
     this.tell("good", t("comment.written"));
   }
 
+  /** @param {number} id @param {Target[]} targets @param {boolean} given False takes it off. */
   async give(id, targets, given) {
-    const whole = targets.filter(({ student }) => student === undefined);
-    const students = await this.#send(id, {
-      given, cards: whole.map((card) => card.id), students: targets.flatMap(({ student }) => student ?? []),
-    });
-    this.#last = students.length ? { id, students, given, isUndone: false } : null;
+    const cards = targets.filter(({ student }) => student === undefined).map((card) => card.id);
+    const having = () => targets.flatMap((target) => holders(this.#find(id), target));
+    const [before, wasUnanswered] = [having(), this.#isUnanswered];
+    this.#isUnanswered = true;
+    const changed = await this.#send(id, { given, cards, students: targets.flatMap(({ student }) => student ?? []) });
+    // A request that is sent again changes nobody, though its first sending did.
+    const students = !wasUnanswered ? changed : given ? having().filter((number) => !before.includes(number)) : before;
+    if (students.length) this.#stack?.add({ kind: "comment", id, students, given });
+    else this.#stack?.addNothing();
+    this.#report("good", id, students, given);
   }
 
-  async #send(id, giving, kind = "good") {
+  /** @param {number} id @param {object} giving @returns {Promise<number[]>} The students whom it changed. */
+  async #send(id, giving) {
     const students = await api("POST", `${this.examPath}/comments/${id}/students`, giving);
     await this.load();
-    const words = !students.length ? "comment.unchanged" : giving.given ? "comment.given" : "comment.taken";
-    this.tell(kind, t(words, { n: students.length, text: this.all.find((own) => own.id === id)?.text ?? "" }));
     return students;
   }
 
-  /** `way` is "undo" or "redo". */
-  can(way) {
-    return this.#last?.isUndone === (way === "redo");
+  /** @param {string} kind @param {number} id @param {number[]} students @param {boolean} given */
+  #report(kind, id, students, given) {
+    const words = !students.length ? "comment.unchanged" : given ? "comment.given" : "comment.taken";
+    this.tell(kind, t(words, { n: students.length, text: this.#find(id)?.text ?? "" }));
   }
 
-  async move(way) {
-    const [last, isUndone] = [this.#last, way === "undo"];
-    await this.#send(last.id, { students: last.students, given: last.given !== isUndone }, isUndone ? "undone" : "good");
-    last.isUndone = isUndone;
-  }
-
-  /** Something else has been done, so that is what an undo now means. */
-  settle() {
-    this.#last = null;
+  /**
+   * Undo or redo a step.
+   * @param {import("../marking/undo.js").Verb} verb
+   * @param {import("../marking/undo.js").Giving | import("../marking/undo.js").Writing} step
+   */
+  async move(verb, step) {
+    const [isUndo, kind] = [verb === "undo", verb === "undo" ? "undone" : "good"];
+    await this.#stack?.send(verb, async () => {
+      if (step.kind === "comment") {
+        const given = step.given !== isUndo;
+        return this.#report(kind, step.id, await this.#send(step.id, { students: step.students, given }), given);
+      }
+      const { text, audience } = step;
+      if (isUndo) await api("DELETE", `${this.examPath}/comments/${step.id}`, { seen: text });
+      else step.id = (await api("POST", this.path, { text, audience })).id;
+      await this.load();
+      this.tell(kind, t(isUndo ? "comment.withdrawn" : "comment.written", { text }));
+    });
   }
 }

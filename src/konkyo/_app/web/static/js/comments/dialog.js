@@ -1,91 +1,102 @@
 // Choosing a comment by its key, or writing a new one, with the answers that it would reach in view.
 
-import { field, fill, h } from "../dom.js";
+import { field, fill, h, showModal } from "../dom.js";
 import { t } from "../language.js";
+import { Checklist } from "../marking/checklist.js";
+import { keyOf } from "../marking/keys.js";
 import { audienceChooser, audienceText, commentBox } from "./parts.js";
 
 const KEYS = [..."123456789"];
 
-export function askForComment(comments, targets, ticked) {
-  const chosen = new Set(ticked);
-  const written = comments.all.filter((own) => !own.by_score && !own.from_sheet);
+/**
+ * @typedef {object} Options
+ * @property {boolean} [isRead] The page behind shows these answers already. Otherwise each ticked one must come into view.
+ * @property {string} [note] Shown under the title.
+ */
+
+/**
+ * Resolves once the dialog has closed.
+ * @param {import("./comments.js").Comments} comments
+ * @param {import("../marking/checklist.js").Row<import("./comments.js").Target>[]} rows
+ * @param {Options} options
+ */
+export async function askForComment(comments, rows, { isRead = false, note = "" }) {
+  const written = comments.all.filter((comment) => !comment.by_score && !comment.from_sheet);
   // A sheet's comments are mostly for one student each, so they take no key and are listed only where they are.
-  const offered = [...written, ...comments.all.filter((own) => own.from_sheet && targets.some((target) => comments.on(target).includes(own)))];
+  const offered = [...written, ...comments.all.filter((comment) => comment.from_sheet && rows.some(({ value }) => comments.on(value).includes(comment)))];
+  const answers = new Checklist(rows.map((row) => ({
+    ...row, aside: [row.value.copies > 1 && h("span.badge", `×${row.value.copies}`), comments.badge(row.value)],
+  })), draw, isRead);
+  const [title, unread] = [h("h2"), h("p.notice", t("change.readOn"))];
   const [list, problem] = [h(".comment-choices", { tabIndex: -1 }), h("p.notice.bad", { role: "alert", hidden: true })];
   const to = audienceChooser(comments.rubric, t("comment.to.these"));
   const box = commentBox(write, { placeholder: t("comment.placeholder"), oninput: draw });
   const add = h("button.primary", { onclick: write });
-  let isBusy = false;
+  const canGive = () => answers.chosen.length > 0 && !answers.isUnread;
 
+  /**
+   * While it is sent the dialog gives up the keys, which are then meant for the page.
+   * @param {() => Promise<void>} work
+   */
   async function send(work) {
-    if (isBusy) return;
-    isBusy = true;
+    if (dialog.ariaBusy) return;
+    const focused = /** @type {HTMLElement} */ (document.activeElement);
+    dialog.ariaBusy = "true";
+    focused.blur();
     try {
       await work();
       dialog.close();
     } catch (error) {
-      fill(problem, error.code === "offline" ? t("notConfirmed") : error.message).hidden = false;
-    } finally {
-      isBusy = false;
+      const { code, message } = /** @type {import("../api.js").Refusal} */ (error);
+      fill(problem, code === "offline" ? t("notConfirmed") : message).hidden = false;
+      dialog.ariaBusy = null;
+      focused.focus();
     }
   }
 
   function write() {
-    if (!add.disabled) send(() => comments.write(box.value, to.audience, [...chosen]));
+    if (!add.disabled) send(() => comments.write(box.value, to.audience, answers.chosen));
   }
 
+  /** @param {import("./comments.js").Comment} comment @param {number} index */
   function choice(comment, index) {
-    const isGiven = comments.isOnAll(comment, [...chosen]);
-    return h("button", { disabled: !chosen.size, "aria-pressed": isGiven, onclick: () => send(() => comments.give(comment.id, [...chosen], !isGiven)) },
+    const isGiven = comments.isOnAll(comment, answers.chosen);
+    return h("button", { disabled: !canGive(), "aria-pressed": isGiven, onclick: () => send(() => comments.give(comment.id, answers.chosen, !isGiven)) },
       index < written.length && KEYS[index] && h("kbd", KEYS[index]), h("span.lines.grow", comment.text), isGiven && h("small", t("comment.takeOff")));
   }
 
   function draw() {
-    const n = [...chosen].reduce((sum, { copies }) => sum + copies, 0);
+    const n = answers.chosen.reduce((sum, { copies }) => sum + copies, 0);
     fill(title, to.audience ? t("comment.button") : t("comment.title", { n }));
     fill(list, offered.map(choice));
-    answers.hidden = list.hidden = Boolean(to.audience);
-    fill(add, t("comment.add"), h("kbd", "Enter")).disabled = !box.value.trim() || !(to.audience || chosen.size);
+    answers.element.hidden = list.hidden = Boolean(to.audience);
+    unread.hidden = Boolean(to.audience) || !answers.isUnread;
+    fill(add, t("comment.add"), h("kbd", "Enter")).disabled = !box.value.trim() || !(to.audience || canGive());
   }
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (event.target.closest("textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
-    // With an input method on, the key of a digit may have no name.
-    const digit = KEYS.indexOf(event.key === "Process" ? event.code.at(-1) : event.key.normalize("NFKC"));
-    if (digit >= 0 && digit < written.length && !event.repeat && !list.hidden) list.children[digit].click();
-    else if (event.key === "Enter" && !event.target.closest("button, a")) box.focus();
+    const key = keyOf(event);
+    const place = KEYS.indexOf(key ?? "");
+    if (place >= 0 && place < written.length && !event.repeat && !list.hidden) list.children[place].click();
+    else if (key === "Enter") box.focus();
     else return;
     event.preventDefault();
+    // The key has been used, even if the dialog is now busy.
+    event.stopPropagation();
   }
 
-  const tick = (target) => h("input", {
-    type: "checkbox", checked: chosen.has(target),
-    onchange() {
-      if (!chosen.delete(target)) chosen.add(target);
-      draw();
-    },
-  });
-  // The list may scroll, and those whom the comment would reach must not be the ones out of sight.
-  const answers = h(".comment-targets", targets.toSorted((a, b) => chosen.has(b) - chosen.has(a)).map((target) => h("label", targets.length > 1 && tick(target),
-    h("span.text.grow", target.text.trim() || t("blank")), target.copies > 1 && h("span.badge", `×${target.copies}`), comments.badge(target))));
-  const standing = comments.all.filter(({ audience }) => audience);
-  const title = h("h2");
-  const dialog = h("dialog.comment", { onkeydown }, title, answers, list,
+  const standing = comments.all.flatMap(({ audience, text }) => (audience ? h("li", h("b", audienceText(audience)), " ", text) : []));
+  const dialog = h("dialog.comment", { class: isRead ? "" : "to-read", onkeydown }, title, note && h("p.notice", note), answers.element, unread, list,
     field(t(written.length ? "comment.newOrKey" : "comment.new"), box), field(t("comment.to"), to.element),
-    standing.length > 0 && h("ul.standing-comments", standing.map(({ audience, text }) => h("li", h("b", audienceText(audience)), " ", text))),
+    standing.length > 0 && h("ul.standing-comments", standing),
     problem,
     h(".actions", h("a.first", { href: comments.pageAddress, onclick: () => dialog.close() }, t("comment.editAll")),
       h("button", { onclick: () => dialog.close() }, t("cancel")), add));
   to.element.onchange = draw;
   draw();
-  document.body.append(dialog);
-  dialog.showModal();
-  (written.length ? list : box).focus();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      document.activeElement?.blur();
-      resolve();
-    };
-  });
+  (!isRead ? answers.list : written.length ? list : box).autofocus = true;
+  await showModal(dialog);
+  answers.close();
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }

@@ -11,22 +11,30 @@ import { audienceChooser, audienceText, commentBox } from "./parts.js";
 
 const A_PAGE = 100;
 
+/** @typedef {import("./comments.js").Comment} Comment */
+
+/** @param {import("../marking/page.js").PageContext} context */
 export async function commentsPage({ root, exam, question, signal, onLeaving }) {
   const progress = chosenQuestion(exam, question);
   const path = `/exams/${exam.id}/questions/${progress.number}/comments`;
   const [list, news] = [h(".comment-list"), h("span.status.good.grow", { role: "status" })];
-  /** By comment, the wording that is not saved yet. */
+  /** @type {(query?: string) => Promise<Comment[]>} */
+  const fetchAll = (query = "") => api("GET", path + query);
+  /** @type {Map<number, string>} By comment, the wording that is not saved yet. */
   const drafts = new Map();
   let shown = A_PAGE;
 
+  /** @param {Comment} comment */
   function whom({ by_score: isByScore, audience, from_sheet: isFromSheet }) {
     if (isByScore) return audience ? audienceText(audience) : t("comment.to.gone");
     return t(isFromSheet ? "comment.to.sheet" : "comment.to.chosen");
   }
 
+  /** @param {Comment} comment */
   function card(comment) {
     const address = `/exams/${exam.id}/comments/${comment.id}`;
     const [status, readers, summary] = [h("span.status.grow", { role: "status" }), h("div"), h("summary")];
+    /** @type {(kind: string, text: string) => void} */
     const tell = (kind, text) => (fill(status, text).className = `status grow ${kind}`);
     const box = commentBox(() => button.click(), { value: drafts.get(comment.id) ?? comment.text, "aria-label": t("comment.button"), oninput: edited });
     const button = h("button.primary", { onclick: () => attempt(reword) }, t("save"));
@@ -38,13 +46,15 @@ export async function commentsPage({ root, exam, question, signal, onLeaving }) 
       tell("", drafts.has(comment.id) ? t("notSaved") : "");
     }
 
+    /** @param {() => Promise<void>} work */
     async function attempt(work) {
       try {
         await work();
       } catch (error) {
-        tell("bad", error.code === "offline" ? t("notConfirmed") : error.message);
+        const { code, message } = /** @type {import("../api.js").Refusal} */ (error);
+        tell("bad", code === "offline" ? t("notConfirmed") : message);
         // The other wording has now been read, so a second try replaces it.
-        if (error.code === "conflict") comment.text = (await api("GET", path)).find(({ id }) => id === comment.id)?.text ?? "";
+        if (code === "conflict") comment.text = (await fetchAll()).find(({ id }) => id === comment.id)?.text ?? "";
       }
     }
 
@@ -65,14 +75,15 @@ export async function commentsPage({ root, exam, question, signal, onLeaving }) 
     }
 
     async function listReaders() {
+      /** @type {{number: number, text: string}[]} */
       const found = await api("GET", `${address}/students`);
-      const takeOff = ({ number }) => attempt(async () => {
+      const takeOff = (/** @type {{number: number}} */ { number }) => attempt(async () => {
         comment.students -= (await api("POST", `${address}/students`, { given: false, students: [number] })).length;
         await listReaders();
       });
       fill(summary, t("comment.reaches", { n: comment.students }));
-      fill(readers, h("table", found.map((own) => h("tr", h("td", studentLink(exam, progress.number, own)), h("td.text", own.text),
-        h("td.right", !comment.by_score && h("button.quiet", { onclick: () => takeOff(own) }, t("comment.takeOff")))))),
+      fill(readers, h("table", found.map((reader) => h("tr", h("td", studentLink(exam, progress.number, reader)), h("td.text", reader.text),
+        h("td.right", !comment.by_score && h("button.quiet", { onclick: () => takeOff(reader) }, t("comment.takeOff")))))),
       comment.students > found.length && h("p.soft", t("andMore", { n: comment.students - found.length })));
     }
 
@@ -81,12 +92,15 @@ export async function commentsPage({ root, exam, question, signal, onLeaving }) 
     return h("section.card.comment-card", { "data-comment": comment.id },
       h("span.label", whom(comment)), box,
       h(".actions", status, h("button.danger", { onclick: () => attempt(remove) }, t("comment.delete")), button),
-      comment.students ? h("details", { ontoggle: ({ target }) => target.open && listReaders() }, summary, readers) : h("small", t("comment.nobody")));
+      comment.students ? h("details", { ontoggle: (/** @type {any} */ { target }) => target.open && listReaders() }, summary, readers) : h("small", t("comment.nobody")));
   }
 
   async function load() {
-    const all = (await api("GET", `${path}?counted=true`)).sort((a, b) => a.from_sheet - b.from_sheet);
-    const more = () => load((shown += A_PAGE));
+    const all = (await fetchAll("?counted=true")).sort((a, b) => Number(a.from_sheet) - Number(b.from_sheet));
+    const more = () => {
+      shown += A_PAGE;
+      return load();
+    };
     fill(list, all.slice(0, shown).map(card), all.length > shown && h("button", { onclick: more }, t("andMore", { n: all.length - shown })));
   }
 

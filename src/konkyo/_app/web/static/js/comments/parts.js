@@ -2,19 +2,25 @@
 
 import { h } from "../dom.js";
 import { criterionName, t } from "../language.js";
+import { isConverting } from "../marking/keys.js";
 
 const LONGEST = 10000;
 
+/** @param {import("./comments.js").Audience} audience */
 export function audienceText({ criterion, score }) {
   const kind = `${score === null ? "short" : "score"}${criterion === "score" ? "" : "On"}`;
   return t(`comment.to.${kind}`, { name: criterionName(criterion), score });
 }
 
-/** A list of whom a comment can be for. Its `audience` is null while the first choice, `chosenByHand`, stands. */
+/**
+ * A list of whom a comment can be for. Its `audience` is null while the first choice, `chosenByHand`, stands.
+ * @param {{criteria: Record<string, {scores: number[]}>}} rubric
+ * @param {string} chosenByHand
+ */
 export function audienceChooser(rubric, chosenByHand) {
   const audiences = Object.entries(rubric.criteria).flatMap(([criterion, { scores }]) =>
     [...(scores.length > 2 ? [null] : []), ...scores].map((score) => ({ criterion, score })));
-  const element = h("select", h("option", chosenByHand), audiences.map((own) => h("option", audienceText(own))));
+  const element = h("select", h("option", chosenByHand), audiences.map((audience) => h("option", audienceText(audience))));
   return {
     element,
     get audience() {
@@ -23,10 +29,15 @@ export function audienceChooser(rubric, chosenByHand) {
   };
 }
 
-/** Enter calls `onEnter`, unless it ends a conversion in the input method. Shift and Enter begins a line. */
+/**
+ * A box in which Enter calls `onEnter`, unless it ends a conversion in the input method. Shift and Enter begins a line.
+ * @param {() => void} onEnter
+ * @param {object} properties
+ */
 export function commentBox(onEnter, properties) {
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (event.key !== "Enter" || event.shiftKey || isConverting(event)) return;
     event.preventDefault();
     if (!event.repeat) onEnter();
   }

@@ -1,63 +1,60 @@
 // Changing one's mind about a kind of answer: who would be affected, and which of them to include.
 
-import { fill, h } from "../dom.js";
+import { fill, h, showModal } from "../dom.js";
 import { criterionName, t } from "../language.js";
-import { answerText } from "./parts.js";
+import { Checklist } from "../marking/checklist.js";
+import { keyOf } from "../marking/keys.js";
 
-const writer = ({ id, name, appealed }) => [id, name, appealed && t("change.appealed")].filter(Boolean).join(" ");
+/** @typedef {import("./parts.js").Kindred} Kindred */
 
-/** Resolves to the cards that were chosen, or to none. It cannot be confirmed until each of them has been in view. */
-export function askWhich(kindred, criterion, score, title) {
-  const differing = kindred.filter(({ card }) => card.scores[criterion.name] !== score);
-  const certain = differing.filter(({ is_certain: isCertain }) => isCertain);
+/**
+ * A checklist's row for each answer of a kind. Those that only resemble or deny the words come under a heading.
+ * @param {Kindred[]} kindred
+ */
+export function kindredRows(kindred) {
+  return kindred.map(({ card, found, students, is_certain: isCertain }, index) => ({
+    value: card, text: card.text, found, students, isTicked: isCertain,
+    heading: !isCertain && (kindred[index - 1]?.is_certain ?? true) ? t("change.alike") : undefined,
+  }));
+}
+
+/**
+ * Ask which answers should get a score. Resolves to their cards, or to none.
+ * @param {Kindred[]} kindred
+ * @param {import("./parts.js").Criterion} criterion
+ * @param {number} score
+ * @param {string} title
+ */
+export async function askWhich(kindred, { name }, score, title) {
+  const differing = kindred.filter(({ card }) => card.scores[name] !== score);
   // When some words come to earn a point, an answer that has them and more besides must not lose one unasked.
-  const rising = certain.filter(({ card }) => card.scores[criterion.name] < score);
-  const chosen = new Set(rising.length ? rising : certain);
-  const seen = new Set();
+  const isRise = differing.some(({ card, is_certain: isCertain }) => isCertain && card.scores[name] < score);
+  const answers = new Checklist(kindredRows(differing).map((row) => ({
+    ...row,
+    isTicked: row.isTicked && (!isRise || row.value.scores[name] < score),
+    aside: h("b", `${row.value.scores[name]} → ${score}`),
+  })), draw);
   const apply = h("button.primary", { onclick: () => dialog.close("apply") });
   const note = h("small.first");
   function draw() {
-    const n = [...chosen].flatMap(({ students }) => students).filter(({ appealed }) => !appealed).length;
-    const isUnread = [...chosen].some((own) => !seen.has(own));
-    fill(apply, t("change.apply", { n })).disabled = !chosen.size || isUnread;
+    const { chosen, isUnread } = answers;
+    const n = differing.filter(({ card }) => chosen.includes(card)).flatMap(({ students }) => students).filter(({ appealed }) => !appealed).length;
+    fill(apply, t("change.apply", { n }), h("kbd", "Enter")).disabled = !chosen.length || isUnread;
     fill(note, isUnread && t("change.readOn"));
   }
-  const ends = new Map();
-  const rows = differing.map((own, index) => {
-    const toggle = ({ target }) => {
-      chosen[target.checked ? "add" : "delete"](own);
-      draw();
-    };
-    const students = h("small", own.students.map(writer).join(t("grid.comma")), h("span.end"));
-    ends.set(students.lastChild, own);
-    return [
-      !own.is_certain && (differing[index - 1]?.is_certain ?? true) && h("h3", t("change.alike")),
-      h("label.kindred",
-        h("input", { type: "checkbox", checked: chosen.has(own), onchange: toggle }),
-        h(".grow", answerText(own.card.text, [{ pen: 7, spans: own.found, kind: "difference" }]), students),
-        h("b", `${own.card.scores[criterion.name]} → ${score}`)),
-    ];
-  });
-  const list = h(".kindred-list", { tabIndex: 0, autofocus: true }, rows.length ? rows : h("p.soft", t("change.none")));
-  const dialog = h("dialog.change",
-    h("h2", t("change.title", { what: title, name: criterionName(criterion.name), score })),
-    list,
+  /** @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    if (keyOf(event) !== "Enter") return;
+    event.preventDefault();
+    if (!event.repeat) apply.click();
+  }
+  const dialog = h("dialog.change", { onkeydown },
+    h("h2", t("change.title", { what: title, name: criterionName(name), score })),
+    differing.length ? answers.element : h("p.soft", t("change.none")),
     h(".actions", note, h("button", { onclick: () => dialog.close() }, t("cancel")), apply));
-  list.onkeydown = (event) => event.key === "Enter" && !event.repeat && apply.click();
-  const watcher = new IntersectionObserver((entries) => {
-    const reached = entries.filter(({ isIntersecting }) => isIntersecting).map(({ target }) => differing.indexOf(ends.get(target)));
-    for (const own of differing.slice(0, Math.max(-1, ...reached) + 1)) seen.add(own);
-    draw();
-  });
-  for (const end of ends.keys()) watcher.observe(end);
+  answers.list.autofocus = true;
   draw();
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      watcher.disconnect();
-      dialog.remove();
-      resolve(dialog.returnValue ? [...chosen].map(({ card }) => card) : []);
-    };
-  });
+  const isApplied = await showModal(dialog);
+  answers.close();
+  return isApplied ? answers.chosen : [];
 }

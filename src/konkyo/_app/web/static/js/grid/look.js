@@ -3,84 +3,126 @@
 import { api } from "../api.js";
 import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
-import { t } from "../language.js";
+import { said, t } from "../language.js";
+import { appealTile } from "../ledger/student.js";
+import { Machine } from "../marking/machine.js";
+import { answerText } from "../marking/text.js";
+import { undoCommands } from "../marking/undo.js";
 import { questionChooser } from "../pages/answers.js";
 import { chosenQuestion } from "../progress.js";
-import { askWhich } from "./change.js";
+import { askWhich, kindredRows } from "./change.js";
 import { Memory } from "./memory.js";
-import { Footer, answerText, copiesBadge, criteriaOf, listen, rubricStrip, scale, standing, studentsOn } from "./parts.js";
+import { Footer, copiesBadge, criteriaOf, rubricStrip, scale, standing, studentsOn } from "./parts.js";
 import { saveCards } from "./saving.js";
 
 const MILLISECONDS_AFTER_TYPING = 200;
 
+/**
+ * @typedef {import("./parts.js").MarkedCard} Card
+ * @typedef {import("./parts.js").Kindred} Kindred
+ * @typedef {import("./parts.js").Criterion} Criterion
+ * @typedef {{total: number, copies: number, tile: HTMLElement}} Entry A card, or one student who has appealed.
+ */
+
+/**
+ * How many students have a card's scores: those who have appealed have their own.
+ * @param {Card} card
+ */
+const unappealed = ({ copies, appealed }) => ({ copies: copies - appealed });
+
+/** @param {import("../marking/page.js").PageContext} context */
 export async function lookPage({ root, exam, question, signal, reload }) {
   let progress = chosenQuestion(exam, question);
   const [criteria, rubricVersion] = [criteriaOf(exam, progress), progress.rubric_version];
   const memory = new Memory(exam, progress.number);
   if (!progress.in_groups) return location.replace(memory.address("mark"));
+  const { stack } = memory;
   const isNamed = criteria.length > 1;
   const [summary, recent, found, body] = [h("div"), h("div"), h("div"), h(".by-score")];
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
   const search = h("input.grow", { type: "search", maxLength: 200, placeholder: t("look.search"), "aria-label": t("look.search") });
-  const following = [...exam.questions.filter(({ number }) => number > progress.number), ...exam.questions]
+  const following = [...exam.questions.filter((/** @type {{number: number}} */ { number }) => number > progress.number), ...exam.questions]
     .find(({ number, stage }) => number !== progress.number && stage !== "done");
-  const footer = new Footer({ undo: () => move("undo"), redo: () => move("redo"), onward });
-  const comments = await new Comments(exam, progress, (kind, text) => footer.tell(kind, text)).load();
-  const commentButton = (label, cards, ticked) => h("button.quiet", {
-    title: t("comment.button"), onclick: () => footer.alone(() => comments.ask(cards, ticked).then(() => footer.pause()).then(load)),
+  const footer = new Footer(stack, () => machine);
+  const comments = await new Comments(exam, progress, footer.tell, stack).load();
+  const undoing = undoCommands({
+    stack, moveSave, machine: () => machine, tell: footer.tell, moveComment: (verb, step) => comments.move(verb, step).then(load),
+  });
+  /** @type {Machine} */
+  const machine = new Machine(root, signal, {
+    command: (key) => ({ ...undoing, Enter: () => footer.isPaused || onward(), "/": () => search.focus() })[key],
+    draw: () => footer.draw(progress.left ? t("look.back") : following ? t("finish.next", following) : t("go.done")),
+  });
+
+  /** @param {any} label @param {() => Promise<void>} ask */
+  const commentButton = (label, ask) => h("button.quiet", {
+    title: t("comment.button"), onclick: () => footer.run(() => ask().then(() => footer.pause()).then(load)),
   }, label);
 
   function onward() {
     location.hash = progress.left ? memory.address("mark") : `#/exams/${exam.id}/${following ? `mark/${following.number}` : "export"}`;
   }
 
-  const give = (finding, what, criterion, score) => footer.alone(async () => {
+  /**
+   * Offer a score to the answers of a kind. A card is changed as the page has `shown` it, and not as it has just been
+   * found, so that what another marker has done since comes to light.
+   * @param {{finding: () => Promise<Kindred[]>, shown: Card[], what: string}} kind
+   * @param {Criterion} criterion
+   * @param {number} score
+   */
+  const give = ({ finding, shown, what }, criterion, score) => footer.run(async () => {
     const kindred = await finding().catch((error) => {
       if (error.code !== "not_found") throw error;
       memory.keep({ news: ["bad", t("notSaved"), t("look.outdated")] });
       return reload();
     });
     if (!kindred) return;
-    const cards = await askWhich(kindred, criterion, score, what);
+    const asShown = kindred.map((one) => ({ ...one, card: shown.find(({ id }) => id === one.card.id) ?? one.card }));
+    const cards = await askWhich(asShown, criterion, score, what);
     footer.pause();
     if (!cards.length) return;
-    const changed = cards.map((card) => ({ ...card, scores: { ...card.scores, [criterion.name]: score } }));
-    const outcome = await saveCards(memory, "look", changed, rubricVersion);
+    const changes = cards.map((card) => ({ ...card, ...unappealed(card), seen: card.scores, scores: { ...card.scores, [criterion.name]: score } }));
+    const outcome = await saveCards({ memory, page: "look", rubricVersion }, changes);
     if (outcome === "outdated") return reload();
-    if (outcome === "saved") {
-      comments.settle();
-      memory.keep({ shown: cards.map(({ id }) => id) });
-    }
+    if (outcome === "saved") memory.keep({ shown: cards.map(({ id }) => id) });
     await load();
   });
 
+  /** @param {Card} card @param {import("./parts.js").Span[]} [differences] Highlighted in place of the evidence. */
   function tile(card, differences) {
     const layers = differences ? [{ pen: 7, spans: differences, kind: "difference" }]
       : criteria.map(({ name, pen }) => ({ pen, spans: card.evidence[name], kind: "suggested" }));
-    const like = () => api("GET", `${memory.path}/like/${card.id}`);
+    const like = { finding: () => api("GET", `${memory.path}/like/${card.id}`), shown: [card], what: t("change.this") };
     return h("li.tile", { class: standing(criteria, criteria.map(({ name }) => card.scores[name])), "data-answer": card.id },
       answerText(card.text, layers),
+      h("ul.why", card.rules.map((rule) => h("li.aside-note", "▼ ", said(rule)))),
       h(".foot",
-        criteria.map((own) => scale(own, card.scores[own.name],
-          (score) => score !== card.scores[own.name] && give(like, t("change.this"), own, score), { isNamed })),
-        h(".aside", copiesBadge(card), commentButton(comments.badge(card) || "✎", [card]))));
+        criteria.map((criterion) => scale(criterion, card.scores[criterion.name],
+          (score) => score !== card.scores[criterion.name] && give(like, criterion, score), { isNamed })),
+        h(".aside", copiesBadge(unappealed(card)), commentButton(comments.badge(card) || "✎", () => comments.ask([card])))));
   }
 
+  /** @type {(kind: string, title: string, hint: any, tiles: HTMLElement[]) => HTMLElement} */
   const section = (kind, title, hint, tiles) => h(`section.${kind}`, h(".title", h("h2", title), hint), h("ol.tiles", tiles));
 
   async function drawFound() {
     const words = search.value.trim();
     const finding = () => api("GET", `${memory.path}/with?${new URLSearchParams({ words })}`);
+    /** @type {Kindred[]} */
     const kindred = words ? await finding() : [];
     if (words !== search.value.trim()) return;
-    const all = kindred.length > 0 && h(".all", h("span.label", t("grid.all")), criteria.map((own) =>
-      scale(own, null, (score) => give(finding, t("change.with", { words }), own, score), { isNamed })),
-    commentButton(t("comment.button"), kindred.map(({ card }) => card), kindred.filter((own) => own.is_certain).map(({ card }) => card)));
-    const title = t("look.found", { words, n: studentsOn(kindred.map(({ card }) => card)) });
+    const kind = { finding, shown: kindred.map(({ card }) => card), what: t("change.with", { words }) };
+    // A comment reaches those who have appealed too.
+    const rows = kindredRows(kindred).map((row) => ({ ...row, students: row.students.map(({ id, name }) => ({ id, name })) }));
+    const all = kindred.length > 0 && h(".all", h("span.label", t("grid.all")),
+      criteria.map((criterion) => scale(criterion, null, (score) => give(kind, criterion, score), { isNamed })),
+      commentButton(t("comment.button"), () => comments.choose(rows)));
+    const title = t("look.found", { words, n: studentsOn(kind.shown) });
     fill(found, words && section("found", title, all, kindred.map(({ card, found: spans }) => tile(card, spans))));
     body.hidden = recent.hidden = Boolean(words);
   }
 
+  /** @param {Map<number, Entry[]>} byTotal @param {HTMLElement[]} sections */
   function distribution(byTotal, sections) {
     const most = Math.max(...[...byTotal.values()].map(studentsOn));
     return h(".distribution", [...byTotal].map(([total, cards], index) =>
@@ -91,59 +133,61 @@ export async function lookPage({ root, exam, question, signal, reload }) {
   }
 
   async function load() {
+    if (signal.aborted) return;
     const [kind, text, why] = memory.takeNews() ?? [];
-    if (kind) footer.tell(kind, text);
+    if (kind && text) footer.tell(kind, text);
     fill(problem, why).hidden = !why;
-    const { cards, mismatches, progress: latest } = await api("GET", `${memory.path}/class`);
+    /** @type {{cards: Card[], appeals: any[], mismatches: {cards: number[], differences: any[]}[], progress: any}} */
+    const { cards, appeals, mismatches, progress: latest } = await api("GET", `${memory.path}/class`);
     progress = latest;
     if (progress.rubric_version !== rubricVersion) return reload();
-    const byId = new Map(cards.map((card) => [card.id, card]));
-    const byTotal = Map.groupBy(cards, ({ total }) => total);
-    const sections = [...byTotal].map(([n, own]) =>
-      section("total", t("look.points", { n }), h("span.soft", t("look.students", { n: studentsOn(own) })), own.map((card) => tile(card))));
-    const pairs = mismatches.flatMap((own) => own.cards.map((id, side) => tile(byId.get(id), own.differences[side])));
-    const touched = memory.shown.filter((id) => byId.has(id));
+    /** @type {(id: number, differences?: any) => HTMLElement[]} */
+    const tileOf = (id, differences) => cards.filter((card) => card.id === id).map((card) => tile(card, differences));
+    /** @type {Entry[]} */
+    const entries = [
+      ...cards.map((card) => ({ total: card.total, ...unappealed(card), tile: tile(card) })),
+      ...appeals.map((appeal) => ({ total: appeal.total, copies: 1, tile: appealTile(exam, progress.number, appeal) })),
+    ];
+    const byTotal = Map.groupBy(entries.sort((a, b) => b.total - a.total), ({ total }) => total);
+    const sections = [...byTotal].map(([n, alike]) =>
+      section("total", t("look.points", { n }), h("span.soft", t("look.students", { n: studentsOn(alike) })), alike.map((entry) => entry.tile)));
+    const pairs = mismatches.flatMap((pair) => pair.cards.flatMap((id, side) => tileOf(id, pair.differences[side])));
+    const touched = memory.shown.flatMap((id) => tileOf(id));
     fill(summary, h(".card",
       h("h2", progress.left ? t("look.left", { n: progress.left }) : t("finish.title", progress)),
       h("p.soft", t(progress.finalised ? "look.finalised" : "look.lead")),
       distribution(byTotal, sections)));
-    fill(recent, touched.length > 0 && section("recent", t("look.recent"), null, touched.map((id) => tile(byId.get(id)))));
+    fill(recent, touched.length > 0 && section("recent", t("look.recent"), null, touched));
     fill(body,
       pairs.length ? section("mismatches", t("look.mismatches"), h("span.soft", t("look.mismatchesHint")), pairs)
         : cards.length > 0 && h("p.notice.good", t("look.consistent")),
       sections);
-    footer.draw({
-      canUndo: comments.can("undo") || memory.past.length, canRedo: comments.can("redo") || memory.future.length,
-      label: progress.left ? t("look.back") : following ? t("finish.next", following) : t("go.done"),
-    });
     if (touched.length) memory.keep({ shown: [] });
     await drawFound();
   }
 
-  function move(way) {
-    if (comments.can(way)) return footer.alone(() => comments.move(way).then(load));
-    if (!(way === "undo" ? memory.past : memory.future).length) return;
-    footer.alone(async () => {
-      const { page } = await memory[way]();
-      if (page !== "look") return (location.hash = memory.address(page));
-      await load();
-      (recent.hidden ? found : recent).scrollIntoView({ block: "nearest" });
-    });
+  /** @param {import("../marking/undo.js").Verb} verb @param {import("../marking/undo.js").Save} save */
+  async function moveSave(verb, save) {
+    await memory.move(verb, save);
+    if (save.page !== "look") {
+      machine.close();
+      return (location.hash = memory.address(save.page));
+    }
+    await load();
+    (recent.hidden ? found : recent).scrollIntoView({ block: "nearest" });
   }
 
-  let typing;
+  let typing = 0;
   search.oninput = () => {
     clearTimeout(typing);
     typing = setTimeout(drawFound, MILLISECONDS_AFTER_TYPING);
   };
   // Esc empties the field, and also hands the keys back to the page.
-  search.addEventListener("keyup", (event) => event.key === "Escape" && !search.value && search.blur());
-  listen(root, signal, (key) => ({
-    Enter: () => footer.onward.click(), z: () => move("undo"), y: () => move("redo"), "/": () => search.focus(),
-  })[key]);
+  search.addEventListener("keyup", (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && !search.value && search.blur());
+  stack.forgetEdits();
   fill(root, h(".look-page",
     h(".title", questionChooser(exam, progress, "look"), h("span.soft", t("look.title"))),
     rubricStrip(exam, progress, criteria), problem, summary, h(".title", search), found, recent, body, footer.element));
-  await load();
+  await machine.open(load);
   footer.pause();
 }

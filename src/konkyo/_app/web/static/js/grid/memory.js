@@ -1,29 +1,41 @@
 // What this tab remembers of one question, through reloads and visits to other pages. It holds no answer's text.
 
-import { api, marker } from "../api.js";
 import { t } from "../language.js";
+import { UndoStack } from "../marking/undo.js";
 import { studentsOn } from "./parts.js";
 
-const MOST_REMEMBERED = 200;
+const MOST_PUT_OFF = 200;
+
+/**
+ * @typedef {"mark" | "look"} PageName
+ * @typedef {import("../marking/undo.js").Save} Save It also has `page`, `replaces`, `students`, and `scores` by card.
+ * @typedef {import("./saving.js").Change} Change
+ */
 
 export class Memory {
-  /** Scores chosen but not confirmed, by card and criterion. */
+  /** @type {Record<number, import("../marking/conflict.js").Scores>} By card, scores that are chosen but not confirmed. */
   corrections = {};
-  /** The cards to show again, and those that were put off. */
+  /** @type {number[]} The cards to show again. */
   shown = [];
+  /** @type {number[]} The cards that were put off. */
   later = [];
-  /** Saves that can be undone and redone: {action, page, replaces, scores, students}. */
-  past = [];
-  future = [];
-  /** What to say on the next page that is drawn: [kind, text]. */
+  /** @type {[kind: string, text: string, why?: string] | null} What to say on the next page that is drawn. */
   news = null;
 
   #exam;
   #question;
+  #stack;
 
+  /** @param {{id: string}} exam @param {number} question */
   constructor(exam, question) {
-    [this.#exam, this.#question] = [exam.id, question];
+    this.#exam = exam.id;
+    this.#question = question;
+    this.#stack = new UndoStack(this.path);
     Object.assign(this, JSON.parse(sessionStorage.getItem(this.path) ?? "{}"));
+  }
+
+  get stack() {
+    return this.#stack;
   }
 
   get examPath() {
@@ -38,13 +50,15 @@ export class Memory {
     return `${this.examPath}/grid/${this.#question}`;
   }
 
+  /** @param {PageName} page */
   address(page) {
     return `#${this.examPath}/${page}/${this.#question}`;
   }
 
-  keep(changes = {}) {
+  /** @param {Partial<Pick<Memory, "corrections" | "shown" | "later" | "news">>} changes */
+  keep(changes) {
     Object.assign(this, changes);
-    [this.past, this.later] = [this.past.slice(-MOST_REMEMBERED), this.later.slice(-MOST_REMEMBERED)];
+    this.later = this.later.slice(-MOST_PUT_OFF);
     sessionStorage.setItem(this.path, JSON.stringify(this));
   }
 
@@ -54,50 +68,52 @@ export class Memory {
     return news;
   }
 
+  /** @param {string} text Said after the news that is waiting. */
+  addNews(text) {
+    this.keep({ news: ["good", [this.news?.[1], text].filter(Boolean).join(" · ")] });
+  }
+
+  /** @param {number} action @param {PageName} page @param {Change[]} cards */
   saved(action, page, cards) {
-    const replaces = page === "look" || cards.some(({ wasMarked }) => wasMarked);
-    this.#settle({ action, page, replaces, students: studentsOn(cards), scores: cards.map(({ id, scores }) => [id, scores]) }, "grid.saved");
-    this.keep({ future: [] });
+    const replaces = cards.some(({ seen }) => Object.keys(seen).length);
+    /** @type {Save} */
+    const save = { kind: "save", action, page, replaces, students: studentsOn(cards), scores: cards.map(({ id, scores }) => [id, scores]) };
+    this.#stack.forgetEdits();
+    this.#stack.add(save);
+    this.#settle(save, "grid.saved");
   }
 
-  /** Somebody else's marks stand on these cards. */
-  leftAsMarked(cards, besideASave) {
+  /** @param {Change[]} cards Somebody else's marks stand on these. */
+  leftAsMarked(cards) {
     for (const { id } of cards) delete this.corrections[id];
-    const text = [besideASave && this.news[1], t("grid.markedAlready", { n: studentsOn(cards) })].filter(Boolean).join(" · ");
-    this.keep({ news: ["good", text] });
+    this.addNews(t("grid.markedAlready", { n: studentsOn(cards) }));
   }
 
+  /** @param {Save} save @param {string} words */
   #settle(save, words) {
-    for (const [id] of save.scores) delete this.corrections[id];
-    this.keep({ past: [...this.past, save], shown: [], news: ["good", t(words, { n: save.students })] });
+    for (const id of cardsOf(save)) delete this.corrections[id];
+    this.keep({ shown: [], news: ["good", t(words, { n: save.students })] });
   }
 
-  async #move(saves, way) {
-    const save = saves.at(-1);
-    try {
-      await api("POST", `${this.examPath}/history/${save.action}/${way}`, { marker: marker() });
-    } catch (error) {
-      if (error.code === "conflict") saves.pop();
-      this.keep();
-      throw error;
+  /**
+   * Undo or redo a save. Undone cards are shown again with the scores that they were saved with, which no longer count.
+   * @param {import("../marking/undo.js").Verb} verb
+   * @param {Save} save
+   */
+  async move(verb, save) {
+    await this.#stack.sendSave(verb, this.examPath, save);
+    if (verb === "redo") {
+      this.#settle(save, "grid.redone");
+      const inView = save.page === "mark" ? this.#stack.next("redo") : save;
+      return this.keep({ shown: inView?.kind === "save" ? cardsOf(inView) : [] });
     }
-    return saves.pop();
-  }
-
-  /** The cards are shown again with the scores that they were saved with, which no longer count. */
-  async undo() {
-    const save = await this.#move(this.past, "undo");
-    const corrections = { ...this.corrections, ...(save.page === "mark" && Object.fromEntries(save.scores)) };
-    const news = ["undone", t(save.replaces ? "grid.undone.replaced" : "grid.undone.unmarked", { n: save.students })];
-    this.keep({ corrections, news, future: [...this.future, save], shown: save.scores.map(([id]) => id) });
-    return save;
-  }
-
-  async redo() {
-    const save = await this.#move(this.future, "redo");
-    this.#settle(save, "grid.redone");
-    const inView = save.page === "mark" ? this.future.at(-1) : save;
-    this.keep({ shown: inView?.scores.map(([id]) => id) ?? [] });
-    return save;
+    this.keep({
+      corrections: { ...this.corrections, ...(save.page === "mark" && Object.fromEntries(save.scores)) },
+      news: ["undone", t(save.replaces ? "grid.undone.replaced" : "grid.undone.unmarked", { n: save.students })],
+      shown: cardsOf(save),
+    });
   }
 }
+
+/** @param {Save} save @returns {number[]} */
+const cardsOf = ({ scores }) => scores.map((/** @type {[number]} */ [id]) => id);

@@ -4,34 +4,52 @@ import { api, signed } from "../api.js";
 import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
+import { Machine } from "../marking/machine.js";
+import { undoCommands } from "../marking/undo.js";
 import { questionChooser } from "../pages/answers.js";
 import { chosenQuestion } from "../progress.js";
-import { LETTERS, cardView, heading, keyHelp } from "./cards.js";
+import { LETTERS, cardView, heading, keyHelp, stateLine } from "./cards.js";
 import { Memory } from "./memory.js";
-import { Footer, criteriaOf, listen, rubricStrip, studentsOn } from "./parts.js";
+import { Footer, criteriaOf, rubricStrip, studentsOn } from "./parts.js";
 import { saveCards } from "./saving.js";
 import { Screen } from "./screen.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
-const SCORE_KEY = /^[-.\d]$/;
+const PIXELS_AN_ARROW = new Map([["ArrowUp", -80], ["ArrowDown", 80]]);
 
+/** @typedef {import("../marking/machine.js").Command} Command */
+
+/** @param {import("../marking/page.js").PageContext} context */
 export async function gridPage({ root, exam, question, signal, reload }) {
   let progress = chosenQuestion(exam, question);
+  /** @type {Screen | null} */
   let screen = null;
   const [criteria, rubricVersion] = [criteriaOf(exam, progress), progress.rubric_version];
   const memory = new Memory(exam, progress.number);
+  const { stack } = memory;
   const [head, tiles, help] = [h(".screen-head"), h("ol.tiles"), h("p.key-help")];
   const [meter, learning] = [h(".meter"), h("span.learning", t("learning"))];
-  const regroup = h("button.quiet.regroup", {
-    hidden: true, tabIndex: -1, onclick: () => footer.alone(() => {
-      memory.keep({ shown: [] });
-      return load();
-    }),
-  }, t("grid.regroup"), h("kbd", "R"));
+  const regroup = h("button.quiet.regroup", { hidden: true, tabIndex: -1, onclick: () => machine.press("r") }, t("grid.regroup"), h("kbd", "R"));
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
-  const footer = new Footer({ undo: () => move("undo"), redo: () => move("redo"), onward: () => footer.alone(confirm) });
-  const comments = await new Comments(exam, progress, (kind, text) => footer.tell(kind, text)).load();
-  const comment = () => screen && footer.alone(() => comments.ask(screen.cards, screen.group).then(() => footer.pause()).finally(fit));
+  const footer = new Footer(stack, () => machine);
+  const comments = await new Comments(exam, progress, footer.tell, stack).load();
+  const undoing = undoCommands({
+    stack, moveSave,
+    machine: () => machine,
+    tell: footer.tell,
+    moveEdit: (values) => memory.keep(structuredClone(values)),
+    moveComment: (verb, step) => comments.move(verb, step),
+  });
+  /** @type {Machine} */
+  const machine = new Machine(root, signal, {
+    command, draw, scroll,
+    point: (key) => screen && pointing(screen, key)?.(),
+    scoring: {
+      scale: () => (screen ? criteria[screen.criterion].levels : undefined),
+      give: (score) => screen?.give(score),
+      advance: () => screen?.advance(),
+    },
+  });
 
   function drawProgress() {
     const { marked, left, failure } = progress;
@@ -41,15 +59,11 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   }
 
   function draw() {
-    const n = studentsOn(screen?.toConfirm ?? []);
-    footer.draw({
-      canUndo: comments.can("undo") || screen?.canStepBack || memory.past.length,
-      canRedo: comments.can("redo") || screen?.canStepOn || memory.future.length,
-      label: n ? t("grid.confirm", { n }) : t("grid.onward"),
-    });
-    const { scrollTop } = tiles;
-    fill(head, screen && heading(screen, change, comment)).dataset.kind = tiles.dataset.kind = screen?.kind ?? "";
-    fill(tiles, screen?.cards.map((card, index) => cardView(screen, card, index, change, comments))).scrollTop = scrollTop;
+    const n = studentsOn(screen?.due ?? []);
+    footer.draw(n ? t("grid.confirm", { n }) : t("grid.onward"), screen && stateLine(screen, machine.state));
+    const [shown, { scrollTop }] = [screen, tiles];
+    fill(head, shown && heading(shown, machine)).dataset.kind = tiles.dataset.kind = shown?.kind ?? "";
+    fill(tiles, shown?.cards.map((card, index) => cardView(shown, card, index, machine, comments))).scrollTop = scrollTop;
   }
 
   /** Cards that would lie below the window's edge are left for another screen, so that none is confirmed unseen. */
@@ -62,44 +76,52 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       screen.cards.pop();
       tiles.lastChild.remove();
     }
-    if (screen.card && !screen.cards.includes(screen.card)) screen.point(null);
+    if (screen.card && !screen.cards.includes(screen.card)) {
+      if (machine.isFree) refuseCard(LETTERS[screen.offered.indexOf(screen.card)]);
+      screen.point(null);
+    }
     if (screen.cards.length > before) footer.pause();
     draw();
   }
 
-  function change(act) {
-    if (footer.isBusy || !screen) return;
-    const { slip } = screen;
-    act();
-    if (slip && !screen.slip) footer.tell("", "");
-    comments.settle();
-    draw();
+  /**
+   * Stop the keys, or the digit that was meant for a card which is not in view would go to other cards.
+   * @param {string} letter
+   */
+  function refuseCard(letter) {
+    machine.enter({ name: "slip", why: "noCard", typed: letter });
   }
 
   function tellNews() {
     const [kind, text, why] = memory.takeNews() ?? [];
-    if (kind) footer.tell(kind, text);
+    if (kind && text) footer.tell(kind, text);
     fill(problem, why).hidden = !why;
   }
 
+  /** @param {string[][]} query */
+  const fetchScreen = (query) => api("GET", signed(`${memory.path}/screen?${new URLSearchParams(query)}`));
+
   async function load() {
     [screen, regroup.hidden] = [null, true];
-    comments.settle();
-    const query = new URLSearchParams([...memory.later.map((id) => ["later", id]), ...memory.shown.map((id) => ["card", id])]);
-    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch((error) => {
+    const found = await fetchScreen([...memory.later.map((id) => ["later", `${id}`]), ...memory.shown.map((id) => ["card", `${id}`])]).catch((error) => {
       tellNews();
       fill(problem, t("grid.notLoaded"), " ", error.message).hidden = false;
-      draw();
     });
-    if (!found || signal.aborted) return;
+    if (signal.aborted) return;
+    if (!found) return stack.forgetEdits();
     progress = found.progress;
     if (progress.rubric_version !== rubricVersion) return reload();
-    if (!found.cards.length) return location.replace(memory.address("look"));
+    if (!found.cards.length) {
+      machine.close();
+      return location.replace(memory.address("look"));
+    }
+    screen = new Screen(found, criteria, memory);
+    stack.forgetEdits(screen.name);
     // Cards that were put off have their turn again once nothing else is left.
-    if (found.cards.every(({ id }) => memory.later.includes(id))) memory.keep({ later: memory.later.filter((id) => !found.cards.some((own) => own.id === id)) });
+    const offered = screen.offered.map(({ id }) => id);
+    if (offered.every((id) => memory.later.includes(id))) memory.keep({ later: memory.later.filter((id) => !offered.includes(id)) });
     // The news speaks of the cards that come with it, so it waits for them, or for the page that follows.
     tellNews();
-    screen = new Screen(found, criteria, memory);
     history.replaceState(null, "", memory.address("mark"));
     fill(help, keyHelp(screen));
     drawProgress();
@@ -107,96 +129,97 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     fit();
   }
 
-  /** The model has read a screen that came by wording alone. It is rearranged only if the teacher asks. */
-  async function offerRegrouping(own) {
-    const query = new URLSearchParams(own.offered.map(({ id }) => ["card", id]));
-    const found = await api("GET", signed(`${memory.path}/screen?${query}`)).catch(() => own);
-    if (own === screen && found.kind !== "alike") regroup.hidden = false;
+  /**
+   * The model has read a screen that came by wording alone. It is rearranged only if the teacher asks.
+   * @param {Screen} shown
+   */
+  async function offerRegrouping(shown) {
+    const found = await fetchScreen(shown.offered.map(({ id }) => ["card", `${id}`])).catch(() => shown);
+    if (shown === screen && found.kind !== "alike") regroup.hidden = false;
   }
 
-  async function confirm() {
-    if (!screen) return load();
-    screen.endTyping();
-    if (screen.slip) return tellSlip();
+  function loadAfresh() {
+    memory.keep({ shown: [] });
+    return load();
+  }
+
+  /** @param {Screen} shown */
+  async function confirm(shown) {
     if (tiles.scrollHeight - tiles.scrollTop > tiles.clientHeight + 2) {
       tiles.scrollBy(0, 0.8 * tiles.clientHeight);
       return footer.tell("", t("grid.readOn"));
     }
-    const unscored = screen.cards.find((card) => !screen.isPutOff(card) && !screen.isComplete(card));
-    if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[screen.cards.indexOf(unscored)] }));
-    footer.tell("", screen.toConfirm.length ? t("saving") : "");
-    const outcome = screen.toConfirm.length ? await saveCards(memory, "mark", screen.toConfirm, rubricVersion) : "saved";
-    if (outcome !== "saved") {
-      memory.keep({ shown: screen.offered.map(({ id }) => id) });
-      return outcome === "outdated" ? reload() : tellNews();
-    }
-    memory.keep({ shown: [] });
-    await load();
+    const unscored = shown.due.find((card) => shown.scoresOf(card).includes(null));
+    if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[shown.cards.indexOf(unscored)] }));
+    footer.tell("", shown.due.length ? t("saving") : "");
+    const outcome = shown.due.length ? await saveCards({ memory, page: "mark", rubricVersion }, shown.changes) : "saved";
+    if (outcome === "saved") return loadAfresh();
+    memory.keep({ shown: shown.offered.map(({ id }) => id) });
+    return outcome === "outdated" ? reload() : tellNews();
   }
 
-  function move(way) {
-    const isUndo = way === "undo";
-    if (comments.can(way)) return footer.alone(() => comments.move(way).finally(draw));
-    if (isUndo ? screen?.canStepBack : screen?.canStepOn) return change(isUndo ? screen.stepBack : screen.stepOn);
-    if (!(isUndo ? memory.past : memory.future).length) return;
-    footer.alone(async () => {
-      const { page } = await memory[way]().finally(draw);
-      if (page === "mark") await load();
-      else location.hash = memory.address(page);
-    });
+  /** @param {import("../marking/undo.js").Verb} verb @param {import("../marking/undo.js").Save} save */
+  async function moveSave(verb, save) {
+    await memory.move(verb, save);
+    if (save.page === "mark") return load();
+    machine.close();
+    location.hash = memory.address(save.page);
   }
 
-  function tellSlip() {
-    footer.tell("bad", t("grid.offScale", { typed: screen.slip }));
-    draw();
+  /** @param {Screen} shown @param {boolean} wasFlipped */
+  async function comment(shown, wasFlipped) {
+    const rows = shown.cards.map((card) => ({ value: card, text: card.text, isTicked: shown.group.includes(card) }));
+    const note = wasFlipped && shown.card ? t("grid.unflipped", { score: shown.scoresOf(shown.card)[0] }) : "";
+    await comments.choose(rows.toSorted((a, b) => Number(b.isTicked) - Number(a.isTicked)), { isRead: true, note });
+    footer.pause();
   }
 
-  function type(character) {
-    screen.type(character);
-    if (screen.slip) tellSlip();
-    else footer.tell("", "");
+  /** @param {string} key */
+  function scroll(key) {
+    const pixels = tiles.scrollHeight > tiles.clientHeight && PIXELS_AN_ARROW.get(key);
+    if (pixels) tiles.scrollBy(0, pixels);
+    return Boolean(pixels);
   }
 
-  /** After a slip the keys wait, or else the next digits would go to the wrong criteria, and Enter would save them. */
-  function commandFor(key) {
-    const command = commandWithNoSlip(key);
-    if (!screen || !command) return command;
-    return () => {
-      if (["Backspace", "Escape", "z"].includes(key)) {
-        if (screen.slip) return change(() => screen.point(screen.card, screen.criterion));
-      } else if (!SCORE_KEY.test(key)) screen.endTyping();
-      return screen.slip ? tellSlip() : command();
-    };
-  }
-
-  function commandWithNoSlip(key) {
-    const whole = {
-      Enter: () => footer.onward.click(), m: comment, z: () => move("undo"), y: () => move("redo"),
-      r: () => regroup.hidden || regroup.click(),
+  /**
+   * The keys that only move the pointer.
+   * @param {Screen} shown
+   * @param {string} key
+   * @returns {Command | undefined}
+   */
+  function pointing(shown, key) {
+    const card = shown.cards[LETTERS.indexOf(key)];
+    if (LETTERS.includes(key)) return () => (card ? shown.pick(card) : refuseCard(key));
+    const columns = () => getComputedStyle(tiles).gridTemplateColumns.split(" ").length;
+    return {
+      ArrowLeft: () => shown.moveAlong(-1),
+      ArrowRight: () => shown.moveAlong(1),
+      Space: () => shown.moveAlong(1),
+      ArrowUp: () => shown.moveCards(-columns()),
+      ArrowDown: () => shown.moveCards(columns()),
+      Escape: () => shown.point(null),
     }[key];
-    if (whole || !screen) return whole;
-    const columns = getComputedStyle(tiles).gridTemplateColumns.split(" ").length;
-    const isLong = tiles.scrollHeight > tiles.clientHeight;
-    const vertical = (by) => () => (isLong ? tiles.scrollBy(0, 80 * by) : screen.moveCards(by * columns));
-    const card = screen.cards[LETTERS.indexOf(key)];
-    const act = card ? () => screen.press(card) : SCORE_KEY.test(key) ? () => type(key) : {
-      ArrowLeft: () => screen.moveAlong(-1),
-      ArrowRight: () => screen.moveAlong(1),
-      " ": () => screen.moveAlong(1),
-      ArrowUp: vertical(-1),
-      ArrowDown: vertical(1),
-      Backspace: () => screen.point(screen.card, screen.criterion),
-      Escape: () => screen.point(null),
-      s: () => (screen.card ? screen.putOff(screen.card) : footer.tell("", t("grid.pickFirst"))),
-    }[key];
-    return act && (() => change(act));
   }
 
-  listen(root, signal, commandFor);
+  /** @type {import("../marking/machine.js").Page["command"]} */
+  function command(key, origin) {
+    const shown = screen;
+    if (key === "z" || key === "y") return undoing[key];
+    if (key === "Enter") return () => footer.isPaused || footer.run(() => (shown ? confirm(shown) : load()));
+    if (!shown) return undefined;
+    const card = shown.cards[LETTERS.indexOf(key)];
+    if (card && shown.isRightOrWrong) return () => machine.enter({ name: "flipped", takeBack: shown.flip(card) });
+    return pointing(shown, key) ?? {
+      m: () => footer.run(() => comment(shown, origin === "flipped")).finally(fit),
+      r: () => regroup.hidden || footer.run(loadAfresh),
+      s: () => (shown.card ? shown.putOff(shown.card) : footer.tell("", t("grid.pickFirst"))),
+    }[key];
+  }
+
   const watcher = new ResizeObserver(fit);
   watcher.observe(tiles);
   const timer = setInterval(async () => {
-    if (!progress.learning || footer.isBusy) return;
+    if (!progress.learning || !machine.isFree) return;
     const asked = progress;
     const latest = await api("GET", memory.questionPath).catch(() => asked);
     if (progress !== asked) return;
@@ -212,6 +235,6 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   fill(root, h(".grid-page",
     h(".title", questionChooser(exam, progress, "mark"), regroup, learning, meter, h("a", { href: memory.address("look") }, t("look.title"))),
     rubricStrip(exam, progress, criteria), problem, head, tiles, help, footer.element));
-  await load();
+  await machine.open(load);
   footer.pause();
 }

@@ -3,50 +3,73 @@
 import { ask, fill, h, hideToast } from "../dom.js";
 import { criterionName, t } from "../language.js";
 import { criterionText } from "../marking/criterion-text.js";
-import { highlighted } from "../marking/text.js";
 
 const MOST_BUTTONS = 16;
 const MILLISECONDS_TO_SEE = 450;
 
+/**
+ * @typedef {import("../marking/conflict.js").Span} Span
+ * @typedef {{name: string, levels: number[], description: string, pen: number}} Criterion `pen` is its place in the rubric.
+ * @typedef {{code: string, message: string, message_ja: string}} Reason
+ * @typedef {{id: number, version: number, text: string, copies: number, rules: Reason[]}} Card
+ * @typedef {{score: number, evidence: Span[], unmet: import("../marking/draft.js").UnmetClaim[], rival: number | null}} Proposal
+ * @typedef {Card & {suggested: Record<string, Proposal>, reasons: Reason[]}} GridCard
+ * @typedef {Card & {scores: Record<string, number>, total: number, evidence: Record<string, Span[]>, appealed: number}} MarkedCard
+ * @typedef {{card: MarkedCard, found: Span[], is_certain: boolean, students: {id: string, name: string, appealed: boolean}[]}} Kindred
+ */
+
+/** @param {any} exam @param {{name: string}} progress @returns {Criterion[]} */
 export function criteriaOf(exam, { name }) {
-  return Object.entries(exam.rubric.questions[name].criteria).map(([own, criterion], pen) =>
-    ({ name: own, levels: criterion.scores, description: criterionText(criterion), pen }));
+  return Object.entries(exam.rubric.questions[name].criteria).map(([title, criterion], pen) =>
+    ({ name: title, levels: criterion.scores, description: criterionText(criterion), pen }));
 }
 
+/** @param {{copies: number}[]} cards */
 export const studentsOn = (cards) => cards.reduce((sum, { copies }) => sum + copies, 0);
 
-export function answerText(text, layers) {
-  return h("p.text", text.trim() ? highlighted(text, layers) : h("span.soft", t("blank")));
-}
-
+/** @param {{copies: number}} card */
 export const copiesBadge = ({ copies }) => copies > 1 && h("span.badge", { title: t("copies", { copies }) }, t("grid.copies", { n: copies }));
 
-/** Full marks, none or some: the colour of a card's edge. */
+/**
+ * Full marks, none or some: the colour of a card's edge.
+ * @param {Criterion[]} criteria
+ * @param {(number | null)[]} scores
+ */
 export function standing(criteria, scores) {
   if (scores.includes(null)) return "unscored";
   if (criteria.every(({ levels }, index) => scores[index] === levels.at(-1))) return "full";
-  return scores.every((score) => score <= 0) ? "none" : "some";
+  return scores.every((score) => Number(score) <= 0) ? "none" : "some";
 }
 
-/** One criterion's scale. `rival` is outlined, and `isPointed` says that a typed score would go here. */
+/**
+ * One criterion's scale. `rival` is outlined, and `isPointed` says that a typed score would go here.
+ * @param {Criterion} criterion
+ * @param {number | null} score
+ * @param {(score: number) => unknown} give
+ * @param {{isNamed?: boolean, rival?: number | null, isPointed?: boolean, tabIndex?: number}} options
+ */
 export function scale(criterion, score, give, { isNamed, rival, isPointed, tabIndex } = {}) {
   const { name, levels, pen } = criterion;
-  const button = (level) => h("button", {
+  const button = (/** @type {number} */ level) => h("button", {
     type: "button", class: level === rival ? "rival" : "", tabIndex, "data-score": level, "aria-pressed": level === score,
     onclick: () => give(level),
   }, String(level));
-  const list = () => h("select", { tabIndex, value: score ?? "", onchange: (event) => give(Number(event.target.value)) },
+  const list = () => h("select", { tabIndex, value: score ?? "", onchange: (/** @type {any} */ event) => give(Number(event.target.value)) },
     h("option", { value: "", disabled: true }, "–"), levels.map((level) => h("option", { value: level }, String(level))));
   return h(`.picker.c${pen % 8}`, { role: "group", "aria-label": criterionName(name), "data-criterion": name, "aria-current": isPointed },
     isNamed && h("b", { title: name }, criterionName(name)), levels.length > MOST_BUTTONS ? list() : levels.map(button));
 }
 
+/** @param {any} exam @param {{name: string}} progress @param {Criterion[]} criteria */
 export function rubricStrip(exam, progress, criteria) {
+  /** @type {{prompt: string, model_answers?: string[]}} */
   const { prompt, model_answers: modelAnswers = [] } = exam.rubric.questions[progress.name];
   const described = criteria.filter(({ description }) => description);
   if (!prompt && !modelAnswers.length && !described.length) return null;
+  /** @param {Criterion} criterion */
   const criterion = ({ name, description, pen }) =>
     h("p", criteria.length > 1 && h(`mark.c${pen % 8}`, criterionName(name)), " ", description);
+  /** @type {(label: string, text: string) => HTMLElement} */
   const line = (label, text) => h("p", h("span.label", t(label)), " ", h("span.lines", text));
   const whole = () => [prompt && line("prompt", prompt), modelAnswers.map((text) => line("modelAnswer", text)), described.map(criterion)];
   return h(".rubric-strip",
@@ -54,84 +77,78 @@ export function rubricStrip(exam, progress, criteria) {
     h("button.quiet", { onclick: () => ask(progress.name, whole(), [["", t("grid.close")]]) }, t("grid.rubric")));
 }
 
-/** The key as a command, or null where it belongs to an input method, a field, a dialog or the browser. */
-function keyOf(event) {
-  if (event.isComposing || event.keyCode === 229 || event.altKey) return null;
-  if (event.target.closest?.("input, textarea, select") || document.querySelector("dialog")) return null;
-  const key = event.key.length === 1 ? event.key.normalize("NFKC").toLowerCase() : event.key;
-  if (key === "z" || key === "y") return event.shiftKey ? "y" : key;
-  if (event.ctrlKey || event.metaKey) return null;
-  return (key === "Enter" || key === " ") && event.target.closest?.("button, a, summary") ? null : key;
-}
-
-/** `commandFor(key)` gives what the key does, if anything. No control keeps the focus, for Enter to press again. */
-export function listen(root, signal, commandFor) {
-  addEventListener("keydown", (event) => {
-    const key = keyOf(event);
-    const command = key && commandFor(key);
-    if (!command) return;
-    event.preventDefault();
-    // A key that is held down must not confirm screens that nobody has read.
-    if (!event.repeat || key.startsWith("Arrow")) command();
-  }, { signal });
-  root.addEventListener("mousedown", (event) => {
-    if (!event.target.closest("button, a")) return;
-    event.preventDefault();
-    document.activeElement?.blur();
-  });
-  root.addEventListener("click", (event) => event.target.closest("button, a")?.blur(), true);
-  root.addEventListener("change", (event) => event.target.closest("select")?.blur());
-}
-
 /** The bar at the foot: what became of the last save, undo and redo, and the button that Enter presses. */
 export class Footer {
   #status = h("span.grid-status", { role: "status" });
-  #isBusy = false;
-  #isNew = false;
-  #timer;
+  #stack;
+  #machine;
+  #buttons;
+  /** @type {[kind: string, text: string]} */
+  #news = ["", ""];
+  #timer = 0;
+  /** True for a moment after something new has appeared: the second half of a double press was not meant for it. */
+  isPaused = false;
 
-  constructor({ undo, redo, onward }) {
-    this.undo = h("button", { name: "undo", onclick: undo }, t("undo"), h("kbd", "Z"));
-    this.redo = h("button", { name: "redo", onclick: redo }, t("grid.redo"), h("kbd", "Y"));
-    this.onward = h("button.primary", { name: "onward", onclick: onward });
-    this.element = h(".grid-footer", this.#status, this.undo, this.redo, this.onward);
+  /**
+   * @param {import("../marking/undo.js").UndoStack} stack
+   * @param {() => import("../marking/machine.js").Machine} machine
+   */
+  constructor(stack, machine) {
+    this.#stack = stack;
+    this.#machine = machine;
+    this.#buttons = {
+      undo: h("button", { name: "undo", onclick: () => machine().press("z") }, t("undo"), h("kbd", "Z")),
+      redo: h("button", { name: "redo", onclick: () => machine().press("y") }, t("redo"), h("kbd", "Y")),
+      onward: h("button.primary", { name: "onward", onclick: () => machine().press("Enter") }),
+    };
+    this.element = h(".grid-footer", this.#status, Object.values(this.#buttons));
   }
 
-  get isBusy() {
-    return this.#isBusy;
+  /** @type {(kind: string, text: string) => void} */
+  tell = (kind, text) => {
+    this.#news = [kind, text];
+    this.#show(kind, text);
+  };
+
+  /** @param {string} kind @param {string} text */
+  #show(kind, text) {
+    if (this.#status.textContent !== text) fill(this.#status, text).title = text;
+    this.#status.className = `grid-status ${kind}`;
   }
 
-  tell(kind, text) {
-    fill(this.#status, text).className = `grid-status ${kind}`;
-    this.#status.title = text;
+  /**
+   * @param {string} label Of the button that Enter presses.
+   * @param {[kind: string, text: string] | null} [passing] Shown in place of the news, for as long as a state lasts.
+   */
+  draw(label, passing) {
+    const { undo, redo, onward } = this.#buttons;
+    const isTyped = ["typing", "slip"].includes(this.#machine().state.name);
+    [undo.disabled, redo.disabled] = [!this.#stack.next("undo") && !isTyped, !this.#stack.next("redo")];
+    fill(onward, label, h("kbd", "Enter"));
+    this.#enable();
+    this.#show(...(passing ?? this.#news));
   }
 
-  draw({ canUndo, canRedo, label }) {
-    [this.undo.disabled, this.redo.disabled] = [!canUndo, !canRedo];
-    fill(this.onward, label, h("kbd", "Enter"));
+  #enable() {
+    this.#buttons.onward.disabled = this.isPaused || ["waiting", "closed"].includes(this.#machine().state.name);
   }
 
-  /** The second half of a double press or click was not meant for what has just appeared. */
   pause() {
-    this.#set(this.#isBusy, true);
+    this.isPaused = true;
+    this.#enable();
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#set(this.#isBusy, false), MILLISECONDS_TO_SEE);
+    this.#timer = setTimeout(() => {
+      this.isPaused = false;
+      this.#enable();
+    }, MILLISECONDS_TO_SEE);
   }
 
-  #set(isBusy, isNew) {
-    [this.#isBusy, this.#isNew] = [isBusy, isNew];
-    this.onward.disabled = isBusy || isNew;
-  }
-
-  /** One request at a time. Keys pressed meanwhile are dropped: they were not meant for a screen not yet seen. */
-  async alone(work) {
-    if (this.#isBusy) return;
-    this.#set(true, this.#isNew);
+  /**
+   * Run a request, whose outcome replaces any earlier error.
+   * @param {() => Promise<unknown>} work
+   */
+  run(work) {
     hideToast();
-    try {
-      await work();
-    } finally {
-      this.#set(false, this.#isNew);
-    }
+    return this.#machine().run(work);
   }
 }

@@ -1,71 +1,87 @@
 // Saving cards, and settling what went wrong: a reply that was lost, or marks that somebody else gave meanwhile.
 
-import { api, marker } from "../api.js";
-import { ask, h } from "../dom.js";
-import { t } from "../language.js";
-import { scoresText } from "../ledger/effects.js";
-import { isSavedAlready, latestMark, scoresOf } from "../marking/conflict.js";
+import { api } from "../api.js";
+import { criterionName, t } from "../language.js";
+import { chooseForEach, merge, postMarks, scoresOf } from "../marking/conflict.js";
 
 const OUTDATED_PAGE = ["conflict", "way", "finalised"];
 
-/** "mine", "theirs", or "" to go back with nothing saved and nothing lost. */
-function chooseMarks(clashes) {
-  const row = ({ card, now }) => h("tr",
-    h("td", h("span.text.clipped", card.text.trim() || t("blank"))),
-    h("td", scoresText(scoresOf(now)), h("small.clipped", latestMark(now).marker)),
-    h("td", scoresText(card.scores)));
-  const head = h("thead", h("tr", h("th"), h("th", t("conflict.earlier")), h("th", t("conflict.yours"))));
-  const body = [h("p", t("conflict.lead")), h(".effects", { tabIndex: 0 }, h("table", head, h("tbody", clashes.map(row))))];
-  const choices = [["", t("cancel")], ["theirs", t("conflict.theirs")], ["mine", t("conflict.mine")]];
-  return ask(t("conflict.title"), body, choices, { unasked: true });
-}
+/**
+ * @typedef {import("../marking/conflict.js").Scores} Scores
+ * @typedef {{id: number, version: number, copies: number, scores: Scores, seen: Scores, suggested?: object}} Change
+ *   A card with the `scores` to give it, and the saved scores that were `seen` with that `version`.
+ * @typedef {{memory: import("./memory.js").Memory, page: import("./memory.js").PageName, rubricVersion: number}} Place
+ * @typedef {"saved" | "unsaved" | "outdated"} Outcome An outdated page must be loaded again.
+ * @typedef {{card: Change, now: import("../marking/conflict.js").Answer}} Pair
+ */
 
-/** Each card beside its answer as it now is, or none if the fault lies elsewhere. */
-async function compared(memory, cards, rubricVersion) {
+/**
+ * Each card beside its answer as it now is, or none if no card has changed.
+ * @param {Place} place
+ * @param {Change[]} cards
+ * @returns {Promise<Pair[]>}
+ */
+async function compared({ memory, rubricVersion }, cards) {
   if ((await api("GET", memory.questionPath)).rubric_version !== rubricVersion) return [];
   const pairs = await Promise.all(cards.map(async (card) => ({ card, now: await api("GET", `${memory.examPath}/answers/${card.id}`) })));
   return pairs.some(({ card, now }) => now.version !== card.version) ? pairs : [];
 }
 
-async function settle(memory, page, pairs, rubricVersion) {
-  // A card's version is the action that last changed it.
-  const action = pairs[0].now.version;
-  if (pairs.every(({ card, now }) => now.version === action && action !== card.version && isSavedAlready(card, now, marker()))) {
-    memory.saved(action, page, pairs.map(({ card }) => card));
-    return "saved";
+/**
+ * Save what does not clash with the other marker's work, and ask about what does.
+ * @param {Place} place
+ * @param {Pair[]} pairs
+ * @returns {Promise<Outcome>}
+ */
+async function settle(place, pairs) {
+  const { memory, page } = place;
+  if (page === "look" && pairs.some(({ now }) => now.decision !== "marked")) {
+    memory.keep({ news: ["bad", t("notSaved"), t("look.outdated")] });
+    return "outdated";
   }
-  const taken = pairs.filter(({ card, now }) => now.version !== card.version && now.decision === "marked");
-  const clashes = taken.filter(({ card, now }) => Object.entries(scoresOf(now)).some(([name, score]) => card.scores[name] !== score));
-  const choice = clashes.length ? await chooseMarks(clashes) : "theirs";
-  if (!choice) {
-    memory.keep({ news: ["bad", t("notSaved")] });
-    return "unsaved";
+  const merged = pairs.map(({ card, now }) => {
+    const seen = now.decision === "marked" ? scoresOf(now) : {};
+    return { card, now, seen, ...merge(card.seen, card.scores, seen) };
+  });
+  const disputed = merged.filter(({ clashes }) => clashes);
+  const choice = disputed.length ? await chooseForEach(disputed) : "theirs";
+  memory.keep({ news: choice ? null : ["bad", t("notSaved")] });
+  if (!choice) return "unsaved";
+  const mine = merged.filter(({ isSaved, clashes }) => !isSaved && (!clashes || choice === "mine"));
+  if (mine.length) {
+    const outcome = await saveCards(place, mine.map(({ card, now, seen, scores }) => ({ ...card, version: now.version, seen, scores })));
+    if (outcome !== "saved") return outcome;
+  } else {
+    memory.stack.forgetEdits();
+    memory.stack.addNothing();
   }
-  const mine = pairs.filter((own) => !taken.includes(own) || (choice === "mine" && clashes.includes(own)));
-  const cards = mine.map(({ card, now }) => ({ ...card, version: now.version, wasMarked: now.decision === "marked" }));
-  const outcome = cards.length ? await saveCards(memory, page, cards, rubricVersion) : "saved";
-  const kept = pairs.filter((own) => !mine.includes(own)).map(({ card }) => card);
-  if (outcome === "saved" && kept.length) memory.leftAsMarked(kept, cards.length > 0);
-  return outcome;
+  const kept = merged.filter((pair) => !mine.includes(pair)).map(({ card }) => card);
+  if (kept.length) memory.leftAsMarked(kept);
+  const adopted = [...new Set(mine.flatMap((pair) => pair.adopted))];
+  if (adopted.length) memory.addNews(t("conflict.merged", { names: adopted.map(criterionName).join(t("grid.comma")) }));
+  return "saved";
 }
 
 /**
- * Each of `cards` has the `scores` to give it. Resolves to "saved", "unsaved", or "outdated" if the page must be
- * loaded again, and leaves the news in `memory`.
+ * Save cards as one action, and leave the news in the page's memory.
+ * @param {Place} place
+ * @param {Change[]} cards
+ * @param {boolean} isRepeat True when it is sent again to learn whose save has changed the cards.
+ * @returns {Promise<Outcome>}
  */
-export async function saveCards(memory, page, cards, rubricVersion) {
+export async function saveCards(place, cards, isRepeat = false) {
+  const { memory, page, rubricVersion } = place;
+  const marks = cards.map(({ id, version, scores, suggested }) => ({ answer: id, version, scores, suggested }));
   try {
-    const { id: action } = await api("POST", `${memory.path}/marks`, {
-      marker: marker(), rubric_version: rubricVersion,
-      cards: cards.map(({ id, version, scores, suggested }) => ({ answer: id, version, scores, suggested })),
-    });
-    memory.saved(action, page, cards);
+    memory.saved(await postMarks(`${memory.path}/marks`, { rubric_version: rubricVersion, cards: marks }), page, cards);
     return "saved";
   } catch (error) {
-    const pairs = ["offline", "conflict"].includes(error.code) ? await compared(memory, cards, rubricVersion).catch(() => null) : [];
-    if (pairs?.length) return settle(memory, page, pairs, rubricVersion);
+    const { code, message } = /** @type {import("../api.js").Refusal} */ (error);
+    const mayCompare = code === "conflict" || (code === "offline" && !isRepeat);
+    const pairs = mayCompare ? await compared(place, cards).catch(() => null) : null;
+    if (pairs?.length) return code === "conflict" ? settle(place, pairs) : saveCards(place, cards, true);
     // With no reply and no way to look, the marks may or may not have arrived. Sending them again settles it.
-    memory.keep({ news: ["bad", t(pairs || error.code !== "offline" ? "notSaved" : "notConfirmed"), error.message] });
-    return OUTDATED_PAGE.includes(error.code) ? "outdated" : "unsaved";
+    memory.keep({ news: ["bad", t(pairs || code !== "offline" ? "notSaved" : "notConfirmed"), message] });
+    return OUTDATED_PAGE.includes(code) ? "outdated" : "unsaved";
   }
 }

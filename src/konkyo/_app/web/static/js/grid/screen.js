@@ -1,153 +1,154 @@
-// The screen in view: which scores its cards have now, where the keyboard points, and the steps that can be undone.
+// The screen in view: which scores its cards have now, and where the keyboard points.
+
+/**
+ * @typedef {import("./parts.js").Criterion} Criterion
+ * @typedef {import("./parts.js").GridCard} Card
+ */
 
 export class Screen {
-  /** The cards that fit in the window. Only these can be confirmed. */
+  /** @type {Card[]} The cards that fit in the window. Only these can be confirmed. */
   cards = [];
-  /** The card that keys act on, or null for all of them; and its criterion. */
+  /** @type {Card | null} The card that keys act on, or null for all of them. */
   card = null;
+  /** The place of the criterion that keys act on. */
   criterion = 0;
-  /** What was typed although the scale has no such score, until the pointer is set again. */
-  slip = "";
-  #typed = "";
-  /** Whether the last step is the 1 of what may yet be 10. */
-  #hasGivenPart = false;
-  #steps = [];
-  #undone = [];
 
+  /**
+   * @param {{kind: string, cards: Card[]}} found
+   * @param {Criterion[]} criteria
+   * @param {import("./memory.js").Memory} memory
+   */
   constructor({ kind, cards }, criteria, memory) {
-    Object.assign(this, { kind, offered: cards, criteria, memory });
+    this.kind = kind;
+    this.offered = cards;
+    this.criteria = criteria;
+    this.memory = memory;
+    /** The same for the same cards, so that their corrections can be undone after a reload too. */
+    this.name = cards.map(({ id }) => id).join();
   }
 
+  /** @param {Card} card @param {Criterion} criterion @returns {number | null} */
   scoreOf(card, { name, levels }) {
     const corrected = this.memory.corrections[card.id]?.[name];
     return levels.includes(corrected) ? corrected : card.suggested[name]?.score ?? null;
   }
 
-  /** The score that all the cards share, if they do. */
+  /**
+   * The score that all the cards share, if they do.
+   * @param {Criterion} criterion
+   */
   commonScore(criterion) {
     const scores = new Set(this.cards.map((card) => this.scoreOf(card, criterion)));
     return scores.size === 1 ? [...scores][0] : null;
   }
 
-  isPutOff = (card) => this.memory.later.includes(card.id);
-  isComplete = (card) => this.criteria.every((criterion) => this.scoreOf(card, criterion) !== null);
+  /** @param {Card} card */
+  isPutOff(card) {
+    return this.memory.later.includes(card.id);
+  }
 
-  get toConfirm() {
-    const scoresOf = (card) => Object.fromEntries(this.criteria.map((own) => [own.name, this.scoreOf(card, own)]));
-    return this.cards.filter((card) => !this.isPutOff(card)).map((card) => ({ ...card, scores: scoresOf(card) }));
+  /** @param {Card} card */
+  scoresOf(card) {
+    return this.criteria.map((criterion) => this.scoreOf(card, criterion));
+  }
+
+  /** The cards that Enter would confirm. */
+  get due() {
+    return this.cards.filter((card) => !this.isPutOff(card));
+  }
+
+  /** @returns {import("./saving.js").Change[]} */
+  get changes() {
+    return this.due.map((card) => ({
+      ...card, seen: {}, scores: Object.fromEntries(this.criteria.map((criterion) => [criterion.name, Number(this.scoreOf(card, criterion))])),
+    }));
   }
 
   /** Whom a comment is likely meant for: the card pointed at, or else those with the screen's commonest scores. */
   get group() {
     if (this.card) return [this.card];
-    const alike = Map.groupBy(this.cards.filter((card) => !this.isPutOff(card)), (card) => this.criteria.map((own) => this.scoreOf(card, own)).join());
-    return [...alike.values()].reduce((most, own) => (own.length > most.length ? own : most), []);
+    const alike = Map.groupBy(this.due, (card) => this.scoresOf(card).join());
+    return [...alike.values()].reduce((most, cards) => (cards.length > most.length ? cards : most), []);
   }
 
   get isRightOrWrong() {
     return this.criteria.length === 1 && this.criteria[0].levels.length === 2;
   }
 
-  get canStepBack() {
-    return this.#steps.length > 0;
+  /** @param {Partial<Pick<import("./memory.js").Memory, "corrections" | "later">>} changes */
+  #edit(changes) {
+    const { corrections, later } = this.memory;
+    const [undo, redo] = [{ corrections, later }, { corrections, later, ...changes }].map((values) => structuredClone(values));
+    this.memory.stack.add({ kind: "edit", of: this.name, undo, redo });
+    this.memory.keep({ ...changes, shown: this.offered.map(({ id }) => id) });
   }
 
-  get canStepOn() {
-    return this.#undone.length > 0;
-  }
-
-  get #state() {
-    return structuredClone({ corrections: this.memory.corrections, later: this.memory.later });
-  }
-
-  #step(changes) {
-    this.#steps.push(this.#state);
-    this.#undone = [];
-    this.memory.keep({ ...changes, future: [], shown: this.offered.map(({ id }) => id) });
-  }
-
-  #move(from, to) {
-    to.push(this.#state);
-    this.memory.keep(from.pop());
-    this.point(this.card, this.criterion);
-  }
-
-  #forgetTyping() {
-    [this.#typed, this.#hasGivenPart] = ["", false];
-  }
-
-  stepBack = () => this.#move(this.#steps, this.#undone);
-  stepOn = () => this.#move(this.#undone, this.#steps);
-
+  /** @param {Card | null} card */
   point(card, criterion = 0) {
-    [this.card, this.criterion, this.slip] = [card, criterion, ""];
-    this.#forgetTyping();
+    [this.card, this.criterion] = [card, criterion];
   }
 
-  #give(score) {
-    const { corrections, later } = this.#state;
+  /**
+   * Give a score where the pointer is.
+   * @param {number} score
+   */
+  give(score) {
+    const corrections = { ...this.memory.corrections };
     for (const { id } of this.card ? [this.card] : this.cards) {
       corrections[id] = { ...corrections[id], [this.criteria[this.criterion].name]: score };
     }
-    this.#step({ corrections, later: later.filter((id) => id !== this.card?.id) });
+    this.#edit({ corrections, later: this.memory.later.filter((id) => id !== this.card?.id) });
   }
 
-  give(card, criterion, score) {
-    this.point(card, this.criteria.indexOf(criterion));
-    this.#give(score);
+  /**
+   * Turn right into wrong or back. Returns how to take that back without a trace.
+   * @param {Card} card
+   */
+  flip(card) {
+    const [only] = this.criteria;
+    const { corrections, later } = this.memory;
+    this.point(card);
+    this.give(only.levels[this.scoreOf(card, only) === only.levels[1] ? 0 : 1]);
+    return () => {
+      this.memory.stack.drop("undo");
+      this.memory.keep({ corrections, later });
+    };
   }
 
+  /** @param {Card} card */
   putOff(card) {
     const { later } = this.memory;
     this.point(card);
-    this.#step({ later: this.isPutOff(card) ? later.filter((id) => id !== card.id) : [...later, card.id] });
+    this.#edit({ later: this.isPutOff(card) ? later.filter((id) => id !== card.id) : [...later, card.id] });
   }
 
-  /** A card's letter turns right into wrong and back. On any other scale it points at each criterion in turn. */
-  press(card) {
-    const [only] = this.criteria;
-    if (this.isRightOrWrong) this.give(card, only, only.levels.findLast((level) => level !== this.scoreOf(card, only)));
-    else this.point(card, card === this.card ? (this.criterion + 1) % this.criteria.length : 0);
+  /** Point at the card's next criterion, and after the last at its first. */
+  advance() {
+    this.criterion = (this.criterion + 1) % this.criteria.length;
   }
 
-  /** Through the criteria of "all", and then those of each card. */
+  /**
+   * Point at a card, or at its next criterion if it is pointed at already.
+   * @param {Card} card
+   */
+  pick(card) {
+    if (card === this.card) this.advance();
+    else this.point(card);
+  }
+
+  /**
+   * Move through the criteria of "all", and then those of each card.
+   * @param {number} by
+   */
   moveAlong(by) {
     const { length } = this.criteria;
-    const place = Math.max(0, (this.cards.indexOf(this.card) + 1) * length + this.criterion + by);
+    const place = Math.max(0, (this.card ? this.cards.indexOf(this.card) + 1 : 0) * length + this.criterion + by);
     if (place < (this.cards.length + 1) * length) this.point(this.cards[Math.floor(place / length) - 1] ?? null, place % length);
   }
 
+  /** @param {number} by */
   moveCards(by) {
     const place = this.card ? this.cards.indexOf(this.card) + by : Math.min(0, by);
     if (place < this.cards.length) this.point(this.cards[place] ?? null, this.criterion);
-  }
-
-  #spellings(level) {
-    return this.criteria[this.criterion].levels.at(-1) <= 0 ? [`${level}`, `${-level}`] : [`${level}`];
-  }
-
-  #levelSpelled(text) {
-    return this.criteria[this.criterion].levels.find((level) => this.#spellings(level).includes(text));
-  }
-
-  /** What has been typed is all there is. Unless it is a score, it is a slip, and nothing of it stays. */
-  endTyping() {
-    if (this.#typed && this.#levelSpelled(this.#typed) === undefined) {
-      if (this.#hasGivenPart) this.memory.keep(this.#steps.pop());
-      this.slip = this.#typed;
-    }
-    this.#forgetTyping();
-  }
-
-  /** One character of a score. The pointer moves on only once no longer score can follow, so 1 then 0 is 10. */
-  type(character) {
-    const typed = (this.#typed += character);
-    const possible = this.criteria[this.criterion].levels.filter((level) => this.#spellings(level).some((own) => own.startsWith(typed)));
-    if (!possible.length) return this.endTyping();
-    if (this.#levelSpelled(typed) === undefined) return;
-    if (this.#hasGivenPart) this.memory.keep(this.#steps.pop());
-    this.#give(this.#levelSpelled(typed));
-    this.#hasGivenPart = true;
-    if (possible.length === 1) this.point(this.card, (this.criterion + 1) % this.criteria.length);
   }
 }

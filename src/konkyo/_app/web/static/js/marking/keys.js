@@ -1,74 +1,72 @@
-// What each key does while marking.
-
-import { NUMBER_KEYS } from "./typing.js";
+// The one reading of the keyboard: which key a press means, and whether it is meant for the page at all.
 
 /** In pages. */
-const SCROLLS = { PageDown: 0.8, PageUp: -0.8, " ": 0.8, End: 1e4, Home: -1e4 };
+const SCROLLS = new Map([["PageDown", 0.8], ["PageUp", -0.8], ["Space", 0.8], ["Shift+Space", -0.8], ["End", 1e4], ["Home", -1e4]]);
+/** What a Japanese input method reports in place of the character that is printed on the key. */
+const CONVERTED = /^(Process|[\p{Script=Hiragana}\p{Script=Katakana}ー−。・])$/u;
+const PRINTED = new Map([
+  ["Period", "."], ["NumpadDecimal", "."], ["Minus", "-"], ["NumpadSubtract", "-"], ["Slash", "/"], ["Space", " "],
+  ["Enter", "Enter"], ["Backspace", "Backspace"], ["Escape", "Escape"],
+]);
+const FIELDS = "input:not([type=checkbox]), textarea, select";
 
-/** The key as a command, or null where it belongs to an input method, a field, a dialog or the browser. */
-export function commandKey(event) {
-  // Safari ends a composition before it reports the key that ended it; only the code 229 gives that key away.
-  if (event.isComposing || event.keyCode === 229 || event.altKey) return null;
-  if (event.target.closest?.("input:not([type=checkbox]), textarea, select") || document.querySelector("dialog")) return null;
-  const key = event.key.length === 1 ? event.key.normalize("NFKC").toLowerCase() : event.key;
-  if (event.ctrlKey || event.metaKey) return { z: event.shiftKey ? "y" : "z", y: "y" }[key] ?? null;
-  return ["Enter", " "].includes(key) && event.target.closest?.(":is(button, a, summary, input):focus-visible") ? null : key;
+/**
+ * True while an input method is converting. Safari ends a conversion before it reports the key that ended it, and only
+ * the code 229 gives that key away.
+ * @param {KeyboardEvent} event
+ */
+export const isConverting = (event) => event.isComposing || (event.keyCode === 229 && event.key !== "Process");
+
+/** @param {KeyboardEvent} event */
+function characterOf({ key, code }) {
+  const plain = key.normalize("NFKC");
+  if (!CONVERTED.test(plain) && code !== "NumpadDecimal") return plain;
+  return key === "Delete" ? key : PRINTED.get(code) ?? /^(?:Digit|Numpad|Key)(.)$/.exec(code)?.[1] ?? plain;
 }
 
-/** True if the key has scrolled a long answer. Once that is at its end, the key is the page's again. */
-export function scrollAnswer(event) {
-  const [text, key] = [document.getElementById("answer-text"), commandKey(event)];
-  if (!text || !Object.hasOwn(SCROLLS, key)) return false;
+/**
+ * Name the key of a press: "a", "7", ".", "Enter", "Space", "Shift+ArrowLeft", "Shift+1". Full-width characters, and an
+ * input method that was left on, give the plain key. Every way to undo is "z", and every way to redo is "y".
+ * @param {KeyboardEvent} event
+ * @returns {string | null} null where the press belongs to an input method, a field, a focused control or the browser.
+ */
+export function keyOf(event) {
+  const target = event.target instanceof Element ? event.target : null;
+  // A browser that fills in a field sends a keydown with no key.
+  if (!event.key || isConverting(event) || event.altKey || target?.closest(FIELDS)) return null;
+  const character = characterOf(event);
+  const key = character === " " ? "Space" : character.length === 1 ? character.toLowerCase() : character;
+  if (key === "z" || key === "y") return event.shiftKey ? "y" : key;
+  if (event.ctrlKey || event.metaKey) return null;
+  if ((key === "Enter" || key === "Space") && target?.closest(":is(button, a, summary, input):focus-visible")) return null;
+  if (!event.shiftKey) return key;
+  // Shift and a digit types another character on every layout, and on some it is how the digit is typed.
+  if (/^Digit[1-6]$/.test(event.code) && !/^\d$/.test(event.key.normalize("NFKC"))) return `Shift+${event.code.at(-1)}`;
+  return key === "Space" || key.startsWith("Arrow") ? `Shift+${key}` : key;
+}
+
+/**
+ * Scroll a long text by a paging key. False once it is at its end, so that the key is the page's again.
+ * @param {Element | null} text
+ * @param {string} key
+ */
+export function scrollByKey(text, key) {
+  const pages = SCROLLS.get(key);
+  if (!text || !pages) return false;
   const before = text.scrollTop;
-  text.scrollTop += text.clientHeight * SCROLLS[key] * (key === " " && event.shiftKey ? -1 : 1);
+  text.scrollTop += text.clientHeight * pages;
   return text.scrollTop !== before;
 }
 
-function whilePicking(draft, event) {
-  const stop = () => (draft.picking = null);
-  return {
-    ArrowLeft: () => draft.movePick(-1, event.shiftKey),
-    ArrowRight: () => draft.movePick(1, event.shiftKey),
-    ArrowUp: () => draft.movePick(-8, event.shiftKey),
-    ArrowDown: () => draft.movePick(8, event.shiftKey),
-    Enter: () => {
-      draft.addEvidence(draft.pickedSpan);
-      stop();
-    },
-    Escape: stop,
-    e: stop,
-  };
-}
-
-function whileScoring(draft, event, actions) {
-  const { similar } = draft.answer;
-  // Shift and a digit types a different character on every layout.
-  const nth = event.shiftKey && similar[/^Digit([1-9])$/.exec(event.code)?.[1] - 1];
-  if (nth && !NUMBER_KEYS.includes(event.key)) return { [event.key.normalize("NFKC").toLowerCase()]: () => draft.toggle(nth) };
-  return {
-    ...Object.fromEntries(NUMBER_KEYS.map((key) => [key, () => actions.type(key)])),
-    Enter: actions.enter,
-    Backspace: () => draft.clearTyped(),
-    Escape: () => draft.clearTyped(),
-    ArrowUp: () => draft.moveCriterion(-1),
-    ArrowDown: () => draft.moveCriterion(1),
-    ArrowLeft: () => draft.moveCursor(-1),
-    ArrowRight: () => draft.moveCursor(1),
-    e: () => draft.startPicking(),
-    g: actions.toggleGroup,
-    m: actions.comment,
-    s: actions.skip,
-    y: actions.redo,
-    z: actions.undo,
-  };
-}
-
-/** What the key should do, if anything. */
-export function commandFor(event, draft, actions) {
-  const key = commandKey(event);
-  if (key === null) return null;
-  const commands = !draft ? { y: actions.redo, z: actions.undo } : draft.picking ? whilePicking(draft, event) : whileScoring(draft, event, actions);
-  if (!commands[key]) return null;
-  // A key that is held down must not mark answers that nobody has read.
-  return event.repeat && !key.startsWith("Arrow") ? () => {} : commands[key];
+/**
+ * Make each control hand the keys back once it has been used, so that Enter, which gives marks, never repeats it.
+ * @param {HTMLElement} root
+ */
+export function keepKeysForPage(root) {
+  /** @type {(event: Event, selector: string) => boolean} */
+  const isIn = ({ target }, selector) => target instanceof Element && Boolean(target.closest(selector));
+  const blur = () => document.activeElement instanceof HTMLElement && document.activeElement.blur();
+  root.addEventListener("mousedown", (event) => isIn(event, "button, a") && event.preventDefault());
+  root.addEventListener("click", (event) => isIn(event, `${FIELDS}, label:has(textarea, select)`) || blur(), { capture: true });
+  root.addEventListener("change", (event) => isIn(event, "select") && blur());
 }

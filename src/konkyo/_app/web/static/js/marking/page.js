@@ -1,51 +1,95 @@
-// The marking desk: fetching the next answer, saving, undoing, and clashes with another marker.
+// The marking desk: one answer at a time, what its keys do, and fetching the next.
 
 import { api, marker, signed } from "../api.js";
 import { Comments } from "../comments/comments.js";
-import { fill, h, hideToast, keepKeysForPage, toast } from "../dom.js";
+import { ask, fill, h, hideToast, toast } from "../dom.js";
 import { said, t } from "../language.js";
 import { backToAnswers, questionChooser } from "../pages/answers.js";
 import { chosenQuestion, noteText, progressBar, stages } from "../progress.js";
 import { guardUnsaved } from "../unsaved.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
-import { chooseMarks, isSavedAlready } from "./conflict.js";
 import { Draft } from "./draft.js";
 import { finishCard } from "./finish.js";
-import { commandFor, commandKey, scrollAnswer } from "./keys.js";
-import { Saves, saveText } from "./saves.js";
-import { selectedSpan } from "./text.js";
-import { NUMBER_KEYS, needsSeveralKeys } from "./typing.js";
+import { scrollByKey } from "./keys.js";
+import { Machine } from "./machine.js";
+import { saveAnswer, saveText } from "./saving.js";
+import { WordPick, selectedSpan } from "./text.js";
+import { needsSeveralKeys } from "./typing.js";
+import { UndoStack, undoCommands } from "./undo.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 1500;
 const MILLISECONDS_TO_END_A_NUMBER = 1000;
 const MOST_SKIPPED = 200;
 const NOTES_WITH_ADVICE = ["little_automatic", "few_marks"];
+const WORDS_AN_ARROW = new Map([["ArrowLeft", -1], ["ArrowRight", 1], ["ArrowUp", -8], ["ArrowDown", 8]]);
 
+/**
+ * What main.js gives a page.
+ * @typedef {object} PageContext
+ * @property {HTMLElement} root
+ * @property {any} exam
+ * @property {number} question
+ * @property {number} answer
+ * @property {AbortSignal} signal Aborted when the page is left.
+ * @property {(mayLeave: () => Promise<boolean>) => void} onLeaving
+ * @property {() => Promise<void>} reload
+ */
+
+/**
+ * @typedef {import("./undo.js").Save} Save
+ * @typedef {import("./draft.js").Answer} Answer
+ */
+
+/** @param {{prompt?: string, model_answers?: string[]}} rubric */
 function questionCard({ prompt, model_answers: modelAnswers = [] }) {
   if (!prompt && !modelAnswers.length) return null;
+  /** @type {(label: string, text: string) => HTMLElement} */
   const line = (label, text) => h("p", h("span.label", t(label)), h("span.lines", text));
   return h("details.question-text", { open: true }, h("summary", t("promptAndModel")),
     h("div", prompt && line("prompt", prompt), modelAnswers.map((text) => line("modelAnswer", text))));
 }
 
+/** @param {PageContext} context */
 export async function markingPage({ root, exam, question, answer: wanted, signal, onLeaving }) {
   let progress = chosenQuestion(exam, question);
   let rubric = exam.rubric.questions[progress.name];
   let rubricVersion = progress.rubric_version;
   const examPath = `/exams/${exam.id}`;
   const questionPath = `${examPath}/questions/${progress.number}`;
+  /** @type {(id: number) => Promise<Answer>} */
   const fetchAnswer = (id) => api("GET", `${examPath}/answers/${id}`);
   const found = wanted ? await fetchAnswer(wanted) : null;
   /** An answer that was opened from the list, to which a save returns. */
   const opened = found?.question === progress.number ? found : null;
-  const saves = new Saves(exam, progress.number);
-  const comments = await new Comments(exam, progress, tell).load();
-  /** By answer, the work on those that were put off. */
+  const stack = new UndoStack(questionPath);
+  const comments = await new Comments(exam, progress, tell, stack).load();
+  /** @type {Map<number, Draft>} By answer, the work on those that were put off. */
   const setAside = new Map();
-  let [draft, busy, skipped, loadError, saveInView, typedTooSoon, numberEnded] = [null, false, [], null, null, "", -Infinity];
+  /** @type {Draft | null} */
+  let draft = null;
+  /** @type {number[]} */
+  let skipped = [];
+  /** @type {Error | null} */
+  let loadError = null;
+  /** @type {Save | null} The save of which the status line speaks. */
+  let saveInView = null;
+  let numberEnded = -Infinity;
+  const undoing = undoCommands({
+    stack, tell, moveSave,
+    machine: () => machine,
+    moveEdit: (values) => draft?.restore(values),
+    moveComment: (verb, step) => comments.move(verb, step),
+  });
+  /** @type {Machine} */
+  const machine = new Machine(root, signal, {
+    command, whilePicking, draw,
+    scroll: (key) => scrollByKey(document.getElementById("answer-text"), key),
+    point: (key) => draft && pointing(draft, key)?.(),
+    scoring: { scale: () => draft?.active.scores, give, advance: endNumber },
+  });
   const [header, desk, status] = [h(".desk-header"), h(".desk"), h("span.status", { role: "status" })];
   const [undoButton, redoButton] = [["undo", "Z"], ["redo", "Y"]].map(([verb, key]) =>
-    h("button.quiet", { onclick: () => actions.change(actions[verb]) }, t(verb), h("kbd", key)));
+    h("button.quiet", { onclick: () => machine.press(key.toLowerCase()) }, t(verb), h("kbd", key)));
   const [chooser, about] = [questionChooser(exam, progress, "mark"), h("div", questionCard(rubric))];
   const [meters, advice] = [h(".meters"), h("p.advice")];
   const [learning, failure] = [h("span.learning", t("learning")), h("p.notice.bad")];
@@ -54,14 +98,14 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     fill(meters, opened ? h("a", { href: `#${examPath}/answers/${progress.number}` }, t("toAnswers")) : stages(progress), progressBar(progress));
     learning.hidden = !progress.learning;
     fill(failure, progress.failure && said(progress.failure)).hidden = !progress.failure;
-    const note = progress.stage === "review" && progress.notes.find(({ code }) => NOTES_WITH_ADVICE.includes(code));
+    const note = progress.stage === "review" && progress.notes.find((/** @type {{code: string}} */ { code }) => NOTES_WITH_ADVICE.includes(code));
     fill(advice, progress.stage === "sample" ? t("sampleAdvice") : note && noteText(note));
   }
 
   const awaitsKeys = () => progress.by_keys && progress.learning && !progress.model;
 
   function emptyDesk() {
-    const refresh = () => alone(showNext);
+    const refresh = () => machine.run(showNext);
     if (loadError) {
       return h("section.card.finish.not-loaded", h("h2", t("notLoaded")), h("p", loadError.message),
         h(".actions", h("button.primary", { onclick: refresh }, t("loadAgain"))));
@@ -70,44 +114,50 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }
 
   function draw() {
-    undoButton.disabled = !saves.next("undo") && !draft?.steps.length && !draft?.typed && !comments.can("undo");
-    redoButton.disabled = !saves.next("redo") && !draft?.stepsUndone.length && !comments.can("redo");
+    const { state } = machine;
+    desk.ariaBusy = state.name === "waiting";
+    undoButton.disabled = !stack.next("undo") && !["typing", "slip"].includes(state.name);
+    redoButton.disabled = !stack.next("redo");
     about.hidden = !draft;
-    if (!draft) return fill(desk, emptyDesk());
+    // While a request runs the desk stays as it is: what it will show is not known yet.
+    if (!draft) return state.name === "waiting" || fill(desk, emptyDesk());
     const scrolled = document.getElementById("answer-text")?.scrollTop;
     const isSame = desk.querySelector(".answer")?.dataset.answer === String(draft.answer.id);
-    fill(desk, answerCard(draft, comments), criteriaPanel(draft, actions), similarCard(draft, actions), h(".help", keyHelp(draft), advice));
-    if (isSame) document.getElementById("answer-text").scrollTop = scrolled;
+    fill(desk, answerCard(draft, state, comments), criteriaPanel(draft, { machine, give: giveAndGoOn, canSkip: !opened }),
+      similarCard(draft, machine), h(".help", keyHelp(draft), advice));
+    if (isSame) desk.querySelector("#answer-text").scrollTop = scrolled;
+    else desk.querySelector(".answer").classList.add("fresh");
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
 
+  /** @param {Answer | null} answer */
   function showAnswer(answer) {
-    const begun = setAside.get(answer?.id);
-    setAside.delete(answer?.id);
+    const begun = answer && setAside.get(answer.id);
+    if (answer) setAside.delete(answer.id);
     const isCurrent = begun && begun.answer.version === answer.version && begun.answer.purpose === answer.purpose;
-    draft = isCurrent ? begun : answer && new Draft(answer, rubric);
-    if (draft && typedTooSoon) Object.assign(draft, { typed: typedTooSoon, slip: "tooSoon" });
+    if (!isCurrent || begun !== draft) stack.forgetEdits();
+    draft = isCurrent ? begun : answer && new Draft(answer, rubric, stack);
     loadError = null;
-    comments.settle();
-    draw();
     drawProgress();
-    desk.querySelector(".answer")?.classList.add("fresh");
     // On a phone the scores lie below the text, and the next answer would begin out of sight.
     if (desk.isConnected && desk.getBoundingClientRect().top < 0) header.scrollIntoView();
   }
 
-  /** What was on the desk has been dealt with, so it goes even if nothing comes in its place. */
+  /**
+   * Show another answer. What was on the desk has been dealt with, so it goes even if nothing comes in its place.
+   * @param {() => Promise<Answer | null>} load
+   */
   async function showLoaded(load) {
     try {
       showAnswer(await load());
     } catch (error) {
-      [draft, loadError] = [null, error];
-      draw();
+      [draft, loadError] = [null, /** @type {Error} */ (error)];
+      stack.forgetEdits();
     }
   }
 
   async function fetchNext() {
-    const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", id])]);
+    const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", `${id}`])]);
     const next = await api("GET", `${questionPath}/next?${query}`);
     progress = next.progress;
     if (progress.rubric_version !== rubricVersion) await reloadRubric();
@@ -117,70 +167,34 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   const showNext = () => showLoaded(fetchNext);
 
-  /** One request at a time. Keys pressed meanwhile give no score: they were not meant for an answer not yet seen. */
-  async function alone(work) {
-    if (busy) return;
-    desk.ariaBusy = busy = true;
-    try {
-      await work();
-    } finally {
-      desk.ariaBusy = busy = false;
-      typedTooSoon = "";
-    }
-  }
-
+  /** @param {string} kind @param {string} text @param {Save | null} save */
   function tell(kind, text, save = null) {
     fill(status, text).className = `status ${kind}`;
     saveInView = save;
   }
 
-  function goOn(news) {
-    if (!opened) return showNext();
-    draft = null;
-    if (!signal.aborted) backToAnswers(exam, progress.number, news);
-  }
-
-  function saved(id, { answer, scores, together }) {
-    const save = { id, answer, scores, others: together.length };
-    saves.add(save);
-    hideToast();
-    tell("good", saveText("savedAs", save), save);
-    return goOn(status.textContent);
-  }
-
-  async function save(request) {
+  /** @param {Draft} finished */
+  async function save(finished) {
     tell("", t("saving"));
-    let reply;
-    try {
-      reply = await api("POST", `${examPath}/marks`, { ...request, marker: marker(), rubric_version: rubricVersion });
-    } catch (error) {
+    const place = { examPath, questionPath, rubricVersion, onRefusal: () => tell("bad", t("notSaved")) };
+    const outcome = await saveAnswer(place, finished.answer, finished.toRequest()).catch(async (error) => {
       // With no reply, the marks may or may not have arrived. Sending them again settles it.
       if (error.code === "offline") return tell("bad", t("notConfirmed"));
-      tell("bad", t("notSaved"));
-      if (!["conflict", "bad_input"].includes(error.code)) throw error;
-      if ((await api("GET", questionPath)).rubric_version !== rubricVersion) return reloadAnswer(error);
-      if (error.code === "conflict") return settleConflict(request);
-      throw error;
-    }
-    return saved(reply.id, request);
-  }
-
-  async function settleConflict(request) {
-    const seen = [request, ...request.together];
-    const current = await Promise.all(seen.map(({ answer }) => fetchAnswer(answer)));
-    const changed = current.filter(({ version }, index) => version !== seen[index].version);
-    const [main, ...ticked] = current;
-    if (changed.length === current.length && current.every((own) => own.version === main.version)
-      && isSavedAlready(request, main, marker())) return saved(main.version, request);
-    const choice = await chooseMarks(request, changed);
-    const asSeenNow = (answers) => answers.map(({ id, version }) => ({ answer: id, version }));
-    typedTooSoon = "";
-    if (choice === "mine") return save({ ...request, version: main.version, together: asSeenNow(ticked), replacing: true });
-    if (choice !== "theirs") return;
-    const unchanged = ticked.filter((own) => !changed.includes(own));
-    if (!changed.includes(main)) return save({ ...request, together: asSeenNow(unchanged) });
-    tell("", t("conflict.kept", { id: String(main.id) }) + (unchanged.length ? t("conflict.ticked", { n: unchanged.length }) : ""));
-    return goOn(status.textContent);
+      if (!["conflict", "bad_input"].includes(error.code) || (await api("GET", questionPath)).rubric_version === rubricVersion) throw error;
+      await reloadRubric();
+      showAnswer(await fetchAnswer(finished.answer.id));
+      toast(error.message);
+    });
+    if (!outcome) return;
+    stack.forgetEdits();
+    if (outcome.save) stack.add(outcome.save);
+    else stack.addNothing();
+    hideToast();
+    tell(outcome.save ? "good" : "", outcome.text, outcome.save);
+    if (!opened) return showNext();
+    draft = null;
+    machine.close();
+    if (!signal.aborted) backToAnswers(exam, progress.number, outcome.text);
   }
 
   /** Somebody has changed the rubric since this page was opened. */
@@ -192,18 +206,22 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     fill(about, questionCard(rubric));
   }
 
-  async function reloadAnswer(error) {
-    await reloadRubric();
-    showAnswer(await fetchAnswer(draft.answer.id));
-    toast(error.message);
+  /** @param {import("./undo.js").Verb} verb @param {Save} save */
+  async function confirmMove(verb, save) {
+    const { text } = await fetchAnswer(save.answer);
+    const body = [h("p", saveText("saved.described", save)), h("p.text.clipped.soft", text.trim() || t("blank"))];
+    return ask(t(`saved.${verb}Other`), body, [["", t("cancel")], ["yes", t(verb), "primary"]], { unasked: true });
   }
 
-  /** Only a save that the page is showing, as its answer or in the line that confirmed it, changes without a question. */
-  async function moveSave(verb) {
-    const save = saves.next(verb);
+  /**
+   * Undo or redo a save. Only one that the page is showing, as its answer or in the status line, moves without a question.
+   * @param {import("./undo.js").Verb} verb
+   * @param {Save} save
+   */
+  async function moveSave(verb, save) {
     const isInView = save.answer === draft?.answer.id || save === saveInView;
-    if (!isInView && !(await saves.confirm(verb))) return;
-    await saves.move(verb).finally(draw);
+    if (!isInView && !(await confirmMove(verb, save))) return;
+    await stack.sendSave(verb, examPath, save);
     if (draft?.isEdited && draft.answer.id !== save.answer) setAside.set(draft.answer.id, draft);
     tell(verb === "undo" ? "undone" : "good", saveText(verb === "undo" ? "undone" : "redone", save), save);
     if (verb === "redo" && !opened) return showNext();
@@ -213,12 +231,11 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     });
   }
 
-  const moveComment = (verb) => comments.can(verb) && alone(() => comments.move(verb).finally(draw));
-
-  async function putOff() {
-    const { id } = draft.answer;
+  /** @param {Draft} begun */
+  async function putOff(begun) {
+    const { id } = begun.answer;
     await api("POST", signed(`${examPath}/answers/${id}/later`));
-    setAside.set(id, draft);
+    setAside.set(id, begun);
     // Once every answer has been put off, they come round again in turn.
     skipped = skipped.includes(id) ? [id] : [...skipped, id];
     let next = await fetchNext();
@@ -230,88 +247,109 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     showAnswer(next);
   }
 
+  const selection = () => selectedSpan(document.getElementById("answer-text"));
+
   function recordSelection() {
-    const span = selectedSpan(document.getElementById("answer-text"));
-    if (!span) return false;
-    comments.settle();
-    draft.addEvidence(span);
-    getSelection().removeAllRanges();
-    return true;
+    const span = selection();
+    if (!span) return;
+    draft?.addEvidence(span);
+    getSelection()?.removeAllRanges();
   }
 
-  const actions = {
-    change(act) {
-      if (busy) return;
-      act();
-      draw();
-    },
-    give: (score, criterion = draft.active) => actions.change(() => {
-      comments.settle();
-      draft.moveTo(criterion);
-      recordSelection();
-      draft.give(score);
-      // A correction may touch several criteria, so it waits to be told that it is finished.
-      if (draft.isComplete && draft.answer.decision !== "marked") actions.save();
-    }),
-    type(key) {
-      comments.settle();
-      const score = draft.type(key);
-      if (score === null) return;
-      if (needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked") numberEnded = performance.now();
-      actions.give(score);
-    },
-    enter() {
-      // Where 1 needs an Enter, a hand gives 7 one too, which must not take the suggestion that comes next.
-      const endsNumber = performance.now() - numberEnded < MILLISECONDS_TO_END_A_NUMBER;
-      numberEnded = -Infinity;
-      if (draft.typed) return draft.typedScore !== null && actions.give(draft.typedScore);
-      if (endsNumber) return;
-      if (draft.isComplete && draft.cursor === draft.active.score) actions.save();
-      else if (draft.cursor !== null) actions.give(draft.cursor);
-    },
-    save() {
-      if (draft.typedScore !== null) draft.give(draft.typedScore);
-      if (!draft.typed) alone(() => save(draft.toRequest()));
-    },
-    skip: opened ? null : () => alone(putOff),
-    comment: () => alone(() => comments.ask([draft.answer, ...draft.together]).finally(draw)),
-    undo: () => moveComment("undo") || draft?.stepBack() || (saves.next("undo") && alone(() => moveSave("undo"))),
-    redo: () => moveComment("redo") || draft?.stepForward() || (saves.next("redo") && alone(() => moveSave("redo"))),
-    toggleGroup() {
-      const { similar } = draft.answer;
-      draft.together = new Set(draft.together.size < similar.length ? similar : []);
-    },
-  };
+  /** @param {number} score */
+  function give(score) {
+    recordSelection();
+    draft?.give(score);
+  }
 
-  addEventListener("keydown", (event) => {
-    if (scrollAnswer(event)) return event.preventDefault();
-    if (busy && !event.repeat && NUMBER_KEYS.includes(commandKey(event))) typedTooSoon += commandKey(event);
-    const command = commandFor(event, draft, actions);
-    if (!command) return;
-    event.preventDefault();
-    actions.change(command);
-  }, { signal });
+  function goOn() {
+    const begun = draft;
+    begun?.advance();
+    // A correction may touch several criteria, so it waits to be told that it is finished.
+    if (begun?.isComplete && begun.answer.decision !== "marked") machine.run(() => save(begun));
+  }
+
+  /** @param {number} score @param {import("./draft.js").Criterion} criterion */
+  function giveAndGoOn(score, criterion) {
+    draft?.activate(criterion);
+    give(score);
+    goOn();
+  }
+
+  function endNumber() {
+    if (draft && needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked") numberEnded = performance.now();
+    goOn();
+  }
+
+  /** @param {Draft} begun @param {boolean} wasTyping */
+  function enter(begun, wasTyping) {
+    // Where 1 needs an Enter, a hand gives 7 one too, which must not take the suggestion that comes next.
+    const followsNumber = performance.now() - numberEnded < MILLISECONDS_TO_END_A_NUMBER;
+    numberEnded = -Infinity;
+    if (wasTyping) return goOn();
+    if (followsNumber || begun.cursor === null) return;
+    if (begun.isComplete && begun.cursor === begun.active.score) machine.run(() => save(begun));
+    else giveAndGoOn(begun.cursor, begun.active);
+  }
+
+  /**
+   * The keys that only move the pointer.
+   * @param {Draft} begun
+   * @param {string} key
+   */
+  function pointing(begun, key) {
+    return { ArrowUp: () => begun.moveCriterion(-1), ArrowDown: () => begun.moveCriterion(1) }[key];
+  }
+
+  /** @type {import("./machine.js").Page["command"]} */
+  function command(key, origin) {
+    const begun = draft;
+    if (key === "z" || key === "y") return undoing[key];
+    if (!begun) return undefined;
+    const { similar, text } = begun.answer;
+    const nth = similar.find((_, index) => key === `Shift+${index + 1}`);
+    if (nth) return () => begun.toggle(nth);
+    return pointing(begun, key) ?? {
+      Enter: () => enter(begun, origin === "typing"),
+      Save: () => machine.run(() => save(begun)),
+      ArrowLeft: () => begun.moveCursor(-1),
+      ArrowRight: () => begun.moveCursor(1),
+      e: () => text.trim() && machine.enter({ name: "picking", pick: new WordPick(text) }),
+      g: () => begun.toggleAll(),
+      m: () => machine.run(() => comments.ask([begun.answer, ...begun.together])),
+      s: () => opened || machine.run(() => putOff(begun)),
+    }[key];
+  }
+
+  /** @param {string} key @param {WordPick} pick */
+  function whilePicking(key, pick) {
+    const words = WORDS_AN_ARROW.get(key.replace("Shift+", ""));
+    if (words) return () => pick.move(words, key.startsWith("Shift+"));
+    if (!["Enter", "Escape", "e"].includes(key)) return undefined;
+    return () => {
+      if (key === "Enter") draft?.addEvidence(pick.span);
+      machine.enter();
+    };
+  }
+
   // A finger's selection can still be adjusted after it lifts, so that one is recorded with the score.
-  addEventListener("pointerup", ({ pointerType }) => {
-    if (pointerType === "mouse" && draft && !busy && recordSelection()) draw();
-  }, { signal });
+  addEventListener("pointerup", ({ pointerType }) => pointerType === "mouse" && selection() && machine.click(recordSelection), { signal });
   // The second click of a double click would land on the next answer.
-  desk.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), { capture: true });
-  keepKeysForPage(root);
-  guardUnsaved({ onLeaving, signal }, () => Boolean(draft?.isEdited && !busy));
+  desk.addEventListener("click", (/** @type {any} */ event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), { capture: true });
+  guardUnsaved({ onLeaving, signal }, () => machine.state.name === "typing" || Boolean(draft?.isEdited && machine.state.name !== "waiting"));
 
   const timer = setInterval(async () => {
-    if (!progress.learning || busy) return;
+    if (!progress.learning || !machine.isFree) return;
     const asked = progress;
     const latest = await api("GET", questionPath).catch(() => asked);
-    if (progress !== asked || busy) return;
+    if (progress !== asked || !machine.isFree) return;
     progress = latest;
-    if (!draft && !progress.learning) alone(showNext);
+    if (!draft && !progress.learning) machine.run(showNext);
     else drawProgress();
   }, MILLISECONDS_BETWEEN_LOOKS);
   signal.addEventListener("abort", () => clearInterval(timer));
 
   fill(header, h(".title", chooser, learning, status, undoButton, redoButton), meters);
   fill(root, h(".wide.marking", header, progress.finalised && h("p.notice", t("finalise.frozen")), failure, about, desk));
-  showAnswer(opened ?? await fetchNext());
+  await machine.open(async () => showAnswer(opened ?? await fetchNext()));
 }

@@ -1,13 +1,25 @@
 // An answer's text on the page, and places in it. The server counts code points; a browser counts UTF-16 units.
 
 import { h } from "../dom.js";
+import { t } from "../language.js";
 
-export const codePoints = (text) => Array.from(text);
+/**
+ * @typedef {import("./conflict.js").Span} Span
+ * @typedef {{pen: number, spans: Span[], kind?: string}} Layer
+ */
 
+/** @param {string} text */
+const codePoints = (text) => Array.from(text);
+
+/** @param {string} text @param {Span} span */
 export const quoted = (text, [start, end]) => codePoints(text).slice(start, end).join("");
 
-/** Sorted, and joined where they touch. */
+/**
+ * Sort spans, and join them where they touch.
+ * @param {Span[]} spans
+ */
 export function joined(spans) {
+  /** @type {Span[]} */
   const result = [];
   for (const [start, end] of [...spans].sort((a, b) => a[0] - b[0])) {
     const last = result.at(-1);
@@ -18,8 +30,10 @@ export function joined(spans) {
 }
 
 /**
- * The text with a mark for each layer {pen, spans, kind}; where layers overlap, the first wins.
+ * The text with a mark for each layer; where layers overlap, the first wins.
  * It adds no characters, so that a selection can be measured in it. An empty span is drawn as a gap.
+ * @param {string} text
+ * @param {Layer[]} layers
  */
 export function highlighted(text, layers) {
   const characters = codePoints(text);
@@ -32,11 +46,21 @@ export function highlighted(text, layers) {
   });
 }
 
-/** What is selected within `element`, without white space at its ends; null if nothing is. */
+/** @param {string} text @param {Layer[]} layers */
+export function answerText(text, layers) {
+  return h("p.text", text.trim() ? highlighted(text, layers) : h("span.soft", t("blank")));
+}
+
+/**
+ * What is selected within `element`, without white space at its ends; null if nothing is.
+ * @param {Element | null} element
+ * @returns {Span | null}
+ */
 export function selectedSpan(element) {
   const selection = getSelection();
-  if (!element || !selection.rangeCount || selection.isCollapsed) return null;
+  if (!element || !selection?.rangeCount || selection.isCollapsed) return null;
   const range = selection.getRangeAt(0);
+  /** @type {(node: Node, offset: number) => number} */
   const unitsBefore = (node, offset) => {
     const before = new Range();
     before.selectNodeContents(element);
@@ -46,7 +70,7 @@ export function selectedSpan(element) {
   };
   const text = element.textContent;
   // A selection that splits a surrogate pair takes the whole character.
-  const splitsPair = (units) => text.codePointAt(units - 1) > 0xffff;
+  const splitsPair = (/** @type {number} */ units) => (text.codePointAt(units - 1) ?? 0) > 0xffff;
   let [start, end] = [unitsBefore(range.startContainer, range.startOffset), unitsBefore(range.endContainer, range.endOffset)];
   if (splitsPair(start)) start -= 1;
   if (splitsPair(end)) end += 1;
@@ -56,11 +80,28 @@ export function selectedSpan(element) {
   return [from, from + codePoints(chosen.trim()).length];
 }
 
-/** The words of a text, for selecting by keyboard. */
-export function wordSpans(text) {
-  let position = 0;
-  return [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].flatMap(({ segment }) => {
-    const span = [position, (position += codePoints(segment).length)];
-    return segment.trim() ? [span] : [];
-  });
+/** A run of words that is being chosen by keyboard. */
+export class WordPick {
+  #anchor = 0;
+  #head = 0;
+
+  /** @param {string} text */
+  constructor(text) {
+    let position = 0;
+    this.words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].flatMap(({ segment }) => {
+      const span = [position, (position += codePoints(segment).length)];
+      return segment.trim() ? [span] : [];
+    });
+  }
+
+  /** @param {number} by @param {boolean} isExtending */
+  move(by, isExtending) {
+    this.#head = Math.max(0, Math.min(this.words.length - 1, this.#head + by));
+    if (!isExtending) this.#anchor = this.#head;
+  }
+
+  /** @returns {Span} */
+  get span() {
+    return [this.words[Math.min(this.#anchor, this.#head)][0], this.words[Math.max(this.#anchor, this.#head)][1]];
+  }
 }

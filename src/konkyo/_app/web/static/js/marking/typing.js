@@ -1,18 +1,28 @@
-// Scores that are typed as numbers, on any scale.
+// The one reading of scores that are typed as numbers, on any scale.
 
-/** 0.5 is also .5, and −1 is also 1 where the scale has no 1. */
-function spellings(score, scores) {
-  const plain = [score, ...(score < 0 && !scores.includes(-score) ? [-score] : [])].map(String);
-  return plain.flatMap((own) => [own, own.replace(/^(-?)0\./, "$1.")]);
+/**
+ * The ways to type a score: 0.5 is also .5, and −1 is also 1 where the scale has no 1.
+ * @param {number} score
+ * @param {number[]} scale
+ */
+function spellings(score, scale) {
+  const plain = [score, ...(score < 0 && !scale.includes(-score) ? [-score] : [])].map(String);
+  return plain.flatMap((spelling) => [spelling, spelling.replace(/^(-?)0\./, "$1.")]);
 }
 
-/** What `typed` says: its `score`, if it is one, and whether it `mayGoOn` to be another. With neither, it is a slip. */
-export function readTyped(typed, scores) {
-  const begun = scores.filter((own) => spellings(own, scores).some((spelling) => spelling.startsWith(typed)));
-  const score = begun.find((own) => spellings(own, scores).includes(typed)) ?? null;
-  return { score, mayGoOn: begun.some((own) => own !== score) };
+/**
+ * Read what has been typed: its `score`, if it is one, and whether it `mayGoOn` to be another. With neither, it is a slip.
+ * @param {string} typed
+ * @param {number[]} scale
+ */
+export function readTyped(typed, scale) {
+  const begun = scale.filter((level) => spellings(level, scale).some((spelling) => spelling.startsWith(typed)));
+  const score = begun.find((level) => spellings(level, scale).includes(typed)) ?? null;
+  return { score, mayGoOn: begun.some((level) => level !== score) };
 }
 
-export const needsSeveralKeys = (scores) => scores.some((score) => spellings(score, scores).every(({ length }) => length > 1));
+/** @param {number[]} scale */
+export const needsSeveralKeys = (scale) => scale.some((score) => spellings(score, scale).every(({ length }) => length > 1));
 
-export const NUMBER_KEYS = [..."0123456789.-"];
+/** @param {string} key */
+export const isScoreKey = (key) => /^[-.\d]$/.test(key);

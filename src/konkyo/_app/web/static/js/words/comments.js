@@ -27,6 +27,7 @@ export default {
   "comment.editAll": ["Edit comments", "コメントを編集"],
   "comment.some": [" ({n} of them)", "（うち {n} 人）"],
   "comment.written": ["✓ Saved the comment", "✓ コメントを保存しました"],
+  "comment.withdrawn": ["Comment withdrawn: {text}", "コメントを取り消しました：{text}"],
   "comment.given": ["✓ Comment given to {n}: {text}", "✓ {n} 人にコメントを付けました：{text}"],
   "comment.taken": ["Comment taken off {n}: {text}", "{n} 人からコメントを外しました：{text}"],
   "comment.unchanged": ["✓ That was so already: {text}", "✓ すでに反映されています：{text}"],

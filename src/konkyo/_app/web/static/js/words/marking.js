@@ -64,6 +64,10 @@ export default {
   applyingKeys: ["The answer keys are marking…", "正答キーで採点しています…"],
   undone: ["Undid no. {id}: {scores}", "答案 {id} の保存を取り消しました（{scores}）"],
   redone: ["✓ Saved no. {id} again: {scores}", "✓ 答案 {id} を保存し直しました（{scores}）"],
+  "undo.nothing": [
+    "Your last step changed nothing. Press Z again to undo the one before it",
+    "直前の操作では何も変わっていません。もう一度 Z を押すと、その前の操作を元に戻します",
+  ],
   "saved.others": [", with {n} similar {n:answer|answers}", "、似た答案 {n} 件も"],
   "saved.described": ["No. {id}: {scores}", "答案 {id}（{scores}）"],
   "saved.undoOther": ["Undo the save of another answer?", "表示中ではない答案の保存を取り消しますか"],
@@ -85,6 +89,8 @@ export default {
   "conflict.mine": ["Replace with mine", "自分の点に置き換える"],
   "conflict.undone": ["Its marks were taken back", "点が取り消されました"],
   "conflict.kept": ["No. {id} keeps the other's marks.", "答案 {id} は先の点を残しました。"],
+  "conflict.agreed": ["No. {id} was already marked, with the same scores.", "答案 {id} は、すでに同じ点で採点済みです。"],
+  "conflict.merged": ["Somebody else has changed {names} meanwhile, and that stays", "{names} は、ほかの人が変えた点を残しました"],
   "conflict.ticked": [" The {n} ticked {n:is|are} still to be marked.", "印を付けた {n} 件は未採点のままです。"],
 
   "audit.title": ["No doubtful answers are left. Now check the automatic marks.", "要確認の答案は終わりました。最後に自動採点を検査します"],

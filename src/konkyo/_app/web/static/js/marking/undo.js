@@ -1,0 +1,123 @@
+// Undo and redo. Edits, comments and saves lie in one stack, so Z always takes back the last thing that was done.
+
+import { api, marker } from "../api.js";
+import { t } from "../language.js";
+
+const MOST_REMEMBERED = 200;
+
+/**
+ * @typedef {"undo" | "redo"} Verb
+ * @typedef {{kind: "edit", of: string, undo: any, redo: any}} Edit Unsaved. It lasts while what it is `of` is in view.
+ * @typedef {{kind: "save", action: number, [detail: string]: any}} Save
+ * @typedef {{kind: "comment", id: number, students: number[], given: boolean}} Giving
+ * @typedef {{kind: "standing", id: number, text: string, audience: object}} Writing A comment for all with some score.
+ * @typedef {{kind: "nothing"}} Nothing Something was asked for that was so already.
+ * @typedef {Edit | Save | Giving | Writing | Nothing} Step
+ */
+
+/** This tab's steps on one question. They outlast a reload, and hold no student's words. */
+export class UndoStack {
+  #key;
+  /** @type {Record<Verb, Step[]>} */
+  #steps;
+
+  /** @param {string} name */
+  constructor(name) {
+    this.#key = `undo:${name}`;
+    this.#steps = JSON.parse(sessionStorage.getItem(this.#key) ?? "null") ?? { undo: [], redo: [] };
+  }
+
+  #keep() {
+    this.#steps.undo = this.#steps.undo.slice(-MOST_REMEMBERED);
+    sessionStorage.setItem(this.#key, JSON.stringify(this.#steps));
+  }
+
+  /** @param {Step} step */
+  add(step) {
+    this.#steps = { undo: [...this.#steps.undo, step], redo: [] };
+    this.#keep();
+  }
+
+  /** Record that nothing was changed, so that a Z which is meant for that does not undo the step before. */
+  addNothing() {
+    if (this.next("undo")) this.add({ kind: "nothing" });
+  }
+
+  /** @param {Verb} verb */
+  next(verb) {
+    return this.#steps[verb].at(-1);
+  }
+
+  /** @param {Verb} verb */
+  drop(verb) {
+    const step = this.#steps[verb].pop();
+    this.#keep();
+    return step;
+  }
+
+  /**
+   * Record that the next step has been undone or redone.
+   * @param {Verb} verb
+   */
+  shift(verb) {
+    this.#steps[verb === "undo" ? "redo" : "undo"].push(...this.#steps[verb].splice(-1));
+    this.#keep();
+  }
+
+  /** @param {string} [inView] What the edits that are kept are of. */
+  forgetEdits(inView) {
+    /** @param {Step} step */
+    const isKept = (step) => step.kind !== "edit" || step.of === inView;
+    this.#steps = { undo: this.#steps.undo.filter(isKept), redo: this.#steps.redo.filter(isKept) };
+    this.#keep();
+  }
+
+  /**
+   * Undo or redo the next step on the server.
+   * @param {Verb} verb
+   * @param {() => Promise<unknown>} request
+   */
+  async send(verb, request) {
+    try {
+      await request();
+    } catch (error) {
+      // Somebody has built on it or deleted it, so it would only stand in the way of the earlier steps.
+      if (["conflict", "not_found"].includes(/** @type {import("../api.js").Refusal} */ (error).code)) this.drop(verb);
+      throw error;
+    }
+    this.shift(verb);
+  }
+
+  /** @param {Verb} verb @param {string} examPath @param {Save} save */
+  sendSave(verb, examPath, { action }) {
+    return this.send(verb, () => api("POST", `${examPath}/history/${action}/${verb}`, { marker: marker() }));
+  }
+}
+
+/**
+ * The commands of Z and Y.
+ * @param {object} page
+ * @param {UndoStack} page.stack
+ * @param {() => import("./machine.js").Machine} page.machine
+ * @param {(kind: string, text: string) => void} page.tell
+ * @param {(values: any) => void} [page.moveEdit] Puts back an edit's `undo` or `redo`.
+ * @param {(verb: Verb, step: Giving | Writing) => Promise<unknown>} page.moveComment
+ * @param {(verb: Verb, save: Save) => Promise<unknown>} page.moveSave
+ */
+export function undoCommands({ stack, machine, tell, moveEdit, moveComment, moveSave }) {
+  /** @param {Verb} verb */
+  function move(verb) {
+    const step = stack.next(verb);
+    if (!step) return;
+    if (step.kind === "nothing") {
+      stack.drop(verb);
+      tell("", t("undo.nothing"));
+    } else if (step.kind === "edit") {
+      stack.shift(verb);
+      moveEdit?.(step[verb]);
+    } else {
+      machine().run(() => (step.kind === "save" ? moveSave(verb, step) : moveComment(verb, step)), ["z", "y"]);
+    }
+  }
+  return { z: () => move("undo"), y: () => move("redo") };
+}
