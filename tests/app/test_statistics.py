@@ -2,18 +2,13 @@
 
 import io
 import json
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from app.classroom import Marker, as_csv, texts, truth
 from openpyxl import load_workbook
 
-from konkyo import Budget
 from konkyo._app.exams import training
-from konkyo._app.exams.looks import take_look
 from konkyo._app.exams.sample import roles_of
-from konkyo._grading.held_out import Outlook
 
 
 def card(number, text=None, sampled=0, leader=None, done=True):
@@ -159,31 +154,3 @@ def test_every_export_of_a_finished_class(reviewed):
     assert progress["model"] in reviewed.export("report.html").decode()
     assert load_workbook(io.BytesIO(reviewed.export("gradebook.xlsx"))).active.max_row == 121
     assert "Vapour condenses." in reviewed.export("rubric.yaml").decode()
-
-
-def simulated_model(rng, rate):
-    """It is wrong at this rate whatever its confidence, on a sample of 100."""
-    sure, wrong = 1 - rng.random(100) / 50, rng.random(100) < rate
-    return SimpleNamespace(scales={}, held_out=SimpleNamespace(outlook=lambda _, budget: Outlook(budget, sure, wrong)))
-
-
-def share_of_runs_with_automatic_marks(rates, runs=150):
-    """With the app's looks, and with every model taking the budget's own test."""
-    rng, waiting, guarded, shopping = np.random.default_rng(0), np.linspace(0.98, 1, 50), 0, 0
-    for _ in range(runs):
-        question, standing, is_passed = {"looks": 0, "allowance": 0, "asked": True, "decider": None}, 0, False
-        for rate in rates:
-            model = simulated_model(rng, rate)
-            threshold = model.held_out.outlook({}, Budget()).threshold
-            sure = {card: own for card, own in enumerate(waiting) if own > threshold}
-            look = take_look(model, Budget(), sure, question, standing=standing, is_new=False)
-            question |= {"looks": look.looks, "allowance": look.allowance}
-            standing, is_passed = max(standing, len(look.automatic)), is_passed or bool(sure)
-        guarded, shopping = guarded + bool(standing), shopping + is_passed
-    return guarded / runs, shopping / runs
-
-
-def test_retraining_does_not_shop_for_a_lucky_threshold_but_a_better_model_is_let_through():
-    guarded, shopping = share_of_runs_with_automatic_marks([0.12] * 8)
-    assert guarded <= 0.1 < 0.25 < shopping
-    assert share_of_runs_with_automatic_marks([0.3, 0.3, 0.01], runs=20)[0] > 0.8

@@ -86,7 +86,7 @@ def test_a_text_is_disputed_across_rows_or_between_two_markers():
 
 
 def share_of_runs_with_automatic_marks(rates, runs=150):
-    """With the rule, and with every model taking the budget's own test. Each is wrong at its rate, on a sample of 100."""
+    """With the rule, and with every model taking the budget's own test. Each errs at its rate, on 100 answers."""
     rng, waiting, guarded, shopping = np.random.default_rng(0), np.linspace(0.98, 1, 50), 0, 0
     for _ in range(runs):
         looks, standing, is_passed = Looks(), 0, False

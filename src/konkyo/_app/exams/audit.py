@@ -124,9 +124,9 @@ def record_check(db: Transaction, question: Any, number: int) -> None:
 def sample_at_the_audit(db: Transaction, question: Any) -> Iterator[tuple[Any, dict[str, float], dict[str, float]]]:
     """Each card of the random sample, with its scores by key when the audit was drawn, and now."""
     query = (
-        "SELECT cards.id, sampled, marks, (SELECT marks FROM entries AS past WHERE past.card = cards.id AND past.answer IS NULL"
-        " AND past.action < ? ORDER BY past.id DESC LIMIT 1) AS past FROM cards INDEXED BY cards_in_sample"
-        " JOIN entries ON entries.id = entry WHERE question = ? AND sampled > 0"
+        "SELECT cards.id, sampled, marks, (SELECT marks FROM entries AS past WHERE past.card = cards.id"
+        " AND past.answer IS NULL AND past.action < ? ORDER BY past.id DESC LIMIT 1) AS past"
+        " FROM cards INDEXED BY cards_in_sample JOIN entries ON entries.id = entry WHERE question = ? AND sampled > 0"
     )
     for card in db.all(query, ledger.latest(db, "audit", question["name"]), question["id"]):
         if then := ledger.scores_of(json.loads(card["past"] or card["marks"])):

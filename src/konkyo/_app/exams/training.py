@@ -13,13 +13,14 @@ from konkyo._app.exams.criteria import Criteria, criteria_of
 from konkyo._app.exams.exam import Exam, now, to_json
 from konkyo._app.exams.ledger import scores_of
 from konkyo._app.exams.llm_server import settings_for
-from konkyo._app.exams.looks import Look, take_look
 from konkyo._app.exams.results import person_marks
 from konkyo._app.exams.sample import has_keys_only, roles_of
+from konkyo._core.earlier import Looks
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._grading.grader import Grader
 from konkyo._grading.learning import learn
+from konkyo._marking.repeated_testing import Look, take_look
 
 _ROWS_A_WRITE = 500
 """A marker's save waits for at most one such write."""
@@ -42,7 +43,8 @@ def answer_of(card: Any, question: str, criteria: Criteria) -> Answer:
 def train_question(exam: Exam, number: int) -> None:
     """Marking goes on meanwhile: the long work holds no lock, and its results count only if they still apply."""
     with exam.reading() as db:
-        question, settings, budget = db.question(number), db.settings, db.budget
+        question, settings = db.question(number), db.settings
+        budget = db.budget_of(question)
         criteria, cards = criteria_of(db, question["name"]), db.cards("question = ? ORDER BY draw", number)
         last = db.one("SELECT sample_saves FROM runs WHERE id = ?", question["run"])
     name, roles = question["name"], roles_of(cards)
@@ -61,7 +63,7 @@ def train_question(exam: Exam, number: int) -> None:
     )
     grader = Grader(learned, budget)
     results = grader._results([answer_of(card, name, criteria) for card in waiting], budget)
-    look = Look(None, question["looks"], question["allowance"])
+    look: Look[int] = Look(None, question["looks"], question["allowance"])
     if question["allow_automatic"]:
         sure = {
             card["id"]: result.confidence
@@ -70,8 +72,10 @@ def train_question(exam: Exam, number: int) -> None:
         }
         # A key passes no test by luck, so each look at one is a first.
         is_new = has_keys_only(criteria.rubric) or bool(last and last["sample_saves"] != question["sample_saves"])
-        standing = sum(card["automatic"] for card in waiting)
-        look = take_look(learned[name], budget, sure, question, standing=standing, is_new=is_new)
+        earlier = Looks() if is_new else Looks(question["looks"], question["allowance"])
+        is_wanted = question["asked"] or question["decider"] is None
+        standing = None if is_wanted else sum(card["automatic"] for card in waiting)
+        look = take_look(learned[name]._threshold, budget, sure, earlier, standing)
     with exam.writing() as db:
         run = db.insert(
             "runs",
@@ -105,7 +109,7 @@ def _store_predictions(
             db.run_many("INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?, ?)", rows[start : start + _ROWS_A_WRITE])
 
 
-def _publish(exam: Exam, trained: Any, run: int, look: Look) -> None:
+def _publish(exam: Exam, trained: Any, run: int, look: Look[int]) -> None:
     """All of a run's predictions take effect at once, or none does."""
     with exam.writing() as db:
         if (question := db.question(trained["id"]))["epoch"] != trained["epoch"]:
