@@ -27,6 +27,7 @@ def test_a_further_row_of_headers_is_no_student(read, row):
     "row",
     [
         "1組 平均点,,,,1.5",
+        "1組のまとめ,,,,1.5",
         "1,,平均,,1.5",
         "1,平均,,,1",
         "1,,,平均,1",

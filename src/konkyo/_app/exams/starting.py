@@ -21,10 +21,11 @@ from konkyo._app.exams.views import PersonMark
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
-from konkyo._core.rubric import QuestionRubric
-from konkyo._files import Sheet
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._files import AmbiguityError, ReadOptions, Sheet
 from konkyo._files.limits import shown
 from konkyo._files.rubrics import rubric_to_dict
+from konkyo._files.score_checks import check_grades, check_marks
 from konkyo._grading.auditing import with_populations
 from konkyo._marking.equal_texts import DISPUTED_TEXT, is_disputed
 from konkyo._text.words import is_blank, language_of
@@ -127,6 +128,19 @@ def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: Quest
             )
 
 
+def _require_marks_beyond_doubt(db: Transaction, sheet: Sheet, rubric: Rubric) -> None:
+    """The sheet's page has asked what it could without a rubric, and is where each question is answered."""
+    options = ReadOptions(**json.loads(db.settings["reading"]))
+    try:
+        check_marks(sheet, options, {})
+        check_grades(sheet.stream, options, rubric.questions)
+    except AmbiguityError as doubt:
+        raise InputError(
+            f"{doubt.question} Settle this on the sheet's page before marking.",
+            f"{doubt.question_ja}採点を始める前に、「答案ファイル」の画面で指定してください。",
+        ) from None
+
+
 def require_known_students(db: Transaction) -> None:
     """For the pages, which can ask. Through the API, answers in doubt stay apart."""
     if doubt := json.loads(db.settings["preview"]).get("doubt"):
@@ -162,6 +176,7 @@ def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: N
         _require_no_third_mark_is_awaited(sheet)
         answers = under_present_names(db, sheet)
         rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
+        _require_marks_beyond_doubt(db, sheet, rubric)
         positions: dict[str, list[int]] = {}
         for position, answer in enumerate(answers):
             _require_on_scale(sheet, position, answer, rubric.questions[answer.question])

@@ -108,9 +108,13 @@ class OddRows:
         """Whether a row is such as "A 平均点": it may have a class, but has no student and no written answer."""
         layout = self._layout
         who = [cell for index in (*layout.ids[-1:], *layout.names) if (cell := cell_at(cells, index))]
-        if not all(map(_is_a_groups_label, who)) or not (labels := set(filter(_is_a_groups_label, cells))):
+        if not all(map(_is_a_groups_label, who)):
             return False
         texts = [cell_at(cells, index) for index in self._texts]
+        if layout.ids[1:] and not who and not "".join(texts).strip():
+            return True  # Whatever it is called, it has nobody's number and nobody's words.
+        if not (labels := set(filter(_is_a_groups_label, cells))):
+            return False
         if labels.intersection(texts):
             # A student may answer "the mean", so only a bare word counts, and only where a student would have an id.
             labels = {label for label in labels if _SUMMARY.fullmatch(fold(label))} if layout.ids else set()
