@@ -162,6 +162,16 @@ def test_grades_are_given_points_one_after_another(page):
     expect(page.get_by_role("spinbutton", name="よい")).to_have_value("2")
 
 
+def test_a_quizs_zeros_and_a_second_submission_are_asked_about_in_turn(page):
+    rows = [("10:00", name, text, "0.00 / 3") for name, text in zip([*NAMES[:3], NAMES[0]], WHY, strict=True)]
+    give(page, **{"a.csv": as_csv([("タイムスタンプ", "名前は？", "なぜ？", "なぜ？ [スコア]"), *rows])})
+    page.get_by_role("button", name="いちばん下の行だけを採点する").click()
+    page.get_by_role("button", name="未採点のものがある").click()
+    expect(page.locator(".figure b")).to_have_text(["3", "1", "3", "0"])
+    page.get_by_label("書き出された 0 点").select_option(label="採点した結果")
+    expect(page.locator(".figure b").last).to_have_text("3")
+
+
 def test_changing_a_role_leaves_the_view_and_the_focus_where_they_were(page):
     give(
         page,
