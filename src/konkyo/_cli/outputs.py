@@ -58,9 +58,6 @@ class Outputs:
         if (self.gradebook or self.feedback) and (question := sheet.roster.question):
             raise located(question, sheet.path.name)
 
-    def check_typed_marks(self, *_: object) -> None:
-        """`check` does this now. Delete with its last call."""
-
     def write(
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()
     ) -> None:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from konkyo._core.records import Answer, Result, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._files.layout.columns import cell_at
+from konkyo._files.layout.result_headers import decision_in
+from konkyo._files.sheet import SheetStream
 
 if TYPE_CHECKING:
     from konkyo._grading.batches import Finding
     from konkyo._grading.markers import Markers
+    from konkyo._grading.rubric_changes import RubricChange
     from konkyo._reports.marking import Marking
 
 _MOST_NAMED = 10
+_MOST_CHANGES_NAMED = 400
+"""A school's year group, since each of them may have to be told."""
 _DOUBTED = ("audit_failed", "audit_unproven")
 
 
@@ -37,8 +43,13 @@ def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterato
     yield " ".join(said)
 
 
-def _some(names: Sequence[str]) -> str:
-    return "; ".join(names[:_MOST_NAMED]) + (f"; and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else "")
+def _some(names: Sequence[str], most: int = _MOST_NAMED) -> str:
+    return "; ".join(names[:most]) + (f"; and {len(names) - most:,} more" if names[most:] else "")
+
+
+def _naming(answers: Sequence[Answer]) -> Callable[[Answer], str]:
+    is_one_question = len({answer.question for answer in answers}) == 1
+    return lambda answer: answer.id if is_one_question else f"{answer.id} on {answer.question}"
 
 
 def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]:
@@ -54,15 +65,67 @@ def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]
             yield answer
 
 
+def on_corrections(
+    answers: Sequence[Answer], results: Sequence[Result], changes: Mapping[str, RubricChange]
+) -> Iterator[str]:
+    """Whom a corrected rubric touches, besides the automatic marks that change, and which marks were withdrawn."""
+    name = _naming(answers)
+    for question, change in changes.items():
+        if change:
+            parts = ", ".join([*change.criteria, *["the rules"] * change.has_other_rules])
+            yield f"The rubric has been corrected for {question} ({parts}). What rested on it is decided afresh."
+    settled, ruled, contradicted, withdrawn = [], [], [], []
+    for answer, result in zip(answers, results, strict=True):
+        if not (earlier := answer.earlier):
+            continue
+        change, total = changes[answer.question], plain_number(result.total)
+        if earlier.person and earlier.person.keys() - answer.scores.keys():
+            withdrawn.append(name(answer))
+        elif change and earlier.total is None and earlier.result and result.decision == "auto":
+            settled.append(f"{name(answer)} (review to {total})")
+        elif result.decision == "marked" and change.has_other_rules and earlier.total not in (None, result.total):
+            ruled.append(f"{name(answer)} ({plain_number(earlier.total or 0)} to {total})")
+        for criterion, score in change.contradictions(answer).items():
+            given = f"{f'{criterion} ' * (len(result.criteria) > 1)}{plain_number(answer.scores[criterion])}"
+            contradicted.append(f"{name(answer)} ({given}; the key suggests {plain_number(score)})")
+    for what, names in (
+        ("Answers that awaited review, and now have a mark", settled),
+        ("Totals that the corrected rules change, where a person gave the scores", ruled),
+        ("Marks by a person that the corrected key contradicts, and that stand", contradicted),
+    ):
+        if names:
+            yield f"{what}: {len(names):,}. They are {_some(names, _MOST_CHANGES_NAMED)}."
+    if withdrawn:
+        yield (
+            f"Marks by a person whose cells were emptied, and that are withdrawn: {len(withdrawn):,}. They are "
+            f"{_some(withdrawn)}. Automatic marks that a model learned from them stay, until --learn-again."
+        )
+
+
+def on_absences(sheet: SheetStream) -> Iterator[str]:
+    """`--blanks absent` takes away the marks that an earlier run gave to blank answers."""
+    if not (sheet.layout and sheet.layout.blanks_are_absent):
+        return
+    columns = [question.decision for question in sheet.layout.questions]
+    cells = (cell_at(entry.cells, at) for entry in sheet.entries() for n in entry.not_asked if (at := columns[n]))
+    if count := sum(decision_in(cell) == "auto" for cell in cells):
+        yield f"Automatic marks that no longer count, since their blank answers now mean absence: {count:,}."
+
+
+def on_replaced_marks(answers: Iterable[Answer], results: Iterable[Result]) -> str:
+    """What `grade --replace-automatic` did, counted in one pass, since the sheet may be a stream."""
+    changed = removed = 0
+    for answer, result in zip(answers, results, strict=True):
+        if answer.earlier and answer.earlier.is_automatic and answer.earlier.result and result.decision != "marked":
+            removed += result.decision == "review"
+            changed += result.decision == "auto" and result.total != answer.earlier.result.total
+    return f"Of the earlier automatic marks, {changed:,} now have another total, and {removed:,} go to review."
+
+
 def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
     from konkyo._grading.rounds import is_overwritten, scores_in
 
-    is_one_question = len({answer.question for answer in answers}) == 1
-
-    def name(answer: Answer) -> str:
-        return answer.id if is_one_question else f"{answer.id} on {answer.question}"
-
-    rows = list(zip(answers, results, strict=True))
+    name, rows = _naming(answers), list(zip(answers, results, strict=True))
     kept, changed = 0, []
     for answer, result in rows:
         earlier = answer.earlier
@@ -77,7 +140,8 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
         again = "" if learned_again else " --learn-again decides them afresh, learning from the reviews too."
         yield f"Earlier automatic marks that stay: {kept:,}.{again}"
     if changed:
-        yield f"Earlier automatic marks that change in this output: {len(changed):,}. They are {_some(changed)}."
+        named = _some(changed, _MOST_CHANGES_NAMED)
+        yield f"Earlier automatic marks that change in this output: {len(changed):,}. They are {named}."
     if overwritten := [f"{name(a)} (now {plain_number(r.total)})" for a, r in rows if is_overwritten(a, r)]:
         yield f"Automatic marks that a person has overwritten: {len(overwritten):,}. They are {_some(overwritten)}."
     if twins := [name(answer) for answer in _unlike_a_persons(rows)]:

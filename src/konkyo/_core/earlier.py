@@ -60,3 +60,5 @@ class Options:
     to_repeat: Mapping[str, str] = field(default_factory=dict)
     """Those that name a file or lead to a server. A sheet must not cause either to be used, so they are asked for."""
     looks: Looks = field(default_factory=Looks)
+    rubric: Mapping[str, str] = field(default_factory=dict)
+    """Checksums of the rubric's parts, by which a later run sees what was corrected."""

@@ -236,6 +236,8 @@ class Earlier:
     """By criterion, the user's own column, where a person has overwritten its mark among the results."""
     person: Mapping[str, float] | None = None
     """A person's scores as the run left them; None where the row has no record."""
+    total: float | None = None
+    """As the run left it; None where the row awaited review, or has no record."""
     student: tuple[str, ...] = ()
     """Checksums of the id and name that the row had."""
     place: int | None = None

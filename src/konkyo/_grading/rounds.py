@@ -6,21 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE
+from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE, Options
 from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.markers import as_first_marked, with_second_marker
 from konkyo._grading.results import Verdict, build_result
+from konkyo._grading.rubric_changes import CORRECTED, RubricChange
 from konkyo._grading.scales import check_answer
 from konkyo._marking.sample import with_draw_as_sample
 from konkyo._text.words import is_blank
-from konkyo.decide._keys import judge
 from konkyo.scorers._key import keyed_criteria
 
 Grade = Callable[[Sequence[Answer]], Sequence[Result]]
 
-_SETTLED = 0.99
 SAME_TEXT = Reason("same_text", "A person gave this mark to the very same answer.", "同じ解答に人が付けた点です。")
 
 
@@ -93,20 +92,16 @@ def _is_held_back(result: Result) -> bool:
     return any(reason.code == HELD_BACK for reason in result.reasons)
 
 
-def _key_has_changed(answer: Answer, earlier: Result, rubric: QuestionRubric) -> bool:
-    """Whether the rubric's answer key now finds otherwise, as after a correction or another accepted spelling."""
-    if any(reason.code == HANDED_BACK for reason in earlier.reasons):
-        return False
-    for name, mark in earlier.criteria.items():
-        criterion = rubric.criteria.get(name)
-        if criterion is None or criterion.key is None or not mark.by_key or name in answer.scores:
-            continue
-        found = judge(criterion.key, criterion.scores or sorted(mark.probabilities), answer.text)
-        # A rule may have taken the score away, but the probabilities are as the key gave them.
-        settled_on = next((score for score, chance in mark.probabilities.items() if chance > _SETTLED), None)
-        if settled_on != (found.score if found.settled else None):
-            return True
-    return False
+def _check_marks_are_on_the_scale(answers: Sequence[Answer], rubric: QuestionRubric) -> None:
+    """After a scale is corrected, many marks may be off it, and the refusal counts them all."""
+    faults = []
+    for answer in answers:
+        try:
+            check_answer(replace(answer, evidence={}, text=""), rubric)
+        except InputError as fault:
+            faults.append(fault)
+    if faults[1:]:
+        raise InputError(f"{faults[0].message} In all, {len(faults):,} marks by people are off it.")
 
 
 def regraded(
@@ -129,15 +124,29 @@ def regraded(
 class Round:
     """One run of `mark`. Once a question has automatic marks, later marks neither move them nor its threshold."""
 
-    def __init__(self, answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric], policy: Policy) -> None:
+    def __init__(
+        self,
+        answers: Sequence[Answer],
+        rubrics: Mapping[str, QuestionRubric],
+        policy: Policy,
+        *,
+        lacks_rubric: bool = False,
+    ) -> None:
+        """With `lacks_rubric`, the earlier run's rubric was left off, which is no correction of it."""
         self._answers, self._rubrics, self._policy = answers, rubrics, policy
         self._criteria: dict[str, set[str]] = {}
         self._settled: set[str] = set()
+        self._lacks_rubric = lacks_rubric
+        self.changes: dict[str, RubricChange] = {}
         for name, own in by_question(answers).items():
             self._criteria[name] = criteria = set(rubrics[name].criteria)
+            before = next((a.earlier.options.rubric for a in own if a.earlier and a.earlier.options), {})
+            self.changes[name] = change = RubricChange(rubrics[name], own, {} if lacks_rubric else before)
+            if change:
+                _check_marks_are_on_the_scale(own, rubrics[name])
             for answer in own:
                 check_answer(answer, rubrics[name])
-                if not policy.replace_automatic:
+                if not (policy.replace_automatic or change.is_known):
                     check_rules_are_known(answer, rubrics[name])
                 earlier = _earlier_result(answer)
                 criteria.update(answer.scores, earlier.criteria if earlier else ())
@@ -148,6 +157,7 @@ class Round:
                 _check_criteria_are_known(answer, criteria)
         self._take_draws()
         self._agreed = self._agreed_texts()
+        self._marked_texts = {(answer.question, answer.text) for answer in answers if self._is_marked(answer)}
 
     def _take_draws(self) -> None:
         """A draw that is marked in full becomes the sample, unless automatic marks already rest on another."""
@@ -185,15 +195,40 @@ class Round:
                     whole.setdefault(key, answer)
         return {key: answer for key, answer in whole.items() if given[key] == set(answer.scores.items())}
 
+    def _is_outdated(self, answer: Answer, earlier: Result) -> bool:
+        """Whether what it rested on is gone: a part of the rubric, or the person's mark that it copied."""
+        if earlier.decision == "review" and stays(answer, self._policy):
+            return False
+        if SAME_TEXT in earlier.reasons and (answer.question, answer.text) not in self._marked_texts:
+            return True
+        return self.changes[answer.question].outdates(answer, earlier)
+
+    def _twin(self, answer: Answer) -> Answer | None:
+        """The answer whose mark this one may copy. A mark that a corrected key contradicts is not spread."""
+        twin, change = self._agreed.get((answer.question, answer.text)), self.changes[answer.question]
+        is_corrected = change.criteria or (answer.earlier and answer.earlier.waits_for(CORRECTED))
+        return None if twin and is_corrected and change.against_keys(twin, twin.scores) else twin
+
+    def with_checksums(self, options: Mapping[str, Options]) -> Mapping[str, Options]:
+        """Each question's options, with what the next run needs in order to see that its rubric was corrected."""
+        if self._lacks_rubric:
+            return options
+        return {name: replace(one, rubric=self.changes[name].checksums) for name, one in options.items()}
+
+    def explained(self, results: Sequence[Result]) -> list[Result]:
+        """The final results, with a reason on each row that a corrected rubric touched."""
+        pairs = zip(self._answers, results, strict=True)
+        return [self.changes[answer.question].explained(answer, result) for answer, result in pairs]
+
     def _without_model(self, answer: Answer, may_copy: bool) -> Result | None:
         rubric, earlier = self._rubrics[answer.question], _earlier_result(answer)
         if self._is_marked(answer):
             return build_result(answer, rubric)
-        if earlier and (_is_held_back(earlier) or _key_has_changed(answer, earlier, rubric)):
+        if earlier and (_is_held_back(earlier) or self._is_outdated(answer, earlier)):
             earlier = None
         if earlier and stays(answer, self._policy):
             return _kept(answer, earlier, rubric)
-        if may_copy and not answer.scores and (twin := self._agreed.get((answer.question, answer.text))):
+        if may_copy and not answer.scores and (twin := self._twin(answer)):
             marks = {
                 name: Mark(score, 1.0, {score: 1.0}, tuple(twin.evidence.get(name, ())))
                 for name, score in twin.scores.items()

@@ -17,7 +17,8 @@ from konkyo._core.records import Answer
 from konkyo._files import Sheet, SheetStream
 from konkyo._files.layout.columns import Layout, QuestionColumns, cell_at
 from konkyo._files.layout.headers import CARRIED_SUFFIX, comment_subject
-from konkyo._files.results.output_table import Corrected
+from konkyo._files.results.output_table import Cell, Corrected
+from konkyo._files.results.user_columns import UserColumns
 from konkyo._files.sheet import Entry
 
 _BY_PEOPLE = (
@@ -38,11 +39,11 @@ class _Present(NamedTuple):
 
 def _replaced_marks(
     stream: SheetStream, columns: QuestionColumns, answer: Answer, present: _Present
-) -> Iterator[tuple[int, str]]:
-    """The sheet's own marks that a person has since changed or reopened. Those on a removed criterion stay."""
+) -> Iterator[tuple[int, Cell]]:
+    """The marks that a person has given, changed or reopened since the upload. Those on a removed criterion stay."""
     for key, score in present.by_key.items():
-        if key in columns.scores and answer.scores.get(key, score) != score:
-            yield columns.scores[key], "" if score is None else str(stream.notation(answer.question, key).write(score))
+        if key in columns.scores and answer.scores.get(key) != score:
+            yield columns.scores[key], "" if score is None else stream.notation(answer.question, key).write(score)
 
 
 def _outdated_columns(layout: Layout, outdated: Sequence[tuple[str, str]]) -> Iterator[int]:
@@ -57,22 +58,27 @@ def _with_cells(entry: Entry, cells: Mapping[int, str]) -> Entry:
     if not cells:
         return entry
     width = max(len(entry.cells), max(cells) + 1)
-    return entry._replace(cells=[Corrected(cells[i]) if i in cells else cell_at(entry.cells, i) for i in range(width)])
+    return entry._replace(cells=[cells.get(index, cell_at(entry.cells, index)) for index in range(width)])
 
 
 def _updated(stream: SheetStream, present: Iterator[_Present], outdated: Sequence[tuple[str, str]]) -> SheetStream:
     entries, layout = [], stream.layout
+    user_columns = layout and UserColumns(stream, layout)
     for entry in stream.entries():
         own = list(islice(present, len(entry.answers)))
         cells: dict[int, str] = {}
         if layout and entry.number == layout.header_row:
-            cells = {at: cell_at(entry.cells, at) + CARRIED_SUFFIX for at in _outdated_columns(layout, outdated)}
-        elif layout and own:
+            cells = {
+                at: Corrected(cell_at(entry.cells, at) + CARRIED_SUFFIX) for at in _outdated_columns(layout, outdated)
+            }
+        elif layout and user_columns and own:
+            marks: dict[int, Cell] = {}
             asked = [columns for place, columns in enumerate(layout.questions) if place not in entry.not_asked]
             for columns, answer, now in zip(asked, entry.answers, own, strict=True):
-                cells |= _replaced_marks(stream, columns, answer, now)
+                marks.update(_replaced_marks(stream, columns, answer, now))
                 if columns.comment is not None and answer.comment != now.answer.comment:
-                    cells[columns.comment] = now.answer.comment
+                    cells[columns.comment] = Corrected(now.answer.comment)
+            cells |= user_columns.updated(entry.cells, marks)
         entries.append(_with_cells(entry, cells)._replace(answers=[now.answer for now in own]))
     is_commented = any(answer.comment for entry in entries for answer in entry.answers)
     return replace(stream, entries=entries.__iter__, has_new_comments=is_commented)

@@ -21,7 +21,7 @@ from konkyo._cli.options import (
     with_loading,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import on_markers, on_the_draw
+from konkyo._cli.remarks import on_markers, on_replaced_marks, on_the_draw
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._files import ReadOptions, Sheet, SheetStream
 from konkyo._files.results.workbook_output import check_fits_a_workbook
@@ -121,7 +121,9 @@ def command(
         tally = Tally()
         for kind in (kind for outline in work.outlines() for kind in outline.kinds):
             tally.add(*kind)
-    remarks = list(on_markers(found.markers, tally.disputed, max_gap))
+        remarks = list(on_markers(found.markers, tally.disputed, max_gap))
+        if found.automatic and replace_automatic:
+            remarks.append(on_replaced_marks(answers, work.results()))
     if found.automatic and not replace_automatic:
         remarks.append(f"Earlier automatic marks that stay: {found.automatic:,}. --replace-automatic redoes them.")
     outputs.summarise(tally, notes, remarks)

@@ -24,7 +24,15 @@ from konkyo._cli.options import (
     with_training,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import on_earlier_marks, on_likely_slips, on_markers, on_the_draw, on_what_is_left
+from konkyo._cli.remarks import (
+    on_absences,
+    on_corrections,
+    on_earlier_marks,
+    on_likely_slips,
+    on_markers,
+    on_the_draw,
+    on_what_is_left,
+)
 from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
@@ -133,7 +141,6 @@ def command(
     outputs.check_students(answers)
     if outputs.results.suffix.lower() == ".xlsx":
         check_fits_a_workbook(answers.stream)
-    outputs.check_typed_marks(answers, read_options)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 
@@ -142,7 +149,7 @@ def command(
     check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
-    this_round = Round(answers, rubrics, Policy(learn_again, max_gap))
+    this_round = Round(answers, rubrics, Policy(learn_again, max_gap), lacks_rubric="rubric" in run.missing)
     answers, teaching = answers.with_answers(this_round.answers), answers.with_answers(this_round.teaching())
     afresh: set[int] = set()
 
@@ -170,7 +177,7 @@ def command(
         batches = learned()._batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
         results, findings = batches.checked(answers, results), batches.findings
         learned()._remember(findings)
-    answers = answers.with_options(run.by_question)
+    answers, results = answers.with_options(this_round.with_checksums(run.by_question)), this_round.explained(results)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
@@ -187,7 +194,8 @@ def command(
             closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]
     tally, markers = Tally.of(results), Markers.of(answers)
     remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
-    outputs.summarise(tally, notes, [*run.remarks(), *remarks, *on_likely_slips(answers, rubrics)])
+    corrections = [*on_corrections(answers, results, this_round.changes), *on_absences(answers.stream)]
+    outputs.summarise(tally, notes, [*run.remarks(), *corrections, *remarks, *on_likely_slips(answers, rubrics)])
     next_steps = list(on_the_draw(findings, "konkyo mark", outputs.results))
     for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)

@@ -139,7 +139,8 @@ class RowReader:
         for question in layout.questions:
             name, text = self._question(question, cells), cells[question.text]
             scores = self._scores(question.scores, cells)
-            if layout.blanks_are_absent and not scores and not text.strip():
+            is_empty = not scores and not text.strip()
+            if layout.blanks_are_absent and is_empty and not self._has_typed_mark(question, name, cells):
                 answers.append(None)
                 continue
             if not name:
@@ -172,6 +173,10 @@ class RowReader:
                 answer = replace(answer, evidence=self._evidence(question, name, text, cells, answer.scores))
             answers.append(answer)
         return answers
+
+    def _has_typed_mark(self, question: QuestionColumns, name: str, cells: Sequence[str]) -> bool:
+        """Whether a person marked a blank answer among an earlier run's results."""
+        return bool(read_back(Answer(text="", question=name), self.layout, question, cells, self._scores).scores)
 
     def _in_column(self, index: int, error: InputError) -> InputError:
         label = shown(self.layout.label(index), 40)

@@ -71,6 +71,15 @@ class _Row:
             f"{first} と {second} で人が付けた得点が食い違っています。誤っている方を空欄にしてください。",
         )
 
+    def half_withdrawn(self, criterion: str) -> InputError:
+        held, emptied = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
+        return InputError(
+            f"{emptied} has been emptied, but {held} still holds the mark. To withdraw it, empty that too. To keep "
+            "it, type it back.",
+            f"{emptied} は空欄ですが、{held} には得点が残っています。取り消すならそちらも空欄にし、残すなら"
+            "入力し直してください。",
+        )
+
     def another_answer(self) -> InputError:
         label = self.label(self.columns.decision)
         return InputError(
@@ -162,8 +171,11 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         result = result and _with_scores(result, revalued)
     changed = {name: score for name, score in row.typed.items() if score != written.get(name)}
     emptied = (written.keys() & row.columns.result_scores.keys()) - row.typed.keys()
+    withdrawn = (row.columns.scores.keys() & record.get("in_user_columns", ())) - own.keys()
+    if "first" in record and record["decision"] == "marked":  # The mark is a third person's, among the results.
+        withdrawn = set()
     # A cell shows a person's mark after the rules, which must not be taken for the mark that they gave.
-    standing = {name: score for name, score in person.items() if name not in emptied}
+    standing = {name: score for name, score in person.items() if name not in emptied | withdrawn}
     if result:
         marks = {name: replace(mark, by_person=False) for name, mark in result.criteria.items()}
         result = replace(result, criteria=marks)
@@ -179,6 +191,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         had_rules=had_rules,
         check=check,
         person=person,
+        total=None if record["decision"] == "review" else record["total"],
         student=tuple(map(str, record.get("student", ()))) if row.decision else (),
         place=int(record.get("place", 0)) or None,
         drawn=int(record.get("drawn", 0)),
@@ -188,11 +201,10 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
     )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())
-    expected_total = None if record["decision"] == "review" else record["total"]
-    if is_untouched and row.columns.result_scores and row.total is not None and row.total != expected_total:
+    if is_untouched and row.columns.result_scores and row.total is not None and row.total != earlier.total:
         raise row.only_a_total()
 
-    if "first" in record:
+    if "first" in record and not withdrawn:
         first, is_picked = record["first"] | dict(own), record.get("picked", False)
         if row.typed.keys() >= first.keys():
             return row.with_marks(standing | changed, replace(earlier, result=None, first=first), is_picked)
@@ -201,12 +213,16 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
             raise InputError(f"the third mark lacks {missing}. Type it.", f"3 人目の採点で、{missing} が空欄です。")
         return row.with_marks(first, earlier, is_picked)
 
+    if row.decision in _BY_A_PERSON and (left := [n for n in own if n in emptied and own[n] == person.get(n)]):
+        raise row.half_withdrawn(left[0])
     outdated = [name for name, score in changed.items() if own.get(name, score) != score]
     for criterion in outdated:
         if own[criterion] != person.get(criterion):
             raise row.two_marks(criterion)
     earlier = replace(earlier, outdated={name: row.columns.scores[name] for name in outdated})
     scores = standing | dict(own) | changed
+    if withdrawn and not earlier.waits_for(HANDED_BACK):  # Its result holds the withdrawn mark too.
+        result, earlier = None, replace(earlier, result=None)
     if result and result.decision == "auto":
         if emptied or (row.decision == "review" and not changed):
             earlier = replace(earlier, result=_handed_back(result))

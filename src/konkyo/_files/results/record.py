@@ -79,6 +79,7 @@ def _options_record(options: Options) -> dict[str, Any]:
             "marks_are_random": options.marks_are_random,
             "flags": dict(options.flags),
             "to_repeat": dict(options.to_repeat),
+            "rubric": dict(options.rubric),
             "looks": _stated(options.looks._asdict()),
         }
     )
@@ -92,6 +93,7 @@ def _parsed_options(text: str) -> Options:
         marks_are_random=bool(record.get("marks_are_random")),
         flags=dict(record.get("flags", {})),
         to_repeat=dict(record.get("to_repeat", {})),
+        rubric=dict(record.get("rubric", {})),
         looks=Looks(**record.get("looks", {})),
     )
 
@@ -152,6 +154,8 @@ def under_present_names(record: Mapping[str, Any], columns: Sequence[str]) -> Ma
         return {names.get(name, name): own for name, own in by_name.items()}
 
     changes: dict[str, Any] = {key: renamed(record[key]) for key in _BY_CRITERION if key in record}
+    if "in_user_columns" in record:
+        changes["in_user_columns"] = [names.get(name, name) for name in record["in_user_columns"]]
     if "automatic" in record:
         changes["automatic"] = record["automatic"][0], renamed(record["automatic"][1])
     return {**record, **changes}
@@ -187,6 +191,7 @@ class Records:
         columns: Sequence[str],
         student: Sequence[str],
         place: int,
+        in_user_columns: Sequence[str],
     ) -> str:
         """`cells` are its scores as written, numbers or grades, under some of the criteria that head the `columns`."""
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
@@ -211,6 +216,7 @@ class Records:
             ],
             "grades": {name: cell for name, cell in cells.items() if isinstance(cell, str)},
             "person": dict(answer.scores),
+            "in_user_columns": in_user_columns,
             "picked": answer.picked,
             "first": dict(answer.scores if is_disputed else earlier.first),
             "automatic": result.decision != "auto" and earlier.automatic,

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
-from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
+from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result, plain_number
 from konkyo._files.layout.columns import QuestionColumns
 from konkyo._files.layout.headers import tidy
 from konkyo._files.layout.odd_rows import UNCALCULATED
 from konkyo._files.layout.result_headers import result_header, word
 from konkyo._files.results.clean_table import TEXT_COLUMN, CleanTable
-from konkyo._files.results.output_table import Cell, Corrected, Highlights, OutputRow, criterion_colour
+from konkyo._files.results.output_table import Cell, Highlights, OutputRow, criterion_colour
 from konkyo._files.results.record import Records, shown_scores
 from konkyo._files.results.record_students import StudentKeys
+from konkyo._files.results.user_columns import UserColumns
+from konkyo._files.scores import is_unmarked
 from konkyo._files.sheet import SheetStream
 
 Criteria = Mapping[str, Sequence[str]]
@@ -45,6 +47,8 @@ class _Block:
     text_column: int
     criteria: Sequence[str]
     has_comments: bool = False
+    score_columns: Mapping[str, int] = field(default_factory=dict)
+    """The user's, by criterion."""
 
     def headers(self) -> list[tuple[str, str | None]]:
         """Each with its colour, so that the headers are the key to the coloured evidence."""
@@ -82,11 +86,21 @@ class _Block:
             *[answer.comment] * self.has_comments,
         ]
 
-    def corrected(self, answer: Answer) -> Iterator[tuple[int, Cell]]:
-        """A mark that a person overwrote among the results is changed in their own column too, so the two agree."""
-        for name, index in answer.earlier.outdated.items() if answer.earlier else ():
-            if name in answer.scores:
-                yield index, Corrected(self.sheet.notation(answer.question, name).write(answer.scores[name]))
+    def _user_scores(self, answer: Answer) -> Iterator[tuple[str, int]]:
+        """The criteria that a person has marked, each with the user's column for it."""
+        return ((name, index) for name, index in self.score_columns.items() if name in answer.scores)
+
+    def new_marks(self, answer: Answer, cells: Sequence[Cell]) -> Iterator[tuple[int, Cell]]:
+        """By the user's column, the marks that a person gave among the results, which that column lacks."""
+        for name, index in self._user_scores(answer) if answer.earlier and not answer.earlier.first else ():
+            if (answer.earlier and name in answer.earlier.outdated) or is_unmarked(str(cells[index])):
+                yield index, self.sheet.notation(answer.question, name).write(answer.scores[name])
+
+    def in_user_columns(self, answer: Answer, cells: Sequence[Cell]) -> list[str]:
+        """The criteria whose marks the user's columns hold. Emptying one of those cells withdraws the mark."""
+        if self.sheet.layout is None:
+            return list(answer.scores)
+        return [name for name, index in self._user_scores(answer) if not is_unmarked(str(cells[index]))]
 
     def _suggestion(self, result: Result) -> Cell:
         scores = {
@@ -129,12 +143,15 @@ class ResultTable:
                     one.text,
                     criteria.get(one.name, ()) if one.prompt is None else everything,
                     has_comments(one),
+                    one.scores,
                 )
                 for one in layout.questions
             ]
         else:
-            self._blocks = [_Block(sheet, "", layout.questions[0].text, everything, has_comments(layout.questions[0]))]
+            (only,) = layout.questions
+            self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only.scores)]
         own = self._clean.headers() if self._clean else layout.headers if layout else ()
+        self._user_columns = UserColumns(sheet, layout) if layout else None
         self._students = StudentKeys(own)
         self.header_row = layout.header_row if layout else 1
         self.earlier = layout.results if layout else ()
@@ -184,6 +201,16 @@ class ResultTable:
             highlights[place] = [((0, len(header)), colour)] if colour else []
         return OutputRow(number, cells, True, highlights)
 
+    def _follow_marks(self, cells: list[Cell], answers: Sequence[Answer | None]) -> list[Reason]:
+        """Put a person's new marks into the user's columns, and tell of each total there that could not follow."""
+        if self._user_columns is None:
+            return []
+        pairs = zip(self._blocks, answers, strict=True)
+        if marks := dict(mark for block, answer in pairs if answer for mark in block.new_marks(answer, cells)):
+            for index, cell in self._user_columns.updated([str(cell) for cell in cells], marks).items():
+                cells[index] = cell
+        return self._user_columns.notes(cells)
+
     def _answer_row(
         self, number: int, cells: list[Cell], answers: Sequence[Answer | None], results: Iterator[Result]
     ) -> OutputRow:
@@ -193,6 +220,9 @@ class ResultTable:
         for_review: set[int] = set()
         places: Iterator[int] = iter(self._places)
         student = self._students.of(cells)
+        stale = self._follow_marks(cells, answers)
+        asked = [(block, answer) for block, answer in zip(self._blocks, answers, strict=True) if answer]
+        noted = next((block for block, answer in asked if answer.scores), asked[0][0])
         for block, answer, record in zip(self._blocks, answers, self._records, strict=True):
             if answer is None:
                 places = islice(places, len(block.headers()), None)
@@ -200,12 +230,12 @@ class ResultTable:
             result = result_for(answer, results)
             # A cell that holds the answer as HTML stays as it is.
             highlights[block.text_column] = block.highlights(result) if cells[block.text_column] == answer.text else ()
-            for index, cell in block.corrected(answer):
-                cells[index] = cell
+            if stale and block is noted:
+                result = replace(result, reasons=(*result.reasons, *stale))
             if record is not None:
-                scores = block.scores(result)
+                scores, held = block.scores(result), block.in_user_columns(answer, cells)
                 cells[record] = self._recorder.of(
-                    answer, result, self._sheet.language, scores, block.criteria, student, number
+                    answer, result, self._sheet.language, scores, block.criteria, student, number, held
                 )
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
