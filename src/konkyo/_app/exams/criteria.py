@@ -51,8 +51,8 @@ def under_present_names(db: Transaction, sheet: Iterable[Answer]) -> list[Answer
     return list(map(renamed, sheet) if names else sheet)
 
 
-def rekey(db: Transaction, question: str, old: Criteria, new: QuestionRubric, renamed: Mapping[str, str]) -> Criteria:
-    """`renamed` is from old names to new. A criterion that comes back under its last name gets its key back."""
+def rekeyed(db: Transaction, question: str, old: Criteria, new: QuestionRubric, renamed: Mapping[str, str]) -> Criteria:
+    """Give a new rubric's criteria their keys. One that comes back under its last name gets its key back."""
     kept = {name: key for name, key in old.keys.items() if name not in renamed}
     kept |= {name: old.keys[earlier] for earlier, name in renamed.items()}
     retired = dict(db.all("SELECT name, key FROM criteria WHERE question = ? AND retired ORDER BY rowid", question))
@@ -65,7 +65,10 @@ def rekey(db: Transaction, question: str, old: Criteria, new: QuestionRubric, re
                 key += "'"
         keys[name] = key
         taken.add(key)
-    rows = [(question, key, name, True) for name, key in old.keys.items()]
-    rows += [(question, key, name, False) for name, key in keys.items()]
-    db.run_many("INSERT OR REPLACE INTO criteria VALUES (?, ?, ?, ?)", rows)
     return Criteria(new, keys)
+
+
+def store_keys(db: Transaction, question: str, old: Criteria, new: Criteria) -> None:
+    rows = [(question, key, name, True) for name, key in old.keys.items()]
+    rows += [(question, key, name, False) for name, key in new.keys.items()]
+    db.run_many("INSERT OR REPLACE INTO criteria VALUES (?, ?, ?, ?)", rows)

@@ -19,8 +19,8 @@ from konkyo._core.records import Result
 
 _COUNTED = (
     "SELECT actions.*, questions.id AS number, (SELECT total(CASE WHEN answer IS NULL THEN copies ELSE 1 END)"
-    " FROM entries JOIN cards ON cards.id = card WHERE action = actions.id AND (kind != 'sheet' OR marks != '{}'))"
-    " AS students FROM actions LEFT JOIN questions ON name = actions.question"
+    " FROM (SELECT DISTINCT card, answer FROM entries WHERE action = actions.id AND (kind != 'sheet' OR marks != '{}'))"
+    " JOIN cards ON cards.id = card) AS students FROM actions LEFT JOIN questions ON name = actions.question"
 )
 
 

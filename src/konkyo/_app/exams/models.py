@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any
 
 from konkyo._app.exams import ledger
@@ -10,14 +11,18 @@ from konkyo._app.exams.exam import Exam, Transaction
 from konkyo.scorers._registry import scorer_class
 
 
-def forget_model(db: Transaction, question: int, action: int, *, new_test: bool = True) -> None:
+def forget_model(
+    db: Transaction, question: int, action: int, *, new_test: bool = True, sparing: Container[int] = ()
+) -> None:
     """Withdraw the automatic marks, with their audit, and disown any training that is under way.
 
     `new_test` says that the sample, the budget, the rubric or the kind of model is no longer what was tested.
+    The cards in `sparing` keep their marks.
     """
     open_disputes(db, db.question(question))
     for card in db.cards("question = ? AND automatic", question):
-        ledger.enter(db, action, card, given=None)
+        if card["id"] not in sparing:
+            ledger.enter(db, action, card, given=None)
     db.run("UPDATE cards SET confidence = NULL, shown = 0, in_audit = 0 WHERE question = ?", (question,))
     db.run("DELETE FROM suggestions WHERE card IN (SELECT id FROM cards WHERE question = ?)", (question,))
     nothing = dict.fromkeys(("run", "decider", "offer", "audit", "failure", "suggested", "budget"))

@@ -12,7 +12,8 @@ from konkyo._marking.audit import Audit
 from konkyo._reports.marking import Signature
 
 Stage = Literal["sample", "review", "audit", "done"]
-How = Literal["sheet", "sample", "review", "audit", "group", "appeal"]
+How = Literal["sheet", "sample", "review", "audit", "group", "appeal", "rubric"]
+RemarkOutcome = Literal["changed", "reopened", "removed", "appeal"]
 ActionKind = Literal[
     "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
     "dispute", "finalise", "reopen",
@@ -273,6 +274,38 @@ class Effect:
 class Effects:
     action: Action
     students: list[Effect]
+
+
+@dataclass(frozen=True)
+class Remarked(Effect):
+    """What a new rubric would do to one student's answer to a question.
+
+    The mark is `changed`, or `reopened` for a person, or loses a criterion that is `removed`. An `appeal` is in doubt,
+    and stands.
+    """
+
+    question: str
+    outcome: RemarkOutcome
+
+
+@dataclass(frozen=True)
+class Remarking:
+    """What a new rubric would do to the marks. No mark has changed yet.
+
+    The first four count `students` by outcome. `withdrawn` counts a model's marks, which are not listed. The questions
+    that are `finalised` must be reopened first. Send `version` back as `previewed`, to apply just what was listed.
+    """
+
+    changed: int
+    reopened: int
+    removed: int
+    appeals: int
+    withdrawn: int
+    ends_audit: bool
+    finalised: list[int]
+    renamed: dict[str, dict[str, str]]
+    students: list[Remarked]
+    version: int
 
 
 @dataclass(frozen=True)

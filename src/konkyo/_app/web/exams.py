@@ -12,9 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 from konkyo._app.exams.exports import ExportName, export
 from konkyo._app.exams.library import safe_file_name
 from konkyo._app.exams.preparing import change_settings, exam_view
-from konkyo._app.exams.rubric_changes import Affected, change_rubric
+from konkyo._app.exams.remarking import Affected
+from konkyo._app.exams.rubric_changes import Renames, change_rubric, preview_rubric
 from konkyo._app.exams.starting import start_marking
-from konkyo._app.exams.views import ExamView
+from konkyo._app.exams.views import ExamView, Remarking
 from konkyo._app.web.bodies import FILE_BODY, LARGEST_NUMBER, ExamChanges, Exams, RawBody
 from konkyo._app.web.resources import Marker, OpenExam, TheLibrary, TheTrainer, Withdrawing
 from konkyo._core.errors import InputError
@@ -25,6 +26,8 @@ router = APIRouter(prefix="/exams", tags=["Exams"])
 FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
 _ASK = "Keep, with a `problem`, a file that shows no rows until its worksheet or encoding is named."
 _RENAMED = 'Give every criterion that has a new name, as JSON: {"QUESTION": {"OLD": "NEW"}}.'
+_MARKS = "What happens to people's marks on a changed criterion."
+RenamedText = Annotated[str | None, Query(max_length=20_000, description=_RENAMED)]
 
 
 @router.get("")
@@ -78,28 +81,48 @@ def _rubric_in(body: bytes, name: str, folder: pathlib.Path) -> Rubric:
             raise InputError(*(text.replace(str(path), name) for text in (error.message, error.message_ja))) from None
 
 
+def _renames_in(text: str | None) -> Renames:
+    try:
+        return None if text is None else TypeAdapter(dict[str, dict[str, str]]).validate_json(text)
+    except ValidationError:
+        raise InputError(f"renamed: {_RENAMED}") from None
+
+
+@router.post("/{exam_id}/rubric/preview", openapi_extra=FILE_BODY)
+def list_affected(
+    exam: OpenExam,
+    body: RawBody,
+    file: FileName = "rubric",
+    marks: Annotated[Affected, Query(description=_MARKS)] = "remark",
+    renamed: RenamedText = None,
+) -> Remarking:
+    """Whom this rubric would affect, each with the old and the new mark. It changes nothing."""
+    rubric = _rubric_in(body, safe_file_name(file), exam.folder)
+    return preview_rubric(exam, rubric, marks, renamed=_renames_in(renamed))
+
+
 @router.put("/{exam_id}/rubric", openapi_extra=FILE_BODY)
 def replace_rubric(
     exam: OpenExam,
     trainer: TheTrainer,
     body: RawBody,
     file: FileName = "rubric",
-    marks: Annotated[Affected | None, Query(description="What happens to the marks on a changed criterion.")] = None,
-    renamed: Annotated[str | None, Query(max_length=20_000, description=_RENAMED)] = None,
+    marks: Annotated[Affected | None, Query(description=_MARKS)] = None,
+    renamed: RenamedText = None,
     version: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The exam's, as last seen.")] = None,
+    previewed: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The preview's `version`.")] = None,
     marker: Marker = "",
 ) -> ExamView:
     """Send a rubric in YAML or JSON as the body.
 
-    If it changes a criterion that has marks, the reply is 409 `marks_affected` until `marks` is given. With `keep`,
-    only marks that are off the new scale are reopened, and a criterion that seems to have a new name keeps its marks.
+    If it would change, reopen or withdraw a mark, the reply is 409 `marks_affected` until `marks` is given. `remark`
+    gives the new mark where it is certain and reopens those in doubt, and `reopen` leaves both to a person. With
+    `keep`, only marks off the new scale are reopened, and a criterion that seems to have a new name keeps its marks.
     """
-    try:
-        names = None if renamed is None else TypeAdapter(dict[str, dict[str, str]]).validate_json(renamed)
-    except ValidationError:
-        raise InputError(f"renamed: {_RENAMED}") from None
     rubric = _rubric_in(body, safe_file_name(file), exam.folder)
-    change_rubric(exam, rubric, marks, renamed=names, version=version, marker=marker)
+    change_rubric(
+        exam, rubric, marks, renamed=_renames_in(renamed), version=version, previewed=previewed, marker=marker
+    )
     return get_exam(exam, trainer)
 
 

@@ -25,7 +25,9 @@ export async function historyPage({ root, exam }) {
 
   async function move(action, verb, offset) {
     const reason = reasonInput();
-    const caveat = action.kind === "rubric" && h("p.soft", t("history.undoRubric"));
+    const { automatic: n, by_keys: byKeys, in_groups: inGroups } = await api("GET", `/exams/${exam.id}/questions/${action.question}`);
+    const caveat = action.kind === "rubric" && !byKeys && !inGroups
+      && [n > 0 && h("p.notice", t("history.undoRubric", { n })), h("p.soft", t("history.relearns"))];
     const body = [caveat, await effects(action, verb === "undo"), field(t("reason"), reason)];
     if (!(await ask(t(`history.${verb}Title`), body, [["", t("cancel")], ["yes", t(`history.${verb}`), "primary"]]))) return;
     await api("POST", `${path}/${action.id}/${verb}`, { marker: marker(), reason: reason.value });

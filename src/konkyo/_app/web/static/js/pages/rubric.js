@@ -1,27 +1,29 @@
 // Writing or loading the rubric. What is typed stays in this tab until it is saved or discarded.
 
-import { api, download, marker } from "../api.js";
+import { api, download, signed } from "../api.js";
 import { ask, chooseFile, fill, h, toast } from "../dom.js";
 import { t } from "../language.js";
+import { askRemarking, remarkedNotice } from "../ledger/remarking.js";
 import { questionEditor } from "../rubric/question.js";
 
 const FEWEST_TO_DOUBT_A_RULE = 3;
 
-/** Sends a change, and asks what only the teacher can decide. Null if she thinks better of it. */
-async function settled(put, choices) {
+/**
+ * Sends a change, and asks what only the teacher can decide. Resolves to the saved `forms` and the `preview` that she
+ * agreed to, or to null if she thinks better of it.
+ */
+async function settled(exam, requests, choices, preview) {
   try {
-    return await put(choices);
+    return { forms: await requests.put(choices), preview };
   } catch (error) {
-    if (error.code === "marks_affected") {
-      const marks = await ask(t("rubric.affects"), [h("p", error.message), h("p.soft", t("rubric.affectsHint"))],
-        [["", t("cancel")], ["keep", t("rubric.keep")], ["reopen", t("rubric.reopen"), "primary"]]);
-      return marks ? settled(put, { ...choices, marks }) : null;
+    if (["marks_affected", "finalised"].includes(error.code)) {
+      const chosen = await askRemarking(exam, (marks) => requests.previewOf({ ...choices, marks }), { isAgain: Boolean(preview) });
+      return chosen && settled(exam, requests, { ...choices, marks: chosen.marks, previewed: chosen.preview.version }, chosen.preview);
     }
-    if (error.code !== "conflict" || !("version" in choices)) throw error;
+    if (error.code !== "conflict" || choices.replacing) throw error;
     const replace = await ask(t("rubric.conflict"), [h("p", error.message), h("p.soft", t("rubric.conflictHint"))],
       [["", t("cancel")], ["replace", t("rubric.overwrite"), "danger"]]);
-    const { version, ...others } = choices;
-    return replace ? settled(put, others) : null;
+    return replace ? settled(exam, requests, { version: choices.version, replacing: true }) : null;
   }
 }
 
@@ -72,15 +74,17 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     return true;
   }
 
-  async function send(put) {
+  async function send(put, previewOf) {
     // Typing during the save would be drawn over.
-    const busy = async (choices) => {
-      root.inert = true;
-      return put(choices).finally(() => (root.inert = false));
-    };
-    const forms = await settled(busy, { version });
-    if (!forms) return false;
-    draw(forms);
+    root.inert = true;
+    const sent = await settled(exam, { put, previewOf }, { version }).finally(() => (root.inert = false));
+    if (!sent) return false;
+    draw(sent.forms);
+    const notice = sent.preview && remarkedNotice(exam, sent.preview);
+    if (notice) {
+      root.querySelector(".title").after(notice);
+      scrollTo(0, 0);
+    }
     toast(t("saved"), "good");
     return true;
   }
@@ -93,7 +97,8 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     }
     if (!(await mayPenaliseAll())) return false;
     const questions = edited().map(({ form }) => form);
-    return send((choices) => api("PUT", `${path}?${new URLSearchParams({ marker: marker() })}`, { questions, ...choices }));
+    return send((choices) => api("PUT", signed(path), { questions, ...choices }),
+      (choices) => api("POST", `${path}/preview`, { questions, ...choices }));
   }
   const save = () => (saving ??= saveOnce().finally(() => (saving = null)));
 
@@ -106,10 +111,12 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
       return toast(t("rubric.notAFile", { name: file.name }));
     }
     const before = saved.map((form) => JSON.stringify(form));
-    const isLoaded = (await mayDiscard()) && (await send(async (choices) => {
-      await api("PUT", `/exams/${exam.id}/rubric?${new URLSearchParams({ file: file.name, marker: marker(), ...choices })}`, file);
+    const address = (route, query) => `/exams/${exam.id}/${route}?${new URLSearchParams({ file: file.name, ...query })}`;
+    const put = async ({ replacing, version: seen, ...choices }) => {
+      await api("PUT", signed(address("rubric", replacing ? choices : { ...choices, version: seen })), file);
       return api("GET", path);
-    }));
+    };
+    const isLoaded = (await mayDiscard()) && (await send(put, ({ marks }) => api("POST", address("rubric/preview", { marks }), file)));
     const unchanged = saved.filter((form) => before.includes(JSON.stringify(form))).map(({ name }) => name);
     if (isLoaded && unchanged.length) root.querySelector(".title").after(h("p.notice", t("rubric.unchanged", { questions: unchanged.join(", ") })));
   }

@@ -20,8 +20,12 @@ export default {
   "history.redo": ["Redo", "やり直す"],
   "history.undoTitle": ["Undo this?", "この操作を取り消しますか"],
   "history.undoRubric": [
-    "Unless only names were changed, the model learns again, so automatic marks may differ from those shown here.",
-    "名前だけの変更を除き、モデルは学習し直します。そのため、自動採点の点はここに表示した点と変わることがあります。",
+    "Unless only names were changed, this withdraws {n} automatic {n:mark|marks} and any audit.",
+    "名前だけの変更を除き、今の自動採点 {n} 件と抜き取り検査は取り消されます。",
+  ],
+  "history.relearns": [
+    "The model then learns again, so automatic marks may differ from those shown here.",
+    "モデルは学習し直すため、自動採点の点はここに表示した点と変わることがあります。",
   ],
   "history.redoTitle": ["Do this again?", "この操作をやり直しますか"],
   "history.undone": ["Undone", "取り消し済み"],
