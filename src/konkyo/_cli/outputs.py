@@ -16,8 +16,9 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
-from konkyo._files import SHEET_SUFFIXES, Sheet, output_suffix, write_results
+from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results
 from konkyo._files.limits import located
+from konkyo._files.results.workbook_output import check_fits_a_workbook
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
@@ -52,6 +53,11 @@ class Outputs:
             advice = "To go on from marks that were typed into it, run `konkyo mark` on it." * is_to_type_in
             reserve_output(path, *inputs, advice=advice)
             taken.add(path.resolve())
+
+    def check_fits(self, sheet: SheetStream) -> None:
+        """Refuse before the long work a sheet that the results' format cannot hold."""
+        if self.results.suffix.lower() == ".xlsx":
+            check_fits_a_workbook(sheet)
 
     def check_students(self, sheet: Sheet) -> None:
         """Ask before the long work, if an output joins a student's questions."""

@@ -7,12 +7,16 @@ import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from konkyo._files import ReadOptions, Sheet, load_sheet
+from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet
 from konkyo._files.options import flag_of
+from konkyo._files.score_checks import check_grades
+
+if TYPE_CHECKING:
+    from konkyo._grading.grader import Grader
 
 _ONE, _MANY = str | None, list[str] | None
 # By field of ReadOptions: the type, what follows the flag, and its help.
@@ -78,3 +82,11 @@ def open_sheet(path: Path, read_options: ReadOptions) -> Sheet:
     sheet = load_sheet(path, read_options)
     print(f"{sheet.description}.", file=sys.stderr)
     return sheet
+
+
+def check_grades_fit_the_model(sheet: SheetStream, read_options: ReadOptions, grader: Grader) -> None:
+    """Ask what a sheet's grades are worth, if they may have counted otherwise in the sheet that the model learned."""
+    from konkyo._grading.scales import with_scales
+
+    rubrics = {name: with_scales(question.rubric, question.scales) for name, question in grader._questions.items()}
+    check_grades(sheet, read_options, rubrics, of_a_model=True)

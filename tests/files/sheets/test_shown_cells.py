@@ -145,5 +145,18 @@ def test_other_programs_workbooks_are_given_back(name, results_for, tmp_path):
     assert all(answer.earlier for answer in again)
 
 
+def test_results_that_were_given_to_the_bare_values_still_open(workbook, results_for, tmp_path):
+    sheet = read_sheet(workbook(answers=[["id", "answer", "score"], ["s1", 45, 2], ["s2", 54], ["s3", 450]]))
+    write_results(output := tmp_path / "out.xlsx", sheet, results_for(sheet, doubtful=["s3"]))
+    book = openpyxl.load_workbook(output)
+    book.active["F4"] = 0
+    for row in (2, 3, 4):
+        book.active.cell(row, 2).number_format = '"$"0'
+    book.save(output)
+    again = read_sheet(output)
+    assert [(a.text, a.scores) for a in again] == [("$45", {"score": 2}), ("$54", {}), ("$450", {"score": 0})]
+    assert again[1].earlier is None
+
+
 def test_a_power_in_html_keeps_its_extent():
     assert without_markup("<p>2<sup>n+1</sup> and 2<sup>n</sup>+1</p>") == "2^(n+1) and 2^n+1"

@@ -19,7 +19,7 @@ from konkyo._cli.options import (
     with_loading,
 )
 from konkyo._cli.overwriting import reserve_output
-from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._cli.sheet_options import check_grades_fit_the_model, open_sheet, with_sheet_options
 from konkyo._files import ReadOptions, output_suffix
 
 
@@ -54,6 +54,7 @@ def command(
     reserve_output(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))
     answers = open_sheet(sheet, read_options)
     grader = Grader.load(model, device=device, **loading)
+    check_grades_fit_the_model(answers.stream, read_options, grader)
     budget = budget_changes.over(grader.budget)
     if grader._asks_server:
         say_requests(sum(bool(answer.scores) for answer in answers), loading["llm_url"])

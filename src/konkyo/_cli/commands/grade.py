@@ -22,10 +22,8 @@ from konkyo._cli.options import (
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
 from konkyo._cli.remarks import on_markers, on_replaced_marks, on_the_draw
-from konkyo._cli.sheet_options import with_sheet_options
+from konkyo._cli.sheet_options import check_grades_fit_the_model, with_sheet_options
 from konkyo._files import ReadOptions, Sheet, SheetStream
-from konkyo._files.results.workbook_output import check_fits_a_workbook
-from konkyo._files.score_checks import check_grades
 
 if TYPE_CHECKING:
     from konkyo._run.grading import Survey
@@ -72,7 +70,6 @@ def command(
     """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
     from konkyo._grading.grader import Grader
     from konkyo._grading.rounds import Policy
-    from konkyo._grading.scales import with_scales
     from konkyo._run.cluster import check_ray
     from konkyo._run.grading import Marking, check_batches, grade_remaining, run_key, survey
     from konkyo._run.source import open_source
@@ -85,12 +82,10 @@ def command(
     if isinstance(answers, Sheet):
         outputs.check_students(answers)
     stream = answers.stream if isinstance(answers, Sheet) else answers
-    if outputs.results.suffix.lower() == ".xlsx":
-        check_fits_a_workbook(stream)
+    outputs.check_fits(stream)
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
-    rubrics = {name: with_scales(question.rubric, question.scales) for name, question in grader._questions.items()}
-    check_grades(stream, read_options, rubrics, of_a_model=True)
+    check_grades_fit_the_model(stream, read_options, grader)
     if marks_are_random:
         grader._trust_samples()
     budget = budget_changes.over(grader.budget)

@@ -39,7 +39,6 @@ from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet
-from konkyo._files.results.workbook_output import check_fits_a_workbook
 from konkyo._files.score_checks import check_marks
 
 if TYPE_CHECKING:
@@ -139,8 +138,7 @@ def command(
     training, method, max_gap, budgets = run.training, run.method, run.max_gap, run.budgets
     model_for(training.model).method(method)
     outputs.check_students(answers)
-    if outputs.results.suffix.lower() == ".xlsx":
-        check_fits_a_workbook(answers.stream)
+    outputs.check_fits(answers.stream)
     if group is not None:
         from konkyo._reports.signoff import find_group_column
 

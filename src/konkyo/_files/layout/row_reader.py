@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from konkyo._core.errors import InputError
@@ -115,7 +116,7 @@ class RowReader:
                 previous = own
                 cells = [*own, *[""] * (width - len(own)), *added]
                 usable = odd_rows.without_uncalculated(cells) if UNCALCULATED in own else cells
-                answers = self._answers(number, usable, seen, f"{name}, row {number}{in_worksheet}")
+                answers = self._answers(number, usable, stored, seen, f"{name}, row {number}{in_worksheet}")
                 if self.layout.results:
                     students.check(cells, filter(None, answers))
             except InputError as error:
@@ -125,7 +126,9 @@ class RowReader:
             not_asked = [at for at, answer in enumerate(answers) if not answer] if len(asked) < len(answers) else ()
             yield Entry(number, cells if added else own, asked, not_asked)
 
-    def _answers(self, number: int, cells: Sequence[str], seen: SeenIds, origin: str) -> list[Answer | None]:
+    def _answers(
+        self, number: int, cells: Sequence[str], stored: Sequence[str], seen: SeenIds, origin: str
+    ) -> list[Answer | None]:
         """None for a question that this student was not asked."""
         layout = self.layout
         for index in self._never_errors:
@@ -168,7 +171,7 @@ class RowReader:
                 out_of=self._full_marks(question, cells),
                 origin=origin,
             )
-            answer = read_back(answer, layout, question, cells, self._scores)
+            answer = self._read_back(answer, question, cells, cell_at(stored, question.text))
             if question.evidence:
                 answer = replace(answer, evidence=self._evidence(question, name, text, cells, answer.scores))
             answers.append(answer)
@@ -177,6 +180,19 @@ class RowReader:
     def _has_typed_mark(self, question: QuestionColumns, name: str, cells: Sequence[str]) -> bool:
         """Whether a person marked a blank answer among an earlier run's results."""
         return bool(read_back(Answer(text="", question=name), self.layout, question, cells, self._scores).scores)
+
+    def _read_back(self, answer: Answer, question: QuestionColumns, cells: Sequence[str], stored: str) -> Answer:
+        """An earlier run may have read 10³ as 103. A person's mark on that row stands, and Konkyo's is given afresh."""
+        try:
+            return read_back(answer, self.layout, question, cells, self._scores)
+        except InputError:
+            if as_shown(stored) is stored:
+                raise
+            with suppress(InputError):
+                misread = read_back(replace(answer, text=str(stored)), self.layout, question, cells, self._scores)
+                earlier = replace(misread.earlier, result=None) if misread.earlier and misread.scores else None
+                return replace(misread, text=answer.text, earlier=earlier)
+            raise
 
     def _in_column(self, index: int, error: InputError) -> InputError:
         label = shown(self.layout.label(index), 40)
