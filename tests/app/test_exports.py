@@ -68,11 +68,10 @@ def test_three_criteria_replace_the_sheets_one_score_after_asking(client, tmp_pa
     assert [own.scores for own in read_back(marker, "marks.csv", tmp_path)] == [dict.fromkeys("ABC", 1)] * 2
 
 
-def test_an_answer_with_no_scores_can_be_exported_with_no_total(client):
+def test_an_answer_with_no_scores_is_exported_with_no_total(client):
     marker = Marker.starting(client, sheet(["it expands", "it is cold"]))
     marker.mark(marker.answers(search="cold")[0])
-    for query, expected in (("", [0, 0]), ("?null_totals=true", [None, 0])):
-        assert [json.loads(line)["total"] for line in marker.export(f"marks.jsonl{query}").splitlines()] == expected
+    assert [json.loads(line)["total"] for line in marker.export("marks.jsonl").splitlines()] == [None, 0]
 
 
 def test_students_are_joined_by_their_own_ids_where_the_answers_numbers_restart(client):

@@ -169,3 +169,15 @@ def test_grade_counts_the_automatic_marks_that_it_replaces(run):
     run(f"train exam.csv -o model {keyed('ウ')}")
     run("grade model first.csv -o second.csv --replace-automatic")
     assert "2 now have another total, and 0 go to review" in run.said
+
+
+def test_an_exports_other_points_are_no_total_though_zeros_add_up(run):
+    rows = [
+        {"uid": f"s{n}@example.org", "qid": "q1", "old_score_perc": 0, "old_auto_points": 0, "submission_id": n}
+        | {"submitted_answer": json.dumps({"answer": text}), "score_perc": "", "feedback": ""}
+        for n, text in enumerate(ODD)
+    ]
+    first = run(f"mark exam.csv -o first.csv {keyed('heat', scores=(0, 50, 100))}", rows)
+    first[0][SCORE] = 50
+    second = run("mark first.csv -o second.csv --rubric rubric.json", first)
+    assert (second[0][TOTAL], second[0]["old_auto_points"]) == ("50", "0")

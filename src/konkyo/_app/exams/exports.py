@@ -61,7 +61,7 @@ def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, 
     return record if all(name in result.criteria for name in needed) else record | {"total": None}
 
 
-def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_totals: bool) -> None:
+def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:
     rubric = db.rubric
     if path.name == "rubric.yaml":
         path.write_text(rubric_to_yaml(rubric), encoding="utf-8")
@@ -87,20 +87,17 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, null_t
         write_gradebook(path, sheet, without_failed_marks(results, marking_of_exam(db, sheet, results)), rubric)
     elif path.name == "marks.jsonl":
         pairs = zip(sheet, results, strict=True)
-        write_json_lines(path, (_record(a, own, criteria[a.question] if null_totals else ()) for a, own in pairs))
+        write_json_lines(path, (_record(a, own, criteria[a.question]) for a, own in pairs))
     else:
         write_results(path, with_records(db, sheet), results, criteria=criteria)
 
 
-def export(exam: Exam, name: ExportName, language: str | None = None, *, null_totals: bool = False) -> bytes:
-    """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else.
-
-    With `null_totals`, a record has no total unless every criterion has a mark or a suggestion.
-    """
+def export(exam: Exam, name: ExportName, language: str | None = None) -> bytes:
+    """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
     with (
         showing(exam, "?", name != "rubric.yaml") as db,
         TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch,
     ):
         path = Path(scratch, name)
-        _write(path, exam, db, language, null_totals)
+        _write(path, exam, db, language)
         return path.read_bytes()

@@ -138,9 +138,8 @@ def export_exam(
     exam: OpenExam,
     name: ExportName,
     language: Literal["ja", "en"] | None = None,
-    null_totals: Annotated[bool, Query(description="In marks.jsonl, null and not 0 where nothing is scored.")] = False,
 ) -> Response:
     """Download a file. An answer that is left for a person has no mark in it."""
     headers = {"content-disposition": f'attachment; filename="{name}"'}
-    content = export(exam, name, language, null_totals=null_totals)
+    content = export(exam, name, language)
     return Response(content, headers=headers, media_type="application/octet-stream")

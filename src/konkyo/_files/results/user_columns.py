@@ -54,16 +54,17 @@ class UserColumns:
             is_subtotal = (meaning.subject or len(found) > 1) and not any(own[0] in on_left for own in totals.values())
             likeliest = [*on_left, everything] if is_subtotal else [everything, *on_left]
             given = [(total, cells) for cells in rows if (total := parse_number(cell_at(cells, index))) is not None]
+            is_total = is_so_headed or bool(layout.export and not meaning.subject)
             fits = [
                 (sum(total == _sum(cells, parts) for total, cells in given), parts)
                 for parts in (*likeliest, *by_question.values())
-                # A score that equals one other is somebody else's mark, such as the student's own.
-                if parts[1:] or is_so_headed or layout.export
+                # A score that equals one other may be the student's guess, and zeros add up by chance.
+                if is_total or (parts[1:] and any(total for total, _ in given))
             ]
             count, parts = max(fits, key=lambda fit: fit[0], default=(0, everything))
             if count * 2 > len(given):
                 totals[index] = parts, True
-            elif is_so_headed or (layout.export and not meaning.subject):
+            elif is_total:
                 totals[index] = everything, False
         return totals
 

@@ -48,7 +48,7 @@ export async function api(method, path, body) {
 }
 
 export async function download(exam, name) {
-  const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}&null_totals=true`);
+  const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}`);
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: `${exam.name}-${name}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
