@@ -3,7 +3,21 @@
 import json
 from pathlib import Path
 
-from cli.spreadsheets import CELLS, DECISION, PRESSURE, TOTAL, audited, flipped, having, rows_of, save, type_reviews
+from cli.spreadsheets import (
+    CELLS,
+    DECISION,
+    PRESSURE,
+    TOTAL,
+    audited,
+    exam,
+    flipped,
+    having,
+    rows_of,
+    save,
+    type_reviews,
+)
+
+from konkyo import read_sheet
 
 
 def audit_of(run, command):
@@ -95,3 +109,32 @@ def test_late_answers_do_not_take_the_place_of_confirmed_marks_under_an_audit(ru
     audit = audit_of(run, "mark late.csv -o later.csv")
     assert audit["later"] == len(having(rows_of("later.csv")[-30:], "auto")) > 20
     assert audit["outcome"] == "unproven"
+
+
+def test_learning_again_on_the_same_sample_marks_no_more_than_a_test_has_earned(run):
+    """Fifty marks pass the budget's own test, and cannot pass the stricter one of a fourth look."""
+    rows = [row if n < 50 else {"id": row["id"], "answer": row["answer"]} for n, row in enumerate(exam())]
+    marked = run("mark exam.csv -o 0.csv --marks-are-random", rows[:90])
+    earned = len(having(marked, "auto"))
+    for look in (1, 2, 3):
+        having(marked, "auto")[0][DECISION] = "reviewed"
+        marked = run(f"mark {look - 1}.csv -o {look}.csv --learn-again", marked + rows[90:] * (look == 3))
+    assert 20 < len(having(marked, "auto")) <= earned <= 40
+    assert sum("stricter test" in row["Konkyo: reasons"] for row in marked) > 80
+    assert read_sheet("3.csv")[0].earlier.options.looks[:2] == (4, earned)
+    assert having(run("mark 3.csv -o same.csv --learn-again"), "auto") == having(marked, "auto")
+    assert read_sheet("same.csv")[0].earlier.options.looks.taken == 4
+    assert len(having(run("mark 3.csv -o other.csv --learn-again --max-error 0.06"), "auto")) > 100
+
+
+def test_copies_of_an_answer_that_two_markers_dispute_wait_until_a_third_decides(run):
+    rows = [row | {"pressure_score2": row.get("pressure_score", "")} for row in exam()]
+    rows[0]["pressure_score2"] = flipped(rows[0]["pressure_score"])
+    rows += [{"id": f"twin{n}", "answer": rows[n]["answer"]} for n in (0, 1)]
+    flags = "--marks-are-random --second-score-column pressure=pressure_score2"
+    first = run(f"mark exam.csv -o first.csv --max-gap 0 {flags}", rows)
+    assert [row[DECISION] for row in first[-2:]] == ["review", "auto"]
+    assert "different marks" in first[-2]["Konkyo: reasons"]
+    first[0][PRESSURE] = rows[0]["pressure_score2"]
+    second = run(f"mark first.csv -o second.csv {flags}", first)
+    assert (second[-2][DECISION], second[-2][PRESSURE]) == ("auto", rows[0]["pressure_score2"])

@@ -77,3 +77,12 @@ def test_a_row_keeps_the_number_of_its_draw_once_it_is_marked(run, first):
     last = run("mark again.csv -o last.csv")
     assert (last[-4][DECISION], last[-4][PRESSURE]) == ("reviewed", "0")
     assert {a.text: a.earlier.drawn for a in read_sheet("last.csv") if a.earlier.drawn} == {ODD[0]: 1, ODD[1]: 2}
+
+
+def test_the_limits_of_grade_travel_to_its_audit_and_to_a_later_run(run):
+    run("mark exam.csv -o first.csv --save-model model --max-error 0.04", exam())
+    run("grade model new.csv -o graded.csv --tolerance 1", [{"id": a.id, "answer": a.text} for a in ANSWERS[80:]])
+    run("audit graded.csv -o audit.csv")
+    assert "and 4 % of all answers, with a tolerance of 1" in run.said
+    run("grade model graded.csv -o again.csv --replace-automatic")
+    assert options("again.csv").budget == Budget(max_error=0.04, tolerance=1)

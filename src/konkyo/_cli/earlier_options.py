@@ -1,9 +1,10 @@
-"""The options of a run of `mark`: those that were given, over those that the sheet's records carry."""
+"""The options of a run of `mark` or `grade`: those that were given, over those that the sheet's records carry."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,13 @@ def open_with_earlier_options(path: Path, read_options: ReadOptions) -> tuple[Sh
         return sheet, read_options
     read_options = replace(read_options, **left_off)
     return open_sheet(path, read_options), read_options
+
+
+def grading_options(sheet: Iterable[Answer], budget: Budget, limits: BudgetChanges, marks_are_random: bool) -> Options:
+    """For `grade`, whose model has a `budget`. The first row speaks for a sheet that may be too long to read twice."""
+    earlier = next(iter(options_in(islice(sheet, 1)).values()), Options(budget=budget))
+    is_random = marks_are_random or earlier.marks_are_random
+    return replace(earlier, budget=limits.over(earlier.budget), marks_are_random=is_random, rubric={})
 
 
 @dataclass(frozen=True)

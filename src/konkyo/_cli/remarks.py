@@ -190,7 +190,7 @@ def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterat
     if output.suffix.lower() not in (".xlsx", ".csv"):
         return
     if any(own.unmarked for own in questions):
-        yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it with the same options."
+        yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it (with any --rubric)."
         return
     audit = f"konkyo audit {output} -o audit{output.suffix}"
     if any(own.standing == "unaudited" for own in questions):

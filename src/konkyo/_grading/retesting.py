@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from konkyo._core.earlier import Looks, Options
@@ -23,7 +23,7 @@ def _terms(options: Options) -> object:
 
 
 def _earlier_looks(rows: Sequence[Answer], options: Options) -> Looks:
-    """None count once the sample, the limits or the kind of model is no longer what was tested."""
+    """None count once the sample, the limits, the rubric or the kind of model is no longer what was tested."""
     sample, earlier = sample_checksum(rows), [(answer, answer.earlier) for answer in rows if answer.earlier]
     recorded = next((row.options for _, row in earlier if row.options), None)
     if recorded is None:
@@ -33,6 +33,7 @@ def _earlier_looks(rows: Sequence[Answer], options: Options) -> Looks:
         }
         return Looks(int(bool(automatic)), len(automatic), sample, next(iter(automatic.values()), ""))
     is_same_test = recorded.looks.sample == sample and _terms(recorded) == _terms(options)
+    is_same_test &= not (recorded.rubric and options.rubric) or recorded.rubric == options.rubric
     return recorded.looks if is_same_test else Looks(sample=sample)
 
 
@@ -46,14 +47,29 @@ def _looks_after(model: QuestionModel, options: Options, earlier: Looks, sure: M
     return Looks(look.looks, max(look.allowance, kept), earlier.sample, model.name, least)
 
 
+def _earned(sure: Mapping[str, float], looks: Looks) -> set[str]:
+    if not looks.least_confidence:
+        return set(sure)
+    # Many texts may share the least confidence, so the allowance cuts among them.
+    surest = sorted(sure, key=lambda text: (-sure[text], text))[: looks.allowance]
+    return {text for text in surest if sure[text] >= looks.least_confidence}
+
+
 def with_repeated_testing(
     answers: Sequence[Answer],
     results: Sequence[Result],
-    is_fresh: Callable[[Answer], bool],
+    afresh: Collection[int],
     models: Mapping[str, QuestionModel],
     options: Mapping[str, Options],
 ) -> tuple[list[Result], dict[str, Options]]:
-    """Send to review the fresh automatic marks that their model has not earned, and count its look in the options."""
+    """Send to review the fresh automatic marks that their model has not earned, and count its look in the options.
+
+    `afresh` holds the `id` of each answer that the model has just decided.
+    """
+
+    def is_fresh(answer: Answer) -> bool:
+        return id(answer) in afresh
+
     final, options = {id(answer): result for answer, result in zip(answers, results, strict=True)}, dict(options)
     for name, rows in by_question(answers).items():
         if not any(map(is_fresh, rows)):
@@ -63,7 +79,9 @@ def with_repeated_testing(
         kept = len({answer.text for answer in automatic if not is_fresh(answer)})
         looks = _looks_after(models[name], options[name], _earlier_looks(rows, options[name]), sure, kept)
         options[name] = replace(options[name], looks=looks)
+        earned = _earned(sure, looks)
         for answer in filter(is_fresh, automatic):
-            if (result := final[id(answer)]).confidence < looks.least_confidence:
+            if answer.text not in earned:
+                result = final[id(answer)]
                 final[id(answer)] = replace(result, decision="review", reasons=(RETESTED, *result.reasons))
     return list(final.values()), options

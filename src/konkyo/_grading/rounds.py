@@ -14,6 +14,7 @@ from konkyo._grading.markers import as_first_marked, with_second_marker
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.rubric_changes import CORRECTED, RubricChange
 from konkyo._grading.scales import check_answer
+from konkyo._marking.equal_texts import DISPUTED_TEXT, is_disputed
 from konkyo._marking.sample import with_draw_as_sample
 from konkyo._text.words import is_blank
 from konkyo.scorers._key import keyed_criteria
@@ -156,7 +157,7 @@ class Round:
             for answer in own if not policy.replace_automatic else ():
                 _check_criteria_are_known(answer, criteria)
         self._take_draws()
-        self._agreed = self._agreed_texts()
+        self._compare_equal_texts()
         self._marked_texts = {(answer.question, answer.text) for answer in answers if self._is_marked(answer)}
 
     def _take_draws(self) -> None:
@@ -182,18 +183,24 @@ class Round:
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self._criteria[answer.question]
 
-    def _agreed_texts(self) -> dict[tuple[str, str], Answer]:
-        """For each text on which all who marked it agree, an answer that has every score."""
-        given: dict[tuple[str, str], set[tuple[str, float]]] = {}
-        whole: dict[tuple[str, str], Answer] = {}
+    def _compare_equal_texts(self) -> None:
+        """Find the texts on which people differ, and for each of the others an answer that has every score."""
+        marked: dict[tuple[str, str], list[Answer]] = {}
         for answer in self._answers:
             if answer.scores and not is_blank(answer.text):
-                key = answer.question, answer.text
-                marks = (answer.scores, answer.second_scores, as_first_marked(answer).scores)
-                given.setdefault(key, set()).update(item for scores in marks for item in scores.items())
-                if self._is_marked(answer):
-                    whole.setdefault(key, answer)
-        return {key: answer for key, answer in whole.items() if given[key] == set(answer.scores.items())}
+                marked.setdefault((answer.question, answer.text), []).append(answer)
+        self._disputed = {key for key, rows in marked.items() if is_disputed(rows)}
+        self._agreed = {
+            key: whole
+            for key, rows in marked.items()
+            if key not in self._disputed and (whole := next(filter(self._is_marked, rows), None))
+        }
+
+    def _unless_disputed(self, answer: Answer, result: Result) -> Result:
+        """A model that learned one side of a dispute must not settle it."""
+        if result.decision != "auto" or (answer.question, answer.text) not in self._disputed:
+            return result
+        return replace(result, decision="review", reasons=(DISPUTED_TEXT, *result.reasons))
 
     def _is_outdated(self, answer: Answer, earlier: Result) -> bool:
         """Whether what it rested on is gone: a part of the rubric, or the person's mark that it copied."""
@@ -251,6 +258,6 @@ class Round:
         waiting = [answer for answer, result in zip(self._answers, known, strict=True) if result is None]
         fresh = iter(grade(waiting) if waiting else ())
         return [
-            with_second_marker(answer, result or next(fresh), self._policy.max_gap)
+            with_second_marker(answer, result or self._unless_disputed(answer, next(fresh)), self._policy.max_gap)
             for answer, result in zip(self._answers, known, strict=True)
         ]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from konkyo._cli.console import Tally, progress_bar, say, say_requests
+from konkyo._cli.earlier_options import grading_options
 from konkyo._cli.options import (
     BudgetChanges,
     Device,
@@ -23,6 +25,7 @@ from konkyo._cli.options import (
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
 from konkyo._cli.remarks import on_markers, on_replaced_marks, on_the_draw
 from konkyo._cli.sheet_options import check_grades_fit_the_model, with_sheet_options
+from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files import ReadOptions, Sheet, SheetStream
 
 if TYPE_CHECKING:
@@ -86,9 +89,10 @@ def command(
     # With Ray, the device is the workers'.
     grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
     check_grades_fit_the_model(stream, read_options, grader)
-    if marks_are_random:
+    options = grading_options(stream, grader.budget, budget_changes, marks_are_random)
+    if options.marks_are_random:
         grader._trust_samples()
-    budget = budget_changes.over(grader.budget)
+    budget = options.budget
     grader._methods(method)
     policy = Policy(replace_automatic, max_gap)
     marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
@@ -109,6 +113,11 @@ def command(
             raise
         check_batches(answers, found, work)
         notes = grader._notes(lambda _: budget, found.batches.findings)
+        if replace_automatic or not found.automatic:  # Marks that stay keep the limits that they were given under.
+            recorded = dict.fromkeys((DEFAULT_QUESTION, *grader.questions), options)
+            answers = (
+                answers.with_options(recorded) if isinstance(answers, Sheet) else replace(answers, options=recorded)
+            )
         if isinstance(answers, Sheet) and not _can_stream(outputs):
             outputs.write(answers, list(work.results()), rubric_of(answers, grader), notes)
         else:

@@ -114,6 +114,7 @@ def command(
     from konkyo._grading.auditing import with_audit
     from konkyo._grading.learning import rubrics_of
     from konkyo._grading.markers import Markers
+    from konkyo._grading.retesting import with_repeated_testing
     from konkyo._grading.rounds import Policy, Round
     from konkyo._reports.sheet_marking import marking_of_sheet
     from konkyo.scorers._choice import model_for
@@ -170,12 +171,13 @@ def command(
 
     may_copy = all(budget.max_error and budget.max_auto_error for budget in budgets.values())
     results = this_round.results(grade, may_copy=may_copy)
-    findings = {}
+    findings, options = {}, this_round.with_checksums(run.by_question)
     if afresh:
         batches = learned()._batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
         results, findings = batches.checked(answers, results), batches.findings
         learned()._remember(findings)
-    answers, results = answers.with_options(this_round.with_checksums(run.by_question)), this_round.explained(results)
+        results, options = with_repeated_testing(answers, results, afresh, learned()._questions, options)
+    answers, results = answers.with_options(options), this_round.explained(results)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)

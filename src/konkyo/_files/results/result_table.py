@@ -123,7 +123,7 @@ class _Block:
 class ResultTable:
     """Results follow the last column, or take the place of an earlier run's."""
 
-    def __init__(self, sheet: SheetStream, criteria: Criteria, records: Records, add_records: bool) -> None:
+    def __init__(self, sheet: SheetStream, criteria: Criteria, records: Records) -> None:
         self._sheet, self._recorder = sheet, records
         layout = sheet.layout
         everything = list(dict.fromkeys(name for names in criteria.values() for name in names))
@@ -161,13 +161,12 @@ class ResultTable:
         self._headers = [header for block in self._blocks for header in block.headers()]
         # The records come last, where they are out of the way and shift no other column.
         last = [result_header("record", sheet.language, block.question) for block in self._blocks]
-        has_records = add_records or tidy(last[0]) in earlier
-        self._headers += [(header, None) for header in last if has_records]
+        self._headers += [(header, None) for header in last]
         self._places = [
             earlier.pop(tidy(header)) if tidy(header) in earlier else next(fresh) for header, _ in self._headers
         ]
         self.width = next(fresh)
-        self._records: Sequence[int | None] = self._places[-len(last) :] if has_records else [None] * len(last)
+        self._records = self._places[-len(last) :]
 
     def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
         if self._clean is None:
@@ -232,11 +231,10 @@ class ResultTable:
             highlights[block.text_column] = block.highlights(result) if cells[block.text_column] == answer.text else ()
             if stale and block is noted:
                 result = replace(result, reasons=(*result.reasons, *stale))
-            if record is not None:
-                scores, held = block.scores(result), block.in_user_columns(answer, cells)
-                cells[record] = self._recorder.of(
-                    answer, result, self._sheet.language, scores, block.criteria, student, number, held
-                )
+            scores, held = block.scores(result), block.in_user_columns(answer, cells)
+            cells[record] = self._recorder.of(
+                answer, result, self._sheet.language, scores, block.criteria, student, number, held
+            )
             for cell, place in zip(block.cells(answer, result), places, strict=False):
                 cells[place] = cell
                 if result.decision == "review":

@@ -106,12 +106,11 @@ def write_own_workbook(
     criteria: Criteria,
     results: Iterable[Result],
     records: Records,
-    add_records: bool,
 ) -> None:
     """Each worksheet that was read gets the results of its own answers."""
     remaining, changes = iter(results), {}
     for part in parts:
-        table = ResultTable(part, criteria, records, add_records)
+        table = ResultTable(part, criteria, records)
         own = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
         if part.worksheet:
             changes[part.worksheet] = _changes(table, table.rows(own))

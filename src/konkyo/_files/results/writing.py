@@ -59,12 +59,10 @@ def write_results(
     results: Iterable[Result],
     *,
     criteria: Criteria | None = None,
-    add_records: bool = True,
 ) -> None:
     """Write one result for each answer, in the sheet's order: as .jsonl records, or beside the sheet's own rows.
 
     .jsonl takes results as they come. So does a table, given `criteria`: the names of each question's criteria.
-    Without `add_records`, a table has the record columns only if the sheet already had them.
     """
     path = Path(path)
     refuse_overwriting(path, sheet.path)
@@ -79,6 +77,6 @@ def write_results(
     has_header = bool(stream.layout and stream.layout.header_row)
     if output_suffix(path) == ".xlsx" and stream.worksheet and has_header and not stream.worksheet.has_macros:
         with atomic_file(path) as scratch:
-            write_own_workbook(scratch, stream.parts or [stream], criteria, results, Records(stream), add_records)
+            write_own_workbook(scratch, stream.parts or [stream], criteria, results, Records(stream))
     else:
-        write_table(path, ResultTable(stream, criteria, Records(stream), add_records).rows(results))
+        write_table(path, ResultTable(stream, criteria, Records(stream)).rows(results))
