@@ -10,7 +10,12 @@ export function wayChoices() {
     h("span", h("b", t(`way.${way}`)), h("small", t(`way.${way}Hint`))))));
 }
 
-/** For a question that has started. */
+/**
+ * The button that changes how a question is marked, once it has started.
+ * @param {{id: string}} exam
+ * @param {any} progress
+ * @param {() => unknown} afterwards
+ */
 export function wayButton(exam, progress, afterwards) {
   if (progress.marked === progress.answers || progress.finalised) return null;
   const way = progress.in_groups ? "sample" : "groups";
@@ -20,7 +25,7 @@ export function wayButton(exam, progress, afterwards) {
     const warning = n > 0 && h("p.notice", t("way.withdraws", { n }));
     const body = [h("p", t(`way.${way}Hint`), " ", t("way.marksStay")), warning];
     if (!(await ask(t(`way.${way}`), body, [["", t("cancel")], ["yes", t("way.change"), "primary"]]))) return;
-    await api("PUT", `/exams/${exam.id}/grid/${progress.number}/way?${new URLSearchParams({ groups: way === "groups", marker: marker() })}`);
+    await api("PUT", `/exams/${exam.id}/grid/${progress.number}/way?${new URLSearchParams({ groups: String(way === "groups"), marker: marker() })}`);
     afterwards();
   }
   return h("button", { onclick: change }, t(`way.to.${way}`));

@@ -7,6 +7,7 @@ import { offerNotice } from "../ledger/offer.js";
 import { remedies } from "../pages/overview.js";
 import { auditResult, missesBudget } from "../progress.js";
 
+/** @param {any} exam @param {any} progress @param {() => Promise<unknown>} refresh */
 function auditOffer(exam, progress, refresh) {
   const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: progress.audit_size });
   const outlook = h("p", { role: "status" });
@@ -36,12 +37,13 @@ function auditOffer(exam, progress, refresh) {
   ];
 }
 
+/** @param {any} exam @param {any} progress @param {() => Promise<unknown>} refresh */
 export function finishCard(exam, progress, refresh) {
   if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
   if (progress.disputed > 0) {
     return h("section.card.finish", h("h2", t("finish.disputed", progress)), auditResult(progress));
   }
-  const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
+  const next = exam.questions.find((/** @type {{number: number, stage: string}} */ { number, stage }) => number !== progress.number && stage !== "done");
   const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
   const isOver = missesBudget(progress) && !progress.finalised;
   return h("section.card.finish",
