@@ -4,7 +4,21 @@ import json
 from pathlib import Path
 
 import pytest
-from cli.spreadsheets import BOILING, CELLS, DECISION, ODD, PRESSURE, RECORD, TOTAL, exam, having, marks, type_reviews
+from cli.spreadsheets import (
+    BOILING,
+    CELLS,
+    DECISION,
+    ODD,
+    PRESSURE,
+    RECORD,
+    TOTAL,
+    audited,
+    exam,
+    having,
+    marks,
+    save,
+    type_reviews,
+)
 
 SCORE, REASONS = "Konkyo: score", "Konkyo: reasons"
 USER_CELLS = ("pressure_score", "boiling_score")
@@ -101,6 +115,14 @@ def test_a_corrected_claim_decides_afresh_and_keeps_the_reviews(run, change, is_
     third = run(f"mark second.csv -o third.csv {learned(**change)}")
     assert (models(third).isdisjoint(models(second)), "rubric has been corrected" in run.said) == (is_afresh, is_afresh)
     assert marks(having(third, "reviewed")) == marks(having(second, "reviewed"))
+
+
+def test_rewording_the_rubric_does_not_bury_a_failed_audit(run):
+    run(f"mark exam.csv -o first.csv {learned()}", exam())
+    save("audit.csv", audited(run("audit first.csv -o audit.csv"), 20))
+    run(f"mark first.csv --audit audit.csv -o second.csv {learned()}")
+    run(f"mark second.csv -o third.csv {learned(description='The boiling point falls.')}")
+    assert ("rubric has been corrected" in run.said, "The audit failed" in run.said) == (True, True)
 
 
 def test_leaving_the_rubric_off_is_no_correction(run):

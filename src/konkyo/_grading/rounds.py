@@ -222,10 +222,23 @@ class Round:
             return options
         return {name: replace(one, rubric=self.changes[name].checksums) for name, one in options.items()}
 
+    def _as_audited(self, answer: Answer, result: Result) -> Result:
+        """A mark that a correction leaves as it was is still its first model's, so rewording buries no audit."""
+        earlier = answer.earlier
+        if self._policy.replace_automatic or not (earlier and earlier.audited and earlier.result):
+            return result
+        is_same = result.decision == earlier.result.decision == "auto" and scores_in(result) == scores_in(
+            earlier.result
+        )
+        return replace(result, model=earlier.result.model) if is_same and result.model else result
+
     def explained(self, results: Sequence[Result]) -> list[Result]:
         """The final results, with a reason on each row that a corrected rubric touched."""
         pairs = zip(self._answers, results, strict=True)
-        return [self.changes[answer.question].explained(answer, result) for answer, result in pairs]
+        return [
+            self.changes[answer.question].explained(answer, self._as_audited(answer, result))
+            for answer, result in pairs
+        ]
 
     def _without_model(self, answer: Answer, may_copy: bool) -> Result | None:
         rubric, earlier = self._rubrics[answer.question], _earlier_result(answer)
