@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from konkyo import Grader, read_sheet
+from konkyo._core.earlier import Options
 from konkyo._files import Sheet, write_results, write_sheet
 from konkyo._run import shards, source
 from konkyo._run.work import Work, open_work
@@ -52,8 +53,9 @@ def interrupt(konkyo, monkeypatch):
 
 
 def in_one_go(model, sheet, output):
-    answers = read_sheet(sheet)
-    write_results(output, answers, Grader.load(model).grade(answers))
+    answers, grader = read_sheet(sheet), Grader.load(model)
+    limits = dict.fromkeys(grader.questions, Options(budget=grader.budget))
+    write_results(output, answers.with_options(limits), grader.grade(answers))
     return output.read_bytes()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from konkyo._core.records import Answer, Reason
 
 DISPUTED_TEXT = Reason(
-    "same_text_disputed",
+    "disputed_text",
     "People have given the very same answer different marks.",
     "同じ解答に、人が異なる点を付けています。",
 )
