@@ -73,15 +73,15 @@ def test_the_evidence_that_a_digit_accepts_is_whole_phrases(client, train):
 
 
 def test_a_suggestion_carries_its_unmet_claims(marker, train, monkeypatch):
-    grade, unmet = training.Grader.grade, (UnmetClaim("The air expands.", ((0, 2),)),)
+    grade, unmet = training.Grader._results, (UnmetClaim("The air expands.", ((0, 2),)),)
 
-    def with_unmet(grader, answers):
+    def with_unmet(grader, answers, budget):
         return [
             replace(own, criteria={name: replace(mark, unmet=unmet) for name, mark in own.criteria.items()})
-            for own in grade(grader, answers)
+            for own in grade(grader, answers, budget)
         ]
 
-    monkeypatch.setattr(training.Grader, "grade", with_unmet)
+    monkeypatch.setattr(training.Grader, "_results", with_unmet)
     marker.mark_while("sample")
     train(marker)
     suggested = marker.answers(decision="auto")[0]["suggestion"]["criteria"]["A"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
@@ -20,11 +19,9 @@ if TYPE_CHECKING:
 
 def _in_first_order(sheet: Sheet) -> list[Answer]:
     """The order decides the folds, so an output that was sorted for reviewing would give another model."""
+    from konkyo._marking.sample import first_place
 
-    def place(answer: Answer) -> float:
-        return (answer.earlier and answer.earlier.place) or math.inf
-
-    return [answer for part in sheet.stream.parts or [sheet.stream] for answer in sorted(part, key=place)]
+    return [answer for part in sheet.stream.parts or [sheet.stream] for answer in sorted(part, key=first_place)]
 
 
 def learn_from_flags(

@@ -244,6 +244,8 @@ class Earlier:
     """The row's number when it was first marked."""
     drawn: int = 0
     """The number of the random draw in which Konkyo picked the row to be marked; 0 if none did."""
+    taught: bool = False
+    """The standing model learned from its marks, although they are no part of the sample."""
     options: Options | None = None
     """Its question's. Version 1 of the record kept none."""
     audited: int = 0

@@ -154,7 +154,7 @@ def _note(code: str, *sentences: Words) -> Reason:
     return Reason(code, " ".join(english), "".join(japanese))
 
 
-def why_no_sample(basis: str, fault: str) -> Words:
+def _why_no_sample(basis: str, fault: str) -> Words:
     """Why the marks cannot vouch for the other answers. The arguments are those of a `Finding` that has failed."""
     if basis == "unfinished":
         return "The random sample is not marked in full yet.", "無作為に選んだ答案の採点が、まだ終わっていません。"
@@ -180,9 +180,18 @@ def why_no_sample(basis: str, fault: str) -> Words:
     )
 
 
+def own_sample_note(basis: str, fault: str) -> Reason:
+    """Tell the app's user why it draws a sample, although the sheet has marks."""
+    instead = (
+        "They still teach the model, and Konkyo has drawn a random sample from the others for you to mark.",
+        "これらの採点は学習に使い、無作為標本は残りの答案から選びました。",
+    )
+    return _note("no_sample", _why_no_sample(basis, fault), instead)
+
+
 def _no_sample(finding: Finding, is_graded: bool) -> Reason:
     sentences = [
-        why_no_sample(finding.basis, finding.fault),
+        _why_no_sample(finding.basis, finding.fault),
         ("So the model only suggests.", "そのため、モデルの得点は提案にとどめます。"),
     ]
     if count := len(finding.drawn):

@@ -11,11 +11,13 @@ from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.markers import as_first_marked, with_second_marker
+from konkyo._grading.question import QuestionModel
 from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.rubric_changes import CORRECTED, RubricChange
 from konkyo._grading.scales import check_answer
+from konkyo._marking.audit import rests_on_a_model
 from konkyo._marking.equal_texts import DISPUTED_TEXT, is_disputed
-from konkyo._marking.sample import with_draw_as_sample
+from konkyo._marking.sample import is_marked, with_draw_as_sample
 from konkyo._text.words import is_blank
 from konkyo.scorers._key import keyed_criteria
 
@@ -137,6 +139,7 @@ class Round:
         self._answers, self._rubrics, self._policy = answers, rubrics, policy
         self._criteria: dict[str, set[str]] = {}
         self._settled: set[str] = set()
+        self._by_model: set[str] = set()
         self._lacks_rubric = lacks_rubric
         self.changes: dict[str, RubricChange] = {}
         for name, own in by_question(answers).items():
@@ -154,6 +157,8 @@ class Round:
                 is_kept = earlier is not None and earlier.decision == "auto" and not policy.replace_automatic
                 if is_kept and not is_blank(answer.text) and earlier and SAME_TEXT not in earlier.reasons:
                     self._settled.add(name)
+                if is_kept and earlier and rests_on_a_model(earlier):
+                    self._by_model.add(name)
             for answer in own if not policy.replace_automatic else ():
                 _check_criteria_are_known(answer, criteria)
         self._take_draws()
@@ -178,7 +183,7 @@ class Round:
     @cached_property
     def frozen(self) -> set[str]:
         """The questions whose model is rebuilt as it was, because automatic marks rest on it."""
-        return self._settled & {answer.question for answer in self._answers if answer.scores and not answer.picked}
+        return self._by_model & {answer.question for answer in self._answers if answer.scores and not answer.picked}
 
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self._criteria[answer.question]
@@ -260,10 +265,24 @@ class Round:
         """The answers as they were when the standing automatic marks were given, so that the same model results."""
         return [
             replace(answer, scores={}, second_scores={}, evidence={}, picked=False)
-            if answer.picked and answer.earlier and answer.question in self.frozen
+            if answer.picked and answer.earlier and not answer.earlier.taught and answer.question in self.frozen
             else as_first_marked(answer)
             for answer in self._answers
         ]
+
+    def as_learned(self, model_of: Callable[[Answer], QuestionModel]) -> list[Answer]:
+        """The answers, with a note on each mark that only taught its model, so that the next run can rebuild that."""
+
+        def noted(answer: Answer) -> Answer:
+            if answer.question in self.frozen or not answer.scores:
+                return answer
+            model = model_of(answer)
+            is_set_aside = is_marked(answer, model.needed) and model.calibrated_by(answer) is False
+            if not (answer.picked or is_set_aside):
+                return answer
+            return replace(answer, picked=True, earlier=answer.earlier and replace(answer.earlier, taught=True))
+
+        return [noted(answer) for answer in self._answers]
 
     def results(self, grade: Grade, may_copy: bool = True) -> list[Result]:
         """`grade` is called only if some answer needs a model. `may_copy` lets one take the mark of the same text."""

@@ -64,6 +64,11 @@ def place_in_draw(answer: Answer) -> int:
     return int.from_bytes(hashlib.blake2b(named, digest_size=7).digest())
 
 
+def first_place(answer: Answer) -> float:
+    """The answer's row when it was first marked, which sorting an output for reviewing does not change."""
+    return (answer.earlier and answer.earlier.place) or math.inf
+
+
 def draw_number(answer: Answer) -> int:
     """Which of its question's draws picked the answer; 0 if none did."""
     return answer.earlier.drawn if answer.earlier else 0
@@ -143,14 +148,15 @@ def _blocks(rows: Sequence[Answer], marked: Array) -> tuple[str, Array] | None:
     if marked.all() or not marked.any():
         return None
     columns = _grouping_columns(rows, marked)
+    found = {}
     for header, cells in columns.items():
         shares, chance = _marked_shares(cells, marked)
         if chance < _RISK / len(columns):
-            return header, marked & np.array([shares[cell] > 0.8 for cell in cells])
-    if not _order_shows_blocks(marked):
-        return None
-    runs = [(is_hit, len(list(run))) for is_hit, run in groupby(marked)]
-    return "", np.repeat([is_hit and size >= _BLOCK for is_hit, size in runs], [size for _, size in runs])
+            found[header] = marked & np.array([shares[cell] > 0.8 for cell in cells])
+    if _order_shows_blocks(marked):
+        runs = [(is_hit, len(list(run))) for is_hit, run in groupby(marked)]
+        found[""] = np.repeat([is_hit and size >= _BLOCK for is_hit, size in runs], [size for _, size in runs])
+    return (next(iter(found)), np.any(list(found.values()), axis=0)) if found else None
 
 
 def scattered_marks(rows: Sequence[Answer], marked: Sequence[bool]) -> tuple[list[bool], str | None]:

@@ -37,7 +37,7 @@ def _options(db: Transaction, question: Any, answers: Sequence[Answer]) -> Optio
     is_served = scorer_class(settings["model"]).info.asks_server
     return Options(
         budget=db.budget_of(question),
-        marks_are_random=bool(settings["marks_are_random"]),
+        marks_are_random=question["basis"] == "stated",
         flags={} if is_served else model,
         to_repeat=model if is_served else {},
         looks=Looks(question["looks"], question["allowance"], sample_checksum(answers)),
@@ -65,7 +65,7 @@ def _remembered(db: Transaction, question: Any, sheet: Sheet) -> dict[int, Answe
     criteria, checks, audit = criteria_of(db, question["name"]), _checks(db, question), audit_of(db, question)
     number = audit.earlier_audits + 1 if audit and audit.bound is not None else 0
     sample = {card["id"]: then for card, then, _ in sample_at_the_audit(db, question)} if number else {}
-    is_our_draw, answers = not db.settings["marks_are_random"], {}
+    is_our_draw, answers = question["basis"] == "drawn", {}
     for student in db.all(_STUDENTS, question["id"]):
         answer, card = sheet[student["position"]], student["card"]
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))

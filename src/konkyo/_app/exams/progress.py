@@ -61,7 +61,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         model=run["model"] if run else None,
         learning=needs_training(db, question),
         failure=Reason(**json.loads(question["failure"])) if question["failure"] else None,
-        notes=[Reason(**note) for note in json.loads(decider["notes"])] if decider else [],
+        notes=[Reason(**note) for note in json.loads(decider["notes"] if decider else question["no_sample"] or "[]")],
         audit=audit,
         rubric_version=ledger.latest(db, "rubric", question["name"]),
         offered=students_offered(db, question),

@@ -6,16 +6,17 @@ mark only answers that nobody marked along with a sampled one, so it is tested o
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from konkyo._app.exams.exam import Transaction
+from konkyo._app.exams.criteria import Criteria
+from konkyo._app.exams.exam import Transaction, to_json
+from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
-from konkyo.decide._routing import answers_needed
-
-_SMALLEST, _LARGEST = 40, 300
+from konkyo._grading.budget_notes import own_sample_note
+from konkyo._marking import sample as rule
+from konkyo._text.words import is_blank
 
 
 def has_keys_only(rubric: QuestionRubric) -> bool:
@@ -28,8 +29,44 @@ def usual_sample_size(db: Transaction, question: int) -> int:
     if has_keys_only(db.rubric_of(question)):
         return 0
     (distinct,) = db.one("SELECT count(*) FROM cards WHERE question = ? AND NOT blank", question)
-    for_gain = min(_LARGEST, 10 * round(0.4 * math.sqrt(distinct)))
-    return min(int(distinct), max(_SMALLEST, 10 * ((answers_needed(db.budget) or 0) // 5), for_gain))
+    return rule.usual_size(distinct, db.budget)
+
+
+def take_sample(db: Transaction, question: int, answers: Sequence[Answer], criteria: Criteria) -> list[int]:
+    """Which of a question's answers the sheet brings as a random sample. They go to the head of the random order."""
+    needed = [key for name, key in criteria.keys.items() if not criteria.rubric.criteria[name].key]
+    options = next((answer.earlier.options for answer in answers if answer.earlier and answer.earlier.options), None)
+    stated = bool(db.settings["marks_are_random"] or (options and options.marks_are_random))
+    # An uploaded audit stands on these, whatever has been drawn or added since.
+    if audited := [row for row, a in enumerate(answers) if a.earlier and a.earlier.sample_scores and not a.picked]:
+        is_drawn = all(rule.draw_number(answers[row]) for row in audited)
+        db.update("questions", question, basis="drawn" if is_drawn else "stated" if stated else "scattered")
+        return audited
+    order = sorted(range(len(answers)), key=lambda row: rule.first_place(answers[row]))
+    found, sample = rule.find_sample([answers[row] for row in order], needed, stated=stated)
+    if sample.basis in ("drawn", "unfinished"):
+        latest = max(map(rule.draw_number, answers))
+        db.update("questions", question, untested=True)
+        return [row for row, answer in enumerate(answers) if rule.draw_number(answer) == latest]
+    rows = [row for row, a in zip(order, found, strict=True) if rule.is_marked(a, needed) and not a.picked]
+    size = rule.usual_size(len({answer.text for answer in answers if not is_blank(answer.text)}), db.budget)
+    if rows and (sample.basis == "stated" or (sample.basis == "scattered" and len(rows) >= size)):
+        db.update("questions", question, basis=sample.basis, untested=True)
+        return rows
+    if sample.basis == "together" and needed:
+        db.update("questions", question, no_sample=to_json([own_sample_note(*sample[:2]).to_record()]))
+    return []
+
+
+def draw_afresh(db: Transaction, question: int, basis: str, fault: str) -> None:
+    """Give up the sheet's sample, which proved unlike the other answers, and draw one from the unmarked ones."""
+    (after,) = db.one("SELECT max(draw) + 1 FROM answers")
+    marked = "SELECT id FROM cards WHERE question = ? AND done"
+    db.run(f"UPDATE answers SET draw = draw + ? WHERE card IN ({marked})", (after, question))
+    db.run("UPDATE cards SET sampled = 0, draw = draw + ? * done WHERE question = ?", (after, question))
+    note = to_json([own_sample_note(basis, fault).to_record()])
+    db.update("questions", question, basis="drawn", untested=False, no_sample=note)
+    draw_sample(db, question, usual_sample_size(db, question))
 
 
 def draw_sample(db: Transaction, question: int, size: int) -> None:

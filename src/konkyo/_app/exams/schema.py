@@ -161,11 +161,18 @@ ALTER TABLE cards ADD COLUMN auditor TEXT;       -- who gave one of them, and so
 CREATE INDEX cards_disputed ON cards (question) WHERE auditor IS NOT NULL;
 """
 
+_SAMPLES = """
+ALTER TABLE questions ADD COLUMN basis TEXT NOT NULL DEFAULT 'drawn';  -- why its sample counts as random
+ALTER TABLE questions ADD COLUMN untested INTEGER NOT NULL DEFAULT 0;  -- the sheet's sample awaits a model's test
+ALTER TABLE questions ADD COLUMN no_sample TEXT;                       -- notes on why the sheet's marks are none
+UPDATE questions SET basis = 'stated' WHERE (SELECT marks_are_random FROM exam);
+"""
+
 Step = str | Callable[[sqlite3.Connection], None]
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
-    (_LIMITS_AND_DISPUTES,),
+    (_LIMITS_AND_DISPUTES, _SAMPLES),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 

@@ -15,7 +15,7 @@ from konkyo._app.exams.errors import ConflictError
 from konkyo._app.exams.exam import Exam, Transaction, now, to_json
 from konkyo._app.exams.kept_sheet import keep_sheet
 from konkyo._app.exams.rereading import fitted_rubric, require_not_started
-from konkyo._app.exams.sample import draw_sample, usual_sample_size
+from konkyo._app.exams.sample import draw_sample, take_sample, usual_sample_size
 from konkyo._app.exams.similar import store_sketches
 from konkyo._app.exams.views import PersonMark
 from konkyo._core.earlier import MARKERS_DISAGREE
@@ -57,12 +57,6 @@ def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]
         yield from (_Card(own, by_hand=not text) for own in marked)
 
 
-def _is_of_the_sample(answer: Answer, marks_are_random: bool) -> bool:
-    """Konkyo drew it, or an audit stands on it, or the user says that the sheet's marks are a random sample."""
-    is_known = answer.earlier is not None and bool(answer.earlier.drawn or answer.earlier.sample_scores)
-    return not answer.picked and (is_known or marks_are_random)
-
-
 def _add_question(
     db: Transaction, sheet: Sequence[Answer], positions: list[int], criteria: Criteria, rng: random.Random, action: int
 ) -> None:
@@ -71,8 +65,12 @@ def _add_question(
     language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
     question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
     complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
-    drawn_already = {p for p in complete if _is_of_the_sample(sheet[p], settings["marks_are_random"])}
-    order = sorted(rng.sample(positions, len(positions)), key=lambda position: position not in drawn_already)
+    drawn_already = {positions[row] for row in take_sample(db, question, [sheet[p] for p in positions], criteria)}
+    marked_texts = {sheet[position].text for position in complete}
+    # The model will mark none of the sheet's marked answers, so a sample that held them would not be like its work.
+    order = sorted(
+        rng.sample(positions, len(positions)), key=lambda p: (p not in drawn_already, sheet[p].text in marked_texts)
+    )
     draws = {position: draw for draw, position in enumerate(order)}
     texts, sampled_in_sheet = {}, 0
     # Cards are numbered in the random order too, so that a number says nothing of whose answer it is.
@@ -106,7 +104,7 @@ def _add_question(
             ],
         )
         texts[number] = first.text
-        sampled_in_sheet += card.positions[0] in drawn_already and not blank
+        sampled_in_sheet += not (blank or drawn_already.isdisjoint(card.positions))
     store_sketches(db, question, texts, language)
     draw_sample(db, question, max(usual_sample_size(db, question), sampled_in_sheet))
 

@@ -14,7 +14,7 @@ from konkyo._app.exams.exam import Exam, now, to_json
 from konkyo._app.exams.ledger import scores_of
 from konkyo._app.exams.llm_server import settings_for
 from konkyo._app.exams.results import person_marks
-from konkyo._app.exams.sample import has_keys_only, roles_of
+from konkyo._app.exams.sample import draw_afresh, has_keys_only, roles_of
 from konkyo._core.earlier import Looks
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
@@ -59,10 +59,12 @@ def train_question(exam: Exam, number: int) -> None:
         model=settings["model"],
         rubric=rubric,
         settings=settings_for(exam, settings["model"]),
-        bases={name: "drawn"},
+        bases={name: question["basis"]},
     )
     grader = Grader(learned, budget)
     results = grader._results([answer_of(card, name, criteria) for card in waiting], budget)
+    if question["untested"] and not _sample_holds(exam, question, grader, answers, results):
+        return
     look: Look[int] = Look(None, question["looks"], question["allowance"])
     if question["allow_automatic"]:
         sure = {
@@ -94,6 +96,25 @@ def train_question(exam: Exam, number: int) -> None:
     _store_predictions(exam, run, waiting, by_key, look.automatic or set())
     _publish(exam, question, run, look)
     _clear_other_runs(exam, number, run)
+
+
+def _sample_holds(
+    exam: Exam, question: Any, grader: Grader, answers: Sequence[Answer], results: Sequence[Result]
+) -> bool:
+    """Test a sample that came in the sheet against the unmarked answers, which come last and have the `results`."""
+    batches = grader._batches(lambda _: grader.budget, lambda _: False)
+    for position, answer in enumerate(answers):
+        batches.add(position, answer)
+    batches.check(dict(enumerate(results, len(answers) - len(results))))
+    failed = [finding for finding in batches.findings.values() if finding.has_failed]
+    with exam.writing() as db:
+        if db.question(question["id"])["epoch"] != question["epoch"]:
+            return False
+        if failed:
+            draw_afresh(db, question["id"], "unlike", failed[0].fault)
+        else:
+            db.update("questions", question["id"], untested=False)
+    return not failed
 
 
 def _store_predictions(

@@ -177,6 +177,7 @@ def command(
         results, findings = batches.checked(answers, results), batches.findings
         learned()._remember(findings)
         results, options = with_repeated_testing(answers, results, afresh, learned()._questions, options)
+        answers = answers.with_answers(this_round.as_learned(learned()._question_of))
     answers, results = answers.with_options(options), this_round.explained(results)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize

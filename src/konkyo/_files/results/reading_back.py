@@ -195,6 +195,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         student=tuple(map(str, record.get("student", ()))) if row.decision else (),
         place=int(record.get("place", 0)) or None,
         drawn=int(record.get("drawn", 0)),
+        taught=bool(record.get("taught")),
         options=options_in(record),
         audited=int(record.get("audited", 0)),
         sample_scores=record.get("sample_scores", {}),

@@ -224,6 +224,7 @@ class Records:
             "audited": earlier.audited,
             "sample_scores": dict(earlier.sample_scores),
             "drawn": self._drawn(answer, result),
+            "taught": answer.picked and (earlier.taught or answer.earlier is None),
             "columns": list(columns) != list(result.criteria) and columns,
             "student": student,
             "place": earlier.place or place,
