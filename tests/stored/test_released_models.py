@@ -16,11 +16,12 @@ from konkyo import Grader, read_sheet
 STORED = [
     (1, "", "cascade"),
     *((2, "", name) for name in ["quick", "standard", "cascade", "reader", "llm"]),
+    *((3, "", name) for name in ["quick", "llm", "ignoring"]),
     (1, "_papers", "bayesian-cnn"),
     *((2, "_papers", name) for name in ["bayesian-cnn", "ignoring"]),
 ]
 # Another processor may round one of int8's values the other way.
-CLOSE = {1: 2e-3, 2: 2e-2}
+CLOSE = {1: 2e-3, 2: 2e-2, 3: 2e-3}
 
 
 @pytest.mark.parametrize(("version", "part", "name"), STORED)
