@@ -6,6 +6,7 @@ import pytest
 from app.classroom import Class, Marker, sheet, texts, totals, wait_for
 from app.test_corrections import CHOICES, confirmed, keyed, marks, rubric
 from app.test_ledger_pages import choose, go
+from app.test_marking_keys import press, show
 from playwright.sync_api import expect
 
 
@@ -104,3 +105,20 @@ def test_settings_count_the_automatic_marks_given_since_the_page_opened_and_answ
     expect(page.locator(".answers .badge")).to_have_text(["個別に訂正"])
     expect(page.locator("a.student.sought small")).to_have_css("color", "rgb(255, 255, 255)")
     assert totals(marker)[student["id"]] == 3
+
+
+def test_scores_left_unconfirmed_under_a_wrong_key_give_way_to_the_corrected_one(page, api):
+    group = Class.starting(api, sheet(["イ", "ウ"]), keyed("イ"), model="quick")
+    press(show(page, group), "Enter")
+    page.wait_for_selector(".look-page")
+    press(page, "z")
+    page.wait_for_selector(".grid-page")
+    go(page, group, "rubric")
+    page.locator("[data-field='criteria.0.key.accept']").fill("ウ")
+    save(page)
+    expect(page.locator("#toast")).to_have_text("保存しました。")
+    show(page, group)
+    expect(page.get_by_role("alert")).to_contain_text("採点基準が変わった")
+    press(page, "Enter")
+    page.wait_for_selector(".look-page")
+    assert marks(group) == "0 1"

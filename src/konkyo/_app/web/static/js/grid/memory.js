@@ -21,6 +21,8 @@ export class Memory {
   later = [];
   /** @type {[kind: string, text: string, why?: string] | null} What to say on the next page that is drawn. */
   news = null;
+  /** What the corrections were judged by: the question's criteria and model answers, as JSON. */
+  basis = "";
 
   #exam;
   #question;
@@ -55,11 +57,24 @@ export class Memory {
     return `#${this.examPath}/${page}/${this.#question}`;
   }
 
-  /** @param {Partial<Pick<Memory, "corrections" | "shown" | "later" | "news">>} changes */
+  /** @param {Partial<Pick<Memory, "corrections" | "shown" | "later" | "news" | "basis">>} changes */
   keep(changes) {
     Object.assign(this, changes);
     this.later = this.later.slice(-MOST_PUT_OFF);
     sessionStorage.setItem(this.path, JSON.stringify(this));
+  }
+
+  /**
+   * Drop the corrections that were made under another rubric, or they would hide the new rubric's suggestions.
+   * @param {{criteria: object, model_answers?: string[]}} rubric
+   * @param {{id: number}[]} inView
+   */
+  judgeBy({ criteria, model_answers: modelAnswers }, inView) {
+    const basis = JSON.stringify([criteria, modelAnswers]);
+    if (basis === this.basis) return;
+    if (inView.some(({ id }) => this.corrections[id])) this.news = ["", "", t("grid.rubricChanged")];
+    this.#stack.forgetEdits();
+    this.keep({ basis, corrections: {} });
   }
 
   takeNews() {

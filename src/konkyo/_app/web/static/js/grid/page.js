@@ -115,6 +115,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       machine.close();
       return location.replace(memory.address("look"));
     }
+    memory.judgeBy(exam.rubric.questions[progress.name], found.cards);
     screen = new Screen(found, criteria, memory);
     stack.forgetEdits(screen.name);
     // Cards that were put off have their turn again once nothing else is left.

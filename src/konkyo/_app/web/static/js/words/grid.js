@@ -62,6 +62,10 @@ export default {
   "grid.undone.replaced": ["Undone: {n} {n:student has|students have} the earlier score", "元に戻しました。{n} 人分を前の点に戻しました"],
   "grid.markedAlready": ["{n} {n:student was|students were} already marked, and {n:keeps|keep} those marks", "{n} 人分はすでに採点済みで、先に付いた点のままです"],
   "grid.notLoaded": ["The next screen could not be loaded. Press Enter to try again.", "次の画面を読み込めませんでした。Enter でもう一度試します。"],
+  "grid.rubricChanged": [
+    "The rubric has changed, so the scores that you had not confirmed are replaced by new suggestions. Read them again.",
+    "採点基準が変わったため、決定前の点を新しい候補に置き換えました。もう一度確かめてください。",
+  ],
   "grid.readOn": ["Not saved yet: read to the end first", "まだ保存していません。最後まで読んでください"],
   "grid.unscored": ["Not saved: give every answer a score, starting with {letter}", "保存していません。点のない答案（{letter} など）があります"],
   "grid.offScale": ["The scale has no {typed}. Press Backspace, and type it again", "{typed} 点は付けられません。Backspace を押して入れ直してください"],
