@@ -34,3 +34,13 @@ def test_ticks_are_not_counted_as_two_of_five_points(client):
     assert "out of 5" in screen.call("POST", "start").text
     screen.view = screen.ok("GET", "sheet-form")
     screen.read(grades="×=0,○=5").ok("POST", "start")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [(TWICE, "いちばん下"), (ZEROS, "未採点"), (SLIP, "正しい")], ids=["twice", "zeros", "slip"]
+)
+def test_a_file_that_replaces_the_sheet_is_asked_about_afresh(client, content, words):
+    screen = Screen.of(client, content.encode()).choose(words)
+    other = content.replace("甲", "丙").replace("11", "22")
+    assert screen.ok("PUT", "sheet-form/file?file=other.csv", content=other.encode())["problem"]
+    assert screen.call("POST", "start").status_code == 422

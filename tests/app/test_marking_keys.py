@@ -354,3 +354,25 @@ def test_a_save_that_is_sent_again_under_its_id_is_the_same_save(marker):
     first = marker.mark(answer, request_id="mine").json()
     assert marker.mark(answer, request_id="mine").json() == first
     assert marker.mark(answer, request_id="theirs").status_code == marker.mark(answer).status_code == 409
+
+
+def test_a_comments_digit_gives_no_score_when_its_m_came_during_a_save(page, api):
+    exam = in_groups(api, texts(30), score=[0, 1, 2])
+    press(show(page, exam), "0")
+    release = hold(page, "**/marks")
+    page.keyboard.press("Enter")
+    page.keyboard.press("m")
+    release()
+    expect(page.locator(STATUS)).to_contain_text("M was typed before")
+    before = scores_in_view(page)
+    press(page, "2")
+    assert scores_in_view(page) == before
+
+
+def test_a_comment_comes_off_a_card_that_stands_for_several_spellings(page, api):
+    exam = in_groups(api, ["光合性", "光合性。"], score=[0, 1, 2])
+    write(exam, "Look again.")
+    comment(show(page, exam), "1")
+    assert len(holders(exam)["Look again."]) == 2
+    comment(page, "1")
+    assert holders(exam)["Look again."] == []

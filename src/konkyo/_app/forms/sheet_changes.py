@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -79,7 +80,9 @@ def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
         old, trial = attempt_now(exam, db), Path(scratch, name)
         trial.write_bytes(content)
         is_alike = old.peek.table.headers and peek(trial, old.options).table.headers == old.peek.table.headers
-        new = Attempt(trial, old.options if is_alike else ReadOptions())
+        # What a person said of the old file's rows and scores is asked again, since these may be others.
+        carried = replace(old.options, repeats=None, zeros=None, accept_scores=False)
+        new = Attempt(trial, carried if is_alike else ReadOptions())
         new.require_mendable(ask=True)
         db.set(file=name)
         take_reading(exam, db, old, new)

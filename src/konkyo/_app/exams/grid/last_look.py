@@ -54,7 +54,8 @@ def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wordin
             }
             ruling = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks))
             seen = card["id"], card["version"], card["text"], copies
-            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals)
+            variants = tuple(each["id"] for each in group[1:])
+            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants)
     return marked, wording_of(db, number, cards)
 
 

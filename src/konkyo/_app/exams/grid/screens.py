@@ -69,9 +69,9 @@ def screen_of(
         cards, criteria = db.cards("question = ? ORDER BY cards.id", number), criteria_of(db, question["name"])
         stored = dict(db.all("SELECT card, result FROM suggestions JOIN cards ON id = card WHERE question = ?", number))
         wording = wording_of(db, number, cards)
-    copies = {group[0]["id"]: sum(card["copies"] for card in group) for group in group_variants(cards, criteria)}
+    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
     suggested = {cards[each.row]["id"]: each for each in suggest(cards, stored, criteria, wording)}
-    waiting = {card: suggestion for card, suggestion in suggested.items() if card in copies}
+    waiting = {card: suggestion for card, suggestion in suggested.items() if card in groups}
     if not waiting:
         return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
@@ -84,10 +84,11 @@ def screen_of(
             id=card["id"],
             version=card["version"],
             text=card["text"],
-            copies=copies[card["id"]],
+            copies=sum(each["copies"] for each in groups[card["id"]]),
             suggested=own.proposals,
             reasons=own.reasons,
             rules=() if card["blank"] else tuple(apply_rules(criteria.rubric, card["text"], {}).reasons),
+            variants=tuple(each["id"] for each in groups[card["id"]][1:]),
         )
         for own in group
         for card in [cards[own.row]]

@@ -33,6 +33,8 @@ class GridCard:
     suggested: dict[str, Proposal]
     reasons: tuple[Reason, ...]
     rules: tuple[Reason, ...]
+    variants: tuple[int, ...]
+    """The other cards that it stands for, which its `copies` count."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class MarkedCard:
     evidence: dict[str, tuple[Span, ...]]
     rules: tuple[Reason, ...]
     appealed: int
+    variants: tuple[int, ...]
+    """The other cards that it stands for, which its `copies` count."""
 
 
 @dataclass(frozen=True)

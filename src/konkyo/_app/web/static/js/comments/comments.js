@@ -6,7 +6,8 @@ import { t } from "../language.js";
 import { askForComment } from "./dialog.js";
 
 /**
- * @typedef {{id: number, text: string, copies: number, student?: number}} Target A card, or one `student` who wrote it.
+ * @typedef {{id: number, text: string, copies: number, variants?: number[], student?: number}} Target A card with the
+ *   `variants` that it stands for, or one `student` who wrote it.
  * @typedef {{criterion: string, score: number | null}} Audience
  * @typedef {{id: number, text: string, from_sheet: boolean, by_score: boolean, audience: Audience | null,
  *   given: [card: number, student: number][], students: number}} Comment
@@ -17,8 +18,9 @@ import { askForComment } from "./dialog.js";
  * @param {Comment | undefined} comment
  * @param {Target} target
  */
-function holders(comment, { id, student }) {
-  return (comment?.given ?? []).filter(([card, number]) => (student === undefined ? card === id : number === student)).map(([, number]) => number);
+function holders(comment, { id, variants = [], student }) {
+  const cards = [id, ...variants];
+  return (comment?.given ?? []).filter(([card, number]) => (student === undefined ? cards.includes(card) : number === student)).map(([, number]) => number);
 }
 
 export class Comments {

@@ -150,7 +150,8 @@ export class Machine {
 
   /**
    * Deal with the held keys. Those that move the pointer are obeyed, so that a later digit goes where it was aimed. A
-   * score was not meant for an answer that nobody had seen, so it becomes a slip. The others are dropped.
+   * score was not meant for an answer that nobody had seen, so it becomes a slip. So does M, or the digit that was to
+   * choose a comment would give a score. The others are dropped.
    * @param {string[]} repeatable
    */
   #resume(repeatable) {
@@ -158,8 +159,8 @@ export class Machine {
     while (held.length && this.#state.name === "ready") {
       const key = /** @type {string} */ (held.shift());
       if (repeatable.includes(key)) this.#commandFor(key)?.();
-      else if (!isScoreKey(key)) this.#page.point?.(key);
-      else if (this.#page.scoring?.scale()) this.enter({ name: "slip", why: "tooSoon", typed: [key, ...held].filter(isScoreKey).join("") });
+      else if (!isScoreKey(key) && key !== "m") this.#page.point?.(key);
+      else if (this.#page.scoring?.scale()) this.enter({ name: "slip", why: "tooSoon", typed: key.toUpperCase() + held.filter(isScoreKey).join("") });
     }
     if (this.#state.name !== "waiting") held = [];
     this.#page.draw();
