@@ -19,6 +19,16 @@ from konkyo._app.exams.library import Library
 from konkyo._app.web.app import create_app
 
 ARCHIVES = sorted(Path(__file__).with_name("exams").glob("*.tar.xz"))
+STALE = 'A mark on this row has changed, and the total under "Total {}" may not have followed. Check it.'
+BROUGHT_UP_TO_DATE = {
+    "canvas-not-asked.csv": {(1, 11): "2", (1, 14): "4", (2, 9): "1", (2, 14): "1", (3, 9): "1", (3, 14): "3"},
+    "google-forms.csv": {(3, 4): "0 / 2"},
+    "google-zero-point.csv": {(1, 3): "0 / 0", (2, 3): "1 / 0", (3, 3): "2 / 0", (3, 9): "2 / 2"}
+    | {(1, 6): "1 / 0", (2, 6): "1 / 0", (3, 6): "2 / 0"}
+    | {(row, 17): STALE.format("score") for row in (1, 2, 3)},
+    "msforms-id.csv": {(3, 12): "0", (3, 20): STALE.format("points")},
+}
+"""In format 1's exams, by row and column: a person's mark now reaches its cell, and the total follows or is flagged."""
 
 
 def sheets_in(archive):
@@ -49,6 +59,15 @@ def rows(content):
     return [row if any(row[1:]) else row[:1] for row in table]
 
 
+def records(content):
+    return [json.loads(line) for line in content.splitlines()]
+
+
+def with_null_totals(released):
+    """An answer with no mark and no suggestion used to have the total 0."""
+    return [record if record["criteria"] else record | {"total": None} for record in released]
+
+
 def without_decisions(table):
     """An export now also tells a sampled answer's decision from a picked one's."""
     return [["marked" if cell in ("reviewed", "確認済み", "採点済み") else cell for cell in row] for row in table]
@@ -64,7 +83,7 @@ def without_decisions(table):
 )
 def test_an_exam_exports_what_it_did_whatever_todays_reader_makes_of_its_sheet(stored, tmp_path, archive, file):
     marker, then = stored(archive, file), tmp_path / "exports" / file
-    assert marker.export("marks.jsonl") == (then / "marks.jsonl").read_bytes()
+    assert records(marker.export("marks.jsonl")) == with_null_totals(records((then / "marks.jsonl").read_bytes()))
     now, before = (
         without_decisions(rows(own)) for own in (marker.export("marks.csv"), (then / "marks.csv").read_bytes())
     )
@@ -72,7 +91,13 @@ def test_an_exam_exports_what_it_did_whatever_todays_reader_makes_of_its_sheet(s
         # Records have no rows to give back, so the fields that their table carries are the reader's choice.
         kept = [header for header in before[0] if header in ("id", "question", "text") or "Konkyo" in header]
         now, before = ([[row[table[0].index(header)] for header in kept] for row in table] for table in (now, before))
-    assert now == before
+    changes = {
+        (number, at): new
+        for number, both in enumerate(zip(before, now, strict=True))
+        for at, (old, new) in enumerate(zip(*both, strict=True))
+        if old != new
+    }
+    assert changes == (BROUGHT_UP_TO_DATE.get(file, {}) if archive == ARCHIVES[0] else {})
     header, *history = rows((then / "history.csv").read_bytes())
     assert {*map(tuple, history)} <= {tuple(row[: len(header)]) for row in rows(marker.export("history.csv"))}
     for found, expected in zip(
