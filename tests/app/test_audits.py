@@ -150,3 +150,21 @@ def test_copies_of_an_answer_that_two_markers_dispute_wait_for_a_person(client):
     marker = Marker.starting(client, as_csv([("id", "answer", "score", "second_score"), *rows]), rubric)
     assert totals(marker) == {"1": 0, "3": 3, "4": 3}
     assert "different marks" in marker.table("marks.csv")[1]["Konkyo: reasons"]
+
+
+def test_learning_afresh_does_not_clear_a_failed_audit(client, train):
+    marker = Marker.starting(client, sheet(texts()))
+    marker.mark_while("sample")
+    train(marker)
+    marker.mark_while("review", lambda: train(marker))
+    marker.ok("POST", "questions/1/audit", json={"size": 20})
+    for number in range(20):
+        if (answer := marker.next()) and answer["purpose"] == "audit":
+            marker.mark(answer, (wrongly if number < 3 else truth)(answer["text"]))
+    assert (marker.progress()["audit"]["outcome"], marker.progress()["failed_before"]) == ("failed", False)
+    marker.ok("DELETE", "questions/1/model")
+    train(marker)
+    progress = marker.progress()
+    assert (progress["automatic"] > 0, progress["audit"], progress["failed_before"]) == (True, None, True)
+    assert "Marked automatically" not in marker.export("feedback.html").decode()
+    assert "the last audit failed" in marker.export("report.html").decode()

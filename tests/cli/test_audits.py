@@ -17,7 +17,7 @@ from cli.spreadsheets import (
     type_reviews,
 )
 
-from konkyo import read_sheet
+from konkyo import Grader, read_sheet
 
 
 def audit_of(run, command):
@@ -138,3 +138,38 @@ def test_copies_of_an_answer_that_two_markers_dispute_wait_until_a_third_decides
     first[0][PRESSURE] = rows[0]["pressure_score2"]
     second = run(f"mark first.csv -o second.csv {flags}", first)
     assert (second[-2][DECISION], second[-2][PRESSURE]) == ("auto", rows[0]["pressure_score2"])
+
+
+def test_learning_again_does_not_clear_a_failed_audit_and_a_new_audit_does(run, first):
+    final = with_audit(run, first, 40, wrong=12)
+    type_reviews(final)
+    afresh = run("mark final.csv -o afresh.csv --learn-again --feedback pages.html --gradebook book.csv", final)
+    assert ("The audit failed" in run.said, "the last audit failed" in run.said) == (True, True)
+    automatic = {row["id"] for row in having(afresh, "auto") if row["Konkyo: confidence"] != "1"}
+    assert len(automatic) > 20
+    assert not automatic & {row["id"] for row in rows_of("book.csv") if row["total"]}
+    assert "Marked automatically" not in Path("pages.html").read_text(encoding="utf-8")
+    type_reviews(afresh)
+    run("mark afresh.csv -o later.csv --report report.html", afresh)
+    assert "the last audit failed" in Path("report.html").read_text(encoding="utf-8")
+    assert "konkyo audit later.csv" in run.said
+    save("second.csv", audited(run("audit later.csv -o second.csv --size 59"), 0))
+    run("mark later.csv -o cleared.csv --audit second.csv --gradebook book.csv")
+    assert "audit failed" not in run.said
+    assert all(row["total"] for row in rows_of("book.csv"))
+
+
+def test_a_saved_model_keeps_to_the_stricter_test(run):
+    rows = [row if n < 50 else {"id": row["id"], "answer": row["answer"]} for n, row in enumerate(exam())]
+    marked = run("mark exam.csv -o 0.csv --marks-are-random", rows[:90])
+    for look in (1, 2, 3):
+        having(marked, "auto")[0][DECISION] = "reviewed"
+        command = f"mark {look - 1}.csv -o {look}.csv --learn-again --save-model model"
+        marked = run(command, marked + rows[90:] * (look == 3))
+    least = read_sheet("3.csv")[0].earlier.options.looks.least_confidence
+    results = Grader.load("model").grade([answer for answer in read_sheet("3.csv") if not answer.scores])
+    unearned = [result for result in results if result.confidence < least]
+    assert len(unearned) > 20
+    assert {result.decision for result in unearned} == {"review"}
+    run("mark 3.csv -o 4.csv")
+    assert read_sheet("4.csv")[0].earlier.options.looks.least_confidence == least

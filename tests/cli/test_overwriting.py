@@ -8,6 +8,7 @@ import pytest
 from cli.spreadsheets import PRESSURE, RECORD, exam, having, rows_of, save, type_reviews
 
 from konkyo._cli.commands import convert
+from konkyo.scorers._parts.cache import cache_folder
 
 MARK = "mark exam.csv --model quick"
 
@@ -146,3 +147,57 @@ def test_the_demo_always_runs_and_keeps_an_edited_page(konkyo):
     Path("demo").mkdir()
     Path("demo/results.html").write_text("mine")
     assert (konkyo("demo -o demo")[0], Path("demo/results.earlier.html").read_text()) == (0, "mine")
+
+
+def forget_receipts():
+    """As for the outputs of an earlier release, or those that were copied to another machine."""
+    shutil.rmtree(cache_folder() / "receipts", ignore_errors=True)
+    for path in filter(Path.is_file, list(Path().iterdir())):
+        content = path.read_bytes()
+        path.unlink()
+        path.write_bytes(content)
+
+
+def with_a_review(rows):
+    having(rows, "review")[0][PRESSURE] = "1"
+
+
+def with_words_among_the_results(rows):
+    having(rows, "auto")[0]["Konkyo: reasons"] = "Ask her about this"
+
+
+def with_another_id(rows):
+    rows[0]["id"] = "corrected"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_sheet_with_no_receipt_is_replaced_only_if_nothing_was_typed_in_it(run, konkyo, suffix):
+    output, command = f"first.{suffix}", f"{MARK} -o first.{suffix}"
+    run(f"mark exam.csv -o {output}", exam())
+    forget_receipts()
+    run(f"mark exam.csv -o {output}")
+    written = Path(output).read_bytes()
+    for change in (with_a_review, with_a_slip, with_only_a_note, with_words_among_the_results, with_another_id):
+        Path(output).write_bytes(written)
+        change(rows := rows_of(output))
+        save(output, rows)
+        forget_receipts()
+        assert_refused(konkyo, command)
+
+
+def test_reviews_that_were_read_back_are_kept_with_no_receipt(run, konkyo, first):
+    type_reviews(first)
+    run("mark first.csv -o final.csv", first)
+    forget_receipts()
+    assert_refused(konkyo, f"{MARK} -o final.csv")
+    run("mark first.csv -o final.csv")
+
+
+def test_records_and_pages_with_no_receipt_are_replaced(run, konkyo):
+    save("exam.csv", exam())
+    command = f"{MARK} -o a.jsonl --feedback b.html --class-page c.html --report d.html"
+    for _ in range(2):
+        assert konkyo(command)[0] == 0
+        forget_receipts()
+    Path("a.jsonl").write_bytes(Path("a.jsonl").read_bytes().replace(b"{", b'{"note": "mine", ', 1))
+    assert_refused(konkyo, command)

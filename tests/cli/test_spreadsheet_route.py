@@ -337,7 +337,7 @@ def test_an_audit_cannot_be_cut_short_repeated_or_moved_to_other_marks(run, refu
     run("mark first.csv -o other.csv --learn-again")
     assert "does not hold the automatic mark" in refusal("mark other.csv --audit audit.csv")
     run("mark final.csv -o relearned.csv --learn-again")
-    assert "have not been audited" in run.said
+    assert "the last audit failed" in run.said
     assert "found 9 wrong among 20" in run.said
 
 

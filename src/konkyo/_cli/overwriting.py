@@ -2,7 +2,8 @@
 
 Each output leaves a receipt, the SHA-256 of its bytes, in the user's cache folder. A file that matches a receipt is
 Konkyo's untouched work, and may be replaced. Any other may hold a person's, whatever its format, and even if it can no
-longer be read. A receipt also lists the edited sheets that the output was made from.
+longer be read. A receipt also lists the edited sheets that the output was made from. Where no receipt was ever kept,
+or it is lost, the file's content must show that it is untouched.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from itertools import count
 from pathlib import Path
 
 from konkyo._cli.console import say
+from konkyo._cli.untouched import is_untouched
 from konkyo._core.errors import InputError
 from konkyo._core.files import before_replacing, check_writable, refuse_overwriting
 from konkyo._files import SHEET_SUFFIXES
@@ -47,13 +49,26 @@ def _read_receipt(name: str) -> Edits | None:
         return None
 
 
+def _stamp(path: Path) -> str | None:
+    """The digest that the file had when Konkyo wrote it, where the disk keeps that."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return os.getxattr(path, _ATTRIBUTE).decode(errors="replace")
+    return None
+
+
 def _receipt_of(path: Path, digest: str) -> Edits | None:
     """None unless Konkyo wrote these very bytes."""
     receipt = _read_receipt(digest)
-    if receipt is None and sys.platform == "linux":
-        with suppress(OSError):
-            return {} if os.getxattr(path, _ATTRIBUTE) == digest.encode() else None
-    return receipt
+    return {} if receipt is None and _stamp(path) == digest else receipt
+
+
+def _shown_untouched(path: Path, inputs: Sequence[Path]) -> str | None:
+    """The digest of a file of which no record is left, if its content shows that nobody typed in it."""
+    if not path.is_file() or _stamp(path) or _read_receipt(_path_digest(path)) is not None:
+        return None
+    digest = _digest(path)
+    return digest if _read_receipt(digest) is None and is_untouched(path, inputs) else None
 
 
 def _write_receipt(scratch: Path, target: Path, edits: Edits) -> None:
@@ -95,6 +110,8 @@ class _Output:
     """Those that the command's inputs hold."""
     may_set_aside: bool
     advice: str
+    untouched: str | None
+    """The digest of the file that is there, if it needs no receipt."""
 
     def holds_typing(self) -> bool:
         """Whether the file that is there must be kept under another name. Refuses one that must stay where it is."""
@@ -106,6 +123,8 @@ class _Output:
             for source, typed in receipt.items():
                 if source not in self.edits and typed not in self.edits.values() and _is_gone(Path(source)):
                     raise self._refusal(f"holds what a person typed into {Path(source).name}, which is gone")
+            return False
+        if digest == self.untouched:
             return False
         if self.may_set_aside or digest in self.edits.values():
             return True
@@ -140,8 +159,8 @@ def reserve_output(path: Path, *inputs: Path | None, may_set_aside: bool = False
         raise InputError(f"{path} is a folder. Give the output the name of a file.")
     check_writable(path)
     edits = {source: typed for own in filter(None, inputs) for source, typed in _edits_in(own).items()}
-    output = _Output(path, edits, may_set_aside, advice)
     try:
+        output = _Output(path, edits, may_set_aside, advice, _shown_untouched(path, [*filter(None, inputs)]))
         output.holds_typing()
     except OSError as error:
         raise InputError(

@@ -193,9 +193,11 @@ def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterat
         yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it (with any --rubric)."
         return
     audit = f"konkyo audit {output} -o audit{output.suffix}"
-    if any(own.standing == "unaudited" for own in questions):
+    if any(own.standing == "unaudited" or own.failed_before for own in questions):
         yield f"Every answer has a mark. To check the automatic ones: {audit}"
-    if doubted := [name for name, own in marking.questions.items() if own.standing in _DOUBTED]:
+    if doubted := [
+        name for name, own in marking.questions.items() if own.standing in _DOUBTED and not own.failed_before
+    ]:
         yield (
             f"Next, for {_some(doubted)}: have a person overwrite or confirm the automatic rows, or run this again "
             "with --learn-again, which decides every question's afresh."

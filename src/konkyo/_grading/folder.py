@@ -53,12 +53,14 @@ def _sample_entry(sample: Sample) -> dict[str, str] | None:
 def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: Budget) -> None:
     check_replaceable(folder)
     with atomic_folder(folder) as scratch:
-        entries = []
+        entries: list[dict[str, Any]] = []
         for index, (name, question) in enumerate(questions.items()):
             config, weights = question.pack()
             (scratch / _weights_name(index)).write_bytes(weights)
             sample = _sample_entry(question.sample)
             entries.append({"question": name, "sha256": checksum(config, weights), "config": config, "sample": sample})
+            if question.least_confidence:
+                entries[-1]["least_confidence"] = question.least_confidence
         manifest = {"format": FORMAT, "version": VERSION, "budget": asdict(budget), "questions": entries}
         text = json.dumps(manifest, ensure_ascii=False, indent=1)
         (scratch / MANIFEST).write_text(text, encoding="utf-8", errors="backslashreplace")
@@ -116,7 +118,10 @@ def read_folder(
                 raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
             question = QuestionModel.unpack(entry["config"], weights, settings, own)
             sample = _sample_in(entry["sample"], folder) if entry.get("sample") else Sample()
-            questions[entry["question"]] = replace(question, sample=sample)
+            least = entry.get("least_confidence", 0)
+            if not 0 <= least <= 1:
+                raise _damaged(folder / MANIFEST, "its least confidence is not between 0 and 1")
+            questions[entry["question"]] = replace(question, sample=sample, least_confidence=least)
         if not questions:
             raise _damaged(folder / MANIFEST, "it lists no question")
         return questions, Budget(**manifest["budget"])

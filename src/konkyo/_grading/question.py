@@ -67,6 +67,8 @@ class QuestionModel:
     blank_is_settled: bool
     sample: Sample = field(default_factory=Sample)
     """No part of the weights, nor of the name that they give."""
+    least_confidence: float = 0
+    """What an automatic mark must exceed under any budget, where earlier models were tested on the same sample."""
     stored_checksum: str | None = None
     _thresholds: dict[Budget, float] = field(default_factory=dict, init=False, repr=False)
 
@@ -112,7 +114,8 @@ class QuestionModel:
     def _threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
             self._thresholds[budget] = self.held_out.outlook(self.scales, budget).threshold
-        return self._thresholds[budget]
+        threshold = self._thresholds[budget]
+        return max(threshold, self.least_confidence) if self.least_confidence else threshold
 
     @cached_property
     def _reversal_guard(self) -> Reversals:

@@ -85,3 +85,9 @@ def with_repeated_testing(
                 result = final[id(answer)]
                 final[id(answer)] = replace(result, decision="review", reasons=(RETESTED, *result.reasons))
     return list(final.values()), options
+
+
+def as_tested(models: Mapping[str, QuestionModel], options: Mapping[str, Options]) -> dict[str, QuestionModel]:
+    """The models to save, each held to the confidence that its test earned."""
+    least = {(name, one.looks.model): one.looks.least_confidence for name, one in options.items()}
+    return {name: replace(one, least_confidence=least.get((name, one.name), 0)) for name, one in models.items()}

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -176,3 +176,12 @@ def disagreement(automatic: Mapping[str, float], by_auditor: Mapping[str, float]
         f"The automatic mark was {first}, and the auditor gave {second}.",
         f"自動採点は {first}、抜き取り検査では {second} でした。",
     )
+
+
+def failure_stands(current: Audit | None, set_aside: Sequence[Audit]) -> bool:
+    """Whether the last finished audit failed and its marks were replaced. Only a new audit can clear their successors.
+
+    Otherwise learning again would pass off the very same scores as merely unaudited.
+    """
+    finished = [audit for audit in (*set_aside, current) if audit and audit.outcome != "unfinished"]
+    return bool(finished) and finished[-1] is not current and finished[-1].outcome == "failed"

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from konkyo._core.budget import Budget
 from konkyo._core.records import Reason, Result, plain_number
-from konkyo._marking.audit import Audit, rests_on_a_model, source_of
+from konkyo._marking.audit import Audit, failure_stands, rests_on_a_model, source_of
 
 Verdict = Literal["passed", "flagged", "inconclusive"]
 
@@ -94,8 +94,15 @@ class QuestionMarking:
         return self.by_person + self.by_key + self.automatic + self.unmarked
 
     @property
+    def failed_before(self) -> bool:
+        """Whether its automatic marks took the place of some that failed, and await their own audit."""
+        return bool(self.automatic) and failure_stands(self.audit, self.audits_set_aside)
+
+    @property
     def standing(self) -> str:
         """The code of its gravest finding."""
+        if self.failed_before:
+            return "audit_failed"
         if self.automatic and (self.audit is None or self.audit.outcome == "unfinished"):
             return "unaudited"
         if self.automatic and self.audit and self.audit.outcome != "passed":
@@ -181,6 +188,14 @@ def _audit_finding(question: QuestionMarking, audit: Audit) -> Reason:
 def _findings(question: QuestionMarking) -> Iterator[Reason]:
     if question.audit and question.audit.bound is not None:
         yield _audit_finding(question, question.audit)
+    elif question.failed_before:
+        yield Reason(
+            "audit_failed",
+            f"the last audit failed. The {question.automatic} automatic marks were given afresh, and are not final "
+            "until a new audit covers them.",
+            f"前回の抜き取り検査は不合格でした。付け直した自動採点 {question.automatic} 件は、もう一度検査するまで"
+            "確定しません。",
+        )
     elif count := question.automatic:
         yield Reason(
             "unaudited",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from konkyo._app.exams import ledger
-from konkyo._app.exams.audit import audit_of
+from konkyo._app.exams.audit import audit_of, audits_set_aside
 from konkyo._app.exams.automatic import students_offered
 from konkyo._app.exams.disputes import disputed
 from konkyo._app.exams.exam import Transaction
@@ -13,7 +13,7 @@ from konkyo._app.exams.models import needs_training
 from konkyo._app.exams.sample import has_keys_only
 from konkyo._app.exams.views import QuestionProgress, Stage
 from konkyo._core.records import Reason
-from konkyo._marking.audit import suggested_size
+from konkyo._marking.audit import failure_stands, suggested_size
 from konkyo._reports.marking import Signature
 
 
@@ -72,4 +72,5 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         budget=budget,
         audit_size=suggested_size(automatic, marked + automatic + left, budget) if is_to_audit else 0,
         disputed=disputed(db, number),
+        failed_before=automatic > 0 and not by_keys and failure_stands(audit, audits_set_aside(db, question)),
     )

@@ -141,6 +141,8 @@ class QuestionProgress:
     """While an audit is to be started, a size with which it can pass."""
     disputed: int = 0
     """Answers on which the auditor differs from the automatic mark, and that await a second person."""
+    failed_before: bool = False
+    """The last audit failed, and no new one covers the automatic marks that were given afresh."""
 
 
 @dataclass(frozen=True)

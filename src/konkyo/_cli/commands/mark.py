@@ -112,9 +112,10 @@ def command(
     from konkyo._files.results.audit_sheet import read_audit_sheet
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.auditing import with_audit
+    from konkyo._grading.grader import Grader
     from konkyo._grading.learning import rubrics_of
     from konkyo._grading.markers import Markers
-    from konkyo._grading.retesting import with_repeated_testing
+    from konkyo._grading.retesting import as_tested, with_repeated_testing
     from konkyo._grading.rounds import Policy, Round
     from konkyo._reports.sheet_marking import marking_of_sheet
     from konkyo.scorers._choice import model_for
@@ -187,7 +188,7 @@ def command(
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
-            learned().save(save_model)
+            Grader(as_tested(learned()._questions, options), learned().budget).save(save_model)
             closing.append(f"Model: {save_model}")
             if others := {own.model for own in results} - {"", *(q.name for q in learned()._questions.values())}:
                 closing.append(f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}.")

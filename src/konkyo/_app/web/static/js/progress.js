@@ -15,10 +15,12 @@ export const missesBudget = ({ audit, automatic }) => automatic > 0 && ["failed"
 
 /** What should give pause before these questions' marks are handed out. */
 export function auditWarnings(questions) {
-  const outcomeOf = ({ audit, by_keys: byKeys }) => audit?.outcome ?? (byKeys ? "passed" : "unfinished");
-  return Object.entries({ failed: "export.failed", unfinished: "export.unaudited", unproven: "export.over" }).flatMap(([outcome, key]) => {
+  const outcomeOf = ({ audit, by_keys: byKeys, failed_before: failedBefore }) =>
+    failedBefore ? "failedBefore" : (audit?.outcome ?? (byKeys ? "passed" : "unfinished"));
+  const warnings = { failed: "export.failed", failedBefore: "export.failedBefore", unfinished: "export.unaudited", unproven: "export.over" };
+  return Object.entries(warnings).flatMap(([outcome, key]) => {
     const n = questions.filter((own) => outcomeOf(own) === outcome).reduce((sum, own) => sum + own.automatic, 0);
-    return n ? [h("p.notice", { class: outcome === "failed" ? "bad" : "" }, t(key, { n }))] : [];
+    return n ? [h("p.notice", { class: outcome.startsWith("failed") ? "bad" : "" }, t(key, { n }))] : [];
   });
 }
 

@@ -153,6 +153,10 @@ export default {
     "{n} automatic {n:mark has|marks have} failed the audit, and {n:is|are} left out of the feedback and the gradebook. Mark them by hand, or learn again.",
     "自動採点 {n} 件は、抜き取り検査で不合格のため、個人票と成績一覧には載りません。人が採点するか、学習し直してください。",
   ],
+  "export.failedBefore": [
+    "The last audit failed. {n} automatic {n:mark was|marks were} given afresh, and {n:is|are} left out of the feedback and the gradebook until a new audit.",
+    "前回の抜き取り検査は不合格でした。付け直した自動採点 {n} 件は、もう一度検査するまで、個人票と成績一覧には載りません。",
+  ],
   "export.over": [
     "For {n} automatic {n:mark|marks}, the audit could not show that the errors are within your limit.",
     "自動採点 {n} 件は、誤りが上限内であることを抜き取り検査で確認できていません。",
