@@ -122,3 +122,17 @@ def test_scores_left_unconfirmed_under_a_wrong_key_give_way_to_the_corrected_one
     press(page, "Enter")
     page.wait_for_selector(".look-page")
     assert marks(group) == "0 1"
+
+
+def test_a_new_rule_lists_the_students_whose_total_it_lowers(page, api):
+    group = Class.starting(api, sheet(["冷える。", "冷える"]), rubric(A={"scores": [0, 2]}), model="quick")
+    group.group(group.answers(), lambda text: {"A": 2})
+    go(page, group, "rubric")
+    page.locator("[data-field='rules.add']").select_option(label="文末の句点")
+    save(page)
+    expect(page.locator("dialog tbody b")).to_have_text(["s001 Pupil001"])
+    expect(page.locator("dialog tbody .badge")).to_have_text("ルールにより合計 2 → 1 点")
+    assert marks(group) == "2 2"
+    choose(page, "保存")
+    page.wait_for_selector(".remarked")
+    assert marks(group) == "2 1"

@@ -221,7 +221,8 @@ def test_renamed_criteria_keep_their_marks_and_their_condition(marker):
         (effect,) = marker.ok("POST", "rubric-form/check", json=form)["effects"].values()
         assert (effect["count"], effect["total"]) == (1, 1)
 
-    assert save(marker, swap_names).status_code == 200
+    assert save(marker, swap_names).json()["error"]["code"] == "marks_affected"
+    assert save(marker, swap_names, marks="keep").status_code == 200
     marked = marker.ok("GET", f"answers/{answer['id']}")
     assert ({name: own["score"] for name, own in marked["marks"].items()}, marked["total"]) == ({"B": 0, "A": 2}, 0)
 

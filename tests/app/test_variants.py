@@ -65,7 +65,7 @@ def test_a_sentence_is_seen_with_and_without_its_full_stop(client):
 def test_a_rule_that_is_added_later_is_applied_to_what_each_student_typed(client):
     group = Class.starting(client, sheet(VARIANTS), rubric())
     mark_all(group)
-    group.ok("PUT", "rubric", content=json.dumps(rubric(rules=[{"full_stop": True, "penalty": 1}])))
+    group.ok("PUT", "rubric?marks=keep", content=json.dumps(rubric(rules=[{"full_stop": True, "penalty": 1}])))
     assert list(totals(group).values()) == [0, 0, 1]
     assert copies(group.ok("GET", "grid/1/class")["cards"]) == [1, 2]
 

@@ -27,6 +27,7 @@ from konkyo._files.rubrics import rubric_to_dict
 from konkyo._grading.learning import learn
 from konkyo._marking.corrections import Correction, correction_of
 from konkyo._text.claims import claims_for
+from konkyo.decide._rules import apply_rules
 from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import LIGHTEST_MODEL
 
@@ -247,6 +248,16 @@ def _outcome(change: RubricChange, before: Mapping[str, float], after: Mapping[s
     return "removed" if lost else None
 
 
+def _totals_by_rules(
+    change: RubricChange, text: str, before: Mapping[str, float], after: Mapping[str, float]
+) -> tuple[float, float] | None:
+    """The totals, where the scores stay and yet the rules make something else of them."""
+    if before != after or not (change.old.are_all_in(before) and change.new.are_all_in(after)):
+        return None
+    old, new = (apply_rules(side.rubric, text, side.named(before)).total for side in (change.old, change.new))
+    return None if old == new else (old, new)
+
+
 def students_affected(db: Transaction, question: int, change: RubricChange, plan: Plan) -> Iterator[Remarked]:
     """Each student whose mark the plan changes or casts doubt on. A model's marks, which all go, are not among them."""
     cards = {card["id"]: card for card in db.cards("question = ?", question)}
@@ -258,9 +269,12 @@ def students_affected(db: Transaction, question: int, change: RubricChange, plan
         shared = plan.cards[card["id"]].marks if card["id"] in plan.cards else shared
         appeal = plan.appeals[position].marks if position in plan.appeals else appeal
         after = (_scores_in(settled[card["id"]]) if card["id"] in settled else {}) | ledger.scores_of(shared | appeal)
-        if outcome := _outcome(change, before, after) or ("appeal" if position in plan.doubted_appeals else None):
+        totals = _totals_by_rules(change, card["text"], before, after)
+        outcome: RemarkOutcome | None = "changed" if totals else _outcome(change, before, after)
+        if outcome := outcome or ("appeal" if position in plan.doubted_appeals else None):
             student = position, answer["student"], answer["name"], card["text"]
-            yield Remarked(*student, change.old.named(before), change.new.named(after), change.question, outcome)
+            scores = change.old.named(before), change.new.named(after)
+            yield Remarked(*student, *scores, change.question, outcome, totals)
 
 
 def _give(db: Transaction, action: int, card: Any, result: Result) -> None:

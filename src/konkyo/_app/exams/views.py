@@ -288,6 +288,8 @@ class Remarked(Effect):
 
     question: str
     outcome: RemarkOutcome
+    totals: tuple[float, float] | None
+    """Before and after, where a changed rule alone alters the total."""
 
 
 @dataclass(frozen=True)

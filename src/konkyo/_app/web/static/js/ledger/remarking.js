@@ -16,7 +16,8 @@ const countsText = (preview) =>
 const pairsIn = ({ renamed }) => Object.values(renamed).flatMap(Object.entries).map((names) => names.map(criterionName).join(" → "));
 
 function studentsTable({ students }) {
-  const note = ({ outcome }) => ["reopened", "appeal"].includes(outcome) && h("span.badge.review", t(`remark.row.${outcome}`));
+  const note = ({ outcome, totals }) => (totals ? h("span.badge.review", t("remark.row.totals", { before: totals[0], after: totals[1] }))
+    : ["reopened", "appeal"].includes(outcome) && h("span.badge.review", t(`remark.row.${outcome}`)));
   return students.length > 0 && effectsTable(students.slice(0, MOST_SHOWN), { total: students.length, note });
 }
 

@@ -79,6 +79,7 @@ export default {
   "remark.appeals": ["{n} changed alone {n:stays|stay}, for you to check", "確認の要る個別の訂正 {n} 件"],
   "remark.withdrawn": ["{n} automatic {n:mark is|marks are} withdrawn", "自動採点の取り消し {n} 件"],
   "remark.row.reopened": ["Back to you", "未採点に戻る"],
+  "remark.row.totals": ["By the rules: total {before} → {after}", "ルールにより合計 {before} → {after} 点"],
   "remark.row.appeal": ["Changed alone: check", "個別の訂正・要確認"],
   "remark.endsAudit": [
     "The audit is set aside, and a new one is needed. Answers on which it differed from the automatic mark come back to a person.",
