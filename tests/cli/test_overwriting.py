@@ -193,11 +193,12 @@ def test_reviews_that_were_read_back_are_kept_with_no_receipt(run, konkyo, first
     run("mark first.csv -o final.csv")
 
 
-def test_records_and_pages_with_no_receipt_are_replaced(run, konkyo):
+def test_records_and_pages_with_no_receipt_are_replaced_and_a_copy_is_kept(run, konkyo):
     save("exam.csv", exam())
     command = f"{MARK} -o a.jsonl --feedback b.html --class-page c.html --report d.html"
     for _ in range(2):
         assert konkyo(command)[0] == 0
         forget_receipts()
+    assert len(list(Path().glob("*.earlier.*"))) == 4
     Path("a.jsonl").write_bytes(Path("a.jsonl").read_bytes().replace(b"{", b'{"note": "mine", ', 1))
     assert_refused(konkyo, command)

@@ -125,7 +125,8 @@ class _Output:
                     raise self._refusal(f"holds what a person typed into {Path(source).name}, which is gone")
             return False
         if digest == self.untouched:
-            return False
+            # A page or a record is known only by its form, which an edit may leave as it was.
+            return path.suffix.lower() in (".html", ".jsonl")
         if self.may_set_aside or digest in self.edits.values():
             return True
         if _read_receipt(_path_digest(path)) is None:
