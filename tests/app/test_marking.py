@@ -89,7 +89,7 @@ def test_twins_that_the_sheet_marks_differently_keep_their_marks(client):
     rows = [("id", "answer", "A_score", "B_score"), (1, "same", 1, 2), (2, "same", 0, 0), (3, "same", "", "")]
     marker = Marker.starting(client, as_csv(rows))
     results = [json.loads(line) for line in marker.export("marks.jsonl").splitlines()]
-    assert [(own["decision"], own["total"]) for own in results] == [("marked", 3), ("marked", 0), ("review", 0)]
+    assert [(own["decision"], own["total"]) for own in results] == [("marked", 3), ("marked", 0), ("review", None)]
 
 
 def test_similar_answers_are_marked_and_undone_together(client):

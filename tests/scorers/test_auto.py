@@ -7,8 +7,9 @@ from papers.keywords import KEY, keyword_answers
 
 from konkyo import Answer, Grader, InputError
 from konkyo._files.rubrics import rubric_from_dict
-from konkyo._grading.learning import learn
+from konkyo._grading.learning import _plan
 from konkyo.scorers import Settings, _auto
+from konkyo.scorers._choice import model_for
 from konkyo.scorers._reader import scorer as reader_scorer
 from konkyo.scorers._standard import scorer as standard_scorer
 
@@ -34,11 +35,9 @@ def tiny_defaults(monkeypatch, reader_folder, encoder_folder):
 
 
 def planned(answers, criteria, method=None, **settings):
-    def names(jobs, _):
-        return {job.question: (job.model.name, job.model.why.message) for job in jobs}
-
     given = rubric_from_dict(rubric(criteria), "rubric")
-    return learn(answers, model="auto", rubric=given, settings=Settings(**settings), method=method, run=names)["q1"]
+    (job,) = _plan(answers, model_for("auto"), given, Settings(**settings), method)
+    return job.model.name, job.model.why.message
 
 
 @pytest.mark.parametrize(
