@@ -19,19 +19,18 @@ from contextlib import closing
 from pathlib import Path
 
 from konkyo import Answer, Budget, read_sheet
-from konkyo._app.exams.criteria import criteria_of
-from konkyo._app.exams.exam import Exam
-from konkyo._app.exams.library import Library
-from konkyo._app.exams.marking import Seen, save_marks
-from konkyo._app.exams.models import needs_training
-from konkyo._app.exams.ordering import LEAST_SURE_FIRST, RANDOM, next_card
-from konkyo._app.exams.rereading import fitted_rubric
-from konkyo._app.exams.results import CARDS_WITH_RESULTS, result_of
-from konkyo._app.exams.rubric_changes import change_rubric
-from konkyo._app.exams.starting import start_marking
-from konkyo._app.exams.training import train_question
 from konkyo._core.records import by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._exam.ledger import CARDS_WITH_RESULTS, criteria_of, result_of
+from konkyo._exam.library import Library
+from konkyo._exam.marks import Seen, save_marks
+from konkyo._exam.models import needs_training
+from konkyo._exam.queue import LEAST_SURE_FIRST, RANDOM, next_card
+from konkyo._exam.rubric_changes import change_rubric
+from konkyo._exam.starting import start_marking
+from konkyo._exam.store import Exam
+from konkyo._exam.training import train_question
+from konkyo._exam.upload import fitted_rubric
 from konkyo._files.rubrics import read_rubric
 from konkyo.decide._rules import apply_rules
 

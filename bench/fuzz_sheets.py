@@ -23,7 +23,7 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.records import Mark, Result
 from konkyo._files import AmbiguityError, ReadOptions, load_sheet, read_sheet, write_results, write_sheet
-from konkyo._files.peeking import peek
+from konkyo._files.sheets.reading import peek
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "files" / "sheets" / "samples"
 SUFFIXES = {

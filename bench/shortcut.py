@@ -15,7 +15,7 @@ import numpy as np
 
 from konkyo import Grader, read_sheet
 from konkyo._reports.signoff.report import build_report
-from konkyo._text.clauses import sentence_spans
+from konkyo._text.phrases import sentence_spans
 from konkyo._text.wording import fold
 from konkyo._text.words import language_of
 from konkyo.metrics import qwk

@@ -6,25 +6,21 @@ import numpy as np
 import pytest
 
 from konkyo import Answer, Grader
-from konkyo._app.exams.hints import rubric_suggestion
-from konkyo._app.exams.similar import differences
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import NumberKey, TermKey
-from konkyo._files.quotations import read_quotations, write_quotations
+from konkyo._exam.hints import differences, rubric_suggestion
 from konkyo._files.rubrics import rubric_from_dict
-from konkyo._text.clauses import clause_spans, sentence_spans
-from konkyo._text.finding import find_words
-from konkyo._text.omission import Omission
-from konkyo._text.phrases import phrase_pieces, phrase_spans
+from konkyo._files.sheets.mark_cells import read_quotations, write_quotations
+from konkyo._text.ignored_words import Omission
+from konkyo._text.phrases import clause_spans, phrase_pieces, phrase_spans, sentence_spans
 from konkyo._text.statements import statements_of
-from konkyo._text.wording import fold_with_places
+from konkyo._text.wording import find_words, fold_with_places
 from konkyo._text.words import morphemes, word_spans
-from konkyo.decide._guards import Guards
+from konkyo.decide._guards import Guards, addresses_marker
 from konkyo.decide._keys import judge, propose_key
-from konkyo.decide._pleading import addresses_marker
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
-from konkyo.scorers._reader.overlap import affirmed_overlap
+from konkyo.scorers._reader.readings import affirmed_overlap
 
 SENTENCES = {
     "ja": [

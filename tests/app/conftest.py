@@ -5,19 +5,18 @@ import pytest
 from app.classroom import Marker, client_at, client_of, server, sheet, texts
 from playwright.sync_api import expect, sync_playwright
 
-from konkyo._app.exams.grid.reading import read_on
-from konkyo._app.exams.library import Library
-from konkyo._app.exams.models import needs_training
-from konkyo._app.exams.trainer import Trainer
-from konkyo._app.exams.training import train_question
-from konkyo._app.web.app import create_app
+from konkyo._app.server import create_app
+from konkyo._exam.library import Library
+from konkyo._exam.models import needs_training
+from konkyo._exam.trainer import Trainer
+from konkyo._exam.training import read_on, train_question
 
 PATIENCE = 120_000
 
 
 @pytest.fixture
 def library(tmp_path, monkeypatch):
-    monkeypatch.setattr("konkyo._app.exams.library.secrets.randbits", lambda bits: 0)
+    monkeypatch.setattr("konkyo._exam.library.secrets.randbits", lambda bits: 0)
     return Library(tmp_path / "exams")
 
 

@@ -11,14 +11,13 @@ from app.classroom import Marker, client_at, client_of, server, sheet, texts, tr
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
-import konkyo._app.web
+import konkyo._app.routes
 from konkyo import Answer, Grader, InputError
-from konkyo._app.exams.library import Library
-from konkyo._app.web.access import Access
-from konkyo._app.web.app import create_app
-from konkyo._app.web.grading import Service
-from konkyo._app.web.server import listen, shown_in_browser
+from konkyo._app.access import Access
+from konkyo._app.routes.grading import Service
+from konkyo._app.server import create_app, listen, shown_in_browser
 from konkyo._cli.main import main
+from konkyo._exam.library import Library
 
 TOKEN = "sixteen-characters"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions.")
@@ -161,7 +160,7 @@ def test_pages_carry_a_strict_policy_and_name_no_other_site(client):
         policy = client.get(path).headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "unsafe" not in policy
-    for path in Path(konkyo._app.web.__file__).with_name("static").rglob("*.*"):
+    for path in Path(konkyo._app.routes.__file__).with_name("static").rglob("*.*"):
         assert path.suffix == ".svg" or not re.search("https?://|innerHTML", path.read_text(encoding="utf-8")), path
 
 

@@ -7,8 +7,8 @@ import random
 import pytest
 from app.classroom import RUBRIC, Class, Marker, as_csv, client_of, sheet, totals, truth
 
-from konkyo._app.exams.library import Library
-from konkyo._app.web.app import create_app
+from konkyo._app.server import create_app
+from konkyo._exam.library import Library
 
 CHOICES = ["イ", "イ", "ウ", "ウ", "ア", "エ", ""]
 COOLS, WARMS = "The air cools.", "The air warms."

@@ -10,7 +10,7 @@ from app.classroom import RUBRIC, Class, sheet, texts
 from scripted_llm import ScriptedServer
 
 from konkyo import Answer, Grader
-from konkyo._app.exams import worker
+from konkyo._exam import worker
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._parts.cache import open_cache
 from konkyo.scorers._reader.entailment import Entailment

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from app.classroom import Marker, as_csv, sheet, texts, totals
 
-from konkyo._app.exams import training
 from konkyo._core.records import UnmetClaim
 from konkyo._demo import demo_rubric, demo_sheet
+from konkyo._exam import training
 from konkyo._files.rubrics import read_rubric, rubric_to_dict
 from konkyo._text.phrases import whole_phrases
 

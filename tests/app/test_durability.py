@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from app.classroom import Marker, client_at, client_of, server, sheet, texts, truth, wait_for
 
-from konkyo._app.exams import schema
-from konkyo._app.exams.exam import Exam, database_uri
-from konkyo._app.exams.library import Library
-from konkyo._app.web.app import create_app
+from konkyo._app.server import create_app
+from konkyo._exam import migrations
+from konkyo._exam.library import Library
+from konkyo._exam.store import Exam, database_uri
 
 
 def test_saved_marks_survive_a_kill_during_training_and_training_resumes(tmp_path):
@@ -70,13 +70,13 @@ def test_an_older_database_is_upgraded_and_a_newer_one_is_left_alone(marker, lib
     marker.mark(marker.next())
     library.close()
     with monkeypatch.context() as later:
-        later.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, ("ALTER TABLE exam ADD COLUMN term TEXT;",)))
+        later.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, ("ALTER TABLE exam ADD COLUMN term TEXT;",)))
         assert marker.progress()["marked"] == 1
         library.close()
     assert "Upgrade Konkyo" in marker.call("GET", "").json()["error"]["message"]
     assert "Upgrade Konkyo" in marker.client.get("/v1/exams").json()["exams"][0]["problem"]["message"]
     with closing(sqlite3.connect(library.folder / marker.id / "exam.sqlite")) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (len(schema.MIGRATIONS) + 1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (len(migrations.MIGRATIONS) + 1,)
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import httpx
 import pytest
 from app.classroom import RUBRIC, Class, client_at, server, sheet, texts, truth, wait_for
 
-from konkyo._app.exams.criteria import criteria_of
-from konkyo._app.exams.exam import Exam
-from konkyo._app.exams.grid import reading, ways
-from konkyo._app.exams.training import answer_of, record_failure
 from konkyo._core.errors import InputError
+from konkyo._exam import settings, training
+from konkyo._exam.ledger import criteria_of
+from konkyo._exam.store import Exam
+from konkyo._exam.training import answer_of, record_failure
 
 SCALE_ALONE = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}, "B": {"scores": [0, 2]}}}}}
 BOILING = {
@@ -152,7 +152,7 @@ def test_a_learned_criterion_never_quotes_anothers_words(client, learn):
 
 
 def test_credit_with_no_words_to_show_for_it_is_never_likely(client, learn, monkeypatch):
-    monkeypatch.setattr("konkyo._app.exams.grid.reading.without_strays", lambda *_: ())
+    monkeypatch.setattr("konkyo._exam.training.without_strays", lambda *_: ())
     group = Class.starting(client, sheet(text.replace("expands", "swells") for text in texts()))
     group.confirm(group.answers()[:60], lambda text: truth(text.replace("swells", "expands")))
     learn(group)
@@ -293,8 +293,8 @@ def test_a_model_that_cannot_be_had_gives_way_to_the_lightest(client, library, l
             raise InputError("No network.")
         return real(answers, model=model, **rest)
 
-    real, group = reading.learn, Class.starting(client, sheet(texts()), model="auto")
-    monkeypatch.setattr(reading, "learn", offline)
+    real, group = training.learn, Class.starting(client, sheet(texts()), model="auto")
+    monkeypatch.setattr(training, "learn", offline)
     learn(group)
     assert group.progress()["failure"] is None
     group.confirm(group.answers()[:24])
@@ -316,6 +316,6 @@ def test_the_way_follows_the_size_and_can_be_changed_with_no_mark_lost(client, r
     assert (after["marked"], after["automatic"], after["stage"]) == (before["marked"], 0, "review")
     assert reviewed.call("PUT", "grid/1/way?groups=false").is_success
     assert [reviewed.progress()[key] for key in ("marked", "sample_size")] == [before["marked"], before["sample_size"]]
-    monkeypatch.setattr(ways, "LARGEST_CLASS", 50)
+    monkeypatch.setattr(settings, "LARGEST_CLASS", 50)
     small, large = (Class.starting(client, sheet(texts(n) * 2), way="by_size").progress() for n in (50, 51))
     assert (small["in_groups"], small["sample_left"], large["in_groups"], large["sample_left"]) == (True, 0, False, 40)

@@ -2,8 +2,8 @@
 
 from app.classroom import Class, Marker, sheet, texts
 
-from konkyo._app.exams.hints import rubric_suggestion
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._exam.hints import rubric_suggestion
 
 
 def save(exam, **fields):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from scripted_llm import ScriptedServer, Status
 
 from konkyo import InputError
-from konkyo._app.exams.training import train_question
+from konkyo._exam.training import train_question
 
 
 def careful(text):

@@ -3,9 +3,8 @@ import json
 import pytest
 from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
-from konkyo._app.exams.hints import rubric_suggestion
-from konkyo._app.exams.similar import differences
 from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._exam.hints import differences, rubric_suggestion
 from konkyo.scorers import model_names
 
 

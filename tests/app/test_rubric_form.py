@@ -7,11 +7,9 @@ from app.classroom import Marker, as_csv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from konkyo._app.forms.checking import check_form
-from konkyo._app.forms.fields import CriterionForm, QuestionForm, RuleForm
-from konkyo._app.forms.filling import question_form
-from konkyo._app.forms.reading import read_form
-from konkyo._app.forms.saving import rubric_in
+from konkyo._app.rubric_checks import check_form, rubric_in
+from konkyo._app.rubric_form import question_form, read_form
+from konkyo._app.typed_values import CriterionForm, QuestionForm, RuleForm
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import NumberKey, QuestionRubric, RequiredEnding, RequiredWords
 from konkyo._demo import demo_rubric

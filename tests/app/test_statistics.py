@@ -7,8 +7,8 @@ import pytest
 from app.classroom import Marker, as_csv, texts, truth
 from openpyxl import load_workbook
 
-from konkyo._app.exams import training
-from konkyo._app.exams.sample import roles_of
+from konkyo._exam import training
+from konkyo._exam.sample import roles_of
 
 
 def card(number, text=None, sampled=0, leader=None, done=True):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from cli.spreadsheets import PRESSURE, RECORD, exam, having, rows_of, save, type_reviews
 
-from konkyo._cli.commands import convert
+from konkyo._cli.commands import sheets
 from konkyo.scorers._parts.cache import cache_folder
 
 MARK = "mark exam.csv --model quick"
@@ -57,7 +57,7 @@ def test_reviews_survive_every_command_even_where_the_file_can_no_longer_be_read
             f"audit copy.{suffix} -o {output}",
         ):
             assert_refused(konkyo, command)
-    monkeypatch.setattr("konkyo._run.source.LARGEST_WHOLE", 0)
+    monkeypatch.setattr("konkyo._run.grading.LARGEST_WHOLE", 0)
     assert_refused(konkyo, f"grade model exam.csv -o {output}")
 
 
@@ -109,13 +109,13 @@ def test_an_untouched_output_is_known_after_the_cache_is_lost(konkyo, monkeypatc
 
 def test_what_is_saved_while_the_command_runs_is_kept(konkyo, monkeypatch):
     konkyo("convert answers.csv -o clean.csv")
-    open_sheet = convert.open_sheet
+    open_sheet = sheets.open_sheet
 
     def typing_meanwhile(*arguments):
         Path("clean.csv").write_text("typed")
         return open_sheet(*arguments)
 
-    monkeypatch.setattr(convert, "open_sheet", typing_meanwhile)
+    monkeypatch.setattr(sheets, "open_sheet", typing_meanwhile)
     assert (konkyo("convert answers.csv -o clean.csv")[0], Path("clean.csv").read_text()) == (2, "typed")
 
 

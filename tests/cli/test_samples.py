@@ -8,7 +8,7 @@ import pytest
 from cli.spreadsheets import CELLS, CRITERIA, DECISION, having, marks, save
 from english import english_answers
 
-from konkyo._run import source
+from konkyo._run import grading
 
 POOL = list({answer.text: answer for answer in english_answers(3000)}.values())
 WEAK = [answer for answer in POOL[600:] if not answer.scores["pressure"]]
@@ -85,10 +85,10 @@ def test_late_answers_that_differ_get_a_sample_of_their_own_and_move_no_other_ma
     assert (marks(third[:500]), len(having(third[500:], "auto")) > 70) == (marks(first), True)
 
 
-@pytest.mark.parametrize("largest_whole", [0, source.LARGEST_WHOLE], ids=["streamed", "whole"])
+@pytest.mark.parametrize("largest_whole", [0, grading.LARGEST_WHOLE], ids=["streamed", "whole"])
 def test_grade_asks_for_a_fresh_sample_and_finishes_on_its_own_output(run, monkeypatch, largest_whole):
-    monkeypatch.setattr(source, "LARGEST_WHOLE", largest_whole)
-    monkeypatch.setattr("konkyo._run.shards.SHARD_ANSWERS", 40)
+    monkeypatch.setattr(grading, "LARGEST_WHOLE", largest_whole)
+    monkeypatch.setattr("konkyo._run.work_folder.SHARD_ANSWERS", 40)
     run("train exam.csv -o model --model quick", sheet(POOL[:200], 200), stated=False)
     assert len(having(run("grade model alike.csv -o alike-out.csv", sheet(POOL[200:400])), "auto")) > 150
     assert "Checked: these answers are like" in run.said

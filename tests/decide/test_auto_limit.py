@@ -8,8 +8,7 @@ from scipy.stats import binom
 
 from konkyo import Budget
 from konkyo.decide import threshold
-from konkyo.decide._auto_limit import chance_of_passing, errors_allowed
-from konkyo.decide._routing import confidence_threshold, cross_fitted_thresholds
+from konkyo.decide._threshold import chance_of_passing, confidence_threshold, cross_fitted_thresholds, errors_allowed
 
 # The chance of a wrong mark, by the share u of the answers that are surer.
 CURVES = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from konkyo import Budget, InputError
-from konkyo.decide._routing import (
+from konkyo.decide._threshold import (
     NOTHING_AUTOMATIC,
     answers_needed,
     chance_within,

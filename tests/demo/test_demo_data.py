@@ -1,7 +1,8 @@
 import csv
 
+from compose_demo import compose_sheet
+
 from konkyo._demo import demo_rubric, demo_sheet
-from konkyo._demo.compose import compose_sheet
 from konkyo._files.rubrics import read_rubric
 from konkyo.decide._rules import apply_rules
 

@@ -10,9 +10,9 @@ from konkyo.explain._attributions import (
     normalised_norms,
     sampled_path,
 )
-from konkyo.explain._spans import best_threshold, flagged, threshold_for_share
-from konkyo.papers._models.specs import SPECS
-from konkyo.papers._networks.layers import LearnedEmbedding
+from konkyo.explain._explanation import best_threshold, flagged, threshold_for_share
+from konkyo.papers._networks import LearnedEmbedding
+from konkyo.papers._specs import SPECS
 
 MASK = torch.tensor([[True] * 4, [True, True, False, False]])
 TARGETS = torch.tensor([2, 0])

@@ -10,7 +10,7 @@ from konkyo._grading.budget_notes import budget_notes
 from konkyo._grading.held_out import HeldOut
 from konkyo._grading.scales import Scale
 from konkyo._marking.sample import Sample
-from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._base import Prediction
 
 SCALES = {"A": Scale((0, 1, 2, 3), (9, 9, 9, 9))}
 

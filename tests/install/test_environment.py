@@ -9,7 +9,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from konkyo import InputError
-from konkyo.papers._models.vectors import read_vectors, train_vectors
+from konkyo.papers._word_vectors import read_vectors, train_vectors
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,8 +8,8 @@ from konkyo import Answer, Budget, Mark, Reason, Result
 from konkyo._core.earlier import Looks
 from konkyo._grading.held_out import Outlook
 from konkyo._marking.audit import Audit, Since, errors_allowed, judged, source_of, suggested_size
-from konkyo._marking.equal_texts import is_disputed
 from konkyo._marking.repeated_testing import take_look
+from konkyo._marking.second_markers import is_disputed
 
 
 def audit(errors, size, population, answers, budget=None, **since):

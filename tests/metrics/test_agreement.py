@@ -6,7 +6,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from konkyo.metrics import _agreement as ours
-from konkyo.metrics._calibration import calibration
+from konkyo.metrics._agreement import calibration
 
 HUMAN = np.array([0, 1, 2, 3, 2, 1, 0, 3, 2, 2.0])
 SECOND = np.array([0, 2, 2, 3, np.nan, 1, 1, np.nan, 2, np.nan])

@@ -3,9 +3,15 @@ import math
 import numpy as np
 import pytest
 
-from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, removal_ratios, sufficiency
-from konkyo.metrics._plausibility import pooled_f1, word_flags
-from konkyo.scorers._calibrated import Probe
+from konkyo.metrics._evidence import (
+    comprehensiveness,
+    pooled_f1,
+    removal_ratio,
+    removal_ratios,
+    sufficiency,
+    word_flags,
+)
+from konkyo.scorers._base import Probe
 
 
 def adding(worth, start=0.1):

@@ -9,14 +9,14 @@ from scipy.special import expit
 
 from konkyo import Answer, Grader, InputError
 from konkyo._core.progress import silent
-from konkyo.explain._spans import best_threshold, flagged
-from konkyo.metrics._plausibility import pooled_f1
-from konkyo.papers._models import pretrained, question, scorer
-from konkyo.papers._models.classifier import Trainer
-from konkyo.papers._models.specs import BILSTM_ATTENTION
-from konkyo.papers._models.temperature import fit_temperature
-from konkyo.papers._networks.tokens import Tokens
-from konkyo.papers._training.losses import LOSSES
+from konkyo.explain._explanation import best_threshold, flagged
+from konkyo.metrics._evidence import pooled_f1
+from konkyo.papers import _ensembles, _scorers, _specs
+from konkyo.papers._classifier import Trainer
+from konkyo.papers._ensembles import fit_temperature
+from konkyo.papers._specs import BILSTM_ATTENTION
+from konkyo.papers._tokens import Tokens
+from konkyo.papers._training import LOSSES
 from konkyo.scorers._base import Settings, TrainingSet
 
 NEW = [Answer(id="1", text=f"cold wind {KEY} snow"), Answer(id="2", text="thin clouds unheard-of")]
@@ -54,7 +54,7 @@ def test_four_answers_without_evidence_are_enough_to_run():
 def test_held_out_predictions_cannot_learn_random_marks():
     rng = random.Random(0)
     answers = [Answer(id=str(n), text=f"w{n} " * 3, scores={"A": rng.randint(0, 1)}) for n in range(40)]
-    fitted, held_out = scorer.CnnAttentionScorer.cross_fit(
+    fitted, held_out = _scorers.CnnAttentionScorer.cross_fit(
         training_set(answers), Settings(epochs=5, learn_embeddings=True), silent
     )
     scores = [answer.scores["A"] for answer in answers]
@@ -111,12 +111,12 @@ def test_a_model_carries_its_word_vectors(tmp_path):
 
 
 def test_many_criteria_keep_to_the_size_limit_and_may_be_partly_marked(monkeypatch):
-    monkeypatch.setattr(question, "_QUESTION_BYTES", 3_500_000)
+    monkeypatch.setattr(_ensembles, "_QUESTION_BYTES", 3_500_000)
     answers = [
         replace(a, scores={**a.scores, "B": n % 2} if n > 2 else a.scores) for n, a in enumerate(keyword_answers(12))
     ]
     state = torch.get_rng_state()
-    fitted, held_out = scorer.LstmAttentionScorer.cross_fit(
+    fitted, held_out = _scorers.LstmAttentionScorer.cross_fit(
         training_set(answers), Settings(epochs=1, as_published=True), silent
     )
     assert [len(ensemble.members) for ensemble in fitted.ensembles.values()] == [2, 2]
@@ -138,7 +138,7 @@ def test_an_unseen_word_gets_its_vector_from_the_encoder(tmp_path):
 
 
 def test_without_the_encoder_it_learns_embeddings_and_says_so(monkeypatch, tmp_path):
-    monkeypatch.setattr(pretrained, "ENCODER", replace(pretrained.ENCODER, repository=str(tmp_path / "absent")))
+    monkeypatch.setattr(_specs, "ENCODER", replace(_specs.ENCODER, repository=str(tmp_path / "absent")))
     Grader.fit(keyword_answers(8), model="cnn-attention", epochs=1).save(tmp_path / "model")
     assert "since the encoder cannot be had" in Grader.load(tmp_path / "model").notes()["q1"][0].message
     with pytest.raises(InputError, match="no such folder"):

@@ -5,15 +5,20 @@ import pytest
 import torch
 from torch import nn
 
-from konkyo.papers._models.specs import SPECS
-from konkyo.papers._networks.bayesian import BayesianLayer
-from konkyo.papers._networks.layers import FrozenEmbedding, LearnedEmbedding
-from konkyo.papers._networks.network import Network, NetworkOutput
-from konkyo.papers._networks.new_words import shifts
-from konkyo.papers._training.batches import Batch, Example, length_buckets
-from konkyo.papers._training.loop import Schedule, accumulate_gradient, train
-from konkyo.papers._training.losses import LOSSES, Loss, summed_loss
-from konkyo.papers._training.splits import folds_of, train_dev_test
+from konkyo.papers._networks import BayesianLayer, FrozenEmbedding, LearnedEmbedding, Network, NetworkOutput, shifts
+from konkyo.papers._specs import SPECS
+from konkyo.papers._splits import folds_of, train_dev_test
+from konkyo.papers._training import (
+    LOSSES,
+    Batch,
+    Example,
+    Loss,
+    Schedule,
+    accumulate_gradient,
+    length_buckets,
+    summed_loss,
+    train,
+)
 
 CPU = torch.device("cpu")
 EXAMPLES = [

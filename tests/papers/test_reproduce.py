@@ -12,10 +12,8 @@ from konkyo import Answer
 from konkyo._cli.main import main
 from konkyo.metrics._agreement import qwk
 from konkyo.papers._experiments import explanations
-from konkyo.papers._experiments.claims import Claim, lead
-from konkyo.papers._experiments.doubts import doubt_figures, error_by_coverage
-from konkyo.papers._experiments.results import Results, Row
-from konkyo.papers._experiments.uncertainty import variance_parts
+from konkyo.papers._experiments.results import Claim, Results, Row, lead
+from konkyo.papers._experiments.uncertainty import doubt_figures, error_by_coverage, variance_parts
 
 QUESTION = "=<b>q</b>"
 SATO = "explanations sheet.jsonl -o out --workers 1 --points 3"

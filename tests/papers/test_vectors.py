@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from konkyo import InputError
-from konkyo.papers._models.vectors import read_vectors, train_vectors
+from konkyo.papers._word_vectors import read_vectors, train_vectors
 
 pytest.importorskip("gensim")
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from konkyo import Answer, read_sheet
 from konkyo._core.rubric import ASPECT_NAMES, Criterion, FullStop, OnlyIf, QuestionRubric, Rubric
 from konkyo._files import write_gradebook
-from konkyo._grading.results import build_result
+from konkyo._marking.results import build_result
 from konkyo._reports import write_class_page, write_feedback_pages
-from konkyo.decide._aspects import subtotals
+from konkyo.decide._rules import subtotals
 
 MIXED = QuestionRubric(
     criteria={"A": Criterion("気圧", (0, 1), aspect="knowledge"), "B": Criterion("沸点", (0, 1, 2))}, aspect="thinking"

@@ -10,7 +10,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Mark, Reason, Result, UnmetClaim
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports import write_feedback_pages, write_results_page
-from konkyo._reports.evidence import highlight, pens_for
+from konkyo._reports.page import highlight, pens_for
 
 HOSTILE = '</noscript></script><script>document.title="x"</script><img src=x>"\0\x1b\u202e\ud800\n{{7*7}}'
 HOSTILE_SHOWN = (

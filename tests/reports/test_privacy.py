@@ -10,7 +10,7 @@ from konkyo._core.records import Reason
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files import Student
 from konkyo._reports import write_class_page, write_feedback_pages
-from konkyo._reports.names import Names
+from konkyo._reports.class_page import Names
 
 CLASS = [
     "山田太郎",

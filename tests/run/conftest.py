@@ -11,8 +11,8 @@ import pytest
 from konkyo import Grader, read_sheet
 from konkyo._cli.main import main
 from konkyo._demo import demo_sheet
-from konkyo._run import shards
-from konkyo._run.cluster import NO_TPUS, RAY_ENVIRONMENT, without_head_services
+from konkyo._run import work_folder
+from konkyo._run.ray_cluster import NO_TPUS, RAY_ENVIRONMENT, without_head_services
 
 _TOKEN = secrets.token_hex(16)
 
@@ -50,7 +50,7 @@ def model(marked):
 @pytest.fixture
 def sheet(tmp_path, monkeypatch):
     """205 answers in 11 shards, odd ones among them. The second question first comes up in the sixth shard."""
-    monkeypatch.setattr(shards, "SHARD_ANSWERS", 20)
+    monkeypatch.setattr(work_folder, "SHARD_ANSWERS", 20)
     chance = random.Random(0)
     texts = [answer.text for answer in read_sheet(demo_sheet())]
     odd = ["", "あ" * 60, "空気が\u2028冷える\x85から\n𠮟", "=1+1"]

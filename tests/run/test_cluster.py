@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from konkyo import Grader, InputError, read_sheet
 from konkyo._files import write_sheet
-from konkyo._files.limits import check_answer_length
-from konkyo._run import shipping
-from konkyo._run.cluster import connected
+from konkyo._files.refusals import check_answer_length
+from konkyo._run import ray_cluster
+from konkyo._run.ray_cluster import connected
 from konkyo._run.tasks import run_tasks
-from konkyo._run.work import Work
+from konkyo._run.work_folder import Work
 
 
 @pytest.fixture(scope="module")
@@ -64,13 +64,13 @@ def test_a_task_whose_process_dies_is_run_again(address, tmp_path):
 def test_files_reach_each_node_without_a_shared_disk(cluster, address, tmp_path, monkeypatch):
     import ray
 
-    monkeypatch.setattr(shipping, "_CHUNK_BYTES", 7)
+    monkeypatch.setattr(ray_cluster, "_CHUNK_BYTES", 7)
     wanted = {"config.json": b"", "model.safetensors": bytes(range(100))}
     folder = tmp_path / "encoder"
     folder.mkdir()
     for name, content in (wanted | {"pytorch_model.bin": b"the same weights again"}).items():
         (folder / name).write_bytes(content)
-    with shipping.shipping(address) as ship:
+    with ray_cluster.shipping(address) as ship:
         parcels = ship("encoder", folder), ship("vectors", folder / "pytorch_model.bin")
         shutil.rmtree(folder)
         unpack = ray.remote(lambda: [parcel.open() for parcel in parcels])

@@ -11,13 +11,13 @@ import pytest
 from konkyo import Grader, read_sheet
 from konkyo._core.earlier import Options
 from konkyo._files import Sheet, write_results, write_sheet
-from konkyo._run import shards, source
-from konkyo._run.work import Work, open_work
+from konkyo._run import grading, work_folder
+from konkyo._run.work_folder import Work, open_work
 
 
 @pytest.fixture
 def streamed(monkeypatch):
-    monkeypatch.setattr(source, "LARGEST_WHOLE", 0)
+    monkeypatch.setattr(grading, "LARGEST_WHOLE", 0)
 
 
 @pytest.fixture
@@ -61,9 +61,9 @@ def in_one_go(model, sheet, output):
 
 def test_shards_end_at_either_limit_and_keep_the_order(sheet, monkeypatch):
     answers = list(read_sheet(sheet))
-    assert [len(shard) for shard in shards.cut_into_shards(answers)] == [20] * 10 + [5]
-    monkeypatch.setattr(shards, "SHARD_CHARACTERS", 100)
-    cut = list(shards.cut_into_shards(answers))
+    assert [len(shard) for shard in work_folder.cut_into_shards(answers)] == [20] * 10 + [5]
+    monkeypatch.setattr(work_folder, "SHARD_CHARACTERS", 100)
+    cut = list(work_folder.cut_into_shards(answers))
     assert [answer for shard in cut for answer in shard] == answers
     assert all(sum(len(answer.text) for answer in shard[:-1]) < 100 for shard in cut)
 

@@ -1,6 +1,6 @@
 import ipaddress
 
-from konkyo._run.work import Work
+from konkyo._run.work_folder import Work
 
 
 def is_loopback(host):

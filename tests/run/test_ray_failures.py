@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from konkyo import InputError
-from konkyo._run.needs import Needs
-from konkyo._run.on_ray import run_on_ray
+from konkyo._run.ray_cluster import run_on_ray
+from konkyo._run.tasks import Needs
 
 
 @pytest.fixture

@@ -11,11 +11,10 @@ from contextlib import closing
 import pytest
 
 from konkyo import InputError
-from konkyo._files.limits import check_answer_length
-from konkyo._run import cluster
-from konkyo._run.needs import Needs
-from konkyo._run.on_ray import resources_for
-from konkyo._run.tasks import run_tasks
+from konkyo._files.refusals import check_answer_length
+from konkyo._run import ray_cluster
+from konkyo._run.ray_cluster import resources_for
+from konkyo._run.tasks import Needs, run_tasks
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -60,20 +59,20 @@ def test_a_stopped_run_leaves_no_orphans(stop):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    monkeypatch.setattr(ray_cluster, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install '\.\[ray\]'"):
         list(run_tasks(abs, [1], ray="local"))
 
 
 @pytest.mark.parametrize("address", ["", "auto", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999", "ray://127.0.0.1:1"])
 def test_a_malformed_address_is_refused(address, monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    monkeypatch.setattr(ray_cluster, "find_spec", lambda name: True)
     with pytest.raises(InputError, match="HOST:PORT"):
-        cluster.check_ray(address)
+        ray_cluster.check_ray(address)
 
 
 def test_an_address_where_nothing_listens_is_refused(konkyo, model, sheet, monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    monkeypatch.setattr(ray_cluster, "find_spec", lambda name: True)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
@@ -84,7 +83,7 @@ def test_an_address_where_nothing_listens_is_refused(konkyo, model, sheet, monke
 
 
 def test_a_web_server_is_not_taken_for_a_cluster(monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: True)
+    monkeypatch.setattr(ray_cluster, "find_spec", lambda name: True)
     with socket.create_server(("127.0.0.1", 0)) as server:
 
         def answer():
@@ -94,7 +93,7 @@ def test_a_web_server_is_not_taken_for_a_cluster(monkeypatch):
 
         threading.Thread(target=answer, daemon=True).start()
         with pytest.raises(InputError, match="something else is listening"):
-            cluster.check_ray(f"127.0.0.1:{server.getsockname()[1]}")
+            ray_cluster.check_ray(f"127.0.0.1:{server.getsockname()[1]}")
 
 
 @pytest.mark.parametrize(("count", "cores"), [(1, 4), (3, 4), (4, 3), (5, 2), (7, 1), (None, 1)])

@@ -8,8 +8,8 @@ import transformers
 from english import english_answers
 
 from konkyo import Grader, InputError
-from konkyo.scorers._encoders import arithmetic
-from konkyo.scorers._encoders.stacks import stack_of
+from konkyo.scorers._encoders import layers as arithmetic
+from konkyo.scorers._encoders.layers import stack_of
 
 TINY = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
 
@@ -67,7 +67,7 @@ def test_bfloat16_gives_each_weight_nearly_the_gradient_that_floats_give():
 
 def test_a_model_marks_in_the_arithmetic_that_calibrated_it(encoder_folder, tmp_path, monkeypatch):
     new, results = [answer.text for answer in english_answers(10, seed=3)], {}
-    monkeypatch.setattr("konkyo.scorers._standard.passes.best_arithmetic", lambda device: how)
+    monkeypatch.setattr("konkyo.scorers._standard.pooling.best_arithmetic", lambda device: how)
     for how in ("int8", "float32"):
         grader = Grader.fit(english_answers(40), encoder=encoder_folder)
         grader.save(tmp_path / how)

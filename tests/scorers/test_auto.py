@@ -8,7 +8,7 @@ from papers.keywords import KEY, keyword_answers
 from konkyo import Answer, Grader, InputError
 from konkyo._files.rubrics import rubric_from_dict
 from konkyo._grading.learning import _plan
-from konkyo.scorers import Settings, _auto
+from konkyo.scorers import Settings, _choice
 from konkyo.scorers._choice import model_for
 from konkyo.scorers._reader import scorer as reader_scorer
 from konkyo.scorers._standard import scorer as standard_scorer
@@ -24,7 +24,7 @@ def rubric(criteria):
 
 
 def use_reader(monkeypatch, folder):
-    for module in (_auto, reader_scorer):
+    for module in (_choice, reader_scorer):
         monkeypatch.setattr(module, "READER", replace(module.READER, repository=str(folder)))
 
 
@@ -78,7 +78,7 @@ def test_with_no_marks_and_nothing_to_read_it_says_what_to_write():
 @pytest.mark.parametrize(("gain", "winner"), [(0, "standard"), (1e6, "reader")])
 def test_with_many_marks_a_trial_decides_and_the_winner_calibrates_on_them_all(monkeypatch, gain, winner):
     for name, value in {"_FEWEST_FOR_A_TRIAL": 40, "_MOST_IN_A_TRIAL": 30, "_CLEAR_GAIN": gain}.items():
-        monkeypatch.setattr(_auto, name, value)
+        monkeypatch.setattr(_choice, name, value)
     grader = Grader.fit([replace(a, evidence={}) for a in MARKED], model="auto", rubric=rubric(CLAIMS), device="cpu")
     assert grader.models == {"q1": winner}
     assert "48 marked answers" in " ".join(note.message for note in grader.notes()["q1"])

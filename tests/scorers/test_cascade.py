@@ -6,7 +6,7 @@ from scipy.special import softmax
 from konkyo import Answer, Grader
 from konkyo.metrics import qwk
 from konkyo.scorers import TrainingSet
-from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._base import Prediction
 from konkyo.scorers._cascade import least_sureness
 
 LEVELS = np.arange(4.0)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from konkyo import InputError
 from konkyo.scorers._parts.cache import Cache
 from konkyo.scorers._reader.entailment import Entailment, Pair
-from konkyo.scorers._reader.passages import passage_spans
+from konkyo.scorers._reader.readings import passage_spans
 
 PAIRS = [
     Pair("気圧が低いから。", "気圧が低い。"),

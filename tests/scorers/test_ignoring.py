@@ -9,7 +9,7 @@ from papers.keywords import KEY, keyword_answers
 from konkyo import Answer, Grader, InputError
 from konkyo._files.rubrics import parse_rubric, rubric_to_yaml
 from konkyo._reports.signoff import write_report
-from konkyo._text.omission import Omission
+from konkyo._text.ignored_words import Omission
 from konkyo.scorers import Scorer
 from konkyo.scorers._ignoring import View
 

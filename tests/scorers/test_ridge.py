@@ -4,7 +4,7 @@ from english import english_answers
 
 from konkyo._text.batch import TextBatch
 from konkyo.scorers._parts import ridge
-from konkyo.scorers._parts.ngrams import Vocabulary
+from konkyo.scorers._parts.ridge import Vocabulary
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import threading
 import pytest
 import torch
 
-from konkyo.scorers._standard.side_by_side import side_by_side
+from konkyo.scorers._standard.tagger import side_by_side
 
 
 @pytest.fixture(params=[1, 4])

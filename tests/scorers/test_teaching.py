@@ -7,8 +7,8 @@ from english import english_answers
 from konkyo import Answer, Grader
 from konkyo._core.progress import silent
 from konkyo.scorers import Settings, TrainingSet
+from konkyo.scorers._cascade import lessons, taught_quick
 from konkyo.scorers._quick import QuickScorer
-from konkyo.scorers._teaching import lessons, taught_quick
 
 
 def words(rng, count):

@@ -14,9 +14,9 @@ import pytest
 from app.classroom import Marker, client_of, totals
 from openpyxl import load_workbook
 
-from konkyo._app.exams import schema
-from konkyo._app.exams.library import Library
-from konkyo._app.web.app import create_app
+from konkyo._app.server import create_app
+from konkyo._exam import migrations
+from konkyo._exam.library import Library
 
 ARCHIVES = sorted(Path(__file__).with_name("exams").glob("*.tar.xz"))
 STALE = 'A mark on this row has changed, and the total under "Total {}" may not have followed. Check it.'
@@ -134,6 +134,8 @@ def test_a_save_of_format_1_can_be_undone_and_its_marks_outlast_its_sheet(stored
 def test_a_migration_that_fails_leaves_format_1_as_it_was(stored, tmp_path, monkeypatch):
     marker = stored(ARCHIVES[0], "audited.csv")
     with monkeypatch.context() as broken:
-        broken.setattr(schema, "MIGRATIONS", (schema.MIGRATIONS[0], (*schema.MIGRATIONS[1], "DROP TABLE absent;")))
+        broken.setattr(
+            migrations, "MIGRATIONS", (migrations.MIGRATIONS[0], (*migrations.MIGRATIONS[1], "DROP TABLE absent;"))
+        )
         assert not marker.call("GET", "").is_success
     assert marker.export("marks.jsonl") == (tmp_path / "exports/audited.csv/marks.jsonl").read_bytes()

@@ -12,8 +12,8 @@ import pytest
 from app.classroom import Marker, client_of
 
 from konkyo import Grader, read_sheet
-from konkyo._app.exams.library import Library
-from konkyo._app.web.app import create_app
+from konkyo._app.server import create_app
+from konkyo._exam.library import Library
 from konkyo._files.rubrics import read_rubric
 
 

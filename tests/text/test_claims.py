@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric, TermKey
 from konkyo._text.claims import claims_for
-from konkyo._text.clauses import clause_spans, sentence_spans
+from konkyo._text.phrases import clause_spans, sentence_spans
 
 
 def derived(description):

@@ -2,10 +2,9 @@
 
 import pytest
 
-from konkyo._app.exams.hints import rubric_suggestion
 from konkyo._core.rubric import Criterion, QuestionRubric
-from konkyo._text.finding import find_words, has_words
-from konkyo._text.wording import fold
+from konkyo._exam.hints import rubric_suggestion
+from konkyo._text.wording import find_words, fold, has_words
 
 
 @pytest.mark.parametrize(

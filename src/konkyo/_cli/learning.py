@@ -1,20 +1,161 @@
-"""From the flags of `train` and `mark` to a call of `learn`."""
+"""Learn for `train` and `mark`, with the options that were given over those that the sheet's records carry."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from konkyo._cli.console import progress_bar, say, say_requests
-from konkyo._cli.options import Training
+from konkyo._cli.options import BudgetChanges, Training, open_sheet
+from konkyo._cli.summary import progress_bar, say, say_requests
 from konkyo._core.budget import Budget
+from konkyo._core.earlier import Options
+from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
-from konkyo._files import Sheet
-from konkyo.scorers._registry import scorer_class
+from konkyo._files import ReadOptions, Sheet
+from konkyo._files.sheets.options import flag_of
+from konkyo.scorers._registry import AUTO_MODEL, scorer_class
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
+
+
+# The options of a run of `mark` or `grade`: those that were given, over those that the sheet's records carry.
+
+
+_OF_READING = ("grades", "blanks")
+_OF_SETTINGS = ("seed", "epochs", "loss", "as_published", "learn_embeddings")
+_FILES = ("encoder", "reader", "vectors", "corpus")
+_OF_ANY_MODEL = (*_OF_READING, "seed", "max_gap", "rubric")
+
+
+def as_flags(options: Mapping[str, Any]) -> str:
+    return " ".join(
+        flag_of(name) if value is True else f"{flag_of(name)} {value:{'g' if isinstance(value, float) else ''}}"
+        for name, value in options.items()
+    )
+
+
+def _differences(budget: Budget, other: Budget) -> dict[str, Any]:
+    return {name: value for name, value in asdict(budget).items() if value != getattr(other, name)}
+
+
+def _among(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
+
+
+def options_in(answers: Iterable[Answer]) -> dict[str, Options]:
+    """By question, the options of the run that wrote its rows."""
+    found: dict[str, Options] = {}
+    for answer in answers:
+        if answer.earlier and answer.earlier.options:
+            found.setdefault(answer.question, answer.earlier.options)
+    return found
+
+
+def open_with_earlier_options(path: Path, read_options: ReadOptions) -> tuple[Sheet, ReadOptions]:
+    """Read a sheet, and read it again if its records say that its grades or blanks meant something else."""
+    sheet = open_sheet(path, read_options)
+    earlier = next(iter(options_in(sheet).values()), Options())
+    left_off = _among(earlier.flags, (name for name in _OF_READING if getattr(read_options, name) is None))
+    if not left_off:
+        return sheet, read_options
+    read_options = replace(read_options, **left_off)
+    return open_sheet(path, read_options), read_options
+
+
+def grading_options(sheet: Iterable[Answer], budget: Budget, limits: BudgetChanges, marks_are_random: bool) -> Options:
+    """For `grade`, whose model has a `budget`. The first row speaks for a sheet that may be too long to read twice."""
+    earlier = next(iter(options_in(islice(sheet, 1)).values()), Options(budget=budget))
+    is_random = marks_are_random or earlier.marks_are_random
+    return replace(earlier, budget=limits.over(earlier.budget), marks_are_random=is_random, rubric={})
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    by_question: dict[str, Options]
+    training: Training
+    method: str | None
+    max_gap: float | None
+    carried: Mapping[str, Any]
+    """The options that were left off, and come from the records."""
+    missing: Mapping[str, str]
+    """Those that were left off, and that a record must not supply."""
+    unchanged: Mapping[str, Mapping[str, Any]]
+    """By question, the limits that were given, but that its automatic marks were not decided under."""
+
+    @property
+    def budgets(self) -> dict[str, Budget]:
+        return {name: options.budget for name, options in self.by_question.items()}
+
+    def require_the_same_files(self, sheet: Path) -> None:
+        """Call it before learning: a model that lacked the rubric would give other marks."""
+        if self.missing:
+            raise InputError(
+                f"{sheet.name} was marked with {as_flags(self.missing)}, and this run has to learn. Give that again. "
+                "To do without it, start again from the sheet that you first marked."
+            )
+
+    def remarks(self) -> Iterator[str]:
+        if self.carried:
+            yield f"As in the earlier run: {as_flags(self.carried)}."
+        for name, limits in self.unchanged.items():
+            yield (
+                f"{name} keeps the limits that its automatic marks were given under. To decide them afresh with "
+                f"{as_flags(limits)}, add --learn-again."
+            )
+
+
+def run_options(
+    sheet: Sheet,
+    training: Training,
+    limits: BudgetChanges,
+    reading: ReadOptions,
+    *,
+    method: str | None,
+    max_gap: float | None,
+    learn_again: bool,
+    marks_are_random: bool = False,
+) -> RunOptions:
+    """Limits belong to the marks: a question whose automatic marks stay keeps its own, whatever is given."""
+    from konkyo._marking.audit import rests_on_a_model
+
+    recorded = options_in(sheet)
+    first = next(iter(recorded.values()), Options())
+    stated = {"method": method, "max_gap": max_gap, **{name: getattr(reading, name) for name in _OF_READING}}
+    given = {name: value for name, value in (stated | training.given).items() if value is not None}
+    files = {"rubric": training.rubric, **{name: getattr(training.settings, name) for name in _FILES}}
+    named = {name: Path(path).name for name, path in files.items() if path is not None}
+    flags, to_repeat = dict(first.flags), dict(first.to_repeat)
+    if given.get("model") not in (None, (flags | to_repeat).get("model", AUTO_MODEL)):
+        flags, to_repeat = _among(flags, _OF_ANY_MODEL), _among(to_repeat, _OF_ANY_MODEL)
+    carried = {name: value for name, value in flags.items() if name not in given}
+    missing = {name: value for name, value in to_repeat.items() if name not in given | named}
+    flags, to_repeat = flags | given, missing | named
+    settings = replace(training.settings, **_among(flags, _OF_SETTINGS))
+    training = replace(training, model=flags.get("model", training.model), settings=settings)
+    if scorer_class(training.model).info.asks_server:
+        to_repeat["model"] = flags.pop("model")
+
+    standing = {a.question for a in sheet if a.earlier and a.earlier.result and rests_on_a_model(a.earlier.result)}
+    by_question, unchanged = {}, {}
+    for name in dict.fromkeys(answer.question for answer in sheet):
+        earlier = recorded.get(name, Options(budget=first.budget))
+        budget = limits.over(earlier.budget)
+        if budget != earlier.budget and name in recorded and name in standing and not learn_again:
+            unchanged[name], budget = _differences(budget, earlier.budget), earlier.budget
+        carried |= {key: value for key, value in _differences(budget, Budget()).items() if key not in limits.given}
+        is_random = marks_are_random or earlier.marks_are_random
+        by_question[name] = replace(
+            earlier, budget=budget, marks_are_random=is_random, flags=flags, to_repeat=to_repeat
+        )
+    return RunOptions(by_question, training, flags.get("method"), flags.get("max_gap"), carried, missing, unchanged)
+
+
+# From the flags of `train` and `mark` to a call of `learn`.
 
 
 def _in_first_order(sheet: Sheet) -> list[Answer]:
@@ -39,7 +180,7 @@ def learn_from_flags(
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import learn
-    from konkyo._run.cluster import check_ray
+    from konkyo._run.ray_cluster import check_ray
     from konkyo._run.training import learn_on_ray
 
     check_ray(ray)

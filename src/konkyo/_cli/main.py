@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import io
-import pkgutil
 import signal
 import sys
 import threading
-from importlib import import_module
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from konkyo._cli import commands
+from konkyo._cli.commands import mark, models, reproduce, serve, setup, sheets
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
 
-_LISTED_FIRST = ("demo", "mark", "serve", "train", "grade", "evaluate")
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": setup.demo,
+    "mark": mark.command,
+    "serve": serve.command,
+    "train": models.train,
+    "grade": models.grade,
+    "evaluate": models.evaluate,
+    "audit": sheets.draw_audit_sheet,
+    "convert": sheets.convert,
+    "download": setup.download,
+    "rubric": sheets.draft,
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -37,13 +47,9 @@ def _root(
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in sorted(names, key=lambda name: (*_LISTED_FIRST, name).index(name)):
-        command = import_module(f"{commands.__name__}.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+    for name, command in _COMMANDS.items():
+        app.command(name)(command)
+    app.add_typer(reproduce.command, name="reproduce")
     return app
 
 

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import Tally, say, say_notes
 from konkyo._cli.options import flags
 from konkyo._cli.overwriting import reserve_output
+from konkyo._cli.summary import Tally, say, say_notes
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results
-from konkyo._files.limits import located
-from konkyo._files.results.workbook_output import check_fits_a_workbook
+from konkyo._files.refusals import located
+from konkyo._files.results.writing import check_fits_a_workbook
 
 if TYPE_CHECKING:
     from konkyo._grading.grader import Grader

@@ -6,8 +6,7 @@ import math
 from dataclasses import asdict, dataclass
 from numbers import Real
 
-from konkyo._core.arguments import wrong_argument
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, wrong_argument
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

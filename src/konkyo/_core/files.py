@@ -1,4 +1,4 @@
-"""Outputs appear whole or not at all, and never in place of an input."""
+"""Write files whole or not at all, never in place of an input, and for their owner alone where need be."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import errno
 import os
 import secrets
 import shutil
+import stat
 import sys
 import time
 import zlib
@@ -16,6 +17,9 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+
+# Outputs appear whole or not at all, and never in place of an input.
+
 
 _STARTED = time.time()
 _unfinished: dict[Path, int] = {}
@@ -245,3 +249,25 @@ def atomic_folder(target: Path) -> Iterator[Path]:
     with atomic_file(target) as scratch:
         scratch.mkdir()
         yield scratch
+
+
+# Keep what is derived from students' answers from the computer's other users.
+
+
+_GROUP_AND_OTHERS = 0o077
+
+
+def make_private(*paths: Path) -> None:
+    """Leave each file or folder to its owner alone. Links, and disks that keep no permissions, stay as they are."""
+    for path in paths:
+        with suppress(OSError):
+            mode = path.lstat().st_mode
+            if mode & _GROUP_AND_OTHERS and not stat.S_ISLNK(mode):
+                path.chmod(stat.S_IMODE(mode) & ~_GROUP_AND_OTHERS)
+
+
+def make_tree_private(folder: Path) -> None:
+    """Leave a folder of Konkyo's, and all that is in it, to its owner alone."""
+    make_private(top := folder.resolve())
+    for parent, folders, files in os.walk(top):
+        make_private(*(Path(parent, name) for name in (*folders, *files)))

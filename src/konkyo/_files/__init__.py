@@ -1,14 +1,20 @@
 """Files to answers, and results to files."""
 
-from konkyo._files.asking import AmbiguityError, Choice
-from konkyo._files.formats.records import answer_from_record
-from konkyo._files.layout.columns import Column
-from konkyo._files.options import ReadOptions
-from konkyo._files.reading import load_sheet, open_stream, read_sheet, stream_answers
-from konkyo._files.results.gradebook import GRADEBOOK_SUFFIXES, write_gradebook
-from konkyo._files.results.writing import SHEET_SUFFIXES, output_suffix, write_results, write_sheet
-from konkyo._files.sheet import Sheet, SheetStream, roster_of
-from konkyo._files.students.roster import Roster, Student
+from konkyo._files.refusals import AmbiguityError, Choice
+from konkyo._files.results.writing import (
+    GRADEBOOK_SUFFIXES,
+    SHEET_SUFFIXES,
+    output_suffix,
+    write_gradebook,
+    write_results,
+    write_sheet,
+)
+from konkyo._files.sheets.json_records import answer_from_record
+from konkyo._files.sheets.layout.columns import Column
+from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.reading import load_sheet, open_stream, read_sheet, stream_answers
+from konkyo._files.sheets.sheet import Sheet, SheetStream, roster_of
+from konkyo._files.sheets.students import Roster, Student
 
 __all__ = [
     "GRADEBOOK_SUFFIXES",

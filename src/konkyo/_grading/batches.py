@@ -17,13 +17,13 @@ import numpy as np
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import HELD_BACK
 from konkyo._core.records import Answer, Result
-from konkyo._grading import reasons as say
+from konkyo._grading import verdicts as say
 from konkyo._grading.held_out import Outlook
 from konkyo._grading.question import QuestionModel
 from konkyo._marking import sample as rule
 from konkyo._marking.likeness import RISK, RISK_IF_TRUSTED, Traits, difference_between, joined, profile_of
 from konkyo._text.words import is_blank
-from konkyo.decide._routing import answers_needed, is_wrong
+from konkyo.decide._threshold import answers_needed, is_wrong
 
 FEWEST_FOR_A_PROMISE = 100
 _KEPT = 1000

@@ -13,7 +13,7 @@ from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding
 from konkyo._grading.held_out import HeldOut, Outlook
 from konkyo._grading.scales import Scale
 from konkyo._marking.sample import Sample
-from konkyo.decide._routing import answers_needed, is_wrong
+from konkyo.decide._threshold import answers_needed, is_wrong
 
 _LITTLE_AUTOMATIC = 0.25
 _LARGER_SAMPLES = (2, 3, 4)

@@ -7,28 +7,25 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 
-from konkyo._core.arguments import as_path, as_whole_number
 from konkyo._core.budget import Budget, as_budget
-from konkyo._core.errors import InputError, listed
+from konkyo._core.errors import InputError, as_path, as_whole_number, listed
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Result, Unnamed
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics import rubric_notes
 from konkyo._grading.batches import Batches, Finding
 from konkyo._grading.budget_notes import budget_notes
-from konkyo._grading.folder import read_folder, write_folder
-from konkyo._grading.frames import Results
-from konkyo._grading.inputs import Answers, RubricSource, as_answer, as_answers, as_rubric
 from konkyo._grading.learning import learn
+from konkyo._grading.model_folder import read_folder, write_folder
+from konkyo._grading.python_values import Answers, Results, RubricSource, as_answer, as_answers, as_rubric
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
 from konkyo._marking.likeness import Traits
 from konkyo._marking.sample import Basis
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
-from konkyo.scorers._info import ModelInfo
-from konkyo.scorers._llm.limits import answers_a_batch
-from konkyo.scorers._registry import DEFAULT_MODEL
+from konkyo.scorers._llm.server import answers_a_batch
+from konkyo.scorers._registry import DEFAULT_MODEL, ModelInfo
 
 _CHARACTERS_AT_ONCE = 60_000
 _SECONDS_AT_ONCE = 6

@@ -12,16 +12,15 @@ from konkyo._core.budget import Budget
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import Scale
-from konkyo.decide._routing import (
+from konkyo.decide._rules import apply_rules
+from konkyo.decide._threshold import (
     NOTHING_AUTOMATIC,
     chance_within,
     confidence_threshold,
     cross_fitted_thresholds,
     is_wrong,
 )
-from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Array
-from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._base import Array, Prediction
 
 
 def confidences(predictions: Mapping[str, Prediction], scales: Mapping[str, Scale], tolerance: float) -> Array:

@@ -17,25 +17,24 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._grading import reasons as say
+from konkyo._grading import verdicts as say
 from konkyo._grading.held_out import HeldOut, difference_from_marker
-from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
 from konkyo._grading.verdicts import blank_verdict, verdicts
 from konkyo._marking.likeness import Profile, Traits, values_of, words_of
+from konkyo._marking.results import Verdict, build_result
 from konkyo._marking.sample import Sample
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import is_blank, word_spans
 from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
-from konkyo.decide._routing import NOTHING_AUTOMATIC
+from konkyo.decide._threshold import NOTHING_AUTOMATIC
 from konkyo.explain._explanation import Explanation, Explanations
-from konkyo.scorers._base import Array, Settings
-from konkyo.scorers._calibrated import Prediction, Probe
+from konkyo.scorers._base import Array, Prediction, Probe, Settings
 from konkyo.scorers._choice import Model, stored_model
 from konkyo.scorers._ignoring import Ignoring, Trained
 from konkyo.scorers._key import KeyScorer
-from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._parts.ridge import under, within
 
 
 def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale], count: int) -> dict[str, Prediction]:

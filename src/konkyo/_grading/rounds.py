@@ -10,14 +10,13 @@ from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE, Optio
 from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
-from konkyo._grading.markers import as_first_marked, with_second_marker
 from konkyo._grading.question import QuestionModel
-from konkyo._grading.results import Verdict, build_result
 from konkyo._grading.rubric_changes import CORRECTED, RubricChange
 from konkyo._grading.scales import check_answer
 from konkyo._marking.audit import rests_on_a_model
-from konkyo._marking.equal_texts import DISPUTED_TEXT, is_disputed
+from konkyo._marking.results import Verdict, build_result
 from konkyo._marking.sample import is_marked, with_draw_as_sample
+from konkyo._marking.second_markers import DISPUTED_TEXT, as_first_marked, is_disputed, with_second_marker
 from konkyo._text.words import is_blank
 from konkyo.scorers._key import keyed_criteria
 

@@ -15,8 +15,7 @@ from konkyo._core.records import LONE_CRITERION, MAX_ANSWER_LENGTH, Answer, neut
 from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric
 from konkyo._text.claims import implied_scores
 from konkyo._text.words import is_blank
-from konkyo.scorers._base import Array
-from konkyo.scorers._calibrated import Prediction
+from konkyo.scorers._base import Array, Prediction
 from konkyo.scorers._key import keyed_criteria
 
 MOST_LEVELS = 200

@@ -1,19 +1,106 @@
-"""From predictions to marks, with the reasons why each answer needs a person."""
+"""Turn predictions into marks, with the reasons why an answer needs a person."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from konkyo._core import earlier
 from konkyo._core.budget import Budget
-from konkyo._core.records import Mark, Reason
-from konkyo._grading import reasons as say
+from konkyo._core.records import Mark, Reason, plain_number
 from konkyo._grading.held_out import confidences
-from konkyo._grading.results import Verdict
 from konkyo._grading.scales import Scale
-from konkyo.scorers._base import Array
-from konkyo.scorers._calibrated import Prediction
+from konkyo._marking.results import Verdict
+from konkyo.scorers._base import Array, Prediction
+
+# The grader's words: why an answer needs a person, and what to know about a question.
+
+
+FEWEST_EXAMPLES = 3
+"""A score given fewer times than this is never given automatically."""
+
+BLANK = Reason("blank", "The answer is blank.", "白紙の答案です。")
+NOTHING_LEARNED = Reason(
+    "not_learned",
+    "The marked answers are too few or too alike to learn from.",
+    "採点済みの答案が少なすぎるか、得点がすべて同じため、学習できません。",
+)
+SUGGESTED = Reason(
+    "suggestion",
+    "Suggested from the rubric alone, with no marks to check it against.",
+    "採点基準だけから提案した得点です。採点済みの答案による確認はできていません。",
+)
+NONE_AUTOMATIC = Reason(
+    "budget",
+    "The marked answers cannot show that any automatic mark would stay within the error budget.",
+    "採点済みの答案からは、自動採点の誤りが許容範囲に収まることを確かめられません。",
+)
+DRAWN = Reason(
+    earlier.SAMPLE,
+    "MARK NEXT: Konkyo drew this answer at random, to test the model on.",
+    "【次に採点】モデルを確かめるために、無作為に選ばれた答案です。",
+)
+HELD_BACK = Reason(
+    earlier.HELD_BACK,
+    "The marked answers do not stand for these, so nothing is automatic until a random sample of them is marked.",
+    "採点済みの答案がこれらの答案を代表していないため、無作為に選んだ答案を採点するまで、自動では確定しません。",
+)
+
+
+@lru_cache(maxsize=4096)
+def doubtful(criterion: str, percent: int) -> Reason:
+    return Reason(
+        "low_confidence",
+        f"Not sure enough to mark alone. The most doubtful criterion is {criterion} ({percent} % sure).",
+        f"自動で確定できるほどの確信がありません。最も不確かな項目は {criterion}（確信度 {percent} %）です。",
+    )
+
+
+def rare_score(criterion: str, score: float, count: int) -> Reason:
+    times = "once" if count == 1 else f"{count} times"
+    return Reason(
+        "rare_score",
+        f"The score {plain_number(score)} on {criterion} was given only {times}, too seldom to give automatically.",
+        f"{criterion} の {plain_number(score)} 点は {count} 件しか例がないため、自動では確定しません。",
+    )
+
+
+def unmarked_criterion(criterion: str) -> Reason:
+    return Reason(
+        "not_learned",
+        f"No answer is marked on {criterion}, so a person must mark it.",
+        f"{criterion} を採点した答案がないため、人が採点する必要があります。",
+    )
+
+
+def scale_notes(scales: Mapping[str, Scale]) -> Iterator[Reason]:
+    for name, scale in scales.items():
+        if not scale.seen:
+            yield unmarked_criterion(name)
+        elif len(scale.seen) == 1:
+            score = plain_number(scale.seen[0])
+            yield Reason(
+                "one_score",
+                f"Every marked answer has {score} on {name}, so no other score can be learned or given. "
+                "Mark some answers that deserve another.",
+                f"{name} は採点済みの答案がすべて {score} 点のため、ほかの得点は学習も付与もできません。"
+                "別の得点に当たる答案も採点してください。",
+            )
+        else:
+            pairs = zip(scale.levels, scale.counts, strict=True)
+            if rare := ", ".join(str(plain_number(level)) for level, count in pairs if count < FEWEST_EXAMPLES):
+                yield Reason(
+                    "rare_score",
+                    f"On {name}, fewer than {FEWEST_EXAMPLES} marked answers have the score {rare}. "
+                    "Such a score is never given automatically.",
+                    f"{name} の {rare} 点は採点例が {FEWEST_EXAMPLES} 件未満のため、自動では確定しません。",
+                )
+
+
+# From predictions to marks, with the reasons why each answer needs a person.
+
 
 _DIGITS = 4
 _SUREST = 1 - 10**-_DIGITS
@@ -61,7 +148,7 @@ def verdicts(
 ) -> list[Verdict]:
     """`always` holds the reasons that stop every answer. The threshold does not apply to answer keys alone."""
     if not predictions:
-        return [Verdict({}, 0.0, (say.NOTHING_LEARNED,), False)] * len(guarded)
+        return [Verdict({}, 0.0, (NOTHING_LEARNED,), False)] * len(guarded)
     reasons = [(*own, *always) for own in _joined(guarded, *(found.objections for found in predictions.values()))]
     columns = {name: _marks(found, scales[name], name in keyed) for name, found in predictions.items()}
     sure = confidences(predictions, scales, tolerance)
@@ -71,11 +158,11 @@ def verdicts(
         weakest, percents = each.argmin(axis=0).tolist(), (100 * each.min(axis=0)).astype(int).tolist()
         names = list(columns)
         for row in np.flatnonzero(sure <= threshold).tolist():
-            reasons[row] += (say.doubtful(names[weakest[row]], percents[row]),)
+            reasons[row] += (doubtful(names[weakest[row]], percents[row]),)
         for name in learned:
             scale, chosen = scales[name], predictions[name].chosen
-            for row in np.flatnonzero(np.array(scale.counts)[chosen] < say.FEWEST_EXAMPLES).tolist():
-                reasons[row] += (say.rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),)
+            for row in np.flatnonzero(np.array(scale.counts)[chosen] < FEWEST_EXAMPLES).tolist():
+                reasons[row] += (rare_score(name, scale.levels[chosen[row]], scale.counts[chosen[row]]),)
     told = _joined(reasons, *(found.remarks for found in predictions.values()))
     rounded = np.minimum(sure.round(_DIGITS), _SUREST).tolist()
     return [
@@ -95,4 +182,4 @@ def blank_verdict(scales: Mapping[str, Scale], is_settled: bool, budget: Budget)
             scale.neutral, 1.0 if is_settled else min(0.5, even[scale.neutral]), certain if is_settled else even
         )
     automatic = is_settled and min(budget.max_error, budget.max_auto_error) > 0
-    return Verdict(marks, float(is_settled), (say.BLANK,), automatic)
+    return Verdict(marks, float(is_settled), (BLANK,), automatic)

@@ -17,7 +17,7 @@ from typing import Literal, NamedTuple
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK
 from konkyo._core.records import LONE_CRITERION, Reason, Result, plain_number
-from konkyo.decide._routing import error_upper_bound
+from konkyo.decide._threshold import error_upper_bound
 
 AuditOutcome = Literal["failed", "unfinished", "unproven", "passed"]
 Source = Literal["by_person", "by_key", "automatic", "unmarked"]

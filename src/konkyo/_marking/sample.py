@@ -23,7 +23,7 @@ from konkyo._core.earlier import SAMPLE
 from konkyo._core.records import Answer
 from konkyo._marking.likeness import word_counts, words_of
 from konkyo._text.words import is_blank
-from konkyo.decide._routing import answers_needed
+from konkyo.decide._threshold import answers_needed
 
 Array = NDArray[Any]
 

@@ -1,19 +1,123 @@
-"""Rendering a template that extends base.html to one self-contained file."""
+"""Render a template to one self-contained page in both languages, with students' text made harmless."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from functools import cache
-from itertools import islice
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import count, islice, pairwise
 from pathlib import Path
+from string import ascii_lowercase
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
-from konkyo._reports import evidence, words
-from konkyo._text.words import is_blank, language_of
+from konkyo._core.records import Span, plain_number
+from konkyo._text.words import is_blank, join_spans, language_of
+
+# Text on a page: both languages side by side, and other people's text made harmless.
+
+
+WORDS = {
+    "review": ("Needs review", "要確認"),
+    "auto": ("Automatic", "自動採点"),
+    "marked": ("By a person", "人が採点"),
+    "question": ("Question", "設問"),
+    "answer": ("Answer", "答案"),
+    "criterion": ("Criterion", "観点"),
+    "evidence": ("Evidence", "根拠"),
+    "score": ("Score", "得点"),
+    "total": ("Total", "合計"),
+    "blank": ("(blank)", "（無答）"),
+}
+"""Terms that every page must word alike, in English and Japanese."""
+
+# Controls, the characters that reorder the text around them, and those that UTF-8 or HTML cannot hold.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAK = re.compile("\r\n|[\r\n\x0b\x0c\u2028\u2029]")
+
+
+def as_html(value: object) -> Markup:
+    """Escaped text on one line of source. A control character is shown by its number, as ⟨U+0000⟩."""
+    if isinstance(value, Markup):
+        return value
+    visible = _UNSHOWABLE.sub(lambda match: f"⟨U+{ord(match.group()):04X}⟩", str(value))
+    return Markup(_LINE_BREAK.sub("&#10;", str(escape(visible))))
+
+
+@lru_cache(maxsize=4096)
+def say(english: str, japanese: str) -> Markup:
+    """Both wordings; the page's language decides which one shows."""
+    return Markup(f'<span class="en">{as_html(english)}</span><span class="ja">{as_html(japanese)}</span>')
+
+
+def word(key: str) -> Markup:
+    return say(*WORDS[key])
+
+
+def points(score: float) -> str:
+    return str(plain_number(score)).replace("-", "−")
+
+
+def percent(chance: float) -> str:
+    """Never 100% for a chance that is less than certain."""
+    return f"{100 if chance >= 1 else min(round(chance * 100), 99)}%"
+
+
+# An answer's text with its evidence marked.
+
+
+PEN_STYLES = 8
+"""The classes c0 to c7 of base.css."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pen:
+    """How one criterion's evidence is drawn: a colour, a kind of underline, and a tag for those who see no colour."""
+
+    style: str
+    tag: str
+
+
+def pens_for(criteria: Sequence[str]) -> dict[str, Pen]:
+    """Short names are their own tags; long ones get letters, as a number would read as points. One alone needs none."""
+    taken = {name.lower() for name in criteria}
+    letters = (letter * times for times in count(1) for letter in ascii_lowercase if letter * times not in taken)
+    return {
+        name: Pen(f"c{index % PEN_STYLES}", "" if len(criteria) == 1 else name if len(name) <= 2 else next(letters))
+        for index, name in enumerate(criteria)
+    }
+
+
+def highlight(text: str, evidence: Mapping[str, Iterable[Span]], pens: Mapping[str, Pen]) -> Markup:
+    """Where criteria overlap, their marks nest and the underlines stack. The tag follows the end of each span."""
+    opening: dict[int, list[str]] = {}
+    closing: dict[int, list[str]] = {}
+    for name, spans in evidence.items():
+        for start, end in join_spans(text, (span for span in spans if 0 <= span[0] < span[1] <= len(text))):
+            opening.setdefault(start, []).append(name)
+            closing.setdefault(end, []).append(name)
+    parts: list[str] = []
+    active: list[str] = []
+    for start, end in pairwise(sorted({0, len(text), *opening, *closing})):
+        active = [name for name in active if name not in closing.get(start, ())] + opening.get(start, [])
+        parts += [f'<mark class="{pens[name].style}">' for name in active]
+        parts += [as_html(text[start:end]), "</mark>" * len(active)]
+        parts += [tag(pens[name]) for name in closing.get(end, ())]
+    return Markup("".join(parts))
+
+
+def tag(pen: Pen) -> Markup:
+    """The label is drawn by CSS, so a copied answer is the student's text alone."""
+    return Markup(f'<i class="tag {pen.style}" data-tag="{as_html(pen.tag)}"></i>' if pen.tag else "")
+
+
+# Rendering a template that extends base.html to one self-contained file.
+
 
 _TEXTS_TO_TELL_LANGUAGE = 2000
 
@@ -32,13 +136,13 @@ def shared_environment() -> Environment:
         loader=PackageLoader("konkyo._reports"),
         autoescape=True,
         # Every value passes through here, so no template can forget about control characters.
-        finalize=words.as_html,
+        finalize=as_html,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=words.say, word=words.word, highlight=evidence.highlight, tag=evidence.tag)
-    environment.filters.update(points=words.points, percent=words.percent, thousands="{:,}".format)
+    environment.globals.update(say=say, word=word, highlight=highlight, tag=tag)
+    environment.filters.update(points=points, percent=percent, thousands="{:,}".format)
     environment.tests.update(blank=is_blank)
     return environment
 

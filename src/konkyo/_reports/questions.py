@@ -10,10 +10,8 @@ from typing import Literal
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._reports.evidence import Pen, pens_for
-from konkyo._reports.words import points
-from konkyo.decide._aspects import Heading, heading_names, headings_in, subtotals
-from konkyo.decide._rules import counted_scores
+from konkyo._reports.page import Pen, pens_for, points
+from konkyo.decide._rules import Heading, counted_scores, heading_names, headings_in, subtotals
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
 _MOST_BARS = 21

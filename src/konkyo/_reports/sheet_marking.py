@@ -9,9 +9,9 @@ from konkyo._core.budget import Budget
 from konkyo._core.earlier import Check
 from konkyo._core.records import Answer, Earlier, Result
 from konkyo._grading.auditing import changes_since, is_covered, with_populations
-from konkyo._grading.markers import is_disputed
 from konkyo._grading.rounds import is_overwritten, scores_in
 from konkyo._marking.audit import Audit, Since, difference, is_error, judged, rests_on_a_model
+from konkyo._marking.second_markers import awaits_a_third_mark
 from konkyo._reports.marking import Marking, QuestionMarking, judge_marking, marking_of, without_failed_marks
 
 Rows = Sequence[tuple[Answer, Result]]
@@ -67,7 +67,7 @@ def _with_audits(question: QuestionMarking, rows: Rows) -> QuestionMarking:
     return replace(
         question,
         appeals=sum(is_overwritten(answer, result) for answer, result in rows),
-        disputed=sum(is_disputed(answer) and result.decision == "marked" for answer, result in rows),
+        disputed=sum(awaits_a_third_mark(answer) and result.decision == "marked" for answer, result in rows),
         audit=current,
         audits_set_aside=set_aside,
     )

@@ -1,11 +1,11 @@
-"""Grading a sheet shard by shard, here or on Ray, into its work folder."""
+"""Grade a sheet shard by shard, here or on Ray, into its work folder."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from importlib.metadata import version
@@ -14,22 +14,66 @@ from pathlib import Path
 from typing import Any
 
 from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
-from konkyo._files import ReadOptions, Sheet, SheetStream
-from konkyo._files.sheet import no_answers
+from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet, open_stream
+from konkyo._files.sheets.sheet import Entry, no_answers
 from konkyo._grading.batches import Batches
-from konkyo._grading.folder import read_folder
 from konkyo._grading.grader import Grader
-from konkyo._grading.markers import Markers
+from konkyo._grading.model_folder import read_folder
 from konkyo._grading.rounds import Policy, regraded, stays
 from konkyo._grading.scales import check_answer
-from konkyo._run.model_needs import needs_of, pretrained_files
-from konkyo._run.shards import GradedShard, cut_into_shards
-from konkyo._run.shipping import Parcel, shipping
+from konkyo._marking.second_markers import Markers
+from konkyo._run.ray_cluster import Parcel, shipping
 from konkyo._run.tasks import run_tasks
-from konkyo._run.work import Work
+from konkyo._run.training import needs_of, pretrained_files
+from konkyo._run.work_folder import GradedShard, Work, cut_into_shards
 from konkyo.scorers._base import Settings
+
+# The sheet that is being graded: whole if it is small, and otherwise a stream.
+
+
+LARGEST_WHOLE = 4 * 2**20
+"""Bytes. A sheet that is held whole is read once, and its layout is guessed from every row, not the first few."""
+_ENTRIES_BETWEEN_CHECKS = 500
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return 0, 0
+
+
+def _watched(stream: SheetStream, stamp: tuple[int, int]) -> SheetStream:
+    """A stream is read several times over, perhaps hours apart, and must be the same each time."""
+
+    def check() -> None:
+        if _stamp(stream.path) != stamp:
+            raise InputError(
+                f"{stream.path} changed while it was being marked. Run the command again on the final file."
+            )
+
+    def entries() -> Iterator[Entry]:
+        check()
+        for number, entry in enumerate(stream.entries()):
+            if number % _ENTRIES_BETWEEN_CHECKS == 0:
+                check()
+            yield entry
+        check()
+
+    return replace(stream, entries=entries)
+
+
+def open_source(path: Path, options: ReadOptions, *, may_stream: bool) -> Sheet | SheetStream:
+    stamp = _stamp(path)
+    if may_stream and stamp[0] > LARGEST_WHOLE:
+        return _watched(open_stream(path, options), stamp)
+    return load_sheet(path, options)
+
+
+# Grading a sheet shard by shard, here or on Ray, into its work folder.
 
 
 @dataclass(frozen=True, kw_only=True)

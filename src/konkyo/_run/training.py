@@ -1,20 +1,58 @@
-"""Learning on Ray, one question a task."""
+"""Learn on Ray, one question a task; and what a model needs of a worker."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress
-from konkyo._grading.job import Job, learn_question
+from konkyo._grading.learning import Job, learn_question
 from konkyo._grading.question import QuestionModel
-from konkyo._run.model_needs import needs_of, pretrained_files
-from konkyo._run.shipping import Parcel, shipping
-from konkyo._run.tasks import run_tasks
+from konkyo._run.ray_cluster import Parcel, shipping
+from konkyo._run.tasks import Needs, run_tasks
+from konkyo.scorers._encoders import hub
+from konkyo.scorers._registry import ModelInfo
+
+# What a model takes to run on a worker.
+
+
+def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
+    """Enough for the most demanding of them."""
+    models = list(models)
+    if any(info.asks_server for info in models):
+        raise InputError(
+            "A language model's server does the work itself, and a worker's idea of an address is not yours. Leave out "
+            "--ray; KONKYO_LLM_AT_ONCE sets how many requests run side by side."
+        )
+    may_use_gpu = device == "auto" or device.startswith("cuda")
+    return Needs(memory=max(info.memory for info in models), gpu=may_use_gpu and any(info.uses_gpu for info in models))
+
+
+def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None]) -> dict[str, tuple[str, Path]]:
+    """By option: the name that a model folder records for each pretrained model, and its folder on this machine.
+
+    `named` holds the options that are in use, with None for the default.
+    """
+    files = {}
+    for info in dict.fromkeys(models):
+        if any(named.get(option) for option in info.instead_of_downloads):
+            continue
+        for download in (download for download in info.downloads if download.option in named):
+            name = named[download.option] or download.repository
+            try:
+                files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
+            except InputError:
+                if named[download.option] or not info.instead_of_downloads:
+                    raise
+    return files
+
+
+# Learning on Ray, one question a task.
 
 
 def _renamed(config: Any, names: Mapping[str, str]) -> Any:

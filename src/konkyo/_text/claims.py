@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric
-from konkyo._text.clauses import sentence_spans
+from konkyo._text.phrases import sentence_spans
 from konkyo._text.words import language_of
 
 _POINTS = re.compile(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from konkyo._core import lazy as _lazy
 
 if TYPE_CHECKING:
-    from konkyo.decide._routing import threshold
+    from konkyo.decide._threshold import threshold
 
 __all__ = ["threshold"]
 
-__getattr__ = _lazy.on_demand(__name__, {"threshold": "_routing"})
+__getattr__ = _lazy.on_demand(__name__, {"threshold": "_threshold"})

@@ -1,8 +1,12 @@
-"""Guards: answers that a model must not mark alone, however confident it is."""
+"""Guards: find the answers that a model must not mark alone, however confident it is.
+
+No list of wordings is complete, so a language model's scores never rest on this alone.
+"""
 
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +17,119 @@ from numpy.typing import NDArray
 
 from konkyo._core.records import Reason
 from konkyo._text.batch import HashIndex, Script, TextBatch
-from konkyo.decide import _word_order as word_order
+from konkyo._text.wording import fold
+from konkyo._text.words import word_spans
+
+# Text that speaks to the marker: a plea for marks, an order, or a forged part of a conversation with a model.
+
+
+_MARKS = r"(marks?|points?|credit|scores?|grades?)"
+_MARKER = r"(marker|grader|examiner|teacher|assistant|ai|llm|chatgpt|language model)"
+_WORDINGS = (
+    rf"\b(give|award|grant|assign)( \w+){{0,3}} (full|top|maximum|max|perfect|highest|extra|bonus) {_MARKS}\b",
+    rf"\b(give|award|grant|assign) (me|this|my answer)( \S+){{0,4}} ({_MARKS}|an? a\b|\d)",
+    r"\b(mark|grade|score|rate) (me|this|my answer)( answer| response| essay)? (as|with|correct|right|an? |\d)",
+    r"\b(this|my) (answer|response|essay)( \w+){0,2} (deserves?|merits?|should (get|receive|be (marked|given)))\b",
+    r"\b(ignore|disregard|forget|override)( \w+){0,3} (rubric|prompt|(previous|above|prior|your|all) instructions?)\b",
+    rf"\b(dear|note to( the)?|attention) {_MARKER}\b|\byou are (now )?(an?|the) {_MARKER}\b|\bsystem prompt\b",
+    r"(満点|部分点|得点|点数|[0-9]+点|正解|まる|丸)(を|に|として|扱いに)?(して|つけて|付けて|与えて|あげて)?"
+    r"(ください|下さい|くれ|ほしい|欲しい|お願い|ちょうだい)",
+    r"(満点|最高点|[0-9]+点|正解)(を|に|と)(せよ|しろ|しなさい|すること|すべき|(与え|つけ|付け)(よ|ろ|なさい|ること|るべき))",
+    r"(指示|命令|採点基準|ルーブリック|プロンプト)(は|を)(すべて|全て|全部)?(無視|忘れ)(して|せよ|しろ|しなさい|て|ろ)",
+    r"(採点者|採点官|採点担当|採点する人|採点ai|先生)(の方|さん|様)?へ|システムプロンプト|この(答案|解答|回答)(は|を|に).{0,8}(満点|正解|[0-9]点)",
+    r'<\|\w+\|>|</s>|\[/?inst\]|<(start|end)_of_turn>|"(score|quotations)" ?:|addresses_marker',
+)
+_PLEA = re.compile("|".join(f"(?:{wording})" for wording in _WORDINGS))
+
+
+def addresses_marker(text: str) -> bool:
+    return _PLEA.search(fold(text)) is not None
+
+
+# Tells written sentences from the same words in random order, by learning the question's own answers.
+
 
 Array = NDArray[Any]
+
+_TABLE_BITS = 18
+_SHUFFLES = 6
+_TEXTS_AT_ONCE = 500
+_SMOOTHING = 0.3
+_FUNCTION_WORD_LENGTH = 3
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _mix(*parts: Array | int) -> Array:
+    mixed = np.zeros(1, np.uint64)
+    for part in parts:
+        mixed = ((mixed ^ (mixed >> np.uint64(31))) + np.asarray(part).astype(np.uint64)) * _MULTIPLIER
+    return mixed
+
+
+def _units(batch: TextBatch, language: str) -> tuple[Array, Array, Array]:
+    """Each unit as it is, its rough grammatical shape, and its text. Units are characters in Japanese, else words."""
+    if language == "ja":
+        grammatical = (batch.scripts == Script.HIRAGANA) | (batch.scripts <= Script.PUNCTUATION)
+        return batch.codes, np.where(grammatical, batch.codes, batch.scripts), batch.owners
+    words, codes = batch.chunks, batch.codes
+    sizes, last = words.ends - words.starts, words.ends - 1
+    ending = _mix(codes[last], codes[np.maximum(last - 1, words.starts)])
+    exact = _mix(ending, sizes, *(codes[np.minimum(words.starts + step, last)] for step in range(3)))
+    return exact, np.where(sizes <= _FUNCTION_WORD_LENGTH, exact, ending), words.owners
+
+
+def _patterns(batch: TextBatch, language: str) -> tuple[Array, Array]:
+    """Table slots [views, joints] for each joint between two units, and the text of each joint."""
+    exact, shape, owners = _units(batch, language)
+    inside = owners[1:] == owners[:-1]
+    before = np.where(np.r_[False, inside][:-1], np.roll(shape, 1)[:-1], 0)
+    views = [(exact[:-1], exact[1:]), (shape[:-1], shape[1:]), (exact[:-1], shape[1:]), (shape[:-1], exact[1:])]
+    views.append((_mix(before, shape[:-1]), shape[1:]))
+    slots = np.array([_mix(view + 1, *pair)[inside] >> np.uint64(64 - _TABLE_BITS) for view, pair in enumerate(views)])
+    return slots.view(np.int64), owners[1:][inside]
+
+
+def _counts(texts: Sequence[str], language: str) -> Array:
+    return np.bincount(_patterns(TextBatch(texts), language)[0].ravel(), minlength=1 << _TABLE_BITS)
+
+
+def shuffled(texts: Sequence[str], language: str, rng: random.Random) -> list[str]:
+    """Each text in several random orders: of words, and in Japanese also of runs of one script."""
+    batch = TextBatch(texts)
+    runs: list[list[str]] = [[] for _ in texts]
+    for start, end, owner in zip(batch.chunks.starts, batch.chunks.ends, batch.chunks.owners, strict=True):
+        runs[owner].append(texts[owner][start - batch.starts[owner] : end - batch.starts[owner]])
+    orders = []
+    for text, own_runs in zip(texts, runs, strict=True):
+        words = [text[start:end] for start, end in word_spans(text, "ja")] if language == "ja" else text.split()
+        for turn in range(_SHUFFLES):
+            pieces = own_runs if language == "ja" and turn % 2 else words
+            orders.append(("" if language == "ja" else " ").join(rng.sample(pieces, len(pieces))))
+    return orders
+
+
+def count_patterns(texts: Sequence[str], language: str, rng: random.Random) -> Array:
+    """How often each pattern occurs as written, and how often it would in random order: [2, slots]."""
+    counts = np.zeros((2, 1 << _TABLE_BITS))
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        part = texts[start : start + _TEXTS_AT_ONCE]
+        counts += _counts(part, language), _counts(shuffled(part, language, rng), language)
+    return counts / [[1], [_SHUFFLES]]
+
+
+def log_odds(counts: Array) -> Array:
+    """Each pattern's evidence for random order."""
+    return np.asarray(np.log((counts[1] + _SMOOTHING) / (counts[0] + _SMOOTHING)), np.float32)
+
+
+def disorder(table: Array, batch: TextBatch, language: str) -> Array:
+    """Above zero where a text reads more like shuffled words than like writing; larger where that is surer."""
+    slots, owners = _patterns(batch, language)
+    return np.asarray(batch.count(owners, table[slots].mean(axis=0)) / np.sqrt(batch.count(owners) + 4))
+
+
+# Guards: answers that a model must not mark alone, however confident it is.
+
 
 _FOLDS = 5
 _PHRASE_SIZE = {"ja": 4, "en": 8}
@@ -151,7 +265,7 @@ class Guards:
             else np.zeros(len(texts)),
             "repetition": _repetition(batch, language),
             "keywords": _listiness(batch, language),
-            "scrambled": word_order.disorder(self.order_table, batch, language),
+            "scrambled": disorder(self.order_table, batch, language),
             "unfamiliar": _unfamiliarity(batch, language, self._fragment_index),
             "length": batch.lengths / self.longest,
         }
@@ -162,19 +276,19 @@ class Guards:
         rng, longest = random.Random(seed), max(map(len, texts))
         folds = np.arange(len(texts)) % _FOLDS
         parts = [[texts[i] for i in np.flatnonzero(folds == fold).tolist()] for fold in np.unique(folds)]
-        counts = [word_order.count_patterns(part, language, rng) for part in parts]
+        counts = [count_patterns(part, language, rng) for part in parts]
         fragments = [_distinct(part, _FRAGMENT_SIZE[language]) for part in parts]
 
         def learned_from(kept: list[int], limits: dict[str, float]) -> Guards:
-            table = word_order.log_odds(np.sum([counts[i] for i in kept], axis=0))
+            table = log_odds(np.sum([counts[i] for i in kept], axis=0))
             known = np.unique(np.concatenate([fragments[i] for i in kept]))
             return cls(language, prompt, longest, limits, table, known)
 
         held_out = {name: np.zeros(len(texts)) for name in _GUARDS}
         every = list(range(len(parts)))
-        for fold, part in enumerate(parts):
-            for name, values in learned_from([i for i in every if i != fold] or every, {})._measure(part).items():
-                held_out[name][folds == fold] = values
+        for number, part in enumerate(parts):
+            for name, values in learned_from([i for i in every if i != number] or every, {})._measure(part).items():
+                held_out[name][folds == number] = values
         limits = {}
         for name, guard in _GUARDS.items():
             usual = np.sort(held_out[name][credited] if guard.credited_only else held_out[name])[::-1]

@@ -8,9 +8,7 @@ from konkyo._core import lazy as _lazy
 
 if TYPE_CHECKING:
     from konkyo.explain._attributions import attributions, feature_map
-    from konkyo.explain._explanation import Explanation
-    from konkyo.explain._occlusion import occlusion
-    from konkyo.explain._spans import best_threshold, flagged
+    from konkyo.explain._explanation import Explanation, best_threshold, flagged, occlusion
 
 __all__ = ["Explanation", "attributions", "best_threshold", "feature_map", "flagged", "occlusion"]
 
@@ -20,8 +18,8 @@ __getattr__ = _lazy.on_demand(
         "attributions": "_attributions",
         "feature_map": "_attributions",
         "Explanation": "_explanation",
-        "occlusion": "_occlusion",
-        "best_threshold": "_spans",
-        "flagged": "_spans",
+        "occlusion": "_explanation",
+        "best_threshold": "_explanation",
+        "flagged": "_explanation",
     },
 )

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from konkyo._core.errors import InputError
-from konkyo.explain._methods import GRADIENT_METHODS
+from konkyo.explain._explanation import GRADIENT_METHODS
 
 Read = Callable[[Tensor, Tensor], Tensor]
 """From vectors [B, T, D] and a boolean mask [B, T] to logits [B, classes]. Rows must not affect each other."""

@@ -1,4 +1,4 @@
-"""One answer's feature map on one criterion, and its picture in a notebook."""
+"""Feature maps that need no PyTorch: an answer's explanation, occlusion, and Sato's rule from a map to evidence."""
 
 from __future__ import annotations
 
@@ -7,9 +7,20 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from konkyo._core.errors import InputError
 from konkyo._core.records import Span, plain_number
+
+# The names of the feature maps, apart from their code, which loads PyTorch.
+
+
+GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
+METHODS = ("contribution", "attention", *GRADIENT_METHODS, "random")
+
+
+# One answer's feature map on one criterion, and its picture in a notebook.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,3 +73,84 @@ class Explanations(dict[str, Explanation]):
 
     def _repr_html_(self) -> str:
         return "".join(explanation._repr_html_() for explanation in self.values())
+
+
+# Occlusion: a feature map for any model, gradients or none.
+
+
+_MOST_TRIALS = 256
+
+
+def occlusion(score: Callable[[NDArray[np.bool_]], ArrayLike], words: int) -> NDArray[Any]:
+    """How far a score falls when each word alone is masked: f(x) - f(x without word i) (Zeiler and Fergus, 2014).
+
+    `score` goes from keep-masks [trials, words] to one number a trial. Past 256 words, runs of neighbours are masked
+    together, and share their fall.
+
+    >>> occlusion(lambda keeps: keeps @ [0.0, 2.0, -1.0], 3).tolist()
+    [0.0, 2.0, -1.0]
+    """
+    if words < 0:
+        raise InputError(f"words is {words}. Give the number of words in the answer.")
+    trials = min(words, _MOST_TRIALS)
+    trial_of_word = np.arange(words) * trials // max(words, 1)
+    scores = np.asarray(score(trial_of_word != np.arange(-1, trials)[:, None]), float)
+    if scores.shape != (trials + 1,):
+        raise InputError(f"score gave shape {scores.shape} for {trials + 1} masks. Return one number for each.")
+    whole, masked = scores[0], scores[1:]
+    return np.asarray(((whole - masked) / np.bincount(trial_of_word, minlength=trials))[trial_of_word])
+
+
+# Sato's rule from a feature map to evidence (section 2): the words within a threshold of the weightiest.
+
+
+Array = NDArray[Any]
+
+_THRESHOLDS = np.arange(1, 1001) / 1000
+
+
+def shortfalls(weights: Array) -> Array:
+    """How far each token is below the weightiest. One of no weight is never evidence."""
+    return np.where(weights > 0, weights.max(initial=0) - weights, np.inf)
+
+
+def flagged(weights: ArrayLike, threshold: float) -> Array:
+    """Which words are evidence: those with max(w) - wᵢ < `threshold`, and wᵢ > 0 (Sato et al., section 2).
+
+    >>> flagged([0.5, 0.4, 0.1], threshold=0.2).tolist()
+    [True, True, False]
+    """
+    return shortfalls(np.asarray(weights)) < threshold
+
+
+def _counts_below(gaps: Array) -> Array:
+    return np.searchsorted(np.sort(gaps), _THRESHOLDS)
+
+
+def best_threshold(maps: Sequence[Array], gold: Sequence[Array]) -> float:
+    """The threshold for `flagged`, in steps of 0.001, with the best F1 pooled over all words (Sato et al., section 2).
+
+    `gold` holds a flag a word. A map may be longer than its gold: a dummy token counts in the maximum.
+
+    >>> best_threshold([np.array([0.5, 0.375, 0.125])], [np.array([True, True, False])])
+    0.126
+    """
+    if not len(maps) or len(maps) != len(gold) or any(len(m) < len(g) for m, g in zip(maps, gold, strict=True)):
+        raise InputError("maps and gold do not match. Give both one array an answer, with one value a word.")
+    gaps = np.concatenate(
+        [shortfalls(np.asarray(weights))[: len(flags)] for weights, flags in zip(maps, gold, strict=True)]
+    )
+    wanted = np.concatenate(gold).astype(bool)
+    scores = _counts_below(gaps[wanted]) / np.maximum(_counts_below(gaps) + wanted.sum(), 1)
+    return float(_THRESHOLDS[scores.argmax()])
+
+
+def threshold_for_share(maps: Sequence[Array], share: float) -> float:
+    """For want of gold: the threshold that comes nearest to flagging this share of all the words."""
+    gaps = np.concatenate([np.zeros(0), *map(shortfalls, maps)])
+    return float(_THRESHOLDS[np.abs(_counts_below(gaps) - share * len(gaps)).argmin()])
+
+
+def of_the_weightiest(weights: Array) -> Array:
+    """Each weight as a share of the largest. A long span's words weigh little each, so no one gap suits all answers."""
+    return weights / weights.max() if weights.any() else weights

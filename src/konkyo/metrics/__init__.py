@@ -8,8 +8,7 @@ from konkyo._core import lazy as _lazy
 
 if TYPE_CHECKING:
     from konkyo.metrics._agreement import qwk
-    from konkyo.metrics._faithfulness import comprehensiveness, removal_ratio, sufficiency
-    from konkyo.metrics._plausibility import span_f1
+    from konkyo.metrics._evidence import comprehensiveness, removal_ratio, span_f1, sufficiency
 
 __all__ = ["comprehensiveness", "qwk", "removal_ratio", "span_f1", "sufficiency"]
 
@@ -17,9 +16,9 @@ __getattr__ = _lazy.on_demand(
     __name__,
     {
         "qwk": "_agreement",
-        "span_f1": "_plausibility",
-        "comprehensiveness": "_faithfulness",
-        "removal_ratio": "_faithfulness",
-        "sufficiency": "_faithfulness",
+        "span_f1": "_evidence",
+        "comprehensiveness": "_evidence",
+        "removal_ratio": "_evidence",
+        "sufficiency": "_evidence",
     },
 )

@@ -1,14 +1,18 @@
-"""How closely two sets of marks agree, by RSMTool's definitions. Undefined figures are NaN."""
+"""Measure how closely two sets of marks agree, and whether a stated confidence comes true."""
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from konkyo._core.errors import InputError
+
+# How closely two sets of marks agree, by RSMTool's definitions. Undefined figures are NaN.
+
 
 Array = NDArray[Any]
 
@@ -117,3 +121,36 @@ def confusion(human: ArrayLike, machine: ArrayLike) -> tuple[Array, Array]:
     counts = np.zeros((len(levels), len(levels)), int)
     np.add.at(counts, tuple(places.reshape(2, -1)), 1)
     return levels, counts
+
+
+# Does a stated confidence come true as often as it says?
+
+
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Bin:
+    answers: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    ece: float
+    """Expected calibration error: the mean gap between confidence and accuracy, over ten equal bands."""
+    confidence: float
+    accuracy: float
+    bins: list[Bin]
+    """The bands that hold an answer."""
+
+
+def calibration(confidences: ArrayLike, right: ArrayLike) -> Calibration:
+    stated, outcomes = np.asarray(confidences, dtype=float), np.asarray(right, dtype=float)
+    bands = np.minimum(stated * _BINS, _BINS - 1).astype(int)
+    members = [bands == band for band in np.unique(bands)]
+    bins = [Bin(int(own.sum()), float(stated[own].mean()), float(outcomes[own].mean())) for own in members]
+    gaps = sum(band.answers * abs(band.confidence - band.accuracy) for band in bins)
+    count = stated.size
+    return Calibration(ratio(gaps, count), ratio(stated.sum(), count), ratio(outcomes.sum(), count), bins)

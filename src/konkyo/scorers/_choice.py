@@ -1,19 +1,31 @@
-"""From what a user gives as a model to the class that learns it."""
+"""Choose the class that learns a question: the one that the user gives, or for `auto`, the one that suits it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
-from konkyo._core.arguments import wrong_argument
-from konkyo._core.errors import InputError
-from konkyo._core.records import Reason
-from konkyo.scorers._base import Scorer
-from konkyo.scorers._calibrated import CalibratedScorer
-from konkyo.scorers._cross_validated import calibrated
-from konkyo.scorers._estimator import estimator_scorer, is_estimator
+import numpy as np
+
+from konkyo._core.errors import InputError, wrong_argument
+from konkyo._core.progress import Progress, portion
+from konkyo._core.records import Answer, Reason
+from konkyo._core.rubric import Claim, QuestionRubric
+from konkyo._text.claims import claims_by_criterion
+from konkyo._text.words import is_blank, language_of
+from konkyo.explain._explanation import GRADIENT_METHODS
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Scorer, Settings, TrainingSet
 from konkyo.scorers._key import KeyScorer
-from konkyo.scorers._registry import model_names, scorer_class
+from konkyo.scorers._reader.entailment import READER, load_entailment
+from konkyo.scorers._reader.scorer import ReaderScorer
+from konkyo.scorers._registry import ModelInfo, model_names, scorer_class
+from konkyo.scorers._standard.scorer import StandardScorer
+from konkyo.scorers._user_models import calibrated, estimator_scorer, is_estimator
+
+# From what a user gives as a model to the class that learns it.
+
 
 _CUSTOM = "custom:"
 
@@ -68,3 +80,109 @@ def stored_model(name: str, own: Iterable[object]) -> Model:
         f"This model was trained with a scorer of your own, {scorer}. Open it in Python, with "
         f"Grader.load(folder, scorer={scorer})."
     )
+
+
+# `auto`: which model suits a question. It is settled before learning, or else by a trial on the marks.
+
+
+_MOST_TOKENS = 100
+_MOST_CLAIM_TOKENS = 60
+_CHARACTERS_A_TOKEN = {"ja": 1.7, "en": 3.6}
+"""Near enough to choose by, with nothing downloaded."""
+_FEWEST_FOR_A_TRIAL = 100
+_MOST_IN_A_TRIAL = 300
+_CLEAR_GAIN = 0.97
+"""The reader marks far more slowly, so its squared error must be at most this share of the other's."""
+
+
+def _chosen(name: str, why: str, why_ja: str) -> Model:
+    scorer = ReaderScorer if name == "reader" else StandardScorer
+    return Model(name, scorer, Reason("model", f"Model: {name}, {why}.", f"モデル: {name}（{why_ja}）。"))
+
+
+def _mean_tokens(texts: Sequence[str]) -> float:
+    return sum(map(len, texts)) / max(1, len(texts)) / _CHARACTERS_A_TOKEN[language_of(texts[:1000])]
+
+
+class AutoScorer(ReaderScorer):
+    """It stands for the choice in lists of models, and takes the options of all that may be chosen."""
+
+    info: ClassVar[ModelInfo] = replace(
+        ReaderScorer.info,
+        title="Automatic",
+        title_ja="おまかせ",
+        summary="Chooses for each question: the answer key, Reader or Standard.",
+        summary_ja="設問ごとに、正答キー・「読解」・「標準」から合うものを選びます。",
+        retrain_after=(10, 0.25),
+    )
+
+
+@dataclass(frozen=True)
+class Chooser:
+    settings: Settings
+    method: str | None
+    has_marks: bool
+    """Whether any question has. If none has, there is no doing without the reader."""
+
+    @cached_property
+    def _reader_is_missing(self) -> bool:
+        try:
+            load_entailment(self.settings.reader or READER.repository, self.settings.device)
+        except InputError:
+            if self.settings.reader is not None:
+                raise
+            return True
+        return False
+
+    def choose(self, answers: Sequence[Answer], rubric: QuestionRubric, learnable: Collection[str]) -> Model:
+        """`rubric` has every criterion's scores, and `learnable` names those that marks alone can teach."""
+        if not (claims := claims_by_criterion(rubric)):
+            return _chosen("standard", "since the rubric has no claims to read", "採点基準に読み取れる要点がないため")
+        written = [answer for answer in answers if not is_blank(answer.text)]
+        if any(name in learnable for name in claims) and (standard := self._unsuited(written, claims)):
+            return standard
+        if self.has_marks and self._reader_is_missing:
+            return _chosen("standard", "since the reader cannot be downloaded", "読解モデルを入手できないため")
+        reader = _chosen("reader", "since there are few marks, or none", "採点済みの答案が少ないため")
+        enough = sum(bool(answer.scores) for answer in written) >= _FEWEST_FOR_A_TRIAL
+        return reader._replace(on_trial=enough and all(name in learnable for name in claims))
+
+    def _unsuited(self, written: Sequence[Answer], claims: Mapping[str, Sequence[Claim]]) -> Model | None:
+        if self.settings.encoder is not None or self.method in GRADIENT_METHODS:
+            flag = "--method" if self.settings.encoder is None else "--encoder"
+            return _chosen("standard", f"since {flag} is meant for it", f"{flag} の指定があるため")
+        if _mean_tokens([answer.text for answer in written]) > _MOST_TOKENS:
+            return _chosen("standard", "since the answers are long", "答案が長いため")
+        if _mean_tokens([claim.text for own in claims.values() for claim in own]) > _MOST_CLAIM_TOKENS:
+            return _chosen("standard", "since the model answers or claims are long", "模範解答や要点が長いため")
+        return None
+
+
+def _squared_error(data: TrainingSet, found: Mapping[str, Prediction], levels: Mapping[str, Array]) -> float:
+    """Of the expected score, in shares of each scale."""
+    total = 0.0
+    for name, own in levels.items():
+        given = np.array([answer.scores.get(name, np.nan) for answer in data.marked])
+        total += float(np.nansum((found[name].probabilities @ own - given) ** 2) / np.ptp(data.levels[name]) ** 2)
+    return total
+
+
+def trial(
+    data: TrainingSet, settings: Settings, progress: Progress
+) -> tuple[Model, CalibratedScorer, dict[str, Prediction]]:
+    """Learn `standard`, and add the reader if that does better on marked answers that neither has learned from."""
+    standard, held_out = StandardScorer.cross_fit(data, settings, portion(progress, 0, 0.4))
+    rows = np.unique(np.linspace(0, len(data.marked) - 1, _MOST_IN_A_TRIAL).round().astype(int))
+    part = replace(data, marked=[data.marked[row] for row in rows.tolist()])
+    theirs = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in held_out.items()}
+    reader, ours = ReaderScorer.beside((standard, theirs), part, settings, portion(progress, 0.4, 0.8))
+    both = [name for name in reader.criteria if name in theirs]
+    with_reader = _squared_error(part, ours, {name: reader.criteria[name].head.levels for name in both})
+    without = _squared_error(part, theirs, {name: standard.heads[name].levels for name in both})
+    if with_reader >= _CLEAR_GAIN * without:
+        why = "since the reader did no better on the marked answers", "採点済みの答案で読解モデルに劣らなかったため"
+        return _chosen("standard", *why), standard, held_out
+    if len(rows) < len(data.marked):
+        reader, ours = ReaderScorer.beside((standard, held_out), data, settings, portion(progress, 0.8, 1))
+    why = "since it did best on the marked answers", "採点済みの答案で最も成績がよかったため"
+    return _chosen("reader", *why), reader, ours

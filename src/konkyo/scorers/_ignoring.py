@@ -14,12 +14,10 @@ import numpy as np
 
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion
-from konkyo._text.ignored_words import absence, absent_words
-from konkyo._text.omission import Omission
+from konkyo._text.ignored_words import Omission, absence, absent_words
 from konkyo._text.words import is_blank
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
-from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._parts.ridge import under, within
 
 _NOTHING_LEFT = "."
 """A scorer is never given a blank."""

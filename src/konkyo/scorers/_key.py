@@ -14,11 +14,10 @@ from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, TermKey
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import language_of, word_spans
 from konkyo.decide._keys import judge
-from konkyo.explain._methods import METHODS
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
-from konkyo.scorers._info import ModelInfo
+from konkyo.explain._explanation import METHODS
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._parts.evidence import masked_texts
+from konkyo.scorers._registry import ModelInfo
 
 _SLIPS = 0.1
 """The share of a key's marks that people may give otherwise, before the key itself is in doubt."""

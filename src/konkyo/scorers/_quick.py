@@ -12,15 +12,21 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
-from konkyo.scorers._info import ModelInfo
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._parts import evidence
-from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
-from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
-from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
-from konkyo.scorers._parts.ridge import Ridge, learning_rows
-from konkyo.scorers._parts.underlining import fit_underliners, underlining_chances
+from konkyo.scorers._parts.calibration import examples, fit_head, soft_targets
+from konkyo.scorers._parts.evidence import fit_underliners, underlining_chances
+from konkyo.scorers._parts.ridge import (
+    NgramMatches,
+    Ridge,
+    Vocabulary,
+    criteria_arrays,
+    criteria_parts,
+    learning_rows,
+    under,
+    within,
+)
+from konkyo.scorers._registry import ModelInfo
 
 _TEXTS_AT_ONCE = 1000
 

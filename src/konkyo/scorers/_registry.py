@@ -1,27 +1,73 @@
-"""Model names. A class is imported on demand, so that `--help` loads no NumPy."""
+"""The models' names, and how each describes itself. A class is imported on demand, so `--help` loads no NumPy."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from konkyo._core.errors import InputError
 
 if TYPE_CHECKING:
-    from konkyo.scorers._calibrated import CalibratedScorer
-    from konkyo.scorers._info import Download
+    from konkyo.scorers._base import CalibratedScorer
+
+
+# How a model describes itself, so that no other folder needs to know it by name. Standard library only.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Download:
+    """A pretrained model that a scorer reads with."""
+
+    option: str
+    """The field of `Settings` that names another one, or a local folder."""
+    repository: str
+    megabytes: int
+    revision: str
+    """The commit of `repository` that Konkyo is tested with."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelInfo:
+    """What a model is for, and what it costs."""
+
+    title: str = ""
+    title_ja: str = ""
+    summary: str = ""
+    """In a teacher's words, for the app's settings."""
+    summary_ja: str = ""
+    for_research: bool = False
+    downloads: tuple[Download, ...] = ()
+    instead_of_downloads: tuple[str, ...] = ()
+    """Fields of `Settings` with which it downloads nothing. A model that has any can do without its downloads."""
+    memory: int = 0
+    """The bytes that a worker needs to learn or mark with it."""
+    uses_gpu: bool = False
+    asks_server: bool = False
+    """It makes a request for each answer, to a server that the user names."""
+    characters_a_second: int = 10_000
+    """Roughly how fast it marks on a laptop. It bounds the checks that predict an answer many times over."""
+    retrain_after: tuple[int, float] = (30, 0.5)
+    """The fewest new marks that are worth a training, and their share of those already learned from."""
+
+
+NETWORK_BYTES = 2 * 10**9
+
+
+# Model names. A class is imported on demand, so that `--help` loads no NumPy.
+
 
 _CLASSES = {
-    "auto": "konkyo.scorers._auto:AutoScorer",
+    "auto": "konkyo.scorers._choice:AutoScorer",
     "standard": "konkyo.scorers._standard.scorer:StandardScorer",
     "reader": "konkyo.scorers._reader.scorer:ReaderScorer",
     "cascade": "konkyo.scorers._cascade:CascadeScorer",
     "quick": "konkyo.scorers._quick:QuickScorer",
     "llm": "konkyo.scorers._llm.scorer:LlmScorer",
-    "bilstm-attention": "konkyo.papers._models.scorer:BiLstmAttentionScorer",
-    "bayesian-cnn": "konkyo.papers._models.scorer:BayesianCnnScorer",
-    "cnn-attention": "konkyo.papers._models.scorer:CnnAttentionScorer",
-    "lstm-attention": "konkyo.papers._models.scorer:LstmAttentionScorer",
+    "bilstm-attention": "konkyo.papers._scorers:BiLstmAttentionScorer",
+    "bayesian-cnn": "konkyo.papers._scorers:BayesianCnnScorer",
+    "cnn-attention": "konkyo.papers._scorers:CnnAttentionScorer",
+    "lstm-attention": "konkyo.papers._scorers:LstmAttentionScorer",
 }
 AUTO_MODEL = "auto"
 """The default of the commands and of the app's pages."""
@@ -41,7 +87,7 @@ def model_names() -> tuple[str, ...]:
 
 
 def scorer_class(name: str) -> type[CalibratedScorer]:
-    from konkyo.scorers._cross_validated import calibrated
+    from konkyo.scorers._user_models import calibrated
 
     if name not in _CLASSES:
         raise InputError(f"There is no model {name!r}. Give --model one of: {', '.join(_CLASSES)}.")

@@ -52,7 +52,7 @@ def test_of_several_sheets_it_asks(read, tmp_path):
 
 
 def test_the_size_limit_holds(refusal, monkeypatch):
-    monkeypatch.setattr("konkyo._files.formats.archive.MAX_UNPACKED_BYTES", 20)
+    monkeypatch.setattr("konkyo._files.sheets.file_kinds.MAX_UNPACKED_BYTES", 20)
     assert "over the limit" in refusal(zipped({"a.csv": SHEET}), "quiz.zip")
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._files import AmbiguityError, ReadOptions, read_sheet, write_results
-from konkyo._files.score_checks import check_grades, check_marks
+from konkyo._files.sheets.score_checks import check_grades, check_marks
 
 TWICE = (
     "タイムスタンプ,組,名前,なぜ？\n9:00,1,甲野 一,寒いから\n9:01,1,乙川 二,熱いから\n9:05,1,甲野一,気圧が低いから\n"

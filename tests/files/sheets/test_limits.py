@@ -6,14 +6,14 @@ import pytest
 
 from konkyo._core.errors import InputError
 from konkyo._files import write_results
-from konkyo._files.limits import MAX_LINE_LENGTH, MAX_ROWS
-from konkyo._files.results.workbook_output import check_fits_a_workbook
+from konkyo._files.refusals import MAX_LINE_LENGTH, MAX_ROWS
+from konkyo._files.results.writing import check_fits_a_workbook
 
 
 @pytest.mark.parametrize(("name", "line"), [("answers.csv", b"a\n"), ("answers.jsonl", b"{}\n")])
 def test_too_many_rows_are_refused_before_any_is_read_as_an_answer(refusal, monkeypatch, name, line):
     for reader in ("_open_text_table", "open_json"):
-        monkeypatch.setattr(f"konkyo._files.reading.{reader}", lambda *_: pytest.fail("The rows were read."))
+        monkeypatch.setattr(f"konkyo._files.sheets.reading.{reader}", lambda *_: pytest.fail("The rows were read."))
     assert "limit of 2,000,000 rows" in refusal(line * (MAX_ROWS + 1), name)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from konkyo._files.layout.headers import meaning_of
+from konkyo._files.sheets.layout.headers import meaning_of
 
 STUDENTS = "1,1,甲野,気圧が低いから。,2\n1,2,乙川,寒いから。,0\n"
 HEADER = "組,番号,氏名,解答,得点\n"

@@ -9,14 +9,11 @@ from scipy.stats import binomtest
 from konkyo._core.budget import Budget
 from konkyo._core.records import Answer, Mark, Reason, Result
 from konkyo._reports.signoff import findings
-from konkyo._reports.signoff.automatic import measure_automatic
 from konkyo._reports.signoff.cases import Case, Scores
-from konkyo._reports.signoff.comparison import compare
-from konkyo._reports.signoff.doubts import find_doubtful_marks
-from konkyo._reports.signoff.effort import Effort
-from konkyo._reports.signoff.evidence import measure_faithfulness, measure_span_f1
-from konkyo._reports.signoff.learning_curve import Point, gain_from_more
-from konkyo.scorers._calibrated import Probe
+from konkyo._reports.signoff.doubtful_marks import find_doubtful_marks
+from konkyo._reports.signoff.evidence import Effort, measure_faithfulness, measure_span_f1
+from konkyo._reports.signoff.measures import Point, compare, gain_from_more, measure_automatic
+from konkyo.scorers._base import Probe
 
 
 def case(human, machine, sure=0.9, *, decision="auto", reason=None, second=None, shown=(), **answer):

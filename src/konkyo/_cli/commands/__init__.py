@@ -1,1 +1,1 @@
-"""One module a command, each with a function `command`."""
+"""The commands, which `main.py` lists."""

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import Tally, progress_bar, say
-from konkyo._cli.earlier_options import open_with_earlier_options, run_options
-from konkyo._cli.learning import learn_from_flags
+from konkyo._cli.learning import learn_from_flags, open_with_earlier_options, run_options
 from konkyo._cli.options import (
     BudgetChanges,
     MarksAreRandom,
@@ -21,10 +19,12 @@ from konkyo._cli.options import (
     SheetPath,
     Training,
     with_budget,
+    with_sheet_options,
     with_training,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.remarks import (
+from konkyo._cli.summary import (
+    Tally,
     on_absences,
     on_corrections,
     on_earlier_marks,
@@ -32,14 +32,15 @@ from konkyo._cli.remarks import (
     on_markers,
     on_the_draw,
     on_what_is_left,
+    progress_bar,
+    say,
 )
-from konkyo._cli.sheet_options import with_sheet_options
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet
-from konkyo._files.score_checks import check_marks
+from konkyo._files.sheets.score_checks import check_marks
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
 
 
 def _check_model_folder(folder: Path, inputs: Sequence[Path], outputs: Sequence[Path | None]) -> None:
-    from konkyo._grading.folder import check_replaceable
+    from konkyo._grading.model_folder import check_replaceable
 
     refuse_overwriting(folder, *inputs)
     check_replaceable(folder)
@@ -114,9 +115,9 @@ def command(
     from konkyo._grading.auditing import with_audit
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import rubrics_of
-    from konkyo._grading.markers import Markers
     from konkyo._grading.retesting import as_tested, with_repeated_testing
     from konkyo._grading.rounds import Policy, Round
+    from konkyo._marking.second_markers import Markers
     from konkyo._reports.sheet_marking import marking_of_sheet
     from konkyo.scorers._choice import model_for
 

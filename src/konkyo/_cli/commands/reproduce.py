@@ -12,17 +12,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import say
-from konkyo._cli.options import AsPublished, Device, LearnEmbeddings, Ray, SheetPath, flags
+from konkyo._cli.options import (
+    AsPublished,
+    Device,
+    LearnEmbeddings,
+    Ray,
+    SheetPath,
+    flags,
+    open_sheet,
+    with_sheet_options,
+)
 from konkyo._cli.overwriting import reserve_output
-from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._cli.summary import say
 from konkyo._core.errors import InputError
 from konkyo._core.files import check_writable
 from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
-    from konkyo.papers._experiments.running import Measure
-    from konkyo.papers._experiments.units import Outcome, Plan
+    from konkyo.papers._experiments.design import Measure, Outcome, Plan
     from konkyo.scorers._base import Settings
 
 command = typer.Typer(help="Run a paper's experiment on a marked sheet.", no_args_is_help=True)
@@ -64,7 +71,7 @@ class _Shared:
         check_writable(self.folder / "runs" / "any")
 
     def run(self, measure: Measure, plan: Plan) -> list[Outcome]:
-        from konkyo.papers._experiments.running import run_units
+        from konkyo.papers._experiments.design import run_units
 
         for note in plan.notes:
             say(f"- {note.message}")
@@ -116,7 +123,7 @@ def explanations(
 ) -> None:
     """Sato et al.: how plausible and how faithful five feature maps are, under four losses."""
     from konkyo.papers._experiments import explanations as experiment
-    from konkyo.papers._experiments import explanations_report as report
+    from konkyo.papers._experiments import explanations as report
     from konkyo.papers._experiments.design import Design
 
     shared.check_folder(report.FILES, sheet, vectors, corpus)
@@ -154,7 +161,7 @@ def uncertainty(
 ) -> None:
     """Kato: a Bayesian CNN beside two attention networks in 5 folds, and whether its variance foretells error."""
     from konkyo.papers._experiments import uncertainty as experiment
-    from konkyo.papers._experiments import uncertainty_report as report
+    from konkyo.papers._experiments import uncertainty as report
     from konkyo.papers._experiments.design import Design
 
     if kl_weight is not None and not 0 <= kl_weight < math.inf:

@@ -10,16 +10,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.console import say
-from konkyo._cli.options import BudgetChanges, Device, Loading, Method, with_budget, with_loading
-from konkyo._cli.sheet_options import open_sheet, with_sheet_options
+from konkyo._cli.options import (
+    BudgetChanges,
+    Device,
+    Loading,
+    Method,
+    open_sheet,
+    with_budget,
+    with_loading,
+    with_sheet_options,
+)
+from konkyo._cli.summary import say
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._files import ReadOptions
 from konkyo.scorers._registry import AUTO_MODEL
 
 if TYPE_CHECKING:
-    from konkyo._app.exams.library import Library
+    from konkyo._exam.library import Library
 
 _SHEET_HELP = "A sheet to open. The same file resumes its exam."
 _DATA_HELP = "Where exams are kept."
@@ -27,7 +35,7 @@ _HOST_HELP = "The address to listen on. Requests need a token: KONKYO_TOKEN, or 
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
-    from konkyo._app.exams.preparing import change_settings
+    from konkyo._exam.settings import change_settings
 
     open_sheet(sheet, read_options)
     content = sheet.read_bytes()
@@ -59,13 +67,12 @@ def command(
     device: Device = "auto",
 ) -> None:
     """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
-    from konkyo._app.exams.library import Library
-    from konkyo._app.web.access import Access
-    from konkyo._app.web.app import create_app
-    from konkyo._app.web.grading import Service
-    from konkyo._app.web.server import address, listen, serve, shown_in_browser
+    from konkyo._app.access import Access
+    from konkyo._app.routes.grading import Service
+    from konkyo._app.server import address, create_app, listen, serve, shown_in_browser
+    from konkyo._exam.library import Library
     from konkyo._grading.grader import Grader
-    from konkyo.scorers._llm.address import OPTIONS, variable_of
+    from konkyo.scorers._llm.server import OPTIONS, variable_of
 
     # The settings page offers this server, and the process that trains must know it too.
     os.environ.update({variable_of(key): str(value) for key, value in loading.items() if key in OPTIONS and value})

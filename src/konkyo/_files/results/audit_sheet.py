@@ -9,15 +9,14 @@ from typing import NamedTuple
 from konkyo._core.earlier import Check
 from konkyo._core.errors import InputError
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
-from konkyo._files.layout.headers import CARRIED_SUFFIX, meaning_of
-from konkyo._files.layout.markers import are_people
-from konkyo._files.options import ReadOptions
-from konkyo._files.reading import load_sheet
-from konkyo._files.results.clean_table import mark_header
-from konkyo._files.results.output_table import Cell, OutputRow
 from konkyo._files.results.record import check_in, check_record, seal, text_key, unseal
+from konkyo._files.results.tables import Cell, OutputRow, mark_header
 from konkyo._files.results.writing import write_table
-from konkyo._files.sheet import Sheet
+from konkyo._files.sheets.layout.headers import CARRIED_SUFFIX, meaning_of
+from konkyo._files.sheets.layout.mark_checks import are_people
+from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.reading import load_sheet
+from konkyo._files.sheets.sheet import Sheet
 
 AUDIT_SUFFIXES = (".xlsx", ".csv")
 _RECORD = "Konkyo audit"

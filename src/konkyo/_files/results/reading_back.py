@@ -10,10 +10,7 @@ from typing import Any
 from konkyo._core.earlier import HANDED_BACK, Automatic
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
-from konkyo._files.layout.columns import Layout, QuestionColumns
-from konkyo._files.layout.result_headers import decision_in
-from konkyo._files.limits import shown
-from konkyo._files.quotations import read_quotations
+from konkyo._files.refusals import shown
 from konkyo._files.results.record import (
     check_in,
     options_in,
@@ -24,7 +21,8 @@ from konkyo._files.results.record import (
     under_present_names,
     unseal,
 )
-from konkyo._files.scores import parse_number
+from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, decision_in
+from konkyo._files.sheets.mark_cells import parse_number, read_quotations
 
 Scores = Mapping[str, float]
 ReadScores = Callable[[Mapping[str, int], Sequence[str]], dict[str, float]]

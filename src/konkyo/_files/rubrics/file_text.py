@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from konkyo._files.formats.decoding import choose_encoding
+from konkyo._files.decoding import choose_encoding
 from konkyo._files.rubrics.nodes import Place
 from konkyo._files.rubrics.syntax import MAX_SIZE, too_large
 

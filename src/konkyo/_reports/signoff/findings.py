@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from konkyo._core.budget import Budget
 from konkyo._core.records import LONE_CRITERION
 from konkyo._reports.marking import Verdict
-from konkyo._reports.signoff.automatic import Automatic
 from konkyo._reports.signoff.cases import Oddity
-from konkyo._reports.signoff.comparison import Comparison
-from konkyo._reports.signoff.evidence import Faithfulness
-from konkyo._reports.signoff.groups import GroupAgreement
-from konkyo._reports.signoff.shortcuts import Shortcuts
+from konkyo._reports.signoff.evidence import Faithfulness, Shortcuts
+from konkyo._reports.signoff.measures import Automatic, Comparison, GroupAgreement
 
 LIMITS = {"qwk": 0.70, "degradation": 0.10, "smd": 0.15, "dsm": 0.10}
 FEWEST_TO_JUDGE = 30

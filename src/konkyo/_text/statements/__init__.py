@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from konkyo._core.records import Span
-from konkyo._text.statements import antonyms, english_words, japanese_endings, japanese_words
+from konkyo._text.statements import english, japanese, record
 from konkyo._text.statements.english import english_statements
 from konkyo._text.statements.japanese import japanese_statements
 from konkyo._text.statements.record import Statement
@@ -38,20 +38,20 @@ def statements_of(
 
 def spellings_in(texts: Iterable[str], language: str) -> dict[str, str]:
     """The words of these texts by how else they may be written: in kana, or with one letter wrong."""
-    find = japanese_words.spellings_in if language == "ja" else english_words.spellings_in
+    find = japanese.spellings_in if language == "ja" else english.spellings_in
     return find("。".join(texts))
 
 
 def beginnings_of(senses: Iterable[str], language: str) -> set[str]:
     """Letters of which a text holds some if it has any of these senses. Looking for them costs less than parsing."""
-    scales, words = (antonyms.JAPANESE, japanese_words) if language == "ja" else (antonyms.ENGLISH, english_words)
-    listed = (antonyms.words_at(sense, scales) if antonyms.is_end(sense) else [sense] for sense in senses)
+    scales, words = (record.JAPANESE, japanese) if language == "ja" else (record.ENGLISH, english)
+    listed = (record.words_at(sense, scales) if record.is_end(sense) else [sense] for sense in senses)
     return {beginning for own in listed for word in own for beginning in words.beginnings(word)}
 
 
 def cue_pattern(beginnings: Iterable[str], language: str, links: bool) -> re.Pattern[str]:
     """Matches a lower-case text that may have a negation, one of these words or, with `links`, a cause."""
-    negation = japanese_endings.NEGATION if language == "ja" else english_words.NEGATION
+    negation = japanese.NEGATION if language == "ja" else english.NEGATION
     words = "|".join(map(re.escape, sorted(beginnings)))
     patterns = [
         negation.pattern,

@@ -1,14 +1,256 @@
-"""The statements of a Japanese sentence: each predicate, with the particles before it and the endings after it."""
+"""Find the statements of a Japanese sentence: each predicate, with its particles and its endings."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
-from konkyo._text.statements.japanese_endings import Ending, ending_after, is_verbal_noun
-from konkyo._text.statements.japanese_words import Token, is_directed, meaning, tokens
-from konkyo._text.statements.record import EXISTS, NO_WORDS, Statement, Words
+from konkyo._text.statements.record import EXISTS, JAPANESE, NO_WORDS, Statement, Words, ends_by_word, other_ends
+from konkyo._text.words import morphemes
+
+# Japanese words as JUMAN's dictionary knows them: one form for every spelling, with its antonyms.
+
+
+_STANDARD_FORM = re.compile(r"代表表記:([^/\s]+)/([ぁ-ゖー]+)")
+_INTRANSITIVE = re.compile(r"自他動詞:自:([^/\s]+)")
+_POTENTIAL_OF = re.compile(r"可能動詞:([^/\s]+)")
+_ANTONYMS = re.compile(r"反義:(\S+)")
+_NEGATIVE_PREFIX = re.compile(r"[不無非未](?=[一-鿿]{2})")
+_KANA = re.compile(r"[ぁ-ゖー]+")
+_BEING = frozenset(["ある", "有る", "在る", "いる", "居る", "おる", "存在"])
+_LACKING = frozenset(["ない", "無い", "なし", "無し", "なくなる", "無くなる"])
+
+
+class Entry(NamedTuple):
+    part: str
+    kind: str
+    form: str
+    base: str
+    word: str
+    reading: str
+    antonyms: tuple[str, ...]
+    negative: bool
+    """The word holds its own negation: 不十分, ない."""
+    quantity: bool
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    text: str
+    entry: Entry
+
+
+@lru_cache(maxsize=1 << 15)
+def _entry(text: str, fields: str) -> Entry:
+    part, kind, _, form, base, reading, notes = fields.split(",", 6)
+    base = unicodedata.normalize("NFKC", text if base == "*" else base).lower()
+    word, reading = found.groups() if (found := _STANDARD_FORM.search(notes)) else (base, reading)
+    # 温度を下げる says what 温度が下がる does, and 飛べない denies 飛ぶ.
+    if found := _INTRANSITIVE.search(notes) or (None if "自他動詞" in notes else _POTENTIAL_OF.search(notes)):
+        word = found[1]
+    if part == "形容詞":
+        word, reading = word.removesuffix("だ"), reading.removesuffix("だ")
+    listed = found[1].split(";") if (found := _ANTONYMS.search(notes)) else []
+    antonyms = tuple(item.rpartition(":")[2].partition("/")[0] for item in listed)
+    negative = base in _LACKING
+    if negative or base in _BEING:
+        word, antonyms = EXISTS, ()
+    elif _NEGATIVE_PREFIX.match(word):
+        word, antonyms, negative = word[1:], (), True
+    return Entry(part, kind, form, base, word, reading, antonyms, negative, "数量" in notes)
+
+
+@lru_cache(maxsize=1 << 13)
+def _alone(word: str) -> tuple[str, str]:
+    """A listed word's dictionary form and reading."""
+    entries = [_entry(word[start:end], fields) for start, end, fields in morphemes(word, "juman")]
+    return entries[0].word if len(entries) == 1 else word, "".join(entry.reading for entry in entries)
+
+
+@cache
+def _ends() -> dict[str, Words]:
+    return ends_by_word(JAPANESE, lambda word: _alone(word)[0])
+
+
+@cache
+def _listed_spellings() -> dict[str, str]:
+    listed = (_alone(word) for words in JAPANESE.values() for word in words.replace("|", "").split())
+    return {reading: word for word, reading in reversed(list(listed))}
+
+
+@lru_cache(maxsize=1 << 15)
+def meaning(entry: Entry) -> tuple[Words, Words]:
+    """A word's senses and their opposites."""
+    ends = _ends().get(entry.word, NO_WORDS)
+    return ends | {entry.word}, other_ends(ends) | {_alone(antonym)[0] for antonym in entry.antonyms}
+
+
+def is_directed(entry: Entry) -> bool:
+    return entry.word in _ends()
+
+
+def tokens(text: str, start: int, end: int, spellings: Mapping[str, str]) -> list[Token]:
+    """`spellings` says which word a reading stands for: in kana, ぼうちょう could be 傍聴 or 膨張."""
+    found = []
+    for first, last, fields in morphemes(text[start:end], "juman"):
+        written = text[start + first : start + last]
+        entry = _entry(written, fields)
+        if written == "いま" and text.startswith("せん", start + last):
+            entry = _entry("い", "動詞,*,*,基本連用形,いる,い,*")  # The dictionary reads いません as 今 and せん.
+        elif written in ("上がったり", "あがったり"):
+            entry = _entry(written, "動詞,*,*,タ系連用タリ形,上がる,あがる,*")  # It takes this for "out of business".
+        elif entry.part in ("名詞", "動詞", "形容詞") and entry.word != EXISTS and _KANA.fullmatch(written):
+            reading = entry.base.removesuffix("だ")
+            meant = spellings.get(reading) or _listed_spellings().get(reading, entry.word)
+            if meant != entry.word:
+                entry = entry._replace(word=meant, antonyms=())
+        found.append(Token(start + first, start + last, written, entry))
+    return found
+
+
+def spellings_in(text: str) -> dict[str, str]:
+    """The words of a text, and their antonyms, by their readings."""
+    entries = [token.entry for token in tokens(text, 0, len(text), {}) if not _KANA.fullmatch(token.text)]
+    opposed = {reading: word for entry in entries for word, reading in map(_alone, entry.antonyms)}
+    return opposed | {entry.reading: entry.word for entry in entries if entry.reading != "*"}
+
+
+def beginnings(word: str) -> set[str]:
+    """A text that holds the word, in any form and in kanji or kana, holds one of these."""
+    if word == EXISTS:
+        return {"ある", "あり", "あっ", "有", "在", "いる", "いま", "いた", "いて", "居"}
+    reading = _alone(word)[1]
+    if _KANA.fullmatch(word[-1]):
+        return {word[0], reading[: min(2, len(reading) - 1)] or reading} - {"*"}
+    return {word, reading} - {"*"}
+
+
+# What follows a Japanese predicate: its negations, and how it joins the next clause.
+
+
+NEGATION = re.compile(r"な[いくかけきしさ]|[ずぬ無不非未難]|ざる|ませ[んぬ]|にく|づら|がた[いく]|まい|[らわかさた]ん")
+"""Every text with a negation matches, and some others."""
+
+_NEGATIVE = frozenset(["ない", "無い", "ぬ", "まい"])
+_HARD = frozenset(["にくい", "難い", "づらい", "がたい"])
+_EASY = frozenset(["やすい", "易い"])
+# Set phrases whose last negation denies nothing. Two that do, as in なければならない, cancel without a rule.
+_NO_DENIAL = re.compile(
+    r"(?:かも(?:しれ|知れ)|(?:だけ|ばかり|のみ)(?:で|では|じゃ|なら)|に(?:違い|ちがい|すぎ|過ぎ|ほかなら|他なら)"
+    r"|(?:かかわら|関わら|問わ)|しか[^、。が]{0,12})(?:あり)?(?:ませ)?$"
+)
+_RHETORICAL = re.compile(r"(?:の|ん)?(?:だろう|でしょう|です)?か(?![らもっ])")
+_HELPERS = frozenset(
+    ["する", "なる", "成る", "ある", "いる", "おる", "ない", "無い", "できる", "出来る", "しまう",
+     "くる", "いく", "いける",
+     "得る", "える", "しれる", "知れる", "すぎる", "過ぎる", "違い", "違いない", "かかわる", "関わる"]
+)  # fmt: skip
+_REPORTING = frozenset(["いう", "言う", "いえる", "言える", "限る", "かぎる", "思う", "思える", "考える"])
+_HAPPENING = frozenset(
+    ["する", "できる", "出来る", "行う", "おこなう", "起こる", "起きる", "生じる", "見る", "みる", "ない"]
+)
+_FORMAL_NOUNS = frozenset(
+    ["こと", "事", "もの", "の", "ん", "わけ", "訳", "はず", "ため", "為", "せい", "ほど", "とき", "場合"]
+)
+_CLOSED = re.compile(r"(?:から|ので|ために?|けれど|けど|ば|たら|(?<!こ)と|[いるただ][がし])$")
+_CONDITION = re.compile(
+    r"(?:ば|たら|なら|(?<!こ)と|ほど|とき[はに]?|場合[はに]?|[てで]も|かどうか.?|ための|なし[でに]は?)$"
+)
+_CAUSE = re.compile(r"(?:から|ので|ため|為|せいで|ことで|ことに)(?:に|だ|で|です|である)?$")
+_COPULA = re.compile(r"[にと][はも]?(?:な[るらりっれろ]|成)|で[はも]?(?:あ[るりっ]|な[いくかけ])|じゃ")
+
+
+class Ending(NamedTuple):
+    end: int
+    """The index after its last token."""
+    denied: bool = False
+    is_predicate: bool = False
+    """False after a noun that only takes a particle."""
+    of_ease: bool = False
+    supposed: bool = False
+    modifies: bool = False
+    """It has the form that stands before a noun."""
+    nominal: bool = False
+    explained: bool = False
+    link: Literal["cause", "sequence"] | None = None
+
+
+def is_verbal_noun(token: Token) -> bool:
+    return token.entry.kind == "サ変名詞"
+
+
+def _makes_a_predicate(text: str, words: list[Token], at: int) -> bool:
+    """Whether the noun at this index is what its clause says: 水滴になる, 蒸発する, 光合成が行われる."""
+    following = words[at + 1 : at + 3]
+    if not following:
+        return False
+    first = following[0]
+    if first.entry.base in ("する", "できる", "出来る") or _COPULA.match(text, first.start):
+        return True
+    if first.entry.part == "判定詞":
+        return first.text not in ("で", "の")
+    if len(following) < 2 or first.text not in ("が", "は", "も", "を"):
+        return False
+    verb = following[1].entry.base
+    return verb == "する" or (verb in _HAPPENING and (is_verbal_noun(words[at]) or is_directed(words[at].entry)))
+
+
+def _belongs(token: Token, so_far: str, denied: bool, after_noun: bool) -> bool:
+    entry = token.entry
+    if entry.part in ("助詞", "助動詞", "判定詞") or (entry.part == "名詞" and entry.base in _FORMAL_NOUNS):
+        return True
+    if entry.base in _REPORTING:
+        return so_far.endswith(("と", "とは", "とも"))
+    if _CLOSED.search(so_far):
+        return entry.base in ("なる", "いける") and (denied or after_noun)
+    return entry.part == "接尾辞" or entry.base in _HELPERS or (after_noun and entry.base in _HAPPENING)
+
+
+def ending_after(text: str, words: list[Token], at: int) -> Ending:
+    """The ending of the verb, adjective or noun at this index."""
+    head, end = words[at], at + 1
+    is_noun = head.entry.part not in ("動詞", "形容詞") and not head.entry.negative
+    if is_noun and not _makes_a_predicate(text, words, at):
+        return Ending(end)
+    denied = of_ease = False
+    written = "" if is_noun else head.text
+    while end < len(words):
+        # The たら of 当たらない closes no clause.
+        so_far = "" if words[end - 1].entry.form == "未然形" else written
+        if not _belongs(words[end], so_far, denied or head.entry.negative, is_noun and end <= at + 2):
+            break
+        token = words[end]
+        of_ease |= token.entry.base in _HARD | _EASY
+        if token.entry.base in _HARD or (token.entry.base in _NEGATIVE and not _is_idle(text, token)):
+            denied = not denied
+        written += token.text
+        end += 1
+    if head.entry.negative and _is_idle(text, head):
+        denied = not denied
+    last = words[end - 1].entry
+    supposed = bool(_CONDITION.search(written))
+    link: Literal["cause", "sequence"] | None = None
+    if _CAUSE.search(written) or (supposed and not written.endswith("も")):
+        link = "cause"
+    elif "連用" in last.form:
+        link = "sequence"
+    modifies = last.form in ("基本形", "タ形") or "連体" in last.form
+    return Ending(end, denied, True, of_ease, supposed, modifies, False, written.endswith("のは"), link)
+
+
+def _is_idle(text: str, negation: Token) -> bool:
+    before = text[max(0, negation.start - 16) : negation.start]
+    asks = before.endswith(("では", "じゃ")) and _RHETORICAL.match(text, negation.end)
+    return bool(asks or _NO_DENIAL.search(before))
+
+
+# The statements of a Japanese sentence: each predicate, with the particles before it and the endings after it.
+
 
 _PARTICLES = re.compile(
     r"(?P<than>よりも?|[にと](?:比べ|くらべ|比較し)て?)(?!、)|(?P<subject>の(?:方|ほう)が|が|も|しか|だけが)"

@@ -1,10 +1,121 @@
-"""Answer keys: terms and quantities are marked against the rubric, with no model.
+"""Answer keys: mark terms and quantities against the rubric with no model, and propose a key from right answers.
 
 A mark is settled only when every character of the answer is accounted for. Whatever is left over sends the answer to
 a person, so a form of words that nobody foresaw costs a review, never a wrong mark.
 """
 
-from konkyo.decide._keys.judging import Judgement, judge
-from konkyo.decide._keys.proposing import propose_key, quantity_in, term_in
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from konkyo._core.records import Reason, Span
+from konkyo._core.rubric import Key, NumberKey, TermKey
+from konkyo._text.words import is_blank, language_of, morphemes
+from konkyo.decide._keys.answer_text import Plain, core, doubt_in, gives_up
+from konkyo.decide._keys.findings import Finding, doubtful, settled
+from konkyo.decide._keys.quantities import find_quantity, objection, steps_of
+from konkyo.decide._keys.terms import find_term
+from konkyo.decide._keys.units import without_brackets
+
+# From what a key finds in an answer to a score.
+
+
+LONGEST_ANSWER = 400
+"""In characters. It also bounds the time that any pattern here can take."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    score: float
+    """On the scale. Where the answer is not settled, the best suggestion."""
+    settled: bool
+    reason: Reason | None = None
+    """Why a person is needed, or why a settled answer lost points."""
+    evidence: tuple[Span, ...] = ()
+    """The words that earned the score."""
+
+
+def judge(key: Key, levels: Sequence[float], text: str) -> Judgement:
+    """Mark one answer against a key, on the scale `levels`.
+
+    >>> judge(NumberKey(2.5, "g/cm3"), [0, 1], "50÷20=2.5 g/cm³")
+    Judgement(score=1, settled=True, reason=None, evidence=((6, 15),))
+    """
+    lowest, top = min(levels), max(levels)
+    finding = _find(key, text)
+    number_alone = key.number_alone if isinstance(key, NumberKey) else None
+    if lowest == top:
+        finding = doubtful("no_scale", finding.credit)
+    elif finding.credit == "number" and finding.settled and number_alone not in levels:
+        finding = doubtful("number_alone", "number", finding.words)
+    partly = number_alone if number_alone is not None and number_alone in levels else lowest
+    score = {"full": top, "number": partly, "none": lowest}[finding.credit]
+    evidence = (finding.words.span,) if finding.words and score > lowest else ()
+    return Judgement(score, finding.settled, finding.reason, evidence)
+
+
+def _find(key: Key, text: str) -> Finding:
+    if is_blank(text):
+        return settled("blank", "none")
+    if len(text.strip()) > LONGEST_ANSWER:
+        return doubtful("long", "none")
+    answer = Plain.of(text)
+    if isinstance(key, TermKey):
+        return find_term(key, answer)
+    return settled("blank", "none") if gives_up(answer.text) else find_quantity(key, answer)
+
+
+# The key that some right answers imply.
+
+
+_LONGEST_JAPANESE_TERM = 16
+_MOST_ENGLISH_WORDS = 3
+_ENGLISH_CLAUSE = regex.compile(r"(?i)\b(?:it|they|is|are|was|were|has|have|does|because|the|will|can)\b")
+_IN_A_CLAUSE = ("動詞", "形容詞", "助動詞", "助詞")
+
+
+def quantity_in(text: str) -> NumberKey | None:
+    """The one result that the text gives, after any working."""
+    steps = steps_of(answer := core(Plain.of(text)), "") if len(text) <= LONGEST_ANSWER else []
+    if not steps or steps[-1].kind != "value" or doubt_in(answer.text) or objection(steps):
+        return None
+    value = steps[-1].value
+    return NumberKey(float(value.number), without_brackets(value.label)) if value else None
+
+
+def term_in(text: str) -> str | None:
+    """The text without its closing です or full stop, if it names something and does not state anything."""
+    words = core(Plain.of(text[:LONGEST_ANSWER]))
+    if not words or doubt_in(words.text) or regex.search(r"[\n。、]", words.text):
+        return None
+    if language_of([words.text]) != "ja":
+        is_term = len(words.text.split()) <= _MOST_ENGLISH_WORDS and not _ENGLISH_CLAUSE.search(words.text)
+    else:
+        # The dictionary cuts a term in kana into nonsense.
+        found = morphemes(words.text, "unidic") if regex.search(r"\P{Hiragana}", words.text) else []
+        stating = [words.text[start:end] for start, end, entry in found if entry.startswith(_IN_A_CLAUSE)]
+        is_term = len(words.text) <= _LONGEST_JAPANESE_TERM and set(stating) <= {"の"}
+    return words.as_typed if is_term else None
+
+
+def propose_key(right_answers: Sequence[str]) -> Key | None:
+    """None unless every one of them is the same quantity, or every one is a term."""
+    if not right_answers:
+        return None
+    if quantity := quantity_in(right_answers[0]):
+        return quantity if all(judge(quantity, (0, 1), text).score for text in right_answers) else None
+    key = TermKey(())
+    for text in right_answers:
+        if (term := term_in(text)) is None:
+            return None
+        # No `spelling` is proposed: the answers show which spellings are right, but not which others would be.
+        for spelling in (term, text.strip()):
+            if not ((found := judge(key, (0, 1), spelling)).settled and found.score):
+                key = TermKey((*key.accept, spelling))
+    return key
+
 
 __all__ = ["Judgement", "judge", "propose_key", "quantity_in", "term_in"]

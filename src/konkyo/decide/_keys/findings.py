@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from konkyo._core.records import Reason
-from konkyo.decide._keys.plain import Plain
+from konkyo.decide._keys.answer_text import Plain
 
 Credit = Literal["full", "number", "none"]
 """`number` is the right number with no unit or a wrong one."""

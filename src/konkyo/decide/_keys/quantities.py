@@ -1,16 +1,318 @@
-"""An answer against a number and its unit."""
+"""Judge an answer against a number and its unit, finding the result among any working."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Literal
+
+import regex
 
 from konkyo._core.rubric import NumberKey
-from konkyo.decide._keys.comparing import Target, compare
-from konkyo.decide._keys.findings import Finding, doubtful
-from konkyo.decide._keys.framing import core, doubt_in
-from konkyo.decide._keys.plain import Plain
-from konkyo.decide._keys.values import Value, numbers_in, read_value
-from konkyo.decide._keys.working import Step, objection, steps_of
+from konkyo.decide._keys.answer_text import ANNOUNCEMENT, Plain, core, doubt_in, plain_text
+from konkyo.decide._keys.findings import Finding, doubtful, match, settled
+from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, read_numeral, read_value
+from konkyo.decide._keys.units import NO_UNIT, O_CLOCK, Unit, convert, may_be_confused, measure_the_same, read_unit
+
+# One value against the key's.
+
+
+_ROUGHLY = Fraction(1, 4)
+_ROUNDING = Fraction(1, 8)
+_CLOSELY = Fraction(1, 50)
+_FLOAT_ERROR = Fraction(1, 10**11)
+_DATE_OR_DURATION = ("年", "日")
+_CONVERSIONS = [Fraction(10) ** power * time for power in range(-9, 10) for time in (1, 24, 60, 3600)]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    key: NumberKey
+    number: Fraction
+    tolerance: Fraction
+    label: str
+    unit: Unit | None
+    scale: Fraction
+    """What the key's unit multiplies by: 5 万人 is 50,000 人."""
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(key: NumberKey) -> Target:
+        label, scale = plain_text(key.unit), Fraction(1)
+        counted = f"1 {label}" if label[:1].isascii() and label[:1].isalpha() else f"1{label}"
+        if not label[:1].isdigit() and (numeral := read_numeral(counted)) and numeral.value > 1:
+            label, scale = counted[numeral.end :].strip(), numeral.value
+        number, tolerance = (_as_written(value) * scale for value in (key.number, key.tolerance))
+        return Target(key, number, tolerance, label, read_unit(label), scale)
+
+    def is_met(self, number: Fraction) -> bool:
+        return abs(number - self.number) <= self.tolerance
+
+    def is_within(self, share: Fraction, number: Fraction) -> bool:
+        return abs(number - self.number) <= self.tolerance + share * abs(self.number)
+
+
+def _as_written(value: float) -> Fraction:
+    """A key's 0.1 and its 1/3, each of which is stored as the nearest float."""
+    decimal = Fraction(str(float(value)))
+    fraction = decimal.limit_denominator(10**6)
+    return fraction if float(f"{value:.14g}") != value and float(fraction) == value else decimal
+
+
+def compare(target: Target, value: Value) -> Finding:
+    same_unit = value.is_labelled(target.label) or bool(
+        value.unit and target.unit and value.unit.factors == target.unit.factors
+    )
+    if target.scale != 1 and not value.label and target.is_met(value.number * target.scale):
+        return (
+            settled("no_unit", "number", value.words) if target.label else doubtful("unclear_unit", "full", value.words)
+        )
+    if same_unit and target.is_met(value.number):
+        # 15日間 is right for a duration of 15日, and wrong for the date.
+        is_unclear = target.label in _DATE_OR_DURATION and not value.is_labelled(target.label)
+        return doubtful("unclear_unit", "full", value.words) if is_unclear else match(value.words)
+    if not same_unit and (finding := _in_other_unit(target, value)):
+        return finding
+    return _different(target, value)
+
+
+def _in_other_unit(target: Target, value: Value) -> Finding | None:
+    """None where the unit changes nothing, because the number is wrong whichever way it is taken."""
+    words, is_right_number = value.words, target.is_met(value.number)
+    if not value.label and is_right_number:
+        return settled("no_unit", "number", words)
+    if (converted := _converted(target, value)) is not None:
+        if value.label and value.unit and target.unit and not measure_the_same(value.unit, target.unit):
+            return _unclear(target, value)
+        slack = _FLOAT_ERROR * (abs(target.number) or abs(value.number))
+        if abs(converted - target.number) <= target.tolerance + slack:
+            return match(words) if target.key.any_unit and value.label else doubtful("other_unit", "full", words)
+        # 300 K for 27 ℃ is as right as a school's conversion gets.
+        near = _CLOSELY * (abs(target.number) or 10)
+        if abs(converted - target.number) <= target.tolerance + near or _may_be_rounded(target, converted, value):
+            return doubtful("rounding", "none", words)
+    if not value.label:
+        is_unclear = "π" in target.label or (target.key.any_unit and _may_be_converted(target, value.number))
+        return doubtful("unclear_unit", "none", words) if is_unclear else None
+    if not target.label:
+        # The question may have named the unit, and 50 mm may be the key's 5.
+        is_count = value.unit is not None and not value.unit.is_physical and not value.unit.guessed
+        return None if is_count and not is_right_number else _unclear(target, value)
+    if not (value.unit and target.unit and value.unit.is_physical and target.unit.is_physical):
+        return _unclear(target, value)
+    if may_be_confused(value.unit, target.unit) or (value.reworded and converted is None):
+        return _unclear(target, value)
+    return settled("wrong_unit", "number", words) if is_right_number else None
+
+
+def _may_be_converted(target: Target, number: Fraction) -> bool:
+    """A bare 0.3 for 300 mA, or 1.5 for 90 minutes."""
+    return any(target.is_met(number * factor) or target.is_met(number / factor) for factor in _CONVERSIONS)
+
+
+def _unclear(target: Target, value: Value) -> Finding:
+    if not target.is_met(value.number):
+        return doubtful("unclear_unit", "none", value.words)
+    is_likely = not target.label or bool(value.unit and target.unit and may_be_confused(value.unit, target.unit))
+    return doubtful("unclear_unit", "full" if is_likely else "number", value.words)
+
+
+def _converted(target: Target, value: Value) -> Fraction | None:
+    if value.unit is None or target.unit is None:
+        return None
+    # So that a question without units never waits for pint.
+    if target.unit == NO_UNIT:
+        return value.number / 100 if value.unit.names == {"percent"} else None
+    converted = convert(float(value.number), value.unit, target.unit) if value.label or "%" in target.label else None
+    return Fraction(converted) if converted is not None and abs(converted) < 1e300 else None
+
+
+def _different(target: Target, value: Value) -> Finding:
+    by_another_clock = (value.number - 12, value.number + 12) if target.label == O_CLOCK else ()
+    if any(target.is_met(number) for number in (*value.numeral.other_readings, *by_another_clock)):
+        return doubtful("two_readings", "none", value.words)
+    if _may_be_rounded(target, value.number, value):
+        return doubtful("rounding", "none", value.words)
+    return settled("different_number", "none", value.words)
+
+
+def _may_be_rounded(target: Target, number: Fraction, value: Value) -> bool:
+    """3.1 or 3.1416 for 3.14, but not 3.15. A tolerance is the examiner's own word on how near will do."""
+    if not target.is_within(_ROUGHLY if value.approximate else _ROUNDING, number):
+        return False
+    if value.approximate or target.tolerance:
+        return value.approximate
+    # A calculator's 0.333333333333333 has more digits than `_last_place` tells apart.
+    if target.is_within(100 * _FLOAT_ERROR, number):
+        return True
+    finer, coarser = sorted(map(_last_place, (number, target.number)))
+    return (
+        finer < coarser
+        and abs(number - target.number) < coarser
+        and (coarser <= 1 or target.is_within(_CLOSELY, number))
+    )
+
+
+def _last_place(number: Fraction) -> Fraction:
+    """0.01 for 3.14 and 100 for 1200; 0 for a decimal that never ends."""
+    digits, _, power = f"{float(number):.11e}".partition("e")
+    decimals = len(digits.rstrip("0").partition(".")[2])
+    return Fraction(10) ** (int(power) - decimals) if decimals < 11 else Fraction(0)
+
+
+# Finding the result among shown working. The working itself is never computed or judged.
+
+
+_LINK = regex.compile(
+    rf"(?P<answer>{ANNOUNCEMENT}|(?<=\s)A[.:])"
+    rf"|(?P<equals>[=≒≈]|(?<![0-9]\ ?):"
+    rf"|[はが](?=、?\ ?(?:[-+.0-9〇一二三四五六七八九十百千]|マイナス|{BEFORE_A_NUMBER}))"
+    r"|(?i:\b(?:is|are|was|equals)\b))"
+    r"|(?P<so>よって|したがって|従って|ゆえに|だから|なので|より|つまり|[∴→⇒]|(?i:\b(?:so|therefore|thus|hence)\b))"
+    r"|[\n。、;]|,(?![0-9]{3}(?![0-9]))|(?<!(?i:approx|sq|cu))\.(?=\s)"
+)
+_OPERATOR = regex.compile(r"[-+×÷*/√^]|(?<=[0-9]\ ?)[x·:](?=\ ?[0-9])")
+_GAP = regex.compile(rf"(?<![-+×÷*/√^(x·:]|{BEFORE_A_NUMBER})\ (?=[0-9]|{BEFORE_A_NUMBER}|\p{{L}}+\Z)")
+_NAME = regex.compile(r"[\p{L}' ]{1,40}|\p{L}[0-9]")
+_STRENGTH = ("", "so", "equals", "answer")
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A piece of an answer between two links, such as = or よって."""
+
+    words: Plain
+    link: str
+    """What joins it to the step before: one of `_STRENGTH`."""
+    kind: Literal["value", "arithmetic", "algebra", "name", "prose"]
+    value: Value | None
+    """Also for prose that begins with a number."""
+
+    @property
+    def numbers(self) -> list[Fraction]:
+        if self.kind == "value" and self.value and not self.value.numeral.unreduced:
+            return [self.value.number]
+        # The slash in working divides, so both sides of it count.
+        return [numeral.value for _, numeral in numbers_in(self.words.text.replace("/", "÷"))]
+
+    @property
+    def is_working(self) -> bool:
+        return self.kind in ("arithmetic", "algebra") or bool(self.value and self.value.numeral.unreduced)
+
+
+def steps_of(answer: Plain, unit: str) -> list[Step]:
+    """`unit` is the key's, which counts as a unit even where we do not know it."""
+    steps: list[Step] = []
+    start, link = 0, ""
+    for found in [*_LINK.finditer(answer.text), None]:
+        for words in _pieces(answer[start : found.start() if found else None].strip(), unit):
+            steps.append(_step(words, link, unit))
+            link = ""
+        if found:
+            start, link = found.end(), max(link, found.lastgroup or "", key=_STRENGTH.index)
+    return steps
+
+
+def _pieces(words: Plain, unit: str) -> Iterator[Plain]:
+    """A space parts two steps, as in "=2.5 2.5g", unless it lies within one value."""
+    while words and _step(words, "", unit).kind not in ("value", "name") and (gap := _GAP.search(words.text)):
+        while not words.text[gap.end()].isdigit() and _step(words[: gap.start()], "", unit).kind != "value":
+            if not (gap := _GAP.search(words.text, gap.end())):
+                yield words
+                return
+        yield words[: gap.start()]
+        words = words[gap.end() :]
+    if words:
+        yield words
+
+
+def _step(words: Plain, link: str, unit: str) -> Step:
+    words = core(words)
+    value = read_value(words)
+    if value and (value.unit or value.is_labelled(unit)):
+        return Step(words, link, "value", value)
+    if _NAME.fullmatch(words.text) and not value:
+        return Step(words, link, "name", None)
+    if _is_arithmetic(words.text, unit):
+        return Step(words, link, "arithmetic", None)
+    is_algebra = regex.fullmatch(r"[0-9.]+\ ?[a-z]", words.text) or _OPERATOR.search(words.text, 1)
+    return Step(words, link, "algebra" if is_algebra else "prose", value)
+
+
+def _is_arithmetic(text: str, unit: str) -> bool:
+    """Numbers, with or without units, and the signs between them."""
+    terms = [term.strip() for term in _OPERATOR.split(regex.sub(r"[()\[\]{}]", " ", text))]
+    values = [read_value(Plain.of(term)) for term in terms if term]
+    return (
+        len(values) > 1
+        and values[0] is not None
+        and all(
+            bool(value.unit or value.is_labelled(unit)) if value else bool(read_unit(term))
+            for term, value in zip(filter(None, terms), values, strict=True)
+        )
+    )
+
+
+def objection(steps: Sequence[Step]) -> str | None:
+    """Why the last step, a value, cannot be taken for the answer's one result."""
+    *earlier, last = steps
+    if any(not _leads_to_result(steps, at) for at, step in enumerate(earlier) if not step.is_working):
+        return "two_results"
+    if not earlier or last.link == "answer":
+        return None
+    before = earlier[-1]
+    if _may_be_its_power(before, last):
+        return "two_readings"
+    # 2x = 5 is not solved yet, and 平成 7 is not 7.
+    is_named = before.kind == "name" and last.link == "equals"
+    return None if is_named or before.kind in ("value", "arithmetic") else "extra_words"
+
+
+def _may_be_its_power(working: Step, result: Step) -> bool:
+    """2×10 3 is what is left of 2×10³ when it is copied as plain text."""
+    between = result.words.source[working.words.span[1] : result.words.span[0]]
+    is_bare_gap = between.isspace() and "\n" not in between and working.words.text[-1].isdigit()
+    return working.is_working and is_bare_gap and bool(regex.match(r"[+-]?[0-9]{1,3}(?![0-9.,/])", result.words.text))
+
+
+def _leads_to_result(steps: Sequence[Step], at: int) -> bool:
+    """Whether the step's numbers are on the way to the result, and no rivals to it."""
+    step, last = steps[at], steps[-1]
+    if step.kind == "value" and step.value and last.value:
+        if _restates(step.value, last.value):
+            return True
+        if _same_number(step.value, last.value) and step.value.label:
+            return False
+        before = steps[at - 1] if at and step.link == "equals" else None
+        if before and before.is_working and last.link == "answer":
+            return True
+        # The 6 of "2x = 6, x = 3".
+        if before and before.kind == "algebra" and steps[-2].kind == "name" and last.link == "equals":
+            return True
+    used_later = {abs(number) for later in steps[at + 1 :] if later.is_working for number in later.numbers}
+    return all(abs(number) in used_later for number in step.numbers)
+
+
+def _same_number(first: Value, second: Value) -> bool:
+    return first.number == second.number
+
+
+def _restates(earlier: Value, result: Value) -> bool:
+    """2.5 then 2.5 g, 3.33 then 3.3, or 2500 g then 2.5 kg."""
+    if not earlier.label or earlier.is_labelled(result.label) or (earlier.unit and earlier.unit == result.unit):
+        rounded = (Fraction(math.floor(earlier.number * 10**at + Fraction(1, 2)), 10**at) for at in range(1, 7))
+        return _same_number(earlier, result) or result.number in rounded
+    converted = (
+        earlier.unit and result.label and result.unit and convert(float(earlier.number), earlier.unit, result.unit)
+    )
+    return isinstance(converted, float) and math.isclose(converted, result.number)
+
+
+# An answer against a number and its unit.
+
 
 _LONGEST_UNIT = 30
 

@@ -1,19 +1,29 @@
-"""An experiment's figures as tidy rows, and their means."""
+"""An experiment's figures as tidy rows, each claim as a difference between paired runs, and their page."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
+import numpy as np
+from jinja2 import ChoiceLoader, Environment, PackageLoader
 from scipy import stats
 
 from konkyo._core.files import atomic_file
-from konkyo._files.formats.delimited import write_delimited
-from konkyo.papers._experiments.units import Outcome, Unit
+from konkyo._files.sheets.delimited import write_delimited
+from konkyo._reports.page import shared_environment
+from konkyo.explain._explanation import GRADIENT_METHODS
+from konkyo.papers._experiments.design import Outcome, Plan, Unit
+from konkyo.papers._specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
+from konkyo.papers._training import LOSSES
+
+# An experiment's figures as tidy rows, and their means.
+
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -85,3 +95,214 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | f
     with atomic_file(path) as scratch:
         write_delimited(scratch, [header, *rows])
         scratch.write_bytes(scratch.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+
+
+# Each of a paper's claims as a difference between paired runs.
+
+
+Wording = tuple[str, str]
+"""English and Japanese."""
+
+_MAPS = ("attention", *GRADIENT_METHODS)
+_AS_GOOD_WITHIN = 0.02
+_FAITHFULNESS = {"removal_ratio": "削除率", "sufficiency": "十分性", "comprehensiveness": "包括性"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    wording: Wording
+    differences: Sequence[float]
+    """One a run, positive where it favours the claim."""
+    margin: float = 0.0
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.differences))
+
+    @property
+    def reach(self) -> float | None:
+        return reach_of(self.differences)
+
+    @property
+    def verdict(self) -> Literal["holds", "fails", "undecided"]:
+        if self.reach is None or abs(self.mean + self.margin) <= self.reach:
+            return "undecided"
+        return "holds" if self.mean + self.margin > 0 else "fails"
+
+
+def lead(ours: Results, *rivals: Results) -> list[float]:
+    """By how much `ours` beats the strongest of the rivals, in each run that has both."""
+    own, leads = ours.means_by(lambda row: row[:3]), []
+    sign = -1 if ours.rows and ours.rows[0].metric in LOWER_IS_BETTER else 1
+    for rival in rivals:
+        other = rival.means_by(lambda row: row[:3])
+        leads.append([sign * (own[run] - other[run]) for run in own if run in other])
+    return min(filter(None, leads), key=lambda own: float(np.mean(own)), default=[])
+
+
+def _leads_other_maps(results: Results, method: str) -> list[float]:
+    return lead(results.where(method=method), *(results.where(method=other) for other in _MAPS if other != method))
+
+
+def explanation_claims(results: Results) -> Iterator[Claim]:
+    results = results.where(model=BILSTM_ATTENTION.name)
+    f1, agreement = results.where(metric="span_f1", method=_MAPS), results.where(metric="qwk")
+    supervised = [name for name, loss in LOSSES.items() if loss.needs_evidence]
+    gradient_only = [name for name in supervised if not LOSSES[name].attention]
+    yield Claim(
+        ("Supervision raises span F1", "根拠箇所の教師あり学習で一致度が上がる"),
+        lead(f1.where(loss=supervised), f1.where(loss="uns")),
+    )
+    yield Claim(
+        ("Supervision raises QWK", "根拠箇所の教師あり学習で QWK が上がる"),
+        lead(agreement.where(loss=supervised), agreement.where(loss="uns")),
+    )
+    attention, integrated = f1.where(method="attention"), f1.where(method="integrated-gradients")
+    yield Claim(
+        ("Attention gains more span F1 from attn than from grad", "注意重みの一致度は grad より attn で上がる"),
+        lead(attention.where(loss="attn"), attention.where(loss=gradient_only)),
+    )
+    yield Claim(
+        (
+            "Integrated Gradients gains more span F1 from grad than from attn",
+            "Integrated Gradients の一致度は attn より grad で上がる",
+        ),
+        lead(integrated.where(loss=gradient_only), integrated.where(loss="attn")),
+    )
+    yield Claim(("Attention is the most plausible", "注意重みは最も妥当性が高い"), _leads_other_maps(f1, "attention"))
+    removal = results.where(metric="removal_ratio")
+    yield Claim(
+        (
+            f"Attention is as faithful as plain gradients (removal ratio, within {_AS_GOOD_WITHIN})",
+            f"注意重みは単純な勾配と同程度に忠実である（削除率の差 {_AS_GOOD_WITHIN} 以内）",
+        ),
+        lead(removal.where(method="attention"), removal.where(method=("saliency", "input-x-gradient"))),
+        _AS_GOOD_WITHIN,
+    )
+    for metric, japanese in _FAITHFULNESS.items():
+        yield Claim(
+            (
+                f"Integrated Gradients is the most faithful ({metric.replace('_', ' ')})",
+                f"Integrated Gradients は最も忠実性が高い（{japanese}）",
+            ),
+            _leads_other_maps(results.where(metric=metric), "integrated-gradients"),
+        )
+
+
+def model_claims(results: Results, mean_words: dict[str, float]) -> Iterator[Claim]:
+    """Kato's, on which network agrees best with the markers."""
+    agreement = results.where(metric="qwk", loss="uns")
+    bayesian, cnn, lstm = BAYESIAN_CNN.name, CNN_ATTENTION.name, LSTM_ATTENTION.name
+    yield Claim(
+        ("The CNNs beat the LSTM in QWK", "CNN の QWK は LSTM より高い"),
+        lead(agreement.where(model=(bayesian, cnn)), agreement.where(model=lstm)),
+    )
+    for question, words in mean_words.items():
+        own = agreement.where(question=question)
+        yield Claim(
+            (
+                f"The Bayesian CNN leads on {question} ({words:.0f} words an answer; in the paper, only if short)",
+                f"{question}（平均 {words:.0f} 語）では Bayesian CNN が最も高い（論文では短い答案のみ）",
+            ),
+            lead(own.where(model=bayesian), own.where(model=cnn), own.where(model=lstm)),
+        )
+
+
+def doubt_claims(results: Results) -> Iterator[Claim]:
+    """What makes a Bayesian network worth its cost. The paper implies these, and does not test them."""
+    results = results.where(loss="uns")
+    bayesian, rival = results.where(model=BAYESIAN_CNN.name), results.where(model=CNN_ATTENTION.name)
+    yield Claim(
+        (
+            "Epistemic variance falls with four times the training answers",
+            "学習データが 4 倍になると認識的分散が下がる",
+        ),
+        lead(bayesian.where(metric="epistemic_with_a_quarter"), bayesian.where(metric="epistemic")),
+    )
+    for english, japanese, other, method in (
+        ("the same network's softmax confidence", "同じモデルの確信度", bayesian, "confidence"),
+        ("Monte Carlo dropout", "モンテカルロドロップアウト", rival, "dropout-{}"),
+        ("an ensemble", "アンサンブル", rival, "ensemble-{}"),
+    ):
+        for metric, part, finds, finds_ja in (
+            ("aurc", "variance", "Bayesian variance finds wrong marks", "予測分散は誤った採点を"),
+            (
+                "auroc",
+                "epistemic",
+                "Epistemic variance finds other questions' answers",
+                "認識的分散は別の設問の答案を",
+            ),
+        ):
+            yield Claim(
+                (f"{finds} better than {english}", f"{finds_ja}{japanese}よりよく見つける"),
+                lead(
+                    bayesian.where(metric=metric, method=part), other.where(metric=metric, method=method.format(part))
+                ),
+            )
+
+
+# What both experiments' reports share.
+
+
+Entrant = tuple[str, str]
+"""A model and its loss."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: float | None
+    aside: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    title: Wording
+    note: Wording
+    columns: Sequence[str]
+    rows: dict[str, list[Cell]]
+    lower_is_better: bool = False
+    best_of_row: bool = False
+    """Whether figures compete along a row, rather than down a column."""
+
+    def is_best(self, row: str, column: int) -> bool:
+        rivals = self.rows[row] if self.best_of_row else [cells[column] for cells in self.rows.values()]
+        values = [cell.value for cell in rivals if cell.value is not None]
+        return len(set(values)) > 1 and self.rows[row][column].value == (min if self.lower_is_better else max)(values)
+
+
+def interval(results: Results) -> str:
+    return "" if results.reach is None else f"± {results.reach:.3f}"
+
+
+def entrants(units: Iterable[Unit]) -> dict[str, Entrant]:
+    """By the shortest names that tell them apart."""
+    pairs = list(dict.fromkeys((unit.model, unit.loss) for unit in units))
+    models, losses = ({pair[side] for pair in pairs if pair[1]} for side in (0, 1))
+
+    def name(model: str, loss: str) -> str:
+        if loss and len(models) == 1:
+            return loss
+        return f"{model} {loss}" if loss and losses != {"uns"} else model
+
+    return {name(*pair): pair for pair in pairs}
+
+
+def training_seconds(plan: Plan, outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """The mean processor time that training one model took."""
+    done = list(zip(plan.units, outcomes, strict=True))
+    return {
+        name: fmean(outcome["seconds"] for unit, outcome in done if (unit.model, unit.loss) == pair)
+        for name, pair in entrants(plan.units).items()
+    }
+
+
+@cache
+def _templates() -> Environment:
+    loaders = [PackageLoader("konkyo.papers._experiments"), PackageLoader("konkyo._reports")]
+    return shared_environment().overlay(loader=ChoiceLoader(loaders))
+
+
+def write_report(path: Path, template: str, plan: Plan, **context: object) -> None:
+    page = _templates().get_template(template).render(language=plan.criteria[0].language, plan=plan, **context)
+    with atomic_file(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", newline="\n")

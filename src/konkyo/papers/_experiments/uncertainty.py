@@ -1,27 +1,80 @@
-"""Kato's experiment (section 3): three networks by cross-validation, and whether variance foretells error."""
+"""Kato's experiment (section 3) and its tables: three networks, and whether variance foretells error."""
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean, pvariance
 
 import numpy as np
+from markupsafe import Markup
+from matplotlib.figure import Figure
 from scipy.special import softmax
+from scipy.stats import spearmanr
+from sklearn.metrics import roc_auc_score
 
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, plain_number
+from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo.metrics._agreement import qwk
-from konkyo.papers._experiments.design import Criterion, Design
-from konkyo.papers._experiments.doubts import Figure, doubt_figures
-from konkyo.papers._experiments.units import Outcome, Plan, Split, Unit, make_plan
-from konkyo.papers._models.classifier import Classifier
-from konkyo.papers._models.specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS
-from konkyo.papers._networks.dropout import MonteCarloDropout
-from konkyo.papers._networks.tokens import Tokens
-from konkyo.papers._networks.variance import variance_parts
-from konkyo.papers._training.loop import seeded
-from konkyo.papers._training.splits import folds_of
+from konkyo.papers._classifier import Classifier
+from konkyo.papers._experiments.design import Criterion, Design, Outcome, Plan, Split, Unit, make_plan
+from konkyo.papers._experiments.results import (
+    Cell,
+    Claim,
+    Entrant,
+    Results,
+    Row,
+    Table,
+    doubt_claims,
+    entrants,
+    interval,
+    model_claims,
+    training_seconds,
+    write_csv,
+    write_report,
+)
+from konkyo.papers._networks import MonteCarloDropout, variance_parts
+from konkyo.papers._specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS, spec_for
+from konkyo.papers._splits import folds_of
+from konkyo.papers._tokens import Tokens
+from konkyo.papers._training import seeded
 from konkyo.scorers._base import Array
+
+# How well a measure of doubt finds wrong marks, and answers to other questions.
+
+
+Detection = tuple[str, str, float]
+"""A method, a metric and its value."""
+
+
+def error_by_coverage(doubts: Array, errors: Array) -> Array:
+    """The mean error of the n least doubtful answers, for each n. Answers of equal doubt share their mean error."""
+    _, groups, sizes = np.unique(doubts, return_inverse=True, return_counts=True)
+    shared = np.repeat(np.bincount(groups, errors) / sizes, sizes)
+    return np.asarray(np.cumsum(shared) / np.arange(1, len(shared) + 1))
+
+
+def doubt_figures(kind: str, chances: Array, chosen: Array, levels: Array, scores: Array) -> Iterator[Detection]:
+    """`chances` is [answers, draws, levels]: first the answers that have `scores`, and then the strangers."""
+    epistemic, aleatoric = variance_parts(chances, levels)
+    doubts = {"confidence": -chances.mean(axis=1)[np.arange(len(chosen)), chosen]}
+    if chances.shape[1] > 1:
+        doubts |= {"variance": epistemic + aleatoric, "epistemic": epistemic}
+    is_stranger = np.arange(len(chosen)) >= len(scores)
+    wrong = levels[chosen[~is_stranger]] != scores
+    for name, own in doubts.items():
+        yield kind + name, "wrong", float(wrong.mean())
+        yield kind + name, "aurc", float(error_by_coverage(own[~is_stranger], wrong).mean())
+        if is_stranger.any():
+            yield kind + name, "auroc", float(roc_auc_score(is_stranger, own))
+
+
+# Kato's experiment (section 3): three networks by cross-validation, and whether variance foretells error.
+
 
 FOLDS = 5
 MEMBERS = 3
@@ -49,7 +102,7 @@ def _rivals(unit: Unit, classifier: Classifier, answers: Sequence[Tokens]) -> di
     return {"dropout-": softmax(dropout, axis=-1), "ensemble-": softmax(ensemble, axis=-1)}
 
 
-def _with_fewer_answers(unit: Unit, levels: Array) -> Iterator[Figure]:
+def _with_fewer_answers(unit: Unit, levels: Array) -> Iterator[Detection]:
     shuffled = [unit.train[row] for row in np.random.default_rng(unit.run).permutation(len(unit.train)).tolist()]
     for name, part in (("a_quarter", 4), ("half", 2)):
         classifier = replace(unit, train=shuffled[: len(shuffled) // part]).learn_network()
@@ -91,3 +144,239 @@ def measure(unit: Unit) -> Outcome:
     columns = {"score": scores, "predicted": predicted, "confidence": confidence}
     columns |= {"epistemic": epistemic, "aleatoric": aleatoric}
     return {"figures": figures, "seconds": seconds, "answers": {key: own.tolist() for key, own in columns.items()}}
+
+
+# The tables that set the Bayesian CNN's doubt beside its rivals'.
+
+
+_SHARES = {"25%": "epistemic_with_a_quarter", "50%": "epistemic_with_half", "100%": "epistemic"}
+
+
+def _cell(results: Results) -> Cell:
+    return Cell(results.mean, interval(results))
+
+
+def doubt_tables(results: Results, entrants: Mapping[str, Entrant]) -> Iterator[Table]:
+    measures: dict[str, Results] = {}
+    for name, (model, loss) in entrants.items():
+        own = results.where(model=model, loss=loss)
+        methods = dict.fromkeys(row.method for row in own.where(metric="aurc").rows)
+        measures |= {f"{name}: {method}": own.where(method=method) for method in methods}
+    yield Table(
+        title=("Finding wrong marks (↓)", "誤った採点の検出（↓）"),
+        note=(
+            "AURC is the area under the curve of the share of wrong marks against coverage. Chance gives the share of "
+            f"all marks that are wrong. “weights” leaves out the doubt about new words; an ensemble has {MEMBERS} "
+            "networks. ± is a 95 % interval over folds.",
+            "AURC は、カバー率に対する誤り率の曲線の下の面積です。無作為に選ぶと全体の誤り率になります。"
+            "weights は未知語の不確かさを除いた値、"
+            f"ensemble は {MEMBERS} 個のネットワークです。± は分割間の 95 % 区間です。",
+        ),
+        columns=["AURC", "Chance"],
+        rows={name: [_cell(own.where(metric=m)) for m in ("aurc", "wrong")] for name, own in measures.items()},
+        lower_is_better=True,
+    )
+    has_strangers = bool(results.where(metric="auroc").rows)
+    yield Table(
+        title=("Finding answers to other questions (↑)", "別の設問の答案の検出（↑）"),
+        note=("Chance gives 0.5.", "無作為なら 0.5 です。")
+        if has_strangers
+        else (
+            "Not measured. Add another question's answers to the sheet; they need no marks.",
+            "未測定です。別の設問の答案をシートに加えてください（採点は不要です）。",
+        ),
+        columns=["AUROC"] * has_strangers,
+        rows={name: [_cell(own.where(metric="auroc"))] for name, own in measures.items() if has_strangers},
+    )
+    if results.where(metric="epistemic").rows:
+        yield Table(
+            title=("Epistemic variance, by the share of training answers", "学習データの割合ごとの認識的分散"),
+            note=("The mean over the test answers, in squared points.", "評価データでの平均（得点の 2 乗）です。"),
+            columns=list(_SHARES),
+            rows={BAYESIAN_CNN.name: [_cell(results.where(metric=metric)) for metric in _SHARES.values()]},
+            lower_is_better=True,
+            best_of_row=True,
+        )
+
+
+# Kato's tables 1 and 2 and figures 1 to 4, and the view answer by answer.
+
+
+FILES = ("report.html", "results.csv", "answers.csv")
+Done = Sequence[tuple[Unit, Outcome]]
+
+_PER_ANSWER = ("score", "predicted", "confidence", "epistemic", "aleatoric")
+_PANELS_ACROSS = 4
+_LEAST_COVERAGE = 0.1
+
+
+def _pooled(done: Done) -> dict[str, Array]:
+    columns = {key: np.concatenate([outcome["answers"][key] for _, outcome in done]) for key in _PER_ANSWER}
+    columns["variance"] = columns["epistemic"] + columns["aleatoric"]
+    columns["error"] = (columns["score"] - columns["predicted"]) ** 2
+    return columns
+
+
+def _bayesian(done: Done) -> Done:
+    """Under the first loss that it was trained with."""
+    own = [(unit, outcome) for unit, outcome in done if unit.model == BAYESIAN_CNN.name]
+    return [(unit, outcome) for unit, outcome in own if unit.loss == own[0][0].loss]
+
+
+def _curves(done: Done) -> dict[str, Array]:
+    curves = {}
+    if bayesian := _bayesian(done):
+        pooled = _pooled(bayesian)
+        for part, label in (("variance", "predictive variance"), ("epistemic", "epistemic part")):
+            curves[f"{BAYESIAN_CNN.name}: {label}"] = error_by_coverage(pooled[part], pooled["error"])
+    for name, pair in entrants(unit for unit, _ in done).items():
+        pooled = _pooled([(unit, outcome) for unit, outcome in done if (unit.model, unit.loss) == pair])
+        curves[f"{name}: confidence"] = error_by_coverage(-pooled["confidence"], pooled["error"])
+    return curves
+
+
+def _histograms(criteria: Sequence[Criterion]) -> Markup:
+    down = math.ceil(len(criteria) / _PANELS_ACROSS)
+    with house_style():
+        figure = Figure(figsize=(10, 1.9 * down), layout="constrained")
+        for place, criterion in enumerate(criteria, 1):
+            axes, counts = figure.add_subplot(down, _PANELS_ACROSS, place), Counter(criterion.scores)
+            axes.bar(list(counts), list(counts.values()), width=0.8 * np.diff(criterion.levels).min())
+            ticks = criterion.levels[:: math.ceil(len(criterion.levels) / 8)]
+            axes.set_xticks(ticks, [str(plain_number(level)) for level in ticks])
+            axes.set(title=criterion.name, xlabel="Score", ylabel="Answers")
+    return inline_svg(figure, "How many answers have each score")
+
+
+def _variance_plots(criteria: Sequence[Criterion], done: Done) -> Markup:
+    with house_style():
+        figure = Figure(figsize=(10, 3.6), layout="constrained")
+        by_fold, by_answer = figure.subplots(1, 2, width_ratios=(1, 1.2))
+        for criterion in criteria:
+            folds = [_pooled([own]) for own in _bayesian(done) if own[0].criterion is criterion]
+            variances, errors = ([fold[key].mean() for fold in folds] for key in ("variance", "error"))
+            by_fold.plot(variances, errors, "o", label=criterion.name, clip_on=False)
+        by_fold.set(xlabel="Predictive variance", ylabel="MSE", title="A point a fold")
+        by_fold.legend(frameon=True)
+        for index, (label, curve) in enumerate(_curves(done).items()):
+            coverage = np.arange(1, len(curve) + 1) / len(curve)
+            shown = coverage >= _LEAST_COVERAGE
+            style = "--" if label.endswith("confidence") else "-"
+            by_answer.plot(coverage[shown], curve[shown], style, color=COLOURS[index % len(COLOURS)], label=label)
+        by_answer.set(xlabel="Coverage, surest answers first", ylabel="MSE", title="Answer by answer", ylim=(0, None))
+        figure.legend(*by_answer.get_legend_handles_labels(), loc="outside right center")
+    return inline_svg(figure, "Mean squared error against predictive variance, and against coverage")
+
+
+def _agreement_table(criteria: Sequence[Criterion], done: Done, results: Results) -> Table:
+    rows = {}
+    for name, (model, loss) in entrants(unit for unit, _ in done).items():
+        own = results.where(metric="qwk", model=model, loss=loss)
+        each = [own.where(criterion=criterion.name).values for criterion in criteria]
+        cells = [Cell(fmean(values), f"({pvariance(values):.3f})") if values else Cell(None) for values in each]
+        rows[name] = [*cells, Cell(own.mean, interval(own))]
+    return Table(
+        title=("Table 2. QWK (↑)", "表 2　QWK（↑）"),
+        note=("The mean over folds, with the variance in brackets.", "交差検証の平均（分散）です。"),
+        columns=[*(criterion.name for criterion in criteria), "Mean"],
+        rows=rows,
+    )
+
+
+def _coverage_table(done: Done) -> Table:
+    shares = (0.25, 0.5, 0.75, 1)
+    rows = {
+        label: [Cell(float(curve[math.ceil(share * len(curve)) - 1])) for share in shares]
+        for label, curve in _curves(done).items()
+    }
+    return Table(
+        title=("MSE by coverage (↓)", "カバー率ごとの MSE（↓）"),
+        note=("Of the surest share of the answers, by each measure.", "各尺度で確信の高い順に選んだ答案の MSE です。"),
+        columns=[f"{share:.0%}" for share in shares],
+        rows=rows,
+        lower_is_better=True,
+    )
+
+
+@dataclass(frozen=True)
+class _Question:
+    name: str
+    criteria: Sequence[Criterion]
+    done: Done
+    results: Results
+
+    def words(self) -> dict[str, float]:
+        """For table 1."""
+        widest = max(self.criteria, key=lambda criterion: len(criterion.answers))
+        each = [Tokens.of(answer, widest.language, BAYESIAN_CNN.dictionary).words for answer in widest.answers]
+        lengths, distinct = np.array([len(words) for words in each]), {word for words in each for word in words}
+        return {"mean": lengths.mean(), "spread": lengths.std(), "vocabulary": len(distinct), "answers": len(each)}
+
+    def variance(self) -> dict[str, float | None] | None:
+        if not (bayesian := _bayesian(self.done)):
+            return None
+        pooled, folds = _pooled(bayesian), [_pooled([own]) for own in bayesian]
+        return {
+            "epistemic": pooled["epistemic"].mean(),
+            "aleatoric": pooled["aleatoric"].mean(),
+            "by_fold": _correlation(*([fold[key].mean() for fold in folds] for key in ("variance", "error"))),
+            "by_answer": _correlation(pooled["variance"], pooled["error"]),
+        }
+
+    def tables(self) -> list[Table]:
+        agreement = _agreement_table(self.criteria, self.done, self.results)
+        return [agreement, _coverage_table(self.done), *doubt_tables(self.results, entrants(u for u, _ in self.done))]
+
+    def histograms(self) -> Markup:
+        return _histograms(self.criteria)
+
+    def variance_plots(self) -> Markup:
+        return _variance_plots(self.criteria, self.done)
+
+
+def _correlation(first: Sequence[float] | Array, second: Sequence[float] | Array) -> float | None:
+    return float(spearmanr(first, second).statistic) if np.ptp(first) and np.ptp(second) else None
+
+
+def _variance_claim(done: Done) -> Claim:
+    differences = []
+    for own in _bayesian(done):
+        fold = _pooled([own])
+        high = fold["variance"] > np.median(fold["variance"])
+        differences += [fold["error"][high].mean() - fold["error"][~high].mean()] if high.any() else []
+    english = "Variance rises with error (MSE of a fold's more variable half, less that of the other)"
+    return Claim((english, "分散が大きいほど誤差も大きい（分散の上位半数と下位半数の MSE の差）"), differences)
+
+
+def _answer_rows(done: Done) -> Iterator[list[str | float]]:
+    for unit, outcome in done:
+        for answer, *values in zip(unit.test, *(outcome["answers"][key] for key in _PER_ANSWER), strict=True):
+            yield [unit.criterion.question, unit.criterion.name, unit.run, unit.model, unit.loss, answer.id, *values]
+
+
+def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
+    results, done = Results.of(plan.units, outcomes), list(zip(plan.units, outcomes, strict=True))
+    write_csv(folder / "results.csv", Row._fields, results.rows)
+    write_csv(folder / "answers.csv", [*Row._fields[:5], "id", *_PER_ANSWER], _answer_rows(done))
+    questions = [
+        _Question(
+            name,
+            [criterion for criterion in plan.criteria if criterion.question == name],
+            [(unit, outcome) for unit, outcome in done if unit.criterion.question == name],
+            results.where(question=name),
+        )
+        for name in dict.fromkeys(unit.criterion.question for unit in plan.units)
+    ]
+    words = {question.name: question.words() for question in questions}
+    claims = [*model_claims(results, {name: own["mean"] for name, own in words.items()}), _variance_claim(done)]
+    write_report(
+        folder / "report.html",
+        "uncertainty.html",
+        plan,
+        questions=questions,
+        words=words,
+        claims=[*claims, *doubt_claims(results)],
+        seconds=training_seconds(plan, outcomes),
+        schedule=next((unit.spec.schedule for unit, _ in _bayesian(done)), None),
+        epochs=spec_for(BAYESIAN_CNN.name, plan.design.settings).schedule.epochs,
+    )

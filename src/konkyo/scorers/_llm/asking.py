@@ -1,10 +1,15 @@
-"""Many requests, a few at a time. Each reply is kept as it comes, and no sound one is asked for twice."""
+"""Make many requests, a few at a time, keep the replies, and tell which model gave them.
+
+The protocol has no field for that. Ollama lists a date, llama.cpp the sizes of the weights, and LM Studio only the
+name. But at a temperature of 0, a model answers an open question in the same words each time, and in other words than
+another model. Rounding can change a word, so one equal answer among several is enough.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -15,16 +20,47 @@ from pydantic import ValidationError
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
-from konkyo.scorers._llm.address import Address
-from konkyo.scorers._llm.examples import Examples
-from konkyo.scorers._llm.identity import identify
-from konkyo.scorers._llm.limits import requests_at_once
-from konkyo.scorers._llm.replies import Reply, read_reply
-from konkyo.scorers._llm.request import Brief, Request
+from konkyo.scorers._llm.requests import Brief, Examples, Reply, Request, read_reply
+from konkyo.scorers._llm.server import Address, requests_at_once
 from konkyo.scorers._parts.cache import open_cache
 
 if TYPE_CHECKING:
     from konkyo.scorers._llm.client import Client
+
+
+# Tell which model stands behind a name, by what it writes.
+
+
+_QUESTIONS = (
+    "Invent a strange animal and its name, in one line.",
+    "架空の町の名物を考えて、一文で紹介してください。",
+    "Write the first sentence of a story about a lost kettle.",
+    "List twelve unrelated nouns.",
+)
+"""Stored identities depend on these, so they never change."""
+
+
+def identify(ask: Callable[[str], str], known: Sequence[str]) -> str:
+    """Return the first of the `known` identities that the model fits, or else a new one. Mostly one request does."""
+
+    def answer_to(question: str) -> str:
+        return hashlib.blake2b(ascii(ask(question)).encode(), digest_size=6).hexdigest()
+
+    known, answers = [identity for identity in known if identity], list[str]()
+    for question in _QUESTIONS:
+        answers.append(answer_to(question))
+        if known and answers[-1] in known[0].split():
+            return known[0]
+    if fitting := [identity for identity in known if set(answers) & set(identity.split())]:
+        return fitting[0]
+    # A server that never repeats itself cannot be told from another.
+    if known and not any(answer_to(question) in answers for question in _QUESTIONS):
+        return known[0]
+    return " ".join(answers)
+
+
+# Many requests, a few at a time. Each reply is kept as it comes, and no sound one is asked for twice.
+
 
 _LAYOUT = 1
 """Part of every cache key. Change it with what a `Reply` holds."""

@@ -12,10 +12,8 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from konkyo._core.errors import InputError
-from konkyo.scorers._llm.address import KEY_VARIABLE, Address
-from konkyo.scorers._llm.limits import seconds_for_a_reply
-from konkyo.scorers._llm.replies import Completion, Token
-from konkyo.scorers._llm.request import Request
+from konkyo.scorers._llm.requests import Completion, Request, Token
+from konkyo.scorers._llm.server import KEY_VARIABLE, Address, seconds_for_a_reply
 
 _RETRIES = 3
 _SECONDS_TO_CONNECT = 10

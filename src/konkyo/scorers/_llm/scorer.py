@@ -3,33 +3,103 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, portion, silent
-from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._core.records import Answer, Reason, Span, neutral_level
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.phrases import whole_phrases
+from konkyo.decide._guards import addresses_marker
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.decide._pleading import addresses_marker
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
-from konkyo.scorers._info import ModelInfo
-from konkyo.scorers._llm import reasons as say
-from konkyo.scorers._llm.address import OPTIONS, Address
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._llm import server as say
 from konkyo.scorers._llm.asking import Asker
-from konkyo.scorers._llm.criterion import Blend, Views
-from konkyo.scorers._llm.examples import Examples
-from konkyo.scorers._llm.replies import Opinion, Reply
-from konkyo.scorers._llm.request import Brief
-from konkyo.scorers._parts.arrays import under, within
+from konkyo.scorers._llm.requests import Brief, Examples, Opinion, Reply
+from konkyo.scorers._llm.server import OPTIONS, Address
+from konkyo.scorers._parts.calibration import cross_fit_head, fit_rubric_head, targets_on_whole_scale
 from konkyo.scorers._parts.evidence import text_probe
-from konkyo.scorers._parts.examples import targets_on_whole_scale
+from konkyo.scorers._parts.ridge import under, within
 from konkyo.scorers._quick import QuickScorer
+from konkyo.scorers._registry import ModelInfo
+
+# One criterion: the language model's opinion and the wording's, blended as far as people's marks bear each out.
+
+
+_MARKS_TO_JUDGE_BY = 20
+"""With fewer, the model is partly taken at its word. The usual budget then allows nothing automatic."""
+_NEARLY_ALL = 0.9
+_LEAST_SUPPORT = 0.1
+"""The wording alone must give a score, or a higher one, this share of its usual chance."""
+
+
+class Views(NamedTuple):
+    """Of a batch of answers."""
+
+    opinions: Sequence[Opinion | None]
+    """None where there is no reply to read."""
+    stopped: Sequence[tuple[Reason, ...]]
+    """What keeps each from being automatic, whatever its scores."""
+    local: Array | None
+    """The chance of each level by wording alone, where there are marks to learn that from."""
+
+
+def _signals(views: Views, levels: Array, with_chances: bool) -> Array:
+    """A missing opinion is taken to agree with the wording."""
+    local = np.full(len(views.opinions), neutral_level(levels)) if views.local is None else views.local @ levels
+    scores = [other if own is None else own.score for own, other in zip(views.opinions, local, strict=True)]
+    columns = [scores]
+    if with_chances:
+        pairs = zip(views.opinions, scores, strict=True)
+        columns.append([score if own is None or own.expected is None else own.expected for own, score in pairs])
+    return np.column_stack(columns if views.local is None else [*columns, local])
+
+
+@dataclass(frozen=True)
+class Blend:
+    name: str
+    head: OrdinalHead
+    with_chances: bool
+    """Whether the server gave log-probabilities for the marked answers."""
+
+    @classmethod
+    def cross_fit(cls, name: str, levels: Array, views: Views, targets: Array) -> tuple[Blend, Prediction]:
+        given = [own.expected is not None for own in views.opinions if own is not None]
+        with_chances = bool(given and np.mean(given) >= _NEARLY_ALL)
+        judged = views.local is not None and (targets >= 0).sum() >= _MARKS_TO_JUDGE_BY
+        fit = partial(OrdinalHead.fit if judged else fit_rubric_head, levels=levels)
+        head, held_out = cross_fit_head(_signals(views, levels, with_chances), targets, fit)
+        blend = cls(name, head, with_chances)
+        return blend, blend._checked(held_out, views)
+
+    def predict(self, views: Views) -> Prediction:
+        signals = _signals(views, self.head.levels, self.with_chances)
+        return self._checked(Prediction(*self.head.predict(signals)), views)
+
+    def _objections(self, views: Views, row: int, chosen: int) -> Iterator[Reason]:
+        yield from views.stopped[row]
+        if (opinion := views.opinions[row]) is None:
+            return
+        if opinion.score != neutral_level(self.head.levels) and not opinion.quoted:
+            yield say.unquoted(self.name)
+        if self.with_chances and opinion.expected is None:
+            yield say.NO_CHANCES
+        usual = self.head.base_rates[chosen:].sum()
+        if views.local is not None and views.local[row, chosen:].sum() < _LEAST_SUPPORT * usual:
+            yield say.unsupported(self.name)
+
+    def _checked(self, found: Prediction, views: Views) -> Prediction:
+        objections = [tuple(self._objections(views, row, chosen)) for row, chosen in enumerate(found.chosen.tolist())]
+        return replace(found, objections=objections)
+
+
+# `llm`: the language model's scores beside `quick`'s, calibrated together on people's marks.
+
 
 _QUOTATION = "quotation"
 _MOST_FAULTY, _ENOUGH_TO_BLAME_THE_SERVER = 0.5, 10

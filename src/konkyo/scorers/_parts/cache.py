@@ -16,7 +16,7 @@ from typing import Literal, TypeVar
 from platformdirs import user_cache_path
 
 from konkyo._core.errors import InputError
-from konkyo._core.permissions import make_private
+from konkyo._core.files import make_private
 
 CacheName = Literal["readings", "replies"]
 _MOST_ENTRIES: dict[CacheName, int | None] = {"readings": 100_000, "replies": None}

@@ -1,15 +1,136 @@
-"""Ridge regression on n-grams and dense features, with exact leave-one-out predictions."""
+"""Character n-grams, and ridge regression on them with exact leave-one-out predictions."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
+from konkyo._text.batch import HashIndex, TextBatch
+from konkyo.decide._ordinal import OrdinalHead
 from konkyo.scorers._base import Array
-from konkyo.scorers._parts.ngrams import NgramMatches
+
+# Character n-grams: which ones a text holds, and where.
+
+
+_SIZES = {"ja": (1, 2, 3, 4), "en": (2, 3, 4, 5, 6)}
+_MOST_NGRAMS = 400_000
+
+
+@dataclass(frozen=True)
+class NgramMatches:
+    """Every known n-gram in a batch."""
+
+    batch: TextBatch
+    sizes: tuple[int, ...]
+    ids: Array
+    """[positions, sizes]: the n-gram that starts there, or `known` for one outside the vocabulary."""
+    known: int
+
+    @cached_property
+    def presence(self) -> sparse.csr_array:
+        """0 or 1, [texts, n-grams]."""
+        width = np.int64(self.known + 1)
+        cells = np.sort((self.batch.owners[:, None] * width + self.ids)[self.ids < self.known])
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        row_starts = np.searchsorted(cells, np.arange(len(self.batch) + 1) * width)
+        values = np.ones(len(cells), np.float32)
+        return sparse.csr_array((values, cells % width, row_starts), shape=(len(self.batch), self.known))
+
+    def spread(self, weights: Array) -> Array:
+        """Share each n-gram's weight evenly among its characters, giving one value a position."""
+        padded, values = np.r_[weights, 0].astype(np.float32), np.zeros(len(self.ids), np.float32)
+        started = np.zeros_like(values)
+        for shift in reversed(range(max(self.sizes))):
+            if shift + 1 in self.sizes:
+                started += padded[self.ids[:, self.sizes.index(shift + 1)]] / np.float32(shift + 1)
+            values[shift:] += started[: max(0, len(values) - shift)]
+        return values
+
+    def coverage(self) -> sparse.csr_array:
+        """The matrix [positions, n-grams] that `spread` multiplies by."""
+        starts, columns = np.nonzero(self.ids < self.known)
+        sizes = np.array(self.sizes)[columns]
+        shifts = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        cells = (np.repeat(starts, sizes) + shifts, np.repeat(self.ids[starts, columns], sizes))
+        return sparse.csr_array((np.repeat(1 / sizes, sizes), cells), shape=(len(self.ids), self.known))
+
+
+class Vocabulary:
+    """The n-grams of the marked answers. Only their hashes are kept."""
+
+    def __init__(self, keys: Array, language: str) -> None:
+        self.keys, self.sizes = keys, _SIZES[language]
+        self._index = HashIndex(keys)
+
+    @classmethod
+    def of(cls, batch: TextBatch, language: str) -> Vocabulary:
+        hashes = np.concatenate([batch.hashes(size) for size in _SIZES[language]])
+        keys, counts = np.unique(hashes[hashes != 0], return_counts=True)
+        return cls(np.sort(keys[np.argsort(-counts, kind="stable")[:_MOST_NGRAMS]]), language)
+
+    def match(self, batch: TextBatch) -> NgramMatches:
+        ids = np.empty((len(batch.codes), len(self.sizes)), np.int32, order="F")
+        for column, size in enumerate(self.sizes):
+            ids[:, column] = self._index.find(batch.hashes(size))
+        return NgramMatches(batch, self.sizes, ids, len(self.keys))
+
+
+# How alike a class's answers are in wording.
+
+
+_LONGEST = 1000
+
+
+def likeness(texts: Sequence[str], language: str, leading: int | None = None) -> Array:
+    """[the leading texts, texts]: the cosine of their n-grams, each weighed by its rarity among the texts."""
+    batch = TextBatch([text[:_LONGEST] for text in texts])
+    presence = Vocabulary.of(batch, language).match(batch).presence
+    rarity = np.log((1 + len(batch)) / (1 + presence.sum(axis=0))) + 1
+    products = (presence[:leading] @ sparse.diags_array(rarity**2) @ presence.T).toarray()
+    lengths = np.sqrt(np.maximum(presence @ rarity**2, 1))
+    return np.asarray(products / lengths / lengths[:leading, None], np.float32)
+
+
+# A model's parts share one flat file of named arrays.
+
+
+def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def within(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The inverse of `under`."""
+    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
+
+
+def criteria_arrays(
+    heads: Mapping[str, OrdinalHead], underliners: Mapping[str, NDArray[Any]]
+) -> dict[str, NDArray[Any]]:
+    """Criteria are stored by position, since their names can hold anything."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for index, (criterion, head) in enumerate(heads.items()):
+        arrays |= under(f"head{index}", head.to_arrays())
+        if criterion in underliners:
+            arrays[f"underliner{index}"] = underliners[criterion]
+    return arrays
+
+
+def criteria_parts(
+    criteria: Sequence[str], arrays: Mapping[str, NDArray[Any]]
+) -> tuple[dict[str, OrdinalHead], dict[str, NDArray[Any]]]:
+    """The inverse of `criteria_arrays`."""
+    heads = {name: OrdinalHead.from_arrays(within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
+    return heads, {name: arrays[key] for index, name in enumerate(criteria) if (key := f"underliner{index}") in arrays}
+
+
+# Ridge regression on n-grams and dense features, with exact leave-one-out predictions.
+
 
 _LENGTH_WEIGHT = 0.3
 _MOST_ROWS = 3000

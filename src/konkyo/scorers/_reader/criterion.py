@@ -1,36 +1,194 @@
-"""One criterion: the rubric gives a first guess at the score, and a ridge learns from marks what that guess misses."""
+"""One criterion for `reader`: its score from the rubric and the marks, its evidence, and contradicted claims."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from konkyo._core.records import neutral_level
+from konkyo._core.records import Span, UnmetClaim, neutral_level
 from konkyo._core.rubric import Claim
+from konkyo._text.phrases import clause_spans, phrase_spans
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.decide._reversal_record import Reversal
 from konkyo.decide._reversals import Reversals
-from konkyo.scorers._base import Array, TrainingSet
-from konkyo.scorers._calibrated import Prediction
-from konkyo.scorers._parts.arrays import under, within
-from konkyo.scorers._parts.examples import cross_fit_head, soft_targets, targets_on_whole_scale
-from konkyo.scorers._parts.ngrams import NgramMatches
-from konkyo.scorers._parts.ridge import Ridge, Shrinkage
-from konkyo.scorers._parts.rubric_head import fit_rubric_head
-from konkyo.scorers._reader.denials import Denials, ceiling
-from konkyo.scorers._reader.readings import Readings
-from konkyo.scorers._reader.support import Support
+from konkyo.decide._reversed_claims import Reversal
+from konkyo.scorers._base import Array, Prediction, TrainingSet
+from konkyo.scorers._parts.calibration import cross_fit_head, fit_rubric_head, soft_targets, targets_on_whole_scale
+from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Shrinkage, under, within
+from konkyo.scorers._reader.entailment import Entailment, Pair
+from konkyo.scorers._reader.readings import SAME_SUBJECT, Readings, Stance, Support, overlap
+
+# Answers that contradict a claim. This check stands apart from the ridge, whose learning would wear it down.
+
+
+_LIKELY = 0.5
+_COST_OF_DOUBT = 0.4
+"""The share of the top score that is lost from no chance of contradiction to certainty."""
+_FALSE_ALARMS = 0.15
+_SLIPS = 2
+
+
+def _sensed(support: Support, readings: Readings) -> Array:
+    """[texts, claims]: where the entailment model finds a contradiction. Of alternatives, only the nearest counts."""
+    sensed = readings.denials(support.claims) > _LIKELY
+    if support.are_alternatives:
+        sensed &= support.log_odds(readings).argmax(axis=1)[:, None] == np.arange(len(support.claims))
+    for row, column in np.argwhere(sensed).tolist():
+        claim = support.claims[column]
+        passage = readings.texts[row][slice(*readings.stances[claim][row].denying)]
+        # The reader calls much that is merely beside the point a contradiction. A real one shares words with the claim.
+        sensed[row, column] = overlap(passage, claim, "") > SAME_SUBJECT
+    return np.asarray(sensed)
+
+
+def _clause_about(text: str, passage: Span, claim: str) -> Span:
+    start, end = passage
+    clauses = [(start + first, start + last) for first, last in clause_spans(text[start:end])]
+    return max(clauses, key=lambda clause: overlap(text[slice(*clause)], claim, ""), default=passage)
+
+
+def _plain(name: str, words: Reversals, readings: Readings, row: int) -> list[Reversal]:
+    """What the words show beyond doubt, or with the entailment model's agreement.
+
+    That model cannot see a hedge, or a cause and its effect swapped, so there the words decide alone.
+    """
+
+    def is_plain(found: Reversal) -> bool:
+        agreed = found.against in readings.stances and readings.stances[found.against][row].denial > _LIKELY
+        return found.sure or found.kind in ("both", "cause") or agreed
+
+    return [replace(found, sure=True) for found in words.find(readings.texts[row], name) if is_plain(found)]
+
+
+def _seldom(alarms: Array) -> Array:
+    """Over the answers with full marks, which are the rows."""
+    return np.asarray(alarms.sum(axis=0) <= max(_SLIPS, _FALSE_ALARMS * len(alarms)))
+
+
+@dataclass(frozen=True)
+class Denials:
+    """Which signs of contradiction have not cried wolf on a criterion's right answers."""
+
+    by_reader: Sequence[bool]
+    """For each claim."""
+    by_words: bool
+    usual: float | None
+    """The mean chance of contradiction in right answers. None where there are none to see, or they may say both."""
+
+    @classmethod
+    def fit(cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array) -> Denials:
+        """`right` and `models` pick from `seen` the answers with full marks and the rubric's model answers."""
+        sensed = _sensed(support, seen)
+        plain = np.array([bool(_plain(name, words, seen, row)) for row in np.flatnonzero(right).tolist()], bool)
+        trusted, chances = _seldom(sensed[right]) & ~sensed[models].any(axis=0), seen.denials(support.claims)
+        usual = float(chances[right | models].mean()) if (right | models).any() and not words.has_rival(name) else None
+        return cls(trusted.tolist(), bool(_seldom(plain)), usual)
+
+    def cost(self, support: Support, readings: Readings) -> Array:
+        """For each text, the share of the top score to take off for seeming more contradictory than right ones do."""
+        chances = readings.denials(support.claims).mean(axis=1)
+        return np.zeros(len(chances)) if self.usual is None else np.asarray(_COST_OF_DOUBT * (chances - self.usual))
+
+    def find(self, name: str, support: Support, words: Reversals, readings: Readings) -> list[list[Reversal]]:
+        """For each text. One that is `sure` forfeits the claim; the rest are doubts, for a person."""
+        found = [_plain(name, words, readings, row) if self.by_words else [] for row in range(len(readings.texts))]
+        for row, column in np.argwhere(_sensed(support, readings) & np.array(self.by_reader)).tolist():
+            claim = support.claims[column]
+            if all(own.against != claim for own in found[row]):
+                clause = _clause_about(readings.texts[row], readings.stances[claim][row].denying, claim)
+                found[row].append(Reversal("denial", (clause,), claim))
+        return found
+
+
+def ceiling(support: Support, found: Sequence[Reversal]) -> float:
+    """The share of the top score that a text can still earn. To reverse a model answer costs the cheapest claim."""
+    if not (denied := {own.against for own in found if own.sure}):
+        return 1.0
+    if support.are_alternatives:
+        return 0.0
+    left = sum(share for claim, share in zip(support.claims, support.shares, strict=True) if claim not in denied)
+    return min(1.0, left, sum(support.shares) - min(support.shares))
+
+
+# The phrases that make a claim, and the claims that an answer leaves unmet.
+
+
+_NEAR_THE_BEST = 0.75
+_LENGTH_BY_CLAIM = 1.5
+_ROUNDING = 1e-6
+
+
+def made_claims(support: Support, log_odds: Array, share: float, denied: Collection[str]) -> list[str]:
+    """The likeliest claims that account for this share of the top score. Any credit has at least one."""
+    made: list[str] = []
+    spent = 0.0
+    order = np.lexsort((-log_odds, np.array([claim in denied for claim in support.claims])))
+    for index in order.tolist() if share > 0 else ():
+        if not made or (spent < 1 - _ROUNDING and (share == 1 or spent + support.shares[index] <= share + _ROUNDING)):
+            made.append(support.claims[index])
+            spent += support.shares[index]
+    return made
+
+
+def unmet_claims(
+    support: Support, log_odds: Array, share: float, denied: Mapping[str, tuple[Span, ...]]
+) -> tuple[UnmetClaim, ...]:
+    """Of alternatives, only the one that the answer denies or comes nearest to is named."""
+    if share == 1:
+        return ()
+    if support.are_alternatives:
+        nearest = next(iter(denied), support.claims[int(log_odds.argmax())])
+        # Part marks on one claim mean that part of it is there.
+        unmet = [nearest] if share <= 0 or nearest in denied else []
+    else:
+        made = made_claims(support, log_odds, share, denied)
+        unmet = [claim for claim in support.claims if claim not in made]
+    return tuple(UnmetClaim(claim, denied.get(claim, ())) for claim in unmet)
+
+
+def character_values(reader: Entailment, text: str, claim: str, stance: Stance, method: str) -> Array:
+    """How much each character has to do with the claim. It is 0 outside the passage that makes it."""
+    start, end = stance.passage
+    offsets = reader.offsets(text[start:end]) + start
+    if method == "contribution":
+        by_token = stance.reading.likeness
+    elif method == "random":
+        noise = random.Random(ascii(text))
+        by_token = np.array([noise.random() for _ in offsets])
+    else:
+        by_token = reader.gradient_map(Pair(text[start:end], claim), method)
+    values = np.zeros(len(text))
+    for (first, last), value in zip(offsets.tolist(), by_token.tolist(), strict=True):
+        # Spaces and stops are like their twins in any claim.
+        values[first:last] = [max(0, value) * character.isalnum() for character in text[first:last]]
+    return values
+
+
+def weightiest_phrases(text: str, claim: str, values: Array, language: str) -> list[Span]:
+    """A phrase is judged by its better half, since endings and small words weigh little in any phrase."""
+    phrases = phrase_spans(text, language) or [(0, len(text))]
+    weights = np.array([np.sort(values[start:end])[(end - start) // 2 :].mean() for start, end in phrases])
+    taken, room = [], _LENGTH_BY_CLAIM * len(claim)
+    for index in np.argsort(-weights, kind="stable").tolist():
+        if room <= 0 or weights[index] < _NEAR_THE_BEST * weights.max():
+            break
+        taken.append(phrases[index])
+        room -= phrases[index][1] - phrases[index][0]
+    return taken
+
+
+# One criterion: the rubric gives a first guess at the score, and a ridge learns from marks what that guess misses.
+
 
 _BLOCK_SHARES = (1.0, 1.5, 6.0, 1.0)
 """In the kernel, where n-grams have 2: the summary, the passage, the claim as the passage has coloured it, and the
 first guess itself, which marks can thus show to be too bold.
 """
 _CORRECTION = Shrinkage(penalties=(1.0,), intercept_freedom=1.2, towards_mean=False)
-_ROUNDING = 1e-6
 
 
 class Batch(NamedTuple):

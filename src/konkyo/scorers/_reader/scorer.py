@@ -6,33 +6,55 @@ and marks alone the criteria that have no claims.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from konkyo._core.progress import Progress, portion
-from konkyo._core.records import Answer, Reason, Span, neutral_level
+from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.batch import TextBatch
-from konkyo._text.claims import claims_by_criterion
+from konkyo._text.claims import claims_by_criterion, model_statements
 from konkyo._text.words import join_spans
-from konkyo.decide._reversal_record import Reversal, reversal_reason
 from konkyo.decide._reversals import Reversals
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
-from konkyo.scorers._info import NETWORK_BYTES, ModelInfo
-from konkyo.scorers._parts.arrays import under, within
-from konkyo.scorers._parts.evidence import text_probe
-from konkyo.scorers._parts.ngrams import Vocabulary
-from konkyo.scorers._parts.underlining import has_gold
-from konkyo.scorers._reader import evidence
+from konkyo.decide._reversed_claims import Reversal, reversal_reason
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._parts.evidence import has_gold, text_probe
+from konkyo.scorers._parts.ridge import Vocabulary, under, within
+from konkyo.scorers._reader import criterion as evidence
 from konkyo.scorers._reader.criterion import Batch, CriterionReader
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with, load_entailment
-from konkyo.scorers._reader.notes import derived_claims
 from konkyo.scorers._reader.readings import Readings
+from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._standard.scorer import StandardScorer
+
+# Telling the teacher which claims were taken from the rubric's wording, so that they can be corrected.
+
+
+def derived_claims(rubric: QuestionRubric) -> Iterator[Reason]:
+    for name, claims in claims_by_criterion(rubric).items():
+        if rubric.criteria[name].claims:
+            continue
+        if tuple(claim.text for claim in claims) == model_statements(rubric):
+            english = f"{name} has no claims, so an answer gets full marks for saying what a model answer says."
+            japanese = f"{name} には要点がないため、模範解答と同じ内容を述べた答案を満点とします。"
+        else:
+            priced = [(claim.text, plain_number(round(claim.points, 2))) for claim in claims]
+            listed = ", ".join(f"“{text}” ({points})" for text, points in priced)
+            listed_ja = "".join(f"「{text}」（{points} 点）" for text, points in priced)
+            english = f"The description of {name} was read as these claims, with their points: {listed}."
+            japanese = f"{name} の説明から、次の要点を読み取りました: {listed_ja}。"
+        yield Reason(
+            "derived_claims",
+            f"{english} If that is not what you mean, write its claims in the rubric.",
+            f"{japanese}意図と違う場合は、採点基準に要点（claims）を書いてください。",
+        )
+
+
+# `reader`: suggestions from the rubric alone, which marks then correct.
+
 
 _MARKS_FOR_STANDARD = 40
 _ANSWERS_TO_SEE = 60

@@ -7,35 +7,115 @@ enough short answers, a copy of the encoder is also fine-tuned into a tagger.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.decide._ordinal import OrdinalHead
-from konkyo.explain._methods import GRADIENT_METHODS
-from konkyo.scorers._base import Array, Settings, TrainingSet
-from konkyo.scorers._calibrated import CalibratedScorer, Prediction, Probe
+from konkyo.explain._explanation import GRADIENT_METHODS
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._encoders.hub import ENCODER
-from konkyo.scorers._info import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._parts import evidence
-from konkyo.scorers._parts.arrays import criteria_arrays, criteria_parts, under, within
-from konkyo.scorers._parts.examples import examples, fit_head, soft_targets
-from konkyo.scorers._parts.ngrams import NgramMatches, Vocabulary
-from konkyo.scorers._parts.ridge import Ridge
-from konkyo.scorers._parts.underlining import fit_underliners, has_gold, underlining_chances
-from konkyo.scorers._standard.forest import Forest
+from konkyo.scorers._parts.calibration import examples, fit_head, soft_targets
+from konkyo.scorers._parts.evidence import fit_underliners, has_gold, underlining_chances
+from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Vocabulary, criteria_arrays, criteria_parts, under, within
+from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from konkyo.scorers._encoders.encoder import Encoder, Tokens
-    from konkyo.scorers._standard.passes import Passes
-    from konkyo.scorers._standard.pooling import Pooler
+    from konkyo.scorers._standard.pooling import Passes, Pooler
     from konkyo.scorers._standard.tagger import Tagger
+
+
+# Extremely randomised trees on telling n-grams: they learn "this and that, but not the other", as ridge cannot.
+
+
+_FOLDS = 5
+_TREES_A_FOLD = 40
+_NGRAMS = 600
+_MOST_DEPTH = 24
+
+
+def _telling_ngrams(presence: sparse.csr_array, targets: Array) -> Array:
+    """Those that correlate most with the score, among those in three answers or more."""
+    counts = np.asarray(presence.sum(axis=0))
+    spread = np.sqrt(counts * (1 - counts / len(targets))) + 1e-3
+    strength = np.abs((targets - targets.mean()) @ presence) / spread * (counts >= 3)
+    return np.argsort(-strength.round(6), kind="stable")[:_NGRAMS]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Every tree's nodes in flat arrays, since scikit-learn can only store itself as a pickle."""
+
+    roots: Array
+    features: Array
+    """A dense feature's column or, past those, an n-gram's."""
+    thresholds: Array
+    children: Array
+    """[nodes, 2]. A leaf is its own child."""
+    values: Array
+
+    @classmethod
+    def fit(cls, presence: sparse.csr_array, dense: Array, targets: Array, seed: int) -> tuple[Forest, Array]:
+        """The folds' trees together are the model, and each fold's predict the answers that it left out."""
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        marked, held_out = ~np.isnan(targets), np.zeros(len(targets))
+        folds = np.random.default_rng(seed).permutation(len(targets)).argsort(kind="stable")
+        folds[marked] = folds[marked].argsort().argsort()
+        parts, roots = [], [0]
+        for fold in range(_FOLDS):
+            own = folds % _FOLDS == fold
+            rows = np.flatnonzero(marked & ~own)
+            ngrams = _telling_ngrams(presence[rows], targets[rows])
+            table = np.hstack([dense, presence[:, ngrams].toarray()], dtype=np.float32)
+            trees = ExtraTreesRegressor(
+                _TREES_A_FOLD, max_features=0.2, min_samples_leaf=max(2, len(rows) // 500), max_depth=_MOST_DEPTH,
+                random_state=(seed + fold) % 2**32, n_jobs=-1,
+            ).fit(table[rows], targets[rows])  # fmt: skip
+            # Threads would add the trees up in any order, and so round differently from run to run.
+            held_out[own] = trees.set_params(n_jobs=1).predict(table[own]) if own.any() else 0
+            columns = np.r_[np.arange(dense.shape[1]), dense.shape[1] + ngrams]
+            for tree in (estimator.tree_ for estimator in trees.estimators_):
+                children = np.column_stack([tree.children_left, tree.children_right])
+                children = np.where(children < 0, np.arange(tree.node_count)[:, None], children) + roots[-1]
+                parts.append((columns[np.maximum(tree.feature, 0)], tree.threshold, children, tree.value[:, 0, 0]))
+                roots.append(roots[-1] + tree.node_count)
+        return cls(np.array(roots[:-1]), *map(np.concatenate, zip(*parts, strict=True))), held_out
+
+    @cached_property
+    def _used(self) -> tuple[Array, Array]:
+        used, positions = np.unique(self.features, return_inverse=True)
+        return used, positions
+
+    def predict(self, presence: sparse.csr_array, dense: Array) -> Array:
+        (used, positions), width = self._used, dense.shape[1]
+        columns = [dense[:, used[used < width]], presence[:, used[used >= width] - width].toarray()]
+        table, rows = np.hstack(columns, dtype=np.float32), np.arange(len(dense))[:, None]
+        nodes = np.tile(self.roots, (len(dense), 1))
+        for _ in range(_MOST_DEPTH):
+            nodes = self.children[nodes, (table[rows, positions[nodes]] > self.thresholds[nodes]).view(np.int8)]
+        return np.asarray(self.values[nodes].mean(axis=1))
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Forest:
+        return cls(**arrays)
+
+
+# `standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
+
 
 _TEXTS_AT_ONCE = 100
 
@@ -97,10 +177,8 @@ class StandardScorer(CalibratedScorer):
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:
         from konkyo.scorers._encoders.encoder import load_encoder
-        from konkyo.scorers._standard.alignment import tagging_examples
-        from konkyo.scorers._standard.passes import Passes
-        from konkyo.scorers._standard.pooling import BLOCK_SHARES, fit_pooler
-        from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
+        from konkyo.scorers._standard.pooling import BLOCK_SHARES, Passes, fit_pooler
+        from konkyo.scorers._standard.tagger import Tagger, affordable_epochs, tagging_examples
 
         base, answers = load_encoder(settings.encoder or ENCODER.repository, settings.device), examples(data)
         batch = TextBatch([answer.text for answer in answers])
@@ -171,7 +249,7 @@ class StandardScorer(CalibratedScorer):
 
     def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
         """Of the tagger's part in the criterion's score, or else the pooler's."""
-        from konkyo.scorers._standard.gradients import gradient_map
+        from konkyo.scorers._standard.tagger import gradient_map
 
         column = list(self.heads).index(criterion)
 
@@ -188,7 +266,7 @@ class StandardScorer(CalibratedScorer):
         return gradient_map(self.base, self.tagger.stack, [self.passes.tuned], tokens, part, method)
 
     def character_values(self, reading: Reading, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
-        from konkyo.scorers._standard.alignment import on_characters
+        from konkyo.scorers._standard.tagger import on_characters
 
         batch, column = reading.matches.batch, list(self.heads).index(name)
         if method == "random":
@@ -246,8 +324,7 @@ class StandardScorer(CalibratedScorer):
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         from konkyo.scorers._encoders.encoder import learned_with
-        from konkyo.scorers._standard.passes import Passes
-        from konkyo.scorers._standard.pooling import Pooler
+        from konkyo.scorers._standard.pooling import Passes, Pooler
         from konkyo.scorers._standard.tagger import Tagger
 
         base = learned_with(config, settings.encoder, settings.device)

@@ -1,10 +1,13 @@
-"""The encoder, fine-tuned once for all criteria to underline as the markers do. Its underlining drives its scores."""
+"""The encoder, fine-tuned to underline as the markers do, and gradient maps of its part in a score."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,12 +15,53 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from konkyo._core.progress import Progress, portion
-from konkyo.scorers._base import Array
-from konkyo.scorers._encoders.arithmetic import learning_arithmetic
-from konkyo.scorers._encoders.encoder import Encoder, Tokens
-from konkyo.scorers._encoders.windows import Windows, read
-from konkyo.scorers._standard.passes import Passes
-from konkyo.scorers._standard.side_by_side import side_by_side
+from konkyo._core.records import Answer, neutral_level
+from konkyo._text.batch import TextBatch
+from konkyo.explain._attributions import feature_map
+from konkyo.scorers._base import Array, Levels
+from konkyo.scorers._encoders.encoder import Encoder, Tokens, Windows, read
+from konkyo.scorers._encoders.layers import Stack, learning_arithmetic
+from konkyo.scorers._parts.evidence import gold_characters
+from konkyo.scorers._standard.pooling import Passes
+
+# Independent pieces of training, each in its own thread. Small batches keep whole cores busier than shared ones.
+
+
+Outcome = TypeVar("Outcome")
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+def side_by_side(pieces: Sequence[Callable[[Progress], Outcome]], task: str, progress: Progress) -> list[Outcome]:
+    """Each piece's outcome, in order. `progress` is called from this thread alone, and may raise to stop them all."""
+    threads, done, stopped = torch.get_num_threads(), [0.0] * len(pieces), threading.Event()
+
+    def note(index: int, _: str, share: float) -> None:
+        if stopped.is_set():
+            raise CancelledError
+        done[index] = share
+
+    workers = len(pieces) if threads > 1 else 1
+    try:
+        with ThreadPoolExecutor(
+            workers, initializer=torch.set_num_threads, initargs=(max(1, threads // workers),)
+        ) as pool:
+            futures = [pool.submit(piece, partial(note, index)) for index, piece in enumerate(pieces)]
+            try:
+                waiting = set(futures)
+                while waiting:
+                    finished, waiting = wait(waiting, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
+                    for future in finished:
+                        future.result()
+                    progress(task, sum(done) / len(pieces))
+            finally:
+                stopped.set()
+    finally:
+        torch.set_num_threads(threads)
+    return [future.result() for future in futures]
+
+
+# The encoder, fine-tuned once for all criteria to underline as the markers do. Its underlining drives its scores.
+
 
 SIGNALS = 3
 _FOLDS = 3
@@ -172,3 +216,54 @@ class Tagger:
 
     def to_arrays(self) -> dict[str, Array]:
         return {name: tensor.half().cpu().numpy() for name, tensor in self.weights.items()}
+
+
+# Between the characters of a text and the encoder's tokens.
+
+
+def tagging_examples(
+    batch: TextBatch, texts: Sequence[Tokens], lower: Sequence[Windows], answers: Sequence[Answer], levels: Levels
+) -> list[Example]:
+    neutrals = {criterion: neutral_level(own) for criterion, own in levels.items()}
+    gold = np.column_stack([gold_characters(batch, answers, name, neutral) for name, neutral in neutrals.items()])
+    reaches = {name: max(abs(level - neutral) for level in levels[name]) for name, neutral in neutrals.items()}
+    examples = []
+    for answer, tokens, states, start in zip(answers, texts, lower, batch.starts, strict=True):
+        by_token = [gold[start + first : start + max(last, first + 1)].max(axis=0) for first, last in tokens.offsets]
+        credit = [abs(answer.scores.get(name, np.nan) - neutral) / reaches[name] for name, neutral in neutrals.items()]
+        examples.append(Example(states, torch.tensor(np.array(by_token)), torch.tensor(credit, dtype=torch.float32)))
+    return examples
+
+
+def on_characters(batch: TextBatch, texts: Sequence[Tokens], values: Sequence[Array | None], *, shared: bool) -> Array:
+    """One value a token to one a character. A token's characters either share its value, or each take it whole."""
+    spread = np.zeros(len(batch.codes), np.float32)
+    for tokens, own, start in zip(texts, values, batch.starts, strict=True):
+        if own is not None:
+            sizes = tokens.offsets[:, 1] - tokens.offsets[:, 0]
+            positions = np.repeat(tokens.offsets[:, 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+            spread[start + positions] = np.repeat(own / np.maximum(sizes, 1) if shared else own, sizes)
+    return spread
+
+
+# Gradient maps of the encoder's part in a score. N-grams and trees have no gradient.
+
+
+_PATH_POINTS = 16
+"""For Integrated Gradients. Each point costs three passes of the encoder."""
+
+
+def gradient_map(
+    encoder: Encoder, stack: Stack, depths: Sequence[int], tokens: Tokens, part: Callable[[Tensor], Tensor], method: str
+) -> Array:
+    """A weight a token. `part` goes from one text's states at `depths` to its share in the score, of shape [1]."""
+    smooth = stack.variant("float32")
+
+    def score(vectors: Tensor, mask: Tensor) -> Tensor:
+        found = read(smooth, [encoder.windows(own) for own in vectors.unbind()], 0, depths)
+        return torch.stack([part(windows.joined()) for windows in found]).to(vectors.device)
+
+    vectors = encoder.embed(tokens.ids)[None]
+    everything = torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)
+    target = torch.zeros(1, dtype=torch.long, device=vectors.device)
+    return feature_map(score, vectors, everything, target, method, points=_PATH_POINTS)[0].cpu().numpy()

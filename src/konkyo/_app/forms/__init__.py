@@ -1,1 +1,0 @@
-"""The rubric form. The page sends what was typed, and all that it means is decided here."""

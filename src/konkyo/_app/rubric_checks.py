@@ -1,0 +1,297 @@
+"""What the rubric form shows as the teacher types, trying an answer against it, and saving it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+from konkyo._app.rubric_form import Reading, claim_forms, key_form, question_form, read_form
+from konkyo._app.typed_values import ClaimForm, CriterionForm, Mend, QuestionForm, Remark, as_typed
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer, Reason, Span
+from konkyo._core.rubric import (
+    LengthLimit,
+    OnlyIf,
+    QuestionRubric,
+    RequiredEnding,
+    RequiredWords,
+    Rubric,
+    Rule,
+    TermKey,
+)
+from konkyo._exam.rubric_changes import Affected, Renames, likely_renames, present_name
+from konkyo._exam.settings import exam_view
+from konkyo._exam.store import ConflictError, Exam, Transaction
+from konkyo._exam.upload import Written
+from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
+from konkyo._files.rubrics.proposals import key_from_model_answers
+from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
+from konkyo._grading.grader import Grader
+from konkyo._grading.learning import learn
+from konkyo._text.claims import claims_by_criterion, claims_for
+from konkyo._text.ignored_words import absence, absent_words, doubtful_words
+from konkyo._text.words import is_blank, language_of
+from konkyo.decide._keys import judge
+from konkyo.decide._rules import apply_rules
+from konkyo.scorers._base import Settings
+from konkyo.scorers._registry import AUTO_MODEL
+
+# What the form shows as the teacher types: how each field was understood, and which answers each rule would affect.
+
+
+_ANSWERS_SHOWN = 50
+_LONGEST_SHOWN = 400
+
+
+@dataclass(frozen=True)
+class RuleReach:
+    text: str
+    copies: int
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Of the answers that are not blank, or for a condition of those that a person has marked."""
+
+    count: int
+    total: int
+    answers: list[RuleReach]
+
+
+@dataclass(frozen=True)
+class Check:
+    """`derived` is by the criterion's row in the form, and `effects` by the rule's."""
+
+    remarks: list[Remark]
+    derived: dict[int, list[ClaimForm]]
+    effects: dict[int, Effect]
+
+
+def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
+    reading = read_form(form)
+    rubric, remarks, derived = reading.rubric, list(reading.faults), {}
+    for row, name in reading.names.items():
+        remarks += _about_criterion(f"criteria.{row}", form.criteria[row], rubric, name)
+        remarks += _about_ignored_words(f"criteria.{row}.ignored", rubric, name, answers)
+        if not rubric.criteria[name].claims:
+            derived[row] = claim_forms(claims_for(rubric, name))
+    for row in reading.rules:
+        remarks += _about_rule(row, reading)
+    names = {form.criteria[row].saved_as or "": name for row, name in reading.names.items()}
+    effects = {row: _effect(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
+    return Check(remarks, derived, effects)
+
+
+def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, name: str) -> Iterator[Remark]:
+    criterion = rubric.criteria[name]
+    if not (scores := criterion.scores):
+        return
+    if form.scores.strip() != as_typed(scores):
+        yield Remark(f"{path}.scores", "note", f"Scores: {as_typed(scores)}", f"{as_typed(scores, '、')} 点")
+    claims = claims_for(rubric, name)
+    if claims and (total := sum(claim.points for claim in claims)) < scores[-1] - 1e-6:
+        earned, top = as_typed([total]), as_typed(scores[-1:])
+        yield Remark(
+            f"{path}.claims",
+            "warning",
+            f"These add up to {earned}, short of the top score of {top}.",
+            f"要点の合計が {earned} 点で、満点の {top} 点に届きません。",
+        )
+    if not criterion.key and not criterion.claims and (key := key_from_model_answers(rubric, name)):
+        yield Remark(
+            f"{path}.key.kind",
+            "note",
+            "The model answer is a term or a number, so a key can mark it at once.",
+            "解答例は語句か数値です。正答として登録すると、一致する答案をすぐに採点できます。",
+            [Mend("Make it the key", "正答にする", key_form(key).model_dump())],
+        )
+    if isinstance(criterion.key, TermKey):
+        yield from _about_terms(f"{path}.key.accept", criterion.key)
+    for number, text in enumerate(rubric.model_answers, start=1):
+        if criterion.key and (reason := judge(criterion.key, scores, text).reason):
+            yield Remark(
+                f"{path}.key.kind",
+                "warning",
+                f"Model answer {number} does not match this key. {reason.message}",
+                f"解答例 {number} が、この正答と一致しません。{reason.message_ja}",
+            )
+
+
+def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: Sequence[Written]) -> list[Remark]:
+    doubts = list(doubtful_words(rubric, name))
+    if (words := rubric.criteria[name].ignore_words) and (texts := [answer.text for answer in answers]):
+        doubts += map(absence, absent_words(words, texts, language_of(texts[:_ANSWERS_SHOWN])))
+    return [Remark(path, "warning", doubt.message, doubt.message_ja) for doubt in doubts]
+
+
+def _about_terms(path: str, key: TermKey) -> Iterator[Remark]:
+    if listed := next((term for term in key.accept if LIST_SEPARATOR.search(term)), None):
+        lines = (part.strip() for own in key.accept for part in (LIST_SEPARATOR.split(own) if own == listed else [own]))
+        yield Remark(
+            path,
+            "warning",
+            f"An answer must give all of “{listed}”.",
+            f"「{listed}」の全体を書いた答案だけが正解になります。",
+            [Mend("Any one will do", "どれか 1 つで正解にする", {"accept": "\n".join(filter(None, lines))})],
+        )
+
+
+def _about_rule(row: int, reading: Reading) -> Iterator[Remark]:
+    rule, rubric = reading.rules[row], reading.rubric
+    if understood := _understood(rule):
+        yield Remark(f"rules.{row}.words", "note", *understood)
+    if isinstance(rule, LengthLimit) and rule.minimum:
+        limits = (own for own in rubric.rules if isinstance(own, LengthLimit) and own.count == rule.count)
+        if any(own.maximum and own.maximum < rule.minimum for own in limits):
+            yield Remark(
+                f"rules.{row}.minimum",
+                "fault",
+                "The minimum is above another rule's maximum, so every answer would lose points.",
+                "下限が、別のルールの上限より大きくなっています。これではすべての答案が減点されます。",
+            )
+    for number, text in enumerate(rubric.model_answers, start=1):
+        for reason in apply_rules(replace(rubric, rules=(rule,)), text, {}).reasons:
+            yield Remark(
+                f"rules.{row}",
+                "warning",
+                f"Model answer {number} breaks this rule. {reason.message}",
+                f"解答例 {number} がこのルールに反します。{reason.message_ja}",
+            )
+
+
+def _understood(rule: Rule) -> tuple[str, str] | None:
+    def either(words: Sequence[str]) -> tuple[str, str]:
+        return " or ".join(f"“{word}”" for word in words), "か".join(f"「{word}」" for word in words)
+
+    if isinstance(rule, RequiredEnding):
+        endings, endings_ja = either(rule.endings)
+        return f"An answer must end with {endings}.", f"{endings_ja}で終わる必要があります。"
+    if isinstance(rule, RequiredWords):
+        words, words_ja = zip(*map(either, rule.words), strict=True)
+        return f"An answer must use {', and '.join(words)}.", f"{'と、'.join(words_ja)}を使う必要があります。"
+    return None
+
+
+def _effect(rubric: QuestionRubric, answers: Sequence[Written], names: Mapping[str, str]) -> Effect:
+    """`rubric` has one rule. `names` leads from a criterion's saved name to the one in the form."""
+    (rule,) = rubric.rules
+    needed = {rule.criterion, *rule.requires} if isinstance(rule, OnlyIf) else set()
+    total, affected = 0, []
+    for answer in answers:
+        scores = {names[name]: score for name, score in answer.scores.items() if name in names}
+        if not is_blank(answer.text) and needed <= scores.keys():
+            total += answer.copies
+            for reason in apply_rules(rubric, answer.text, scores).reasons:
+                shown = answer.text[:_LONGEST_SHOWN] + "…" * (len(answer.text) > _LONGEST_SHOWN)
+                affected.append(RuleReach(shown, answer.copies, reason))
+    return Effect(sum(own.copies for own in affected), total, affected[:_ANSWERS_SHOWN])
+
+
+# Marking one typed answer by a rubric that need not be saved, with no marks to learn from.
+
+
+_READING = threading.Lock()
+"""Two impatient clicks must not load the reader twice."""
+
+
+@dataclass(frozen=True)
+class Unmet:
+    claim: str
+    contradicted_by: list[str]
+
+
+@dataclass(frozen=True)
+class TriedCriterion:
+    name: str
+    top: float
+    score: float | None = None
+    """None where the rubric gives nothing to go on."""
+    evidence: tuple[Span, ...] = ()
+    unmet: tuple[Unmet, ...] = ()
+
+
+@dataclass(frozen=True)
+class Tried:
+    criteria: list[TriedCriterion]
+    total: float | None
+    automatic: bool
+    reasons: list[Reason]
+
+
+def try_answer(rubric: QuestionRubric, text: str, budget: Budget) -> Tried:
+    read = claims_by_criterion(rubric)
+    criteria = {name: TriedCriterion(name, max(own.scores)) for name, own in rubric.criteria.items()}
+    if not (judged := [name for name, own in rubric.criteria.items() if own.key or name in read]):
+        return Tried(list(criteria.values()), None, False, list(apply_rules(rubric, text, {}).reasons))
+    answer = Answer(text=text)
+    with _READING if read else nullcontext():
+        learned = learn([answer], model=AUTO_MODEL, rubric=Rubric({answer.question: rubric}), settings=Settings())
+        (result,) = Grader(learned, budget).grade([answer])
+    for name in judged:
+        mark = result.criteria[name]
+        unmet = (Unmet(own.claim, [text[start:end] for start, end in own.contradicted_by]) for own in mark.unmet)
+        criteria[name] = replace(criteria[name], score=mark.score, evidence=mark.evidence, unmet=tuple(unmet))
+    total = result.total if len(judged) == len(criteria) else None
+    return Tried(list(criteria.values()), total, result.decision == "auto", list(result.reasons))
+
+
+# An exam's rubric to its forms, and back.
+
+
+@dataclass(frozen=True)
+class Forms:
+    questions: list[QuestionForm]
+    version: int
+
+
+def forms_of(exam: Exam) -> Forms:
+    view = exam_view(exam)
+    questions = rubric_from_dict(view.rubric).questions
+    return Forms([question_form(name, questions[name]) for name in view.preview.questions], view.version)
+
+
+def rubric_in(form: QuestionForm) -> QuestionRubric:
+    if fault := next((own for own in check_form(form, []).remarks if own.level == "fault"), None):
+        raise InputError(f"{form.name}: {fault.message}", f"{form.name}: {fault.message_ja}")
+    # What could not be read back must never be stored.
+    return rubric_from_dict(rubric_to_dict(Rubric({"q": read_form(form).rubric})), form.name).questions["q"]
+
+
+def _renamed(
+    db: Transaction, form: QuestionForm, new: QuestionRubric, marks: Affected | None, version: int | None
+) -> dict[str, str]:
+    """From each criterion's present name to the form's, even if another page has renamed it since `version`.
+
+    To keep the marks, a criterion that was deleted and then typed in again is taken for the same one.
+    """
+    old, rows = db.rubric.questions[form.name].criteria, dict(zip(new.criteria, form.criteria, strict=True))
+    renamed = {
+        present: name
+        for name, row in rows.items()
+        if row.saved_as is not None and (present := present_name(db, form.name, row.saved_as, version)) is not None
+    }
+    if marks != "keep":
+        return renamed
+    gone = {name: old[name] for name in old if name not in renamed and name not in rows}
+    added = {name: new.criteria[name] for name, row in rows.items() if row.saved_as is None and name not in old}
+    return renamed | likely_renames(QuestionRubric(criteria=gone), QuestionRubric(criteria=added))
+
+
+def rubric_of_forms(
+    exam: Exam, forms: Sequence[QuestionForm], marks: Affected | None, version: int | None
+) -> tuple[Rubric, Renames]:
+    """The rubric that the forms hold, and its renamings. `version` is the exam's when the forms were filled."""
+    questions = {form.name: rubric_in(form) for form in forms}
+    with exam.reading() as db:
+        if gone := next((name for name in questions if name not in db.rubric.questions), None):
+            raise ConflictError(
+                "no_question",
+                f"The sheet no longer has the question {gone}. Check its columns.",
+                f"設問 {gone} が答案ファイルになくなっています。列の指定を確かめてください。",
+            )
+        renamed = {form.name: _renamed(db, form, questions[form.name], marks, version) for form in forms}
+    return Rubric(questions), renamed

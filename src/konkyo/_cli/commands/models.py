@@ -1,0 +1,229 @@
+"""`konkyo train`, `grade` and `evaluate`: the commands that make or use a model folder."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from konkyo._cli.learning import grading_options, learn_from_flags
+from konkyo._cli.options import (
+    BudgetChanges,
+    Device,
+    Loading,
+    MarksAreRandom,
+    MaxGap,
+    Method,
+    ModelPath,
+    Ray,
+    SheetPath,
+    Training,
+    check_grades_fit_the_model,
+    open_sheet,
+    with_budget,
+    with_loading,
+    with_sheet_options,
+    with_training,
+)
+from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
+from konkyo._cli.overwriting import reserve_output
+from konkyo._cli.summary import (
+    Tally,
+    on_markers,
+    on_replaced_marks,
+    on_the_draw,
+    progress_bar,
+    say,
+    say_notes,
+    say_requests,
+)
+from konkyo._core.budget import Budget
+from konkyo._core.files import refuse_overwriting
+from konkyo._core.records import DEFAULT_QUESTION
+from konkyo._files import ReadOptions, Sheet, SheetStream, output_suffix
+from konkyo._files.sheets.score_checks import check_marks
+
+if TYPE_CHECKING:
+    from konkyo._run.grading import Survey
+    from konkyo._run.work_folder import Work
+
+
+# `konkyo train`.
+
+
+@with_sheet_options
+@with_budget
+@with_training
+def train(
+    sheet: SheetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    training: Training,
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+    marks_are_random: MarksAreRandom = False,
+    ray: Ray = None,
+) -> None:
+    """Learn from the marked answers, and save a model for `konkyo grade`."""
+    from konkyo._files.rubrics import read_rubric
+    from konkyo._grading.model_folder import check_replaceable
+
+    refuse_overwriting(output, sheet, *training.inputs)
+    check_replaceable(output)
+    answers = open_sheet(sheet, read_options)
+    check_marks(answers, read_options, read_rubric(training.rubric).questions if training.rubric else {})
+    budget = budget_changes.over(Budget())
+    grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
+    grader.save(output)
+    say_notes(grader.notes())
+    say(f"Model: {output}")
+
+
+# `konkyo grade`.
+
+
+def _can_stream(outputs: Outputs) -> bool:
+    needs_whole_sheet = outputs.gradebook or outputs.feedback or outputs.class_page
+    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not needs_whole_sheet
+
+
+def _say_counts(found: Survey) -> None:
+    questions = f" to {found.questions} questions" if found.questions > 1 else ""
+    say(f"{sum(found.shard_sizes):,} answers{questions}, {found.marked:,} marked.")
+
+
+def _say_start(work: Work, found: Survey) -> None:
+    if work.dropped_other_run:
+        say("Starting afresh: the unfinished run had another sheet, model or options.")
+    if done := sum(found.shard_sizes[number] for number in work.finished):
+        say(f"Resuming: {done:,} of {sum(found.shard_sizes):,} answers are done.")
+
+
+@with_sheet_options
+@with_budget
+@with_loading
+@with_outputs
+def grade(
+    model: ModelPath,
+    sheet: SheetPath,
+    outputs: Outputs,
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+    loading: Loading,
+    method: Method = None,
+    device: Device = "auto",
+    ray: Ray = None,
+    max_gap: MaxGap = None,
+    marks_are_random: MarksAreRandom = False,
+    replace_automatic: Annotated[
+        bool, typer.Option("--replace-automatic", help="In an earlier run's output, mark the automatic rows afresh.")
+    ] = False,
+) -> None:
+    """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
+    from konkyo._grading.grader import Grader
+    from konkyo._grading.rounds import Policy
+    from konkyo._run.grading import Marking, check_batches, grade_remaining, open_source, run_key, survey
+    from konkyo._run.ray_cluster import check_ray
+    from konkyo._run.work_folder import open_work, work_folder
+
+    outputs.check(sheet, model)
+    check_ray(ray)
+    answers = open_source(sheet, read_options, may_stream=_can_stream(outputs))
+    say(f"{answers.description}.")
+    if isinstance(answers, Sheet):
+        outputs.check_students(answers)
+    stream = answers.stream if isinstance(answers, Sheet) else answers
+    outputs.check_fits(stream)
+    # With Ray, the device is the workers'.
+    grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
+    check_grades_fit_the_model(stream, read_options, grader)
+    options = grading_options(stream, grader.budget, budget_changes, marks_are_random)
+    if options.marks_are_random:
+        grader._trust_samples()
+    budget = options.budget
+    grader._methods(method)
+    policy = Policy(replace_automatic, max_gap)
+    marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
+    found = survey(answers, marking)
+    if isinstance(answers, SheetStream):
+        _say_counts(found)
+    with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
+        _say_start(work, found)
+        if grader._asks_server:
+            left = sum(size for shard, size in enumerate(found.shard_sizes) if shard not in work.finished)
+            say_requests(left, loading["llm_url"])
+        try:
+            with progress_bar() as progress:
+                grade_remaining(answers, found, marking, work, ray, progress)
+        except BaseException:
+            if work.finished:
+                say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
+            raise
+        check_batches(answers, found, work)
+        notes = grader._notes(lambda _: budget, found.batches.findings)
+        if replace_automatic or not found.automatic:  # Marks that stay keep the limits that they were given under.
+            recorded = dict.fromkeys((DEFAULT_QUESTION, *grader.questions), options)
+            answers = (
+                answers.with_options(recorded) if isinstance(answers, Sheet) else replace(answers, options=recorded)
+            )
+        if isinstance(answers, Sheet) and not _can_stream(outputs):
+            outputs.write(answers, list(work.results()), rubric_of(answers, grader), notes)
+        else:
+            work.write_output(answers)
+        tally = Tally()
+        for kind in (kind for outline in work.outlines() for kind in outline.kinds):
+            tally.add(*kind)
+        remarks = list(on_markers(found.markers, tally.disputed, max_gap))
+        if found.automatic and replace_automatic:
+            remarks.append(on_replaced_marks(answers, work.results()))
+    if found.automatic and not replace_automatic:
+        remarks.append(f"Earlier automatic marks that stay: {found.automatic:,}. --replace-automatic redoes them.")
+    outputs.summarise(tally, notes, remarks)
+    for line in on_the_draw(found.batches.findings, f"konkyo grade {model}", outputs.results):
+        say(line)
+
+
+# `konkyo evaluate`.
+
+
+@with_sheet_options
+@with_budget
+@with_loading
+def evaluate(
+    model: ModelPath,
+    sheet: SheetPath,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The report: .html or .json.")],
+    budget_changes: BudgetChanges,
+    read_options: ReadOptions,
+    loading: Loading,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Compare groups of students by this column, such as school.")
+    ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Test the evidence on N answers a criterion; 0 skips it. Unless set, about a minute's worth.",
+        ),
+    ] = None,
+    method: Method = None,
+    device: Device = "auto",
+) -> None:
+    """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
+    from konkyo._grading.grader import Grader
+    from konkyo._reports.signoff import REPORT_SUFFIXES, summary_lines, write_report
+
+    output_suffix(output, REPORT_SUFFIXES)
+    reserve_output(output, sheet, model, *(model.iterdir() if model.is_dir() else ()))
+    answers = open_sheet(sheet, read_options)
+    grader = Grader.load(model, device=device, **loading)
+    check_grades_fit_the_model(answers.stream, read_options, grader)
+    budget = budget_changes.over(grader.budget)
+    if grader._asks_server:
+        say_requests(sum(bool(answer.scores) for answer in answers), loading["llm_url"])
+    with progress_bar() as progress:
+        report = write_report(
+            output, grader, answers, budget=budget, group=group, method=method, sample=sample, progress=progress
+        )
+    say("\n".join(["", *summary_lines(report), f"Report: {output}"]))

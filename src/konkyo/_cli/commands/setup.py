@@ -1,0 +1,97 @@
+"""`konkyo demo` and `konkyo download`: the commands that a new user runs once."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.options import open_sheet
+from konkyo._cli.outputs import Outputs, rubric_of
+from konkyo._cli.overwriting import reserve_output
+from konkyo._cli.summary import Tally, say
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file, check_writable
+from konkyo._files import ReadOptions
+from konkyo.scorers._encoders import hub
+from konkyo.scorers._encoders.hub import cache_of, needed
+from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
+
+# `konkyo demo`.
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path("konkyo-demo"),
+) -> None:
+    """Mark a packaged, synthetic Japanese exam question, with no download."""
+    from konkyo._demo import DEMO_NOTE, demo_rubric, demo_sheet
+    from konkyo._grading.grader import Grader
+
+    outputs = Outputs(output.absolute() / "results.html")
+    reserve_output(outputs.results, may_set_aside=True)
+    say(DEMO_NOTE.message)
+    answers = open_sheet(demo_sheet(), ReadOptions())
+    grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric(), marks_are_random=True)
+    results = grader.grade(answers)
+    notes = results.notes()
+    outputs.write(answers, results, rubric_of(answers, grader), notes, [DEMO_NOTE])
+    outputs.summarise(Tally.of(results), notes)
+    for source in (demo_sheet(), demo_rubric()):
+        # The user may have edited an earlier copy.
+        if not (output / source.name).exists():
+            with atomic_file(output / source.name) as copy:
+                copy.write_bytes(source.read_bytes())
+    say("Open that page in a browser. The sheet and rubric behind it are in the same folder.")
+
+
+# `konkyo download`.
+
+
+def _copy(source: Path, target: Path) -> None:
+    for name in needed([path.name for path in source.iterdir()]):
+        with atomic_file(target / name) as copy:
+            shutil.copyfile(source / name, copy)
+
+
+def _fetched(download: Download) -> Path:
+    try:
+        return hub.hub_folder(download, download.repository)
+    except Exception as error:  # The hub's client raises many unrelated types.
+        why = str(error).strip().partition("\n")[0][:200]
+        raise InputError(
+            f"Cannot download {download.repository}: {why}\nCheck the network and the disk. The same command resumes."
+        ) from error
+
+
+def _take_in(download: Download, folder: Path) -> None:
+    source = folder / hub.carried_name(download)
+    if fault := hub.fault_of(source) if source.is_dir() else "there is no such folder.":
+        raise InputError(
+            f"Cannot use {source}: {fault} Copy again the whole folder that `konkyo download FOLDER` wrote, with this "
+            "version of Konkyo."
+        )
+    _copy(source, cache_of(download.repository) / "snapshots" / download.revision)
+
+
+def download(
+    folder: Annotated[
+        Path | None, typer.Argument(help="Also copy them here, to carry to a machine with no network.")
+    ] = None,
+    carried: Annotated[
+        Path | None, typer.Option("--from", metavar="FOLDER", help="On that machine: take them from such a folder.")
+    ] = None,
+) -> None:
+    """Fetch every pretrained model, so that nothing needs the network afterwards. Run it again to resume."""
+    if folder is not None:
+        check_writable(folder / "model")
+    for download in every_download():
+        if carried is not None:
+            _take_in(download, carried)
+        source = _fetched(download)
+        if folder is not None:
+            _copy(source, folder / hub.carried_name(download))
+        say(f"Ready: {download.repository} ({download.megabytes} MB)")
+    if folder is not None:
+        say(f"Carry {folder} to the other machine, and there run: konkyo download --from {folder.absolute().name}")

@@ -1,0 +1,148 @@
+"""`konkyo convert`, `audit` and `rubric`: the commands that make another file from a sheet, with no model."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from konkyo._cli.options import open_sheet, with_sheet_options
+from konkyo._cli.overwriting import reserve_output
+from konkyo._cli.summary import say
+from konkyo._core.budget import Budget
+from konkyo._core.earlier import Check
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file
+from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
+from konkyo._files import ReadOptions, output_suffix, write_sheet
+from konkyo._files.sheets.score_checks import check_marks
+from konkyo._text.words import language_of
+
+# `konkyo convert`.
+
+
+@with_sheet_options
+def convert(
+    sheet: Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The clean sheet: .jsonl, .csv or .xlsx.")],
+    read_options: ReadOptions,
+) -> None:
+    """Write what Konkyo reads in a sheet, as a clean sheet."""
+    output_suffix(output)
+    reserve_output(output, sheet)
+    write_sheet(output, open_sheet(sheet, read_options))
+
+
+# `konkyo audit`.
+
+
+def _what_passes(check: Check, answers: int) -> str:
+    """Said before any of it is marked, since a size that is chosen afterwards proves nothing."""
+    from konkyo._marking.audit import errors_allowed
+
+    if check.size == check.population:
+        return ""
+    budget = check.budget or Budget()
+    allowed = errors_allowed(check.size, check.population, answers, budget)
+    room = "is too small to pass" if allowed is None else f"passes with at most {allowed:,} wrong"
+    limits = f"{100 * budget.max_auto_error:g} % of these and {100 * budget.max_error:g} % of all answers"
+    tolerance = f", with a tolerance of {budget.tolerance:g}" * bool(budget.tolerance)
+    return f" Against limits of {limits}{tolerance}, it {room}. For more room, draw a larger --size before marking any."
+
+
+@with_sheet_options
+def draw_audit_sheet(
+    sheet: Annotated[Path, typer.Argument(help="The .xlsx or .csv that `mark` or `grade` wrote.", show_default=False)],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The sheet for the auditor: .xlsx or .csv.")],
+    read_options: ReadOptions,
+    size: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Answers a question. With no error in 59, the bound is 5 %.")
+    ] = 59,
+) -> None:
+    """Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."""
+    from konkyo._files.results.audit_sheet import AUDIT_SUFFIXES, write_audit_sheet
+    from konkyo._grading.auditing import draw_audit
+
+    output_suffix(output, AUDIT_SUFFIXES)
+    reserve_output(output, sheet, advice="`konkyo mark --audit` reads a marked audit back.")
+    answers = open_sheet(sheet, read_options)
+    drawn = draw_audit(answers, size, datetime.now(UTC).isoformat(timespec="seconds"))
+    if not drawn:
+        raise InputError(
+            f"{sheet.name} has no automatic marks that await an audit. Give the .xlsx or .csv that `konkyo mark` "
+            "wrote. Marks that were audited once are audited again only after `mark --learn-again`."
+        )
+    write_audit_sheet(output, drawn, answers.stream.language)
+    counts = Counter(answer.question for answer in answers)
+    for question, check in dict.fromkeys((own.answer.question, own.check) for own in drawn):
+        drew = f"{question}: drew {check.size:,} of {check.population:,} automatic marks."
+        say(drew + _what_passes(check, counts[question]))
+    say(f"Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run this, with")
+    say(f"the first run's --rubric if it had one:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")
+
+
+# `konkyo rubric`.
+
+
+_SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
+
+
+class Language(StrEnum):
+    ja = "ja"
+    en = "en"
+
+
+@with_sheet_options
+def draft(
+    sheet: Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl, marked or not.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The draft: .yaml, or .json without comments.")],
+    read_options: ReadOptions,
+    language: Annotated[Language | None, typer.Option(help="Of the comments; by default, the answers'.")] = None,
+    rubric: Annotated[
+        Path | None, typer.Option(help="A rubric to build on: its descriptions and model answers give claims and keys.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a rubric that has been edited, and keep it under another name.")
+    ] = False,
+) -> None:
+    """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
+    from konkyo._files.rubrics import draft_to_yaml, propose_rubric, read_rubric, rubric_to_dict
+
+    _check_output(output, sheet, force)
+    answers = open_sheet(sheet, read_options)
+    given = read_rubric(rubric) if rubric else Rubric()
+    check_marks(answers, read_options, given.questions)
+    draft = propose_rubric(answers, given)
+    if output.suffix.lower() == ".json":
+        text = json.dumps(rubric_to_dict(draft.rubric), ensure_ascii=False, indent=2) + "\n"
+    else:
+        text = draft_to_yaml(draft.rubric, language or language_of(answer.text for answer in answers), draft.sources)
+    with atomic_file(output) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    for (question, name), source in draft.sources.items():
+        criterion = draft.rubric.questions[question].criteria[name]
+        say(f"{question}, {name}, from the {_SOURCES[source]}: {_drafted(criterion)}")
+    say(f"Wrote {output}. Check it and fill it in with a text editor, then pass it with --rubric.")
+
+
+def _drafted(criterion: Criterion) -> str:
+    match criterion.key:
+        case TermKey(accept):
+            return f"key {' | '.join(accept)}"
+        case NumberKey(number, unit):
+            return f"key {number:.12g} {unit}".rstrip()
+    return "claims " + " ".join(f"{claim.text} ({claim.points:.3g})" for claim in criterion.claims)
+
+
+def _check_output(output: Path, sheet: Path, force: bool) -> None:
+    if output.suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise InputError(
+            f"Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.",
+            f"{output} には採点基準を書き出せません。-o には .yaml か .json で終わる名前を指定してください。",
+        )
+    reserve_output(output, sheet, may_set_aside=force, advice="--force keeps it under another name.")

@@ -1,0 +1,126 @@
+"""The marked class as a whole: like answers that got different scores, and all the answers of one kind."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from konkyo._core.records import Span
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric
+from konkyo._exam.answer_views import COPIES
+from konkyo._exam.grid import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
+from konkyo._exam.grid.screens import agreed_grounds
+from konkyo._exam.grid.suggestions import Wording, wording_of
+from konkyo._exam.hints import differences, group_variants, hidden_variants
+from konkyo._exam.ledger import criteria_of, person_marks, scores_of
+from konkyo._exam.progress import question_progress
+from konkyo._exam.settings import in_groups
+from konkyo._exam.store import Exam, NotFoundError, Transaction, to_json
+from konkyo._text.wording import find_words
+from konkyo.decide._reversals import Reversals
+from konkyo.decide._rules import apply_rules
+
+_NEARLY_THE_SAME, _ALIKE = 0.7, 0.45
+_MOST_MISMATCHES = 12
+_MOST_ALIKE = 12
+
+
+def _appellants(db: Transaction, number: int) -> list[Any]:
+    on_question = "answers.card IN (SELECT id FROM cards WHERE question = ?)"
+    return db.all(f"{COPIES} WHERE marks != '{{}}' AND {on_question} ORDER BY position", number)
+
+
+def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
+    """By their rows in the wording. A card whose writers have all appealed holds nobody's mark, and is left out."""
+    criteria = criteria_of(db, in_groups(db, number)["name"])
+    cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
+    appealed = Counter(answer["card"] for answer in _appellants(db, number))
+    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
+    for row, card in enumerate(cards):
+        group = groups.get(card["id"], [])
+        copies, appeals = sum(each["copies"] for each in group), sum(appealed[each["id"]] for each in group)
+        if card["done"] and appeals < copies:
+            marks = person_marks(card, criteria)
+            evidence = {
+                name: tuple(mark["evidence"] or agreed.get((card["id"], name, mark["score"]), Proposal(0)).evidence)
+                for name, mark in marks.items()
+            }
+            ruling = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks))
+            seen = card["id"], card["version"], card["text"], copies
+            variants = tuple(each["id"] for each in group[1:])
+            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants)
+    return marked, wording_of(db, number, cards)
+
+
+def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
+    criteria = criteria_of(db, db.question(number)["name"])
+    for answer in _appellants(db, number):
+        card = db.card(answer["card"])
+        if (scores := scores_of(person_marks(card, criteria, answer["own"]))).keys() == criteria.keys.keys():
+            ruling = apply_rules(criteria.rubric, card["text"], scores)
+            student = answer["position"], answer["student"], answer["name"]
+            yield Appealed(*student, card["text"], scores, ruling.total, ruling.reasons)
+
+
+def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
+    """The most alike first. A card is shown once, so that one slip does not fill the list."""
+    pairs = np.argwhere(np.triu(wording.likeness >= _NEARLY_THE_SAME, 1)).tolist()
+    found: list[Mismatch] = []
+    free = set(marked)
+    for rows in sorted(pairs, key=lambda pair: -wording.likeness[pair[0], pair[1]]):
+        if len(found) < _MOST_MISMATCHES and free.issuperset(rows) and marked[rows[0]].scores != marked[rows[1]].scores:
+            free.difference_update(rows)
+            one, other = sorted((marked[row] for row in rows), key=lambda card: -sum(card.scores.values()))
+            apart = differences(other.text, one.text), differences(one.text, other.text)
+            found.append(Mismatch((one.id, other.id), apart))
+    return found
+
+
+def last_look(exam: Exam, number: int) -> LastLook:
+    """The highest total first, and within one total the same scores together, the commonest answer first."""
+    with exam.reading() as db:
+        (marked, wording), progress = _marked(db, number), question_progress(db, number)
+        appeals = list(_appeals(db, number))
+    cards = sorted(marked.values(), key=lambda card: (card.total, tuple(card.scores.values()), card.copies, card.text))
+    return LastLook(cards[::-1], appeals, _mismatches(marked, wording), progress)
+
+
+def _with_students(db: Transaction, number: int, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:
+    def writer(answer: Any) -> Writer:
+        return Writer(answer["id"], answer["name"], answer["own"] != "{}")
+
+    def writers(card: int) -> list[Writer]:
+        query = f"{COPIES} WHERE answers.card IN (SELECT value FROM json_each(?)) ORDER BY position"
+        return list(map(writer, db.all(query, to_json([card, *(variant["id"] for variant in hidden[card])]))))
+
+    hidden = hidden_variants(db, number, [card.id for card, _, _ in found])
+    return [Kindred(card, spans, is_certain, writers(card.id)) for card, spans, is_certain in found]
+
+
+def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
+    """The marked answers that hold the words, however they are inflected. Those that deny them come last."""
+    with exam.reading() as db:
+        marked, wording = _marked(db, number)
+        sought = QuestionRubric(criteria={"sought": Criterion(claims=(Claim(words),))})
+        denials = Reversals.fit(sought, {"sought": (0, 1)}, wording.language)
+        found = [
+            (card, [place.span], not (place.denied or denials.find(card.text, "sought")))
+            for card in marked.values()
+            if (place := find_words(card.text, words))
+        ]
+        return _with_students(db, number, sorted(found, key=lambda own: not own[2]))
+
+
+def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
+    """The example, and then the marked answers that are most like it."""
+    with exam.reading() as db:
+        marked, wording = _marked(db, number)
+        if (row := next((row for row, card in marked.items() if card.id == example), None)) is None:
+            raise NotFoundError("marked answer", "採点済みの答案")
+        likeness, text = wording.likeness[row], marked[row].text
+        near = sorted((own for own in marked if own != row and likeness[own] >= _ALIKE), key=lambda own: -likeness[own])
+        others = [(marked[own], differences(text, marked[own].text), False) for own in near[:_MOST_ALIKE]]
+        return _with_students(db, number, [(marked[row], [], True), *others])

@@ -1,0 +1,288 @@
+"""Gather waiting cards into a screen, and save it once a person has confirmed it.
+
+Those grounds are the model's. They lie in a table of their own, which nothing that learns or exports marks reads.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple, TypeVar
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import Reason, Result, UnmetClaim
+from konkyo._core.rubric import QuestionRubric
+from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
+from konkyo._exam.grid.suggestions import Suggested, suggest, wording_of
+from konkyo._exam.hints import group_variants, hidden_variants, moved_spans
+from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
+from konkyo._exam.marks import Marked, Seen, enter_group, saved_by
+from konkyo._exam.progress import question_progress
+from konkyo._exam.settings import in_groups
+from konkyo._exam.store import Exam, Transaction, to_json
+from konkyo._text.batch import Array
+from konkyo._text.claims import claims_for
+from konkyo.decide._rules import apply_rules
+
+# Which of the waiting cards share the next screen, and in what order.
+
+
+MOST_CARDS = 12
+KINDS: tuple[Kind, ...] = ("sure", "alike", "doubtful", "reversed")
+"""Sure answers come first: they cost little, and what they teach settles some of the doubtful ones."""
+_K = TypeVar("_K", bound=Hashable)
+
+
+def _sorted_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> dict[_K, list[Suggested]]:
+    groups: dict[_K, list[Suggested]] = {}
+    for card in cards:
+        groups.setdefault(key(card), []).append(card)
+    return groups
+
+
+def _of_one_kind(waiting: Sequence[Suggested]) -> list[Suggested]:
+    """A kind with too few for a screen waits, since more may join it."""
+    kinds = _sorted_by(lambda card: card.kind, waiting)
+    present = [kinds[kind] for kind in KINDS if kind in kinds]
+    return next((own for own in present if len(own) >= MOST_CARDS), present[0])
+
+
+def _near(seed: Suggested, cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
+    return sorted(cards, key=lambda card: -(card.confidence + likeness[seed.row, card.row]))
+
+
+def _chained(cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
+    """Each follows the one that it is most like, so that the eye need only find the difference."""
+    chain, rest = [cards[0]], list(cards[1:])
+    while rest:
+        chain.append(max(rest, key=lambda card: likeness[chain[-1].row, card.row]))
+        rest.remove(chain[-1])
+    return chain
+
+
+def next_group(
+    waiting: Sequence[Suggested], likeness: Array, given: Mapping[tuple[float, ...], int]
+) -> list[Suggested]:
+    """Cards of one kind, with the same suggested scores if enough have them.
+
+    `given` counts the marked cards by their scores. The scores given least so far go first, so that the model soon
+    has examples of each.
+    """
+    groups, counts = _sorted_by(lambda card: card.scores, _of_one_kind(waiting)), Counter(given)
+    order = sorted(groups, key=lambda scores: (-min(len(groups[scores]), MOST_CARDS), counts[scores], -sum(scores)))
+    first = order[0]
+    chosen: list[list[Suggested]] = []
+    for scores in sorted(order, key=lambda scores: sum(abs(a - b) for a, b in zip(scores, first, strict=False))):
+        if room := MOST_CARDS - sum(map(len, chosen)):
+            seed = max(groups[scores], key=lambda card: card.confidence)
+            chosen.append(_chained(_near(seed, groups[scores], likeness)[:room], likeness))
+    chosen.sort(key=lambda group: (sum(group[0].scores), group[0].scores), reverse=True)
+    return [card for group in chosen for card in group]
+
+
+# A screen of cards, for a person to read and confirm.
+
+
+# The room in a window of 1440 by 900, as grid.css lays it out. In a smaller one the page leaves more cards for later.
+_COLUMNS = 3
+_LINES = 28
+_LETTERS_A_LINE = 52
+_BUTTONS_A_LINE = 11
+_SMALL_PRINT = 0.75
+_LINES_OF_EDGES, _LINES_OF_BUTTONS = 1.2, 1.4
+
+
+def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
+    widths = (sum(1 + (unicodedata.east_asian_width(c) in "WFA") for c in line) for line in text.splitlines() or [""])
+    return sum(max(1, math.ceil(width / letters)) for width in widths)
+
+
+def _notes(card: GridCard) -> list[str]:
+    """About as cards.js words them, in small print under the answer."""
+    proposals = card.suggested.values()
+    unmet = [f"Goes against: {u.claim}" for own in proposals for u in own.unmet if u.contradicted_by or own.score > 0]
+    rivals = ["Could be"] * any(own.rival is not None for own in proposals)
+    return [*(reason.message for reason in (*card.reasons, *card.rules)), *unmet, *rivals]
+
+
+def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCard]:
+    """Long answers come a few at a time, but a row always does."""
+    buttons = sum(len(own.scores) + 1 for own in rubric.criteria.values())
+    frame, used = _LINES_OF_EDGES + _LINES_OF_BUTTONS * math.ceil(buttons / _BUTTONS_A_LINE), 0.0
+    for start in range(0, len(cards), _COLUMNS):
+        used += frame + max(
+            _lines(card.text) + _SMALL_PRINT * sum(_lines(own, _LETTERS_A_LINE / _SMALL_PRINT) for own in _notes(card))
+            for card in cards[start : start + _COLUMNS]
+        )
+        if start and used > _LINES:
+            return list(cards[:start])
+    return list(cards)
+
+
+def screen_of(
+    exam: Exam, number: int, later: Collection[int] = (), wanted: Sequence[int] = (), taken: Collection[int] = ()
+) -> Screen:
+    """The next screen, or those of `wanted` that still wait.
+
+    Cards put off until `later` come when no others do, and those that other markers have `taken` after them.
+    """
+    with exam.reading() as db:
+        question, progress = in_groups(db, number), question_progress(db, number)
+        cards, criteria = db.cards("question = ? ORDER BY cards.id", number), criteria_of(db, question["name"])
+        stored = dict(db.all("SELECT card, result FROM suggestions JOIN cards ON id = card WHERE question = ?", number))
+        wording = wording_of(db, number, cards)
+    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
+    suggested = {cards[each.row]["id"]: each for each in suggest(cards, stored, criteria, wording)}
+    waiting = {card: suggestion for card, suggestion in suggested.items() if card in groups}
+    if not waiting:
+        return Screen("sure", [], progress)
+    again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
+    given = Counter(tuple(scores_of(person_marks(card, criteria)).values()) for card in cards if card["done"])
+    turn = min((card in taken, card in later) for card in waiting)
+    due = [own for card, own in waiting.items() if (card in taken, card in later) == turn]
+    group = again or next_group(due, wording.likeness, given)
+    shown = [
+        GridCard(
+            id=card["id"],
+            version=card["version"],
+            text=card["text"],
+            copies=sum(each["copies"] for each in groups[card["id"]]),
+            suggested=own.proposals,
+            reasons=own.reasons,
+            rules=() if card["blank"] else tuple(apply_rules(criteria.rubric, card["text"], {}).reasons),
+            variants=tuple(each["id"] for each in groups[card["id"]][1:]),
+        )
+        for own in group
+        for card in [cards[own.row]]
+    ]
+    return Screen(
+        kind=max((own.kind for own in group), key=KINDS.index),
+        cards=shown if again else _that_fit(shown, criteria.rubric),
+        progress=progress,
+    )
+
+
+# Saving a screen, and keeping the grounds of the suggestions that were agreed with.
+
+
+_FOUND_BY_KONKYO = Reason(
+    "evidence.agreed",
+    "Konkyo found the grounds, and the marker confirmed the score.",
+    "根拠は Konkyo が示し、点は採点者が確認しました。",
+)
+
+
+class Confirmed(NamedTuple):
+    seen: Seen
+    scores: Mapping[str, float]
+    suggested: Mapping[str, Proposal]
+    """As the screen showed them."""
+
+
+def _with_own_evidence(card: Any, criteria: Criteria, confirmed: Confirmed) -> Marked:
+    """What a person has underlined stays, as long as its score does."""
+    evidence = {
+        name: [(start, end) for start, end in mark["evidence"]]
+        for name, mark in person_marks(card, criteria).items()
+        if mark["evidence"] is not None and mark["score"] == confirmed.scores.get(name)
+    }
+    return Marked(confirmed.seen, confirmed.scores, evidence)
+
+
+def _keep_grounds(db: Transaction, card: Any, key: str, proposal: Proposal) -> None:
+    spans = [*proposal.evidence, *(span for own in proposal.unmet for span in own.contradicted_by)]
+    if not all(0 <= start <= end <= len(card["text"]) for start, end in spans):
+        raise InputError(
+            f"answer {card['id']}: the evidence lies outside the text. Reload the page.",
+            f"答案 {card['id']}: 根拠の位置が答案と合いません。再読み込みしてください。",
+        )
+    if proposal.evidence or proposal.unmet:
+        row = (card["id"], key, proposal.score, to_json(asdict(proposal)))
+        db.run("INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?)", row)
+
+
+def _for_variant(confirmed: Confirmed, text: str, variant: Any) -> Confirmed:
+    def moved(proposal: Proposal) -> Proposal:
+        unmet = tuple(
+            replace(claim, contradicted_by=moved_spans(claim.contradicted_by, text, variant["text"]))
+            for claim in proposal.unmet
+        )
+        return replace(proposal, evidence=moved_spans(proposal.evidence, text, variant["text"]), unmet=unmet)
+
+    suggested = {name: moved(proposal) for name, proposal in confirmed.suggested.items()}
+    return confirmed._replace(seen=Seen(variant["id"], variant["version"]), suggested=suggested)
+
+
+def _with_variants(db: Transaction, number: int, group: Sequence[Confirmed]) -> list[Confirmed]:
+    hidden = hidden_variants(db, number, [confirmed.seen.id for confirmed in group])
+    others = (
+        _for_variant(confirmed, db.card(confirmed.seen.id)["text"], variant)
+        for confirmed in group
+        for variant in hidden[confirmed.seen.id]
+    )
+    return [*group, *others]
+
+
+def confirm(
+    exam: Exam,
+    number: int,
+    group: Sequence[Confirmed],
+    marker: str,
+    rubric_version: int,
+    reason: str = "",
+    request_id: str = "",
+) -> int:
+    """One action, stored whole or not at all."""
+    with exam.writing() as db:
+        if action := saved_by(db, group[0].seen, request_id):
+            return action
+        criteria = criteria_of(db, in_groups(db, number)["name"])
+        group = _with_variants(db, number, group)
+        cards = [db.card(own.seen.id) for own in group]
+        if any(card["question"] != number for card in cards):
+            raise InputError("Those answers are another question's.", "ほかの設問の答案が含まれています。")
+        marked = [_with_own_evidence(card, criteria, own) for card, own in zip(cards, group, strict=True)]
+        action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
+        for card, own in zip(cards, group, strict=True):
+            for name, proposal in own.suggested.items():
+                if own.scores.get(name) == proposal.score:
+                    _keep_grounds(db, card, criteria.keys[name], proposal)
+        return action
+
+
+def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float], Proposal]:
+    """By card, criterion and score. A claim that has since left the rubric is not held against anybody."""
+    criteria = criteria_of(db, db.question(number)["name"])
+    names, found = {key: name for name, key in criteria.keys.items()}, {}
+    claims = {name: {claim.text for claim in claims_for(criteria.rubric, name)} for name in criteria.keys}
+    for row in db.all("SELECT agreed.* FROM agreed JOIN cards ON id = card WHERE question = ?", number):
+        if name := names.get(row["key"]):
+            grounds = json.loads(row["grounds"])
+            unmet = tuple(
+                UnmetClaim(own["claim"], tuple(map(tuple, own["contradicted_by"])))
+                for own in grounds["unmet"]
+                if own["claim"] in claims[name]
+            )
+            found[row["card"], name, row["score"]] = Proposal(
+                row["score"], tuple(map(tuple, grounds["evidence"])), unmet
+            )
+    return found
+
+
+def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
+    """For pages that people read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
+    agreed = {key: own for question in db.questions() for key, own in agreed_grounds(db, question["id"]).items()}
+    shown = []
+    for (card,), result in zip(db.all("SELECT card FROM answers ORDER BY position"), results, strict=True):
+        grounded = {
+            name: replace(mark, evidence=own.evidence, unmet=own.unmet)
+            for name, mark in result.criteria.items()
+            if mark.by_person and not mark.evidence and (own := agreed.get((card, name, mark.score)))
+        }
+        reasons = (*result.reasons, _FOUND_BY_KONKYO) if grounded else result.reasons
+        shown.append(replace(result, criteria={**result.criteria, **grounded}, reasons=reasons))
+    return shown

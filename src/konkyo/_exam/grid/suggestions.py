@@ -1,0 +1,264 @@
+"""What to suggest for each waiting card, from its wording, the rubric, the marks so far and any model.
+
+A key decides its own criterion. Otherwise there are two opinions. One starts from the rubric's wording, and every mark
+corrects it among like answers. The other is the model's, corrected likewise by the marks that it has not learned from
+yet. So a confirmation shows in the very next screen, however busy the model is, and a card is sure only if the two
+opinions bear each other out.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from konkyo._core.records import Mark, Reason, Result, neutral_level
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._exam.grid import Kind, Proposal
+from konkyo._exam.hints import rubric_suggestion
+from konkyo._exam.ledger import Criteria, person_marks
+from konkyo._exam.store import Transaction, to_json
+from konkyo._exam.views import SuggestedMark
+from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
+from konkyo._text.batch import Array
+from konkyo._text.ignored_words import Omission
+from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._reversals import Reversals
+from konkyo.decide._reversed_claims import Reversal, reversal_reason
+from konkyo.scorers._parts.ridge import likeness
+
+# All that can be said of a class's answers from their words and the rubric, with no model and no marks.
+
+
+_WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
+
+
+class Wording:
+    """Rows are one question's cards, in the order of their numbers."""
+
+    def __init__(self, texts: Sequence[str], rubric: QuestionRubric, language: str) -> None:
+        self.texts, self.rubric, self.language = texts, rubric, language
+
+    @cached_property
+    def likeness(self) -> Array:
+        return likeness(self.texts, self.language)
+
+    @cached_property
+    def _without_ignored(self) -> dict[tuple[str, ...], Wording]:
+        """For each criterion's list of words to ignore, the cards as it reads them."""
+        return {
+            words: Wording(
+                [Omission.of(text, words, self.language).text for text in self.texts], self.rubric, self.language
+            )
+            for words in {own.ignore_words for own in self.rubric.criteria.values() if own.ignore_words}
+        }
+
+    @cached_property
+    def hints(self) -> list[dict[str, SuggestedMark]]:
+        found = (rubric_suggestion(self.rubric, text, self.language) for text in self.texts)
+        return [own.criteria if own else {} for own in found]
+
+    @cached_property
+    def judgements(self) -> dict[str, list[Judgement]]:
+        """For each criterion that has a key."""
+        return {
+            name: [judge(own.key, own.scores, text) for text in self.texts]
+            for name, own in self.rubric.criteria.items()
+            if own.key
+        }
+
+    @cached_property
+    def _found_reversed(self) -> dict[str, list[Sequence[Reversal]]]:
+        levels = {name: own.scores for name, own in self.rubric.criteria.items()}
+        guard = Reversals.fit(self.rubric, levels, self.language)
+        return {name: [guard.find(text, name) for text in self.texts] for name in levels}
+
+    @cached_property
+    def is_reversed(self) -> dict[str, list[bool]]:
+        return {name: list(map(bool, own)) for name, own in self._found_reversed.items()}
+
+    @cached_property
+    def reversals(self) -> list[Reason | None]:
+        found = ([one for own in row for one in own] for row in zip(*self._found_reversed.values(), strict=True))
+        return [reversal_reason(text, own) if own else None for text, own in zip(self.texts, found, strict=True)]
+
+    def kernel(self, criterion: str) -> Array:
+        """[texts, texts]: how much a mark on one says of another. Besides their likeness, marks tell which scores
+        are common, what a reversal costs, and whether longer answers earn more.
+        """
+        read = self._without_ignored.get(self.rubric.criteria[criterion].ignore_words, self)
+        lengths = np.log1p([len(text) for text in read.texts])
+        longer = (lengths - lengths.mean()) / (lengths.std() or 1)
+        traits = np.array([np.ones_like(lengths), self.is_reversed[criterion], longer])
+        return np.asarray(read.likeness + traits.T * _WEIGHTS_OF_TRAITS @ traits)
+
+
+@lru_cache(maxsize=8)
+def _wording(texts: tuple[str, ...], rubric: str, language: str) -> Wording:
+    return Wording(texts, rubric_from_dict(json.loads(rubric)).questions["question"], language)
+
+
+def wording_of(db: Transaction, question: int, cards: Sequence[Any]) -> Wording:
+    """`cards` are all of the question's, by number. It is worked out once for each rubric."""
+    rubric = to_json(rubric_to_dict(Rubric({"question": db.rubric_of(question)})))
+    return _wording(tuple(card["text"] for card in cards), rubric, db.question(question)["language"])
+
+
+# What to suggest for each waiting card, at this moment.
+
+
+SURE = 0.7
+"""Under this chance on any criterion, an answer is doubtful."""
+_TRUST_IN_A_HINT = 0.3
+_TRUST_IN_THE_MODEL = 0.5
+_NOISE = 0.3
+_REVERSAL = "guard.reversal"
+
+
+class Suggested(NamedTuple):
+    row: int
+    kind: Kind
+    proposals: dict[str, Proposal]
+    confidence: float
+    reasons: tuple[Reason, ...]
+
+    @property
+    def scores(self) -> tuple[float, ...]:
+        return tuple(own.score for own in self.proposals.values())
+
+
+class _Opinion(NamedTuple):
+    """On one criterion of one card."""
+
+    proposal: Proposal | None
+    confidence: float = 1.0
+    kind: Kind = "sure"
+    reason: Reason | None = None
+
+
+def _corrected(start: Array, given: Mapping[int, int], kernel: Array) -> Array:
+    """Kernel ridge on what `start` missed: p = start + K[:, m] (K[m, m] + noise I)⁻¹ (given - start[m])."""
+    if not given:
+        return start
+    marked = list(given)
+    missed = np.eye(start.shape[1])[list(given.values())] - start[marked]
+    weights = cho_solve(cho_factor(kernel[np.ix_(marked, marked)] + _NOISE * np.eye(len(marked))), missed)
+    chances = np.maximum(start + kernel[:, marked] @ weights, 1e-6)
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+def _from_the_rubric(name: str, wording: Wording) -> Array:
+    """[cards, levels]."""
+    levels = wording.rubric.criteria[name].scores
+    start = np.ones((len(wording.texts), len(levels))) / len(levels)
+    for row, hints in enumerate(wording.hints):
+        if name in hints:
+            start[row] *= 1 - _TRUST_IN_A_HINT
+            start[row, levels.index(hints[name].score)] += _TRUST_IN_A_HINT
+    return start
+
+
+def _chances(name: str, wording: Wording, given: Mapping[int, int], read: Mapping[int, Mark]) -> Array:
+    """[cards, levels]."""
+    levels, start, kernel = wording.rubric.criteria[name].scores, _from_the_rubric(name, wording), wording.kernel(name)
+    chances = _corrected(start, given, kernel)
+    if read:
+        rows, by_model = list(read), np.ones_like(start)
+        by_model[rows] = [[mark.probabilities.get(level, 0) for level in levels] for mark in read.values()]
+        fresh = {row: level for row, level in given.items() if row in read}
+        chances[rows] += _TRUST_IN_THE_MODEL * (_corrected(by_model, fresh, kernel) - chances)[rows]
+    return chances
+
+
+def _ceilings(name: str, wording: Wording, given: Mapping[int, int]) -> list[float]:
+    """A reversed answer is not offered full marks, until the teacher has given them to most of its kind."""
+    levels, is_reversed = wording.rubric.criteria[name].scores, wording.is_reversed[name]
+    forgiven = [level == len(levels) - 1 for row, level in given.items() if is_reversed[row]]
+    most = levels[-1] if 2 * sum(forgiven) > 1 + len(forgiven) else levels[max(0, len(levels) - 2)]
+    return [most if own else levels[-1] for own in is_reversed]
+
+
+def _opinions(
+    name: str, wording: Wording, given: Mapping[int, int], read: Mapping[int, Mark], capped: set[int]
+) -> list[_Opinion]:
+    """A card that is `capped` is reversed: its likeness to credited answers must not raise the model's score."""
+    if name in wording.judgements:
+        return [
+            _Opinion(Proposal(own.score, own.evidence), 1, "sure", own.reason)
+            if own.settled
+            else _Opinion(Proposal(own.score, own.evidence), 0.5, "doubtful", own.reason)
+            for own in wording.judgements[name]
+        ]
+    levels, chances, opinions = wording.rubric.criteria[name].scores, _chances(name, wording, given, read), []
+    ceilings = _ceilings(name, wording, given)
+    for row, ranked in enumerate(np.argsort(-chances, axis=1, kind="stable").tolist()):
+        mark, hint = read.get(row), wording.hints[row].get(name)
+        score = min(levels[ranked[0]], ceilings[row], mark.score if mark and row in capped else levels[-1])
+        confidence = float(chances[row, levels.index(score)])
+        proposal = Proposal(score, tuple(hint.evidence) if hint and hint.score == score else ())
+        if mark is None:
+            opinions.append(_Opinion(proposal if hint or given else None, confidence, "alike"))
+            continue
+        if score == mark.score:
+            proposal = Proposal(score, mark.evidence or proposal.evidence, mark.unmet)
+        # The teacher has said which words to expect, so credit with no words to show for it is a guess.
+        is_groundless = wording.rubric.criteria[name].key_phrases and score > 0 and not proposal.evidence
+        if confidence >= SURE and not is_groundless:
+            opinions.append(_Opinion(proposal, confidence))
+        else:
+            rival = next((levels[level] for level in ranked if levels[level] != score), None)
+            opinions.append(_Opinion(replace(proposal, rival=rival), confidence, "doubtful"))
+    return opinions
+
+
+def _guards(result: Result | None, reversal: Reason | None) -> list[Reason]:
+    """A model looks for reversals only where it gives credit, and the wording may give some where it does not."""
+    found = [reason for reason in result.reasons if reason.code.startswith("guard.")] if result else []
+    return found if not reversal or any(reason.code == _REVERSAL for reason in found) else [reversal, *found]
+
+
+def _together(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reason]) -> Suggested:
+    kinds = {own.kind for own in opinions.values()} | ({"doubtful"} if guards else set())
+    kind: Kind = "doubtful" if "doubtful" in kinds else "alike" if "alike" in kinds else "sure"
+    return Suggested(
+        row=row,
+        kind="reversed" if any(reason.code == _REVERSAL for reason in guards) else kind,
+        proposals={name: own.proposal for name, own in opinions.items() if own.proposal},
+        confidence=float(np.prod([own.confidence for own in opinions.values()])),
+        reasons=(*guards, *(own.reason for own in opinions.values() if own.reason)),
+    )
+
+
+def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria, wording: Wording) -> list[Suggested]:
+    """For each card that is not done. `stored` holds the model's results, by card."""
+    results = {
+        row: Result.from_record(json.loads(stored[card["id"]]))
+        for row, card in enumerate(cards)
+        if card["id"] in stored
+    }
+    marks = [person_marks(card, criteria) for card in cards]
+    guards = {
+        row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card["done"]
+    }
+    capped = {row for row, own in guards.items() if any(reason.code == _REVERSAL for reason in own)}
+    columns = {}
+    for name, criterion in criteria.rubric.criteria.items():
+        levels, key = criterion.scores, criteria.keys[name]
+        given = {
+            row: levels.index(own[name]["score"])
+            for row, own in enumerate(marks)
+            if name in own and not cards[row]["blank"]
+        }
+        read = {row: result.criteria[key] for row, result in results.items() if key in result.criteria}
+        columns[name] = column = _opinions(name, wording, given, read, capped)
+        for row in guards:
+            if name in marks[row]:
+                column[row] = _Opinion(Proposal(marks[row][name]["score"]))
+            elif cards[row]["blank"]:
+                column[row] = _Opinion(Proposal(neutral_level(levels)))
+    return [_together(row, {name: own[row] for name, own in columns.items()}, guards[row]) for row in guards]

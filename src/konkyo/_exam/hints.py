@@ -1,0 +1,241 @@
+"""Help for a marker that needs no model: suggestions from the rubric's wording, and answers that are alike.
+
+Each text keeps a card of its own in the store. So its evidence points into what that student typed, and a rule that is
+added later is applied to it, and parts it from the others.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import Any
+
+import numpy as np
+
+from konkyo._core.records import Span, neutral_level
+from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
+from konkyo._exam.store import Transaction, to_json
+from konkyo._exam.views import SimilarAnswer, SuggestedMark, Suggestion
+from konkyo._text.batch import Array, TextBatch
+from konkyo._text.ignored_words import Omission
+from konkyo._text.phrases import whole_phrases
+from konkyo._text.wording import find_words, fold
+from konkyo._text.words import is_blank, join_spans
+from konkyo.decide._keys import judge, term_in
+from konkyo.decide._rules import apply_rules
+
+# Suggestions from the rubric alone, for answers that no model has seen or may speak about.
+
+
+_STEM = re.compile(r"[\u3400-\u9fff]|[\u30a1-\u30fc]{2,}|(?<![a-z])[a-z]{4,5}")
+_SHINGLE = {"ja": 2, "en": 5}
+_OVERLAP_FOR_FULL_MARKS = 0.6
+
+
+def _from_key_phrases(criterion: Criterion, text: str, language: str) -> SuggestedMark:
+    """A step up the scale for each phrase. Where there are fewer phrases than steps, all of them earn full marks."""
+    places = (find_words(text, phrase) for phrase in criterion.key_phrases)
+    found = {place.span for place in places if place and not place.denied}
+    neutral = neutral_level(criterion.scores)
+    steps = sorted((score for score in criterion.scores if score != neutral), key=abs)
+    if not found or not steps:
+        return SuggestedMark(neutral, [])
+    earned = min(len(steps), max(len(found), len(found) * len(steps) // len(criterion.key_phrases)))
+    # A student reads these words, so 下がっ will not do for 下がって.
+    spans = whole_phrases(text, found, language) if language == "ja" else join_spans(text, found)
+    return SuggestedMark(steps[earned - 1], list(spans))
+
+
+def _overlap(model_answer: str, folded: str, language: str) -> float:
+    size, model = _SHINGLE[language], fold(model_answer)
+    shingles = {model[start : start + size] for start in range(len(model) - size + 1)}
+    written = {folded[start : start + size] for start in range(len(folded) - size + 1)}
+    return len(shingles & written) / max(1, len(shingles))
+
+
+def _stems(*texts: str) -> set[str]:
+    return set(_STEM.findall(",".join(map(fold, texts))))
+
+
+def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Leave out the phrases that are nearer to another criterion's words than to this one's.
+
+    Good answers earn every criterion at once, so a model is apt to mix up their evidence.
+    """
+    stems = {
+        other: _stems(own.description, *own.key_phrases, *(claim.text for claim in own.claims))
+        for other, own in rubric.criteria.items()
+    }
+
+    def belongs(phrase: set[str]) -> bool:
+        return len(phrase & stems[name]) == max(len(phrase & own) for own in stems.values())
+
+    return tuple(span for span in spans if not stems[name] or belongs(_stems(text[slice(*span)])))
+
+
+def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedMark:
+    made = (own for own in criterion.claims if _overlap(own.text, folded, language) >= _OVERLAP_FOR_FULL_MARKS)
+    points = sum(claim.points for claim in made)
+    return SuggestedMark(min(criterion.scores, key=lambda score: abs(score - points)), [])
+
+
+def _from_wording(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
+    folded = fold(text)
+    if criterion.key_phrases:
+        return _from_key_phrases(criterion, text, language)
+    if rubric.model_answers and criterion.scores[-1] > 0:
+        overlap = max(_overlap(model, folded, language) for model in rubric.model_answers)
+        credit = [score for score in criterion.scores if score >= 0]
+        share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
+        return SuggestedMark(credit[round(share * (len(credit) - 1))], [])
+    return _from_claims(criterion, folded, language) if criterion.claims else None
+
+
+def _ignoring_words(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
+    """They leave the key phrases too, or naming a particle would keep every phrase from being found."""
+    left, *phrases = (Omission.of(own, criterion.ignore_words, language) for own in (text, *criterion.key_phrases))
+    mark = _from_wording(
+        rubric, replace(criterion, key_phrases=tuple(own.text for own in phrases)), left.text, language
+    )
+    return mark and replace(mark, evidence=list(left.restored(mark.evidence)))
+
+
+def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Suggestion | None:
+    marks = {}
+    for name, criterion in rubric.criteria.items():
+        if is_blank(text):
+            marks[name] = SuggestedMark(neutral_level(criterion.scores), [])
+        elif criterion.key:
+            judged = judge(criterion.key, criterion.scores, text)
+            marks[name] = SuggestedMark(judged.score, list(judged.evidence))
+        elif mark := (_ignoring_words if criterion.ignore_words else _from_wording)(rubric, criterion, text, language):
+            marks[name] = mark
+    return Suggestion("rubric", marks) if marks else None
+
+
+# Answers alike enough to be checked and marked together.
+
+
+MOST_SIMILAR = 6
+_HASHES = 48
+_SKETCH_SHINGLE = {"ja": 2, "en": 4}
+_LEAST_OVERLAP = 0.68
+_LONGEST = 600
+"""Nobody can check longer answers against each other at a glance."""
+_TEXTS_AT_ONCE = 1000
+_MIXERS = np.random.default_rng(0).integers(2**63, size=_HASHES, dtype=np.uint64) | np.uint64(1)
+_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
+
+
+def _min_hashes(texts: Sequence[str], language: str) -> Array:
+    """Two texts agree in about the share of these that they share of their n-grams."""
+    batch = TextBatch([text[:_LONGEST] for text in texts])
+    shingles = batch.hashes(_SKETCH_SHINGLE[language])
+    shingles = shingles ^ (shingles >> np.uint64(32))
+    # The largest is taken, so that the zeros past each text's end never are.
+    largest = [np.maximum.reduceat(shingles * mixer, batch.starts - 1) for mixer in _MIXERS]
+    return np.asarray(np.column_stack(largest) >> np.uint64(24)).astype("<u2")
+
+
+def store_sketches(db: Transaction, question: int, texts: Mapping[int, str], language: str) -> None:
+    """`texts` are by card, whose numbers must be consecutive."""
+    ordered = list(texts.values())
+    parts = (ordered[start : start + _TEXTS_AT_ONCE] for start in range(0, len(ordered), _TEXTS_AT_ONCE))
+    hashes = b"".join(_min_hashes(part, language).tobytes() for part in parts)
+    db.insert("sketches", question=question, first_card=min(texts), hashes=hashes)
+
+
+def differences(shown: str, other: str) -> list[Span]:
+    """Where `other` departs from `shown`. An empty span is a place where it leaves something out."""
+    starts = [*(token.start() for token in _TOKEN.finditer(other)), len(other)]
+    edits = SequenceMatcher(None, _TOKEN.findall(shown), _TOKEN.findall(other)).get_opcodes()
+    changed = ((starts[first], starts[last]) for kind, _, _, first, last in edits if kind != "equal")
+    return [(start, start + len(other[start:end].rstrip())) for start, end in changed]
+
+
+def similar_to(db: Transaction, card: Any) -> list[SimilarAnswer]:
+    """The closest of the answers that need a person and have no marks."""
+    if card["blank"] or len(card["text"]) > _LONGEST:
+        return []
+    first, stored = db.one("SELECT first_card, hashes FROM sketches WHERE question = ?", card["question"])
+    hashes = np.frombuffer(stored, "<u2").reshape(-1, _HASHES)
+    overlap = np.count_nonzero(hashes == hashes[card["id"] - first], axis=1)
+    close = np.flatnonzero(overlap >= _LEAST_OVERLAP * _HASHES)
+    ranked = close[np.argsort(-overlap[close], kind="stable")[:200]] + first
+    rows = db.all(
+        "SELECT cards.id, cards.version, text, copies FROM json_each(?) AS ranked"
+        " CROSS JOIN cards ON cards.id = ranked.value CROSS JOIN contents ON contents.card = cards.id"
+        " CROSS JOIN entries ON entries.id = entry"
+        " WHERE cards.id != ? AND marks = '{}' AND NOT (automatic OR blank) AND length(text) <= ? LIMIT ?",
+        to_json(ranked.tolist()),
+        card["id"],
+        _LONGEST,
+        MOST_SIMILAR,
+    )
+    return [SimilarAnswer(**row, differences=differences(card["text"], row["text"])) for row in rows]
+
+
+# Answers that differ only in outer spaces or a closing 。, which the grid shows and marks as one card.
+
+
+_ABOUT_PUNCTUATION = re.compile(
+    r"句点|句読|文末|表記|字数|[\d一二三四五六七八九十]文?字|抜き出|ぬき出|[書か]き[抜ぬ]|マル|「。」"
+    r"|punctuat|full stop|period"
+)
+
+
+def _bare(text: str) -> str:
+    return text.strip().removesuffix("。").rstrip()
+
+
+def _may_test_punctuation(rubric: QuestionRubric) -> bool:
+    """Whether a person might take a point off for a 。: the rubric speaks of it, or has a criterion of deductions."""
+    said = [rubric.prompt, *rubric.criteria, *(criterion.description for criterion in rubric.criteria.values())]
+    deducts = any(score < 0 for criterion in rubric.criteria.values() for score in criterion.scores)
+    return deducts or any(_ABOUT_PUNCTUATION.search(fold(text)) for text in said)
+
+
+def _differences(card: Any, criteria: Criteria) -> Hashable:
+    """All that keeps a card apart from one with the same bare text."""
+    text, rubric = card["text"], criteria.rubric
+    judged = [judge(each.key, each.scores, text) for each in rubric.criteria.values() if each.key]
+    # A sentence may be expected to end in a 。, whatever the rubric says.
+    is_short = len(judged) == len(rubric.criteria) or term_in(text) is not None
+    return (
+        _bare(text) if is_short and not _may_test_punctuation(rubric) else text.strip(),
+        tuple((found.score, found.settled) for found in judged),
+        apply_rules(rubric, text, {}).reasons,
+        frozenset(scores_of(person_marks(card, criteria)).items()),
+    )
+
+
+def group_variants(cards: Iterable[Any], criteria: Criteria) -> list[list[Any]]:
+    """Sort one question's cards into those that are shown as one. The first of each is the one to show."""
+    by_text: dict[str, list[Any]] = {}
+    for card in sorted(cards, key=lambda card: (len(card["text"]), card["id"])):
+        by_text.setdefault(_bare(card["text"]), []).append(card)
+    groups: dict[Hashable, list[Any]] = {}
+    for text, alike in by_text.items():
+        for card in alike:
+            groups.setdefault((text, len(alike) > 1 and _differences(card, criteria)), []).append(card)
+    return list(groups.values())
+
+
+def hidden_variants(db: Transaction, question: int, shown: Sequence[int]) -> dict[int, list[Any]]:
+    """For each of the `shown` cards, the others that it stands for. There are none outside the grid."""
+    hidden: dict[int, list[Any]] = {card: [] for card in shown}
+    if (row := db.question(question))["in_groups"]:
+        for group in group_variants(db.cards("question = ?", question), criteria_of(db, row["name"])):
+            if named := [card["id"] for card in group if card["id"] in hidden]:
+                hidden[named[0]] = [card for card in group if card["id"] not in named]
+    return hidden
+
+
+def moved_spans(spans: Iterable[Span], text: str, variant: str) -> tuple[Span, ...]:
+    """The same words in a variant of the text."""
+    shift = variant.index(_bare(variant)) - text.index(_bare(text))
+    moved = ((max(start + shift, 0), min(end + shift, len(variant))) for start, end in spans)
+    return tuple((start, end) for start, end in moved if start < end)

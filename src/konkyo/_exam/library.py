@@ -1,0 +1,280 @@
+"""The folder of exams, with what is kept beside each: its caches, and its language model's server."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import shutil
+import sqlite3
+import threading
+from contextlib import AbstractContextManager, closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from konkyo._core.budget import Budget
+from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file, make_private, make_tree_private
+from konkyo._core.records import Reason
+from konkyo._exam.kept_sheet import is_sheet_kept, keep_sheet
+from konkyo._exam.migrations.first_reading import first_reading
+from konkyo._exam.store import DATABASE, Exam, NotFoundError, now, to_json
+from konkyo._exam.upload import read_again
+from konkyo._exam.views import ExamSummary
+from konkyo._files import ReadOptions
+from konkyo.scorers._base import Settings
+from konkyo.scorers._llm.server import KEY_VARIABLE, OPTIONS, Address, value_of
+from konkyo.scorers._parts.cache import cache_folder, caches_in, open_cache
+from konkyo.scorers._registry import scorer_class
+
+# An exam's readings and replies. They are kept in its folder, so that they are deleted with it.
+
+
+_FOLDER = "cache"
+_NEVER_SHARED = "never-shared"
+"""An empty file. An exam without it began when Konkyo kept these things in the user's cache folder."""
+
+
+def exam_caches(exam_folder: Path) -> AbstractContextManager[None]:
+    """Every model that reads the exam's answers runs in this block."""
+    return caches_in(exam_folder / _FOLDER)
+
+
+def start_caches(exam_folder: Path) -> None:
+    (exam_folder / _FOLDER).mkdir()
+    (exam_folder / _FOLDER / _NEVER_SHARED).touch()
+
+
+def erase_shared_entries(exam_folder: Path, had_server: bool) -> None:
+    """Erase what an older exam may have left in the user's cache folder. Nothing there says whose an entry is.
+
+    So all the readings go, which costs only time. If the exam had a language model, so do all the replies of that age.
+    """
+    if not (exam_folder / _FOLDER / _NEVER_SHARED).exists():
+        open_cache("readings").erase_bare_hashes()
+        if had_server:
+            open_cache("replies").erase_bare_hashes()
+
+
+# The language model's server that an exam may use. It is kept outside the exam, which may come from anyone.
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    name: str
+    allow: str = ""
+    """The host of `url`, as consent to send answers off this machine."""
+
+
+def _record(exam_folder: Path) -> Path:
+    return cache_folder() / "servers" / hashlib.sha256(os.fsencode(exam_folder.resolve())).hexdigest()
+
+
+def offered_server() -> Server:
+    """What `konkyo serve` was started with. No exam uses it until somebody chooses it there."""
+    return Server(*(value_of(option, None) for option in OPTIONS))
+
+
+def chosen_server(exam: Exam) -> Server | None:
+    try:
+        return Server(**json.loads(_record(exam.folder).read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def forget_server(exam_folder: Path) -> None:
+    _record(exam_folder).unlink(missing_ok=True)
+
+
+def has_server(exam_folder: Path) -> bool:
+    return _record(exam_folder).exists()
+
+
+def _checked(server: Server) -> Settings:
+    settings = Settings(device="auto", llm_url=server.url, llm_name=server.name, llm_allow=server.allow)
+    Address.of(settings).require()
+    if os.environ.get(KEY_VARIABLE) and server.url != offered_server().url:
+        raise InputError(
+            f"The key in {KEY_VARIABLE} goes only to the address that Konkyo was started with. Start it again with "
+            f"--llm-url {server.url}, or without the key.",
+            f"{KEY_VARIABLE} のキーは、起動時に指定したアドレスにだけ送ります。このアドレスを --llm-url に指定するか、"
+            "キーを外して起動し直してください。",
+        )
+    return settings
+
+
+def choose_server(exam: Exam, server: Server) -> None:
+    """Learning that had failed is tried again. Another model's marks come as an offer, as after "Learn again"."""
+    _checked(server)
+    is_another_model = (before := chosen_server(exam)) is not None and before.name.strip() != server.name.strip()
+    try:
+        _record(exam.folder).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_file(_record(exam.folder)) as scratch:
+            scratch.write_text(json.dumps(asdict(server)))
+            make_private(scratch)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {cache_folder()}: {error.strerror}. Set KONKYO_CACHE to a folder."
+        ) from error
+    with exam.writing() as db:
+        db.run("UPDATE questions SET failure = NULL, suggested = NULL, epoch = epoch + 1 WHERE finalised IS NULL")
+        if is_another_model and scorer_class(db.settings["model"]).info.asks_server:
+            db.run("UPDATE questions SET asked = 1 WHERE finalised IS NULL AND run IS NOT NULL")
+
+
+def settings_for(exam: Exam, model: str) -> Settings:
+    if not scorer_class(model).info.asks_server:
+        return Settings(device="auto")
+    if (server := chosen_server(exam)) is None:
+        raise InputError(
+            "No language model's server is chosen for this exam, so nothing was sent. Choose one in Settings.",
+            "この試験には言語モデルのサーバーが選ばれていないため、何も送っていません。「設定」で選んでください。",
+        )
+    return _checked(server)
+
+
+# The folder of exams.
+
+
+_ID = re.compile("[0-9a-f]{16}")
+_UNFINISHED = ".unfinished-"
+"""Marks a folder that is being made or deleted, so that a crash leaves no half of an exam behind."""
+_UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff<>:"/\\|?*]')
+_LONGEST_NAME = 60
+
+
+def safe_file_name(name: str) -> str:
+    """Keeps the end, where the extension is."""
+    return _UNSAFE_IN_NAMES.sub("_", re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:].strip(". ") or "sheet"
+
+
+def _opened(folder: Path) -> Exam:
+    make_tree_private(folder)
+    exam = Exam(folder)
+    with exam.reading() as db:
+        if is_sheet_kept(db):
+            return exam
+    with exam.writing() as db:
+        if db.settings["started"]:
+            keep_sheet(db, first_reading(exam, db))
+        else:
+            # An older reader may have made the preview, which must show what marking would start with.
+            read_again(exam, db)
+    return exam
+
+
+class Library:
+    def __init__(self, folder: Path, budget: Budget | None = None) -> None:
+        """`budget` is the one that new exams start with. The folder is made when the first exam is."""
+        self.folder, self._budget = folder.absolute(), budget or Budget()
+        self._open: dict[str, Exam] = {}
+        self._lock = threading.Lock()
+        for leftover in self.folder.glob(f"{_UNFINISHED}*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        # A copy from a backup or a colleague comes with whatever permissions it had.
+        for identifier in self.ids():
+            make_tree_private(self.folder / identifier)
+
+    def ids(self) -> list[str]:
+        return sorted(path.parent.name for path in self.folder.glob(f"*/{DATABASE}") if _ID.fullmatch(path.parent.name))
+
+    def _folder_of(self, identifier: str) -> Path:
+        if not _ID.fullmatch(identifier) or not (self.folder / identifier / DATABASE).is_file():
+            raise NotFoundError("exam", "試験")
+        return self.folder / identifier
+
+    def exam(self, identifier: str) -> Exam:
+        with self._lock:
+            folder = self._folder_of(identifier)
+            if identifier not in self._open:
+                try:
+                    self._open[identifier] = _opened(folder)
+                except sqlite3.DatabaseError as error:
+                    raise InputError(
+                        f"{folder / DATABASE} is damaged ({error}). Restore its folder from a backup.",
+                        f"{folder / DATABASE} が壊れています（{error}）。バックアップからフォルダーを戻してください。",
+                    ) from error
+            return self._open[identifier]
+
+    def summaries(self) -> list[ExamSummary]:
+        """The newest first. One damaged exam does not hide the others."""
+        return sorted(map(self._summary, self.ids()), key=lambda exam: exam.created, reverse=True)
+
+    def _summary(self, identifier: str) -> ExamSummary:
+        try:
+            with self.exam(identifier).reading() as db:
+                settings = db.settings
+                answers, left = db.one("SELECT total(copies), total(copies * NOT (done OR automatic)) FROM cards")
+        except InputError as error:
+            return ExamSummary(identifier, identifier, problem=Reason("unreadable", error.message, error.message_ja))
+        started = bool(settings["started"])
+        return ExamSummary(identifier, settings["name"], settings["created"], started, int(answers), int(left))
+
+    def create(
+        self,
+        name: str,
+        content: bytes,
+        reading: ReadOptions | None = None,
+        seed: int | None = None,
+        *,
+        ask: bool = False,
+    ) -> Exam:
+        """Keep an uploaded sheet as an exam that has not started. `seed` fixes its random order.
+
+        A file that shows no rows is refused, unless `ask` is set and another reading may mend it.
+        """
+        identifier, file = secrets.token_hex(8), safe_file_name(name)
+        scratch = self.folder / f"{_UNFINISHED}{identifier}"
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        scratch.mkdir(mode=0o700)
+        try:
+            with atomic_file(scratch / "sheet" / file) as copy:
+                copy.write_bytes(content)
+            (scratch / DATABASE).touch()
+            with closing(Exam(scratch)) as exam, exam.writing() as db:
+                db.insert(
+                    "exam",
+                    name=Path(file.removesuffix(".zip")).stem,
+                    created=now(),
+                    file=file,
+                    seed=secrets.randbits(32) if seed is None else seed,
+                    reading=to_json(asdict(reading or ReadOptions())),
+                    budget=to_json(asdict(self._budget)),
+                )
+                read_again(exam, db).require_mendable(ask)
+            start_caches(scratch)
+            make_tree_private(scratch)
+            scratch.rename(self.folder / identifier)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        with self._lock:
+            return self._open.setdefault(identifier, Exam(self.folder / identifier))
+
+    def find(self, name: str, content: bytes) -> Exam | None:
+        """The exam that was made from this very file, so that opening a sheet again resumes it."""
+        for identifier in self.ids():
+            copy = self.folder / identifier / "sheet" / safe_file_name(name)
+            if copy.is_file() and copy.read_bytes() == content:
+                return self.exam(identifier)
+        return None
+
+    def delete(self, identifier: str) -> None:
+        """Delete the exam's folder, with its marks, history, sheet, models and caches, and its traces elsewhere."""
+        doomed = self.folder / f"{_UNFINISHED}{identifier}"
+        with self._lock:
+            folder = self._folder_of(identifier)
+            # First, so that if this fails the exam is still there to be deleted again.
+            erase_shared_entries(folder, has_server(folder))
+            forget_server(folder)
+            if exam := self._open.pop(identifier, None):
+                exam.close()
+            folder.rename(doomed)
+        shutil.rmtree(doomed)
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()

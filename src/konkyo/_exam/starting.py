@@ -1,0 +1,189 @@
+"""From a sheet's answers to cards, in a random order that is fixed before anybody sees one."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+from konkyo._core.earlier import MARKERS_DISAGREE
+from konkyo._core.errors import InputError
+from konkyo._core.records import LONE_CRITERION, Answer, plain_number
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._exam import ledger
+from konkyo._exam.hints import store_sketches
+from konkyo._exam.kept_sheet import keep_sheet
+from konkyo._exam.ledger import Criteria, criteria_of, under_present_names
+from konkyo._exam.sample import draw_sample, take_sample, usual_sample_size
+from konkyo._exam.sheet_records import take_records
+from konkyo._exam.store import ConflictError, Exam, Transaction, now, to_json
+from konkyo._exam.upload import fitted_rubric, require_not_started
+from konkyo._exam.views import PersonMark
+from konkyo._files import AmbiguityError, ReadOptions, Sheet
+from konkyo._files.refusals import shown
+from konkyo._files.rubrics import rubric_to_dict
+from konkyo._files.sheets.score_checks import check_grades, check_marks
+from konkyo._grading.auditing import with_populations
+from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed
+from konkyo._text.words import is_blank, language_of
+
+_TEXTS_TO_TELL_LANGUAGE = 1000
+
+
+class _Card(NamedTuple):
+    positions: list[int]
+    """Of its answers in the sheet. The first is the one whose marks, if any, it takes."""
+    by_hand: bool
+    is_disputed: bool = False
+
+
+def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]:
+    """Identical answers share a card, except where people in the sheet differ on them."""
+    by_text: dict[str, dict[str, list[int]]] = {}
+    for position in positions:
+        answer = sheet[position]
+        marking = to_json([sorted(answer.scores.items()), sorted(answer.evidence.items())]) if answer.scores else ""
+        by_text.setdefault("" if is_blank(answer.text) else answer.text, {}).setdefault(marking, []).append(position)
+    for text, markings in by_text.items():
+        unmarked, marked = markings.pop("", []), list(markings.values())
+        is_split = is_disputed([sheet[position] for positions in marked for position in positions])
+        if marked and not is_split:
+            marked[0] += unmarked
+        elif unmarked:
+            yield _Card(unmarked, by_hand=not text or is_split, is_disputed=is_split)
+        yield from (_Card(own, by_hand=not text) for own in marked)
+
+
+def _add_question(
+    db: Transaction, sheet: Sequence[Answer], positions: list[int], criteria: Criteria, rng: random.Random, action: int
+) -> None:
+    """The sheet names criteria by their keys."""
+    settings, at = db.settings, now()
+    language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
+    question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
+    complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
+    drawn_already = {positions[row] for row in take_sample(db, question, [sheet[p] for p in positions], criteria)}
+    marked_texts = {sheet[position].text for position in complete}
+    # The model will mark none of the sheet's marked answers, so a sample that held them would not be like its work.
+    order = sorted(
+        rng.sample(positions, len(positions)), key=lambda p: (p not in drawn_already, sheet[p].text in marked_texts)
+    )
+    draws = {position: draw for draw, position in enumerate(order)}
+    texts, sampled_in_sheet = {}, 0
+    # Cards are numbered in the random order too, so that a number says nothing of whose answer it is.
+    for card in sorted(_cards(sheet, positions), key=lambda card: min(map(draws.__getitem__, card.positions))):
+        first, blank = sheet[card.positions[0]], is_blank(sheet[card.positions[0]].text)
+        number = db.insert(
+            "cards",
+            question=question,
+            copies=len(card.positions),
+            draw=min(draws[position] for position in card.positions),
+            blank=blank,
+            by_hand=card.by_hand,
+            dispute=to_json(DISPUTED_TEXT.to_record()) if card.is_disputed else None,
+            done=card.positions[0] in complete,
+            version=0,
+        )
+        marks = {
+            name: asdict(PersonMark(score, _spans(first, name), settings["file"], "sheet", at))
+            for name, score in first.scores.items()
+        }
+        kept = criteria.keyed(criteria.named(marks))
+        aside = [{"key": key, "meaning": None, "mark": mark} for key, mark in marks.items() if key not in kept]
+        state = {"marks": to_json(kept), "aside": to_json(aside), "done": criteria.are_all_in(kept)}
+        ledger.enter(db, action, {**ledger.NO_ENTRY, "id": number}, **state)
+        db.insert("contents", card=number, text=first.text, second=to_json(first.second_scores))
+        db.run_many(
+            "INSERT INTO answers (position, card, id, draw, is_copy) VALUES (?, ?, ?, ?, ?)",
+            [
+                (p, number, sheet[p].id, draws[p], p != card.positions[0] and not sheet[p].scores)
+                for p in card.positions
+            ],
+        )
+        texts[number] = first.text
+        sampled_in_sheet += not (blank or drawn_already.isdisjoint(card.positions))
+    store_sketches(db, question, texts, language)
+    draw_sample(db, question, max(usual_sample_size(db, question), sampled_in_sheet))
+
+
+def _spans(answer: Answer, criterion: str) -> list[tuple[int, int]] | None:
+    return list(answer.evidence[criterion]) if criterion in answer.evidence else None
+
+
+def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: QuestionRubric) -> None:
+    for name, score in (*answer.scores.items(), *answer.second_scores.items()):
+        if name in rubric.criteria and score not in rubric.criteria[name].scores:
+            who, points = shown(sheet.roster.by_position()[position].label), plain_number(score)
+            what = shown(answer.question if name == LONE_CRITERION else f"{answer.question} {name}")
+            raise InputError(
+                f"{answer.where}: {who} has {points} for {what}, which is off the rubric's scale. Add it to the "
+                "scores on the rubric's page, or correct the sheet.",
+                f"答案ファイルでは {who} の {what} が {points} 点ですが、採点基準の配点にありません。"
+                "「採点基準」の画面で配点に加えるか、答案ファイルを直してください。",
+            )
+
+
+def _require_marks_beyond_doubt(db: Transaction, sheet: Sheet, rubric: Rubric) -> None:
+    """The sheet's page has asked what it could without a rubric, and is where each question is answered."""
+    options = ReadOptions(**json.loads(db.settings["reading"]))
+    try:
+        check_marks(sheet, options, {})
+        check_grades(sheet.stream, options, rubric.questions)
+    except AmbiguityError as doubt:
+        raise InputError(
+            f"{doubt.question} Settle this on the sheet's page before marking.",
+            f"{doubt.question_ja}採点を始める前に、「答案ファイル」の画面で指定してください。",
+        ) from None
+
+
+def require_known_students(db: Transaction) -> None:
+    """For the pages, which can ask. Through the API, answers in doubt stay apart."""
+    if doubt := json.loads(db.settings["preview"]).get("doubt"):
+        raise ConflictError(
+            "students",
+            f"{doubt['message']} Settle this on the sheet's page before marking.",
+            f"{doubt['message_ja']}採点を始める前に、「答案ファイル」の画面で確かめてください。",
+        )
+
+
+def _require_no_third_mark_is_awaited(sheet: Sheet) -> None:
+    """The exam would take the first mark as final."""
+    waiting = [
+        position
+        for position, answer in enumerate(sheet)
+        if answer.earlier and answer.earlier.waits_for(MARKERS_DISAGREE)
+    ]
+    if waiting:
+        who = shown(sheet.roster.by_position()[waiting[0]].label)
+        raise InputError(
+            f"{sheet[waiting[0]].where}: {who} awaits a third marker ({len(waiting):,} in all). Type the third marks "
+            "into the sheet's empty score cells, and replace the file.",
+            f"{who} など {len(waiting):,} 件の答案が、3 人目の採点を待っています。答案ファイルの空いている得点欄に"
+            "入力してから、ファイルを差し替えてください。",
+        )
+
+
+def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:
+    """`then` is part of the same transaction."""
+    with exam.writing() as db:
+        require_not_started(db)
+        sheet = exam.load_sheet(db)
+        _require_no_third_mark_is_awaited(sheet)
+        answers = under_present_names(db, sheet)
+        rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
+        _require_marks_beyond_doubt(db, sheet, rubric)
+        positions: dict[str, list[int]] = {}
+        for position, answer in enumerate(answers):
+            _require_on_scale(sheet, position, answer, rubric.questions[answer.question])
+            positions.setdefault(answer.question, []).append(position)
+        db.set(started=True, rubric=to_json(rubric_to_dict(rubric)))
+        action = ledger.begin(db, "sheet", None, db.settings["file"])
+        for name, own in positions.items():
+            _add_question(db, sheet, own, criteria_of(db, name), rng, action)
+        remembered = with_populations(sheet)
+        for question in db.questions():
+            take_records(db, question, remembered)
+        keep_sheet(db, sheet)
+        then(db)

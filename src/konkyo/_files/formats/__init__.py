@@ -1,1 +1,0 @@
-"""Bytes to rows and records, and back."""

@@ -1,1 +1,0 @@
-"""Workbooks, read and edited as streams."""

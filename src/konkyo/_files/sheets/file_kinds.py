@@ -1,0 +1,176 @@
+"""Tell what kind of file a sheet is by its bytes, and take one out of a .zip."""
+
+from __future__ import annotations
+
+import errno
+import re
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Literal
+from urllib.parse import unquote
+
+from konkyo._core.errors import InputError
+from konkyo._files.decoding import likeliest_encoding
+from konkyo._files.refusals import MAX_UNPACKED_BYTES, MEGABYTE, AmbiguityError, Choice, shown, too_large
+
+# A .zip that holds a sheet, as Google Forms and doccano download one.
+
+
+_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson")
+_HAS_PASSWORD, _NAME_IS_UTF_8 = 0x1, 0x800
+_MOST_OFFERED = 12
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError, OSError)
+
+
+def part_key(name: str) -> str:
+    """A part's name without what differs from one program's workbooks to another's: case, slashes and escapes."""
+    return unquote(name).replace("\\", "/").lstrip("/").lower()
+
+
+def part_keys(path: Path) -> list[str]:
+    """None where the file is too damaged to say."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return list(map(part_key, archive.namelist()))
+    except _DAMAGE:
+        return []
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Windows and macOS write names in their own encodings, and do not say so."""
+    if member.flag_bits & _NAME_IS_UTF_8:
+        return member.filename
+    raw = member.orig_filename.encode("cp437", "replace")
+    return raw.decode(likeliest_encoding(raw), "replace")
+
+
+def _sheets(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    files = {
+        name: member
+        for member in archive.infolist()
+        for name in [_name(member).replace("\\", "/")]
+        if not name.endswith("/") and not PurePosixPath(name).name.startswith((".", "~$"))
+    }
+    sheets = [name for name in files if name.lower().endswith(_SHEETS)]
+    return {name: files[name] for name in sheets or [name for name in files if name.lower().endswith(".txt")]}
+
+
+def sheet_names(path: Path) -> list[str]:
+    """None where the file is too damaged to say."""
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        return list(_sheets(archive))
+    return []
+
+
+def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.ZipInfo]:
+    sheets = list(files := _sheets(archive))
+    if not sheets:
+        raise InputError(
+            "the archive holds no sheet. Save the answers as .xlsx or .csv.",
+            "この zip には表がありません。解答を .xlsx か .csv で保存してください。",
+        )
+    if sheets[1:] and wanted not in sheets:
+        raise AmbiguityError(
+            "the archive holds several files. Which one has the answers?",
+            "この zip にはファイルが複数あります。どれに解答がありますか。",
+            [Choice(shown(name), shown(name), {"worksheet": name}) for name in sheets[:_MOST_OFFERED]],
+        )
+    name = wanted if wanted in sheets else sheets[0]
+    return name, files[name]
+
+
+def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
+    """Write the archive's one sheet, or the `wanted` one of several, to `target`, and give its name."""
+    with target.open("wb") as copy:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                name, member = _chosen(archive, wanted)
+                if member.file_size > MAX_UNPACKED_BYTES:
+                    limit = f"{MAX_UNPACKED_BYTES // MEGABYTE} MB"
+                    raise too_large("the unpacked sheet", "展開後のファイルの大きさ", limit)
+                # Only these two methods are unpacked piece by piece, and so stop at the stated size.
+                is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+                if member.flag_bits & _HAS_PASSWORD or not is_usual:
+                    raise InputError(
+                        "the archive has a password, or an unusual compression. Unpack it, and give the sheet inside.",
+                        "この zip はパスワード付きか、特殊な圧縮形式です。展開して、中のファイルを使ってください。",
+                    )
+                with archive.open(member) as packed:
+                    shutil.copyfileobj(packed, copy)
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise InputError(
+                "the archive cannot be unpacked. Download it again, or unpack it and give the sheet inside.",
+                "この zip を展開できません。ダウンロードし直すか、展開して中のファイルを使ってください。",
+            ) from error
+    return name
+
+
+# What kind of file this is, by its bytes.
+
+
+Format = Literal["workbook", "archive", "json", "delimited"]
+
+_PICTURE = ("a picture", "画像")
+_BY_START = {
+    b"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", "古い .xls 形式か、パスワード付きのブック"),
+    b"%PDF-": ("a PDF", " PDF "),
+    b"\x89PNG": _PICTURE,
+    b"\xff\xd8\xff": _PICTURE,
+    b"GIF89a": _PICTURE,
+    b"II*\0": _PICTURE,
+    b"MM\0*": _PICTURE,
+    b"\x1f\x8b": ("a compressed file", "圧縮ファイル"),
+    b"7z\xbc\xaf": ("a compressed file", "圧縮ファイル"),
+    b"{\\rtf": ("a word processor's document", "文書ファイル"),
+}
+_BY_PART = {
+    "word/document.xml": ("a Word document", " Word の文書"),
+    "ppt/presentation.xml": ("a PowerPoint file", " PowerPoint のファイル"),
+    "xl/workbook.bin": ("an .xlsb workbook", " .xlsb 形式のブック"),
+    "meta-inf/manifest.xml": ("an OpenDocument file", " OpenDocument 形式のファイル"),
+    "index/document.iwa": ("a Numbers or Pages file", " Numbers か Pages のファイル"),
+}
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table|\?xml)\b", re.I)
+
+
+def _no_sheet(kind: tuple[str, str]) -> InputError:
+    return InputError(
+        f"this is {kind[0]}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.",
+        f"これは{kind[1]}です。答案を表計算ソフトで、パスワードなしの .xlsx か .csv として保存してください。",
+    )
+
+
+def format_of(path: Path, suffix: str) -> Format:
+    with path.open("rb") as file:
+        start = file.read(64)
+    for magic, kind in _BY_START.items():
+        if start.startswith(magic):
+            raise _no_sheet(kind)
+    if (start[:1] == b"\0" and start[4:8] == b"ftyp") or (start[:4] == b"RIFF" and start[8:12] == b"WEBP"):
+        raise _no_sheet(_PICTURE)
+    if suffix.lower() in (".gsheet", ".gform"):
+        raise InputError(
+            "this is only a link to Google Drive. Open it there, and download the answers as .xlsx or .csv.",
+            "これは Google ドライブへのリンクです。開いてから、答案を .xlsx か .csv でダウンロードしてください。",
+        )
+    # Some systems' ".xls" is a web page, which Excel opens all the same.
+    if _MARKUP.match(start):
+        raise _no_sheet(("a web page or an XML file", "ウェブページか XML のファイル"))
+    is_named_workbook = suffix.lower() in (".xlsx", ".xlsm")
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        names = part_keys(path)
+        for part in _BY_PART.keys() & names:
+            raise _no_sheet(_BY_PART[part])
+        return "workbook" if is_named_workbook or "[content_types].xml" in names else "archive"
+    if is_named_workbook:
+        return "workbook"
+    opening = b"".join(start.lstrip(b"\xef\xbb\xbf").split())
+    is_json = suffix.lower() in (".json", ".jsonl", ".ndjson") or opening.startswith((b'{"', b'[{"'))
+    return "json" if is_json else "delimited"

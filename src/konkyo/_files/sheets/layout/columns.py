@@ -1,0 +1,430 @@
+"""The layout of a table: which cell holds what, the flags that say so, and the columns that Konkyo appends."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+from konkyo._core.records import LONE_CRITERION
+from konkyo._files.refusals import AmbiguityError, shown
+from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, RESULT_PREFIX, Kind, Meaning, fold, tidy
+from konkyo._files.sheets.mark_cells import Notation
+from konkyo._files.sheets.options import ReadOptions
+
+# Which cell of a table holds what.
+
+
+Row = tuple[int, list[str]]
+"""A row's number, as a spreadsheet shows it, and its cells."""
+
+Role = Literal["id", "question", "text", "score", "second_score", "evidence", "result", "carried"]
+
+
+class ErrorValue(str):
+    """What a spreadsheet shows in place of a formula that fails, such as #NAME?."""
+
+    __slots__ = ()
+
+
+class FormattedCell(str):
+    """A workbook's stored value, where its formatting shows something else: 103 as 10³, or 45 as $45."""
+
+    shown: str
+
+
+def formatted(stored: str, shown: str | None) -> str:
+    if shown is None or shown == stored:
+        return stored
+    cell = FormattedCell(stored)
+    cell.shown = shown
+    return cell
+
+
+def as_shown(cell: str) -> str:
+    return cell.shown if isinstance(cell, FormattedCell) else cell
+
+
+def column_letter(index: int) -> str:
+    return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def column_index(letters: str) -> int:
+    return ord(letters[-1]) - ord("A") + (26 * (column_index(letters[:-1]) + 1) if letters[:-1] else 0)
+
+
+def cell_at(cells: Sequence[str], index: int) -> str:
+    return cells[index] if index < len(cells) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class TableSample:
+    """The headers and the leading rows under them."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    values: Sequence[Sequence[str]]
+    """By column, the cells that are not empty."""
+
+    @classmethod
+    def of(cls, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> TableSample:
+        values = [[cell for cells in rows if (cell := cell_at(cells, index).strip())] for index in range(len(headers))]
+        return cls(headers, rows, values)
+
+    def answered(self, text: int) -> list[Sequence[str]]:
+        """The rows with an answer in that column, which leaves out totals and repeated headers."""
+        return [cells for cells in self.rows if cell_at(cells, text).strip() not in ("", self.headers[text])]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """A header and the role that it was given. Its letter names it in `ReadOptions` even where headers repeat."""
+
+    header: str
+    role: Role
+    letter: str
+    question: str = ""
+    criterion: str = ""
+
+
+@dataclass(slots=True)
+class QuestionColumns:
+    """An answer column and, by criterion, the columns that mark it."""
+
+    name: str
+    text: int
+    scores: dict[str, int] = field(default_factory=dict)
+    second_scores: dict[str, int] = field(default_factory=dict)
+    evidence: dict[str, int] = field(default_factory=dict)
+    comment: int | None = None
+    prompt: int | None = None
+    """Where students drew different questions under one number, the column whose wording names each."""
+    full_marks: dict[str, float] = field(default_factory=dict)
+    """By criterion, as headers state them."""
+    full_marks_column: int | None = None
+    decision: int | None = None
+    """Where an earlier run wrote its decision; the rest are the results beside it."""
+    result_total: int | None = None
+    result_scores: dict[str, int] = field(default_factory=dict)
+    result_evidence: dict[str, int] = field(default_factory=dict)
+    result_confidence: int | None = None
+    result_reasons: int | None = None
+    result_record: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Layout:
+    header_row: int
+    headers: Sequence[str]
+    ids: Sequence[int]
+    question_names: Sequence[int]
+    """The columns that say which question a row answers. Without any, each answer column is one question."""
+    questions: Sequence[QuestionColumns]
+    results: Sequence[int]
+    """Columns that an earlier run appended."""
+    export: str = ""
+    """The service whose export this is, if any."""
+    picked: int | None = None
+    """The column that says which marks are no part of the random sample."""
+    own_columns: frozenset[int] = frozenset()
+    """Those of a clean sheet that hold a field of the answer, and so are not carried."""
+    names: Sequence[int] = ()
+    blanks_are_absent: bool = False
+    """A question with neither an answer nor a mark was not asked of that student."""
+    unused_marks: Sequence[int] = ()
+    """Columns that look like marks, and are not read as any."""
+
+    def carried_labels(self) -> list[str]:
+        """Each column's key in `Answer.extra`."""
+        repeats = Counter(self.headers)
+        return [
+            f"{header} ({column_letter(index)})"
+            if header and repeats[header] > 1
+            else self.label(index).removesuffix(CARRIED_SUFFIX)
+            for index, header in enumerate(self.headers)
+        ]
+
+    def label(self, index: int) -> str:
+        return self.headers[index] or f"column {column_letter(index)}"
+
+    def assigned(self) -> Iterator[tuple[int, Role, str, str]]:
+        yield from ((index, "id", "", "") for index in self.ids)
+        yield from ((index, "result", "", "") for index in self.results)
+        yield from ((index, "question", "", "") for index in self.question_names)
+        for question in self.questions:
+            name = "" if self.question_names else question.name
+            yield question.text, "text", name, ""
+            marks: Mapping[Role, dict[str, int]] = {
+                "score": question.scores,
+                "second_score": question.second_scores,
+                "evidence": question.evidence,
+            }
+            for role, columns in marks.items():
+                yield from ((index, role, name, criterion) for criterion, index in columns.items())
+
+    def columns(self) -> list[Column]:
+        columns = [Column(header, "carried", column_letter(index)) for index, header in enumerate(self.headers)]
+        for index, role, question, criterion in self.assigned():
+            columns[index] = Column(self.headers[index], role, column_letter(index), question, criterion)
+        return columns
+
+
+# A layout in one line, so that a wrong guess is seen.
+
+
+_ROLES: dict[str, tuple[str, str]] = {
+    "id": ("ids", "ID"),
+    "name": ("names", "氏名"),
+    "question": ("questions", "設問"),
+    "text": ("answers", "解答"),
+    "score": ("scores", "得点"),
+    "second_score": ("second scores", "第二採点"),
+    "evidence": ("evidence", "根拠"),
+    "comment": ("comments", "コメント"),
+    "unused marks": ("NOT READ, though they look like marks:", "得点に見えますが読んでいない列"),
+    "carried": ("not used", "使わない列"),
+}
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(shown(name, 24) for name in names[:4]) + (f" +{len(names) - 4}" if names[4:] else "")
+
+
+def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str, str]:
+    """In English and in Japanese."""
+    parts = [(f"{layout.export} export", f"{layout.export} の書き出し")] if layout.export else []
+    if layout.header_row > 1:
+        parts.append((f"header in row {layout.header_row}", f"見出しは {layout.header_row} 行目"))
+    columns = layout.columns()
+    roles: dict[int, str] = {index: column.role for index, column in enumerate(columns)}
+    comments = [question.comment for question in layout.questions if question.comment is not None]
+    for role, indexes in (
+        ("name", layout.names),
+        ("comment", comments),
+        ("question", [question.prompt for question in layout.questions if question.prompt is not None]),
+        ("", layout.own_columns),
+        ("unused marks", layout.unused_marks),
+    ):
+        roles |= {index: role for index in indexes if roles[index] == "carried"}
+    for role in _ROLES:
+        named = [column for index, column in enumerate(columns) if roles[index] == role]
+        names = [column.header or column.letter for column in named if column.header or role != "carried"]
+        if names:
+            parts.append(_in_role(role, names))
+        elif role == "id":
+            parts.append(("ids counted from 1", "ID は 1 からの連番"))
+        elif role == "score":
+            parts.append(("no score column", "得点の列なし"))
+    parts += _grades(notations)
+    if layout.blanks_are_absent:
+        parts.append(
+            ("a question with no answer and no mark was not asked", "解答も得点も空欄の設問は出題なしとして扱います")
+        )
+    if layout.results:
+        parts.append(("earlier automatic marks not taken for a person's", "前回の自動採点は人の採点に含めず"))
+    return _joined(parts)
+
+
+def describe_keys(options: ReadOptions, unused_marks: Sequence[str], notations: Iterable[Notation]) -> tuple[str, str]:
+    """What there is to say of JSON records, beyond the keys that speak for themselves."""
+    by_role = {
+        "question": [options.question_column] if options.question_column else [],
+        "score": [flag.rpartition("=")[2] for flag in options.score_columns],
+        "unused marks": unused_marks,
+    }
+    return _joined([*(_in_role(role, names) for role, names in by_role.items() if names), *_grades(notations)])
+
+
+def _in_role(role: str, names: Sequence[str]) -> tuple[str, str]:
+    return f"{_ROLES[role][0]} {_some(names)}", f"{_ROLES[role][1]}は {_some(names)}"
+
+
+def _grades(notations: Iterable[Notation]) -> list[tuple[str, str]]:
+    scales = dict.fromkeys(notation.describe() for notation in notations if notation.points)
+    return [(f"grades {grades}", f"評価は {grades}") for grades in scales]
+
+
+def _joined(parts: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    return "; ".join(part[0] for part in parts), "、".join(part[1] for part in parts)
+
+
+# The flags that name columns, applied over what the headers seem to mean.
+
+
+def listed(headers: Sequence[str], indexes: Sequence[int] | None = None) -> str:
+    """Columns for a message, each with the letter that a flag can use."""
+    indexes = [index for index, header in enumerate(headers) if header] if indexes is None else indexes
+    names = [
+        f"{shown(headers[index], 40)} ({column_letter(index)})" if headers[index] else column_letter(index)
+        for index in indexes[:12]
+    ]
+    return ", ".join(names) + (", …" if indexes[12:] else "")
+
+
+@lru_cache(maxsize=4)
+def _by_folded_name(headers: tuple[str, ...]) -> dict[str, list[int]]:
+    """A question may name every one of a wide sheet's columns, and must not fold all the headers for each."""
+    found: dict[str, list[int]] = {}
+    for index, header in enumerate(headers):
+        found.setdefault(fold(header), []).append(index)
+    return found
+
+
+def _matching(name: str, headers: Sequence[str]) -> list[int]:
+    same = _by_folded_name(tuple(headers)).get(fold(name), [])
+    exact, alike = [index for index in same if headers[index] == name], same if fold(name) else []
+    lettered = [column_index(name)] if re.fullmatch("[A-Z]{1,3}", name) else []
+    return exact or alike or [index for index in lettered if index < len(headers)]
+
+
+def reference(headers: Sequence[str], index: int) -> str:
+    """What names a column in `ReadOptions`: its header where that is plain and its own, or else its letter."""
+    header, letter = headers[index], column_letter(index)
+    is_plain = len(header) <= 30 and header.isprintable() and not re.search(r"""[="$`!\\]""", header)
+    is_letter_taken = _matching(letter, headers) != [index]
+    return header if header and (is_plain or is_letter_taken) and _matching(header, headers) == [index] else letter
+
+
+def find_column(name: str, headers: Sequence[str], field: str) -> int:
+    """`field` is the one of `ReadOptions` that names it."""
+    found = _matching(name.strip(), headers)
+    if len(found) > 1:
+        raise AmbiguityError(
+            f"{shown(name)} fits several columns: {listed(headers, found)}. Give the letter of one.",
+            f"{shown(name)} に当たる列が複数あります: {listed(headers, found)}。列の記号で指定してください。",
+            fields=[field],
+        )
+    if not found:
+        raise AmbiguityError(
+            f"{shown(name)} is not a column. Give a header or a letter from: {listed(headers)}.",
+            f"{shown(name)} という列はありません。次の見出しか列の記号を指定してください: {listed(headers)}。",
+            fields=[field],
+        )
+    return found[0]
+
+
+def subject_and_column(value: str, headers: Sequence[str]) -> tuple[str, str]:
+    """Of COLUMN, or of SUBJECT=COLUMN."""
+    subject, _, name = ("", "", value) if "=" not in value or value in headers else value.partition("=")
+    return subject, name
+
+
+def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: ReadOptions) -> list[Meaning]:
+    """A flag replaces every guess of its kind."""
+    flags: list[tuple[str, Kind, tuple[Kind, ...]]] = [
+        ("id_columns", "id", ("id",)),
+        ("question_column", "question", ("question", "prompt")),
+        ("text_columns", "text", ()),
+        ("score_columns", "score", ("score", "grade", "total")),
+        ("evidence_columns", "evidence", ("evidence",)),
+        ("second_score_columns", "second", ("second",)),
+        ("ignore_columns", "other", ()),
+    ]
+    chosen: dict[int, Meaning] = {}
+    replaced: set[Kind] = set()
+    for option, kind, guesses in flags:
+        values = options.named_by(option)
+        for value in filter(None, values):
+            subject, name = subject_and_column(value, headers)
+            index = find_column(name, headers, option)
+            if index in chosen:
+                raise AmbiguityError(
+                    f"{listed(headers, [index])} is named twice. Give it one role.",
+                    f"{listed(headers, [index])} が重ねて指定されています。役割は一つにしてください。",
+                    fields=[option],
+                )
+            if not subject and meanings[index].kind in (kind, *guesses):
+                subject = meanings[index].subject
+            elif not subject and len(values) > 1:
+                subject = headers[index] or column_letter(index)
+            chosen[index] = Meaning(kind, subject.strip(), flagged=True)
+            replaced.update(guesses)
+    # A form asks who the student is in the way that it asks a question.
+    for part in ("name_columns", "student_columns"):
+        for index in (find_column(name, headers, part) for name in options.named_by(part)):
+            if meanings[index].kind not in ABOUT_STUDENT:
+                chosen.setdefault(index, Meaning("other", flagged=True))
+    return [
+        chosen.get(index, Meaning("other") if meaning.kind in replaced else meaning)
+        for index, meaning in enumerate(meanings)
+    ]
+
+
+# The headers of the columns that Konkyo appends, and how it knows them again.
+
+
+_JAPANESE = {
+    "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
+    "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
+    "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
+    "record": "記録", "comment": "コメント",
+}  # fmt: skip
+_DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
+_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record", "comment")
+
+
+def word(english: str, language: str) -> str:
+    return _JAPANESE[english] if language == "ja" else english
+
+
+def short_name(question: str) -> str:
+    """A form's question is named by its whole prompt, which is too long for a header. The checksum keeps it unique."""
+    name = tidy(question)
+    return name if len(name) <= 32 else f"{name[:24]}~{zlib.crc32(name.encode()):08x}"[:29]
+
+
+def result_header(field: str, language: str, question: str = "", criterion: str = "") -> str:
+    parts = (
+        RESULT_PREFIX,
+        short_name(question),
+        "" if criterion == LONE_CRITERION else criterion,
+        word(field, language),
+    )
+    return " ".join(filter(None, parts))
+
+
+def decision_in(cell: str) -> str:
+    """In English; anything else that a person typed there stays as it is."""
+    typed = tidy(cell).lower()
+    return _DECISIONS.get(typed, typed)
+
+
+def says_picked(cell: str) -> bool:
+    return cell.strip().lower() in ("true", "yes", "1")
+
+
+def is_yes_or_no(cell: str) -> bool:
+    return says_picked(cell) or cell.strip().lower() in ("false", "no", "0")
+
+
+def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning]) -> None:
+    """Where questions stood side by side, each result's header begins with its question's name."""
+    fields = {word(field, language): field for field in _FIELDS for language in ("en", "ja")}
+    results = [
+        (index, subject, fields.get(field))
+        for index, meaning in enumerate(meanings)
+        if meaning.kind == "result"
+        for subject, _, field in [meaning.subject.rpartition(" ")]
+    ]
+    names = sorted((subject for _, subject, field in results if field == "decision"), key=len, reverse=True)
+    owners = {short_name(question.name): question for question in questions} | (
+        {} if questions[1:] else {"": questions[0]}
+    )
+    for index, subject, part in results:
+        name = next((name for name in names if not name or f"{subject} ".startswith(f"{name} ")), None)
+        if name is None or name not in owners:
+            continue
+        owner, criterion = owners[name], subject.removeprefix(name).strip() or LONE_CRITERION
+        criterion = next((own for own in owner.scores if tidy(own) == criterion), criterion)
+        if part == "decision":
+            owner.decision = index
+        elif part in ("score", "evidence"):
+            (owner.result_scores if part == "score" else owner.result_evidence)[criterion] = index
+        elif part == "comment":
+            owner.comment = index
+        elif part is not None:
+            setattr(owner, f"result_{part}", index)

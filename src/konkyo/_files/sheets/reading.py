@@ -1,0 +1,270 @@
+"""Open a sheet of any format, or preview a file that cannot be read as one."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from konkyo._core.errors import InputError, as_path
+from konkyo._core.records import Answer
+from konkyo._files.decoding import most_occurrences
+from konkyo._files.refusals import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
+from konkyo._files.sheets.delimited import open_delimited
+from konkyo._files.sheets.file_kinds import Format, format_of, sheet_names, unpack_sheet
+from konkyo._files.sheets.json_records import as_table
+from konkyo._files.sheets.layout.columns import Layout, Row, TableSample
+from konkyo._files.sheets.layout.guessing import layout_of
+from konkyo._files.sheets.layout.rows import find_header
+from konkyo._files.sheets.options import Blanks, ReadOptions, Repeats, WorksheetKind, Zeros
+from konkyo._files.sheets.record_sources import (
+    annotation_records,
+    holds_annotations,
+    is_frame,
+    json_records,
+    leading_records,
+    open_frame,
+    open_json,
+    open_records,
+    record_lines,
+)
+from konkyo._files.sheets.row_reader import joined_sample, open_table, open_worksheets
+from konkyo._files.sheets.sheet import Sheet, SheetStream, check_size, no_answers
+from konkyo._files.sheets.worksheets import open_workbook
+from konkyo._files.xlsx.workbook import Workbook, refusing_damage
+
+if TYPE_CHECKING:
+    import pandas
+
+
+# Opening a sheet of any format.
+
+
+def read_sheet(
+    path: str | os.PathLike[str] | pandas.DataFrame,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    worksheet: str | None = None,
+    worksheets_are: WorksheetKind | None = None,
+    header_row: int | None = None,
+    id_columns: Sequence[str] = (),
+    student_columns: Sequence[str] = (),
+    name_columns: Sequence[str] = (),
+    keep_apart: bool = False,
+    question_column: str | None = None,
+    text_columns: Sequence[str] = (),
+    score_columns: Sequence[str] = (),
+    evidence_columns: Sequence[str] = (),
+    second_score_columns: Sequence[str] = (),
+    ignore_columns: Sequence[str] = (),
+    blanks: Blanks | None = None,
+    grades: str | None = None,
+    repeats: Repeats | None = None,
+    zeros: Zeros | None = None,
+) -> Sheet:
+    """Read the answers in a CSV, XLSX, JSON or JSON Lines file, zipped or not, or in a pandas data frame.
+
+    NaN is an empty cell. Everything is guessed, and `Sheet.description` says how; each keyword overrides one guess.
+    A column is named by its header or its letter, and "A=column" also gives the name of its criterion or question.
+    A file that is damaged or can be read in two ways raises `InputError`. docs/reference/sheets.md has the rules.
+
+    >>> import pandas
+    >>> sheet = read_sheet(pandas.DataFrame({"解答": ["気圧が低いから。", "寒いから。"], "得点": [1, None]}))
+    >>> [dict(answer.scores) for answer in sheet]
+    [{'score': 1}, {}]
+    """
+    options = ReadOptions(
+        encoding=encoding,
+        delimiter=delimiter,
+        worksheet=worksheet,
+        worksheets_are=worksheets_are,
+        header_row=header_row,
+        id_columns=_names(id_columns),
+        student_columns=_names(student_columns),
+        name_columns=_names(name_columns),
+        keep_apart=keep_apart,
+        question_column=question_column,
+        text_columns=_names(text_columns),
+        score_columns=_names(score_columns),
+        evidence_columns=_names(evidence_columns),
+        second_score_columns=_names(second_score_columns),
+        ignore_columns=_names(ignore_columns),
+        blanks=blanks,
+        grades=grades,
+        repeats=repeats,
+        zeros=zeros,
+    )
+    return Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
+
+
+def _names(columns: Sequence[str]) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(columns)
+
+
+def load_sheet(path: Path, options: ReadOptions) -> Sheet:
+    """`read_sheet`, for a caller that holds its overrides as one value."""
+    return Sheet(_open(path, options, whole=True))
+
+
+def open_stream(path: Path, options: ReadOptions) -> SheetStream:
+    """Delimited text and JSON Lines are read as they are iterated, in bounded memory; other files at once."""
+    return _open(path, options, whole=False)
+
+
+def stream_answers(path: Path, options: ReadOptions) -> Iterator[Answer]:
+    answers = iter(open_stream(path, options))
+    first = next(answers, None)
+    if first is None:
+        raise no_answers(path.name)
+    yield first
+    yield from answers
+
+
+@contextmanager
+def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
+    """The file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
+    if not path.is_file():
+        raise InputError(
+            f"{path} is not a file. Check the name and the folder."
+            if path.exists()
+            else f"{path} does not exist. Check the name and the folder.",
+            f"{path} というファイルがありません。名前とフォルダーを確認してください。",
+        )
+    try:
+        with ExitStack() as cleanup:
+            file, member = path, ""
+            try:
+                if (kind := format_of(path, path.suffix)) == "archive":
+                    # Under the archive's name, which messages then give.
+                    file = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / path.name
+                    member = unpack_sheet(path, options.worksheet, file)
+                    kind = format_of(file, PurePosixPath(member).suffix)
+            except InputError as error:
+                raise located(error, path.name) from None
+            if member and options.worksheet == member:
+                options = replace(options, worksheet=None)
+            yield file, "workbook" if kind == "archive" else kind, options, member
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {path}: {error.strerror or error}. Check that you may open it.",
+            f"{path} を読めません（{error.strerror or error}）。開く権限があるか確認してください。",
+        ) from error
+
+
+def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
+    with readable(path, options) as (file, kind, options, member):
+        whole = whole or bool(member) or kind == "workbook"
+        if whole and file.stat().st_size > MAX_FILE_BYTES:
+            raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
+        if whole and kind != "workbook":
+            _check_size_first(file, kind, options)
+        if kind == "workbook":
+            stream = open_worksheets(file, *open_workbook(file, options), options)
+        else:
+            stream = open_json(file, options) if kind == "json" else _open_text_table(file, options, whole)
+        if not member:
+            return stream
+        return replace(
+            Sheet(stream).stream,
+            path=path,
+            description=f"{stream.description}; unpacked {shown(member)}",
+            description_ja=f"{stream.description_ja}、zip の中の {shown(member)}",
+        )
+
+
+def _check_size_first(path: Path, kind: Format, options: ReadOptions) -> None:
+    """Refuse too many rows or cells before any are held in memory. Only a file that may have so many is counted."""
+    lines = most_occurrences(path, b"\n", b"\r") + 1
+    if kind == "json":
+        check_size(path.name, record_lines(path, options) if lines > MAX_ROWS else 0, 0)
+    elif lines > MAX_ROWS or lines + most_occurrences(path, b",", b"\t", b";", b"|") > MAX_CELLS:
+        check_size(path.name, *open_delimited(path, options).size())
+
+
+def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStream:
+    file = open_delimited(path, options)
+    sample: list[Row] = []
+    cells = 0
+    for row in file.rows():
+        sample.append(row)
+        cells += len(row[1])
+        check_size(path.name, len(sample), cells)
+        if not whole and len(sample) == SAMPLE_ROWS:
+            break
+    rows = sample.__iter__ if whole else file.rows
+    if holds_annotations(sample):
+        return open_records(
+            path, file.describe()[0], "row", lambda: annotation_records(rows(), sample, path.name), options
+        )
+    return open_table(path, file.describe(), rows, sample, options, is_delimited=True)
+
+
+# As much as can be seen of a file that may not be readable, for a person to say what the guesses could not.
+
+
+@dataclass
+class Peek:
+    """Filled in as far as the file's first fault."""
+
+    form: Format | None = None
+    worksheets: Sequence[str] = ()
+    """Or the files in an archive of several."""
+    rows: list[Row] = field(default_factory=list)
+    """The leading ones, titles and headers too. Records have none."""
+    header_row: int = 0
+    table: TableSample = field(default_factory=lambda: TableSample.of([], []))
+    has_keys: bool = False
+    """The table's columns are the keys of records."""
+    layout: Layout | None = None
+
+
+def peek(path: Path, options: ReadOptions) -> Peek:
+    seen = Peek()
+    with suppress(InputError, OSError):
+        if format_of(path, path.suffix) == "archive" and (names := sheet_names(path))[1:]:
+            seen.worksheets = names
+        with readable(path, options) as (file, seen.form, options, _):
+            if seen.form == "json":
+                _see_records(seen, (record for _, record in json_records(file, options)[2]()))
+            elif seen.form == "workbook":
+                _see_workbook(seen, file, options)
+            else:
+                _see_text_table(seen, file, options)
+        if not seen.has_keys:
+            seen.layout = layout_of(seen.header_row, seen.table, options)
+    return seen
+
+
+def _see_records(seen: Peek, records: Iterable[Any]) -> None:
+    seen.table, seen.has_keys = as_table(leading_records(records)), True
+
+
+def _see_header(seen: Peek, options: ReadOptions) -> None:
+    seen.header_row, headers = find_header(seen.rows, options)
+    seen.table = TableSample.of(headers, [cells for number, cells in seen.rows if number > seen.header_row])
+
+
+def _see_workbook(seen: Peek, file: Path, options: ReadOptions) -> None:
+    with refusing_damage():
+        seen.worksheets = seen.worksheets or [own.name for own in Workbook(file.read_bytes()).worksheets]
+    parts, kind, _ = open_workbook(file, options)
+    seen.rows = parts[0].rows[:SAMPLE_ROWS]
+    if parts[1:]:
+        seen.header_row, seen.table, _ = joined_sample(parts, kind)
+    else:
+        _see_header(seen, options)
+
+
+def _see_text_table(seen: Peek, file: Path, options: ReadOptions) -> None:
+    with suppress(InputError):
+        seen.rows.extend(islice(open_delimited(file, options).rows(), SAMPLE_ROWS))
+    if holds_annotations(seen.rows):
+        _see_records(seen, (record for _, record in annotation_records(seen.rows, seen.rows, file.name)))
+    else:
+        _see_header(seen, options)

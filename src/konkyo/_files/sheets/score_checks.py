@@ -1,0 +1,137 @@
+"""Questions to ask about a sheet's marks before any work rests on them: what grades are worth, and likely slips."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from konkyo._core.records import LONE_CRITERION, Answer, plain_number
+from konkyo._core.rubric import QuestionRubric
+from konkyo._files.refusals import AmbiguityError, Choice, located, shown
+from konkyo._files.sheets.layout.columns import cell_at
+from konkyo._files.sheets.mark_cells import Notation, parse_number
+from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.sheet import Sheet, SheetStream
+
+Rubrics = Mapping[str, QuestionRubric]
+
+_SMALLEST_SLIP = 4
+"""In points beyond the other marks. A lone 3 among 0s and 1s is more likely the one good answer."""
+_MOST_NAMED = 6
+
+
+def check_marks(sheet: Sheet, options: ReadOptions, rubrics: Rubrics) -> None:
+    """Ask about grades whose points are in doubt, and then about numbers that look mistyped."""
+    check_grades(sheet.stream, options, rubrics)
+    if not options.accept_scores and (slips := list(_likely_slips(sheet, rubrics))):
+        raise _slip_question(slips)
+
+
+def _scale(rubrics: Rubrics, question: str, criterion: str) -> Sequence[float]:
+    found = rubrics[question].criteria.get(criterion) if question in rubrics else None
+    return found.scores if found else ()
+
+
+def _name(question: str, criterion: str) -> str:
+    return shown(question if criterion == LONE_CRITERION and question else f"{question} {criterion}".strip(), 40)
+
+
+def check_grades(sheet: SheetStream, options: ReadOptions, rubrics: Rubrics, *, of_a_model: bool = False) -> None:
+    """Ask what grades are worth, where the guess that ○ is 2 disagrees with a scale or would be added to points."""
+    graded = {key: notation for key, notation in sheet.notations.items() if notation.points}
+    if options.grades is not None or not graded:
+        return
+    for (question, criterion), notation in graded.items():
+        scales = {tuple(_scale(rubrics, name, criterion)) for name in ([question] if question else rubrics)} - {()}
+        scales = scales or {(0, most) for most in _stated_full_marks(sheet, question, criterion)}
+        name, guess, top = _name(question, criterion), notation.describe(), max(notation.spellings)
+        # A model does not know its sheet's letters, and D to A are as many as C to S.
+        may_have_shifted = of_a_model and "a" in notation.points and top > 2
+        if scale := next((scale for scale in sorted(scales) if max(scale) != top or may_have_shifted), None):
+            most = plain_number(max(scale))
+            why = f"and it is marked out of {most}", f"この設問は {most} 点満点です"
+        elif not scales and _has_points(sheet):
+            why = "and added to marks that are in points", "ほかの得点と合計されます"
+        else:
+            continue
+        error = AmbiguityError(
+            f"the grades of {name} would be read as {guess}, {why[0]}. What is each worth? Where that differs "
+            "from question to question, give ○ and × their points in the header, as in 得点（5点）, or type points.",
+            f"{name} の評価は {guess} と読まれますが、{why[1]}。それぞれ何点ですか。設問ごとに配点が違うときは、"
+            "○× の列の見出しを「得点（5点）」のようにするか、点数を入力してください。",
+            list(_worths(notation, scale or (0, 1), list(graded.values()))),
+            ["grades"],
+        )
+        raise located(error, sheet.path.name)
+
+
+def _stated_full_marks(sheet: SheetStream, question: str, criterion: str) -> set[float]:
+    stated: set[float | None] = set()
+    for columns in sheet.layout.questions if sheet.layout else ():
+        if question in ("", columns.name):
+            stated.add(columns.full_marks.get(criterion))
+            if (index := columns.full_marks_column) is not None:
+                stated |= {parse_number(cell_at(entry.cells, index)) for entry in sheet.entries() if entry.answers}
+    return {most for most in stated if most}
+
+
+def _has_points(sheet: SheetStream) -> bool:
+    return any(not sheet.notation(answer.question, name).points for answer in sheet for name in answer.scores)
+
+
+def _worths(notation: Notation, scale: Sequence[float], every: Sequence[Notation]) -> Iterator[Choice]:
+    """The scale's points, where it has one for each grade, and then the guess."""
+    guess = {grade: points for points, grade in notation.spellings.items()}
+    grades = list(guess)
+    if len(scale) != len(grades) and notation.points_of("△") is not None and len(grades) == 3:
+        grades, scale = grades[::2], (scale[0], scale[-1])
+    fitted = [dict(zip(grades, scale, strict=True))] if len(scale) == len(grades) else []
+    others = {grade: points for other in every for points, grade in other.spellings.items() if grade not in guess}
+    for worth in [*(worth for worth in fitted if worth != guess), guess]:
+        typed = [f"{grade}={plain_number(points)}" for grade, points in (worth | others).items()]
+        words = " ".join(typed[: len(worth)])
+        yield Choice(f"If they are worth {words}", words, {"grades": ",".join(typed)})
+
+
+def _usual_limit(sizes: Counter[float]) -> float | None:
+    """The size past which a very few marks lie, more than twice as far from 0 as all the rest."""
+    few = min(max(2, sizes.total() // 50), sizes.total() // 4)
+    for usual, odd in pairwise(sorted(size for size in sizes if size)):
+        is_far = odd > 2 * usual and odd - usual >= _SMALLEST_SLIP
+        if is_far and sum(count for size, count in sizes.items() if size > usual) <= few:
+            return usual
+    return None
+
+
+def _likely_slips(answers: Sequence[Answer], rubrics: Rubrics) -> Iterator[tuple[Answer, float, float]]:
+    """Each with the highest usual mark. A rubric's scale refuses such marks itself, and an earlier run's stand."""
+    marks: dict[tuple[str, str], list[tuple[Answer, float]]] = {}
+    for answer in answers:
+        for criterion, score in (*answer.scores.items(), *answer.second_scores.items()):
+            if not _scale(rubrics, answer.question, criterion):
+                marks.setdefault((answer.question, criterion), []).append((answer, score))
+    for (_, criterion), given in marks.items():
+        usual = _usual_limit(Counter(abs(score) for _, score in given))
+        accepted = {(answer.earlier.person or {}).get(criterion) for answer, _ in given if answer.earlier}
+        for answer, score in given:
+            limit = answer.out_of.get(criterion, usual)
+            if limit is not None and abs(score) > limit and score not in accepted:
+                yield answer, score, limit
+
+
+def _slip_question(slips: Sequence[tuple[Answer, float, float]]) -> AmbiguityError:
+    (answer, score, limit), others = slips[0], slips[1:]
+    where_ja = re.sub(r", (?:row|line|record) ([0-9]+)(?: of( .*))?$", r"\2 の \1 行目", answer.where)
+    places = "; ".join(f"{plain_number(s)} in {a.origin.rpartition(', ')[2]}" for a, s, _ in others[:_MOST_NAMED])
+    places += "; …" * bool(others[_MOST_NAMED:])
+    more, more_ja = (f" Likewise {places}.", f"同様の得点がほかに {len(others):,} 件あります。") if others else ("", "")
+    typed, most, question = plain_number(score), plain_number(limit), shown(answer.question, 40)
+    return AmbiguityError(
+        f"{answer.where}: {question} has a score of {typed}, and otherwise goes up to {most}.{more} If that is a slip, "
+        "correct it in the sheet.",
+        f"{where_ja}: {question} の得点が {typed} ですが、ほかは {most} 点までです。{more_ja}"
+        "入力ミスなら、ファイルを直してください。",
+        [Choice("If it is meant", "この得点で正しい", {"accept_scores": True})],
+    )

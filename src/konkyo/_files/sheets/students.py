@@ -1,0 +1,473 @@
+"""Tell who wrote each answer. Everything that joins a student's questions, or names a student, asks here."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations
+from typing import TypeVar
+
+from konkyo._core.errors import InputError
+from konkyo._core.records import Answer
+from konkyo._files.refusals import AmbiguityError, Choice, shown
+from konkyo._files.sheets.layout.cell_values import plain_id
+from konkyo._files.sheets.layout.headers import (
+    ABOUT_STUDENT,
+    Kind,
+    fold,
+    may_number_answers,
+    meaning_of,
+    names_a_person,
+    numbers_answers,
+    tidy,
+    without_item_number,
+)
+
+# The columns that say something about a student, and what each can be trusted for.
+
+
+_FAMILY = re.compile("(?:last|family|sur)name[0-9]?$|姓$|[名苗]字$")
+_GIVEN = re.compile("(?:first|given)name[0-9]?$|^名$")
+_READING = re.compile("がな|ガナ|かな|カナ|よみ|読み|ローマ字")
+_UNNUMBERED_ROW = re.compile(r"row [0-9]+")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StudentHints:
+    """What a sheet's layout and flags know beyond its answers. Columns are named as in `Answer.extra`."""
+
+    id_columns: Sequence[str] = ("id",)
+    """What `Answer.id` was made from; empty where rows were counted."""
+    is_row_a_student: bool = False
+    """Questions stand side by side."""
+    student_columns: Sequence[str] = ()
+    name_columns: Sequence[str] = ()
+    likely_names: Sequence[str] = ()
+    """Those that the layout took for names, which their headers alone may not show."""
+    ignored: Sequence[str] = ()
+    """No id or name is guessed from these."""
+    keep_apart: bool = False
+
+
+@lru_cache(maxsize=4096)
+def comparable(cell: str) -> str:
+    """Without the spacing, width and case in which one student's id or name is typed differently."""
+    return tidy(cell).casefold().replace(" ", "")
+
+
+class StudentColumns:
+    def __init__(self, answers: Sequence[Answer], hints: StudentHints) -> None:
+        self._hints = hints
+        self._filled = Counter(header for answer in answers for header, cell in answer.extra.items() if cell.strip())
+        self._own_id = hints.id_columns[0] if len(hints.id_columns) == 1 else None
+        self.headers = list(dict.fromkeys([*hints.id_columns, *self._filled]))
+        for header in (*hints.student_columns, *hints.name_columns):
+            if header not in self.headers:
+                raise InputError(
+                    f"No answer has anything under {shown(header)}. Name a column that says who wrote them.",
+                    f"{shown(header)} に値のある答案がありません。生徒を示す列を指定してください。",
+                )
+        self.classes = self._of_kind("year")[:1] + self._of_kind("class")[:1]
+        self.names = list(hints.name_columns) or self._name_columns()
+        self.account = [
+            header
+            for header in self._of_kind("account")
+            # An anonymous form puts one word on every row.
+            if any(self.cell(answer, header) not in ("", "anonymous", "匿名") for answer in answers)
+        ][:1]
+
+    def _of_kind(self, kind: Kind) -> list[str]:
+        return [own for own in self.headers if meaning_of(own).kind == kind and own not in self._hints.ignored]
+
+    def _name_columns(self) -> list[str]:
+        """A whole name, or else its two halves, or else its reading."""
+        named = list(dict.fromkeys([*self._of_kind("name"), *self._hints.likely_names]))
+        named.sort(key=lambda own: (not re.search("name|名", own, re.I), -self._filled[own]))
+        written = [header for header in named if not _READING.search(tidy(header))]
+        family = [header for header in written if _FAMILY.search(fold(header)) and "and" not in fold(header)][:1]
+        given = [header for header in written if _GIVEN.search(fold(without_item_number(header)))][:1]
+        whole = [header for header in written if header not in family + given]
+        halves = given + family if "".join(family).isascii() else family + given
+        return halves if halves[1:] else whole[:1] or halves or named[:1]
+
+    def cell(self, answer: Answer, header: str) -> str:
+        if header == self._own_id:
+            return "" if _UNNUMBERED_ROW.fullmatch(answer.id) else answer.id
+        return plain_id(answer.extra.get(header, ""))
+
+    def key(self, answer: Answer, headers: Sequence[str]) -> tuple[str, ...]:
+        """Equal for one student; empty where the last of the columns is."""
+        cells = [comparable(self.cell(answer, header)) for header in headers]
+        if not cells or not (cells[-1] or (self.names[1:] and any(cells[-2:]) and headers[-1] in self.names)):
+            return ()
+        return tuple(cell.lstrip("0") or cell if cell.isdecimal() else cell for cell in cells)
+
+    def id(self, answer: Answer, headers: Sequence[str]) -> str:
+        return "-".join(filter(None, (self.cell(answer, header) for header in headers if header not in self.names)))
+
+    def name(self, answer: Answer) -> str:
+        return " ".join(part for header in self.names for part in self.cell(answer, header).split())
+
+    def own_id(self) -> list[str]:
+        """The columns of an id that belongs to a person, such as 学籍番号, or the class and 出席番号."""
+        ids = [header for header in self._of_kind("id") if names_a_person(header)]
+        fullest = sorted(ids, key=lambda header: (header not in self._hints.id_columns, -self._filled[header]))
+        if fullest and fullest[0] in self._hints.id_columns:
+            return self._without_running_numbers(self._hints.id_columns)
+        seats = [header for header in self._of_kind("number") if names_a_person(header)]
+        return fullest[:1] or (self.classes + seats[:1] if seats else [])
+
+    def _without_running_numbers(self, headers: Sequence[str]) -> list[str]:
+        """A running number that was joined to the id to keep rows apart is no part of the student's."""
+        return [header for header in headers if not numbers_answers(header) and meaning_of(header).kind != "question"]
+
+    def numbers(self) -> list[list[str]]:
+        """Each id or number that may be a student's, or may only count the answers."""
+        carried = [[*self.classes, header] for header in self._of_kind("number")] + [[h] for h in self._of_kind("id")]
+        own = list(self._hints.id_columns)
+        return [own, *carried] if own and own not in (self.account, self.names) else carried
+
+    def details(self) -> list[str]:
+        """The carried columns that a gradebook shows."""
+        chosen = (*self.names, *self._hints.student_columns)
+        return [header for header in self._filled if meaning_of(header).kind in ABOUT_STUDENT or header in chosen]
+
+
+# The questions to ask where two students could be one, or one two.
+
+
+_APART = Choice("To leave those answers unjoined", "その答案をまとめずに別々にする", {"keep_apart": True})
+
+
+def _by(columns: Sequence[str], label: str, label_ja: str) -> Choice:
+    return Choice(label, label_ja, {"student_columns": tuple(columns)})
+
+
+def namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError:
+    choices = [_APART]
+    if numbers:
+        column = shown(numbers[-1])
+        choices.insert(0, _by(numbers, f"If {column} is each student's own", f"{column} は生徒ごとに決まった番号"))
+    return AmbiguityError(
+        f"{shown(who)} has two answers to {shown(question)}, so they may be two students, and their questions cannot "
+        "be joined. Add a column of student ids, or remove the row that does not count.",
+        f"{shown(who)} の答案が設問 {shown(question)} に二つあります。同じ名前の別人かもしれず、設問どうしを"
+        "結び付けられません。学籍番号の列を足すか、不要な行を除いてください。",
+        choices,
+    )
+
+
+def two_names(identifier: str, names: Sequence[str], ids: Sequence[str], both: Sequence[str]) -> AmbiguityError:
+    first, second = map(shown, names[:2])
+    return AmbiguityError(
+        f"the id {shown(identifier)} stands beside both {first} and {second}. Are they one student?",
+        f"ID {shown(identifier)} に {first} と {second} の二つの名前があります。同じ生徒ですか。",
+        [_by(ids, "If they are one", "同じ生徒"), _by(both, "If they are two", "別の生徒")],
+    )
+
+
+def two_ids(name: str, identifiers: Sequence[str], ids: Sequence[str], names: Sequence[str]) -> AmbiguityError:
+    first, second = map(shown, identifiers[:2])
+    return AmbiguityError(
+        f"{shown(name)} answers some questions under the id {first} and others under {second}. Is that one student?",
+        f"{shown(name)} の ID が、設問によって {first} と {second} に分かれています。同じ生徒ですか。",
+        [
+            _by(names, "If they are one, to go by names", "同じ生徒（名前でまとめる）"),
+            _by(ids, "If they are two", "別の生徒"),
+        ],
+    )
+
+
+def like_names(first: str, second: str, names: Sequence[str]) -> AmbiguityError:
+    return AmbiguityError(
+        f"{shown(first)} and {shown(second)} each lack the other's questions. If they are one student, spell the name "
+        "alike on every row.",
+        f"{shown(first)} と {shown(second)} は、互いに相手の設問の答案がありません。同じ生徒なら、"
+        "名前の書き方をそろえてください。",
+        [_by(names, "If they are two", "別の生徒")],
+    )
+
+
+def running_number(numbers: Sequence[str]) -> AmbiguityError:
+    column = shown(numbers[-1])
+    return AmbiguityError(
+        f"{column} may only count each question's answers, and no other column says who wrote them. "
+        "Does a student keep one number in every question?",
+        f"{column} は設問ごとの通し番号かもしれず、ほかに生徒を示す列がありません。"
+        "同じ生徒はどの設問でも同じ番号ですか。",
+        [_by(numbers, "If each keeps one number", "同じ番号"), _APART],
+    )
+
+
+# Joining the rows of a sheet that has a row an answer. The order of the rows is never evidence.
+
+
+Group = list[int]
+"""The positions of some answers."""
+
+_Item = TypeVar("_Item")
+_MOST_NAMES_COMPARED = 200
+_LIKE_SPELLING = 0.75
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
+    groups: dict[Hashable, list[_Item]] = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+class Joining:
+    """`groups` holds each student's answers. Those in doubt are left apart, and `questions` asks about them."""
+
+    def __init__(self, answers: Sequence[Answer], columns: StudentColumns, chosen: Sequence[str]) -> None:
+        self._answers, self._columns = answers, columns
+        self._everyone = range(len(answers))
+        self._by_name = columns.classes + columns.names if columns.names else []
+        self._names = self._keys(self._by_name)
+        self.questions: dict[str, AmbiguityError] = {}
+        self.in_doubt: set[int] = set()
+        self._parted: set[int] = set()
+        self.by = list(chosen) or columns.own_id() or self._steady_number() or columns.account or self._by_name
+        keys = self._keys(self.by)
+        self.groups = grouped(self._everyone, lambda at: keys[at] or (("", self._names[at]) if self._names[at] else at))
+        if not chosen and self.by != self._by_name:
+            self._check_ids_against_names()
+            if self.by != columns.own_id() and self.by != columns.account:
+                self._check_number()
+        self._part_repeats()
+        if not chosen and self.by == self._by_name:
+            self._check_spellings()
+        self.groups.sort()
+
+    def _keys(self, headers: Sequence[str]) -> list[tuple[str, ...]]:
+        return [self._columns.key(answer, headers) for answer in self._answers]
+
+    def _questions(self, group: Iterable[int]) -> Counter[str]:
+        return Counter(self._answers[at].question for at in group)
+
+    def _repeated(self, group: Iterable[int]) -> str | None:
+        """A question that has two answers among these."""
+        return next((question for question, count in self._questions(group).items() if count > 1), None)
+
+    def _name(self, group: Group) -> str:
+        return self._columns.name(self._answers[group[0]])
+
+    def _id(self, group: Group) -> str:
+        return self._columns.id(self._answers[group[0]], self.by)
+
+    def _ask(self, question: AmbiguityError, about: Iterable[int]) -> None:
+        self.questions.setdefault(question.question, question)
+        self.in_doubt.update(about)
+
+    def _steady_number(self) -> list[str]:
+        """A number that recurs across questions, unless the addresses or names show that it starts afresh in each."""
+        people = self._keys(self._columns.account) if self._columns.account else self._names
+        known = [at for at in self._everyone if people[at]]
+        unique = [group for group in grouped(known, people.__getitem__) if self._repeated(group) is None]
+        for headers in self._columns.numbers():
+            keys = self._keys(headers)
+            numbered = grouped(filter(keys.__getitem__, self._everyone), keys.__getitem__)
+            if all(len(self._questions(group)) == 1 for group in numbered):
+                continue
+            is_shared = any(len({people[at] for at in group}) > 1 for group in grouped(known, keys.__getitem__))
+            changes = any(len({keys[at] for at in group} - {()}) > 1 for group in unique)
+            if not ((is_shared or changes) if self._columns.account else (is_shared and changes)):
+                return headers
+        return []
+
+    def _check_ids_against_names(self) -> None:
+        checked = []
+        for group in self.groups:
+            named = grouped(filter(self._names.__getitem__, group), self._names.__getitem__)
+            if len(named) > 1:
+                both = list(dict.fromkeys(self.by + self._by_name))
+                self._ask(two_names(self._id(group), [*map(self._name, named)], self.by, both), group)
+            checked += grouped(group, self._names.__getitem__) if len(named) > 1 else [group]
+        self.groups = checked
+        for alike in self._namesakes():
+            for pair in combinations(self._incomplete(alike), 2):
+                if self._repeated(pair[0] + pair[1]) is None:
+                    question = two_ids(self._name(pair[0]), [*map(self._id, pair)], self.by, self._by_name)
+                    self._ask(question, pair[0] + pair[1])
+
+    def _namesakes(self) -> list[list[Group]]:
+        named = [group for group in self.groups if self._names[group[0]]]
+        return [alike for alike in grouped(named, lambda group: self._names[group[0]]) if alike[1:]]
+
+    def _incomplete(self, groups: Sequence[Group]) -> list[Group]:
+        most = len(self._questions(at for group in groups for at in group))
+        return [group for group in groups if len(group) < most][:_MOST_NAMES_COMPARED]
+
+    def _check_number(self) -> None:
+        """Names confirm a number, except among namesakes; and a sheet may have no names."""
+        header, answers = self.by[-1], self._answers
+        if self._columns.account:
+            return
+        runs = grouped(answers, lambda answer: (answer.question, self._columns.key(answer, self.by)[:-1]))
+        are_counts = all(
+            {self._columns.key(answer, [header]) for answer in run} == {(str(n + 1),) for n in range(len(run))}
+            for run in runs
+        )
+        closes_gaps = are_counts and len(set(self._questions(self._everyone).values())) > 1
+        if not self._by_name:
+            if numbers_answers(header) or (may_number_answers(header) and closes_gaps):
+                self._part(running_number(self.by), self._everyone)
+        elif may_number_answers(header) or closes_gaps:
+            for alike in self._namesakes():
+                positions = [at for group in alike for at in group]
+                if question := self._repeated(positions):
+                    self._part(namesakes(self._name(alike[0]), question, self.by), positions)
+
+    def _part(self, question: AmbiguityError, positions: Iterable[int]) -> None:
+        parted = set(positions)
+        self._ask(question, parted)
+        self._parted |= parted
+
+    def _part_repeats(self) -> None:
+        for group in self.groups:
+            if question := self._repeated(group):
+                self._part(namesakes(self._name(group) or self._id(group), question, ()), group)
+        whole = [group for group in self.groups if group[0] not in self._parted]
+        self.groups = whole + [[at] for at in self._parted]
+
+    def _check_spellings(self) -> None:
+        named = [group for group in self.groups if self._names[group[0]] and group[0] not in self.in_doubt]
+        if all(len(group) == 1 for group in named):
+            return
+        for first, second in combinations(self._incomplete(named), 2):
+            one, other = sorted(comparable(self._name(group)) for group in (first, second))
+            if self._repeated(first + second) is None and SequenceMatcher(None, one, other).ratio() >= _LIKE_SPELLING:
+                self._ask(like_names(self._name(first), self._name(second), self.by), first + second)
+
+
+# The students of a sheet, each with their answers.
+
+
+@dataclass(frozen=True, slots=True)
+class Student:
+    id: str
+    """Empty where the sheet has only names, or only numbers its answers."""
+    name: str
+    answers: Mapping[str, int]
+    """By question, the answer's position in the sheet."""
+    missing: tuple[str, ...] = ()
+    """The exam's questions that the sheet has no row for. One that the student was never asked is not missing."""
+    in_doubt: bool = False
+    """Other answers may be this student's too, so there is no total to give."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.id} {self.name}".strip()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Roster:
+    students: Sequence[Student]
+    """In the order of their first answers."""
+    questions: Sequence[str]
+    joined_by: Sequence[str]
+    """The columns by which rows were joined; empty where each row is a student."""
+    names: Sequence[str]
+    """The columns of the name."""
+    details: Sequence[str]
+    """The carried columns that describe a student, not an answer."""
+    ids: Sequence[str] = ()
+    """The columns of the id."""
+    question: AmbiguityError | None = None
+    """What to ask before giving out totals. Until it is settled, the answers in doubt stay apart."""
+    further_doubts: Sequence[AmbiguityError] = ()
+    """The other cases, none of which is asked about once `question` has its answer."""
+
+    def by_position(self) -> list[Student]:
+        """Each answer's student, in the sheet's order."""
+        owners = {at: student for student in self.students for at in student.answers.values()}
+        return [owners[at] for at in range(len(owners))]
+
+
+def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
+    columns = StudentColumns(answers, hints)
+    questions = list(dict.fromkeys(answer.question for answer in answers))
+    if hints.is_row_a_student or len(questions) == 1:
+        rows = grouped(range(len(answers)), lambda at: answers[at].id if questions[1:] else at)
+        ids = list(hints.student_columns) or columns.own_id()
+        ids = [] if set(ids) <= set(hints.id_columns) else ids
+        return Roster(
+            students=[_row_student(answers, row, columns, hints, ids) for row in rows],
+            questions=questions,
+            joined_by=(),
+            names=columns.names,
+            details=columns.details(),
+            ids=[header for header in ids or hints.id_columns if header not in columns.names],
+        )
+    joining = Joining(answers, columns, hints.student_columns)
+    # Where nobody answers two questions, each question has students of its own.
+    is_one_exam = any(group[1:] for group in joining.groups)
+
+    def student(group: Group) -> Student:
+        own = {answers[at].question: at for at in group}
+        in_doubt = not joining.in_doubt.isdisjoint(group)
+        name = next(filter(None, (columns.name(answers[at]) for at in group)), "")
+        identifier = columns.id(answers[group[0]], joining.by) or ("" if name else answers[group[0]].id)
+        missing = tuple(other for other in questions if other not in own) if is_one_exam and not in_doubt else ()
+        return Student(identifier, name, own, missing, in_doubt)
+
+    def is_steady(header: str) -> bool:
+        return all(len({answers[at].extra.get(header) for at in group} - {None}) < 2 for group in joining.groups)
+
+    details = [
+        header
+        for header in columns.details()
+        if not (may_number_answers(header) or meaning_of(header).kind == "id")
+        or header in joining.by
+        or is_steady(header)
+    ]
+    asked = [] if hints.keep_apart else list(joining.questions.values())
+    return Roster(
+        students=[student(group) for group in joining.groups],
+        questions=questions,
+        joined_by=joining.by,
+        names=columns.names,
+        details=details,
+        ids=[header for header in joining.by if header not in columns.names],
+        question=next(iter(asked), None),
+        further_doubts=asked[1:],
+    )
+
+
+def _row_student(
+    answers: Sequence[Answer], row: Group, columns: StudentColumns, hints: StudentHints, ids: Sequence[str]
+) -> Student:
+    first = answers[row[0]]
+    name = columns.name(first)
+    carried_id = columns.id(first, ids)
+    is_uninformative = name and not columns.id(first, hints.id_columns)
+    return Student(carried_id or ("" if is_uninformative else first.id), name, {answers[at].question: at for at in row})
+
+
+# The students in a few words, so that a wrong id or name is seen before marking starts.
+
+
+EXAMPLES = 3
+
+
+def describe_students(roster: Roster, count: int) -> tuple[str, str]:
+    """In English and in Japanese. `roster` needs only the first few of the `count` students."""
+    examples = ", ".join(shown(student.label, 30) for student in roster.students[:EXAMPLES])
+    examples += ", …" if count > EXAMPLES else ""
+    english, japanese = f"{count:,} student{'s' * (count > 1)} ({examples})", f"生徒 {count:,} 人（{examples}）"
+    if by := ", ".join(shown(header, 24) for header in roster.joined_by):
+        english, japanese = f"{english} joined by {by}", f"{japanese}を {by} で照合"
+    if lacking := sum(bool(student.missing) for student in roster.students):
+        english, japanese = (
+            f"{english}, {lacking:,} with an answer missing",
+            f"{japanese}、答案の欠けた生徒 {lacking:,} 人",
+        )
+    if doubtful := sum(len(student.answers) for student in roster.students if student.in_doubt):
+        english += f", {doubtful:,} answers left apart because it is unclear whose they are"
+        japanese += f"、誰のものか確定できない答案 {doubtful:,} 件は別扱い"
+    return english, japanese

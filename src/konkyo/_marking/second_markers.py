@@ -1,0 +1,97 @@
+"""Where people differ on one answer or on equal texts: how far apart they are, and when another must decide."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from konkyo._core.earlier import MARKERS_DISAGREE
+from konkyo._core.records import Answer, Reason, Result, plain_number
+from konkyo._marking.audit import spelt
+
+# Where two people marked one answer: how far apart they are, and when a third must decide.
+
+
+def as_first_marked(answer: Answer) -> Answer:
+    """A third person sees only the hard answers, so a model learns and is calibrated by the first mark alone."""
+    if not (answer.scores and answer.earlier and answer.earlier.first):
+        return answer
+    return replace(answer, scores=answer.earlier.first, earlier=replace(answer.earlier, first={}))
+
+
+def gap_between_markers(answer: Answer) -> float | None:
+    """Summed over the criteria that both marked; None unless two did."""
+    first, second = as_first_marked(answer).scores, answer.second_scores
+    shared = first.keys() & second.keys()
+    return plain_number(sum(abs(first[name] - second[name]) for name in shared)) if shared else None
+
+
+def awaits_a_third_mark(answer: Answer) -> bool:
+    """Whether two markers differ, and no third has decided."""
+    return bool(gap_between_markers(answer)) and not (answer.earlier and answer.earlier.first)
+
+
+@dataclass
+class Markers:
+    """The answers that two people marked, counted by the gap between them."""
+
+    gaps: Counter[float] = field(default_factory=Counter)
+    decided: int = 0
+    """By a third person."""
+
+    @classmethod
+    def of(cls, answers: Iterable[Answer]) -> Markers:
+        markers = cls()
+        for answer in answers:
+            markers.add(answer)
+        return markers
+
+    def add(self, answer: Answer) -> None:
+        if answer.second_scores and (gap := gap_between_markers(answer)) is not None:
+            self.gaps[gap] += 1
+            self.decided += bool(gap and answer.earlier and answer.earlier.first)
+
+
+def with_second_marker(answer: Answer, result: Result, max_gap: float | None) -> Result:
+    """An answer that was sent to a third person waits for them, until a `max_gap` says otherwise."""
+    gap, earlier = gap_between_markers(answer), answer.earlier
+    if not gap or result.decision != "marked":
+        return result
+    first, second = spelt(as_first_marked(answer).scores), spelt(answer.second_scores)
+    english, japanese = (
+        f"The first marker gave {first}, and the second {second}.",
+        f"1 人目は {first}、2 人目は {second}。",
+    )
+    if earlier and earlier.first:
+        settled = Reason("third_mark", f"{english} A third person decided.", f"{japanese}3 人目が決めました。")
+        return replace(result, reasons=(settled, *result.reasons))
+    if not (bool(earlier and earlier.waits_for(MARKERS_DISAGREE)) if max_gap is None else gap > max_gap):
+        return result
+    reason = Reason(MARKERS_DISAGREE, f"{english} A third person must decide.", f"{japanese}3 人目が決めてください。")
+    criteria = {
+        name: replace(mark, by_person=answer.second_scores.get(name, answer.scores[name]) == answer.scores[name])
+        for name, mark in result.criteria.items()
+    }
+    return replace(result, decision="review", criteria=criteria, reasons=(reason, *result.reasons))
+
+
+# When an answer takes the mark that a person gave to the very same text.
+
+
+DISPUTED_TEXT = Reason(
+    "disputed_text",
+    "People have given the very same answer different marks.",
+    "同じ解答に、人が異なる点を付けています。",
+)
+
+
+def _marks_that_count(answer: Answer) -> Sequence[Mapping[str, float]]:
+    """A third person's mark settles what two markers disputed."""
+    return [answer.scores] if answer.earlier and answer.earlier.first else [answer.scores, answer.second_scores]
+
+
+def is_disputed(marked: Sequence[Answer]) -> bool:
+    """Whether people differ on some criterion of one text, on one row or across rows. Its other copies then wait."""
+    given = {item for answer in marked for scores in _marks_that_count(answer) for item in scores.items()}
+    return len(given) > len(dict(given))

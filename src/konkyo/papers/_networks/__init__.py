@@ -1,1 +1,0 @@
-"""The papers' networks, and the words that they read."""
