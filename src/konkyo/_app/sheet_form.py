@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from konkyo._app.column_roles import Role, Use, chosen_roles, uses_of, with_use, without_columns
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, by_question
 from konkyo._exam.library import safe_file_name
 from konkyo._exam.store import ConflictError, Exam, Transaction
@@ -266,12 +267,11 @@ def set_use(exam: Exam, index: int, header: str, wanted: Use) -> SheetView:
             )
         taken = [own.name for own in old.layout.questions if own.text != index] if old.layout else []
         if wanted.role == "text" and wanted.question in taken:
-            raise InputError("Another question has that name.", "同じ名前の設問がすでにあります。")
+            raise InputError(tr("Another question has that name."))
         if (new := with_use(old, index, wanted)) is None:
             name = listed(old.headers, [index])
             raise InputError(
-                f"{name} cannot have that role beside the other columns' roles. Change those first.",
-                f"ほかの列の役割と合わないため、{name} はその役割にできません。先にほかの列を見直してください。",
+                tr("{name} cannot have that role beside the other columns' roles. Change those first.", name=name)
             )
         return new
 

@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 
 # The one error that means "the input needs mending".
+from konkyo._core.messages import Text, in_japanese
 
 
 class InputError(ValueError):
@@ -18,9 +19,13 @@ class InputError(ValueError):
     """
 
     def __init__(self, message: str, message_ja: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
-        self.message_ja = message_ja or message
+        super().__init__(str(message))
+        self.message = str(message)
+        self.message_ja = message_ja or in_japanese(message)
+
+    @property
+    def text(self) -> Text:
+        return Text(self.message, self.message_ja)
 
     def in_language(self, language: str) -> str:
         return self.message_ja if language == "ja" else self.message

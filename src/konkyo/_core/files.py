@@ -17,6 +17,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 
 # Outputs appear whole or not at all, and never in place of an input.
 
@@ -58,8 +59,11 @@ def check_writable(output: Path) -> None:
                 file.write(b"\n")
         except (PermissionError, NotADirectoryError, FileNotFoundError) as error:
             raise InputError(
-                f"Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path.",
-                f"{output} に書き出せません。{folder} は書き込めるフォルダではありません。別の場所を指定してください。",
+                tr(
+                    "Cannot write {output}: {folder} is not a folder that you can write to. Give -o another path.",
+                    output=output,
+                    folder=folder,
+                )
             ) from error
         finally:
             _remove(trial)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from konkyo._core.earlier import Automatic, Check, Options
+from konkyo._core.messages import Text, in_japanese
 
 Span = tuple[int, int]
 """Half-open code-point offsets into the untouched text."""
@@ -91,7 +92,15 @@ class Reason:
 
     code: str
     message: str
-    message_ja: str
+    message_ja: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message_ja", self.message_ja or in_japanese(self.message))
+        object.__setattr__(self, "message", str(self.message))
+
+    @property
+    def text(self) -> Text:
+        return Text(self.message, self.message_ja)
 
     def in_language(self, language: str) -> str:
         return self.message_ja if language == "ja" else self.message

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason
 
 DEMO_NOTE = Reason(
     "demo.synthetic",
-    "This is a demo. The answers are synthetic and model-labelled, and are easier to mark than real ones.",
-    "これはデモです。答案は合成データで、点と根拠もモデルが付けたものです。実際の答案より採点しやすくなっています。",
+    tr("This is a demo. The answers are synthetic and model-labelled, and are easier to mark than real ones."),
 )
 
 

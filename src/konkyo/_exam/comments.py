@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._exam.answer_views import COPIES
 from konkyo._exam.hints import hidden_variants
@@ -60,10 +61,7 @@ def _key_of(db: Transaction, question: int, audience: Audience) -> str:
     criteria = criteria_of(db, db.question(question)["name"])
     criterion = criteria.rubric.criteria.get(audience.criterion)
     if criterion is None or audience.score not in (None, *criterion.scores):
-        raise InputError(
-            "The rubric has no such criterion or score. It may have changed, so reload the page.",
-            "その観点や点は採点基準にありません。採点基準が変わった場合は、再読み込みしてください。",
-        )
+        raise InputError(tr("The rubric has no such criterion or score. It may have changed, so reload the page."))
     return criteria.keys[audience.criterion]
 
 
@@ -91,12 +89,9 @@ def give_comment(exam: Exam, number: int, cards: Sequence[int], students: Sequen
         )
         own = [row for row in rows if row["question"] == comment["question"]]
         if set(cards) - {row["card"] for row in own} or set(students) - {row["position"] for row in own}:
-            raise InputError("Those answers are another question's.", "ほかの設問の答案が含まれています。")
+            raise InputError(tr("Those answers are another question's."))
         if comment["key"] is not None:
-            raise InputError(
-                "That comment goes by a criterion's score, and cannot be given to chosen answers.",
-                "観点の点に付けたコメントは、答案を選んで付けることができません。",
-            )
+            raise InputError(tr("That comment goes by a criterion's score, and cannot be given to chosen answers."))
         changed = [row["position"] for row in own if row["has"] != given]
         give, take = "INSERT INTO commented VALUES (?, ?)", "DELETE FROM commented WHERE comment = ? AND answer = ?"
         db.run_many(give if given else take, [(number, position) for position in changed])

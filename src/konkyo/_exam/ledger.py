@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.store import CARD_COLUMNS, CARD_TABLES, ConflictError, Transaction, now, to_json
@@ -194,8 +195,8 @@ def markers_of(marks: str) -> str:
 # What the ledger holds for a card or a student, as a result record.
 
 
-_UNMARKED = Reason("unmarked", "Nobody has marked it yet.", "まだ採点されていません。")
-_FOR_A_PERSON = Reason("by_hand", "This answer is kept for a person to mark.", "この答案は人が採点します。")
+_UNMARKED = Reason("unmarked", tr("Nobody has marked it yet."))
+_FOR_A_PERSON = Reason("by_hand", tr("This answer is kept for a person to mark."))
 
 CARDS_WITH_RESULTS = (
     f"SELECT {CARD_COLUMNS}, coalesce(given.result, predictions.result) AS result FROM {CARD_TABLES}"

@@ -17,6 +17,7 @@ from pathlib import Path
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, make_private, make_tree_private
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason
 from konkyo._exam.kept_sheet import is_sheet_kept, keep_sheet
 from konkyo._exam.migrations.first_reading import first_reading
@@ -98,10 +99,12 @@ def _checked(server: Server) -> Settings:
     Address.of(settings).require()
     if os.environ.get(KEY_VARIABLE) and server.url != offered_server().url:
         raise InputError(
-            f"The key in {KEY_VARIABLE} goes only to the address that Konkyo was started with. Start it again with "
-            f"--llm-url {server.url}, or without the key.",
-            f"{KEY_VARIABLE} のキーは、起動時に指定したアドレスにだけ送ります。このアドレスを --llm-url に指定するか、"
-            "キーを外して起動し直してください。",
+            tr(
+                "The key in {key_variable} goes only to the address that Konkyo was started with. Start it again with "
+                "--llm-url {url}, or without the key.",
+                key_variable=KEY_VARIABLE,
+                url=server.url,
+            )
         )
     return settings
 
@@ -130,8 +133,7 @@ def settings_for(exam: Exam, model: str) -> Settings:
         return Settings(device="auto")
     if (server := chosen_server(exam)) is None:
         raise InputError(
-            "No language model's server is chosen for this exam, so nothing was sent. Choose one in Settings.",
-            "この試験には言語モデルのサーバーが選ばれていないため、何も送っていません。「設定」で選んでください。",
+            tr("No language model's server is chosen for this exam, so nothing was sent. Choose one in Settings.")
         )
     return _checked(server)
 
@@ -194,8 +196,11 @@ class Library:
                     self._open[identifier] = _opened(folder)
                 except sqlite3.DatabaseError as error:
                     raise InputError(
-                        f"{folder / DATABASE} is damaged ({error}). Restore its folder from a backup.",
-                        f"{folder / DATABASE} が壊れています（{error}）。バックアップからフォルダーを戻してください。",
+                        tr(
+                            "{folder} is damaged ({error}). Restore its folder from a backup.",
+                            folder=folder / DATABASE,
+                            error=error,
+                        )
                     ) from error
             return self._open[identifier]
 

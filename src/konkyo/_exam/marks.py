@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Span
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam import ledger
@@ -73,10 +74,12 @@ def _check(card: Any, rubric: QuestionRubric, scores: Mapping[str, float], evide
     if scores.keys() != rubric.criteria.keys() or not evidence.keys() <= scores.keys():
         names = ", ".join(rubric.criteria)
         raise InputError(
-            f"answer {card['id']}: give a score for each of {names}, and for nothing else. The rubric may have "
-            "changed; load the answer again.",
-            f"答案 {card['id']}: {names} のすべてに点を付けてください。"
-            "採点基準が変わった場合は、再読み込みしてください。",
+            tr(
+                "answer {id}: give a score for each of {names}, and for nothing else. The rubric may have changed; "
+                "load the answer again.",
+                id=card["id"],
+                names=names,
+            )
         )
     spans = {name: tuple(own) for name, own in evidence.items()}
     check_answer(Answer(text=card["text"], scores=scores, evidence=spans, origin=f"answer {card['id']}"), rubric)
@@ -111,10 +114,7 @@ def _to_mark(db: Transaction, seen: Sequence[Seen], marker: str, rubric_version:
     ledger.require_rubric(db, question["name"], rubric_version)
     cards = unchanged_cards(db, seen)
     if len({card["id"] for card in cards}) < len(cards) or any(card["question"] != question["id"] for card in cards):
-        raise InputError(
-            "Answers that are saved together must answer one question, and each be given once.",
-            "まとめて保存できるのは、同じ設問の答案だけです。同じ答案を 2 回含めることもできません。",
-        )
+        raise InputError(tr("Answers that are saved together must answer one question, and each be given once."))
     for card in cards:
         require_a_second_person(db, card, marker)
     return question, cards
@@ -133,10 +133,7 @@ def saved_by(db: Transaction, seen: Seen, request_id: str) -> int | None:
 
 
 def _mark_it_alone(card: Any) -> InputError:
-    return InputError(
-        f"answer {card['id']} is marked or is being audited. Mark it alone.",
-        f"答案 {card['id']} は採点済みか、検査中です。まとめずに採点してください。",
-    )
+    return InputError(tr("answer {id} is marked or is being audited. Mark it alone.", id=card["id"]))
 
 
 def save_marks(

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Result
 from konkyo._core.rubric import OnlyIf, QuestionRubric, Rubric
 from konkyo._exam import ledger
@@ -65,9 +66,11 @@ def checked_renames(question: str, renamed: Renamed, old: QuestionRubric, new: Q
     names = list(renamed.values())
     if not renamed.keys() <= old.criteria.keys() or not new.criteria.keys() >= {*names} or len({*names}) < len(names):
         raise InputError(
-            f"Question {question}: each renaming must lead from a criterion that it has to one of its own in the "
-            "new rubric.",
-            f"設問 {question}: 名前の変更は、今ある観点から新しい採点基準の観点へ、1 対 1 で指定してください。",
+            tr(
+                "Question {question}: each renaming must lead from a criterion that it has to one of its own in the "
+                "new rubric.",
+                question=question,
+            )
         )
     return {before: after for before, after in renamed.items() if before != after}
 
@@ -402,8 +405,11 @@ def _matched(given: Rubric, current: Rubric) -> dict[str, QuestionRubric]:
         return matched
     theirs, ours = (", ".join(list(rubric.questions)[:10]) for rubric in (given, current))
     raise InputError(
-        f"The rubric's questions ({theirs}) are none of the sheet's ({ours}). Give them the same names.",
-        f"採点基準の設問（{theirs}）が、答案ファイルの設問（{ours}）と一致しません。同じ名前にしてください。",
+        tr(
+            "The rubric's questions ({theirs}) are none of the sheet's ({ours}). Give them the same names.",
+            theirs=theirs,
+            ours=ours,
+        )
     )
 
 
@@ -415,8 +421,12 @@ def _with_scales(name: str, new: QuestionRubric, old: QuestionRubric, renamed: R
         scores = criterion.scores or scales.get(key, ())
         if not 2 <= len(scores) <= MOST_LEVELS:
             raise InputError(
-                f"Question {name}, criterion {key}: list from 2 to {MOST_LEVELS} scores, as in 0, 1, 2.",
-                f"設問 {name} の観点 {key}: 付けてよい点を 0, 1, 2 のように 2〜{MOST_LEVELS} 個並べてください。",
+                tr(
+                    "Question {name}, criterion {key}: list from 2 to {most_levels} scores, as in 0, 1, 2.",
+                    name=name,
+                    key=key,
+                    most_levels=MOST_LEVELS,
+                )
             )
         criteria[key] = replace(criterion, scores=scores)
     return replace(new, criteria=criteria)

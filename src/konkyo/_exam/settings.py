@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason
 from konkyo._exam import ledger
 from konkyo._exam.audit import is_unfinished
@@ -95,8 +96,10 @@ def change_question(
             # Choosing the size that gives the best result, after seeing the marks, would void the budget.
             if sample_size < question["sample_size"]:
                 raise InputError(
-                    f"The random sample has {question['sample_size']} answers, and can only grow.",
-                    f"無作為標本は現在 {question['sample_size']} 件です。減らすことはできません。",
+                    tr(
+                        "The random sample has {sample_size} answers, and can only grow.",
+                        sample_size=question["sample_size"],
+                    )
                 )
             _require_consent(db, [question], withdrawing)
             draw_sample(db, number, sample_size)
@@ -205,10 +208,12 @@ def _size(db: Transaction, number: int) -> int:
 def _set_way(db: Transaction, question: Any, groups: bool) -> None:
     if groups and (size := _size(db, question["id"])) > MOST_IN_GROUPS:
         raise InputError(
-            f"{question['name']} has {size:,} different answers, and groups take up to {MOST_IN_GROUPS:,}. "
-            "Mark it by a sample.",
-            f"{question['name']} には異なる答案が {size:,} 件あります。まとめて採点できるのは {MOST_IN_GROUPS:,} "
-            "件までです。自動採点を選んでください。",
+            tr(
+                "{name} has {size:,} different answers, and groups take up to {most_in_groups:,}. Mark it by a sample.",
+                name=question["name"],
+                size=size,
+                most_in_groups=MOST_IN_GROUPS,
+            )
         )
     db.update("questions", question["id"], in_groups=groups)
     db.run("UPDATE cards SET sampled = 0 WHERE question = ?", (question["id"],))

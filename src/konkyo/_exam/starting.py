@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam import ledger
@@ -118,10 +119,14 @@ def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: Quest
             who, points = shown(sheet.roster.by_position()[position].label), plain_number(score)
             what = shown(answer.question if name == LONE_CRITERION else f"{answer.question} {name}")
             raise InputError(
-                f"{answer.where}: {who} has {points} for {what}, which is off the rubric's scale. Add it to the "
-                "scores on the rubric's page, or correct the sheet.",
-                f"答案ファイルでは {who} の {what} が {points} 点ですが、採点基準の配点にありません。"
-                "「採点基準」の画面で配点に加えるか、答案ファイルを直してください。",
+                tr(
+                    "{where}: {who} has {points} for {what}, which is off the rubric's scale. Add it to the scores on "
+                    "the rubric's page, or correct the sheet.",
+                    where=answer.where,
+                    who=who,
+                    points=points,
+                    what=what,
+                )
             )
 
 
@@ -158,10 +163,13 @@ def _require_no_third_mark_is_awaited(sheet: Sheet) -> None:
     if waiting:
         who = shown(sheet.roster.by_position()[waiting[0]].label)
         raise InputError(
-            f"{sheet[waiting[0]].where}: {who} awaits a third marker ({len(waiting):,} in all). Type the third marks "
-            "into the sheet's empty score cells, and replace the file.",
-            f"{who} など {len(waiting):,} 件の答案が、3 人目の採点を待っています。答案ファイルの空いている得点欄に"
-            "入力してから、ファイルを差し替えてください。",
+            tr(
+                "{where}: {who} awaits a third marker ({count:,} in all). Type the third marks into the sheet's empty "
+                "score cells, and replace the file.",
+                where=sheet[waiting[0]].where,
+                who=who,
+                count=len(waiting),
+            )
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._files.sheets.options import ReadOptions, flag_of
 
@@ -115,8 +116,11 @@ def shown(value: object, length: int = 60) -> str:
 def check_answer_length(text: str) -> None:
     if len(text) > MAX_ANSWER_LENGTH:
         raise InputError(
-            f"the answer has {len(text):,} characters, and the limit is {MAX_ANSWER_LENGTH:,}. Shorten or remove it.",
-            f"解答が {len(text):,} 文字あり、上限（{MAX_ANSWER_LENGTH:,} 文字）を超えます。短くするか除いてください。",
+            tr(
+                "the answer has {count:,} characters, and the limit is {max_answer_length:,}. Shorten or remove it.",
+                count=len(text),
+                max_answer_length=MAX_ANSWER_LENGTH,
+            )
         )
 
 
@@ -129,6 +133,9 @@ def too_large(what: str, what_ja: str, limit: str, limit_ja: str = "") -> InputE
 
 def long_line(longest: int) -> InputError:
     return InputError(
-        f"the line is over the limit of {longest:,} characters. Shorten it, or put each answer on a line of its own.",
-        f"行の長さが上限（{longest:,} 文字）を超えています。短くするか、解答を 1 行に 1 件ずつ書いてください。",
+        tr(
+            "the line is over the limit of {longest:,} characters. Shorten it, or put each answer on a line of its "
+            "own.",
+            longest=longest,
+        )
     )

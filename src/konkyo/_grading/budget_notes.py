@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from konkyo._core.budget import Budget
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, plain_number
 from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding
 from konkyo._grading.held_out import HeldOut, Outlook
@@ -257,16 +258,16 @@ def budget_notes(
     elif outlook.passing:
         yield _note("outlook", _trial(outlook), _NO_PROMISE["older" if sample.lengths is None else finding.basis])
     if needed is None:
-        yield Reason(
-            "budget", "A limit of 0 allows no automatic marks.", "許容誤り率が 0 のため、自動では確定しません。"
-        )
+        yield Reason("budget", tr("A limit of 0 allows no automatic marks."))
     elif outlook.answers < needed:
         yield Reason(
             "few_marks",
-            f"Nothing is automatic: this error budget needs at least {needed} answers, picked at random and marked on "
-            f"every criterion, and there are {outlook.answers}. Mark more; 100 or more usually pays.",
-            f"自動では確定しません。この許容誤り率には、無作為に選んで全項目を採点した答案が {needed} 件以上"
-            f"必要ですが、現在 {outlook.answers} 件です。100 件以上を目安に採点を増やしてください。",
+            tr(
+                "Nothing is automatic: this error budget needs at least {needed} answers, picked at random and marked "
+                "on every criterion, and there are {answers}. Mark more; 100 or more usually pays.",
+                needed=needed,
+                answers=outlook.answers,
+            ),
         )
     elif _is_little(outlook):
         how_little = (

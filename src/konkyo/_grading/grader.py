@@ -9,6 +9,7 @@ from os import PathLike
 
 from konkyo._core.budget import Budget, as_budget
 from konkyo._core.errors import InputError, as_path, as_whole_number, listed
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Result, Unnamed
 from konkyo._core.rubric import Rubric
@@ -222,11 +223,13 @@ class Grader:
             return next(iter(self._questions.values()))
         if answer.question not in self._questions:
             raise InputError(
-                f"{answer.where}: the model has not learned the question {answer.question!r}, only "
-                f"{listed(self._questions)}. Correct the question's name, or train on marked answers to it.",
-                f"{answer.where}: 設問 {answer.question!r} は学習されていません"
-                f"（学習済み: {listed(self._questions)}）。"
-                "設問名を直すか、この設問の採点済み答案で学習してください。",
+                tr(
+                    "{where}: the model has not learned the question {question!r}, only {questions}. Correct the "
+                    "question's name, or train on marked answers to it.",
+                    where=answer.where,
+                    question=answer.question,
+                    questions=listed(self._questions),
+                )
             )
         return self._questions[answer.question]
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from konkyo._core.earlier import Looks, Options
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, by_question
 from konkyo._grading.question import QuestionModel
 from konkyo._marking.audit import rests_on_a_model
@@ -13,8 +14,10 @@ from konkyo._marking.repeated_testing import sample_checksum, take_look
 
 RETESTED = Reason(
     "retested",
-    "An earlier model was tested on the same sample, and this one has not passed the stricter test for marking more.",
-    "同じ標本で別のモデルを検定済みです。自動採点を増やすための、より厳しい検定には通りませんでした。",
+    tr(
+        "An earlier model was tested on the same sample, and this one has not passed the stricter test for marking "
+        "more."
+    ),
 )
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE, Options
 from konkyo._core.errors import InputError, listed
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Mark, Reason, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.question import QuestionModel
@@ -22,7 +23,7 @@ from konkyo.scorers._key import keyed_criteria
 
 Grade = Callable[[Sequence[Answer]], Sequence[Result]]
 
-SAME_TEXT = Reason("same_text", "A person gave this mark to the very same answer.", "同じ解答に人が付けた点です。")
+SAME_TEXT = Reason("same_text", tr("A person gave this mark to the very same answer."))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import SupportsFloat
 import numpy as np
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric
 from konkyo._text.claims import implied_scores
@@ -72,10 +73,14 @@ def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
         if allowed and score not in allowed:
             scale = ", ".join(str(plain_number(level)) for level in allowed)
             raise InputError(
-                f"{answer.where}: the score {plain_number(score)} for {name} is off the rubric's scale ({scale}). "
-                "Correct the mark, or add it to the criterion's scores in the rubric.",
-                f"{answer.where}: {name} の得点 {plain_number(score)} は採点基準の配点（{scale}）にありません。"
-                "得点を直すか、採点基準の scores に加えてください。",
+                tr(
+                    "{where}: the score {score} for {name} is off the rubric's scale ({scale}). Correct the mark, or "
+                    "add it to the criterion's scores in the rubric.",
+                    where=answer.where,
+                    score=plain_number(score),
+                    name=name,
+                    scale=scale,
+                )
             )
     for name, spans in answer.evidence.items():
         for start, end in spans:

@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Reason, Result, plain_number
 from konkyo.decide._threshold import error_upper_bound
 
@@ -26,7 +27,7 @@ CONFIDENCE = 0.95
 USUAL_SIZE = 59
 """With no error among them, the bound is 5 %."""
 _MANY = 200
-FOR_A_SECOND_PERSON = Reason(HANDED_BACK, "Another person must decide.", "別の採点者が決めてください。")
+FOR_A_SECOND_PERSON = Reason(HANDED_BACK, tr("Another person must decide."))
 _ROUNDING = 1e-9
 
 
@@ -173,8 +174,7 @@ def disagreement(automatic: Mapping[str, float], by_auditor: Mapping[str, float]
     first, second = spelt(automatic), spelt({name: by_auditor[name] for name in automatic if name in by_auditor})
     return Reason(
         AUDITOR_DISAGREES,
-        f"The automatic mark was {first}, and the auditor gave {second}.",
-        f"自動採点は {first}、抜き取り検査では {second} でした。",
+        tr("The automatic mark was {first}, and the auditor gave {second}.", first=first, second=second),
     )
 
 

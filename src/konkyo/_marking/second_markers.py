@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from konkyo._core.earlier import MARKERS_DISAGREE
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._marking.audit import spelt
 
@@ -79,11 +80,7 @@ def with_second_marker(answer: Answer, result: Result, max_gap: float | None) ->
 # When an answer takes the mark that a person gave to the very same text.
 
 
-DISPUTED_TEXT = Reason(
-    "disputed_text",
-    "People have given the very same answer different marks.",
-    "同じ解答に、人が異なる点を付けています。",
-)
+DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
 
 
 def _marks_that_count(answer: Answer) -> Sequence[Mapping[str, float]]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from konkyo._core.budget import Budget
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, Result, plain_number
 from konkyo._marking.audit import Audit, failure_stands, rests_on_a_model, source_of
 
@@ -42,11 +43,7 @@ _HEADLINES: dict[str, tuple[str, str]] = {
 }
 """The gravest first."""
 _VERDICTS: dict[str, Verdict] = {"audit_failed": "flagged", "audit_passed": "passed", "no_automatic": "passed"}
-_FAILED = Reason(
-    "audit_failed",
-    "This question's automatic marks failed their audit.",
-    "この設問の自動採点は、抜き取り検査に不合格でした。",
-)
+_FAILED = Reason("audit_failed", tr("This question's automatic marks failed their audit."))
 
 
 @dataclass(frozen=True)
@@ -191,24 +188,19 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
     elif question.failed_before:
         yield Reason(
             "audit_failed",
-            f"the last audit failed. The {question.automatic} automatic marks were given afresh, and are not final "
-            "until a new audit covers them.",
-            f"前回の抜き取り検査は不合格でした。付け直した自動採点 {question.automatic} 件は、もう一度検査するまで"
-            "確定しません。",
+            tr(
+                "the last audit failed. The {automatic} automatic marks were given afresh, and are not final until a "
+                "new audit covers them.",
+                automatic=question.automatic,
+            ),
         )
     elif count := question.automatic:
-        yield Reason(
-            "unaudited",
-            f"the {count} automatic marks have not been audited.",
-            f"自動採点 {count} 件の抜き取り検査は済んでいません。",
-        )
+        yield Reason("unaudited", tr("the {count} automatic marks have not been audited.", count=count))
     if count := question.unmarked:
-        yield Reason("unmarked", f"answers with no mark yet: {count}.", f"未採点の答案が {count} 件あります。")
+        yield Reason("unmarked", tr("answers with no mark yet: {count}.", count=count))
     if count := question.disputed:
         yield Reason(
-            "disputed",
-            f"answers on which two markers differ, and the first mark counts: {count}.",
-            f"2 人の採点が食い違い、1 人目の点を採用している答案が {count} 件あります。",
+            "disputed", tr("answers on which two markers differ, and the first mark counts: {count}.", count=count)
         )
     for audit in question.audits_set_aside:
         english, japanese = (
@@ -227,8 +219,7 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
     for own in question.reopened:
         yield Reason(
             "reopened",
-            f"{own.by} reopened it after it was finalised. The reason: {own.reason}",
-            f"確定後に {own.by} さんが確定を解除しました。理由: {own.reason}",
+            tr("{by} reopened it after it was finalised. The reason: {reason}", by=own.by, reason=own.reason),
         )
 
 

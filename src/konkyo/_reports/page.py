@@ -16,6 +16,7 @@ from markupsafe import Markup, escape
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import tr
 from konkyo._core.records import Span, plain_number
 from konkyo._text.words import is_blank, join_spans, language_of
 
@@ -124,9 +125,7 @@ _TEXTS_TO_TELL_LANGUAGE = 2000
 
 def page_language(language: str | None, texts: Iterable[str]) -> str:
     if language not in (None, "ja", "en"):
-        raise InputError(
-            f"The language {language!r} is not known. Use ja or en.", f"言語 {language!r} は使えません。ja か en です。"
-        )
+        raise InputError(tr("The language {language!r} is not known. Use ja or en.", language=language))
     return language or language_of(islice(texts, _TEXTS_TO_TELL_LANGUAGE))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.page import Pen, pens_for, points
@@ -159,8 +160,7 @@ def _pair(answers: Sequence[Answer], results: Sequence[Result]) -> list[tuple[An
     for answer in answers:
         if not waiting.get((answer.question, answer.id)):
             raise InputError(
-                f"There is no result for {answer.where}. Pass the results of these same answers.",
-                f"{answer.where} の採点結果がありません。同じ答案の採点結果を渡してください。",
+                tr("There is no result for {where}. Pass the results of these same answers.", where=answer.where)
             )
         pairs.append((answer, waiting[answer.question, answer.id].pop()))
     return pairs

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, Span
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.claims import claims_for
@@ -127,8 +128,7 @@ def doubtful_words(rubric: QuestionRubric, name: str) -> Iterator[Reason]:
     if criterion.key and criterion.ignore_words:
         yield Reason(
             "rubric.ignored_beside_key",
-            "An answer key reads the whole answer, so the words to ignore have no effect.",
-            "正答との照合は答案全体で行うため、「採点に使わない語」は働きません。",
+            tr("An answer key reads the whole answer, so the words to ignore have no effect."),
         )
         return
     for word in criterion.ignore_words:
@@ -136,14 +136,19 @@ def doubtful_words(rubric: QuestionRubric, name: str) -> Iterator[Reason]:
         if _NEGATION.search(fold(word)):
             yield Reason(
                 "rubric.ignored_negation",
-                f"“{word}” looks like a negation. Without it, an answer may be marked as if it said the opposite.",
-                f"「{word}」は否定の語のようです。採点に使わないと、逆の意味の答案として採点されるおそれがあります。",
+                tr(
+                    "“{word}” looks like a negation. Without it, an answer may be marked as if it said the opposite.",
+                    word=word,
+                ),
             )
         elif text := next((text for text in wanted if _holds(text, word)), None):
             yield Reason(
                 "rubric.ignored_but_wanted",
-                f"“{word}” is ignored, but is part of “{text}”, which earns points. Right answers may lose them.",
-                f"「{word}」は得点になる内容「{text}」に含まれます。採点に使わないと、正答を見落とすおそれがあります。",
+                tr(
+                    "“{word}” is ignored, but is part of “{text}”, which earns points. Right answers may lose them.",
+                    word=word,
+                    text=text,
+                ),
             )
 
 
@@ -153,7 +158,5 @@ def absent_words(words: Iterable[str], texts: Sequence[str], language: str) -> l
 
 def absence(word: str) -> Reason:
     return Reason(
-        "ignored_word_absent",
-        f"No answer has “{word}” as a whole word. Check how it is typed.",
-        f"「{word}」という語を含む答案はありません。表記と語の区切りを確かめてください。",
+        "ignored_word_absent", tr("No answer has “{word}” as a whole word. Check how it is typed.", word=word)
     )

@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from konkyo._core.errors import InputError, wrong_argument
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Claim, QuestionRubric
@@ -48,9 +49,7 @@ class Model(NamedTuple):
         return wanted or offered[0]
 
 
-KEY_MODEL = Model(
-    "key", KeyScorer, Reason("model", "Model: none, since the answer key marks it.", "正答キーで採点します。")
-)
+KEY_MODEL = Model("key", KeyScorer, Reason("model", tr("Model: none, since the answer key marks it.")))
 """For a question whose every criterion has a key, whichever model was asked for."""
 
 

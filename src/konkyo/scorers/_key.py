@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, TermKey
@@ -30,8 +31,7 @@ def keyed_criteria(rubric: QuestionRubric) -> dict[str, Criterion]:
 def _disputed(name: str) -> Reason:
     return Reason(
         "key.disputed",
-        f"People have marked {name} otherwise than its answer key does. Correct the key, or those marks.",
-        f"{name} は、人が付けた得点と正答キーの判定が食い違っています。キーか、その得点を直してください。",
+        tr("People have marked {name} otherwise than its answer key does. Correct the key, or those marks.", name=name),
     )
 
 

@@ -13,6 +13,7 @@ from konkyo._app.routes import refusal
 from konkyo._app.routes.bodies import GradeReply, RawBody
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._exam.store import ConflictError
 from konkyo._files import answer_from_record
@@ -53,10 +54,13 @@ class Service:
         if unknown := [name for name in answer.scores if name not in criteria]:
             known = ", ".join(criteria)
             raise InputError(
-                f"{answer.where}: it has a mark for {unknown[0]!r}, but the model's criteria are {known}. "
-                'Leave the mark out, or put other fields under "extra".',
-                f"{answer.where}: {unknown[0]!r} の得点がありますが、モデルの観点は {known} です。"
-                '得点を除くか、ほかの項目なら "extra" に入れてください。',
+                tr(
+                    "{where}: it has a mark for {unknown!r}, but the model's criteria are {known}. Leave the mark "
+                    'out, or put other fields under "extra".',
+                    where=answer.where,
+                    unknown=unknown[0],
+                    known=known,
+                )
             )
 
     def grade(self, answers: list[Answer]) -> list[dict[str, Any]]:
@@ -75,9 +79,7 @@ def _records(body: bytes) -> list[object]:
         request = None
     if not isinstance(request, dict) or not isinstance(records := request.get("answers"), list):
         shape = '{"answers": [{"text": "…"}]}'
-        raise InputError(
-            f"The body must be JSON that looks like {shape}.", f"本文は {shape} の形の JSON にしてください。"
-        )
+        raise InputError(tr("The body must be JSON that looks like {shape}.", shape=shape))
     return records
 
 

@@ -18,6 +18,7 @@ from konkyo._core.budget import Budget
 from konkyo._core.earlier import Check
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import tr
 from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
 from konkyo._files import ReadOptions, output_suffix, write_sheet
 from konkyo._files.sheets.score_checks import check_marks
@@ -142,7 +143,6 @@ def _drafted(criterion: Criterion) -> str:
 def _check_output(output: Path, sheet: Path, force: bool) -> None:
     if output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InputError(
-            f"Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.",
-            f"{output} には採点基準を書き出せません。-o には .yaml か .json で終わる名前を指定してください。",
+            tr("Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.", output=output)
         )
     reserve_output(output, sheet, may_set_aside=force, advice="--force keeps it under another name.")

@@ -14,6 +14,7 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple, TypeVar
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, Result, UnmetClaim
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
@@ -169,11 +170,7 @@ def screen_of(
 # Saving a screen, and keeping the grounds of the suggestions that were agreed with.
 
 
-_FOUND_BY_KONKYO = Reason(
-    "evidence.agreed",
-    "Konkyo found the grounds, and the marker confirmed the score.",
-    "根拠は Konkyo が示し、点は採点者が確認しました。",
-)
+_FOUND_BY_KONKYO = Reason("evidence.agreed", tr("Konkyo found the grounds, and the marker confirmed the score."))
 
 
 class Confirmed(NamedTuple):
@@ -196,10 +193,7 @@ def _with_own_evidence(card: Any, criteria: Criteria, confirmed: Confirmed) -> M
 def _keep_grounds(db: Transaction, card: Any, key: str, proposal: Proposal) -> None:
     spans = [*proposal.evidence, *(span for own in proposal.unmet for span in own.contradicted_by)]
     if not all(0 <= start <= end <= len(card["text"]) for start, end in spans):
-        raise InputError(
-            f"answer {card['id']}: the evidence lies outside the text. Reload the page.",
-            f"答案 {card['id']}: 根拠の位置が答案と合いません。再読み込みしてください。",
-        )
+        raise InputError(tr("answer {id}: the evidence lies outside the text. Reload the page.", id=card["id"]))
     if proposal.evidence or proposal.unmet:
         row = (card["id"], key, proposal.score, to_json(asdict(proposal)))
         db.run("INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?)", row)
@@ -244,7 +238,7 @@ def confirm(
         group = _with_variants(db, number, group)
         cards = [db.card(own.seen.id) for own in group]
         if any(card["question"] != number for card in cards):
-            raise InputError("Those answers are another question's.", "ほかの設問の答案が含まれています。")
+            raise InputError(tr("Those answers are another question's."))
         marked = [_with_own_evidence(card, criteria, own) for card, own in zip(cards, group, strict=True)]
         action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
         for card, own in zip(cards, group, strict=True):

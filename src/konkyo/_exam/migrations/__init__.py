@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._exam.migrations.version_1 import fill_the_ledger
 
 _FIRST = """
@@ -194,8 +195,12 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
     """All or nothing: if a step fails, the database is still as the older Konkyo left it."""
     if (version := _version(connection)) > len(MIGRATIONS):
         raise InputError(
-            f"{path} has format version {version}, and this Konkyo reads up to {len(MIGRATIONS)}. Upgrade Konkyo.",
-            f"{path} は新しい形式（version {version}）です。Konkyo を更新してください。",
+            tr(
+                "{path} has format version {version}, and this Konkyo reads up to {count}. Upgrade Konkyo.",
+                path=path,
+                version=version,
+                count=len(MIGRATIONS),
+            )
         )
     if version == len(MIGRATIONS):
         return

@@ -9,6 +9,7 @@ from typing import Any
 
 from konkyo._core.earlier import HANDED_BACK, Automatic
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
 from konkyo._files.refusals import shown
 from konkyo._files.results.record import (
@@ -27,7 +28,7 @@ from konkyo._files.sheets.mark_cells import parse_number, read_quotations
 Scores = Mapping[str, float]
 ReadScores = Callable[[Mapping[str, int], Sequence[str]], dict[str, float]]
 
-_HANDED_BACK = Reason(HANDED_BACK, "A person withdrew the automatic mark.", "自動採点の点を、人が取り消しました。")
+_HANDED_BACK = Reason(HANDED_BACK, tr("A person withdrew the automatic mark."))
 _BY_A_PERSON = ("reviewed", "marked")
 
 
@@ -58,33 +59,42 @@ class _Row:
     def only_a_total(self) -> InputError:
         label = self.label(next(iter(self.columns.result_scores.values())))
         return InputError(
-            f"a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
-            f"合計だけが入力されています。{label} など、観点ごとの得点の列に入力してください。",
+            tr(
+                "a total has been typed in, but no score. Type the mark under {label}, and any other criterion's.",
+                label=label,
+            )
         )
 
     def two_marks(self, criterion: str) -> InputError:
         first, second = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
         return InputError(
-            f"{first} and {second} hold different marks by a person. Empty the one that is wrong.",
-            f"{first} と {second} で人が付けた得点が食い違っています。誤っている方を空欄にしてください。",
+            tr(
+                "{first} and {second} hold different marks by a person. Empty the one that is wrong.",
+                first=first,
+                second=second,
+            )
         )
 
     def half_withdrawn(self, criterion: str) -> InputError:
         held, emptied = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
         return InputError(
-            f"{emptied} has been emptied, but {held} still holds the mark. To withdraw it, empty that too. To keep "
-            "it, type it back.",
-            f"{emptied} は空欄ですが、{held} には得点が残っています。取り消すならそちらも空欄にし、残すなら"
-            "入力し直してください。",
+            tr(
+                "{emptied} has been emptied, but {held} still holds the mark. To withdraw it, empty that too. To keep "
+                "it, type it back.",
+                emptied=emptied,
+                held=held,
+            )
         )
 
     def another_answer(self) -> InputError:
         label = self.label(self.columns.decision)
         return InputError(
-            "the results on this row were given to another answer. If the rows were sorted without all of Konkyo's "
-            f"columns, undo that. If you corrected the answer, empty its cell under {label}, and it is marked afresh.",
-            "この行の採点結果は、別の解答に付けられたものです。Konkyo の列を含めずに並べ替えた場合は、元に戻して"
-            f"ください。解答を直した場合は、{label} のセルを空欄にすると、採点し直します。",
+            tr(
+                "the results on this row were given to another answer. If the rows were sorted without all of "
+                "Konkyo's columns, undo that. If you corrected the answer, empty its cell under {label}, and it is "
+                "marked afresh.",
+                label=label,
+            )
         )
 
     def with_marks(self, scores: Scores, earlier: Earlier, is_picked: bool | None = None) -> Answer:
@@ -209,7 +219,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
             return row.with_marks(standing | changed, replace(earlier, result=None, first=first), is_picked)
         if changed:
             missing = row.label(row.columns.result_scores.get(next(iter(first.keys() - row.typed.keys()))))
-            raise InputError(f"the third mark lacks {missing}. Type it.", f"3 人目の採点で、{missing} が空欄です。")
+            raise InputError(tr("the third mark lacks {missing}. Type it.", missing=missing))
         return row.with_marks(first, earlier, is_picked)
 
     if row.decision in _BY_A_PERSON and (left := [n for n in own if n in emptied and own[n] == person.get(n)]):

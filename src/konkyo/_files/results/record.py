@@ -18,6 +18,7 @@ from typing import Any
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Looks, Options
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Result, plain_number
 from konkyo._files.results.tables import Aside
 from konkyo._files.sheets.layout.cell_values import plain_id
@@ -269,11 +270,11 @@ class StudentKeys:
         lost, gained = recorded - present, present - recorded
         if lost & self._gained or gained & self._lost:
             raise InputError(
-                "since they were marked, this row and an earlier one have passed an id or a name between them. If "
-                "that column was sorted or shifted without the answers, undo that. If you meant it, empty the "
-                "decision on both rows, and their marks stay with their answers.",
-                "採点の後に、この行と前の行の間で番号か氏名が入れ替わっています。その列だけを並べ替えたり、ずらしたり"
-                "した場合は、元に戻してください。意図した変更なら、両方の行の判定を空欄にします。点は解答に残ります。",
+                tr(
+                    "since they were marked, this row and an earlier one have passed an id or a name between them. If "
+                    "that column was sorted or shifted without the answers, undo that. If you meant it, empty the "
+                    "decision on both rows, and their marks stay with their answers."
+                )
             )
         self._lost |= lost
         self._gained |= gained

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
 
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result, plain_number
 from konkyo._files.refusals import SAMPLE_ROWS, shown
 from konkyo._files.results.record import Records, StudentKeys, shown_scores
@@ -123,8 +124,10 @@ class UserColumns:
         return [
             Reason(
                 "stale_total",
-                f"A mark on this row has changed, and the total under {name} may not have followed. Check it.",
-                f"この行の得点が変わりましたが、{name} の列には反映されていない可能性があります。確かめてください。",
+                tr(
+                    "A mark on this row has changed, and the total under {name} may not have followed. Check it.",
+                    name=name,
+                ),
             )
             for name in names
         ]

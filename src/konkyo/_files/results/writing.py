@@ -16,6 +16,7 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, refuse_overwriting
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.refusals import located
@@ -61,8 +62,7 @@ def _new_cell(row: OutputRow, index: int, style: Style) -> NewCell:
 def _check_row_count(rows: int) -> None:
     if rows > LAST_ROW:
         raise InputError(
-            f"A workbook holds at most {LAST_ROW:,} rows. Write .csv or .jsonl instead.",
-            f"ブックには {LAST_ROW:,} 行までしか入りません。.csv か .jsonl に書き出してください。",
+            tr("A workbook holds at most {last_row:,} rows. Write .csv or .jsonl instead.", last_row=LAST_ROW)
         )
 
 

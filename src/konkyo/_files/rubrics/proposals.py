@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from konkyo._core.errors import InputError, listed
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Unnamed, by_question
 from konkyo._core.rubric import Claim, Criterion, Key, NumberKey, QuestionRubric, Rubric
 from konkyo._files.rubrics.drafting import draft_rubric
@@ -43,8 +44,11 @@ def propose_rubric(answers: Sequence[Answer], given: Rubric) -> Draft:
     if given.questions and not given.questions.keys() & groups.keys():
         theirs, ours = listed(given.questions), listed(groups)
         raise InputError(
-            f"The rubric's questions ({theirs}) are none of the sheet's ({ours}). Give them the same names.",
-            f"採点基準の設問（{theirs}）が、答案ファイルの設問（{ours}）と一致しません。同じ名前にしてください。",
+            tr(
+                "The rubric's questions ({theirs}) are none of the sheet's ({ours}). Give them the same names.",
+                theirs=theirs,
+                ours=ours,
+            )
         )
     questions, sources = dict(given.questions), {}
     for name, own in groups.items():

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Span
 from konkyo._files.refusals import check_answer_length, shown
 from konkyo._files.sheets.json_records import checked_spans, wrong_shape
@@ -200,8 +201,12 @@ def _region_span(region: Record, text: str) -> Span:
         if quoted.replace("\\n", "\n").split() == text[span[0] : span[1]].replace("\\n", "\n").split():
             return span
     raise InputError(
-        f"the region {shown(quoted)} is not at [{start}, {end}] in the text. Label it again, and export again.",
-        f"範囲 {shown(quoted)} が解答の [{start}, {end}] の位置にありません。付け直して書き出してください。",
+        tr(
+            "the region {quoted} is not at [{start}, {end}] in the text. Label it again, and export again.",
+            quoted=shown(quoted),
+            start=start,
+            end=end,
+        )
     )
 
 
@@ -249,8 +254,12 @@ def _flagged(record: Record, key: str, tokens: list[Span]) -> list[Span]:
     flags = _tokens(record, key)
     if len(flags) != len(tokens) or not set(flags) <= {"0", "1"}:
         raise InputError(
-            f"{shown(key)} must hold a 0 or 1 for each of the {len(tokens)} tokens, and holds {len(flags)} values.",
-            f"{shown(key)} には {len(tokens)} 個の 0 か 1 が必要ですが、値が {len(flags)} 個あります。",
+            tr(
+                "{key} must hold a 0 or 1 for each of the {count} tokens, and holds {count_2} values.",
+                key=shown(key),
+                count=len(tokens),
+                count_2=len(flags),
+            )
         )
     spans: list[Span] = []
     for position, (start, end) in enumerate(tokens):

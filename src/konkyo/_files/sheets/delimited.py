@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._files.refusals import MAX_COLUMNS, AmbiguityError, located, shown, too_large
 from konkyo._files.sheets.layout.columns import ErrorValue, Row
@@ -87,12 +88,10 @@ def _without_spaces_after_quotes(lines: Iterable[str]) -> Iterator[str]:
 def _quoting_fault(error: csv.Error) -> InputError:
     if "limit" in str(error):
         return InputError(
-            "a cell is too long, past the limit on an answer's length. Shorten it, or close its quotation mark.",
-            'セルが解答の長さの上限を超えています。短くするか、引用符（"）を閉じてください。',
+            tr("a cell is too long, past the limit on an answer's length. Shorten it, or close its quotation mark.")
         )
     return InputError(
-        'a quotation mark (") opens a cell and is not closed at its end. Close it, and double any quotes inside.',
-        '引用符（"）で始まるセルが正しく閉じられていません。閉じる引用符を足し、セル内の引用符は "" と重ねてください。',
+        tr('a quotation mark (") opens a cell and is not closed at its end. Close it, and double any quotes inside.')
     )
 
 

@@ -13,6 +13,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.decoding import likeliest_encoding
 from konkyo._files.refusals import MAX_UNPACKED_BYTES, MEGABYTE, AmbiguityError, Choice, shown, too_large
 
@@ -68,10 +69,7 @@ def sheet_names(path: Path) -> list[str]:
 def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.ZipInfo]:
     sheets = list(files := _sheets(archive))
     if not sheets:
-        raise InputError(
-            "the archive holds no sheet. Save the answers as .xlsx or .csv.",
-            "この zip には表がありません。解答を .xlsx か .csv で保存してください。",
-        )
+        raise InputError(tr("the archive holds no sheet. Save the answers as .xlsx or .csv."))
     if sheets[1:] and wanted not in sheets:
         raise AmbiguityError(
             "the archive holds several files. Which one has the answers?",
@@ -95,8 +93,10 @@ def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
                 is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
                 if member.flag_bits & _HAS_PASSWORD or not is_usual:
                     raise InputError(
-                        "the archive has a password, or an unusual compression. Unpack it, and give the sheet inside.",
-                        "この zip はパスワード付きか、特殊な圧縮形式です。展開して、中のファイルを使ってください。",
+                        tr(
+                            "the archive has a password, or an unusual compression. Unpack it, and give the sheet "
+                            "inside."
+                        )
                     )
                 with archive.open(member) as packed:
                     shutil.copyfileobj(packed, copy)
@@ -106,8 +106,7 @@ def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise
             raise InputError(
-                "the archive cannot be unpacked. Download it again, or unpack it and give the sheet inside.",
-                "この zip を展開できません。ダウンロードし直すか、展開して中のファイルを使ってください。",
+                tr("the archive cannot be unpacked. Download it again, or unpack it and give the sheet inside.")
             ) from error
     return name
 
@@ -142,8 +141,11 @@ _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table|\?xml)\
 
 def _no_sheet(kind: tuple[str, str]) -> InputError:
     return InputError(
-        f"this is {kind[0]}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.",
-        f"これは{kind[1]}です。答案を表計算ソフトで、パスワードなしの .xlsx か .csv として保存してください。",
+        tr(
+            "this is {kind}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.",
+            kind=kind[0],
+            kind_2=kind[1],
+        )
     )
 
 
@@ -157,8 +159,7 @@ def format_of(path: Path, suffix: str) -> Format:
         raise _no_sheet(_PICTURE)
     if suffix.lower() in (".gsheet", ".gform"):
         raise InputError(
-            "this is only a link to Google Drive. Open it there, and download the answers as .xlsx or .csv.",
-            "これは Google ドライブへのリンクです。開いてから、答案を .xlsx か .csv でダウンロードしてください。",
+            tr("this is only a link to Google Drive. Open it there, and download the answers as .xlsx or .csv.")
         )
     # Some systems' ".xls" is a web page, which Excel opens all the same.
     if _MARKUP.match(start):

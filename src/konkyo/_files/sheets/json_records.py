@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span, plain_number
 from konkyo._files.refusals import MAX_SCORE, AmbiguityError, check_answer_length, located, shown
 from konkyo._files.sheets.layout.columns import TableSample
@@ -38,8 +39,13 @@ def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
 
 def wrong_shape(key: str, value: object, example: str) -> InputError:
     return InputError(
-        f"{key} is {shown(json.dumps(value, ensure_ascii=False, default=str))[1:-1]}, but must look like {example}.",
-        f"{key} の形式が違います（{shown(value)}）。{example} の形にしてください。",
+        tr(
+            "{key} is {value}, but must look like {example}.",
+            key=key,
+            value=shown(json.dumps(value, ensure_ascii=False, default=str))[1:-1],
+            example=example,
+            value_2=shown(value),
+        )
     )
 
 
@@ -57,10 +63,7 @@ def parse_record(
             record = {name: own for name, own in record.items() if name != key}
         record = _with_standard_keys(record)
     if "text" not in record:
-        raise InputError(
-            'the record has no "text". Put the answer under that key.',
-            '"text" がありません。解答をこのキーに入れてください。',
-        )
+        raise InputError(tr('the record has no "text". Put the answer under that key.'))
     text = "" if record["text"] is None else _string(record["text"], '"text"')
     check_answer_length(text)
     identifier = _name(record.get("id"), '"id"') or default_id
@@ -106,10 +109,7 @@ def _standard_key(key: str) -> tuple[str, str]:
 def _with_standard_keys(record: Mapping[str, Any]) -> dict[str, Any]:
     """Read keys as the headers of a table are read: "Answer" is the text, and "A_score" criterion A's mark."""
     if "decision" in record and "criteria" in record:
-        raise InputError(
-            "this is a file of Konkyo's results. Give the sheet of answers instead.",
-            "これは Konkyo の採点結果のファイルです。解答のシートを指定してください。",
-        )
+        raise InputError(tr("this is a file of Konkyo's results. Give the sheet of answers instead."))
     standard = {key: value for key, value in record.items() if key in _KEYS}
     extra = _extra(standard.get("extra"))
     criteria: dict[str, dict[str, Any]] = {}
@@ -127,8 +127,7 @@ def _with_standard_keys(record: Mapping[str, Any]) -> dict[str, Any]:
         elif target in aliases:
             both = f"{shown(aliases[target])}, {shown(key)}"
             raise InputError(
-                f'either of {both} could be "{target}". Give the right one that name.',
-                f'{both} のどちらが "{target}" か判別できません。正しい方のキーをその名前にしてください。',
+                tr('either of {both} could be "{target}". Give the right one that name.', both=both, target=target)
             )
         else:
             aliases[target] = key
@@ -145,8 +144,7 @@ def _string(value: object, key: str) -> str:
         raise wrong_shape(key, value, 'a string, "…"')
     if not value.isascii() and _SURROGATE.search(value):
         raise InputError(
-            f"{key} holds half of a character (a lone surrogate). Remove it, or export the file again.",
-            f"{key} に壊れた文字（対になっていないサロゲート）があります。取り除くか、書き出し直してください。",
+            tr("{key} holds half of a character (a lone surrogate). Remove it, or export the file again.", key=key)
         )
     return value
 
@@ -205,10 +203,13 @@ def checked_spans(value: object, length: int) -> tuple[Span, ...]:
         start, end = int(span[0]), int(span[1])
         if not 0 <= start < end <= length:
             raise InputError(
-                f"the span [{start}, {end}] is empty or outside the text, which has {length} characters. "
-                "Count code points from 0, with the end left out.",
-                f"範囲 [{start}, {end}] が空か、解答（{length} 文字）の外にあります。"
-                "0 から数え、終わりの位置は含めないでください。",
+                tr(
+                    "the span [{start}, {end}] is empty or outside the text, which has {length} characters. Count "
+                    "code points from 0, with the end left out.",
+                    start=start,
+                    end=end,
+                    length=length,
+                )
             )
         spans.append((start, end))
     return tuple(spans)
@@ -254,10 +255,7 @@ def renamed(record: Any, options: ReadOptions) -> Any:
 
     def take(key: str) -> Any:
         if key not in record:
-            raise InputError(
-                f"the record has no key {shown(key)}. Name one that every record has.",
-                f"キー {shown(key)} がありません。すべてのレコードにあるキーを指定してください。",
-            )
+            raise InputError(tr("the record has no key {key}. Name one that every record has.", key=shown(key)))
         return record.pop(key)
 
     own: dict[str, Any] = {}

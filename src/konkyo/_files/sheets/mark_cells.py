@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Span, plain_number
 from konkyo._files.refusals import MAX_SCORE, AmbiguityError, Choice, shown
 from konkyo._text.wording import fold_with_places
@@ -88,8 +89,10 @@ class Notation:
             )
         if re.match(r"\d{4}-\d\d-\d\d|\d+月\d+日|\d+-[A-Za-z]{3}$", cell):
             raise InputError(
-                f"{shown(cell)} is a date, not a score: spreadsheets turn 2/3 into one. Type the points alone.",
-                f"{shown(cell)} は日付です（表計算ソフトは 2/3 を日付に変えます）。点数だけを入力してください。",
+                tr(
+                    "{cell} is a date, not a score: spreadsheets turn 2/3 into one. Type the points alone.",
+                    cell=shown(cell),
+                )
             )
         raise AmbiguityError(
             f"{shown(cell)} is not a score. Type a number, leave the cell empty, or say what each grade is worth.",
@@ -193,10 +196,11 @@ def read_quotations(cell: str, text: str) -> tuple[Span, ...] | None:
                 return ()
             if span is None:
                 raise InputError(
-                    f"the evidence {shown(quotation)} is not in the answer. Copy the words from it exactly, "
-                    'with "|" between quotations.',
-                    f"根拠 {shown(quotation)} が解答の中にありません。解答からそのまま写し、複数あれば「|」で"
-                    "区切ってください。",
+                    tr(
+                        'the evidence {quotation} is not in the answer. Copy the words from it exactly, with "|" '
+                        "between quotations.",
+                        quotation=shown(quotation),
+                    )
                 )
             spans.append(span)
     return tuple(spans)

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from konkyo._core.errors import InputError, as_path
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._files.decoding import most_occurrences
 from konkyo._files.refusals import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
@@ -152,8 +153,11 @@ def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, R
             yield file, "workbook" if kind == "archive" else kind, options, member
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror or error}. Check that you may open it.",
-            f"{path} を読めません（{error.strerror or error}）。開く権限があるか確認してください。",
+            tr(
+                "Cannot read {path}: {strerror}. Check that you may open it.",
+                path=path,
+                strerror=error.strerror or error,
+            )
         ) from error
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._files.refusals import (
     MAX_JSON_CONTAINERS,
@@ -99,10 +100,7 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
     name, sample = path.name, _leading((record for _, record in records()), lambda record: record)
     try:
         if options.text_columns[1:]:
-            raise InputError(
-                "a record holds one answer, so name one key for the answers.",
-                "JSON のレコードには解答が一つしか入りません。解答のキーは一つだけ指定してください。",
-            )
+            raise InputError(tr("a record holds one answer, so name one key for the answers."))
         rewritten = leading_records(sample)
         options, unused_marks = settled_by_values(rewritten, options)
         notations = _notations(rewritten, options)
@@ -208,9 +206,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(record) < len(pairs):
         seen: set[str] = set()
         key = shown(next(key for key, _ in pairs if key in seen or seen.add(key)))  # type: ignore[func-returns-value]
-        raise InputError(
-            f"the key {key} appears twice. Keep one.", f"キー {key} が重複しています。一つにしてください。"
-        )
+        raise InputError(tr("the key {key} appears twice. Keep one.", key=key))
     return record
 
 
@@ -219,8 +215,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 def _too_deep() -> InputError:
     return InputError(
-        f"the JSON is nested deeper than the limit of {MAX_NESTING} levels. Flatten it.",
-        f"JSON の入れ子が上限の {MAX_NESTING} 段を超えています。浅くしてください。",
+        tr("the JSON is nested deeper than the limit of {max_nesting} levels. Flatten it.", max_nesting=MAX_NESTING)
     )
 
 
@@ -248,9 +243,11 @@ def json_values(text: str, name: str, first_line: int) -> Iterator[Any]:
                 position += 1
     except json.JSONDecodeError as fault:
         error = InputError(
-            f"this is not valid JSON ({fault.msg.removesuffix(' at')} at character {fault.colno}). "
-            "Mend its quotes, commas and brackets.",
-            f"JSON として読めません（{fault.colno} 文字目）。引用符、カンマ、括弧を確認してください。",
+            tr(
+                "this is not valid JSON ({value} at character {colno}). Mend its quotes, commas and brackets.",
+                value=fault.msg.removesuffix(" at"),
+                colno=fault.colno,
+            )
         )
         raise located(error, name, first_line + text.count("\n", 0, min(fault.pos, end - 1)), "line") from None
     except RecursionError:
@@ -258,7 +255,7 @@ def json_values(text: str, name: str, first_line: int) -> Iterator[Any]:
     except InputError as error:
         raise located(error, name, first_line, "line") from None
     except ValueError:
-        too_long = InputError("a number is far too long. Correct it.", "桁数が多すぎる数値があります。直してください。")
+        too_long = InputError(tr("a number is far too long. Correct it."))
         raise located(too_long, name, first_line, "line") from None
 
 

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, check_answer_length, located, prefixed, shown
 from konkyo._files.results.reading_back import read_back
@@ -168,9 +169,7 @@ class RowReader:
                 answers.append(None)
                 continue
             if not name:
-                raise InputError(
-                    "the question is empty. Fill it in on every row.", "設問が空欄です。すべての行に入力してください。"
-                )
+                raise InputError(tr("the question is empty. Fill it in on every row."))
             check_answer_length(text)
             text = answer_in(text, layout.export) if layout.export else text
             unique, attempt = identifier, 1
@@ -272,10 +271,11 @@ def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptio
 
 def _error_value(cell: str) -> InputError:
     return InputError(
-        f'{shown(cell)} is a spreadsheet\'s error: it takes text that begins with "=", "+" or "-" for a formula. '
-        "Type the cell's own words again, after an apostrophe (').",
-        f"{shown(cell)} は表計算ソフトのエラーです（「=」「+」「-」で始まる文は数式と見なされます）。"
-        "先頭に ' を付けて、元の内容を入力し直してください。",
+        tr(
+            '{cell} is a spreadsheet\'s error: it takes text that begins with "=", "+" or "-" for a formula. '
+            "Type the cell's own words again, after an apostrophe (').",
+            cell=shown(cell),
+        )
     )
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from konkyo._core.earlier import Options
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import MAX_CELLS, MAX_ROWS, located, shown, too_large
 from konkyo._files.sheets.layout.columns import Column, Layout
@@ -190,7 +191,5 @@ def check_size(name: str, rows: int, cells: int) -> None:
 
 
 def no_answers(name: str) -> InputError:
-    error = InputError(
-        "there are no answers in it. Add a row for each.", "解答がありません。1 行に 1 件ずつ入れてください。"
-    )
+    error = InputError(tr("there are no answers in it. Add a row for each."))
     return located(error, name)

@@ -12,6 +12,7 @@ from itertools import combinations
 from typing import TypeVar
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import AmbiguityError, Choice, shown
 from konkyo._files.sheets.layout.cell_values import plain_id
@@ -68,8 +69,10 @@ class StudentColumns:
         for header in (*hints.student_columns, *hints.name_columns):
             if header not in self.headers:
                 raise InputError(
-                    f"No answer has anything under {shown(header)}. Name a column that says who wrote them.",
-                    f"{shown(header)} に値のある答案がありません。生徒を示す列を指定してください。",
+                    tr(
+                        "No answer has anything under {header}. Name a column that says who wrote them.",
+                        header=shown(header),
+                    )
                 )
         self.classes = self._of_kind("year")[:1] + self._of_kind("class")[:1]
         self.names = list(hints.name_columns) or self._name_columns()

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.xlsx import Attributes, XmlReader
 
 # Text on its way into and out of a workbook's cell.
@@ -40,10 +41,13 @@ def check_cell_length(text: str, row: int) -> None:
         return
     if (length := len(text.encode("utf-16-le", "surrogatepass")) // 2) > _MAX_CELL_LENGTH:
         raise InputError(
-            f"Row {row} has a cell of {length:,} characters as Excel counts them, and a workbook's cell holds "
-            f"{_MAX_CELL_LENGTH:,}. Write .csv or .jsonl instead.",
-            f"{row} 行目に、Excel の数え方で {length:,} 文字のセルがあり、ブックの上限 {_MAX_CELL_LENGTH:,} 文字を"
-            "超えます。.csv か .jsonl に書き出してください。",
+            tr(
+                "Row {row} has a cell of {length:,} characters as Excel counts them, and a workbook's cell holds "
+                "{max_cell_length:,}. Write .csv or .jsonl instead.",
+                row=row,
+                length=length,
+                max_cell_length=_MAX_CELL_LENGTH,
+            )
         )
 
 

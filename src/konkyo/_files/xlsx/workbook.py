@@ -18,6 +18,7 @@ from typing import IO, Literal
 from xml.parsers import expat
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.refusals import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, MEGABYTE, too_large
 from konkyo._files.sheets.file_kinds import part_key
 from konkyo._files.sheets.layout.columns import ErrorValue, Row, cell_at, column_index, formatted
@@ -119,8 +120,10 @@ def refusing_damage(*, while_writing: bool = False) -> Iterator[None]:
         if while_writing and isinstance(error, OSError):
             raise  # A full disk is no fault of the workbook.
         raise InputError(
-            "the workbook is damaged, or is not an .xlsx file. Open it in a spreadsheet program and save it as .xlsx.",
-            "ブックが壊れているか、.xlsx ではありません。表計算ソフトで開き、.xlsx で保存し直してください。",
+            tr(
+                "the workbook is damaged, or is not an .xlsx file. Open it in a spreadsheet program and save it as "
+                ".xlsx."
+            )
         ) from error
 
 

@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import silent
 from konkyo._core.records import Answer, Result, plain_number
 from konkyo._reports.signoff.cases import Case
@@ -183,10 +184,14 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
         )
     if (count := len({answer.extra.get(matches[0], "").strip() for answer in marked})) > MOST_GROUPS:
         raise InputError(
-            f"{sheet}: the column {matches[0]!r} has {count} different values, and --group compares at most "
-            f"{MOST_GROUPS}. Give a column such as class or school.",
-            f"{sheet}: 列 {matches[0]!r} には {count} 種類の値があり、比較できるのは {MOST_GROUPS} グループまでです。"
-            "組や学校などの列を指定してください。",
+            tr(
+                "{sheet}: the column {matches!r} has {count} different values, and --group compares at most "
+                "{most_groups}. Give a column such as class or school.",
+                sheet=sheet,
+                matches=matches[0],
+                count=count,
+                most_groups=MOST_GROUPS,
+            )
         )
     return matches[0]
 

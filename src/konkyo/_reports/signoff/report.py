@@ -13,6 +13,7 @@ from pathlib import Path
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, by_question
 from konkyo._files import output_suffix
@@ -229,16 +230,19 @@ def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: boo
     marked = next((answer for answer in answers if answer.scores), None)
     if marked is None:
         return InputError(
-            f"{sheet} has no marked answers to compare the model with. Put a person's marks in a column named score "
-            "or 得点, or name the column with --score-column.",
-            f"{sheet} には、モデルと比較できる採点済みの答案がありません。「得点」の列に人の採点を入れてください。",
+            tr(
+                "{sheet} has no marked answers to compare the model with. Put a person's marks in a column named "
+                "score or 得点, or name the column with --score-column.",
+                sheet=sheet,
+            )
         )
     if held_out:
         return InputError(
-            f"{sheet} has no answer that was marked at random and learned from, so there is nothing to report on. "
-            "Mark some answers that are not blank, and train again.",
-            f"{sheet} には、無作為に採点して学習に使った答案がないため、報告書を作れません。"
-            "採点してから学習し直してください。",
+            tr(
+                "{sheet} has no answer that was marked at random and learned from, so there is nothing to report on. "
+                "Mark some answers that are not blank, and train again.",
+                sheet=sheet,
+            )
         )
     given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader._question_of(marked).scales))
     return InputError(

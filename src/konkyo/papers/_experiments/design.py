@@ -18,6 +18,7 @@ import torch
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, by_question, neutral_level
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import check_answer, scales_of
@@ -127,21 +128,28 @@ def _why_skipped(criterion: Criterion, keep_sparse: bool) -> Reason | None:
     if count < FEWEST_ANSWERS:
         return Reason(
             "skipped",
-            f"Skipped {label}: it has {count} marked answers, and needs {FEWEST_ANSWERS}. Mark more.",
-            f"{label} は除外しました。採点済みの答案が {count} 件で、{FEWEST_ANSWERS} 件に足りません。",
+            tr(
+                "Skipped {label}: it has {count} marked answers, and needs {fewest_answers}. Mark more.",
+                label=label,
+                count=count,
+                fewest_answers=FEWEST_ANSWERS,
+            ),
         )
     if len(criterion.levels) < 2:
         return Reason(
             "skipped",
-            f"Skipped {label}: every answer has the same score. Mark some that deserve another.",
-            f"{label} は除外しました。すべての答案が同じ得点です。",
+            tr("Skipped {label}: every answer has the same score. Mark some that deserve another.", label=label),
         )
     zeros = criterion.scores.count(neutral_level(criterion.levels))
     if not keep_sparse and 2 * zeros >= count:
         return Reason(
             "skipped",
-            f"Skipped {label}: {zeros} of its {count} answers earn nothing. --keep-sparse keeps it.",
-            f"{label} は除外しました。{count} 件中 {zeros} 件が 0 点です（--keep-sparse で対象にできます）。",
+            tr(
+                "Skipped {label}: {zeros} of its {count} answers earn nothing. --keep-sparse keeps it.",
+                label=label,
+                zeros=zeros,
+                count=count,
+            ),
         )
     return None
 

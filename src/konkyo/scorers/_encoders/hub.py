@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import tr
 from konkyo.scorers._registry import Download
 
 # Download a pretrained model into Hugging Face's cache, as plain files, so that its folder can be copied.
@@ -123,12 +124,15 @@ _Model = TypeVar("_Model")
 def unusable(download: Download, name: str, why: object) -> InputError:
     detail, flag = str(why).strip().partition("\n")[0][:200], f"--{download.option}"
     return InputError(
-        f"Cannot load the {download.option} {name}: {detail}\nUse --model quick, which needs no download. Or run "
-        "`konkyo download FOLDER` on a machine with a network, carry that folder here, and run "
-        f"`konkyo download --from FOLDER` once or give {flag} FOLDER.",
-        f"言語モデル {name} を読み込めません: {detail}\nダウンロード不要の --model quick を使うか、"
-        "ネットワークにつながる計算機で `konkyo download FOLDER` を実行し、そのフォルダーを運んで "
-        f"`konkyo download --from FOLDER` を 1 回実行するか、{flag} FOLDER で指定してください。",
+        tr(
+            "Cannot load the {option} {name}: {detail}\nUse --model quick, which needs no download. Or run `konkyo "
+            "download FOLDER` on a machine with a network, carry that folder here, and run `konkyo download --from "
+            "FOLDER` once or give {flag} FOLDER.",
+            option=download.option,
+            name=name,
+            detail=detail,
+            flag=flag,
+        )
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, Reason, Span, neutral_level
 from konkyo._core.rubric import QuestionRubric
@@ -129,17 +130,22 @@ def _check_server(replies: Sequence[Reply]) -> None:
     faults, total = Counter(reply.fault for reply in replies), len(replies)
     if (count := faults["too_long"]) > _MOST_FAULTY * total:
         raise InputError(
-            f"The language model's server has too little context for {count:,} of the {total:,} answers asked about. "
-            "Start it with more, such as 8192 tokens a request, and run this again. No mark is lost.",
-            f"言語モデルのコンテキスト長が足りず、{total:,} 件のうち {count:,} 件を読めませんでした。"
-            "サーバーの設定で 8192 トークン程度に増やし、もう一度試してください。採点は失われていません。",
+            tr(
+                "The language model's server has too little context for {count:,} of the {total:,} answers asked "
+                "about. Start it with more, such as 8192 tokens a request, and run this again. No mark is lost.",
+                count=count,
+                total=total,
+            )
         )
     if (count := faults["thinking"]) > _MOST_FAULTY * total:
         raise InputError(
-            f"The language model thought until its tokens ran out on {count:,} of the {total:,} answers asked about. "
-            "Turn its thinking off on the server, or choose another model, and run this again. No mark is lost.",
-            f"言語モデルが思考だけで上限に達し、{total:,} 件のうち {count:,} 件の得点を返しませんでした。"
-            "サーバーの設定で思考を切るか、別のモデルを選び、もう一度試してください。採点は失われていません。",
+            tr(
+                "The language model thought until its tokens ran out on {count:,} of the {total:,} answers asked "
+                "about. Turn its thinking off on the server, or choose another model, and run this again. No mark is "
+                "lost.",
+                count=count,
+                total=total,
+            )
         )
 
 

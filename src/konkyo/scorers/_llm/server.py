@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, plain_number
 from konkyo.scorers._base import Settings
 
@@ -37,9 +38,11 @@ def host_of(url: str) -> str:
         is_plain = False
     if not is_plain or parts.scheme not in ("http", "https") or not parts.hostname:
         raise InputError(
-            "The language model's address must look like http://127.0.0.1:8080/v1, with no password and no query. "
-            f"A key belongs in {KEY_VARIABLE}.",
-            "アドレスは http://127.0.0.1:8080/v1 のように半角で書いてください。パスワードは含められません。",
+            tr(
+                "The language model's address must look like http://127.0.0.1:8080/v1, with no password and no query. "
+                "A key belongs in {key_variable}.",
+                key_variable=KEY_VARIABLE,
+            )
         )
     return parts.hostname
 
@@ -65,24 +68,32 @@ class Address:
             return cls("", name)
         if not is_this_machine(host := host_of(url)) and allowed.lower().strip("[]") != host:
             raise InputError(
-                f"{host} is not this machine, so nothing was sent. If students' answers may go there, add "
-                f"--llm-allow {host}.",
-                f"{host} はこのコンピューターではないため、何も送っていません。答案を送るには同意が必要です。",
+                tr(
+                    "{host} is not this machine, so nothing was sent. If students' answers may go there, add "
+                    "--llm-allow {host}.",
+                    host=host,
+                )
             )
         # Some servers pass certain models' work on to a cloud, so a stored name must not choose the model.
         if not name:
             raise InputError(
-                f"Give --llm-name, or set {variable_of('llm_name')}: the name by which {host} knows its model.",
-                "サーバーでのモデル名を入力してください。",
+                tr(
+                    "Give --llm-name, or set {value}: the name by which {host} knows its model.",
+                    value=variable_of("llm_name"),
+                    host=host,
+                )
             )
         return cls(url, name)
 
     def require(self) -> None:
         if not self.url:
             raise InputError(
-                "No server is named for the language model, so nothing was sent. Give --llm-url and --llm-name, or "
-                f"set {variable_of('llm_url')} and {variable_of('llm_name')}.",
-                "言語モデルのサーバーが指定されていないため、何も送っていません。アドレスとモデル名を指定してください。",
+                tr(
+                    "No server is named for the language model, so nothing was sent. Give --llm-url and --llm-name, "
+                    "or set {value} and {value_2}.",
+                    value=variable_of("llm_url"),
+                    value_2=variable_of("llm_name"),
+                )
             )
 
 
@@ -117,56 +128,53 @@ def answers_a_batch() -> int:
 
 FAULTS = {
     "unreadable": Reason(
-        "guard.llm_unreadable",
-        "The language model gave no reply that could be read as scores on the scale.",
-        "言語モデルの応答を、配点に合う得点として読み取れませんでした。",
+        "guard.llm_unreadable", tr("The language model gave no reply that could be read as scores on the scale.")
     ),
     "too_long": Reason(
         "guard.llm_context",
-        "The language model's server has too little context for this answer. Start it with more, and mark again.",
-        "この答案を読むには言語モデルのコンテキスト長が足りません。サーバーの設定で増やしてください。",
+        tr("The language model's server has too little context for this answer. Start it with more, and mark again."),
     ),
     "thinking": Reason(
         "guard.llm_thinking",
-        "The language model thought until its tokens ran out, even with more. Turn its thinking off, and mark again.",
-        "言語モデルが思考だけで上限に達し、得点を返しませんでした。サーバーの設定で思考を切ってください。",
+        tr(
+            "The language model thought until its tokens ran out, even with more. Turn its thinking off, and mark "
+            "again."
+        ),
     ),
 }
 NO_CHANCES = Reason(
     "guard.llm_changed",
-    "The language model's scores were calibrated with their probabilities, and this reply has none.",
-    "言語モデルの応答に、学習のときにはあった確率の情報がありません。",
+    tr("The language model's scores were calibrated with their probabilities, and this reply has none."),
 )
 ANOTHER_MODEL = Reason(
     "guard.llm_changed",
-    "The server now runs another language model under this name than the one that was calibrated. Learn again.",
-    "この名前の言語モデルが、学習のときとは別のものに変わっています。学習し直してください。",
+    tr("The server now runs another language model under this name than the one that was calibrated. Learn again."),
 )
-PLEADING = Reason(
-    "guard.addresses_marker",
-    "The answer seems to speak to the marker, or to ask for marks.",
-    "採点者への呼びかけや、得点を求める言葉が含まれているようです。",
-)
+PLEADING = Reason("guard.addresses_marker", tr("The answer seems to speak to the marker, or to ask for marks."))
 
 
 def unquoted(criterion: str) -> Reason:
     return Reason(
         "guard.llm_quotation",
-        f"The language model's score on {criterion} has no quotation that is really in the answer.",
-        f"言語モデルは {criterion} の根拠として、答案に実際にある言葉を挙げていません。",
+        tr(
+            "The language model's score on {criterion} has no quotation that is really in the answer.",
+            criterion=criterion,
+        ),
     )
 
 
 def unsupported(criterion: str) -> Reason:
     return Reason(
         "guard.llm_alone",
-        f"The score on {criterion} rests on the language model alone: answers worded like this were marked lower.",
-        f"{criterion} の得点は言語モデルだけの判断です。言い回しの似た答案には、より低い点が付いています。",
+        tr(
+            "The score on {criterion} rests on the language model alone: answers worded like this were marked lower.",
+            criterion=criterion,
+        ),
     )
 
 
 def said(model: str, criterion: str, score: float) -> Reason:
     points = plain_number(score)
     return Reason(
-        "llm.score", f"{model} gave {points} on {criterion}.", f"{model} の判断: {criterion} は {points} 点。"
+        "llm.score", tr("{model} gave {points} on {criterion}.", model=model, points=points, criterion=criterion)
     )

@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import make_private
+from konkyo._core.messages import tr
 
 CacheName = Literal["readings", "replies"]
 _MOST_ENTRIES: dict[CacheName, int | None] = {"readings": 100_000, "replies": None}
@@ -79,10 +80,12 @@ class Cache:
                 if self._most_entries is None:
                     why = getattr(error, "strerror", None) or error
                     raise InputError(
-                        f"Cannot keep the language model's replies in {self._path}: {why}. Make room there, or let "
-                        "Konkyo write there, and run this again. KONKYO_CACHE moves a command's cache.",
-                        f"言語モデルの応答を {self._path} に保存できません（{why}）。空き容量と書き込みの権限を"
-                        "確かめて、もう一度試してください。",
+                        tr(
+                            "Cannot keep the language model's replies in {path}: {why}. Make room there, or let "
+                            "Konkyo write there, and run this again. KONKYO_CACHE moves a command's cache.",
+                            path=self._path,
+                            why=why,
+                        )
                     ) from error
                 self._is_in_memory = True
                 return step(self._connected())

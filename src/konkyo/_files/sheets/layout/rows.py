@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._files.refusals import AmbiguityError, shown
 from konkyo._files.sheets.layout.columns import Layout, Row, cell_at
 from konkyo._files.sheets.layout.headers import (
@@ -50,9 +51,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> tuple[int, list[st
     """The number of the header's last row, and the headers."""
     rows = [row for row in rows if filled(row[1])]
     if not rows:
-        raise InputError(
-            "the sheet is empty. Put a header and answers in it.", "シートが空です。見出しと解答を入れてください。"
-        )
+        raise InputError(tr("the sheet is empty. Put a header and answers in it."))
     if options.header_row == 0:
         return 0, [""] * max(len(cells) for _, cells in rows)
     if options.header_row is not None:
@@ -281,7 +280,9 @@ class OddRows:
             if role != "result" and cells[index] == UNCALCULATED:
                 label = shown(self._layout.label(index))
                 raise InputError(
-                    f"{label} is a formula with no saved value. Open the file in a spreadsheet program and save it.",
-                    f"{label} は計算結果が保存されていない数式です。表計算ソフトで開いて保存し直してください。",
+                    tr(
+                        "{label} is a formula with no saved value. Open the file in a spreadsheet program and save it.",
+                        label=label,
+                    )
                 )
         return ["" if cell == UNCALCULATED else cell for cell in cells]

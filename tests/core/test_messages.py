@@ -1,0 +1,38 @@
+"""The catalogue has the Japanese for every message, with names that the code supplies, and nothing else."""
+
+import ast
+import pickle
+from pathlib import Path
+from string import Formatter
+
+import konkyo
+from konkyo import InputError, Reason
+from konkyo._core.messages import Text, catalogue, join
+
+PACKAGE = Path(konkyo.__file__).parent
+
+
+def calls():
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "tr":
+                yield f"{path.name}:{node.lineno}", node
+
+
+def names_in(template):
+    return {name for _, name, _, _ in Formatter().parse(template) if name}
+
+
+def test_every_message_is_a_literal_that_the_catalogue_has_and_is_given_its_values():
+    for where, call in calls():
+        assert isinstance(call.args[0], ast.Constant), where
+        english = call.args[0].value
+        assert english in catalogue(), where
+        assert names_in(english) | names_in(catalogue()[english]) == {value.arg for value in call.keywords}, where
+
+
+def test_a_message_keeps_both_languages_wherever_it_goes():
+    text = pickle.loads(pickle.dumps(join([Text("One.", "一。"), "", Text("Two.", "二。")])))
+    assert (text, text.ja) == ("One. Two.", "一。二。")
+    assert Reason("code", text) == Reason("code", "One. Two.", "一。二。")
+    assert pickle.loads(pickle.dumps(InputError(text))).in_language("ja") == "一。二。"
