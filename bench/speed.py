@@ -71,7 +71,7 @@ def peer_of(grader: Grader, question: str, marked: list[Answer]) -> Peer:
     if grader.models[question] == "quick":
         return ngram_pipeline(marked)
     # Private, so that the peer has the very files and claims that the model reads.
-    scorer = grader._questions[question].scorer
+    scorer = grader.by_question[question].scorer
     if grader.models[question] == "reader":
         claims = dict.fromkeys(claim for criterion in scorer.criteria.values() for claim in criterion.support.claims)
         return bare_pass(str(scorer.reader._folder), list(claims))

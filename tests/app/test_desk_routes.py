@@ -73,7 +73,7 @@ def test_the_evidence_that_a_digit_accepts_is_whole_phrases(client, train):
 
 
 def test_a_suggestion_carries_its_unmet_claims(marker, train, monkeypatch):
-    grade, unmet = training.Grader._results, (UnmetClaim("The air expands.", ((0, 2),)),)
+    grade, unmet = training.Grader.unchecked_results, (UnmetClaim("The air expands.", ((0, 2),)),)
 
     def with_unmet(grader, answers, budget):
         return [
@@ -81,7 +81,7 @@ def test_a_suggestion_carries_its_unmet_claims(marker, train, monkeypatch):
             for own in grade(grader, answers, budget)
         ]
 
-    monkeypatch.setattr(training.Grader, "_results", with_unmet)
+    monkeypatch.setattr(training.Grader, "unchecked_results", with_unmet)
     marker.mark_while("sample")
     train(marker)
     suggested = marker.answers(decision="auto")[0]["suggestion"]["criteria"]["A"]

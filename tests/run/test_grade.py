@@ -22,13 +22,13 @@ def streamed(monkeypatch):
 
 @pytest.fixture
 def graded_ids(monkeypatch):
-    ids, grade = [], Grader._results
+    ids, grade = [], Grader.unchecked_results
 
     def recording(self, answers, *more, **options):
         ids.extend(answer.id for answer in answers)
         return grade(self, answers, *more, **options)
 
-    monkeypatch.setattr(Grader, "_results", recording)
+    monkeypatch.setattr(Grader, "unchecked_results", recording)
     return ids
 
 

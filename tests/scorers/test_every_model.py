@@ -31,7 +31,7 @@ def grader(request):
 
 @pytest.fixture
 def question(grader):
-    return grader._questions["q1"]
+    return grader.by_question["q1"]
 
 
 def test_it_describes_itself_in_both_languages(question):

@@ -136,7 +136,7 @@ def test_the_outlook_does_not_count_answers_that_a_false_quotation_will_stop(tmp
         fit(server, answers).save(tmp_path / "model")
         grader = Grader.load(tmp_path / "model", **server.options)
         automatic = sum(result.decision == "auto" for result in grader.predict(answers))
-    [question] = grader._questions.values()
+    [question] = grader.by_question.values()
     expected = question.held_out.outlook(question.scales, grader.budget).automatic
     assert 0 < expected <= sum(KEY not in answer.text for answer in answers)
     assert automatic == pytest.approx(expected, abs=10)

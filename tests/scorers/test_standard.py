@@ -38,7 +38,7 @@ def pretrained():
 
 
 def tagger(grader):
-    return next(iter(grader._questions.values())).scorer.tagger
+    return next(iter(grader.by_question.values())).scorer.tagger
 
 
 def states(encoder, tokens):
@@ -74,7 +74,7 @@ def test_unmarked_answers_add_concepts_to_a_small_sample(encoder_folder):
     alone, helped = (
         Grader.fit([*answers[:20], *rest], encoder=encoder_folder) for rest in ([], unmarked(answers[20:]))
     )
-    few, many = (len(grader._questions["q1"].scorer.pooler.concepts) for grader in (alone, helped))
+    few, many = (len(grader.by_question["q1"].scorer.pooler.concepts) for grader in (alone, helped))
     assert many > 4 * few
 
 

@@ -55,7 +55,7 @@ def test_a_model_folder_gives_the_results_that_it_gave(stored, name):
 
 
 def test_a_rubric_file_means_what_it_meant(stored):
-    (inside_the_model,) = (question.rubric for question in Grader.load(stored / "quick")._questions.values())
+    (inside_the_model,) = (question.rubric for question in Grader.load(stored / "quick").by_question.values())
     assert list(read_rubric(stored / "rubric.yaml").questions.values()) == [inside_the_model]
 
 

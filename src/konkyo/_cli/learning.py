@@ -209,5 +209,5 @@ def learn_from_flags(
         )
     grader = Grader(learned, budget)
     if not marking:
-        grader._check_samples(sheet)
+        grader.check_samples(sheet)
     return grader

@@ -300,5 +300,5 @@ def check_grades_fit_the_model(sheet: SheetStream, read_options: ReadOptions, gr
     """Ask what a sheet's grades are worth, if they may have counted otherwise in the sheet that the model learned."""
     from konkyo._grading.scales import with_scales
 
-    rubrics = {name: with_scales(question.rubric, question.scales) for name, question in grader._questions.items()}
+    rubrics = {name: with_scales(question.rubric, question.scales) for name, question in grader.by_question.items()}
     check_grades(sheet, read_options, rubrics, of_a_model=True)

@@ -103,7 +103,7 @@ class Outputs:
 
 
 def rubric_of(sheet: Sheet, grader: Grader) -> Rubric:
-    return Rubric({a.question: grader._question_of(a).rubric for a in {a.question: a for a in sheet}.values()})
+    return Rubric({a.question: grader.model_of(a).rubric for a in {a.question: a for a in sheet}.values()})
 
 
 def _named_notes(notes: Notes) -> list[Reason]:

@@ -71,7 +71,7 @@ def train_question(exam: Exam, number: int) -> None:
         bases={name: question["basis"]},
     )
     grader = Grader(learned, budget)
-    results = grader._results([answer_of(card, name, criteria) for card in waiting], budget)
+    results = grader.unchecked_results([answer_of(card, name, criteria) for card in waiting], budget)
     if question["untested"] and not _sample_holds(exam, question, grader, answers, results):
         return
     look: Look[int] = Look(None, question["looks"], question["allowance"])
@@ -86,7 +86,7 @@ def train_question(exam: Exam, number: int) -> None:
         earlier = Looks() if is_new else Looks(question["looks"], question["allowance"])
         is_wanted = question["asked"] or question["decider"] is None
         standing = None if is_wanted else sum(card["automatic"] for card in waiting)
-        look = take_look(learned[name]._threshold, budget, sure, earlier, standing)
+        look = take_look(learned[name].threshold, budget, sure, earlier, standing)
     with exam.writing() as db:
         run = db.insert(
             "runs",
@@ -111,7 +111,7 @@ def _sample_holds(
     exam: Exam, question: Any, grader: Grader, answers: Sequence[Answer], results: Sequence[Result]
 ) -> bool:
     """Test a sample that came in the sheet against the unmarked answers, which come last and have the `results`."""
-    batches = grader._batches(lambda _: grader.budget, lambda _: False)
+    batches = grader.batches(lambda _: grader.budget, lambda _: False)
     for position, answer in enumerate(answers):
         batches.add(position, answer)
     batches.check(dict(enumerate(results, len(answers) - len(results))))

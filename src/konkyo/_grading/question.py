@@ -110,7 +110,7 @@ class QuestionModel:
         understood = [*self.scorer.how_it_learned, *self.model.scorer.notes(with_scales(self.rubric, self.scales))]
         return [*choice, *understood, *on_budget, *notes]
 
-    def _threshold(self, budget: Budget) -> float:
+    def threshold(self, budget: Budget) -> float:
         if budget not in self._thresholds:
             self._thresholds[budget] = self.held_out.outlook(self.scales, budget).threshold
         threshold = self._thresholds[budget]
@@ -135,7 +135,7 @@ class QuestionModel:
             return tuple(
                 dict.fromkeys(say.SUGGESTED if n in self._read else say.unmarked_criterion(n) for n in unmarked)
             )
-        return (say.NONE_AUTOMATIC,) if self._threshold(budget) == NOTHING_AUTOMATIC else ()
+        return (say.NONE_AUTOMATIC,) if self.threshold(budget) == NOTHING_AUTOMATIC else ()
 
     def _verdicts(
         self,
@@ -165,7 +165,7 @@ class QuestionModel:
     def _by_model(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Verdict]:
         predictions = on_whole_scales(self._predict(answers, method), self.scales, len(answers))
         guarded = self._guarded([answer.text for answer in answers], predictions)
-        return self._verdicts(predictions, guarded, budget, self._threshold(budget))
+        return self._verdicts(predictions, guarded, budget, self.threshold(budget))
 
     def _by_keys(self, answers: Sequence[Answer], budget: Budget, method: str | None) -> list[Verdict]:
         assert self.keys is not None

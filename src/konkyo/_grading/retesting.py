@@ -44,7 +44,7 @@ def _looks_after(model: QuestionModel, options: Options, earlier: Looks, sure: M
     """`sure` has the confidence of each text that passes the budget's own test, and `kept` texts stay automatic."""
     if earlier.model == model.name:
         return earlier
-    look = take_look(model._threshold, options.budget, sure, earlier)
+    look = take_look(model.threshold, options.budget, sure, earlier)
     chosen = look.automatic or set()
     least = min((sure[text] for text in chosen), default=1.0) if len(chosen) < len(sure) else 0
     return Looks(look.looks, max(look.allowance, kept), earlier.sample, model.name, least)

@@ -104,11 +104,11 @@ def survey(sheet: Sheet | SheetStream, marking: Marking) -> Survey:
     sizes: list[int] = []
     questions: set[str] = set()
     marked, automatic, markers, grader, positions = 0, 0, Markers(), marking.grader, count()
-    batches = grader._batches(lambda _: marking.budget, partial(stays, policy=marking.policy))
+    batches = grader.batches(lambda _: marking.budget, partial(stays, policy=marking.policy))
     for shard in cut_into_shards(sheet):
         sizes.append(len(shard))
         for answer in shard:
-            check_answer(answer, grader._question_of(answer).rubric)
+            check_answer(answer, grader.model_of(answer).rubric)
             questions.add(answer.question)
             marked += bool(answer.scores)
             automatic += bool(answer.earlier and answer.earlier.is_automatic and not answer.scores)
@@ -124,8 +124,14 @@ def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) 
     with sheet.open("rb") as file:
         content = hashlib.file_digest(file, "sha256").hexdigest()
     reading = [content, sheet.suffix, asdict(options), found.shard_sizes]
-    weights = {name: question.name for name, question in marking.grader._questions.items()}
-    parts = [version("konkyo"), reading, weights, asdict(marking.budget), marking.grader._methods(marking.method)]
+    weights = {name: question.name for name, question in marking.grader.by_question.items()}
+    parts = [
+        version("konkyo"),
+        reading,
+        weights,
+        asdict(marking.budget),
+        marking.grader.evidence_methods(marking.method),
+    ]
     parts.append(asdict(marking.policy))
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
@@ -138,8 +144,8 @@ def _grade_shard(
     answers: Sequence[Answer],
     progress: Progress = silent,
 ) -> GradedShard:
-    grade = partial(grader._results, budget=budget, method=method, progress=progress)
-    return GradedShard.of(regraded(answers, grade, lambda answer: grader._question_of(answer).rubric, policy))
+    grade = partial(grader.unchecked_results, budget=budget, method=method, progress=progress)
+    return GradedShard.of(regraded(answers, grade, lambda answer: grader.model_of(answer).rubric, policy))
 
 
 @lru_cache(maxsize=1)
@@ -161,7 +167,7 @@ def _grade_on_worker(
 
 
 def _spread(marking: Marking, shards: Iterable[list[Answer]], address: str) -> Generator[tuple[int, GradedShard]]:
-    questions, device = marking.grader._questions.values(), marking.device
+    questions, device = marking.grader.by_question.values(), marking.device
     models = [question.model.scorer.info for question in questions]
     scorers = [question.scorer for question in questions if question.scorer]
     names = {option: name for scorer in scorers for option, name in scorer.pretrained_names.items()}

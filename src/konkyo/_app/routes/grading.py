@@ -49,7 +49,7 @@ class Service:
 
     def _check_marks(self, answer: Answer) -> None:
         """A mark on a criterion of its own would be added to the model's, for a total past full marks."""
-        question = self.grader._question_of(answer)
+        question = self.grader.model_of(answer)
         criteria = dict.fromkeys((*question.rubric.criteria, *question.scales))
         if unknown := [name for name in answer.scores if name not in criteria]:
             known = ", ".join(criteria)
@@ -68,7 +68,7 @@ class Service:
             self._check_marks(answer)
         # An encoder's tokeniser cannot serve two threads at once.
         with self._turn:
-            results = self.grader._checked(answers, self.budget, self.method, recent=self._recent)
+            results = self.grader.checked_results(answers, self.budget, self.method, recent=self._recent)
         return [result.to_record() for result in results]
 
 
@@ -98,7 +98,7 @@ def _answers(records: list[object]) -> list[Answer]:
 
 def _example(service: Service | None) -> dict[str, Any]:
     """One that this server's model accepts."""
-    question = {"question": str(next(iter(service.grader._questions)))} if service else {}
+    question = {"question": str(next(iter(service.grader.by_question)))} if service else {}
     return {"answers": [{"id": "001", **question, "text": "The air pressure is lower."}]}
 
 

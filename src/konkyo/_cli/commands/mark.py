@@ -168,30 +168,30 @@ def command(
         for budget in {budgets[answer.question] for answer in waiting}:
             under_it = [answer for answer in waiting if budgets[answer.question] == budget]
             with progress_bar() as progress:
-                graded[budget] = iter(grader._results(under_it, budget, method, progress))
+                graded[budget] = iter(grader.unchecked_results(under_it, budget, method, progress))
         return [next(graded[budgets[answer.question]]) for answer in waiting]
 
     may_copy = all(budget.max_error and budget.max_auto_error for budget in budgets.values())
     results = this_round.results(grade, may_copy=may_copy)
     findings, options = {}, this_round.with_checksums(run.by_question)
     if afresh:
-        batches = learned()._batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
+        batches = learned().batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
         results, findings = batches.checked(answers, results), batches.findings
-        learned()._remember(findings)
-        results, options = with_repeated_testing(answers, results, afresh, learned()._questions, options)
-        answers = answers.with_answers(this_round.as_learned(learned()._question_of))
+        learned().remember_findings(findings)
+        results, options = with_repeated_testing(answers, results, afresh, learned().by_question, options)
+        answers = answers.with_answers(this_round.as_learned(learned().model_of))
     answers, results = answers.with_options(options), this_round.explained(results)
     is_first_run = not any(answer.earlier for answer in answers)
     has_model = is_first_run or report or save_model or learned.cache_info().currsize
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
-    notes = learned()._notes(budgets.__getitem__, findings) if has_model else {}
+    notes = learned().notes_on(budgets.__getitem__, findings) if has_model else {}
     marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budgets), []
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
-            Grader(as_tested(learned()._questions, options), learned().budget).save(save_model)
+            Grader(as_tested(learned().by_question, options), learned().budget).save(save_model)
             closing.append(f"Model: {save_model}")
-            if others := {own.model for own in results} - {"", *(q.name for q in learned()._questions.values())}:
+            if others := {own.model for own in results} - {"", *(q.name for q in learned().by_question.values())}:
                 closing.append(f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}.")
         if report is not None:
             closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]

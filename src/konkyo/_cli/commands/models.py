@@ -140,9 +140,9 @@ def grade(
     check_grades_fit_the_model(stream, read_options, grader)
     options = grading_options(stream, grader.budget, budget_changes, marks_are_random)
     if options.marks_are_random:
-        grader._trust_samples()
+        grader.trust_samples()
     budget = options.budget
-    grader._methods(method)
+    grader.evidence_methods(method)
     policy = Policy(replace_automatic, max_gap)
     marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
     found = survey(answers, marking)
@@ -150,7 +150,7 @@ def grade(
         _say_counts(found)
     with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
         _say_start(work, found)
-        if grader._asks_server:
+        if grader.asks_server:
             left = sum(size for shard, size in enumerate(found.shard_sizes) if shard not in work.finished)
             say_requests(left, loading["llm_url"])
         try:
@@ -161,7 +161,7 @@ def grade(
                 say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
             raise
         check_batches(answers, found, work)
-        notes = grader._notes(lambda _: budget, found.batches.findings)
+        notes = grader.notes_on(lambda _: budget, found.batches.findings)
         if replace_automatic or not found.automatic:  # Marks that stay keep the limits that they were given under.
             recorded = dict.fromkeys((DEFAULT_QUESTION, *grader.questions), options)
             answers = (
@@ -220,7 +220,7 @@ def evaluate(
     grader = Grader.load(model, device=device, **loading)
     check_grades_fit_the_model(answers.stream, read_options, grader)
     budget = budget_changes.over(grader.budget)
-    if grader._asks_server:
+    if grader.asks_server:
         say_requests(sum(bool(answer.scores) for answer in answers), loading["llm_url"])
     with progress_bar() as progress:
         report = write_report(

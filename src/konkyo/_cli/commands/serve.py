@@ -79,7 +79,7 @@ def command(
     access, service = Access.for_host(host), None
     if grader is not None:
         loaded = Grader.load(grader, device=device, **loading)
-        loaded._methods(method)
+        loaded.evidence_methods(method)
         service = Service(loaded, budget_changes.over(loaded.budget), method)
     with listen(host, port) as listener:
         library = Library(data.expanduser(), budget_changes.over(Budget()))

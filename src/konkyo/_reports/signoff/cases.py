@@ -115,7 +115,7 @@ def graded_cases(
     grader: Grader, answers: Sequence[Answer], budget: Budget, method: str | None, progress: Progress
 ) -> Cases:
     """Grade one question's marked answers as if they were unmarked."""
-    question = grader._question_of(answers[0])
+    question = grader.model_of(answers[0])
     marked, oddities = _comparable(question, answers)
     results = grader.predict(marked, budget=budget, method=method, progress=progress)
     cases = [_case(question, answer, result) for answer, result in zip(marked, results, strict=True)]

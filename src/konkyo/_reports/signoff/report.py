@@ -244,7 +244,7 @@ def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: boo
                 sheet=sheet,
             )
         )
-    given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader._question_of(marked).scales))
+    given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader.model_of(marked).scales))
     return InputError(
         f"{marked.where}: the marks are for {given}, but the model's criteria are {known or 'none'}. "
         "Give them the same names, for example with --score-column NAME=COLUMN.",
@@ -273,11 +273,11 @@ def build_report(
     if sample is not None and sample < 0:
         raise InputError(f"--sample is {sample}, but must be a number of answers, 0 or more.")
     questions = by_question(answers)
-    models = {name: grader._question_of(own[0]) for name, own in questions.items() if any(a.scores for a in own)}
+    models = {name: grader.model_of(own[0]) for name, own in questions.items() if any(a.scores for a in own)}
     if not models:
         raise _nothing_to_compare(answers, grader, held_out)
-    methods = grader._methods(method)
-    if sample is None and grader._asks_server:
+    methods = grader.evidence_methods(method)
+    if sample is None and grader.asks_server:
         sample = 0  # Testing evidence would make many requests that the user was not told of.
     slowest = min(question.model.scorer.info.characters_a_second for question in models.values())
     plan = _Plan(
