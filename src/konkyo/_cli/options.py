@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from konkyo.scorers._base import Settings
 
 
-# Flags that several commands share, declared once.
-
-
 Command = Callable[..., None]
 
 SheetPath = Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl.", show_default=False)]
@@ -63,6 +60,32 @@ MarksAreRandom = Annotated[
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
 ]
+
+_ONE, _MANY = str | None, list[str] | None
+# By field of ReadOptions: the type, what follows the flag, and its help.
+_FLAGS: dict[str, tuple[Any, str | None, str]] = {
+    "text_columns": (_MANY, "COLUMN", "The answers: a header or a letter. Repeat for each question."),
+    "score_columns": (_MANY, "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
+    "evidence_columns": (_MANY, "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
+    "second_score_columns": (_MANY, "COLUMN", "A second marker's marks; A=COLUMN for A's."),
+    "id_columns": (_MANY, "COLUMN", "The ids. Repeat to join columns, such as class and number."),
+    "student_columns": (_MANY, "COLUMN", "Join a student's rows by this column. Repeat to use several."),
+    "name_columns": (_MANY, "COLUMN", "The students' names. Repeat for a name in two columns."),
+    "keep_apart": (bool | None, None, "Leave answers unjoined where it is unclear whose they are."),
+    "question_column": (_ONE, "COLUMN", "Which question each row answers."),
+    "ignore_columns": (_MANY, "COLUMN", "Carry a column along unread. Repeat for more."),
+    "blanks": (_ONE, "answers|absent", "Whether an empty cell is a blank answer, or a question that was not asked."),
+    "grades": (_ONE, "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
+    "repeats": (_ONE, "last|first|all", "Which rows count, where a student sent a form more than once."),
+    "zeros": (_ONE, "marks|unmarked", "Whether an export's zeros are marks, or answers that await marking."),
+    "accept_scores": (bool | None, None, "Scores far beyond the others are meant, and no slips."),
+    "worksheet": (_ONE, "NAME", "The worksheet of a workbook, by name or position; or a file in a .zip."),
+    "worksheets_are": (_ONE, "classes|questions", "Read the worksheets of one shape together."),
+    "header_row": (int | None, "N", "The row with the column names; 0 if there is none."),
+    "encoding": (_ONE, "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
+    "delimiter": (_ONE, "CHAR", "One character, or comma, semicolon or tab."),
+}
+_PANEL = "Reading the sheet (guessed unless given)"
 
 
 def flags(parameter: str, build: Callable[..., object]) -> Callable[[Command], Command]:
@@ -227,40 +250,10 @@ with_budget = flags("budget_changes", _budget_flags)
 with_training = flags("training", _training_flags)
 
 
-# The flags that override how a sheet is read, shared by every command that reads one.
-
-
-_ONE, _MANY = str | None, list[str] | None
-# By field of ReadOptions: the type, what follows the flag, and its help.
-_FLAGS: dict[str, tuple[Any, str | None, str]] = {
-    "text_columns": (_MANY, "COLUMN", "The answers: a header or a letter. Repeat for each question."),
-    "score_columns": (_MANY, "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
-    "evidence_columns": (_MANY, "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
-    "second_score_columns": (_MANY, "COLUMN", "A second marker's marks; A=COLUMN for A's."),
-    "id_columns": (_MANY, "COLUMN", "The ids. Repeat to join columns, such as class and number."),
-    "student_columns": (_MANY, "COLUMN", "Join a student's rows by this column. Repeat to use several."),
-    "name_columns": (_MANY, "COLUMN", "The students' names. Repeat for a name in two columns."),
-    "keep_apart": (bool | None, None, "Leave answers unjoined where it is unclear whose they are."),
-    "question_column": (_ONE, "COLUMN", "Which question each row answers."),
-    "ignore_columns": (_MANY, "COLUMN", "Carry a column along unread. Repeat for more."),
-    "blanks": (_ONE, "answers|absent", "Whether an empty cell is a blank answer, or a question that was not asked."),
-    "grades": (_ONE, "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
-    "repeats": (_ONE, "last|first|all", "Which rows count, where a student sent a form more than once."),
-    "zeros": (_ONE, "marks|unmarked", "Whether an export's zeros are marks, or answers that await marking."),
-    "accept_scores": (bool | None, None, "Scores far beyond the others are meant, and no slips."),
-    "worksheet": (_ONE, "NAME", "The worksheet of a workbook, by name or position; or a file in a .zip."),
-    "worksheets_are": (_ONE, "classes|questions", "Read the worksheets of one shape together."),
-    "header_row": (int | None, "N", "The row with the column names; 0 if there is none."),
-    "encoding": (_ONE, "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
-    "delimiter": (_ONE, "CHAR", "One character, or comma, semicolon or tab."),
-}
-_PANEL = "Reading the sheet (guessed unless given)"
-
-
 def with_sheet_options(command: Callable[..., None]) -> Callable[..., None]:
     """Replace a command's `read_options` parameter with the reading flags, and hand it their values."""
     signature = inspect.signature(command, eval_str=True)
-    own = [parameter for name, parameter in signature.parameters.items() if name != "read_options"]
+    kept = [parameter for name, parameter in signature.parameters.items() if name != "read_options"]
     added = [
         inspect.Parameter(
             f"sheet_{field}",
@@ -284,8 +277,8 @@ def with_sheet_options(command: Callable[..., None]) -> Callable[..., None]:
         values.setdefault("read_options", ReadOptions(**overrides))
         command(*arguments, **values)
 
-    with_flags.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    with_flags.__signature__ = signature.replace(parameters=[*kept, *added])  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in (*kept, *added)}
     return with_flags
 
 

@@ -111,8 +111,8 @@ def _named_notes(notes: Notes) -> list[Reason]:
         replace(note, message=f"{name}: {note.message}", message_ja=f"{name}: {note.message_ja}")
         if len(notes) > 1
         else note
-        for name, own in notes.items()
-        for note in own
+        for name, of_question in notes.items()
+        for note in of_question
     ]
 
 

@@ -32,12 +32,13 @@ from konkyo._files import SHEET_SUFFIXES, read_sheet, write_results
 from konkyo._files.results.record import unseal
 from konkyo.scorers._parts.cache import cache_folder
 
-# Telling from its content that an output holds nothing that a person typed, where it has no receipt.
-
-
 # A page that a browser saved, such as a class page with answers unticked, has lost the line end before <head>.
 _PAGE = re.compile(rb'\s*<!doctype html>\n<html [^\n]*data-title-en="[^\n]* \xc2\xb7 Konkyo"[^\n]*>\n<head>\n')
 _LARGEST_SHEET = 20_000_000
+
+Edits = dict[str, str]
+"""Outputs that a person typed into: the SHA-256 of each, by its path."""
+_ATTRIBUTE = "user.konkyo.sha256"
 
 
 def _is_result(line: str) -> bool:
@@ -97,15 +98,6 @@ def is_untouched(output: Path, inputs: Sequence[Path]) -> bool:
         return False
 
 
-# The one guard on every file that a command writes: nothing that a person typed is overwritten.
-
-
-Edits = dict[str, str]
-"""Outputs that a person typed into: the SHA-256 of each, by its path."""
-
-_ATTRIBUTE = "user.konkyo.sha256"
-
-
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -151,8 +143,8 @@ def _write_receipt(scratch: Path, target: Path, edits: Edits) -> None:
         with suppress(OSError):
             os.setxattr(scratch, _ATTRIBUTE, digest.encode())
     with suppress(OSError):
-        for own in (folder.parent, folder):
-            own.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for level in (folder.parent, folder):
+            level.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in (digest, _path_digest(target)):
             (folder / name).touch(mode=0o600)
             (folder / name).write_text(json.dumps(edits), encoding="ascii")
@@ -214,7 +206,7 @@ class _Output:
 
     def set_aside(self) -> None:
         names = (f"{self.path.stem}.earlier{f'-{number}' * (number > 1)}" for number in count(1))
-        copy = next(own for own in map(self.path.with_stem, names) if not os.path.lexists(own))
+        copy = next(name for name in map(self.path.with_stem, names) if not os.path.lexists(name))
         shutil.copy2(self.path, copy)
         say(f"{self.path} may hold a person's work, so it is kept as {copy}.")
 
@@ -232,7 +224,7 @@ def reserve_output(path: Path, *inputs: Path | None, may_set_aside: bool = False
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the output the name of a file.")
     check_writable(path)
-    edits = {source: typed for own in filter(None, inputs) for source, typed in _edits_in(own).items()}
+    edits = {source: typed for sheet in filter(None, inputs) for source, typed in _edits_in(sheet).items()}
     try:
         output = _Output(path, edits, may_set_aside, advice, _shown_untouched(path, [*filter(None, inputs)]))
         output.holds_typing()

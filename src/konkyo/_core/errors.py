@@ -35,9 +35,6 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-# Checks on what a Python caller passes. Each refusal says what to pass instead.
-
-
 def wrong_argument(name: str, value: object, mend: str) -> InputError:
     shown = " ".join(repr(value).split())
     return InputError(f"{name} is {shown if len(shown) <= 60 else f'a {type(value).__name__}'}. {mend}")

@@ -19,25 +19,24 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 
-# Outputs appear whole or not at all, and never in place of an input.
-
-
 _STARTED = time.time()
 _unfinished: dict[Path, int] = {}
 """Each scratch path in use, and the process that made it."""
 _waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
 _guard: ContextVar[Callable[[Path, Path], None] | None] = ContextVar("guard", default=None)
 
-_MAKE_ROOM = "Make room on its disk", "ディスクの空きを増やす"
+_MAKE_ROOM = tr("Make room on its disk")
 _MENDS = {
     errno.ENOSPC: _MAKE_ROOM,
     errno.EDQUOT: _MAKE_ROOM,
-    errno.EFBIG: ("Raise the limit on a file's size", "ファイルサイズの上限を上げる"),
-    errno.ENAMETOOLONG: ("Shorten its name", "名前を短くする"),
-    errno.EROFS: ("Make its disk writable", "ディスクを書き込み可能にする"),
-    errno.EACCES: ("Close it if it is open, check its permissions", "開いていれば閉じるか、アクセス権を確かめる"),
+    errno.EFBIG: tr("Raise the limit on a file's size"),
+    errno.ENAMETOOLONG: tr("Shorten its name"),
+    errno.EROFS: tr("Make its disk writable"),
+    errno.EACCES: tr("Close it if it is open, check its permissions"),
 }
 _MENDS |= dict.fromkeys((errno.EPERM, errno.EBUSY), _MENDS[errno.EACCES])
+
+_GROUP_AND_OTHERS = 0o077
 
 
 def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
@@ -110,10 +109,9 @@ def blaming(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or error
-        mend, mend_ja = _MENDS.get(error.errno or 0, ("Check its disk", "ディスクを確かめる"))
+        mend = _MENDS.get(error.errno or 0, tr("Check its disk"))
         raise InputError(
-            f"Cannot write {target}: {cause}. {mend}, or give another path.",
-            f"{target} に書き出せません（{cause}）。{mend_ja}か、別の場所を指定してください。",
+            tr("Cannot write {target}: {cause}. {mend}, or give another path.", target=target, cause=cause, mend=mend)
         ) from error
 
 
@@ -253,12 +251,6 @@ def atomic_folder(target: Path) -> Iterator[Path]:
     with atomic_file(target) as scratch:
         scratch.mkdir()
         yield scratch
-
-
-# Keep what is derived from students' answers from the computer's other users.
-
-
-_GROUP_AND_OTHERS = 0o077
 
 
 def make_private(*paths: Path) -> None:

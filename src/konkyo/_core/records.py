@@ -14,14 +14,15 @@ Span = tuple[int, int]
 
 Decision = Literal["auto", "review", "marked"]
 
+LONE_CRITERION = "score"
+MAX_ANSWER_LENGTH = 50_000
+
 
 class Unnamed(str):
     """The name given where a sheet names no question. It stands for the only question of a model or rubric."""
 
 
 DEFAULT_QUESTION: str = Unnamed("q1")
-LONE_CRITERION = "score"
-MAX_ANSWER_LENGTH = 50_000
 
 
 def plain_number(value: float) -> int | float:
@@ -163,8 +164,8 @@ class Mark:
             record["by_key"] = True
         if self.unmet:
             record["unmet"] = [
-                {"claim": own.claim, "contradicted_by": [list(span) for span in own.contradicted_by]}
-                for own in self.unmet
+                {"claim": unmet.claim, "contradicted_by": [list(span) for span in unmet.contradicted_by]}
+                for unmet in self.unmet
             ]
         return record | {"by_person": True} if self.by_person else record
 
@@ -215,8 +216,8 @@ class Result:
                 mark.get("epistemic_variance"),
                 mark.get("by_key", False),
                 tuple(
-                    UnmetClaim(own["claim"], tuple((start, end) for start, end in own["contradicted_by"]))
-                    for own in mark.get("unmet", ())
+                    UnmetClaim(unmet["claim"], tuple((start, end) for start, end in unmet["contradicted_by"]))
+                    for unmet in mark.get("unmet", ())
                 ),
             )
             for name, mark in record["criteria"].items()

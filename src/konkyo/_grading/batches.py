@@ -17,7 +17,7 @@ import numpy as np
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import HELD_BACK
 from konkyo._core.records import Answer, Result
-from konkyo._grading import verdicts as say
+from konkyo._grading import verdicts
 from konkyo._grading.held_out import Outlook
 from konkyo._grading.question import QuestionModel
 from konkyo._marking import sample as rule
@@ -186,13 +186,13 @@ class Batches:
         if finding is None or not self._is_open(answer, result):
             return result
         if finding.has_failed:
-            first = (say.DRAWN, say.HELD_BACK) if position in finding.drawn else (say.HELD_BACK,)
+            first = (verdicts.DRAWN, verdicts.HELD_BACK) if position in finding.drawn else (verdicts.HELD_BACK,)
             # These speak of a threshold, which the sample does not support.
             others = [reason for reason in result.reasons if reason.code not in ("low_confidence", "budget")]
             return replace(result, decision="review", reasons=(*first, *others))
         if finding.fresh and result.decision == "auto" and result.confidence <= finding.fresh.threshold:
             name, mark = min(result.criteria.items(), key=lambda item: item[1].confidence)
-            doubt = say.doubtful(name, int(100 * mark.confidence))
+            doubt = verdicts.doubtful(name, int(100 * mark.confidence))
             return replace(result, decision="review", reasons=(doubt, *result.reasons))
         return result
 

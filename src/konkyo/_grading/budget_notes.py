@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from konkyo._core.budget import Budget
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Reason, plain_number
 from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding
 from konkyo._grading.held_out import HeldOut, Outlook
@@ -20,85 +20,73 @@ _LITTLE_AUTOMATIC = 0.25
 _LARGER_SAMPLES = (2, 3, 4)
 _STILL_LEARNING = 300
 
-Words = tuple[str, str]
-
-_CONDITIONS: dict[str, Words] = {
-    "drawn": (
-        "Konkyo drew the marked answers at random.",
-        "採点済みの答案は、Konkyo が無作為に選んだものです。",
-    ),
-    "stated": (
-        "You stated that the marked answers are a random sample.",
-        "採点済みの答案は、指定のとおり無作為に選ばれたものとして扱います。",
-    ),
-    "scattered": (
-        "Checked: the marked answers lie scattered, and are like the unmarked ones.",
-        "採点済みの答案が全体に散らばっていて、未採点の答案と似ていることを確かめました。",
-    ),
-    "alike": (
-        "Checked: these answers are like the ones that the model was tested on.",
-        "今回の答案が、モデルを確かめたときの答案と似ていることを確かめました。",
-    ),
+_CONDITIONS: dict[str, Text] = {
+    "drawn": tr("Konkyo drew the marked answers at random."),
+    "stated": tr("You stated that the marked answers are a random sample."),
+    "scattered": tr("Checked: the marked answers lie scattered, and are like the unmarked ones."),
+    "alike": tr("Checked: these answers are like the ones that the model was tested on."),
 }
 """Where a limit is promised, what it rests on."""
-_NO_PROMISE: dict[str, Words] = {
-    "unchecked": (
-        f"No limit is promised until a batch of {FEWEST_FOR_A_PROMISE} or more answers proves to be like these.",
-        f"誤りの上限は、{FEWEST_FOR_A_PROMISE} 件以上の答案がこれらと似ていると確かめられるまで、保証されません。",
+_NO_PROMISE: dict[str, Text] = {
+    "unchecked": tr(
+        "No limit is promised until a batch of {fewest_for_a_promise} or more answers proves to be like these.",
+        fewest_for_a_promise=FEWEST_FOR_A_PROMISE,
     ),
-    "few": (
-        f"No limit is promised: fewer than {FEWEST_FOR_A_PROMISE} answers are too few to compare with those.",
-        f"今回の答案は {FEWEST_FOR_A_PROMISE} 件未満で、それらと比べられないため、誤りの上限は保証されません。",
+    "few": tr(
+        "No limit is promised: fewer than {fewest_for_a_promise} answers are too few to compare with those.",
+        fewest_for_a_promise=FEWEST_FOR_A_PROMISE,
     ),
-    "older": (
-        "No limit is promised, because this older model does not record how they were chosen. Train it again for that.",
-        "この古いモデルには答案の選び方の記録がないため、誤りの上限は保証されません。必要なら学習し直してください。",
+    "older": tr(
+        "No limit is promised, because this older model does not record how they were chosen. Train it again for that."
     ),
 }
-_TRAITS: dict[str, Words] = {
-    "score": ("suggested scores", "提案される得点"),
-    "confidence": ("how sure the model is of them", "モデルの確信度"),
-    "length": ("length", "長さ"),
-    "wording": ("wording", "使われている言葉"),
+_TRAITS: dict[str, Text] = {
+    "score": tr("suggested scores"),
+    "confidence": tr("how sure the model is of them"),
+    "length": tr("length"),
+    "wording": tr("wording"),
 }
 
 
-def _promise(budget: Budget) -> Words:
+def _promise(budget: Budget) -> Text:
     of_all, of_automatic = (f"{100 * limit:g}%" for limit in (budget.max_error, budget.max_auto_error))
     if budget.confidence is not None:
         sure = f"{100 * budget.confidence:g}%"
-        return (
-            f"It is {sure} sure that at most {of_automatic} of the automatic marks differ from yours, and as sure "
-            f"that those are at most {of_all} of all answers.",
-            f"自動確定した得点が先生の採点と食い違う割合は、自動確定分の {of_automatic} 以下、"
-            f"全答案の {of_all} 以下に、それぞれ {sure} の確かさで収まります。",
+        return tr(
+            "It is {sure} sure that at most {of_automatic} of the automatic marks differ from yours, and as sure "
+            "that those are at most {of_all} of all answers.",
+            sure=sure,
+            of_automatic=of_automatic,
+            of_all=of_all,
         )
     if budget.max_auto_error == 1:
-        return (
-            f"On average, at most {of_all} of all answers get an automatic mark that differs from yours.",
-            f"自動確定した得点が先生の採点と食い違う答案は、平均して全答案の {of_all} 以下です。",
+        return tr(
+            "On average, at most {of_all} of all answers get an automatic mark that differs from yours.", of_all=of_all
         )
-    return (
-        f"For about 9 questions in 10, at most {of_automatic} of the automatic marks differ from yours. To know for "
-        "this one, check some of them at random.",
-        f"自動確定した得点が先生の採点と食い違う割合は、およそ 10 問中 9 問で {of_automatic} 以下に収まります。"
-        "この設問でどうかは、自動確定分から無作為に選んで確かめてください。",
+    return tr(
+        "For about 9 questions in 10, at most {of_automatic} of the automatic marks differ from yours. To know "
+        "for this one, check some of them at random.",
+        of_automatic=of_automatic,
     )
 
 
-def _trial(outlook: Outlook) -> Words:
+def _trial(outlook: Outlook) -> Text:
     answers, automatic, wrong = outlook.answers, outlook.automatic, outlook.wrong
     if not automatic:
-        return (
-            f"The {answers} marked answers are just enough for automatic marks, with none to spare for a trial.",
-            f"採点済み {answers} 件は自動確定にぎりぎり足りる数で、試しに使える答案は残っていません。",
+        return tr(
+            "The {answers} marked answers are just enough for automatic marks, with none to spare for a trial.",
+            answers=answers,
         )
-    return (
-        f"Tried on {answers} marked answers, each kept out of the learning and of setting the threshold, it would mark "
-        f"{automatic} alone, {wrong} of them wrongly: {wrong / answers:.1%} of all answers, and "
-        f"{wrong / automatic:.1%} of the automatic ones.",
-        f"採点済み {answers} 件を、それぞれ学習にもしきい値の決定にも使わずに試すと、{automatic} 件を自動で確定し、"
-        f"誤りは {wrong} 件でした（全答案の {wrong / answers:.1%}、自動確定分の {wrong / automatic:.1%}）。",
+    of_all, of_automatic = wrong / answers, wrong / automatic
+    return tr(
+        "Tried on {answers} marked answers, each kept out of the learning and of setting the threshold, it would "
+        "mark {automatic} alone, {wrong} of them wrongly: {of_all:.1%} of all answers, and {of_automatic:.1%} of "
+        "the automatic ones.",
+        answers=answers,
+        automatic=automatic,
+        wrong=wrong,
+        of_all=of_all,
+        of_automatic=of_automatic,
     )
 
 
@@ -106,29 +94,25 @@ def _is_little(outlook: Outlook) -> bool:
     return outlook.passing < _LITTLE_AUTOMATIC * outlook.answers
 
 
-def _more_marks(outlook: Outlook) -> Words:
+def _more_marks(outlook: Outlook) -> Text:
     """The estimate takes the model as it is. It will in fact improve, and most of all while marks are few."""
     larger = map(outlook.enlarged, _LARGER_SAMPLES)
     enough = next((sample.answers for sample in larger if not _is_little(sample)), math.inf)
     still_learning = _STILL_LEARNING if 1.5 * outlook.answers <= _STILL_LEARNING else math.inf
     if (target := min(enough, still_learning)) == math.inf:
-        return (
-            "Even its surest marks differ from yours too often, so more marks will help only slowly.",
-            "確信度の高い答案でも食い違いが多いため、採点を増やしても改善はゆるやかです。",
-        )
+        return tr("Even its surest marks differ from yours too often, so more marks will help only slowly.")
     more = 10 * math.ceil((target - outlook.answers) / 10)
     if target == enough:
-        return (
-            f"About {more} more marks, on answers picked at random, may let a quarter or more be automatic.",
-            f"無作為に選んだ答案をあと {more} 件ほど採点すると、4 分の 1 以上を自動で確定できそうです。",
+        return tr(
+            "About {more} more marks, on answers picked at random, may let a quarter or more be automatic.", more=more
         )
-    return (
-        f"About {more} more marks, on answers picked at random, will show whether this question can be learned.",
-        f"無作為に選んだ答案をあと {more} 件ほど採点すると、この設問を自動で採点できるかどうかが分かります。",
+    return tr(
+        "About {more} more marks, on answers picked at random, will show whether this question can be learned.",
+        more=more,
     )
 
 
-def _wider_tolerance(held_out: HeldOut, scales: Mapping[str, Scale], budget: Budget) -> Iterator[Words]:
+def _wider_tolerance(held_out: HeldOut, scales: Mapping[str, Scale], budget: Budget) -> Iterator[Text]:
     step = min((high - low for scale in scales.values() for low, high in pairwise(scale.levels)), default=1)
     # A tolerance as wide as the scale would call every mark right.
     widest = sum(scale.levels[-1] - scale.levels[0] for scale in scales.values() if scale.levels)
@@ -141,98 +125,70 @@ def _wider_tolerance(held_out: HeldOut, scales: Mapping[str, Scale], budget: Bud
             share = wider.automatic / wider.answers
             inexact = is_wrong(held_out.differences[held_out.in_sample], 0)
             differing = inexact[wider.confidences > wider.fair_thresholds].mean()
-            yield (
-                f"If a mark within {tolerance} of yours is good enough (--tolerance {tolerance}), about {share:.0%} "
-                f"could be automatic now, and about {differing:.0%} of those marks would differ from yours.",
-                f"{tolerance} 点までの差を許すなら（--tolerance {tolerance}）、今のままで約 {share:.0%} を"
-                f"自動で確定できますが、そのうち約 {differing:.0%} は先生の採点と食い違います。",
+            yield tr(
+                "If a mark within {tolerance} of yours is good enough (--tolerance {tolerance}), about "
+                "{share:.0%} could be automatic now, and about {differing:.0%} of those marks would differ from "
+                "yours.",
+                tolerance=tolerance,
+                share=share,
+                differing=differing,
             )
             return
 
 
-def _note(code: str, *sentences: Words) -> Reason:
-    english, japanese = zip(*sentences, strict=True)
-    return Reason(code, " ".join(english), "".join(japanese))
+def _note(code: str, *sentences: Text) -> Reason:
+    return Reason(code, join(sentences))
 
 
-def _why_no_sample(basis: str, fault: str) -> Words:
+def _why_no_sample(basis: str, fault: str) -> Text:
     """Why the marks cannot vouch for the other answers. The arguments are those of a `Finding` that has failed."""
     if basis == "unfinished":
-        return "The random sample is not marked in full yet.", "無作為に選んだ答案の採点が、まだ終わっていません。"
+        return tr("The random sample is not marked in full yet.")
     if basis == "together" and fault:
-        return (
-            f"The marked answers are no random sample: they are bunched by {fault}.",
-            f"採点済みの答案が「{fault}」によって偏っていて、無作為に選ばれたとは言えません。",
-        )
+        return tr("The marked answers are no random sample: they are bunched by {fault}.", fault=fault)
     if basis == "together":
-        return (
-            "The marked answers are no random sample: they lie together in the sheet.",
-            "採点済みの答案がシートの一部にかたまっていて、無作為に選ばれたとは言えません。",
-        )
-    english, japanese = _TRAITS[fault]
+        return tr("The marked answers are no random sample: they lie together in the sheet.")
+    trait = _TRAITS[fault]
     if basis == "unlike":
-        return (
-            f"The marked answers are no random sample: they differ from the unmarked ones in {english}.",
-            f"採点済みの答案は、未採点の答案と{japanese}が異なり、無作為に選ばれたとは言えません。",
+        return tr(
+            "The marked answers are no random sample: they differ from the unmarked ones in {trait}.", trait=trait
         )
-    return (
-        f"These answers differ in {english} from the ones that the model was tested on.",
-        f"今回の答案は、モデルを確かめたときの答案と{japanese}が異なります。",
-    )
+    return tr("These answers differ in {trait} from the ones that the model was tested on.", trait=trait)
 
 
 def own_sample_note(basis: str, fault: str) -> Reason:
     """Tell the app's user why it draws a sample, although the sheet has marks."""
-    instead = (
-        "They still teach the model, and Konkyo has drawn a random sample from the others for you to mark.",
-        "これらの採点は学習に使い、無作為標本は残りの答案から選びました。",
-    )
+    instead = tr("They still teach the model, and Konkyo has drawn a random sample from the others for you to mark.")
     return _note("no_sample", _why_no_sample(basis, fault), instead)
 
 
 def _no_sample(finding: Finding, is_graded: bool) -> Reason:
     sentences = [
         _why_no_sample(finding.basis, finding.fault),
-        ("So the model only suggests.", "そのため、モデルの得点は提案にとどめます。"),
+        tr("So the model only suggests."),
     ]
     if count := len(finding.drawn):
         sentences.append(
-            (
-                f"Mark the {count:,} drawn at random, whose reasons begin with MARK NEXT, and then repeat this.",
-                f"理由の欄が【次に採点】で始まる {count:,} 件（無作為抽出）を採点してから、もう一度実行してください。",
+            tr(
+                "Mark the {count:,} drawn at random, whose reasons begin with MARK NEXT, and then repeat this.",
+                count=count,
             )
         )
     elif is_graded:
-        sentences.append(
-            ("Too few are left for a random sample to save work.", "残りが少ないため、無作為抽出は行いません。")
-        )
+        sentences.append(tr("Too few are left for a random sample to save work."))
     else:
-        sentences.append(
-            (
-                "Grading a sheet with it draws a random sample for you to mark.",
-                "このモデルで答案を採点すると、次に採点する答案が無作為に選ばれます。",
-            )
-        )
+        sentences.append(tr("Grading a sheet with it draws a random sample for you to mark."))
     if finding.basis == "together":
-        sentences.append(
-            (
-                "If you did choose the marked rows at random, say so with --marks-are-random.",
-                "実際に無作為に選んだ場合は、--marks-are-random を指定してください。",
-            )
-        )
+        sentences.append(tr("If you did choose the marked rows at random, say so with --marks-are-random."))
     return _note("no_sample", *sentences)
 
 
 def _fresh_sample(fresh: Outlook) -> Reason:
-    checked = (
-        f"Checked on a fresh random sample of {fresh.answers} of these answers.",
-        f"今回の答案から無作為に選んだ {fresh.answers} 件で確かめました。",
-    )
+    checked = tr("Checked on a fresh random sample of {answers} of these answers.", answers=fresh.answers)
     if fresh.passing:
         return _note("outlook", checked, _promise(fresh.budget))
-    again = (
-        "The model differs from those marks too often for any to be automatic. `konkyo mark` learns from them afresh.",
-        "モデルとの食い違いが多いため、自動では確定しません。`konkyo mark` でこれらの採点から学習し直せます。",
+    again = tr(
+        "The model differs from those marks too often for any to be automatic. `konkyo mark` learns from them afresh."
     )
     return _note("little_automatic", checked, again)
 
@@ -271,7 +227,8 @@ def budget_notes(
         )
     elif _is_little(outlook):
         how_little = (
-            f"{'Few answers' if outlook.passing else 'Nothing'} can be automatic within this error budget.",
-            f"この許容誤り率では、自動で確定できる答案が{'わずかです' if outlook.passing else 'ありません'}。",
+            tr("Few answers can be automatic within this error budget.")
+            if outlook.passing
+            else tr("Nothing can be automatic within this error budget.")
         )
         yield _note("little_automatic", how_little, _more_marks(outlook), *_wider_tolerance(held_out, scales, budget))

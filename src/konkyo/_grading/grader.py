@@ -1,24 +1,118 @@
-"""The public `Grader`."""
+"""The public `Grader`: what a Python caller may give it, and the results that come back."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from konkyo._core.budget import Budget, as_budget
-from konkyo._core.errors import as_path, as_whole_number
+from konkyo._core.errors import InputError, as_path, as_whole_number, wrong_argument
 from konkyo._core.progress import Progress, silent
-from konkyo._core.records import Answer, Reason
+from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result
+from konkyo._core.rubric import Rubric
+from konkyo._files import Sheet, read_sheet
+from konkyo._files.rubrics import read_rubric, rubric_from_dict
+from konkyo._files.sheets.record_sources import is_frame, is_missing
 from konkyo._grading.learning import learn
 from konkyo._grading.model_folder import read_folder, write_folder
 from konkyo._grading.model_set import ModelSet, without_marks
-from konkyo._grading.python_values import Answers, Results, RubricSource, as_answer, as_answers, as_rubric
 from konkyo._grading.scales import check_answer
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
 from konkyo.scorers._registry import DEFAULT_MODEL
 
+if TYPE_CHECKING:
+    import pandas
+
+
+Answers: TypeAlias = "Iterable[Answer | str] | pandas.DataFrame"
+RubricSource: TypeAlias = Rubric | Mapping[str, object] | str | os.PathLike[str] | None
+
 Place = str | PathLike[str] | None
+
+
+def as_answer(given: object, name: str = "answer", id: str = "") -> Answer:
+    if isinstance(given, Answer) and isinstance(given.text, str):
+        return given
+    if isinstance(given, str) or is_missing(given):
+        return Answer(id=id, text=str(given) if isinstance(given, str) else "")
+    raise wrong_argument(name, given, "Give the answer's text as a string, or a konkyo.Answer that holds one.")
+
+
+def as_answers(given: object) -> Sequence[Answer]:
+    """Plain strings are numbered from 1."""
+    if is_frame(given):
+        return read_sheet(given)
+    if isinstance(given, Sheet):
+        return given
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        mend = "Give a list of answers or of strings, a data frame, or what konkyo.read_sheet(path) returns."
+        raise wrong_argument("answers", given, mend)
+    return [as_answer(answer, f"answers[{row}]", str(row + 1)) for row, answer in enumerate(given)]
+
+
+def as_rubric(given: object) -> Rubric | None:
+    if given is None or isinstance(given, Rubric):
+        return given
+    if isinstance(given, Mapping):
+        return rubric_from_dict(dict(given))
+    if isinstance(given, str | os.PathLike):
+        return read_rubric(given)
+    raise wrong_argument("rubric", given, "Give a rubric file's path, or a dict with the same keys.")
+
+
+def _row(result: Result, text: str) -> dict[str, object]:
+    row: dict[str, object] = {name: getattr(result, name) for name in ("id", "question", "decision", "total")}
+    for name, mark in result.criteria.items():
+        row |= {
+            name if name == LONE_CRITERION else f"{name}_score": mark.score,
+            f"{name}_confidence": mark.confidence,
+            f"{name}_variance": mark.variance,
+            f"{name}_evidence": [text[start:end] for start, end in mark.evidence],
+        }
+    return row | {
+        "confidence": result.confidence,
+        "reasons": [why.code for why in result.reasons],
+        "model": result.model,
+    }
+
+
+class Results(list[Result]):
+    """A plain list of results, with `to_frame` and `notes`."""
+
+    def __init__(
+        self,
+        results: Iterable[Result] = (),
+        answers: Sequence[Answer] = (),
+        notes: Callable[[], dict[str, list[Reason]]] = dict,
+    ) -> None:
+        super().__init__(results)
+        self._notes = notes
+        labels = answers.frame_index() if isinstance(answers, Sheet) else None
+        self._index, self._texts = labels, [answer.text for answer in answers]
+        self._as_graded = tuple(self)
+
+    def notes(self) -> dict[str, list[Reason]]:
+        """As `Grader.notes`, for these very answers: whether they are like the sample, and so what is promised."""
+        return self._notes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy takes the notes along, and leaves the model behind."""
+        return Results, (list(self),), {**vars(self), "_notes": self.notes().copy}
+
+    def to_frame(self) -> pandas.DataFrame:
+        """A row a result, in the order of the answers. Those from a data frame keep its index, and so join to it."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise InputError("to_frame needs pandas. Install it with `pip install pandas`.") from error
+        if tuple(self) != self._as_graded:
+            raise InputError("This list has been changed since it was graded. Call to_frame first, and change that.")
+        return pandas.DataFrame(list(map(_row, self, self._texts)), index=self._index)
 
 
 def _place(name: str, value: Place) -> str | None:
@@ -138,7 +232,7 @@ class Grader(ModelSet):
         ['marked', 'auto']
         """
         given = as_answers(answers)
-        return self.checked_results(given, budget, method, progress)
+        return self._graded(given, given, budget, method, progress)
 
     def predict(
         self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
@@ -149,7 +243,20 @@ class Grader(ModelSet):
         0.0
         """
         given = as_answers(answers)
-        return self.checked_results([without_marks(answer) for answer in given], budget, method, progress, given=given)
+        return self._graded(given, [without_marks(answer) for answer in given], budget, method, progress)
+
+    def _graded(
+        self,
+        given: Sequence[Answer],
+        answers: Sequence[Answer],
+        budget: Budget | None,
+        method: str | None,
+        progress: Progress,
+    ) -> Results:
+        limits = as_budget(budget, self.budget)
+        batches = self.batches(lambda _: limits, lambda _: False)
+        results = batches.checked(answers, self.unchecked_results(answers, limits, method, progress))
+        return Results(results, given, partial(self.notes_on, lambda _: limits, batches.findings))
 
     def explain(self, answer: Answer | str, method: str | None = None) -> Explanations:
         """A dict of each criterion's `konkyo.explain.Explanation`: a weight for every word. A notebook draws it.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from konkyo._core.errors import InputError, listed
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, Unnamed, by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
@@ -27,7 +28,7 @@ from konkyo.scorers._ignoring import Ignoring, Trained, views_of
 from konkyo.scorers._key import KeyScorer, keyed_criteria
 from konkyo.scorers._registry import AUTO_MODEL
 
-# Learn one question.
+_ALWAYS_APPLY = ("seed", "device")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +50,8 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
         if not answer.picked and is_marked(answer, needed):
             suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
             differences[row] = difference_from_marker(answer, suggested, job.rubric)
-    objections = [own.objections for own in predictions.values() if own.objections]
-    stopped = np.array([any(own[row] for own in objections) for row in range(len(marked))], bool)
+    objections = [prediction.objections for prediction in predictions.values() if prediction.objections]
+    stopped = np.array([any(reasons[row] for reasons in objections) for row in range(len(marked))], bool)
     texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])
     return HeldOut(predictions, differences, texts, ids, stopped)
 
@@ -129,13 +130,8 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     )
 
 
-# The one way to learn. Python, the commands, the app and Ray all come through `learn`.
-
-
 Runner = Callable[[Sequence[Job], Progress], dict[str, QuestionModel]]
 """Runs `learn_question` on each job, here or elsewhere."""
-
-_ALWAYS_APPLY = ("seed", "device")
 
 
 def rubric_for(question: str, rubric: Rubric) -> QuestionRubric | None:
@@ -180,18 +176,22 @@ def _check_without_marks(jobs: Sequence[Job]) -> None:
     if any(keyed_criteria(job.rubric) or job.model.scorer.readable(_as_read(job)) for job in jobs):
         return
     sheet = jobs[0].answers[0].origin.rpartition(", ")[0] if jobs else ""
-    mend, mend_ja = (
+    sheet = sheet or tr("The sheet")
+    mend = tr(
         "Or give --rubric a rubric that says what a right answer is: model_answers for each question, or for each "
-        "criterion its claims (plain statements) or a key (a term or a number). `konkyo rubric` drafts one.",
-        "あるいは、採点基準に模範解答か、項目ごとの要点（正答が述べる内容）、正答キー（用語や数値）を書いてください。",
+        "criterion its claims (plain statements) or a key (a term or a number). `konkyo rubric` drafts one."
     )
     if any(claims_by_criterion(_as_read(job)) for job in jobs):
-        mend = f"Or use --model auto, which reads the rubric: {jobs[0].model.name} learns from marks alone."
-        mend_ja = "あるいは、採点基準を読むモデル（auto）を選んでください。"
+        mend = tr(
+            "Or use --model auto, which reads the rubric: {name} learns from marks alone.", name=jobs[0].model.name
+        )
     raise InputError(
-        f"{sheet or 'The sheet'} has no marked answers to learn from. Mark some in a column named score or 得点 "
-        f"(100 or more, picked at random, usually pays), or mark them in the browser with `konkyo serve`. {mend}",
-        f"{sheet or 'このシート'} には採点済みの答案がありません。いくつか採点してください。{mend_ja}",
+        tr(
+            "{sheet} has no marked answers to learn from. Mark some in a column named score or 得点 (100 or more, "
+            "picked at random, usually pays), or mark them in the browser with `konkyo serve`. {mend}",
+            sheet=sheet,
+            mend=mend,
+        )
     )
 
 
@@ -200,15 +200,15 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
     _check_settings(model, settings)
     model.method(method)
     questions = by_question(map(as_first_marked, answers))
-    chooser = Chooser(settings, method, has_marks=any(answer.scores for own in questions.values() for answer in own))
+    chooser = Chooser(settings, method, has_marks=any(answer.scores for rows in questions.values() for answer in rows))
     rubrics = rubrics_of(questions, rubric)
     jobs = []
-    for name, own in questions.items():
-        own_rubric = rubrics[name]
-        for answer in own:
-            check_answer(answer, own_rubric)
-        chosen = _model_of(own, own_rubric, model, chooser)
-        jobs.append(Job(question=name, answers=own, rubric=own_rubric, model=chosen, settings=settings))
+    for name, rows in questions.items():
+        question_rubric = rubrics[name]
+        for answer in rows:
+            check_answer(answer, question_rubric)
+        chosen = _model_of(rows, question_rubric, model, chooser)
+        jobs.append(Job(question=name, answers=rows, rubric=question_rubric, model=chosen, settings=settings))
     if not chooser.has_marks:
         _check_without_marks(jobs)
     return jobs

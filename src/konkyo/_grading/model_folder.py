@@ -108,7 +108,7 @@ def _sample_in(entry: Mapping[str, Any], folder: Path) -> Sample:
 
 
 def read_folder(
-    folder: Path, settings: Settings, own: Sequence[object] = ()
+    folder: Path, settings: Settings, user_scorers: Sequence[object] = ()
 ) -> tuple[dict[str, QuestionModel], Budget]:
     manifest, questions = _read_manifest(folder), {}
     try:
@@ -116,7 +116,7 @@ def read_folder(
             weights = _read(folder / _weights_name(index), _LARGEST_WEIGHTS)
             if checksum(entry["config"], weights) != entry["sha256"]:
                 raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
-            question = QuestionModel.unpack(entry["config"], weights, settings, own)
+            question = QuestionModel.unpack(entry["config"], weights, settings, user_scorers)
             sample = _sample_in(entry["sample"], folder) if entry.get("sample") else Sample()
             least = entry.get("least_confidence", 0)
             if not 0 <= least <= 1:

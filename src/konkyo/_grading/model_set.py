@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
-from konkyo._core.budget import Budget, as_budget
+from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
@@ -15,7 +14,6 @@ from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics import rubric_notes
 from konkyo._grading.batches import Batches, Finding
 from konkyo._grading.budget_notes import budget_notes
-from konkyo._grading.python_values import Results
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
 from konkyo._marking.likeness import Traits
@@ -114,20 +112,11 @@ class ModelSet:
         return Batches(self.model_of, self._unaided, budget_of, stays)
 
     def checked_results(
-        self,
-        answers: Sequence[Answer],
-        budget: Budget | None,
-        method: str | None,
-        progress: Progress = silent,
-        *,
-        given: Sequence[Answer] = (),
-        recent: dict[str, Traits] | None = None,
-    ) -> Results:
-        """`given` is the sheet that the answers came from, and `recent` is as in `Batches.check`."""
-        limits = as_budget(budget, self._budget)
-        batches = self.batches(lambda _: limits, lambda _: False)
-        results = batches.checked(answers, self.unchecked_results(answers, limits, method, progress), recent)
-        return Results(results, given or answers, partial(self.notes_on, lambda _: limits, batches.findings))
+        self, answers: Sequence[Answer], budget: Budget, method: str | None, recent: dict[str, Traits]
+    ) -> list[Result]:
+        """Mark answers that come a few at a time. `recent` has the traits of the latest, as in `Batches.check`."""
+        results = self.unchecked_results(answers, budget, method)
+        return self.batches(lambda _: budget, lambda _: False).checked(answers, results, recent)
 
     def notes_on(self, budget_of: Callable[[str], Budget], findings: Mapping[str, Finding]) -> dict[str, list[Reason]]:
         if len(self.by_question) == 1:  # Its answers may name no question.

@@ -17,10 +17,9 @@ from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Reason, Result, Span
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._grading import verdicts as say
+from konkyo._grading import verdicts
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
-from konkyo._grading.verdicts import blank_verdict, verdicts
 from konkyo._marking.likeness import Profile, Traits, values_of, words_of
 from konkyo._marking.results import Verdict, build_result
 from konkyo._marking.sample import Sample
@@ -103,10 +102,10 @@ class QuestionModel:
         choice = [self.model.why] if self.model.why else []
         if self.keys and not self._learned:
             return [*choice, *self.keys.disputes]
-        notes = [*say.scale_notes({n: s for n, s in self._learned.items() if n not in self._read})]
+        notes = [*verdicts.scale_notes({n: s for n, s in self._learned.items() if n not in self._read})]
         notes += self.keys.disputes if self.keys else ()
         if self.scorer is None:
-            return [say.NOTHING_LEARNED, *notes]
+            return [verdicts.NOTHING_LEARNED, *notes]
         understood = [*self.scorer.how_it_learned, *self.model.scorer.notes(with_scales(self.rubric, self.scales))]
         return [*choice, *understood, *on_budget, *notes]
 
@@ -129,13 +128,15 @@ class QuestionModel:
     def _obstacles(self, budget: Budget) -> tuple[Reason, ...]:
         """What keeps every answer from being automatic."""
         if self._learned and self.scorer is None:
-            return (say.NOTHING_LEARNED,)
+            return (verdicts.NOTHING_LEARNED,)
         unmarked = [name for name, scale in self._learned.items() if not scale.seen]
         if unmarked:
             return tuple(
-                dict.fromkeys(say.SUGGESTED if n in self._read else say.unmarked_criterion(n) for n in unmarked)
+                dict.fromkeys(
+                    verdicts.SUGGESTED if n in self._read else verdicts.unmarked_criterion(n) for n in unmarked
+                )
             )
-        return (say.NONE_AUTOMATIC,) if self.threshold(budget) == NOTHING_AUTOMATIC else ()
+        return (verdicts.NONE_AUTOMATIC,) if self.threshold(budget) == NOTHING_AUTOMATIC else ()
 
     def _verdicts(
         self,
@@ -146,10 +147,10 @@ class QuestionModel:
     ) -> list[Verdict]:
         obstacles: tuple[Reason, ...]
         if self.keys and found.keys() == self._keyed:
-            obstacles = () if min(budget.max_error, budget.max_auto_error) > 0 else (say.NONE_AUTOMATIC,)
+            obstacles = () if min(budget.max_error, budget.max_auto_error) > 0 else (verdicts.NONE_AUTOMATIC,)
         else:
             obstacles = self._obstacles(budget)
-        return verdicts(found, self.scales, self._keyed, guarded, obstacles, limit, budget.tolerance)
+        return verdicts.verdicts_on(found, self.scales, self._keyed, guarded, obstacles, limit, budget.tolerance)
 
     def _is_marked(self, answer: Answer) -> bool:
         return bool(answer.scores) and answer.scores.keys() >= self.scales.keys()
@@ -184,9 +185,9 @@ class QuestionModel:
         distinct = {case(a): a for a in answers if not self._is_marked(a) and not is_blank(a.text)}
         found: dict[tuple[bool, str, object], Verdict] = {}
         for only_keys_left, judge in ((False, self._by_model), (True, self._by_keys)):
-            if own := {key: answer for key, answer in distinct.items() if key[0] == only_keys_left}:
-                found.update(zip(own, judge(list(own.values()), budget, method), strict=True))
-        blank = blank_verdict(self.scales, self.blank_is_settled, budget)
+            if cases := {key: answer for key, answer in distinct.items() if key[0] == only_keys_left}:
+                found.update(zip(cases, judge(list(cases.values()), budget, method), strict=True))
+        blank = verdicts.blank_verdict(self.scales, self.blank_is_settled, budget)
         return [self._result(a, None if self._is_marked(a) else found.get(case(a), blank)) for a in answers]
 
     def explain(self, answer: Answer, method: str | None) -> Explanations:
@@ -287,18 +288,18 @@ class QuestionModel:
         parts = {trained: self.scorer, "keys": self.keys, "guards": self.guards, "reversals": self.reversals}
         for key, part in parts.items():
             if part is not None:
-                config[key], own = part.state()
-                arrays |= under(key, own)
+                config[key], part_arrays = part.state()
+                arrays |= under(key, part_arrays)
         return config, save({name: np.require(array, requirements="C") for name, array in arrays.items()})
 
     @classmethod
     def unpack(
-        cls, config: Mapping[str, Any], weights: bytes, settings: Settings, own: Iterable[object] = ()
+        cls, config: Mapping[str, Any], weights: bytes, settings: Settings, user_scorers: Iterable[object] = ()
     ) -> QuestionModel:
-        """`own` holds the scorer classes that the user has written."""
+        """`user_scorers` holds the scorer classes that the user has written."""
         arrays = load(weights)
         scales = {s["criterion"]: Scale(tuple(s["levels"]), tuple(s["counts"])) for s in config["scales"]}
-        model, guard = stored_model(config["model"], own), config.get("reversals")
+        model, guard = stored_model(config["model"], user_scorers), config.get("reversals")
         scorer: Trained | None = None
         if "scorer" in config:
             scorer = model.scorer.restore(config["scorer"], within("scorer", arrays), settings)

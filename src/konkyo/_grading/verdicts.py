@@ -16,9 +16,6 @@ from konkyo._grading.scales import Scale
 from konkyo._marking.results import Verdict
 from konkyo.scorers._base import Array, Prediction
 
-# The grader's words: why an answer needs a person, and what to know about a question.
-
-
 FEWEST_EXAMPLES = 3
 """A score given fewer times than this is never given automatically."""
 
@@ -33,6 +30,9 @@ HELD_BACK = Reason(
     earlier.HELD_BACK,
     tr("The marked answers do not stand for these, so nothing is automatic until a random sample of them is marked."),
 )
+
+_DIGITS = 4
+_SUREST = 1 - 10**-_DIGITS
 
 
 @lru_cache(maxsize=4096)
@@ -97,13 +97,6 @@ def scale_notes(scales: Mapping[str, Scale]) -> Iterator[Reason]:
                 )
 
 
-# From predictions to marks, with the reasons why each answer needs a person.
-
-
-_DIGITS = 4
-_SUREST = 1 - 10**-_DIGITS
-
-
 def _marks(prediction: Prediction, scale: Scale, by_key: bool) -> list[Mark]:
     table, chosen = prediction.probabilities, prediction.chosen
     sure = np.minimum(table[np.arange(len(chosen)), chosen].round(_DIGITS), _SUREST).tolist()
@@ -128,14 +121,14 @@ def _joined(
     """Each answer's reasons from every source. A guard speaks once."""
     joined = list(first)
     for source in more:
-        for row, own in enumerate(source or ()):
-            if own:
+        for row, reasons in enumerate(source or ()):
+            if reasons:
                 spoken = {reason.code for reason in joined[row] if reason.code.startswith("guard.")}
-                joined[row] += tuple(reason for reason in own if reason.code not in spoken)
+                joined[row] += tuple(reason for reason in reasons if reason.code not in spoken)
     return joined
 
 
-def verdicts(
+def verdicts_on(
     predictions: Mapping[str, Prediction],
     scales: Mapping[str, Scale],
     keyed: Collection[str],
@@ -147,7 +140,7 @@ def verdicts(
     """`always` holds the reasons that stop every answer. The threshold does not apply to answer keys alone."""
     if not predictions:
         return [Verdict({}, 0.0, (NOTHING_LEARNED,), False)] * len(guarded)
-    reasons = [(*own, *always) for own in _joined(guarded, *(found.objections for found in predictions.values()))]
+    reasons = [(*doubts, *always) for doubts in _joined(guarded, *(found.objections for found in predictions.values()))]
     columns = {name: _marks(found, scales[name], name in keyed) for name, found in predictions.items()}
     sure = confidences(predictions, scales, tolerance)
     learned = [name for name in predictions if name not in keyed]

@@ -31,9 +31,6 @@ from konkyo._run.training import needs_of, pretrained_files
 from konkyo._run.work_folder import GradedShard, Work, cut_into_shards
 from konkyo.scorers._base import Settings
 
-# The sheet that is being graded: whole if it is small, and otherwise a stream.
-
-
 LARGEST_WHOLE = 4 * 2**20
 """Bytes. A sheet that is held whole is read once, and its layout is guessed from every row, not the first few."""
 _ENTRIES_BETWEEN_CHECKS = 500
@@ -71,9 +68,6 @@ def open_source(path: Path, options: ReadOptions, *, may_stream: bool) -> Sheet 
     if may_stream and stamp[0] > LARGEST_WHOLE:
         return _watched(open_stream(path, options), stamp)
     return load_sheet(path, options)
-
-
-# Grading a sheet shard by shard, here or on Ray, into its work folder.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,8 +188,8 @@ def grade_remaining(
     shards = (shard for number, shard in enumerate(cut_into_shards(sheet)) if number in wanted)
 
     def grade_here(answers: Sequence[Answer]) -> GradedShard:
-        own = portion(progress, done / total, (done + len(answers)) / total)
-        return _grade_shard(marking.grader, marking.budget, marking.method, marking.policy, answers, own)
+        share = portion(progress, done / total, (done + len(answers)) / total)
+        return _grade_shard(marking.grader, marking.budget, marking.method, marking.policy, answers, share)
 
     progress("Marking", 0)
     with closing(run_tasks(grade_here, shards) if ray is None else _spread(marking, shards, ray)) as graded:

@@ -22,9 +22,6 @@ from urllib.parse import urlsplit
 from konkyo._core.errors import InputError
 from konkyo._run.tasks import Needs, chosen_threads, limit_threads
 
-# Starting or joining Ray, so that it talks to no machine but those that the user named.
-
-
 LOCAL = "local"
 _SECONDS_TO_ANSWER = 10
 _HTTP2_GREETING, _HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
@@ -41,6 +38,13 @@ RAY_ENVIRONMENT = {
 }
 NO_TPUS = {"TPU": 0.0}
 """Where Ray finds a TPU, it asks Google's metadata server about it."""
+
+_RETRIES = 5
+_SECONDS_BETWEEN_LOOKS = 5
+_SAME_KONKYO = "Install the same version of Konkyo, with the ray extra, on every machine of the cluster."
+_CHUNK_BYTES = 16 * 2**20
+_SECONDS_TO_TIDY = 10
+_OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot")
 
 
 @contextmanager
@@ -161,14 +165,6 @@ def connected(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
-# Tasks on a Ray cluster.
-
-
-_RETRIES = 5
-_SECONDS_BETWEEN_LOOKS = 5
-_SAME_KONKYO = "Install the same version of Konkyo, with the ray extra, on every machine of the cluster."
-
-
 def _call(function: Callable[[Any], Any], task: Any, threads: int, wanted_version: str) -> Any:
     if version("konkyo") != wanted_version:
         raise InputError(f"A worker has Konkyo {version('konkyo')}, and this is {wanted_version}. {_SAME_KONKYO}")
@@ -235,14 +231,6 @@ def run_on_ray(
                 # Where Ray has died, this fails too, and must not hide why.
                 with suppress(ray.exceptions.RayError, ConnectionError):
                     ray.cancel(reference, force=True)
-
-
-# Files that travel to the workers through Ray, so that they need neither a shared disk nor the internet.
-
-
-_CHUNK_BYTES = 16 * 2**20
-_SECONDS_TO_TIDY = 10
-_OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot")
 
 
 def _depot(run: str) -> Path:

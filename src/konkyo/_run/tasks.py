@@ -18,10 +18,11 @@ from typing import Any, TypeVar
 
 from konkyo._core.errors import InputError
 
-# What a task takes of a machine.
-
-
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+_function: Callable[[Any], Any]
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,12 +49,6 @@ def limit_threads(count: int) -> None:
     threadpool_limits(count)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(count)
-
-
-# Tasks in spawned processes on this machine.
-
-
-_function: Callable[[Any], Any]
 
 
 def _exit_when_closed(lifeline: Connection) -> None:
@@ -96,12 +91,6 @@ def run_in_processes(function: Callable[[Any], Any], tasks: Iterable[Any], worke
             if running:
                 held.close()
 
-
-# One function over many tasks, wherever the user wants it run.
-
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
 
 _ONE_CORE = Needs()
 

@@ -18,8 +18,6 @@ from konkyo._run.tasks import Needs, run_tasks
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._registry import ModelInfo
 
-# What a model takes to run on a worker.
-
 
 def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
     """Enough for the most demanding of them."""
@@ -50,9 +48,6 @@ def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None
                 if named[download.option] or not info.instead_of_downloads:
                     raise
     return files
-
-
-# Learning on Ray, one question a task.
 
 
 def _renamed(config: Any, names: Mapping[str, str]) -> Any:

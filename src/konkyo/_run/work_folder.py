@@ -18,15 +18,14 @@ from konkyo._core.records import Answer, Decision, Result
 from konkyo._files import Sheet, SheetStream, write_results
 from konkyo._files.results.result_table import criteria_of
 
-# A sheet cut into shards, and a shard's results in the form in which they are sent and kept.
-
-
 # The edges depend on the sheet alone, so that every run, resumed or spread, grades the same batches.
 SHARD_ANSWERS = 2_000
 SHARD_CHARACTERS = 250_000
 
 # Many readers would take these three for line ends.
 _LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+_DATABASE = "shards.sqlite"
 
 
 def cut_into_shards(answers: Iterable[Answer]) -> Iterator[list[Answer]]:
@@ -82,12 +81,6 @@ def joined_criteria(outlines: Iterable[Outline]) -> dict[str, list[str]]:
         for question, names in outline.criteria.items():
             joined[question] = list(dict.fromkeys([*joined.get(question, ()), *names]))
     return joined
-
-
-# The folder beside an output that keeps finished shards, so that a killed run can go on from them.
-
-
-_DATABASE = "shards.sqlite"
 
 
 def work_folder(output: Path) -> Path:

@@ -50,9 +50,6 @@ if TYPE_CHECKING:
     from konkyo._run.work_folder import Work
 
 
-# `konkyo train`.
-
-
 @with_sheet_options
 @with_budget
 @with_training
@@ -78,9 +75,6 @@ def train(
     grader.save(output)
     say_notes(grader.notes())
     say(f"Model: {output}")
-
-
-# `konkyo grade`.
 
 
 def _can_stream(outputs: Outputs) -> bool:
@@ -182,9 +176,6 @@ def grade(
     outputs.summarise(tally, notes, remarks)
     for line in on_the_draw(found.batches.findings, f"konkyo grade {model}", outputs.results):
         say(line)
-
-
-# `konkyo evaluate`.
 
 
 @with_sheet_options

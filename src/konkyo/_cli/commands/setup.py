@@ -19,8 +19,6 @@ from konkyo.scorers._encoders import hub
 from konkyo.scorers._encoders.hub import cache_of, needed
 from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
 
-# `konkyo demo`.
-
 
 def demo(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path("konkyo-demo"),
@@ -44,9 +42,6 @@ def demo(
             with atomic_file(output / source.name) as copy:
                 copy.write_bytes(source.read_bytes())
     say("Open that page in a browser. The sheet and rubric behind it are in the same folder.")
-
-
-# `konkyo download`.
 
 
 def _copy(source: Path, target: Path) -> None:

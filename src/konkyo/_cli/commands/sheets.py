@@ -24,7 +24,7 @@ from konkyo._files import ReadOptions, output_suffix, write_sheet
 from konkyo._files.sheets.score_checks import check_marks
 from konkyo._text.words import language_of
 
-# `konkyo convert`.
+_SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
 
 
 @with_sheet_options
@@ -37,9 +37,6 @@ def convert(
     output_suffix(output)
     reserve_output(output, sheet)
     write_sheet(output, open_sheet(sheet, read_options))
-
-
-# `konkyo audit`.
 
 
 def _what_passes(check: Check, answers: int) -> str:
@@ -80,17 +77,11 @@ def draw_audit_sheet(
         )
     write_audit_sheet(output, drawn, answers.stream.language)
     counts = Counter(answer.question for answer in answers)
-    for question, check in dict.fromkeys((own.answer.question, own.check) for own in drawn):
+    for question, check in dict.fromkeys((row.answer.question, row.check) for row in drawn):
         drew = f"{question}: drew {check.size:,} of {check.population:,} automatic marks."
         say(drew + _what_passes(check, counts[question]))
     say(f"Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run this, with")
     say(f"the first run's --rubric if it had one:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")
-
-
-# `konkyo rubric`.
-
-
-_SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
 
 
 class Language(StrEnum):
