@@ -10,7 +10,7 @@ from app.classroom import RUBRIC, Class, sheet, texts
 from scripted_llm import ScriptedServer
 
 from konkyo import Answer, Grader
-from konkyo._exam import worker
+from konkyo._exam.training import run_job
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._parts.cache import open_cache
 from konkyo.scorers._reader.entailment import Entailment
@@ -28,10 +28,10 @@ def cache(tmp_path, monkeypatch):
 def learn(library):
     """One job of the training process, run in this one."""
 
-    def run_job(group):
-        assert worker._train(str(library.folder / group.id), 1, True) is None
+    def run(group):
+        assert run_job(library.folder / group.id, 1, in_groups=True) is None
 
-    return run_job
+    return run
 
 
 def entries(path):

@@ -56,7 +56,7 @@ def test_a_training_process_that_dies_is_reported_and_deleting_ends_the_next(tra
     marker.ok("DELETE", "questions/1/model")
     second = wait_for(lambda: trainer._worker is not first and trainer._worker)
     assert training_client.delete(marker.path).status_code == 204
-    assert (second.poll() is not None, list(library.folder.iterdir())) == (True, [])
+    assert (not second.is_alive(), list(library.folder.iterdir())) == (True, [])
     assert marker.call("GET", "").status_code == 404
 
 

@@ -12,6 +12,7 @@ import pytest
 from app.classroom import RUBRIC, Class, client_at, server, sheet, texts, truth, wait_for
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text
 from konkyo._exam import settings, training
 from konkyo._exam.ledger import criteria_of
 from konkyo._exam.store import Exam
@@ -301,7 +302,7 @@ def test_a_model_that_cannot_be_had_gives_way_to_the_lightest(client, library, l
     with pytest.raises(InputError):
         learn(group)
     with library.exam(group.id).reading() as db:
-        record_failure(library.exam(group.id), db.question(1), "No network.", "")
+        record_failure(library.exam(group.id), db.question(1), Text("No network."))
     assert not group.progress()["learning"]
     group.confirm(group.screen()["cards"])
     learn(group)

@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from konkyo._core.budget import Budget
+from konkyo._core.messages import tr
 from konkyo._exam import ledger
 from konkyo._exam.disputes import open_disputes
 from konkyo._exam.ledger import CARDS_WITH_RESULTS, Criteria, criteria_of, result_of
@@ -47,8 +48,7 @@ def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "
         if question["audit"] or not students or anything_left(db, number):
             raise ConflictError(
                 "not_ready",
-                "An audit needs automatic marks that have had none yet, and no answer left for a person.",
-                "抜き取り検査は、人の採点がすべて終わり、未検査の自動採点があるときに始められます。",
+                tr("An audit needs automatic marks that have had none yet, and no answer left for a person."),
             )
         model = ", ".join(models_of(db, number))
         limits = to_json(asdict(db.budget_of(question)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from konkyo._core.messages import tr
 from konkyo._exam import ledger
 from konkyo._exam.ledger import criteria_of
 from konkyo._exam.store import ConflictError, Transaction, to_json
@@ -47,8 +48,9 @@ def require_a_second_person(db: Transaction, card: Any, marker: str) -> None:
     if card["auditor"] == marker and not card["done"] and has_colleagues(db, marker):
         raise ConflictError(
             "conflict",
-            f"Your audit of answer {card['id']} differs from its automatic mark, so another marker must decide it. "
-            "Nothing was saved.",
-            f"答案 {card['id']} は、あなたの検査の点と自動採点が食い違っています。別の採点者が決めてください。"
-            "今回の操作は保存していません。",
+            tr(
+                "Your audit of answer {id} differs from its automatic mark, so another marker must decide it. Nothing "
+                "was saved.",
+                id=card["id"],
+            ),
         )

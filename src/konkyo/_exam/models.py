@@ -9,6 +9,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from konkyo._core.messages import tr
 from konkyo._exam import ledger
 from konkyo._exam.disputes import open_disputes
 from konkyo._exam.store import CARD_COLUMNS, CARD_TABLES, ConflictError, Exam, Transaction, now
@@ -149,9 +150,7 @@ def answer_offer(exam: Exam, number: int, offer: int, marker: str, *, take: bool
         ledger.require_open(question := db.question(number))
         if question["offer"] != offer:
             raise ConflictError(
-                "conflict",
-                "That offer is no longer open, so nothing was changed. Look at the question again.",
-                "この提案はすでに無効です。点は変更していません。進み具合の画面を確認してください。",
+                "conflict", tr("That offer is no longer open, so nothing was changed. Look at the question again.")
             )
         db.update("questions", number, offer=None)
         if take and (cards := differing(db, question, offer)):

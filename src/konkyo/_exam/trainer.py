@@ -1,45 +1,45 @@
-"""Keeps every exam's models up to date, in another process, so that no marker ever waits for one."""
+"""Decide when each exam's models learn again, and have the worker do it, so that no marker ever waits for one."""
 
 from __future__ import annotations
 
-import json
+import atexit
 import logging
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
+from functools import partial
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, tr
 from konkyo._exam.library import Library
 from konkyo._exam.models import needs_training
 from konkyo._exam.store import Exam
-from konkyo._exam.training import record_failure
+from konkyo._exam.training import record_failure, run_job
+from konkyo._exam.worker import Worker
 
-_DIED = [
-    "Training stopped unexpectedly, perhaps for lack of memory. Try again, or choose the quick model.",
-    "学習が途中で止まりました。メモリ不足かもしれません。もう一度試すか、「高速」モデルを選んでください。",
-]
+_DIED = tr("Training stopped unexpectedly, perhaps for lack of memory. Try again, or choose the quick model.")
 
 
 class Trainer:
+    """A thread that takes the exams in turn, one question a turn."""
+
     def __init__(self, library: Library) -> None:
         self._library = library
         self._changed = threading.Condition()
         self._to_check: dict[str, None] = {}
         self._watched: dict[str, int] = {}
         self._training: str | None = None
-        self._worker: subprocess.Popen[bytes] | None = None
+        self._worker: Worker | None = None
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="trainer", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
+        # A forced shutdown skips `stop`, and Python would then wait for the worker for ever.
+        atexit.register(self.stop)
 
     def check(self, exam: str, watched: int | None = None) -> None:
-        """Have a look at this exam soon. Returns at once. A question that somebody is watching goes before others."""
+        """Queue this exam for any training that is due, and return at once. The `watched` question goes first."""
         with self._changed:
             if watched is not None:
                 self._watched[exam] = watched
@@ -55,6 +55,7 @@ class Trainer:
             yield
 
     def stop(self) -> None:
+        atexit.unregister(self.stop)
         with self._changed:
             self._stopping = True
             self._end_worker()
@@ -65,22 +66,6 @@ class Trainer:
         worker, self._worker = self._worker, None
         if worker is not None:
             worker.kill()
-            with suppress(OSError):
-                worker.wait()
-                assert worker.stdin is not None
-                worker.stdin.close()
-
-    def _live_worker(self) -> subprocess.Popen[bytes]:
-        if self._worker is None or self._worker.poll() is not None:
-            # One core stays free for the marker.
-            environment = {"OMP_NUM_THREADS": str(max(1, (os.cpu_count() or 2) - 1)), **os.environ}
-            self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", "konkyo._exam.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=environment,
-            )
-        return self._worker
 
     def _run(self) -> None:
         while True:
@@ -99,24 +84,26 @@ class Trainer:
 
     def _bring_up_to_date(self, exam: Exam) -> None:
         with exam.reading() as db:
-            due = [question for question in db.all("SELECT * FROM questions") if needs_training(db, question)]
+            due = [question["id"] for question in db.questions() if needs_training(db, question)]
         if due:
-            self._train(exam, next((own for own in due if own["id"] == self._watched.get(exam.id)), due[0]))
+            watched = self._watched.get(exam.id)
+            self._train(exam, watched if watched in due else due[0])
             self.check(exam.id)
 
-    def _train(self, exam: Exam, question: Any) -> None:
+    def _train(self, exam: Exam, number: int) -> None:
         with self._changed:
             with exam.reading() as db:
-                if self._stopping or not needs_training(db, question := db.question(question["id"])):
+                if self._stopping or not needs_training(db, question := db.question(number)):
                     return
-            self._training, worker = exam.id, self._live_worker()
-        assert worker.stdin is not None and worker.stdout is not None
-        reply = b""
-        with suppress(OSError, ValueError):
-            worker.stdin.write(json.dumps([str(exam.folder), question["id"], question["in_groups"]]).encode() + b"\n")
-            worker.stdin.flush()
-            reply = worker.stdout.readline()
+            if self._worker is None or not self._worker.is_alive():
+                self._worker = Worker()
+            self._training, worker = exam.id, self._worker
+        fault: Text | None
+        try:
+            fault = worker.call(partial(run_job, exam.folder, number, in_groups=question["in_groups"]))
+        except ChildProcessError:
+            fault = _DIED
         with self._changed:
             self._training, was_ended = None, self._worker is not worker
-        if not was_ended and (fault := json.loads(reply) if reply else _DIED):
-            record_failure(exam, question, *fault)
+        if fault and not was_ended:
+            record_failure(exam, question, fault)

@@ -5,18 +5,22 @@ from __future__ import annotations
 import json
 import shutil
 import time
+import traceback
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from konkyo._core.budget import Budget
 from konkyo._core.earlier import Looks
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Mark, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._exam.hints import rubric_suggestion, without_strays
 from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
-from konkyo._exam.library import settings_for
+from konkyo._exam.library import exam_caches, settings_for
 from konkyo._exam.models import give_automatic_marks
 from konkyo._exam.sample import draw_afresh, has_keys_only, roles_of
 from konkyo._exam.store import Exam, now, to_json
@@ -168,9 +172,9 @@ def _clear_other_runs(exam: Exam, question: int, latest: int) -> None:
                     break
 
 
-def record_failure(exam: Exam, question: Any, message: str, message_ja: str) -> None:
+def record_failure(exam: Exam, question: Any, message: Text) -> None:
     """Training is not tried again until somebody asks, or changes a setting. Groups go on with the lightest model."""
-    failure = to_json(Reason("training_failed", message, message_ja).to_record())
+    failure = to_json(Reason("training_failed", message).to_record())
     with exam.writing() as db:
         db.run(
             "UPDATE questions SET failure = ?, suggested = ? WHERE id = ? AND epoch = ?",
@@ -260,3 +264,16 @@ def read_on(exam: Exam, number: int) -> None:
         _store(exam, question, graded, replacing=part is parts[0], is_last=not left)
         if time.monotonic() > deadline:
             return
+
+
+def run_job(folder: Path, number: int, *, in_groups: bool) -> Text | None:
+    """Train one question, in the worker. Returns what went wrong, if anything."""
+    try:
+        with closing(Exam(folder)) as exam, exam_caches(exam.folder):
+            (read_on if in_groups else train_question)(exam, number)
+    except InputError as error:
+        return error.text
+    except Exception as error:
+        traceback.print_exc()
+        return tr("Training failed: {error!r}", error=error)
+    return None
