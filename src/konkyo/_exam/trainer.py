@@ -86,7 +86,7 @@ class Trainer:
         with exam.reading() as db:
             due = [question["id"] for question in db.questions() if needs_training(db, question)]
         if due:
-            watched = self._watched.get(exam.id)
+            watched = self._watched.get(exam.id, 0)
             self._train(exam, watched if watched in due else due[0])
             self.check(exam.id)
 

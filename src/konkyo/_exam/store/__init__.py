@@ -36,7 +36,7 @@ class NotFoundError(InputError):
 class ConflictError(InputError):
     """The request was sound, but the exam is not in the state that it assumes. Nothing was changed."""
 
-    def __init__(self, code: str, message: str, message_ja: str) -> None:
+    def __init__(self, code: str, message: str, message_ja: str | None = None) -> None:
         super().__init__(message, message_ja)
         self.code = code
 
