@@ -51,7 +51,7 @@ def test_a_form_that_was_sent_twice(read):
 @pytest.mark.parametrize(
     "content",
     [
-        "Timestamp,Email Address,Name,Why?\n9:00,a@example.org,Ann,cold\n9:05,a@example.org,Annie,thin air\n",
+        "Timestamp,Email Address,Name,Why?\n9:00,a@example.org,Ann,cold\n9:05,a@example.org,ann,thin air\n",
         "ID,Start time,Completion time,Email,Name,Why?\n1,9:00,9:01,anonymous,Ann,ice\n2,9:05,9:06,anonymous,Ann,air\n",
         "name,id,attempt,101: Why?,2.0\nAnn,7,1,cold,1\nAnn,7,2,thin air,2\n",
     ],
@@ -67,11 +67,36 @@ def test_other_exports_with_a_second_attempt(read, refusal, content):
         TWICE.replace("9:05,1", "9:05,2"),
         "Timestamp,Student ID,Name,Why?\n9:00,s1,Ann,cold\n9:05,s1,Bo,thin air\n",
         "ID,Start time,Completion time,Email,Name,Why?\n1,9:00,9:01,anonymous,,cold\n2,9:05,9:06,anonymous,,air\n",
+        "Timestamp,Email Address,Name,Why?\n9:00,a@example.org,Ann,cold\n9:05,a@example.org,Bo,thin air\n",
+        "Timestamp,Email Address,Seat number,Why?\n9:00,a@example.org,1,cold\n9:05,b@example.org,1,thin air\n",
+        "タイムスタンプ,出席番号,所属を選んでください,なぜ？\n9:00,1,理系,寒い\n9:05,1,文系,熱い\n",
+        "タイムスタンプ,出席番号,どちらですか,なぜ？\n9:00,1,1組,寒い\n9:05,1,2組,熱い\n",
+        "タイムスタンプ,出席番号,呼ばれたい名前は？,なぜ？\n9:00,1,たろ,寒い\n9:05,1,はな,熱い\n",
+        "タイムスタンプ,出席番号,だれですか,なぜ？\n9:00,1,佐藤 太郎,寒い\n9:05,1,鈴木 花子,熱い\n",
+        "Timestamp,Seat number,Pick yours,Why?\n9:00,1,Oak,ice\n9:01,2,Oak,air\n9:02,1,Elm,sun\n9:03,2,Elm,wind\n",
     ],
-    ids=["namesakes in two classes", "a mistyped id", "anonymous"],
+    ids=[
+        "namesakes in two classes",
+        "a mistyped id",
+        "anonymous",
+        "a shared account",
+        "two accounts",
+        "a class by its header",
+        "a class by its cells",
+        "a name by its header",
+        "a name by its cells",
+        "each class counts from 1",
+    ],
 )
 def test_different_students_are_never_left_out(read, content):
+    assert list(read(content)) == list(read(content, repeats="all"))
     assert len(read(content, repeats="last")) == content.count("\n") - 1
+
+
+def test_a_second_submission_is_known_within_a_class_that_no_header_names(read):
+    content = "タイムスタンプ,出席番号,どちらですか,なぜ？\n9:00,1,1組,寒い\n9:01,1,2組,暗い\n9:05,1,1組,熱い\n"
+    assert "(rows 2, 4)" in asked(lambda: read(content)).message
+    assert [answer.text for answer in read(content, repeats="last")][1::2] == ["暗い", "熱い"]
 
 
 def test_an_output_remembers_which_row_counts_however_it_is_sorted(read, results_for, tmp_path):

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, islice
 
-from konkyo._files.refusals import AmbiguityError, Choice, shown
-from konkyo._files.sheets.layout.cell_values import plain_id, without_markup
+from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, shown
+from konkyo._files.sheets.layout.cell_values import Rows, is_free_writing, plain_id, without_markup
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, Row, TableSample, cell_at, decision_in, listed
 from konkyo._files.sheets.layout.headers import (
     ABOUT_STUDENT,
     Meaning,
+    comment_subject,
     fold,
     is_asked_about_student,
     meaning_of,
+    names_a_person,
     question_number,
     tidy,
     without_item_number,
 )
+from konkyo._files.sheets.layout.mark_checks import is_japanese_name
 from konkyo._files.sheets.mark_cells import parse_number
 from konkyo._files.sheets.options import Repeats, Zeros
 from konkyo._files.sheets.students import comparable
@@ -336,6 +341,14 @@ def _beside_a_plain_answer(
 
 _MOSTLY = 0.8
 """A form gives 0 to every answer that is not word for word its key, so a few may have full marks beside the zeros."""
+_ASKS_WHO = re.compile(
+    "名前|氏名|なまえ|ネーム|あだ名|呼び名|所属|クラス|学級|学年|学校|校舎|組$|組[をは]|班|グループ|チーム|コース|学科|学部|専攻|担任|番号|座席"
+    r"|(?:name|class|group|team|section|period|school|campus|course|homeroom|teacher|seat)\b|\bwho are you",
+    re.I,
+)
+_A_CLASS = re.compile(
+    r".{0,8}[組班科]|[0-9]年生?|[0-9]{1,2}[- ]?[A-Z]|.{0,8}(?:クラス|コース)|(?i:class|group|period) \w+"
+)
 
 
 def _decision(question: QuestionColumns, cells: Sequence[str]) -> str:
@@ -344,25 +357,69 @@ def _decision(question: QuestionColumns, cells: Sequence[str]) -> str:
 
 
 def _who_columns(layout: Layout) -> list[int]:
-    """The id and the name together: one id under two names is a mistyped id, and no second submission."""
+    """Find the id and the name. One id under two names is mistyped or shared, and no second submission."""
     counts_responses = layout.export == MICROSOFT_FORMS and [fold(layout.headers[at]) for at in layout.ids] == ["id"]
     ids = [] if counts_responses else layout.ids
-    if ids and all(meaning_of(layout.headers[at]).kind == "account" for at in ids):
-        return list(ids)  # Nobody mistypes the account that they are signed in to.
     classes = [at for at, header in enumerate(layout.headers) if meaning_of(header).kind in ("year", "class")]
     return list(dict.fromkeys([*(ids or classes), *layout.names])) if ids or layout.names else []
+
+
+def _key(cells: Sequence[str], columns: Iterable[int]) -> tuple[str, ...]:
+    return tuple(comparable(plain_id(cell_at(cells, at))) for at in columns)
+
+
+def _is_a_class_or_name(cell: str) -> bool:
+    return bool(_A_CLASS.fullmatch(cell)) or is_japanese_name(cell.replace(" ", ""))
+
+
+def _telling_columns(layout: Layout, who: Sequence[int], sample: Rows) -> list[int]:
+    """Find the other columns that could tell two students apart.
+
+    A form asks for a class or a name as it asks a question, in any words, so the cells count as well as the header.
+    Where this errs, both of a student's rows are marked; the other error would drop somebody's answers.
+    """
+    by_student = defaultdict(list)
+    for cells in sample:
+        by_student[_key(cells, (*who, *layout.question_names))].append(cells)
+    repeated = [rows for key, rows in by_student.items() if any(key) and rows[1:]]
+    table, texts = TableSample.of(layout.headers, sample), {question.text for question in layout.questions}
+    assigned = {at for at, role, _, _ in layout.assigned() if role != "text"}
+
+    def could_tell(at: int) -> bool:
+        header, values = tidy(layout.headers[at]), table.values[at]
+        kind = meaning_of(without_item_number(header)).kind
+        if kind in ABOUT_STUDENT:
+            return kind not in ("id", "number") or names_a_person(header)  # A bare "ID" counts the responses.
+        may_be_asked = at in texts or (kind in ("unknown", "other") and comment_subject(header) is None)
+        if layout.export not in FORMS or not may_be_asked or not values:
+            return False
+        if _ASKS_WHO.search(header) and not is_free_writing(values):
+            return True
+        distinct = {tidy(cell) for cell in values}
+        if sum(map(_is_a_class_or_name, distinct)) * 2 > len(distinct):
+            return True
+        # Where each class counts from 1, many numbers recur, and never twice in one class.
+        parts_all = all(len({_key(cells, [at]) for cells in rows}) == len(rows) for rows in repeated)
+        return (
+            len(repeated) > 1 and parts_all and len(distinct) <= len(values) / 2 and (at in texts or kind == "unknown")
+        )
+
+    return [at for at in range(len(layout.headers)) if at not in assigned and could_tell(at)]
 
 
 def superseded_rows(layout: Layout, rows: Iterable[Row], repeats: Repeats | None) -> set[int]:
     """Find the submissions to leave out, where a student has several. `rows` are those that hold answers."""
     if not layout.export or repeats == "all" or not (who := _who_columns(layout)):
         return set()
+    rows = iter(rows)
+    leading = list(islice(rows, SAMPLE_ROWS))
+    telling = _telling_columns(layout, who, [cells for _, cells in leading])
     known_by = [*(at for at in layout.ids[-1:] if at in who), *layout.names]
     submissions: dict[tuple[str, ...], list[tuple[int, bool]]] = {}
     labels: dict[tuple[str, ...], str] = {}
-    for number, cells in rows:
+    for number, cells in chain(leading, rows):
         if any(comparable(cell_at(cells, at)) not in ("", "anonymous", "匿名") for at in known_by):
-            key = tuple(comparable(plain_id(cell_at(cells, at))) for at in (*who, *layout.question_names))
+            key = _key(cells, (*who, *telling, *layout.question_names))
             has_results = any(_decision(question, cells) for question in layout.questions)
             submissions.setdefault(key, []).append((number, has_results))
             labels.setdefault(key, " ".join(cell_at(cells, at) for at in who).strip())

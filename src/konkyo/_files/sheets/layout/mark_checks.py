@@ -158,7 +158,7 @@ _COMMON_NAMES = re.compile(
 _LONGEST_NAME = 8
 
 
-def _is_japanese_name(name: str) -> bool:
+def is_japanese_name(name: str) -> bool:
     if name.isascii() or len(name) > _LONGEST_NAME:
         return False
     entries = [entry for _, _, entry in morphemes(name, "unidic")]
@@ -170,7 +170,7 @@ def are_people(names: Sequence[str]) -> bool:
     if len(names) < 2:
         return False
     return any(_COMMON_NAMES.search(tidy(name).lower().replace("_", " ")) for name in names) or all(
-        _ROLE.fullmatch(fold(name)) or _TITLE.match(tidy(name)) or _is_japanese_name(tidy(name)) for name in names
+        _ROLE.fullmatch(fold(name)) or _TITLE.match(tidy(name)) or is_japanese_name(tidy(name)) for name in names
     )
 
 
