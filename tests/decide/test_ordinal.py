@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from konkyo.decide._ordinal import OrdinalHead
+from konkyo.scorers._calibration import OrdinalHead
 
 
 def test_it_recovers_a_true_ordered_logit_and_ignores_noise():

@@ -7,7 +7,6 @@ from torch import nn
 
 from konkyo.papers._networks import BayesianLayer, FrozenEmbedding, LearnedEmbedding, Network, NetworkOutput, shifts
 from konkyo.papers._specs import SPECS
-from konkyo.papers._splits import folds_of, train_dev_test
 from konkyo.papers._training import (
     LOSSES,
     Batch,
@@ -15,9 +14,11 @@ from konkyo.papers._training import (
     Loss,
     Schedule,
     accumulate_gradient,
+    folds_of,
     length_buckets,
     summed_loss,
     train,
+    train_dev_test,
 )
 
 CPU = torch.device("cpu")

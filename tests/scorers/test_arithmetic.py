@@ -8,8 +8,8 @@ import transformers
 from english import english_answers
 
 from konkyo import Grader, InputError
-from konkyo.scorers._encoders import layers as arithmetic
-from konkyo.scorers._encoders.layers import stack_of
+from konkyo.scorers import _layers as arithmetic
+from konkyo.scorers._layers import stack_of
 
 TINY = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
 

@@ -9,9 +9,9 @@ from konkyo import Answer, Grader, InputError
 from konkyo._files.rubrics import rubric_from_dict
 from konkyo._grading.learning import _plan
 from konkyo.scorers import Settings, _choice
+from konkyo.scorers import _reader as reader_scorer
+from konkyo.scorers import _standard as standard_scorer
 from konkyo.scorers._choice import model_for
-from konkyo.scorers._reader import scorer as reader_scorer
-from konkyo.scorers._standard import scorer as standard_scorer
 
 CLAIMS = {"A": {"claims": [f"There is {KEY}."]}}
 MARKED = keyword_answers(48)

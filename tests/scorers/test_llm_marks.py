@@ -12,7 +12,7 @@ from scripted_llm import ScriptedServer, answer_in, by_phrase, completion, examp
 from konkyo import Answer, Grader
 from konkyo._reports.signoff import write_report
 from konkyo.decide._guards import addresses_marker
-from konkyo.scorers._llm.requests import find_quotations
+from konkyo.scorers._llm.prompts import find_quotations
 
 RUBRIC = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1], "description": "Gives the cause."}}}}}
 RIGHT, WRONG = f"cold wind {KEY} snow peak", "cold wind thin clouds snow"

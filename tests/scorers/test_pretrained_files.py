@@ -13,8 +13,8 @@ from safetensors.numpy import load_file, save_file
 
 from konkyo import Grader, InputError
 from konkyo._cli.main import main
+from konkyo.scorers._encoder import load_encoder
 from konkyo.scorers._encoders import hub
-from konkyo.scorers._encoders.encoder import load_encoder
 from konkyo.scorers._encoders.hub import ENCODER, cache_of
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with
 from konkyo.scorers._registry import every_download

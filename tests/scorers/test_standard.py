@@ -8,10 +8,10 @@ from english import english_answers
 from scipy import sparse
 
 from konkyo import Answer, Grader, InputError
-from konkyo.scorers._encoders.encoder import load_encoder
+from konkyo.scorers._encoder import load_encoder
 from konkyo.scorers._encoders.hub import ENCODER
+from konkyo.scorers._standard import Forest
 from konkyo.scorers._standard.pooling import Passes, Pooler
-from konkyo.scorers._standard.scorer import Forest
 from konkyo.scorers._standard.tagger import Tagger, affordable_epochs
 
 GOOD = "I think that the air pressure is lower, so the boiling point goes down."

@@ -67,7 +67,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def say_requests(count: int, url: str | None) -> None:
     """`url` is the flag's value."""
-    from konkyo.scorers._llm.server import value_of
+    from konkyo.scorers._llm import value_of
 
     if not value_of("llm_url", url):
         say("No language model's server is named, so nothing is sent.")

@@ -26,7 +26,7 @@ from konkyo._exam.upload import read_again
 from konkyo._exam.views import ExamSummary
 from konkyo._files import ReadOptions
 from konkyo.scorers._base import Settings
-from konkyo.scorers._llm.server import KEY_VARIABLE, OPTIONS, Address, value_of
+from konkyo.scorers._llm import KEY_VARIABLE, OPTIONS, Address, value_of
 from konkyo.scorers._parts.cache import cache_folder, caches_in, open_cache
 from konkyo.scorers._registry import scorer_class
 

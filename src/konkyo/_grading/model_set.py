@@ -18,7 +18,7 @@ from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
 from konkyo._marking.likeness import Traits
 from konkyo._marking.sample import Basis
-from konkyo.scorers._llm.server import answers_a_batch
+from konkyo.scorers._llm import answers_a_batch
 from konkyo.scorers._registry import ModelInfo
 
 _CHARACTERS_AT_ONCE = 60_000

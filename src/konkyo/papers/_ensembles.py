@@ -20,13 +20,12 @@ from konkyo.explain._explanation import best_threshold, flagged, of_the_weightie
 from konkyo.papers._classifier import Classifier, Trainer, predictive
 from konkyo.papers._networks import NewWords, variance_parts
 from konkyo.papers._specs import NetworkSpec, Pretrained, Sources
-from konkyo.papers._splits import folds_of
 from konkyo.papers._tokens import Tokens, Vocabulary
-from konkyo.papers._training import Loss, seeded
+from konkyo.papers._training import Loss, folds_of, seeded
 from konkyo.papers._word_vectors import Derivation
 from konkyo.scorers._base import Array, Prediction, Settings, TrainingSet
-from konkyo.scorers._encoders.encoder import learned_with
-from konkyo.scorers._encoders.layers import pick_device
+from konkyo.scorers._encoder import learned_with
+from konkyo.scorers._layers import pick_device
 from konkyo.scorers._parts.ridge import under, within
 
 # Temperature scaling of a predictive distribution.

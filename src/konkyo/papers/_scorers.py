@@ -18,7 +18,7 @@ from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 if TYPE_CHECKING:
     from konkyo.papers._ensembles import Ensemble
     from konkyo.papers._specs import NetworkSpec, Pretrained
-    from konkyo.scorers._encoders.encoder import Encoder
+    from konkyo.scorers._encoder import Encoder
 
 
 # The papers' models as the grader uses them: one ensemble a criterion.
@@ -96,7 +96,7 @@ class PaperScorer(CalibratedScorer):
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         from konkyo.papers import _ensembles
         from konkyo.papers._ensembles import Ensemble
-        from konkyo.scorers._encoders.layers import pick_device
+        from konkyo.scorers._layers import pick_device
 
         pretrained = _ensembles.pretrained_from(config, arrays, settings)
         device, ensembles = pick_device(settings.device), {}

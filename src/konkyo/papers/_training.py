@@ -1,4 +1,4 @@
-"""Train any network that is cut at its token vectors: batches, Sato's losses and the loop."""
+"""Train any network that is cut at its token vectors: splits, batches, Sato's losses and the loop."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
@@ -21,10 +21,33 @@ from konkyo._core.progress import Progress, silent
 from konkyo.explain._attributions import Objective, feature_map, gauss_legendre, sampled_path
 from konkyo.papers._networks import FIRST_LOG_ALPHA, BayesianLayer, Network
 
-# Answers as padded tensors, grouped so that little work goes on padding.
+# Seeded ways to deal answers out.
 
 
 Array = NDArray[Any]
+
+_MOST_ANSWERS = 500
+
+
+def train_dev_test(count: int, seed: int) -> tuple[Array, Array, Array]:
+    """Sato's 200, 100 and 200 answers, drawn at random; with fewer than 500, the same proportions."""
+    drawn = np.random.default_rng(seed).permutation(count)[:_MOST_ANSWERS]
+    train, dev, test = np.split(drawn, [round(0.4 * len(drawn)), round(0.6 * len(drawn))])
+    return train, dev, test
+
+
+def folds_of(scores: ArrayLike, folds: int, seed: int) -> Array:
+    """Each answer's fold. Every score is dealt round the folds in turn, so each fold has its share of the rare ones."""
+    values = np.asarray(scores)
+    order = np.lexsort((np.random.default_rng(seed).random(len(values)), values))
+    return np.argsort(order) % folds
+
+
+# Train any network that is cut at its token vectors: batches, Sato's losses and the loop.
+
+
+# Answers as padded tensors, grouped so that little work goes on padding.
+
 
 _LIKE_LENGTH = 0.7
 _WORTH_A_PASS = 10

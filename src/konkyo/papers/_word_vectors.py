@@ -17,7 +17,7 @@ from sklearn.preprocessing import normalize
 from konkyo._core.errors import InputError
 from konkyo._text.words import word_spans
 from konkyo.scorers._base import Array
-from konkyo.scorers._encoders.encoder import Encoder, read
+from konkyo.scorers._encoder import Encoder, read
 
 # word2vec vectors: read from a file, or trained on the user's corpus.
 

@@ -19,10 +19,10 @@ from konkyo._text.words import is_blank, language_of
 from konkyo.explain._explanation import GRADIENT_METHODS
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Scorer, Settings, TrainingSet
 from konkyo.scorers._key import KeyScorer
+from konkyo.scorers._reader import ReaderScorer
 from konkyo.scorers._reader.entailment import READER, load_entailment
-from konkyo.scorers._reader.scorer import ReaderScorer
 from konkyo.scorers._registry import ModelInfo, model_names, scorer_class
-from konkyo.scorers._standard.scorer import StandardScorer
+from konkyo.scorers._standard import StandardScorer
 from konkyo.scorers._user_models import calibrated, estimator_scorer, is_estimator
 
 # From what a user gives as a model to the class that learns it.

@@ -17,7 +17,7 @@ from konkyo._text.words import language_of, word_spans
 from konkyo.decide._keys import judge
 from konkyo.explain._explanation import METHODS
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
-from konkyo.scorers._parts.evidence import masked_texts
+from konkyo.scorers._evidence import masked_texts
 from konkyo.scorers._registry import ModelInfo
 
 _SLIPS = 0.1

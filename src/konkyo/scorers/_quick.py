@@ -11,11 +11,10 @@ import numpy as np
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import TextBatch
-from konkyo.decide._ordinal import OrdinalHead
+from konkyo.scorers import _evidence
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
-from konkyo.scorers._parts import evidence
-from konkyo.scorers._parts.calibration import examples, fit_head, soft_targets
-from konkyo.scorers._parts.evidence import fit_underliners, underlining_chances
+from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
+from konkyo.scorers._evidence import fit_underliners, underlining_chances
 from konkyo.scorers._parts.ridge import (
     NgramMatches,
     Ridge,
@@ -84,9 +83,9 @@ class QuickScorer(CalibratedScorer):
         signals = self.ridge.predict(matches)
         return {name: Prediction(*head.predict(signals[:, [i]])) for i, (name, head) in enumerate(self.heads.items())}
 
-    def _character_values(self, matches: NgramMatches, criterion: str, method: str) -> evidence.CharacterValues:
+    def _character_values(self, matches: NgramMatches, criterion: str, method: str) -> _evidence.CharacterValues:
         if method == "random":
-            return "size", evidence.random_values(matches.batch)
+            return "size", _evidence.random_values(matches.batch)
         if (weights := self.underliners.get(criterion)) is not None:
             return "chance", underlining_chances(matches, weights)
         return "push", self.ridge.contributions(matches, list(self.heads).index(criterion))
@@ -96,7 +95,7 @@ class QuickScorer(CalibratedScorer):
         predictions = self._score(matches)
         if method is None:
             return predictions
-        return evidence.with_evidence(
+        return _evidence.with_evidence(
             predictions, self.heads, matches.batch, self.language,
             lambda criterion, _: self._character_values(matches, criterion, method),
         )  # fmt: skip
@@ -107,7 +106,7 @@ class QuickScorer(CalibratedScorer):
         farthest = Prediction(
             np.zeros((1, len(levels))), np.abs(levels - neutral_level(levels)).argmax(0, keepdims=True)
         )
-        found = evidence.with_evidence(
+        found = _evidence.with_evidence(
             {criterion: farthest}, self.heads, matches.batch, self.language,
             lambda name, _: self._character_values(matches, name, self.methods[0]),
         )  # fmt: skip
@@ -120,7 +119,7 @@ class QuickScorer(CalibratedScorer):
         def predict(texts: list[str]) -> Array:
             return self._score(self.vocabulary.match(TextBatch(texts)))[criterion].probabilities
 
-        return evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
+        return _evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())

@@ -59,8 +59,8 @@ NETWORK_BYTES = 2 * 10**9
 
 _CLASSES = {
     "auto": "konkyo.scorers._choice:AutoScorer",
-    "standard": "konkyo.scorers._standard.scorer:StandardScorer",
-    "reader": "konkyo.scorers._reader.scorer:ReaderScorer",
+    "standard": "konkyo.scorers._standard:StandardScorer",
+    "reader": "konkyo.scorers._reader:ReaderScorer",
     "cascade": "konkyo.scorers._cascade:CascadeScorer",
     "quick": "konkyo.scorers._quick:QuickScorer",
     "llm": "konkyo.scorers._llm.scorer:LlmScorer",

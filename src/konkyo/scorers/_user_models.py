@@ -16,11 +16,10 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo._text.words import word_spans
-from konkyo.decide._ordinal import OrdinalHead
 from konkyo.explain._explanation import occlusion
+from konkyo.scorers import _evidence
 from konkyo.scorers._base import Array, CalibratedScorer, Levels, Prediction, Probe, Scorer, Settings, TrainingSet
-from konkyo.scorers._parts import evidence
-from konkyo.scorers._parts.calibration import fit_head
+from konkyo.scorers._calibration import OrdinalHead, fit_head
 from konkyo.scorers._parts.ridge import criteria_arrays, criteria_parts, under, within
 
 # Calibration and evidence for a plain `Scorer`, by cross-validation and occlusion.
@@ -128,16 +127,16 @@ class CrossValidated(CalibratedScorer):
         words, levels = word_spans(text, self.language), {criterion: self._levels[criterion]}
 
         def expected_score(keeps: Array) -> Array:
-            return _expected_scores(self.scorer, evidence.masked_texts(text, words, keeps), levels)[criterion]
+            return _expected_scores(self.scorer, _evidence.masked_texts(text, words, keeps), levels)[criterion]
 
         values = np.zeros(len(text))
         for (start, end), push in zip(words, occlusion(expected_score, len(words)), strict=True):
             values[start:end] = push / (end - start)
         return values
 
-    def _character_values(self, batch: TextBatch, name: str, method: str, wanted: Array) -> evidence.CharacterValues:
+    def _character_values(self, batch: TextBatch, name: str, method: str, wanted: Array) -> _evidence.CharacterValues:
         if method == "random":
-            return "size", evidence.random_values(batch)
+            return "size", _evidence.random_values(batch)
         values = np.zeros(len(batch.codes))
         for row in np.flatnonzero(wanted).tolist():
             values[batch.starts[row] : batch.starts[row] + batch.lengths[row]] = self._pushes(batch.texts[row], name)
@@ -148,14 +147,14 @@ class CrossValidated(CalibratedScorer):
         predictions = self._score(batch.texts)
         if method is None:
             return predictions
-        return evidence.with_evidence(
+        return _evidence.with_evidence(
             predictions, self.heads, batch, self.language,
             lambda criterion, wanted: self._character_values(batch, criterion, method, wanted),
         )  # fmt: skip
 
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
         values = self._character_values(TextBatch([answer.text]), criterion, method, np.ones(1, bool))
-        return evidence.text_probe(
+        return _evidence.text_probe(
             answer, self.language, self.heads[criterion], values,
             lambda texts: self._score(texts)[criterion].probabilities,
         )  # fmt: skip

@@ -29,7 +29,7 @@ from konkyo._core.files import check_writable
 from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
-    from konkyo.papers._experiments.design import Measure, Outcome, Plan
+    from konkyo.papers._experiments import Measure, Outcome, Plan
     from konkyo.scorers._base import Settings
 
 command = typer.Typer(help="Run a paper's experiment on a marked sheet.", no_args_is_help=True)
@@ -71,7 +71,7 @@ class _Shared:
         check_writable(self.folder / "runs" / "any")
 
     def run(self, measure: Measure, plan: Plan) -> list[Outcome]:
-        from konkyo.papers._experiments.design import run_units
+        from konkyo.papers._experiments import run_units
 
         for note in plan.notes:
             say(f"- {note.message}")
@@ -122,9 +122,9 @@ def explanations(
     gradient_of: Annotated[GradientOf, typer.Option(help="What the gradient maps differentiate.")] = GradientOf.logit,
 ) -> None:
     """Sato et al.: how plausible and how faithful five feature maps are, under four losses."""
+    from konkyo.papers._experiments import Design
     from konkyo.papers._experiments import explanations as experiment
     from konkyo.papers._experiments import explanations as report
-    from konkyo.papers._experiments.design import Design
 
     shared.check_folder(report.FILES, sheet, vectors, corpus)
     design = Design(
@@ -160,9 +160,9 @@ def uncertainty(
     ] = None,
 ) -> None:
     """Kato: a Bayesian CNN beside two attention networks in 5 folds, and whether its variance foretells error."""
+    from konkyo.papers._experiments import Design
     from konkyo.papers._experiments import uncertainty as experiment
     from konkyo.papers._experiments import uncertainty as report
-    from konkyo.papers._experiments.design import Design
 
     if kl_weight is not None and not 0 <= kl_weight < math.inf:
         raise InputError(f"--kl-weight is {kl_weight}, but must be a number from 0 up, such as 0.001.")

@@ -72,7 +72,7 @@ def command(
     from konkyo._app.server import address, create_app, listen, serve, shown_in_browser
     from konkyo._exam.library import Library
     from konkyo._grading.grader import Grader
-    from konkyo.scorers._llm.server import OPTIONS, variable_of
+    from konkyo.scorers._llm import OPTIONS, variable_of
 
     # The settings page offers this server, and the process that trains must know it too.
     os.environ.update({variable_of(key): str(value) for key, value in loading.items() if key in OPTIONS and value})

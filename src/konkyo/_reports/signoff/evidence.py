@@ -23,8 +23,8 @@ from konkyo._text.words import is_blank, word_spans
 from konkyo.metrics._agreement import Array
 from konkyo.metrics._evidence import comprehensiveness, pooled_f1, removal_ratio, sufficiency, word_flags
 from konkyo.scorers._base import Probe
+from konkyo.scorers._evidence import without_words
 from konkyo.scorers._ignoring import Trained
-from konkyo.scorers._parts.evidence import without_words
 
 # A bound on the checks that predict an answer many times over. It counts text, not time, so reports repeat.
 

@@ -14,8 +14,7 @@ import regex
 from konkyo._core.records import Reason, Span
 from konkyo._core.rubric import Key, NumberKey, TermKey
 from konkyo._text.words import is_blank, language_of, morphemes
-from konkyo.decide._keys.answer_text import Plain, core, doubt_in, gives_up
-from konkyo.decide._keys.findings import Finding, doubtful, settled
+from konkyo.decide._keys.answer_text import Finding, Plain, core, doubt_in, doubtful, gives_up, settled
 from konkyo.decide._keys.quantities import find_quantity, objection, steps_of
 from konkyo.decide._keys.terms import find_term
 from konkyo.decide._keys.units import without_brackets

@@ -12,8 +12,17 @@ from typing import Literal
 import regex
 
 from konkyo._core.rubric import NumberKey
-from konkyo.decide._keys.answer_text import ANNOUNCEMENT, Plain, core, doubt_in, plain_text
-from konkyo.decide._keys.findings import Finding, doubtful, match, settled
+from konkyo.decide._keys.answer_text import (
+    ANNOUNCEMENT,
+    Finding,
+    Plain,
+    core,
+    doubt_in,
+    doubtful,
+    match,
+    plain_text,
+    settled,
+)
 from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, read_numeral, read_value
 from konkyo.decide._keys.units import NO_UNIT, O_CLOCK, Unit, convert, may_be_confused, measure_the_same, read_unit
 

@@ -14,8 +14,19 @@ import regex
 from konkyo._core.rubric import TermKey
 from konkyo._text.wording import in_one_width, visible
 from konkyo._text.words import morphemes
-from konkyo.decide._keys.answer_text import Plain, core, doubt_in, gives_up, in_hiragana, may_mean_giving_up, unwrapped
-from konkyo.decide._keys.findings import Finding, doubtful, match, settled
+from konkyo.decide._keys.answer_text import (
+    Finding,
+    Plain,
+    core,
+    doubt_in,
+    doubtful,
+    gives_up,
+    in_hiragana,
+    match,
+    may_mean_giving_up,
+    settled,
+    unwrapped,
+)
 from konkyo.decide._keys.units import read_unit
 
 # Whether two pieces of text spell one term.

@@ -18,7 +18,7 @@ from konkyo._core.files import atomic_file
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._reports.page import shared_environment
 from konkyo.explain._explanation import GRADIENT_METHODS
-from konkyo.papers._experiments.design import Outcome, Plan, Unit
+from konkyo.papers._experiments import Outcome, Plan, Unit
 from konkyo.papers._specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
 from konkyo.papers._training import LOSSES
 

@@ -21,7 +21,7 @@ from konkyo._core.records import Answer, plain_number
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo.metrics._agreement import qwk
 from konkyo.papers._classifier import Classifier
-from konkyo.papers._experiments.design import Criterion, Design, Outcome, Plan, Split, Unit, make_plan
+from konkyo.papers._experiments import Criterion, Design, Outcome, Plan, Split, Unit, make_plan
 from konkyo.papers._experiments.results import (
     Cell,
     Claim,
@@ -39,9 +39,8 @@ from konkyo.papers._experiments.results import (
 )
 from konkyo.papers._networks import MonteCarloDropout, variance_parts
 from konkyo.papers._specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS, spec_for
-from konkyo.papers._splits import folds_of
 from konkyo.papers._tokens import Tokens
-from konkyo.papers._training import seeded
+from konkyo.papers._training import folds_of, seeded
 from konkyo.scorers._base import Array
 
 # How well a measure of doubt finds wrong marks, and answers to other questions.

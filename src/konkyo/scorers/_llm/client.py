@@ -12,8 +12,8 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from konkyo._core.errors import InputError
-from konkyo.scorers._llm.requests import Completion, Request, Token
-from konkyo.scorers._llm.server import KEY_VARIABLE, Address, seconds_for_a_reply
+from konkyo.scorers._llm import KEY_VARIABLE, Address, seconds_for_a_reply
+from konkyo.scorers._llm.prompts import Completion, Request, Token
 
 _RETRIES = 3
 _SECONDS_TO_CONNECT = 10

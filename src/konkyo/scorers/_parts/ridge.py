@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from konkyo._text.batch import HashIndex, TextBatch
-from konkyo.decide._ordinal import OrdinalHead
 from konkyo.scorers._base import Array
+from konkyo.scorers._calibration import OrdinalHead
 
 # Character n-grams: which ones a text holds, and where.
 

@@ -22,7 +22,7 @@ from konkyo.scorers._registry import Download
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from konkyo.scorers._encoders.layers import Arithmetic
+    from konkyo.scorers._layers import Arithmetic
     from konkyo.scorers._reader.network import Deberta
 
 READER = Download(
@@ -83,7 +83,7 @@ class Entailment:
     def _load(self, arithmetic: Arithmetic) -> Deberta:
         from safetensors.torch import load_file
 
-        from konkyo.scorers._encoders.layers import pick_device
+        from konkyo.scorers._layers import pick_device
         from konkyo.scorers._reader.network import Deberta
 
         try:
@@ -138,7 +138,7 @@ class Entailment:
 
     def read(self, pairs: Sequence[Pair], progress: Progress = silent) -> list[Reading]:
         """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
-        from konkyo.scorers._encoders.layers import batches
+        from konkyo.scorers._layers import batches
 
         kept, keys = open_cache("readings"), {pair: self._key(pair) for pair in pairs}
         known = kept.get(list(keys.values()))
@@ -180,7 +180,7 @@ _shared = lru_cache(maxsize=1)(Entailment)
 
 def load_entailment(name: str, device: str, arithmetic: Arithmetic | None = None) -> Entailment:
     """With no `arithmetic`, in the best for a new model."""
-    from konkyo.scorers._encoders.layers import best_arithmetic, pick_device
+    from konkyo.scorers._layers import best_arithmetic, pick_device
 
     return _shared(name, device, arithmetic or best_arithmetic(pick_device(device)))
 

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, linear, scaled_dot_product_attention
 
-from konkyo.scorers._encoders.layers import Arithmetic, Layer, Weights, normalise, runs_of
+from konkyo.scorers._layers import Arithmetic, Layer, Weights, normalise, runs_of
 
 _ARCHITECTURE = {
     "model_type": "deberta-v2",

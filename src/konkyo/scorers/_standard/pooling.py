@@ -13,8 +13,8 @@ from torch.nn.functional import normalize
 
 from konkyo._core.progress import Progress, portion, silent
 from konkyo.scorers._base import Array
-from konkyo.scorers._encoders.encoder import Encoder, Tokens, Windows, read
-from konkyo.scorers._encoders.layers import Arithmetic, best_arithmetic
+from konkyo.scorers._encoder import Encoder, Tokens, Windows, read
+from konkyo.scorers._layers import Arithmetic, best_arithmetic
 
 # Which of the encoder's layers the pooler and the tagger read. Any that they share are run once.
 

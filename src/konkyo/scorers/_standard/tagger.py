@@ -19,9 +19,9 @@ from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.explain._attributions import feature_map
 from konkyo.scorers._base import Array, Levels
-from konkyo.scorers._encoders.encoder import Encoder, Tokens, Windows, read
-from konkyo.scorers._encoders.layers import Stack, learning_arithmetic
-from konkyo.scorers._parts.evidence import gold_characters
+from konkyo.scorers._encoder import Encoder, Tokens, Windows, read
+from konkyo.scorers._evidence import gold_characters
+from konkyo.scorers._layers import Stack, learning_arithmetic
 from konkyo.scorers._standard.pooling import Passes
 
 # Independent pieces of training, each in its own thread. Small batches keep whole cores busier than shared ones.

@@ -18,7 +18,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
-from konkyo.scorers._encoders.layers import Stack, batches, pick_device, stack_of
+from konkyo.scorers._layers import Stack, batches, pick_device, stack_of
 
 # A text of any length, as overlapping windows that an encoder can read.
 

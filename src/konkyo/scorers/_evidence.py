@@ -16,8 +16,8 @@ from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import Script, TextBatch, Words
 from konkyo._text.phrases import phrase_pieces, phrase_spans
 from konkyo._text.words import join_spans, word_spans
-from konkyo.decide._ordinal import OrdinalHead
 from konkyo.scorers._base import Array, Levels, Prediction, Probe
+from konkyo.scorers._calibration import OrdinalHead
 from konkyo.scorers._parts.ridge import NgramMatches
 
 # From one value a character to the phrases that are shown as evidence.
