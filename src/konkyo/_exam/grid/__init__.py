@@ -1,4 +1,7 @@
-"""Marking a class in groups, a screen of like answers at a time: the records that its pages are sent."""
+"""Marking a class in groups, a screen of like answers at a time.
+
+These are the records that its pages are sent. They follow the pages, and are no part of the documented API.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +10,6 @@ from typing import Literal
 
 from konkyo._core.records import Reason, Span, UnmetClaim
 from konkyo._exam.views import QuestionProgress
-
-# What the grid's pages are sent. These follow the pages, and are no part of the documented API.
-
 
 Kind = Literal["sure", "alike", "doubtful", "reversed"]
 """`alike` rests on wording alone: no model has read the answer yet."""

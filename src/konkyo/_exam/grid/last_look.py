@@ -34,7 +34,7 @@ def _appellants(db: Transaction, number: int) -> list[Any]:
 
 
 def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
-    """By their rows in the wording. A card whose writers have all appealed holds nobody's mark, and is left out."""
+    """The marked cards, by their rows in the wording. One whose writers have all appealed holds nobody's mark."""
     criteria = criteria_of(db, in_groups(db, number)["name"])
     cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
     appealed = Counter(answer["card"] for answer in _appellants(db, number))
@@ -66,7 +66,7 @@ def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
 
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
-    """The most alike first. A card is shown once, so that one slip does not fill the list."""
+    """Like answers with different scores, the most alike first. A card comes once, or one slip would fill the list."""
     pairs = np.argwhere(np.triu(wording.likeness >= _NEARLY_THE_SAME, 1)).tolist()
     found: list[Mismatch] = []
     free = set(marked)
@@ -80,7 +80,7 @@ def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mism
 
 
 def last_look(exam: Exam, number: int) -> LastLook:
-    """The highest total first, and within one total the same scores together, the commonest answer first."""
+    """All the marked answers, sorted by total, then by scores, and then by how common they are."""
     with exam.reading() as db:
         (marked, wording), progress = _marked(db, number), question_progress(db, number)
         appeals = list(_appeals(db, number))
@@ -111,7 +111,7 @@ def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
             for card in marked.values()
             if (place := find_words(card.text, words))
         ]
-        return _with_students(db, number, sorted(found, key=lambda own: not own[2]))
+        return _with_students(db, number, sorted(found, key=lambda match: not match[2]))
 
 
 def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
@@ -121,6 +121,6 @@ def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
         if (row := next((row for row, card in marked.items() if card.id == example), None)) is None:
             raise NotFoundError("marked answer", "採点済みの答案")
         likeness, text = wording.likeness[row], marked[row].text
-        near = sorted((own for own in marked if own != row and likeness[own] >= _ALIKE), key=lambda own: -likeness[own])
-        others = [(marked[own], differences(text, marked[own].text), False) for own in near[:_MOST_ALIKE]]
+        near = sorted((other for other in marked if other != row and likeness[other] >= _ALIKE), key=lambda other: -likeness[other])
+        others = [(marked[other], differences(text, marked[other].text), False) for other in near[:_MOST_ALIKE]]
         return _with_students(db, number, [(marked[row], [], True), *others])

@@ -1,6 +1,6 @@
 """Gather waiting cards into a screen, and save it once a person has confirmed it.
 
-Those grounds are the model's. They lie in a table of their own, which nothing that learns or exports marks reads.
+A confirmed suggestion's grounds are kept. They are the model's, so nothing that learns or exports marks reads them.
 """
 
 from __future__ import annotations
@@ -29,16 +29,22 @@ from konkyo._text.batch import Array
 from konkyo._text.claims import claims_for
 from konkyo.decide._rules import apply_rules
 
-# Which of the waiting cards share the next screen, and in what order.
-
-
 MOST_CARDS = 12
 KINDS: tuple[Kind, ...] = ("sure", "alike", "doubtful", "reversed")
 """Sure answers come first: they cost little, and what they teach settles some of the doubtful ones."""
 _K = TypeVar("_K", bound=Hashable)
+_FOUND_BY_KONKYO = Reason("evidence.agreed", tr("Konkyo found the grounds, and the marker confirmed the score."))
+
+# The room in a window of 1440 by 900, as grid.css lays it out. In a smaller one the page leaves more cards for later.
+_COLUMNS = 3
+_LINES = 28
+_LETTERS_A_LINE = 52
+_BUTTONS_A_LINE = 11
+_SMALL_PRINT = 0.75
+_LINES_OF_EDGES, _LINES_OF_BUTTONS = 1.2, 1.4
 
 
-def _sorted_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> dict[_K, list[Suggested]]:
+def _grouped_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> dict[_K, list[Suggested]]:
     groups: dict[_K, list[Suggested]] = {}
     for card in cards:
         groups.setdefault(key(card), []).append(card)
@@ -46,10 +52,10 @@ def _sorted_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> di
 
 
 def _of_one_kind(waiting: Sequence[Suggested]) -> list[Suggested]:
-    """A kind with too few for a screen waits, since more may join it."""
-    kinds = _sorted_by(lambda card: card.kind, waiting)
+    """The cards of the first kind that fills a screen. A kind with fewer waits, since more may join it."""
+    kinds = _grouped_by(lambda card: card.kind, waiting)
     present = [kinds[kind] for kind in KINDS if kind in kinds]
-    return next((own for own in present if len(own) >= MOST_CARDS), present[0])
+    return next((cards for cards in present if len(cards) >= MOST_CARDS), present[0])
 
 
 def _near(seed: Suggested, cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
@@ -57,7 +63,7 @@ def _near(seed: Suggested, cards: Sequence[Suggested], likeness: Array) -> list[
 
 
 def _chained(cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
-    """Each follows the one that it is most like, so that the eye need only find the difference."""
+    """Order the cards so that each follows the one most like it, so that the eye need only find the difference."""
     chain, rest = [cards[0]], list(cards[1:])
     while rest:
         chain.append(max(rest, key=lambda card: likeness[chain[-1].row, card.row]))
@@ -73,7 +79,7 @@ def next_group(
     `given` counts the marked cards by their scores. The scores given least so far go first, so that the model soon
     has examples of each.
     """
-    groups, counts = _sorted_by(lambda card: card.scores, _of_one_kind(waiting)), Counter(given)
+    groups, counts = _grouped_by(lambda card: card.scores, _of_one_kind(waiting)), Counter(given)
     order = sorted(groups, key=lambda scores: (-min(len(groups[scores]), MOST_CARDS), counts[scores], -sum(scores)))
     first = order[0]
     chosen: list[list[Suggested]] = []
@@ -85,16 +91,6 @@ def next_group(
     return [card for group in chosen for card in group]
 
 
-# A screen of cards, for a person to read and confirm.
-
-
-# The room in a window of 1440 by 900, as grid.css lays it out. In a smaller one the page leaves more cards for later.
-_COLUMNS = 3
-_LINES = 28
-_LETTERS_A_LINE = 52
-_BUTTONS_A_LINE = 11
-_SMALL_PRINT = 0.75
-_LINES_OF_EDGES, _LINES_OF_BUTTONS = 1.2, 1.4
 
 
 def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
@@ -103,20 +99,20 @@ def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
 
 
 def _notes(card: GridCard) -> list[str]:
-    """About as cards.js words them, in small print under the answer."""
+    """The small print under an answer, about as the page words it."""
     proposals = card.suggested.values()
-    unmet = [f"Goes against: {u.claim}" for own in proposals for u in own.unmet if u.contradicted_by or own.score > 0]
-    rivals = ["Could be"] * any(own.rival is not None for own in proposals)
+    unmet = [f"Goes against: {unmet.claim}" for proposal in proposals for unmet in proposal.unmet if unmet.contradicted_by or proposal.score > 0]
+    rivals = ["Could be"] * any(proposal.rival is not None for proposal in proposals)
     return [*(reason.message for reason in (*card.reasons, *card.rules)), *unmet, *rivals]
 
 
 def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCard]:
-    """Long answers come a few at a time, but a row always does."""
-    buttons = sum(len(own.scores) + 1 for own in rubric.criteria.values())
+    """The first cards that fit in the window, and always one row."""
+    buttons = sum(len(criterion.scores) + 1 for criterion in rubric.criteria.values())
     frame, used = _LINES_OF_EDGES + _LINES_OF_BUTTONS * math.ceil(buttons / _BUTTONS_A_LINE), 0.0
     for start in range(0, len(cards), _COLUMNS):
         used += frame + max(
-            _lines(card.text) + _SMALL_PRINT * sum(_lines(own, _LETTERS_A_LINE / _SMALL_PRINT) for own in _notes(card))
+            _lines(card.text) + _SMALL_PRINT * sum(_lines(note, _LETTERS_A_LINE / _SMALL_PRINT) for note in _notes(card))
             for card in cards[start : start + _COLUMNS]
         )
         if start and used > _LINES:
@@ -144,7 +140,7 @@ def screen_of(
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
     given = Counter(tuple(scores_of(person_marks(card, criteria)).values()) for card in cards if card["done"])
     turn = min((card in taken, card in later) for card in waiting)
-    due = [own for card, own in waiting.items() if (card in taken, card in later) == turn]
+    due = [suggestion for card, suggestion in waiting.items() if (card in taken, card in later) == turn]
     group = again or next_group(due, wording.likeness, given)
     shown = [
         GridCard(
@@ -152,25 +148,21 @@ def screen_of(
             version=card["version"],
             text=card["text"],
             copies=sum(each["copies"] for each in groups[card["id"]]),
-            suggested=own.proposals,
-            reasons=own.reasons,
+            suggested=suggestion.proposals,
+            reasons=suggestion.reasons,
             rules=() if card["blank"] else tuple(apply_rules(criteria.rubric, card["text"], {}).reasons),
             variants=tuple(each["id"] for each in groups[card["id"]][1:]),
         )
-        for own in group
-        for card in [cards[own.row]]
+        for suggestion in group
+        for card in [cards[suggestion.row]]
     ]
     return Screen(
-        kind=max((own.kind for own in group), key=KINDS.index),
+        kind=max((suggestion.kind for suggestion in group), key=KINDS.index),
         cards=shown if again else _that_fit(shown, criteria.rubric),
         progress=progress,
     )
 
 
-# Saving a screen, and keeping the grounds of the suggestions that were agreed with.
-
-
-_FOUND_BY_KONKYO = Reason("evidence.agreed", tr("Konkyo found the grounds, and the marker confirmed the score."))
 
 
 class Confirmed(NamedTuple):
@@ -180,8 +172,8 @@ class Confirmed(NamedTuple):
     """As the screen showed them."""
 
 
-def _with_own_evidence(card: Any, criteria: Criteria, confirmed: Confirmed) -> Marked:
-    """What a person has underlined stays, as long as its score does."""
+def _with_underlines(card: Any, criteria: Criteria, confirmed: Confirmed) -> Marked:
+    """A confirmed card's marks, with what a person has underlined wherever the score stays."""
     evidence = {
         name: [(start, end) for start, end in mark["evidence"]]
         for name, mark in person_marks(card, criteria).items()
@@ -191,7 +183,7 @@ def _with_own_evidence(card: Any, criteria: Criteria, confirmed: Confirmed) -> M
 
 
 def _keep_grounds(db: Transaction, card: Any, key: str, proposal: Proposal) -> None:
-    spans = [*proposal.evidence, *(span for own in proposal.unmet for span in own.contradicted_by)]
+    spans = [*proposal.evidence, *(span for claim in proposal.unmet for span in claim.contradicted_by)]
     if not all(0 <= start <= end <= len(card["text"]) for start, end in spans):
         raise InputError(tr("answer {id}: the evidence lies outside the text. Reload the page.", id=card["id"]))
     if proposal.evidence or proposal.unmet:
@@ -230,20 +222,20 @@ def confirm(
     reason: str = "",
     request_id: str = "",
 ) -> int:
-    """One action, stored whole or not at all."""
+    """Save a screen's marks as one action, whole or not at all, and return its number."""
     with exam.writing() as db:
         if action := saved_by(db, group[0].seen, request_id):
             return action
         criteria = criteria_of(db, in_groups(db, number)["name"])
         group = _with_variants(db, number, group)
-        cards = [db.card(own.seen.id) for own in group]
+        cards = [db.card(confirmed.seen.id) for confirmed in group]
         if any(card["question"] != number for card in cards):
             raise InputError(tr("Those answers are another question's."))
-        marked = [_with_own_evidence(card, criteria, own) for card, own in zip(cards, group, strict=True)]
+        marked = [_with_underlines(card, criteria, confirmed) for card, confirmed in zip(cards, group, strict=True)]
         action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
-        for card, own in zip(cards, group, strict=True):
-            for name, proposal in own.suggested.items():
-                if own.scores.get(name) == proposal.score:
+        for card, confirmed in zip(cards, group, strict=True):
+            for name, proposal in confirmed.suggested.items():
+                if confirmed.scores.get(name) == proposal.score:
                     _keep_grounds(db, card, criteria.keys[name], proposal)
         return action
 
@@ -257,9 +249,9 @@ def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float],
         if name := names.get(row["key"]):
             grounds = json.loads(row["grounds"])
             unmet = tuple(
-                UnmetClaim(own["claim"], tuple(map(tuple, own["contradicted_by"])))
-                for own in grounds["unmet"]
-                if own["claim"] in claims[name]
+                UnmetClaim(claim["claim"], tuple(map(tuple, claim["contradicted_by"])))
+                for claim in grounds["unmet"]
+                if claim["claim"] in claims[name]
             )
             found[row["card"], name, row["score"]] = Proposal(
                 row["score"], tuple(map(tuple, grounds["evidence"])), unmet
@@ -269,13 +261,13 @@ def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float],
 
 def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
     """For pages that people read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
-    agreed = {key: own for question in db.questions() for key, own in agreed_grounds(db, question["id"]).items()}
+    agreed = {key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question["id"]).items()}
     shown = []
     for (card,), result in zip(db.all("SELECT card FROM answers ORDER BY position"), results, strict=True):
         grounded = {
-            name: replace(mark, evidence=own.evidence, unmet=own.unmet)
+            name: replace(mark, evidence=grounds.evidence, unmet=grounds.unmet)
             for name, mark in result.criteria.items()
-            if mark.by_person and not mark.evidence and (own := agreed.get((card, name, mark.score)))
+            if mark.by_person and not mark.evidence and (grounds := agreed.get((card, name, mark.score)))
         }
         reasons = (*result.reasons, _FOUND_BY_KONKYO) if grounded else result.reasons
         shown.append(replace(result, criteria={**result.criteria, **grounded}, reasons=reasons))

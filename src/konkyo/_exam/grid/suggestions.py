@@ -32,14 +32,17 @@ from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
 from konkyo.scorers._parts.ridge import likeness
 
-# All that can be said of a class's answers from their words and the rubric, with no model and no marks.
-
-
 _WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
+_SURE = 0.7
+"""Under this chance on any criterion, an answer is doubtful."""
+_TRUST_IN_A_HINT = 0.3
+_TRUST_IN_THE_MODEL = 0.5
+_NOISE = 0.3
+_REVERSAL = "guard.reversal"
 
 
 class Wording:
-    """Rows are one question's cards, in the order of their numbers."""
+    """What the words and the rubric alone say of a question's cards. Rows are the cards, by number."""
 
     def __init__(self, texts: Sequence[str], rubric: QuestionRubric, language: str) -> None:
         self.texts, self.rubric, self.language = texts, rubric, language
@@ -55,37 +58,37 @@ class Wording:
             words: Wording(
                 [Omission.of(text, words, self.language).text for text in self.texts], self.rubric, self.language
             )
-            for words in {own.ignore_words for own in self.rubric.criteria.values() if own.ignore_words}
+            for words in {criterion.ignore_words for criterion in self.rubric.criteria.values() if criterion.ignore_words}
         }
 
     @cached_property
     def hints(self) -> list[dict[str, SuggestedMark]]:
         found = (rubric_suggestion(self.rubric, text, self.language) for text in self.texts)
-        return [own.criteria if own else {} for own in found]
+        return [hint.criteria if hint else {} for hint in found]
 
     @cached_property
     def judgements(self) -> dict[str, list[Judgement]]:
         """For each criterion that has a key."""
         return {
-            name: [judge(own.key, own.scores, text) for text in self.texts]
-            for name, own in self.rubric.criteria.items()
-            if own.key
+            name: [judge(criterion.key, criterion.scores, text) for text in self.texts]
+            for name, criterion in self.rubric.criteria.items()
+            if criterion.key
         }
 
     @cached_property
     def _found_reversed(self) -> dict[str, list[Sequence[Reversal]]]:
-        levels = {name: own.scores for name, own in self.rubric.criteria.items()}
+        levels = {name: criterion.scores for name, criterion in self.rubric.criteria.items()}
         guard = Reversals.fit(self.rubric, levels, self.language)
         return {name: [guard.find(text, name) for text in self.texts] for name in levels}
 
     @cached_property
     def is_reversed(self) -> dict[str, list[bool]]:
-        return {name: list(map(bool, own)) for name, own in self._found_reversed.items()}
+        return {name: list(map(bool, found)) for name, found in self._found_reversed.items()}
 
     @cached_property
     def reversals(self) -> list[Reason | None]:
-        found = ([one for own in row for one in own] for row in zip(*self._found_reversed.values(), strict=True))
-        return [reversal_reason(text, own) if own else None for text, own in zip(self.texts, found, strict=True)]
+        rows = ([one for by_criterion in row for one in by_criterion] for row in zip(*self._found_reversed.values(), strict=True))
+        return [reversal_reason(text, found) if found else None for text, found in zip(self.texts, rows, strict=True)]
 
     def kernel(self, criterion: str) -> Array:
         """[texts, texts]: how much a mark on one says of another. Besides their likeness, marks tell which scores
@@ -104,20 +107,9 @@ def _wording(texts: tuple[str, ...], rubric: str, language: str) -> Wording:
 
 
 def wording_of(db: Transaction, question: int, cards: Sequence[Any]) -> Wording:
-    """`cards` are all of the question's, by number. It is worked out once for each rubric."""
+    """The wording of all a question's `cards`, by number. It is worked out once for each rubric."""
     rubric = to_json(rubric_to_dict(Rubric({"question": db.rubric_of(question)})))
     return _wording(tuple(card["text"] for card in cards), rubric, db.question(question)["language"])
-
-
-# What to suggest for each waiting card, at this moment.
-
-
-SURE = 0.7
-"""Under this chance on any criterion, an answer is doubtful."""
-_TRUST_IN_A_HINT = 0.3
-_TRUST_IN_THE_MODEL = 0.5
-_NOISE = 0.3
-_REVERSAL = "guard.reversal"
 
 
 class Suggested(NamedTuple):
@@ -129,7 +121,7 @@ class Suggested(NamedTuple):
 
     @property
     def scores(self) -> tuple[float, ...]:
-        return tuple(own.score for own in self.proposals.values())
+        return tuple(proposal.score for proposal in self.proposals.values())
 
 
 class _Opinion(NamedTuple):
@@ -153,7 +145,7 @@ def _corrected(start: Array, given: Mapping[int, int], kernel: Array) -> Array:
 
 
 def _from_the_rubric(name: str, wording: Wording) -> Array:
-    """[cards, levels]."""
+    """[cards, levels]: the chances by the rubric's wording alone."""
     levels = wording.rubric.criteria[name].scores
     start = np.ones((len(wording.texts), len(levels))) / len(levels)
     for row, hints in enumerate(wording.hints):
@@ -164,7 +156,7 @@ def _from_the_rubric(name: str, wording: Wording) -> Array:
 
 
 def _chances(name: str, wording: Wording, given: Mapping[int, int], read: Mapping[int, Mark]) -> Array:
-    """[cards, levels]."""
+    """[cards, levels]: the chances by both opinions. `given` has people's levels and `read` the model's marks."""
     levels, start, kernel = wording.rubric.criteria[name].scores, _from_the_rubric(name, wording), wording.kernel(name)
     chances = _corrected(start, given, kernel)
     if read:
@@ -176,23 +168,23 @@ def _chances(name: str, wording: Wording, given: Mapping[int, int], read: Mappin
 
 
 def _ceilings(name: str, wording: Wording, given: Mapping[int, int]) -> list[float]:
-    """A reversed answer is not offered full marks, until the teacher has given them to most of its kind."""
+    """The most to suggest for each card. A reversed one gets full marks only once most of its kind were given them."""
     levels, is_reversed = wording.rubric.criteria[name].scores, wording.is_reversed[name]
     forgiven = [level == len(levels) - 1 for row, level in given.items() if is_reversed[row]]
     most = levels[-1] if 2 * sum(forgiven) > 1 + len(forgiven) else levels[max(0, len(levels) - 2)]
-    return [most if own else levels[-1] for own in is_reversed]
+    return [most if reverses else levels[-1] for reverses in is_reversed]
 
 
 def _opinions(
     name: str, wording: Wording, given: Mapping[int, int], read: Mapping[int, Mark], capped: set[int]
 ) -> list[_Opinion]:
-    """A card that is `capped` is reversed: its likeness to credited answers must not raise the model's score."""
+    """Each card's score on one criterion. A `capped` card is reversed, so likeness must not raise the model's score."""
     if name in wording.judgements:
         return [
-            _Opinion(Proposal(own.score, own.evidence), 1, "sure", own.reason)
-            if own.settled
-            else _Opinion(Proposal(own.score, own.evidence), 0.5, "doubtful", own.reason)
-            for own in wording.judgements[name]
+            _Opinion(Proposal(judged.score, judged.evidence), 1, "sure", judged.reason)
+            if judged.settled
+            else _Opinion(Proposal(judged.score, judged.evidence), 0.5, "doubtful", judged.reason)
+            for judged in wording.judgements[name]
         ]
     levels, chances, opinions = wording.rubric.criteria[name].scores, _chances(name, wording, given, read), []
     ceilings = _ceilings(name, wording, given)
@@ -208,7 +200,7 @@ def _opinions(
             proposal = Proposal(score, mark.evidence or proposal.evidence, mark.unmet)
         # The teacher has said which words to expect, so credit with no words to show for it is a guess.
         is_groundless = wording.rubric.criteria[name].key_phrases and score > 0 and not proposal.evidence
-        if confidence >= SURE and not is_groundless:
+        if confidence >= _SURE and not is_groundless:
             opinions.append(_Opinion(proposal, confidence))
         else:
             rival = next((levels[level] for level in ranked if levels[level] != score), None)
@@ -217,25 +209,25 @@ def _opinions(
 
 
 def _guards(result: Result | None, reversal: Reason | None) -> list[Reason]:
-    """A model looks for reversals only where it gives credit, and the wording may give some where it does not."""
+    """A card's warnings. The wording adds a reversal, since a model looks for those only where it gives credit."""
     found = [reason for reason in result.reasons if reason.code.startswith("guard.")] if result else []
     return found if not reversal or any(reason.code == _REVERSAL for reason in found) else [reversal, *found]
 
 
-def _together(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reason]) -> Suggested:
-    kinds = {own.kind for own in opinions.values()} | ({"doubtful"} if guards else set())
+def _combined(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reason]) -> Suggested:
+    kinds = {opinion.kind for opinion in opinions.values()} | ({"doubtful"} if guards else set())
     kind: Kind = "doubtful" if "doubtful" in kinds else "alike" if "alike" in kinds else "sure"
     return Suggested(
         row=row,
         kind="reversed" if any(reason.code == _REVERSAL for reason in guards) else kind,
-        proposals={name: own.proposal for name, own in opinions.items() if own.proposal},
-        confidence=float(np.prod([own.confidence for own in opinions.values()])),
-        reasons=(*guards, *(own.reason for own in opinions.values() if own.reason)),
+        proposals={name: opinion.proposal for name, opinion in opinions.items() if opinion.proposal},
+        confidence=float(np.prod([opinion.confidence for opinion in opinions.values()])),
+        reasons=(*guards, *(opinion.reason for opinion in opinions.values() if opinion.reason)),
     )
 
 
 def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria, wording: Wording) -> list[Suggested]:
-    """For each card that is not done. `stored` holds the model's results, by card."""
+    """Suggest scores for each card that is not done. `stored` holds the model's results, by card."""
     results = {
         row: Result.from_record(json.loads(stored[card["id"]]))
         for row, card in enumerate(cards)
@@ -245,14 +237,14 @@ def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria,
     guards = {
         row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card["done"]
     }
-    capped = {row for row, own in guards.items() if any(reason.code == _REVERSAL for reason in own)}
+    capped = {row for row, reasons in guards.items() if any(reason.code == _REVERSAL for reason in reasons)}
     columns = {}
     for name, criterion in criteria.rubric.criteria.items():
         levels, key = criterion.scores, criteria.keys[name]
         given = {
-            row: levels.index(own[name]["score"])
-            for row, own in enumerate(marks)
-            if name in own and not cards[row]["blank"]
+            row: levels.index(by_person[name]["score"])
+            for row, by_person in enumerate(marks)
+            if name in by_person and not cards[row]["blank"]
         }
         read = {row: result.criteria[key] for row, result in results.items() if key in result.criteria}
         columns[name] = column = _opinions(name, wording, given, read, capped)
@@ -261,4 +253,4 @@ def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria,
                 column[row] = _Opinion(Proposal(marks[row][name]["score"]))
             elif cards[row]["blank"]:
                 column[row] = _Opinion(Proposal(neutral_level(levels)))
-    return [_together(row, {name: own[row] for name, own in columns.items()}, guards[row]) for row in guards]
+    return [_combined(row, {name: column[row] for name, column in columns.items()}, guards[row]) for row in guards]
