@@ -90,7 +90,7 @@ def test_other_exports_with_a_second_attempt(read, refusal, content):
 )
 def test_different_students_are_never_left_out(read, content):
     assert list(read(content)) == list(read(content, repeats="all"))
-    assert len(read(content, repeats="last")) == content.count("\n") - 1
+    assert len({answer.id for answer in read(content, repeats="last")}) == content.count("\n") - 1
 
 
 def test_a_second_submission_is_known_within_a_class_that_no_header_names(read):
