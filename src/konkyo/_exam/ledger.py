@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import QuestionRubric
-from konkyo._exam.store import CARD_COLUMNS, CARD_TABLES, ConflictError, Transaction, now, to_json
+from konkyo._exam.store import CARD_COLUMNS, CARD_TABLES, ConflictError, Transaction, now, rows, to_json
+from konkyo._exam.store.records import Card, GradedCard
 from konkyo._exam.views import ActionKind
 from konkyo._marking.audit import FOR_A_SECOND_PERSON
 from konkyo._marking.results import Verdict, build_result
@@ -96,7 +97,7 @@ NO_ENTRY: Mapping[str, Any] = {
 
 
 def scores_of(marks: Marks) -> dict[str, float]:
-    return {name: mark["score"] for name, mark in marks.items()}
+    return {name: mark["score"] if isinstance(mark, dict) else mark.score for name, mark in marks.items()}  # BRIDGE
 
 
 def begin(
@@ -211,32 +212,37 @@ def person_marks(card: Any, criteria: Criteria, appeal: str = "{}") -> Marks:
     return criteria.named(json.loads(card["marks"]) | json.loads(appeal))
 
 
-def _dispute(card: Any) -> tuple[Reason, ...]:
-    reason = Reason(**json.loads(card["dispute"])) if card["dispute"] and not card["automatic"] else None
-    return (reason, FOR_A_SECOND_PERSON) if reason else ()
+def _dispute(card: Card) -> tuple[Reason, ...]:
+    return (card.dispute, FOR_A_SECOND_PERSON) if card.dispute and not card.automatic else ()
 
 
-def _predicted(card: Any, criteria: Criteria) -> Result:
-    stored = Result.from_record(json.loads(card["result"]))
+def _predicted(card: Card, stored: Result, criteria: Criteria) -> Result:
     found = replace(stored, criteria=criteria.named(stored.criteria))
     if dispute := _dispute(card):
         return replace(found, decision="review", reasons=(*dispute, *found.reasons))
-    if found.decision == "auto" and not card["automatic"]:
+    if found.decision == "auto" and not card.automatic:
         return replace(found, decision="review", reasons=(_FOR_A_PERSON, *found.reasons))
     return found
 
 
-def result_of(card: Any, criteria: Criteria, appeal: str = "{}") -> Result:
-    """For a row of `CARDS_WITH_RESULTS`, without an id or question. Only the ledger makes a prediction automatic."""
-    marks = person_marks(card, criteria, appeal)
-    evidence = {name: tuple(map(tuple, mark["evidence"] or ())) for name, mark in marks.items()}
-    answer = Answer(text=card["text"], question="", scores=scores_of(marks), evidence=evidence)
+def result_of(card: GradedCard, criteria: Criteria, appeal: Marks | None = None) -> Result:
+    """A card's result, or with `appeal` one student's, without an id or question.
+
+    Only the ledger makes a prediction automatic.
+    """
+    if not isinstance(card, GradedCard):  # BRIDGE
+        card = rows.graded_card_from(card)
+    if isinstance(appeal, str):  # BRIDGE
+        appeal = rows.marks_from(appeal)
+    marks = criteria.named(card.marks | (appeal or {}))
+    evidence = {name: tuple(mark.evidence or ()) for name, mark in marks.items()}
+    answer = Answer(text=card.text, question="", scores=scores_of(marks), evidence=evidence)
     if marks.keys() == criteria.keys.keys():
         return build_result(answer, criteria.rubric)
-    if not card["result"]:
+    if card.result is None:
         return build_result(answer, criteria.rubric, Verdict({}, 0.0, _dispute(card) or (_UNMARKED,), automatic=False))
-    predicted = _predicted(card, criteria)
-    if appeal == "{}":
+    predicted = _predicted(card, card.result, criteria)
+    if not appeal:
         return predicted
     reasons = tuple(reason for reason in predicted.reasons if not reason.code.startswith("rule."))
     verdict = Verdict(predicted.criteria, predicted.confidence, reasons, predicted.decision == "auto")

@@ -7,137 +7,186 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Unpack
 from urllib.parse import quote
 
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, tr
+from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.migrations import migrate
-from konkyo._files import ReadOptions, Sheet, load_sheet
-from konkyo._files.rubrics import rubric_from_dict
+from konkyo._exam.store.marks import Cards, Copies, Ledger
+from konkyo._exam.store.models import Audits, Models, Samples, Suggestions
+from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
+from konkyo._exam.store.rows import CARD_COLUMNS as CARD_COLUMNS  # BRIDGE
+from konkyo._exam.store.rows import CARD_TABLES as CARD_TABLES  # BRIDGE
+from konkyo._exam.store.rows import Tables, reason_from
+from konkyo._exam.store.rows import now as now
+from konkyo._exam.store.rows import to_json as to_json  # BRIDGE
+from konkyo._exam.store.students import Comments, Sketches, Sources, Students
+from konkyo._exam.views import Preview
+from konkyo._files import Column, ReadOptions, Sheet, load_sheet
+from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 
-# Refusals that are not about the shape of the input.
+DATABASE = "exam.sqlite"
+_SECONDS_TO_WAIT = 60
+_COLUMNS = {"read_options": "reading", "thresholds_tried": "looks"}
+"""The fields that are stored under another name."""
 
 
 class NotFoundError(InputError):
     """The exam, question or answer is not there."""
 
-    def __init__(self, what: str, what_ja: str) -> None:
-        super().__init__(
-            f"There is no such {what}. It may have been deleted.",
-            f"その{what_ja}はありません。削除された可能性があります。",
-        )
+    def __init__(self, what: str, what_ja: str | None = None) -> None:  # BRIDGE: only a Text
+        super().__init__(tr("There is no such {what}. It may have been deleted.", what=Text(what, what_ja)))
 
 
 class ConflictError(InputError):
     """The request was sound, but the exam is not in the state that it assumes. Nothing was changed."""
 
-    def __init__(self, code: str, message: str, message_ja: str | None = None) -> None:
-        super().__init__(message, message_ja)
+    def __init__(self, code: str, message: str, message_ja: str | None = None) -> None:  # BRIDGE: only a Text
+        super().__init__(Text(message, message_ja))
         self.code = code
 
 
 def not_started() -> ConflictError:
-    return ConflictError("not_ready", "Marking has not started yet.", "採点はまだ始まっていません。")
-
-
-# One exam: a folder with its database, its uploaded sheet and its models.
-
-
-DATABASE = "exam.sqlite"
-CARD_COLUMNS = "cards.*, text, second, marks, aside, given"
-CARD_TABLES = "cards JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = cards.entry"
-"""Each card with its text and its latest entry in the ledger."""
-_SECONDS_TO_WAIT = 60
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-@lru_cache(maxsize=16)
-def _parsed_rubric(text: str) -> Rubric:
-    return rubric_from_dict(json.loads(text))
+    return ConflictError("not_ready", tr("Marking has not started yet."))
 
 
 def database_uri(path: PurePath) -> str:
-    """One that never makes the file. SQLite refuses a host, so a Windows share's goes in the path."""
+    """A URI that opens the file and never makes it. SQLite refuses a host, so a Windows share's goes in the path."""
     return f"file:///{quote(path.as_posix().removeprefix('/'), '/:', errors='surrogateescape')}?mode=rw"
 
 
-class Transaction:
-    """A consistent view of one exam, with the look-ups that every step needs."""
+@lru_cache(maxsize=16)
+def _rubric_from(text: str) -> Rubric:
+    return rubric_from_dict(json.loads(text))
+
+
+def _preview_from(text: str) -> Preview:
+    stored = json.loads(text)
+    stored |= {key: Reason(**stored[key]) for key in ("description", "problem", "doubt") if stored.get(key)}
+    return Preview(**stored | {"columns": [Column(**column) for column in stored.get("columns", ())]})
+
+
+def _question_from(row: sqlite3.Row) -> Question:
+    stored = dict(row)
+    stored["thresholds_tried"] = stored.pop("looks")
+    stored |= {name: bool(row[name]) for name in ("in_groups", "allow_automatic", "untested", "asked")}
+    stored["failure"] = reason_from(row["failure"])
+    stored["budget"] = Budget(**json.loads(row["budget"])) if row["budget"] else None
+    stored["no_sample"] = tuple(Reason(**note) for note in json.loads(row["no_sample"] or "[]"))
+    stored["row"] = row  # BRIDGE
+    return Question(**stored)
+
+
+class Transaction(Tables):
+    """A consistent view of one exam: its settings and questions here, and all else in groups of queries."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.run = connection.execute
-        self.run_many = connection.executemany
+        super().__init__(connection)
+        self.cards = Cards(connection)
+        self.copies = Copies(connection)
+        self.ledger = Ledger(connection)
+        self.models = Models(connection)
+        self.suggestions = Suggestions(connection)
+        self.samples = Samples(connection)
+        self.audits = Audits(connection)
+        self.sources = Sources(connection)
+        self.students = Students(connection)
+        self.comments = Comments(connection)
+        self.sketches = Sketches(connection)
+        # BRIDGE
+        self.run, self.run_many, self.one, self.all = self._run, self._run_many, self._one, self._all
+        self.insert = self._insert
 
-    def one(self, query: str, *values: object) -> Any:
-        return self.run(query, values).fetchone()
+    def update(self, table: str, row: int, **values: object) -> None:  # BRIDGE
+        self._update(table, row, values)
 
-    def all(self, query: str, *values: object) -> list[Any]:
-        return self.run(query, values).fetchall()
-
-    def insert(self, table: str, **values: object) -> int:
-        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return self.run(query, tuple(values.values())).lastrowid or 0
-
-    def update(self, table: str, row: int, **values: object) -> None:
-        columns = ", ".join(f"{column} = ?" for column in values)
-        self.run(f"UPDATE {table} SET {columns} WHERE rowid = ?", (*values.values(), row))
+    def set(self, **values: object) -> None:  # BRIDGE
+        self._update("exam", 1, values)
 
     @property
-    def settings(self) -> Any:
-        return self.one("SELECT * FROM exam")
+    def settings(self) -> ExamSettings:
+        row = self._one("SELECT * FROM exam")
+        return ExamSettings(
+            row=row,  # BRIDGE
+            **{name: row[name] for name in ("name", "created", "file", "seed", "model")},
+            read_options=ReadOptions(**json.loads(row["reading"])),
+            preview=_preview_from(row["preview"]),
+            budget=Budget(**json.loads(row["budget"])),
+            marks_are_random=bool(row["marks_are_random"]),
+            started=bool(row["started"]),
+        )
 
-    def set(self, **values: object) -> None:
-        self.update("exam", 1, **values)
+    def update_settings(self, **changes: Unpack[SettingsChanges]) -> None:
+        stored = {name: rubric_to_dict(new) if isinstance(new, Rubric) else new for name, new in changes.items()}
+        self._update("exam", 1, {_COLUMNS.get(name, name): value for name, value in stored.items()})
 
     @property
     def budget(self) -> Budget:
-        return Budget(**json.loads(self.one("SELECT budget FROM exam")[0]))
+        return Budget(**json.loads(self._one("SELECT budget FROM exam")[0]))
 
     @property
     def rubric(self) -> Rubric:
-        return _parsed_rubric(self.one("SELECT rubric FROM exam")[0])
+        return _rubric_from(self._one("SELECT rubric FROM exam")[0])
 
-    def question(self, number: int) -> Any:
-        if (row := self.one("SELECT * FROM questions WHERE id = ?", number)) is None:
-            raise NotFoundError("question", "設問")
-        return row
+    @property
+    def rubric_document(self) -> dict[str, Any]:
+        """The rubric in the form in which it was stored."""
+        return dict(json.loads(self._one("SELECT rubric FROM exam")[0]))
 
-    def questions(self) -> list[Any]:
-        return self.all("SELECT * FROM questions ORDER BY id")
+    @property
+    def written_rubric(self) -> Rubric:
+        """The rubric as a person gave it, before the sheet filled its gaps."""
+        return _rubric_from(self._one("SELECT written_rubric FROM exam")[0])
+
+    def question(self, number: int) -> Question:
+        if (row := self._one("SELECT * FROM questions WHERE id = ?", number)) is None:
+            raise NotFoundError(tr("question §missing"))
+        return _question_from(row)
+
+    def question_named(self, name: str | None) -> Question | None:
+        """None before marking starts, when a question has a name and no number yet."""
+        row = self._one("SELECT * FROM questions WHERE name = ?", name)
+        return _question_from(row) if row else None
+
+    def questions(self) -> list[Question]:
+        return list(map(_question_from, self._all("SELECT * FROM questions ORDER BY id")))
+
+    def update_question(self, number: int, **changes: Unpack[QuestionChanges]) -> None:
+        self._update("questions", number, {_COLUMNS.get(name, name): value for name, value in changes.items()})
 
     def rubric_of(self, question: int) -> QuestionRubric:
-        return self.rubric.questions[self.question(question)["name"]]
+        return self.rubric.questions[self.question(question).name]
 
-    def budget_of(self, question: Any) -> Budget:
-        """Limits belong to the marks: a question keeps those that it was finalised, or came marked, under."""
-        final = self.one("SELECT detail FROM actions WHERE id = ?", question["finalised"])
-        if final:
-            return Budget(**json.loads(final[0])["budget"])
-        return Budget(**json.loads(question["budget"])) if question["budget"] else self.budget
+    def budget_of(self, question: Question) -> Budget:
+        """The limits of a question's marks. It keeps those that it was finalised, or came marked, under."""
+        if not isinstance(question, Question):  # BRIDGE
+            question = _question_from(question)
+        if final := self.ledger.action(question.finalised):
+            return Budget(**final.detail["budget"])
+        return question.budget or self.budget
 
-    def card(self, number: int) -> Any:
-        if (row := self.one(f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES} WHERE cards.id = ?", number)) is None:
-            raise NotFoundError("answer", "答案")
-        return row
+    def card(self, number: int) -> Card:
+        if (card := self.cards.find(number)) is None:
+            raise NotFoundError(tr("answer §missing"))
+        return card
 
-    def cards(self, where: str, *values: object) -> list[Any]:
-        return self.all(f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES} WHERE {where}", *values)
+    def copy(self, position: int) -> StudentAnswer:
+        if (answer := self.copies.find(position)) is None:
+            raise NotFoundError(tr("answer §missing"))
+        return answer
 
 
 class Exam:
-    """Any thread or process may use it at any time: each transaction has a connection of its own."""
+    """A folder with an exam's database, its uploaded sheet and its models.
+
+    Any thread or process may use it at any time, since each transaction opens a connection.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.id = folder, folder.name
@@ -153,7 +202,7 @@ class Exam:
     def _connect(self) -> sqlite3.Connection:
         path = (self.folder / DATABASE).absolute()
         if not path.is_file():
-            raise NotFoundError("exam", "試験")
+            raise NotFoundError(tr("exam §missing"))
         connection = sqlite3.connect(
             database_uri(path), _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False, uri=True
         )
@@ -162,25 +211,27 @@ class Exam:
         return connection
 
     @contextmanager
-    def reading(self) -> Iterator[Transaction]:
-        """Never waits for a writer."""
+    def snapshot(self) -> Iterator[Transaction]:
+        """Read the exam as it stands at the first query. It never waits for a writer."""
         with closing(self._connect()) as connection:
             connection.execute("BEGIN")
             yield Transaction(connection)
 
+    reading = snapshot  # BRIDGE
+
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        """All or nothing, and on the disk by the time that the block ends."""
+        """Change the exam: all or nothing, and on the disk by the time that the block ends."""
         with self._writer, closing(self._connect()) as connection:
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")
             yield Transaction(connection)
             connection.execute("COMMIT")
 
     def sheet_path(self, db: Transaction) -> Path:
-        return self.folder / "sheet" / str(db.settings["file"])
+        return self.folder / "sheet" / db.settings.file
 
     def load_sheet(self, db: Transaction) -> Sheet:
-        return load_sheet(self.sheet_path(db), ReadOptions(**json.loads(db.settings["reading"])))
+        return load_sheet(self.sheet_path(db), db.settings.read_options)
 
     def model_folder(self, run: int) -> Path:
         return self.folder / "models" / str(run)
