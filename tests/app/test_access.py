@@ -14,9 +14,9 @@ from playwright.sync_api import expect
 import konkyo._app.routes
 from konkyo import Answer, Grader, InputError
 from konkyo._app.access import Access
-from konkyo._app.routes.grading import Service
 from konkyo._app.server import create_app, listen, shown_in_browser
 from konkyo._cli.main import main
+from konkyo._exam.instant_grading import Service
 from konkyo._exam.library import Library
 
 TOKEN = "sixteen-characters"

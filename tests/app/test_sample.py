@@ -7,8 +7,8 @@ from app.classroom import Marker, as_csv, client_of
 from english import english_answers
 
 from konkyo import Grader
-from konkyo._app.routes.grading import Service
 from konkyo._app.server import create_app
+from konkyo._exam.instant_grading import Service
 
 POOL = list({answer.text: answer for answer in english_answers(3000)}.values())
 WEAK = [answer for answer in POOL[400:] if not answer.scores["pressure"]]

@@ -1,1 +1,1 @@
-"""The marking app: exams in SQLite, and the web pages and API over them."""
+"""The marking app: forms, routes and pages. It holds no SQL, no model and no rule of marking."""

@@ -12,8 +12,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from konkyo._app.routes import refusal
+from konkyo._app.refusals import refusal
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 
 TOKEN_VARIABLE = "KONKYO_TOKEN"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -54,10 +55,7 @@ class Access:
 def _too_large(limit: int) -> Response:
     size = f"{limit // MEGABYTE} MB"
     return refusal(
-        413,
-        "too_large",
-        f"The request is over the limit of {size}. Send it in smaller parts.",
-        f"送信されたデータが上限（{size}）を超えています。分けて送ってください。",
+        413, "too_large", tr("The request is over the limit of {size}. Send it in smaller parts.", size=size)
     )
 
 
@@ -75,17 +73,13 @@ class Gate:
             return refusal(
                 403,
                 "bad_host",
-                "Open Konkyo as 127.0.0.1 or localhost. To reach it by another name, set KONKYO_TOKEN.",
-                "127.0.0.1 か localhost で開いてください。ほかの名前で使うには KONKYO_TOKEN を設定します。",
+                tr("Open Konkyo as 127.0.0.1 or localhost. To reach it by another name, set KONKYO_TOKEN."),
             )
         is_private = path.startswith("/v1/") and path != "/v1/health"
         is_foreign = origin is not None and origin.lower() not in (f"http://{host}".lower(), f"https://{host}".lower())
         if is_foreign or (is_private and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
             return refusal(
-                403,
-                "bad_origin",
-                "Pages of other sites may not use Konkyo. Call it from your site's server.",
-                "ほかのサイトのページからは利用できません。サイトのサーバー側から呼び出してください。",
+                403, "bad_origin", tr("Pages of other sites may not use Konkyo. Call it from your site's server.")
             )
         scheme, _, given = headers.get("authorization", "").partition(" ")
         if not is_private:
@@ -95,10 +89,10 @@ class Gate:
         return refusal(
             401,
             "bad_token",
-            "This needs the token. Open the link that Konkyo printed when it last started, in a new tab, and then try "
-            "again here. A program sends Authorization: Bearer TOKEN.",
-            "Konkyo を起動した文字だけの画面にあるリンク（http から行の終わりまで）を新しいタブで開いてから、"
-            "もう一度試してください。リンクは起動のたびに変わります。",
+            tr(
+                "This needs the token. Open the link that Konkyo printed when it last started, in a new tab, and then "
+                "try again here. A program sends Authorization: Bearer TOKEN."
+            ),
             {"www-authenticate": "Bearer"},
         )
 
@@ -114,7 +108,7 @@ class Gate:
             except TimeoutError:
                 message = {"type": "http.disconnect"}
             if message["type"] != "http.request":
-                return refusal(408, "incomplete", "The request broke off. Send it again.", "送信が途中で切れました。")
+                return refusal(408, "incomplete", tr("The request broke off. Send it again."))
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > limit:

@@ -1,20 +1,15 @@
-"""What the rubric form shows as the teacher types, trying an answer against it, and saving it."""
+"""What the rubric form shows as the teacher types, and saving it."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from konkyo._app.rubric_form import Reading, claim_forms, key_form, question_form, read_form
 from konkyo._app.typed_values import ClaimForm, CriterionForm, Mend, QuestionForm, Remark, as_typed
-from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import Answer, Reason, Span
 from konkyo._core.rubric import (
     LengthLimit,
-    OnlyIf,
     QuestionRubric,
     RequiredEnding,
     RequiredWords,
@@ -23,43 +18,18 @@ from konkyo._core.rubric import (
     TermKey,
 )
 from konkyo._exam.rubric_changes import Affected, Renames, likely_renames, present_name
+from konkyo._exam.rubric_effects import Effect, breaches, effect_of, mismatch
 from konkyo._exam.settings import exam_view
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import Written
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._files.rubrics.proposals import key_from_model_answers
 from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
-from konkyo._grading.grader import Grader
-from konkyo._grading.learning import learn
-from konkyo._text.claims import claims_by_criterion, claims_for
+from konkyo._text.claims import claims_for
 from konkyo._text.ignored_words import absence, absent_words, doubtful_words
-from konkyo._text.words import is_blank, language_of
-from konkyo.decide._keys import judge
-from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Settings
-from konkyo.scorers._registry import AUTO_MODEL
+from konkyo._text.words import language_of
 
-# What the form shows as the teacher types: how each field was understood, and which answers each rule would affect.
-
-
-_ANSWERS_SHOWN = 50
-_LONGEST_SHOWN = 400
-
-
-@dataclass(frozen=True)
-class RuleReach:
-    text: str
-    copies: int
-    reason: Reason
-
-
-@dataclass(frozen=True)
-class Effect:
-    """Of the answers that are not blank, or for a condition of those that a person has marked."""
-
-    count: int
-    total: int
-    answers: list[RuleReach]
+_TEXTS_FOR_LANGUAGE = 50
 
 
 @dataclass(frozen=True)
@@ -82,7 +52,7 @@ def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
     for row in reading.rules:
         remarks += _about_rule(row, reading)
     names = {form.criteria[row].saved_as or "": name for row, name in reading.names.items()}
-    effects = {row: _effect(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
+    effects = {row: effect_of(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
     return Check(remarks, derived, effects)
 
 
@@ -112,7 +82,7 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
     if isinstance(criterion.key, TermKey):
         yield from _about_terms(f"{path}.key.accept", criterion.key)
     for number, text in enumerate(rubric.model_answers, start=1):
-        if criterion.key and (reason := judge(criterion.key, scores, text).reason):
+        if reason := mismatch(criterion, text):
             yield Remark(
                 f"{path}.key.kind",
                 "warning",
@@ -124,7 +94,7 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
 def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: Sequence[Written]) -> list[Remark]:
     doubts = list(doubtful_words(rubric, name))
     if (words := rubric.criteria[name].ignore_words) and (texts := [answer.text for answer in answers]):
-        doubts += map(absence, absent_words(words, texts, language_of(texts[:_ANSWERS_SHOWN])))
+        doubts += map(absence, absent_words(words, texts, language_of(texts[:_TEXTS_FOR_LANGUAGE])))
     return [Remark(path, "warning", doubt.message, doubt.message_ja) for doubt in doubts]
 
 
@@ -154,7 +124,7 @@ def _about_rule(row: int, reading: Reading) -> Iterator[Remark]:
                 "下限が、別のルールの上限より大きくなっています。これではすべての答案が減点されます。",
             )
     for number, text in enumerate(rubric.model_answers, start=1):
-        for reason in apply_rules(replace(rubric, rules=(rule,)), text, {}).reasons:
+        for reason in breaches(replace(rubric, rules=(rule,)), text):
             yield Remark(
                 f"rules.{row}",
                 "warning",
@@ -174,72 +144,6 @@ def _understood(rule: Rule) -> tuple[str, str] | None:
         words, words_ja = zip(*map(either, rule.words), strict=True)
         return f"An answer must use {', and '.join(words)}.", f"{'と、'.join(words_ja)}を使う必要があります。"
     return None
-
-
-def _effect(rubric: QuestionRubric, answers: Sequence[Written], names: Mapping[str, str]) -> Effect:
-    """`rubric` has one rule. `names` leads from a criterion's saved name to the one in the form."""
-    (rule,) = rubric.rules
-    needed = {rule.criterion, *rule.requires} if isinstance(rule, OnlyIf) else set()
-    total, affected = 0, []
-    for answer in answers:
-        scores = {names[name]: score for name, score in answer.scores.items() if name in names}
-        if not is_blank(answer.text) and needed <= scores.keys():
-            total += answer.copies
-            for reason in apply_rules(rubric, answer.text, scores).reasons:
-                shown = answer.text[:_LONGEST_SHOWN] + "…" * (len(answer.text) > _LONGEST_SHOWN)
-                affected.append(RuleReach(shown, answer.copies, reason))
-    return Effect(sum(own.copies for own in affected), total, affected[:_ANSWERS_SHOWN])
-
-
-# Marking one typed answer by a rubric that need not be saved, with no marks to learn from.
-
-
-_READING = threading.Lock()
-"""Two impatient clicks must not load the reader twice."""
-
-
-@dataclass(frozen=True)
-class Unmet:
-    claim: str
-    contradicted_by: list[str]
-
-
-@dataclass(frozen=True)
-class TriedCriterion:
-    name: str
-    top: float
-    score: float | None = None
-    """None where the rubric gives nothing to go on."""
-    evidence: tuple[Span, ...] = ()
-    unmet: tuple[Unmet, ...] = ()
-
-
-@dataclass(frozen=True)
-class Tried:
-    criteria: list[TriedCriterion]
-    total: float | None
-    automatic: bool
-    reasons: list[Reason]
-
-
-def try_answer(rubric: QuestionRubric, text: str, budget: Budget) -> Tried:
-    read = claims_by_criterion(rubric)
-    criteria = {name: TriedCriterion(name, max(own.scores)) for name, own in rubric.criteria.items()}
-    if not (judged := [name for name, own in rubric.criteria.items() if own.key or name in read]):
-        return Tried(list(criteria.values()), None, False, list(apply_rules(rubric, text, {}).reasons))
-    answer = Answer(text=text)
-    with _READING if read else nullcontext():
-        learned = learn([answer], model=AUTO_MODEL, rubric=Rubric({answer.question: rubric}), settings=Settings())
-        (result,) = Grader(learned, budget).grade([answer])
-    for name in judged:
-        mark = result.criteria[name]
-        unmet = (Unmet(own.claim, [text[start:end] for start, end in own.contradicted_by]) for own in mark.unmet)
-        criteria[name] = replace(criteria[name], score=mark.score, evidence=mark.evidence, unmet=tuple(unmet))
-    total = result.total if len(judged) == len(criteria) else None
-    return Tried(list(criteria.values()), total, result.decision == "auto", list(result.reasons))
-
-
-# An exam's rubric to its forms, and back.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The whole site, with the API under /v1 and the pages that use it; and serving it on a port."""
+"""Build the site, with the API under /v1 and the pages that use it, and serve it on a port."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -22,28 +24,15 @@ from fastapi.staticfiles import StaticFiles
 from threadpoolctl import threadpool_limits
 
 from konkyo._app.access import Access, Gate
-from konkyo._app.routes import (
-    Refusal,
-    comments,
-    exams,
-    grid,
-    handle_errors,
-    ledger,
-    marking,
-    models,
-    rubric_form,
-    sheet_form,
-)
-from konkyo._app.routes.bodies import Health
-from konkyo._app.routes.grading import Service, grading_routes
+from konkyo._app.refusals import Refusal, handle_errors
+from konkyo._app.routes import marking, preparing, results
+from konkyo._app.routes.grading import grading_routes
 from konkyo._core.errors import InputError
 from konkyo._demo import demo_rubric, demo_sheet
+from konkyo._exam.instant_grading import Service
 from konkyo._exam.library import Library
 from konkyo._exam.queue import Desk
 from konkyo._exam.trainer import Trainer
-
-# The whole site: the API under /v1, and the pages that use it.
-
 
 _STATIC = Path(__file__).with_name("static")
 _DESCRIPTION = """Marks written answers, shows the evidence, and hands doubtful answers to a person.
@@ -56,6 +45,30 @@ _FILES = {
     "/example/answers.csv": demo_sheet(),
     "/example/rubric.yaml": demo_rubric(),
 }
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+_FORWARDING_PAGE = """<!doctype html>
+<meta charset="utf-8">
+<meta http-equiv="refresh" content="0; url={link}">
+<a href="{link}">Konkyo</a>
+"""
+_ROUTERS = (
+    preparing.models,
+    preparing.exams,
+    preparing.sheet_form,
+    preparing.rubric_form,
+    marking.one_by_one,
+    marking.grid,
+    results.exports,
+    results.ledger,
+    results.commenting,
+)
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok"]
+    version: str
+    grader: bool
 
 
 def _serve_file(app: FastAPI, route: str, path: Path) -> None:
@@ -96,12 +109,8 @@ def create_app(library: Library, service: Service | None = None, access: Access 
     # The gate checks the token. This only tells OpenAPI of it.
     bearer = Depends(HTTPBearer(auto_error=False, description="KONKYO_TOKEN, or the end of the printed link."))
     api = APIRouter(prefix="/v1", dependencies=[bearer], responses={"4XX": {"model": Refusal}})
-    for router in (grading_routes(service), models.router, exams.router, marking.router, ledger.router):
+    for router in (grading_routes(service), *_ROUTERS):
         api.include_router(router)
-    api.include_router(sheet_form.router)
-    api.include_router(rubric_form.router)
-    api.include_router(grid.router)
-    api.include_router(comments.router)
     app.include_router(api)
     for route, path in _FILES.items():
         _serve_file(app, route, path)
@@ -112,17 +121,6 @@ def create_app(library: Library, service: Service | None = None, access: Access 
     handle_errors(app)
     app.add_middleware(Gate, access=app.state.access)
     return app
-
-
-# Listening on a port, and showing the app in a browser.
-
-
-_EVERY_ADDRESS = ("0.0.0.0", "::")
-_FORWARDING_PAGE = """<!doctype html>
-<meta charset="utf-8">
-<meta http-equiv="refresh" content="0; url={link}">
-<a href="{link}">Konkyo</a>
-"""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -175,7 +173,7 @@ def shown_in_browser(link: str, folder: Path) -> Iterator[None]:
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Until Ctrl+C. Requests are not logged, because a search can hold a student's words."""
+    """Serve until Ctrl+C. Requests are not logged, because a search can hold a student's words."""
     # BLAS threads spin while they wait for each other, so with a core taken by training a small product takes seconds.
     threadpool_limits(1, user_api="blas")
     config = uvicorn.Config(

@@ -8,8 +8,11 @@ from typing import Any, Literal
 from konkyo._core.budget import Budget
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions
-from konkyo._marking.audit import Audit
+from konkyo._marking.audit import USUAL_SIZE, Audit
 from konkyo._reports.marking import Signature
+from konkyo.scorers._registry import model_names, scorer_class
+
+USUAL_AUDIT_SIZE = USUAL_SIZE
 
 Stage = Literal["sample", "review", "audit", "done"]
 How = Literal["sheet", "sample", "review", "audit", "group", "appeal", "rubric"]
@@ -320,3 +323,26 @@ class Offer:
     model: str
     ends_audit: bool
     students: list[Effect]
+
+
+@dataclass(frozen=True)
+class ModelView:
+    name: str
+    title: str
+    title_ja: str
+    summary: str
+    summary_ja: str
+    for_research: bool
+    download_megabytes: int
+    asks_server: bool
+
+
+def model_views() -> list[ModelView]:
+    """Describe each model that an exam can use."""
+    views = []
+    for name in model_names():
+        info = scorer_class(name).info
+        megabytes = sum(download.megabytes for download in info.downloads)
+        words = info.title or name, info.title_ja or name, info.summary, info.summary_ja
+        views.append(ModelView(name, *words, info.for_research, megabytes, info.asks_server))
+    return views

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import json
-import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from konkyo._app.routes import refusal
-from konkyo._app.routes.bodies import GradeReply, RawBody
-from konkyo._core.budget import Budget
+from konkyo._app.refusals import refusal
+from konkyo._app.routes import (
+    RawBody,
+)
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, Decision, Reason, Span
+from konkyo._exam.instant_grading import Service
 from konkyo._exam.store import ConflictError
 from konkyo._files import answer_from_record
 from konkyo._files.sheets.layout.cell_values import repeated_id
-from konkyo._grading.grader import Grader
-from konkyo._marking.likeness import Traits
 
-MOST_ANSWERS = 1000
+_MOST_ANSWERS = 1000
 _SHEET_RECORD = {
     "type": "object",
     "title": "SheetRecord",
@@ -32,44 +31,35 @@ _SHEET_RECORD = {
 _REQUEST = {
     "type": "object",
     "required": ["answers"],
-    "properties": {"answers": {"type": "array", "items": _SHEET_RECORD, "maxItems": MOST_ANSWERS}},
+    "properties": {"answers": {"type": "array", "items": _SHEET_RECORD, "maxItems": _MOST_ANSWERS}},
 }
 
 
 @dataclass(frozen=True)
-class Service:
-    """A model, with the options that `konkyo grade` would be given."""
+class MarkRecord:
+    score: float
+    confidence: float
+    probabilities: dict[str, float]
+    evidence: list[Span]
+    by_person: bool = False
+    epistemic_variance: float | None = None
 
-    grader: Grader
-    budget: Budget
-    method: str | None = None
-    _recent: dict[str, Traits] = field(default_factory=dict)
-    """The traits of each question's latest answers, by which a drift shows although they come one at a time."""
-    _turn: threading.Lock = field(default_factory=threading.Lock)
 
-    def _check_marks(self, answer: Answer) -> None:
-        """A mark on a criterion of its own would be added to the model's, for a total past full marks."""
-        question = self.grader.model_of(answer)
-        criteria = dict.fromkeys((*question.rubric.criteria, *question.scales))
-        if unknown := [name for name in answer.scores if name not in criteria]:
-            known = ", ".join(criteria)
-            raise InputError(
-                tr(
-                    "{where}: it has a mark for {unknown!r}, but the model's criteria are {known}. Leave the mark "
-                    'out, or put other fields under "extra".',
-                    where=answer.where,
-                    unknown=unknown[0],
-                    known=known,
-                )
-            )
+@dataclass(frozen=True)
+class ResultRecord:
+    id: str
+    question: str
+    total: float
+    decision: Decision
+    reasons: list[Reason]
+    criteria: dict[str, MarkRecord]
+    confidence: float
+    model: str
 
-    def grade(self, answers: list[Answer]) -> list[dict[str, Any]]:
-        for answer in answers:
-            self._check_marks(answer)
-        # An encoder's tokeniser cannot serve two threads at once.
-        with self._turn:
-            results = self.grader.checked_results(answers, self.budget, self.method, recent=self._recent)
-        return [result.to_record() for result in results]
+
+@dataclass(frozen=True)
+class GradeReply:
+    results: list[ResultRecord]
 
 
 def _records(body: bytes) -> list[object]:
@@ -98,7 +88,7 @@ def _answers(records: list[object]) -> list[Answer]:
 
 def _example(service: Service | None) -> dict[str, Any]:
     """One that this server's model accepts."""
-    question = {"question": str(next(iter(service.grader.by_question)))} if service else {}
+    question = {"question": service.first_question} if service else {}
     return {"answers": [{"id": "001", **question, "text": "The air pressure is lower."}]}
 
 
@@ -118,11 +108,13 @@ def grading_routes(service: Service | None) -> APIRouter:
         A request holds at most 1,000 answers, and 8 MB. `question` may be left out where the model knows only one.
         """
         records = _records(body)
-        if len(records) > MOST_ANSWERS:
-            message = f"There are {len(records):,} answers, and the limit is {MOST_ANSWERS:,}. Send them in parts."
-            return refusal(
-                413, "too_large", message, f"答案は一度に {MOST_ANSWERS:,} 件までです。分けて送ってください。"
+        if len(records) > _MOST_ANSWERS:
+            message = tr(
+                "There are {count:,} answers, and the limit is {limit:,}. Send them in parts.",
+                count=len(records),
+                limit=_MOST_ANSWERS,
             )
+            return refusal(413, "too_large", message)
         if service is None:
             raise ConflictError(
                 "no_grader",

@@ -68,8 +68,8 @@ def command(
 ) -> None:
     """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
     from konkyo._app.access import Access
-    from konkyo._app.routes.grading import Service
     from konkyo._app.server import address, create_app, listen, serve, shown_in_browser
+    from konkyo._exam.instant_grading import Service
     from konkyo._exam.library import Library
     from konkyo._grading.grader import Grader
     from konkyo.scorers._llm import OPTIONS, variable_of

@@ -76,12 +76,12 @@ def uses_of(attempt: Attempt) -> list[Use]:
     uses = [Use("carried" if c.role == "result" else c.role, c.question, c.criterion) for c in layout.columns()]
     if sheet:
         labels = layout.carried_labels()
-        ids, names = ([labels.index(own) for own in group] for group in (sheet.roster.ids, sheet.roster.names))
+        ids, names = ([labels.index(label) for label in group] for group in (sheet.roster.ids, sheet.roster.names))
     else:
         ids, names = [at for at, role in chosen.items() if role == "student"] or [*layout.ids], [*layout.names]
     further: dict[Role, Sequence[int | None]] = {
-        "comment": [own.comment for own in layout.questions],
-        "question": [own.prompt for own in layout.questions],
+        "comment": [question.comment for question in layout.questions],
+        "question": [question.prompt for question in layout.questions],
         "student": ids,
         "name": names,
     }
@@ -100,8 +100,8 @@ class _Change:
         self._headers, self._uses = attempt.headers, uses_of(attempt)
         was = self._uses[index]
         # Marks that are named would otherwise pass to the next question.
-        own_marks = self._marks_of(self._uses, was) if was.role == "text" != wanted.role and was.question else []
-        self._released = self._without({index, *own_marks}) if self._having("text") else self._without({index})
+        its_marks = self._marks_of(self._uses, was) if was.role == "text" != wanted.role and was.question else []
+        self._released = self._without({index, *its_marks}) if self._having("text") else self._without({index})
 
     def _reference(self, index: int) -> str:
         return self._headers[index] if self._has_keys() else reference(self._headers, index)
@@ -110,9 +110,9 @@ class _Change:
         return self._attempt.layout is None and self._attempt.peek.has_keys
 
     def _having(self, role: Role) -> list[int]:
-        """The other columns."""
+        """Find the other columns that have a role."""
         roles = dict(enumerate(use.role for use in self._uses)) if self._attempt.layout else chosen_roles(self._attempt)
-        return sorted(index for index, own in roles.items() if own == role and index != self._index)
+        return sorted(index for index, found in roles.items() if found == role and index != self._index)
 
     @staticmethod
     def _marks_of(uses: Sequence[Use], text: Use) -> list[int]:
@@ -140,9 +140,9 @@ class _Change:
         if role == "carried":
             yield replace(released, ignore_columns=(*released.ignore_columns, self._reference(index)))
         elif role == "student":
-            together.sort(key=lambda own: _PLACE_IN_ID.get(meaning_of(self._headers[own]).kind, 2))
+            together.sort(key=lambda at: _PLACE_IN_ID.get(meaning_of(self._headers[at]).kind, 2))
             references = tuple(map(self._reference, together))
-            heeded = tuple(own for own in released.ignore_columns if _index(own, self._headers) not in together)
+            heeded = tuple(name for name in released.ignore_columns if _index(name, self._headers) not in together)
             # As ids they are still checked against the names, which columns that are said to be the student's are not.
             yield replace(released, id_columns=references, student_columns=(), ignore_columns=heeded)
             yield replace(released, student_columns=references)
@@ -151,7 +151,7 @@ class _Change:
             named = self._naming(released, _FIELDS[role], [index] if is_one else together)
             yield self._with_guessed_marks(named) if role == "text" else named
             if role in MARKS and self._attempt.layout and (texts := self._having("text")):
-                nearest = self._uses[max((own for own in texts if own < index), default=texts[0])]
+                nearest = self._uses[max((at for at in texts if at < index), default=texts[0])]
                 yield self._spelled_out(replace(self._wanted, question=nearest.question))
 
     def _with_guessed_marks(self, options: ReadOptions) -> ReadOptions:
@@ -178,7 +178,7 @@ class _Change:
             for index in self._marks_of(uses, was) if was.role == "text" else ():
                 uses[index] = replace(uses[index], question=wanted.question)
         elif not wanted.criterion:
-            scored = [uses[own].criterion for own in self._having("score") if uses[own].question == wanted.question]
+            scored = [uses[at].criterion for at in self._having("score") if uses[at].question == wanted.question]
             header = self._headers[self._index] or column_letter(self._index)
             wanted = replace(
                 wanted, criterion=(header if wanted.role == "score" else scored[0]) if scored else LONE_CRITERION
@@ -193,7 +193,7 @@ class _Change:
         spelled: tuple[Role, ...] = ("text", *MARKS)
         for role in spelled:
             options = _with_values(
-                options, _FIELDS[role], [value(*own) for own in enumerate(uses) if own[1].role == role]
+                options, _FIELDS[role], [value(index, use) for index, use in enumerate(uses) if use.role == role]
             )
         return options
 

@@ -1,4 +1,4 @@
-"""The sheet screen: what it shows of how a sheet was read, and what a person can change there."""
+"""The sheet screen: what it shows of how a sheet was read, and what a person can change there. It names no flag."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from konkyo._app.column_roles import Role, Use, chosen_roles, uses_of, with_use, without_columns
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason, by_question
+from konkyo._exam.column_roles import Role, Use, chosen_roles, uses_of, with_use, without_columns
 from konkyo._exam.library import safe_file_name
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import (
@@ -40,9 +40,6 @@ from konkyo._files.sheets.mark_cells import NUMBERS, given_notation, is_unmarked
 from konkyo._files.sheets.reading import peek
 from konkyo._files.sheets.students import comparable
 
-# What the sheet screen shows. No word of it names a flag.
-
-
 _MOST_STUDENTS = 1000
 _MOST_LISTED = 30
 _LEADING_WORD = re.compile(r"(^|; )(?:If|To) (.)")
@@ -56,8 +53,11 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Asking:
-    """`fields` are the options that may settle it, and `further` the cases that its answer settles too."""
+class Doubt:
+    """A question about the reading.
+
+    `fields` are the options that may settle it, and `further` the cases that its answer settles too.
+    """
 
     question: Reason
     choices: list[Offer]
@@ -108,8 +108,8 @@ class SheetView:
     columns: list[ColumnView]
     rows: list[list[str]]
     grades: list[tuple[str, float | None]]
-    problem: Asking | None
-    doubt: Asking | None = None
+    problem: Doubt | None
+    doubt: Doubt | None = None
     description: Reason | None = None
     questions: list[QuestionView] = field(default_factory=list)
     spare_rubrics: list[str] = field(default_factory=list)
@@ -118,21 +118,23 @@ class SheetView:
     students: list[StudentView] = field(default_factory=list)
 
 
-def _asking(error: InputError, options: ReadOptions, further: Sequence[InputError] = ()) -> Asking:
+def _doubt(error: InputError, options: ReadOptions, further: Sequence[InputError] = ()) -> Doubt:
     choices, fields = (error.choices, error.fields) if isinstance(error, AmbiguityError) else ((), ())
     offers = [
         Offer(
-            Reason("choice", _LEADING_WORD.sub(lambda match: match[1] + match[2].upper(), own.label), own.label_ja),
-            own.applied_to(options),
+            Reason(
+                "choice", _LEADING_WORD.sub(lambda match: match[1] + match[2].upper(), choice.label), choice.label_ja
+            ),
+            choice.applied_to(options),
         )
-        for own in choices
+        for choice in choices
     ]
-    first, *others = (Reason("asking", *without_flags(own)) for own in (error, *further[:_MOST_LISTED]))
-    return Asking(first, offers, fields, others, len(further) - len(others))
+    first, *others = (Reason("asking", *without_flags(case)) for case in (error, *further[:_MOST_LISTED]))
+    return Doubt(first, offers, fields, others, len(further) - len(others))
 
 
 def _headed_as_questions(attempt: Attempt) -> set[int]:
-    """The reader leaves such a column out if it holds numbers or is worth no points, which a teacher may not want."""
+    """Find the columns that are headed as questions. The reader leaves out one of numbers, or worth no points."""
     _, meanings = read_export(attempt.headers) or ("", list(map(meaning_of, attempt.headers)))
     rows = attempt.peek.table.rows
     return {
@@ -175,27 +177,37 @@ def _grades(attempt: Attempt, columns: Sequence[ColumnView]) -> list[tuple[str, 
         notations.append(given_notation(attempt.options.grades) if attempt.options.grades else NUMBERS)
     except InputError:
         return []
-    grades: dict[str, float | None] = {grade: points for own in notations for points, grade in own.spellings.items()}
+    grades: dict[str, float | None] = {
+        grade: points for notation in notations for points, grade in notation.spellings.items()
+    }
     marks = [index for index, column in enumerate(columns) if column.role in ("score", "second_score")]
     for cell in dict.fromkeys(cell_at(cells, index).strip() for cells in attempt.peek.table.rows for index in marks):
         is_typable = len(cell) <= _MOST_LISTED and not re.search("[,、，=＝]", cell)
         if is_typable and not is_unmarked(cell) and parse_number(cell) is None and not attempt.sheet:
             grades.setdefault(cell, None)
-        elif is_typable and (known := [own.points_of(cell) for own in notations if own.points_of(cell) is not None]):
+        elif is_typable and (
+            known := [notation.points_of(cell) for notation in notations if notation.points_of(cell) is not None]
+        ):
             grades.setdefault(cell, known[0])
     return list(grades.items())[:_MOST_LISTED]
 
 
 def _students(roster: Roster) -> list[StudentView]:
-    """In the sheet's order. Of a long list, those that need a look are never the ones cut off."""
-    keys = [comparable(own.id if roster.ids else own.name).partition("(")[0] for own in roster.students]
+    """List the students in the sheet's order. Of a long list, those that need a look are never the ones cut off."""
+    keys = [comparable(student.id if roster.ids else student.name).partition("(")[0] for student in roster.students]
     counts = Counter(keys)
     students = [
-        StudentView(own.id, own.name, own.missing, own.in_doubt, bool(key) and counts[key] > 1 and not own.in_doubt)
-        for own, key in zip(roster.students, keys, strict=True)
+        StudentView(
+            student.id,
+            student.name,
+            student.missing,
+            student.in_doubt,
+            bool(key) and counts[key] > 1 and not student.in_doubt,
+        )
+        for student, key in zip(roster.students, keys, strict=True)
     ]
     if students[_MOST_STUDENTS:]:
-        students.sort(key=lambda own: (not own.in_doubt, not own.repeated, not own.missing))
+        students.sort(key=lambda student: (not student.in_doubt, not student.repeated, not student.missing))
     return students[:_MOST_STUDENTS]
 
 
@@ -212,7 +224,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
         columns=columns,
         rows=_rows(attempt),
         grades=_grades(attempt, columns),
-        problem=_asking(attempt.error, options) if attempt.error else None,
+        problem=_doubt(attempt.error, options) if attempt.error else None,
     )
     if (sheet := attempt.sheet) is None:
         return view
@@ -220,11 +232,11 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
     questions = by_question(sheet)
     return replace(
         view,
-        doubt=_asking(attempt.doubt, options, sheet.roster.further_doubts) if attempt.doubt else None,
+        doubt=_doubt(attempt.doubt, options, sheet.roster.further_doubts) if attempt.doubt else None,
         description=Reason("read", sheet.stream.description, sheet.stream.description_ja),
         questions=[
-            QuestionView(name, len(own), sum(bool(answer.scores) for answer in own), name in written)
-            for name, own in questions.items()
+            QuestionView(name, len(answers), sum(bool(answer.scores) for answer in answers), name in written)
+            for name, answers in questions.items()
         ],
         spare_rubrics=[name for name in written if name not in questions],
         student_count=len(sheet.roster.students),
@@ -265,7 +277,7 @@ def set_use(exam: Exam, index: int, header: str, wanted: Use) -> SheetView:
                 "The sheet has been read in another way since this page was opened. Reload it.",
                 "この画面を開いた後に、ファイルの読み方が変更されました。再読み込みしてください。",
             )
-        taken = [own.name for own in old.layout.questions if own.text != index] if old.layout else []
+        taken = [question.name for question in old.layout.questions if question.text != index] if old.layout else []
         if wanted.role == "text" and wanted.question in taken:
             raise InputError(tr("Another question has that name."))
         if (new := with_use(old, index, wanted)) is None:
@@ -286,7 +298,7 @@ def use_spare_rubric(exam: Exam, spare: str, question: str) -> SheetView:
 
 
 def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
-    """The rubric and the settings stay, and so does the reading if the headers are the same."""
+    """Put another file in the sheet's place. The rubric and settings stay, as does the reading of equal headers."""
     name = safe_file_name(name)
     with exam.writing() as db, TemporaryDirectory(prefix="sheet-", dir=exam.folder) as scratch:
         require_not_started(db)
