@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -18,7 +18,7 @@ from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.migrations import migrate
-from konkyo._exam.store.marks import Cards, Copies, Ledger
+from konkyo._exam.store.marks import Cards, CardScope, Copies, Ledger
 from konkyo._exam.store.models import Audits, Models, Samples, Suggestions
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
 from konkyo._exam.store.rows import CARD_COLUMNS as CARD_COLUMNS  # BRIDGE
@@ -226,6 +226,23 @@ class Exam:
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")
             yield Transaction(connection)
             connection.execute("COMMIT")
+
+    @contextmanager
+    def showing(
+        self, cards: Collection[int] | None = None, question: int | None = None, *, only_appealed: bool = False
+    ) -> Iterator[Transaction]:
+        """A snapshot in which the automatic marks of these cards, this question or else the whole exam are held.
+
+        A mark is held before anybody sees it, so that no model then changes it unasked.
+        """
+        scope = CardScope(cards, question, only_appealed)
+        while True:
+            with self.snapshot() as db:
+                if not db.cards.has_unseen_marks(scope):
+                    yield db
+                    return
+            with self.writing() as db:
+                db.cards.hold_unseen_marks(scope)
 
     def sheet_path(self, db: Transaction) -> Path:
         return self.folder / "sheet" / db.settings.file

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
-from typing import Any, Unpack
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, Unpack
 
 from konkyo._core.records import Result
 from konkyo._exam.store.records import (
@@ -21,6 +21,7 @@ from konkyo._exam.store.records import (
 )
 from konkyo._exam.store.rows import (
     AMONG,
+    APPEALED_STUDENTS,
     APPEALS,
     CARD_COLUMNS,
     CARD_TABLES,
@@ -37,6 +38,23 @@ from konkyo._exam.store.rows import (
 from konkyo._exam.views import ActionKind
 
 _CARDS = f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES}"
+
+
+class CardScope(NamedTuple):
+    """The cards that meet every condition that is given."""
+
+    numbers: Collection[int] | None
+    question: int | None
+    only_appealed: bool
+
+
+def _unseen(scope: CardScope) -> tuple[str, list[object]]:
+    condition, values = "done = 0 AND automatic = 1 AND NOT shown", list[object]()
+    if scope.numbers is not None:
+        condition, values = f"{condition} AND id {AMONG}", [to_json(list(scope.numbers))]
+    if scope.question is not None:
+        condition, values = f"{condition} AND question = ?", [*values, scope.question]
+    return f"{condition} AND {APPEALED_STUDENTS}" if scope.only_appealed else condition, values
 
 
 class Cards(Tables):
@@ -76,6 +94,14 @@ class Cards(Tables):
 
     def update(self, number: int, **changes: Unpack[CardChanges]) -> None:
         self._update("cards", number, changes)
+
+    def has_unseen_marks(self, scope: CardScope) -> bool:
+        condition, values = _unseen(scope)
+        return self._exists(f"SELECT 1 FROM cards WHERE {condition}", *values)
+
+    def hold_unseen_marks(self, scope: CardScope) -> None:
+        condition, values = _unseen(scope)
+        self._run(f"UPDATE cards SET shown = 1 WHERE {condition}", values)
 
     def hold_automatic_marks(self, question: int) -> None:
         """Count all of a question's automatic marks as seen, so that no model changes them unasked."""
