@@ -85,7 +85,7 @@ def run(url: str, texts: dict[str, Answer], clients: int, rounds: int) -> None:
     setup = Client(url, "setup")
     sheet = "\n".join(map(json.dumps, records)).encode()
     exam = f"exams/{setup.call('upload', 'POST', 'exams?file=answers.jsonl', sheet)['id']}"
-    setup.call("settings", "PATCH", exam, {"marks_are_random": True})
+    setup.call("settings", "PATCH", exam, {"marks_are_random": True, "model": "quick"})
     setup.call("start", "POST", f"{exam}/start")
     print(f"{len(texts):,} answers: upload {setup.seconds['upload'][0]:.1f} s, start {setup.seconds['start'][0]:.1f} s")
 

@@ -27,6 +27,7 @@ from konkyo._exam.marks import Seen, save_marks
 from konkyo._exam.models import needs_training
 from konkyo._exam.queue import LEAST_SURE_FIRST, RANDOM, next_card
 from konkyo._exam.rubric_changes import change_rubric
+from konkyo._exam.settings import change_settings
 from konkyo._exam.starting import start_marking
 from konkyo._exam.store import Exam
 from konkyo._exam.training import train_question
@@ -57,6 +58,7 @@ def simulate(answers: Sequence[Answer], rubric: QuestionRubric, order: str, seed
     unmarked = "\n".join(json.dumps({"id": answer.id, "text": answer.text}) for answer in answers)
     with tempfile.TemporaryDirectory() as folder, closing(Library(Path(folder))) as library:
         exam = library.create("answers.jsonl", unmarked.encode(), seed=seed)
+        change_settings(exam, model="quick")
         change_rubric(exam, Rubric({"q1": rubric}))
         start_marking(exam)
         counts = Counter(answers=len(answers), person=mark_until_done(exam, truth, order))

@@ -71,7 +71,7 @@ class Marker:
     def starting(cls, client, content, rubric=RUBRIC, file="class.csv", start="start", **settings):
         marker = cls(client, client.post(f"/v1/exams?file={file}", content=content).json()["id"])
         marker.ok("PUT", "rubric", content=json.dumps(rubric))
-        marker.ok("PATCH", "", json=settings)
+        marker.ok("PATCH", "", json={"model": "quick", **settings})
         marker.call("POST", start).raise_for_status()
         return marker
 

@@ -17,6 +17,7 @@ PATIENCE = 120_000
 @pytest.fixture
 def library(tmp_path, monkeypatch):
     monkeypatch.setattr("konkyo._exam.library.secrets.randbits", lambda bits: 0)
+    monkeypatch.setattr("konkyo._exam.library.AUTO_MODEL", "quick")
     return Library(tmp_path / "exams")
 
 

@@ -1,10 +1,14 @@
+import inspect
 import json
 
 import pytest
-from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
+from app.classroom import RUBRIC, Marker, as_csv, client_of, sheet, texts, truth
 
+from konkyo import Grader
+from konkyo._app.server import create_app
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._exam.hints import differences, rubric_suggestion
+from konkyo._exam.library import Library
 from konkyo.scorers import model_names
 
 
@@ -190,3 +194,9 @@ def test_every_model_can_be_chosen_and_no_other(client, marker):
     assert names == list(model_names())
     assert [marker.ok("PATCH", "", json={"model": name})["model"] for name in names] == names
     assert client.patch(f"/v1/exams/{marker.id}", json={"model": "nothing"}).status_code == 422
+
+
+def test_an_exam_and_python_have_the_commands_default_model(tmp_path):
+    with client_of(create_app(Library(tmp_path))) as client:
+        assert client.post("/v1/exams?file=class.csv", content=sheet(texts(2))).json()["model"] == "auto"
+    assert inspect.signature(Grader.fit).parameters["model"].default == "auto"

@@ -10,6 +10,7 @@ ANSWERS = ["気圧が低いから。", "露点に達するため", "<b>寒い</b
 @pytest.fixture
 def exam(page, api):
     exam = Marker(api, api.post("/v1/exams?file=class.csv", content=sheet(ANSWERS)).json()["id"])
+    exam.ok("PATCH", "", json={"model": "quick"})
     page.get_by_text("日本語").click()
     page.evaluate("address => location.hash = address", f"#/exams/{exam.id}/rubric")
     page.wait_for_selector(".question-form")

@@ -28,7 +28,7 @@ from konkyo._files import ReadOptions
 from konkyo.scorers._base import Settings
 from konkyo.scorers._llm import KEY_VARIABLE, OPTIONS, Address, value_of
 from konkyo.scorers._parts.cache import cache_folder, caches_in, open_cache
-from konkyo.scorers._registry import scorer_class
+from konkyo.scorers._registry import AUTO_MODEL, scorer_class
 
 # An exam's readings and replies. They are kept in its folder, so that they are deleted with it.
 
@@ -247,6 +247,7 @@ class Library:
                     file=file,
                     seed=secrets.randbits(32) if seed is None else seed,
                     reading=to_json(asdict(reading or ReadOptions())),
+                    model=AUTO_MODEL,
                     budget=to_json(asdict(self._budget)),
                 )
                 read_again(exam, db).require_mendable(ask)

@@ -23,7 +23,7 @@ from konkyo._grading.model_set import ModelSet, without_marks
 from konkyo._grading.scales import check_answer
 from konkyo.explain._explanation import Explanations
 from konkyo.scorers._base import Scorer, Settings
-from konkyo.scorers._registry import DEFAULT_MODEL
+from konkyo.scorers._registry import AUTO_MODEL
 
 if TYPE_CHECKING:
     import pandas
@@ -137,7 +137,7 @@ class Grader(ModelSet):
         cls,
         answers: Answers,
         *,
-        model: str | type[Scorer] | object = DEFAULT_MODEL,
+        model: str | type[Scorer] | object = AUTO_MODEL,
         rubric: RubricSource = None,
         budget: Budget | None = None,
         marks_are_random: bool = False,
@@ -159,7 +159,8 @@ class Grader(ModelSet):
         """Learn each question from its marked answers. The options are those of `konkyo train`.
 
         `model` is a name, a subclass of `konkyo.scorers.Scorer`, or a scikit-learn pipeline over texts. `rubric` is a
-        file's path, or a dict with the same keys. With `model="auto"`, a rubric that says what is right needs no marks.
+        file's path, or a dict with the same keys. With the default model, a rubric that says what is right
+        needs no marks.
 
         Marked answers that lie together, or are unlike the unmarked ones, teach the model but allow no automatic marks.
         `marks_are_random` states that they are a random sample, wherever they lie.

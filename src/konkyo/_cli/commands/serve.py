@@ -24,7 +24,6 @@ from konkyo._cli.summary import say
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._files import ReadOptions
-from konkyo.scorers._registry import AUTO_MODEL
 
 if TYPE_CHECKING:
     from konkyo._exam.library import Library
@@ -35,17 +34,13 @@ _HOST_HELP = "The address to listen on. Requests need a token: KONKYO_TOKEN, or 
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
-    from konkyo._exam.settings import change_settings
-
     open_sheet(sheet, read_options)
     content = sheet.read_bytes()
     if exam := library.find(sheet.name, content):
         say("Resuming the exam that was made from this file, with the settings that it has.")
         return exam.id
     try:
-        exam = library.create(sheet.name, content, read_options)
-        change_settings(exam, model=AUTO_MODEL)
-        return exam.id
+        return library.create(sheet.name, content, read_options).id
     except OSError as error:
         raise InputError(f"Cannot write to {library.folder}: {error.strerror}. Give --data another folder.") from error
 
