@@ -5,6 +5,8 @@ import pickle
 from pathlib import Path
 from string import Formatter
 
+from jinja2 import Environment, nodes
+
 import konkyo
 from konkyo import InputError, Reason
 from konkyo._core.messages import Text, catalogue, join
@@ -36,3 +38,20 @@ def test_a_message_keeps_both_languages_wherever_it_goes():
     assert (text, text.ja) == ("One. Two.", "一。二。")
     assert Reason("code", text) == Reason("code", "One. Two.", "一。二。")
     assert pickle.loads(pickle.dumps(InputError(text))).in_language("ja") == "一。二。"
+
+
+def calls_in_templates():
+    for path in PACKAGE.rglob("templates/*.html"):
+        for node in Environment().parse(path.read_text(encoding="utf-8")).find_all(nodes.Call):
+            if isinstance(node.node, nodes.Name) and node.node.name in ("say", "tr"):
+                yield f"{path.name}:{node.lineno}", node
+
+
+def test_every_message_of_a_template_is_in_the_catalogue_too():
+    found = list(calls_in_templates())
+    assert len(found) > 100
+    for where, call in found:
+        assert [type(argument) for argument in call.args] == [nodes.Const], where
+        english = call.args[0].value
+        assert english in catalogue(), where
+        assert names_in(english) | names_in(catalogue()[english]) == {value.key for value in call.kwargs}, where

@@ -14,9 +14,10 @@ from string import ascii_lowercase
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from konkyo._core import messages
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Span, plain_number
 from konkyo._text.words import is_blank, join_spans, language_of
 
@@ -24,18 +25,18 @@ from konkyo._text.words import is_blank, join_spans, language_of
 
 
 WORDS = {
-    "review": ("Needs review", "要確認"),
-    "auto": ("Automatic", "自動採点"),
-    "marked": ("By a person", "人が採点"),
-    "question": ("Question", "設問"),
-    "answer": ("Answer", "答案"),
-    "criterion": ("Criterion", "観点"),
-    "evidence": ("Evidence", "根拠"),
-    "score": ("Score", "得点"),
-    "total": ("Total", "合計"),
-    "blank": ("(blank)", "（無答）"),
+    "review": tr("Needs review"),
+    "auto": tr("Automatic"),
+    "marked": tr("By a person"),
+    "question": tr("Question"),
+    "answer": tr("Answer"),
+    "criterion": tr("Criterion"),
+    "evidence": tr("Evidence"),
+    "score": tr("Score"),
+    "total": tr("Total"),
+    "blank": tr("(blank)"),
 }
-"""Terms that every page must word alike, in English and Japanese."""
+"""Terms that every page must word alike."""
 
 # Controls, the characters that reorder the text around them, and those that UTF-8 or HTML cannot hold.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -51,13 +52,22 @@ def as_html(value: object) -> Markup:
 
 
 @lru_cache(maxsize=4096)
-def say(english: str, japanese: str) -> Markup:
-    """Both wordings; the page's language decides which one shows."""
+def _side_by_side(english: str, japanese: str) -> Markup:
     return Markup(f'<span class="en">{as_html(english)}</span><span class="ja">{as_html(japanese)}</span>')
 
 
+def both(text: Text | tuple[str, str]) -> Markup:
+    """Put both wordings of a message on the page, whose language decides which one shows."""
+    return _side_by_side(*text) if isinstance(text, tuple) else _side_by_side(str(text), text.ja)
+
+
+def say(english: str, /, **values: object) -> Markup:
+    """Look up a template's message in the catalogue, and give both wordings."""
+    return both(messages.tr(english, **values))
+
+
 def word(key: str) -> Markup:
-    return say(*WORDS[key])
+    return both(WORDS[key])
 
 
 def points(score: float) -> str:
@@ -140,7 +150,7 @@ def shared_environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=say, word=word, highlight=highlight, tag=tag)
+    environment.globals.update(say=say, both=both, tr=tr, join=join, word=word, highlight=highlight, tag=tag)
     environment.filters.update(points=points, percent=percent, thousands="{:,}".format)
     environment.tests.update(blank=is_blank)
     return environment

@@ -121,6 +121,9 @@ def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
         if (row := next((row for row, card in marked.items() if card.id == example), None)) is None:
             raise NotFoundError("marked answer", "採点済みの答案")
         likeness, text = wording.likeness[row], marked[row].text
-        near = sorted((other for other in marked if other != row and likeness[other] >= _ALIKE), key=lambda other: -likeness[other])
+        near = sorted(
+            (other for other in marked if other != row and likeness[other] >= _ALIKE),
+            key=lambda other: -likeness[other],
+        )
         others = [(marked[other], differences(text, marked[other].text), False) for other in near[:_MOST_ALIKE]]
         return _with_students(db, number, [(marked[row], [], True), *others])

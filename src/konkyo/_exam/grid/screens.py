@@ -91,8 +91,6 @@ def next_group(
     return [card for group in chosen for card in group]
 
 
-
-
 def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
     widths = (sum(1 + (unicodedata.east_asian_width(c) in "WFA") for c in line) for line in text.splitlines() or [""])
     return sum(max(1, math.ceil(width / letters)) for width in widths)
@@ -101,7 +99,12 @@ def _lines(text: str, letters: float = _LETTERS_A_LINE) -> int:
 def _notes(card: GridCard) -> list[str]:
     """The small print under an answer, about as the page words it."""
     proposals = card.suggested.values()
-    unmet = [f"Goes against: {unmet.claim}" for proposal in proposals for unmet in proposal.unmet if unmet.contradicted_by or proposal.score > 0]
+    unmet = [
+        f"Goes against: {unmet.claim}"
+        for proposal in proposals
+        for unmet in proposal.unmet
+        if unmet.contradicted_by or proposal.score > 0
+    ]
     rivals = ["Could be"] * any(proposal.rival is not None for proposal in proposals)
     return [*(reason.message for reason in (*card.reasons, *card.rules)), *unmet, *rivals]
 
@@ -112,7 +115,8 @@ def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCar
     frame, used = _LINES_OF_EDGES + _LINES_OF_BUTTONS * math.ceil(buttons / _BUTTONS_A_LINE), 0.0
     for start in range(0, len(cards), _COLUMNS):
         used += frame + max(
-            _lines(card.text) + _SMALL_PRINT * sum(_lines(note, _LETTERS_A_LINE / _SMALL_PRINT) for note in _notes(card))
+            _lines(card.text)
+            + _SMALL_PRINT * sum(_lines(note, _LETTERS_A_LINE / _SMALL_PRINT) for note in _notes(card))
             for card in cards[start : start + _COLUMNS]
         )
         if start and used > _LINES:
@@ -161,8 +165,6 @@ def screen_of(
         cards=shown if again else _that_fit(shown, criteria.rubric),
         progress=progress,
     )
-
-
 
 
 class Confirmed(NamedTuple):
@@ -261,7 +263,9 @@ def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float],
 
 def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
     """For pages that people read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
-    agreed = {key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question["id"]).items()}
+    agreed = {
+        key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question["id"]).items()
+    }
     shown = []
     for (card,), result in zip(db.all("SELECT card FROM answers ORDER BY position"), results, strict=True):
         grounded = {

@@ -58,7 +58,9 @@ class Wording:
             words: Wording(
                 [Omission.of(text, words, self.language).text for text in self.texts], self.rubric, self.language
             )
-            for words in {criterion.ignore_words for criterion in self.rubric.criteria.values() if criterion.ignore_words}
+            for words in {
+                criterion.ignore_words for criterion in self.rubric.criteria.values() if criterion.ignore_words
+            }
         }
 
     @cached_property
@@ -87,7 +89,10 @@ class Wording:
 
     @cached_property
     def reversals(self) -> list[Reason | None]:
-        rows = ([one for by_criterion in row for one in by_criterion] for row in zip(*self._found_reversed.values(), strict=True))
+        rows = (
+            [one for by_criterion in row for one in by_criterion]
+            for row in zip(*self._found_reversed.values(), strict=True)
+        )
         return [reversal_reason(text, found) if found else None for text, found in zip(self.texts, rows, strict=True)]
 
     def kernel(self, criterion: str) -> Array:

@@ -175,12 +175,19 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
     sheet = sheet_name(answers) or "The sheet"
     if not matches:
         listed = ", ".join(map(repr, headers))
-        mend = f"Give --group one of: {listed}." if headers else "Add a column that names each student's group."
+        mend = (
+            tr("Give --group one of: {listed}.", listed=listed)
+            if headers
+            else tr("Add a column that names each student's group.")
+        )
         raise InputError(
-            f"{sheet} has no column {wanted!r} that is filled in for the marked answers and is not already read as "
-            f"an id, an answer or a mark. {mend}",
-            f"{sheet} の採点済み答案に、グループとして使える列 {wanted!r} がありません。"
-            + (f"次のいずれかを指定してください: {listed}" if headers else "グループの列を加えてください。"),
+            tr(
+                "{sheet} has no column {wanted!r} that is filled in for the marked answers and is not already "
+                "read as an id, an answer or a mark. {mend}",
+                sheet=sheet,
+                wanted=wanted,
+                mend=mend,
+            )
         )
     if (count := len({answer.extra.get(matches[0], "").strip() for answer in marked})) > MOST_GROUPS:
         raise InputError(

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import Text
 from konkyo._core.records import LONE_CRITERION, Span
 from konkyo._reports.marking import rounded_up
 from konkyo._reports.page import Pen, shared_environment
@@ -42,13 +43,17 @@ def _axes(width: float = 4.4, height: float = 2.5) -> tuple[Figure, Axes]:
     return figure, axes
 
 
+def _labelled(figure: Figure, label: Text) -> Markup:
+    return inline_svg(figure, f"{label} / {label.ja}")
+
+
 def _in_percent(axes: Axes) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def error_curve(automatic: Automatic, whole: str, limit: float, label: str) -> Markup:
+def error_curve(automatic: Automatic, whole: str, limit: float, label: Text) -> Markup:
     """`whole` is "all" or "automatic": what the wrong marks are a share of."""
     shares = [point.share for point in automatic.curve]
     wrong = [getattr(point, f"wrong_of_{whole}") for point in automatic.curve]
@@ -63,10 +68,10 @@ def error_curve(automatic: Automatic, whole: str, limit: float, label: str) -> M
             axes.plot(automatic.share, chosen, "o", color=INKS["chosen"], clip_on=False, zorder=3)
         axes.set(xlim=(0, 1), ylim=(0, min(1.0, 1.1 * max(*wrong, limit, 0.05))))
         _in_percent(axes)
-        return inline_svg(figure, label)
+        return _labelled(figure, label)
 
 
-def reliability(calibration: Calibration, label: str) -> Markup:
+def reliability(calibration: Calibration, label: Text) -> Markup:
     stated, right, answers = np.array([(band.confidence, band.accuracy, band.answers) for band in calibration.bins]).T
     with house_style():
         figure, axes = _axes()
@@ -74,20 +79,20 @@ def reliability(calibration: Calibration, label: str) -> Markup:
         axes.scatter(stated, right, s=6 + 160 * answers / answers.max(), color=INKS["main"], clip_on=False, zorder=3)
         axes.set(xlim=(0, 1), ylim=(0, 1))
         _in_percent(axes)
-        return inline_svg(figure, label)
+        return _labelled(figure, label)
 
 
-def learning(curve: LearningCurve, label: str) -> Markup:
+def learning(curve: LearningCurve, label: Text) -> Markup:
     sizes, kappas = np.array([(point.marked, point.qwk) for point in curve.points]).T
     with house_style():
         figure, axes = _axes()
         axes.plot(sizes, kappas, "o-", color=INKS["main"], markersize=4)
         axes.axvspan(curve.marked, curve.marked + MORE_MARKS, color=INKS["main"], alpha=0.12, linewidth=0)
         axes.set(xlim=(0, None), ylim=(min(0.0, kappas.min()), 1.02))
-        return inline_svg(figure, label)
+        return _labelled(figure, label)
 
 
-def score_pairs(confusion: Confusion, label: str) -> Markup:
+def score_pairs(confusion: Confusion, label: Text) -> Markup:
     """A confusion matrix that is too large for a table."""
     scores, counts = np.array(confusion.scores), np.array(confusion.counts)
     human, machine = np.nonzero(counts)
@@ -97,7 +102,7 @@ def score_pairs(confusion: Confusion, label: str) -> Markup:
         sizes = 4 + 80 * counts[human, machine] / counts.max()
         axes.scatter(scores[machine], scores[human], s=sizes, color=INKS["main"], alpha=0.7, linewidth=0)
         axes.invert_yaxis()  # As in the tables, where too low a mark lies below the diagonal.
-        return inline_svg(figure, label)
+        return _labelled(figure, label)
 
 
 # The report as one self-contained page.
@@ -122,7 +127,7 @@ def _moment(time: str) -> str:
     return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
-def _own_words(text: str, other: str) -> list[Span]:
+def _differing_words(text: str, other: str) -> list[Span]:
     """The words of `text` that `other` does not have in the same place."""
     language = language_of([text, other])
     spans, other_spans = word_spans(text, language), word_spans(other, language)
@@ -146,7 +151,7 @@ def _environment() -> Environment:
         **environment.globals,
         "plot": {"INKS": INKS} | {plot.__name__: plot for plot in (error_curve, learning, reliability, score_pairs)},
         "pens": _PENS,
-        "own_words": _own_words,
+        "differing_words": _differing_words,
         "LIMITS": findings.LIMITS,
         "VERDICTS": findings.VERDICTS,
         "LONE_CRITERION": LONE_CRITERION,

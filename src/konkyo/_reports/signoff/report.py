@@ -246,10 +246,13 @@ def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: boo
         )
     given, known = (", ".join(map(repr, names)) for names in (marked.scores, grader.model_of(marked).scales))
     return InputError(
-        f"{marked.where}: the marks are for {given}, but the model's criteria are {known or 'none'}. "
-        "Give them the same names, for example with --score-column NAME=COLUMN.",
-        f"{marked.where}: 得点の観点は {given} ですが、モデルの観点は {known or 'なし'} です。"
-        "観点名をそろえてください。",
+        tr(
+            "{where}: the marks are for {given}, but the model's criteria are {known}. Give them the same "
+            "names, for example with --score-column NAME=COLUMN.",
+            where=marked.where,
+            given=given,
+            known=known or tr("none"),
+        )
     )
 
 
@@ -378,7 +381,7 @@ def write_report(
 
 
 def summary_lines(report: Report) -> list[str]:
-    lines = [VERDICTS[report.verdict][0]]
+    lines = [str(VERDICTS[report.verdict])]
     if marking := report.marking:
         lines = [marking.headline.message, *(f"  {own.message}" for own in marking.findings), f"The model: {lines[0]}"]
     for name, question in report.questions.items():
