@@ -9,6 +9,7 @@ from pathlib import Path
 
 import chardet
 
+from konkyo._core.messages import tr
 from konkyo._files.refusals import MAX_LINE_LENGTH, MEGABYTE, AmbiguityError, located, long_line, shown
 
 _ENCODINGS = {
@@ -56,8 +57,7 @@ def _known_encoding(given: str) -> str:
         encoding = codecs.lookup(given).name
     except (LookupError, ValueError):
         raise AmbiguityError(
-            f"the encoding {shown(given)} is not known. Try utf-8, cp932, euc-jp, utf-16 or cp1252.",
-            f"文字コード {shown(given)} は使えません。utf-8、cp932、euc-jp、utf-16、cp1252 などを指定してください。",
+            tr("the encoding {given} is not known. Try utf-8, cp932, euc-jp, utf-16 or cp1252.", given=shown(given)),
             fields=["encoding"],
         ) from None
     # What Windows calls Shift_JIS is cp932, which adds 髙 and ①.
@@ -79,8 +79,7 @@ def text_lines(path: Path, encoding: str, longest: int = MAX_LINE_LENGTH) -> Ite
     except UnicodeError:
         name = encoding_name(encoding)
         error = AmbiguityError(
-            f"this is not valid {name} text. Save the file again as CSV UTF-8, or name its encoding.",
-            f"{name} として読めない文字があります。CSV UTF-8 で保存し直すか、文字コードを指定してください。",
+            tr("this is not valid {name} text. Save the file again as CSV UTF-8, or name its encoding.", name=name),
             fields=["encoding"],
         )
         raise located(error, path.name, number + 1, "line") from None

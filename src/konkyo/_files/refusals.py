@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._files.sheets.options import ReadOptions, flag_of
 
@@ -18,10 +18,13 @@ from konkyo._files.sheets.options import ReadOptions, flag_of
 class Choice:
     """One answer to the question, in a teacher's words."""
 
-    label: str
-    label_ja: str
+    label: Text
     options: Mapping[str, Any]
     """The fields of `ReadOptions` that give this reading."""
+
+    @property
+    def label_ja(self) -> str:
+        return self.label.ja
 
     def applied_to(self, options: ReadOptions) -> ReadOptions:
         """A column that an earlier choice left out stays out."""
@@ -47,34 +50,34 @@ class AmbiguityError(InputError):
     `fields` are those of `ReadOptions` with which a person can give an answer that is not among the choices.
     """
 
-    def __init__(
-        self, question: str, question_ja: str, choices: Sequence[Choice] = (), fields: Sequence[str] = ()
-    ) -> None:
-        english = [question, *(f"{choice.label}: {choice.flags()}." for choice in choices)]
-        japanese = [question_ja, *(f"{choice.label_ja}: {choice.flags()}。" for choice in choices)]
-        if flags := [flag_of(field) for field in fields]:
-            english.append(f"{'Or use' if choices else 'Use'} {' or '.join(flags)}.")
-            japanese.append(f"{'、'.join(flags)} で{'も' * bool(choices)}指定できます。")
-        super().__init__(" ".join(english), "".join(japanese))
-        self.question, self.question_ja = question, question_ja
-        self.choices, self.fields = tuple(choices), tuple(fields)
+    def __init__(self, question: Text, choices: Sequence[Choice] = (), fields: Sequence[str] = ()) -> None:
+        sentences = [tr("{label}: {flags}.", label=choice.label, flags=choice.flags()) for choice in choices]
+        if flags := join(map(flag_of, fields), " or ", "、"):
+            sentences.append(tr("Or use {flags}.", flags=flags) if choices else tr("Use {flags}.", flags=flags))
+        super().__init__(join([question, *sentences]))
+        self.question, self.choices, self.fields = question, tuple(choices), tuple(fields)
+
+    @property
+    def question_ja(self) -> str:
+        return self.question.ja
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AmbiguityError, (self.question, self.question_ja, self.choices, self.fields)
+        return AmbiguityError, (self.question, self.choices, self.fields)
+
+
+def on_screen(error: InputError) -> Text:
+    """Word a refusal without the command line's flags."""
+    return error.question if isinstance(error, AmbiguityError) else error.text
 
 
 def without_flags(error: InputError) -> tuple[str, str]:
-    """What a screen says of a refusal, in English and Japanese."""
-    if isinstance(error, AmbiguityError):
-        return error.question, error.question_ja
-    return error.message, error.message_ja
+    return str(on_screen(error)), on_screen(error).ja
 
 
-def prefixed(error: InputError, english: str, japanese: str) -> InputError:
-    """The same refusal or question, with words in front."""
-    if isinstance(error, AmbiguityError):
-        return AmbiguityError(english + error.question, japanese + error.question_ja, error.choices, error.fields)
-    return InputError(english + error.message, japanese + error.message_ja)
+def prefixed(error: InputError, prefix: str) -> InputError:
+    """Put words in front of a refusal or a question."""
+    text = join([prefix, on_screen(error)], "", "")
+    return AmbiguityError(text, error.choices, error.fields) if isinstance(error, AmbiguityError) else InputError(text)
 
 
 # Sizes far above real use, past which a sheet is refused, and how a refusal names its place.
@@ -97,14 +100,13 @@ SAMPLE_ROWS = 2_000
 """How many leading rows the guesses look at."""
 
 
-def place(name: str, row: int | None = None, unit: str = "row") -> str:
-    return name if row is None else f"{name}, {unit} {row}"
-
-
 def located(error: InputError, name: str, row: int | None = None, unit: str = "row") -> InputError:
-    """The same refusal, with the file and row in front."""
-    place_ja = name if row is None else f"{name} の {row} {'件' if unit == 'record' else '行'}目"
-    return prefixed(error, f"{place(name, row, unit)}: ", f"{place_ja}: ")
+    """Put the file and the row in front of a refusal. `unit` is "row", "line" or "record"."""
+    if row is None:
+        return prefixed(error, f"{name}: ")
+    if unit == "record":
+        return prefixed(error, tr("{name}, record {row}: ", name=name, row=row))
+    return prefixed(error, tr("{name}, {unit} {row}: ", name=name, unit=unit, row=row))
 
 
 def shown(value: object, length: int = 60) -> str:
@@ -124,10 +126,9 @@ def check_answer_length(text: str) -> None:
         )
 
 
-def too_large(what: str, what_ja: str, limit: str, limit_ja: str = "") -> InputError:
+def too_large(what: Text, limit: str) -> InputError:
     return InputError(
-        f"{what} is over the limit of {limit}. Split the sheet into smaller files.",
-        f"{what_ja}が上限（{limit_ja or limit}）を超えています。ファイルを分けてください。",
+        tr("{what} is over the limit of {limit}. Split the sheet into smaller files.", what=what, limit=limit)
     )
 
 

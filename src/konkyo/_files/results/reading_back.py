@@ -124,7 +124,7 @@ def _result_in_cells(row: _Row) -> Result:
         total=sum(row.typed.values()) if row.total is None else row.total,
         decision="auto",
         criteria=marks,
-        reasons=(Reason("earlier", words, words),) if words else (),
+        reasons=(Reason("earlier", words),) if words else (),
         confidence=confidence,
     )
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, refuse_overwriting
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.refusals import located
@@ -199,8 +199,11 @@ def output_suffix(path: Path, allowed: Sequence[str] = SHEET_SUFFIXES) -> str:
     """Refuse a name whose format cannot be written. Call it before long work."""
     if path.suffix.lower() not in allowed:
         raise InputError(
-            f"Cannot write {path.name}: its name must end in {' or '.join(allowed)}.",
-            f"{path.name} には書き出せません。名前の末尾を {'、'.join(allowed)} のいずれかにしてください。",
+            tr(
+                "Cannot write {name}: its name must end in {suffixes}.",
+                name=path.name,
+                suffixes=join(allowed, " or ", "、"),
+            )
         )
     return path.suffix.lower()
 

@@ -255,10 +255,10 @@ def _flagged(record: Record, key: str, tokens: list[Span]) -> list[Span]:
     if len(flags) != len(tokens) or not set(flags) <= {"0", "1"}:
         raise InputError(
             tr(
-                "{key} must hold a 0 or 1 for each of the {count} tokens, and holds {count_2} values.",
+                "{key} must hold a 0 or 1 for each of the {count} tokens, and holds {given} values.",
                 key=shown(key),
                 count=len(tokens),
-                count_2=len(flags),
+                given=len(flags),
             )
         )
     spans: list[Span] = []

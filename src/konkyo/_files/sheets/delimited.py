@@ -12,14 +12,14 @@ from itertools import islice
 from pathlib import Path
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._files.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._files.refusals import MAX_COLUMNS, AmbiguityError, located, shown, too_large
 from konkyo._files.sheets.layout.columns import ErrorValue, Row
 from konkyo._files.sheets.layout.headers import recognised_count
 from konkyo._files.sheets.options import ReadOptions
 
-_NAMES = {",": ("comma", "カンマ"), "\t": ("tab", "タブ"), ";": ("semicolon", "セミコロン"), "|": ("bar", "縦線")}
+_NAMES = {",": tr("comma"), "\t": tr("tab"), ";": tr("semicolon"), "|": tr("bar")}
 _ONE_COLUMN = "\uffff"
 _QUOTED_CELL = re.compile('"(?:[^"]|"")*+"')
 _ERROR = re.compile(r"#(?:NAME\?|ERROR!|REF!|VALUE!)")
@@ -39,12 +39,12 @@ class DelimitedFile:
     is_unquoted: bool
     """Whatever wrote it did not quote cells, so a quotation mark is the student's."""
 
-    def describe(self) -> tuple[str, str]:
-        name, name_ja = _NAMES.get(self.delimiter, (shown(self.delimiter),) * 2)
+    def describe(self) -> Text:
         encoding = encoding_name(self.encoding)
         if self.delimiter == _ONE_COLUMN:
-            return f"{encoding}, one column", f"{encoding}、1 列"
-        return f"{encoding}, {name}-separated", f"{encoding}、{name_ja}区切り"
+            return tr("{encoding}, one column", encoding=encoding)
+        name = _NAMES.get(self.delimiter, shown(self.delimiter))
+        return tr("{encoding}, {name}-separated", encoding=encoding, name=name)
 
     def _parsed(self) -> Iterator[list[str]]:
         lines = text_lines(self.path, self.encoding)
@@ -70,7 +70,7 @@ class DelimitedFile:
             for cells in self._parsed():
                 number += 1
                 if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
-                    too_wide = too_large("the row", "列の数", f"{MAX_COLUMNS:,} columns", f"{MAX_COLUMNS:,} 列")
+                    too_wide = too_large(tr("the row §size"), tr("{count:,} columns", count=MAX_COLUMNS))
                     raise located(too_wide, self.path.name, number)
                 yield number, [_unguarded(cell) if cell[:1] in ("'", "#") else cell for cell in cells[:MAX_COLUMNS]]
         except csv.Error as error:
@@ -131,11 +131,10 @@ def _is_unquoted(lines: Iterable[str], delimiter: str, separators: int) -> bool:
 
 
 def _named_delimiter(given: str) -> str:
-    delimiter = ({name: char for char, (name, _) in _NAMES.items()} | {"\\t": "\t"}).get(given.lower(), given)
+    delimiter = ({str(name): char for char, name in _NAMES.items()} | {"\\t": "\t"}).get(given.lower(), given)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise AmbiguityError(
-            f"{shown(given)} is not a separator. Give one character, or comma, semicolon or tab.",
-            f"{shown(given)} は区切り文字に使えません。1 文字か、comma、semicolon、tab を指定してください。",
+            tr("{given} is not a separator. Give one character, or comma, semicolon or tab.", given=shown(given)),
             fields=["delimiter"],
         )
     return delimiter

@@ -13,7 +13,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._files.decoding import likeliest_encoding
 from konkyo._files.refusals import MAX_UNPACKED_BYTES, MEGABYTE, AmbiguityError, Choice, shown, too_large
 
@@ -72,9 +72,8 @@ def _chosen(archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, zipfile.
         raise InputError(tr("the archive holds no sheet. Save the answers as .xlsx or .csv."))
     if sheets[1:] and wanted not in sheets:
         raise AmbiguityError(
-            "the archive holds several files. Which one has the answers?",
-            "この zip にはファイルが複数あります。どれに解答がありますか。",
-            [Choice(shown(name), shown(name), {"worksheet": name}) for name in sheets[:_MOST_OFFERED]],
+            tr("the archive holds several files. Which one has the answers?"),
+            [Choice(Text(shown(name)), {"worksheet": name}) for name in sheets[:_MOST_OFFERED]],
         )
     name = wanted if wanted in sheets else sheets[0]
     return name, files[name]
@@ -88,7 +87,7 @@ def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
                 name, member = _chosen(archive, wanted)
                 if member.file_size > MAX_UNPACKED_BYTES:
                     limit = f"{MAX_UNPACKED_BYTES // MEGABYTE} MB"
-                    raise too_large("the unpacked sheet", "展開後のファイルの大きさ", limit)
+                    raise too_large(tr("the unpacked sheet"), limit)
                 # Only these two methods are unpacked piece by piece, and so stop at the stated size.
                 is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
                 if member.flag_bits & _HAS_PASSWORD or not is_usual:
@@ -116,36 +115,32 @@ def unpack_sheet(path: Path, wanted: str | None, target: Path) -> str:
 
 Format = Literal["workbook", "archive", "json", "delimited"]
 
-_PICTURE = ("a picture", "画像")
+_PICTURE = tr("a picture")
 _BY_START = {
-    b"\xd0\xcf\x11\xe0": ("an old .xls workbook, or one with a password", "古い .xls 形式か、パスワード付きのブック"),
-    b"%PDF-": ("a PDF", " PDF "),
+    b"\xd0\xcf\x11\xe0": tr("an old .xls workbook, or one with a password"),
+    b"%PDF-": tr("a PDF"),
     b"\x89PNG": _PICTURE,
     b"\xff\xd8\xff": _PICTURE,
     b"GIF89a": _PICTURE,
     b"II*\0": _PICTURE,
     b"MM\0*": _PICTURE,
-    b"\x1f\x8b": ("a compressed file", "圧縮ファイル"),
-    b"7z\xbc\xaf": ("a compressed file", "圧縮ファイル"),
-    b"{\\rtf": ("a word processor's document", "文書ファイル"),
+    b"\x1f\x8b": tr("a compressed file"),
+    b"7z\xbc\xaf": tr("a compressed file"),
+    b"{\\rtf": tr("a word processor's document"),
 }
 _BY_PART = {
-    "word/document.xml": ("a Word document", " Word の文書"),
-    "ppt/presentation.xml": ("a PowerPoint file", " PowerPoint のファイル"),
-    "xl/workbook.bin": ("an .xlsb workbook", " .xlsb 形式のブック"),
-    "meta-inf/manifest.xml": ("an OpenDocument file", " OpenDocument 形式のファイル"),
-    "index/document.iwa": ("a Numbers or Pages file", " Numbers か Pages のファイル"),
+    "word/document.xml": tr("a Word document"),
+    "ppt/presentation.xml": tr("a PowerPoint file"),
+    "xl/workbook.bin": tr("an .xlsb workbook"),
+    "meta-inf/manifest.xml": tr("an OpenDocument file"),
+    "index/document.iwa": tr("a Numbers or Pages file"),
 }
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table|\?xml)\b", re.I)
 
 
-def _no_sheet(kind: tuple[str, str]) -> InputError:
+def _no_sheet(kind: Text) -> InputError:
     return InputError(
-        tr(
-            "this is {kind}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.",
-            kind=kind[0],
-            kind_2=kind[1],
-        )
+        tr("this is {what}. Save the answers from a spreadsheet as .xlsx without a password, or as .csv.", what=kind)
     )
 
 
@@ -163,7 +158,7 @@ def format_of(path: Path, suffix: str) -> Format:
         )
     # Some systems' ".xls" is a web page, which Excel opens all the same.
     if _MARKUP.match(start):
-        raise _no_sheet(("a web page or an XML file", "ウェブページか XML のファイル"))
+        raise _no_sheet(tr("a web page or an XML file"))
     is_named_workbook = suffix.lower() in (".xlsx", ".xlsm")
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         names = part_keys(path)

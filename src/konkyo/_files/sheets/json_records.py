@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span, plain_number
 from konkyo._files.refusals import MAX_SCORE, AmbiguityError, check_answer_length, located, shown
 from konkyo._files.sheets.layout.columns import TableSample
@@ -38,15 +38,8 @@ def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
 
 
 def wrong_shape(key: str, value: object, example: str) -> InputError:
-    return InputError(
-        tr(
-            "{key} is {value}, but must look like {example}.",
-            key=key,
-            value=shown(json.dumps(value, ensure_ascii=False, default=str))[1:-1],
-            example=example,
-            value_2=shown(value),
-        )
-    )
+    found = Text(shown(json.dumps(value, ensure_ascii=False, default=str))[1:-1], shown(value))
+    return InputError(tr("{key} is {found}, but must look like {example}.", key=key, found=found, example=example))
 
 
 def parse_record(
@@ -335,4 +328,4 @@ def _with_named_criteria(question: AmbiguityError) -> AmbiguityError:
         else choice
         for choice in question.choices
     ]
-    return AmbiguityError(question.question, question.question_ja, choices)
+    return AmbiguityError(question.question, choices)

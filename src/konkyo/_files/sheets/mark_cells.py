@@ -83,8 +83,10 @@ class Notation:
             return None
         if number is not None or any(_key(cell) in scale.split() for scale in _SCALES):
             raise AmbiguityError(
-                f"{shown(cell)} does not fit its column's other marks. Retype it, or say what each grade is worth.",
-                f"{shown(cell)} は同じ列の他の得点と書き方が違います。直すか、評価ごとの点数を指定してください。",
+                tr(
+                    "{cell} does not fit its column's other marks. Retype it, or say what each grade is worth.",
+                    cell=shown(cell),
+                ),
                 fields=["grades"],
             )
         if re.match(r"\d{4}-\d\d-\d\d|\d+月\d+日|\d+-[A-Za-z]{3}$", cell):
@@ -95,8 +97,10 @@ class Notation:
                 )
             )
         raise AmbiguityError(
-            f"{shown(cell)} is not a score. Type a number, leave the cell empty, or say what each grade is worth.",
-            f"{shown(cell)} は得点として読めません。数値か空欄にするか、評価ごとの点数を指定してください。",
+            tr(
+                "{cell} is not a score. Type a number, leave the cell empty, or say what each grade is worth.",
+                cell=shown(cell),
+            ),
             fields=["grades"],
         )
 
@@ -120,9 +124,11 @@ def given_notation(grades: str) -> Notation:
     valid = {grade: value for grade, value in points.items() if grade and value is not None}
     if len(valid) < len(entries) or len({sign for _, sign, _ in entries}) > 1 or not (entries[0][1] or entries[1:]):
         raise AmbiguityError(
-            f'the grades {shown(grades)} cannot be read. List them from lowest to highest, "C,B,A", or with points, '
-            '"×=0,△=2,○=5".',
-            f'評価 {shown(grades)} を読めません。低い順に "C,B,A"、または "×=0,△=2,○=5" のように書いてください。',
+            tr(
+                'the grades {grades} cannot be read. List them from lowest to highest, "C,B,A", or with points, '
+                '"×=0,△=2,○=5".',
+                grades=shown(grades),
+            ),
             fields=["grades"],
         )
     spellings = {value: grade for grade, value in reversed(valid.items())}
@@ -138,11 +144,10 @@ def guess_notation(cells: Iterable[str], given: Notation | None) -> Notation:
         return given if not marks or given.points.keys() & typed else NUMBERS
     if typed.keys() - {"0"} == {"1/2", "1"}:
         raise AmbiguityError(
-            '"1/2" beside "1" may be half a point, or 1 out of 2.',
-            "「1/2」が 0.5 点か 2 点中 1 点か判別できません。",
+            tr('"1/2" beside "1" may be half a point, or 1 out of 2.'),
             [
-                Choice("If half a point", "0.5 点", {"grades": "1/2=0.5"}),
-                Choice("If 1 out of 2", "2 点中 1 点", {"grades": "1/2=1"}),
+                Choice(tr("If half a point"), {"grades": "1/2=0.5"}),
+                Choice(tr("If 1 out of 2"), {"grades": "1/2=1"}),
             ],
         )
     scale = max((scale.split() for scale in _SCALES), key=lambda scale: len(typed.keys() & scale))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import join, tr
 
 WorksheetKind = Literal["classes", "questions"]
 Blanks = Literal["answers", "absent"]
@@ -56,10 +57,7 @@ class ReadOptions:
         kinds = {"worksheets_are": WorksheetKind, "blanks": Blanks, "repeats": Repeats, "zeros": Zeros}
         for field, kind in kinds.items():
             if getattr(self, field) not in (None, *(values := get_args(kind))):
-                flag = flag_of(field)
-                raise InputError(
-                    f"{flag} takes {' or '.join(values)}.", f"{flag} には {' か '.join(values)} を指定してください。"
-                )
+                raise InputError(tr("{flag} takes {values}.", flag=flag_of(field), values=join(values, " or ", " か ")))
 
     def named_by(self, field: str) -> Sequence[str]:
         """The values of a field that names columns, whether it takes one or several."""

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from konkyo._core.errors import InputError, as_path
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer
 from konkyo._files.decoding import most_occurrences
 from konkyo._files.refusals import MAX_CELLS, MAX_FILE_BYTES, MAX_ROWS, MEGABYTE, SAMPLE_ROWS, located, shown, too_large
@@ -131,12 +131,9 @@ def stream_answers(path: Path, options: ReadOptions) -> Iterator[Answer]:
 def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
     """The file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
     if not path.is_file():
-        raise InputError(
-            f"{path} is not a file. Check the name and the folder."
-            if path.exists()
-            else f"{path} does not exist. Check the name and the folder.",
-            f"{path} というファイルがありません。名前とフォルダーを確認してください。",
-        )
+        if path.exists():
+            raise InputError(tr("{path} is not a file. Check the name and the folder.", path=path))
+        raise InputError(tr("{path} does not exist. Check the name and the folder.", path=path))
     try:
         with ExitStack() as cleanup:
             file, member = path, ""
@@ -165,7 +162,7 @@ def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
     with readable(path, options) as (file, kind, options, member):
         whole = whole or bool(member) or kind == "workbook"
         if whole and file.stat().st_size > MAX_FILE_BYTES:
-            raise located(too_large("the file", "ファイルの大きさ", f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
+            raise located(too_large(tr("the file §size"), f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
         if whole and kind != "workbook":
             _check_size_first(file, kind, options)
         if kind == "workbook":
@@ -174,12 +171,8 @@ def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
             stream = open_json(file, options) if kind == "json" else _open_text_table(file, options, whole)
         if not member:
             return stream
-        return replace(
-            Sheet(stream).stream,
-            path=path,
-            description=f"{stream.description}; unpacked {shown(member)}",
-            description_ja=f"{stream.description_ja}、zip の中の {shown(member)}",
-        )
+        unpacked = tr("unpacked {name}", name=shown(member))
+        return replace(Sheet(stream).stream, path=path, description=join([stream.description, unpacked], "; ", "、"))
 
 
 def _check_size_first(path: Path, kind: Format, options: ReadOptions) -> None:
@@ -204,7 +197,7 @@ def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStre
     rows = sample.__iter__ if whole else file.rows
     if holds_annotations(sample):
         return open_records(
-            path, file.describe()[0], "row", lambda: annotation_records(rows(), sample, path.name), options
+            path, str(file.describe()), "row", lambda: annotation_records(rows(), sample, path.name), options
         )
     return open_table(path, file.describe(), rows, sample, options, is_delimited=True)
 

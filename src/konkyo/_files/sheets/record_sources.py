@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._files.decoding import choose_encoding, encoding_name, text_lines
 from konkyo._files.refusals import (
     MAX_JSON_CONTAINERS,
@@ -132,11 +132,10 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
 
     dialect = next(filter(None, map(dialect_of, sample[:50])), None)
     form = ", ".join([form, *([dialect[0]] if dialect else [])])
-    keys, keys_ja = describe_keys(options, unused_marks, notations.values())
+    keys = describe_keys(options, unused_marks, notations.values())
     return SheetStream(
         path=path,
-        description=f"Read {name} ({form}){keys and ': '}{keys}",
-        description_ja=f"{name}（{form}）を読みました{keys_ja and ': '}{keys_ja}",
+        description=join([tr("Read {name} ({form})", name=name, form=form), keys], ": ", ": "),
         language=language_of(entry.answers[0].text for entry in islice(parsed(), 50)),
         entries=entries,
         student_hints=StudentHints(
@@ -194,7 +193,7 @@ def open_frame(frame: pandas.DataFrame, options: ReadOptions) -> SheetStream:
         stream = open_records(_NAME, "pandas", "row", lambda: enumerate(records, 2), options)
     else:
         rows = [(1, headers), *((number, [_cell(cell) for cell in row]) for number, row in enumerate(values, 2))]
-        stream = open_table(_NAME, ("pandas", "pandas"), rows.__iter__, rows, options, is_delimited=False)
+        stream = open_table(_NAME, "pandas", rows.__iter__, rows, options, is_delimited=False)
     return replace(stream, index=frame.index)
 
 
@@ -274,11 +273,11 @@ def _line_records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
 def _document_records(path: Path, encoding: str) -> list[Any]:
     if path.stat().st_size > MAX_JSON_DOCUMENT_BYTES:
         limit = f"{MAX_JSON_DOCUMENT_BYTES // MEGABYTE} MB"
-        raise located(too_large("a JSON file that is not JSON Lines", "JSON ファイルの大きさ", limit), path.name)
+        raise located(too_large(tr("a JSON file that is not JSON Lines"), limit), path.name)
     text = "".join(text_lines(path, encoding, MAX_JSON_DOCUMENT_BYTES))
     if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
-        most = f"{MAX_JSON_CONTAINERS:,}"
-        raise located(too_large("the JSON", "JSON の要素の数", f"{most} lists and objects", f"{most} 個"), path.name)
+        most = tr("{count:,} lists and objects", count=MAX_JSON_CONTAINERS)
+        raise located(too_large(tr("the JSON §size"), most), path.name)
     values = list(json_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])

@@ -216,7 +216,7 @@ class RowReader:
 
     def _in_column(self, index: int, error: InputError) -> InputError:
         label = shown(self.layout.label(index), 40)
-        return prefixed(error, f"in {label}, ", f"{label} の列: ")
+        return prefixed(error, tr("in {label}, ", label=label))
 
     def _full_marks(self, question: QuestionColumns, cells: Sequence[str]) -> dict[str, float]:
         """Beside grades, "1/2" is a grade."""
@@ -244,8 +244,8 @@ class RowReader:
                     spans = read_quotations(cells[index], text)
                 except InputError as error:
                     left_out = {"ignore_columns": (reference(self.layout.headers, index),)}
-                    comments = Choice("If the column holds comments", "この列はコメント（読まない）", left_out)
-                    raise self._in_column(index, AmbiguityError(error.message, error.message_ja, [comments])) from None
+                    comments = Choice(tr("If the column holds comments"), left_out)
+                    raise self._in_column(index, AmbiguityError(error.text, [comments])) from None
                 if spans is not None:
                     evidence[criterion] = spans
             elif scores.get(criterion) == self.neutral.get((name, criterion), 0):
@@ -299,7 +299,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 def open_table(
     path: Path,
-    form: tuple[str, str],
+    form: str,
     rows: Callable[[], Iterable[Row]],
     sample: Sequence[Row],
     options: ReadOptions,
@@ -307,7 +307,7 @@ def open_table(
     is_delimited: bool,
     total_rows: Container[int] = (),
 ) -> SheetStream:
-    """`form` describes the file in English and Japanese; `sample` is its leading rows, or all of them."""
+    """Open a table. `form` describes its file, and `sample` is its leading rows, or all of them."""
     with _naming(path):
         layout = guess_layout(sample[:SAMPLE_ROWS], options)
         odd_rows = OddRows(layout, sample, is_delimited, total_rows)
@@ -321,7 +321,7 @@ def _leave_out_repeats(layout: Layout, rows: Iterable[Row], odd_rows: OddRows, o
 
 
 def open_worksheets(
-    path: Path, parts: Sequence[Part], kind: WorksheetKind, form: tuple[str, str], options: ReadOptions
+    path: Path, parts: Sequence[Part], kind: WorksheetKind, form: str, options: ReadOptions
 ) -> SheetStream:
     """Several become one table, with a last column for their names. Each is also a stream of its own, without it."""
     first = parts[0]
@@ -388,15 +388,14 @@ def _as_one_table(streams: Sequence[SheetStream], layout: Layout) -> Iterator[En
 
 
 def _stream(
-    path: Path, form: tuple[str, str], reader: RowReader, entries: Callable[[], Iterator[Entry]], options: ReadOptions
+    path: Path, form: str, reader: RowReader, entries: Callable[[], Iterator[Entry]], options: ReadOptions
 ) -> SheetStream:
     layout = reader.layout
-    roles, roles_ja = describe_layout(layout, reader.notations.values())
+    roles = describe_layout(layout, reader.notations.values())
     known = [column.header for column in layout.columns() if column.role != "result" and column.header]
     return SheetStream(
         path=path,
-        description=f"Read {path.name} ({form[0]}): {roles}",
-        description_ja=f"{path.name}（{form[1]}）を読みました: {roles_ja}",
+        description=tr("Read {name} ({form}): {roles}", name=path.name, form=form, roles=roles),
         language=language_of(known),
         entries=entries,
         layout=layout,

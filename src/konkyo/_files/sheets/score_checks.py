@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files.refusals import AmbiguityError, Choice, located, shown
@@ -51,16 +52,19 @@ def check_grades(sheet: SheetStream, options: ReadOptions, rubrics: Rubrics, *, 
         may_have_shifted = of_a_model and "a" in notation.points and top > 2
         if scale := next((scale for scale in sorted(scales) if max(scale) != top or may_have_shifted), None):
             most = plain_number(max(scale))
-            why = f"and it is marked out of {most}", f"この設問は {most} 点満点です"
+            why = tr("and it is marked out of {most}", most=most)
         elif not scales and _has_points(sheet):
-            why = "and added to marks that are in points", "ほかの得点と合計されます"
+            why = tr("and added to marks that are in points")
         else:
             continue
         error = AmbiguityError(
-            f"the grades of {name} would be read as {guess}, {why[0]}. What is each worth? Where that differs "
-            "from question to question, give ○ and × their points in the header, as in 得点（5点）, or type points.",
-            f"{name} の評価は {guess} と読まれますが、{why[1]}。それぞれ何点ですか。設問ごとに配点が違うときは、"
-            "○× の列の見出しを「得点（5点）」のようにするか、点数を入力してください。",
+            tr(
+                "the grades of {name} would be read as {guess}, {why}. What is each worth? Where that differs from "
+                "question to question, give ○ and × their points in the header, as in 得点（5点）, or type points.",
+                name=name,
+                guess=guess,
+                why=why,
+            ),
             list(_worths(notation, scale or (0, 1), list(graded.values()))),
             ["grades"],
         )
@@ -92,7 +96,7 @@ def _worths(notation: Notation, scale: Sequence[float], every: Sequence[Notation
     for worth in [*(worth for worth in fitted if worth != guess), guess]:
         typed = [f"{grade}={plain_number(points)}" for grade, points in (worth | others).items()]
         words = " ".join(typed[: len(worth)])
-        yield Choice(f"If they are worth {words}", words, {"grades": ",".join(typed)})
+        yield Choice(tr("If they are worth {points}", points=words), {"grades": ",".join(typed)})
 
 
 def _usual_limit(sizes: Counter[float]) -> float | None:
@@ -121,17 +125,30 @@ def _likely_slips(answers: Sequence[Answer], rubrics: Rubrics) -> Iterator[tuple
                 yield answer, score, limit
 
 
+def _place(answer: Answer) -> str:
+    """Give `Answer.where`, which is in English, its Japanese."""
+    match = re.fullmatch("(.*?), (?:row|line|record) ([0-9]+)(?: of( .*))?", answer.where)
+    if not match:
+        return answer.where
+    return tr("{where} §row", where=answer.where, file=match[1], row=match[2], worksheet=match[3] or "")
+
+
 def _slip_question(slips: Sequence[tuple[Answer, float, float]]) -> AmbiguityError:
     (answer, score, limit), others = slips[0], slips[1:]
-    where_ja = re.sub(r", (?:row|line|record) ([0-9]+)(?: of( .*))?$", r"\2 の \1 行目", answer.where)
     places = "; ".join(f"{plain_number(s)} in {a.origin.rpartition(', ')[2]}" for a, s, _ in others[:_MOST_NAMED])
     places += "; …" * bool(others[_MOST_NAMED:])
-    more, more_ja = (f" Likewise {places}.", f"同様の得点がほかに {len(others):,} 件あります。") if others else ("", "")
+    more = tr(" Likewise {places}.", places=places, count=len(others)) if others else ""
+    where = _place(answer)
     typed, most, question = plain_number(score), plain_number(limit), shown(answer.question, 40)
     return AmbiguityError(
-        f"{answer.where}: {question} has a score of {typed}, and otherwise goes up to {most}.{more} If that is a slip, "
-        "correct it in the sheet.",
-        f"{where_ja}: {question} の得点が {typed} ですが、ほかは {most} 点までです。{more_ja}"
-        "入力ミスなら、ファイルを直してください。",
-        [Choice("If it is meant", "この得点で正しい", {"accept_scores": True})],
+        tr(
+            "{where}: {question} has a score of {typed}, and otherwise goes up to {most}.{more} If that is a slip, "
+            "correct it in the sheet.",
+            where=where,
+            question=question,
+            typed=typed,
+            most=most,
+            more=more,
+        ),
+        [Choice(tr("If it is meant"), {"accept_scores": True})],
     )

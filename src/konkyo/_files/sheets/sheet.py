@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from konkyo._core.earlier import Options
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, in_japanese, join, tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import MAX_CELLS, MAX_ROWS, located, shown, too_large
 from konkyo._files.sheets.layout.columns import Column, Layout
@@ -43,8 +43,9 @@ class SheetStream:
     """A sheet whose layout is known. Each iteration reads its answers afresh."""
 
     path: Path
-    description: str
-    description_ja: str
+    description: str = ""
+    """How the file was read, as a `Text`."""
+    description_ja: str = ""
     language: str
     """Of the headers, or of the answers where there are no headers."""
     entries: Callable[[], Iterator[Entry]]
@@ -64,6 +65,9 @@ class SheetStream:
     """By question, what its results' records are to say. Otherwise a row keeps what its record said."""
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "description_ja", in_japanese(self.description))
 
     def __iter__(self) -> Iterator[Answer]:
         for entry in self.entries():
@@ -94,26 +98,25 @@ class Sheet(Sequence[Answer]):
     def roster(self) -> Roster:
         return gather(self._answers, self.stream.student_hints)
 
-    @property
-    def description(self) -> str:
-        return "; ".join([self.stream.description, *(english for english, _ in self._summary)])
+    @cached_property
+    def description(self) -> Text:
+        """How the file was read and what it holds, so that a wrong guess is seen."""
+        layout = self.stream.layout
+        counts = _counts(self._answers, bool(layout and layout.export))
+        return join([self.stream.description, self._students(), _passed_over(self.stream), counts], "; ", "。")
 
     @property
     def description_ja(self) -> str:
-        return "。".join([self.stream.description_ja, *(japanese for _, japanese in self._summary)])
+        return self.description.ja
 
-    @cached_property
-    def _summary(self) -> list[tuple[str, str]]:
-        layout, hints = self.stream.layout, self.stream.student_hints
-        counts = _counts(self._answers, bool(layout and layout.export))
-        if passed_over := _passed_over(self.stream):
-            counts = f"{passed_over[0]}; {counts[0]}", f"{passed_over[1]}。{counts[1]}"
+    def _students(self) -> str:
+        hints = self.stream.student_hints
         if not hints.is_row_a_student and len({answer.question for answer in self._answers}) > 1:
-            return [describe_students(self.roster, len(self.roster.students)), counts]
+            return describe_students(self.roster, len(self.roster.students))
         rows = [entry.answers for entry in self.stream.entries() if entry.answers]
         is_guessed = not (hints.student_columns or hints.name_columns)
         leading = gather([answer for row in rows[:EXAMPLES] for answer in row], hints) if is_guessed else self.roster
-        return [describe_students(leading, len(rows)), counts] if hints.id_columns or leading.names else [counts]
+        return describe_students(leading, len(rows)) if hints.id_columns or leading.names else ""
 
     @overload
     def __getitem__(self, index: int) -> Answer: ...
@@ -160,34 +163,35 @@ def roster_of(answers: Sequence[Answer]) -> Roster:
     return answers.roster if isinstance(answers, Sheet) else gather(answers, StudentHints())
 
 
-def _passed_over(stream: SheetStream) -> tuple[str, str] | None:
+def _passed_over(stream: SheetStream) -> str:
     """Name the rows under the header that hold something and were not read, so that a wrong guess is seen."""
     numbers = [
-        f"{entry.number}" + (f" of {shown(part.worksheet.name)}" if stream.parts and part.worksheet else "")
+        tr("{row} of {worksheet}", row=entry.number, worksheet=shown(part.worksheet.name))
+        if stream.parts and part.worksheet
+        else str(entry.number)
         for part in stream.parts or [stream]
         for entry in (part.entries() if part.layout else ())
         if not (entry.answers or entry.not_asked) and part.layout and entry.number > part.layout.header_row
         if "".join(entry.cells).strip()
     ]
-    listed = ", ".join(numbers[:6]) + (f" +{len(numbers) - 6}" if numbers[6:] else "")
-    return (f"rows not read: {listed}", f"読まない行は {listed.replace(' of ', ' ')}") if numbers else None
+    rows, more = join(numbers[:6], ", ", ", "), f" +{len(numbers) - 6}" if numbers[6:] else ""
+    return tr("rows not read: {rows}{more}", rows=rows, more=more) if numbers else ""
 
 
-def _counts(answers: Sequence[Answer], is_export: bool) -> tuple[str, str]:
+def _counts(answers: Sequence[Answer], is_export: bool) -> Text:
     count, marked = len(answers), sum(bool(answer.scores) for answer in answers)
-    english, japanese = f"{count:,} answer{'s' * (count > 1)}", f"解答 {count:,} 件"
+    text = tr("{count:,} answers §read", count=count) if count > 1 else tr("1 answer §read")
     if (questions := len({answer.question for answer in answers})) > 1:
-        english, japanese = f"{english} to {questions} questions", f"設問 {questions} 問、{japanese}"
+        text = tr("{answers} to {count} questions", answers=text, count=questions)
     if is_export and (repeats := sum(answer.id.endswith(")") for answer in answers)):
-        english += f", {repeats:,} from a student's further rows and kept apart"
-        japanese += f"（うち {repeats:,} 件は同じ ID の別の行）"
-    return f"{english}, {marked:,} marked", f"{japanese}、採点済み {marked:,} 件"
+        text = tr("{answers}, {count:,} from a student's further rows and kept apart", answers=text, count=repeats)
+    return tr("{answers}, {count:,} marked", answers=text, count=marked)
 
 
 def check_size(name: str, rows: int, cells: int) -> None:
     if rows > MAX_ROWS or cells > MAX_CELLS:
-        limit = f"{MAX_ROWS:,} rows or {MAX_CELLS:,} cells", f"{MAX_ROWS:,} 行、{MAX_CELLS:,} セル"
-        raise located(too_large("the sheet", "シートの大きさ", *limit), name)
+        limit = tr("{rows:,} rows or {cells:,} cells", rows=MAX_ROWS, cells=MAX_CELLS)
+        raise located(too_large(tr("the sheet §size"), limit), name)
 
 
 def no_answers(name: str) -> InputError:

@@ -12,7 +12,7 @@ from itertools import combinations
 from typing import TypeVar
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import AmbiguityError, Choice, shown
 from konkyo._files.sheets.layout.cell_values import plain_id
@@ -143,23 +143,25 @@ class StudentColumns:
 # The questions to ask where two students could be one, or one two.
 
 
-_APART = Choice("To leave those answers unjoined", "その答案をまとめずに別々にする", {"keep_apart": True})
+_APART = Choice(tr("To leave those answers unjoined"), {"keep_apart": True})
 
 
-def _by(columns: Sequence[str], label: str, label_ja: str) -> Choice:
-    return Choice(label, label_ja, {"student_columns": tuple(columns)})
+def _by(columns: Sequence[str], label: Text) -> Choice:
+    return Choice(label, {"student_columns": tuple(columns)})
 
 
 def namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError:
     choices = [_APART]
     if numbers:
         column = shown(numbers[-1])
-        choices.insert(0, _by(numbers, f"If {column} is each student's own", f"{column} は生徒ごとに決まった番号"))
+        choices.insert(0, _by(numbers, tr("If {column} is each student's own", column=column)))
     return AmbiguityError(
-        f"{shown(who)} has two answers to {shown(question)}, so they may be two students, and their questions cannot "
-        "be joined. Add a column of student ids, or remove the row that does not count.",
-        f"{shown(who)} の答案が設問 {shown(question)} に二つあります。同じ名前の別人かもしれず、設問どうしを"
-        "結び付けられません。学籍番号の列を足すか、不要な行を除いてください。",
+        tr(
+            "{who} has two answers to {question}, so they may be two students, and their questions cannot be joined. "
+            "Add a column of student ids, or remove the row that does not count.",
+            who=shown(who),
+            question=shown(question),
+        ),
         choices,
     )
 
@@ -167,42 +169,53 @@ def namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError
 def two_names(identifier: str, names: Sequence[str], ids: Sequence[str], both: Sequence[str]) -> AmbiguityError:
     first, second = map(shown, names[:2])
     return AmbiguityError(
-        f"the id {shown(identifier)} stands beside both {first} and {second}. Are they one student?",
-        f"ID {shown(identifier)} に {first} と {second} の二つの名前があります。同じ生徒ですか。",
-        [_by(ids, "If they are one", "同じ生徒"), _by(both, "If they are two", "別の生徒")],
+        tr(
+            "the id {identifier} stands beside both {first} and {second}. Are they one student?",
+            identifier=shown(identifier),
+            first=first,
+            second=second,
+        ),
+        [_by(ids, tr("If they are one")), _by(both, tr("If they are two"))],
     )
 
 
 def two_ids(name: str, identifiers: Sequence[str], ids: Sequence[str], names: Sequence[str]) -> AmbiguityError:
     first, second = map(shown, identifiers[:2])
     return AmbiguityError(
-        f"{shown(name)} answers some questions under the id {first} and others under {second}. Is that one student?",
-        f"{shown(name)} の ID が、設問によって {first} と {second} に分かれています。同じ生徒ですか。",
+        tr(
+            "{name} answers some questions under the id {first} and others under {second}. Is that one student?",
+            name=shown(name),
+            first=first,
+            second=second,
+        ),
         [
-            _by(names, "If they are one, to go by names", "同じ生徒（名前でまとめる）"),
-            _by(ids, "If they are two", "別の生徒"),
+            _by(names, tr("If they are one, to go by names")),
+            _by(ids, tr("If they are two")),
         ],
     )
 
 
 def like_names(first: str, second: str, names: Sequence[str]) -> AmbiguityError:
     return AmbiguityError(
-        f"{shown(first)} and {shown(second)} each lack the other's questions. If they are one student, spell the name "
-        "alike on every row.",
-        f"{shown(first)} と {shown(second)} は、互いに相手の設問の答案がありません。同じ生徒なら、"
-        "名前の書き方をそろえてください。",
-        [_by(names, "If they are two", "別の生徒")],
+        tr(
+            "{first} and {second} each lack the other's questions. If they are one student, spell the name alike on "
+            "every row.",
+            first=shown(first),
+            second=shown(second),
+        ),
+        [_by(names, tr("If they are two"))],
     )
 
 
 def running_number(numbers: Sequence[str]) -> AmbiguityError:
     column = shown(numbers[-1])
     return AmbiguityError(
-        f"{column} may only count each question's answers, and no other column says who wrote them. "
-        "Does a student keep one number in every question?",
-        f"{column} は設問ごとの通し番号かもしれず、ほかに生徒を示す列がありません。"
-        "同じ生徒はどの設問でも同じ番号ですか。",
-        [_by(numbers, "If each keeps one number", "同じ番号"), _APART],
+        tr(
+            "{column} may only count each question's answers, and no other column says who wrote them. Does a student "
+            "keep one number in every question?",
+            column=column,
+        ),
+        [_by(numbers, tr("If each keeps one number")), _APART],
     )
 
 
@@ -458,19 +471,19 @@ def _row_student(
 EXAMPLES = 3
 
 
-def describe_students(roster: Roster, count: int) -> tuple[str, str]:
-    """In English and in Japanese. `roster` needs only the first few of the `count` students."""
+def describe_students(roster: Roster, count: int) -> Text:
+    """Sum up the students, so that a wrong id or name is seen. `roster` needs only the first few of the `count`."""
     examples = ", ".join(shown(student.label, 30) for student in roster.students[:EXAMPLES])
     examples += ", …" if count > EXAMPLES else ""
-    english, japanese = f"{count:,} student{'s' * (count > 1)} ({examples})", f"生徒 {count:,} 人（{examples}）"
+    if count > 1:
+        students = tr("{count:,} students ({examples})", count=count, examples=examples)
+    else:
+        students = tr("{count:,} student ({examples})", count=count, examples=examples)
     if by := ", ".join(shown(header, 24) for header in roster.joined_by):
-        english, japanese = f"{english} joined by {by}", f"{japanese}を {by} で照合"
+        students = tr("{students} joined by {columns}", students=students, columns=by)
+    parts = [students]
     if lacking := sum(bool(student.missing) for student in roster.students):
-        english, japanese = (
-            f"{english}, {lacking:,} with an answer missing",
-            f"{japanese}、答案の欠けた生徒 {lacking:,} 人",
-        )
+        parts.append(tr("{count:,} with an answer missing", count=lacking))
     if doubtful := sum(len(student.answers) for student in roster.students if student.in_doubt):
-        english += f", {doubtful:,} answers left apart because it is unclear whose they are"
-        japanese += f"、誰のものか確定できない答案 {doubtful:,} 件は別扱い"
-    return english, japanese
+        parts.append(tr("{count:,} answers left apart because it is unclear whose they are", count=doubtful))
+    return join(parts, ", ", "、")

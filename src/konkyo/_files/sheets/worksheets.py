@@ -10,6 +10,7 @@ from itertools import combinations, zip_longest
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, join, tr
 from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, located, shown
 from konkyo._files.sheets.layout.cell_values import is_prose
 from konkyo._files.sheets.layout.columns import Layout, Row, TableSample, cell_at
@@ -117,28 +118,19 @@ def read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Par
     if kind and alike[1:]:
         return alike, kind
     choices = [
-        Choice(f"To read only {name}", f"{name} だけを読む", {"worksheet": part.worksheet.name})
+        Choice(tr("To read only {name} §worksheet", name=name), {"worksheet": part.worksheet.name})
         for part in parts[:_MOST_OFFERED]
         for name in [shown(part.worksheet.name)]
     ]
+    are_all_alike = len(alike) == len(parts)
     if alike[1:]:
-        each = "each" if len(alike) == len(parts) else f"each of {worksheet_names(alike)}"
-        each_ja = "" if len(alike) == len(parts) else f"{worksheet_names(alike)} は"
+        each = tr("each §worksheet") if are_all_alike else tr("each of {names}", names=worksheet_names(alike))
         if layout is None or _may_be_questions(layout):
-            label, label_ja = f"If {each} is a question", f"{each_ja}シートごとに別の設問"
-            choices.insert(0, Choice(label, label_ja, {"worksheets_are": "questions"}))
-        label, label_ja = f"If {each} has other students", f"{each_ja}シートごとに別の生徒（クラス別）"
-        choices.insert(0, Choice(label, label_ja, {"worksheets_are": "classes"}))
-    mend, mend_ja = (
-        (" They can be read together once their columns are the same.", "列の並びをそろえると、まとめて読めます。")
-        if len(alike) < len(parts)
-        else ("", "")
-    )
-    raise AmbiguityError(
-        f"the answers could be in the worksheets {worksheet_names(parts)}.{mend}",
-        f"解答のシートの候補が複数あります: {worksheet_names(parts)}。{mend_ja}",
-        choices,
-    )
+            choices.insert(0, Choice(tr("If {each} is a question", each=each), {"worksheets_are": "questions"}))
+        choices.insert(0, Choice(tr("If {each} has other students", each=each), {"worksheets_are": "classes"}))
+    question = tr("the answers could be in the worksheets {names}.", names=worksheet_names(parts))
+    mend = "" if are_all_alike else tr("They can be read together once their columns are the same.")
+    raise AmbiguityError(join([question, mend]), choices)
 
 
 def worksheet_names(parts: Sequence[Part]) -> str:
@@ -163,8 +155,8 @@ def name_column(parts: Sequence[Part], kind: WorksheetKind, language: str) -> st
 # Picking the worksheets that hold the answers.
 
 
-def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], WorksheetKind, tuple[str, str]]:
-    """The worksheets to read, what each of several is, and how to describe them in English and Japanese."""
+def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], WorksheetKind, Text]:
+    """Pick the worksheets to read, and give what each of several is and their description."""
     data = path.read_bytes()
     try:
         with refusing_damage():
@@ -183,11 +175,11 @@ def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], Workshe
         for _, cells in part.rows[:100]:
             cells.extend([""] * (width - len(cells)))
     names, count = worksheet_names(parts), len(book.worksheets)
-    of_all, of_all_ja = (f" of {count}", f"{count} 枚中の") if count > len(parts) else ("", "")
+    of_all = tr(" of {count} §worksheets", count=count) if count > len(parts) else ""
     if not parts[1:]:
-        return parts, kind, (f"worksheet {names}{of_all}", f"{of_all_ja}シート {names}")
-    each, each_ja = ("a class each", "クラス別") if kind == "classes" else ("a question each", "設問別")
-    return parts, kind, (f"worksheets {names}{of_all}, {each}", f"{of_all_ja}シート {names}、{each_ja}")
+        return parts, kind, tr("worksheet {names}{of_all}", names=names, of_all=of_all)
+    each = tr("a class each") if kind == "classes" else tr("a question each")
+    return parts, kind, tr("worksheets {names}{of_all}, {each}", names=names, of_all=of_all, each=each)
 
 
 def _offered(worksheets: Sequence[Worksheet], wanted: str | None) -> Sequence[Worksheet]:
@@ -202,8 +194,7 @@ def _offered(worksheets: Sequence[Worksheet], wanted: str | None) -> Sequence[Wo
     if not found:
         names = ", ".join(shown(sheet.name) for sheet in worksheets)
         raise AmbiguityError(
-            f"there is no worksheet {shown(wanted)}. Choose one of {names}.",
-            f"シート {shown(wanted)} はありません。{names} のいずれかを指定してください。",
+            tr("there is no worksheet {wanted}. Choose one of {names}.", wanted=shown(wanted), names=names),
             fields=["worksheet"],
         )
     return found[:1]

@@ -210,8 +210,8 @@ class _Cells(XmlReader):
         # A long string counts as many cells: a small file can repeat one without end.
         self.book.size += max(1, column + 1 - len(cells)) + len(text) // 20
         if column >= MAX_COLUMNS or self.book.size > MAX_CELLS:
-            limit = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells", f"{MAX_COLUMNS:,} 列、{MAX_CELLS:,} セル"
-            raise too_large("the worksheet", "シートの大きさ", *limit)
+            limit = tr("{columns:,} columns or {cells:,} cells", columns=MAX_COLUMNS, cells=MAX_CELLS)
+            raise too_large(tr("the worksheet §size"), limit)
         cells.extend([""] * (column + 1 - len(cells)))
         cells[column] = text
 
@@ -254,7 +254,7 @@ class Workbook:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         parts = self._archive.infolist()
         if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-            raise too_large("the unpacked workbook", "展開後のブックの大きさ", f"{MAX_UNPACKED_BYTES // MEGABYTE} MB")
+            raise too_large(tr("the unpacked workbook"), f"{MAX_UNPACKED_BYTES // MEGABYTE} MB")
         if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
             raise ValueError("a compression that workbooks do not use")
         self.size = 0

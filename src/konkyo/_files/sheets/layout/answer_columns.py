@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
+from konkyo._core.messages import tr
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files.refusals import AmbiguityError, Choice
 from konkyo._files.sheets.layout.cell_values import Rows, are_grades, are_numbers, is_prose, look_like_marks
@@ -148,7 +149,7 @@ def _candidates(meanings: Sequence[Meaning], table: TableSample) -> list[int]:
 
 def _only(headers: Sequence[str], index: int) -> Choice:
     name = listed(headers, [index])
-    return Choice(f"If they are in {name}", f"{name} が解答", {"text_columns": (reference(headers, index),)})
+    return Choice(tr("If they are in {name}", name=name), {"text_columns": (reference(headers, index),)})
 
 
 def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[QuestionColumns]:
@@ -160,13 +161,14 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
         # Cells that were copied without their headers: to name a column would cost the first student's row.
         if any(headers) and set(meanings) == {_UNKNOWN}:
             is_a_students = any(header.strip().isdecimal() for header in headers)
-            no_header = Choice("If there is no row of headers", "見出しの行はない", {"header_row": 0})
+            no_header = Choice(tr("If there is no row of headers"), {"header_row": 0})
             choices = [no_header] if is_a_students else [no_header, *choices]
         raise AmbiguityError(
-            f"found no column of answers among {listed(headers)}. Name it, "
-            "and the row of the headers if those are not they.",
-            f"解答の列が見つかりません（{listed(headers)}）。解答の列を指定してください。"
-            "見出しの行が違うときは、その行も指定します。",
+            tr(
+                "found no column of answers among {headers}. Name it, and the row of the headers if those are not "
+                "they.",
+                headers=listed(headers),
+            ),
             choices,
             ["text_columns", "header_row"],
         )
@@ -175,11 +177,10 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
         if not all(Meaning("score") in meanings[index + 1 : index + 2] for index in texts):
             every = {"text_columns": tuple(reference(headers, index) for index in texts)}
             raise AmbiguityError(
-                f"the answers could be in {listed(headers, texts)}.",
-                f"解答の列の候補が複数あります: {listed(headers, texts)}。",
+                tr("the answers could be in {headers}.", headers=listed(headers, texts)),
                 [
                     *(_only(headers, index) for index in texts[:_MOST_OFFERED]),
-                    Choice("If each is a question", "それぞれ別の設問の解答", every),
+                    Choice(tr("If each is a question"), every),
                 ],
             )
         # Each has its own score beside it, so each is a question.
@@ -252,11 +253,10 @@ def _by_values(meanings: Sequence[Meaning], table: TableSample, text: int) -> li
         headers = table.headers
         left_out = tuple(reference(headers, index) for index in dict.fromkeys(likely + keys))
         raise AmbiguityError(
-            f"{listed(headers, likely)} may tell several questions apart.",
-            f"{listed(headers, likely)} は、複数の設問を区別する列かもしれません。",
+            tr("{headers} may tell several questions apart.", headers=listed(headers, likely)),
             [
                 *(_names_the_question(headers, index) for index in likely[:4]),
-                Choice("If all rows answer one question", "すべて同じ設問の解答", {"ignore_columns": left_out}),
+                Choice(tr("If all rows answer one question"), {"ignore_columns": left_out}),
             ],
         )
     return []
@@ -268,7 +268,7 @@ def _count(rows: Rows, columns: Sequence[int]) -> int:
 
 def _names_the_question(headers: Sequence[str], index: int) -> Choice:
     name = listed(headers, [index])
-    return Choice(f"If {name} is the question", f"{name} が設問", {"question_column": reference(headers, index)})
+    return Choice(tr("If {name} is the question", name=name), {"question_column": reference(headers, index)})
 
 
 def ways_to_tell_rows_apart(layout: Layout, rows: Rows) -> list[Choice]:
@@ -285,11 +285,11 @@ def ways_to_tell_rows_apart(layout: Layout, rows: Rows) -> list[Choice]:
         choices += [_names_the_question(headers, index) for index in dividing]
     for index in telling:
         name, joined = listed(headers, [index]), (*ids, reference(headers, index))
-        choices.append(Choice(f"To add {name} to the id", f"{name} を ID に加える", {"id_columns": joined}))
+        choices.append(Choice(tr("To add {name} to the id", name=name), {"id_columns": joined}))
     apart = {"id_columns": (), "ignore_columns": ids}
     if any(names_a_person(headers[index]) for index in layout.ids):
         apart["student_columns"] = ids
-    return [*choices, Choice("To keep every row, as an answer of its own", "重複した行も別の答案として読む", apart)]
+    return [*choices, Choice(tr("To keep every row, as an answer of its own"), apart)]
 
 
 def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: TableSample) -> None:
@@ -304,11 +304,10 @@ def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: 
     if taken.count(max(taken)) >= 0.85 * len(taken):
         names = listed(table.headers, sorted(optional))
         raise AmbiguityError(
-            f"nobody answers all of {names}. Did students choose among them?",
-            f"{names} のすべてに答えた生徒がいません。選択問題ですか。",
+            tr("nobody answers all of {names}. Did students choose among them?", names=names),
             [
-                Choice("To mark only what was chosen", "選択問題（空欄は採点しない）", {"blanks": "absent"}),
-                Choice("If an empty cell is a blank answer", "全員が答える問題（空欄は無解答）", {"blanks": "answers"}),
+                Choice(tr("To mark only what was chosen"), {"blanks": "absent"}),
+                Choice(tr("If an empty cell is a blank answer"), {"blanks": "answers"}),
             ],
         )
 

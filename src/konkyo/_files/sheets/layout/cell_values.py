@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 from statistics import fmean
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION
 from konkyo._files.refusals import AmbiguityError, Choice, shown
 from konkyo._files.sheets.layout.columns import QuestionColumns, TableSample, cell_at
@@ -151,10 +152,12 @@ class SeenIds:
 
 
 def repeated_id(question: str, identifier: str, choices: Sequence[Choice] = ()) -> AmbiguityError:
-    in_question = "" if question == DEFAULT_QUESTION else f"設問 {shown(question)} で "
+    if question == DEFAULT_QUESTION:
+        where = tr("in question {question} §the only one", question=shown(question))
+    else:
+        where = tr("in question {question} §of several", question=shown(question))
     return AmbiguityError(
-        f"duplicate id {shown(identifier)} in question {shown(question)}. Give each answer its own id.",
-        f"{in_question}ID {shown(identifier)} が重複しています。別の ID にしてください。",
+        tr("duplicate id {id} {where}. Give each answer its own id.", id=shown(identifier), where=where),
         choices,
         ["id_columns", "question_column"],
     )

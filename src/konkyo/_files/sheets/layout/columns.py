@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
 from konkyo._files.refusals import AmbiguityError, shown
 from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, RESULT_PREFIX, Kind, Meaning, fold, tidy
@@ -176,17 +177,17 @@ class Layout:
 # A layout in one line, so that a wrong guess is seen.
 
 
-_ROLES: dict[str, tuple[str, str]] = {
-    "id": ("ids", "ID"),
-    "name": ("names", "氏名"),
-    "question": ("questions", "設問"),
-    "text": ("answers", "解答"),
-    "score": ("scores", "得点"),
-    "second_score": ("second scores", "第二採点"),
-    "evidence": ("evidence", "根拠"),
-    "comment": ("comments", "コメント"),
-    "unused marks": ("NOT READ, though they look like marks:", "得点に見えますが読んでいない列"),
-    "carried": ("not used", "使わない列"),
+_ROLES = {
+    "id": tr("ids §column"),
+    "name": tr("names §column"),
+    "question": tr("questions §column"),
+    "text": tr("answers §column"),
+    "score": tr("scores §column"),
+    "second_score": tr("second scores §column"),
+    "evidence": tr("evidence §column"),
+    "comment": tr("comments §column"),
+    "unused marks": tr("NOT READ, though they look like marks:"),
+    "carried": tr("not used §column"),
 }
 
 
@@ -194,11 +195,11 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(shown(name, 24) for name in names[:4]) + (f" +{len(names) - 4}" if names[4:] else "")
 
 
-def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str, str]:
-    """In English and in Japanese."""
-    parts = [(f"{layout.export} export", f"{layout.export} の書き出し")] if layout.export else []
+def describe_layout(layout: Layout, notations: Iterable[Notation]) -> Text:
+    """Sum up a layout in one line, so that a wrong guess is seen."""
+    parts = [tr("{export} export", export=layout.export)] if layout.export else []
     if layout.header_row > 1:
-        parts.append((f"header in row {layout.header_row}", f"見出しは {layout.header_row} 行目"))
+        parts.append(tr("header in row {header_row}", header_row=layout.header_row))
     columns = layout.columns()
     roles: dict[int, str] = {index: column.role for index, column in enumerate(columns)}
     comments = [question.comment for question in layout.questions if question.comment is not None]
@@ -216,40 +217,34 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> tuple[str,
         if names:
             parts.append(_in_role(role, names))
         elif role == "id":
-            parts.append(("ids counted from 1", "ID は 1 からの連番"))
+            parts.append(tr("ids counted from 1"))
         elif role == "score":
-            parts.append(("no score column", "得点の列なし"))
+            parts.append(tr("no score column"))
     parts += _grades(notations)
     if layout.blanks_are_absent:
-        parts.append(
-            ("a question with no answer and no mark was not asked", "解答も得点も空欄の設問は出題なしとして扱います")
-        )
+        parts.append(tr("a question with no answer and no mark was not asked"))
     if layout.results:
-        parts.append(("earlier automatic marks not taken for a person's", "前回の自動採点は人の採点に含めず"))
-    return _joined(parts)
+        parts.append(tr("earlier automatic marks not taken for a person's"))
+    return join(parts, "; ", "、")
 
 
-def describe_keys(options: ReadOptions, unused_marks: Sequence[str], notations: Iterable[Notation]) -> tuple[str, str]:
-    """What there is to say of JSON records, beyond the keys that speak for themselves."""
+def describe_keys(options: ReadOptions, unused_marks: Sequence[str], notations: Iterable[Notation]) -> Text:
+    """Say what there is to say of JSON records, beyond the keys that speak for themselves."""
     by_role = {
         "question": [options.question_column] if options.question_column else [],
         "score": [flag.rpartition("=")[2] for flag in options.score_columns],
         "unused marks": unused_marks,
     }
-    return _joined([*(_in_role(role, names) for role, names in by_role.items() if names), *_grades(notations)])
+    return join([*(_in_role(role, names) for role, names in by_role.items() if names), *_grades(notations)], "; ", "、")
 
 
-def _in_role(role: str, names: Sequence[str]) -> tuple[str, str]:
-    return f"{_ROLES[role][0]} {_some(names)}", f"{_ROLES[role][1]}は {_some(names)}"
+def _in_role(role: str, names: Sequence[str]) -> Text:
+    return tr("{role} {columns}", role=_ROLES[role], columns=_some(names))
 
 
-def _grades(notations: Iterable[Notation]) -> list[tuple[str, str]]:
+def _grades(notations: Iterable[Notation]) -> list[Text]:
     scales = dict.fromkeys(notation.describe() for notation in notations if notation.points)
-    return [(f"grades {grades}", f"評価は {grades}") for grades in scales]
-
-
-def _joined(parts: Sequence[tuple[str, str]]) -> tuple[str, str]:
-    return "; ".join(part[0] for part in parts), "、".join(part[1] for part in parts)
+    return [tr("grades {grades}", grades=grades) for grades in scales]
 
 
 # The flags that name columns, applied over what the headers seem to mean.
@@ -294,14 +289,20 @@ def find_column(name: str, headers: Sequence[str], field: str) -> int:
     found = _matching(name.strip(), headers)
     if len(found) > 1:
         raise AmbiguityError(
-            f"{shown(name)} fits several columns: {listed(headers, found)}. Give the letter of one.",
-            f"{shown(name)} に当たる列が複数あります: {listed(headers, found)}。列の記号で指定してください。",
+            tr(
+                "{name} fits several columns: {headers}. Give the letter of one.",
+                name=shown(name),
+                headers=listed(headers, found),
+            ),
             fields=[field],
         )
     if not found:
         raise AmbiguityError(
-            f"{shown(name)} is not a column. Give a header or a letter from: {listed(headers)}.",
-            f"{shown(name)} という列はありません。次の見出しか列の記号を指定してください: {listed(headers)}。",
+            tr(
+                "{name} is not a column. Give a header or a letter from: {headers}.",
+                name=shown(name),
+                headers=listed(headers),
+            ),
             fields=[field],
         )
     return found[0]
@@ -333,8 +334,7 @@ def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: Re
             index = find_column(name, headers, option)
             if index in chosen:
                 raise AmbiguityError(
-                    f"{listed(headers, [index])} is named twice. Give it one role.",
-                    f"{listed(headers, [index])} が重ねて指定されています。役割は一つにしてください。",
+                    tr("{headers} is named twice. Give it one role.", headers=listed(headers, [index])),
                     fields=[option],
                 )
             if not subject and meanings[index].kind in (kind, *guesses):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION
 from konkyo._files.refusals import AmbiguityError, Choice
 from konkyo._files.sheets.layout import mark_checks
@@ -78,10 +79,11 @@ def attach_marks(
             found[owner[0].text].append((index, meaning, owner[1]))
         elif meaning.flagged or (meaning.kind == "score" and meaning.subject and values[index]):
             raise AmbiguityError(
-                f"cannot tell which question {listed(headers, [index])} marks. Move it next to its answers, "
-                "or begin its header with the question's name.",
-                f"{listed(headers, [index])} がどの設問の列か判別できません。解答の列の右隣に移すか、"
-                "見出しを設問名で始めてください。",
+                tr(
+                    "cannot tell which question {headers} marks. Move it next to its answers, or begin its header "
+                    "with the question's name.",
+                    headers=listed(headers, [index]),
+                ),
                 [] if meaning.flagged else [_leaving_out(headers, index)],
             )
     are_named = any(meaning.kind == "score" and meaning.flagged for meaning in meanings)
@@ -103,7 +105,7 @@ def attach_marks(
 
 def _leaving_out(headers: Sequence[str], index: int) -> Choice:
     name = listed(headers, [index])
-    return Choice(f"To leave {name} out", f"{name} を読まない", {"ignore_columns": (reference(headers, index),)})
+    return Choice(tr("To leave {name} out", name=name), {"ignore_columns": (reference(headers, index),)})
 
 
 def attach_comments(
@@ -239,8 +241,7 @@ def _fill(target: dict[str, int], columns: Scores, headers: Sequence[str], field
         if name in target:
             both = listed(headers, [target[name], index])
             raise AmbiguityError(
-                f"{both} seem to hold the same thing.",
-                f"{both} は同じ内容の列に見えます。",
+                tr("{both} seem to hold the same thing.", both=both),
                 [_leaving_out(headers, index), _leaving_out(headers, target[name])],
                 [field, "second_score_columns"] if field == "score_columns" else [field],
             )

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 
+from konkyo._core.messages import tr
 from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, shown
 from konkyo._files.sheets.layout.cell_values import Rows, is_free_writing, plain_id, without_markup
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, Row, TableSample, cell_at, decision_in, listed
@@ -439,16 +440,18 @@ def superseded_rows(layout: Layout, rows: Iterable[Row], repeats: Repeats | None
 def _which_submission(cases: Sequence[tuple[str, Sequence[int]]]) -> AmbiguityError:
     (student, numbers), others = cases[0], len(cases) - 1
     rows = ", ".join(map(str, numbers[:6]))
-    more, more_ja = (
-        (f", and so did {others:,} more", f"同様の生徒がほかに {others:,} 人います。") if others else ("", "")
-    )
+    more = tr(", and so did {count:,} more", count=others) if others else ""
     return AmbiguityError(
-        f"{shown(student)} answered more than once (rows {rows}){more}. Which of a student's rows counts?",
-        f"{shown(student)} が複数回提出しています（{rows} 行目）。{more_ja}どの行を採点しますか。",
+        tr(
+            "{student} answered more than once (rows {rows}){more}. Which of a student's rows counts?",
+            student=shown(student),
+            rows=rows,
+            more=more,
+        ),
         [
-            Choice("To mark only the last in the file", "いちばん下の行だけを採点する", {"repeats": "last"}),
-            Choice("To mark only the first", "いちばん上の行だけを採点する", {"repeats": "first"}),
-            Choice("To mark every row, as for namesakes", "すべて採点する（同姓同名など）", {"repeats": "all"}),
+            Choice(tr("To mark only the last in the file"), {"repeats": "last"}),
+            Choice(tr("To mark only the first"), {"repeats": "first"}),
+            Choice(tr("To mark every row, as for namesakes"), {"repeats": "all"}),
         ],
     )
 
@@ -479,15 +482,16 @@ def with_unmarked_zeros(layout: Layout, body: Sequence[Sequence[str]], zeros: Ze
         count = sum(has_doubtful_zero(layout, question, cells) for question in doubtful for cells in body)
         names = listed(layout.headers, [question.text for question in doubtful])
         raise AmbiguityError(
-            f"{count:,} written answers to {names} have a score of 0, which {layout.export} may also give to an answer "
-            "that nobody has marked. Are these marks?",
-            f"{names} の解答のうち {count:,} 件が 0 点です。{layout.export} は、未採点の解答も 0 点として書き出す"
-            "ことがあります。この 0 点は、採点した結果ですか。",
+            tr(
+                "{count:,} written answers to {names} have a score of 0, which {export} may also give to an answer "
+                "that nobody has marked. Are these marks?",
+                count=count,
+                names=names,
+                export=layout.export,
+            ),
             [
-                Choice(
-                    "If some or all are not marked yet", "未採点のものがある（0 点を採点し直す）", {"zeros": "unmarked"}
-                ),
-                Choice("If every 0 is a mark", "すべて採点した結果の 0 点", {"zeros": "marks"}),
+                Choice(tr("If some or all are not marked yet"), {"zeros": "unmarked"}),
+                Choice(tr("If every 0 is a mark"), {"zeros": "marks"}),
             ],
         )
     return doubtful

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, product, takewhile
 from typing import Any
 
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
 from konkyo._files.refusals import AmbiguityError, Choice
 from konkyo._files.sheets.layout.cell_values import (
@@ -32,8 +33,7 @@ _MOST_CHOICES = 9
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    label: str
-    label_ja: str
+    label: Text
     criteria: Sequence[int] = ()
     markers: Sequence[int] = ()
     """The one column of marks, and perhaps a second marker's."""
@@ -42,28 +42,26 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    question: str
-    question_ja: str
+    question: Text
     readings: Sequence[Reading]
 
 
 def _only(headers: Sequence[str], index: int) -> Reading:
     name = listed(headers, [index])
-    return Reading(f"To read only {name}", f"{name} だけを得点として読む", markers=[index])
+    return Reading(tr("To read only {name}", name=name), markers=[index])
 
 
 def _criteria(columns: Sequence[int]) -> Reading:
-    return Reading("If they are criteria, to be added up", "観点ごとの得点（合計する）", criteria=columns)
+    return Reading(tr("If they are criteria, to be added up"), criteria=columns)
 
 
 def markers_or_criteria(headers: Sequence[str], columns: Sequence[int], agreed: int | None) -> Doubt:
     """`agreed` is a column that may hold the markers' mean or final mark."""
     names, pair = listed(headers, columns), listed(headers, columns[:2])
-    which, which_ja = (f", to read {pair}", f"（{pair} を読む）") if columns[2:] else ("", "")
-    markers = Reading(f"If they are markers{which}", f"採点者ごとの得点{which_ja}", markers=columns[:2])
+    which = tr(", to read {pair}", pair=pair) if columns[2:] else ""
+    markers = Reading(tr("If they are markers{which}", which=which), markers=columns[:2])
     return Doubt(
-        f"{names} may be several markers' marks for the same thing, or criteria.",
-        f"{names} が、採点者ごとの得点か、観点ごとの得点か判別できません。",
+        tr("{names} may be several markers' marks for the same thing, or criteria.", names=names),
         [markers, *([] if agreed is None else [_only(headers, agreed)]), _criteria(columns)],
     )
 
@@ -71,9 +69,8 @@ def markers_or_criteria(headers: Sequence[str], columns: Sequence[int], agreed: 
 def no_total(headers: Sequence[str], total: int, parts: Sequence[int]) -> Doubt:
     plain, names = listed(headers, [total]), listed(headers, parts)
     return Doubt(
-        f"{plain} is not the total of {names}. Which holds the marks?",
-        f"{plain} が {names} の合計になっていません。どちらが得点ですか。",
-        [_only(headers, total), Reading(f"To read {names}", f"{names} を得点として読む", criteria=parts)],
+        tr("{plain} is not the total of {names}. Which holds the marks?", plain=plain, names=names),
+        [_only(headers, total), Reading(tr("To read {names}", names=names), criteria=parts)],
     )
 
 
@@ -81,9 +78,8 @@ def marks_or_not(headers: Sequence[str], columns: Sequence[int]) -> Doubt:
     names = listed(headers, columns)
     marks = markers_or_criteria(headers, columns, None).readings[::-1] if columns[1:] else [_only(headers, columns[0])]
     return Doubt(
-        f"{names} may hold marks, though no header says so.",
-        f"{names} は得点の列かもしれませんが、見出しからは判別できません。",
-        [*marks, Reading("If they are not marks", "得点ではない", ignored=columns)],
+        tr("{names} may hold marks, though no header says so.", names=names),
+        [*marks, Reading(tr("If they are not marks"), ignored=columns)],
     )
 
 
@@ -109,7 +105,7 @@ def ask_about_marks(
         chosen = {q.text: doubt.readings[pick] for own, pick in zip(kinds, picks, strict=True) for q, doubt in own}
         scores, second, ignored = list[str](), list[str](), list[str]()
         for question in questions:
-            reading = chosen.get(question.text, Reading("", "", criteria=list(question.scores.values())))
+            reading = chosen.get(question.text, Reading(Text(""), criteria=list(question.scores.values())))
             scores += [reference(headers, index) for index in reading.criteria]
             scores += [as_only_mark(question, index) for index in reading.markers[:1]]
             second += [as_only_mark(question, index) for index in reading.markers[1:]] or [
@@ -119,17 +115,13 @@ def ask_about_marks(
         options: dict[str, Any] = {"score_columns": scores, "second_score_columns": second, "ignore_columns": ignored}
         readings = [own[0][1].readings[pick] for own, pick in zip(kinds, picks, strict=True)]
         return Choice(
-            "; ".join(reading.label for reading in readings),
-            "、".join(reading.label_ja for reading in readings),
+            join((reading.label for reading in readings), "; ", "、"),
             {field: tuple(names) for field, names in options.items() if names},
         )
 
-    others, others_ja = (
-        [" The same goes for other questions.", "ほかの設問も同様です。"] if doubts[len(kinds) :] else ["", ""]
-    )
+    others = tr("The same goes for other questions.") if doubts[len(kinds) :] else ""
     return AmbiguityError(
-        " ".join(own[0][1].question for own in kinds) + others,
-        "".join(own[0][1].question_ja for own in kinds) + others_ja,
+        join([*(own[0][1].question for own in kinds), others]),
         [*map(choice, islice(product(*(range(len(own[0][1].readings)) for own in kinds)), _MOST_CHOICES))],
     )
 

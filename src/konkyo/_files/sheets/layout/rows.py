@@ -58,8 +58,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> tuple[int, list[st
         position = next((at for at, (number, _) in enumerate(rows) if number == options.header_row), None)
         if position is None:
             raise AmbiguityError(
-                f"row {options.header_row} is empty. Choose the row with the column names.",
-                f"{options.header_row} 行目は空です。見出しの行を指定してください。",
+                tr("row {header_row} is empty. Choose the row with the column names.", header_row=options.header_row),
                 fields=["header_row"],
             )
     else:
@@ -267,11 +266,14 @@ class OddRows:
         text = cell_at(cells, self._texts[0])
         completes_previous = len(previous) + len(cells) - 1 == width and parse_number(text) is not None
         if len(cells) > width or len(cells) <= self._texts[0] or completes_previous:
+            count = tr("{count} cells", count=len(cells)) if len(cells) > 1 else tr("{count} cell", count=len(cells))
             raise AmbiguityError(
-                f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header has {width}. Put quotation "
-                "marks around an answer that holds a separator or a line break, or name another separator.",
-                f"見出しは {width} 列ですが、この行は {len(cells)} 列です。区切り文字や改行を含む解答は"
-                '引用符（"）で囲むか、区切り文字を指定してください。',
+                tr(
+                    "the row has {count} and the header has {width}. Put quotation marks around an answer that holds "
+                    "a separator or a line break, or name another separator.",
+                    count=count,
+                    width=width,
+                ),
                 fields=["delimiter"],
             )
 
