@@ -5,9 +5,9 @@ import re
 import pytest
 from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
-from konkyo import Budget, Mark, Result
+from konkyo import Answer, Budget, Mark, Result
 from konkyo._cli.main import main
-from konkyo._reports.marking import marking_of
+from konkyo._marking.record import judge_marking, record_of
 
 
 def english(html):
@@ -90,9 +90,10 @@ def test_answers_are_named_by_their_students_ids_and_a_renamed_criterion_is_expl
 def test_a_keys_marks_are_counted_apart_and_need_no_audit():
     def result(*by_key):
         marks = {str(n): Mark(1, 1, {1: 1}, by_key=own) for n, own in enumerate(by_key)}
-        return Result(id="1", question="q", total=2, decision="auto", criteria=marks)
+        return Answer(text="wet"), Result(id="1", question="q", total=2, decision="auto", criteria=marks)
 
-    keyed, mixed = (marking_of("", [result(True, True), result(True, own)], Budget()) for own in (True, False))
+    records = (record_of([result(True, True), result(True, by_key)], Budget()) for by_key in (True, False))
+    keyed, mixed = (judge_marking("", {"q": record}) for record in records)
     assert (keyed.verdict, keyed.questions["q"].by_key) == ("passed", 2)
     assert (mixed.headline.code, mixed.questions["q"].automatic) == ("unaudited", 1)
 

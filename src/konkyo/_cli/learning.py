@@ -23,16 +23,13 @@ if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
-# The options of a run of `mark` or `grade`: those that were given, over those that the sheet's records carry.
-
-
 _OF_READING = ("grades", "blanks")
 _OF_SETTINGS = ("seed", "epochs", "loss", "as_published", "learn_embeddings")
 _FILES = ("encoder", "reader", "vectors", "corpus")
 _OF_ANY_MODEL = (*_OF_READING, "seed", "max_gap", "rubric")
 
 
-def as_flags(options: Mapping[str, Any]) -> str:
+def _as_flags(options: Mapping[str, Any]) -> str:
     return " ".join(
         flag_of(name) if value is True else f"{flag_of(name)} {value:{'g' if isinstance(value, float) else ''}}"
         for name, value in options.items()
@@ -47,7 +44,7 @@ def _among(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def options_in(answers: Iterable[Answer]) -> dict[str, Options]:
+def _options_in(answers: Iterable[Answer]) -> dict[str, Options]:
     """By question, the options of the run that wrote its rows."""
     found: dict[str, Options] = {}
     for answer in answers:
@@ -59,7 +56,7 @@ def options_in(answers: Iterable[Answer]) -> dict[str, Options]:
 def open_with_earlier_options(path: Path, read_options: ReadOptions) -> tuple[Sheet, ReadOptions]:
     """Read a sheet, and read it again if its records say that its grades or blanks meant something else."""
     sheet = open_sheet(path, read_options)
-    earlier = next(iter(options_in(sheet).values()), Options())
+    earlier = next(iter(_options_in(sheet).values()), Options())
     left_off = _among(earlier.flags, (name for name in _OF_READING if getattr(read_options, name) is None))
     if not left_off:
         return sheet, read_options
@@ -68,14 +65,16 @@ def open_with_earlier_options(path: Path, read_options: ReadOptions) -> tuple[Sh
 
 
 def grading_options(sheet: Iterable[Answer], budget: Budget, limits: BudgetChanges, marks_are_random: bool) -> Options:
-    """For `grade`, whose model has a `budget`. The first row speaks for a sheet that may be too long to read twice."""
-    earlier = next(iter(options_in(islice(sheet, 1)).values()), Options(budget=budget))
+    """The options for `grade`, whose model has a `budget`. The first row speaks for a sheet that may be very long."""
+    earlier = next(iter(_options_in(islice(sheet, 1)).values()), Options(budget=budget))
     is_random = marks_are_random or earlier.marks_are_random
     return replace(earlier, budget=limits.over(earlier.budget), marks_are_random=is_random, rubric={})
 
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The options of one run of `mark`."""
+
     by_question: dict[str, Options]
     training: Training
     method: str | None
@@ -87,25 +86,33 @@ class RunOptions:
     unchanged: Mapping[str, Mapping[str, Any]]
     """By question, the limits that were given, but that its automatic marks were not decided under."""
 
-    @property
-    def budgets(self) -> dict[str, Budget]:
-        return {name: options.budget for name, options in self.by_question.items()}
-
-    def require_the_same_files(self, sheet: Path) -> None:
-        """Call it before learning: a model that lacked the rubric would give other marks."""
+    def learn(self, sheet: Sheet, ray: str | None, frozen: Collection[str]) -> Grader:
+        """Learn for `mark`, unless a file was left off: a model without it would give other marks."""
         if self.missing:
             raise InputError(
-                f"{sheet.name} was marked with {as_flags(self.missing)}, and this run has to learn. Give that again. "
-                "To do without it, start again from the sheet that you first marked."
+                f"{sheet.path.name} was marked with {_as_flags(self.missing)}, and this run has to learn. "
+                "Give that again. To do without it, start again from the sheet that you first marked."
             )
+        questions = list(self.by_question.values())
+        stated = all(options.marks_are_random for options in questions)
+        return learn_from_flags(
+            sheet,
+            self.training,
+            questions[0].budget,
+            ray,
+            self.method,
+            marking=True,
+            marks_are_random=stated,
+            frozen=frozen,
+        )
 
     def remarks(self) -> Iterator[str]:
         if self.carried:
-            yield f"As in the earlier run: {as_flags(self.carried)}."
+            yield f"As in the earlier run: {_as_flags(self.carried)}."
         for name, limits in self.unchanged.items():
             yield (
                 f"{name} keeps the limits that its automatic marks were given under. To decide them afresh with "
-                f"{as_flags(limits)}, add --learn-again."
+                f"{_as_flags(limits)}, add --learn-again."
             )
 
 
@@ -120,10 +127,11 @@ def run_options(
     learn_again: bool,
     marks_are_random: bool = False,
 ) -> RunOptions:
-    """Limits belong to the marks: a question whose automatic marks stay keeps its own, whatever is given."""
+    """Lay the given options over the recorded ones. A question whose automatic marks stay keeps its limits."""
     from konkyo._marking.audit import rests_on_a_model
+    from konkyo._marking.results import is_final
 
-    recorded = options_in(sheet)
+    recorded = _options_in(sheet)
     first = next(iter(recorded.values()), Options())
     stated = {"method": method, "max_gap": max_gap, **{name: getattr(reading, name) for name in _OF_READING}}
     given = {name: value for name, value in (stated | training.given).items() if value is not None}
@@ -141,10 +149,11 @@ def run_options(
         to_repeat["model"] = flags.pop("model")
 
     standing = {a.question for a in sheet if a.earlier and a.earlier.result and rests_on_a_model(a.earlier.result)}
+    final = {answer.question for answer in sheet if is_final(answer)}
     by_question, unchanged = {}, {}
     for name in dict.fromkeys(answer.question for answer in sheet):
         earlier = recorded.get(name, Options(budget=first.budget))
-        budget = limits.over(earlier.budget)
+        budget = earlier.budget if name in final else limits.over(earlier.budget)
         if budget != earlier.budget and name in recorded and name in standing and not learn_again:
             unchanged[name], budget = _differences(budget, earlier.budget), earlier.budget
         carried |= {key: value for key, value in _differences(budget, Budget()).items() if key not in limits.given}
@@ -155,11 +164,8 @@ def run_options(
     return RunOptions(by_question, training, flags.get("method"), flags.get("max_gap"), carried, missing, unchanged)
 
 
-# From the flags of `train` and `mark` to a call of `learn`.
-
-
 def _in_first_order(sheet: Sheet) -> list[Answer]:
-    """The order decides the folds, so an output that was sorted for reviewing would give another model."""
+    """Undo any sorting for review, since the order decides the folds and so the model."""
     from konkyo._marking.sample import first_place
 
     return [answer for part in sheet.stream.parts or [sheet.stream] for answer in sorted(part, key=first_place)]
@@ -176,7 +182,7 @@ def learn_from_flags(
     marks_are_random: bool,
     frozen: Collection[str] = (),
 ) -> Grader:
-    """With `marking`, the unmarked answers will be marked next. The `frozen` questions' samples were checked before."""
+    """Learn a sheet, whose other answers are marked next if `marking`. The `frozen` questions' samples were checked."""
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
     from konkyo._grading.learning import learn

@@ -16,26 +16,27 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._files.sheets.layout.columns import cell_at, decision_in
-from konkyo._files.sheets.sheet import SheetStream
+from konkyo._files.sheets.sheet import Sheet, SheetStream
 
 if TYPE_CHECKING:
     from konkyo._grading.batches import Finding
-    from konkyo._grading.rubric_changes import RubricChange
+    from konkyo._marking.corrections import RubricChange
+    from konkyo._marking.record import Marking
     from konkyo._marking.second_markers import Markers
-    from konkyo._reports.marking import Marking
-
-
-# What the commands say while they work. All of it goes to standard error.
 
 
 _SECONDS_BETWEEN_LINES = 10
 _ENOUGH_TO_FORECAST = 0.15
 """Before this share of the work, start-up and downloads swamp the rate."""
+_MOST_NAMED = 10
+_MOST_CHANGES_NAMED = 400
+"""A school's year group, since each of them may have to be told."""
+_DOUBTED = ("audit_failed", "audit_unproven")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str) -> None:
-    """Names come from the user's files, so they must not steer the terminal."""
+    """Print to standard error, without the control characters that a name from the user's files may hold."""
     print(_CONTROL.sub("\ufffd", text), file=sys.stderr, flush=True)
 
 
@@ -66,7 +67,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def say_requests(count: int, url: str | None) -> None:
-    """`url` is the flag's value."""
+    """Say how many requests the language model will get. `url` is the flag's value."""
     from konkyo.scorers._llm import value_of
 
     if not value_of("llm_url", url):
@@ -76,8 +77,8 @@ def say_requests(count: int, url: str | None) -> None:
 
 
 def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
-    for question, own in notes.items():
-        for note in own:
+    for question, reasons in notes.items():
+        for note in reasons:
             say(f"- {question}: {note.message}" if len(notes) > 1 else f"- {note.message}")
 
 
@@ -119,15 +120,6 @@ class Tally:
                 say(f"  {counts[decision]:>7,} {meaning}")
 
 
-# What the closing summary says of two markers, of what an earlier run gave, and of what is left to do.
-
-
-_MOST_NAMED = 10
-_MOST_CHANGES_NAMED = 400
-"""A school's year group, since each of them may have to be told."""
-_DOUBTED = ("audit_failed", "audit_unproven")
-
-
 def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterator[str]:
     if not markers.gaps:
         if max_gap is not None:
@@ -157,7 +149,7 @@ def _naming(answers: Sequence[Answer]) -> Callable[[Answer], str]:
 
 
 def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]:
-    from konkyo._grading.rounds import scores_in
+    from konkyo._marking.results import scores_in
 
     by_people: dict[tuple[str, str], set[frozenset[tuple[str, float]]]] = {}
     for answer, result in rows:
@@ -169,7 +161,7 @@ def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]
             yield answer
 
 
-def on_corrections(
+def _on_corrections(
     answers: Sequence[Answer], results: Sequence[Result], changes: Mapping[str, RubricChange]
 ) -> Iterator[str]:
     """Whom a corrected rubric touches, besides the automatic marks that change, and which marks were withdrawn."""
@@ -206,8 +198,8 @@ def on_corrections(
         )
 
 
-def on_absences(sheet: SheetStream) -> Iterator[str]:
-    """`--blanks absent` takes away the marks that an earlier run gave to blank answers."""
+def _on_absences(sheet: SheetStream) -> Iterator[str]:
+    """Count the marks that an earlier run gave to blank answers, and that `--blanks absent` takes away."""
     if not (sheet.layout and sheet.layout.blanks_are_absent):
         return
     columns = [question.decision for question in sheet.layout.questions]
@@ -226,10 +218,12 @@ def on_replaced_marks(answers: Iterable[Answer], results: Iterable[Result]) -> s
     return f"Of the earlier automatic marks, {changed:,} now have another total, and {removed:,} go to review."
 
 
-def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
-    from konkyo._grading.rounds import is_overwritten, scores_in
+def _on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
+    from konkyo._marking.results import is_final, is_overwritten, scores_in
 
     name, rows = _naming(answers), list(zip(answers, results, strict=True))
+    if final := list(dict.fromkeys(answer.question for answer in answers if is_final(answer))):
+        yield f"{_some(final)} {'have' if final[1:] else 'has'} been finalised, so only an appeal changes a mark there."
     kept, changed = 0, []
     for answer, result in rows:
         earlier = answer.earlier
@@ -241,7 +235,11 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
                 now = "review" if result.decision == "review" else plain_number(result.total)
                 changed.append(f"{name(answer)} ({plain_number(earlier.result.total)} to {now})")
     if kept:
-        again = "" if learned_again else " --learn-again decides them afresh, learning from the reviews too."
+        again = (
+            ""
+            if learned_again or all(map(is_final, answers))
+            else " --learn-again decides them afresh, learning from the reviews too."
+        )
         yield f"Earlier automatic marks that stay: {kept:,}.{again}"
     if changed:
         named = _some(changed, _MOST_CHANGES_NAMED)
@@ -252,8 +250,8 @@ def on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learn
         yield f"A person gave the same text another mark, so these automatic ones are worth a look: {_some(twins)}."
 
 
-def on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric]) -> Iterator[str]:
-    """With no scale in the rubric, nothing refuses an 11 that was typed for a 1."""
+def _on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric]) -> Iterator[str]:
+    """Name new scores that lie beyond the earlier ones: with no scale, nothing refuses an 11 typed for a 1."""
     known: dict[tuple[str, str], list[float]] = {}
     for answer in answers:
         for criterion, score in ((answer.earlier and answer.earlier.person) or {}).items():
@@ -273,6 +271,25 @@ def on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRub
         yield f"New scores that lie beyond all the earlier ones count, but may be slips: {_some(slips)}."
 
 
+def on_the_round(
+    sheet: Sheet,
+    results: Sequence[Result],
+    rubrics: Mapping[str, QuestionRubric],
+    changes: Mapping[str, RubricChange],
+    tally: Tally,
+    learned_again: bool,
+    max_gap: float | None,
+) -> Iterator[str]:
+    """All the remarks on a run of `mark`."""
+    from konkyo._marking.second_markers import Markers
+
+    yield from _on_corrections(sheet, results, changes)
+    yield from _on_absences(sheet.stream)
+    yield from _on_earlier_marks(sheet, results, learned_again)
+    yield from on_markers(Markers.of(sheet), tally.disputed, max_gap)
+    yield from _on_likely_slips(sheet, rubrics)
+
+
 def on_the_draw(findings: Mapping[str, Finding], command: str, output: Path) -> Iterator[str]:
     """The next step, where Konkyo has drawn answers for a person to mark."""
     if not (count := sum(len(finding.drawn) for finding in findings.values())):
@@ -288,23 +305,26 @@ def on_the_draw(findings: Mapping[str, Finding], command: str, output: Path) -> 
 
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:
     """The audits' results, unless the report's summary has given them, and the next step."""
-    questions = marking.questions.values()
+    open_questions = {name: question for name, question in marking.questions.items() if not question.finalised}
+    questions = open_questions.values()
     if not is_reported and marking.has_audits:
         yield from ("", marking.headline.message, *(f"  {finding.message}" for finding in marking.findings))
     if output.suffix.lower() not in (".xlsx", ".csv"):
         return
-    if any(own.unmarked for own in questions):
+    if any(question.unmarked for question in questions):
         yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it (with any --rubric)."
         return
     audit = f"konkyo audit {output} -o audit{output.suffix}"
-    if any(own.standing == "unaudited" or own.failed_before for own in questions):
+    if any(question.standing == "unaudited" or question.failed_before for question in questions):
         yield f"Every answer has a mark. To check the automatic ones: {audit}"
     if doubted := [
-        name for name, own in marking.questions.items() if own.standing in _DOUBTED and not own.failed_before
+        name
+        for name, question in open_questions.items()
+        if question.standing in _DOUBTED and not question.failed_before
     ]:
         yield (
             f"Next, for {_some(doubted)}: have a person overwrite or confirm the automatic rows, or run this again "
             "with --learn-again, which decides every question's afresh."
         )
-    if any(own.standing == "audit_unproven" and own.audit and own.audit.later for own in questions):
+    if any(question.standing == "audit_unproven" and question.audit and question.audit.later for question in questions):
         yield f"Or audit them together with the later marks: {audit}"

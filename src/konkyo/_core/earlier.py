@@ -1,4 +1,4 @@
-"""What a spreadsheet's row remembers from run to run: the parts of `Earlier`."""
+"""What a spreadsheet's row remembers of its question's marking from run to run: the parts of `Earlier`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from konkyo._core.budget import Budget
 
+# The codes of the reasons that a later run acts on.
 MARKERS_DISAGREE = "markers_disagree"
 HANDED_BACK = "handed_back"
 AUDITOR_DISAGREES = "auditor_disagrees"
@@ -15,7 +16,18 @@ SAMPLE = "sample"
 HELD_BACK = "awaits_sample"
 
 
+@dataclass(frozen=True)
+class Signature:
+    """Who finalised or reopened a question, when and why."""
+
+    by: str
+    at: str
+    reason: str = ""
+
+
 class Automatic(NamedTuple):
+    """An automatic mark, and the model that gave it."""
+
     model: str
     scores: Mapping[str, float]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from konkyo._core.earlier import Automatic, Check, Options
+from konkyo._core.earlier import Automatic, Check, Options, Signature
 from konkyo._core.messages import Text, in_japanese
 
 Span = tuple[int, int]
@@ -262,6 +262,10 @@ class Earlier:
     """The number of the latest audit whose population held its automatic mark, or that saw its `sample_scores`."""
     sample_scores: Mapping[str, float] = field(default_factory=dict)
     """For a row of the random sample, a person's scores at the time of that audit."""
+    finalised: Signature | None = None
+    """Set on each row of a finalised question, whose mark only an appeal changes."""
+    appealed: bool | None = None
+    """Whether its mark was changed on appeal. None where only the marks can tell."""
 
     @property
     def is_automatic(self) -> bool:

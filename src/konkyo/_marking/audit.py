@@ -66,7 +66,7 @@ class Audit:
 
     @property
     def most_wrong(self) -> int:
-        """Among the whole population."""
+        """The most wrong marks that the bound allows in the whole population."""
         return math.floor((self.bound or 0) * self.population + _ROUNDING)
 
     @property
@@ -91,7 +91,7 @@ class Since(NamedTuple):
 
 
 def source_of(result: Result) -> Source:
-    """A copy of a person's mark is that person's, and a blank is settled as a key settles a wrong answer."""
+    """Where a mark came from. A copy of a person's mark is that person's, and a settled blank counts as a key's."""
     if result.decision != "auto":
         return "by_person" if result.decision == "marked" else "unmarked"
     codes = {reason.code for reason in result.reasons}
@@ -102,12 +102,12 @@ def source_of(result: Result) -> Source:
 
 
 def rests_on_a_model(result: Result) -> bool:
-    """Only these marks are audited: the others are right by construction, and would dilute the errors."""
+    """Whether a model gave the mark. Only these are audited: the others are right by construction."""
     return source_of(result) == "automatic"
 
 
 def difference(automatic: Mapping[str, float], by_person: Mapping[str, float]) -> float:
-    """Summed over criteria."""
+    """The gap between two marks, summed over criteria."""
     return plain_number(sum(abs(score - automatic.get(name, score)) for name, score in by_person.items()))
 
 
@@ -160,18 +160,21 @@ def errors_allowed(size: int, population: int, answers: int, budget: Budget) -> 
 
 
 def suggested_size(population: int, answers: int, budget: Budget) -> int:
-    """Enough to pass with no error. A small class gets no more, or the audit would undo the saving."""
+    """A size that passes with no error. A small class gets no more, or the audit would undo the saving."""
     fewest = 1 + bisect_left(range(1, population), True, key=lambda n: _would_pass(0, n, population, answers, budget))
     return fewest if population < _MANY else max(fewest, USUAL_SIZE)
 
 
-def spelt(scores: Mapping[str, float]) -> str:
+def scores_as_text(scores: Mapping[str, float]) -> str:
     return ", ".join(f"{'' if name == LONE_CRITERION else f'{name} '}{plain_number(s)}" for name, s in scores.items())
 
 
 def disagreement(automatic: Mapping[str, float], by_auditor: Mapping[str, float]) -> Reason:
     """Why an audited answer waits. Either mark may be the wrong one, so neither counts."""
-    first, second = spelt(automatic), spelt({name: by_auditor[name] for name in automatic if name in by_auditor})
+    first, second = (
+        scores_as_text(automatic),
+        scores_as_text({name: by_auditor[name] for name in automatic if name in by_auditor}),
+    )
     return Reason(
         AUDITOR_DISAGREES,
         tr("The automatic mark was {first}, and the auditor gave {second}.", first=first, second=second),

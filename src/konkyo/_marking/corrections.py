@@ -1,17 +1,29 @@
-"""What becomes of a person's mark when its criterion's key, claims, description or scale is corrected.
+"""What becomes of the marks when a rubric is corrected.
 
-A mark is changed only where the new one is certain. Any other that the correction casts doubt on goes back to a person.
+An exam keeps the old rubric, so a `Correction` can carry a person's mark over where the new one is certain; any other
+that it casts doubt on goes back to a person. A spreadsheet keeps only checksums, so a `RubricChange` knows which
+criteria changed and not how: it has their automatic marks decided afresh, and only points out a person's.
 """
 
 from __future__ import annotations
 
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from konkyo._core.records import neutral_level
-from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, TermKey
+from konkyo._core.messages import tr
+from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
+from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, Rubric, TermKey
+from konkyo._files.rubrics import rubric_to_dict
 from konkyo._text.claims import claims_for
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import Judgement, judge
+
+CORRECTED = "rubric_corrected"
+_RULES = ""
+"""Stands for the rules among the names of criteria."""
+_SETTLED = 0.99
 
 
 def _claims(criterion: Criterion, top: float = 1) -> set[tuple[str, float]]:
@@ -99,3 +111,109 @@ def correction_of(old: QuestionRubric, old_name: str, new: QuestionRubric, new_n
         return None
     before, after = replace(before, claims=claimed), replace(after, claims=claims_for(new, new_name))
     return None if before == after else Correction(before, after)
+
+
+def _checksum(part: QuestionRubric) -> str:
+    """A checksum of the part as a file would hold it, which leaves out defaults, so that later releases agree."""
+    data = rubric_to_dict(Rubric({"": part}))["questions"][""]
+    return hashlib.blake2b(json.dumps(data, sort_keys=True).encode(), digest_size=4).hexdigest()
+
+
+def _criterion_checksum(rubric: QuestionRubric, name: str) -> str:
+    criterion = replace(rubric.criteria.get(name, Criterion()), aspect=None)
+    model_answers = () if criterion.claims or criterion.key else rubric.model_answers
+    return _checksum(QuestionRubric(model_answers=model_answers, criteria={"": criterion}))
+
+
+def _checksums(rubric: QuestionRubric, criteria: Iterable[str]) -> dict[str, str]:
+    """All that marks rest on: a checksum for each criterion, whatever it is called, and one for the rules."""
+    rules = _checksum(QuestionRubric(rules=rubric.rules))
+    return {_RULES: rules} | {name: _criterion_checksum(rubric, name) for name in sorted(criteria)}
+
+
+def _key_finds_otherwise(answer: Answer, earlier: Result, name: str, criterion: Criterion) -> bool:
+    mark = earlier.criteria[name]
+    if criterion.key is None or not mark.by_key:
+        return False
+    found = judge(criterion.key, criterion.scores or sorted(mark.probabilities), answer.text)
+    # A rule may have taken the score away, but the probabilities are as the key gave them.
+    settled_on = next((score for score, chance in mark.probabilities.items() if chance > _SETTLED), None)
+    return settled_on != (found.score if found.settled else None)
+
+
+class RubricChange:
+    """How one question's rubric differs from the one that its rows were marked under."""
+
+    def __init__(
+        self,
+        rubric: QuestionRubric,
+        answers: Sequence[Answer],
+        before: Mapping[str, str],
+        levels_of: Callable[[str], Sequence[float]],
+    ) -> None:
+        """`before` holds the earlier `checksums`. It is empty where there are none to compare.
+
+        `levels_of` gives a criterion's scale, which the rubric may leave to the marks.
+        """
+        self._rubric, self._levels_of, self.is_known = rubric, levels_of, bool(before)
+        self.checksums = _checksums(rubric, {*rubric.criteria, *(name for answer in answers for name in answer.scores)})
+        renamed = {checksum for name, checksum in before.items() if name not in self.checksums}
+        changed = [
+            name
+            for name, now in (self.checksums.items() if before else ())
+            if (before[name] != now if name in before else name in rubric.criteria and now not in renamed)
+        ]
+        self.criteria = [name for name in changed if name != _RULES]
+        self.has_other_rules = _RULES in changed
+
+    def __bool__(self) -> bool:
+        return bool(self.criteria) or self.has_other_rules
+
+    def outdates(self, answer: Answer, earlier: Result) -> bool:
+        """Whether an automatic mark or a suggestion must be decided afresh.
+
+        Other rules are simply applied to a mark again, but a condition has already taken its points away. The mark
+        itself is compared with the key and the scale too, since a sheet may have no checksums.
+        """
+        if self.has_other_rules and any(reason.code == "rule.only_if" for reason in earlier.reasons):
+            return True
+        for name in earlier.criteria.keys() - answer.scores.keys():
+            criterion = self._rubric.criteria.get(name, Criterion())
+            is_off_scale = bool(criterion.scores) and earlier.criteria[name].score not in criterion.scores
+            if name in self.criteria or is_off_scale or _key_finds_otherwise(answer, earlier, name, criterion):
+                return True
+        return False
+
+    def against_keys(self, answer: Answer, criteria: Iterable[str]) -> dict[str, float]:
+        """What each of these criteria's keys gives or suggests, where a person gave something else."""
+        found = {}
+        for name in criteria:
+            criterion = self._rubric.criteria.get(name, Criterion())
+            if criterion.key is not None and name in answer.scores:
+                found[name] = judge(criterion.key, self._levels_of(name), answer.text).score
+        return {name: score for name, score in found.items() if score != answer.scores[name]}
+
+    def contradictions(self, answer: Answer) -> dict[str, float]:
+        """What the corrected keys give or suggest, where a person gave something else."""
+        return self.against_keys(answer, self.criteria)
+
+    def explained(self, answer: Answer, result: Result) -> Result:
+        """The result, with a reason on each row that the correction touched, so that all of them can be found."""
+        if not (earlier := answer.earlier):
+            return result
+        reasons = []
+        if self and earlier.total is not None and (result.decision == "review" or result.total != earlier.total):
+            was = plain_number(earlier.total)
+            reasons.append(Reason(CORRECTED, tr("The total was {was} before the rubric was corrected.", was=was)))
+        elif earlier.result and result.decision == "review":
+            reasons += [reason for reason in earlier.result.reasons if reason.code == CORRECTED]
+        for name, score in self.contradictions(answer).items():
+            suggestion = tr(
+                "The corrected key suggests {score} for {name}. The person's mark stands.",
+                score=plain_number(score),
+                name=name,
+            )
+            reasons.append(Reason("key.contradicts", suggestion))
+        if not reasons:
+            return result
+        return replace(result, reasons=(*(reason for reason in result.reasons if reason.code != CORRECTED), *reasons))

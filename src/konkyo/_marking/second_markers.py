@@ -1,4 +1,4 @@
-"""Where people differ on one answer or on equal texts: how far apart they are, and when another must decide."""
+"""The rules for two marks on one answer or on equal texts: when a mark is copied, and when another must decide."""
 
 from __future__ import annotations
 
@@ -7,22 +7,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from konkyo._core.earlier import MARKERS_DISAGREE
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
-from konkyo._marking.audit import spelt
+from konkyo._marking.audit import scores_as_text
+from konkyo._marking.results import is_final
 
-# Where two people marked one answer: how far apart they are, and when a third must decide.
+DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
+SAME_TEXT = Reason("same_text", tr("A person gave this mark to the very same answer."))
 
 
 def as_first_marked(answer: Answer) -> Answer:
-    """A third person sees only the hard answers, so a model learns and is calibrated by the first mark alone."""
+    """The answer with its first mark, which is what a model learns: a third person sees only the hard answers."""
     if not (answer.scores and answer.earlier and answer.earlier.first):
         return answer
     return replace(answer, scores=answer.earlier.first, earlier=replace(answer.earlier, first={}))
 
 
 def gap_between_markers(answer: Answer) -> float | None:
-    """Summed over the criteria that both marked; None unless two did."""
+    """The gap between two markers, summed over the criteria that both marked; None unless two did."""
     first, second = as_first_marked(answer).scores, answer.second_scores
     shared = first.keys() & second.keys()
     return plain_number(sum(abs(first[name] - second[name]) for name in shared)) if shared else None
@@ -55,32 +57,24 @@ class Markers:
 
 
 def with_second_marker(answer: Answer, result: Result, max_gap: float | None) -> Result:
-    """An answer that was sent to a third person waits for them, until a `max_gap` says otherwise."""
+    """Send a gap over `max_gap` to a third person. With none given, an answer that was sent earlier still waits."""
     gap, earlier = gap_between_markers(answer), answer.earlier
     if not gap or result.decision != "marked":
         return result
-    first, second = spelt(as_first_marked(answer).scores), spelt(answer.second_scores)
-    english, japanese = (
-        f"The first marker gave {first}, and the second {second}.",
-        f"1 人目は {first}、2 人目は {second}。",
-    )
+    first, second = scores_as_text(as_first_marked(answer).scores), scores_as_text(answer.second_scores)
+    both = tr("The first marker gave {first}, and the second {second}.", first=first, second=second)
     if earlier and earlier.first:
-        settled = Reason("third_mark", f"{english} A third person decided.", f"{japanese}3 人目が決めました。")
+        settled = Reason("third_mark", join([both, tr("A third person decided.")]))
         return replace(result, reasons=(settled, *result.reasons))
-    if not (bool(earlier and earlier.waits_for(MARKERS_DISAGREE)) if max_gap is None else gap > max_gap):
+    must_wait = bool(earlier and earlier.waits_for(MARKERS_DISAGREE)) if max_gap is None else gap > max_gap
+    if is_final(answer) or not must_wait:
         return result
-    reason = Reason(MARKERS_DISAGREE, f"{english} A third person must decide.", f"{japanese}3 人目が決めてください。")
+    reason = Reason(MARKERS_DISAGREE, join([both, tr("A third person must decide.")]))
     criteria = {
         name: replace(mark, by_person=answer.second_scores.get(name, answer.scores[name]) == answer.scores[name])
         for name, mark in result.criteria.items()
     }
     return replace(result, decision="review", criteria=criteria, reasons=(reason, *result.reasons))
-
-
-# When an answer takes the mark that a person gave to the very same text.
-
-
-DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
 
 
 def _marks_that_count(answer: Answer) -> Sequence[Mapping[str, float]]:
@@ -92,3 +86,9 @@ def is_disputed(marked: Sequence[Answer]) -> bool:
     """Whether people differ on some criterion of one text, on one row or across rows. Its other copies then wait."""
     given = {item for answer in marked for scores in _marks_that_count(answer) for item in scores.items()}
     return len(given) > len(dict(given))
+
+
+def keeps_automatic_mark(answer: Answer) -> bool:
+    """Whether an audit or a signature rests on a row's automatic mark, so that no equal text's mark may replace it."""
+    earlier = answer.earlier
+    return earlier is not None and earlier.is_automatic and bool(earlier.audited or earlier.finalised)

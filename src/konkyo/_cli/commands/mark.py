@@ -1,4 +1,4 @@
-"""`konkyo mark`."""
+"""`konkyo mark`: check the flags, run one round of marking, write its outputs and say what is next."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from konkyo._cli.learning import learn_from_flags, open_with_earlier_options, run_options
+from konkyo._cli.learning import open_with_earlier_options, run_options
 from konkyo._cli.options import (
     BudgetChanges,
     MarksAreRandom,
@@ -23,18 +23,7 @@ from konkyo._cli.options import (
     with_training,
 )
 from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
-from konkyo._cli.summary import (
-    Tally,
-    on_absences,
-    on_corrections,
-    on_earlier_marks,
-    on_likely_slips,
-    on_markers,
-    on_the_draw,
-    on_what_is_left,
-    progress_bar,
-    say,
-)
+from konkyo._cli.summary import Tally, on_the_draw, on_the_round, on_what_is_left, progress_bar, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
@@ -45,9 +34,9 @@ from konkyo._files.sheets.score_checks import check_marks
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from konkyo._core.records import Answer, Result
     from konkyo._grading.grader import Grader
-    from konkyo._reports.marking import Marking
+    from konkyo._grading.spreadsheet_marking import MarkedSheet
+    from konkyo._marking.record import Marking
 
 
 def _check_model_folder(folder: Path, inputs: Sequence[Path], outputs: Sequence[Path | None]) -> None:
@@ -60,10 +49,20 @@ def _check_model_folder(folder: Path, inputs: Sequence[Path], outputs: Sequence[
             raise InputError(f"{path} lies in {folder}, which the model replaces. Give --save-model its own folder.")
 
 
+def _save_model(folder: Path, grader: Grader, marked: MarkedSheet) -> list[str]:
+    from konkyo._grading.grader import Grader
+    from konkyo._grading.spreadsheet_marking import as_tested
+
+    Grader(as_tested(grader.by_question, marked.options), grader.budget).save(folder)
+    others = {result.model for result in marked.results} - {"", *(model.name for model in grader.by_question.values())}
+    remark = f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}."
+    return [f"Model: {folder}", *[remark] * bool(others)]
+
+
 def _write_report(
     path: Path, grader: Grader, sheet: Sheet, marking: Marking, group: str | None, method: str | None
 ) -> list[str]:
-    """With no random sample there is nothing to say of the model, but the marks and their audit are still reported."""
+    """Write the report, and give its summary. With no random sample, it tells only of the marks and their audit."""
     from konkyo._reports.page import page_language
     from konkyo._reports.signoff import joined_reports, save_report, summary_lines, write_report
 
@@ -112,13 +111,9 @@ def command(
     """Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."""
     from konkyo._files.results.audit_sheet import read_audit_sheet
     from konkyo._files.rubrics import read_rubric
-    from konkyo._grading.auditing import with_audit
-    from konkyo._grading.grader import Grader
     from konkyo._grading.learning import rubrics_of
-    from konkyo._grading.retesting import as_tested, with_repeated_testing
-    from konkyo._grading.rounds import Policy, Round
-    from konkyo._marking.second_markers import Markers
-    from konkyo._reports.sheet_marking import marking_of_sheet
+    from konkyo._grading.spreadsheet_audit import marking_of_sheet, with_audit
+    from konkyo._grading.spreadsheet_marking import Policy, Round
     from konkyo.scorers._choice import model_for
 
     inputs = [sheet, *training.inputs, *filter(None, [audit])]
@@ -138,8 +133,7 @@ def command(
         learn_again=learn_again,
         marks_are_random=marks_are_random,
     )
-    training, method, max_gap, budgets = run.training, run.method, run.max_gap, run.budgets
-    model_for(training.model).method(method)
+    model_for(run.training.model).method(run.method)
     outputs.check_students(answers)
     outputs.check_fits(answers.stream)
     if group is not None:
@@ -150,55 +144,26 @@ def command(
     check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
-    this_round = Round(answers, rubrics, Policy(learn_again, max_gap), lacks_rubric="rubric" in run.missing)
-    answers, teaching = answers.with_answers(this_round.answers), answers.with_answers(this_round.teaching())
-    afresh: set[int] = set()
+    this_round = Round(answers, rubrics, Policy(learn_again, run.max_gap), lacks_rubric="rubric" in run.missing)
+    teaching = answers.with_answers(this_round.teaching())
+    learned = cache(lambda: run.learn(teaching, ray, this_round.frozen))
+    marked = this_round.mark(learned, run.by_question, run.method, progress_bar)
+    answers, results = answers.with_answers(marked.answers).with_options(marked.options), marked.results
 
-    @cache
-    def learned() -> Grader:
-        run.require_the_same_files(sheet)
-        budget, stated = next(iter(budgets.values())), all(one.marks_are_random for one in run.by_question.values())
-        return learn_from_flags(
-            teaching, training, budget, ray, method, marking=True, marks_are_random=stated, frozen=this_round.frozen
-        )
-
-    def grade(waiting: Sequence[Answer]) -> Sequence[Result]:
-        grader, graded = learned(), {}
-        afresh.update(map(id, waiting))
-        for budget in {budgets[answer.question] for answer in waiting}:
-            under_it = [answer for answer in waiting if budgets[answer.question] == budget]
-            with progress_bar() as progress:
-                graded[budget] = iter(grader.unchecked_results(under_it, budget, method, progress))
-        return [next(graded[budgets[answer.question]]) for answer in waiting]
-
-    may_copy = all(budget.max_error and budget.max_auto_error for budget in budgets.values())
-    results = this_round.results(grade, may_copy=may_copy)
-    findings, options = {}, this_round.with_checksums(run.by_question)
-    if afresh:
-        batches = learned().batches(budgets.__getitem__, lambda answer: id(answer) not in afresh)
-        results, findings = batches.checked(answers, results), batches.findings
-        learned().remember_findings(findings)
-        results, options = with_repeated_testing(answers, results, afresh, learned().by_question, options)
-        answers = answers.with_answers(this_round.as_learned(learned().model_of))
-    answers, results = answers.with_options(options), this_round.explained(results)
-    is_first_run = not any(answer.earlier for answer in answers)
-    has_model = is_first_run or report or save_model or learned.cache_info().currsize
+    has_model = marked.used_a_model or report or save_model or not any(answer.earlier for answer in answers)
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
-    notes = learned().notes_on(budgets.__getitem__, findings) if has_model else {}
-    marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, budgets), []
+    notes = learned().notes_on(lambda name: marked.options[name].budget, marked.findings) if has_model else {}
+    marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, marked.options), []
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
-            Grader(as_tested(learned().by_question, options), learned().budget).save(save_model)
-            closing.append(f"Model: {save_model}")
-            if others := {own.model for own in results} - {"", *(q.name for q in learned().by_question.values())}:
-                closing.append(f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}.")
+            closing += _save_model(save_model, learned(), marked)
         if report is not None:
-            closing += ["", *_write_report(report, learned(), teaching, marking, group, method), f"Report: {report}"]
-    tally, markers = Tally.of(results), Markers.of(answers)
-    remarks = [*on_earlier_marks(answers, results, learn_again), *on_markers(markers, tally.disputed, max_gap)]
-    corrections = [*on_corrections(answers, results, this_round.changes), *on_absences(answers.stream)]
-    outputs.summarise(tally, notes, [*run.remarks(), *corrections, *remarks, *on_likely_slips(answers, rubrics)])
-    next_steps = list(on_the_draw(findings, "konkyo mark", outputs.results))
+            summary = _write_report(report, learned(), teaching, marking, group, run.method)
+            closing += ["", *summary, f"Report: {report}"]
+    tally = Tally.of(results)
+    remarks = on_the_round(answers, results, rubrics, this_round.changes, tally, learn_again, run.max_gap)
+    outputs.summarise(tally, notes, [*run.remarks(), *remarks])
+    next_steps = list(on_the_draw(marked.findings, "konkyo mark", outputs.results))
     for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)
