@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from konkyo._core.earlier import HANDED_BACK, Automatic
+from konkyo._core.earlier import HANDED_BACK, Automatic, Signature
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
@@ -207,9 +207,13 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         options=options_in(record),
         audited=int(record.get("audited", 0)),
         sample_scores=record.get("sample_scores", {}),
+        finalised=Signature(**record["finalised"]) if "finalised" in record else None,
+        appealed=True if changed and "finalised" in record else record.get("appealed"),
     )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())
+    if earlier.finalised and any(person.get(name) != score for name, score in answer.scores.items()):
+        earlier = replace(earlier, appealed=True)
     if is_untouched and row.columns.result_scores and row.total is not None and row.total != earlier.total:
         raise row.only_a_total()
 

@@ -12,6 +12,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -189,6 +190,11 @@ class Records:
         is_drawn_now = any(reason.code == SAMPLE for reason in result.reasons)
         return self._last_draws.get(answer.question, 0) + 1 if is_drawn_now else 0
 
+    def _options_of(self, question: str, earlier: Earlier) -> dict[str, Any] | None:
+        """A finalised mark keeps the options that it was given under, whatever this run's are."""
+        present = None if earlier.finalised and earlier.options else self._options.get(question)
+        return present or (_options_record(earlier.options) if earlier.options else None)
+
     def of(
         self,
         answer: Answer,
@@ -235,8 +241,11 @@ class Records:
             "columns": list(columns) != list(result.criteria) and columns,
             "student": student,
             "place": earlier.place or place,
-            "options": self._options.get(answer.question) or (earlier.options and _options_record(earlier.options)),
+            "options": self._options_of(answer.question, earlier),
+            "finalised": earlier.finalised and asdict(earlier.finalised),
         }
+        if earlier.appealed is not None:
+            record["appealed"] = earlier.appealed
         return seal(record | _stated(optional))
 
 
