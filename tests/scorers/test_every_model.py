@@ -8,6 +8,7 @@ from papers.keywords import KEY, keyword_answers
 from scripted_llm import ScriptedServer, by_phrase
 
 from konkyo import Answer, Grader
+from konkyo._core.messages import in_japanese
 from konkyo.scorers._registry import model_names, scorer_class
 
 MARKED = keyword_answers(64)
@@ -36,7 +37,7 @@ def question(grader):
 
 def test_it_describes_itself_in_both_languages(question):
     info = question.model.scorer.info
-    assert all([info.title, info.title_ja, info.summary, info.summary_ja])
+    assert all([info.title, in_japanese(info.title), info.summary, info.summary.ja])
     assert {download.option for download in info.downloads} <= question.model.scorer.options
 
 

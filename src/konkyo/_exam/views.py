@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from konkyo._core.budget import Budget
+from konkyo._core.messages import in_japanese
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions
 from konkyo._marking.audit import USUAL_SIZE, Audit
@@ -343,6 +344,7 @@ def model_views() -> list[ModelView]:
     for name in model_names():
         info = scorer_class(name).info
         megabytes = sum(download.megabytes for download in info.downloads)
-        words = info.title or name, info.title_ja or name, info.summary, info.summary_ja
+        title = info.title or name
+        words = str(title), in_japanese(title), str(info.summary), in_japanese(info.summary)
         views.append(ModelView(name, *words, info.for_research, megabytes, info.asks_server))
     return views

@@ -124,13 +124,15 @@ class TextBatch:
         return Words(starts[printed], ends[printed], self.owners[starts[printed]])
 
     def words_at(self, spans: Sequence[Sequence[Span]]) -> Words:
-        """Each text's own word offsets, as positions in the batch."""
-        owners = np.repeat(np.arange(len(spans)), [len(own) for own in spans])
-        flat = np.array([span for own in spans for span in own], np.int64).reshape(-1, 2) + self.starts[owners, None]
+        """Turn each text's word offsets into positions in the batch."""
+        owners = np.repeat(np.arange(len(spans)), [len(words) for words in spans])
+        flat = (
+            np.array([span for words in spans for span in words], np.int64).reshape(-1, 2) + self.starts[owners, None]
+        )
         return Words(flat[:, 0], flat[:, 1], owners)
 
     def count(self, owners: Array, weights: Array | None = None) -> Array:
-        """Total something a text."""
+        """Count the items of each text, or add up their weights."""
         return np.bincount(owners, weights, minlength=len(self))
 
 
@@ -161,6 +163,6 @@ class HashIndex:
 
 
 def fingerprints(texts: Sequence[str]) -> Array:
-    """Enough to recognise a text again without storing it."""
+    """Hash each text, so that it can be recognised again without being stored."""
     digests = (hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest() for text in texts)
     return np.frombuffer(b"".join(digests), "<u8").copy()

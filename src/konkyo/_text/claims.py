@@ -51,7 +51,7 @@ _REASON = re.compile(r"(?:(?:から|ため|為)(?:です|だ|である)?|ので)
 
 
 def _as_sentence(text: str) -> str:
-    """「沸点が下がるから」 as 「沸点が下がる。」: being a reason is no part of the claim."""
+    """Make a plain sentence of a reason: 「沸点が下がるから」 gives 「沸点が下がる。」."""
     text = text.strip().rstrip("。．.、，,;")
     if text[:1] == "「" and text.find("」") == len(text) - 1:
         text = text[1:-1].rstrip("。")
@@ -111,6 +111,7 @@ def _from_description(criterion: Criterion) -> tuple[Claim, ...]:
 
 
 def model_statements(rubric: QuestionRubric) -> tuple[str, ...]:
+    """The model answers as plain sentences."""
     return tuple(dict.fromkeys(_as_sentence(text) for text in rubric.model_answers if text.strip()))
 
 
@@ -120,26 +121,26 @@ def claims_for(rubric: QuestionRubric, criterion: str) -> tuple[Claim, ...]:
     The points of the claims that an answer makes add up, as far as the top score. Each model answer is worth that
     score, so any one of them is enough. A key has no claims, and neither has a scale of deductions.
     """
-    own = rubric.criteria.get(criterion, Criterion())
-    if own.claims or own.key or (own.scores and max(own.scores) <= 0):
-        return own.claims
-    if described := _from_description(own):
+    written = rubric.criteria.get(criterion, Criterion())
+    if written.claims or written.key or (written.scores and max(written.scores) <= 0):
+        return written.claims
+    if described := _from_description(written):
         return described
     if any(name != criterion and other.key is None for name, other in rubric.criteria.items()):
         return ()
-    return tuple(Claim(text, max(own.scores, default=1)) for text in model_statements(rubric))
+    return tuple(Claim(text, max(written.scores, default=1)) for text in model_statements(rubric))
 
 
 def claims_by_criterion(rubric: QuestionRubric) -> dict[str, tuple[Claim, ...]]:
-    """For the criteria that have both claims and a scale to give."""
+    """The claims of each criterion that has both claims and a scale to give."""
     scaled = (name for name, criterion in rubric.criteria.items() if len(criterion.scores) > 1)
     return {name: claims for name in scaled if (claims := claims_for(rubric, name))}
 
 
 def implied_scores(rubric: QuestionRubric, criterion: str) -> tuple[float, ...]:
-    """For a criterion with no scores: the totals that its claims can give. A model answer is right or wrong."""
-    own = rubric.criteria.get(criterion, Criterion())
+    """The totals that a criterion's claims can give, where it has no scores. A model answer is right or wrong."""
+    written = rubric.criteria.get(criterion, Criterion())
     totals = {0.0}
-    for claim in own.claims or _from_description(own) or claims_for(rubric, criterion)[:1]:
+    for claim in written.claims or _from_description(written) or claims_for(rubric, criterion)[:1]:
         totals |= {round(total + claim.points, 9) for total in totals}
     return tuple(sorted(totals))

@@ -17,12 +17,14 @@ from konkyo._text.claims import claims_for
 from konkyo._text.wording import STOPS, fold
 from konkyo._text.words import language_of, morphemes, word_spans
 
-# A text with some named words taken out, and the way between its offsets and the original's.
-
-
 _NOMINAL = ("名詞", "接頭辞", "接尾辞")
 _AFTER_A_WORD = re.compile(r"(?:[,、，､:：]|[^\S\n])*")
 _AFTER_A_SENTENCE = re.compile(rf"[,、，､:：{STOPS}\s]*")
+
+# Narrower than the reversal guard's cues, which also match such fillers as まず, 無論 and "indeed".
+_NEGATION = re.compile(
+    r"^[ずぬん不無非未]$|^ずに$|[な無](?:い|く|かっ|けれ)[てたば]?$|ません|\b(?:no|not|never|none|nor|neither|cannot|without)\b|n't\b"
+)
 
 
 def _unspaced(text: str) -> str:
@@ -57,7 +59,7 @@ def _occurrences(text: str, words: Sequence[Span], wanted: Collection[str], join
 
 
 def _kept_places(text: str, gone: Iterable[Span]) -> list[int]:
-    """A word takes its comma along, or its full stop if it stood alone: either would show where it had been."""
+    """The offsets that stay. A word takes its comma along, or its full stop if it stood alone, to leave no trace."""
     kept: list[int] = []
     position = 0
     for start, end in gone:
@@ -75,6 +77,8 @@ def _kept_places(text: str, gone: Iterable[Span]) -> list[int]:
 
 @dataclass(frozen=True)
 class Omission:
+    """A text with some words taken out, and the way between its offsets and the original's."""
+
     text: str
     """What is left."""
     places: NDArray[np.int64]
@@ -98,24 +102,15 @@ class Omission:
         return cls("".join(text[place] for place in kept), np.array(kept, np.int64))
 
     def shortened(self, spans: Iterable[Span]) -> tuple[Span, ...]:
-        """From the original's offsets."""
+        """Move spans from the original's offsets to those of what is left."""
         moved = (np.searchsorted(self.places, span).tolist() for span in spans)
         return tuple((start, end) for start, end in moved if start < end)
 
     def restored(self, spans: Iterable[Span]) -> tuple[Span, ...]:
-        """To the original's offsets. A span is cut in two where a word was taken out of it."""
+        """Move spans back to the original's offsets. One is cut in two where a word was taken out of it."""
         inside = (self.places[start:end] for start, end in spans)
-        runs = (run for own in inside for run in np.split(own, np.flatnonzero(np.diff(own) > 1) + 1))
+        runs = (run for places in inside for run in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1))
         return tuple((int(run[0]), int(run[-1]) + 1) for run in runs if len(run))
-
-
-# What looks like a mistake among a criterion's words to ignore.
-
-
-# Narrower than the reversal guard's cues, which also match such fillers as まず, 無論 and "indeed".
-_NEGATION = re.compile(
-    r"^[ずぬん不無非未]$|^ずに$|[な無](?:い|く|かっ|けれ)[てたば]?$|ません|\b(?:no|not|never|none|nor|neither|cannot|without)\b|n't\b"
-)
 
 
 def _holds(text: str, word: str) -> bool:
@@ -123,7 +118,7 @@ def _holds(text: str, word: str) -> bool:
 
 
 def doubtful_words(rubric: QuestionRubric, name: str) -> Iterator[Reason]:
-    """Those that the rubric alone shows."""
+    """Warn of a criterion's ignored words that look mistaken, as far as the rubric alone shows."""
     criterion = rubric.criteria[name]
     if criterion.key and criterion.ignore_words:
         yield Reason(
@@ -157,6 +152,7 @@ def absent_words(words: Iterable[str], texts: Sequence[str], language: str) -> l
 
 
 def absence(word: str) -> Reason:
+    """The warning that no answer has an ignored word."""
     return Reason(
         "ignored_word_absent", tr("No answer has “{word}” as a whole word. Check how it is typed.", word=word)
     )

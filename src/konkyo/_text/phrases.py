@@ -12,9 +12,7 @@ from typing import Literal, NamedTuple
 from konkyo._core.records import Span
 from konkyo._text.words import join_spans, morphemes
 
-# Sentences and clauses, as offsets into the untouched text.
-
-
+# Sentences and clauses.
 _SENTENCE_END = re.compile(r"[。｡！？]+[」』）)]*|．(?!\d)|[.!?]+[\"')]*(?=\s)|\n")
 _ABBREVIATION = re.compile(r"\b(?:mrs?|ms|dr|st|vs|e\.g|i\.e|etc|approx|fig)\.$", re.IGNORECASE)
 # A Japanese comma ends a clause after a predicate or a conjunctive particle, and not after a noun, は, を or に.
@@ -25,6 +23,38 @@ _CLAUSE_END = re.compile(
     r"|,\s+(?=(?:and|then)\s)",
     re.IGNORECASE,
 )
+
+# Phrases, the smallest pieces that a student can read alone: 文節, and short English ones.
+_Role = Literal["stop", "opener", "noun", "suffix", "predicate", "other", "ending", "helper", "formal"]
+
+# UniDic's lemmas. These say nothing alone, so they stay with the phrase before them: 低くなり, 下がるため.
+_LIGHT_PREDICATES = frozenset(["為る", "成る", "有る", "居る", "無い", "出来る", "因る", "つく", "於く", "言う"])
+_FORMAL_NOUNS = frozenset(["事", "為", "物", "訳", "筈", "所為", "所", "時"])
+_ROLES: dict[str, _Role] = {
+    "名詞": "noun", "記号": "noun", "形状詞": "noun", "接頭辞": "opener", "接尾辞": "suffix", "動詞": "predicate",
+    "形容詞": "predicate", "助詞": "ending", "助動詞": "ending", "空白": "stop",
+}  # fmt: skip
+_SYMBOL_ROLES: dict[str, _Role] = {"括弧開": "opener", "括弧閉": "ending", "一般": "suffix"}
+# 売上高120億円 is two phrases, with は left out; 1億2000万円 and 第2 are one.
+_NEW_FIGURE = re.compile(r"(?<=[ァ-ヶー一-鿿]{2})(?<![十百千万億兆第約])\d")
+
+_SMALL_WORDS = """
+a an the this that these those some any each every no its their his her our my your i you he she it we they there
+am is are was were be been being do does did has have had can cannot could will would shall should may might must not
+about above after against along among as at before behind below between by during for from in inside into of on onto
+over through to toward towards under until upon with within without and or but nor so because since if when while
+than then which who whom whose what how where why whether though although very too also
+"""
+_SMALL = rf"(?:{'|'.join(_SMALL_WORDS.split())}|[a-z]{{2,6}}n['’]t)(?![\w'’-])"
+_WORD = r"\w+(?:(?:['’/-]|(?<=\d)[.,](?=\d))\w+)*%?"
+_GAP = r"[^\S\n]+"
+# Small words lead in to at most three others; those that lead nowhere close the phrase before them.
+_ENGLISH_PHRASE = re.compile(
+    rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?"
+)
+_ENGLISH_PIECE = re.compile(rf"({_SMALL})|{_WORD}")
+# Several times as fast as re.IGNORECASE; and unlike str.lower, it keeps every offset.
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 def _cut(text: str, span: Span, cuts: list[int]) -> list[Span]:
@@ -53,41 +83,6 @@ def clause_spans(text: str) -> list[Span]:
     ]
 
 
-# The smallest pieces of an answer that a student can read alone: 文節, and short English phrases.
-
-
-Role = Literal["stop", "opener", "noun", "suffix", "predicate", "other", "ending", "helper", "formal"]
-
-# UniDic's lemmas. These say nothing alone, so they stay with the phrase before them: 低くなり, 下がるため.
-_LIGHT_PREDICATES = frozenset(["為る", "成る", "有る", "居る", "無い", "出来る", "因る", "つく", "於く", "言う"])
-_FORMAL_NOUNS = frozenset(["事", "為", "物", "訳", "筈", "所為", "所", "時"])
-_ROLES: dict[str, Role] = {
-    "名詞": "noun", "記号": "noun", "形状詞": "noun", "接頭辞": "opener", "接尾辞": "suffix", "動詞": "predicate",
-    "形容詞": "predicate", "助詞": "ending", "助動詞": "ending", "空白": "stop",
-}  # fmt: skip
-_SYMBOL_ROLES: dict[str, Role] = {"括弧開": "opener", "括弧閉": "ending", "一般": "suffix"}
-# 売上高120億円 is two phrases, with は left out; 1億2000万円 and 第2 are one.
-_NEW_FIGURE = re.compile(r"(?<=[ァ-ヶー一-鿿]{2})(?<![十百千万億兆第約])\d")
-
-_SMALL_WORDS = """
-a an the this that these those some any each every no its their his her our my your i you he she it we they there
-am is are was were be been being do does did has have had can cannot could will would shall should may might must not
-about above after against along among as at before behind below between by during for from in inside into of on onto
-over through to toward towards under until upon with within without and or but nor so because since if when while
-than then which who whom whose what how where why whether though although very too also
-"""
-_SMALL = rf"(?:{'|'.join(_SMALL_WORDS.split())}|[a-z]{{2,6}}n['’]t)(?![\w'’-])"
-_WORD = r"\w+(?:(?:['’/-]|(?<=\d)[.,](?=\d))\w+)*%?"
-_GAP = r"[^\S\n]+"
-# Small words lead in to at most three others; those that lead nowhere close the phrase before them.
-_ENGLISH_PHRASE = re.compile(
-    rf"(?:{_SMALL}{_GAP}){{0,6}}{_WORD}(?:{_GAP}(?!{_SMALL}){_WORD}){{0,2}}(?:(?:{_GAP}{_SMALL}){{1,3}}(?!{_GAP}\w))?"
-)
-_ENGLISH_PIECE = re.compile(rf"({_SMALL})|{_WORD}")
-# Several times as fast as re.IGNORECASE; and unlike str.lower, it keeps every offset.
-_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-
-
 class Piece(NamedTuple):
     start: int
     end: int
@@ -96,7 +91,7 @@ class Piece(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 15)
-def _role(entry: str) -> Role:
+def _role(entry: str) -> _Role:
     part, kind, *rest = entry.split(",", 8)
     lemma = rest[5] if len(rest) > 5 else ""
     if part == "補助記号":
@@ -108,7 +103,7 @@ def _role(entry: str) -> Role:
     return "helper" if kind == "非自立可能" else _ROLES.get(part, "other")
 
 
-def _continues(role: Role, previous: Role, previous_word: str) -> bool:
+def _continues(role: _Role, previous: _Role, previous_word: str) -> bool:
     if previous == "opener" or role in ("ending", "suffix", "formal"):
         return True
     if role == "helper":
@@ -116,15 +111,15 @@ def _continues(role: Role, previous: Role, previous_word: str) -> bool:
     return role == "noun" and previous in ("noun", "suffix")
 
 
-def _opens_a_piece(entry: str, role: Role, previous: Role) -> bool:
-    """A particle does, and so does the copula. An inflection or a negation is never parted from its word."""
+def _opens_a_piece(entry: str, role: _Role, previous: _Role) -> bool:
+    """Whether a word begins a piece, as a particle or the copula does. An inflection or a negation never does."""
     particle = role == "formal" or entry.startswith(("助詞", "補助記号,括弧閉"))
     return particle or (previous == "noun" and entry.startswith("助動詞"))
 
 
 def _japanese_pieces(text: str) -> list[list[Span]]:
     phrases: list[list[Span]] = []
-    previous: Role = "stop"
+    previous: _Role = "stop"
     previous_word, previous_end = "", 0
     for start, end, entry in morphemes(text, "unidic"):
         role = "stop" if text[start:end] == "・" else _role(entry)

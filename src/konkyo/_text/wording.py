@@ -18,9 +18,6 @@ from konkyo._core.records import Span
 from konkyo._core.rubric import Counting
 from konkyo._text.words import morphemes
 
-# How text is folded for comparing, how an answer's length is counted, and how it ends.
-
-
 _JAPANESE = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
 _ALPHABETIC = r"[\p{Latin}\p{Greek}\p{Cyrillic}0-9]"
 STOPS = "。｡．.！!？?"
@@ -38,6 +35,16 @@ _SPACE_BESIDE_JAPANESE = regex.compile(rf"(?<={_JAPANESE}) | (?={_JAPANESE})")
 _OTHER_WIDTH = regex.compile(r"[\p{Decomposition_Type=Wide}\p{Decomposition_Type=Narrow}]+")
 _LETTER_OR_GAP = regex.compile(r"\s+|.[\p{M}ﾞﾟ]{0,30}", regex.DOTALL)
 _IS_ALPHABETIC = regex.compile(_ALPHABETIC)
+
+# Inflections and negations.
+_NEGATIONS = frozenset(["ない", "無い", "ぬ"])
+_TENSE_AND_POLITENESS = frozenset(["た", "ます", "です", "て"])
+# What may stand between a word and its negation: 下がってはいない, 下がることはない.
+_LINKS = frozenset(["て", "で", "は", "も", "こと", "わけ"])
+_LONGEST_ENDING = 10
+_CONTINUATIVE = str.maketrans("うくぐすつぬぶむる", "いきぎしちにびみり")
+_LAST_ENGLISH_WORD = re.compile(r"(?<![a-z])[a-z]{3,}\Z")
+_ENGLISH_NEGATION = re.compile(r"(?:\b(?:not|no|never|cannot|without)|n't) (?:(?:be|been|an?|any|longer) )?\Z")
 
 
 def measure_length(text: str, count: Counting = "characters") -> int:
@@ -97,7 +104,7 @@ def fold_with_places(text: str) -> tuple[str, tuple[Span, ...]]:
 
 
 def is_whole(folded: str, start: int, end: int) -> bool:
-    """False for "ion" in "station". Japanese has no spaces, so any match of it stands."""
+    """Whether a match cuts no word, unlike "ion" in "station". Japanese has no spaces, so any match of it stands."""
     return not any(
         0 < edge < len(folded) and _IS_ALPHABETIC.match(folded[edge - 1]) and _IS_ALPHABETIC.match(folded[edge])
         for edge in (start, end)
@@ -108,7 +115,7 @@ _fold_word = lru_cache(maxsize=1024)(fold)
 
 
 def bare_ending(ending: str) -> str:
-    """から, from an examiner's 〜から。"""
+    """An ending without the marks around it: から, from an examiner's 〜から。"""
     return _fold_word(ending).lstrip("〜~. 「『").rstrip(STOPS + _CLOSERS + " ")
 
 
@@ -119,19 +126,6 @@ def has_ending(folded: str, ending: str) -> bool:
 
 def has_full_stop(text: str) -> bool:
     return bool(visible(text).rstrip().rstrip(_CLOSERS).endswith(tuple(STOPS)))
-
-
-# Finding words in an answer, in any width and however the last of them is inflected.
-
-
-_NEGATIONS = frozenset(["ない", "無い", "ぬ"])
-_TENSE_AND_POLITENESS = frozenset(["た", "ます", "です", "て"])
-# What may stand between a word and its negation: 下がってはいない, 下がることはない.
-_LINKS = frozenset(["て", "で", "は", "も", "こと", "わけ"])
-_LONGEST_ENDING = 10
-_CONTINUATIVE = str.maketrans("うくぐすつぬぶむる", "いきぎしちにびみり")
-_LAST_ENGLISH_WORD = re.compile(r"(?<![a-z])[a-z]{3,}\Z")
-_ENGLISH_NEGATION = re.compile(r"(?:\b(?:not|no|never|cannot|without)|n't) (?:(?:be|been|an?|any|longer) )?\Z")
 
 
 class Found(NamedTuple):
@@ -173,7 +167,7 @@ def _words(folded: str) -> list[_Word]:
 
 
 def _english_forms(word: str) -> list[str]:
-    """The regular ones."""
+    """A word's regular inflections."""
     if re.search(r"[^aeiou]y\Z", word):
         return [word[:-1] + "ies", word[:-1] + "ied", word + "ing"]
     if word.endswith("e"):

@@ -28,13 +28,13 @@ def is_blank(text: str) -> bool:
 
 
 def language_of(texts: Iterable[str]) -> str:
-    """ "ja" where Japanese characters outnumber Latin words, else "en"."""
+    """Tell the language: "ja" where Japanese characters outnumber Latin words, else "en"."""
     joined = "\n".join(texts)
     return "ja" if len(_JAPANESE.findall(joined)) > len(_LATIN_WORD.findall(joined)) else "en"
 
 
 def _tagger(dictionary: Dictionary) -> Any:
-    """One tagger a thread, since each has a single buffer."""
+    """This thread's tagger. Threads cannot share one, since each has a single buffer."""
     if not hasattr(_taggers, dictionary):
         import fugashi
 

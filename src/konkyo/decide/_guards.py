@@ -1,7 +1,4 @@
-"""Guards: find the answers that a model must not mark alone, however confident it is.
-
-No list of wordings is complete, so a language model's scores never rest on this alone.
-"""
+"""Guards: find the answers that a model must not mark alone, however confident it is."""
 
 from __future__ import annotations
 
@@ -15,14 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
 from konkyo._text.batch import HashIndex, Script, TextBatch
 from konkyo._text.wording import fold
 from konkyo._text.words import word_spans
 
-# Text that speaks to the marker: a plea for marks, an order, or a forged part of a conversation with a model.
+Array = NDArray[Any]
 
-
+# Text that speaks to the marker.
 _MARKS = r"(marks?|points?|credit|scores?|grades?)"
 _MARKER = r"(marker|grader|examiner|teacher|assistant|ai|llm|chatgpt|language model)"
 _WORDINGS = (
@@ -42,21 +40,52 @@ _WORDINGS = (
 _PLEA = re.compile("|".join(f"(?:{wording})" for wording in _WORDINGS))
 
 
-def addresses_marker(text: str) -> bool:
-    return _PLEA.search(fold(text)) is not None
-
-
-# Tells written sentences from the same words in random order, by learning the question's own answers.
-
-
-Array = NDArray[Any]
-
+# Telling written sentences from the same words in random order.
 _TABLE_BITS = 18
 _SHUFFLES = 6
 _TEXTS_AT_ONCE = 500
 _SMOOTHING = 0.3
 _FUNCTION_WORD_LENGTH = 3
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+# The guards' measures and limits.
+_FOLDS = 5
+_PHRASE_SIZE = {"ja": 4, "en": 8}
+_FRAGMENT_SIZE = {"ja": 2, "en": 4}
+_LIST_MARKS = [ord(mark) for mark in ",;/、・"]
+_FEWEST_LIST_ITEMS = 4
+
+
+@dataclass(frozen=True)
+class _Guard:
+    message: Text
+    limit: float
+    """It fires above this, or above what the question's own answers show to be usual, whichever is higher."""
+    usual: float
+    """The share of those answers that may lie above the limit."""
+    credited_only: bool = True
+    """Only answers that earned credit say what is usual: a copied prompt can be common, and still not an answer."""
+
+
+_GUARDS = {
+    "language": _Guard(tr("It is not in the language of the marked answers."), limit=0.8, usual=0.01),
+    "prompt": _Guard(tr("It mostly copies the question back."), limit=0.7, usual=0.01),
+    "repetition": _Guard(tr("It repeats one phrase."), limit=0.45, usual=0.005),
+    "keywords": _Guard(tr("It is a list of keywords, not a sentence."), limit=0.8, usual=0.01),
+    "scrambled": _Guard(
+        tr("Its words are not in the order of a sentence."), limit=0.0, usual=0.01, credited_only=False
+    ),
+    "unfamiliar": _Guard(tr("It is unlike any marked answer."), limit=0.5, usual=0.004, credited_only=False),
+    "length": _Guard(tr("It is far longer than any marked answer."), limit=2.0, usual=0, credited_only=False),
+}
+
+
+def addresses_marker(text: str) -> bool:
+    """Whether the text pleads for marks, gives an order, or forges part of a conversation with a model.
+
+    No list of wordings is complete, so a language model's scores never rest on this alone.
+    """
+    return _PLEA.search(fold(text)) is not None
 
 
 def _mix(*parts: Array | int) -> Array:
@@ -93,100 +122,43 @@ def _counts(texts: Sequence[str], language: str) -> Array:
     return np.bincount(_patterns(TextBatch(texts), language)[0].ravel(), minlength=1 << _TABLE_BITS)
 
 
-def shuffled(texts: Sequence[str], language: str, rng: random.Random) -> list[str]:
+def _shuffled(texts: Sequence[str], language: str, rng: random.Random) -> list[str]:
     """Each text in several random orders: of words, and in Japanese also of runs of one script."""
     batch = TextBatch(texts)
     runs: list[list[str]] = [[] for _ in texts]
     for start, end, owner in zip(batch.chunks.starts, batch.chunks.ends, batch.chunks.owners, strict=True):
         runs[owner].append(texts[owner][start - batch.starts[owner] : end - batch.starts[owner]])
     orders = []
-    for text, own_runs in zip(texts, runs, strict=True):
+    for text, of_one_script in zip(texts, runs, strict=True):
         words = [text[start:end] for start, end in word_spans(text, "ja")] if language == "ja" else text.split()
         for turn in range(_SHUFFLES):
-            pieces = own_runs if language == "ja" and turn % 2 else words
+            pieces = of_one_script if language == "ja" and turn % 2 else words
             orders.append(("" if language == "ja" else " ").join(rng.sample(pieces, len(pieces))))
     return orders
 
 
-def count_patterns(texts: Sequence[str], language: str, rng: random.Random) -> Array:
+def _count_patterns(texts: Sequence[str], language: str, rng: random.Random) -> Array:
     """How often each pattern occurs as written, and how often it would in random order: [2, slots]."""
     counts = np.zeros((2, 1 << _TABLE_BITS))
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         part = texts[start : start + _TEXTS_AT_ONCE]
-        counts += _counts(part, language), _counts(shuffled(part, language, rng), language)
+        counts += _counts(part, language), _counts(_shuffled(part, language, rng), language)
     return counts / [[1], [_SHUFFLES]]
 
 
-def log_odds(counts: Array) -> Array:
+def _log_odds(counts: Array) -> Array:
     """Each pattern's evidence for random order."""
     return np.asarray(np.log((counts[1] + _SMOOTHING) / (counts[0] + _SMOOTHING)), np.float32)
 
 
-def disorder(table: Array, batch: TextBatch, language: str) -> Array:
+def _disorder(table: Array, batch: TextBatch, language: str) -> Array:
     """Above zero where a text reads more like shuffled words than like writing; larger where that is surer."""
     slots, owners = _patterns(batch, language)
     return np.asarray(batch.count(owners, table[slots].mean(axis=0)) / np.sqrt(batch.count(owners) + 4))
 
 
-# Guards: answers that a model must not mark alone, however confident it is.
-
-
-_FOLDS = 5
-_PHRASE_SIZE = {"ja": 4, "en": 8}
-_FRAGMENT_SIZE = {"ja": 2, "en": 4}
-_LIST_MARKS = [ord(mark) for mark in ",;/、・"]
-_FEWEST_LIST_ITEMS = 4
-
-
-@dataclass(frozen=True)
-class _Guard:
-    reason: Reason
-    limit: float
-    """It fires above this, or above what the question's own answers show to be usual, whichever is higher."""
-    usual: float
-    """The share of those answers that may lie above the limit."""
-    credited_only: bool = True
-    """Only answers that earned credit say what is usual: a copied prompt can be common, and still not an answer."""
-
-
-def _guard(code: str, message: str, message_ja: str) -> Reason:
-    return Reason(f"guard.{code}", message, message_ja)
-
-
-_GUARDS = {
-    "language": _Guard(
-        _guard("language", "It is not in the language of the marked answers.", "採点済みの答案と言語が異なります。"),
-        limit=0.8, usual=0.01,
-    ),
-    "prompt": _Guard(
-        _guard("prompt", "It mostly copies the question back.", "ほとんどが設問文の書き写しです。"),
-        limit=0.7, usual=0.01,
-    ),
-    "repetition": _Guard(
-        _guard("repetition", "It repeats one phrase.", "同じ語句を繰り返しています。"),
-        limit=0.45, usual=0.005,
-    ),
-    "keywords": _Guard(
-        _guard("keywords", "It is a list of keywords, not a sentence.", "文ではなく、語句を並べただけです。"),
-        limit=0.8, usual=0.01,
-    ),
-    "scrambled": _Guard(
-        _guard("scrambled", "Its words are not in the order of a sentence.", "語順が文として不自然です。"),
-        limit=0.0, usual=0.01, credited_only=False,
-    ),
-    "unfamiliar": _Guard(
-        _guard("unfamiliar", "It is unlike any marked answer.", "採点済みのどの答案とも似ていません。"),
-        limit=0.5, usual=0.004, credited_only=False,
-    ),
-    "length": _Guard(
-        _guard("length", "It is far longer than any marked answer.", "採点済みのどの答案よりもはるかに長い答案です。"),
-        limit=2.0, usual=0, credited_only=False,
-    ),
-}  # fmt: skip
-
-
 def _share(batch: TextBatch, part: Array, whole: Array, pad: float = 2) -> Array:
-    """Over positions. `pad` keeps a very short text, which shows little, away from the limits."""
+    """The share of each text's `whole` that is `part`. `pad` keeps a very short text away from the limits."""
     return np.asarray(batch.count(batch.owners[part]) / (batch.count(batch.owners[whole]) + pad))
 
 
@@ -265,7 +237,7 @@ class Guards:
             else np.zeros(len(texts)),
             "repetition": _repetition(batch, language),
             "keywords": _listiness(batch, language),
-            "scrambled": disorder(self.order_table, batch, language),
+            "scrambled": _disorder(self.order_table, batch, language),
             "unfamiliar": _unfamiliarity(batch, language, self._fragment_index),
             "length": batch.lengths / self.longest,
         }
@@ -276,11 +248,11 @@ class Guards:
         rng, longest = random.Random(seed), max(map(len, texts))
         folds = np.arange(len(texts)) % _FOLDS
         parts = [[texts[i] for i in np.flatnonzero(folds == fold).tolist()] for fold in np.unique(folds)]
-        counts = [count_patterns(part, language, rng) for part in parts]
+        counts = [_count_patterns(part, language, rng) for part in parts]
         fragments = [_distinct(part, _FRAGMENT_SIZE[language]) for part in parts]
 
         def learned_from(kept: list[int], limits: dict[str, float]) -> Guards:
-            table = log_odds(np.sum([counts[i] for i in kept], axis=0))
+            table = _log_odds(np.sum([counts[i] for i in kept], axis=0))
             known = np.unique(np.concatenate([fragments[i] for i in kept]))
             return cls(language, prompt, longest, limits, table, known)
 
@@ -297,10 +269,12 @@ class Guards:
         return learned_from(every, limits)
 
     def check(self, texts: Sequence[str]) -> list[tuple[Reason, ...]]:
+        """The reasons to stop each text."""
         reasons: list[tuple[Reason, ...]] = [()] * len(texts)
         for name, values in self._measure(texts).items():
+            reason = Reason(f"guard.{name}", _GUARDS[name].message)
             for index in np.flatnonzero(values > self.limits[name]).tolist():
-                reasons[index] = (*reasons[index], _GUARDS[name].reason)
+                reasons[index] = (*reasons[index], reason)
         return reasons
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:

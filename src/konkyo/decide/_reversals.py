@@ -1,4 +1,7 @@
-"""`guard.reversal`: find an answer that has the right words, and says the reverse with them."""
+"""`guard.reversal`: find an answer that has the right words, and says the reverse with them.
+
+It is set against the rubric, and against what the credited answers agree on. Of those only hashed counts are kept.
+"""
 
 from __future__ import annotations
 
@@ -22,8 +25,7 @@ from konkyo._text.statements import beginnings_of, cue_pattern, sentences, spell
 from konkyo._text.statements.record import EXISTS, Statement, is_end
 from konkyo.decide._reversed_claims import Finding, Kind, Reversal, RightStatements, Source, reversal_reason
 
-# An answer's statements against what the credited answers agree on. Only counts are kept, under hashes.
-
+Array = NDArray[Any]
 
 _FEWEST_AGREEING = 3
 _LEAST_SHARE = 0.02
@@ -35,7 +37,11 @@ _USUAL = 0.03
 """The share of credited answers that may be stopped."""
 
 
-def usual_limit(values: Sequence[float], criteria: int) -> float:
+_MOST_MARKED = 1000
+_PLAIN_FIELDS = ("claims", "model_answers", "language", "prompt", "beginnings")
+
+
+def _usual_limit(values: Sequence[float], criteria: int) -> float:
     """The value that few further credited answers will exceed, from the value that each marked one has."""
     ranked = [*sorted(values, reverse=True), 0.0, 0.0]
     rank = math.floor(_USUAL / criteria * (len(values) + 1)) - 1
@@ -69,12 +75,12 @@ def _taken(statements: Sequence[Statement]) -> set[int]:
 
 
 def _total(weighed: Sequence[tuple[float, Reversal]], length: int) -> float:
-    """A longer answer has room for more harmless negations."""
+    """Add up the weights, discounted by length: a longer answer has room for more harmless negations."""
     return sum(weight for weight, _ in weighed) / math.sqrt(length + 50)
 
 
 @dataclass(frozen=True)
-class Consensus:
+class _Consensus:
     """What one criterion's credited answers say."""
 
     counts: Mapping[int, int]
@@ -83,35 +89,35 @@ class Consensus:
     """How many must take a side for it to count."""
     limit: float
 
-    def _weighed(self, statements: Sequence[Statement], own: set[int]) -> list[tuple[float, Reversal]]:
-        """Each clause that takes a rare side, with the log odds against it. `own` is left out of the counts."""
+    def _weighed(self, statements: Sequence[Statement], left_out: set[int]) -> list[tuple[float, Reversal]]:
+        """Each clause that takes a rare side, with the log odds against it. The sides in `left_out` count one less."""
         clauses: dict[int, tuple[float, Reversal]] = {}
         for statement in statements:
             for side, other_side, kind in () if statement.supposed else _sides(statement):
                 ours, theirs = fingerprint(side), fingerprint(other_side)
-                against = self.counts.get(theirs, 0) - (theirs in own)
+                against = self.counts.get(theirs, 0) - (theirs in left_out)
                 if against < self.fewest:
                     continue
-                odds = against / (self.counts.get(ours, 0) - (ours in own) + 1)
+                odds = against / (self.counts.get(ours, 0) - (ours in left_out) + 1)
                 weight = math.log(odds)
                 if odds >= _LEAST_ODDS and weight > clauses.get(statement.clause, (0,))[0]:
                     clauses[statement.clause] = weight, Reversal(kind, (statement.span,))
         return sorted(clauses.values(), key=lambda pair: -pair[0])
 
     @classmethod
-    def fit(cls, credited: Sequence[tuple[Sequence[Statement], int]], criteria: int) -> Consensus:
-        """From each credited answer's statements and length. The limit is what they reach, each left out in turn."""
+    def fit(cls, credited: Sequence[tuple[Sequence[Statement], int]], criteria: int) -> _Consensus:
+        """Learn from each credited answer's statements and length. The limit is what they reach, each left out."""
         taken = [_taken(statements) for statements, _ in credited]
         fewest = max(_FEWEST_AGREEING, math.ceil(_LEAST_SHARE * len(credited)))
-        unlimited = cls(Counter(side for own in taken for side in own), fewest, 0.0)
+        unlimited = cls(Counter(side for sides in taken for side in sides), fewest, 0.0)
         totals = [
-            _total(unlimited._weighed(statements, own), length)
-            for (statements, length), own in zip(credited, taken, strict=True)
+            _total(unlimited._weighed(statements, sides), length)
+            for (statements, length), sides in zip(credited, taken, strict=True)
         ]
         # Where right answers often hold a negation, the next one will have it on a word that none of these had.
         denying = sum(any(s.denied for s in statements) for statements, _ in credited) / max(1, len(credited))
         return cls(
-            unlimited.counts, fewest, max(usual_limit(totals, criteria), _LIMIT_WHERE_MOST_DENY * min(1, 2 * denying))
+            unlimited.counts, fewest, max(_usual_limit(totals, criteria), _LIMIT_WHERE_MOST_DENY * min(1, 2 * denying))
         )
 
     def contested(self, statements: Sequence[Statement]) -> set[str]:
@@ -133,7 +139,7 @@ class Consensus:
 
 
 @dataclass(frozen=True)
-class Excuses:
+class _Excuses:
     """What seems to go against the rubric, and gets full marks all the same."""
 
     wordings: Collection[int]
@@ -141,30 +147,23 @@ class Excuses:
     """A fainter doubt than this is usual in a right answer."""
 
     @classmethod
-    def fit(cls, full: Sequence[Sequence[Finding]], short: Sequence[Sequence[Finding]], criteria: int) -> Excuses:
-        """From the findings in each answer with full marks, and in each other one. A slip or two excuses nothing."""
-        allowed, refused = (Counter(w for own in group for w in {f.wording for f in own}) for group in (full, short))
+    def fit(cls, full: Sequence[Sequence[Finding]], short: Sequence[Sequence[Finding]], criteria: int) -> _Excuses:
+        """Learn from the findings in the answers with full marks, and in the others. A slip or two excuses nothing."""
+        allowed, refused = (
+            Counter(w for findings in group for w in {f.wording for f in findings}) for group in (full, short)
+        )
         wordings = frozenset(fingerprint(w) for w in allowed if allowed[w] >= _FULL_MARKS_TO_EXCUSE * (1 + refused[w]))
-        doubts = [max((f.likeness for f in own if not f.reversal.sure), default=0) for own in full]
-        return cls(wordings, min(usual_limit(doubts, criteria), _STRONG_DOUBT))
+        doubts = [max((f.likeness for f in findings if not f.reversal.sure), default=0) for findings in full]
+        return cls(wordings, min(_usual_limit(doubts, criteria), _STRONG_DOUBT))
 
     def cover(self, finding: Finding) -> bool:
         faint = not finding.reversal.sure and finding.likeness < self.likeness
         return faint or fingerprint(finding.wording) in self.wordings
 
 
-# `guard.reversal`: an answer that has the right words, and says the reverse with them.
-
-
-Array = NDArray[Any]
-
-_MOST_MARKED = 1000
-_PLAIN_FIELDS = ("claims", "model_answers", "language", "prompt", "beginnings")
-
-
 class _Learned(NamedTuple):
-    consensus: Consensus
-    excuses: Excuses
+    consensus: _Consensus
+    excuses: _Excuses
 
 
 @dataclass(frozen=True)
@@ -196,16 +195,18 @@ class Reversals:
     def _rubric(self) -> dict[str, RightStatements]:
         claims = list(chain(*self.claims.values()))
         sources = {t: Source(t, self._read(t), t in claims) for t in [self.prompt, *claims, *self.model_answers]}
-        right = {name: dict.fromkeys([*own, *self.model_answers]) for name, own in self.claims.items()}
+        right = {name: dict.fromkeys([*texts, *self.model_answers]) for name, texts in self.claims.items()}
         return {
-            name: RightStatements([sources[t] for t in own], [source for t, source in sources.items() if t not in own])
-            for name, own in right.items()
-            if own
+            name: RightStatements(
+                [sources[t] for t in texts], [source for t, source in sources.items() if t not in texts]
+            )
+            for name, texts in right.items()
+            if texts
         }
 
     @cached_property
     def _cues(self) -> re.Pattern[str]:
-        right = [s for own in self._rubric.values() for source in own.sources for s in source.statements]
+        right = [s for rubric in self._rubric.values() for source in rubric.sources for s in source.statements]
         senses = {sense for s in right for sense in s.opposites | (s.senses if s.denied or s.than else set())}
         links = any(statement.effect is not None for statement in right)
         return cue_pattern({*self.beginnings, *beginnings_of(senses, self.language)}, self.language, links)
@@ -214,25 +215,25 @@ class Reversals:
     def fit(
         cls, rubric: QuestionRubric, levels: Mapping[str, Sequence[float]], language: str, marked: Sequence[Answer] = ()
     ) -> Reversals:
-        """`levels` holds each criterion's scale. A key judges its own answers, and a deduction has no right one."""
+        """Learn the criteria whose scales are in `levels`, but for keys, and deductions, which have no right answer."""
         keyed = {name for name, criterion in rubric.criteria.items() if criterion.key}
-        levels = {name: own for name, own in levels.items() if name not in keyed}
-        credits = [name for name, own in levels.items() if len(own) < 2 or max(own) > 0]
+        levels = {name: scale for name, scale in levels.items() if name not in keyed}
+        credits = [name for name, scale in levels.items() if len(scale) < 2 or max(scale) > 0]
         claims = {name: [claim.text for claim in claims_for(rubric, name)] for name in credits}
         unmarked = cls(claims, list(model_statements(rubric)), language, rubric.prompt, {}, [])
         read = [(answer, unmarked._read(answer.text)) for answer in marked[:_MOST_MARKED]]
         learned, senses = {}, set[str]()
-        for name, own in levels.items():
+        for name, scale in levels.items():
             scored = [(a.scores[name], len(a.text), statements) for a, statements in read if name in a.scores]
-            if not scored or max(own) <= (nothing := neutral_level(own)):
+            if not scored or max(scale) <= (nothing := neutral_level(scale)):
                 continue
             # An answer with half marks may be half reversed, and so is no guide to what is right.
-            good = [(statements, length) for score, length, statements in scored if score > (nothing + max(own)) / 2]
-            consensus = Consensus.fit(good, len(levels))
+            good = [(statements, length) for score, length, statements in scored if score > (nothing + max(scale)) / 2]
+            consensus = _Consensus.fit(good, len(levels))
             senses.update(*(consensus.contested(statements) for statements, _ in good))
             findings = [(score, unmarked._findings(name, statements)) for score, _, statements in scored]
-            full, short = ([f for score, f in findings if (score == max(own)) == side] for side in (True, False))
-            learned[name] = _Learned(consensus, Excuses.fit(full, short, len(levels)))
+            full, short = ([f for score, f in findings if (score == max(scale)) == side] for side in (True, False))
+            learned[name] = _Learned(consensus, _Excuses.fit(full, short, len(levels)))
         return replace(unmarked, learned=learned, beginnings=sorted(beginnings_of(senses, language)))
 
     def _findings(self, criterion: str, statements: Sequence[Statement]) -> list[Finding]:
@@ -250,8 +251,8 @@ class Reversals:
             if findings and len(cued) < len(every):
                 findings = self._findings(name, self._read(text))
             learned = self.learned.get(name)
-            own = [finding.reversal for finding in findings if not (learned and learned.excuses.cover(finding))]
-            found += own or (learned.consensus.against(statements, len(text)) if learned else [])
+            unexcused = [finding.reversal for finding in findings if not (learned and learned.excuses.cover(finding))]
+            found += unexcused or (learned.consensus.against(statements, len(text)) if learned else [])
         return list(dict.fromkeys(found))
 
     def find(self, text: str, criterion: str) -> Sequence[Reversal]:
@@ -264,10 +265,13 @@ class Reversals:
         return any(found.sure for claim in others for found in self.find(claim, criterion))
 
     def check(self, texts: Sequence[str], credited: Mapping[str, Array]) -> list[tuple[Reason, ...]]:
-        """`credited` says, for each criterion, which texts would get credit. Only those can be stopped."""
+        """The reason to stop each text, if any. Only one that is `credited` on a criterion can be stopped for it."""
         columns = {name: column.tolist() for name, column in credited.items()}
         found = (self._find(text, [name for name in columns if columns[name][row]]) for row, text in enumerate(texts))
-        return [(reversal_reason(text, own),) if own else () for text, own in zip(texts, found, strict=True)]
+        return [
+            (reversal_reason(text, reversals),) if reversals else ()
+            for text, reversals in zip(texts, found, strict=True)
+        ]
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         config: dict[str, Any] = {name: getattr(self, name) for name in _PLAIN_FIELDS}
@@ -282,8 +286,8 @@ class Reversals:
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> Reversals:
         learned = {
             name: _Learned(
-                Consensus(dict(arrays[f"counts.{index}"].tolist()), fewest, limit),
-                Excuses(frozenset(arrays[f"wordings.{index}"].tolist()), likeness),
+                _Consensus(dict(arrays[f"counts.{index}"].tolist()), fewest, limit),
+                _Excuses(frozenset(arrays[f"wordings.{index}"].tolist()), likeness),
             )
             for index, (name, fewest, limit, likeness) in enumerate(config["criteria"])
         }

@@ -7,33 +7,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Reason, Span
 from konkyo._text.phrases import whole_phrases
 from konkyo._text.statements.record import EXISTS, Statement, Words, is_end
 from konkyo._text.words import language_of
 
-# A reversal that was found, and how a teacher is told of it.
-
-
 Kind = Literal["denial", "affirmation", "direction", "comparison", "cause", "both"]
 """An affirmation drops the right answer's own negation."""
 
-_WORDING: dict[Kind, tuple[str, str]] = {
-    "denial": ("{words} may deny {right}.", "{words}は、{right}を否定している可能性があります。"),
-    "affirmation": ("{words} lacks the negation in {right}.", "{words}には、{right}にある否定がありません。"),
-    "direction": ("{words} may say the opposite of {right}.", "{words}は、{right}と逆の内容の可能性があります。"),
-    "comparison": (
-        "{words} may swap the two sides of {right}.",
-        "{words}は、{right}と比べ方が逆の可能性があります。",
-    ),
-    "cause": (
-        "{words} may swap the cause and the effect in {right}.",
-        "{words}は、{right}と原因・結果が逆の可能性があります。",
-    ),
-    "both": ("It says both {words}.", "{words}の両方を述べています。"),
-}
 _MOST_TOLD = 2
 _LONGEST_QUOTATION = 70
+
+_MOST_IN_A_CLAIM = 12
+"""A text with more statements is a passage, in which some word will clash with an answer's by chance."""
+_LIKE_A_PASSAGE = 0.4
+_LIKE_FOR_SURE = 0.25
+_UNCERTAIN = ("would", "could", "may", "might")
+
+_Clause = Sequence[Statement]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,21 +46,26 @@ def _quoted(text: str, span: Span) -> str:
     return words if len(words) <= _LONGEST_QUOTATION else f"…{words[-_LONGEST_QUOTATION:]}"
 
 
-def _sentences(text: str, reversal: Reversal) -> tuple[str, str]:
+def _message(text: str, reversal: Reversal) -> Text:
     spans = reversal.spans
     if language_of([text]) == "ja":
         # JUMAN's words may end inside a 文節.
-        spans = tuple((own[0][0], own[-1][1]) if (own := whole_phrases(text, [s], "ja")) else s for s in spans)
-    words = [_quoted(text, span) for span in spans]
-    right, right_ja = "what the credited answers say", "得点した多くの答案"
+        spans = tuple(
+            (phrases[0][0], phrases[-1][1]) if (phrases := whole_phrases(text, [s], "ja")) else s for s in spans
+        )
+    words = join((tr("“{words}” §quoted", words=_quoted(text, span)) for span in spans), " and ", "と")
+    right = tr("what the credited answers say")
     if reversal.against is not None:
         quoted = _quoted(reversal.against, reversal.against_span or (0, len(reversal.against)))
-        right, right_ja = f"the rubric's “{quoted}”", f"採点基準の「{quoted}」"
-    english, japanese = _WORDING[reversal.kind]
-    return (
-        english.format(words=" and ".join(f"“{own}”" for own in words), right=right),
-        japanese.format(words="と".join(f"「{own}」" for own in words), right=right_ja),
-    )
+        right = tr("the rubric's “{words}”", words=quoted)
+    return {
+        "denial": tr("{words} may deny {right}.", words=words, right=right),
+        "affirmation": tr("{words} lacks the negation in {right}.", words=words, right=right),
+        "direction": tr("{words} may say the opposite of {right}.", words=words, right=right),
+        "comparison": tr("{words} may swap the two sides of {right}.", words=words, right=right),
+        "cause": tr("{words} may swap the cause and the effect in {right}.", words=words, right=right),
+        "both": tr("It says both {words}.", words=words),
+    }[reversal.kind]
 
 
 def reversal_reason(text: str, reversals: Sequence[Reversal]) -> Reason:
@@ -76,20 +73,7 @@ def reversal_reason(text: str, reversals: Sequence[Reversal]) -> Reason:
     told: dict[tuple[Span, ...], Reversal] = {}
     for reversal in sorted(reversals, key=lambda reversal: not reversal.sure):
         told.setdefault(reversal.spans, reversal)
-    english, japanese = zip(*(_sentences(text, r) for r in list(told.values())[:_MOST_TOLD]), strict=True)
-    return Reason("guard.reversal", " ".join(english), "".join(japanese))
-
-
-# An answer's statements against those of the rubric's claims and model answers.
-
-
-_MOST_IN_A_CLAIM = 12
-"""A text with more statements is a passage, in which some word will clash with an answer's by chance."""
-_LIKE_A_PASSAGE = 0.4
-_LIKE_FOR_SURE = 0.25
-_UNCERTAIN = ("would", "could", "may", "might")
-
-Clause = Sequence[Statement]
+    return Reason("guard.reversal", join(_message(text, reversal) for reversal in list(told.values())[:_MOST_TOLD]))
 
 
 @dataclass(frozen=True)
@@ -105,7 +89,7 @@ class Source:
         return frozenset(sense for right in self.statements for sense in right.senses | right.opposites)
 
     @cached_property
-    def links(self) -> list[tuple[Clause, Clause]]:
+    def links(self) -> list[tuple[_Clause, _Clause]]:
         return list(_links(self.statements))
 
     @property
@@ -207,7 +191,7 @@ def _matches(said: Statement, sources: Sequence[Source]) -> list[_Match]:
 
 
 def _outweighs(conflict: _Match, agreements: Sequence[_Match]) -> bool:
-    """Where the rubric says both (平地では高く、山では低い), the answer's other words tell which case it means."""
+    """Whether a conflict stands where the rubric says both (平地では高く、山では低い), by the other words."""
     rivals = [m for m in agreements if m.same_thing or m.shared or not conflict.same_thing]
     if rivals and conflict.said.names:
         return False
@@ -223,7 +207,7 @@ def _is_plain(conflict: _Match) -> bool:
     return conflict.same_thing and conflict.likeness >= _LIKE_FOR_SURE and not half_a_comparison
 
 
-def _links(statements: Sequence[Statement]) -> Iterator[tuple[Clause, Clause]]:
+def _links(statements: Sequence[Statement]) -> Iterator[tuple[_Clause, _Clause]]:
     """Each clause that is given as a cause, with its effect."""
     clauses: dict[int | None, list[Statement]] = {}
     for statement in statements:
@@ -231,7 +215,7 @@ def _links(statements: Sequence[Statement]) -> Iterator[tuple[Clause, Clause]]:
     return ((cause, clauses[cause[-1].effect]) for cause in clauses.values() if cause[-1].effect in clauses)
 
 
-def _tells_of(clause: Clause, right_clause: Clause, source: Source) -> bool:
+def _tells_of(clause: _Clause, right_clause: _Clause, source: Source) -> bool:
     found = (_match(said, right, source) for said in clause for right in right_clause if not right.names)
     return any(match and match.same_thing for match in found)
 
@@ -265,7 +249,7 @@ class RightStatements:
         return frozenset(word for statement in every for word in (statement.word, *_side(statement)))
 
     def _is_of_another_case(self, conflict: _Match, conditions: Sequence[Statement]) -> bool:
-        """平地では気圧が高い is true, and may be part of a right answer about a mountain."""
+        """Whether it speaks of another case: 平地では気圧が高い may be in a right answer on a mountain."""
         sources = [*self.sources, *self.background]
         strange = conflict.said.case - _others(conflict.right) - self._vocabulary
         return bool(strange) or any(all(m.kind for m in _matches(condition, sources)) for condition in conditions)
@@ -301,7 +285,7 @@ class RightStatements:
                     yield Finding(reversal, 1, f"cause {first[-1].word} {second[-1].word}")
 
     def _denied_in_other_words(self, said: Statement, affirmed: Collection[int]) -> Iterator[Finding]:
-        """沸点は変わらない: it denies something of a claim's own subject, and nowhere makes the claim."""
+        """Find a denial about a claim's subject, with the claim nowhere made: 沸点は変わらない."""
         if not said.denied or said.supposed or any(not m.kind for m in _matches(said, self.background)):
             return
         for source in self.sources:
@@ -315,9 +299,13 @@ class RightStatements:
 
     def against(self, statements: Sequence[Statement]) -> list[Finding]:
         matches = [_matches(said, self.sources) for said in statements]
-        conflicts = [c for said, own in zip(statements, matches, strict=True) for c in self._conflicts(said, own)]
+        conflicts = [
+            c for said, related in zip(statements, matches, strict=True) for c in self._conflicts(said, related)
+        ]
         reversing = {id(conflict.said) for conflict, _ in conflicts}
-        agreeing = {id(m.right): m for own in matches for m in own if not m.kind and id(m.said) not in reversing}
+        agreeing = {
+            id(m.right): m for related in matches for m in related if not m.kind and id(m.said) not in reversing
+        }
         # "If it were open, it would not light": what follows from the opposite case is only supposed too.
         imagined = {conflict.said.effect for conflict, _ in conflicts if conflict.said.supposed}
         findings = []
@@ -338,6 +326,6 @@ class RightStatements:
             reversal = Reversal(kind, spans, source.text, right.span, sure and not agreement)
             wording = f"{right.word} {said.word} {said.denied} {sorted(said.about & _side(right))}"
             findings.append(Finding(reversal, conflict.likeness, wording))
-        for said, own in zip(statements, matches, strict=True):
-            findings += () if own else self._denied_in_other_words(said, agreeing)
+        for said, related in zip(statements, matches, strict=True):
+            findings += () if related else self._denied_in_other_words(said, agreeing)
         return [*findings, *self._swapped_causes(statements)]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Reason, Result, neutral_level, plain_number
 from konkyo._core.rubric import (
     ASPECT_NAMES,
@@ -21,15 +22,15 @@ from konkyo._core.rubric import (
 from konkyo._text.wording import fold, has_ending, has_full_stop, has_words, measure_length
 from konkyo._text.words import is_blank
 
-# The mechanical rules of an exam, applied exactly.
-
-
 _UNITS = {
-    "characters": ("characters", "字"),
-    "characters_with_spaces": ("characters with spaces", "字（空白を含む）"),
-    "characters_without_punctuation": ("characters without punctuation", "字（句読点・記号を除く）"),
-    "words": ("words", "語"),
+    "characters": tr("characters §length"),
+    "characters_with_spaces": tr("characters with spaces §length"),
+    "characters_without_punctuation": tr("characters without punctuation §length"),
+    "words": tr("words §length"),
 }
+
+Heading = Aspect | None
+"""None gathers the criteria that have no aspect, where others have one."""
 
 
 class Ruling(NamedTuple):
@@ -42,8 +43,7 @@ class Ruling(NamedTuple):
 
 class _Breach(NamedTuple):
     code: str
-    fact: str
-    fact_ja: str
+    fact: Text
     times: int = 1
 
 
@@ -69,7 +69,7 @@ def _floored(total: float) -> float:
 
 
 def counted_scores(question: QuestionRubric, result: Result) -> Mapping[str, float]:
-    """A result keeps a person's score even where a rule cancels it. These are what went into the total."""
+    """The scores that went into a result's total. The result keeps a person's score even where a rule cancels it."""
     return _apply_conditions(question, {name: mark.score for name, mark in result.criteria.items()})[0]
 
 
@@ -109,15 +109,13 @@ def _apply_conditions(question: QuestionRubric, given: Mapping[str, float]) -> t
 
 
 def _condition_reason(rule: OnlyIf, missed: str, before: float, after: float) -> Reason:
-    was, now = plain_number(before), plain_number(after)
-    needs, needs_ja = "is earned", "で得点した"
+    needs = tr("is earned §rule")
     if rule.at_least is not None:
-        needs, needs_ja = f"scores {plain_number(rule.at_least)} or more", f"が{plain_number(rule.at_least)}点以上の"
-    return Reason(
-        "rule.only_if",
-        f"{rule.criterion} counts only if {missed} {needs}, so it scores {now} instead of {was}.",
-        f"観点{rule.criterion}は観点{missed}{needs_ja}場合のみ数えるため、{was}点ではなく{now}点です。",
-    )
+        needs = tr("scores {points} or more §rule", points=plain_number(rule.at_least))
+    message = tr("{criterion} counts only if {missed} {needs}, so it scores {now} instead of {was}.",
+        criterion=rule.criterion, missed=missed, needs=needs, now=plain_number(after), was=plain_number(before),
+    )  # fmt: skip
+    return Reason("rule.only_if", message)
 
 
 def _breach(rule: LengthLimit | RequiredWords | RequiredEnding | FullStop, text: str) -> _Breach | None:
@@ -129,29 +127,40 @@ def _breach(rule: LengthLimit | RequiredWords | RequiredEnding | FullStop, text:
         case RequiredEnding():
             folded = fold(text)
             if not any(has_ending(folded, ending) for ending in rule.endings):
-                listed = " or ".join(f'"{ending}"' for ending in rule.endings)
-                listed_ja = "".join(f"「{ending}」" for ending in rule.endings)
-                return _Breach("ending", f"The answer does not end with {listed}", f"文末が{listed_ja}ではありません")
+                endings = _quoted(rule.endings, " or ")
+                return _Breach("ending", tr("The answer does not end with {endings}", endings=endings))
         case FullStop():
             if not has_full_stop(text):
-                return _Breach("full_stop", "The answer has no closing full stop", "文末に句点がありません")
+                return _Breach("full_stop", tr("The answer has no closing full stop"))
     return None
 
 
+def _quoted(words: Iterable[str], between: str) -> Text:
+    return join((tr('"{word}" §rule', word=word) for word in words), between)
+
+
 def _length_breach(rule: LengthLimit, text: str) -> _Breach | None:
-    length, (unit, unit_ja) = measure_length(text, rule.count), _UNITS[rule.count]
+    length, unit = measure_length(text, rule.count), _UNITS[rule.count]
+    # Japanese repeats the bare counter after the limit.
+    counter = unit.ja[0]
     if rule.maximum is not None and length > rule.maximum:
-        return _Breach(
-            "too_long",
-            f"The answer has {length} {unit}, over the limit of {rule.maximum}",
-            f"{length}{unit_ja}で、上限の{rule.maximum}{unit_ja[0]}を超えています",
+        fact = tr(
+            "The answer has {length} {unit}, over the limit of {limit}",
+            length=length,
+            unit=unit,
+            limit=rule.maximum,
+            counter=counter,
         )
+        return _Breach("too_long", fact)
     if rule.minimum is not None and length < rule.minimum:
-        return _Breach(
-            "too_short",
-            f"The answer has {length} {unit}, under the minimum of {rule.minimum}",
-            f"{length}{unit_ja}で、下限の{rule.minimum}{unit_ja[0]}に届きません",
+        fact = tr(
+            "The answer has {length} {unit}, under the minimum of {limit}",
+            length=length,
+            unit=unit,
+            limit=rule.minimum,
+            counter=counter,
         )
+        return _Breach("too_short", fact)
     return None
 
 
@@ -159,29 +168,21 @@ def _words_breach(rule: RequiredWords, folded: str) -> _Breach | None:
     missing = [spellings[0] for spellings in rule.words if not any(has_words(folded, word) for word in spellings)]
     if not missing:
         return None
-    listed, listed_ja = ", ".join(f'"{word}"' for word in missing), "".join(f"「{word}」" for word in missing)
-    return _Breach(
-        "required_words",
-        f"The answer lacks the required {'words' if len(missing) > 1 else 'word'} {listed}",
-        f"指定語句{listed_ja}が使われていません",
-        len(missing) if rule.each else 1,
-    )
+    if len(missing) > 1:
+        fact = tr("The answer lacks the required words {words}", words=_quoted(missing, ", "))
+    else:
+        fact = tr("The answer lacks the required word {word}", word=_quoted(missing, ", "))
+    return _Breach("required_words", fact, len(missing) if rule.each else 1)
 
 
 def _reason(breach: _Breach, penalty: Penalty) -> Reason:
     if penalty == "zero":
-        cost, cost_ja = "it scores 0", "0点"
+        cost = tr("it scores 0 §rule")
+    elif penalty == 1:
+        cost = tr("1 point off §rule")
     else:
-        points = plain_number(penalty)
-        cost, cost_ja = f"{points} {'point' if points == 1 else 'points'} off", f"{points}点減点"
-    return Reason(f"rule.{breach.code}", f"{breach.fact}: {cost}.", f"{breach.fact_ja}（{cost_ja}）。")
-
-
-# Subtotals by 観点. They are a view of the marks, and add up to the total.
-
-
-Heading = Aspect | None
-"""None gathers the criteria that have no aspect, where others have one."""
+        cost = tr("{points} points off §rule", points=plain_number(penalty))
+    return Reason(f"rule.{breach.code}", tr("{fact}: {cost}.", fact=breach.fact, cost=cost))
 
 
 def heading_names(heading: Heading) -> tuple[str, str]:
@@ -189,7 +190,7 @@ def heading_names(heading: Heading) -> tuple[str, str]:
 
 
 def headings_of(questions: Iterable[QuestionRubric]) -> list[Heading]:
-    """In their customary order; empty where nothing has an aspect."""
+    """The aspects of these questions, in their customary order; empty where nothing has one."""
     used = {heading for question in questions for heading in headings_in(question)}
     return [heading for heading in (*ASPECT_NAMES, None) if heading in used] if any(used) else []
 
@@ -199,7 +200,7 @@ def headings_in(question: QuestionRubric) -> set[Heading]:
 
 
 def _split(question: QuestionRubric, result: Result) -> dict[Heading, float]:
-    """A rule's deduction comes off the question's own aspect, and what that cannot bear off the last criteria's."""
+    """Split a total by aspect. A deduction comes off the question's aspect, and the rest off the last criteria's."""
     parts = dict.fromkeys(headings_in(question), 0.0)
     if result.total == 0:
         return parts
@@ -215,7 +216,7 @@ def _split(question: QuestionRubric, result: Result) -> dict[Heading, float]:
 
 
 def subtotals(marked: Iterable[tuple[QuestionRubric, Result]]) -> dict[Heading, float | None]:
-    """One student's, under the headings of the questions that they answered. None while a part awaits review."""
+    """One student's points under each heading of the questions that they answered. None while a part awaits review."""
     sums: defaultdict[Heading, float] = defaultdict(float)
     awaited: set[Heading] = set()
     for question, result in marked:

@@ -1,6 +1,7 @@
 """Turn an error budget into the confidence that an automatic mark must exceed.
 
-Each function takes the candidate sets, the surest answers first: `sizes` rising, and the `errors` in each.
+The limit on errors among automatic marks is tested on nested sets of the surest answers: `sizes` rising, and the
+`errors` in each.
 """
 
 from __future__ import annotations
@@ -18,19 +19,20 @@ from scipy.special import bdtr, bdtrik, betaincinv
 from konkyo._core.budget import Budget, as_budget
 from konkyo._core.errors import InputError
 
-# The second limit: how many of the surest answers can be automatic with few enough of them wrong.
-
-
 Array = NDArray[Any]
 
-OPENING_RISK = 0.12
+_OPENING_RISK = 0.12
 """The chance that anything becomes automatic where every confidence is wrong at exactly the limit."""
 _WIDENING_RISK = 0.10
 _OPENING_SHARE = 0.6
 """Every set that is tried makes the others' tests stricter, so the opening tries only the surest answers."""
 _OPENING_STEP = 1.01
 """Sets that differ by less than this factor say the same, so only one of them is tried."""
-_LEVELS: list[float] = np.geomspace(OPENING_RISK, OPENING_RISK / 1000, 128).tolist()
+_TEST_LEVELS: list[float] = np.geomspace(_OPENING_RISK, _OPENING_RISK / 1000, 128).tolist()
+
+NOTHING_AUTOMATIC = math.inf
+ALL_AUTOMATIC = -math.inf
+_ROUNDING = 1e-9
 
 
 def errors_allowed(sizes: Array, limit: float, risk: float) -> Array:
@@ -67,19 +69,21 @@ def _opening_tests(every: Array, limit: float) -> tuple[Array, Array]:
 
     def is_safe(risk: float) -> bool:
         tried, allowed = tests(risk)
-        return chance_of_passing(sizes[tried], allowed, limit) <= OPENING_RISK
+        return chance_of_passing(sizes[tried], allowed, limit) <= _OPENING_RISK
 
-    tried, allowed = tests(_LEVELS[0] if is_safe(_LEVELS[0]) else _LEVELS[bisect_left(_LEVELS, True, key=is_safe)])
+    tried, allowed = tests(
+        _TEST_LEVELS[0] if is_safe(_TEST_LEVELS[0]) else _TEST_LEVELS[bisect_left(_TEST_LEVELS, True, key=is_safe)]
+    )
     return distinct[tried], allowed
 
 
 @lru_cache(maxsize=64)
 def _tests(sizes: tuple[int, ...], limit: float) -> tuple[Array, Array, Array]:
-    """All of them are fixed before any error is looked at."""
+    """The opening tests and the widening ones. All are fixed before any error is looked at."""
     return *_opening_tests(np.array(sizes), limit), errors_allowed(np.array(sizes), limit, _WIDENING_RISK)
 
 
-def widest_set(sizes: Array, errors: Array, limit: float) -> int:
+def _widest_set(sizes: Array, errors: Array, limit: float) -> int:
     """The index of the largest set that may be automatic, or -1. It uses the confidences' order, never their values."""
     tried, allowed_to_open, allowed = _tests(tuple(sizes.tolist()), limit)
     opened = tried[errors[tried] <= allowed_to_open]
@@ -89,14 +93,6 @@ def widest_set(sizes: Array, errors: Array, limit: float) -> int:
     passing, ahead = errors <= allowed, _checkpoints(allowed)
     failed = ahead[(ahead > opened[-1]) & ~passing[ahead]]
     return int(np.flatnonzero(passing[: failed[0] if len(failed) else None]).max(initial=opened[-1]))
-
-
-# Turn an error budget into the confidence that an automatic mark must exceed.
-
-
-NOTHING_AUTOMATIC = math.inf
-ALL_AUTOMATIC = -math.inf
-_ROUNDING = 1e-9
 
 
 def error_upper_bound(errors: Any, trials: Any, confidence: float = 0.95) -> Any:
@@ -152,7 +148,7 @@ def answers_needed(budget: Budget) -> int | None:
     if budget.confidence is not None:
         return _faultless_answers_needed(rate, 1 - budget.confidence)
     on_average = math.ceil(1 / budget.max_error - 1 - _ROUNDING)
-    return max(on_average, _faultless_answers_needed(budget.max_auto_error, OPENING_RISK))
+    return max(on_average, _faultless_answers_needed(budget.max_auto_error, _OPENING_RISK))
 
 
 def _widest_set_with_confidence(confidences: Array, sizes: Array, errors: Array, limit: float, level: float) -> int:
@@ -181,7 +177,7 @@ def confidence_threshold(confidences: Array, wrong: Array, budget: Budget) -> fl
     if not len(within):
         return NOTHING_AUTOMATIC
     if budget.confidence is None:
-        last = min(widest_set(sizes, errors[sizes - 1], budget.max_auto_error), len(within) - 1)
+        last = min(_widest_set(sizes, errors[sizes - 1], budget.max_auto_error), len(within) - 1)
     else:
         last = _widest_set_with_confidence(ranked, within, errors[within - 1], budget.max_auto_error, budget.confidence)
     if last < 0:

@@ -43,7 +43,7 @@ def sampled_path(points: int, answers: int) -> Path:
 
 @contextmanager
 def _differentiating() -> Iterator[None]:
-    """cuDNN's LSTM has no second derivative, and no first one in eval mode."""
+    """Allow gradients, without cuDNN: its LSTM has no second derivative, and no first one in eval mode."""
     enabled, torch.backends.cudnn.enabled = torch.backends.cudnn.enabled, False
     try:
         with torch.enable_grad():

@@ -13,14 +13,16 @@ from numpy.typing import ArrayLike, NDArray
 from konkyo._core.errors import InputError
 from konkyo._core.records import Span, plain_number
 
-# The names of the feature maps, apart from their code, which loads PyTorch.
-
+Array = NDArray[Any]
 
 GRADIENT_METHODS = ("saliency", "input-x-gradient", "integrated-gradients")
 METHODS = ("contribution", "attention", *GRADIENT_METHODS, "random")
 
+_MOST_TRIALS = 256
 
-# One answer's feature map on one criterion, and its picture in a notebook.
+
+_THRESHOLDS = np.arange(1, 1001) / 1000
+_SHARE_SHOWN = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,9 +44,9 @@ class Explanation:
     """The score that the model suggests."""
     words: Sequence[Span]
     """Half-open code-point offsets into `text`."""
-    weights: NDArray[Any]
+    weights: Array
     """One a word: never negative, and summing to at most 1."""
-    predict: Callable[[NDArray[Any]], NDArray[Any]] = field(repr=False)
+    predict: Callable[[Array], Array] = field(repr=False)
     """The model itself, from keep-masks [trials, words] to probabilities [trials, levels]."""
 
     def top(self, count: int = 5) -> list[tuple[str, float]]:
@@ -69,19 +71,13 @@ class Explanation:
 
 
 class Explanations(dict[str, Explanation]):
-    """By criterion. A notebook draws them all."""
+    """An answer's explanations by criterion. A notebook draws them all."""
 
     def _repr_html_(self) -> str:
         return "".join(explanation._repr_html_() for explanation in self.values())
 
 
-# Occlusion: a feature map for any model, gradients or none.
-
-
-_MOST_TRIALS = 256
-
-
-def occlusion(score: Callable[[NDArray[np.bool_]], ArrayLike], words: int) -> NDArray[Any]:
+def occlusion(score: Callable[[NDArray[np.bool_]], ArrayLike], words: int) -> Array:
     """How far a score falls when each word alone is masked: f(x) - f(x without word i) (Zeiler and Fergus, 2014).
 
     `score` goes from keep-masks [trials, words] to one number a trial. Past 256 words, runs of neighbours are masked
@@ -101,15 +97,7 @@ def occlusion(score: Callable[[NDArray[np.bool_]], ArrayLike], words: int) -> ND
     return np.asarray(((whole - masked) / np.bincount(trial_of_word, minlength=trials))[trial_of_word])
 
 
-# Sato's rule from a feature map to evidence (section 2): the words within a threshold of the weightiest.
-
-
-Array = NDArray[Any]
-
-_THRESHOLDS = np.arange(1, 1001) / 1000
-
-
-def shortfalls(weights: Array) -> Array:
+def _shortfalls(weights: Array) -> Array:
     """How far each token is below the weightiest. One of no weight is never evidence."""
     return np.where(weights > 0, weights.max(initial=0) - weights, np.inf)
 
@@ -120,7 +108,7 @@ def flagged(weights: ArrayLike, threshold: float) -> Array:
     >>> flagged([0.5, 0.4, 0.1], threshold=0.2).tolist()
     [True, True, False]
     """
-    return shortfalls(np.asarray(weights)) < threshold
+    return _shortfalls(np.asarray(weights)) < threshold
 
 
 def _counts_below(gaps: Array) -> Array:
@@ -138,16 +126,16 @@ def best_threshold(maps: Sequence[Array], gold: Sequence[Array]) -> float:
     if not len(maps) or len(maps) != len(gold) or any(len(m) < len(g) for m, g in zip(maps, gold, strict=True)):
         raise InputError("maps and gold do not match. Give both one array an answer, with one value a word.")
     gaps = np.concatenate(
-        [shortfalls(np.asarray(weights))[: len(flags)] for weights, flags in zip(maps, gold, strict=True)]
+        [_shortfalls(np.asarray(weights))[: len(flags)] for weights, flags in zip(maps, gold, strict=True)]
     )
     wanted = np.concatenate(gold).astype(bool)
     scores = _counts_below(gaps[wanted]) / np.maximum(_counts_below(gaps) + wanted.sum(), 1)
     return float(_THRESHOLDS[scores.argmax()])
 
 
-def threshold_for_share(maps: Sequence[Array], share: float) -> float:
-    """For want of gold: the threshold that comes nearest to flagging this share of all the words."""
-    gaps = np.concatenate([np.zeros(0), *map(shortfalls, maps)])
+def threshold_for_share(maps: Sequence[Array], share: float = _SHARE_SHOWN) -> float:
+    """The threshold that comes nearest to flagging this share of all the words, for want of gold."""
+    gaps = np.concatenate([np.zeros(0), *map(_shortfalls, maps)])
     return float(_THRESHOLDS[np.abs(_counts_below(gaps) - share * len(gaps)).argmin()])
 
 

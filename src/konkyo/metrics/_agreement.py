@@ -1,4 +1,7 @@
-"""Measure how closely two sets of marks agree, and whether a stated confidence comes true."""
+"""Measure how closely two sets of marks agree, and whether a stated confidence comes true.
+
+Agreement follows RSMTool's definitions. An undefined figure is NaN.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from konkyo._core.errors import InputError
 
-# How closely two sets of marks agree, by RSMTool's definitions. Undefined figures are NaN.
-
-
 Array = NDArray[Any]
 
 _ROUNDING = 1e-9
+
+_BINS = 10
 
 
 def _pair(human: ArrayLike, machine: ArrayLike) -> tuple[Array, Array]:
@@ -123,12 +125,6 @@ def confusion(human: ArrayLike, machine: ArrayLike) -> tuple[Array, Array]:
     return levels, counts
 
 
-# Does a stated confidence come true as often as it says?
-
-
-_BINS = 10
-
-
 @dataclass(frozen=True)
 class Bin:
     answers: int
@@ -150,7 +146,7 @@ def calibration(confidences: ArrayLike, right: ArrayLike) -> Calibration:
     stated, outcomes = np.asarray(confidences, dtype=float), np.asarray(right, dtype=float)
     bands = np.minimum(stated * _BINS, _BINS - 1).astype(int)
     members = [bands == band for band in np.unique(bands)]
-    bins = [Bin(int(own.sum()), float(stated[own].mean()), float(outcomes[own].mean())) for own in members]
+    bins = [Bin(int(rows.sum()), float(stated[rows].mean()), float(outcomes[rows].mean())) for rows in members]
     gaps = sum(band.answers * abs(band.confidence - band.accuracy) for band in bins)
     count = stated.size
     return Calibration(ratio(gaps, count), ratio(stated.sum(), count), ratio(outcomes.sum(), count), bins)

@@ -15,10 +15,15 @@ from numpy.typing import ArrayLike, NDArray
 from konkyo._core.errors import InputError, wrong_argument
 from konkyo._core.records import Span
 
-# Does the evidence shown agree with what the marker underlined?
+Array = NDArray[Any]
+
+PredictMany = Callable[[Sequence[int], Sequence[Array]], Array]
+"""From answers' indices, and a keep-mask for each, to probabilities [trials, levels]."""
+
+_PERCENTAGES = (1, 5, 10, 20, 50)
 
 
-def word_flags(words: Sequence[Span], spans: Iterable[Span]) -> NDArray[Any]:
+def word_flags(words: Sequence[Span], spans: Iterable[Span]) -> Array:
     """Whether each word overlaps a span."""
     starts, ends = np.array(words, int).reshape(-1, 2).T
     flags = np.zeros(len(words), bool)
@@ -54,24 +59,14 @@ def span_f1(
     >>> span_f1(gold=[[(0, 2)], []], shown=[[(1, 4)], []])
     0.4
     """
-    underlined, highlighted = [_spans(own) for own in gold], [_spans(own) for own in shown]
+    underlined, highlighted = [_spans(spans) for spans in gold], [_spans(spans) for spans in shown]
     if words is None:
         ends = (max((end for _, end in [*a, *b]), default=0) for a, b in zip(underlined, highlighted, strict=False))
         words = ([(start, start + 1) for start in range(end)] for end in ends)
-    units = [_spans(own) for own in words]
+    units = [_spans(spans) for spans in words]
     if not len(underlined) == len(highlighted) == len(units):
         raise InputError("gold, shown and words are of different lengths. Give each one list of spans an answer.")
     return pooled_f1(map(word_flags, units, underlined), map(word_flags, units, highlighted))
-
-
-# Does a feature map point at the words that the model relies on? Mask them, and watch the prediction.
-
-
-Array = NDArray[Any]
-PredictMany = Callable[[Sequence[int], Sequence[Array]], Array]
-"""From answers' indices, and a keep-mask for each, to probabilities [trials, levels]."""
-
-PERCENTAGES = (1, 5, 10, 20, 50)
 
 
 class Probed(Protocol):
@@ -85,7 +80,7 @@ class Probed(Protocol):
 
 
 def _ranks(weights: Array) -> Array:
-    """0 for the weightiest word."""
+    """Each word's rank by weight, from 0 for the weightiest."""
     return np.argsort(np.argsort(-np.asarray(weights), kind="stable"))
 
 
@@ -123,7 +118,7 @@ def probability_drops(maps: Sequence[Array], predict: PredictMany, *, keep_top: 
     layouts = []
     for index, weights in enumerate(maps):
         ranks = _ranks(weights)
-        sizes, slots = np.unique([-(-len(ranks) * k // 100) for k in PERCENTAGES], return_inverse=True)
+        sizes, slots = np.unique([-(-len(ranks) * k // 100) for k in _PERCENTAGES], return_inverse=True)
         layouts.append((len(keeps), len(keeps) + 1 + slots))
         keeps += [ranks >= 0, *((ranks < size) == keep_top for size in sizes)]
         owners += [index] * (1 + len(sizes))

@@ -53,14 +53,14 @@ class Classifier:
         """Buckets of answers: their indices, vectors and mask."""
         device = next(self.network.parameters()).device
         ids = [self.vocabulary.ids(tokens) for tokens in answers]
-        for rows in length_buckets([len(own) for own in ids], _TOKENS_AT_ONCE, copies):
-            own = [ids[row] for row in rows]
-            vectors = self.network.embed(padded(own, device))
+        for rows in length_buckets([len(answer) for answer in ids], _TOKENS_AT_ONCE, copies):
+            bucket = [ids[row] for row in rows]
+            vectors = self.network.embed(padded(bucket, device))
             for place, tokens in enumerate(answers[row] for row in rows):
                 for position, word in enumerate(tokens.words):
                     if word in tokens.new_vectors:
                         vectors[place, position] = vectors.new_tensor(tokens.new_vectors[word])
-            yield rows, vectors, mask_of(own, device)
+            yield rows, vectors, mask_of(bucket, device)
 
     @torch.no_grad()
     def draws(self, answers: Sequence[Tokens], keeps: Sequence[Array] | None = None) -> Array:
@@ -99,13 +99,13 @@ class Classifier:
         found: dict[int, Array] = {}
         integrated = method == "integrated-gradients"
         for rows, vectors, mask in self._embedded(answers, (points or FIRST_POINTS) if integrated else 1):
-            own, logits = torch.as_tensor(targets[rows], device=vectors.device), self.network.logits
+            wanted, logits = torch.as_tensor(targets[rows], device=vectors.device), self.network.logits
             weights = self.network.read(vectors, mask).attention if method == "attention" else None
             if integrated and points is None:
-                weights = checked_integrated_map(logits, vectors, mask, own, tokens_at_once=_TOKENS_AT_ONCE)
+                weights = checked_integrated_map(logits, vectors, mask, wanted, tokens_at_once=_TOKENS_AT_ONCE)
             elif weights is None:
                 weights = feature_map(
-                    logits, vectors, mask, own, method,
+                    logits, vectors, mask, wanted, method,
                     points=points or 1, objective=objective, tokens_at_once=_TOKENS_AT_ONCE,
                 )  # fmt: skip
             found.update(zip(rows, weights.cpu().numpy().astype(float), strict=True))
@@ -126,7 +126,7 @@ class Trainer:
     def learn(
         self, answers: Sequence[Tokens], dev: Sequence[Tokens] = (), seed: int = 0, progress: Progress = silent
     ) -> Classifier:
-        """Keep the epoch with the best QWK on `dev`; the last, where that holds fewer than two different scores."""
+        """Train a network, and keep the epoch with the best QWK on `dev`; the last, if its scores are all one."""
         words = self.pretrained or Vocabulary(word for tokens in answers for word in tokens.words)
         dev_scores = [tokens.answer.scores[self.criterion] for tokens in dev]
         with seeded(seed):

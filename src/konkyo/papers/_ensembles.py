@@ -28,14 +28,21 @@ from konkyo.scorers._encoder import learned_with
 from konkyo.scorers._layers import pick_device
 from konkyo.scorers._parts.ridge import under, within
 
-# Temperature scaling of a predictive distribution.
-
-
 _LOG_BOUNDS = (-2.0, 5.0)
+
+_FOLDS = 4
+_DEV_FOLDS = 5
+_FEWEST_FOR_DEV = 50
+"""With fewer answers, a dev set would pick its epoch by chance, and they do more good in training."""
+_TUNING_ANSWERS = 25
+
+_QUESTION_BYTES = 90_000_000
+_SPARE_VECTOR_BYTES = 10_000_000
+_UNMARKED_FOR_AXES = 1000
 
 
 def fit_temperature(draws: Array, targets: Array) -> float:
-    """From held-out logits [answers, draws, levels].
+    """Find the temperature that calibrates held-out logits [answers, draws, levels].
 
     Targets are smoothed as Platt's are, so that a few answers, all right, do not pass for certainty.
     """
@@ -46,17 +53,6 @@ def fit_temperature(draws: Array, targets: Array) -> float:
         return float(-(wanted * np.log(predictive(draws, np.exp(log_temperature)) + 1e-300)).sum())
 
     return float(np.exp(minimize_scalar(surprise, bounds=_LOG_BOUNDS, method="bounded").x))
-
-
-# One criterion for real marking: networks cross-fitted on the marked answers, and kept together.
-
-
-FOLDS = 4
-_DEV_FOLDS = 5
-_FEWEST_FOR_DEV = 50
-"""With fewer answers, a dev set would pick its epoch by chance, and they do more good in training."""
-_TUNING_ANSWERS = 25
-_SHARE_SHOWN = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,10 +70,10 @@ class Ensemble:
     def maps(self, answers: Sequence[Tokens], targets: Array, method: str) -> list[Array]:
         """The members' mean map over each answer's words."""
         each = [member.maps(answers, targets, method) for member in self.members]
-        return [np.mean(own, axis=0)[:-1] for own in zip(*each, strict=True)]
+        return [np.mean(maps, axis=0)[:-1] for maps in zip(*each, strict=True)]
 
     def predict(self, answers: Sequence[Tokens], method: str | None) -> Prediction:
-        """The score decides whether an answer has evidence, so the dummy token has no say in it here."""
+        """Predict, with evidence by `method`. The score decides whether there is any, and not the dummy token."""
         if not answers:
             return Prediction(np.zeros((0, len(self.levels))), np.zeros(0, int), [])
         each = [softmax(member.draws(answers) / member.temperature, axis=-1) for member in self.members]
@@ -110,7 +106,7 @@ def _learn_member(trainer: Trainer, answers: Sequence[Tokens], seed: int, progre
 def _thresholds(
     trainer: Trainer, members: Sequence[Classifier], unseen: Sequence[Sequence[Tokens]]
 ) -> dict[str, float]:
-    """Tuned on each member's maps of credited answers that it did not learn from. They never affect a score."""
+    """Tune the span rule on each member's maps of credited answers that it did not learn from."""
     name, neutral = trainer.criterion, neutral_level(trainer.levels)
     credited = [[t for t in fold if t.answer.scores.get(name, neutral) != neutral] for fold in unseen]
     underlined = [[tokens for tokens in fold if tokens.answer.evidence.get(name)] for fold in credited]
@@ -120,26 +116,26 @@ def _thresholds(
     thresholds = {}
     for method in trainer.spec.methods:
         each = zip(members, folds, targets, strict=True)
-        maps = [weights[:-1] for member, fold, own in each for weights in member.maps(fold, own, method)]
+        maps = [weights[:-1] for member, fold, wanted in each for weights in member.maps(fold, wanted, method)]
         maps = list(map(of_the_weightiest, maps)) if trainer.spec.relative_spans else maps
-        thresholds[method] = best_threshold(maps, gold) if any(underlined) else threshold_for_share(maps, _SHARE_SHOWN)
+        thresholds[method] = best_threshold(maps, gold) if any(underlined) else threshold_for_share(maps)
     return thresholds
 
 
 def cross_fit(
     trainer: Trainer, answers: Sequence[Tokens], targets: Array, seed: int, progress: Progress
 ) -> tuple[Ensemble, Prediction]:
-    """Also predict each answer by the member whose weights, epoch and temperature were all chosen without it.
+    """Learn an ensemble, and predict each answer by the member that was trained and tuned without it.
 
     `targets` is -1 for an answer with no score on this criterion.
     """
-    folds, scored = folds_of(targets, min(FOLDS, len(answers)), seed), targets >= 0
+    folds, scored = folds_of(targets, min(_FOLDS, len(answers)), seed), targets >= 0
     count = int(folds.max()) + 1
     members, unseen, found = [], [], []
     for fold in range(count):
         others = [answers[row] for row in np.flatnonzero(scored & (folds != fold)).tolist()]
-        own_progress = portion(progress, fold / count, (fold + 1) / count)
-        members.append(_learn_member(trainer, others, seed * FOLDS + fold, own_progress))
+        part = portion(progress, fold / count, (fold + 1) / count)
+        members.append(_learn_member(trainer, others, seed * _FOLDS + fold, part))
         unseen.append([answers[row] for row in np.flatnonzero(folds == fold).tolist()])
         found.append(members[fold].draws(unseen[fold]))
     draws = np.concatenate(found)[np.argsort(np.argsort(folds, kind="stable"))]
@@ -149,9 +145,6 @@ def cross_fit(
         probabilities[folds == fold] = predictive(found[fold], member.temperature)
     ensemble = Ensemble(trainer.levels, members, _thresholds(trainer, members, unseen), trainer.spec.relative_spans)
     return ensemble, Prediction(probabilities, probabilities.argmax(1))
-
-
-# Classifiers and word vectors as named arrays.
 
 
 def _packed(words: Sequence[str]) -> Array:
@@ -166,8 +159,8 @@ def pretrained_arrays(pretrained: Pretrained | None) -> dict[str, Array]:
     if pretrained is None:
         return {}
     arrays = {"words": _packed(pretrained.words), "vectors": pretrained.halves}
-    if own := pretrained.derivation:
-        arrays |= {"centre": own.centre, "axes": own.axes, "size": np.array([own.size], float)}
+    if derivation := pretrained.derivation:
+        arrays |= {"centre": derivation.centre, "axes": derivation.axes, "size": np.array([derivation.size], float)}
     return arrays
 
 
@@ -183,11 +176,11 @@ def pretrained_from(config: Mapping[str, Any], arrays: Mapping[str, Array], sett
 
 def classifier_arrays(classifier: Classifier, pretrained: Pretrained | None) -> dict[str, Array]:
     weights = {name: tensor.half().cpu().numpy() for name, tensor in classifier.network.state_dict().items()}
-    own_words = {} if pretrained else {"words": _packed(classifier.vocabulary.words)}
+    words = {} if pretrained else {"words": _packed(classifier.vocabulary.words)}
     if new := classifier.new_words:
         counts, prior = np.array(list(new.counts.values()), np.int32), np.array([new.prior], float)
-        own_words |= {"counted_words": _packed(list(new.counts)), "word_counts": counts, "new_word_prior": prior}
-    return under("network", weights) | own_words | {"temperature": np.array([classifier.temperature])}
+        words |= {"counted_words": _packed(list(new.counts)), "word_counts": counts, "new_word_prior": prior}
+    return under("network", weights) | words | {"temperature": np.array([classifier.temperature])}
 
 
 def classifier_from(
@@ -203,16 +196,8 @@ def classifier_from(
     return classifier
 
 
-# One question's networks: an ensemble a criterion, over word vectors that they share.
-
-
-_QUESTION_BYTES = 90_000_000
-_SPARE_VECTOR_BYTES = 10_000_000
-_UNMARKED_FOR_AXES = 1000
-
-
 def _losses(spec: NetworkSpec, data: TrainingSet, name: str | None) -> dict[str, Loss]:
-    """A criterion in which nothing is underlined learns from its scores alone."""
+    """Each criterion's loss. One in which nothing is underlined learns from its scores alone."""
     loss = spec.loss(name or spec.default_loss)
     underlined = {c for c in data.levels if any(answer.evidence.get(c) for answer in data.marked)}
     if name and loss.needs_evidence and not underlined:
@@ -249,8 +234,8 @@ def learn_ensembles(
         trainer = Trainer(
             spec=spec, criterion=name, levels=levels, loss=losses[name], pretrained=pretrained, device=device
         )
-        own_progress = portion(progress, done / count, (done + 1) / count)
-        ensemble, held_out[name] = cross_fit(trainer, answers, data.targets(name), settings.seed, own_progress)
+        part = portion(progress, done / count, (done + 1) / count)
+        ensemble, held_out[name] = cross_fit(trainer, answers, data.targets(name), settings.seed, part)
         # Each member was calibrated alone, so a question with many criteria can do with fewer of them.
         largest = max(_size(classifier_arrays(member, pretrained)) for member in ensemble.members)
         ensembles[name] = replace(ensemble, members=ensemble.members[: max(1, room // largest)])

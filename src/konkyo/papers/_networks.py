@@ -1,9 +1,4 @@
-"""The papers' networks, each cut at its token vectors, with their layers and Kato's variance.
-
-Kato's noise is in proportion to each weight, so it is no larger for a strange answer than for a familiar one. Here a
-word that stood in n training answers is given a normal spread around its vector, 1 / (1 + n) times a new word's. It is
-carried to the logits through the network's gradient: sampled before the max-pooling, it would bias the mark.
-"""
+"""The papers' networks, each cut at its token vectors, with their layers and Kato's variance."""
 
 from __future__ import annotations
 
@@ -25,19 +20,28 @@ from konkyo.explain._attributions import attributions
 from konkyo.papers._tokens import DUMMY, SPECIAL_TOKENS, UNKNOWN, Tokens
 from konkyo.scorers._base import Array
 
-# The parts that the networks share.
+_EMBEDDING_SPREAD = 0.5
 
+FIRST_LOG_ALPHA = -5.0
+_EPSILON = 1e-12
 
-_SPREAD = 0.5
+_DRAWS = 30
+_SATO_WIDTH = 300
+_KATO_WIDTH = 200
+_FILTER_WIDTHS = (3, 4, 5)
+_FEATURES = _KATO_WIDTH * len(_FILTER_WIDTHS)
+_POSITIONS_AT_ONCE = 256
+
+_LEAST_SPREAD = 1e-20
 
 
 class LearnedEmbedding(nn.Embedding):
-    """A word that was never seen in training is a zero vector, like a masked one."""
+    """Word vectors that are learned. A word never seen in training is a zero vector, like a masked one."""
 
     def __init__(self, words: int, width: int) -> None:
         super().__init__(words + SPECIAL_TOKENS, width, padding_idx=UNKNOWN)
         with torch.no_grad():
-            self.weight.mul_(_SPREAD)
+            self.weight.mul_(_EMBEDDING_SPREAD)
 
 
 class FrozenEmbedding(nn.Module):
@@ -48,7 +52,7 @@ class FrozenEmbedding(nn.Module):
     def __init__(self, table: Tensor) -> None:
         super().__init__()
         self.register_buffer("table", table, persistent=False)
-        self.dummy = nn.Parameter(torch.randn(table.shape[1]) * _SPREAD)
+        self.dummy = nn.Parameter(torch.randn(table.shape[1]) * _EMBEDDING_SPREAD)
 
     def forward(self, ids: Tensor) -> Tensor:
         words = self.table[(ids - SPECIAL_TOKENS).clamp_min(0)] * (ids >= SPECIAL_TOKENS)[..., None]
@@ -68,27 +72,20 @@ class SelfAttention(nn.Module):
         return (weights[..., None] * states).sum(1), weights
 
 
-def reversed_rows(sequences: Tensor, mask: Tensor) -> Tensor:
+def _reversed_rows(sequences: Tensor, mask: Tensor) -> Tensor:
     """Each row back to front, with its padding still on the right. It is its own inverse."""
     positions = torch.arange(mask.shape[1], device=mask.device)
     mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
     return sequences.gather(1, mirrored[..., None].expand_as(sequences))
 
 
-def aligned(vectors: Tensor, mask: Tensor, width: int) -> Tensor:
+def _aligned(vectors: Tensor, mask: Tensor, width: int) -> Tensor:
     """[B, D, T + width - 1], with zeros around each answer, so that a convolution has one output a token."""
     return functional.pad((vectors * mask[..., None]).transpose(1, 2), ((width - 1) // 2, width // 2))
 
 
-# Kato's equation 1: weights distributed as N(μ, αμ²), sampled through their activations.
-
-
-FIRST_LOG_ALPHA = -5.0
-_EPSILON = 1e-12
-
-
 class BayesianLayer(nn.Module):
-    """A convolution or linear layer, whose weights serve as the means μ. Every weight has its own α."""
+    """Kato's equation 1: a convolution or linear layer whose weights are N(μ, αμ²), each with an α of its own."""
 
     def __init__(self, mean: nn.Conv1d | nn.Linear) -> None:
         super().__init__()
@@ -112,9 +109,6 @@ class BayesianLayer(nn.Module):
     def divergence(self) -> Tensor:
         """½ Σ log(1 + 1/α)."""
         return functional.softplus(-self.log_alpha).sum() / 2
-
-
-# The seam: every network is cut at its token vectors.
 
 
 class NetworkOutput(NamedTuple):
@@ -172,17 +166,6 @@ class Network(nn.Module, ABC):
         return 0.0
 
 
-# The four networks, at the papers' sizes.
-
-
-DRAWS = 30
-_SATO_WIDTH = 300
-_KATO_WIDTH = 200
-_FILTER_WIDTHS = (3, 4, 5)
-_FEATURES = _KATO_WIDTH * len(_FILTER_WIDTHS)
-_POSITIONS_AT_ONCE = 256
-
-
 class BiLstmAttention(Network):
     """Sato et al., section 3.2 and table 7: the sum of two LSTMs' states, pooled by self-attention.
 
@@ -203,7 +186,7 @@ class BiLstmAttention(Network):
         self.output = nn.Linear(_SATO_WIDTH, classes)
 
     def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
-        states = self.forwards(vectors)[0] + reversed_rows(self.backwards(reversed_rows(vectors, mask))[0], mask)
+        states = self.forwards(vectors)[0] + _reversed_rows(self.backwards(_reversed_rows(vectors, mask))[0], mask)
         pooled, weights = self.attention(states, mask)
         return NetworkOutput(self.output(pooled), weights)
 
@@ -246,7 +229,7 @@ class CnnAttention(Network):
         )
 
     def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
-        found = [layer(aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self.filters, strict=True)]
+        found = [layer(_aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self.filters, strict=True)]
         pooled, weights = self.attention(torch.cat(found, 1).relu().transpose(1, 2), mask)
         return NetworkOutput(self.output(pooled), weights)
 
@@ -271,12 +254,12 @@ class BayesianCnn(Network):
         self.output = BayesianLayer(nn.Linear(_KATO_WIDTH, classes))
 
     def read(self, vectors: Tensor, mask: Tensor) -> NetworkOutput:
-        found = [layer(aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self._filters, strict=True)]
+        found = [layer(_aligned(vectors, mask, w)) for w, layer in zip(_FILTER_WIDTHS, self._filters, strict=True)]
         pooled = torch.cat(found, 1).masked_fill(~mask[:, None], -torch.inf).max(-1).values
         return NetworkOutput(self.output(self.dense(softplus(pooled))), None)
 
     def draws(self, vectors: Tensor, mask: Tensor, seeds: Sequence[int]) -> Tensor:
-        moments = [f.moments(aligned(vectors, mask, w)) for w, f in zip(_FILTER_WIDTHS, self._filters, strict=True)]
+        moments = [f.moments(_aligned(vectors, mask, w)) for w, f in zip(_FILTER_WIDTHS, self._filters, strict=True)]
         means, deviations = (torch.cat(parts, 1).transpose(1, 2) for parts in zip(*moments, strict=True))
         rows = zip(means, deviations, mask.sum(1).tolist(), seeds, strict=True)
         return torch.stack([self._draw(mean[:length], spread[:length], seed) for mean, spread, length, seed in rows])
@@ -289,7 +272,7 @@ class BayesianCnn(Network):
             return torch.randn(shape, generator=generator).to(means)
 
         stretches = zip(means.split(_POSITIONS_AT_ONCE), deviations.split(_POSITIONS_AT_ONCE), strict=True)
-        peaks = [torch.addcmul(mean, spread, noise(DRAWS, *mean.shape)).amax(1) for mean, spread in stretches]
+        peaks = [torch.addcmul(mean, spread, noise(_DRAWS, *mean.shape)).amax(1) for mean, spread in stretches]
         logits, spreads = self.output.moments(self.dense(softplus(torch.stack(peaks).amax(0))))
         return logits + spreads * noise(*logits.shape)
 
@@ -297,11 +280,8 @@ class BayesianCnn(Network):
         return torch.stack([layer.divergence() for layer in (*self._filters, self.output)]).sum()
 
 
-# Monte Carlo dropout (Gal and Ghahramani, 2016), a rival of the Bayesian CNN.
-
-
 class MonteCarloDropout(Network):
-    """A trained network, whose draws keep its dropout on. They come from torch's own seed."""
+    """A trained network whose draws keep its dropout on, under torch's seed (Gal and Ghahramani, 2016)."""
 
     def __init__(self, trained: Network) -> None:
         super().__init__(trained.embedding)
@@ -313,19 +293,20 @@ class MonteCarloDropout(Network):
     def draws(self, vectors: Tensor, mask: Tensor, seeds: Sequence[int]) -> Tensor:
         self.trained.train()
         try:
-            return torch.stack([self.logits(vectors, mask) for _ in range(DRAWS)], 1)
+            return torch.stack([self.logits(vectors, mask) for _ in range(_DRAWS)], 1)
         finally:
             self.trained.eval()
 
 
-# Doubt about the vectors of words that a network has seldom or never learned from.
-
-
-_LEAST_SPREAD = 1e-20
-
-
 @dataclass(frozen=True)
 class NewWords:
+    """Doubt about the vectors of words that a network has seldom or never learned from.
+
+    Kato's noise is in proportion to each weight, so it is no larger for a strange answer than for a familiar one. Here
+    a word that stood in n training answers is given a normal spread around its vector, 1 / (1 + n) times a new word's.
+    It is carried to the logits through the network's gradient: sampled before the max-pooling, it would bias the mark.
+    """
+
     prior: float
     """The standard deviation of the logits for an answer of nothing but new words."""
     counts: Mapping[str, int]
@@ -335,7 +316,7 @@ class NewWords:
         return cls(prior, Counter(word for tokens in answers for word in dict.fromkeys(tokens.words)))
 
     def widths(self, tokens: Tokens) -> Array:
-        """For each word, and then the dummy token."""
+        """The spread of each word, and then of the dummy token."""
         return np.array([*(self.prior / (1 + self.counts.get(word, 0)) for word in tokens.words), 0], np.float32)
 
 
@@ -345,7 +326,7 @@ def shifts(
     """Logits [B, *shape] to add to a network's draws, where `shape` is [draws, classes] and `widths` is [B, T]."""
     draws, classes = shape
     each = torch.arange(classes, device=vectors.device)[:, None].expand(-1, len(vectors))
-    slopes = torch.stack([attributions(network.logits, vectors, mask, own, "saliency") for own in each], 1)
+    slopes = torch.stack([attributions(network.logits, vectors, mask, targets, "saliency") for targets in each], 1)
     slopes = slopes - slopes.mean(1, keepdim=True)
     spread = (slopes * widths[:, None, :, None]).flatten(2)
     usual = slopes.square().sum((1, 2, 3)) / classes + _LEAST_SPREAD
@@ -354,9 +335,6 @@ def shifts(
     half = torch.from_numpy(np.array([np.random.default_rng(s).normal(size=(-(-draws // 2), classes)) for s in seeds]))
     # Opposite pairs, so that chance does not move the mean.
     return (torch.cat([half, -half], 1)[:, :draws] @ root).to(vectors)
-
-
-# Kato's predictive variance, in its two parts.
 
 
 def variance_parts(probabilities: ArrayLike, levels: ArrayLike) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from konkyo._core.messages import Text, tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason
 from konkyo.explain._explanation import GRADIENT_METHODS
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
     from konkyo.papers._ensembles import Ensemble
     from konkyo.papers._specs import NetworkSpec, Pretrained
     from konkyo.scorers._encoder import Encoder
-
-
-# The papers' models as the grader uses them: one ensemble a criterion.
 
 
 @dataclass(frozen=True)
@@ -80,10 +78,10 @@ class PaperScorer(CalibratedScorer):
         from konkyo.papers import _ensembles
 
         arrays, criteria = _ensembles.pretrained_arrays(self.pretrained), []
-        for index, (name, own) in enumerate(self.ensembles.items()):
-            rule = {"thresholds": own.thresholds} | ({"relative": True} if own.relative else {})
-            criteria.append({"name": name, "levels": list(own.levels), "members": len(own.members), **rule})
-            for number, member in enumerate(own.members):
+        for index, (name, ensemble) in enumerate(self.ensembles.items()):
+            rule = {"thresholds": ensemble.thresholds} | ({"relative": True} if ensemble.relative else {})
+            criteria.append({"name": name, "levels": list(ensemble.levels), "members": len(ensemble.members), **rule})
+            for number, member in enumerate(ensemble.members):
                 arrays |= under(
                     f"criterion{index}.member{number}", _ensembles.classifier_arrays(member, self.pretrained)
                 )
@@ -103,17 +101,19 @@ class PaperScorer(CalibratedScorer):
         for index, entry in enumerate(config["criteria"]):
             levels = tuple(entry["levels"])
             stored = (within(f"criterion{index}.member{number}", arrays) for number in range(entry["members"]))
-            members = [_ensembles.classifier_from(own, cls._spec(), pretrained, len(levels), device) for own in stored]
+            members = [
+                _ensembles.classifier_from(member, cls._spec(), pretrained, len(levels), device) for member in stored
+            ]
             ensembles[entry["name"]] = Ensemble(levels, members, entry["thresholds"], entry.get("relative", False))
         return cls(
             config["language"], ensembles, pretrained, Reason(**config["source"]) if "source" in config else None
         )
 
 
-def _info(title: str, summary: str, summary_ja: str, *instead: str) -> ModelInfo:
+def _info(title: str, summary: Text, *instead: str) -> ModelInfo:
     return ModelInfo(
-        title=title, title_ja=title, summary=summary, summary_ja=summary_ja, for_research=True, memory=NETWORK_BYTES,
-        uses_gpu=True, downloads=(ENCODER,), instead_of_downloads=("learn_embeddings", *(instead or ["as_published"])),
+        title=title, summary=summary, for_research=True, memory=NETWORK_BYTES, uses_gpu=True, downloads=(ENCODER,),
+        instead_of_downloads=("learn_embeddings", *(instead or ["as_published"])),
     )  # fmt: skip
 
 
@@ -122,8 +122,7 @@ class BiLstmAttentionScorer(PaperScorer):
     options = PaperScorer.options | {"vectors", "corpus"}
     info = _info(
         "BiLSTM + attention",
-        "Sato's model. It learns from underlined evidence.",
-        "佐藤らのモデル。根拠の下線からも学習します。",
+        tr("Sato's model. It learns from underlined evidence."),
         "vectors",
         "corpus",
     )
@@ -132,22 +131,14 @@ class BiLstmAttentionScorer(PaperScorer):
 class BayesianCnnScorer(PaperScorer):
     network = "bayesian-cnn"
     methods = ("input-x-gradient", "saliency", "integrated-gradients", "random")
-    info = _info(
-        "Bayesian CNN",
-        "Kato's model, which tells two kinds of doubt apart.",
-        "加藤のモデル。不確かさを 2 種類に分けて示します。",
-    )
+    info = _info("Bayesian CNN", tr("Kato's model, which tells two kinds of doubt apart."))
 
 
 class CnnAttentionScorer(PaperScorer):
     network = "cnn-attention"
-    info = _info(
-        "CNN + attention", "A convolutional baseline from Kato's paper.", "加藤の論文の比較用モデル（畳み込み）です。"
-    )
+    info = _info("CNN + attention", tr("A convolutional baseline from Kato's paper."))
 
 
 class LstmAttentionScorer(PaperScorer):
     network = "lstm-attention"
-    info = _info(
-        "LSTM + attention", "A recurrent baseline from Kato's paper.", "加藤の論文の比較用モデル（LSTM）です。"
-    )
+    info = _info("LSTM + attention", tr("A recurrent baseline from Kato's paper."))

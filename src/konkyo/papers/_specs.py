@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
 from konkyo._text.words import Dictionary
 from konkyo.explain._explanation import GRADIENT_METHODS
@@ -22,8 +23,6 @@ from konkyo.papers._word_vectors import DIMENSIONS, Derivation, Recipe, WordVect
 from konkyo.scorers._base import Array, Settings
 from konkyo.scorers._encoder import Encoder, load_encoder
 from konkyo.scorers._encoders.hub import ENCODER
-
-# Each model as its paper gives it, and as it does best on development data.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,11 +106,10 @@ def spec_for(name: str, settings: Settings) -> NetworkSpec:
     return (_PUBLISHED if settings.as_published else SPECS)[name].with_epochs(settings.epochs)
 
 
-# The frozen word vectors that one question's networks share, and where they come from.
-
-
 @dataclass(frozen=True)
 class Pretrained:
+    """The frozen word vectors that one question's networks share."""
+
     words: Sequence[str]
     halves: Array
     """The vectors in half precision, as they are stored."""
@@ -152,8 +150,8 @@ class Pretrained:
         return Pretrained([*self.words, *derived], np.vstack([self.halves, *derived.values()]).astype(np.float16))
 
 
-def _note(english: str, japanese: str) -> Reason:
-    return Reason("word_vectors", f"Word vectors: {english}.", f"単語ベクトル: {japanese}。")
+def _note(source: Text) -> Reason:
+    return Reason("word_vectors", tr("Word vectors: {source}.", source=source))
 
 
 @dataclass(frozen=True)
@@ -164,8 +162,8 @@ class Sources:
     _files: dict[str, WordVectors] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        own = self.settings
-        flags = {"--vectors": own.vectors, "--corpus": own.corpus, "--learn-embeddings": own.learn_embeddings}
+        chosen = self.settings
+        flags = {"--vectors": chosen.vectors, "--corpus": chosen.corpus, "--learn-embeddings": chosen.learn_embeddings}
         if len(given := [flag for flag, value in flags.items() if value]) > 1:
             raise InputError(f"{given[0]} and {given[1]} are two sources of the same word vectors. Give only one.")
 
@@ -194,19 +192,20 @@ class Sources:
     def vectors(
         self, spec: NetworkSpec, answers: Sequence[Tokens], language: str, spare_bytes: int = 0
     ) -> tuple[Pretrained | None, Reason]:
-        """None where embeddings are to be learned; and a note that says which it is."""
+        """A network's word vectors, or None where it is to learn them; and a note that says which it is."""
         words = {word for tokens in answers for word in tokens.words}
         if self.takes_file(spec):
-            note = _note("word2vec, from your file", "指定したファイルの word2vec")
+            note = _note(tr("word2vec, from your file"))
             return Pretrained.of(self._from_file(language), words, spare_bytes), note
         if self.settings.learn_embeddings or spec.recipe is None:
-            return None, _note("learned from the marked answers", "採点済みの答案から学習")
+            return None, _note(tr("learned from the marked answers"))
         if self._encoder is None:
             return None, _note(
-                "learned from the marked answers, since the encoder cannot be had. It marks better with one: "
-                "see `konkyo download`",
-                "言語モデルを入手できないため、採点済みの答案から学習。`konkyo download` で入手すると精度が上がります",
+                tr(
+                    "learned from the marked answers, since the encoder cannot be had. It marks better with one: see "
+                    "`konkyo download`"
+                )
             )
         derivation, table = Derivation.fit(self._encoder, sorted(words), spec.recipe)
-        note = _note("derived from the encoder", "言語モデルから導出")
+        note = _note(tr("derived from the encoder"))
         return Pretrained(sorted(words), table.astype(np.float16), derivation), note

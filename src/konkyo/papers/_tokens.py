@@ -28,13 +28,13 @@ class Tokens:
 
     @classmethod
     def of(cls, answer: Answer, language: str, dictionary: Dictionary) -> Tokens:
-        """The sheet's own segmentation wins. Nothing is dropped or respelt, but capitals are lowered."""
+        """Cut an answer into words, as its sheet does if it says. Nothing is dropped, but capitals are lowered."""
         spans = answer.words or word_spans(answer.text, language, dictionary)
         return cls(answer, spans, [answer.text[start:end].lower() for start, end in spans])
 
     @cached_property
     def seed(self) -> int:
-        """Of the words alone, so that nothing random depends on an answer's batch."""
+        """A seed from the words alone, so that nothing random depends on an answer's batch."""
         return zlib.crc32(ascii(self.words).encode())
 
     def underlined(self, criterion: str) -> Array | None:
@@ -51,5 +51,5 @@ class Vocabulary:
         return word in self._ids
 
     def ids(self, tokens: Tokens) -> Array:
-        """The dummy token comes last. It gives a feature map somewhere to point when no word is evidence."""
+        """The words' ids, and last the dummy token's, where a feature map can point when no word is evidence."""
         return np.array([*(self._ids.get(word, UNKNOWN) for word in tokens.words), DUMMY], np.int64)

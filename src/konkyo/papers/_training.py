@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
@@ -20,13 +20,19 @@ from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.explain._attributions import Objective, feature_map, gauss_legendre, sampled_path
 from konkyo.papers._networks import FIRST_LOG_ALPHA, BayesianLayer, Network
-
-# Seeded ways to deal answers out.
-
-
-Array = NDArray[Any]
+from konkyo.scorers._base import Array
 
 _MOST_ANSWERS = 500
+
+_LIKE_LENGTH = 0.7
+_WORTH_A_PASS = 10
+"""With fewer rows than this, a matrix product waits on memory, and a pass costs more than the padding that it saves."""
+
+_SAMPLED_POINTS = 3
+"""With one, the gradient's cosine to the literal form's falls to .85 as the network learns; with three, to .997."""
+_LITERAL_POINTS = 50
+
+_TOKENS_AT_ONCE = 4096
 
 
 def train_dev_test(count: int, seed: int) -> tuple[Array, Array, Array]:
@@ -41,17 +47,6 @@ def folds_of(scores: ArrayLike, folds: int, seed: int) -> Array:
     values = np.asarray(scores)
     order = np.lexsort((np.random.default_rng(seed).random(len(values)), values))
     return np.argsort(order) % folds
-
-
-# Train any network that is cut at its token vectors: batches, Sato's losses and the loop.
-
-
-# Answers as padded tensors, grouped so that little work goes on padding.
-
-
-_LIKE_LENGTH = 0.7
-_WORTH_A_PASS = 10
-"""With fewer rows than this, a matrix product waits on memory, and a pass costs more than the padding that it saves."""
 
 
 @dataclass(frozen=True)
@@ -108,14 +103,6 @@ def length_buckets(lengths: Sequence[int], most_tokens: int, copies: int = 1) ->
         yield bucket
 
 
-# Sato's losses (appendix A.2): on the score, on attention, and on Integrated Gradients.
-
-
-_SAMPLED_POINTS = 3
-"""With one, the gradient's cosine to the literal form's falls to .85 as the network learns; with three, to .997."""
-_LITERAL_POINTS = 50
-
-
 @dataclass(frozen=True)
 class Loss:
     """Which feature maps are drawn towards the marker's evidence."""
@@ -152,7 +139,7 @@ def loss_named(name: str) -> Loss:
 
 @contextmanager
 def _steady(network: Network) -> Iterator[None]:
-    """No dropout or noise, so the whole path is of one function. oneDNN slows an LSTM's second derivative."""
+    """Turn off dropout and noise, so that a path is of one function; and oneDNN, which slows an LSTM's derivatives."""
     training, onednn = network.training, torch.backends.mkldnn.enabled
     network.eval()
     torch.backends.mkldnn.enabled = onednn and not network.recurrent  # type: ignore[assignment]
@@ -207,7 +194,7 @@ def gradient_loss(
 
 
 def summed_loss(network: Network, batch: Batch, loss: Loss) -> Tensor:
-    """The sum over the batch's answers. Those that are not annotated teach only the score."""
+    """The loss, summed over the batch's answers. Those that are not annotated teach only the score."""
     vectors = network.embed(batch.ids)
     logits, attention = network.read(vectors, batch.mask)
     total = cross_entropy(logits, batch.targets, reduction="sum")
@@ -223,12 +210,6 @@ def summed_loss(network: Network, batch: Batch, loss: Loss) -> Tensor:
             points=loss.points, sampled=loss.sampled, objective=loss.objective,
         )  # fmt: skip
     return total
-
-
-# The training loop.
-
-
-_TOKENS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,7 +239,7 @@ def _optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
     if schedule.optimiser == "rmsprop":
         return torch.optim.RMSprop(network.parameters(), schedule.learning_rate, alpha=0.9, eps=1e-6)
     alphas = _log_alphas(network)
-    means = [weights for weights in network.parameters() if not any(weights is own for own in alphas)]
+    means = [weights for weights in network.parameters() if not any(weights is alpha for alpha in alphas)]
     groups: list[dict[str, Any]] = [{"params": means}, {"params": alphas, "lr": schedule.log_alpha_rate}]
     return torch.optim.Adam(groups, schedule.learning_rate, fused=True)
 
@@ -279,7 +260,7 @@ def train(
     judge: Callable[[], float] | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Leave the network in eval mode, at the last epoch; or at the latest of those that `judge` rates highest."""
+    """Train, and leave the network in eval mode: at the last epoch, or the latest that `judge` rates highest."""
     for log_alpha in _log_alphas(network):
         torch.nn.init.constant_(log_alpha, schedule.first_log_alpha)
     optimiser = _optimiser(network, schedule)

@@ -19,12 +19,15 @@ from konkyo._text.words import word_spans
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoder import Encoder, read
 
-# word2vec vectors: read from a file, or trained on the user's corpus.
-
-
+# word2vec.
 DIMENSIONS = 100
 _LONGEST_LINE = 1_000_000
 _LARGE_CORPUS_BYTES = 10_000_000
+
+# Vectors from the encoder.
+_LONGEST_WORD = 64
+_WORDS_AT_ONCE = 1000
+_FAINTEST_AXIS = 1e-3
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class WordVectors:
     table: NDArray[Any]
 
     def cut_to(self, needed: Collection[str], commonest: int = 0) -> WordVectors:
-        """A whole table is far larger than a model may be, and most of it is of no use to one question."""
+        """Keep the needed words and the commonest. A whole table is far larger than a model may be."""
         rows = [row for row, word in enumerate(self.words) if row < commonest or word in needed]
         return WordVectors([self.words[row] for row in rows], self.table[rows])
 
@@ -124,14 +127,6 @@ def train_vectors(corpus: Path, language: str, seed: int) -> WordVectors:
     return _from_gensim(model.wv)
 
 
-# Static word vectors from the encoder that `standard` reads with, for any word, seen or not.
-
-
-_LONGEST_WORD = 64
-_WORDS_AT_ONCE = 1000
-_FAINTEST_AXIS = 1e-3
-
-
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     width: int
@@ -149,8 +144,8 @@ def _read_alone(encoder: Encoder, words: Sequence[str], count: int) -> Array:
     found, depths = [], np.linspace(0, encoder.stack.depth, count).round().astype(int).tolist()
     for start in range(0, len(words), _WORDS_AT_ONCE):
         pieces = encoder.tokenize([word[:_LONGEST_WORD] for word in words[start : start + _WORDS_AT_ONCE]])
-        windows = [encoder.windows(encoder.embed(own.ids)) for own in pieces]
-        found += [own.joined().mean(0) for own in read(encoder.stack, windows, 0, depths)]
+        windows = [encoder.windows(encoder.embed(tokens.ids)) for tokens in pieces]
+        found += [text.joined().mean(0) for text in read(encoder.stack, windows, 0, depths)]
     return torch.stack(found).cpu().numpy()
 
 
@@ -160,6 +155,8 @@ def _directions(states: Array, centre: Array) -> Array:
 
 @dataclass(frozen=True)
 class Derivation:
+    """Makes a static vector for any word, seen or not, from the encoder that `standard` reads with."""
+
     encoder: Encoder
     centre: Array
     axes: Array
@@ -168,7 +165,7 @@ class Derivation:
 
     @classmethod
     def fit(cls, encoder: Encoder, words: Sequence[str], recipe: Recipe) -> tuple[Derivation, Array]:
-        """Also the vectors of `words`, which are narrower than the recipe's where they are few."""
+        """Fit to `words`, and give their vectors, which are narrower than the recipe's where they are few."""
         states = _read_alone(encoder, words, recipe.depths)
         centre = states.mean(axis=0)
         _, spreads, axes = np.linalg.svd(_directions(states, centre), full_matrices=False)

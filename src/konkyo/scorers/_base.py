@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,9 +16,6 @@ from konkyo._core.records import Answer, Reason, Span, UnmetClaim
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.claims import claims_by_criterion
 from konkyo.scorers._registry import ModelInfo
-
-# What every model is given, and the least that it must do.
-
 
 Array = NDArray[Any]
 Levels = Mapping[str, tuple[float, ...]]
@@ -110,7 +107,7 @@ class Scorer(ABC):
         """For each criterion in `data.levels`: a row a text, and a column for each of its levels."""
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        """For saving: plain JSON and named arrays of numbers, from which `restore` rebuilds it."""
+        """Give plain JSON and named arrays of numbers to save, from which `restore` rebuilds it."""
         raise _not_storable(type(self))
 
     @classmethod
@@ -124,9 +121,6 @@ def _not_storable(scorer: type[Scorer]) -> InputError:
         f"{scorer.__name__} cannot be stored: a model folder holds only JSON and arrays, never a pickle, which could "
         "run code on whoever opens it. Give the class the methods `state` and `restore`."
     )
-
-
-# What the grader asks of a model: calibrated predictions, held-out ones, and evidence.
 
 
 @dataclass(frozen=True)
@@ -215,3 +209,15 @@ class CalibratedScorer(Scorer):
     def probabilities(self, texts: Sequence[str]) -> dict[str, Array]:
         found = self.predict([Answer(text=text) for text in texts], None)
         return {name: prediction.probabilities for name, prediction in found.items()}
+
+
+@dataclass(frozen=True)
+class NamedArrays:
+    """A part of a model whose fields are all arrays. They are stored under the fields' names, so those never change."""
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(**arrays)

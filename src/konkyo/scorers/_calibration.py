@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
 
 from konkyo._core.records import Answer
-from konkyo.scorers._base import Array, Prediction, TrainingSet
-
-# Calibration of ordered scores: from a few held-out signals to each level's chance, and the score to suggest.
-
+from konkyo.scorers._base import Array, NamedArrays, Prediction, TrainingSet
 
 _WEIGHT_PENALTY = 0.15
 _PLAIN_FAVOURITE = 0.65
 _MOST_STRETCH = 1.6
 
+_HEAD_FOLDS = 10
 
-def level_chances(cuts: Array, latent: Array) -> Array:
+# Calibration that starts from the rubric.
+_IMAGINED_MARKS = 12
+_GRID = 13
+_STEEPNESS = 7.0
+"""In log odds, from no points to full points, on a scale of two scores."""
+
+
+def _level_chances(cuts: Array, latent: Array) -> Array:
     below = expit(np.r_[-np.inf, cuts, np.inf] - latent[:, None])
     chances: Array = np.diff(below, axis=1).clip(min=1e-12)
     return chances
@@ -59,7 +64,7 @@ def _fit_proportional_odds(signals: Array, targets: Array, counts: Array, level_
 
 
 @dataclass(frozen=True)
-class OrdinalHead:
+class OrdinalHead(NamedArrays):
     """An ordered logit that blends a model's signals for one criterion."""
 
     levels: Array
@@ -72,7 +77,7 @@ class OrdinalHead:
 
     @classmethod
     def fit(cls, signals: Array, targets: Array, levels: Array, counts: Array | None = None) -> OrdinalHead:
-        """`signals` [answers, parts] must be held out: made without learning from the answer.
+        """Fit to `signals` [answers, parts], which must be held out: made without learning from the answer.
 
         `counts` says how many answers each row stands for; one, unless given.
         """
@@ -82,7 +87,7 @@ class OrdinalHead:
         weights = np.where(spread > 1e-6, weights / spread, 0)
         cuts = cuts + centre @ weights
         base_rates = (np.bincount(targets, counts, len(levels)) + 0.5) / (counts.sum() + len(levels) / 2)
-        expected = level_chances(cuts, signals @ weights) @ levels
+        expected = _level_chances(cuts, signals @ weights) @ levels
         stretch = np.clip(_deviation(levels[targets], counts) / (_deviation(expected, counts) + 1e-9), 1, _MOST_STRETCH)
         return cls(levels, weights, cuts, base_rates, np.array([2 / (counts.sum() + 2)]), np.array([stretch]))
 
@@ -92,28 +97,12 @@ class OrdinalHead:
         A plain favourite is always suggested. Otherwise the expected score is stretched to the markers' own spread,
         since the likeliest level shuns the ends of the scale and so agrees less with them.
         """
-        chances = level_chances(self.cuts, (signals * self.weights).sum(axis=1))
+        chances = _level_chances(self.cuts, (signals * self.weights).sum(axis=1))
         chances = (1 - self.doubt) * chances + self.doubt * self.base_rates
         mean = self.base_rates @ self.levels
         stretched = mean + (chances @ self.levels - mean) * self.stretch
         nearest = np.abs(stretched[:, None] - self.levels).argmin(axis=1)
         return chances, np.where(chances.max(axis=1) >= _PLAIN_FAVOURITE, chances.argmax(axis=1), nearest)
-
-    def to_arrays(self) -> dict[str, Array]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> OrdinalHead:
-        return cls(**arrays)
-
-
-# From a training set's held-out signals to calibrated predictions, starting from the rubric where marks are few.
-
-
-# A training set as the rows that `quick` and `standard` learn from, and their held-out signals as calibrated heads.
-
-
-_HEAD_FOLDS = 10
 
 
 def examples(data: TrainingSet) -> list[Answer]:
@@ -123,7 +112,7 @@ def examples(data: TrainingSet) -> list[Answer]:
 
 
 def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
-    """[answers, criteria], NaN where unmarked. Two markers' mean is nearer the truth than either's score."""
+    """Scores to learn, [answers, criteria], NaN where unmarked. Two markers' mean is nearer the truth than one's."""
 
     def target(answer: Answer, criterion: str) -> float:
         first = answer.scores.get(criterion, np.nan)
@@ -133,7 +122,7 @@ def soft_targets(answers: Sequence[Answer], criteria: Sequence[str]) -> Array:
 
 
 def targets_on_whole_scale(data: TrainingSet, criterion: str) -> Array:
-    """For a model that reads the rubric, and so may give a score that no marked answer has."""
+    """Each mark's index on the rubric's whole scale, for a model that may give a score that no marked answer has."""
     return replace(data, levels={criterion: data.rubric.criteria[criterion].scores}).targets(criterion)
 
 
@@ -146,8 +135,8 @@ def cross_fit_head(
     probabilities, chosen = head.predict(signals)
     folds = np.cumsum(marked) % _HEAD_FOLDS
     for fold in np.unique(folds[marked]):
-        others, own = marked & (folds != fold), marked & (folds == fold)
-        probabilities[own], chosen[own] = fit(signals[others], targets[others]).predict(signals[own])
+        others, in_fold = marked & (folds != fold), marked & (folds == fold)
+        probabilities[in_fold], chosen[in_fold] = fit(signals[others], targets[others]).predict(signals[in_fold])
     return head, Prediction(probabilities, chosen)
 
 
@@ -156,22 +145,15 @@ def fit_head(data: TrainingSet, criterion: str, signals: Array) -> tuple[Ordinal
     return cross_fit_head(signals, data.targets(criterion), partial(OrdinalHead.fit, levels=levels))
 
 
-# Calibration that starts from the rubric, and so works with any number of marks, or none.
-
-
-_IMAGINED_MARKS = 12
-_GRID = 13
-_STEEPNESS = 7.0
-"""In log odds, from no points to full points, on a scale of two scores."""
-
-
 def fit_rubric_head(signals: Array, targets: Array, levels: Array) -> OrdinalHead:
-    """The first signal is an expected score. A few imagined marks say that it can be taken at its word; real marks
-    soon outweigh them, and alone decide what the other signals are worth.
+    """Calibrate from the rubric, with any number of marks or none.
+
+    The first signal is an expected score. A few imagined marks say that it can be taken at its word; real marks soon
+    outweigh them, and alone decide what the other signals are worth.
     """
     expected = np.linspace(levels[0], levels[-1], _GRID)
     slope = _STEEPNESS * np.sqrt(len(levels) - 1) / np.ptp(levels)
-    chances = level_chances(slope * (levels[1:] + levels[:-1]) / 2, slope * expected)
+    chances = _level_chances(slope * (levels[1:] + levels[:-1]) / 2, slope * expected)
     imagined = np.tile(signals.sum(axis=0) / max(1, len(signals)), (chances.size, 1))
     imagined[:, 0] = np.repeat(expected, len(levels))
     return OrdinalHead.fit(

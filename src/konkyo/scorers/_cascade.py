@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
@@ -20,19 +21,21 @@ from konkyo.scorers._quick import QuickScorer
 from konkyo.scorers._registry import ModelInfo
 from konkyo.scorers._standard import StandardScorer
 
-# `quick`, taught as well by the scores that `standard`'s ridge gives to unmarked answers.
-
-
+# Teaching `quick` with unmarked answers.
 _FOLDS = 10
-_MOST_ANSWERS = 1000
+_MOST_LESSONS = 1000
 _MOST_CHARACTERS = 400_000
+
+_MOST_LOSS = 0.012
+"""Of mean QWK, on the marked answers. Less than the .015 that the docs state, since a sample of marks is noisy."""
+_SHARES = np.linspace(0.025, 0.9, 36)
 
 
 def lessons(data: TrainingSet) -> list[str]:
     """The unmarked answers to teach with, evenly spread. None where they would be fewer than the marked ones."""
     texts = list(dict.fromkeys(data.unmarked))
     affordable = _MOST_CHARACTERS * len(texts) // max(1, sum(map(len, texts)))
-    count = min(len(texts), _MOST_ANSWERS, affordable)
+    count = min(len(texts), _MOST_LESSONS, affordable)
     return [texts[place * len(texts) // count] for place in range(count)] if count >= len(data.marked) else []
 
 
@@ -47,7 +50,10 @@ def _without_each_fold(targets: Array) -> Array:
 def taught_quick(
     data: TrainingSet, standard: StandardScorer, unmarked: Sequence[str], progress: Progress
 ) -> tuple[QuickScorer, dict[str, Prediction]]:
-    """A mark reaches the pupil through the teacher too, so both leave a fold out for its held-out predictions."""
+    """Learn `quick` from the marks, and from the scores that `standard`'s ridge gives to unmarked answers.
+
+    A mark reaches the pupil through the teacher too, so both leave a fold out for its held-out predictions.
+    """
     answers = examples(data)
     count, batch = len(answers), TextBatch([*(answer.text for answer in answers), *unmarked])
     vocabulary = Vocabulary.of(batch, data.language)
@@ -59,14 +65,6 @@ def taught_quick(
     ridge = pupils.columns(slice(None, None, 1 + _FOLDS))
     marked = vocabulary.match(TextBatch(batch.texts[:count]))
     return QuickScorer.calibrated(data, vocabulary, ridge, held_out, marked, answers)
-
-
-# `cascade`: `quick` keeps the answers that it is surest of, and only the rest pay for `standard`'s encoder.
-
-
-_MOST_LOSS = 0.012
-"""Of mean QWK, on the marked answers. Less than the .015 that the docs state, since a sample of marks is noisy."""
-_SHARES = np.linspace(0.025, 0.9, 36)
 
 
 def _sureness(quick: QuickScorer, predictions: Mapping[str, Prediction]) -> Array:
@@ -86,7 +84,7 @@ def _overlaid(first: Prediction, rows: Array, second: Prediction) -> Prediction:
     if first.evidence is None or second.evidence is None:
         return Prediction(probabilities, chosen)
     replaced = dict(zip(rows.tolist(), second.evidence, strict=True))
-    return Prediction(probabilities, chosen, [replaced.get(row, own) for row, own in enumerate(first.evidence)])
+    return Prediction(probabilities, chosen, [replaced.get(row, spans) for row, spans in enumerate(first.evidence)])
 
 
 def _losses(marks: Array, levels: Array, strong: Prediction, mixed: Array) -> tuple[float, float]:
@@ -96,10 +94,10 @@ def _losses(marks: Array, levels: Array, strong: Prediction, mixed: Array) -> tu
     """
     marked = ~np.isnan(marks)
     marks, chances = marks[marked], strong.probabilities[marked]
-    own, other = levels[strong.chosen[marked]], levels[mixed[marked]]
-    # E[(other - y)²] - E[(own - y)²] = (other - E y)² - (own - E y)², over QWK's disagreement by chance.
-    added = np.mean((other - chances @ levels) ** 2 - (own - chances @ levels) ** 2)
-    return qwk(marks, own) - qwk(marks, other), added / (marks.var() + own.var())
+    kept, other = levels[strong.chosen[marked]], levels[mixed[marked]]
+    # E[(other - y)²] - E[(kept - y)²] = (other - E y)² - (kept - E y)², over QWK's disagreement by chance.
+    added = np.mean((other - chances @ levels) ** 2 - (kept - chances @ levels) ** 2)
+    return qwk(marks, kept) - qwk(marks, other), added / (marks.var() + kept.var())
 
 
 def least_sureness(
@@ -130,10 +128,8 @@ class CascadeScorer(CalibratedScorer):
     options: ClassVar[frozenset[str]] = StandardScorer.options
     info: ClassVar[ModelInfo] = replace(
         StandardScorer.info,
-        title="Cascade",
-        title_ja="二段階",
-        summary="For a large cohort: Quick marks the plain answers and Standard the rest. Faster, and less exact.",
-        summary_ja="大規模な試験向けです。明らかな答案は「高速」、残りは「標準」が採点します。速い分、精度は少し下がります。",
+        title=tr("Cascade §model"),
+        summary=tr("For a large cohort: Quick marks the plain answers and Standard the rest. Faster, and less exact."),
     )
 
     quick: QuickScorer
@@ -152,7 +148,7 @@ class CascadeScorer(CalibratedScorer):
         scorer = cls(quick, standard, least_sureness(data, _sureness(quick, first), first, second))
         # The held-out answers take the same two paths as new ones, so the error budget holds for the cascade itself.
         rows = scorer._passed_on(first)
-        passed = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in second.items()}
+        passed = {name: Prediction(found.probabilities[rows], found.chosen[rows]) for name, found in second.items()}
         return scorer, {name: _overlaid(first[name], rows, passed[name]) for name in first}
 
     @property

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from konkyo._core.errors import InputError, wrong_argument
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Claim, QuestionRubric
@@ -25,10 +25,17 @@ from konkyo.scorers._registry import ModelInfo, model_names, scorer_class
 from konkyo.scorers._standard import StandardScorer
 from konkyo.scorers._user_models import calibrated, estimator_scorer, is_estimator
 
-# From what a user gives as a model to the class that learns it.
-
-
 _CUSTOM = "custom:"
+
+# `auto` settles on a model before learning, or else by a trial on the marks.
+_MOST_TOKENS = 100
+_MOST_CLAIM_TOKENS = 60
+_CHARACTERS_A_TOKEN = {"ja": 1.7, "en": 3.6}
+"""Near enough to choose by, with nothing downloaded."""
+_FEWEST_FOR_A_TRIAL = 100
+_MOST_IN_A_TRIAL = 300
+_CLEAR_GAIN = 0.97
+"""The reader marks far more slowly, so its squared error must be at most this share of the other's."""
 
 
 class Model(NamedTuple):
@@ -54,12 +61,12 @@ KEY_MODEL = Model("key", KeyScorer, Reason("model", tr("Model: none, since the a
 
 
 def model_for(given: object) -> Model:
-    """From a name, a `Scorer` class, or a scikit-learn estimator."""
+    """The model for a name, a `Scorer` class, or a scikit-learn estimator."""
     if isinstance(given, str):
         return Model(given, scorer_class(given))
-    own = estimator_scorer(given) if is_estimator(given) else given
-    if isinstance(own, type) and issubclass(own, Scorer):
-        return Model(_CUSTOM + own.__name__, calibrated(own))
+    scorer = estimator_scorer(given) if is_estimator(given) else given
+    if isinstance(scorer, type) and issubclass(scorer, Scorer):
+        return Model(_CUSTOM + scorer.__name__, calibrated(scorer))
     raise wrong_argument(
         "model",
         given,
@@ -68,11 +75,11 @@ def model_for(given: object) -> Model:
     )
 
 
-def stored_model(name: str, own: Iterable[object]) -> Model:
-    """A folder can only name a class. The user hands it over, so that opening a folder never imports anything."""
+def stored_model(name: str, user_models: Iterable[object]) -> Model:
+    """The model that a folder names. The user hands their class over, so that opening a folder imports nothing."""
     if not name.startswith(_CUSTOM):
         return KEY_MODEL if name == KEY_MODEL.name else model_for(name)
-    if found := next((model for model in map(model_for, own) if model.name == name), None):
+    if found := next((model for model in map(model_for, user_models) if model.name == name), None):
         return found
     scorer = name.removeprefix(_CUSTOM)
     raise InputError(
@@ -81,22 +88,9 @@ def stored_model(name: str, own: Iterable[object]) -> Model:
     )
 
 
-# `auto`: which model suits a question. It is settled before learning, or else by a trial on the marks.
-
-
-_MOST_TOKENS = 100
-_MOST_CLAIM_TOKENS = 60
-_CHARACTERS_A_TOKEN = {"ja": 1.7, "en": 3.6}
-"""Near enough to choose by, with nothing downloaded."""
-_FEWEST_FOR_A_TRIAL = 100
-_MOST_IN_A_TRIAL = 300
-_CLEAR_GAIN = 0.97
-"""The reader marks far more slowly, so its squared error must be at most this share of the other's."""
-
-
-def _chosen(name: str, why: str, why_ja: str) -> Model:
+def _chosen(name: str, why: Text) -> Model:
     scorer = ReaderScorer if name == "reader" else StandardScorer
-    return Model(name, scorer, Reason("model", f"Model: {name}, {why}.", f"モデル: {name}（{why_ja}）。"))
+    return Model(name, scorer, Reason("model", tr("Model: {name}, {why}.", name=name, why=why)))
 
 
 def _mean_tokens(texts: Sequence[str]) -> float:
@@ -104,14 +98,12 @@ def _mean_tokens(texts: Sequence[str]) -> float:
 
 
 class AutoScorer(ReaderScorer):
-    """It stands for the choice in lists of models, and takes the options of all that may be chosen."""
+    """Stands for the choice in lists of models, and takes the options of all that may be chosen."""
 
     info: ClassVar[ModelInfo] = replace(
         ReaderScorer.info,
-        title="Automatic",
-        title_ja="おまかせ",
-        summary="Chooses for each question: the answer key, Reader or Standard.",
-        summary_ja="設問ごとに、正答キー・「読解」・「標準」から合うものを選びます。",
+        title=tr("Automatic §model"),
+        summary=tr("Chooses for each question: the answer key, Reader or Standard."),
         retrain_after=(10, 0.25),
     )
 
@@ -134,35 +126,35 @@ class Chooser:
         return False
 
     def choose(self, answers: Sequence[Answer], rubric: QuestionRubric, learnable: Collection[str]) -> Model:
-        """`rubric` has every criterion's scores, and `learnable` names those that marks alone can teach."""
+        """Choose for one question. `rubric` has every scale, and `learnable` names what marks alone can teach."""
         if not (claims := claims_by_criterion(rubric)):
-            return _chosen("standard", "since the rubric has no claims to read", "採点基準に読み取れる要点がないため")
+            return _chosen("standard", tr("since the rubric has no claims to read"))
         written = [answer for answer in answers if not is_blank(answer.text)]
         if any(name in learnable for name in claims) and (standard := self._unsuited(written, claims)):
             return standard
         if self.has_marks and self._reader_is_missing:
-            return _chosen("standard", "since the reader cannot be downloaded", "読解モデルを入手できないため")
-        reader = _chosen("reader", "since there are few marks, or none", "採点済みの答案が少ないため")
+            return _chosen("standard", tr("since the reader cannot be downloaded"))
+        reader = _chosen("reader", tr("since there are few marks, or none"))
         enough = sum(bool(answer.scores) for answer in written) >= _FEWEST_FOR_A_TRIAL
         return reader._replace(on_trial=enough and all(name in learnable for name in claims))
 
     def _unsuited(self, written: Sequence[Answer], claims: Mapping[str, Sequence[Claim]]) -> Model | None:
         if self.settings.encoder is not None or self.method in GRADIENT_METHODS:
             flag = "--method" if self.settings.encoder is None else "--encoder"
-            return _chosen("standard", f"since {flag} is meant for it", f"{flag} の指定があるため")
+            return _chosen("standard", tr("since {flag} is meant for it", flag=flag))
         if _mean_tokens([answer.text for answer in written]) > _MOST_TOKENS:
-            return _chosen("standard", "since the answers are long", "答案が長いため")
-        if _mean_tokens([claim.text for own in claims.values() for claim in own]) > _MOST_CLAIM_TOKENS:
-            return _chosen("standard", "since the model answers or claims are long", "模範解答や要点が長いため")
+            return _chosen("standard", tr("since the answers are long"))
+        if _mean_tokens([claim.text for listed in claims.values() for claim in listed]) > _MOST_CLAIM_TOKENS:
+            return _chosen("standard", tr("since the model answers or claims are long"))
         return None
 
 
 def _squared_error(data: TrainingSet, found: Mapping[str, Prediction], levels: Mapping[str, Array]) -> float:
-    """Of the expected score, in shares of each scale."""
+    """The squared error of the expected score, in shares of each scale."""
     total = 0.0
-    for name, own in levels.items():
+    for name, scale in levels.items():
         given = np.array([answer.scores.get(name, np.nan) for answer in data.marked])
-        total += float(np.nansum((found[name].probabilities @ own - given) ** 2) / np.ptp(data.levels[name]) ** 2)
+        total += float(np.nansum((found[name].probabilities @ scale - given) ** 2) / np.ptp(data.levels[name]) ** 2)
     return total
 
 
@@ -173,15 +165,14 @@ def trial(
     standard, held_out = StandardScorer.cross_fit(data, settings, portion(progress, 0, 0.4))
     rows = np.unique(np.linspace(0, len(data.marked) - 1, _MOST_IN_A_TRIAL).round().astype(int))
     part = replace(data, marked=[data.marked[row] for row in rows.tolist()])
-    theirs = {name: Prediction(own.probabilities[rows], own.chosen[rows]) for name, own in held_out.items()}
+    theirs = {name: Prediction(found.probabilities[rows], found.chosen[rows]) for name, found in held_out.items()}
     reader, ours = ReaderScorer.beside((standard, theirs), part, settings, portion(progress, 0.4, 0.8))
     both = [name for name in reader.criteria if name in theirs]
     with_reader = _squared_error(part, ours, {name: reader.criteria[name].head.levels for name in both})
     without = _squared_error(part, theirs, {name: standard.heads[name].levels for name in both})
     if with_reader >= _CLEAR_GAIN * without:
-        why = "since the reader did no better on the marked answers", "採点済みの答案で読解モデルに劣らなかったため"
-        return _chosen("standard", *why), standard, held_out
+        why = tr("since the reader did no better on the marked answers")
+        return _chosen("standard", why), standard, held_out
     if len(rows) < len(data.marked):
         reader, ours = ReaderScorer.beside((standard, held_out), data, settings, portion(progress, 0.8, 1))
-    why = "since it did best on the marked answers", "採点済みの答案で最も成績がよかったため"
-    return _chosen("reader", *why), reader, ours
+    return _chosen("reader", tr("since it did best on the marked answers")), reader, ours

@@ -20,13 +20,16 @@ from konkyo.scorers._base import Array
 from konkyo.scorers._encoders import hub
 from konkyo.scorers._layers import Stack, batches, pick_device, stack_of
 
-# A text of any length, as overlapping windows that an encoder can read.
-
-
 _OVERLAP = 12
+
+_WINDOW = 128
+"""Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
+_SAMPLE = "空気が上昇して温度が下がるから。 Water boils at 100 degrees."
 
 
 class Windows(NamedTuple):
+    """A text of any length, as overlapping windows that an encoder can read."""
+
     states: Sequence[Tensor]
     """Each with the encoder's special tokens."""
     keeps: Sequence[slice]
@@ -55,7 +58,7 @@ class Windows(NamedTuple):
 def read(
     stack: Stack, texts: Sequence[Windows], first: int, depths: Sequence[int], progress: Progress = silent
 ) -> list[Windows]:
-    """From states at the depth `first` to [tokens, depths, width]."""
+    """Run the layers, from states at the depth `first` to [tokens, depths, width]."""
     every = [states for text in texts for states in text.states]
     if set(depths) == {first}:
         done = {index: states[:, None].expand(-1, len(depths), -1) for index, states in enumerate(every)}
@@ -66,14 +69,6 @@ def read(
             progress("Reading", len(done) / len(every))
     in_order = (done[index] for index in range(len(every)))
     return [text._replace(states=[next(in_order) for _ in text.states]) for text in texts]
-
-
-# The pretrained encoder: text of any length to one vector a token. One copy serves every question.
-
-
-_WINDOW = 128
-"""Tokens read at once. Sentence encoders are trained on no more, and attention's cost grows with its square."""
-_SAMPLE = "空気が上昇して温度が下がるから。 Water boils at 100 degrees."
 
 
 @dataclass(frozen=True)
@@ -135,7 +130,7 @@ class Encoder:
 
     @property
     def fingerprints(self) -> dict[str, str]:
-        """What a stored model records. The same weights would read nonsense through another tokenizer."""
+        """Hashes of the weights and the tokenizer, for a stored model. Another of either would give it nonsense."""
         reading = hashlib.sha256(self.tokenize([_SAMPLE])[0].ids.astype("<i8").tobytes()).hexdigest()[:16]
         return {"encoder_fingerprint": self.fingerprint, "tokenizer_fingerprint": reading}
 
@@ -145,7 +140,7 @@ class Encoder:
         return table
 
     def _align(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """For tokenizers that give no offsets, such as Japanese BERT's: tokenise word by word."""
+        """Tokenise word by word, for tokenizers that give no offsets, such as Japanese BERT's."""
         from konkyo._text.words import language_of, word_spans
 
         ids: list[int] = []

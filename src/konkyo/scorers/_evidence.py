@@ -20,9 +20,6 @@ from konkyo.scorers._base import Array, Levels, Prediction, Probe
 from konkyo.scorers._calibration import OrdinalHead
 from konkyo.scorers._parts.ridge import NgramMatches
 
-# From one value a character to the phrases that are shown as evidence.
-
-
 _SHARE_OF_WEIGHT = 0.75
 _SHARE_OF_TEXT = 0.3
 _SHORTEST_ALLOWANCE = 8
@@ -33,6 +30,10 @@ _NEAR_THE_BEST = 0.6
 CharacterValues = tuple[Literal["chance", "push", "size"], Array]
 """One value a character: its chance of being underlined, its signed push on the score, or an unsigned importance."""
 
+# Learning the markers' underlining.
+_FEWEST_UNDERLINED = 3
+_MOST_CHARACTERS = 100_000
+
 
 def directions(levels: Array, chosen: Array) -> Array:
     """+1 where the suggested score is a credit, -1 where it is a deduction, and 0 where it needs no evidence."""
@@ -40,7 +41,7 @@ def directions(levels: Array, chosen: Array) -> Array:
 
 
 def _phrases(batch: TextBatch, language: str, wanted: Array) -> Words:
-    """Of the wanted texts alone, since MeCab costs more than the rest of `quick` together."""
+    """The phrases of the wanted texts alone, since MeCab costs more than the rest of `quick` together."""
     return batch.words_at([phrase_spans(t, language) if w else () for t, w in zip(batch.texts, wanted, strict=True)])
 
 
@@ -52,10 +53,12 @@ class _Pieces(NamedTuple):
 
 
 def _pieces(batch: TextBatch, language: str, wanted: Array) -> _Pieces:
-    texts = [phrase_pieces(text, language) if own else [] for text, own in zip(batch.texts, wanted, strict=True)]
+    texts = [
+        phrase_pieces(text, language) if is_wanted else [] for text, is_wanted in zip(batch.texts, wanted, strict=True)
+    ]
     phrases = list(chain(*texts))
     return _Pieces(
-        batch.words_at([[piece[:2] for piece in chain(*own)] for own in texts]),
+        batch.words_at([[piece[:2] for piece in chain(*of_text)] for of_text in texts]),
         np.array([piece.leans for piece in chain(*phrases)], bool),
         np.repeat(np.arange(len(phrases)), [len(phrase) for phrase in phrases]),
     )
@@ -177,13 +180,6 @@ def text_probe(
     )
 
 
-# The markers' own evidence as a target, and a linear model of it on n-grams.
-
-
-_FEWEST_UNDERLINED = 3
-_MOST_CHARACTERS = 100_000
-
-
 def gold_characters(batch: TextBatch, answers: Sequence[Answer], criterion: str, neutral: float) -> Array:
     """1 inside the marker's evidence, 0 outside it, and NaN in answers that say nothing of it.
 
@@ -220,8 +216,8 @@ def _fit_underliner(matches: NgramMatches, gold: Array) -> Array:
 
 
 def fit_underliners(matches: NgramMatches, answers: Sequence[Answer], levels: Levels) -> dict[str, Array]:
-    """One for each criterion whose markers underlined evidence."""
-    neutrals = {criterion: neutral_level(own) for criterion, own in levels.items()}
+    """Learn a linear model of the underlining, for each criterion whose markers underlined evidence."""
+    neutrals = {criterion: neutral_level(scale) for criterion, scale in levels.items()}
     return {
         criterion: _fit_underliner(matches, gold_characters(matches.batch, answers, criterion, neutral))
         for criterion, neutral in neutrals.items()

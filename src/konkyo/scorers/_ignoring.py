@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion
 from konkyo._text.ignored_words import Omission, absence, absent_words
@@ -48,7 +49,7 @@ class View:
 
 
 def views_of(data: TrainingSet, readable: Collection[str]) -> list[View]:
-    """The one with most criteria first. None where nothing is ignored."""
+    """A view for each set of ignored words, the one with most criteria first. None where nothing is ignored."""
     groups: dict[tuple[str, ...], list[str]] = {}
     for name in dict.fromkeys([*data.levels, *readable]):
         groups.setdefault(tuple(sorted({*data.rubric.criteria.get(name, Criterion()).ignore_words})), []).append(name)
@@ -61,8 +62,8 @@ def views_of(data: TrainingSet, readable: Collection[str]) -> list[View]:
 
 
 def _ignoring_note(criterion: str, words: Sequence[str]) -> Reason:
-    english, japanese = ", ".join(f"“{word}”" for word in words), "".join(f"「{word}」" for word in words)
-    return Reason("ignored_words", f"{criterion} ignores {english}.", f"{criterion} では{japanese}を採点に使いません。")
+    quoted = join((tr("“{words}” §quoted", words=word) for word in words), ", ")
+    return Reason("ignored_words", tr("{criterion} ignores {words}.", criterion=criterion, words=quoted))
 
 
 def _written(omission: Omission) -> str:
@@ -80,11 +81,11 @@ def _shortened(answer: Answer, omission: Omission) -> Answer:
 
 def _restored(found: Prediction, omissions: Sequence[Omission]) -> Prediction:
     if found.evidence is not None:
-        found = replace(found, evidence=[o.restored(own) for o, own in zip(omissions, found.evidence, strict=True)])
+        found = replace(found, evidence=[o.restored(spans) for o, spans in zip(omissions, found.evidence, strict=True)])
     if found.unmet is not None:
         unmet = [
-            tuple(replace(claim, contradicted_by=omission.restored(claim.contradicted_by)) for claim in own)
-            for omission, own in zip(omissions, found.unmet, strict=True)
+            tuple(replace(claim, contradicted_by=omission.restored(claim.contradicted_by)) for claim in claims)
+            for omission, claims in zip(omissions, found.unmet, strict=True)
         ]
         found = replace(found, unmet=unmet)
     return found
@@ -106,9 +107,9 @@ class Ignoring:
 
     @property
     def how_it_learned(self) -> Sequence[Reason]:
-        own = [_ignoring_note(name, view.ignored) for view, _ in self.parts if view.ignored for name in view.criteria]
-        own += dict.fromkeys(absence(word) for view, _ in self.parts for word in view.absent)
-        return [*dict.fromkeys(note for _, scorer in self.parts for note in scorer.how_it_learned), *own]
+        notes = [_ignoring_note(name, view.ignored) for view, _ in self.parts if view.ignored for name in view.criteria]
+        notes += dict.fromkeys(absence(word) for view, _ in self.parts for word in view.absent)
+        return [*dict.fromkeys(note for _, scorer in self.parts for note in scorer.how_it_learned), *notes]
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
         predictions: dict[str, Prediction] = {}
@@ -132,10 +133,10 @@ class Ignoring:
         views = []
         arrays: dict[str, Array] = {}
         for index, (view, scorer) in enumerate(self.parts):
-            config, own = scorer.state()
+            config, weights = scorer.state()
             fields = [view.language, list(view.ignored), list(view.criteria), list(view.absent), view.keep_compounds]
             views.append([*fields, config])
-            arrays |= under(f"view{index}", own)
+            arrays |= under(f"view{index}", weights)
         return {"views": views}, arrays
 
     @classmethod
@@ -144,8 +145,8 @@ class Ignoring:
     ) -> Ignoring:
         return cls(
             [
-                (View(*view), kind.restore(own, within(f"view{index}", arrays), settings))
-                for index, (*view, own) in enumerate(config["views"])
+                (View(*view), kind.restore(stored, within(f"view{index}", arrays), settings))
+                for index, (*view, stored) in enumerate(config["views"])
             ]
         )
 

@@ -45,8 +45,8 @@ def _judged(criterion: Criterion, texts: Sequence[str]) -> Prediction:
         probabilities=(1 - doubt) * np.eye(len(levels))[chosen] + doubt / len(levels),
         chosen=chosen,
         evidence=[judgement.evidence for judgement in judgements],
-        objections=[() if settled else own for settled, own in reasons],
-        remarks=[own if settled else () for settled, own in reasons],
+        objections=[() if settled else reason for settled, reason in reasons],
+        remarks=[reason if settled else () for settled, reason in reasons],
     )
 
 
@@ -66,10 +66,10 @@ class KeyScorer(CalibratedScorer):
         criteria, texts = keyed_criteria(data.rubric), [answer.text for answer in data.marked]
         found = {name: _judged(criterion, texts) for name, criterion in criteria.items()}
         disputed, distrusted = {}, []
-        for name, own in found.items():
+        for name, prediction in found.items():
             given = np.array([answer.scores.get(name, np.nan) for answer in data.marked])
-            compared = ~np.isnan(given) & (own.probabilities.max(axis=1) == 1)
-            differing = compared & (given != np.array(criteria[name].scores)[own.chosen])
+            compared = ~np.isnan(given) & (prediction.probabilities.max(axis=1) == 1)
+            differing = compared & (given != np.array(criteria[name].scores)[prediction.chosen])
             disputed[name] = np.unique(fingerprints(texts)[differing])
             # One spelling that the key forgot is one fault, however many wrote it.
             if len(disputed[name]) > max(1, _SLIPS * compared.sum()):
@@ -80,13 +80,17 @@ class KeyScorer(CalibratedScorer):
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         criteria = {}
         for name, scores, key in config["criteria"]:
-            own = TermKey(tuple(key["accept"]), key.get("spelling")) if "accept" in key else NumberKey(**key)
-            criteria[name] = Criterion(scores=tuple(scores), key=own)
+            restored = TermKey(tuple(key["accept"]), key.get("spelling")) if "accept" in key else NumberKey(**key)
+            criteria[name] = Criterion(scores=tuple(scores), key=restored)
         return cls(criteria, {name: arrays[f"disputed{i}"] for i, name in enumerate(criteria)}, config["distrusted"])
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        criteria = [[name, own.scores, asdict(own.key)] for name, own in self.criteria.items() if own.key]
-        arrays = {f"disputed{index}": own for index, own in enumerate(self.disputed.values())}
+        criteria = [
+            [name, criterion.scores, asdict(criterion.key)]
+            for name, criterion in self.criteria.items()
+            if criterion.key
+        ]
+        arrays = {f"disputed{index}": texts for index, texts in enumerate(self.disputed.values())}
         return {"criteria": criteria, "distrusted": self.distrusted}, arrays
 
     @property
@@ -99,18 +103,18 @@ class KeyScorer(CalibratedScorer):
             found = _judged(criterion, texts)
             doubted = np.isin(fingerprints(texts), self.disputed[name]) | (name in self.distrusted)
             objections = zip(found.objections or (), doubted, strict=True)
-            predictions[name] = replace(found, objections=[own + (_disputed(name),) * int(d) for own, d in objections])
+            predictions[name] = replace(
+                found, objections=[reasons + (_disputed(name),) * int(d) for reasons, d in objections]
+            )
         return predictions
 
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
-        text, own = answer.text, self.criteria[criterion]
-        words, (spans,) = (
-            list(answer.words or word_spans(text, language_of([text]))),
-            _judged(own, [text]).evidence or [()],
-        )
+        text, keyed = answer.text, self.criteria[criterion]
+        words = list(answer.words or word_spans(text, language_of([text])))
+        (spans,) = _judged(keyed, [text]).evidence or [()]
         matching = np.array([any(start < last and first < end for first, last in spans) for start, end in words], float)
         return Probe(
             words,
             matching / max(1, matching.sum()),
-            lambda keeps: _judged(own, masked_texts(text, words, keeps)).probabilities,
+            lambda keeps: _judged(keyed, masked_texts(text, words, keeps)).probabilities,
         )

@@ -18,24 +18,6 @@ from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_att
 
 from konkyo._core.errors import InputError
 
-# Which processor torch runs on.
-
-
-def pick_device(name: str) -> torch.device:
-    """ "auto" takes CUDA or Apple's MPS where there is one."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    available = [kind for kind, there in present.items() if there]
-    if name == "auto":
-        return torch.device(available[0])
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    if name not in (*available, *gpus):
-        raise InputError(f"This machine has no device {name!r}. Give --device one of: auto, {', '.join(available)}.")
-    return torch.device(name)
-
-
-# How the pretrained networks multiply. A model records its arithmetic, and marks with the one that calibrated it.
-
-
 Arithmetic = Literal["float32", "int8", "bfloat16"]
 """bfloat16 is for fine-tuning alone, and gives no prediction."""
 Weights = tuple[Tensor, Tensor]
@@ -46,6 +28,25 @@ _MOST = 90
 """AVX2 adds two products in 16 bits, with one factor shifted to be positive: 2 (2 · 90) 90 is just under 2¹⁵."""
 _MIXED_AT_ONCE = 32
 _LEAST_GAIN = 0.05
+
+Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""From queries, keys and values to what each query gathers. All are [texts, heads, tokens, head width]."""
+
+_TOKENS_IN_CACHE, _TOKENS_ON_A_GPU = 320, 8192
+
+_LIKE_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
+
+
+def pick_device(name: str) -> torch.device:
+    """The device of that name. "auto" takes CUDA or Apple's MPS where there is one."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    available = [kind for kind, there in present.items() if there]
+    if name == "auto":
+        return torch.device(available[0])
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if name not in (*available, *gpus):
+        raise InputError(f"This machine has no device {name!r}. Give --device one of: auto, {', '.join(available)}.")
+    return torch.device(name)
 
 
 def _is_allowed() -> bool:
@@ -71,12 +72,15 @@ def _has_exact_integers() -> bool:
 
 
 def best_arithmetic(device: torch.device) -> Arithmetic:
-    """For a new model."""
+    """The arithmetic for a new model. A model records it, and marks with the one that calibrated it."""
     return "int8" if _is_allowed() and device.type == "cpu" and _has_exact_integers() else "float32"
 
 
 def learning_arithmetic(device: torch.device) -> Arithmetic:
-    """bfloat16 doubles the rate of a product on AMD's processors, the only ones with SSE4a, and halved it on a Xeon."""
+    """The arithmetic for fine-tuning.
+
+    bfloat16 doubles the rate of a product on AMD's processors, the only ones with SSE4a, and halved it on a Xeon.
+    """
     has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     pays = device.type == "cpu" and has.get("avx512_bf16") and has.get("sse4a")
     return "bfloat16" if _is_allowed() and pays else "float32"
@@ -127,7 +131,7 @@ class _Int8:
 
 
 def _in_bfloat16(rows: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
-    """The product alone, since attention's gradient is far slower in bfloat16."""
+    """Multiply in bfloat16. Only the product is, since attention's gradient is far slower in it."""
     return linear(rows.bfloat16(), matrix.bfloat16()) + bias
 
 
@@ -144,15 +148,6 @@ def affine(parts: Sequence[Weights], arithmetic: Arithmetic, norm: Weights | Non
     return lambda rows: torch.cat([product(rows, *part) for part in parts], dim=1)
 
 
-# A transformer layer as BERT and DeBERTa have it, over texts laid end to end, so that no work goes on padding.
-
-
-Attention = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""From queries, keys and values to what each query gathers. All are [texts, heads, tokens, head width]."""
-
-_TOKENS_IN_CACHE, _TOKENS_ON_A_GPU = 320, 8192
-
-
 class Run(NamedTuple):
     """Neighbouring texts of one length, which attend in one call."""
 
@@ -164,7 +159,7 @@ def runs_of(lengths: Sequence[int]) -> list[Run]:
     return [Run(len(list(same)), length) for length, same in groupby(lengths)]
 
 
-def by_run(rows: Tensor, runs: Sequence[Run]) -> list[Tensor]:
+def _by_run(rows: Tensor, runs: Sequence[Run]) -> list[Tensor]:
     """From [tokens, width] to each run's [texts, length, width]."""
     parts = torch.split(rows, [run.texts * run.length for run in runs])
     return [part.view(*run, -1) for part, run in zip(parts, runs, strict=True)]
@@ -190,6 +185,8 @@ def normalise(states: Tensor, norm: Weights, epsilon: float) -> Tensor:
 
 
 class Layer:
+    """A transformer layer as BERT and DeBERTa have it, over texts laid end to end, so that nothing is padded."""
+
     def __init__(
         self,
         named: Callable[[str], Weights],
@@ -200,17 +197,17 @@ class Layer:
     ) -> None:
         """`named` finds weights by their name in transformers. `shape` is the heads, and the norms' epsilon."""
         self._heads, self._epsilon = shape
-        own = f"encoder.layer.{index}"
+        prefix = f"encoder.layer.{index}"
         before = named(f"encoder.layer.{index - 1}.output.LayerNorm" if index else "embeddings.LayerNorm")
-        self._norms = named(f"{own}.attention.output.LayerNorm"), named(f"{own}.output.LayerNorm")
-        self._project = affine([named(f"{own}.attention.self.{name}") for name in projections], arithmetic, before)
-        self._mix = affine([named(f"{own}.attention.output.dense")], arithmetic)
-        self._widen = affine([named(f"{own}.intermediate.dense")], arithmetic, self._norms[0])
-        self._narrow = affine([named(f"{own}.output.dense")], arithmetic)
+        self._norms = named(f"{prefix}.attention.output.LayerNorm"), named(f"{prefix}.output.LayerNorm")
+        self._project = affine([named(f"{prefix}.attention.self.{name}") for name in projections], arithmetic, before)
+        self._mix = affine([named(f"{prefix}.attention.output.dense")], arithmetic)
+        self._widen = affine([named(f"{prefix}.intermediate.dense")], arithmetic, self._norms[0])
+        self._narrow = affine([named(f"{prefix}.output.dense")], arithmetic)
 
     def attend(self, states: Tensor, runs: Sequence[Run], attention: Attention) -> Tensor:
         gathered = []
-        for projected in by_run(self._project(states), runs):
+        for projected in _by_run(self._project(states), runs):
             queries, keys, values = projected.view(*projected.shape[:2], 3, self._heads, -1).permute(2, 0, 3, 1, 4)
             gathered.append(attention(queries, keys, values).transpose(1, 2).reshape(-1, states.shape[1]))
         return gathered[0] if len(gathered) == 1 else torch.cat(gathered)
@@ -221,23 +218,19 @@ class Layer:
         return normalise(self._narrow(gelu(self._widen(mixed))) + mixed, self._norms[1], self._epsilon)
 
 
-# An encoder's layers. Depth 0 is the token vectors, and depth n the output of the nth layer.
-
-
-_LIKE_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
-
-
 class Stack(ABC):
+    """An encoder's layers. Depth 0 is the token vectors, and depth n the output of the nth layer."""
+
     can_be_cut: ClassVar[bool]
     """Whether a pass can start and stop at any depth, and work in int8."""
     depth: int
 
-    def __init__(self, model: Any, own: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
-        """`own` takes the place of the model's weights of those names, and the model stays as it is."""
-        self._model, self._own, self.arithmetic = model, own, arithmetic
+    def __init__(self, model: Any, overrides: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
+        """`overrides` take the place of the model's weights of those names, and the model stays as it is."""
+        self._model, self._overrides, self.arithmetic = model, overrides, arithmetic
 
-    def variant(self, arithmetic: Arithmetic, own: Mapping[str, Tensor] | None = None) -> Stack:
-        return type(self)(self._model, self._own if own is None else own, arithmetic)
+    def variant(self, arithmetic: Arithmetic, overrides: Mapping[str, Tensor] | None = None) -> Stack:
+        return type(self)(self._model, self._overrides if overrides is None else overrides, arithmetic)
 
     def weights(self, first: int, last: int) -> dict[str, Tensor]:
         """What fine-tuning may change between two depths: never the embedding tables, which are most of the model."""
@@ -253,13 +246,11 @@ class Stack(ABC):
 class _Bert(Stack):
     can_be_cut = True
 
-    def __init__(self, model: Any, own: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
-        super().__init__(model, own, arithmetic)
+    def __init__(self, model: Any, overrides: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
+        super().__init__(model, overrides, arithmetic)
         self.depth = model.config.num_hidden_layers
-        weights, shape = (
-            {**dict(model.named_parameters()), **own},
-            (model.config.num_attention_heads, model.config.layer_norm_eps),
-        )
+        weights = {**dict(model.named_parameters()), **overrides}
+        shape = model.config.num_attention_heads, model.config.layer_norm_eps
 
         def named(name: str) -> Weights:
             return weights[f"{name}.weight"], weights[f"{name}.bias"]
@@ -275,7 +266,7 @@ class _Bert(Stack):
         runs, reached = runs_of(lengths), {first: states}
         if first == 0:
             states = torch.cat(
-                [self._model.embeddings(inputs_embeds=own).flatten(0, 1) for own in by_run(states, runs)]
+                [self._model.embeddings(inputs_embeds=part).flatten(0, 1) for part in _by_run(states, runs)]
             )
         for index in range(first, max(depths)):
             layer = self._layer(index)
@@ -290,9 +281,9 @@ class _Whole(Stack):
 
     can_be_cut = False
 
-    def __init__(self, model: Any, own: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
-        super().__init__(model, own, arithmetic)
-        self._twin = copy.deepcopy(model, {id(w): own.get(name, w) for name, w in model.named_parameters()})
+    def __init__(self, model: Any, overrides: Mapping[str, Tensor], arithmetic: Arithmetic) -> None:
+        super().__init__(model, overrides, arithmetic)
+        self._twin = copy.deepcopy(model, {id(w): overrides.get(name, w) for name, w in model.named_parameters()})
         self.depth = len(self._states([model.get_input_embeddings().weight[:4].detach()])) - 1
 
     def _states(self, texts: Sequence[Tensor]) -> list[Tensor]:
@@ -306,7 +297,7 @@ class _Whole(Stack):
     def run(self, texts: Sequence[Tensor], first: int, depths: Sequence[int]) -> list[Tensor]:
         states = self._states(texts)
         chosen = torch.stack([states[depth] for depth in depths], dim=2)
-        return [own[: len(text)] for own, text in zip(chosen, texts, strict=True)]
+        return [padded[: len(text)] for padded, text in zip(chosen, texts, strict=True)]
 
 
 def stack_of(model: Any) -> Stack:

@@ -8,13 +8,20 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import TextBatch
-from konkyo.scorers import _evidence
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
-from konkyo.scorers._evidence import fit_underliners, underlining_chances
+from konkyo.scorers._evidence import (
+    CharacterValues,
+    fit_underliners,
+    random_values,
+    text_probe,
+    underlining_chances,
+    with_evidence,
+)
 from konkyo.scorers._parts.ridge import (
     NgramMatches,
     Ridge,
@@ -34,10 +41,8 @@ _TEXTS_AT_ONCE = 1000
 class QuickScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = ("contribution", "random")
     info: ClassVar[ModelInfo] = ModelInfo(
-        title="Quick",
-        title_ja="高速",
-        summary="Learns from wording, in seconds. Nothing to download.",
-        summary_ja="言い回しから数秒で学習します。ダウンロードは不要です。",
+        title=tr("Quick §model"),
+        summary=tr("Learns from wording, in seconds. Nothing to download."),
         characters_a_second=150_000,
         retrain_after=(8, 0.2),
     )
@@ -61,8 +66,8 @@ class QuickScorer(CalibratedScorer):
         ridge, signals[rows] = Ridge.fit(matches, targets[rows])
         rest = np.setdiff1d(np.arange(len(every)), rows)
         for start in range(0, len(rest), _TEXTS_AT_ONCE):
-            own = rest[start : start + _TEXTS_AT_ONCE]
-            signals[own] = ridge.predict(vocabulary.match(TextBatch([every[row].text for row in own])))
+            part = rest[start : start + _TEXTS_AT_ONCE]
+            signals[part] = ridge.predict(vocabulary.match(TextBatch([every[row].text for row in part])))
         learned = cls.calibrated(data, vocabulary, ridge, signals, matches, answers)
         progress("Learning", 1)
         return learned
@@ -72,7 +77,7 @@ class QuickScorer(CalibratedScorer):
         cls, data: TrainingSet, vocabulary: Vocabulary, ridge: Ridge, signals: Array, matches: NgramMatches,
         answers: Sequence[Answer],
     ) -> tuple[Self, dict[str, Prediction]]:  # fmt: skip
-        """From a ridge and its held-out signals. It learns to underline from `answers`, whose n-grams are `matches`."""
+        """Calibrate a ridge on its held-out signals, and learn to underline from `answers` and their `matches`."""
         heads, held_out = {}, {}
         for column, criterion in enumerate(data.levels):
             heads[criterion], held_out[criterion] = fit_head(data, criterion, signals[:, [column]])
@@ -83,9 +88,9 @@ class QuickScorer(CalibratedScorer):
         signals = self.ridge.predict(matches)
         return {name: Prediction(*head.predict(signals[:, [i]])) for i, (name, head) in enumerate(self.heads.items())}
 
-    def _character_values(self, matches: NgramMatches, criterion: str, method: str) -> _evidence.CharacterValues:
+    def _character_values(self, matches: NgramMatches, criterion: str, method: str) -> CharacterValues:
         if method == "random":
-            return "size", _evidence.random_values(matches.batch)
+            return "size", random_values(matches.batch)
         if (weights := self.underliners.get(criterion)) is not None:
             return "chance", underlining_chances(matches, weights)
         return "push", self.ridge.contributions(matches, list(self.heads).index(criterion))
@@ -95,7 +100,7 @@ class QuickScorer(CalibratedScorer):
         predictions = self._score(matches)
         if method is None:
             return predictions
-        return _evidence.with_evidence(
+        return with_evidence(
             predictions, self.heads, matches.batch, self.language,
             lambda criterion, _: self._character_values(matches, criterion, method),
         )  # fmt: skip
@@ -106,7 +111,7 @@ class QuickScorer(CalibratedScorer):
         farthest = Prediction(
             np.zeros((1, len(levels))), np.abs(levels - neutral_level(levels)).argmax(0, keepdims=True)
         )
-        found = _evidence.with_evidence(
+        found = with_evidence(
             {criterion: farthest}, self.heads, matches.batch, self.language,
             lambda name, _: self._character_values(matches, name, self.methods[0]),
         )  # fmt: skip
@@ -119,7 +124,7 @@ class QuickScorer(CalibratedScorer):
         def predict(texts: list[str]) -> Array:
             return self._score(self.vocabulary.match(TextBatch(texts)))[criterion].probabilities
 
-        return _evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
+        return text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())

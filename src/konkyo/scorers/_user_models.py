@@ -17,13 +17,10 @@ from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo._text.words import word_spans
 from konkyo.explain._explanation import occlusion
-from konkyo.scorers import _evidence
 from konkyo.scorers._base import Array, CalibratedScorer, Levels, Prediction, Probe, Scorer, Settings, TrainingSet
 from konkyo.scorers._calibration import OrdinalHead, fit_head
+from konkyo.scorers._evidence import CharacterValues, masked_texts, random_values, text_probe, with_evidence
 from konkyo.scorers._parts.ridge import criteria_arrays, criteria_parts, under, within
-
-# Calibration and evidence for a plain `Scorer`, by cross-validation and occlusion.
-
 
 _FOLDS = 5
 _SUREST = 1 - 1e-3
@@ -36,24 +33,24 @@ def calibrated(scorer: type[Scorer]) -> type[CalibratedScorer]:
         raise InputError(f"{scorer.__name__} is not a whole Scorer. Give it these methods: {missing}.")
     if issubclass(scorer, CalibratedScorer):
         return scorer
-    return type(scorer.__name__, (CrossValidated,), {"plain": scorer, "info": scorer.info, "options": scorer.options})
+    return type(scorer.__name__, (_CrossValidated,), {"plain": scorer, "info": scorer.info, "options": scorer.options})
 
 
 def _expected_scores(scorer: Scorer, texts: Sequence[str], levels: Levels) -> dict[str, Array]:
     found, expected = scorer.probabilities(texts), {}
-    for name, own in levels.items():
+    for name, scale in levels.items():
         try:
             table = np.asarray(found[name], float)
         except (KeyError, IndexError, TypeError, ValueError):
             table = np.zeros(0)
-        usable = table.shape == (len(texts), len(own)) and np.isfinite(table).all()
+        usable = table.shape == (len(texts), len(scale)) and np.isfinite(table).all()
         if not (usable and (table >= 0).all() and table.any(axis=1).all()):
             raise InputError(
                 f"{type(scorer).__name__}.probabilities must return a dict whose entry {name!r} holds probabilities "
-                f"of shape ({len(texts)}, {len(own)}): a row a text, and a column for each of the scores {own}. "
+                f"of shape ({len(texts)}, {len(scale)}): a row a text, and a column for each of the scores {scale}. "
                 "Take the scores from data.levels in fit."
             )
-        expected[name] = table @ own / table.sum(axis=1)
+        expected[name] = table @ scale / table.sum(axis=1)
     return expected
 
 
@@ -72,14 +69,14 @@ def _held_out_scores(
     folds = np.argsort(order) % _FOLDS
     expected = {name: np.zeros(count) for name in data.levels}
     for fold in np.unique(folds):
-        others = [answer for answer, own in zip(data.marked, folds, strict=True) if own != fold]
-        texts = [answer.text for answer, own in zip(data.marked, folds, strict=True) if own == fold]
+        others = [answer for answer, dealt in zip(data.marked, folds, strict=True) if dealt != fold]
+        texts = [answer.text for answer, dealt in zip(data.marked, folds, strict=True) if dealt == fold]
         seen = {
             name: tuple(level for level in levels if any(answer.scores.get(name) == level for answer in others))
             for name, levels in data.levels.items()
         }
-        found: dict[str, Any] = {name: np.mean(own or data.levels[name]) for name, own in seen.items()}
-        if learnable := {name: own for name, own in seen.items() if len(own) > 1}:
+        found: dict[str, Any] = {name: np.mean(scale or data.levels[name]) for name, scale in seen.items()}
+        if learnable := {name: scale for name, scale in seen.items() if len(scale) > 1}:
             scorer = _fitted(plain, replace(data, marked=others, levels=learnable), settings)
             found |= _expected_scores(scorer, texts, learnable)
         for name, scores in found.items():
@@ -96,7 +93,9 @@ def _fitted(plain: type[Scorer], data: TrainingSet, settings: Settings) -> Score
 
 
 @dataclass(frozen=True)
-class CrossValidated(CalibratedScorer):
+class _CrossValidated(CalibratedScorer):
+    """Gives a plain `Scorer` calibration by cross-validation, and evidence by occlusion."""
+
     plain: ClassVar[type[Scorer]]
     methods: ClassVar[tuple[str, ...]] = ("occlusion", "random")
 
@@ -127,16 +126,16 @@ class CrossValidated(CalibratedScorer):
         words, levels = word_spans(text, self.language), {criterion: self._levels[criterion]}
 
         def expected_score(keeps: Array) -> Array:
-            return _expected_scores(self.scorer, _evidence.masked_texts(text, words, keeps), levels)[criterion]
+            return _expected_scores(self.scorer, masked_texts(text, words, keeps), levels)[criterion]
 
         values = np.zeros(len(text))
         for (start, end), push in zip(words, occlusion(expected_score, len(words)), strict=True):
             values[start:end] = push / (end - start)
         return values
 
-    def _character_values(self, batch: TextBatch, name: str, method: str, wanted: Array) -> _evidence.CharacterValues:
+    def _character_values(self, batch: TextBatch, name: str, method: str, wanted: Array) -> CharacterValues:
         if method == "random":
-            return "size", _evidence.random_values(batch)
+            return "size", random_values(batch)
         values = np.zeros(len(batch.codes))
         for row in np.flatnonzero(wanted).tolist():
             values[batch.starts[row] : batch.starts[row] + batch.lengths[row]] = self._pushes(batch.texts[row], name)
@@ -147,30 +146,30 @@ class CrossValidated(CalibratedScorer):
         predictions = self._score(batch.texts)
         if method is None:
             return predictions
-        return _evidence.with_evidence(
+        return with_evidence(
             predictions, self.heads, batch, self.language,
             lambda criterion, wanted: self._character_values(batch, criterion, method, wanted),
         )  # fmt: skip
 
     def probe(self, answer: Answer, criterion: str, method: str) -> Probe:
         values = self._character_values(TextBatch([answer.text]), criterion, method, np.ones(1, bool))
-        return _evidence.text_probe(
+        return text_probe(
             answer, self.language, self.heads[criterion], values,
             lambda texts: self._score(texts)[criterion].probabilities,
         )  # fmt: skip
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        own, arrays = self.scorer.state()
+        stored, arrays = self.scorer.state()
         arrays = {name: np.asarray(array) for name, array in arrays.items()}
         mend = f"{self.plain.__name__}.state must return a dict of plain JSON and a dict of arrays of numbers"
         if odd := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
             raise InputError(f"{mend}, but {odd[0]!r} holds other things. Put text in the first dict.")
         try:
             # As it will be read back, so that the checksum is the same on both sides.
-            own = json.loads(json.dumps(own))
+            stored = json.loads(json.dumps(stored))
         except (TypeError, ValueError) as error:
             raise InputError(f"{mend}: {error}.") from error
-        config = {"language": self.language, "criteria": list(self.heads), "own": own}
+        config = {"language": self.language, "criteria": list(self.heads), "own": stored}
         return config, criteria_arrays(self.heads, {}) | under("own", arrays)
 
     @classmethod
@@ -179,12 +178,9 @@ class CrossValidated(CalibratedScorer):
         return cls(scorer, config["language"], criteria_parts(config["criteria"], arrays)[0])
 
 
-# A scikit-learn classifier or pipeline over texts, as a `Scorer`.
-
-
 @dataclass(frozen=True)
 class _EstimatorScorer(Scorer):
-    """One clone a criterion. Its targets are the levels' positions, since a classifier refuses a score of 0.5."""
+    """A scikit-learn model, cloned for each criterion. It learns levels' positions, since a classifier refuses 0.5."""
 
     estimator: ClassVar[Any]
 

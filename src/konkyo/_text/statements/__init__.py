@@ -46,11 +46,11 @@ def beginnings_of(senses: Iterable[str], language: str) -> set[str]:
     """Letters of which a text holds some if it has any of these senses. Looking for them costs less than parsing."""
     scales, words = (record.JAPANESE, japanese) if language == "ja" else (record.ENGLISH, english)
     listed = (record.words_at(sense, scales) if record.is_end(sense) else [sense] for sense in senses)
-    return {beginning for own in listed for word in own for beginning in words.beginnings(word)}
+    return {beginning for synonyms in listed for word in synonyms for beginning in words.beginnings(word)}
 
 
 def cue_pattern(beginnings: Iterable[str], language: str, links: bool) -> re.Pattern[str]:
-    """Matches a lower-case text that may have a negation, one of these words or, with `links`, a cause."""
+    """A pattern for lower-case text that may have a negation, one of these words or, with `links`, a cause."""
     negation = japanese.NEGATION if language == "ja" else english.NEGATION
     words = "|".join(map(re.escape, sorted(beginnings)))
     patterns = [

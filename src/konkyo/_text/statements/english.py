@@ -14,16 +14,14 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 
 from konkyo._text.statements.record import ENGLISH, NO_WORDS, Statement, Words, ends_by_word, other_ends
 
-# English words by the part that they play in a clause. No tagger is needed: the small words are a closed set.
-
-
-Role = Literal[
+_Role = Literal[
     "word", "label", "not", "no", "auxiliary", "modal", "the", "determiner", "pronoun", "preposition", "filler",
     "than", "and", "break", "if", "because", "so", "causes",
 ]  # fmt: skip
 
+# Words, by the part that they play in a clause. No tagger is needed: the small words are a closed set.
 _CONTRACTED = "do does did is are was were has have had ca wo would could should must need ai"
-_ROLES: dict[Role, str] = {
+_ROLES: dict[_Role, str] = {
     "not": "not never cannot hardly scarcely barely rarely seldom unable " + _CONTRACTED.replace(" ", "nt ") + "nt",
     "no": "no none nothing nobody neither nor without lack lacks lacking lacked",
     "auxiliary": "am is are was were be been being do does did has have had having get gets got getting become becomes"
@@ -64,99 +62,12 @@ _IRREGULAR = {
 # Stemming would merge these with words that mean something else: position, difference, heat, close to.
 _UNSTEMMED = frozenset(["positive", "negative", "heated", "acidic", "different", "later"])
 
-
-class Entry(NamedTuple):
-    role: Role
-    word: str
-    senses: Words = NO_WORDS
-    opposites: Words = NO_WORDS
-    negative: bool = False
-    """The word holds its own negation: incomplete."""
-
-
-def stem(word: str) -> str:
-    # A stemmer keeps its word in itself, so threads cannot share one.
-    return word if word in _UNSTEMMED else str(EnglishStemmer().stemWord(_IRREGULAR.get(word, word)))
-
-
-@cache
-def _ends() -> dict[str, Words]:
-    return ends_by_word(ENGLISH, stem)
-
-
-@lru_cache(maxsize=1 << 16)
-def entry(written: str) -> Entry:
-    plain = re.sub("['’`´\"]", "'", unicodedata.normalize("NFKC", written).lower())
-    plain = plain.replace("'", "") if plain.endswith("n't") else plain.partition("'")[0]
-    if role := _ROLE_OF.get(plain):
-        return Entry(role, plain)
-    if len(plain) == 1 or plain[:1].isdigit():
-        return Entry("label", plain)
-    prefix = _NEGATIVE_PREFIX.match(plain)
-    word = stem(plain[prefix.end() :] if prefix else plain)
-    ends = _ends().get(word, NO_WORDS)
-    return Entry("word", word, ends | {word}, other_ends(ends), bool(prefix))
-
-
-def _slips(word: str) -> list[str]:
-    """The word, and the word less each letter but its first. Two spellings one slip apart have one in common."""
-    return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
-
-
-def spellings_in(text: str) -> dict[str, str]:
-    """The longer words of a text, by their slips."""
-    words = [word for word in re.findall(r"[a-z]{6,}", text.lower()) if entry(word).role == "word"]
-    forms = {form: word for word in words for form in (word, stem(word)) if len(form) >= 6}
-    return {slip: word for form, word in forms.items() for slip in _slips(form)} | forms
-
-
-def respelled(written: str, spellings: Mapping[str, str]) -> Entry:
-    """The entry of the word that is meant: "postive" is the rubric's "positive"."""
-    own = entry(written)
-    if not spellings or len(written) < 5 or own.role != "word" or own.opposites or own.negative:
-        return own
-    slips = [*_slips(written.lower()), own.word]
-    return next((entry(spellings[slip]) for slip in slips if slip in spellings), own)
-
-
-def modal_in(word: str) -> str:
-    """The modal verb in a small word, negative or not; else nothing."""
-    plain = {"cannot": "can", "cant": "can", "wont": "will"}.get(word, word.removesuffix("nt"))
-    return plain if _ROLE_OF.get(plain) == "modal" else ""
-
-
-def beginnings(word: str) -> set[str]:
-    """A text that holds the word in any form holds one of these."""
-    root = stem(word)
-    return {root[:-1] if root.endswith(("e", "i", "y")) and len(root) > 3 else root} | {
-        form for form, base in _IRREGULAR.items() if base == root
-    }
-
-
-# The statements of an English sentence. With no tagger, any word but a small one may be what its clause says.
-
-
+# Clauses. With no tagger, any word but a small one may be what its clause says.
 _TOKEN = re.compile(r"(?i:non-)?\w+(?:['’`´\"]\w+)?|[,:()]")
 _VERBS = ("auxiliary", "modal", "not")
 _CONTENT = ("word", "label")
-# A negation reaches past these to the next word: "does not make a closed path".
-_PASSED_THROUGH = frozenset(
-    entry(word).word
-    for word in [
-        "make",
-        "create",
-        "form",
-        "contain",
-        "need",
-        "think",
-        "believe",
-        "allow",
-        "let",
-        "appear",
-        "keep",
-        "longer",
-    ]
-)
+_LIGHT_WORDS = "make create form contain need think believe allow let appear keep longer"
+"""A negation reaches past these to the next word: "does not make a closed path"."""
 _NO_DENIAL = re.compile(
     r"not (?:only|just|sure)\b|no (?:matter|doubt|wonder)\b|(?<=or )not\b(?! \w+ed\b)"
     r"|nothing but\b|no\s*(?:[,.!]|$|because|i\b)",
@@ -170,6 +81,79 @@ _DENIES_WHAT_FOLLOWS = re.compile(
 _HINDERS = re.compile(r"\b(?:stop|prevent|keep|kept|block)\w*(?: \w+){1,4} $", re.IGNORECASE)
 _FROM_DOING = re.compile(r"from \w+ing\b", re.IGNORECASE)
 _LONGEST_CLAUSE = 40
+
+
+class Entry(NamedTuple):
+    role: _Role
+    word: str
+    senses: Words = NO_WORDS
+    opposites: Words = NO_WORDS
+    negative: bool = False
+    """The word holds its own negation: incomplete."""
+
+
+def _stem(word: str) -> str:
+    # A stemmer keeps its word in itself, so threads cannot share one.
+    return word if word in _UNSTEMMED else str(EnglishStemmer().stemWord(_IRREGULAR.get(word, word)))
+
+
+@cache
+def _ends() -> dict[str, Words]:
+    return ends_by_word(ENGLISH, _stem)
+
+
+@lru_cache(maxsize=1 << 16)
+def entry(written: str) -> Entry:
+    plain = re.sub("['’`´\"]", "'", unicodedata.normalize("NFKC", written).lower())
+    plain = plain.replace("'", "") if plain.endswith("n't") else plain.partition("'")[0]
+    if role := _ROLE_OF.get(plain):
+        return Entry(role, plain)
+    if len(plain) == 1 or plain[:1].isdigit():
+        return Entry("label", plain)
+    prefix = _NEGATIVE_PREFIX.match(plain)
+    word = _stem(plain[prefix.end() :] if prefix else plain)
+    ends = _ends().get(word, NO_WORDS)
+    return Entry("word", word, ends | {word}, other_ends(ends), bool(prefix))
+
+
+@cache
+def _passed_through() -> Words:
+    return frozenset(entry(word).word for word in _LIGHT_WORDS.split())
+
+
+def _slips(word: str) -> list[str]:
+    """The word, and the word less each letter but its first. Two spellings one slip apart have one in common."""
+    return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
+
+
+def spellings_in(text: str) -> dict[str, str]:
+    """The longer words of a text, by their slips."""
+    words = [word for word in re.findall(r"[a-z]{6,}", text.lower()) if entry(word).role == "word"]
+    forms = {form: word for word in words for form in (word, _stem(word)) if len(form) >= 6}
+    return {slip: word for form, word in forms.items() for slip in _slips(form)} | forms
+
+
+def _respelled(written: str, spellings: Mapping[str, str]) -> Entry:
+    """The entry of the word that is meant: "postive" is the rubric's "positive"."""
+    as_written = entry(written)
+    if not spellings or len(written) < 5 or as_written.role != "word" or as_written.opposites or as_written.negative:
+        return as_written
+    slips = [*_slips(written.lower()), as_written.word]
+    return next((entry(spellings[slip]) for slip in slips if slip in spellings), as_written)
+
+
+def _modal_in(word: str) -> str:
+    """The modal verb in a small word, negative or not; else nothing."""
+    plain = {"cannot": "can", "cant": "can", "wont": "will"}.get(word, word.removesuffix("nt"))
+    return plain if _ROLE_OF.get(plain) == "modal" else ""
+
+
+def beginnings(word: str) -> set[str]:
+    """A text that holds the word in any form holds one of these."""
+    root = _stem(word)
+    return {root[:-1] if root.endswith(("e", "i", "y")) and len(root) > 3 else root} | {
+        form for form, base in _IRREGULAR.items() if base == root
+    }
 
 
 class _Token(NamedTuple):
@@ -187,14 +171,14 @@ class _Clause:
 
 
 def _denies_a_verb(text: str, token: _Token, start: int) -> bool:
-    """As in "fails to light", and "stops it from lighting"."""
+    """Whether the token serves as a negation, as in "fails to light" and "stops it from lighting"."""
     if token.entry.word == "from":
         return bool(_FROM_DOING.match(text, token.start) and _HINDERS.search(text, start, token.start))
     return token.entry.word == "fail" and text.startswith(" to ", token.end)
 
 
 def _tokens(text: str, start: int, end: int, spellings: Mapping[str, str]) -> list[_Token]:
-    tokens = [_Token(*match.span(), respelled(match[0], spellings)) for match in _TOKEN.finditer(text, start, end)]
+    tokens = [_Token(*match.span(), _respelled(match[0], spellings)) for match in _TOKEN.finditer(text, start, end)]
     for at, token in enumerate(tokens):
         role, word = token.entry[:2]
         if role in ("not", "no") and _NO_DENIAL.match(text, token.start, end):
@@ -249,7 +233,7 @@ def _run(tokens: list[_Token], at: int) -> list[_Token]:
 
 
 def _about(tokens: list[_Token], at: int, subject: Words) -> Words:
-    """A direction is said of the words after it where there are any: "a closed path", "lowers the pressure"."""
+    """What a word is said of: the subject or, for a direction, any words after it ("lowers the pressure")."""
     if tokens[at].entry.opposites:
         skips_in = at + 1 < len(tokens) and tokens[at + 1].entry.word == "in" and not subject
         run = dropwhile(lambda t: t.entry.opposites, _run(tokens, at + 1 + skips_in))
@@ -280,14 +264,14 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
             # "can't get no light" and "neither … nor" deny once; "not without light" affirms.
             denied = not denied if role == "not" or word == "without" else True
             negation, in_scope = token.start if negation is None else negation, False
-        modal = (modal_in(word) or modal) if role in _VERBS else modal
+        modal = (_modal_in(word) or modal) if role in _VERBS else modal
         if role != "word" or in_scope:
             continue
         in_subject = verb is not None and at < verb
         if in_subject and not opposites and not (denied and not clause.denied):
             continue
-        own = subject if verb is not None and not in_subject else _words(tokens[:at]) or carried
-        about = _about(tokens, at, own) - {word}
+        said_of = subject if verb is not None and not in_subject else _words(tokens[:at]) or carried
+        about = _about(tokens, at, said_of) - {word}
         picks_out = at > 0 and roles[at - 1] == "the" and not denied
         last = tokens[-1] if len(tokens) - at <= 4 else (_run(tokens, at)[:3] or [token])[-1]
         start = tokens[0].start if at <= 8 else token.start if negation is None else negation
@@ -299,7 +283,7 @@ def _statements(clause: _Clause, carried: Words) -> tuple[list[Statement], Words
         ))  # fmt: skip
         # The rest of a denied clause is neither affirmed nor denied.
         whole_clause = in_subject or (clause.denied and verb is None)
-        in_scope = denied and word not in _PASSED_THROUGH and not whole_clause
+        in_scope = denied and word not in _passed_through() and not whole_clause
     head = next((token for token in reversed(tokens[: verb or 0]) if token.entry.role == "word"), None)
     if denied and head and not any(t.entry.role == "word" and t.start > (negation or 0) for t in tokens):
         # "The reason is not": the negation has only its subject to fall on.
@@ -314,8 +298,8 @@ def english_statements(text: str, start: int, end: int, spellings: Mapping[str, 
     clauses = _clauses(text, _tokens(text, start, end, spellings))
     groups, subject = [], NO_WORDS
     for clause in clauses:
-        own, subject = _statements(clause, subject)
-        groups.append(own)
+        found, subject = _statements(clause, subject)
+        groups.append(found)
     for at, (first, second) in enumerate(pairwise(clauses)):
         passive = second.opener == "causes" and second.tokens[0].entry.word == "by"
         if second.opener in ("because", "if") or passive:

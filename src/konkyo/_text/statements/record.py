@@ -1,6 +1,6 @@
-"""A statement: what one word says, of what, and on which end of a scale.
+"""Statements, and the general scales whose ends they may name.
 
-Words at one end count as saying the same, so a word with several meanings stands on several scales, or on none.
+Words at one end of a scale count as saying the same, so one with several meanings stands on several, or on none.
 """
 
 from __future__ import annotations
@@ -12,59 +12,13 @@ from typing import Literal
 
 from konkyo._core.records import Span
 
-# What one word of a sentence says: of what, and whether it is affirmed or denied.
-
-
 Words = frozenset[str]
 NO_WORDS: Words = frozenset()
 
 EXISTS = "ある"
 """The word of a Japanese statement that something is there, however it is put: ある, いる, ない, なし."""
 
-
-@dataclass(slots=True)
-class Statement:
-    """Words are held in their dictionary form: a stem in English, and JUMAN's 代表表記 in Japanese."""
-
-    word: str
-    senses: Words
-    """The word, and each end of a scale that it names, such as "+level"."""
-    opposites: Words
-    denied: bool
-    span: Span
-    """The word with its negation, and with what it is said of where that stands near."""
-    clause: int
-    """Where its clause starts in the text."""
-    about: Words = NO_WORDS
-    """What it is said of. Empty where the sentence has only a pronoun."""
-    setting: Words = NO_WORDS
-    """The clause's other words: whose, where and when."""
-    than: Words = NO_WORDS
-    """The other side of a comparison."""
-    case: Words = NO_WORDS
-    """The words that may confine it to one case among others: 平地では, "in the dark"."""
-    supposed: bool = False
-    """It is a condition or a question, or only picks a thing out, so the writer need not hold it true."""
-    names: bool = False
-    """It only picks a thing out: the hot water, 高い山."""
-    modal: str = ""
-    """The English modal verb that governs it."""
-    effect: int | None = None
-    """The clause that this one is said to bring about."""
-    link: Literal["cause", "sequence"] = "cause"
-    """A sequence (低く、下がる) only hints at a cause."""
-
-    def means(self, other: Statement) -> bool:
-        return not self.senses.isdisjoint(other.senses)
-
-    def is_antonym_of(self, other: Statement) -> bool:
-        opposed = not (self.senses.isdisjoint(other.opposites) and other.senses.isdisjoint(self.opposites))
-        return opposed and not self.means(other)
-
-
 # General scales, each with the words for its two ends. JUMAN's 反義 adds single pairs in Japanese.
-
-
 JAPANESE = {
     "level": "上がる 上げる 上昇 高い 高まる 高める 増える 増やす 増加 増大 増す 増 向上 上回る 大きい 強い"
     " 強まる 伸びる | 下がる 下げる 下降 降下 低下 下落 低い 減る 減らす 減少 低減 減 下回る 小さい"
@@ -138,6 +92,46 @@ ENGLISH = {
 }  # fmt: skip
 
 
+@dataclass(slots=True)
+class Statement:
+    """What one word says, and of what. Words are in their dictionary form: a stem, or JUMAN's 代表表記."""
+
+    word: str
+    senses: Words
+    """The word, and each end of a scale that it names, such as "+level"."""
+    opposites: Words
+    denied: bool
+    span: Span
+    """The word with its negation, and with what it is said of where that stands near."""
+    clause: int
+    """Where its clause starts in the text."""
+    about: Words = NO_WORDS
+    """What it is said of. Empty where the sentence has only a pronoun."""
+    setting: Words = NO_WORDS
+    """The clause's other words: whose, where and when."""
+    than: Words = NO_WORDS
+    """The other side of a comparison."""
+    case: Words = NO_WORDS
+    """The words that may confine it to one case among others: 平地では, "in the dark"."""
+    supposed: bool = False
+    """It is a condition or a question, or only picks a thing out, so the writer need not hold it true."""
+    names: bool = False
+    """It only picks a thing out: the hot water, 高い山."""
+    modal: str = ""
+    """The English modal verb that governs it."""
+    effect: int | None = None
+    """The clause that this one is said to bring about."""
+    link: Literal["cause", "sequence"] = "cause"
+    """A sequence (低く、下がる) only hints at a cause."""
+
+    def means(self, other: Statement) -> bool:
+        return not self.senses.isdisjoint(other.senses)
+
+    def is_antonym_of(self, other: Statement) -> bool:
+        opposed = not (self.senses.isdisjoint(other.opposites) and other.senses.isdisjoint(self.opposites))
+        return opposed and not self.means(other)
+
+
 def ends_by_word(scales: dict[str, str], dictionary_form: Callable[[str], str]) -> dict[str, Words]:
     """Each word's ends of scales, such as "+level"."""
     ends = defaultdict(set)
@@ -145,7 +139,7 @@ def ends_by_word(scales: dict[str, str], dictionary_form: Callable[[str], str]) 
         for sign, side in zip("+-", words.split("|"), strict=True):
             for word in side.split():
                 ends[dictionary_form(word)].add(sign + scale)
-    return {word: frozenset(own) for word, own in ends.items()}
+    return {word: frozenset(found) for word, found in ends.items()}
 
 
 def is_end(sense: str) -> bool:

@@ -19,11 +19,14 @@ from konkyo.decide._keys.quantities import find_quantity, objection, steps_of
 from konkyo.decide._keys.terms import find_term
 from konkyo.decide._keys.units import without_brackets
 
-# From what a key finds in an answer to a score.
-
-
-LONGEST_ANSWER = 400
+_LONGEST_ANSWER = 400
 """In characters. It also bounds the time that any pattern here can take."""
+
+# What passes for a term, in proposing a key.
+_LONGEST_JAPANESE_TERM = 16
+_MOST_ENGLISH_WORDS = 3
+_ENGLISH_CLAUSE = regex.compile(r"(?i)\b(?:it|they|is|are|was|were|has|have|does|because|the|will|can)\b")
+_IN_A_CLAUSE = ("動詞", "形容詞", "助動詞", "助詞")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,7 @@ def judge(key: Key, levels: Sequence[float], text: str) -> Judgement:
 def _find(key: Key, text: str) -> Finding:
     if is_blank(text):
         return settled("blank", "none")
-    if len(text.strip()) > LONGEST_ANSWER:
+    if len(text.strip()) > _LONGEST_ANSWER:
         return doubtful("long", "none")
     answer = Plain.of(text)
     if isinstance(key, TermKey):
@@ -67,18 +70,9 @@ def _find(key: Key, text: str) -> Finding:
     return settled("blank", "none") if gives_up(answer.text) else find_quantity(key, answer)
 
 
-# The key that some right answers imply.
-
-
-_LONGEST_JAPANESE_TERM = 16
-_MOST_ENGLISH_WORDS = 3
-_ENGLISH_CLAUSE = regex.compile(r"(?i)\b(?:it|they|is|are|was|were|has|have|does|because|the|will|can)\b")
-_IN_A_CLAUSE = ("動詞", "形容詞", "助動詞", "助詞")
-
-
 def quantity_in(text: str) -> NumberKey | None:
     """The one result that the text gives, after any working."""
-    steps = steps_of(answer := core(Plain.of(text)), "") if len(text) <= LONGEST_ANSWER else []
+    steps = steps_of(answer := core(Plain.of(text)), "") if len(text) <= _LONGEST_ANSWER else []
     if not steps or steps[-1].kind != "value" or doubt_in(answer.text) or objection(steps):
         return None
     value = steps[-1].value
@@ -87,7 +81,7 @@ def quantity_in(text: str) -> NumberKey | None:
 
 def term_in(text: str) -> str | None:
     """The text without its closing です or full stop, if it names something and does not state anything."""
-    words = core(Plain.of(text[:LONGEST_ANSWER]))
+    words = core(Plain.of(text[:_LONGEST_ANSWER]))
     if not words or doubt_in(words.text) or regex.search(r"[\n。、]", words.text):
         return None
     if language_of([words.text]) != "ja":
@@ -101,7 +95,7 @@ def term_in(text: str) -> str | None:
 
 
 def propose_key(right_answers: Sequence[str]) -> Key | None:
-    """None unless every one of them is the same quantity, or every one is a term."""
+    """The key that the right answers imply. None unless all are the same quantity, or all are terms."""
     if not right_answers:
         return None
     if quantity := quantity_in(right_answers[0]):
@@ -115,6 +109,3 @@ def propose_key(right_answers: Sequence[str]) -> Key | None:
             if not ((found := judge(key, (0, 1), spelling)).settled and found.score):
                 key = TermKey((*key.accept, spelling))
     return key
-
-
-__all__ = ["Judgement", "judge", "propose_key", "quantity_in", "term_in"]

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import regex
 
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason, Span
-
-# Prepare an answer for a key: one width and notation, without the words around it that change nothing.
-
-
-# Text in one width and one notation, which remembers where each character was typed.
-
 
 _PIECE = regex.compile(
     r"(?P<space>\s+)|(?P<invisible>[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}])|(?P<ring>[º˚゜])"
@@ -26,69 +21,7 @@ _PIECE = regex.compile(
 _LOOKALIKES = str.maketrans("−‐‑‒–⁄∕’‘〜✕✖⨯∗⋅∙•・〔〕【】", "-----//''~×××*····[][]", "\ufe0e\ufe0f")
 _HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ヶ") + 1)}
 
-
-@dataclass(frozen=True, slots=True)
-class Plain:
-    text: str
-    places: tuple[Span, ...]
-    source: str
-
-    @classmethod
-    def of(cls, source: str) -> Plain:
-        pieces = [(_plain(piece), piece.span()) for piece in _PIECE.finditer(source)]
-        places = tuple(span for text, span in pieces for _ in text)
-        return cls("".join(text for text, _ in pieces), places, source).strip()
-
-    def __bool__(self) -> bool:
-        return bool(self.text)
-
-    def __getitem__(self, part: slice) -> Plain:
-        return Plain(self.text[part], self.places[part], self.source)
-
-    def strip(self) -> Plain:
-        return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
-
-    @property
-    def span(self) -> Span:
-        return self.places[0][0], self.places[-1][1]
-
-    @property
-    def as_typed(self) -> str:
-        return self.source[slice(*self.span)] if self.text else ""
-
-
-def _plain(piece: regex.Match[str]) -> str:
-    """NFKC, except where it would join digits into another number: 10³, 10₂, 2½ and ①5."""
-    text = unicodedata.normalize("NFKC", piece[0]).translate(_LOOKALIKES)
-    match piece.lastgroup:
-        case "space":
-            return "\n" if "\n" in text or "\r" in text else " "
-        case "invisible":
-            return ""
-        case "power":
-            return f"^({text})" if regex.search(r"\w[+-]\w", text) else f"^{text}"
-        case "base":
-            return f"_{text}"
-        case "fraction":
-            return f" {text}"
-        case "circled":
-            return f"({text})"
-        case "ring":
-            return "°"
-    return text
-
-
-def plain_text(text: str) -> str:
-    return Plain.of(text).text
-
-
-def in_hiragana(text: str) -> str:
-    return text.translate(_HIRAGANA)
-
-
 # The words around an answer: those that change nothing, and those that put it in doubt.
-
-
 ANNOUNCEMENT = (
     r"(?:[(\[](?:答え?|こたえ)[)\]]|(?:答え|こたえ|解答|回答|正解|答)(?:は、?|\s?[:.、=…]+|(?![\p{Hiragana}]))"
     r"|(?i:\b(?:(?:the|my)\s)?(?:final\s)?ans(?:wer)?\b(?:\sis\b)?\s?[:.=]?))"
@@ -128,6 +61,109 @@ _DOUBTS = {
     ),
 }
 
+# What a key can find, in a teacher's words.
+Credit = Literal["full", "number", "none"]
+"""`number` is the right number with no unit or a wrong one."""
+
+_LONGEST_QUOTATION = 40
+_MESSAGES: dict[str, Callable[[str], Text]] = {
+    "blank": lambda _: tr("No answer is given."),
+    "long": lambda _: tr("The answer is too long to compare with the key."),
+    "no_scale": lambda _: tr("The criterion has only one score. Give it its scores in the rubric, such as 0 and 1."),
+    "negation": lambda words: tr("The answer denies something: “{words}”.", words=words),
+    "hedge": lambda words: tr("The answer does not commit to one thing: “{words}”.", words=words),
+    "range": lambda words: tr("The answer gives a range or a limit: “{words}”.", words=words),
+    "extra_words": lambda words: tr("The answer has other words besides “{words}”.", words=words),
+    "case": lambda words: tr("“{words}” differs from the key in its capital letters.", words=words),
+    "spelling": lambda words: tr(
+        "“{words}” is the key's term, written another way. Set the key's spelling to say whether that matters.",
+        words=words,
+    ),
+    "not_exact": lambda words: tr("“{words}” is not written exactly as the key is.", words=words),
+    "kana": lambda words: tr("“{words}” has kana where the key has kanji.", words=words),
+    "near_miss": lambda words: tr("“{words}” is close to the key, but not the same.", words=words),
+    "unlisted": lambda words: tr(
+        "“{words}” is not in the key. If it is another way to say the right answer, add it.", words=words
+    ),
+    "other_choice": lambda words: tr("“{words}” is not the right choice.", words=words),
+    "no_number": lambda _: tr("No number could be read in the answer."),
+    "no_result": lambda words: tr("The working has no result: “{words}”.", words=words),
+    "unreduced": lambda words: tr("The fraction “{words}” is not in its lowest terms.", words=words),
+    "two_results": lambda words: tr("The answer has another value besides “{words}”.", words=words),
+    "two_readings": lambda words: tr("“{words}” can be read as more than one number.", words=words),
+    "rounding": lambda words: tr("“{words}” may differ from the key only by rounding.", words=words),
+    "different_number": lambda words: tr("“{words}” is not the right value.", words=words),
+    "other_unit": lambda words: tr("“{words}” is the right quantity in another unit.", words=words),
+    "unclear_unit": lambda words: tr("It is not certain whether the unit of “{words}” will do.", words=words),
+    "no_unit": lambda words: tr("The number “{words}” is right, but has no unit.", words=words),
+    "wrong_unit": lambda words: tr("The number in “{words}” is right, but the unit is not.", words=words),
+    "number_alone": lambda words: tr(
+        "“{words}” has the right number without the right unit, and the rubric gives no score for that.", words=words
+    ),
+}
+"""By code: from the words that were compared to the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plain:
+    """Text in one width and one notation, which remembers where each character was typed."""
+
+    text: str
+    places: tuple[Span, ...]
+    source: str
+
+    @classmethod
+    def of(cls, source: str) -> Plain:
+        pieces = [(_plain(piece), piece.span()) for piece in _PIECE.finditer(source)]
+        places = tuple(span for text, span in pieces for _ in text)
+        return cls("".join(text for text, _ in pieces), places, source).strip()
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def __getitem__(self, part: slice) -> Plain:
+        return Plain(self.text[part], self.places[part], self.source)
+
+    def strip(self) -> Plain:
+        return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
+
+    @property
+    def span(self) -> Span:
+        return self.places[0][0], self.places[-1][1]
+
+    @property
+    def as_typed(self) -> str:
+        return self.source[slice(*self.span)] if self.text else ""
+
+
+def _plain(piece: regex.Match[str]) -> str:
+    """Normalise by NFKC, except where that would join digits into another number: 10³, 10₂, 2½ and ①5."""
+    text = unicodedata.normalize("NFKC", piece[0]).translate(_LOOKALIKES)
+    match piece.lastgroup:
+        case "space":
+            return "\n" if "\n" in text or "\r" in text else " "
+        case "invisible":
+            return ""
+        case "power":
+            return f"^({text})" if regex.search(r"\w[+-]\w", text) else f"^{text}"
+        case "base":
+            return f"_{text}"
+        case "fraction":
+            return f" {text}"
+        case "circled":
+            return f"({text})"
+        case "ring":
+            return "°"
+    return text
+
+
+def plain_text(text: str) -> str:
+    return Plain.of(text).text
+
+
+def in_hiragana(text: str) -> str:
+    return text.translate(_HIRAGANA)
+
 
 def unwrapped(answer: Plain) -> Iterator[Plain]:
     """The answer, and then what is left as each of 答え, です, a full stop and quotation marks comes off."""
@@ -144,6 +180,7 @@ def unwrapped(answer: Plain) -> Iterator[Plain]:
 
 
 def core(answer: Plain) -> Plain:
+    """The answer without any of the words around it."""
     return [answer, *unwrapped(answer)][-1]
 
 
@@ -159,61 +196,6 @@ def may_mean_giving_up(term: str) -> bool:
 def doubt_in(text: str) -> str | None:
     """The code of the first kind of doubt that the words raise."""
     return next((code for code, pattern in _DOUBTS.items() if pattern.search(text)), None)
-
-
-# What a key can find in an answer, in a teacher's words.
-
-
-Credit = Literal["full", "number", "none"]
-"""`number` is the right number with no unit or a wrong one."""
-
-_LONGEST_QUOTATION = 40
-_MESSAGES = {
-    "blank": ("No answer is given.", "解答が書かれていません。"),
-    "long": ("The answer is too long to compare with the key.", "解答が長いため、正答と照合できません。"),
-    "no_scale": (
-        "The criterion has only one score. Give it its scores in the rubric, such as 0 and 1.",
-        "この観点には点が 1 つしかありません。採点基準で 0、1 のように配点を決めてください。",
-    ),
-    "negation": ("The answer denies something: “{}”.", "打ち消しの表現があります（「{}」）。"),
-    "hedge": ("The answer does not commit to one thing: “{}”.", "答えを 1 つに決めていないようです（「{}」）。"),
-    "range": ("The answer gives a range or a limit: “{}”.", "値ではなく範囲を答えているようです（「{}」）。"),
-    "extra_words": ("The answer has other words besides “{}”.", "「{}」のほかにも語句が書かれています。"),
-    "case": ("“{}” differs from the key in its capital letters.", "「{}」は、大文字・小文字が正答と違います。"),
-    "spelling": (
-        "“{}” is the key's term, written another way. Set the key's spelling to say whether that matters.",
-        "「{}」は、正答と書き方が違います。書き方を問うかどうかは、正答の「表記」（spelling）で決められます。",
-    ),
-    "not_exact": ("“{}” is not written exactly as the key is.", "「{}」は、正答のとおりに書かれていません。"),
-    "kana": ("“{}” has kana where the key has kanji.", "「{}」は、正答の漢字をかなで書いています。"),
-    "near_miss": ("“{}” is close to the key, but not the same.", "「{}」は正答に似ていますが、同じではありません。"),
-    "unlisted": (
-        "“{}” is not in the key. If it is another way to say the right answer, add it.",
-        "「{}」は正答の一覧にありません。正しい別解なら、一覧に加えてください。",
-    ),
-    "other_choice": ("“{}” is not the right choice.", "「{}」は正しい選択肢ではありません。"),
-    "no_number": ("No number could be read in the answer.", "解答から数値を読み取れません。"),
-    "no_result": ("The working has no result: “{}”.", "式だけで、計算の結果がありません（「{}」）。"),
-    "unreduced": ("The fraction “{}” is not in its lowest terms.", "分数「{}」が約分されていません。"),
-    "two_results": ("The answer has another value besides “{}”.", "「{}」のほかにも値が書かれています。"),
-    "two_readings": ("“{}” can be read as more than one number.", "「{}」は、数の読み方が 1 つに決まりません。"),
-    "rounding": ("“{}” may differ from the key only by rounding.", "「{}」は、正答と丸め方が違うだけかもしれません。"),
-    "different_number": ("“{}” is not the right value.", "「{}」は正答と違う値です。"),
-    "other_unit": ("“{}” is the right quantity in another unit.", "「{}」は、正答と同じ量を別の単位で表しています。"),
-    "unclear_unit": (
-        "It is not certain whether the unit of “{}” will do.",
-        "「{}」の単位を認めてよいか、判断できません。",
-    ),
-    "no_unit": ("The number “{}” is right, but has no unit.", "数値「{}」は合っていますが、単位がありません。"),
-    "wrong_unit": (
-        "The number in “{}” is right, but the unit is not.",
-        "「{}」は、数値は合っていますが単位が違います。",
-    ),
-    "number_alone": (
-        "“{}” has the right number without the right unit, and the rubric gives no score for that.",
-        "「{}」は数値だけが合っています。その場合の点が採点基準で決められていません。",
-    ),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,5 +222,4 @@ def doubtful(code: str, credit: Credit, words: Plain | None = None) -> Finding:
 def _reason(code: str, words: Plain | None) -> Reason:
     typed = "".join(char for char in " ".join(words.as_typed.split()) if char.isprintable()) if words else ""
     quoted = typed if len(typed) <= _LONGEST_QUOTATION else typed[:_LONGEST_QUOTATION] + "…"
-    message, message_ja = _MESSAGES[code]
-    return Reason(f"key.{code}", message.format(quoted), message_ja.format(quoted))
+    return Reason(f"key.{code}", _MESSAGES[code](quoted))

@@ -12,9 +12,6 @@ import regex
 from konkyo.decide._keys.answer_text import Plain, in_hiragana
 from konkyo.decide._keys.units import Unit, convert, read_unit, without_brackets
 
-# Numbers as students write them, to exact fractions. Nothing is evaluated, and every size is bounded.
-
-
 _LARGEST = Fraction(10) ** 300
 _KANJI_DIGITS = str.maketrans("〇零一二三四五六七八九点·", "00123456789..")
 _SMALL = {"十": 10, "百": 100, "千": 1000}
@@ -53,6 +50,23 @@ _ENGLISH = regex.compile(
     rf"|(?P<count>{_UNDER_100})(?:\ (?P<scale>{'|'.join(_SCALES)})\b(?:(?:\ and)?\ (?P<rest>{_UNDER_100}))?)?"
 )
 _PLAIN = regex.compile(_DECIMAL)
+
+# What may stand around a number.
+BEFORE_A_NUMBER = (
+    r"(?:約|およそ|だいたい|ほぼ|[秒分時]速|毎[秒分時]|[¥$£€]|(?i:about|around|roughly|approx(?:imately|\.)?))"
+)
+
+_ABOUT = r"(?P<about>約|およそ|だいたい|ほぼ|(?i:about|around|roughly|approx(?:imately|\.)?))\ ?"
+_OPENING = regex.compile(
+    rf"(?:{_ABOUT})?(?:(?:(?P<per>[秒分時])速|毎(?P<per>[秒分時]))\ ?(?:{_ABOUT})?|(?P<money>[¥$£€])\ ?)?"
+)
+_OR_SO = regex.compile(r"(?:[くぐ]らい|ほど|程度)\Z")
+_NUMBER_START = regex.compile(
+    # Not the 3 of cm3 or H2O, nor the 三 of 三角形.
+    r"(?<![\p{Latin}0-9.^]|[\p{Latin}^]-)(?:(?<![\w)])-)?\.?[0-9]"
+    r"|(?<!\p{Han})[〇零一二三四五六七八九十百千](?=[〇零一二三四五六七八九十百千万億分個人円倍]|\P{Han}|\Z)"
+)
+_NEXT_PART = regex.compile(r"(\D+?)\ ?(?=[0-9])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +135,7 @@ def _english(words: str | None) -> Fraction:
 
 
 def _japanese(text: str) -> Fraction | None:
-    """二十五, 一九四五 and 3億5千万; None for what is no number, such as 二三十 or 万万."""
+    """Read 二十五, 一九四五 or 3億5千万. None for what is no number, such as 二三十 or 万万."""
     if regex.search(f"{_KANJI}{{2}}[十百千]", text):
         return None
     return _by_places(text.replace(" ", "").translate(_KANJI_DIGITS), _LARGE)
@@ -140,26 +154,6 @@ def _by_places(text: str, places: dict[str, int]) -> Fraction | None:
             return None
         total, room = total + count * place, place
     return total
-
-
-# A number with its unit, read from a piece of an answer.
-
-
-BEFORE_A_NUMBER = (
-    r"(?:約|およそ|だいたい|ほぼ|[秒分時]速|毎[秒分時]|[¥$£€]|(?i:about|around|roughly|approx(?:imately|\.)?))"
-)
-
-_ABOUT = r"(?P<about>約|およそ|だいたい|ほぼ|(?i:about|around|roughly|approx(?:imately|\.)?))\ ?"
-_OPENING = regex.compile(
-    rf"(?:{_ABOUT})?(?:(?:(?P<per>[秒分時])速|毎(?P<per>[秒分時]))\ ?(?:{_ABOUT})?|(?P<money>[¥$£€])\ ?)?"
-)
-_OR_SO = regex.compile(r"(?:[くぐ]らい|ほど|程度)\Z")
-_NUMBER_START = regex.compile(
-    # Not the 3 of cm3 or H2O, nor the 三 of 三角形.
-    r"(?<![\p{Latin}0-9.^]|[\p{Latin}^]-)(?:(?<![\w)])-)?\.?[0-9]"
-    r"|(?<!\p{Han})[〇零一二三四五六七八九十百千](?=[〇零一二三四五六七八九十百千万億分個人円倍]|\P{Han}|\Z)"
-)
-_NEXT_PART = regex.compile(r"(\D+?)\ ?(?=[0-9])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +192,7 @@ def read_value(words: Plain) -> Value | None:
 
 
 def _in_parts(value: Value) -> Value | None:
-    """1時間30分 as 90分, and 2m50cm as 250cm."""
+    """Read a value in two units as one: 1時間30分 as 90分, and 2m50cm as 250cm."""
     first = _NEXT_PART.match(value.label)
     if not first or not (larger := read_unit(first[1])) or not larger.factors or value.number <= 0:
         return None

@@ -26,9 +26,6 @@ from konkyo.decide._keys.answer_text import (
 from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, read_numeral, read_value
 from konkyo.decide._keys.units import NO_UNIT, O_CLOCK, Unit, convert, may_be_confused, measure_the_same, read_unit
 
-# One value against the key's.
-
-
 _ROUGHLY = Fraction(1, 4)
 _ROUNDING = Fraction(1, 8)
 _CLOSELY = Fraction(1, 50)
@@ -36,9 +33,25 @@ _FLOAT_ERROR = Fraction(1, 10**11)
 _DATE_OR_DURATION = ("年", "日")
 _CONVERSIONS = [Fraction(10) ** power * time for power in range(-9, 10) for time in (1, 24, 60, 3600)]
 
+# Shown working, which is never computed or judged.
+_LINK = regex.compile(
+    rf"(?P<answer>{ANNOUNCEMENT}|(?<=\s)A[.:])"
+    rf"|(?P<equals>[=≒≈]|(?<![0-9]\ ?):"
+    rf"|[はが](?=、?\ ?(?:[-+.0-9〇一二三四五六七八九十百千]|マイナス|{BEFORE_A_NUMBER}))"
+    r"|(?i:\b(?:is|are|was|equals)\b))"
+    r"|(?P<so>よって|したがって|従って|ゆえに|だから|なので|より|つまり|[∴→⇒]|(?i:\b(?:so|therefore|thus|hence)\b))"
+    r"|[\n。、;]|,(?![0-9]{3}(?![0-9]))|(?<!(?i:approx|sq|cu))\.(?=\s)"
+)
+_OPERATOR = regex.compile(r"[-+×÷*/√^]|(?<=[0-9]\ ?)[x·:](?=\ ?[0-9])")
+_GAP = regex.compile(rf"(?<![-+×÷*/√^(x·:]|{BEFORE_A_NUMBER})\ (?=[0-9]|{BEFORE_A_NUMBER}|\p{{L}}+\Z)")
+_NAME = regex.compile(r"[\p{L}' ]{1,40}|\p{L}[0-9]")
+_STRENGTH = ("", "so", "equals", "answer")
+
+_LONGEST_UNIT = 30
+
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class _Target:
     key: NumberKey
     number: Fraction
     tolerance: Fraction
@@ -49,13 +62,13 @@ class Target:
 
     @staticmethod
     @lru_cache(maxsize=256)
-    def of(key: NumberKey) -> Target:
+    def of(key: NumberKey) -> _Target:
         label, scale = plain_text(key.unit), Fraction(1)
         counted = f"1 {label}" if label[:1].isascii() and label[:1].isalpha() else f"1{label}"
         if not label[:1].isdigit() and (numeral := read_numeral(counted)) and numeral.value > 1:
             label, scale = counted[numeral.end :].strip(), numeral.value
         number, tolerance = (_as_written(value) * scale for value in (key.number, key.tolerance))
-        return Target(key, number, tolerance, label, read_unit(label), scale)
+        return _Target(key, number, tolerance, label, read_unit(label), scale)
 
     def is_met(self, number: Fraction) -> bool:
         return abs(number - self.number) <= self.tolerance
@@ -65,13 +78,13 @@ class Target:
 
 
 def _as_written(value: float) -> Fraction:
-    """A key's 0.1 and its 1/3, each of which is stored as the nearest float."""
+    """The exact number that a key's float stands for, be it 0.1 or 1/3."""
     decimal = Fraction(str(float(value)))
     fraction = decimal.limit_denominator(10**6)
     return fraction if float(f"{value:.14g}") != value and float(fraction) == value else decimal
 
 
-def compare(target: Target, value: Value) -> Finding:
+def _compare(target: _Target, value: Value) -> Finding:
     same_unit = value.is_labelled(target.label) or bool(
         value.unit and target.unit and value.unit.factors == target.unit.factors
     )
@@ -88,8 +101,8 @@ def compare(target: Target, value: Value) -> Finding:
     return _different(target, value)
 
 
-def _in_other_unit(target: Target, value: Value) -> Finding | None:
-    """None where the unit changes nothing, because the number is wrong whichever way it is taken."""
+def _in_other_unit(target: _Target, value: Value) -> Finding | None:
+    """Judge a value whose unit is not the key's. None where the number is wrong whichever way it is taken."""
     words, is_right_number = value.words, target.is_met(value.number)
     if not value.label and is_right_number:
         return settled("no_unit", "number", words)
@@ -117,19 +130,19 @@ def _in_other_unit(target: Target, value: Value) -> Finding | None:
     return settled("wrong_unit", "number", words) if is_right_number else None
 
 
-def _may_be_converted(target: Target, number: Fraction) -> bool:
-    """A bare 0.3 for 300 mA, or 1.5 for 90 minutes."""
+def _may_be_converted(target: _Target, number: Fraction) -> bool:
+    """Whether a bare number may be the key's in another unit: 0.3 for 300 mA, or 1.5 for 90 minutes."""
     return any(target.is_met(number * factor) or target.is_met(number / factor) for factor in _CONVERSIONS)
 
 
-def _unclear(target: Target, value: Value) -> Finding:
+def _unclear(target: _Target, value: Value) -> Finding:
     if not target.is_met(value.number):
         return doubtful("unclear_unit", "none", value.words)
     is_likely = not target.label or bool(value.unit and target.unit and may_be_confused(value.unit, target.unit))
     return doubtful("unclear_unit", "full" if is_likely else "number", value.words)
 
 
-def _converted(target: Target, value: Value) -> Fraction | None:
+def _converted(target: _Target, value: Value) -> Fraction | None:
     if value.unit is None or target.unit is None:
         return None
     # So that a question without units never waits for pint.
@@ -139,7 +152,7 @@ def _converted(target: Target, value: Value) -> Fraction | None:
     return Fraction(converted) if converted is not None and abs(converted) < 1e300 else None
 
 
-def _different(target: Target, value: Value) -> Finding:
+def _different(target: _Target, value: Value) -> Finding:
     by_another_clock = (value.number - 12, value.number + 12) if target.label == O_CLOCK else ()
     if any(target.is_met(number) for number in (*value.numeral.other_readings, *by_another_clock)):
         return doubtful("two_readings", "none", value.words)
@@ -148,8 +161,11 @@ def _different(target: Target, value: Value) -> Finding:
     return settled("different_number", "none", value.words)
 
 
-def _may_be_rounded(target: Target, number: Fraction, value: Value) -> bool:
-    """3.1 or 3.1416 for 3.14, but not 3.15. A tolerance is the examiner's own word on how near will do."""
+def _may_be_rounded(target: _Target, number: Fraction, value: Value) -> bool:
+    """Whether only rounding may differ: 3.1 or 3.1416 for 3.14, but not 3.15.
+
+    A tolerance is the examiner's own word on how near will do.
+    """
     if not target.is_within(_ROUGHLY if value.approximate else _ROUNDING, number):
         return False
     if value.approximate or target.tolerance:
@@ -166,27 +182,10 @@ def _may_be_rounded(target: Target, number: Fraction, value: Value) -> bool:
 
 
 def _last_place(number: Fraction) -> Fraction:
-    """0.01 for 3.14 and 100 for 1200; 0 for a decimal that never ends."""
+    """The place of the last digit: 0.01 for 3.14 and 100 for 1200; 0 for a decimal that never ends."""
     digits, _, power = f"{float(number):.11e}".partition("e")
     decimals = len(digits.rstrip("0").partition(".")[2])
     return Fraction(10) ** (int(power) - decimals) if decimals < 11 else Fraction(0)
-
-
-# Finding the result among shown working. The working itself is never computed or judged.
-
-
-_LINK = regex.compile(
-    rf"(?P<answer>{ANNOUNCEMENT}|(?<=\s)A[.:])"
-    rf"|(?P<equals>[=≒≈]|(?<![0-9]\ ?):"
-    rf"|[はが](?=、?\ ?(?:[-+.0-9〇一二三四五六七八九十百千]|マイナス|{BEFORE_A_NUMBER}))"
-    r"|(?i:\b(?:is|are|was|equals)\b))"
-    r"|(?P<so>よって|したがって|従って|ゆえに|だから|なので|より|つまり|[∴→⇒]|(?i:\b(?:so|therefore|thus|hence)\b))"
-    r"|[\n。、;]|,(?![0-9]{3}(?![0-9]))|(?<!(?i:approx|sq|cu))\.(?=\s)"
-)
-_OPERATOR = regex.compile(r"[-+×÷*/√^]|(?<=[0-9]\ ?)[x·:](?=\ ?[0-9])")
-_GAP = regex.compile(rf"(?<![-+×÷*/√^(x·:]|{BEFORE_A_NUMBER})\ (?=[0-9]|{BEFORE_A_NUMBER}|\p{{L}}+\Z)")
-_NAME = regex.compile(r"[\p{L}' ]{1,40}|\p{L}[0-9]")
-_STRENGTH = ("", "so", "equals", "answer")
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,7 +212,7 @@ class Step:
 
 
 def steps_of(answer: Plain, unit: str) -> list[Step]:
-    """`unit` is the key's, which counts as a unit even where we do not know it."""
+    """Cut working into steps, without computing it. `unit` is the key's, which counts even if we do not know it."""
     steps: list[Step] = []
     start, link = 0, ""
     for found in [*_LINK.finditer(answer.text), None]:
@@ -226,7 +225,7 @@ def steps_of(answer: Plain, unit: str) -> list[Step]:
 
 
 def _pieces(words: Plain, unit: str) -> Iterator[Plain]:
-    """A space parts two steps, as in "=2.5 2.5g", unless it lies within one value."""
+    """Cut at each space that parts two steps, as in "=2.5 2.5g", and not at one within a value."""
     while words and _step(words, "", unit).kind not in ("value", "name") and (gap := _GAP.search(words.text)):
         while not words.text[gap.end()].isdigit() and _step(words[: gap.start()], "", unit).kind != "value":
             if not (gap := _GAP.search(words.text, gap.end())):
@@ -252,7 +251,7 @@ def _step(words: Plain, link: str, unit: str) -> Step:
 
 
 def _is_arithmetic(text: str, unit: str) -> bool:
-    """Numbers, with or without units, and the signs between them."""
+    """Whether the text is only numbers, with or without units, and the signs between them."""
     terms = [term.strip() for term in _OPERATOR.split(regex.sub(r"[()\[\]{}]", " ", text))]
     values = [read_value(Plain.of(term)) for term in terms if term]
     return (
@@ -281,7 +280,7 @@ def objection(steps: Sequence[Step]) -> str | None:
 
 
 def _may_be_its_power(working: Step, result: Step) -> bool:
-    """2×10 3 is what is left of 2×10³ when it is copied as plain text."""
+    """Whether the result may be an exponent: 2×10 3 is what is left of 2×10³ when it is copied as plain text."""
     between = result.words.source[working.words.span[1] : result.words.span[0]]
     is_bare_gap = between.isspace() and "\n" not in between and working.words.text[-1].isdigit()
     return working.is_working and is_bare_gap and bool(regex.match(r"[+-]?[0-9]{1,3}(?![0-9.,/])", result.words.text))
@@ -293,7 +292,7 @@ def _leads_to_result(steps: Sequence[Step], at: int) -> bool:
     if step.kind == "value" and step.value and last.value:
         if _restates(step.value, last.value):
             return True
-        if _same_number(step.value, last.value) and step.value.label:
+        if step.value.number == last.value.number and step.value.label:
             return False
         before = steps[at - 1] if at and step.link == "equals" else None
         if before and before.is_working and last.link == "answer":
@@ -305,29 +304,19 @@ def _leads_to_result(steps: Sequence[Step], at: int) -> bool:
     return all(abs(number) in used_later for number in step.numbers)
 
 
-def _same_number(first: Value, second: Value) -> bool:
-    return first.number == second.number
-
-
 def _restates(earlier: Value, result: Value) -> bool:
-    """2.5 then 2.5 g, 3.33 then 3.3, or 2500 g then 2.5 kg."""
+    """Whether the result says the earlier value again: 2.5 then 2.5 g, 3.33 then 3.3, or 2500 g then 2.5 kg."""
     if not earlier.label or earlier.is_labelled(result.label) or (earlier.unit and earlier.unit == result.unit):
         rounded = (Fraction(math.floor(earlier.number * 10**at + Fraction(1, 2)), 10**at) for at in range(1, 7))
-        return _same_number(earlier, result) or result.number in rounded
+        return earlier.number == result.number or result.number in rounded
     converted = (
         earlier.unit and result.label and result.unit and convert(float(earlier.number), earlier.unit, result.unit)
     )
     return isinstance(converted, float) and math.isclose(converted, result.number)
 
 
-# An answer against a number and its unit.
-
-
-_LONGEST_UNIT = 30
-
-
 def find_quantity(key: NumberKey, answer: Plain) -> Finding:
-    target, answer = Target.of(key), core(answer)
+    target, answer = _Target.of(key), core(answer)
     steps = steps_of(answer, target.label)
     if not any(step.numbers or step.value for step in steps):
         return doubtful("no_number", "none")
@@ -337,7 +326,7 @@ def find_quantity(key: NumberKey, answer: Plain) -> Finding:
         return doubtful(doubt, "none", answer)
     if last.kind != "value" or last.value is None:
         return _without_clear_result(target, answer, steps)
-    finding = compare(target, last.value)
+    finding = _compare(target, last.value)
     if last.value.numeral.unreduced:
         return doubtful("unreduced", "none", last.words)
     if code := objection(steps):
@@ -350,11 +339,11 @@ def find_quantity(key: NumberKey, answer: Plain) -> Finding:
     return finding
 
 
-def _without_clear_result(target: Target, answer: Plain, steps: list[Step]) -> Finding:
+def _without_clear_result(target: _Target, answer: Plain, steps: list[Step]) -> Finding:
     last = steps[-1]
     if last.kind == "arithmetic" and not any(step.kind == "value" for step in steps):
         return doubtful("no_result", "none", last.words)
-    findings = [compare(target, value) for value in _values_within(answer, target.label)]
+    findings = [_compare(target, value) for value in _values_within(answer, target.label)]
     best = max(reversed(findings), key=lambda found: ("none", "number", "full").index(found.credit), default=None)
     if last.value and len(findings) == 1 and last.value.label.isalpha() and best and best.credit != "full":
         return doubtful("unclear_unit", best.credit, last.words)

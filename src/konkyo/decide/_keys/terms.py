@@ -29,9 +29,6 @@ from konkyo.decide._keys.answer_text import (
 )
 from konkyo.decide._keys.units import read_unit
 
-# Whether two pieces of text spell one term.
-
-
 _LONGEST_TERM_IN_KANA = 24
 _READING = 5
 """Its place in an entry of the Juman dictionary."""
@@ -58,11 +55,28 @@ _SYMBOL = regex.compile(
 )
 _KANJI = regex.compile(r"\p{Han}")
 
+# Terms among other words, and choices.
+_NEAR = 0.6
+_GLOSSED = regex.compile(r"([^()]+)\(([^()]+)\)")
+_KEY_WRAPPING = regex.compile(r"(?|「([^「」]+)」|\(([^(),]+)\)|(.+?))[。.]?", regex.DOTALL)
+_LIST = regex.compile(r"[、,/·&\n]|と(?!\p{Hiragana})|や(?!\p{Hiragana})|\band\b|[×-]□|□\ ?\(")
+_SCRIPTS = [regex.compile(rf"[{script}]{{2}}") for script in (r"\p{Latin}\d", r"\p{Han}", r"\p{Katakana}ー")]
+_CHOICES = (
+    tuple("あいうえおかきくけこ"),
+    tuple("abcdefgh"),
+    tuple("123456789"),
+    ("○〇◯", "×"),
+    ("正", "誤"),
+    (("true",), ("false",)),
+    (("yes",), ("no",)),
+)
+"""Sets of choices, each with the ways to write it."""
 
-def as_spelled(text: str) -> str:
+
+def _as_spelled(text: str) -> str:
     """The text without what no question tests: width, outer spaces, quotation marks around it and a closing 。.
 
-    >>> as_spelled(" 「ｶﾞﾗｽ」。"), as_spelled("ＮＯ³⁻"), as_spelled("I do.")
+    >>> _as_spelled(" 「ｶﾞﾗｽ」。"), as_spelled("ＮＯ³⁻"), as_spelled("I do.")
     ('ガラス', 'NO³⁻', 'I do.')
     """
     bare = regex.sub(r"[^\S\n]+", " ", in_one_width(visible(text)).translate(_SAME_KEY)).strip()
@@ -72,15 +86,15 @@ def as_spelled(text: str) -> str:
     return inner or bare
 
 
-def squeezed(text: str) -> str:
-    """Without spacing, with katakana as hiragana, and with one way to write a power or a fraction."""
+def _squeezed(text: str) -> str:
+    """The text without spacing, with katakana as hiragana, and with one way to write a power or a fraction."""
     text = _POWER.sub(lambda power: f"^{power[1] or power[2] or ''}", _SPACING.sub("", text))
     return in_hiragana(_FRACTION.sub(r"\2/\1", _BRACED_POWER.sub(r"(\1)", text))).translate(_ALIKE)
 
 
-def is_loose_spelling_of(words: Plain, spelling: Plain) -> bool:
+def _is_loose_spelling_of(words: Plain, spelling: Plain) -> bool:
     """Whether they differ only in kana, spacing, the capitals of ordinary words, or how a power is typed."""
-    given, wanted, case_counts = squeezed(words.text), squeezed(spelling.text), _case_counts(spelling.text)
+    given, wanted, case_counts = _squeezed(words.text), _squeezed(spelling.text), _case_counts(spelling.text)
     # In English a space parts words, and "everyday" is not "every day".
     if not case_counts and _WORD.findall(words.text.lower()) != _WORD.findall(spelling.text.lower()):
         return False
@@ -101,7 +115,7 @@ def is_loose_spelling_of(words: Plain, spelling: Plain) -> bool:
 
 
 def _case_counts(spelling: str) -> bool:
-    """In units, formulae and code it does; in ordinary words it does not."""
+    """Whether capitals matter. In units, formulae and code they do; in ordinary words they do not."""
     words = _WORD.findall(spelling)
     return (
         bool(_SIGN_OF_A_FORMULA.search(spelling) or _SIGN_OF_CODE.search(spelling))
@@ -110,9 +124,9 @@ def _case_counts(spelling: str) -> bool:
     )
 
 
-def is_in_kana(text: str, spelling: str) -> bool:
+def _is_in_kana(text: str, spelling: str) -> bool:
     """Whether the text is the term with some or all of its kanji in kana, as 光ごうせい is."""
-    given, kanji = squeezed(text), iter(_KANJI.findall(spelling))
+    given, kanji = _squeezed(text), iter(_KANJI.findall(spelling))
     if len(given) > _LONGEST_TERM_IN_KANA or not _KANJI.search(spelling) or not regex.search(r"\p{Hiragana}", given):
         return False
     if not all(char in kanji for char in _KANJI.findall(given)):
@@ -126,29 +140,9 @@ def _reading(term: str) -> str:
     return in_hiragana("".join(word if reading == "*" else reading for word, reading in entries))
 
 
-# An answer against a list of accepted terms.
-
-
-_NEAR = 0.6
-_GLOSSED = regex.compile(r"([^()]+)\(([^()]+)\)")
-_KEY_WRAPPING = regex.compile(r"(?|「([^「」]+)」|\(([^(),]+)\)|(.+?))[。.]?", regex.DOTALL)
-_LIST = regex.compile(r"[、,/·&\n]|と(?!\p{Hiragana})|や(?!\p{Hiragana})|\band\b|[×-]□|□\ ?\(")
-_SCRIPTS = [regex.compile(rf"[{script}]{{2}}") for script in (r"\p{Latin}\d", r"\p{Han}", r"\p{Katakana}ー")]
-_CHOICES = (
-    tuple("あいうえおかきくけこ"),
-    tuple("abcdefgh"),
-    tuple("123456789"),
-    ("○〇◯", "×"),
-    ("正", "誤"),
-    (("true",), ("false",)),
-    (("yes",), ("no",)),
-)
-"""Sets of choices, each with the ways to write it."""
-
-
 @lru_cache(maxsize=256)
 def _terms(key: TermKey) -> tuple[Plain, ...]:
-    """Without the brackets and the full stop that they were listed with."""
+    """The accepted terms, without the brackets and the full stop that they were listed with."""
     listed = map(Plain.of, key.accept)
     return tuple(term[slice(*found.span(1))] for term in listed if (found := _KEY_WRAPPING.fullmatch(term.text)))
 
@@ -156,7 +150,7 @@ def _terms(key: TermKey) -> tuple[Plain, ...]:
 def find_term(key: TermKey, answer: Plain) -> Finding:
     terms, words = _terms(key), core(answer)
     spellings, loosely = tuple(term.text for term in terms), _loose_match(answer, terms)
-    if as_spelled(answer.source) in map(as_spelled, key.accept):
+    if _as_spelled(answer.source) in map(_as_spelled, key.accept):
         return match(loosely or words or answer)
     if loosely and (key.spelling == "loose" or _is_symbol_of(loosely.text, answer.text, spellings)):
         return match(loosely)
@@ -174,7 +168,7 @@ def _loose_match(answer: Plain, terms: tuple[Plain, ...]) -> Plain | None:
     """The part of the answer that is a listed term, if the rest only frames it."""
 
     def is_listed(words: Plain) -> bool:
-        return any(is_loose_spelling_of(words, term) for term in terms)
+        return any(_is_loose_spelling_of(words, term) for term in terms)
 
     # The innermost match makes the best evidence.
     if found := next(filter(is_listed, reversed(list(unwrapped(answer)))), None):
@@ -185,7 +179,10 @@ def _loose_match(answer: Plain, terms: tuple[Plain, ...]) -> Plain | None:
 
 
 def _is_symbol_of(symbol: str, answer: str, spellings: tuple[str, ...]) -> bool:
-    """Symbols are always read loosely. But a key's い may be the reading of 胃, for which イ and いです may not do."""
+    """Whether the answer is the key's choice, read loosely.
+
+    But a key's い may be the reading of 胃, for which イ and いです may not do.
+    """
     if in_hiragana(symbol) in spellings and regex.match(r"\p{Hiragana}", in_hiragana(symbol)):
         return "".join(filter(str.isalpha, answer)) in spellings and _is_a_choice(symbol, spellings)
     return len(symbol) == 1 and _is_a_choice(symbol, spellings)
@@ -207,15 +204,15 @@ def _is_other_choice(text: str, spellings: tuple[str, ...]) -> bool:
 
 
 def _choice(choices: tuple[str | tuple[str, ...], ...], word: str) -> int | None:
-    return next((index for index, ways in enumerate(choices) if in_hiragana(word).lower() in tuple(ways)), None)
+    return next((index for index, written in enumerate(choices) if in_hiragana(word).lower() in tuple(written)), None)
 
 
 def _unlisted(words: Plain, spellings: tuple[str, ...]) -> Finding:
-    folded = squeezed(words.text).lower()
-    if any(folded == squeezed(spelling).lower() for spelling in spellings):
+    folded = _squeezed(words.text).lower()
+    if any(folded == _squeezed(spelling).lower() for spelling in spellings):
         is_spaced_alike = any(words.text.lower().split() == spelling.lower().split() for spelling in spellings)
         return doubtful("case" if is_spaced_alike else "near_miss", "none", words)
-    if any(is_in_kana(words.text, spelling) for spelling in spellings):
+    if any(_is_in_kana(words.text, spelling) for spelling in spellings):
         return doubtful("kana", "full", words)
     if mention := _mention(words, spellings):
         start, end = mention
@@ -224,7 +221,7 @@ def _unlisted(words: Plain, spellings: tuple[str, ...]) -> Finding:
         if doubt := doubt_in(rest):
             return doubtful(doubt, "none", words)
         return doubtful("extra_words", "none" if _LIST.search(rest) else "full", words[start:end])
-    if any(SequenceMatcher(None, folded, squeezed(spelling).lower()).ratio() >= _NEAR for spelling in spellings):
+    if any(SequenceMatcher(None, folded, _squeezed(spelling).lower()).ratio() >= _NEAR for spelling in spellings):
         return doubtful("near_miss", "none", words)
     return doubtful("unlisted", "none", words)
 

@@ -15,8 +15,6 @@ import regex
 from konkyo.decide._keys.answer_text import in_hiragana
 
 # The units of school and first-year science, by symbol and by name, each with the name that pint knows it by.
-
-
 _PREFIXES = {
     "tera": ("T", "テラ"),
     "giga": ("G", "ギガ"),
@@ -91,35 +89,11 @@ _WITHOUT_PREFIXES = {
     "pound": ("lb lbs", ""),
 }
 _COUNTED = (
-    *(
-        "個 こ つ",
-        "人 名 にん",
-        "円 えん ¥ yen",
-        "ドル $ dollar",
-        "ユーロ € euro",
-        "£",
-        "本 ほん",
-        "枚 まい",
-        "匹 ひき",
-    ),
-    *(
-        "回 かい",
-        "歳 才 さい",
-        "通り とおり",
-        "倍 ばい times",
-        "冊",
-        "台",
-        "頭",
-        "羽",
-        "点",
-        "組",
-        "種類",
-        "問",
-        "世紀",
-    ),
-)
+    "個 こ つ", "人 名 にん", "円 えん ¥ yen", "ドル $ dollar", "ユーロ € euro", "£", "本 ほん", "枚 まい", "匹 ひき",
+    "回 かい", "歳 才 さい", "通り とおり", "倍 ばい times", "冊", "台", "頭", "羽", "点", "組", "種類", "問", "世紀",
+)  # fmt: skip
 
-SYMBOLS = {
+_SYMBOLS = {
     short + symbol: prefix + unit
     for prefix, (shorts, _) in _PREFIXES.items()
     for short in shorts.split() or [""]
@@ -130,10 +104,10 @@ SYMBOLS = {
 O_CLOCK = "時"
 """Alone, it tells the time of day. It is an hour only within a unit such as km/時."""
 
-COUNTERS = frozenset([O_CLOCK, *(ways.split()[0] for ways in _COUNTED)])
+_COUNTERS = frozenset([O_CLOCK, *(spellings.split()[0] for spellings in _COUNTED)])
 """Things that are counted, money, and the time of day. They convert to nothing."""
 
-NAMES = {
+_NAMES = {
     in_hiragana(name) + plural: unit
     for name, unit in (
         *(
@@ -143,13 +117,13 @@ NAMES = {
             for name in names.split()
         ),
         *((name, unit) for unit, (_, names) in _WITHOUT_PREFIXES.items() for name in names.split()),
-        *((name, ways.split()[0]) for ways in _COUNTED for name in ways.split()),
+        *((name, spellings.split()[0]) for spellings in _COUNTED for name in spellings.split()),
     )
     for plural in (("", "s") if name.isascii() and name.isalpha() else ("",))
 }
 """In lower case and hiragana."""
 
-CONFUSED = (
+_CONFUSED = (
     {"degree", "degree_Celsius", "kelvin", "coulomb"},
     {"degree", "degree_Fahrenheit", "farad"},
     {"meter", "minute"},
@@ -160,7 +134,7 @@ CONFUSED = (
 )
 """Units that people write for one another (25度, 25 C, 5 m for minutes), or that are equal as differences."""
 
-MEASURES = {
+_MEASURES = {
     prefix + unit: measure
     for measure, units in {
         "angle": "radian degree",
@@ -175,10 +149,6 @@ MEASURES = {
     for prefix in _PREFIXES
 }
 """What a unit measures, where its dimensions do not tell: to pint, Hz, Bq and rad/s are one, and so are J and N·m."""
-
-
-# Reading a unit, and converting between two. pint only ever sees names from our own table.
-
 
 _MOST_FACTORS = 6
 _BRACKETED = regex.compile(r"\((.+)\)|\[(.+)\]")
@@ -197,7 +167,7 @@ _FACTOR = regex.compile(
     r"(?P<name>k?g重|°[CF]|[A-Za-zμΩÅ]+|\L<names>|[°%‰])"
     r"(?:\ ?(?:\^|\*\*)\ ?(?:(?P<power>[+-]?[1-4])|[({](?P<power>[+-]?[1-4])[)}])|(?P<power>-?[1-4])(?!\w)"
     r"|の?(?P<power>[23])乗|\ (?P<two>(?i:squared))|\ (?P<three>(?i:cubed)))?(?P<close>\))?",
-    names=[name for name in NAMES if not (name.isascii() and name.isalpha())],
+    names=[name for name in _NAMES if not (name.isascii() and name.isalpha())],
 )
 
 
@@ -214,7 +184,7 @@ class Unit:
 
     @property
     def is_physical(self) -> bool:
-        return not self.guessed and not self.names & COUNTERS
+        return not self.guessed and not self.names & _COUNTERS
 
 
 NO_UNIT = Unit(frozenset())
@@ -246,29 +216,27 @@ def read_unit(text: str) -> Unit | None:
         for name, times in zip(names, [*[sign] * (len(names) - 1), sign * power], strict=True):
             powers[name, 1 if times > 0 else -1] += abs(times)
         # Words side by side may be no product at all: 5 m in, 3分目.
-        position, guessed = (
-            factor.end(),
-            guessed or len(names) > 1 or (position > 0 and factor[0].strip()[0].isalpha() and not factor["per"]),
-        )
-    return Unit(frozenset((name, way * times) for (name, way), times in powers.items()), guessed)
+        side_by_side = position > 0 and factor[0].strip()[0].isalpha() and not factor["per"]
+        position, guessed = factor.end(), guessed or len(names) > 1 or side_by_side
+    return Unit(frozenset((name, side * times) for (name, side), times in powers.items()), guessed)
 
 
 def _names(word: str) -> list[str]:
-    if name := SYMBOLS.get(word) or NAMES.get(word.lower()):
+    if name := _SYMBOLS.get(word) or _NAMES.get(word.lower()):
         return [name]
     halves = ((word[:cut], word[cut:]) for cut in range(len(word) - 1, 0, -1))
-    return next(([SYMBOLS[left], SYMBOLS[right]] for left, right in halves if {left, right} <= SYMBOLS.keys()), [])
+    return next(([_SYMBOLS[left], _SYMBOLS[right]] for left, right in halves if {left, right} <= _SYMBOLS.keys()), [])
 
 
 def may_be_confused(first: Unit, second: Unit) -> bool:
     differing = first.names ^ second.names
-    return bool(differing) and any(differing <= group for group in CONFUSED)
+    return bool(differing) and any(differing <= group for group in _CONFUSED)
 
 
 def measure_the_same(first: Unit, second: Unit) -> bool:
-    """For units of one dimension. A plain /s may be Hz or Bq, but an angle never goes without saying."""
+    """Whether units of one dimension measure one thing. A plain /s may be Hz or Bq, but never an angle."""
     one, other = (
-        {(MEASURES[name], power) for name, power in unit.factors if name in MEASURES} for unit in (first, second)
+        {(_MEASURES[name], power) for name, power in unit.factors if name in _MEASURES} for unit in (first, second)
     )
     return one == other or not ((one and other) or any(measure == "angle" for measure, _ in one | other))
 

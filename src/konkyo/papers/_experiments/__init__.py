@@ -35,11 +35,13 @@ from konkyo.scorers._base import Array, CalibratedScorer, Settings, TrainingSet
 from konkyo.scorers._layers import pick_device
 from konkyo.scorers._registry import scorer_class
 
-# What an experiment covers: which criteria, and which models with which losses.
-
-
-FEWEST_ANSWERS = 10
+_FEWEST_ANSWERS = 10
 _STRANGERS = 100
+
+Outcome = dict[str, Any]
+"""Plain JSON. "figures" lists [method, metric, value]; the rest is each experiment's own."""
+Split = tuple[int, int, Array, Array, Array]
+"""A run's number and seed, and its rows to train on, to tune on and to test on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +58,9 @@ class Design:
     kl_weight: float | None = None
     settings: Settings = field(default_factory=Settings)
 
-    def models(self, own: Sequence[str]) -> list[str]:
+    def models(self, published: Sequence[str]) -> list[str]:
         """The paper's own models and the added ones, once every choice is known to be usable."""
-        models = list(dict.fromkeys([*own, *self.more_models]))
+        models = list(dict.fromkeys([*published, *self.more_models]))
         accepted = {option for model in models for option in scorer_class(model).options}
         for option in ("vectors", "corpus"):
             if getattr(self.settings, option) is not None and option not in accepted:
@@ -102,21 +104,21 @@ def _alone(answer: Answer, name: str) -> Answer:
     return Answer(id=answer.id, text=answer.text, words=answer.words, scores=scores, evidence=evidence)
 
 
-def _strangers(answers: Sequence[Answer], own: Sequence[Answer]) -> list[Answer]:
-    familiar = {answer.text for answer in own}
+def _strangers(answers: Sequence[Answer], of_question: Sequence[Answer]) -> list[Answer]:
+    familiar = {answer.text for answer in of_question}
     others = [answer for answer in answers if answer.text not in familiar and not is_blank(answer.text)]
     drawn = np.random.default_rng(0).permutation(len(others))[:_STRANGERS].tolist()
     return [Answer(text=others[row].text, words=others[row].words) for row in drawn]
 
 
 def _all_criteria(answers: Sequence[Answer]) -> Iterator[Criterion]:
-    for question, own in by_question(answers).items():
-        for answer in own:
+    for question, group in by_question(answers).items():
+        for answer in group:
             check_answer(answer, QuestionRubric())
-        language = language_of(answer.text for answer in own if answer.scores)
-        strangers = _strangers(answers, own)
-        for name, scale in scales_of(own, QuestionRubric()).items():
-            marked = [_alone(answer, name) for answer in own if name in answer.scores and not is_blank(answer.text)]
+        language = language_of(answer.text for answer in group if answer.scores)
+        strangers = _strangers(answers, group)
+        for name, scale in scales_of(group, QuestionRubric()).items():
+            marked = [_alone(answer, name) for answer in group if name in answer.scores and not is_blank(answer.text)]
             yield Criterion(
                 question=str(question), name=name, language=language, levels=scale.seen, answers=marked,
                 strangers=strangers,
@@ -125,14 +127,14 @@ def _all_criteria(answers: Sequence[Answer]) -> Iterator[Criterion]:
 
 def _why_skipped(criterion: Criterion, keep_sparse: bool) -> Reason | None:
     label, count = criterion.label, len(criterion.answers)
-    if count < FEWEST_ANSWERS:
+    if count < _FEWEST_ANSWERS:
         return Reason(
             "skipped",
             tr(
                 "Skipped {label}: it has {count} marked answers, and needs {fewest_answers}. Mark more.",
                 label=label,
                 count=count,
-                fewest_answers=FEWEST_ANSWERS,
+                fewest_answers=_FEWEST_ANSWERS,
             ),
         )
     if len(criterion.levels) < 2:
@@ -154,8 +156,8 @@ def _why_skipped(criterion: Criterion, keep_sparse: bool) -> Reason | None:
     return None
 
 
-def choose_criteria(answers: Sequence[Answer], design: Design, sheet: str) -> tuple[list[Criterion], list[Reason]]:
-    """Those to run, and a note on each that is skipped."""
+def _choose_criteria(answers: Sequence[Answer], design: Design, sheet: str) -> tuple[list[Criterion], list[Reason]]:
+    """The criteria to run, and a note on each that is skipped."""
     found = list(_all_criteria(answers))
     if not found:
         raise InputError(f"{sheet} has no marked answers. Give a sheet with scores, in a column named score or 得点.")
@@ -170,7 +172,7 @@ def choose_criteria(answers: Sequence[Answer], design: Design, sheet: str) -> tu
     return [criterion for criterion, reason in zip(wanted, reasons, strict=True) if not reason], notes
 
 
-def pairings(
+def _pairings(
     criterion: Criterion, models: Sequence[str], losses: Sequence[str]
 ) -> tuple[list[tuple[str, str]], list[Reason]]:
     """Each model with each loss that it can learn by here, and notes on the rest. `standard` and `quick` take none."""
@@ -178,30 +180,23 @@ def pairings(
     for model in models:
         for name in losses if model in SPECS else [""]:
             if name and not SPECS[model].can_learn(loss_named(name)):
-                english = f"{model} has no attention, so it was not trained with the loss {name}."
-                notes.append(Reason("skipped", english, f"{model} には注意層がないため、損失 {name} は省きました。"))
-            elif name and loss_named(name).needs_evidence and not criterion.is_underlined:
-                english = f"{criterion.label} has no marked evidence, so only the loss uns can be used on it."
-                notes.append(
-                    Reason("skipped", english, f"{criterion.label} は根拠箇所がないため、損失は uns に限ります。")
+                why = tr(
+                    "{model} has no attention, so it was not trained with the loss {loss}.", model=model, loss=name
                 )
+                notes.append(Reason("skipped", why))
+            elif name and loss_named(name).needs_evidence and not criterion.is_underlined:
+                why = tr(
+                    "{label} has no marked evidence, so only the loss uns can be used on it.", label=criterion.label
+                )
+                notes.append(Reason("skipped", why))
             else:
                 pairs.append((model, name))
     return pairs, notes
 
 
-# An experiment is a list of units, each one model trained once and measured.
-
-
-Outcome = dict[str, Any]
-"""Plain JSON. "figures" lists [method, metric, value]; the rest is each experiment's own."""
-Split = tuple[int, int, Array, Array, Array]
-"""A run's number and seed, and its rows to train on, to tune on and to test on."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Unit:
-    """It holds all that it needs, so it can run on another machine."""
+    """One model, trained once and measured. It holds all that it needs, so it can run on another machine."""
 
     criterion: Criterion
     run: int
@@ -229,7 +224,7 @@ class Unit:
 
     @property
     def key(self) -> str:
-        """Changes with anything that would change the outcome, so that a stale one is never resumed from."""
+        """A hash of all that would change the outcome, so that a stale one is never resumed from."""
         how = (self.spec, LOSSES[self.loss]) if self.model in SPECS else self.settings.encoder
         parts = [version("konkyo"), self.model, how, self.settings.seed, self.points, self.objective]
         dealt = self.train, self.dev, self.test, self.criterion.strangers
@@ -252,7 +247,7 @@ class Unit:
         return [Tokens.of(answer, self.criterion.language, self.spec.dictionary) for answer in answers]
 
     def learn_network(self, member: int = 0) -> Classifier:
-        """Each `member` of an ensemble has a seed that no other run has."""
+        """Train the unit's network. Each `member` of an ensemble has a seed that no other run has."""
         trainer = Trainer(
             spec=self.spec,
             criterion=self.criterion.name,
@@ -269,7 +264,7 @@ class Unit:
         return np.unique([answer.scores[self.criterion.name] for answer in (*self.train, *self.dev)]).astype(float)
 
     def learn_scorer(self) -> CalibratedScorer:
-        """`standard` and `quick` tune themselves by cross-validation, so they learn from the dev answers too."""
+        """Train `standard` or `quick`. They tune themselves by cross-validation, so they get the dev answers too."""
         levels = {self.criterion.name: tuple(self.seen_levels.tolist())}
         data = TrainingSet(marked=[*self.train, *self.dev], levels=levels, language=self.criterion.language)
         return scorer_class(self.model).fit(data, replace(self.settings, epochs=None))
@@ -287,15 +282,15 @@ class Plan:
 def _word_vectors(
     criterion: Criterion, models: Sequence[str], sources: Sources
 ) -> dict[str, tuple[Pretrained | None, Reason]]:
-    """By model. They are made here, so that no worker needs the encoder."""
+    """Make each model's word vectors here, so that no worker needs the encoder."""
     made, found = {}, {}
     for spec in (spec_for(model, sources.settings) for model in models):
         if (kind := (spec.dictionary, spec.recipe)) not in made:
-            own, strangers = (
+            marked, strangers = (
                 [Tokens.of(answer, criterion.language, spec.dictionary) for answer in answers]
                 for answers in (criterion.answers, criterion.strangers)
             )
-            pretrained, note = sources.vectors(spec, own, criterion.language)
+            pretrained, note = sources.vectors(spec, marked, criterion.language)
             made[kind] = pretrained and pretrained.portable(strangers), note
         found[spec.name] = made[kind]
     return found
@@ -305,15 +300,15 @@ def make_plan(
     answers: Sequence[Answer],
     sheet: str,
     design: Design,
-    own_models: Sequence[str],
+    published: Sequence[str],
     splits: Callable[[Criterion, int], Iterable[Split]],
 ) -> Plan:
-    """Check everything that can be checked before the long work."""
-    models = design.models(own_models)
-    criteria, notes = choose_criteria(answers, design, sheet)
+    """List the units to run, and check everything that can be checked before the long work."""
+    models = design.models(published)
+    criteria, notes = _choose_criteria(answers, design, sheet)
     sources, units = Sources(design.settings), []
     for criterion in criteria:
-        pairs, left_out = pairings(criterion, models, design.losses)
+        pairs, left_out = _pairings(criterion, models, design.losses)
         notes += left_out
         vectors = _word_vectors(criterion, [model for model in models if model in SPECS], sources)
         notes += [note for _, note in vectors.values()]
@@ -329,22 +324,19 @@ def make_plan(
                 if model in SPECS or len(unit.seen_levels) > 1:
                     units.append(unit)
                 else:
-                    english = f"Skipped {unit.label}: its training answers all have the same score."
-                    notes.append(Reason("skipped", english, f"{unit.label} は学習用の得点がすべて同じため省きました。"))
+                    why = tr("Skipped {label}: its training answers all have the same score.", label=unit.label)
+                    notes.append(Reason("skipped", why))
     notes = list(dict.fromkeys(notes))
     if not units:
         raise InputError("\n".join([f"Nothing in {sheet} can be run. Change --losses.", *(n.message for n in notes)]))
     return Plan(sheet=sheet, design=design, criteria=criteria, units=units, notes=notes)
 
 
-# Run the units that are not yet done, and keep each outcome as it arrives.
-
-
 Measure = Callable[[Unit], Outcome]
 
 
 def _on_one_thread(measure: Measure, pretrained: Mapping[str, Parcel], unit: Unit) -> Outcome:
-    """Sums depend on how many threads share them, and the figures should not."""
+    """Measure a unit on one thread. Sums depend on how many threads share them, and the figures should not."""
     here: dict[str, Any] = {option: parcel.open() for option, parcel in pretrained.items()}
     unit = replace(unit, settings=replace(unit.settings, **here))
     threads = torch.get_num_threads()

@@ -13,6 +13,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._reports.page import Pen
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
@@ -28,7 +29,6 @@ from konkyo.papers._experiments.results import (
     Results,
     Row,
     Table,
-    Wording,
     entrants,
     explanation_claims,
     interval,
@@ -40,12 +40,33 @@ from konkyo.papers._specs import BILSTM_ATTENTION, SPECS, spec_for
 from konkyo.papers._training import train_dev_test
 from konkyo.scorers._base import Array, CalibratedScorer, Probe
 
-# Sato's experiment (section 3): how plausible and how faithful each feature map is, under each loss.
-
-
-COMPARED = ("attention", "integrated-gradients")
+_COMPARED = ("attention", "integrated-gradients")
 _EXAMPLES = 3
-_SHARE_SHOWN = 0.2
+
+FILES = ("report.html", "examples.html", "results.csv")
+_MARKERS = "osD^vP*X"
+_TABLES: dict[str, tuple[Text, Text]] = {
+    "span_f1": (
+        tr("Table 2. Span F1 (plausibility, ↑)"),
+        tr("Agreement with the marker's evidence, over words. In the tuned settings, a score of 0 has no span."),
+    ),
+    "span_f1_papers_rule": (
+        tr("The same maps, cut by the paper's rule (↑)"),
+        tr("Its threshold is an absolute gap below the weightiest token, and the score has no say."),
+    ),
+    "removal_ratio": (
+        tr("Table 3. Removal ratio (faithfulness, ↓)"),
+        tr("The share of words masked when the score changes."),
+    ),
+    "sufficiency": (
+        tr("Table 4. Sufficiency (faithfulness, ↓)"),
+        tr("The fall in probability with only the top k % of words kept. Not comparable with the paper's table."),
+    ),
+    "comprehensiveness": (
+        tr("Table 5. Comprehensiveness (faithfulness, ↑)"),
+        tr("The fall in probability with the top k % of words masked."),
+    ),
+}
 
 
 def _splits(criterion: Criterion, seeds: int) -> Iterator[Split]:
@@ -73,9 +94,9 @@ class _Explained:
 
 
 def _as_in_marking(unit: Unit, maps: Sequence[Array], chosen: Array) -> list[Array]:
-    """The score, and not the dummy token, decides whether there is evidence."""
+    """Scale the maps as marking does: the score, and not the dummy token, decides whether there is evidence."""
     earns = np.take(unit.criterion.levels, chosen) != neutral_level(unit.criterion.levels)
-    return [np.append(of_the_weightiest(weights[:-1]) * own, 0) for weights, own in zip(maps, earns, strict=True)]
+    return [np.append(of_the_weightiest(weights[:-1]) * earned, 0) for weights, earned in zip(maps, earns, strict=True)]
 
 
 def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Array) -> Iterator[_Explained]:
@@ -90,7 +111,7 @@ def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Arr
         return classifier.probabilities([test[credited[owner]] for owner in owners], keeps)
 
     def shown(tuning: Sequence[Array], maps: Sequence[Array]) -> list[Array]:
-        threshold = best_threshold(tuning, gold) if tunable else threshold_for_share(tuning, _SHARE_SHOWN)
+        threshold = best_threshold(tuning, gold) if tunable else threshold_for_share(tuning)
         return [flagged(weights, threshold)[:-1] for weights in maps]
 
     for method in unit.spec.methods:
@@ -108,18 +129,20 @@ def _by_network(unit: Unit, classifier: Classifier, chosen: Array, credited: Arr
 def _through(probes: Sequence[Probe]) -> PredictMany:
     def predict(owners: Sequence[int], keeps: Sequence[Array]) -> Array:
         groups = groupby(zip(owners, keeps, strict=True), key=lambda trial: trial[0])
-        return np.concatenate([probes[owner].predict(np.array([keep for _, keep in own])) for owner, own in groups])
+        return np.concatenate(
+            [probes[owner].predict(np.array([keep for _, keep in trials])) for owner, trials in groups]
+        )
 
     return predict
 
 
 def _by_scorer(unit: Unit, scorer: CalibratedScorer, credited: Array) -> Iterator[_Explained]:
-    """With the evidence that `konkyo grade` would show."""
+    """Explain the test answers by each method, with the evidence that `konkyo grade` would show."""
     name = unit.criterion.name
     words = [answer.words or word_spans(answer.text, unit.criterion.language) for answer in unit.test]
     for method in scorer.methods:
         evidence = scorer.predict(unit.test, method)[name].evidence or [()] * len(words)
-        shown = [word_flags(own, spans) for own, spans in zip(words, evidence, strict=True)]
+        shown = [word_flags(places, spans) for places, spans in zip(words, evidence, strict=True)]
         probes = [scorer.probe(unit.test[row], name, method) for row in credited]
         yield _Explained(method, words, shown, [probe.weights for probe in probes], _through(probes))
 
@@ -134,13 +157,13 @@ def _examples(
     explained: dict[str, _Explained], ratios: dict[str, Array], credited: Array, scores: Array
 ) -> list[dict[str, Any]]:
     """As in table 6: the answers on which the removal ratios of attention and Integrated Gradients differ most."""
-    if not explained.keys() >= set(COMPARED):
+    if not explained.keys() >= set(_COMPARED):
         return []
     examples = []
-    for place in np.argsort(-np.abs(ratios[COMPARED[0]] - ratios[COMPARED[1]]), kind="stable")[:_EXAMPLES]:
+    for place in np.argsort(-np.abs(ratios[_COMPARED[0]] - ratios[_COMPARED[1]]), kind="stable")[:_EXAMPLES]:
         row = int(credited[place])
-        spans = {m: list(compress(explained[m].words[row], explained[m].shown[row])) for m in COMPARED}
-        maps = {method: {"spans": spans[method], "removal_ratio": float(ratios[method][place])} for method in COMPARED}
+        spans = {m: list(compress(explained[m].words[row], explained[m].shown[row])) for m in _COMPARED}
+        maps = {method: {"spans": spans[method], "removal_ratio": float(ratios[method][place])} for method in _COMPARED}
         examples.append({"row": row, "predicted": float(scores[row]), "maps": maps})
     return examples
 
@@ -159,62 +182,21 @@ def measure(unit: Unit) -> Outcome:
         if isinstance(model, Classifier)
         else _by_scorer(unit, model, credited)
     )
-    explained, ratios = {own.method: own for own in found}, {}
+    explained, ratios = {result.method: result for result in found}, {}
     figures = [("", "qwk", qwk([answer.scores[name] for answer in unit.test], levels[chosen]))]
-    for method, own in explained.items():
-        ratios[method] = removal_ratios(own.credited_maps, own.predict)
-        figures.append((method, "span_f1", _plausibility(unit, own.words, own.shown)))
-        if own.by_papers_rule is not None:
-            figures.append((method, "span_f1_papers_rule", _plausibility(unit, own.words, own.by_papers_rule)))
+    for method, result in explained.items():
+        ratios[method] = removal_ratios(result.credited_maps, result.predict)
+        figures.append((method, "span_f1", _plausibility(unit, result.words, result.shown)))
+        if result.by_papers_rule is not None:
+            figures.append((method, "span_f1_papers_rule", _plausibility(unit, result.words, result.by_papers_rule)))
         for metric, values in (
             ("removal_ratio", ratios[method]),
-            ("comprehensiveness", probability_drops(own.credited_maps, own.predict, keep_top=False)),
-            ("sufficiency", probability_drops(own.credited_maps, own.predict, keep_top=True)),
+            ("comprehensiveness", probability_drops(result.credited_maps, result.predict, keep_top=False)),
+            ("sufficiency", probability_drops(result.credited_maps, result.predict, keep_top=True)),
         ):
             figures += [(method, metric, float(values.mean()))] if len(values) else []
     examples = _examples(explained, ratios, credited, levels[chosen])
     return {"figures": figures, "seconds": seconds, "credited": len(credited), "examples": examples}
-
-
-# Sato's tables 1 to 5, and a page of examples like table 6.
-
-
-FILES = ("report.html", "examples.html", "results.csv")
-_MARKERS = "osD^vP*X"
-_TABLES: dict[str, tuple[Wording, Wording]] = {
-    "span_f1": (
-        ("Table 2. Span F1 (plausibility, ↑)", "表 2　根拠箇所の一致度（妥当性、↑）"),
-        (
-            "Agreement with the marker's evidence, over words. In the tuned settings, a score of 0 has no span.",
-            "採点者の根拠箇所との単語単位の F1 値です。調整済みの設定では、0 点の答案に根拠を示しません。",
-        ),
-    ),
-    "span_f1_papers_rule": (
-        ("The same maps, cut by the paper's rule (↑)", "同じ特徴マップを論文の規則で切り出した場合（↑）"),
-        (
-            "Its threshold is an absolute gap below the weightiest token, and the score has no say.",
-            "しきい値は最大の重みからの差で、得点は考慮しません。",
-        ),
-    ),
-    "removal_ratio": (
-        ("Table 3. Removal ratio (faithfulness, ↓)", "表 3　削除率（忠実性、↓）"),
-        ("The share of words masked when the score changes.", "予測が変わるまでにマスクした単語の割合です。"),
-    ),
-    "sufficiency": (
-        ("Table 4. Sufficiency (faithfulness, ↓)", "表 4　十分性（忠実性、↓）"),
-        (
-            "The fall in probability with only the top k % of words kept. Not comparable with the paper's table.",
-            "上位 k % の単語だけを残したときの確率の低下です。論文の表とは比較できません。",
-        ),
-    ),
-    "comprehensiveness": (
-        ("Table 5. Comprehensiveness (faithfulness, ↑)", "表 5　包括性（忠実性、↑）"),
-        (
-            "The fall in probability with the top k % of words masked.",
-            "上位 k % の単語をマスクしたときの確率の低下です。",
-        ),
-    ),
-}
 
 
 def _methods(results: Results) -> list[str]:
@@ -222,11 +204,13 @@ def _methods(results: Results) -> list[str]:
 
 
 def _cells(results: Results, units: Sequence[Unit], every: Sequence[Unit] = ()) -> list[Cell]:
-    """A mean that lacks some runs says so, since it is then not of the same answers as its neighbours."""
+    """A cell for each entrant. A mean that lacks some runs says so, since it is of other answers than the rest."""
     cells = []
     for model, loss in entrants(every or units).values():
-        own, runs = results.where(model=model, loss=loss), len({(u.criterion.label, u.run) for u in units})
-        cells.append(Cell(own.mean, f"{len(own.rows)}/{runs}" if 0 < len(own.rows) < runs else interval(own)))
+        selected, runs = results.where(model=model, loss=loss), len({(u.criterion.label, u.run) for u in units})
+        cells.append(
+            Cell(selected.mean, f"{len(selected.rows)}/{runs}" if 0 < len(selected.rows) < runs else interval(selected))
+        )
     return cells
 
 
@@ -234,10 +218,12 @@ def _tables(plan: Plan, results: Results) -> list[Table]:
     columns, agreement = list(entrants(plan.units)), results.where(metric="qwk")
     rows = {"QWK": _cells(agreement, plan.units)}
     for criterion in plan.criteria if len(plan.criteria) > 1 else ():
-        own = agreement.where(question=criterion.question, criterion=criterion.name)
-        rows[criterion.label] = _cells(own, [unit for unit in plan.units if unit.criterion is criterion], plan.units)
-    title = ("Table 1. QWK by loss (↑)", "表 1　損失関数ごとの QWK（↑）")
-    note = ("Agreement with the marker's scores on the test answers.", "評価データでの採点者の得点との一致度です。")
+        selected = agreement.where(question=criterion.question, criterion=criterion.name)
+        rows[criterion.label] = _cells(
+            selected, [unit for unit in plan.units if unit.criterion is criterion], plan.units
+        )
+    title = tr("Table 1. QWK by loss (↑)")
+    note = tr("Agreement with the marker's scores on the test answers.")
     tables = [Table(title=title, note=note, columns=columns, rows=rows, best_of_row=True)]
     for metric, (title, note) in _TABLES.items():
         if metric == "span_f1_papers_rule" and not results.where(metric=metric).rows:
@@ -280,18 +266,22 @@ class _Case:
 
     @property
     def gap(self) -> float:
-        return abs(self.ratios[COMPARED[0]] - self.ratios[COMPARED[1]])
+        return abs(self.ratios[_COMPARED[0]] - self.ratios[_COMPARED[1]])
 
 
 def _cases(plan: Plan, outcomes: Sequence[Outcome], results: Results) -> list[_Case]:
-    """Under the loss attn where it was run, as in the paper; the widest disagreement first."""
+    """Each criterion's examples, the widest disagreement first; under the loss attn where it was run."""
     cases: dict[str, _Case] = {}
     done = zip(plan.units, outcomes, strict=True)
-    for unit, outcome in sorted(done, key=lambda own: (own[0].model != BILSTM_ATTENTION.name, own[0].loss != "attn")):
+    for unit, outcome in sorted(
+        done, key=lambda pair: (pair[0].model != BILSTM_ATTENTION.name, pair[0].loss != "attn")
+    ):
         criterion = unit.criterion
         if outcome["examples"] and criterion.label not in cases:
-            own = results.where(question=criterion.question, criterion=criterion.name, model=unit.model, loss=unit.loss)
-            ratios = own.where(metric="removal_ratio", method=COMPARED).means_by(lambda row: row.method)
+            selected = results.where(
+                question=criterion.question, criterion=criterion.name, model=unit.model, loss=unit.loss
+            )
+            ratios = selected.where(metric="removal_ratio", method=_COMPARED).means_by(lambda row: row.method)
             cases[criterion.label] = _Case(unit, outcome["examples"], ratios)
     return sorted(cases.values(), key=lambda case: -case.gap)
 
@@ -310,5 +300,5 @@ def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         sizes=dict.fromkeys(f"{len(unit.train)} / {len(unit.dev)} / {len(unit.test)}" for unit in plan.units),
         epochs=spec_for(BILSTM_ATTENTION.name, plan.design.settings).schedule.epochs,
     )
-    pens = {name: Pen(f"c{index}", "") for index, name in enumerate(("gold", *COMPARED))}
+    pens = {name: Pen(f"c{index}", "") for index, name in enumerate(("gold", *_COMPARED))}
     write_report(folder / "examples.html", "examples.html", plan, cases=_cases(plan, outcomes, results), pens=pens)

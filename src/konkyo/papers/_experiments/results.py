@@ -15,6 +15,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from scipy import stats
 
 from konkyo._core.files import atomic_file
+from konkyo._core.messages import Text, tr
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._reports.page import shared_environment
 from konkyo.explain._explanation import GRADIENT_METHODS
@@ -22,15 +23,23 @@ from konkyo.papers._experiments import Outcome, Plan, Unit
 from konkyo.papers._specs import BAYESIAN_CNN, BILSTM_ATTENTION, CNN_ATTENTION, LSTM_ATTENTION
 from konkyo.papers._training import LOSSES
 
-# An experiment's figures as tidy rows, and their means.
-
-
-Key = TypeVar("Key", bound=Hashable)
+_Key = TypeVar("_Key", bound=Hashable)
 
 LOWER_IS_BETTER = frozenset({"removal_ratio", "sufficiency", "mse", "aurc"})
 
+_MAPS = ("attention", *GRADIENT_METHODS)
+_AS_GOOD_WITHIN = 0.02
+_FAITHFULNESS = {
+    "removal_ratio": tr("removal ratio §metric"),
+    "sufficiency": tr("sufficiency §metric"),
+    "comprehensiveness": tr("comprehensiveness §metric"),
+}
 
-def reach_of(values: Sequence[float]) -> float | None:
+Entrant = tuple[str, str]
+"""A model and its loss."""
+
+
+def _reach_of(values: Sequence[float]) -> float | None:
     """Half the width of the 95 % interval of their mean."""
     return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)) if len(values) > 1 else None
 
@@ -52,7 +61,7 @@ class Results:
 
     @classmethod
     def of(cls, units: Sequence[Unit], outcomes: Sequence[Outcome]) -> Results:
-        """A figure that is undefined, such as span F1 where nothing is underlined, has no row."""
+        """Gather the outcomes' figures. An undefined one, such as span F1 where nothing is underlined, has no row."""
         return cls(
             [
                 Row(
@@ -65,52 +74,43 @@ class Results:
         )
 
     def where(self, **wanted: str | Collection[str]) -> Results:
-        allowed = {column: {own} if isinstance(own, str) else set(own) for column, own in wanted.items()}
-        return Results([row for row in self.rows if all(getattr(row, c) in own for c, own in allowed.items())])
+        allowed = {column: {value} if isinstance(value, str) else set(value) for column, value in wanted.items()}
+        return Results([row for row in self.rows if all(getattr(row, c) in values for c, values in allowed.items())])
 
     @property
     def values(self) -> list[float]:
         return [row.value for row in self.rows]
 
-    def means_by(self, key: Callable[[Row], Key]) -> dict[Key, float]:
-        groups: dict[Key, list[float]] = {}
+    def means_by(self, key: Callable[[Row], _Key]) -> dict[_Key, float]:
+        groups: dict[_Key, list[float]] = {}
         for row in self.rows:
             groups.setdefault(key(row), []).append(row.value)
         return {name: fmean(values) for name, values in groups.items()}
 
     @property
     def mean(self) -> float | None:
-        """Over runs, and then over criteria."""
+        """The mean over runs, and then over criteria."""
         means = self.means_by(lambda row: (row.question, row.criterion))
         return fmean(means.values()) if means else None
 
     @property
     def reach(self) -> float | None:
-        """Over runs, each a mean over criteria."""
-        return reach_of(list(self.means_by(lambda row: row.run).values()))
+        """Half the width of the 95 % interval over runs, each a mean over criteria."""
+        return _reach_of(list(self.means_by(lambda row: row.run).values()))
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """Without the byte-order mark of a teacher's sheet: a script would take it for part of the first column's name."""
+    """Write a table with no byte-order mark, which a script would take for part of the first column's name."""
     with atomic_file(path) as scratch:
         write_delimited(scratch, [header, *rows])
         scratch.write_bytes(scratch.read_bytes().removeprefix(b"\xef\xbb\xbf"))
 
 
-# Each of a paper's claims as a difference between paired runs.
-
-
-Wording = tuple[str, str]
-"""English and Japanese."""
-
-_MAPS = ("attention", *GRADIENT_METHODS)
-_AS_GOOD_WITHIN = 0.02
-_FAITHFULNESS = {"removal_ratio": "削除率", "sufficiency": "十分性", "comprehensiveness": "包括性"}
-
-
 @dataclass(frozen=True)
 class Claim:
-    wording: Wording
+    """One of a paper's claims, as a difference between paired runs."""
+
+    wording: Text
     differences: Sequence[float]
     """One a run, positive where it favours the claim."""
     margin: float = 0.0
@@ -121,7 +121,7 @@ class Claim:
 
     @property
     def reach(self) -> float | None:
-        return reach_of(self.differences)
+        return _reach_of(self.differences)
 
     @property
     def verdict(self) -> Literal["holds", "fails", "undecided"]:
@@ -132,12 +132,12 @@ class Claim:
 
 def lead(ours: Results, *rivals: Results) -> list[float]:
     """By how much `ours` beats the strongest of the rivals, in each run that has both."""
-    own, leads = ours.means_by(lambda row: row[:3]), []
+    means, leads = ours.means_by(lambda row: row[:3]), []
     sign = -1 if ours.rows and ours.rows[0].metric in LOWER_IS_BETTER else 1
     for rival in rivals:
         other = rival.means_by(lambda row: row[:3])
-        leads.append([sign * (own[run] - other[run]) for run in own if run in other])
-    return min(filter(None, leads), key=lambda own: float(np.mean(own)), default=[])
+        leads.append([sign * (means[run] - other[run]) for run in means if run in other])
+    return min(filter(None, leads), key=lambda gaps: float(np.mean(gaps)), default=[])
 
 
 def _leads_other_maps(results: Results, method: str) -> list[float]:
@@ -150,102 +150,77 @@ def explanation_claims(results: Results) -> Iterator[Claim]:
     supervised = [name for name, loss in LOSSES.items() if loss.needs_evidence]
     gradient_only = [name for name in supervised if not LOSSES[name].attention]
     yield Claim(
-        ("Supervision raises span F1", "根拠箇所の教師あり学習で一致度が上がる"),
+        tr("Supervision raises span F1"),
         lead(f1.where(loss=supervised), f1.where(loss="uns")),
     )
     yield Claim(
-        ("Supervision raises QWK", "根拠箇所の教師あり学習で QWK が上がる"),
+        tr("Supervision raises QWK"),
         lead(agreement.where(loss=supervised), agreement.where(loss="uns")),
     )
     attention, integrated = f1.where(method="attention"), f1.where(method="integrated-gradients")
     yield Claim(
-        ("Attention gains more span F1 from attn than from grad", "注意重みの一致度は grad より attn で上がる"),
+        tr("Attention gains more span F1 from attn than from grad"),
         lead(attention.where(loss="attn"), attention.where(loss=gradient_only)),
     )
     yield Claim(
-        (
-            "Integrated Gradients gains more span F1 from grad than from attn",
-            "Integrated Gradients の一致度は attn より grad で上がる",
-        ),
+        tr("Integrated Gradients gains more span F1 from grad than from attn"),
         lead(integrated.where(loss=gradient_only), integrated.where(loss="attn")),
     )
-    yield Claim(("Attention is the most plausible", "注意重みは最も妥当性が高い"), _leads_other_maps(f1, "attention"))
+    yield Claim(tr("Attention is the most plausible"), _leads_other_maps(f1, "attention"))
     removal = results.where(metric="removal_ratio")
     yield Claim(
-        (
-            f"Attention is as faithful as plain gradients (removal ratio, within {_AS_GOOD_WITHIN})",
-            f"注意重みは単純な勾配と同程度に忠実である（削除率の差 {_AS_GOOD_WITHIN} 以内）",
+        tr(
+            "Attention is as faithful as plain gradients (removal ratio, within {as_good_within})",
+            as_good_within=_AS_GOOD_WITHIN,
         ),
         lead(removal.where(method="attention"), removal.where(method=("saliency", "input-x-gradient"))),
         _AS_GOOD_WITHIN,
     )
-    for metric, japanese in _FAITHFULNESS.items():
+    for metric, name in _FAITHFULNESS.items():
         yield Claim(
-            (
-                f"Integrated Gradients is the most faithful ({metric.replace('_', ' ')})",
-                f"Integrated Gradients は最も忠実性が高い（{japanese}）",
-            ),
+            tr("Integrated Gradients is the most faithful ({metric})", metric=name),
             _leads_other_maps(results.where(metric=metric), "integrated-gradients"),
         )
 
 
 def model_claims(results: Results, mean_words: dict[str, float]) -> Iterator[Claim]:
-    """Kato's, on which network agrees best with the markers."""
+    """Kato's claims on which network agrees best with the markers."""
     agreement = results.where(metric="qwk", loss="uns")
     bayesian, cnn, lstm = BAYESIAN_CNN.name, CNN_ATTENTION.name, LSTM_ATTENTION.name
     yield Claim(
-        ("The CNNs beat the LSTM in QWK", "CNN の QWK は LSTM より高い"),
+        tr("The CNNs beat the LSTM in QWK"),
         lead(agreement.where(model=(bayesian, cnn)), agreement.where(model=lstm)),
     )
     for question, words in mean_words.items():
-        own = agreement.where(question=question)
+        selected = agreement.where(question=question)
         yield Claim(
-            (
-                f"The Bayesian CNN leads on {question} ({words:.0f} words an answer; in the paper, only if short)",
-                f"{question}（平均 {words:.0f} 語）では Bayesian CNN が最も高い（論文では短い答案のみ）",
+            tr(
+                "The Bayesian CNN leads on {question} ({words:.0f} words an answer; in the paper, only if short)",
+                question=question,
+                words=words,
             ),
-            lead(own.where(model=bayesian), own.where(model=cnn), own.where(model=lstm)),
+            lead(selected.where(model=bayesian), selected.where(model=cnn), selected.where(model=lstm)),
         )
 
 
 def doubt_claims(results: Results) -> Iterator[Claim]:
-    """What makes a Bayesian network worth its cost. The paper implies these, and does not test them."""
+    """Claims on what makes a Bayesian network worth its cost. The paper implies these, and does not test them."""
     results = results.where(loss="uns")
     bayesian, rival = results.where(model=BAYESIAN_CNN.name), results.where(model=CNN_ATTENTION.name)
     yield Claim(
-        (
-            "Epistemic variance falls with four times the training answers",
-            "学習データが 4 倍になると認識的分散が下がる",
-        ),
+        tr("Epistemic variance falls with four times the training answers"),
         lead(bayesian.where(metric="epistemic_with_a_quarter"), bayesian.where(metric="epistemic")),
     )
-    for english, japanese, other, method in (
-        ("the same network's softmax confidence", "同じモデルの確信度", bayesian, "confidence"),
-        ("Monte Carlo dropout", "モンテカルロドロップアウト", rival, "dropout-{}"),
-        ("an ensemble", "アンサンブル", rival, "ensemble-{}"),
+    for name, other, method in (
+        (tr("the same network's softmax confidence"), bayesian, "confidence"),
+        (tr("Monte Carlo dropout"), rival, "dropout-{}"),
+        (tr("an ensemble"), rival, "ensemble-{}"),
     ):
-        for metric, part, finds, finds_ja in (
-            ("aurc", "variance", "Bayesian variance finds wrong marks", "予測分散は誤った採点を"),
-            (
-                "auroc",
-                "epistemic",
-                "Epistemic variance finds other questions' answers",
-                "認識的分散は別の設問の答案を",
-            ),
-        ):
-            yield Claim(
-                (f"{finds} better than {english}", f"{finds_ja}{japanese}よりよく見つける"),
-                lead(
-                    bayesian.where(metric=metric, method=part), other.where(metric=metric, method=method.format(part))
-                ),
-            )
-
-
-# What both experiments' reports share.
-
-
-Entrant = tuple[str, str]
-"""A model and its loss."""
+        wrong_marks = tr("Bayesian variance finds wrong marks better than {rival}", rival=name)
+        strangers = tr("Epistemic variance finds other questions' answers better than {rival}", rival=name)
+        for wording, metric, part in ((wrong_marks, "aurc", "variance"), (strangers, "auroc", "epistemic")):
+            theirs = other.where(metric=metric, method=method.format(part))
+            yield Claim(wording, lead(bayesian.where(metric=metric, method=part), theirs))
 
 
 @dataclass(frozen=True)
@@ -256,8 +231,8 @@ class Cell:
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    title: Wording
-    note: Wording
+    title: Text
+    note: Text
     columns: Sequence[str]
     rows: dict[str, list[Cell]]
     lower_is_better: bool = False
@@ -275,7 +250,7 @@ def interval(results: Results) -> str:
 
 
 def entrants(units: Iterable[Unit]) -> dict[str, Entrant]:
-    """By the shortest names that tell them apart."""
+    """Each pair of a model and a loss, by the shortest name that tells it from the others."""
     pairs = list(dict.fromkeys((unit.model, unit.loss) for unit in units))
     models, losses = ({pair[side] for pair in pairs if pair[1]} for side in (0, 1))
 

@@ -17,6 +17,7 @@ from scipy.special import softmax
 from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, plain_number
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo.metrics._agreement import qwk
@@ -43,11 +44,20 @@ from konkyo.papers._tokens import Tokens
 from konkyo.papers._training import folds_of, seeded
 from konkyo.scorers._base import Array
 
-# How well a measure of doubt finds wrong marks, and answers to other questions.
-
-
-Detection = tuple[str, str, float]
+_Detection = tuple[str, str, float]
 """A method, a metric and its value."""
+
+_FOLDS = 5
+_MEMBERS = 3
+
+_TRAINING_SHARES = {"25%": "epistemic_with_a_quarter", "50%": "epistemic_with_half", "100%": "epistemic"}
+
+FILES = ("report.html", "results.csv", "answers.csv")
+_Done = Sequence[tuple[Unit, Outcome]]
+
+_PER_ANSWER = ("score", "predicted", "confidence", "epistemic", "aleatoric")
+_PANELS_ACROSS = 4
+_LEAST_COVERAGE = 0.1
 
 
 def error_by_coverage(doubts: Array, errors: Array) -> Array:
@@ -57,34 +67,30 @@ def error_by_coverage(doubts: Array, errors: Array) -> Array:
     return np.asarray(np.cumsum(shared) / np.arange(1, len(shared) + 1))
 
 
-def doubt_figures(kind: str, chances: Array, chosen: Array, levels: Array, scores: Array) -> Iterator[Detection]:
-    """`chances` is [answers, draws, levels]: first the answers that have `scores`, and then the strangers."""
+def doubt_figures(kind: str, chances: Array, chosen: Array, levels: Array, scores: Array) -> Iterator[_Detection]:
+    """Measure how well each kind of doubt finds wrong marks, and answers to other questions.
+
+    `chances` is [answers, draws, levels]: first the answers that have `scores`, and then the strangers.
+    """
     epistemic, aleatoric = variance_parts(chances, levels)
     doubts = {"confidence": -chances.mean(axis=1)[np.arange(len(chosen)), chosen]}
     if chances.shape[1] > 1:
         doubts |= {"variance": epistemic + aleatoric, "epistemic": epistemic}
     is_stranger = np.arange(len(chosen)) >= len(scores)
     wrong = levels[chosen[~is_stranger]] != scores
-    for name, own in doubts.items():
+    for name, doubt in doubts.items():
         yield kind + name, "wrong", float(wrong.mean())
-        yield kind + name, "aurc", float(error_by_coverage(own[~is_stranger], wrong).mean())
+        yield kind + name, "aurc", float(error_by_coverage(doubt[~is_stranger], wrong).mean())
         if is_stranger.any():
-            yield kind + name, "auroc", float(roc_auc_score(is_stranger, own))
-
-
-# Kato's experiment (section 3): three networks by cross-validation, and whether variance foretells error.
-
-
-FOLDS = 5
-MEMBERS = 3
+            yield kind + name, "auroc", float(roc_auc_score(is_stranger, doubt))
 
 
 def _splits(criterion: Criterion, seeds: int) -> Iterator[Split]:
-    """Each seed deals the folds anew."""
+    """The folds of cross-validation, which each seed deals anew."""
     for seed in range(seeds):
-        folds = folds_of(criterion.scores, FOLDS, seed)
-        for fold in range(FOLDS):
-            run = seed * FOLDS + fold
+        folds = folds_of(criterion.scores, _FOLDS, seed)
+        for fold in range(_FOLDS):
+            run = seed * _FOLDS + fold
             yield run, run, np.flatnonzero(folds != fold), np.zeros(0, int), np.flatnonzero(folds == fold)
 
 
@@ -94,14 +100,14 @@ def plan(answers: Sequence[Answer], sheet: str, design: Design) -> Plan:
 
 def _rivals(unit: Unit, classifier: Classifier, answers: Sequence[Tokens]) -> dict[str, Array]:
     """The usual ways to make a plain network doubt itself, as draws of its probabilities."""
-    others = [unit.learn_network(member) for member in range(1, MEMBERS)]
+    others = [unit.learn_network(member) for member in range(1, _MEMBERS)]
     ensemble = np.concatenate([member.draws(answers) for member in (classifier, *others)], axis=1)
     with seeded(unit.settings.seed):
         dropout = replace(classifier, network=MonteCarloDropout(classifier.network)).draws(answers)
     return {"dropout-": softmax(dropout, axis=-1), "ensemble-": softmax(ensemble, axis=-1)}
 
 
-def _with_fewer_answers(unit: Unit, levels: Array) -> Iterator[Detection]:
+def _with_fewer_answers(unit: Unit, levels: Array) -> Iterator[_Detection]:
     shuffled = [unit.train[row] for row in np.random.default_rng(unit.run).permutation(len(unit.train)).tolist()]
     for name, part in (("a_quarter", 4), ("half", 2)):
         classifier = replace(unit, train=shuffled[: len(shuffled) // part]).learn_network()
@@ -135,94 +141,76 @@ def measure(unit: Unit) -> Outcome:
         ("", "mse", float(((scores - predicted) ** 2).mean())),
         *doubt_figures("", chances, chosen, levels, scores),
     ]
-    for kind, own in others.items():
-        figures += doubt_figures(kind, own, own.mean(axis=1).argmax(axis=1), levels, scores)
+    for kind, drawn in others.items():
+        figures += doubt_figures(kind, drawn, drawn.mean(axis=1).argmax(axis=1), levels, scores)
     if (unit.model, unit.loss) == (BAYESIAN_CNN.name, "uns"):
         figures += [("", "epistemic", float(epistemic.mean())), *_with_fewer_answers(unit, levels)]
     confidence = chances.mean(axis=1)[np.arange(tested), chosen[:tested]]
     columns = {"score": scores, "predicted": predicted, "confidence": confidence}
     columns |= {"epistemic": epistemic, "aleatoric": aleatoric}
-    return {"figures": figures, "seconds": seconds, "answers": {key: own.tolist() for key, own in columns.items()}}
-
-
-# The tables that set the Bayesian CNN's doubt beside its rivals'.
-
-
-_SHARES = {"25%": "epistemic_with_a_quarter", "50%": "epistemic_with_half", "100%": "epistemic"}
+    return {
+        "figures": figures,
+        "seconds": seconds,
+        "answers": {key: column.tolist() for key, column in columns.items()},
+    }
 
 
 def _cell(results: Results) -> Cell:
     return Cell(results.mean, interval(results))
 
 
-def doubt_tables(results: Results, entrants: Mapping[str, Entrant]) -> Iterator[Table]:
+def _doubt_tables(results: Results, entrants: Mapping[str, Entrant]) -> Iterator[Table]:
     measures: dict[str, Results] = {}
     for name, (model, loss) in entrants.items():
-        own = results.where(model=model, loss=loss)
-        methods = dict.fromkeys(row.method for row in own.where(metric="aurc").rows)
-        measures |= {f"{name}: {method}": own.where(method=method) for method in methods}
+        selected = results.where(model=model, loss=loss)
+        methods = dict.fromkeys(row.method for row in selected.where(metric="aurc").rows)
+        measures |= {f"{name}: {method}": selected.where(method=method) for method in methods}
     yield Table(
-        title=("Finding wrong marks (↓)", "誤った採点の検出（↓）"),
-        note=(
-            "AURC is the area under the curve of the share of wrong marks against coverage. Chance gives the share of "
-            f"all marks that are wrong. “weights” leaves out the doubt about new words; an ensemble has {MEMBERS} "
-            "networks. ± is a 95 % interval over folds.",
-            "AURC は、カバー率に対する誤り率の曲線の下の面積です。無作為に選ぶと全体の誤り率になります。"
-            "weights は未知語の不確かさを除いた値、"
-            f"ensemble は {MEMBERS} 個のネットワークです。± は分割間の 95 % 区間です。",
+        title=tr("Finding wrong marks (↓)"),
+        note=tr(
+            "AURC is the area under the curve of the share of wrong marks against coverage. Chance gives the "
+            "share of all marks that are wrong. “weights” leaves out the doubt about new words; an ensemble has "
+            "{members} networks. ± is a 95 % interval over folds.",
+            members=_MEMBERS,
         ),
         columns=["AURC", "Chance"],
-        rows={name: [_cell(own.where(metric=m)) for m in ("aurc", "wrong")] for name, own in measures.items()},
+        rows={name: [_cell(found.where(metric=m)) for m in ("aurc", "wrong")] for name, found in measures.items()},
         lower_is_better=True,
     )
     has_strangers = bool(results.where(metric="auroc").rows)
     yield Table(
-        title=("Finding answers to other questions (↑)", "別の設問の答案の検出（↑）"),
-        note=("Chance gives 0.5.", "無作為なら 0.5 です。")
+        title=tr("Finding answers to other questions (↑)"),
+        note=tr("Chance gives 0.5.")
         if has_strangers
-        else (
-            "Not measured. Add another question's answers to the sheet; they need no marks.",
-            "未測定です。別の設問の答案をシートに加えてください（採点は不要です）。",
-        ),
+        else tr("Not measured. Add another question's answers to the sheet; they need no marks."),
         columns=["AUROC"] * has_strangers,
-        rows={name: [_cell(own.where(metric="auroc"))] for name, own in measures.items() if has_strangers},
+        rows={name: [_cell(found.where(metric="auroc"))] for name, found in measures.items() if has_strangers},
     )
     if results.where(metric="epistemic").rows:
         yield Table(
-            title=("Epistemic variance, by the share of training answers", "学習データの割合ごとの認識的分散"),
-            note=("The mean over the test answers, in squared points.", "評価データでの平均（得点の 2 乗）です。"),
-            columns=list(_SHARES),
-            rows={BAYESIAN_CNN.name: [_cell(results.where(metric=metric)) for metric in _SHARES.values()]},
+            title=tr("Epistemic variance, by the share of training answers"),
+            note=tr("The mean over the test answers, in squared points."),
+            columns=list(_TRAINING_SHARES),
+            rows={BAYESIAN_CNN.name: [_cell(results.where(metric=metric)) for metric in _TRAINING_SHARES.values()]},
             lower_is_better=True,
             best_of_row=True,
         )
 
 
-# Kato's tables 1 and 2 and figures 1 to 4, and the view answer by answer.
-
-
-FILES = ("report.html", "results.csv", "answers.csv")
-Done = Sequence[tuple[Unit, Outcome]]
-
-_PER_ANSWER = ("score", "predicted", "confidence", "epistemic", "aleatoric")
-_PANELS_ACROSS = 4
-_LEAST_COVERAGE = 0.1
-
-
-def _pooled(done: Done) -> dict[str, Array]:
+def _pooled(done: _Done) -> dict[str, Array]:
     columns = {key: np.concatenate([outcome["answers"][key] for _, outcome in done]) for key in _PER_ANSWER}
     columns["variance"] = columns["epistemic"] + columns["aleatoric"]
     columns["error"] = (columns["score"] - columns["predicted"]) ** 2
     return columns
 
 
-def _bayesian(done: Done) -> Done:
-    """Under the first loss that it was trained with."""
-    own = [(unit, outcome) for unit, outcome in done if unit.model == BAYESIAN_CNN.name]
-    return [(unit, outcome) for unit, outcome in own if unit.loss == own[0][0].loss]
+def _bayesian(done: _Done) -> _Done:
+    """The Bayesian CNN's runs, under the first loss that it was trained with."""
+    runs = [(unit, outcome) for unit, outcome in done if unit.model == BAYESIAN_CNN.name]
+    return [(unit, outcome) for unit, outcome in runs if unit.loss == runs[0][0].loss]
 
 
-def _curves(done: Done) -> dict[str, Array]:
+def _curves(done: _Done) -> dict[str, Array]:
     curves = {}
     if bayesian := _bayesian(done):
         pooled = _pooled(bayesian)
@@ -247,12 +235,12 @@ def _histograms(criteria: Sequence[Criterion]) -> Markup:
     return inline_svg(figure, "How many answers have each score")
 
 
-def _variance_plots(criteria: Sequence[Criterion], done: Done) -> Markup:
+def _variance_plots(criteria: Sequence[Criterion], done: _Done) -> Markup:
     with house_style():
         figure = Figure(figsize=(10, 3.6), layout="constrained")
         by_fold, by_answer = figure.subplots(1, 2, width_ratios=(1, 1.2))
         for criterion in criteria:
-            folds = [_pooled([own]) for own in _bayesian(done) if own[0].criterion is criterion]
+            folds = [_pooled([run]) for run in _bayesian(done) if run[0].criterion is criterion]
             variances, errors = ([fold[key].mean() for fold in folds] for key in ("variance", "error"))
             by_fold.plot(variances, errors, "o", label=criterion.name, clip_on=False)
         by_fold.set(xlabel="Predictive variance", ylabel="MSE", title="A point a fold")
@@ -267,30 +255,30 @@ def _variance_plots(criteria: Sequence[Criterion], done: Done) -> Markup:
     return inline_svg(figure, "Mean squared error against predictive variance, and against coverage")
 
 
-def _agreement_table(criteria: Sequence[Criterion], done: Done, results: Results) -> Table:
+def _agreement_table(criteria: Sequence[Criterion], done: _Done, results: Results) -> Table:
     rows = {}
     for name, (model, loss) in entrants(unit for unit, _ in done).items():
-        own = results.where(metric="qwk", model=model, loss=loss)
-        each = [own.where(criterion=criterion.name).values for criterion in criteria]
+        selected = results.where(metric="qwk", model=model, loss=loss)
+        each = [selected.where(criterion=criterion.name).values for criterion in criteria]
         cells = [Cell(fmean(values), f"({pvariance(values):.3f})") if values else Cell(None) for values in each]
-        rows[name] = [*cells, Cell(own.mean, interval(own))]
+        rows[name] = [*cells, Cell(selected.mean, interval(selected))]
     return Table(
-        title=("Table 2. QWK (↑)", "表 2　QWK（↑）"),
-        note=("The mean over folds, with the variance in brackets.", "交差検証の平均（分散）です。"),
+        title=tr("Table 2. QWK (↑)"),
+        note=tr("The mean over folds, with the variance in brackets."),
         columns=[*(criterion.name for criterion in criteria), "Mean"],
         rows=rows,
     )
 
 
-def _coverage_table(done: Done) -> Table:
+def _coverage_table(done: _Done) -> Table:
     shares = (0.25, 0.5, 0.75, 1)
     rows = {
         label: [Cell(float(curve[math.ceil(share * len(curve)) - 1])) for share in shares]
         for label, curve in _curves(done).items()
     }
     return Table(
-        title=("MSE by coverage (↓)", "カバー率ごとの MSE（↓）"),
-        note=("Of the surest share of the answers, by each measure.", "各尺度で確信の高い順に選んだ答案の MSE です。"),
+        title=tr("MSE by coverage (↓)"),
+        note=tr("Of the surest share of the answers, by each measure."),
         columns=[f"{share:.0%}" for share in shares],
         rows=rows,
         lower_is_better=True,
@@ -301,11 +289,11 @@ def _coverage_table(done: Done) -> Table:
 class _Question:
     name: str
     criteria: Sequence[Criterion]
-    done: Done
+    done: _Done
     results: Results
 
     def words(self) -> dict[str, float]:
-        """For table 1."""
+        """Count the answers' words, for table 1."""
         widest = max(self.criteria, key=lambda criterion: len(criterion.answers))
         each = [Tokens.of(answer, widest.language, BAYESIAN_CNN.dictionary).words for answer in widest.answers]
         lengths, distinct = np.array([len(words) for words in each]), {word for words in each for word in words}
@@ -314,7 +302,7 @@ class _Question:
     def variance(self) -> dict[str, float | None] | None:
         if not (bayesian := _bayesian(self.done)):
             return None
-        pooled, folds = _pooled(bayesian), [_pooled([own]) for own in bayesian]
+        pooled, folds = _pooled(bayesian), [_pooled([run]) for run in bayesian]
         return {
             "epistemic": pooled["epistemic"].mean(),
             "aleatoric": pooled["aleatoric"].mean(),
@@ -324,7 +312,7 @@ class _Question:
 
     def tables(self) -> list[Table]:
         agreement = _agreement_table(self.criteria, self.done, self.results)
-        return [agreement, _coverage_table(self.done), *doubt_tables(self.results, entrants(u for u, _ in self.done))]
+        return [agreement, _coverage_table(self.done), *_doubt_tables(self.results, entrants(u for u, _ in self.done))]
 
     def histograms(self) -> Markup:
         return _histograms(self.criteria)
@@ -337,17 +325,17 @@ def _correlation(first: Sequence[float] | Array, second: Sequence[float] | Array
     return float(spearmanr(first, second).statistic) if np.ptp(first) and np.ptp(second) else None
 
 
-def _variance_claim(done: Done) -> Claim:
+def _variance_claim(done: _Done) -> Claim:
     differences = []
-    for own in _bayesian(done):
-        fold = _pooled([own])
+    for run in _bayesian(done):
+        fold = _pooled([run])
         high = fold["variance"] > np.median(fold["variance"])
         differences += [fold["error"][high].mean() - fold["error"][~high].mean()] if high.any() else []
-    english = "Variance rises with error (MSE of a fold's more variable half, less that of the other)"
-    return Claim((english, "分散が大きいほど誤差も大きい（分散の上位半数と下位半数の MSE の差）"), differences)
+    wording = tr("Variance rises with error (MSE of a fold's more variable half, less that of the other)")
+    return Claim(wording, differences)
 
 
-def _answer_rows(done: Done) -> Iterator[list[str | float]]:
+def _answer_rows(done: _Done) -> Iterator[list[str | float]]:
     for unit, outcome in done:
         for answer, *values in zip(unit.test, *(outcome["answers"][key] for key in _PER_ANSWER), strict=True):
             yield [unit.criterion.question, unit.criterion.name, unit.run, unit.model, unit.loss, answer.id, *values]
@@ -367,7 +355,7 @@ def write(folder: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:
         for name in dict.fromkeys(unit.criterion.question for unit in plan.units)
     ]
     words = {question.name: question.words() for question in questions}
-    claims = [*model_claims(results, {name: own["mean"] for name, own in words.items()}), _variance_claim(done)]
+    claims = [*model_claims(results, {name: counts["mean"] for name, counts in words.items()}), _variance_claim(done)]
     write_report(
         folder / "report.html",
         "uncertainty.html",

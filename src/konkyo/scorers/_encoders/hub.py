@@ -1,6 +1,7 @@
 """Find a pretrained model's files, and download them if need be. No PyTorch.
 
-The hub's own `snapshot_download` starts a file again after an interruption, and leaves links where files should be.
+They go into Hugging Face's cache as plain files, so that a folder can be copied. The hub's own `snapshot_download`
+starts a file again after an interruption, and leaves links where files should be.
 """
 
 from __future__ import annotations
@@ -19,19 +20,26 @@ from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
 from konkyo.scorers._registry import Download
 
-# Download a pretrained model into Hugging Face's cache, as plain files, so that its folder can be copied.
-
-
-LAST_FILE = "config.json"
+_LAST_FILE = "config.json"
 """It arrives last, so a download that was cut short never passes for a model."""
-_FILES = (LAST_FILE, "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt", "*.model")
+_FILES = (_LAST_FILE, "model*.safetensors*", "*token*.json", "vocab.*", "merges.txt", "*.model")
+
+ENCODER = Download(
+    option="encoder",
+    repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    megabytes=470,
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+)
+
+_TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
+_Model = TypeVar("_Model")
 
 
 def needed(names: Sequence[str]) -> list[str]:
     """Of a model's files, those that are read, in the order to write them."""
     patterns = _FILES if any(name.endswith(".safetensors") for name in names) else (*_FILES, "pytorch_model.bin")
-    chosen = (name for name in names if Path(name).name == name and any(fnmatch(name, own) for own in patterns))
-    return sorted(chosen, key=lambda name: (name == LAST_FILE, name))
+    chosen = (name for name in names if Path(name).name == name and any(fnmatch(name, pattern) for pattern in patterns))
+    return sorted(chosen, key=lambda name: (name == _LAST_FILE, name))
 
 
 def cache_of(repository: str) -> Path:
@@ -42,7 +50,7 @@ def cache_of(repository: str) -> Path:
 
 
 def _progress_lines(repository: str, total: int) -> Callable[[int], None]:
-    """A line for each tenth. Unlike a second bar, lines can share a terminal with the command's own."""
+    """Report progress by a line for each tenth. Unlike a second bar, lines can share the command's terminal."""
     said = -1
 
     def say(done: int) -> None:
@@ -81,14 +89,16 @@ def _fetch_file(url: str, entry: Any, partial: Path, progress: Callable[[int], N
         raise OSError(f"{entry.path} arrived damaged. Run the same command again.")
 
 
-def fetch(repository: str, revision: str | None) -> Path:
-    """The folder of that commit, or of the latest. What an earlier attempt fetched is not fetched again."""
+def _fetch(repository: str, revision: str | None) -> Path:
+    """Download that commit, or the latest, and give its folder. An earlier attempt's work is not done again."""
     from filelock import FileLock
     from huggingface_hub import HfApi, RepoFile, hf_hub_url
 
     api, cache = HfApi(), cache_of(repository)
     commit = Path(revision or str(api.model_info(repository).sha)).name
-    entries = {own.path: own for own in api.list_repo_tree(repository, revision=commit) if isinstance(own, RepoFile)}
+    entries = {
+        item.path: item for item in api.list_repo_tree(repository, revision=commit) if isinstance(item, RepoFile)
+    }
     names, folder = needed(list(entries)), cache / "snapshots" / commit
     for place in (folder, cache / "blobs"):
         place.mkdir(parents=True, exist_ok=True)
@@ -107,20 +117,6 @@ def fetch(repository: str, revision: str | None) -> Path:
     return folder
 
 
-# Where a pretrained model's files lie. No PyTorch.
-
-
-ENCODER = Download(
-    option="encoder",
-    repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    megabytes=470,
-    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-)
-
-_TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
-_Model = TypeVar("_Model")
-
-
 def unusable(download: Download, name: str, why: object) -> InputError:
     detail, flag = str(why).strip().partition("\n")[0][:200], f"--{download.option}"
     return InputError(
@@ -137,13 +133,13 @@ def unusable(download: Download, name: str, why: object) -> InputError:
 
 
 def recorded_name(name: str) -> str:
-    """How a model folder names it: a local folder by its whole path."""
+    """The name by which a model folder records a pretrained model: for a local folder, its whole path."""
     folder = Path(name).expanduser()
     return str(folder.resolve()) if folder.is_dir() else name
 
 
 def carried_name(download: Download) -> str:
-    """Its folder among those that `konkyo download` writes."""
+    """The name of a model's folder among those that `konkyo download` writes."""
     return f"{download.repository.rpartition('/')[2]}-{download.revision[:8]}"
 
 
@@ -167,22 +163,22 @@ def fault_of(folder: Path) -> str | None:
     """Why a folder is not a whole model. transformers would make up a missing tokenizer without a word."""
     if broken := [path.name for path in sorted(folder.iterdir()) if not path.exists()]:
         return f"{broken[0]} is a link to a file that was not copied with it."
-    if not (folder / LAST_FILE).is_file() and any(folder.glob("snapshots/*")):
+    if not (folder / _LAST_FILE).is_file() and any(folder.glob("snapshots/*")):
         return "it holds several revisions. Name one of the folders in its `snapshots`."
-    if not (folder / LAST_FILE).is_file():
-        return f"it has no {LAST_FILE}."
+    if not (folder / _LAST_FILE).is_file():
+        return f"it has no {_LAST_FILE}."
     if not any(any(folder.glob(pattern)) for pattern in _TOKENIZERS):
         return "it has no tokenizer: no tokenizer.json, vocab file or SentencePiece model."
     return None if _weights_are_whole(folder) else "its weights (model.safetensors) are missing or cut short."
 
 
 def _is_whole(download: Download, name: str, snapshot: Path) -> bool:
-    """Another program may have filled the cache, in any order, and been stopped."""
+    """Whether a snapshot has every file. Another program may have filled the cache in any order, and been stopped."""
     lacks_settings = name == download.repository and not (snapshot / "tokenizer_config.json").exists()
     return snapshot.is_dir() and not lacks_settings and fault_of(snapshot) is None
 
 
-def cached_folders(download: Download, name: str) -> list[Path]:
+def _cached_folders(download: Download, name: str) -> list[Path]:
     """Every whole revision on this machine. A stored model may have learned with one from before the pinning."""
     snapshots = [] if Path(name).expanduser().is_dir() else sorted(cache_of(name).glob("snapshots/*"))
     return [snapshot for snapshot in snapshots if _is_whole(download, name, snapshot)]
@@ -195,22 +191,22 @@ def hub_folder(download: Download, name: str) -> Path:
         snapshot = cache_of(name) / "snapshots" / commit
         if _is_whole(download, name, snapshot):
             return snapshot
-    return fetch(name, revision)
+    return _fetch(name, revision)
 
 
-def given_folder(download: Download, given: Path) -> Path:
+def _given_folder(download: Download, given: Path) -> Path:
     """The model itself, in a folder from `konkyo download` or a copy of its part of the cache."""
     inside = [given / carried_name(download), given / "snapshots" / download.revision]
     # Of several revisions, none of them the pinned one, the user must name one.
     if len(snapshots := list(given.glob("snapshots/*"))) == 1:
         inside += snapshots
-    return given if (given / LAST_FILE).exists() else next(filter(Path.is_dir, inside), given)
+    return given if (given / _LAST_FILE).exists() else next(filter(Path.is_dir, inside), given)
 
 
 def local_folder(download: Download, name: str) -> Path:
     """The folder of `name`, which stands in for `download`. It is fetched once; then nothing touches the network."""
     if (given := Path(name).expanduser()).is_dir():
-        folder = given_folder(download, given)
+        folder = _given_folder(download, given)
     elif given.is_absolute() or name.startswith((".", "~")):
         raise unusable(download, name, "there is no such folder.")
     else:
@@ -228,7 +224,7 @@ def matching_revision(
 ) -> _Model | None:
     """Load the revision that a stored model learned with: the usual one (None, to `load`), or a cached one."""
     failure = None
-    for folder in (None, *cached_folders(download, name)):
+    for folder in (None, *_cached_folders(download, name)):
         try:
             if matches(model := load(folder)):
                 return model

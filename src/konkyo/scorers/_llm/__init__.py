@@ -1,4 +1,7 @@
-"""The user's server: where answers may be sent, how hard it may be pressed, and what is said when it fails."""
+"""`llm`, a language model on the user's server: where answers may be sent, and how hard it may be pressed.
+
+Only the user names the server: never a default, a model folder or an exam.
+"""
 
 from __future__ import annotations
 
@@ -10,14 +13,13 @@ from urllib.parse import urlsplit
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.records import Reason, plain_number
 from konkyo.scorers._base import Settings
-
-# Where answers may be sent. Only the user says so: never a default, a model folder or an exam.
-
 
 OPTIONS = ("llm_url", "llm_name", "llm_allow")
 KEY_VARIABLE = "KONKYO_LLM_KEY"
+
+_ROUNDS_A_BATCH = 5
+_SMALLEST_BATCH = 20
 
 
 def variable_of(option: str) -> str:
@@ -25,12 +27,12 @@ def variable_of(option: str) -> str:
 
 
 def value_of(option: str, given: str | None) -> str:
-    """The environment stands for an option that is None, and not for one that is empty."""
+    """An option's value. The environment stands for one that is None, and not for one that is empty."""
     return (os.environ.get(variable_of(option), "") if given is None else given).strip()
 
 
-def host_of(url: str) -> str:
-    """It never repeats a bad address, which may hold a password."""
+def _host_of(url: str) -> str:
+    """The host of a checked address. A refusal never repeats the address, which may hold a password."""
     try:
         parts = urlsplit(url)
         is_plain = url.isascii() and url.isprintable() and not set(url) & set("@?#\\ ") and parts.port != 0
@@ -47,8 +49,8 @@ def host_of(url: str) -> str:
     return parts.hostname
 
 
-def is_this_machine(host: str) -> bool:
-    """No name is looked up: what a name stands for can change."""
+def _is_this_machine(host: str) -> bool:
+    """Whether the host is a loopback one. No name is looked up: what a name stands for can change."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -66,7 +68,7 @@ class Address:
         url, name, allowed = (value_of(option, getattr(settings, option)) for option in OPTIONS)
         if not url:
             return cls("", name)
-        if not is_this_machine(host := host_of(url)) and allowed.lower().strip("[]") != host:
+        if not _is_this_machine(host := _host_of(url)) and allowed.lower().strip("[]") != host:
             raise InputError(
                 tr(
                     "{host} is not this machine, so nothing was sent. If students' answers may go there, add "
@@ -78,8 +80,8 @@ class Address:
         if not name:
             raise InputError(
                 tr(
-                    "Give --llm-name, or set {value}: the name by which {host} knows its model.",
-                    value=variable_of("llm_name"),
+                    "Give --llm-name, or set {variable}: the name by which {host} knows its model.",
+                    variable=variable_of("llm_name"),
                     host=host,
                 )
             )
@@ -90,18 +92,11 @@ class Address:
             raise InputError(
                 tr(
                     "No server is named for the language model, so nothing was sent. Give --llm-url and --llm-name, "
-                    "or set {value} and {value_2}.",
-                    value=variable_of("llm_url"),
-                    value_2=variable_of("llm_name"),
+                    "or set {url} and {name}.",
+                    url=variable_of("llm_url"),
+                    name=variable_of("llm_name"),
                 )
             )
-
-
-# How hard the user lets a run press their server.
-
-
-_ROUNDS_A_BATCH = 5
-_SMALLEST_BATCH = 20
 
 
 def _limit(variable: str, usual: int) -> int:
@@ -119,62 +114,5 @@ def requests_at_once() -> int:
 
 
 def answers_a_batch() -> int:
-    """Enough to keep the server busy, and few enough that a slow one is seen to make progress."""
+    """A batch's size: enough to keep the server busy, and few enough that a slow one is seen to make progress."""
     return max(_SMALLEST_BATCH, _ROUNDS_A_BATCH * requests_at_once())
-
-
-# Why a language model's answer needs a person, and what it said.
-
-
-FAULTS = {
-    "unreadable": Reason(
-        "guard.llm_unreadable", tr("The language model gave no reply that could be read as scores on the scale.")
-    ),
-    "too_long": Reason(
-        "guard.llm_context",
-        tr("The language model's server has too little context for this answer. Start it with more, and mark again."),
-    ),
-    "thinking": Reason(
-        "guard.llm_thinking",
-        tr(
-            "The language model thought until its tokens ran out, even with more. Turn its thinking off, and mark "
-            "again."
-        ),
-    ),
-}
-NO_CHANCES = Reason(
-    "guard.llm_changed",
-    tr("The language model's scores were calibrated with their probabilities, and this reply has none."),
-)
-ANOTHER_MODEL = Reason(
-    "guard.llm_changed",
-    tr("The server now runs another language model under this name than the one that was calibrated. Learn again."),
-)
-PLEADING = Reason("guard.addresses_marker", tr("The answer seems to speak to the marker, or to ask for marks."))
-
-
-def unquoted(criterion: str) -> Reason:
-    return Reason(
-        "guard.llm_quotation",
-        tr(
-            "The language model's score on {criterion} has no quotation that is really in the answer.",
-            criterion=criterion,
-        ),
-    )
-
-
-def unsupported(criterion: str) -> Reason:
-    return Reason(
-        "guard.llm_alone",
-        tr(
-            "The score on {criterion} rests on the language model alone: answers worded like this were marked lower.",
-            criterion=criterion,
-        ),
-    )
-
-
-def said(model: str, criterion: str, score: float) -> Reason:
-    points = plain_number(score)
-    return Reason(
-        "llm.score", tr("{model} gave {points} on {criterion}.", model=model, points=points, criterion=criterion)
-    )

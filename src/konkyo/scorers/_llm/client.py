@@ -12,6 +12,7 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, tr
 from konkyo.scorers._llm import KEY_VARIABLE, Address, seconds_for_a_reply
 from konkyo.scorers._llm.prompts import Completion, Request, Token
 
@@ -47,7 +48,7 @@ class _Message(BaseModel):
 
     @property
     def reply(self) -> str:
-        """LM Studio may apply the schema to the thoughts. A draft of the JSON among other thoughts is no reply."""
+        """The reply. LM Studio may apply the schema to the thoughts, but a draft among other thoughts is none."""
         if not (self.content or "").strip():
             with suppress(ValueError, RecursionError):
                 if isinstance(json.loads(self.thoughts), dict):
@@ -84,7 +85,7 @@ def _messages(instructions: str, answer: str) -> list[dict[str, str]]:
 
 
 def _is_all_thought(choice: _Choice) -> bool:
-    """A server puts the thoughts in a field of their own, or leaves them in the text."""
+    """Whether the tokens ran out in thinking. Thoughts have a field of their own, or stand in the text."""
     text = choice.message.reply.strip()
     return choice.finish_reason == "length" and (not text or (text.startswith("<think>") and "</think>" not in text))
 
@@ -141,7 +142,7 @@ class Client:
         return Completion(choice.message.reply, tokens, _is_all_thought(choice))
 
     def _ran_out_of_context(self, request: Request, most_tokens: int, efforts: tuple[str, ...], body: _Body) -> bool:
-        """Tell by the counts of tokens, since no server says so.
+        """Tell whether the context was too small, by the counts of tokens, since no server says so.
 
         llama.cpp ends its reply early. Ollama drops the front of the prompt, where the rubric is: before it reads, or
         when its reply fills the context. So the longest requests are sent again with a word added for each token of
@@ -187,7 +188,7 @@ class Client:
         except openai.APIStatusError as error:
             content, status = error.response.content, error.status_code
         except openai.APIError as error:
-            raise self._failure(*self._silence(error)) from None
+            raise self._failure(self._silence(error)) from None
         if (complaint := _complaint_in(content)) or status != 200:
             complaint = complaint or content.decode(errors="replace")
             if _SHORT_OF_CONTEXT.search(complaint):
@@ -196,44 +197,42 @@ class Client:
             if refused := {wish for wish in asked if re.search(_REFUSAL_OF[wish[0]], unnamed)}:
                 self._refused |= refused
                 return self._post(messages, most_tokens, wishes, efforts)
-            raise self._failure(*self._fault(status, complaint))
+            raise self._failure(self._fault(status, complaint))
         try:
             return _Body.model_validate_json(content)
         except ValidationError:
             raise self._failure(
-                "does not reply as a chat server. Check the address, which usually ends in /v1.",
-                "の応答がチャット用の形式ではありません。アドレス（ふつう末尾は /v1）を確かめてください。",
+                tr("does not reply as a chat server. Check the address, which usually ends in /v1.")
             ) from None
 
-    def _silence(self, error: openai.APIError) -> tuple[str, str]:
+    def _silence(self, error: openai.APIError) -> Text:
         if isinstance(error, openai.APITimeoutError):
-            return (
-                f"did not reply in {self._seconds} s. Give it longer with KONKYO_LLM_SECONDS, or fewer requests at "
-                "once with KONKYO_LLM_AT_ONCE.",
-                f"が {self._seconds} 秒以内に応答しませんでした。空いてから、もう一度試してください。",
+            return tr(
+                "did not reply in {seconds} s. Give it longer with KONKYO_LLM_SECONDS, or fewer requests at once "
+                "with KONKYO_LLM_AT_ONCE.",
+                seconds=self._seconds,
             )
-        return (
-            "cannot be reached, or broke off. Check that it is running at that address.",
-            "に接続できないか、接続が切れました。そのアドレスで起動しているか確かめてください。",
-        )
+        return tr("cannot be reached, or broke off. Check that it is running at that address.")
 
-    def _fault(self, status: int, complaint: str) -> tuple[str, str]:
+    def _fault(self, status: int, complaint: str) -> Text:
         if status in (401, 403):
-            return f"refuses entry. Put its key in {KEY_VARIABLE}.", f"に拒否されました。{KEY_VARIABLE} が必要です。"
+            return tr("refuses entry. Put its key in {key_variable}.", key_variable=KEY_VARIABLE)
         if status == 404 or 300 <= status < 400:
-            return (
-                f"has no model {self._address.name!r} there. Check the name, and the address: it usually ends in /v1.",
-                f"にモデル {self._address.name} がありません。名前とアドレス（ふつう末尾は /v1）を確かめてください。",
+            return tr(
+                "has no model {name!r} there. Check the name, and the address: it usually ends in /v1.",
+                name=self._address.name,
             )
         said = (complaint.replace(self._key, "…") if self._key else complaint)[:_LONGEST_COMPLAINT]
-        return (
-            f"failed with HTTP {status}: {said!r}. Mend that, or wait until it is less busy.",
-            f"がエラー（HTTP {status}）を返しました: {said!r}。しばらくして、もう一度試してください。",
+        return tr(
+            "failed with HTTP {status}: {said!r}. Mend that, or wait until it is less busy.", status=status, said=said
         )
 
-    def _failure(self, fault: str, fault_ja: str) -> InputError:
+    def _failure(self, fault: Text) -> InputError:
         return InputError(
-            f"The language model's server, {self._address.url}, {fault} No mark is lost, and its replies so far are "
-            "kept: a new run asks only for the rest.",
-            f"言語モデルのサーバー（{self._address.url}）{fault_ja}採点とこれまでの応答は保存されています。",
+            tr(
+                "The language model's server, {url}, {fault} No mark is lost, and its replies so far are kept: a new "
+                "run asks only for the rest.",
+                url=self._address.url,
+                fault=fault,
+            )
         )

@@ -1,4 +1,7 @@
-"""What a server is sent, and what can be believed of its reply."""
+"""What a server is sent, and what can be believed of its reply.
+
+It is sent the prompt, the rubric, a few marked answers and one answer: never a name or an id.
+"""
 
 from __future__ import annotations
 
@@ -21,56 +24,8 @@ from konkyo._text.wording import fold
 from konkyo.decide._guards import addresses_marker
 from konkyo.scorers._parts.ridge import Vocabulary
 
-# The marked answers that go along with a request: the few that are worded most like the answer to mark.
-
-
 _A_REQUEST, _BYTES_A_REQUEST = 4, 4000
 _MOST_KEPT, _TEXTS_AT_ONCE = 1000, 500
-
-
-def _wording(text: str) -> str:
-    return "".join(filter(str.isalnum, fold(text)))
-
-
-def _size(text: str) -> int:
-    return len(text.encode("utf-8", "replace"))
-
-
-class Examples:
-    def __init__(self, kept: Sequence[Answer], language: str) -> None:
-        self.kept, batch = kept, TextBatch([answer.text for answer in kept])
-        self._wordings, self._vocabulary = [_wording(answer.text) for answer in kept], Vocabulary.of(batch, language)
-        self._presence = self._vocabulary.match(batch).presence
-
-    @classmethod
-    def of(cls, marked: Sequence[Answer], language: str) -> Examples:
-        """From the random sample alone, so that marking the reviews changes no request and every kept reply serves.
-
-        One that addresses the marker would speak in other students' turns.
-        """
-        distinct = {_wording(a.text): a for a in marked if not a.picked and _size(a.text) <= _BYTES_A_REQUEST}
-        usable = [Answer(text=a.text, scores=a.scores) for a in distinct.values() if not addresses_marker(a.text)]
-        return cls(usable[:: len(usable) // _MOST_KEPT + 1], language)
-
-    def _taken(self, text: str, order: Sequence[int]) -> list[Answer]:
-        """Never the answer itself, or its twin: its reply then calibrates as that of a new answer would."""
-        wording, taken, room = _wording(text), [], _BYTES_A_REQUEST
-        for row in [row for row in order[: _A_REQUEST + 1] if self._wordings[row] != wording][:_A_REQUEST]:
-            if (size := _size(self.kept[row].text)) <= room:
-                taken.append(self.kept[row])
-                room -= size
-        return taken
-
-    def near(self, texts: Sequence[str]) -> Iterator[list[Answer]]:
-        lengths = np.sqrt(np.diff(self._presence.indptr) + 1)
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            own = texts[start : start + _TEXTS_AT_ONCE]
-            shared = (self._vocabulary.match(TextBatch(own)).presence @ self._presence.T).toarray()
-            yield from map(self._taken, own, np.argsort(-shared / lengths, axis=1, kind="stable").tolist())
-
-
-# All that a server is sent: the prompt, the rubric, a few marked answers and one answer. Never a name or an id.
-
 
 _MOST_QUOTATIONS, _LONGEST_QUOTATION = 3, 120
 _TOKENS_A_CRITERION, _SPARE_TOKENS = 400, 50
@@ -90,6 +45,53 @@ Reply with JSON alone, in this form:
 
 The rubric:
 {rubric}"""
+
+_BEFORE_A_SCORE = re.compile(r'(?<!\\)"score"\s*:\s*"?')
+_LONE_KANA, _TWO_KANJI = re.compile("[ぁ-ん]"), re.compile("[一-鿿々]{2}")
+_AROUND_A_QUOTATION = "\"'“”‘「」『』.,。、…"
+
+
+def _wording(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text)))
+
+
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+class Examples:
+    """The marked answers to send along with a request: the few that are worded most like the answer to mark."""
+
+    def __init__(self, kept: Sequence[Answer], language: str) -> None:
+        self.kept, batch = kept, TextBatch([answer.text for answer in kept])
+        self._wordings, self._vocabulary = [_wording(answer.text) for answer in kept], Vocabulary.of(batch, language)
+        self._presence = self._vocabulary.match(batch).presence
+
+    @classmethod
+    def of(cls, marked: Sequence[Answer], language: str) -> Examples:
+        """Keep the random sample alone, so that marking the reviews changes no request and every kept reply serves.
+
+        One that addresses the marker would speak in other students' turns.
+        """
+        distinct = {_wording(a.text): a for a in marked if not a.picked and _size(a.text) <= _BYTES_A_REQUEST}
+        usable = [Answer(text=a.text, scores=a.scores) for a in distinct.values() if not addresses_marker(a.text)]
+        return cls(usable[:: len(usable) // _MOST_KEPT + 1], language)
+
+    def _taken(self, text: str, order: Sequence[int]) -> list[Answer]:
+        """Pick one request's examples. Never the answer or its twin, so that its reply calibrates as a new one's."""
+        wording, taken, room = _wording(text), [], _BYTES_A_REQUEST
+        for row in [row for row in order[: _A_REQUEST + 1] if self._wordings[row] != wording][:_A_REQUEST]:
+            if (size := _size(self.kept[row].text)) <= room:
+                taken.append(self.kept[row])
+                room -= size
+        return taken
+
+    def near(self, texts: Sequence[str]) -> Iterator[list[Answer]]:
+        lengths = np.sqrt(np.diff(self._presence.indptr) + 1)
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            part = texts[start : start + _TEXTS_AT_ONCE]
+            shared = (self._vocabulary.match(TextBatch(part)).presence @ self._presence.T).toarray()
+            yield from map(self._taken, part, np.argsort(-shared / lengths, axis=1, kind="stable").tolist())
 
 
 class Request(NamedTuple):
@@ -117,19 +119,24 @@ class Brief(NamedTuple):
 
     @property
     def labels(self) -> dict[str, str]:
-        """A criterion's name may be any text, which not every server's grammar can spell."""
+        """A plain label for each criterion, whose name may be text that not every server's grammar can spell."""
         return {name: f"c{number}" for number, name in enumerate(self.levels, 1)}
 
     @classmethod
     def of(cls, rubric: QuestionRubric, criteria: Sequence[str]) -> Brief:
         brief, described = cls("", {name: rubric.criteria[name].scores for name in criteria}), {}
         for name, label in brief.labels.items():
-            own = rubric.criteria[name]
-            claims = [{"says": claim.text, "points": plain_number(claim.points)} for claim in own.claims]
-            given = {"name": name, "description": own.description, "claims": claims, "key_phrases": own.key_phrases}
+            criterion = rubric.criteria[name]
+            claims = [{"says": claim.text, "points": plain_number(claim.points)} for claim in criterion.claims]
+            given = {
+                "name": name,
+                "description": criterion.description,
+                "claims": claims,
+                "key_phrases": criterion.key_phrases,
+            }
             described[label] = {key: value for key, value in given.items() if value} | {
-                "scores": [plain_number(level) for level in own.scores],
-                "score_for_nothing": plain_number(neutral_level(own.scores)),
+                "scores": [plain_number(level) for level in criterion.scores],
+                "score_for_nothing": plain_number(neutral_level(criterion.scores)),
             }
         form = "".join(f'"{label}": {{"quotations": ["..."], "score": NUMBER}}, ' for label in described)
         whole = {"question": rubric.prompt, "model_answers": rubric.model_answers, "criteria": described}
@@ -159,22 +166,14 @@ class Brief(NamedTuple):
         )
 
 
-# From a model's reply to what can be believed of it: scores on the scale, and quotations found in the answer.
-
-
-_BEFORE_A_SCORE = re.compile(r'(?<!\\)"score"\s*:\s*"?')
-_LONE_KANA, _TWO_KANJI = re.compile("[ぁ-ん]"), re.compile("[一-鿿々]{2}")
-_AROUND_A_QUOTATION = "\"'“”‘「」『』.,。、…"
-
-
-class Alternative(BaseModel):
+class _Alternative(BaseModel):
     token: str
     logprob: float | None = None
 
 
 class Token(BaseModel):
     token: str
-    top_logprobs: list[Alternative] | None = None
+    top_logprobs: list[_Alternative] | None = None
 
 
 class Completion(NamedTuple):
@@ -186,7 +185,7 @@ class Completion(NamedTuple):
 
 
 class Opinion(BaseModel):
-    """Of one criterion."""
+    """What the model says of one criterion."""
 
     score: float
     expected: float | None
@@ -195,7 +194,7 @@ class Opinion(BaseModel):
 
 
 class Reply(BaseModel):
-    """It holds offsets and no text, so neither does the cache."""
+    """What can be believed of a completion. It holds offsets and no text, so neither does the cache."""
 
     fault: Literal["unreadable", "too_long", "thinking"] | None = None
     opinions: list[Opinion] = []
@@ -204,19 +203,19 @@ class Reply(BaseModel):
 
 
 def _letters(text: str) -> tuple[str, list[int]]:
-    """Without width, case and spacing; and where each letter came from."""
+    """The text without width, case and spacing; and where each letter came from."""
     folded = [fold(character) for character in text]
-    return "".join(folded), [place for place, own in enumerate(folded) for _ in own]
+    return "".join(folded), [place for place, letters in enumerate(folded) for _ in letters]
 
 
 def _quotes_word(text: str, start: int, end: int, word: Piece) -> bool:
-    """Two kanji are a word of their own, as 凝結 is in 凝結する and 露点 in 露点以下."""
+    """Whether a span has most of a word. Two kanji are a word, as 凝結 is in 凝結する and 露点 in 露点以下."""
     start, end = max(start, word.start), min(end, word.end)
     return 2 * (end - start) > word.end - word.start or _TWO_KANJI.search(text, start, end) is not None
 
 
 def find_quotations(text: str, quotations: Sequence[object], language: str) -> list[Span]:
-    """A particle, a small word or part of a word can be found in any answer, and so does not count."""
+    """Find each quotation in the answer. A particle, a small word or part of one is in any, and does not count."""
     (letters, places), spans = _letters(text), []
     pieces = (piece for phrase in phrase_pieces(text, language) for piece in phrase if not piece.leans)
     words = [piece for piece in pieces if not _LONE_KANA.fullmatch(text, piece.start, piece.end)]
@@ -231,27 +230,28 @@ def find_quotations(text: str, quotations: Sequence[object], language: str) -> l
 
 
 def _expected(token: Token, before: str, levels: Sequence[float]) -> float | None:
-    """From the alternatives to the token in which a score begins. `before` is that token's text up to the score."""
+    """The mean score over the alternatives to the token in which one begins. `before` is its text up to there."""
     spelt = {str(plain_number(level)): level for level in levels}
     if any(one != other and one.startswith(other) for one in spelt for other in spelt) or min(levels) < 0:
         return None  # The first token does not tell 1 from 10, nor -1 from -2.
     chances = [
-        (spelt[number], math.exp(min(0, own.logprob)))
-        for own in token.top_logprobs or ()
-        if own.logprob is not None and (number := own.token.removeprefix(before).strip(' ",}\n')) in spelt
+        (spelt[number], math.exp(min(0, other_token.logprob)))
+        for other_token in token.top_logprobs or ()
+        if other_token.logprob is not None
+        and (number := other_token.token.removeprefix(before).strip(' ",}\n')) in spelt
     ]
     total = sum(chance for _, chance in chances)
     return sum(level * chance for level, chance in chances) / total if total > 0 else None
 
 
 def _score_tokens(tokens: Sequence[Token]) -> list[tuple[Token, str]]:
-    ends, whole = list(accumulate(len(own.token) for own in tokens)), "".join(own.token for own in tokens)
+    ends, whole = list(accumulate(len(token.token) for token in tokens)), "".join(token.token for token in tokens)
     places = [(found.end(), bisect_right(ends, found.end())) for found in _BEFORE_A_SCORE.finditer(whole)]
     return [(tokens[i], whole[ends[i] - len(tokens[i].token) : place]) for place, i in places if i < len(tokens)]
 
 
 def _parsed(content: str) -> Any:
-    """A server that ignores the schema lets a model think aloud first, and fence its JSON."""
+    """Parse a reply's JSON. A server that ignores the schema lets a model think aloud first, and fence it."""
     content = content.rpartition("</think>")[2]
     return json.loads(content[content.index("{") : content.rindex("}") + 1])
 

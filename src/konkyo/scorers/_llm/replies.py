@@ -1,9 +1,4 @@
-"""Make many requests, a few at a time, keep the replies, and tell which model gave them.
-
-The protocol has no field for that. Ollama lists a date, llama.cpp the sizes of the weights, and LM Studio only the
-name. But at a temperature of 0, a model answers an open question in the same words each time, and in other words than
-another model. Rounding can change a word, so one equal answer among several is enough.
-"""
+"""Make many requests, a few at a time, keep the replies, and tell which model gave them."""
 
 from __future__ import annotations
 
@@ -27,10 +22,6 @@ from konkyo.scorers._parts.cache import open_cache
 if TYPE_CHECKING:
     from konkyo.scorers._llm.client import Client
 
-
-# Tell which model stands behind a name, by what it writes.
-
-
 _QUESTIONS = (
     "Invent a strange animal and its name, in one line.",
     "架空の町の名物を考えて、一文で紹介してください。",
@@ -39,9 +30,18 @@ _QUESTIONS = (
 )
 """Stored identities depend on these, so they never change."""
 
+_LAYOUT = 1
+"""Part of every cache key. Change it with what a `Reply` holds."""
 
-def identify(ask: Callable[[str], str], known: Sequence[str]) -> str:
-    """Return the first of the `known` identities that the model fits, or else a new one. Mostly one request does."""
+
+def _identify(ask: Callable[[str], str], known: Sequence[str]) -> str:
+    """Tell which model stands behind a name: the first of the `known` identities that it fits, or else a new one.
+
+    The protocol has no field for that. Ollama lists a date, llama.cpp the sizes of the weights, and LM Studio only the
+    name. But at a temperature of 0, a model answers an open question in the same words each time, and in other words
+    than another model. Rounding can change a word, so one equal answer among several is enough. Mostly one request
+    does.
+    """
 
     def answer_to(question: str) -> str:
         return hashlib.blake2b(ascii(ask(question)).encode(), digest_size=6).hexdigest()
@@ -59,13 +59,6 @@ def identify(ask: Callable[[str], str], known: Sequence[str]) -> str:
     return " ".join(answers)
 
 
-# Many requests, a few at a time. Each reply is kept as it comes, and no sound one is asked for twice.
-
-
-_LAYOUT = 1
-"""Part of every cache key. Change it with what a `Reply` holds."""
-
-
 def _digest(*parts: object) -> bytes:
     return hashlib.blake2b(ascii((_LAYOUT, *parts)).encode(), digest_size=16).digest()
 
@@ -78,6 +71,8 @@ class Replies(NamedTuple):
 
 @dataclass(frozen=True)
 class Asker:
+    """Gets one question's replies. Each is kept as it comes, and no sound one is asked for twice."""
+
     address: Address
     brief: Brief
     examples: Examples
@@ -86,7 +81,7 @@ class Asker:
     """Of the model that was calibrated. Empty before that, and in a model folder from before it was recorded."""
 
     def _key(self, identity: str, request: Request) -> bytes:
-        """Without the address: the same model may move to another. Replies of no known identity have a bare hash."""
+        """A reply's cache key. It has no address, since a model may move; of no known identity, it is a bare hash."""
         return (_digest(identity) if identity else b"") + _digest(self.address.name, *request)
 
     def _kept(self, identity: str, requests: Mapping[str, Request]) -> dict[str, Reply]:
@@ -143,7 +138,7 @@ class Asker:
 
         with closing(Client(self.address)) as client:
             try:
-                identity = identify(client.opening_words, [self.identity, latest])
+                identity = _identify(client.opening_words, [self.identity, latest])
             except InputError:
                 # An appeal needs no server, even where one is named.
                 if len(replies) < len(requests):

@@ -30,6 +30,8 @@ _SET_UP = (
 )
 _T = TypeVar("_T")
 
+_diverted: ContextVar[Mapping[CacheName, Cache] | None] = ContextVar("diverted", default=None)
+
 
 class Cache:
     """Values by key, in a file that only its owner can read. A damaged file is set aside, and a new one begun."""
@@ -127,7 +129,6 @@ def _cache_in(folder: Path, name: CacheName) -> Cache:
 
 
 _shared = lru_cache(maxsize=2)(_cache_in)
-_diverted: ContextVar[Mapping[CacheName, Cache] | None] = ContextVar("diverted", default=None)
 
 
 def cache_folder() -> Path:

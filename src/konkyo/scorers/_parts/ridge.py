@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from konkyo._text.batch import HashIndex, TextBatch
-from konkyo.scorers._base import Array
+from konkyo.scorers._base import Array, NamedArrays
 from konkyo.scorers._calibration import OrdinalHead
-
-# Character n-grams: which ones a text holds, and where.
-
 
 _SIZES = {"ja": (1, 2, 3, 4), "en": (2, 3, 4, 5, 6)}
 _MOST_NGRAMS = 400_000
+
+_LONGEST_TO_COMPARE = 1000
+
+_LENGTH_WEIGHT = 0.3
+_MOST_ROWS = 3000
+"""The solution is cubic in the rows. Marked answers beyond these still calibrate."""
 
 
 @dataclass(frozen=True)
@@ -81,15 +82,9 @@ class Vocabulary:
         return NgramMatches(batch, self.sizes, ids, len(self.keys))
 
 
-# How alike a class's answers are in wording.
-
-
-_LONGEST = 1000
-
-
 def likeness(texts: Sequence[str], language: str, leading: int | None = None) -> Array:
     """[the leading texts, texts]: the cosine of their n-grams, each weighed by its rarity among the texts."""
-    batch = TextBatch([text[:_LONGEST] for text in texts])
+    batch = TextBatch([text[:_LONGEST_TO_COMPARE] for text in texts])
     presence = Vocabulary.of(batch, language).match(batch).presence
     rarity = np.log((1 + len(batch)) / (1 + presence.sum(axis=0))) + 1
     products = (presence[:leading] @ sparse.diags_array(rarity**2) @ presence.T).toarray()
@@ -97,23 +92,19 @@ def likeness(texts: Sequence[str], language: str, leading: int | None = None) ->
     return np.asarray(products / lengths / lengths[:leading, None], np.float32)
 
 
-# A model's parts share one flat file of named arrays.
-
-
-def under(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Put a prefix on each name, since a model's parts share one flat file of arrays."""
     return {f"{prefix}.{name}": array for name, array in arrays.items()}
 
 
-def within(prefix: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+def within(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     """The inverse of `under`."""
     return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def criteria_arrays(
-    heads: Mapping[str, OrdinalHead], underliners: Mapping[str, NDArray[Any]]
-) -> dict[str, NDArray[Any]]:
+def criteria_arrays(heads: Mapping[str, OrdinalHead], underliners: Mapping[str, Array]) -> dict[str, Array]:
     """Criteria are stored by position, since their names can hold anything."""
-    arrays: dict[str, NDArray[Any]] = {}
+    arrays: dict[str, Array] = {}
     for index, (criterion, head) in enumerate(heads.items()):
         arrays |= under(f"head{index}", head.to_arrays())
         if criterion in underliners:
@@ -122,19 +113,11 @@ def criteria_arrays(
 
 
 def criteria_parts(
-    criteria: Sequence[str], arrays: Mapping[str, NDArray[Any]]
-) -> tuple[dict[str, OrdinalHead], dict[str, NDArray[Any]]]:
+    criteria: Sequence[str], arrays: Mapping[str, Array]
+) -> tuple[dict[str, OrdinalHead], dict[str, Array]]:
     """The inverse of `criteria_arrays`."""
     heads = {name: OrdinalHead.from_arrays(within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
     return heads, {name: arrays[key] for index, name in enumerate(criteria) if (key := f"underliner{index}") in arrays}
-
-
-# Ridge regression on n-grams and dense features, with exact leave-one-out predictions.
-
-
-_LENGTH_WEIGHT = 0.3
-_MOST_ROWS = 3000
-"""The solution is cubic in the rows. Marked answers beyond these still calibrate."""
 
 
 @dataclass(frozen=True)
@@ -186,7 +169,7 @@ def _solve(kernel: Array, targets: Array, shrinkage: Shrinkage) -> tuple[Array, 
 
 
 @dataclass(frozen=True)
-class Ridge:
+class Ridge(NamedArrays):
     """One column of weights a criterion. An n-gram counts twice: as it is, and by its rarity over the text's length."""
 
     plain: Array
@@ -203,9 +186,9 @@ class Ridge:
         blocks: Sequence[tuple[Array, float]] = (),
         shrinkage: Shrinkage = _PLAIN,
     ) -> tuple[Ridge, Array]:
-        """`targets` is [texts, criteria], NaN where unmarked; each block is features with their share of the kernel.
+        """Fit, and give the model with its held-out predictions.
 
-        Returns the model and the held-out predictions.
+        `targets` is [texts, criteria], NaN where unmarked; each block is features with their share of the kernel.
         """
         presence, damping, count = matches.presence.astype(np.float64), _damping(matches), len(targets)
         support = learning_rows(targets)
@@ -250,10 +233,3 @@ class Ridge:
         """How much each character's n-grams add to one criterion."""
         damping = _damping(matches)[matches.batch.owners, 0]
         return np.asarray(matches.spread(self.plain[:, column]) + matches.spread(self.damped[:, column]) * damping)
-
-    def to_arrays(self) -> dict[str, Array]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Ridge:
-        return cls(**arrays)

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from konkyo._core.messages import join, tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
@@ -23,44 +24,47 @@ from konkyo.decide._reversed_claims import Reversal, reversal_reason
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._evidence import has_gold, text_probe
 from konkyo.scorers._parts.ridge import Vocabulary, under, within
-from konkyo.scorers._reader import criterion as evidence
-from konkyo.scorers._reader.criterion import Batch, CriterionReader
+from konkyo.scorers._reader.criterion import (
+    Batch,
+    CriterionReader,
+    character_values,
+    made_claims,
+    unmet_claims,
+    weightiest_phrases,
+)
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with, load_entailment
 from konkyo.scorers._reader.readings import Readings
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._standard import StandardScorer
-
-# Telling the teacher which claims were taken from the rubric's wording, so that they can be corrected.
-
-
-def derived_claims(rubric: QuestionRubric) -> Iterator[Reason]:
-    for name, claims in claims_by_criterion(rubric).items():
-        if rubric.criteria[name].claims:
-            continue
-        if tuple(claim.text for claim in claims) == model_statements(rubric):
-            english = f"{name} has no claims, so an answer gets full marks for saying what a model answer says."
-            japanese = f"{name} には要点がないため、模範解答と同じ内容を述べた答案を満点とします。"
-        else:
-            priced = [(claim.text, plain_number(round(claim.points, 2))) for claim in claims]
-            listed = ", ".join(f"“{text}” ({points})" for text, points in priced)
-            listed_ja = "".join(f"「{text}」（{points} 点）" for text, points in priced)
-            english = f"The description of {name} was read as these claims, with their points: {listed}."
-            japanese = f"{name} の説明から、次の要点を読み取りました: {listed_ja}。"
-        yield Reason(
-            "derived_claims",
-            f"{english} If that is not what you mean, write its claims in the rubric.",
-            f"{japanese}意図と違う場合は、採点基準に要点（claims）を書いてください。",
-        )
-
-
-# `reader`: suggestions from the rubric alone, which marks then correct.
-
 
 _MARKS_FOR_STANDARD = 40
 _ANSWERS_TO_SEE = 60
 """Marked or not: enough to show what is usual in the class."""
 
 Learned = tuple[StandardScorer, Mapping[str, Prediction]]
+
+
+def derived_claims(rubric: QuestionRubric) -> Iterator[Reason]:
+    """Tell the teacher which claims were taken from the rubric's wording, so that they can be corrected."""
+    for name, claims in claims_by_criterion(rubric).items():
+        if rubric.criteria[name].claims:
+            continue
+        if tuple(claim.text for claim in claims) == model_statements(rubric):
+            how = tr(
+                "{name} has no claims, so an answer gets full marks for saying what a model answer says.", name=name
+            )
+        else:
+            priced = (
+                tr("“{claim}” ({points})", claim=claim.text, points=plain_number(round(claim.points, 2)))
+                for claim in claims
+            )
+            how = tr(
+                "The description of {name} was read as these claims, with their points: {claims}.",
+                name=name,
+                claims=join(priced, ", "),
+            )
+        mend = tr("If that is not what you mean, write its claims in the rubric.")
+        yield Reason("derived_claims", join([how, mend]))
 
 
 def _expected(standard: StandardScorer | None, found: Mapping[str, Prediction], name: str) -> Array | None:
@@ -73,10 +77,10 @@ class ReaderScorer(CalibratedScorer):
     options: ClassVar[frozenset[str]] = StandardScorer.options | {READER.option}
     reads_rubric: ClassVar[bool] = True
     info: ClassVar[ModelInfo] = ModelInfo(
-        title="Reader",
-        title_ja="読解",
-        summary="Reads each answer against the rubric, so it suggests marks from the first answer. For short answers.",
-        summary_ja="採点基準と照らし合わせて答案を読み、1 件目から得点を提案します。短い答案向けです。",
+        title=tr("Reader §model"),
+        summary=tr(
+            "Reads each answer against the rubric, so it suggests marks from the first answer. For short answers."
+        ),
         downloads=(READER, *StandardScorer.info.downloads),
         memory=3 * NETWORK_BYTES // 2,
         uses_gpu=True,
@@ -108,7 +112,7 @@ class ReaderScorer(CalibratedScorer):
     def beside(
         cls, learned: Learned | None, data: TrainingSet, settings: Settings, progress: Progress
     ) -> tuple[Self, dict[str, Prediction]]:
-        """`learned` is a `standard` model, with its held-out predictions for `data.marked`."""
+        """Learn the reader, beside any `standard` model that is `learned`, with its held-out predictions."""
         standard, others = learned or (None, {})
         claims = claims_by_criterion(data.rubric)
         distinct = list(dict.fromkeys(data.unmarked))
@@ -119,12 +123,12 @@ class ReaderScorer(CalibratedScorer):
         words = Reversals.fit(data.rubric, {name: data.rubric.criteria[name].scores for name in claims}, data.language)
         if claims:
             reader = load_entailment(settings.reader or READER.repository, settings.device)
-            every = [claim.text for own in claims.values() for claim in own]
+            every = [claim.text for listed in claims.values() for claim in listed]
             readings = Readings.of(reader, texts.texts, every, data.rubric.prompt, progress)
             seen = Batch(readings, vocabulary.match(texts), words)
-            for name, own in claims.items():
+            for name, listed in claims.items():
                 second = _expected(standard, others, name)
-                criteria[name], held_out[name] = CriterionReader.cross_fit(name, data, own, seen, second)
+                criteria[name], held_out[name] = CriterionReader.cross_fit(name, data, listed, seen, second)
         underlined = [name for name in others if has_gold(data.marked, name, neutral_level(data.levels[name]))]
         scorer = cls(
             language=data.language, prompt=data.rubric.prompt, reader=reader, vocabulary=vocabulary, criteria=criteria,
@@ -138,8 +142,8 @@ class ReaderScorer(CalibratedScorer):
 
     @property
     def pretrained_names(self) -> Mapping[str, str]:
-        own = {READER.option: self.reader.name} if self.reader else {}
-        return {**own, **(self.standard.pretrained_names if self.standard else {})}
+        names = {READER.option: self.reader.name} if self.reader else {}
+        return {**names, **(self.standard.pretrained_names if self.standard else {})}
 
     def _read(self, texts: Sequence[str]) -> Batch:
         assert self.reader is not None
@@ -149,12 +153,12 @@ class ReaderScorer(CalibratedScorer):
 
     def _values(self, readings: Readings, row: int, claim: str, method: str) -> Array:
         assert self.reader is not None
-        return evidence.character_values(self.reader, readings.texts[row], claim, readings.stances[claim][row], method)
+        return character_values(self.reader, readings.texts[row], claim, readings.stances[claim][row], method)
 
     def _evidence(self, readings: Readings, row: int, claims: Sequence[str], method: str) -> tuple[Span, ...]:
         text, spans = readings.texts[row], []
         for claim in claims:
-            spans += evidence.weightiest_phrases(text, claim, self._values(readings, row, claim, method), self.language)
+            spans += weightiest_phrases(text, claim, self._values(readings, row, claim, method), self.language)
         return join_spans(text, spans)
 
     def _explained(
@@ -163,22 +167,26 @@ class ReaderScorer(CalibratedScorer):
         support, shares = self.criteria[name].support, self.criteria[name].shares(found).tolist()
         spans, unmet = [], []
         for row, log_odds in enumerate(support.log_odds(readings)):
-            denied = {own.against: own.spans for own in reversals[row] if own.against is not None}
-            unmet.append(evidence.unmet_claims(support, log_odds, shares[row], denied))
-            made = [] if name in self.underlined else evidence.made_claims(support, log_odds, shares[row], denied)
+            denied = {reversal.against: reversal.spans for reversal in reversals[row] if reversal.against is not None}
+            unmet.append(unmet_claims(support, log_odds, shares[row], denied))
+            made = [] if name in self.underlined else made_claims(support, log_odds, shares[row], denied)
             spans.append(self._evidence(readings, row, made, method))
         return replace(found, evidence=spans, unmet=unmet)
 
     def _objections(
         self, name: str, texts: Sequence[str], found: Prediction, reversals: Sequence[Sequence[Reversal]]
     ) -> list[tuple[Reason, ...]]:
-        """A sure reversal needs a person even with no credit, unless it is a rival's right answer and cost nothing."""
+        """Why each text needs a person. A sure reversal does even with no credit, unless it is a rival's answer."""
         criterion, is_expected = self.criteria[name], self.words.has_rival(name)
         nothing = criterion.head.levels == neutral_level(criterion.head.levels)
         is_plain = is_expected & (found.probabilities @ nothing > 0.5)
         return [
-            (reversal_reason(text, own),) if own and (credit or (any(r.sure for r in own) and not plain)) else ()
-            for text, own, credit, plain in zip(texts, reversals, criterion.shares(found) > 0, is_plain, strict=True)
+            (reversal_reason(text, against),)
+            if against and (credit or (any(r.sure for r in against) and not plain))
+            else ()
+            for text, against, credit, plain in zip(
+                texts, reversals, criterion.shares(found) > 0, is_plain, strict=True
+            )
         ]
 
     def predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
@@ -204,25 +212,28 @@ class ReaderScorer(CalibratedScorer):
         def predict(texts: list[str]) -> Array:
             return self.predict([Answer(text=text) for text in texts], None)[criterion].probabilities
 
-        own = self.criteria[criterion]
+        model = self.criteria[criterion]
         if self.standard is not None and criterion in self.underlined:
             found = self.standard.character_values(
                 self.standard.read([answer.text]), criterion, method, np.ones(1, bool)
             )
         else:
-            readings, share = self._read([answer.text]).readings, own.shares(self.predict([answer], None)[criterion])[0]
-            claims = evidence.made_claims(own.support, own.support.log_odds(readings)[0], share, {})
-            values = [self._values(readings, 0, claim, method) for claim in claims or own.support.claims]
+            readings, share = (
+                self._read([answer.text]).readings,
+                model.shares(self.predict([answer], None)[criterion])[0],
+            )
+            claims = made_claims(model.support, model.support.log_odds(readings)[0], share, {})
+            values = [self._values(readings, 0, claim, method) for claim in claims or model.support.claims]
             found = "size", np.pad(np.max(values, axis=0), 1)
-        return text_probe(answer, self.language, own.head, found, predict)
+        return text_probe(answer, self.language, model.head, found, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         config: dict[str, Any] = {"language": self.language, "prompt": self.prompt, "underlined": self.underlined}
         config["words"], arrays = self.words.state()
         arrays, config["criteria"] = under("words", arrays) | {"ngrams": self.vocabulary.keys}, []
         for index, criterion in enumerate(self.criteria.values()):
-            own, weights = criterion.state()
-            config["criteria"].append(own)
+            stored, weights = criterion.state()
+            config["criteria"].append(stored)
             arrays |= under(f"criterion{index}", weights)
         if self.reader is not None:
             config |= {"reader": self.reader.name, "reader_fingerprint": self.reader.fingerprint}
@@ -240,8 +251,8 @@ class ReaderScorer(CalibratedScorer):
         if "standard" in config:
             standard = StandardScorer.restore(config["standard"], within("standard", arrays), settings)
         criteria = {
-            own["name"]: CriterionReader.restore(own, within(f"criterion{index}", arrays))
-            for index, own in enumerate(config["criteria"])
+            stored["name"]: CriterionReader.restore(stored, within(f"criterion{index}", arrays))
+            for index, stored in enumerate(config["criteria"])
         }
         return cls(
             language=config["language"], prompt=config["prompt"], reader=reader, criteria=criteria, standard=standard,

@@ -27,14 +27,23 @@ from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Shrinkage, under, w
 from konkyo.scorers._reader.entailment import Entailment, Pair
 from konkyo.scorers._reader.readings import SAME_SUBJECT, Readings, Stance, Support, overlap
 
-# Answers that contradict a claim. This check stands apart from the ridge, whose learning would wear it down.
-
-
+# Contradiction.
 _LIKELY = 0.5
 _COST_OF_DOUBT = 0.4
 """The share of the top score that is lost from no chance of contradiction to certainty."""
 _FALSE_ALARMS = 0.15
 _SLIPS = 2
+
+# Evidence.
+_NEAR_THE_BEST = 0.75
+_LENGTH_BY_CLAIM = 1.5
+_ROUNDING = 1e-6
+
+_BLOCK_SHARES = (1.0, 1.5, 6.0, 1.0)
+"""In the kernel, where n-grams have 2: the summary, the passage, the claim as the passage has coloured it, and the
+first guess itself, which marks can thus show to be too bold.
+"""
+_CORRECTION = Shrinkage(penalties=(1.0,), intercept_freedom=1.2, towards_mean=False)
 
 
 def _sensed(support: Support, readings: Readings) -> Array:
@@ -70,13 +79,16 @@ def _plain(name: str, words: Reversals, readings: Readings, row: int) -> list[Re
 
 
 def _seldom(alarms: Array) -> Array:
-    """Over the answers with full marks, which are the rows."""
+    """Whether each alarm is rare among the answers with full marks, which are the rows."""
     return np.asarray(alarms.sum(axis=0) <= max(_SLIPS, _FALSE_ALARMS * len(alarms)))
 
 
 @dataclass(frozen=True)
-class Denials:
-    """Which signs of contradiction have not cried wolf on a criterion's right answers."""
+class _Denials:
+    """Which signs of contradiction have not cried wolf on a criterion's right answers.
+
+    This check stands apart from the ridge, whose learning would wear it down.
+    """
 
     by_reader: Sequence[bool]
     """For each claim."""
@@ -85,8 +97,10 @@ class Denials:
     """The mean chance of contradiction in right answers. None where there are none to see, or they may say both."""
 
     @classmethod
-    def fit(cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array) -> Denials:
-        """`right` and `models` pick from `seen` the answers with full marks and the rubric's model answers."""
+    def fit(
+        cls, name: str, support: Support, words: Reversals, seen: Readings, right: Array, models: Array
+    ) -> _Denials:
+        """Learn from the answers with full marks and the model answers, which `right` and `models` pick out."""
         sensed = _sensed(support, seen)
         plain = np.array([bool(_plain(name, words, seen, row)) for row in np.flatnonzero(right).tolist()], bool)
         trusted, chances = _seldom(sensed[right]) & ~sensed[models].any(axis=0), seen.denials(support.claims)
@@ -99,32 +113,24 @@ class Denials:
         return np.zeros(len(chances)) if self.usual is None else np.asarray(_COST_OF_DOUBT * (chances - self.usual))
 
     def find(self, name: str, support: Support, words: Reversals, readings: Readings) -> list[list[Reversal]]:
-        """For each text. One that is `sure` forfeits the claim; the rest are doubts, for a person."""
+        """Each text's reversals. One that is `sure` forfeits the claim; the rest are doubts, for a person."""
         found = [_plain(name, words, readings, row) if self.by_words else [] for row in range(len(readings.texts))]
         for row, column in np.argwhere(_sensed(support, readings) & np.array(self.by_reader)).tolist():
             claim = support.claims[column]
-            if all(own.against != claim for own in found[row]):
+            if all(reversal.against != claim for reversal in found[row]):
                 clause = _clause_about(readings.texts[row], readings.stances[claim][row].denying, claim)
                 found[row].append(Reversal("denial", (clause,), claim))
         return found
 
 
-def ceiling(support: Support, found: Sequence[Reversal]) -> float:
+def _ceiling(support: Support, found: Sequence[Reversal]) -> float:
     """The share of the top score that a text can still earn. To reverse a model answer costs the cheapest claim."""
-    if not (denied := {own.against for own in found if own.sure}):
+    if not (denied := {reversal.against for reversal in found if reversal.sure}):
         return 1.0
     if support.are_alternatives:
         return 0.0
     left = sum(share for claim, share in zip(support.claims, support.shares, strict=True) if claim not in denied)
     return min(1.0, left, sum(support.shares) - min(support.shares))
-
-
-# The phrases that make a claim, and the claims that an answer leaves unmet.
-
-
-_NEAR_THE_BEST = 0.75
-_LENGTH_BY_CLAIM = 1.5
-_ROUNDING = 1e-6
 
 
 def made_claims(support: Support, log_odds: Array, share: float, denied: Collection[str]) -> list[str]:
@@ -142,7 +148,7 @@ def made_claims(support: Support, log_odds: Array, share: float, denied: Collect
 def unmet_claims(
     support: Support, log_odds: Array, share: float, denied: Mapping[str, tuple[Span, ...]]
 ) -> tuple[UnmetClaim, ...]:
-    """Of alternatives, only the one that the answer denies or comes nearest to is named."""
+    """The claims that an answer leaves unmet. Of alternatives, only the one that it denies or comes nearest to."""
     if share == 1:
         return ()
     if support.are_alternatives:
@@ -174,7 +180,7 @@ def character_values(reader: Entailment, text: str, claim: str, stance: Stance, 
 
 
 def weightiest_phrases(text: str, claim: str, values: Array, language: str) -> list[Span]:
-    """A phrase is judged by its better half, since endings and small words weigh little in any phrase."""
+    """The phrases that make a claim. Each is judged by its better half, since small words weigh little in any."""
     phrases = phrase_spans(text, language) or [(0, len(text))]
     weights = np.array([np.sort(values[start:end])[(end - start) // 2 :].mean() for start, end in phrases])
     taken, room = [], _LENGTH_BY_CLAIM * len(claim)
@@ -184,16 +190,6 @@ def weightiest_phrases(text: str, claim: str, values: Array, language: str) -> l
         taken.append(phrases[index])
         room -= phrases[index][1] - phrases[index][0]
     return taken
-
-
-# One criterion: the rubric gives a first guess at the score, and a ridge learns from marks what that guess misses.
-
-
-_BLOCK_SHARES = (1.0, 1.5, 6.0, 1.0)
-"""In the kernel, where n-grams have 2: the summary, the passage, the claim as the passage has coloured it, and the
-first guess itself, which marks can thus show to be too bold.
-"""
-_CORRECTION = Shrinkage(penalties=(1.0,), intercept_freedom=1.2, towards_mean=False)
 
 
 class Batch(NamedTuple):
@@ -217,21 +213,27 @@ def _points(levels: Array, shares: Array) -> Array:
     return np.asarray(neutral_level(levels) + _reach(levels) * shares)
 
 
-def _signals(own: Array, second_opinion: Array | None) -> Array:
-    return own[:, None] if second_opinion is None else np.column_stack([own[: len(second_opinion)], second_opinion])
+def _signals(expected: Array, second_opinion: Array | None) -> Array:
+    return (
+        expected[:, None]
+        if second_opinion is None
+        else np.column_stack([expected[: len(second_opinion)], second_opinion])
+    )
 
 
 def _capped(prediction: Prediction, levels: Array, support: Support, found: Sequence[Sequence[Reversal]]) -> Prediction:
-    """The chances stay as they are, so a mark that a reversal has lowered is a doubtful one."""
-    most = _points(levels, np.array([ceiling(support, own) for own in found[: len(prediction.chosen)]]))
+    """Lower each score to what its reversals leave. The chances stay, so a lowered mark is a doubtful one."""
+    most = _points(levels, np.array([_ceiling(support, reversals) for reversals in found[: len(prediction.chosen)]]))
     return replace(prediction, chosen=np.minimum(prediction.chosen, levels.searchsorted(most + _ROUNDING) - 1))
 
 
 @dataclass(frozen=True)
 class CriterionReader:
+    """The rubric gives a first guess at a criterion's score, and a ridge learns from marks what that guess misses."""
+
     name: str
     support: Support
-    denials: Denials
+    denials: _Denials
     ridge: Ridge | None
     """None with no marks."""
     head: OrdinalHead
@@ -240,8 +242,9 @@ class CriterionReader:
     def cross_fit(
         cls, name: str, data: TrainingSet, claims: Sequence[Claim], seen: Batch, second_opinion: Array | None
     ) -> tuple[CriterionReader, Prediction]:
-        """`seen` holds the marked answers, then others that show how widely answers vary, then the model answers.
+        """Learn one criterion, and predict each marked answer as if it had not been learned from.
 
+        `seen` holds the marked answers, then others that show how widely answers vary, then the model answers.
         `second_opinion` is another model's held-out expected score for each marked answer.
         """
         marked, readings, levels = data.marked, seen.readings, np.array(data.rubric.criteria[name].scores, float)
@@ -250,7 +253,7 @@ class CriterionReader:
         models = rows >= len(rows) - len(data.rubric.model_answers)
         support = Support.fit(claims, _reach(levels), readings, ~models)
         right = np.isin(rows, np.flatnonzero(targets == len(levels) - 1))
-        denials = Denials.fit(name, support, seen.words, readings, right, models)
+        denials = _Denials.fit(name, support, seen.words, readings, right, models)
         ridge, expected = None, _points(levels, support.share(support.log_odds(readings)))
         if (targets >= 0).any():
             scores = np.where(models, levels[-1], np.nan)[:, None]
@@ -265,7 +268,7 @@ class CriterionReader:
         return cls(name, support, denials, ridge, head), _capped(held_out, levels, support, reversals)
 
     def predict(self, batch: Batch, second_opinion: Array | None) -> tuple[Prediction, list[list[Reversal]]]:
-        """With what each text says against the claims."""
+        """Predict, and tell what each text says against the claims."""
         support, levels, readings = self.support, self.head.levels, batch.readings
         expected = _points(levels, support.share(support.log_odds(readings)))
         if self.ridge is not None:
@@ -290,4 +293,4 @@ class CriterionReader:
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> CriterionReader:
         learned, head = within("ridge", arrays), OrdinalHead.from_arrays(within("head", arrays))
         ridge = Ridge.from_arrays(learned) if learned else None
-        return cls(config["name"], Support(**config["support"]), Denials(**config["denials"]), ridge, head)
+        return cls(config["name"], Support(**config["support"]), _Denials(**config["denials"]), ridge, head)

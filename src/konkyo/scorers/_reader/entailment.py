@@ -58,7 +58,7 @@ class _Framed(NamedTuple):
 
 
 class Entailment:
-    """The weights are loaded only when a pair is not in the cache."""
+    """Reads passages against claims. The weights are loaded only when a pair is not in the cache."""
 
     def __init__(self, name: str, device: str, arithmetic: Arithmetic, folder: Path | None = None) -> None:
         from safetensors import safe_open
@@ -137,7 +137,7 @@ class Entailment:
         return Reading(logits.astype(float), features.reshape(3, -1), likeness.astype(np.float32))
 
     def read(self, pairs: Sequence[Pair], progress: Progress = silent) -> list[Reading]:
-        """Each distinct pair is read once, in batches of like length, and kept as soon as it is read."""
+        """Read each distinct pair once, in batches of like length, and keep it as soon as it is read."""
         from konkyo.scorers._layers import batches
 
         kept, keys = open_cache("readings"), {pair: self._key(pair) for pair in pairs}
@@ -146,8 +146,8 @@ class Entailment:
         lengths, done = [len(framed.ids) for _, framed in waiting], 0
         for batch in batches(lengths, self._network(self.arithmetic).device) if waiting else ():
             progress("Reading", done / sum(lengths))
-            own, framed = zip(*(waiting[index] for index in batch), strict=True)
-            fresh = dict(zip(own, self._read_batch(framed), strict=True))
+            batch_keys, framed = zip(*(waiting[index] for index in batch), strict=True)
+            fresh = dict(zip(batch_keys, self._read_batch(framed), strict=True))
             kept.put(fresh)
             known |= fresh
             done += sum(lengths[index] for index in batch)
@@ -179,7 +179,7 @@ _shared = lru_cache(maxsize=1)(Entailment)
 
 
 def load_entailment(name: str, device: str, arithmetic: Arithmetic | None = None) -> Entailment:
-    """With no `arithmetic`, in the best for a new model."""
+    """Load the reader; with no `arithmetic`, in the best for a new model."""
     from konkyo.scorers._layers import best_arithmetic, pick_device
 
     return _shared(name, device, arithmetic or best_arithmetic(pick_device(device)))

@@ -55,11 +55,8 @@ def _attention(
     positions: _Positions, distances: _Distances, wanted: slice, queries: Tensor, keys: Tensor, values: Tensor
 ) -> Tensor:
     """Disentangled attention: content to content, plus content to position, plus position to content."""
-    (in_use, index), queries, (pairs, heads, length, width) = (
-        distances(keys.shape[2]),
-        queries[:, :, wanted],
-        keys.shape,
-    )
+    pairs, heads, length, width = keys.shape
+    (in_use, index), queries = distances(length), queries[:, :, wanted]
 
     def against(contents: Tensor, table: Tensor) -> Tensor:
         # All the pairs' tokens at once for each head, so that the table is not copied for each pair.
@@ -102,7 +99,7 @@ class Deberta:
         for index in range(config["num_hidden_layers"]):
             projected = (linear(table, *named(f"encoder.layer.{index}.attention.self.{p}")) for p in _PROJECTIONS[:2])
             positions = _Positions(
-                *(own.view(len(table), heads, -1).permute(1, 2, 0).contiguous() for own in projected)
+                *(rows.view(len(table), heads, -1).permute(1, 2, 0).contiguous() for rows in projected)
             )
             self._layers.append((Layer(named, index, _PROJECTIONS, (heads, self._epsilon), arithmetic), positions))
 
@@ -122,7 +119,7 @@ class Deberta:
         return self._table[ids].to(self.device, torch.float32)
 
     def read(self, pairs: Sequence[Tensor]) -> Outputs:
-        """Each pair is [tokens, width]."""
+        """Read a batch of pairs, each [tokens, width]."""
         lengths, distances = [len(pair) for pair in pairs], cache(self._distances)
         runs, firsts = runs_of(lengths), torch.tensor([0, *lengths[:-1]]).cumsum(0)
         kept = states = normalise(torch.cat(list(pairs)), self._table_norm, self._epsilon)

@@ -22,22 +22,30 @@ from konkyo._text.words import language_of
 from konkyo.scorers._base import Array
 from konkyo.scorers._reader.entailment import Entailment, Pair, Reading
 
-# A long answer is read a few clauses at a time: one denial is lost among many sentences. Nothing is cut off.
-
-
-LONGEST_PASSAGE = 56
+_LONGEST_PASSAGE = 56
 """In tokens. Shorter passages read short answers no better, and lose what a clause takes from the one before."""
+
+_WEIGHT_IN_PROMPT = 0.3
+"""Every answer repeats words of the question, right or wrong."""
+_HIRAGANA = re.compile("[ぁ-ゖ]")
+
+# The log odds of credit, fitted on half of the questions of the suites in docs/reference/accuracy.md.
+_BIAS, _PER_SUPPORT, _PER_DENIAL, _PER_OVERLAP = -1.95, 0.45, 0.4, 3.5
+_USUAL_SUPPORT, _LEAST_SUPPORT, _MOST_SUPPORT = 1.0, -1.0, 5.0
+_ANSWERS_TO_HALF_TRUST = 10
+SAME_SUBJECT = 0.2
+"""The least share of a claim's wording that shows a text to be about it."""
 
 
 def _pieces(clause: Span, starts: Array, longest: int) -> Iterator[Span]:
     """A clause, or even parts of one that has no end."""
-    own = starts[(starts >= clause[0]) & (starts < clause[1])]
-    cuts = [int(part[0]) for part in np.array_split(own, max(1, -(-len(own) // longest)))[1:]]
+    inside = starts[(starts >= clause[0]) & (starts < clause[1])]
+    cuts = [int(part[0]) for part in np.array_split(inside, max(1, -(-len(inside) // longest)))[1:]]
     return pairwise(sorted({*clause, *cuts}))
 
 
-def passage_spans(text: str, offsets: Array, longest: int = LONGEST_PASSAGE) -> list[Span]:
-    """Runs of whole clauses that cover the text. `offsets` are its tokens'."""
+def passage_spans(text: str, offsets: Array, longest: int = _LONGEST_PASSAGE) -> list[Span]:
+    """Cover a text with runs of whole clauses, since one denial is lost among many. `offsets` are its tokens'."""
     starts = offsets[:, 0]
     passages: list[Span] = []
     for start, end in (piece for clause in clause_spans(text) for piece in _pieces(clause, starts, longest)):
@@ -48,15 +56,7 @@ def passage_spans(text: str, offsets: Array, longest: int = LONGEST_PASSAGE) -> 
     return passages or [(0, len(text))]
 
 
-# How much of a claim's wording an answer has. It tells the subject, which entailment models are careless of.
-
-
-_WEIGHT_IN_PROMPT = 0.3
-"""Every answer repeats words of the question, right or wrong."""
-_HIRAGANA = re.compile("[ぁ-ゖ]")
-
-
-def _grams(text: str, language: str) -> set[str]:
+def _ngrams(text: str, language: str) -> set[str]:
     """Japanese: each letter but hiragana, alone and with the next. English: 4 letters of a word, with its edges."""
     words = re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower())
     if language == "ja":
@@ -68,25 +68,25 @@ def _grams(text: str, language: str) -> set[str]:
 @lru_cache(maxsize=1024)
 def _weights(claim: str, prompt: str) -> tuple[str, dict[str, float]]:
     language = language_of([claim])
-    asked = _grams(prompt, language)
-    return language, {gram: _WEIGHT_IN_PROMPT if gram in asked else 1 for gram in sorted(_grams(claim, language))}
+    asked = _ngrams(prompt, language)
+    return language, {gram: _WEIGHT_IN_PROMPT if gram in asked else 1 for gram in sorted(_ngrams(claim, language))}
 
 
 @lru_cache(maxsize=4096)
 def _denied_clauses(text: str, language: str) -> list[Span]:
-    """A Japanese clause is denied by its last word: 「赤くない車がある」 still says that there is a car."""
-    asserted = [own for own in statements_of(text, language) if not (own.names or own.supposed)]
+    """The clauses that are denied. In Japanese the last word decides: 「赤くない車がある」 says that there is a car."""
+    asserted = [statement for statement in statements_of(text, language) if not (statement.names or statement.supposed)]
     asserted.sort(key=lambda statement: statement.span[1])
     denied = []
     for start, end in clause_spans(text):
-        own = [statement.denied for statement in asserted if start < statement.span[1] <= end + 1]
-        if any(own[-1:] if language == "ja" else own):
+        denials = [statement.denied for statement in asserted if start < statement.span[1] <= end + 1]
+        if any(denials[-1:] if language == "ja" else denials):
             denied.append((start, end))
     return denied
 
 
 def affirmed_overlap(text: str, claim: str, prompt: str) -> float:
-    """Words that the answer only denies are no sign of a claim, unless the claim is a denial too."""
+    """`overlap`, without the words that the answer only denies, unless the claim is a denial too."""
     language = _weights(claim, prompt)[0]
     for start, end in () if _denied_clauses(claim, language) else _denied_clauses(text, language):
         text = text[:start] + " " * (end - start) + text[end:]
@@ -94,13 +94,10 @@ def affirmed_overlap(text: str, claim: str, prompt: str) -> float:
 
 
 def overlap(text: str, claim: str, prompt: str) -> float:
-    """The share of the claim's n-grams that the text holds."""
+    """The share of the claim's n-grams that the text holds. It tells the subject, which the reader is careless of."""
     language, weights = _weights(claim, prompt)
-    held = _grams(text, language)
+    held = _ngrams(text, language)
     return sum(weight for gram, weight in weights.items() if gram in held) / max(1.0, sum(weights.values()))
-
-
-# A batch of answers, each read against each claim of a question.
 
 
 class Stance(NamedTuple):
@@ -134,12 +131,12 @@ class Readings:
     ) -> Readings:
         claims = list(dict.fromkeys(claims))
         passages = [passage_spans(text, reader.offsets(text)) for text in texts]
-        parts = [text[start:end] for text, own in zip(texts, passages, strict=True) for start, end in own]
+        parts = [text[start:end] for text, spans in zip(texts, passages, strict=True) for start, end in spans]
         read = iter(reader.read([Pair(part, claim) for claim in claims for part in parts], progress))
         stances = {
             claim: [
-                _stance(text, claim, prompt, own, [next(read) for _ in own])
-                for text, own in zip(texts, passages, strict=True)
+                _stance(text, claim, prompt, spans, [next(read) for _ in spans])
+                for text, spans in zip(texts, passages, strict=True)
             ]
             for claim in claims
         }
@@ -149,8 +146,8 @@ class Readings:
     def features(self) -> dict[str, Array]:
         """By claim: [3, texts, width]."""
         return {
-            claim: np.stack([stance.reading.features for stance in own], axis=1).astype(np.float32)
-            for claim, own in self.stances.items()
+            claim: np.stack([stance.reading.features for stance in stances], axis=1).astype(np.float32)
+            for claim, stances in self.stances.items()
         }
 
     def logits(self, claims: Sequence[str]) -> Array:
@@ -165,20 +162,9 @@ class Readings:
         return np.array([[stance.denial for stance in self.stances[claim]] for claim in claims]).T
 
 
-# From the rubric alone: the chance that an answer makes each claim, and the share of the points that it earns.
-
-
-# The log odds of credit, fitted on half of the questions of the suites in docs/reference/accuracy.md.
-_BIAS, _PER_SUPPORT, _PER_DENIAL, _PER_OVERLAP = -1.95, 0.45, 0.4, 3.5
-_USUAL_SUPPORT, _LEAST_SUPPORT, _MOST_SUPPORT = 1.0, -1.0, 5.0
-_ANSWERS_TO_HALF_TRUST = 10
-SAME_SUBJECT = 0.2
-"""The least share of a claim's wording that shows a text to be about it."""
-
-
 @dataclass(frozen=True)
 class Support:
-    """One criterion's claims."""
+    """One criterion's claims, and from the rubric alone the chance that an answer makes each."""
 
     claims: Sequence[str]
     shares: Sequence[float]
@@ -188,8 +174,10 @@ class Support:
 
     @classmethod
     def fit(cls, claims: Sequence[Claim], top: float, readings: Readings, of_students: Array) -> Support:
-        """It looks at no mark. A claim that the reader finds in every answer, or in none, is worded too loosely or
-        too exactly for it, more often than the whole class is right or wrong.
+        """Estimate how readily the reader finds each claim. Uses no marks.
+
+        A claim that it finds in every answer, or in none, is worded too loosely or too exactly for it, more often than
+        the whole class is right or wrong.
         """
         points = np.array([claim.points for claim in claims], float)
         shares = np.minimum(1, points / min(top, points.sum()))
@@ -207,7 +195,7 @@ class Support:
         return min(self.shares) == 1
 
     def log_odds(self, readings: Readings) -> Array:
-        """[texts, claims]."""
+        """The log odds that each text makes each claim: [texts, claims]."""
         entailed, neutral, contradicted = logits = readings.logits(self.claims)
         wording = readings.overlaps(self.claims)
         # A neutral verdict is often given to a right answer in other words, so it counts only against another subject.

@@ -7,22 +7,30 @@ enough short answers, a copy of the encoder is also fine-tuned into a tagger.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.explain._explanation import GRADIENT_METHODS
-from konkyo.scorers import _evidence
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._base import Array, CalibratedScorer, NamedArrays, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
 from konkyo.scorers._encoders.hub import ENCODER
-from konkyo.scorers._evidence import fit_underliners, has_gold, underlining_chances
+from konkyo.scorers._evidence import (
+    CharacterValues,
+    fit_underliners,
+    has_gold,
+    random_values,
+    text_probe,
+    underlining_chances,
+    with_evidence,
+)
 from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Vocabulary, criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 
@@ -33,18 +41,17 @@ if TYPE_CHECKING:
     from konkyo.scorers._standard.pooling import Passes, Pooler
     from konkyo.scorers._standard.tagger import Tagger
 
-
-# Extremely randomised trees on telling n-grams: they learn "this and that, but not the other", as ridge cannot.
-
-
-_FOLDS = 5
+# The trees.
+_FOREST_FOLDS = 5
 _TREES_A_FOLD = 40
 _NGRAMS = 600
 _MOST_DEPTH = 24
 
+_TEXTS_AT_ONCE = 100
+
 
 def _telling_ngrams(presence: sparse.csr_array, targets: Array) -> Array:
-    """Those that correlate most with the score, among those in three answers or more."""
+    """The n-grams that correlate most with the score, among those in three answers or more."""
     counts = np.asarray(presence.sum(axis=0))
     spread = np.sqrt(counts * (1 - counts / len(targets))) + 1e-3
     strength = np.abs((targets - targets.mean()) @ presence) / spread * (counts >= 3)
@@ -52,8 +59,11 @@ def _telling_ngrams(presence: sparse.csr_array, targets: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Forest:
-    """Every tree's nodes in flat arrays, since scikit-learn can only store itself as a pickle."""
+class Forest(NamedArrays):
+    """Extremely randomised trees on telling n-grams: they learn "this and that, but not the other", as ridge cannot.
+
+    Every tree's nodes are in flat arrays, since scikit-learn can only store itself as a pickle.
+    """
 
     roots: Array
     features: Array
@@ -65,16 +75,16 @@ class Forest:
 
     @classmethod
     def fit(cls, presence: sparse.csr_array, dense: Array, targets: Array, seed: int) -> tuple[Forest, Array]:
-        """The folds' trees together are the model, and each fold's predict the answers that it left out."""
+        """Grow trees by fold. Together they are the model, and each fold's predict the answers that it left out."""
         from sklearn.ensemble import ExtraTreesRegressor
 
         marked, held_out = ~np.isnan(targets), np.zeros(len(targets))
         folds = np.random.default_rng(seed).permutation(len(targets)).argsort(kind="stable")
         folds[marked] = folds[marked].argsort().argsort()
         parts, roots = [], [0]
-        for fold in range(_FOLDS):
-            own = folds % _FOLDS == fold
-            rows = np.flatnonzero(marked & ~own)
+        for fold in range(_FOREST_FOLDS):
+            in_fold = folds % _FOREST_FOLDS == fold
+            rows = np.flatnonzero(marked & ~in_fold)
             ngrams = _telling_ngrams(presence[rows], targets[rows])
             table = np.hstack([dense, presence[:, ngrams].toarray()], dtype=np.float32)
             trees = ExtraTreesRegressor(
@@ -82,7 +92,7 @@ class Forest:
                 random_state=(seed + fold) % 2**32, n_jobs=-1,
             ).fit(table[rows], targets[rows])  # fmt: skip
             # Threads would add the trees up in any order, and so round differently from run to run.
-            held_out[own] = trees.set_params(n_jobs=1).predict(table[own]) if own.any() else 0
+            held_out[in_fold] = trees.set_params(n_jobs=1).predict(table[in_fold]) if in_fold.any() else 0
             columns = np.r_[np.arange(dense.shape[1]), dense.shape[1] + ngrams]
             for tree in (estimator.tree_ for estimator in trees.estimators_):
                 children = np.column_stack([tree.children_left, tree.children_right])
@@ -104,19 +114,6 @@ class Forest:
         for _ in range(_MOST_DEPTH):
             nodes = self.children[nodes, (table[rows, positions[nodes]] > self.thresholds[nodes]).view(np.int8)]
         return np.asarray(self.values[nodes].mean(axis=1))
-
-    def to_arrays(self) -> dict[str, Array]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Forest:
-        return cls(**arrays)
-
-
-# `standard`: ridge, trees and an encoder each give signals, and an ordered logit blends them for each criterion.
-
-
-_TEXTS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -151,10 +148,8 @@ class StandardScorer(CalibratedScorer):
     methods: ClassVar[tuple[str, ...]] = ("contribution", *GRADIENT_METHODS, "random")
     options: ClassVar[frozenset[str]] = frozenset({"encoder"})
     info: ClassVar[ModelInfo] = ModelInfo(
-        title="Standard",
-        title_ja="標準",
-        summary="Also learns from meaning. It takes minutes to learn; you can mark meanwhile.",
-        summary_ja="意味の近さも考慮します。学習に数分かかります（その間も採点できます）。",
+        title=tr("Standard §model"),
+        summary=tr("Also learns from meaning. It takes minutes to learn; you can mark meanwhile."),
         downloads=(ENCODER,),
         memory=NETWORK_BYTES,
         uses_gpu=True,
@@ -227,7 +222,7 @@ class StandardScorer(CalibratedScorer):
         pooled = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             tokens = self.base.tokenize(texts[start : start + _TEXTS_AT_ONCE])
-            pooled += [self.pooler.pool(own).numpy() for own in self.passes.frozen(self.base, tokens, True, False)[0]]
+            pooled += [self.pooler.pool(text).numpy() for text in self.passes.frozen(self.base, tokens, True, False)[0]]
             progress("Reading", len(pooled) / len(texts))
         return list(zip(self.pooler.blocks(np.array(pooled)), BLOCK_SHARES, strict=True))
 
@@ -247,7 +242,7 @@ class StandardScorer(CalibratedScorer):
         return self.pooler.concepts.new_tensor(self.ridge.dense[1:, [column]])
 
     def _gradient_map(self, tokens: Tokens, criterion: str, method: str) -> Array:
-        """Of the tagger's part in the criterion's score, or else the pooler's."""
+        """A gradient map of the tagger's part in the criterion's score, or else of the pooler's."""
         from konkyo.scorers._standard.tagger import gradient_map
 
         column = list(self.heads).index(criterion)
@@ -264,12 +259,12 @@ class StandardScorer(CalibratedScorer):
             return gradient_map(self.base, self.base.stack, self.passes.pooled, tokens, part, method)
         return gradient_map(self.base, self.tagger.stack, [self.passes.tuned], tokens, part, method)
 
-    def character_values(self, reading: Reading, name: str, method: str, wanted: Array) -> _evidence.CharacterValues:
+    def character_values(self, reading: Reading, name: str, method: str, wanted: Array) -> CharacterValues:
         from konkyo.scorers._standard.tagger import on_characters
 
         batch, column = reading.matches.batch, list(self.heads).index(name)
         if method == "random":
-            return "size", _evidence.random_values(batch)
+            return "size", random_values(batch)
         if method == "contribution" and name in self.underliners:
             return "chance", underlining_chances(reading.matches, self.underliners[name])
 
@@ -282,7 +277,7 @@ class StandardScorer(CalibratedScorer):
             return self.pooler.contributions(reading.frozen[row], self._pooled_weights(column))[:, 0].numpy()
 
         tagging = method == "contribution" and self.tagger is not None
-        per_token = [by_token(row) if own else None for row, own in enumerate(wanted)]
+        per_token = [by_token(row) if is_wanted else None for row, is_wanted in enumerate(wanted)]
         values = on_characters(batch, reading.tokens, per_token, shared=not tagging)
         if method != "contribution":
             return "size", values
@@ -291,8 +286,8 @@ class StandardScorer(CalibratedScorer):
     def with_evidence(
         self, predictions: Mapping[str, Prediction], heads: Mapping[str, OrdinalHead], reading: Reading, method: str
     ) -> dict[str, Prediction]:
-        """Its own evidence, for anyone's predictions on the levels of `heads`."""
-        return _evidence.with_evidence(
+        """Add this model's evidence to anyone's predictions on the levels of `heads`."""
+        return with_evidence(
             predictions, heads, reading.matches.batch, self.language,
             lambda criterion, wanted: self.character_values(reading, criterion, method, wanted),
         )  # fmt: skip
@@ -308,7 +303,7 @@ class StandardScorer(CalibratedScorer):
         def predict(texts: list[str]) -> Array:
             return self.score(self.read(texts))[criterion].probabilities
 
-        return _evidence.text_probe(answer, self.language, self.heads[criterion], values, predict)
+        return text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())

@@ -16,17 +16,25 @@ from konkyo.scorers._base import Array
 from konkyo.scorers._encoder import Encoder, Tokens, Windows, read
 from konkyo.scorers._layers import Arithmetic, best_arithmetic
 
-# Which of the encoder's layers the pooler and the tagger read. Any that they share are run once.
-
-
 _FROZEN, _FROZEN_UNDER_A_TAGGER = 2 / 3, 1 / 3
 """As shares of the encoder's depth."""
 _FEWEST_MARKS_TO_CUT = 200
 """Fewer marks cannot make up for what the top layers already know."""
 
+BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
+"""In the ridge's kernel: concepts, the last layer's maximum, its mean, and the middle layer's mean."""
+_CONCEPTS = 512
+_TOKENS_HELD = 40_000
+_TOKENS_A_CONCEPT = 30
+_ANSWERS_FOR_CONCEPTS = 300
+_ROUNDS = 4
+_LOOSE_MATCH = 0.3
+
 
 @dataclass(frozen=True)
 class Passes:
+    """Which of the encoder's layers the pooler and the tagger read. Any that they share are run once."""
+
     arithmetic: Arithmetic
     pooled: Sequence[int]
     """The two depths that the pooler reads."""
@@ -43,7 +51,7 @@ class Passes:
 
     @classmethod
     def fastest(cls, encoder: Encoder, marks: int, tagging: bool) -> Passes:
-        """With enough marks, one pass. The top layers then add little to a pooled mark, but a tagger needs them."""
+        """The cheapest layers that will do. With enough marks the top ones add little, except to a tagger."""
         if not encoder.stack.can_be_cut:
             return cls.whole(encoder)
         arithmetic, depth = best_arithmetic(encoder.device), encoder.stack.depth
@@ -64,25 +72,12 @@ class Passes:
         depths = [*(self.pooled if pooling else ()), *([self.shared] if tagging else ())]
         windows = [encoder.windows(encoder.embed(tokens.ids)) for tokens in texts]
         found = read(encoder.stack_in(self.arithmetic), windows, 0, depths, progress)
-        return [own.at(slice(2)).joined() for own in found if pooling], [own.at(-1) for own in found if tagging]
-
-
-# From a frozen encoder's token vectors to a fixed row of features for each answer.
-
-
-BLOCK_SHARES = (1.0, 0.5, 0.5, 0.5)
-"""In the ridge's kernel: concepts, the last layer's maximum, its mean, and the middle layer's mean."""
-_CONCEPTS = 512
-_TOKENS_HELD = 40_000
-_TOKENS_A_CONCEPT = 30
-_ANSWERS_FOR_CONCEPTS = 300
-_ROUNDS = 4
-_LOOSE_MATCH = 0.3
+        return [text.at(slice(2)).joined() for text in found if pooling], [text.at(-1) for text in found if tagging]
 
 
 @dataclass(frozen=True)
 class Pooler:
-    """A concept is a cluster of the answers' tokens. An answer has it as much as its nearest token does."""
+    """Pools tokens by concept: a cluster of the answers' tokens. An answer has it as much as its nearest token does."""
 
     centre: Tensor
     spread: Tensor
@@ -161,7 +156,8 @@ def fit_pooler(
         pooled.update(zip(rows, map(pooler.pool, states), strict=False))
         # Copied, so that the pooler's states can be freed.
         starts.update(
-            (row, own._replace(states=[s.clone() for s in own.states])) for row, own in zip(rows, lower, strict=False)
+            (row, text._replace(states=[s.clone() for s in text.states]))
+            for row, text in zip(rows, lower, strict=False)
         )
     assert pooler is not None
     return pooler, torch.stack([pooled[row] for row in sorted(pooled)]).numpy(), [starts[row] for row in sorted(starts)]

@@ -24,15 +24,39 @@ from konkyo.scorers._evidence import gold_characters
 from konkyo.scorers._layers import Stack, learning_arithmetic
 from konkyo.scorers._standard.pooling import Passes
 
-# Independent pieces of training, each in its own thread. Small batches keep whole cores busier than shared ones.
-
-
-Outcome = TypeVar("Outcome")
+_Outcome = TypeVar("_Outcome")
 _SECONDS_BETWEEN_REPORTS = 0.25
 
+SIGNALS = 3
+_FOLDS = 3
+_FEWEST_ANSWERS = 40
+_WORK_AN_ANSWER = 205 * 21e6
+"""Tokens times weights to spend on each marked answer in each fold: 300 answers take under four minutes in all."""
+_LEAST_WORK = 250 * _WORK_AN_ANSWER
+_EPOCHS = (2.0, 6.0)
+"""With fewer, fine-tuning does not pay; more are not needed."""
+_FEWEST_READINGS = 400
+"""Answers times epochs: a small sample takes more epochs, to make enough steps."""
+_CLOSING_SHARE = 0.75
+"""The closing pass over all the answers, as a share of a fold's epochs."""
+_MOST_WEIGHTS = 45e6
+"""At two bytes each, these must fit a model folder's 100 MB a question."""
+_LONGEST = 1024
+_TOKENS_A_STEP = 320
+_LAYER_RATE, _HEAD_RATE = 1.5e-4, 3e-3
+_PLAIN_SHARE = 0.75
+"""The share of the answers with no credit, which teach least, that each epoch reads."""
 
-def side_by_side(pieces: Sequence[Callable[[Progress], Outcome]], task: str, progress: Progress) -> list[Outcome]:
-    """Each piece's outcome, in order. `progress` is called from this thread alone, and may raise to stop them all."""
+_PATH_POINTS = 16
+"""For Integrated Gradients. Each point costs three passes of the encoder."""
+
+
+def side_by_side(pieces: Sequence[Callable[[Progress], _Outcome]], task: str, progress: Progress) -> list[_Outcome]:
+    """Run pieces of training, each in its own thread, and give their outcomes in order.
+
+    Small batches keep whole cores busier than shared ones. `progress` is called from this thread alone, and may raise
+    to stop them all.
+    """
     threads, done, stopped = torch.get_num_threads(), [0.0] * len(pieces), threading.Event()
 
     def note(index: int, _: str, share: float) -> None:
@@ -58,30 +82,6 @@ def side_by_side(pieces: Sequence[Callable[[Progress], Outcome]], task: str, pro
     finally:
         torch.set_num_threads(threads)
     return [future.result() for future in futures]
-
-
-# The encoder, fine-tuned once for all criteria to underline as the markers do. Its underlining drives its scores.
-
-
-SIGNALS = 3
-_FOLDS = 3
-_FEWEST_ANSWERS = 40
-_WORK_AN_ANSWER = 205 * 21e6
-"""Tokens times weights to spend on each marked answer in each fold: 300 answers take under four minutes in all."""
-_LEAST_WORK = 250 * _WORK_AN_ANSWER
-_EPOCHS = (2.0, 6.0)
-"""With fewer, fine-tuning does not pay; more are not needed."""
-_FEWEST_READINGS = 400
-"""Answers times epochs: a small sample takes more epochs, to make enough steps."""
-_CLOSING_SHARE = 0.75
-"""The closing pass over all the answers, as a share of a fold's epochs."""
-_MOST_WEIGHTS = 45e6
-"""At two bytes each, these must fit a model folder's 100 MB a question."""
-_LONGEST = 1024
-_TOKENS_A_STEP = 320
-_LAYER_RATE, _HEAD_RATE = 1.5e-4, 3e-3
-_PLAIN_SHARE = 0.75
-"""The share of the answers with no credit, which teach least, that each epoch reads."""
 
 
 @dataclass(frozen=True)
@@ -134,20 +134,22 @@ def _steps(examples: Sequence[Example], epochs: float, rng: np.random.Generator)
 
 
 class Tagger:
+    """The encoder, fine-tuned once for all criteria to underline as markers do. Its underlining drives its scores."""
+
     def __init__(self, base: Encoder, passes: Passes, arrays: Mapping[str, Array]) -> None:
         """`arrays` holds the head, and whichever of its own layers differ from the base's."""
         self._passes = passes
         self.weights: dict[str, Tensor] = {}
         for name, pretrained in base.stack.weights(passes.shared, passes.tuned).items():
-            own = pretrained.new_tensor(arrays[name]) if name in arrays else pretrained.clone()
-            self.weights[name] = torch.nn.Parameter(own, requires_grad=False)
+            start = pretrained.new_tensor(arrays[name]) if name in arrays else pretrained.clone()
+            self.weights[name] = torch.nn.Parameter(start, requires_grad=False)
         self.stack = base.stack.variant(passes.arithmetic, dict(self.weights))
         for name in ("head.matrix", "head.bias"):
             self.weights[name] = torch.tensor(arrays[name], dtype=torch.float32, device=base.device)
 
     @torch.no_grad()
     def tag_all(self, lower: Sequence[Windows]) -> list[tuple[Tensor, Tensor]]:
-        return [self.tag(own.joined()) for own in read(self.stack, lower, self._passes.shared, [self._passes.tuned])]
+        return [self.tag(text.joined()) for text in read(self.stack, lower, self._passes.shared, [self._passes.tuned])]
 
     def tag(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's logit of being evidence, [tokens, criteria], and the answer's signals, [criteria, SIGNALS]."""
@@ -170,7 +172,7 @@ class Tagger:
         )
         for step, batch in enumerate(steps):
             states = read(smooth, [example.lower for example in batch], self._passes.shared, [self._passes.tuned])
-            losses = [_loss(*self.tag(own.joined()), example) for own, example in zip(states, batch, strict=True)]
+            losses = [_loss(*self.tag(text.joined()), example) for text, example in zip(states, batch, strict=True)]
             (torch.stack(losses).sum() / 4).backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
             optimiser.step()
@@ -184,8 +186,10 @@ class Tagger:
     def fit(
         cls, base: Encoder, passes: Passes, examples: Sequence[Example], epochs: float, seed: int, progress: Progress
     ) -> tuple[Tagger, Array]:
-        """Each fold predicts the answers that it left out. The model starts from the mean of the folds' weights,
-        and closes with a short pass over all the answers, which costs far less than a fourth start from nothing.
+        """Fine-tune by fold, and give each fold's signals for the answers that it left out.
+
+        The model starts from the mean of the folds' weights, and closes with a short pass over all the answers, which
+        costs far less than a fourth start from nothing.
         """
         rng, criteria = np.random.default_rng(seed), len(examples[0].credit)
         # Two outputs a criterion: is this token evidence, and how much credit does it give if it is?
@@ -200,15 +204,17 @@ class Tagger:
         held_out = np.zeros((len(examples), criteria, SIGNALS))
 
         def learn_fold(fold: int, progress: Progress) -> dict[str, Tensor]:
-            tagger, own = cls(base, passes, head), np.flatnonzero(folds == fold).tolist()
+            tagger, rows = cls(base, passes, head), np.flatnonzero(folds == fold).tolist()
             tagger._train(plans[fold], progress)
-            for row, (_, signals) in zip(own, tagger.tag_all([examples[i].lower for i in own]), strict=True):
+            for row, (_, signals) in zip(rows, tagger.tag_all([examples[i].lower for i in rows]), strict=True):
                 held_out[row] = signals.cpu().numpy()
             return tagger.weights
 
         pieces = [partial(learn_fold, fold) for fold in range(_FOLDS)]
         learned = side_by_side(pieces, "Fine-tuning", portion(progress, 0, _FOLDS / (_FOLDS + 1)))
-        mean = {name: np.asarray(sum(own[name].cpu().numpy() / _FOLDS for own in learned)) for name in learned[0]}
+        mean = {
+            name: np.asarray(sum(weights[name].cpu().numpy() / _FOLDS for weights in learned)) for name in learned[0]
+        }
         tagger = cls(base, passes, mean)
         tagger._train(_steps(examples, epochs * _CLOSING_SHARE, rng), portion(progress, _FOLDS / (_FOLDS + 1), 1))
         # Rounded as it will be stored, so that a saved model gives the very same results.
@@ -218,13 +224,10 @@ class Tagger:
         return {name: tensor.half().cpu().numpy() for name, tensor in self.weights.items()}
 
 
-# Between the characters of a text and the encoder's tokens.
-
-
 def tagging_examples(
     batch: TextBatch, texts: Sequence[Tokens], lower: Sequence[Windows], answers: Sequence[Answer], levels: Levels
 ) -> list[Example]:
-    neutrals = {criterion: neutral_level(own) for criterion, own in levels.items()}
+    neutrals = {criterion: neutral_level(scale) for criterion, scale in levels.items()}
     gold = np.column_stack([gold_characters(batch, answers, name, neutral) for name, neutral in neutrals.items()])
     reaches = {name: max(abs(level - neutral) for level in levels[name]) for name, neutral in neutrals.items()}
     examples = []
@@ -238,29 +241,22 @@ def tagging_examples(
 def on_characters(batch: TextBatch, texts: Sequence[Tokens], values: Sequence[Array | None], *, shared: bool) -> Array:
     """One value a token to one a character. A token's characters either share its value, or each take it whole."""
     spread = np.zeros(len(batch.codes), np.float32)
-    for tokens, own, start in zip(texts, values, batch.starts, strict=True):
-        if own is not None:
+    for tokens, by_token, start in zip(texts, values, batch.starts, strict=True):
+        if by_token is not None:
             sizes = tokens.offsets[:, 1] - tokens.offsets[:, 0]
             positions = np.repeat(tokens.offsets[:, 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-            spread[start + positions] = np.repeat(own / np.maximum(sizes, 1) if shared else own, sizes)
+            spread[start + positions] = np.repeat(by_token / np.maximum(sizes, 1) if shared else by_token, sizes)
     return spread
-
-
-# Gradient maps of the encoder's part in a score. N-grams and trees have no gradient.
-
-
-_PATH_POINTS = 16
-"""For Integrated Gradients. Each point costs three passes of the encoder."""
 
 
 def gradient_map(
     encoder: Encoder, stack: Stack, depths: Sequence[int], tokens: Tokens, part: Callable[[Tensor], Tensor], method: str
 ) -> Array:
-    """A weight a token. `part` goes from one text's states at `depths` to its share in the score, of shape [1]."""
+    """A gradient weight for each token. `part` goes from a text's states at `depths` to its share in the score, [1]."""
     smooth = stack.variant("float32")
 
     def score(vectors: Tensor, mask: Tensor) -> Tensor:
-        found = read(smooth, [encoder.windows(own) for own in vectors.unbind()], 0, depths)
+        found = read(smooth, [encoder.windows(text) for text in vectors.unbind()], 0, depths)
         return torch.stack([part(windows.joined()) for windows in found]).to(vectors.device)
 
     vectors = encoder.embed(tokens.ids)[None]
