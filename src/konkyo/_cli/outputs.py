@@ -68,7 +68,7 @@ class Outputs:
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()
     ) -> None:
         """`first` leads the notes on a page of results."""
-        from konkyo._reports.sheet_marking import final_results
+        from konkyo._grading.spreadsheet_audit import final_results
 
         final = final_results(sheet, results) if self.gradebook or self.feedback else results
         with all_or_none():

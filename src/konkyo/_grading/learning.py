@@ -15,7 +15,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, check_answer, needed_criteria, scales_of, with_scales
-from konkyo._marking.sample import Basis, Sample, find_sample, is_marked, sample_of
+from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, sample_of
 from konkyo._marking.second_markers import as_first_marked
 from konkyo._text.batch import fingerprints
 from konkyo._text.claims import claims_by_criterion
@@ -47,7 +47,7 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
     differences = np.full(len(marked), np.nan)
     needed = needed_criteria(scales, job.rubric)
     for row, answer in enumerate(marked):
-        if not answer.picked and is_marked(answer, needed):
+        if calibrates(answer, needed):
             suggested = {name: scales[name].levels[predictions[name].chosen[row]] for name in scales}
             differences[row] = difference_from_marker(answer, suggested, job.rubric)
     objections = [prediction.objections for prediction in predictions.values() if prediction.objections]

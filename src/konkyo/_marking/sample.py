@@ -95,6 +95,11 @@ def is_marked(answer: Answer, criteria: Collection[str]) -> bool:
     return bool(answer.scores) and all(name in answer.scores for name in criteria)
 
 
+def calibrates(answer: Answer, criteria: Collection[str]) -> bool:
+    """Whether an answer's marks test the model: it is marked in full, and was not picked for its doubt."""
+    return is_marked(answer, criteria) and not answer.picked
+
+
 def with_draw_as_sample(answers: Sequence[Answer], criteria: Collection[str]) -> Sequence[Answer]:
     """Once a draw has been marked in full, it becomes the question's sample, and all other marks only teach."""
     drawn = latest_draw(answers)
@@ -105,7 +110,7 @@ def with_draw_as_sample(answers: Sequence[Answer], criteria: Collection[str]) ->
 
 
 def _order_shows_blocks(marked: Array) -> bool:
-    """Tests the number of runs (Wald and Wolfowitz), and the spread from top to bottom (Kolmogorov and Smirnov)."""
+    """Whether marks lie in blocks, by their runs (Wald and Wolfowitz) or their spread (Kolmogorov and Smirnov)."""
     total, count = len(marked), int(marked.sum())
     others, runs = total - count, 1 + int((marked[1:] != marked[:-1]).sum())
     if runs == 2 and count >= _BLOCK:
@@ -177,7 +182,7 @@ def scattered_marks(rows: Sequence[Answer], marked: Sequence[bool]) -> tuple[lis
 
 def sample_of(answers: Sequence[Answer], criteria: Collection[str], basis: Basis, fault: str = "") -> Sample:
     """The record of a sample that consists of all the marks that were not picked."""
-    texts = [a.text for a in answers if is_marked(a, criteria) and not a.picked and not is_blank(a.text)]
+    texts = [a.text for a in answers if calibrates(a, criteria) and not is_blank(a.text)]
     return Sample(basis, fault, [len(text) for text in texts], word_counts(words_of(texts)))
 
 
@@ -192,7 +197,7 @@ def find_sample(
     rows = [answer for answer in answers if not is_blank(answer.text)]
 
     def sampled(among: Sequence[Answer]) -> list[bool]:
-        return [is_marked(row, criteria) and not row.picked for row in among]
+        return [calibrates(row, criteria) for row in among]
 
     def found(basis: Basis, fault: str = "") -> tuple[Sequence[Answer], Sample]:
         return answers, sample_of(answers, criteria, basis, fault)

@@ -1,16 +1,19 @@
-"""The rules for two marks on one answer or on equal texts: when a mark is copied, and when another must decide."""
+"""The rules for two marks on one answer, or on equal or like texts: which is copied, and when a person must look."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._marking.audit import scores_as_text
 from konkyo._marking.results import is_final
+
+Key = TypeVar("Key", bound=Hashable)
 
 DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
 SAME_TEXT = Reason("same_text", tr("A person gave this mark to the very same answer."))
@@ -92,3 +95,23 @@ def keeps_automatic_mark(answer: Answer) -> bool:
     """Whether an audit or a signature rests on a row's automatic mark, so that no equal text's mark may replace it."""
     earlier = answer.earlier
     return earlier is not None and earlier.is_automatic and bool(earlier.audited or earlier.finalised)
+
+
+def marked_otherwise(
+    scores: Mapping[Key, Mapping[str, float]],
+    alike: Iterable[tuple[Key, Key, float]],
+    equal: Iterable[tuple[Key, Key]] = (),
+) -> Iterator[tuple[Key, Key, float, list[str]]]:
+    """The pairs of answers whose `scores` differ, the likest first, with their likeness and the criteria that differ.
+
+    Every pair of `equal` wording comes. Otherwise an answer comes once, so that one slip among many like answers is one
+    finding.
+    """
+    listed: set[Key] = set()
+    pairs = [(one, other, 1.0, True) for one, other in equal]
+    pairs += [(*pair, False) for pair in sorted(alike, key=lambda pair: -pair[2])]
+    for one, other, likeness, is_equal in pairs:
+        differing = [name for name, score in scores[one].items() if scores[other].get(name, score) != score]
+        if differing and (is_equal or listed.isdisjoint((one, other))):
+            listed |= {one, other}
+            yield one, other, likeness, differing

@@ -22,8 +22,8 @@ from konkyo._files.sheets.sheet import Entry, no_answers
 from konkyo._grading.batches import Batches
 from konkyo._grading.grader import Grader
 from konkyo._grading.model_folder import read_folder
-from konkyo._grading.rounds import Policy, regraded, stays
 from konkyo._grading.scales import check_answer
+from konkyo._grading.spreadsheet_marking import Policy, regraded, stays
 from konkyo._marking.second_markers import Markers
 from konkyo._run.ray_cluster import Parcel, shipping
 from konkyo._run.tasks import run_tasks

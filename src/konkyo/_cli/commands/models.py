@@ -116,7 +116,7 @@ def grade(
 ) -> None:
     """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
     from konkyo._grading.grader import Grader
-    from konkyo._grading.rounds import Policy
+    from konkyo._grading.spreadsheet_marking import Policy
     from konkyo._run.grading import Marking, check_batches, grade_remaining, open_source, run_key, survey
     from konkyo._run.ray_cluster import check_ray
     from konkyo._run.work_folder import open_work, work_folder

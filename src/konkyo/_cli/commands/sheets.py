@@ -64,7 +64,7 @@ def draw_audit_sheet(
 ) -> None:
     """Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."""
     from konkyo._files.results.audit_sheet import AUDIT_SUFFIXES, write_audit_sheet
-    from konkyo._grading.auditing import draw_audit
+    from konkyo._grading.spreadsheet_audit import draw_audit
 
     output_suffix(output, AUDIT_SUFFIXES)
     reserve_output(output, sheet, advice="`konkyo mark --audit` reads a marked audit back.")

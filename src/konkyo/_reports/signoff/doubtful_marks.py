@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
+from konkyo._marking.second_markers import marked_otherwise
 from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.evidence import shuffled
 from konkyo._text.wording import fold
@@ -112,15 +113,13 @@ def _nearest_rivals(usual: Mapping[str, MarkedText]) -> Iterator[tuple[MarkedTex
 
 
 def _inconsistent(distinct: dict[str, list[MarkedText]], compared: Sequence[str]) -> Iterator[Inconsistent]:
-    pairs = [(usual, other, 1.0) for usual, *others in distinct.values() for other in others]
-    pairs += _nearest_rivals({wording: distinct[wording][0] for wording in compared})
-    listed: set[int] = set()
-    for one, other, similarity in sorted(pairs, key=lambda pair: -pair[2]):
-        differing = [name for name, score in one.scores.items() if other.scores.get(name, score) != score]
-        # One slip among many like answers is one finding, not one for each of its neighbours.
-        if differing and (similarity == 1 or not {id(one), id(other)} & listed):
-            listed |= {id(one), id(other)}
-            yield Inconsistent(similarity, differing, (one, other))
+    texts = {id(text): text for markings in distinct.values() for text in markings}
+    equal = [(id(usual), id(other)) for usual, *others in distinct.values() for other in others]
+    rivals = _nearest_rivals({wording: distinct[wording][0] for wording in compared})
+    alike = [(id(one), id(other), similarity) for one, other, similarity in rivals]
+    scores = {key: text.scores for key, text in texts.items()}
+    for one, other, similarity, differing in marked_otherwise(scores, alike, equal):
+        yield Inconsistent(similarity, differing, (texts[one], texts[other]))
 
 
 def find_doubtful_marks(cases: Sequence[Case]) -> DoubtfulMarks:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from konkyo._core.budget import Budget
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
-from konkyo._reports.marking import Verdict
+from konkyo._marking.record import Verdict
 from konkyo._reports.signoff.cases import Oddity
 from konkyo._reports.signoff.evidence import Faithfulness, Shortcuts
 from konkyo._reports.signoff.measures import Automatic, Comparison, GroupAgreement

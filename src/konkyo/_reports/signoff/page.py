@@ -19,7 +19,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import Text
 from konkyo._core.records import LONE_CRITERION, Span
-from konkyo._reports.marking import rounded_up
+from konkyo._marking.record import rounded_up
 from konkyo._reports.page import Pen, shared_environment
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo._reports.signoff import doubtful_marks, findings, measures

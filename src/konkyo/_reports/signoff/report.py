@@ -19,7 +19,7 @@ from konkyo._core.records import Answer, by_question
 from konkyo._files import output_suffix
 from konkyo._grading.grader import Grader
 from konkyo._grading.question import QuestionModel
-from konkyo._reports.marking import Marking, Verdict
+from konkyo._marking.record import Marking, Verdict
 from konkyo._reports.page import page_language
 from konkyo._reports.signoff import findings
 from konkyo._reports.signoff.cases import Case, Cases, Students, graded_cases, held_out_cases, marked_on, students_of

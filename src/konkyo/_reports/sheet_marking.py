@@ -1,3 +1,0 @@
-from konkyo._grading.spreadsheet_audit import final_results
-
-__all__ = ["final_results"]
