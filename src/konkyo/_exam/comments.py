@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer
-from konkyo._exam.answer_views import COPIES
 from konkyo._exam.hints import hidden_variants
-from konkyo._exam.ledger import CARDS_WITH_RESULTS, criteria_of, result_of
-from konkyo._exam.models import showing
-from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction, to_json
+from konkyo._exam.ledger import criteria_of, result_of
+from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
+from konkyo._exam.store.students import StoredComment
 from konkyo.decide._rules import counted_scores
 
-# Comments for students. Each is stored once, so an edit reaches everybody who has it. None is part of a mark.
-
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_MOST_LISTED = 500
 
 
 @dataclass(frozen=True)
@@ -31,34 +26,25 @@ class Audience:
     score: float | None = None
 
 
-def comment_row(db: Transaction, number: int) -> Any:
-    if (row := db.one("SELECT * FROM comments WHERE id = ?", number)) is None:
-        raise NotFoundError("comment", "コメント")
-    return row
-
-
-def _stored(db: Transaction, question: int, text: str, key: str | None = None, score: float | None = None) -> int:
-    """The same words for the same audience are the same comment, so a request can safely be sent again."""
-    same = "SELECT id FROM comments WHERE question = ? AND text = ? AND key IS ? AND score IS ?"
-    if found := db.one(same, question, text, key, score):
-        return int(found[0])
-    return db.insert("comments", question=question, text=text, key=key, score=score)
+def _comment(db: Transaction, number: int) -> StoredComment:
+    if (comment := db.comments.find(number)) is None:
+        raise NotFoundError(tr("comment §missing"))
+    return comment
 
 
 def take_from_sheet(db: Transaction, sheet: Iterable[Answer]) -> None:
-    """A sheet's comment goes to its own student, and not to others who wrote the same answer."""
-    questions = {question["name"]: question["id"] for question in db.questions()}
-    numbers: dict[tuple[int, str], int] = {}
+    """Store a sheet's comments. Each goes to the student in its row, and not to others who wrote the same answer."""
+    questions = {question.name: question.id for question in db.questions()}
+    commented: dict[tuple[int, str], list[int]] = {}
     for position, answer in enumerate(sheet):
         if answer.comment.strip():
-            question, text = own = questions[answer.question], answer.comment
-            if own not in numbers:
-                numbers[own] = db.insert("comments", question=question, text=text, from_sheet=True)
-            db.insert("commented", comment=numbers[own], answer=position)
+            commented.setdefault((questions[answer.question], answer.comment), []).append(position)
+    for (question, text), positions in commented.items():
+        db.comments.add_from_sheet(question, text, positions)
 
 
 def _key_of(db: Transaction, question: int, audience: Audience) -> str:
-    criteria = criteria_of(db, db.question(question)["name"])
+    criteria = criteria_of(db, db.question(question).name)
     criterion = criteria.rubric.criteria.get(audience.criterion)
     if criterion is None or audience.score not in (None, *criterion.scores):
         raise InputError(tr("The rubric has no such criterion or score. It may have changed, so reload the page."))
@@ -66,64 +52,52 @@ def _key_of(db: Transaction, question: int, audience: Audience) -> str:
 
 
 def write_comment(exam: Exam, question: int, text: str, audience: Audience | None = None) -> int:
-    """With no audience, it reaches nobody until it is given."""
+    """Store a comment, and return its number. With no audience, it reaches nobody until it is given."""
     with exam.writing() as db:
         db.question(question)
         if audience is None:
-            return _stored(db, question, text)
-        return _stored(db, question, text, _key_of(db, question, audience), audience.score)
+            return db.comments.add(question, text)
+        return db.comments.add(question, text, _key_of(db, question, audience), audience.score)
 
 
 def give_comment(exam: Exam, number: int, cards: Sequence[int], students: Sequence[int], *, given: bool) -> list[int]:
-    """To all who wrote `cards` and to `students`, or with `given` false from them. Returns those whom that changed."""
+    """Give a comment to all who wrote `cards` and to `students`, or take it back. Returns those whom that changed."""
     with exam.writing() as db:
-        comment = comment_row(db, number)
-        hidden = hidden_variants(db, comment["question"], cards)
+        comment = _comment(db, number)
+        hidden = hidden_variants(db, comment.question, cards)
         cards = [*cards, *(variant["id"] for variants in hidden.values() for variant in variants)]
-        rows = db.all(
-            "SELECT position, card, question, EXISTS (SELECT 1 FROM commented WHERE comment = ? AND answer = position)"
-            f" AS has FROM answers JOIN cards ON cards.id = card WHERE card {_AMONG} OR position {_AMONG}",
-            number,
-            to_json(cards),
-            to_json(students),
-        )
-        own = [row for row in rows if row["question"] == comment["question"]]
-        if set(cards) - {row["card"] for row in own} or set(students) - {row["position"] for row in own}:
+        chosen = db.comments.chosen(comment.question, cards, students)
+        if set(cards) - set(chosen.values()) or set(students) - chosen.keys():
             raise InputError(tr("Those answers are another question's."))
-        if comment["key"] is not None:
+        if comment.key is not None:
             raise InputError(tr("That comment goes by a criterion's score, and cannot be given to chosen answers."))
-        changed = [row["position"] for row in own if row["has"] != given]
-        give, take = "INSERT INTO commented VALUES (?, ?)", "DELETE FROM commented WHERE comment = ? AND answer = ?"
-        db.run_many(give if given else take, [(number, position) for position in changed])
+        having = {position for _, position in db.comments.given_to(number)}
+        changed = [position for position in chosen if (position in having) != given]
+        (db.comments.give if given else db.comments.take_back)(number, changed)
         return changed
 
 
-def _require_as_seen(comment: Any, *texts: str) -> None:
-    if comment["text"] not in texts:
+def _require_as_seen(comment: StoredComment, *texts: str) -> None:
+    if comment.text not in texts:
         raise ConflictError(
             "conflict",
-            f"Nothing was changed, because somebody has since made this comment read: {comment['text']}",
-            f"このコメントは、表示した後に「{comment['text']}」に変更されました。今回の操作は保存していません。",
+            tr("Nothing was changed, because somebody has since made this comment read: {text}", text=comment.text),
         )
 
 
 def reword_comment(exam: Exam, number: int, seen: str, text: str) -> None:
     with exam.writing() as db:
-        _require_as_seen(comment_row(db, number), seen, text)
-        db.update("comments", number, text=text)
+        _require_as_seen(_comment(db, number), seen, text)
+        db.comments.reword(number, text)
 
 
 def delete_comment(exam: Exam, number: int, seen: str) -> None:
     with exam.writing() as db:
-        _require_as_seen(comment_row(db, number), seen)
-        db.run("DELETE FROM commented WHERE comment = ?", (number,))
-        db.run("DELETE FROM comments WHERE id = ?", (number,))
+        _require_as_seen(_comment(db, number), seen)
+        db.comments.delete(number)
 
 
 # Whom each comment reaches: the one answer to that, for the pages and the exports alike.
-
-
-_MOST_LISTED = 500
 
 
 @dataclass(frozen=True)
@@ -149,70 +123,71 @@ class Reader:
 
 
 class _Reach:
+    """The students whom each of a question's comments reaches."""
+
     def __init__(self, db: Transaction, question: int) -> None:
         self._db, self._question = db, question
-        self._criteria = criteria_of(db, db.question(question)["name"])
-        self.comments = db.all("SELECT * FROM comments WHERE question = ? ORDER BY id", question)
+        self._criteria = criteria_of(db, db.question(question).name)
+        self.comments = db.comments.of(question)
 
     @cached_property
     def _scores(self) -> dict[int, Mapping[str, float]]:
         """By student, as their feedback page shows them. A suggestion is no score."""
-        cards = {card["id"]: card for card in self._db.all(f"{CARDS_WITH_RESULTS} WHERE question = ?", self._question)}
-        students = [row for row in self._db.run(f"{COPIES} ORDER BY position") if row["card"] in cards]
-        found = {}
-        for card, own in {(row["card"], row["own"]) for row in students}:
-            result = result_of(cards[card], self._criteria, own)
-            found[card, own] = {} if result.decision == "review" else counted_scores(self._criteria.rubric, result)
-        return {row["position"]: found[row["card"], row["own"]] for row in students}
+        cards = {card.id: card for card in self._db.cards.graded_of(self._question)}
+        found: dict[tuple[int, int | None], Mapping[str, float]] = {}
+        scores = {}
+        for answer in self._db.copies.of_question(self._question):
+            if (state := (answer.card, answer.appeal.entry)) not in found:
+                result = result_of(cards[answer.card], self._criteria, answer.appeal.marks)
+                found[state] = {} if result.decision == "review" else counted_scores(self._criteria.rubric, result)
+            scores[answer.position] = found[state]
+        return scores
 
-    def audience(self, comment: Any) -> Audience | None:
-        names = (name for name, key in self._criteria.keys.items() if key == comment["key"])
-        return next((Audience(name, comment["score"]) for name in names), None)
+    def audience(self, comment: StoredComment) -> Audience | None:
+        names = (name for name, key in self._criteria.keys.items() if key == comment.key)
+        return next((Audience(name, comment.score) for name in names), None)
 
-    def given(self, comment: Any) -> list[tuple[int, int]]:
-        chosen = "SELECT card, position FROM commented JOIN answers ON position = answer WHERE comment = ? ORDER BY 2"
-        return [(card, position) for card, position in self._db.all(chosen, comment["id"])]
-
-    def students(self, comment: Any) -> list[int]:
+    def students(self, comment: StoredComment) -> list[int]:
         if (audience := self.audience(comment)) is None:
-            return [position for _, position in self.given(comment)]
+            return [position for _, position in self._db.comments.given_to(comment.id)]
         scale = self._criteria.rubric.criteria[audience.criterion].scores
         wanted = scale[:-1] if audience.score is None else (audience.score,)
         return [position for position, scores in self._scores.items() if scores.get(audience.criterion) in wanted]
 
 
 def list_comments(exam: Exam, question: int, *, counted: bool = False) -> list[Comment]:
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         reach = _Reach(db, question)
         return [
             Comment(
-                id=own["id"],
-                text=own["text"],
-                from_sheet=bool(own["from_sheet"]),
-                by_score=own["key"] is not None,
-                audience=reach.audience(own),
-                given=reach.given(own),
-                students=len(reach.students(own)) if counted else None,
+                id=comment.id,
+                text=comment.text,
+                from_sheet=comment.from_sheet,
+                by_score=comment.key is not None,
+                audience=reach.audience(comment),
+                given=db.comments.given_to(comment.id),
+                students=len(reach.students(comment)) if counted else None,
             )
-            for own in reach.comments
+            for comment in reach.comments
         ]
 
 
 def readers_of(exam: Exam, number: int) -> list[Reader]:
-    """To list those with a score is to show their automatic marks."""
-    with showing(exam, "question = (SELECT question FROM comments WHERE id = ? AND key IS NOT NULL)", number) as db:
-        comment = comment_row(db, number)
-        student = "SELECT position, student, name, text FROM answers JOIN contents USING (card) WHERE position = ?"
-        positions = _Reach(db, comment["question"]).students(comment)
-        return [Reader(*db.one(student, position)) for position in positions[:_MOST_LISTED]]
+    """List the students whom a comment reaches. Where it goes by a score, that shows their automatic marks."""
+    with exam.snapshot() as db:
+        comment = _comment(db, number)
+    with exam.snapshot() if comment.key is None else exam.showing(question=comment.question) as db:
+        positions = _Reach(db, comment.question).students(comment)[:_MOST_LISTED]
+        answers = map(db.copy, positions)
+        return [Reader(answer.position, answer.student, answer.name, db.card(answer.card).text) for answer in answers]
 
 
 def comments_by_student(db: Transaction) -> dict[int, str]:
     """By position in the sheet, a student's comments on that answer, each once, in the order they were written."""
     texts: dict[int, dict[str, None]] = {}
     for question in db.questions():
-        reach = _Reach(db, question["id"])
+        reach = _Reach(db, question.id)
         for comment in reach.comments:
             for position in reach.students(comment):
-                texts.setdefault(position, {})[comment["text"]] = None
-    return {position: "\n".join(own) for position, own in texts.items()}
+                texts.setdefault(position, {})[comment.text] = None
+    return {position: "\n".join(lines) for position, lines in texts.items()}

@@ -11,17 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from konkyo._core.records import Answer, Result
-from konkyo._exam import ledger
-from konkyo._exam.answer_views import COPIES
 from konkyo._exam.audit import audit_of, audits_set_aside, models_of
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
-from konkyo._exam.kept_sheet import kept_sheet
-from konkyo._exam.ledger import CARDS_WITH_RESULTS, Criteria, criteria_of, result_of, scores_of, under_present_names
-from konkyo._exam.models import showing
+from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
 from konkyo._exam.sheet_records import with_records
 from konkyo._exam.store import Exam, Transaction, not_started
+from konkyo._exam.store.records import Question
 from konkyo._exam.training import answer_of
 from konkyo._files import Sheet, SheetStream, write_gradebook, write_results
 from konkyo._files.results.result_table import UserColumns
@@ -42,17 +39,21 @@ from konkyo.scorers._base import Settings
 if TYPE_CHECKING:
     from konkyo._reports.signoff import Report
 
+ExportName = Literal[
+    "marks.xlsx",
+    "marks.csv",
+    "marks.jsonl",
+    "marks.html",
+    "gradebook.xlsx",
+    "feedback.html",
+    "class.html",
+    "report.html",
+    "history.csv",
+    "rubric.yaml",
+]
+
 
 # The kept sheet brought up to date, so that an export holds one mark a student and can be read in again.
-
-
-_BY_PEOPLE = (
-    "SELECT shared.marks, coalesce(own.marks, '{}'),"
-    " row_number() OVER (PARTITION BY answers.card ORDER BY answers.draw) <= sampled"
-    " FROM answers JOIN cards ON cards.id = answers.card JOIN entries AS shared ON shared.id = entry"
-    " LEFT JOIN entries AS own ON own.id = appeal ORDER BY position"
-)
-_OUTDATED = "SELECT question, key FROM criteria WHERE retired OR name != key"
 
 
 class _Present(NamedTuple):
@@ -72,7 +73,7 @@ def _replaced_marks(
 
 
 def _outdated_columns(layout: Layout, outdated: Sequence[tuple[str, str]]) -> Iterator[int]:
-    """Those of a renamed or removed criterion. Read in again, each would be one criterion more."""
+    """The columns of renamed or removed criteria. Read in again, each would be one criterion more."""
     for question in layout.questions:
         keys = {key for name, key in outdated if name == question.name or not layout.questions[1:]}
         for columns in (question.scores, question.second_scores, question.evidence):
@@ -90,27 +91,27 @@ def _updated(stream: SheetStream, present: Iterator[_Present], outdated: Sequenc
     entries, layout = [], stream.layout
     user_columns = layout and UserColumns(stream, layout)
     for entry in stream.entries():
-        own = list(islice(present, len(entry.answers)))
+        in_row = list(islice(present, len(entry.answers)))
         cells: dict[int, str] = {}
         if layout and entry.number == layout.header_row:
             cells = {
                 at: Corrected(cell_at(entry.cells, at) + CARRIED_SUFFIX) for at in _outdated_columns(layout, outdated)
             }
-        elif layout and user_columns and own:
+        elif layout and user_columns and in_row:
             marks: dict[int, Cell] = {}
             asked = [columns for place, columns in enumerate(layout.questions) if place not in entry.not_asked]
-            for columns, answer, now in zip(asked, entry.answers, own, strict=True):
+            for columns, answer, now in zip(asked, entry.answers, in_row, strict=True):
                 marks.update(_replaced_marks(stream, columns, answer, now))
                 if columns.comment is not None and answer.comment != now.answer.comment:
                     cells[columns.comment] = Corrected(now.answer.comment)
             cells |= user_columns.updated(entry.cells, marks)
-        entries.append(_with_cells(entry, cells)._replace(answers=[now.answer for now in own]))
+        entries.append(_with_cells(entry, cells)._replace(answers=[now.answer for now in in_row]))
     is_commented = any(answer.comment for entry in entries for answer in entry.answers)
     return replace(stream, entries=entries.__iter__, has_new_comments=is_commented)
 
 
 def _with_comments(db: Transaction, answers: Sequence[Answer]) -> Iterator[Answer]:
-    """A record's comment is carried under its own key as well, which must not keep the old words."""
+    """Give answers their present comments. A record carries its comment under a key as well, which must follow."""
     comments = comments_by_student(db)
     keys = (key for a in answers if a.comment for key, cell in a.extra.items() if cell == a.comment)
     carried = next((key for key in keys if comment_subject(key) == ""), None)
@@ -121,20 +122,25 @@ def _with_comments(db: Transaction, answers: Sequence[Answer]) -> Iterator[Answe
         yield replace(answer, comment=comment, extra=extra)
 
 
-def sheet_to_export(db: Transaction) -> Sheet:
-    """Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export."""
-    sheet, outdated, present = kept_sheet(db), db.all(_OUTDATED), []
-    criteria = {own["name"]: criteria_of(db, own["name"]) for own in db.questions()}
-    answers = _with_comments(db, under_present_names(db, sheet))
-    for answer, (shared, own, is_sampled) in zip(answers, db.all(_BY_PEOPLE), strict=True):
-        by_key = scores_of(json.loads(shared) | json.loads(own))
+def _sheet_to_export(db: Transaction) -> Sheet:
+    """The kept sheet with today's marks and comments.
+
+    Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export.
+    """
+    (source,) = db.sources.all()
+    sheet, outdated, present = db.sources.sheet(source.id, db.students.roster()), db.setup.outdated_keys(), []
+    questions, sampled = db.questions(), db.answers.sampled()
+    criteria = {question.name: criteria_of(db, question.name) for question in questions}
+    marks = {card.id: card.marks for question in questions for card in db.cards.of(question.id)}
+    for answer, copy in zip(_with_comments(db, under_present_names(db, sheet)), db.copies.all(), strict=True):
+        by_key = scores_of(marks[copy.card] | copy.appeal.marks)
         scores, keys = criteria[answer.question].named(by_key), criteria[answer.question].keys.values()
-        marked = replace(answer, scores=scores, picked=bool(scores) and not is_sampled)
+        marked = replace(answer, scores=scores, picked=bool(scores) and copy.position not in sampled)
         present.append(_Present(marked, {key: by_key.get(key) for key in keys}))
     notations = {
         (question, name): sheet.stream.notation(question, key)
-        for question, own in criteria.items()
-        for name, key in own.keys.items()
+        for question in criteria
+        for name, key in criteria[question].keys.items()
     }
     in_parts = iter(present)
     parts = [replace(_updated(part, in_parts, outdated), notations=notations) for part in sheet.stream.parts]
@@ -146,112 +152,90 @@ def sheet_to_export(db: Transaction) -> Sheet:
 # An exam's sign-off report: what the ledger says of its marks, and then how each model did on the random sample.
 
 
-_AS_IN_THE_SHEET = (
-    "SELECT position FROM answers JOIN cards ON cards.id = card"
-    " WHERE question = ? AND done AND version = 0 AND appeal IS NULL"
-)
-
-
-def _run_of(db: Transaction, question: Any) -> Any:
-    """The one that gave the automatic marks, or else the latest."""
-    return db.one("SELECT * FROM runs WHERE id = ?", question["decider"] or question["run"])
+def _run_of(db: Transaction, question: Question) -> Any:
+    """The run that gave the automatic marks, or else the latest."""
+    return db.one("SELECT * FROM runs WHERE id = ?", question.decider or question.run)
 
 
 def _keys_known_to(run: Any, criteria: Criteria) -> dict[str, str]:
-    """By the names that the criteria had when the model learned."""
+    """The criteria's keys, by the names that they had when the model learned."""
     return dict(json.loads(run["keys"])) if run["keys"] else {key: key for key in criteria.keys.values()}
 
 
-def _question_marking(db: Transaction, question: Any, sheet: Sheet, results: Sequence[Result]) -> QuestionMarking:
-    name, number, run = question["name"], question["id"], _run_of(db, question)
-    criteria, signed = criteria_of(db, name), "SELECT author, at, reason FROM actions WHERE"
-    final = db.one(f"{signed} id = ?", question["finalised"])
-    earlier = criteria.named({key: own for own, key in _keys_known_to(run, criteria).items()}) if run else {}
+def _question_marking(db: Transaction, question: Question, sheet: Sheet, results: Sequence[Result]) -> QuestionMarking:
+    name, number, run = question.name, question.id, _run_of(db, question)
+    criteria, final = criteria_of(db, name), db.ledger.action(question.finalised)
+    earlier = criteria.named({key: known for known, key in _keys_known_to(run, criteria).items()}) if run else {}
     return QuestionMarking(
         *sources_of(result for result in results if result.question == name),
         budget=db.budget_of(question),
         models=models_of(db, number),
         audit=audit_of(db, question),
         audits_set_aside=audits_set_aside(db, question),
-        appeals=sum(card["students"] for card in ledger.appealed_counts(db, number)),
-        finalised=Signature(*final) if final else None,
-        reopened=[Signature(*own) for own in db.all(f"{signed} kind = 'reopen' AND question = ?", name)],
+        appeals=sum(card.students for card in db.cards.appealed(number)),
+        finalised=Signature(final.author, final.at, final.reason) if final else None,
+        reopened=[
+            Signature(*row)
+            for row in db.all("SELECT author, at, reason FROM actions WHERE kind = 'reopen' AND question = ?", name)
+        ],
         renamed={before: after for after, before in earlier.items() if before != after},
-        disputed=sum(awaits_a_third_mark(sheet[position]) for (position,) in db.all(_AS_IN_THE_SHEET, number)),
+        disputed=sum(awaits_a_third_mark(sheet[position]) for position in db.answers.as_uploaded(number)),
     )
 
 
-def marking_of_exam(db: Transaction, sheet: Sheet, results: Sequence[Result]) -> Marking:
-    questions = {own["name"]: _question_marking(db, own, sheet, results) for own in db.questions()}
-    return judge_marking(db.settings["name"], questions, db.settings["created"])
+def _marking(db: Transaction, sheet: Sheet, results: Sequence[Result]) -> Marking:
+    questions = {question.name: _question_marking(db, question, sheet, results) for question in db.questions()}
+    return judge_marking(db.settings.name, questions, db.settings.created)
 
 
-def _model_report(exam: Exam, db: Transaction, question: Any) -> Report | None:
-    """On the random sample alone: the answers that were picked for being hard say nothing of the rest."""
+def _model_report(exam: Exam, db: Transaction, question: Question) -> Report | None:
+    """Report on the model by the random sample alone: answers picked for being hard say nothing of the rest."""
     from konkyo._reports.signoff import build_report
 
-    name, run = question["name"], _run_of(db, question)
-    cards = [card for card in map(db.card, json.loads(run["calibrating"])) if card["done"]] if run else []
+    name, run = question.name, _run_of(db, question)
+    cards = [card for card in map(db.card, json.loads(run["calibrating"])) if card.done] if run else []
     if not cards:
         return None
     # With no server, whatever the environment names: an exam must not cause its answers to be sent.
     models, _ = read_folder(exam.model_folder(run["id"]), Settings(llm_url="", llm_name=""))
     criteria = Criteria(models[name].rubric, _keys_known_to(run, criteria_of(db, name)))
-    drawn = "SELECT coalesce(nullif(student, ''), nullif(name, ''), id) FROM answers WHERE card = ? ORDER BY draw"
     return build_report(
         Grader(models, db.budget_of(question)),
         [answer_of(card, name, criteria) for card in cards],
         held_out=True,
-        students={(name, str(card["id"])): db.one(drawn, card["id"])[0] for card in cards},
+        students={(name, str(card.id)): db.answers.first_writer(card.id) for card in cards},
     )
 
 
-def write_exam_report(
+def _write_report(
     path: Path, exam: Exam, db: Transaction, sheet: Sheet, results: Sequence[Result], language: str | None
 ) -> None:
     from konkyo._reports.signoff import joined_reports, save_report
 
     questions = db.questions()
     reports = [report for question in questions if (report := _model_report(exam, db, question))]
-    report = replace(
-        joined_reports(reports, db.budget), sheet=db.settings["file"], marking=marking_of_exam(db, sheet, results)
-    )
-    save_report(path, report, language or questions[0]["language"])
+    report = replace(joined_reports(reports, db.budget), sheet=db.settings.file, marking=_marking(db, sheet, results))
+    save_report(path, report, language or questions[0].language)
 
 
-# The files that an exam gives back.
-
-
-ExportName = Literal[
-    "marks.xlsx",
-    "marks.csv",
-    "marks.jsonl",
-    "marks.html",
-    "gradebook.xlsx",
-    "feedback.html",
-    "class.html",
-    "report.html",
-    "history.csv",
-    "rubric.yaml",
-]
+# The files themselves.
 
 
 def _results(db: Transaction, sheet: Sheet) -> list[Result]:
-    criteria = {question["id"]: criteria_of(db, question["name"]) for question in db.questions()}
-    cards = {card["id"]: card for card in db.run(CARDS_WITH_RESULTS)}
-    stored = db.all(f"{COPIES} ORDER BY position")
-    found = {
-        (card, own): result_of(cards[card], criteria[cards[card]["question"]], own)
-        for card, own in {(row["card"], row["own"]) for row in stored}
-    }
-    return [
-        replace(found[row["card"], row["own"]], id=a.id, question=a.question)
-        for row, a in zip(stored, sheet, strict=True)
-    ]
+    criteria = {question.id: criteria_of(db, question.name) for question in db.questions()}
+    cards = {card.id: card for question in criteria for card in db.cards.graded_of(question)}
+    found: dict[tuple[int, int | None], Result] = {}
+    results = []
+    for copy, answer in zip(db.copies.all(), sheet, strict=True):
+        if (state := (copy.card, copy.appeal.entry)) not in found:
+            card = cards[copy.card]
+            found[state] = result_of(card, criteria[card.question], copy.appeal.marks)
+        results.append(replace(found[state], id=answer.id, question=answer.question))
+    return results
 
 
 def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, Any]:
-    """It has no total unless it has the `needed` criteria."""
+    """A result's line of JSON. It has no total unless it has the `needed` criteria."""
     record = result.to_record() | ({"comment": answer.comment} if answer.comment else {})
     return record if all(name in result.criteria for name in needed) else record | {"total": None}
 
@@ -261,36 +245,36 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
     if path.name == "rubric.yaml":
         path.write_text(rubric_to_yaml(rubric), encoding="utf-8")
         return
-    if not db.settings["started"]:
+    if not db.settings.started:
         raise not_started()
     if path.name == "history.csv":
         write_delimited(path, history_rows(db))
         return
-    sheet = sheet_to_export(db)
-    results, criteria = _results(db, sheet), {name: list(own.criteria) for name, own in rubric.questions.items()}
+    sheet = _sheet_to_export(db)
+    results, criteria = _results(db, sheet), {name: list(each.criteria) for name, each in rubric.questions.items()}
     if path.name == "report.html":
-        write_exam_report(path, exam, db, sheet, results, language)
+        _write_report(path, exam, db, sheet, results, language)
     elif path.name == "marks.html":
-        notes = marking_of_exam(db, sheet, results).findings
+        notes = _marking(db, sheet, results).findings
         write_results_page(path, sheet, with_agreed_grounds(db, results), rubric=rubric, notes=notes, language=language)
     elif path.name == "feedback.html":
-        results = without_failed_marks(with_agreed_grounds(db, results), marking_of_exam(db, sheet, results))
-        write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
+        results = without_failed_marks(with_agreed_grounds(db, results), _marking(db, sheet, results))
+        write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)
     elif path.name == "class.html":
-        write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings["name"])
+        write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)
     elif path.name == "gradebook.xlsx":
-        write_gradebook(path, sheet, without_failed_marks(results, marking_of_exam(db, sheet, results)), rubric)
+        write_gradebook(path, sheet, without_failed_marks(results, _marking(db, sheet, results)), rubric)
     elif path.name == "marks.jsonl":
         pairs = zip(sheet, results, strict=True)
-        write_json_lines(path, (_record(a, own, criteria[a.question]) for a, own in pairs))
+        write_json_lines(path, (_record(answer, result, criteria[answer.question]) for answer, result in pairs))
     else:
         write_results(path, with_records(db, sheet), results, criteria=criteria)
 
 
 def export(exam: Exam, name: ExportName, language: str | None = None) -> bytes:
-    """Made inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
+    """Make a file, inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
     with (
-        showing(exam, "?", name != "rubric.yaml") as db,
+        exam.snapshot() if name == "rubric.yaml" else exam.showing() as db,
         TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch,
     ):
         path = Path(scratch, name)

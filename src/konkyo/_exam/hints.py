@@ -17,7 +17,7 @@ import numpy as np
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
-from konkyo._exam.store import Transaction, to_json
+from konkyo._exam.store import Transaction
 from konkyo._exam.views import SimilarAnswer, SuggestedMark, Suggestion
 from konkyo._text.batch import Array, TextBatch
 from konkyo._text.ignored_words import Omission
@@ -27,12 +27,25 @@ from konkyo._text.words import is_blank, join_spans
 from konkyo.decide._keys import judge, term_in
 from konkyo.decide._rules import apply_rules
 
-# Suggestions from the rubric alone, for answers that no model has seen or may speak about.
-
-
 _STEM = re.compile(r"[\u3400-\u9fff]|[\u30a1-\u30fc]{2,}|(?<![a-z])[a-z]{4,5}")
 _SHINGLE = {"ja": 2, "en": 5}
 _OVERLAP_FOR_FULL_MARKS = 0.6
+_MOST_SIMILAR = 6
+_HASHES = 48
+_SKETCH_SHINGLE = {"ja": 2, "en": 4}
+_LEAST_OVERLAP = 0.68
+_LONGEST = 600
+"""Nobody can check longer answers against each other at a glance."""
+_TEXTS_AT_ONCE = 1000
+_MIXERS = np.random.default_rng(0).integers(2**63, size=_HASHES, dtype=np.uint64) | np.uint64(1)
+_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
+_ABOUT_PUNCTUATION = re.compile(
+    r"句点|句読|文末|表記|字数|[\d一二三四五六七八九十]文?字|抜き出|ぬき出|[書か]き[抜ぬ]|マル|「。」"
+    r"|punctuat|full stop|period"
+)
+
+
+# Suggestions from the rubric alone, for answers that no model has seen or may speak about.
 
 
 def _from_key_phrases(criterion: Criterion, text: str, language: str) -> SuggestedMark:
@@ -66,18 +79,18 @@ def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable
     Good answers earn every criterion at once, so a model is apt to mix up their evidence.
     """
     stems = {
-        other: _stems(own.description, *own.key_phrases, *(claim.text for claim in own.claims))
-        for other, own in rubric.criteria.items()
+        other: _stems(criterion.description, *criterion.key_phrases, *(claim.text for claim in criterion.claims))
+        for other, criterion in rubric.criteria.items()
     }
 
     def belongs(phrase: set[str]) -> bool:
-        return len(phrase & stems[name]) == max(len(phrase & own) for own in stems.values())
+        return len(phrase & stems[name]) == max(len(phrase & words) for words in stems.values())
 
     return tuple(span for span in spans if not stems[name] or belongs(_stems(text[slice(*span)])))
 
 
 def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedMark:
-    made = (own for own in criterion.claims if _overlap(own.text, folded, language) >= _OVERLAP_FOR_FULL_MARKS)
+    made = (claim for claim in criterion.claims if _overlap(claim.text, folded, language) >= _OVERLAP_FOR_FULL_MARKS)
     points = sum(claim.points for claim in made)
     return SuggestedMark(min(criterion.scores, key=lambda score: abs(score - points)), [])
 
@@ -95,10 +108,10 @@ def _from_wording(rubric: QuestionRubric, criterion: Criterion, text: str, langu
 
 
 def _ignoring_words(rubric: QuestionRubric, criterion: Criterion, text: str, language: str) -> SuggestedMark | None:
-    """They leave the key phrases too, or naming a particle would keep every phrase from being found."""
-    left, *phrases = (Omission.of(own, criterion.ignore_words, language) for own in (text, *criterion.key_phrases))
+    """Suggest without the ignored words. They leave the key phrases too, or a particle would keep any from matching."""
+    left, *phrases = (Omission.of(each, criterion.ignore_words, language) for each in (text, *criterion.key_phrases))
     mark = _from_wording(
-        rubric, replace(criterion, key_phrases=tuple(own.text for own in phrases)), left.text, language
+        rubric, replace(criterion, key_phrases=tuple(phrase.text for phrase in phrases)), left.text, language
     )
     return mark and replace(mark, evidence=list(left.restored(mark.evidence)))
 
@@ -119,19 +132,8 @@ def rubric_suggestion(rubric: QuestionRubric, text: str, language: str) -> Sugge
 # Answers alike enough to be checked and marked together.
 
 
-MOST_SIMILAR = 6
-_HASHES = 48
-_SKETCH_SHINGLE = {"ja": 2, "en": 4}
-_LEAST_OVERLAP = 0.68
-_LONGEST = 600
-"""Nobody can check longer answers against each other at a glance."""
-_TEXTS_AT_ONCE = 1000
-_MIXERS = np.random.default_rng(0).integers(2**63, size=_HASHES, dtype=np.uint64) | np.uint64(1)
-_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
-
-
 def _min_hashes(texts: Sequence[str], language: str) -> Array:
-    """Two texts agree in about the share of these that they share of their n-grams."""
+    """Hash each text, so that two agree in about the share of their hashes that they share of their n-grams."""
     batch = TextBatch([text[:_LONGEST] for text in texts])
     shingles = batch.hashes(_SKETCH_SHINGLE[language])
     shingles = shingles ^ (shingles >> np.uint64(32))
@@ -141,11 +143,11 @@ def _min_hashes(texts: Sequence[str], language: str) -> Array:
 
 
 def store_sketches(db: Transaction, question: int, texts: Mapping[int, str], language: str) -> None:
-    """`texts` are by card, whose numbers must be consecutive."""
+    """Store the hashes of `texts`, which are by card, and whose numbers must be consecutive."""
     ordered = list(texts.values())
     parts = (ordered[start : start + _TEXTS_AT_ONCE] for start in range(0, len(ordered), _TEXTS_AT_ONCE))
     hashes = b"".join(_min_hashes(part, language).tobytes() for part in parts)
-    db.insert("sketches", question=question, first_card=min(texts), hashes=hashes)
+    db.sketches.add(question, min(texts), hashes)
 
 
 def differences(shown: str, other: str) -> list[Span]:
@@ -160,31 +162,19 @@ def similar_to(db: Transaction, card: Any) -> list[SimilarAnswer]:
     """The closest of the answers that need a person and have no marks."""
     if card["blank"] or len(card["text"]) > _LONGEST:
         return []
-    first, stored = db.one("SELECT first_card, hashes FROM sketches WHERE question = ?", card["question"])
+    first, stored = db.sketches.of(card["question"])
     hashes = np.frombuffer(stored, "<u2").reshape(-1, _HASHES)
     overlap = np.count_nonzero(hashes == hashes[card["id"] - first], axis=1)
     close = np.flatnonzero(overlap >= _LEAST_OVERLAP * _HASHES)
     ranked = close[np.argsort(-overlap[close], kind="stable")[:200]] + first
-    rows = db.all(
-        "SELECT cards.id, cards.version, text, copies FROM json_each(?) AS ranked"
-        " CROSS JOIN cards ON cards.id = ranked.value CROSS JOIN contents ON contents.card = cards.id"
-        " CROSS JOIN entries ON entries.id = entry"
-        " WHERE cards.id != ? AND marks = '{}' AND NOT (automatic OR blank) AND length(text) <= ? LIMIT ?",
-        to_json(ranked.tolist()),
-        card["id"],
-        _LONGEST,
-        MOST_SIMILAR,
-    )
-    return [SimilarAnswer(**row, differences=differences(card["text"], row["text"])) for row in rows]
+    others = db.sketches.unmarked([other for other in ranked.tolist() if other != card["id"]], _LONGEST, _MOST_SIMILAR)
+    return [
+        SimilarAnswer(other.id, other.version, other.text, other.copies, differences(card["text"], other.text))
+        for other in others
+    ]
 
 
 # Answers that differ only in outer spaces or a closing 。, which the grid shows and marks as one card.
-
-
-_ABOUT_PUNCTUATION = re.compile(
-    r"句点|句読|文末|表記|字数|[\d一二三四五六七八九十]文?字|抜き出|ぬき出|[書か]き[抜ぬ]|マル|「。」"
-    r"|punctuat|full stop|period"
-)
 
 
 def _bare(text: str) -> str:
@@ -198,7 +188,7 @@ def _may_test_punctuation(rubric: QuestionRubric) -> bool:
     return deducts or any(_ABOUT_PUNCTUATION.search(fold(text)) for text in said)
 
 
-def _differences(card: Any, criteria: Criteria) -> Hashable:
+def _distinction(card: Any, criteria: Criteria) -> Hashable:
     """All that keeps a card apart from one with the same bare text."""
     text, rubric = card["text"], criteria.rubric
     judged = [judge(each.key, each.scores, text) for each in rubric.criteria.values() if each.key]
@@ -220,15 +210,15 @@ def group_variants(cards: Iterable[Any], criteria: Criteria) -> list[list[Any]]:
     groups: dict[Hashable, list[Any]] = {}
     for text, alike in by_text.items():
         for card in alike:
-            groups.setdefault((text, len(alike) > 1 and _differences(card, criteria)), []).append(card)
+            groups.setdefault((text, len(alike) > 1 and _distinction(card, criteria)), []).append(card)
     return list(groups.values())
 
 
 def hidden_variants(db: Transaction, question: int, shown: Sequence[int]) -> dict[int, list[Any]]:
     """For each of the `shown` cards, the others that it stands for. There are none outside the grid."""
     hidden: dict[int, list[Any]] = {card: [] for card in shown}
-    if (row := db.question(question))["in_groups"]:
-        for group in group_variants(db.cards("question = ?", question), criteria_of(db, row["name"])):
+    if (asked := db.question(question)).in_groups:
+        for group in group_variants(db.cards.of(question), criteria_of(db, asked.name)):
             if named := [card["id"] for card in group if card["id"] in hidden]:
                 hidden[named[0]] = [card for card in group if card["id"] not in named]
     return hidden

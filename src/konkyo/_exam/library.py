@@ -11,7 +11,7 @@ import shutil
 import sqlite3
 import threading
 from contextlib import AbstractContextManager, closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from konkyo._core.budget import Budget
@@ -19,9 +19,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, make_private, make_tree_private
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
-from konkyo._exam.kept_sheet import is_sheet_kept, keep_sheet
-from konkyo._exam.migrations.first_reading import first_reading
-from konkyo._exam.store import DATABASE, Exam, NotFoundError, now, to_json
+from konkyo._exam.store import DATABASE, Exam, NotFoundError
 from konkyo._exam.upload import read_again
 from konkyo._exam.views import ExamSummary
 from konkyo._files import ReadOptions
@@ -30,30 +28,35 @@ from konkyo.scorers._llm import KEY_VARIABLE, OPTIONS, Address, value_of
 from konkyo.scorers._parts.cache import cache_folder, caches_in, open_cache
 from konkyo.scorers._registry import AUTO_MODEL, scorer_class
 
-# An exam's readings and replies. They are kept in its folder, so that they are deleted with it.
-
-
-_FOLDER = "cache"
+_ID = re.compile("[0-9a-f]{16}")
+_UNFINISHED = ".unfinished-"
+"""Marks a folder that is being made or deleted, so that a crash leaves no half of an exam behind."""
+_UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff<>:"/\\|?*]')
+_LONGEST_NAME = 60
+_CACHE = "cache"
 _NEVER_SHARED = "never-shared"
 """An empty file. An exam without it began when Konkyo kept these things in the user's cache folder."""
 
 
+# An exam's readings and replies. They are kept in its folder, so that they are deleted with it.
+
+
 def exam_caches(exam_folder: Path) -> AbstractContextManager[None]:
-    """Every model that reads the exam's answers runs in this block."""
-    return caches_in(exam_folder / _FOLDER)
+    """Keep the caches in the exam's folder. Every model that reads its answers runs in this block."""
+    return caches_in(exam_folder / _CACHE)
 
 
-def start_caches(exam_folder: Path) -> None:
-    (exam_folder / _FOLDER).mkdir()
-    (exam_folder / _FOLDER / _NEVER_SHARED).touch()
+def _start_caches(exam_folder: Path) -> None:
+    (exam_folder / _CACHE).mkdir()
+    (exam_folder / _CACHE / _NEVER_SHARED).touch()
 
 
-def erase_shared_entries(exam_folder: Path, had_server: bool) -> None:
+def _erase_shared_entries(exam_folder: Path, had_server: bool) -> None:
     """Erase what an older exam may have left in the user's cache folder. Nothing there says whose an entry is.
 
     So all the readings go, which costs only time. If the exam had a language model, so do all the replies of that age.
     """
-    if not (exam_folder / _FOLDER / _NEVER_SHARED).exists():
+    if not (exam_folder / _CACHE / _NEVER_SHARED).exists():
         open_cache("readings").erase_bare_hashes()
         if had_server:
             open_cache("replies").erase_bare_hashes()
@@ -70,7 +73,7 @@ class Server:
     """The host of `url`, as consent to send answers off this machine."""
 
 
-def _record(exam_folder: Path) -> Path:
+def _server_file(exam_folder: Path) -> Path:
     return cache_folder() / "servers" / hashlib.sha256(os.fsencode(exam_folder.resolve())).hexdigest()
 
 
@@ -81,17 +84,10 @@ def offered_server() -> Server:
 
 def chosen_server(exam: Exam) -> Server | None:
     try:
-        return Server(**json.loads(_record(exam.folder).read_bytes()))
+        stored = json.loads(_server_file(exam.folder).read_bytes())
     except (OSError, ValueError):
         return None
-
-
-def forget_server(exam_folder: Path) -> None:
-    _record(exam_folder).unlink(missing_ok=True)
-
-
-def has_server(exam_folder: Path) -> bool:
-    return _record(exam_folder).exists()
+    return Server(stored["url"], stored["name"], stored.get("allow", ""))
 
 
 def _checked(server: Server) -> Settings:
@@ -110,22 +106,24 @@ def _checked(server: Server) -> Settings:
 
 
 def choose_server(exam: Exam, server: Server) -> None:
-    """Learning that had failed is tried again. Another model's marks come as an offer, as after "Learn again"."""
+    """Let an exam use a server, and retry any failed learning. Another model's marks come as an offer."""
     _checked(server)
     is_another_model = (before := chosen_server(exam)) is not None and before.name.strip() != server.name.strip()
     try:
-        _record(exam.folder).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic_file(_record(exam.folder)) as scratch:
-            scratch.write_text(json.dumps(asdict(server)))
+        _server_file(exam.folder).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_file(_server_file(exam.folder)) as scratch:
+            scratch.write_text(json.dumps({"url": server.url, "name": server.name, "allow": server.allow}))
             make_private(scratch)
     except OSError as error:
         raise InputError(
             f"Cannot write in {cache_folder()}: {error.strerror}. Set KONKYO_CACHE to a folder."
         ) from error
     with exam.writing() as db:
-        db.run("UPDATE questions SET failure = NULL, suggested = NULL, epoch = epoch + 1 WHERE finalised IS NULL")
-        if is_another_model and scorer_class(db.settings["model"]).info.asks_server:
-            db.run("UPDATE questions SET asked = 1 WHERE finalised IS NULL AND run IS NOT NULL")
+        must_learn = is_another_model and scorer_class(db.settings.model).info.asks_server
+        for question in db.questions():
+            if question.finalised is None:
+                asked = question.asked or (must_learn and question.run is not None)
+                db.update_question(question.id, failure=None, suggested=None, epoch=question.epoch + 1, asked=asked)
 
 
 def settings_for(exam: Exam, model: str) -> Settings:
@@ -141,36 +139,27 @@ def settings_for(exam: Exam, model: str) -> Settings:
 # The folder of exams.
 
 
-_ID = re.compile("[0-9a-f]{16}")
-_UNFINISHED = ".unfinished-"
-"""Marks a folder that is being made or deleted, so that a crash leaves no half of an exam behind."""
-_UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff<>:"/\\|?*]')
-_LONGEST_NAME = 60
-
-
 def safe_file_name(name: str) -> str:
-    """Keeps the end, where the extension is."""
+    """A name that any system can store. A long one keeps its end, where the extension is."""
     return _UNSAFE_IN_NAMES.sub("_", re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:].strip(". ") or "sheet"
 
 
 def _opened(folder: Path) -> Exam:
     make_tree_private(folder)
     exam = Exam(folder)
-    with exam.reading() as db:
-        if is_sheet_kept(db):
+    with exam.snapshot() as db:
+        if db.settings.started:
             return exam
     with exam.writing() as db:
-        if db.settings["started"]:
-            keep_sheet(db, first_reading(exam, db))
-        else:
-            # An older reader may have made the preview, which must show what marking would start with.
-            read_again(exam, db)
+        # An older reader may have made the preview, which must show what marking would start with.
+        read_again(exam, db)
     return exam
 
 
 class Library:
+    """A folder of exams, which is made when the first exam is. New ones start with `budget`."""
+
     def __init__(self, folder: Path, budget: Budget | None = None) -> None:
-        """`budget` is the one that new exams start with. The folder is made when the first exam is."""
         self.folder, self._budget = folder.absolute(), budget or Budget()
         self._open: dict[str, Exam] = {}
         self._lock = threading.Lock()
@@ -185,7 +174,7 @@ class Library:
 
     def _folder_of(self, identifier: str) -> Path:
         if not _ID.fullmatch(identifier) or not (self.folder / identifier / DATABASE).is_file():
-            raise NotFoundError("exam", "試験")
+            raise NotFoundError(tr("exam §missing"))
         return self.folder / identifier
 
     def exam(self, identifier: str) -> Exam:
@@ -205,18 +194,16 @@ class Library:
             return self._open[identifier]
 
     def summaries(self) -> list[ExamSummary]:
-        """The newest first. One damaged exam does not hide the others."""
+        """List the exams, the newest first. One damaged exam does not hide the others."""
         return sorted(map(self._summary, self.ids()), key=lambda exam: exam.created, reverse=True)
 
     def _summary(self, identifier: str) -> ExamSummary:
         try:
-            with self.exam(identifier).reading() as db:
-                settings = db.settings
-                answers, left = db.one("SELECT total(copies), total(copies * NOT (done OR automatic)) FROM cards")
+            with self.exam(identifier).snapshot() as db:
+                settings, (answers, left) = db.settings, db.answers.counts()
         except InputError as error:
-            return ExamSummary(identifier, identifier, problem=Reason("unreadable", error.message, error.message_ja))
-        started = bool(settings["started"])
-        return ExamSummary(identifier, settings["name"], settings["created"], started, int(answers), int(left))
+            return ExamSummary(identifier, identifier, problem=Reason("unreadable", error.text))
+        return ExamSummary(identifier, settings.name, settings.created, settings.started, answers, left)
 
     def create(
         self,
@@ -240,18 +227,11 @@ class Library:
                 copy.write_bytes(content)
             (scratch / DATABASE).touch()
             with closing(Exam(scratch)) as exam, exam.writing() as db:
-                db.insert(
-                    "exam",
-                    name=Path(file.removesuffix(".zip")).stem,
-                    created=now(),
-                    file=file,
-                    seed=secrets.randbits(32) if seed is None else seed,
-                    reading=to_json(asdict(reading or ReadOptions())),
-                    model=AUTO_MODEL,
-                    budget=to_json(asdict(self._budget)),
-                )
+                title = Path(file.removesuffix(".zip")).stem
+                seed = secrets.randbits(32) if seed is None else seed
+                db.setup.create_exam(title, file, seed, AUTO_MODEL, reading or ReadOptions(), self._budget)
                 read_again(exam, db).require_mendable(ask)
-            start_caches(scratch)
+            _start_caches(scratch)
             make_tree_private(scratch)
             scratch.rename(self.folder / identifier)
         finally:
@@ -273,8 +253,8 @@ class Library:
         with self._lock:
             folder = self._folder_of(identifier)
             # First, so that if this fails the exam is still there to be deleted again.
-            erase_shared_entries(folder, has_server(folder))
-            forget_server(folder)
+            _erase_shared_entries(folder, _server_file(folder).exists())
+            _server_file(folder).unlink(missing_ok=True)
             if exam := self._open.pop(identifier, None):
                 exam.close()
             folder.rename(doomed)

@@ -1,30 +1,28 @@
-"""From a sheet's answers to cards, in a random order that is fixed before anybody sees one."""
+"""Start marking: turn a sheet into students, answers and cards, in a random order fixed before anybody sees one."""
 
 from __future__ import annotations
 
-import json
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
-from konkyo._exam import ledger
+from konkyo._exam.comments import take_from_sheet
 from konkyo._exam.hints import store_sketches
-from konkyo._exam.kept_sheet import keep_sheet
 from konkyo._exam.ledger import Criteria, criteria_of, under_present_names
 from konkyo._exam.sample import draw_sample, take_sample, usual_sample_size
 from konkyo._exam.sheet_records import take_records
-from konkyo._exam.store import ConflictError, Exam, Transaction, now, to_json
+from konkyo._exam.store import ConflictError, Exam, Transaction, now
+from konkyo._exam.store.records import SetAside
+from konkyo._exam.store.students import NewAnswer
 from konkyo._exam.upload import fitted_rubric, require_not_started
 from konkyo._exam.views import PersonMark
-from konkyo._files import AmbiguityError, ReadOptions, Sheet
-from konkyo._files.refusals import shown
-from konkyo._files.rubrics import rubric_to_dict
+from konkyo._files import AmbiguityError, Sheet
+from konkyo._files.refusals import shown, without_flags
 from konkyo._files.sheets.score_checks import check_grades, check_marks
 from konkyo._grading.auditing import with_populations
 from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed
@@ -41,29 +39,47 @@ class _Card(NamedTuple):
 
 
 def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]:
-    """Identical answers share a card, except where people in the sheet differ on them."""
-    by_text: dict[str, dict[str, list[int]]] = {}
+    """Group a question's answers. Identical ones share a card, except where people in the sheet differ on them."""
+    by_text: dict[str, dict[Hashable, list[int]]] = {}
     for position in positions:
         answer = sheet[position]
-        marking = to_json([sorted(answer.scores.items()), sorted(answer.evidence.items())]) if answer.scores else ""
+        marking = (frozenset(answer.scores.items()), frozenset(answer.evidence.items())) if answer.scores else None
         by_text.setdefault("" if is_blank(answer.text) else answer.text, {}).setdefault(marking, []).append(position)
     for text, markings in by_text.items():
-        unmarked, marked = markings.pop("", []), list(markings.values())
+        unmarked, marked = markings.pop(None, []), list(markings.values())
         is_split = is_disputed([sheet[position] for positions in marked for position in positions])
         if marked and not is_split:
             marked[0] += unmarked
         elif unmarked:
             yield _Card(unmarked, by_hand=not text or is_split, is_disputed=is_split)
-        yield from (_Card(own, by_hand=not text) for own in marked)
+        yield from (_Card(alike, by_hand=not text) for alike in marked)
+
+
+class _Upload(NamedTuple):
+    """A sheet that is being entered. It names criteria by their keys."""
+
+    sheet: Sheet
+    source: int
+    students: Mapping[int, int]
+    """By position, the number of the student who wrote the answer."""
+    action: int
+
+
+def _add_upload(db: Transaction, sheet: Sheet, file: str) -> _Upload:
+    source, students = db.sources.add("sheet", file), dict[int, int]()
+    db.sources.keep_sheet(source, sheet)
+    for student in sheet.roster.students:
+        number = db.students.add(student.id, student.name, missing=student.missing, in_doubt=student.in_doubt)
+        students |= dict.fromkeys(student.answers.values(), number)
+    return _Upload(sheet, source, students, db.ledger.begin("sheet", None, file))
 
 
 def _add_question(
-    db: Transaction, sheet: Sequence[Answer], positions: list[int], criteria: Criteria, rng: random.Random, action: int
+    db: Transaction, upload: _Upload, positions: list[int], criteria: Criteria, rng: random.Random
 ) -> None:
-    """The sheet names criteria by their keys."""
-    settings, at = db.settings, now()
+    sheet, file, at = upload.sheet, db.settings.file, now()
     language = language_of(sheet[position].text for position in positions[:_TEXTS_TO_TELL_LANGUAGE])
-    question = db.insert("questions", name=str(sheet[positions[0]].question), language=language)
+    question = db.setup.add_question(str(sheet[positions[0]].question), language)
     complete = {position for position in positions if criteria.are_all_in(sheet[position].scores)}
     drawn_already = {positions[row] for row in take_sample(db, question, [sheet[p] for p in positions], criteria)}
     marked_texts = {sheet[position].text for position in complete}
@@ -76,33 +92,31 @@ def _add_question(
     # Cards are numbered in the random order too, so that a number says nothing of whose answer it is.
     for card in sorted(_cards(sheet, positions), key=lambda card: min(map(draws.__getitem__, card.positions))):
         first, blank = sheet[card.positions[0]], is_blank(sheet[card.positions[0]].text)
-        number = db.insert(
-            "cards",
-            question=question,
-            copies=len(card.positions),
-            draw=min(draws[position] for position in card.positions),
+        answers = [
+            NewAnswer(
+                p,
+                sheet[p].id,
+                upload.students[p],
+                upload.source,
+                draws[p],
+                p != card.positions[0] and not sheet[p].scores,
+            )
+            for p in card.positions
+        ]
+        dispute = DISPUTED_TEXT if card.is_disputed else None
+        number = db.setup.add_card(
+            question,
+            first.text,
+            answers,
             blank=blank,
             by_hand=card.by_hand,
-            dispute=to_json(DISPUTED_TEXT.to_record()) if card.is_disputed else None,
-            done=card.positions[0] in complete,
-            version=0,
+            dispute=dispute,
+            second=first.second_scores,
         )
-        marks = {
-            name: asdict(PersonMark(score, _spans(first, name), settings["file"], "sheet", at))
-            for name, score in first.scores.items()
-        }
+        marks = {key: PersonMark(score, _spans(first, key), file, "sheet", at) for key, score in first.scores.items()}
         kept = criteria.keyed(criteria.named(marks))
-        aside = [{"key": key, "meaning": None, "mark": mark} for key, mark in marks.items() if key not in kept]
-        state = {"marks": to_json(kept), "aside": to_json(aside), "done": criteria.are_all_in(kept)}
-        ledger.enter(db, action, {**ledger.NO_ENTRY, "id": number}, **state)
-        db.insert("contents", card=number, text=first.text, second=to_json(first.second_scores))
-        db.run_many(
-            "INSERT INTO answers (position, card, id, draw, is_copy) VALUES (?, ?, ?, ?, ?)",
-            [
-                (p, number, sheet[p].id, draws[p], p != card.positions[0] and not sheet[p].scores)
-                for p in card.positions
-            ],
-        )
+        aside = [SetAside(key, None, mark) for key, mark in marks.items() if key not in kept]
+        db.ledger.enter_first(upload.action, number, marks=kept, aside=aside, done=criteria.are_all_in(kept))
         texts[number] = first.text
         sampled_in_sheet += not (blank or drawn_already.isdisjoint(card.positions))
     store_sketches(db, question, texts, language)
@@ -131,30 +145,25 @@ def _require_on_scale(sheet: Sheet, position: int, answer: Answer, rubric: Quest
 
 
 def _require_marks_beyond_doubt(db: Transaction, sheet: Sheet, rubric: Rubric) -> None:
-    """The sheet's page has asked what it could without a rubric, and is where each question is answered."""
-    options = ReadOptions(**json.loads(db.settings["reading"]))
+    """Refuse marks that only the rubric shows to be ambiguous. The sheet's page is where that is settled."""
+    options = db.settings.read_options
     try:
         check_marks(sheet, options, {})
         check_grades(sheet.stream, options, rubric.questions)
     except AmbiguityError as doubt:
-        raise InputError(
-            f"{doubt.question} Settle this on the sheet's page before marking.",
-            f"{doubt.question_ja}採点を始める前に、「答案ファイル」の画面で指定してください。",
-        ) from None
+        question = Text(*without_flags(doubt))
+        raise InputError(tr("{doubt} Settle this on the sheet's page before marking.", doubt=question)) from None
 
 
 def require_known_students(db: Transaction) -> None:
-    """For the pages, which can ask. Through the API, answers in doubt stay apart."""
-    if doubt := json.loads(db.settings["preview"]).get("doubt"):
-        raise ConflictError(
-            "students",
-            f"{doubt['message']} Settle this on the sheet's page before marking.",
-            f"{doubt['message_ja']}採点を始める前に、「答案ファイル」の画面で確かめてください。",
-        )
+    """Refuse to start while it is unclear who wrote an answer. Through the API, which cannot ask, those stay apart."""
+    if doubt := db.settings.preview.doubt:
+        message = tr("{doubt} Settle this on the sheet's page before marking. §students", doubt=doubt.text)
+        raise ConflictError("students", message)
 
 
 def _require_no_third_mark_is_awaited(sheet: Sheet) -> None:
-    """The exam would take the first mark as final."""
+    """Refuse a sheet whose two markers still disagree, as the exam would take the first mark as final."""
     waiting = [
         position
         for position, answer in enumerate(sheet)
@@ -174,24 +183,24 @@ def _require_no_third_mark_is_awaited(sheet: Sheet) -> None:
 
 
 def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: None) -> None:
-    """`then` is part of the same transaction."""
+    """Enter the exam's sheet and draw each question's sample. `then` is part of the same transaction."""
     with exam.writing() as db:
         require_not_started(db)
         sheet = exam.load_sheet(db)
         _require_no_third_mark_is_awaited(sheet)
         answers = under_present_names(db, sheet)
-        rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings["seed"])
+        rubric, rng = fitted_rubric(db.rubric, answers), random.Random(db.settings.seed)
         _require_marks_beyond_doubt(db, sheet, rubric)
         positions: dict[str, list[int]] = {}
         for position, answer in enumerate(answers):
             _require_on_scale(sheet, position, answer, rubric.questions[answer.question])
             positions.setdefault(answer.question, []).append(position)
-        db.set(started=True, rubric=to_json(rubric_to_dict(rubric)))
-        action = ledger.begin(db, "sheet", None, db.settings["file"])
-        for name, own in positions.items():
-            _add_question(db, sheet, own, criteria_of(db, name), rng, action)
+        db.update_settings(started=True, rubric=rubric)
+        upload = _add_upload(db, sheet, db.settings.file)
+        for name, of_question in positions.items():
+            _add_question(db, upload, of_question, criteria_of(db, name), rng)
         remembered = with_populations(sheet)
         for question in db.questions():
             take_records(db, question, remembered)
-        keep_sheet(db, sheet)
+        take_from_sheet(db, sheet)
         then(db)

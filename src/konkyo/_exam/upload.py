@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
-from konkyo._exam.ledger import criteria_of, under_present_names
-from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction, to_json
+from konkyo._exam.ledger import criteria_of, scores_of, under_present_names
+from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.views import Preview
 from konkyo._files import AmbiguityError, Column, ReadOptions, Sheet, load_sheet
 from konkyo._files.refusals import without_flags
-from konkyo._files.rubrics import draft_rubric, rubric_from_dict, rubric_to_dict
+from konkyo._files.rubrics import draft_rubric
 from konkyo._files.sheets.layout.columns import Layout, column_letter
 from konkyo._files.sheets.reading import Peek, peek
 from konkyo._files.sheets.score_checks import check_marks
 
-# One try at reading an uploaded sheet: the answers that it gives, or as much as shows before it fails.
-
-
 ROWS_SHOWN = 5
 CELL_LENGTH = 120
+_STARTING_SCALE = (0.0, 1.0, 2.0)
 
 
 class Attempt:
+    """One try at reading an uploaded sheet: the answers that it gives, or as much as shows before it fails."""
+
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.path, self.options = path, options
         self.sheet: Sheet | None = None
@@ -52,7 +52,7 @@ class Attempt:
 
     @property
     def layout(self) -> Layout | None:
-        """A table's columns are often known though a row is at fault."""
+        """The table's columns, which are often known though a row is at fault."""
         return self.sheet.stream.layout if self.sheet else self.peek.layout
 
     @property
@@ -80,7 +80,7 @@ class Attempt:
             answers=len(sheet),
             marked=sum(bool(answer.scores) for answer in sheet),
             questions=list(by_name),
-            marked_on={name: dict(Counter(key for a in own for key in a.scores)) for name, own in by_name.items()},
+            marked_on={name: dict(Counter(key for a in group for key in a.scores)) for name, group in by_name.items()},
             doubt=Reason("students", *without_flags(self.doubt)) if self.doubt else None,
         )
 
@@ -94,18 +94,10 @@ def leading_rows(sheet: Sheet) -> list[list[str]]:
 # Reading an exam's sheet again before marking starts, in such a way that its rubric stays with each question.
 
 
-_STARTING_SCALE = (0.0, 1.0, 2.0)
-_IN_THE_WAY = (
-    "DELETE FROM criteria WHERE question = :question AND iif(retired, key = :key, name = :key AND key != name)"
-)
-
-
 def require_not_started(db: Transaction) -> None:
-    if db.settings["started"]:
+    if db.settings.started:
         raise ConflictError(
-            "started",
-            "Marking has started, so the sheet cannot be read in another way. Upload it as a new exam.",
-            "採点を始めた後は、ファイルの読み方を変えられません。新しい試験として読み込んでください。",
+            "started", tr("Marking has started, so the sheet cannot be read in another way. Upload it as a new exam.")
         )
 
 
@@ -113,31 +105,31 @@ def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
     """A rubric for just the sheet's questions, with a scale for each criterion that the sheet has marks on."""
     questions = {}
     for name, drafted in draft_rubric(sheet).questions.items():
-        own = given.questions.get(name, QuestionRubric())
+        written = given.questions.get(name, QuestionRubric())
         marked_on = {key for answer in sheet if answer.question == name for key in answer.scores}
-        added = {key: c for key, c in drafted.criteria.items() if key in marked_on or not own.criteria}
-        criteria = {**own.criteria, **{key: c for key, c in added.items() if key not in own.criteria}}
+        added = {key: c for key, c in drafted.criteria.items() if key in marked_on or not written.criteria}
+        criteria = {**written.criteria, **{key: c for key, c in added.items() if key not in written.criteria}}
         for key, criterion in (criteria or {LONE_CRITERION: Criterion()}).items():
             seen = {answer.scores[key] for answer in sheet if answer.question == name and key in answer.scores}
             scale = criterion.scores or tuple(sorted(seen if len(seen) > 1 else {*seen, *_STARTING_SCALE}))
             criteria[key] = replace(criterion, scores=scale)
-        questions[str(name)] = replace(own, criteria=criteria)
+        questions[str(name)] = replace(written, criteria=criteria)
     return Rubric(questions)
 
 
 def written_rubric(db: Transaction) -> dict[str, QuestionRubric]:
-    """As a person gave it, with the questions whose columns are out of use."""
-    return dict(rubric_from_dict(json.loads(db.settings["written_rubric"])).questions)
+    """The rubric as a person gave it, with the questions whose columns are out of use."""
+    return dict(db.written_rubric.questions)
 
 
 def is_bare(rubric: QuestionRubric) -> bool:
-    """Nothing but one scale, which a question has before anybody writes its rubric."""
+    """Whether it is nothing but one scale, which a question has before anybody writes its rubric."""
     scale = rubric.criteria.get(LONE_CRITERION, Criterion()).scores
     return rubric == QuestionRubric(criteria={LONE_CRITERION: Criterion(scores=scale)})
 
 
 def move_rubrics(db: Transaction, moves: Mapping[str, str]) -> None:
-    """From each question's old name to its new one. A rubric that stands there changes places, so none is lost."""
+    """Move rubrics from questions' old names to their new ones. One that is in the way changes places, and is kept."""
     written = written_rubric(db)
     moves = {
         old: new
@@ -146,14 +138,12 @@ def move_rubrics(db: Transaction, moves: Mapping[str, str]) -> None:
     }
     displaced = [name for name in moves.values() if name not in moves]
     moves |= dict(zip(displaced, [name for name in moves if name not in moves.values()], strict=True))
-    db.set(written_rubric=to_json(rubric_to_dict(Rubric({moves.get(name, name): written[name] for name in written}))))
-    rows = db.all("SELECT * FROM criteria")
-    db.run("DELETE FROM criteria")
-    db.run_many("INSERT INTO criteria VALUES (?, ?, ?, ?)", [(moves.get(name, name), *rest) for name, *rest in rows])
+    db.update_settings(written_rubric=Rubric({moves.get(name, name): written[name] for name in written}))
+    db.setup.move_criteria(moves)
 
 
 def _follow_a_lone_question(db: Transaction, questions: Sequence[str]) -> None:
-    """Another choice of columns can give the one question another name."""
+    """Keep the rubric of a lone question that another choice of columns has renamed."""
     written = written_rubric(db)
     earlier = [name for name in written if name in db.rubric.questions] or list(written)
     if len(earlier) == len(questions) == 1 and questions[0] not in written:
@@ -161,26 +151,26 @@ def _follow_a_lone_question(db: Transaction, questions: Sequence[str]) -> None:
 
 
 def _make_way_for_new_marks(db: Transaction, preview: Preview) -> None:
-    """Marks that were not in the last reading count, whatever had been done to the criterion of their name."""
-    before = json.loads(db.settings["preview"]).get("marked_on", {})
+    """Let marks that were not in the last reading count, whatever had been done to the criterion of their name."""
+    before = db.settings.preview.marked_on
     for question, marked_on in preview.marked_on.items():
         for key in marked_on.keys() - before.get(question, marked_on).keys():
-            db.run(_IN_THE_WAY, {"question": question, "key": key})
+            db.setup.free_key(question, key)
 
 
 def _take_options(db: Transaction, sheet: Sequence[Answer]) -> None:
-    """An earlier run's output brings its limits. Only the first reading sets them, so that a person's changes stay."""
+    """Take the limits of an earlier run's output. Only the first reading sets them, so that a person's changes stay."""
     options = next((answer.earlier.options for answer in sheet if answer.earlier and answer.earlier.options), None)
-    if options and not json.loads(db.settings["preview"]).get("answers"):
-        db.set(budget=to_json(asdict(options.budget)), marks_are_random=options.marks_are_random)
+    if options and not db.settings.preview.answers:
+        db.update_settings(budget=options.budget, marks_are_random=options.marks_are_random)
 
 
 def attempt_now(exam: Exam, db: Transaction) -> Attempt:
-    return Attempt(exam.sheet_path(db), ReadOptions(**json.loads(db.settings["reading"])))
+    return Attempt(exam.sheet_path(db), db.settings.read_options)
 
 
 def read_again(exam: Exam, db: Transaction, attempt: Attempt | None = None) -> Attempt:
-    """`attempt` becomes the exam's reading."""
+    """Store the preview and the options of `attempt`, or of a new one, and fit the rubric to its sheet."""
     attempt = attempt or attempt_now(exam, db)
     preview = attempt.preview()
     if attempt.sheet:
@@ -188,8 +178,8 @@ def read_again(exam: Exam, db: Transaction, attempt: Attempt | None = None) -> A
         _make_way_for_new_marks(db, preview)
         _take_options(db, attempt.sheet)
         fitted = fitted_rubric(Rubric(written_rubric(db)), under_present_names(db, attempt.sheet))
-        db.set(rubric=to_json(rubric_to_dict(fitted)))
-    db.set(reading=to_json(asdict(attempt.options)), preview=to_json(asdict(preview)))
+        db.update_settings(rubric=fitted)
+    db.update_settings(read_options=attempt.options, preview=preview)
     return attempt
 
 
@@ -199,14 +189,11 @@ def change_reading(exam: Exam, db: Transaction, options: ReadOptions) -> None:
 
 
 def take_reading(exam: Exam, db: Transaction, old: Attempt, new: Attempt) -> None:
-    """A column of answers that gets another name keeps its rubric."""
+    """Replace the `old` reading by the `new`. A column of answers that gets another name keeps its rubric."""
     if old.layout and new.layout and old.headers == new.headers and not old.layout.question_names:
-        names = {} if new.layout.question_names else {own.text: own.name for own in new.layout.questions}
-        move_rubrics(db, {own.name: names[own.text] for own in old.layout.questions if own.text in names})
+        names = {} if new.layout.question_names else {asked.text: asked.name for asked in new.layout.questions}
+        move_rubrics(db, {asked.name: names[asked.text] for asked in old.layout.questions if asked.text in names})
     read_again(exam, db, new)
-
-
-# What the students wrote for one question, with no names, whether or not marking has started.
 
 
 class Written(NamedTuple):
@@ -217,19 +204,14 @@ class Written(NamedTuple):
 
 
 def written_for(exam: Exam, question: str) -> list[Written]:
-    with exam.reading() as db:
+    """What the students wrote for one question, with no names, whether or not marking has started."""
+    with exam.snapshot() as db:
         if question not in db.rubric.questions:
-            raise NotFoundError("question", "設問")
-        if not db.settings["started"]:
-            answers = (own for own in under_present_names(db, exam.load_sheet(db)) if own.question == question)
-            counts = Counter((answer.text, tuple(answer.scores.items())) for answer in answers)
-            return [Written(text, dict(scores), copies) for (text, scores), copies in counts.items()]
-        criteria = criteria_of(db, question)
-        return [
-            Written(
-                card["text"],
-                {name: mark["score"] for name, mark in criteria.named(json.loads(card["marks"])).items()},
-                card["copies"],
-            )
-            for card in db.cards("question = (SELECT id FROM questions WHERE name = ?)", question)
-        ]
+            raise NotFoundError(tr("question §missing"))
+        if stored := db.question_named(question):
+            criteria = criteria_of(db, question)
+            cards = db.cards.of(stored.id)
+            return [Written(card.text, scores_of(criteria.named(card.marks)), card.copies) for card in cards]
+        answers = (answer for answer in under_present_names(db, exam.load_sheet(db)) if answer.question == question)
+        counts = Counter((answer.text, tuple(answer.scores.items())) for answer in answers)
+        return [Written(text, dict(scores), copies) for (text, scores), copies in counts.items()]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from konkyo._core.errors import InputError
+from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
 from konkyo._exam.migrations.version_1 import fill_the_ledger
+from konkyo._exam.migrations.version_2 import fill_the_roster
 
 _FIRST = """
 CREATE TABLE exam (
@@ -169,11 +172,46 @@ ALTER TABLE questions ADD COLUMN no_sample TEXT;                       -- notes 
 UPDATE questions SET basis = 'stated' WHERE (SELECT marks_are_random FROM exam);
 """
 
-Step = str | Callable[[sqlite3.Connection], None]
+_STUDENTS = """
+-- A file that answers came in. One may be added at any time. A sheet's row in `kept_sheet` has the same id.
+CREATE TABLE sources (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, file TEXT NOT NULL, added TEXT NOT NULL);
+-- The roster. A student may have no answers.
+CREATE TABLE students (
+    number INTEGER PRIMARY KEY, place INTEGER NOT NULL, id TEXT NOT NULL, name TEXT NOT NULL,
+    id_key TEXT NOT NULL, name_key TEXT NOT NULL,  -- what a search compares
+    absent INTEGER NOT NULL DEFAULT 0,
+    missing TEXT NOT NULL,                     -- the questions that they were asked, and have no answer to
+    in_doubt INTEGER NOT NULL                  -- other answers may be theirs too, so they have no total
+);
+CREATE INDEX students_in_order ON students (place);
+ALTER TABLE answers ADD COLUMN source INTEGER;
+ALTER TABLE answers ADD COLUMN writer INTEGER; -- the student's `number`
+-- Where a handwritten answer is in its source: the page from 1, and the box as shares of the page's sides.
+CREATE TABLE images (
+    answer INTEGER PRIMARY KEY, file TEXT NOT NULL, page INTEGER NOT NULL,
+    x0 REAL NOT NULL, y0 REAL NOT NULL, x1 REAL NOT NULL, y1 REAL NOT NULL
+);
+-- What an image was taken to say. A person's latest counts, or else the latest of all.
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY, answer INTEGER NOT NULL, text TEXT NOT NULL, author TEXT NOT NULL, at TEXT NOT NULL,
+    confidence REAL                            -- a recogniser's; a person's reading has none
+);
+CREATE INDEX readings_by_answer ON readings (answer);
+"""
+
+_NAMED_ANSWERS = """
+CREATE VIEW named_answers AS SELECT
+    position, card, answers.id, draw, is_copy, appeal, source, writer,
+    students.id AS student, students.name, id_key AS student_key, students.name_key
+FROM answers LEFT JOIN students ON number = writer;
+"""
+
+Step = str | Callable[[sqlite3.Connection, Path], None]
+"""A script, or a function of the database and the exam's folder."""
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
-    (_LIMITS_AND_DISPUTES, _SAMPLES),
+    (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _NAMED_ANSWERS),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 
@@ -183,7 +221,7 @@ def _version(connection: sqlite3.Connection) -> int:
 
 
 def _run_script(connection: sqlite3.Connection, script: str) -> None:
-    """`executescript` would commit what came before it."""
+    """Run a script inside the open transaction, which `executescript` would commit."""
     statement = ""
     for line in script.splitlines(keepends=True):
         if sqlite3.complete_statement(statement := statement + line):
@@ -191,8 +229,20 @@ def _run_script(connection: sqlite3.Connection, script: str) -> None:
             statement = ""
 
 
+def _keep_a_copy(connection: sqlite3.Connection, path: Path) -> None:
+    """Copy an older database to `exam.version-N.sqlite`, in the exam's folder, so that it is deleted with the exam."""
+    with connection:
+        # One view of the version and the pages, as another process may be converting it.
+        connection.execute("BEGIN")
+        if (version := _version(connection)) < len(MIGRATIONS):
+            with atomic_file(path.with_stem(f"{path.stem}.version-{version}")) as scratch:
+                scratch.touch(mode=0o600)
+                with closing(sqlite3.connect(scratch)) as copy:
+                    connection.backup(copy)
+
+
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    """All or nothing: if a step fails, the database is still as the older Konkyo left it."""
+    """Bring a database up to date, after keeping a copy. If a step fails, it is still as the older Konkyo left it."""
     if (version := _version(connection)) > len(MIGRATIONS):
         raise InputError(
             tr(
@@ -206,6 +256,8 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
         return
     if version == 0:
         connection.execute("PRAGMA journal_mode = WAL")
+    else:
+        _keep_a_copy(connection, path)
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have done it while this one waited.
@@ -214,5 +266,5 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
                 if isinstance(step, str):
                     _run_script(connection, step)
                 else:
-                    step(connection)
+                    step(connection, path.parent)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

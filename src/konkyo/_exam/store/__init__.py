@@ -17,6 +17,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._exam.formats import load
 from konkyo._exam.migrations import migrate
 from konkyo._exam.store.marks import Cards, CardScope, Copies, Ledger
 from konkyo._exam.store.models import Audits, Models, Samples, Suggestions
@@ -26,9 +27,9 @@ from konkyo._exam.store.rows import CARD_TABLES as CARD_TABLES  # BRIDGE
 from konkyo._exam.store.rows import Tables, reason_from
 from konkyo._exam.store.rows import now as now
 from konkyo._exam.store.rows import to_json as to_json  # BRIDGE
-from konkyo._exam.store.students import Comments, Sketches, Sources, Students
+from konkyo._exam.store.students import Answers, Comments, Setup, Sketches, Sources, Students
 from konkyo._exam.views import Preview
-from konkyo._files import Column, ReadOptions, Sheet, load_sheet
+from konkyo._files import ReadOptions, Sheet, load_sheet
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 
 DATABASE = "exam.sqlite"
@@ -66,19 +67,13 @@ def _rubric_from(text: str) -> Rubric:
     return rubric_from_dict(json.loads(text))
 
 
-def _preview_from(text: str) -> Preview:
-    stored = json.loads(text)
-    stored |= {key: Reason(**stored[key]) for key in ("description", "problem", "doubt") if stored.get(key)}
-    return Preview(**stored | {"columns": [Column(**column) for column in stored.get("columns", ())]})
-
-
 def _question_from(row: sqlite3.Row) -> Question:
     stored = dict(row)
     stored["thresholds_tried"] = stored.pop("looks")
     stored |= {name: bool(row[name]) for name in ("in_groups", "allow_automatic", "untested", "asked")}
     stored["failure"] = reason_from(row["failure"])
-    stored["budget"] = Budget(**json.loads(row["budget"])) if row["budget"] else None
-    stored["no_sample"] = tuple(Reason(**note) for note in json.loads(row["no_sample"] or "[]"))
+    stored["budget"] = load(Budget, json.loads(row["budget"])) if row["budget"] else None
+    stored["no_sample"] = tuple(load(Reason, note) for note in json.loads(row["no_sample"] or "[]"))
     stored["row"] = row  # BRIDGE
     return Question(**stored)
 
@@ -95,8 +90,10 @@ class Transaction(Tables):
         self.suggestions = Suggestions(connection)
         self.samples = Samples(connection)
         self.audits = Audits(connection)
+        self.setup = Setup(connection)
         self.sources = Sources(connection)
         self.students = Students(connection)
+        self.answers = Answers(connection)
         self.comments = Comments(connection)
         self.sketches = Sketches(connection)
         # BRIDGE
@@ -115,9 +112,9 @@ class Transaction(Tables):
         return ExamSettings(
             row=row,  # BRIDGE
             **{name: row[name] for name in ("name", "created", "file", "seed", "model")},
-            read_options=ReadOptions(**json.loads(row["reading"])),
-            preview=_preview_from(row["preview"]),
-            budget=Budget(**json.loads(row["budget"])),
+            read_options=load(ReadOptions, json.loads(row["reading"])),
+            preview=load(Preview, json.loads(row["preview"])),
+            budget=load(Budget, json.loads(row["budget"])),
             marks_are_random=bool(row["marks_are_random"]),
             started=bool(row["started"]),
         )
@@ -128,7 +125,7 @@ class Transaction(Tables):
 
     @property
     def budget(self) -> Budget:
-        return Budget(**json.loads(self._one("SELECT budget FROM exam")[0]))
+        return load(Budget, json.loads(self._one("SELECT budget FROM exam")[0]))
 
     @property
     def rubric(self) -> Rubric:
@@ -168,7 +165,7 @@ class Transaction(Tables):
         if not isinstance(question, Question):  # BRIDGE
             question = _question_from(question)
         if final := self.ledger.action(question.finalised):
-            return Budget(**final.detail["budget"])
+            return load(Budget, final.detail["budget"])
         return question.budget or self.budget
 
     def card(self, number: int) -> Card:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from konkyo._core.records import Reason, Result
+from konkyo._exam.formats import dump, load
 from konkyo._exam.store.records import Card, GradedCard, Marks, SetAside, State, StudentAnswer
 from konkyo._exam.views import PersonMark
 
@@ -23,7 +23,7 @@ GRADED_CARDS = (
 )
 STUDENT_ANSWERS = (
     "SELECT answers.*, appeal AS entry, marks, aside, given, done, version, leader"
-    " FROM answers LEFT JOIN entries ON entries.id = appeal"
+    " FROM named_answers AS answers LEFT JOIN entries ON entries.id = appeal"
 )
 APPEALS = "answers INDEXED BY answers_on_appeal JOIN entries AS appeals ON appeals.id = appeal AND appeal IS NOT NULL"
 """The students who have appealed, each with their latest entry as `appeals`."""
@@ -37,15 +37,9 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _fields_of(value: object) -> dict[str, object]:
-    if not is_dataclass(value):
-        raise TypeError(f"{type(value).__name__} cannot be stored as JSON.")
-    return {field.name: getattr(value, field.name) for field in fields(value)}
-
-
 def to_json(value: object) -> str:
-    """Compact JSON, in which a record is an object of its fields."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_fields_of)
+    """Compact JSON, in which a record has the keys that `formats` gives it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dump)
 
 
 def scores_to_json(result: Result) -> str:
@@ -86,25 +80,20 @@ class Tables:
 
 
 def reason_from(text: str | None) -> Reason | None:
-    return Reason(**json.loads(text)) if text else None
+    return load(Reason, json.loads(text)) if text else None
 
 
 def result_from(text: str | None) -> Result | None:
     return Result.from_record(json.loads(text)) if text else None
 
 
-def _mark_from(stored: Mapping[str, Any]) -> PersonMark:
-    evidence = stored["evidence"] and [(start, end) for start, end in stored["evidence"]]
-    return PersonMark(stored["score"], evidence, stored["marker"], stored["how"], stored["at"])
-
-
 def marks_from(text: str) -> Marks:
-    return {} if text == "{}" else {key: _mark_from(mark) for key, mark in json.loads(text).items()}
+    return {} if text == "{}" else {key: load(PersonMark, mark) for key, mark in json.loads(text).items()}
 
 
 def _aside_from(text: str) -> tuple[SetAside, ...]:
     items = () if text == "[]" else json.loads(text)
-    return tuple(SetAside(**item | {"mark": _mark_from(item["mark"])}) for item in items)
+    return tuple(load(SetAside, item) for item in items)
 
 
 def state_fields(row: sqlite3.Row) -> dict[str, Any]:
