@@ -11,7 +11,7 @@ from scripted_llm import ScriptedServer
 
 from konkyo import Answer, Grader
 from konkyo._exam.training import run_job
-from konkyo.scorers._encoders import hub
+from konkyo.scorers import _hub
 from konkyo.scorers._parts.cache import open_cache
 from konkyo.scorers._reader.entailment import Entailment
 
@@ -62,7 +62,7 @@ def test_replies_go_with_their_exam_and_another_exams_stay(client, library, lear
 
 
 def test_readings_go_with_their_exam(client, library, learn, cache, tmp_path, reader_folder, monkeypatch):
-    monkeypatch.setattr(hub, "local_folder", lambda download, name: reader_folder)
+    monkeypatch.setattr(_hub, "local_folder", lambda download, name: reader_folder)
     monkeypatch.setattr("konkyo.scorers._reader.entailment._shared", Entailment)
     learn(group := Class.starting(client, sheet(texts(6)), model="reader"))
     question = group.ok("GET", "rubric-form")["questions"][0]

@@ -115,7 +115,7 @@ def test_grading_gives_the_same_results_and_summary(konkyo, cluster, address, mo
 def test_pretrained_models_travel_to_workers_that_cannot_fetch_them(
     konkyo, address, marked, tmp_path, monkeypatch, encoder_folder, reader_folder, name
 ):
-    from konkyo.scorers._encoders import hub
+    from konkyo.scorers import _hub
 
     answers = [answer for answer in read_sheet(marked) if answer.question == "問2"]
     taught, asked, model = tmp_path / "taught.jsonl", tmp_path / "asked.jsonl", tmp_path / "model"
@@ -125,7 +125,7 @@ def test_pretrained_models_travel_to_workers_that_cannot_fetch_them(
     rubric.write_text(json.dumps({"questions": {"問2": {"criteria": {"score": {"claims": ["温度が下がる。"]}}}}}))
     # Only this process knows the names, as if it alone had downloaded them.
     folders = {"example/encoder": encoder_folder, "example/reader": reader_folder}
-    monkeypatch.setattr(hub, "local_folder", lambda _, name: folders[name])
+    monkeypatch.setattr(_hub, "local_folder", lambda _, name: folders[name])
     options = ["encoder", "reader"] if name == "reader" else ["encoder"]
     flags = [f"--{option}=example/{option}" for option in options]
 

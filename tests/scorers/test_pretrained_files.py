@@ -13,9 +13,9 @@ from safetensors.numpy import load_file, save_file
 
 from konkyo import Grader, InputError
 from konkyo._cli.main import main
+from konkyo.scorers import _hub
 from konkyo.scorers._encoder import load_encoder
-from konkyo.scorers._encoders import hub
-from konkyo.scorers._encoders.hub import ENCODER, cache_of
+from konkyo.scorers._hub import ENCODER, cache_of
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with
 from konkyo.scorers._registry import every_download
 
@@ -73,7 +73,7 @@ def server(encoder_folder, tmp_path, monkeypatch):
 
 
 def default():
-    return hub.local_folder(ENCODER, ENCODER.repository)
+    return _hub.local_folder(ENCODER, ENCODER.repository)
 
 
 def contents(folder):
@@ -88,13 +88,13 @@ def konkyo(*arguments):
 
 @pytest.mark.parametrize("name", [ENCODER.repository, "any/model"])
 def test_a_model_is_fetched_once_as_plain_files_and_the_default_is_pinned(server, encoder_folder, capsys, name):
-    folder = hub.local_folder(ENCODER, name)
+    folder = _hub.local_folder(ENCODER, name)
     assert contents(folder) == contents(encoder_folder)
     assert not any(path.is_symlink() for path in folder.iterdir())
     assert all((ENCODER.revision in path) == (name == ENCODER.repository) for path, _ in server.asked if name in path)
     assert capsys.readouterr().err.count(f"Downloading {name}") > 5
     server.asked.clear()
-    assert (hub.local_folder(ENCODER, name), server.asked) == (folder, [])
+    assert (_hub.local_folder(ENCODER, name), server.asked) == (folder, [])
 
 
 def test_an_interrupted_download_goes_on_from_where_it_stopped(server, encoder_folder):
@@ -136,13 +136,13 @@ def test_a_carried_folder_serves_a_machine_with_no_network(server, encoder_folde
     server.is_down = True
     assert konkyo("download") == 2
     for given in (tmp_path / "stick", copied_cache):
-        assert contents(hub.local_folder(ENCODER, str(given))) == contents(encoder_folder)
+        assert contents(_hub.local_folder(ENCODER, str(given))) == contents(encoder_folder)
     server.asked.clear()
     assert konkyo("download", "--from", tmp_path / "stick") == 0
     for download in every_download():
-        assert contents(hub.local_folder(download, download.repository)) == contents(encoder_folder)
+        assert contents(_hub.local_folder(download, download.repository)) == contents(encoder_folder)
     assert server.asked == []
-    (tmp_path / "stick" / hub.carried_name(ENCODER) / WEIGHTS).write_bytes(server.files[WEIGHTS][:-1])
+    (tmp_path / "stick" / _hub.carried_name(ENCODER) / WEIGHTS).write_bytes(server.files[WEIGHTS][:-1])
     assert konkyo("download", "--from", tmp_path / "stick") == 2
     assert "cut short" in capsys.readouterr().err
 
@@ -160,13 +160,13 @@ def test_a_model_that_learned_with_another_revision_still_opens(server, tmp_path
 
 @pytest.mark.parametrize("download", every_download(), ids=lambda download: download.option)
 def test_a_failed_download_never_takes_another_revision(server, tmp_path, download):
-    pinned = hub.local_folder(download, download.repository)
+    pinned = _hub.local_folder(download, download.repository)
     shutil.copytree(pinned.rename(pinned.with_name("b" * 40)), pinned.with_name("c" * 40))
     server.is_down = True
     with pytest.raises(InputError, match="konkyo download"):
-        hub.local_folder(download, download.repository)
+        _hub.local_folder(download, download.repository)
     with pytest.raises(InputError, match="several revisions"):
-        hub.local_folder(download, str(cache_of(download.repository)))
+        _hub.local_folder(download, str(cache_of(download.repository)))
 
 
 def test_a_stored_reader_is_found_among_the_cached_revisions(server, reader_folder):

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from konkyo import Answer, Grader, InputError
 from konkyo.scorers._encoder import load_encoder
-from konkyo.scorers._encoders.hub import ENCODER
+from konkyo.scorers._hub import ENCODER
 from konkyo.scorers._standard import Forest
 from konkyo.scorers._standard.pooling import Passes, Pooler
 from konkyo.scorers._standard.tagger import Tagger, affordable_epochs

@@ -15,7 +15,7 @@ from konkyo._grading.learning import Job, learn_question
 from konkyo._grading.question import QuestionModel
 from konkyo._run.ray_cluster import Parcel, shipping
 from konkyo._run.tasks import Needs, run_tasks
-from konkyo.scorers._encoders import hub
+from konkyo.scorers import _hub
 from konkyo.scorers._registry import ModelInfo
 
 
@@ -43,7 +43,7 @@ def pretrained_files(models: Iterable[ModelInfo], named: Mapping[str, str | None
         for download in (download for download in info.downloads if download.option in named):
             name = named[download.option] or download.repository
             try:
-                files[download.option] = hub.recorded_name(name), hub.local_folder(download, name)
+                files[download.option] = _hub.recorded_name(name), _hub.local_folder(download, name)
             except InputError:
                 if named[download.option] or not info.instead_of_downloads:
                     raise

@@ -22,7 +22,7 @@ from konkyo.papers._training import LOSSES, Loss, Schedule, loss_named
 from konkyo.papers._word_vectors import DIMENSIONS, Derivation, Recipe, WordVectors, read_vectors, train_vectors
 from konkyo.scorers._base import Array, Settings
 from konkyo.scorers._encoder import Encoder, load_encoder
-from konkyo.scorers._encoders.hub import ENCODER
+from konkyo.scorers._hub import ENCODER
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,8 +16,8 @@ from torch import Tensor
 
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
+from konkyo.scorers import _hub
 from konkyo.scorers._base import Array
-from konkyo.scorers._encoders import hub
 from konkyo.scorers._layers import Stack, batches, pick_device, stack_of
 
 _OVERLAP = 12
@@ -86,8 +86,8 @@ class Encoder:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        folder = folder or hub.local_folder(hub.ENCODER, name)
-        self.name = hub.recorded_name(name)
+        folder = folder or _hub.local_folder(_hub.ENCODER, name)
+        self.name = _hub.recorded_name(name)
         self.device = device
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
@@ -111,7 +111,7 @@ class Encoder:
             sample = self.windows(self.embed(self.tokenize(["a"])[0].ids))
             self.width = read(self.stack, [sample], 0, [self.stack.depth])[0].joined().shape[-1]
         except Exception as error:  # Any folder can be named, and transformers fails on a wrong one in many ways.
-            raise hub.unusable(hub.ENCODER, name, error) from error
+            raise _hub.unusable(_hub.ENCODER, name, error) from error
 
     def _special_tokens(self) -> tuple[list[int], list[int]]:
         bare, framed = (self._tokenizer("a", add_special_tokens=add)["input_ids"] for add in (False, True))
@@ -195,9 +195,9 @@ def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> E
         # A model from before the tokenizer was recorded has only the weights to go by.
         return all(stored.get(key, value) == value for key, value in encoder.fingerprints.items())
 
-    if encoder := hub.matching_revision(hub.ENCODER, name, load, matches):
+    if encoder := _hub.matching_revision(_hub.ENCODER, name, load, matches):
         return encoder
     raise InputError(
-        f"The encoder {hub.recorded_name(name)} has other weights, or another tokenizer, than the one that this model "
+        f"The encoder {_hub.recorded_name(name)} has other weights, or another tokenizer, than the one that this model "
         f"learned with ({stored['encoder']}). Give that one with --encoder FOLDER, or train again."
     )

@@ -15,8 +15,8 @@ from konkyo._cli.summary import Tally, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
 from konkyo._files import ReadOptions
-from konkyo.scorers._encoders import hub
-from konkyo.scorers._encoders.hub import cache_of, needed
+from konkyo.scorers import _hub
+from konkyo.scorers._hub import cache_of, needed
 from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
 
 
@@ -52,7 +52,7 @@ def _copy(source: Path, target: Path) -> None:
 
 def _fetched(download: Download) -> Path:
     try:
-        return hub.hub_folder(download, download.repository)
+        return _hub.hub_folder(download, download.repository)
     except Exception as error:  # The hub's client raises many unrelated types.
         why = str(error).strip().partition("\n")[0][:200]
         raise InputError(
@@ -61,8 +61,8 @@ def _fetched(download: Download) -> Path:
 
 
 def _take_in(download: Download, folder: Path) -> None:
-    source = folder / hub.carried_name(download)
-    if fault := hub.fault_of(source) if source.is_dir() else "there is no such folder.":
+    source = folder / _hub.carried_name(download)
+    if fault := _hub.fault_of(source) if source.is_dir() else "there is no such folder.":
         raise InputError(
             f"Cannot use {source}: {fault} Copy again the whole folder that `konkyo download FOLDER` wrote, with this "
             "version of Konkyo."
@@ -86,7 +86,7 @@ def download(
             _take_in(download, carried)
         source = _fetched(download)
         if folder is not None:
-            _copy(source, folder / hub.carried_name(download))
+            _copy(source, folder / _hub.carried_name(download))
         say(f"Ready: {download.repository} ({download.megabytes} MB)")
     if folder is not None:
         say(f"Carry {folder} to the other machine, and there run: konkyo download --from {folder.absolute().name}")

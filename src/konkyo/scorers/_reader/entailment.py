@@ -14,8 +14,8 @@ import numpy as np
 
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
+from konkyo.scorers import _hub
 from konkyo.scorers._base import Array
-from konkyo.scorers._encoders import hub
 from konkyo.scorers._parts.cache import open_cache
 from konkyo.scorers._registry import Download
 
@@ -64,8 +64,8 @@ class Entailment:
         from safetensors import safe_open
         from tokenizers import Tokenizer
 
-        self._folder, self._device = folder or hub.local_folder(READER, name), device
-        self.name, self.arithmetic, self._network = hub.recorded_name(name), arithmetic, cache(self._load)
+        self._folder, self._device = folder or _hub.local_folder(READER, name), device
+        self.name, self.arithmetic, self._network = _hub.recorded_name(name), arithmetic, cache(self._load)
         try:
             self._config = json.loads((self._folder / "config.json").read_bytes())
             self._width: int = self._config["hidden_size"]
@@ -77,7 +77,7 @@ class Entailment:
             with safe_open(self._folder / "model.safetensors", "np") as weights:
                 samples = [weights.get_slice(key)[:1].tobytes() for key in sorted(weights.keys())]
         except Exception as error:  # Any folder can be named, and these libraries raise bare exceptions.
-            raise hub.unusable(READER, name, error) from error
+            raise _hub.unusable(READER, name, error) from error
         self.fingerprint = hashlib.sha256(b"".join(samples)).hexdigest()[:16]
 
     def _load(self, arithmetic: Arithmetic) -> Deberta:
@@ -91,7 +91,7 @@ class Entailment:
             return Deberta(self._config, weights, pick_device(self._device), arithmetic)
         except (KeyError, ValueError) as error:
             why = f"it lacks {error}." if isinstance(error, KeyError) else error
-            raise hub.unusable(READER, self.name, why) from error
+            raise _hub.unusable(READER, self.name, why) from error
 
     def _encode(self, text: str) -> tuple[list[int], Array]:
         # Folded a character at a time, so that offsets hold. A lone surrogate cannot cross into Rust.
@@ -192,9 +192,11 @@ def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> E
     def load(folder: Path | None) -> Entailment:
         return _shared(name, device, arithmetic, folder) if folder else load_entailment(name, device, arithmetic)
 
-    if reader := hub.matching_revision(READER, name, load, lambda one: one.fingerprint == stored["reader_fingerprint"]):
+    if reader := _hub.matching_revision(
+        READER, name, load, lambda one: one.fingerprint == stored["reader_fingerprint"]
+    ):
         return reader
     raise InputError(
-        f"The reader {hub.recorded_name(name)} has other weights than the one that this model learned with "
+        f"The reader {_hub.recorded_name(name)} has other weights than the one that this model learned with "
         f"({stored['reader']}). Give that one with --reader FOLDER, or train again."
     )

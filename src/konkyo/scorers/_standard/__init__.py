@@ -21,7 +21,6 @@ from konkyo._text.batch import TextBatch
 from konkyo.explain._explanation import GRADIENT_METHODS
 from konkyo.scorers._base import Array, CalibratedScorer, NamedArrays, Prediction, Probe, Settings, TrainingSet
 from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
-from konkyo.scorers._encoders.hub import ENCODER
 from konkyo.scorers._evidence import (
     CharacterValues,
     fit_underliners,
@@ -31,6 +30,7 @@ from konkyo.scorers._evidence import (
     underlining_chances,
     with_evidence,
 )
+from konkyo.scorers._hub import ENCODER
 from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Vocabulary, criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 

@@ -1,1 +1,0 @@
-"""Pretrained models: finding, loading and running them."""
