@@ -12,7 +12,7 @@ from scripted_llm import ScriptedServer
 from konkyo import Answer, Grader
 from konkyo._exam.training import run_job
 from konkyo.scorers import _hub
-from konkyo.scorers._parts.cache import open_cache
+from konkyo.scorers._cache import open_cache
 from konkyo.scorers._reader.entailment import Entailment
 
 NOTHING = '{"c1": {"score": 0}, "c2": {"score": 0}}'

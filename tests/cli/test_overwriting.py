@@ -8,7 +8,7 @@ import pytest
 from cli.spreadsheets import PRESSURE, RECORD, exam, having, rows_of, save, type_reviews
 
 from konkyo._cli.commands import sheets
-from konkyo.scorers._parts.cache import cache_folder
+from konkyo.scorers._cache import cache_folder
 
 MARK = "mark exam.csv --model quick"
 

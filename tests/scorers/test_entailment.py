@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo import InputError
-from konkyo.scorers._parts.cache import Cache
+from konkyo.scorers._cache import Cache
 from konkyo.scorers._reader.entailment import Entailment, Pair
 from konkyo.scorers._reader.readings import passage_spans
 

@@ -17,8 +17,8 @@ from konkyo import Answer, Grader, InputError
 from konkyo._cli.main import main
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo.scorers._base import Settings
+from konkyo.scorers._cache import caches_in
 from konkyo.scorers._llm import Address
-from konkyo.scorers._parts.cache import caches_in
 
 MARKED, NEW = keyword_answers(30), [f"cold {KEY} snow", "cold wind and snow"]
 

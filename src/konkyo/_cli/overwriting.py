@@ -30,7 +30,7 @@ from konkyo._core.records import Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files import SHEET_SUFFIXES, read_sheet, write_results
 from konkyo._files.results.record import unseal
-from konkyo.scorers._parts.cache import cache_folder
+from konkyo.scorers._cache import cache_folder
 
 # A page that a browser saved, such as a class page with answers unticked, has lost the line end before <head>.
 _PAGE = re.compile(rb'\s*<!doctype html>\n<html [^\n]*data-title-en="[^\n]* \xc2\xb7 Konkyo"[^\n]*>\n<head>\n')

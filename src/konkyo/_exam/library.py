@@ -24,8 +24,8 @@ from konkyo._exam.upload import read_again
 from konkyo._exam.views import ExamSummary
 from konkyo._files import ReadOptions
 from konkyo.scorers._base import Settings
+from konkyo.scorers._cache import cache_folder, caches_in, open_cache
 from konkyo.scorers._llm import KEY_VARIABLE, OPTIONS, Address, value_of
-from konkyo.scorers._parts.cache import cache_folder, caches_in, open_cache
 from konkyo.scorers._registry import AUTO_MODEL, scorer_class
 
 _ID = re.compile("[0-9a-f]{16}")

@@ -15,9 +15,9 @@ from pydantic import ValidationError
 from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
+from konkyo.scorers._cache import open_cache
 from konkyo.scorers._llm import Address, requests_at_once
 from konkyo.scorers._llm.prompts import Brief, Examples, Reply, Request, read_reply
-from konkyo.scorers._parts.cache import open_cache
 
 if TYPE_CHECKING:
     from konkyo.scorers._llm.client import Client

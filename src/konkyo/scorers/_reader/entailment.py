@@ -16,7 +16,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers import _hub
 from konkyo.scorers._base import Array
-from konkyo.scorers._parts.cache import open_cache
+from konkyo.scorers._cache import open_cache
 from konkyo.scorers._registry import Download
 
 if TYPE_CHECKING:
