@@ -6,8 +6,11 @@ Never remake an archive: add one for a new format. The answers are synthetic and
 import csv
 import io
 import json
+import os
 import re
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -44,7 +47,7 @@ def stored(tmp_path):
     def unpack(archive, file):
         with tarfile.open(archive) as opened:
             (exam,) = (Path(name).parts[1] for name in opened.getnames() if name.endswith(f"/sheet/{file}"))
-            opened.extractall(tmp_path, [own for own in opened if exam in own.name or file in own.name], filter="data")
+            opened.extractall(tmp_path, [part for part in opened if exam in part.name or file in part.name], filter="data")
         return Marker(client, exam)
 
     with client_of(create_app(library)) as client:
@@ -139,3 +142,27 @@ def test_a_migration_that_fails_leaves_format_1_as_it_was(stored, tmp_path, monk
         )
         assert not marker.call("GET", "").is_success
     assert marker.export("marks.jsonl") == (tmp_path / "exports/audited.csv/marks.jsonl").read_bytes()
+
+
+def contents(database):
+    with closing(sqlite3.connect(database)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_exam_is_copied_and_then_converted_once(stored, tmp_path, version):
+    marker = stored(ARCHIVES[0].with_name(f"version-{version}.tar.xz"), "restarting.csv")
+    folder = tmp_path / "exams" / marker.id
+    before, copy = contents(folder / "exam.sqlite"), folder / f"exam.version-{version}.sqlite"
+    marker.ok("GET", "")
+    assert os.name == "nt" or copy.stat().st_mode & 0o777 == 0o600
+    assert before[0] == version
+    assert contents(copy) == before
+    copy.write_bytes(b"not copied again")
+    with closing(Library(tmp_path / "exams")) as library, library.exam(marker.id).snapshot() as db:
+        assert [source.file for source in db.sources.all()] == ["restarting.csv"]
+        assert [(student.id, student.name) for student in db.students.roster()] == [("A1", "青木"), ("A2", "井上")]
+        assert [answer.student for answer in db.copies.all()] == ["A1", "A2", "A2", "A1"]
+    assert [path.read_bytes() for path in folder.glob("exam.version-*")] == [b"not copied again"]
+    assert marker.call("DELETE", "").is_success
+    assert list(folder.parent.iterdir()) == []

@@ -127,7 +127,7 @@ def _sheet_to_export(db: Transaction) -> Sheet:
 
     Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export.
     """
-    (source,) = db.sources.all()
+    source = db.sources.all()[0]
     sheet, outdated, present = db.sources.sheet(source.id, db.students.roster()), db.setup.outdated_keys(), []
     questions, sampled = db.questions(), db.answers.sampled()
     criteria = {question.name: criteria_of(db, question.name) for question in questions}

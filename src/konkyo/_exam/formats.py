@@ -16,7 +16,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from konkyo._core.budget import Budget
-from konkyo._core.earlier import Automatic, Check, Looks, Options
+from konkyo._core.earlier import Automatic, Check, Looks, Options, Signature
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
 from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream, Student
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns
@@ -214,8 +214,9 @@ def schemas() -> dict[type, Keys]:
             "had_rules": earlier.had_rules, "check": earlier.check, "outdated": earlier.outdated,
             "person": earlier.person, "total": earlier.total, "student": earlier.student, "place": earlier.place,
             "drawn": earlier.drawn, "taught": earlier.taught, "options": earlier.options, "audited": earlier.audited,
-            "sample_scores": earlier.sample_scores,
+            "sample_scores": earlier.sample_scores, "finalised": earlier.finalised, "appealed": earlier.appealed,
         }),
+        _stored(Signature, lambda signed: {"by": signed.by, "at": signed.at, "reason": signed.reason}),
         _stored(Result, lambda result: {
             "id": result.id, "question": result.question, "total": result.total, "decision": result.decision,
             "criteria": result.criteria, "reasons": result.reasons, "confidence": result.confidence,
