@@ -2,6 +2,7 @@
 
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
 from app.classroom import Marker, as_csv, texts, truth
@@ -12,7 +13,7 @@ from konkyo._exam.sample import roles_of
 
 
 def card(number, text=None, sampled=0, leader=None, done=True):
-    return {"id": number, "text": text or str(number), "sampled": sampled, "leader": leader, "done": done}
+    return SimpleNamespace(id=number, text=text or str(number), sampled=sampled, leader=leader, done=done)
 
 
 def test_only_sampled_answers_that_were_marked_apart_from_each_other_calibrate():
@@ -29,7 +30,7 @@ def test_only_sampled_answers_that_were_marked_apart_from_each_other_calibrate()
             card(9, done=False),
         ]
     )
-    assert [own["id"] for own in roles.teaching] == [1, 2, 3, 4, 5, 7]
+    assert [taught.id for taught in roles.teaching] == [1, 2, 3, 4, 5, 7]
     assert roles.calibrating == {1, 5}
 
 

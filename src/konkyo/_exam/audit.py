@@ -1,186 +1,176 @@
-"""The blind audit: a person marks a random sample of the automatic marks without seeing them."""
+"""The blind audit: a person marks a random sample of the automatic marks without seeing them.
+
+Where the auditor and an automatic mark differ there is a dispute, and neither counts until a second person decides.
+"""
 
 from __future__ import annotations
 
-import json
 import random
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 from konkyo._core.budget import Budget
 from konkyo._core.messages import tr
-from konkyo._exam import ledger
-from konkyo._exam.disputes import open_disputes
-from konkyo._exam.ledger import CARDS_WITH_RESULTS, Criteria, criteria_of, result_of
-from konkyo._exam.models import anything_left
-from konkyo._exam.store import ConflictError, Exam, Transaction, now, to_json
-from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, is_error, judged, rests_on_a_model
+from konkyo._exam.ledger import Criteria, criteria_of, require_open, result_of, scores_of
+from konkyo._exam.store import ConflictError, Exam, Transaction, now
+from konkyo._exam.store.audits import DrawnCard, Remarked, SampledCard, StoredAudit
+from konkyo._exam.store.records import Card, Question
+from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, disagreement, is_error, judged, rests_on_a_model
 from konkyo.decide._rules import apply_rules
-
-_REPLACED = (
-    "SELECT text, marks, in_audit - coalesce(draws, 0), coalesce(audited.scores, given.scores) FROM cards"
-    " INDEXED BY cards_replaced JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = entry"
-    " LEFT JOIN given ON given.id = given LEFT JOIN audited ON audited.card = cards.id AND audit = ?"
-    " WHERE question = ? AND cards.done AND in_audit"
-)
-_APPEALED = (
-    f"SELECT text, own.marks, 1, scores FROM {ledger.APPEALS} CROSS JOIN cards ON cards.id = answers.card"
-    " JOIN contents ON contents.card = cards.id JOIN entries AS shared ON shared.id = entry"
-    " JOIN given ON given.id = shared.given"
-    " WHERE own.version > ? AND question = ? AND own.done AND NOT cards.done AND in_audit"
-)
-"""Each gives a text, a person's marks, how many of the population have them and were not drawn, and the model's."""
 
 
 def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "") -> None:
     """Fix the automatic marks and the size of the sample, before any of it is looked at."""
     with exam.writing() as db:
-        ledger.require_open(question := db.question(number))
-        appealed = {card["id"]: card["students"] for card in ledger.appealed_counts(db, number)}
-        waiting = db.all(f"{CARDS_WITH_RESULTS} WHERE question = ? AND cards.done = 0 ORDER BY cards.id", number)
-        criteria = criteria_of(db, question["name"])
-        cards = {card["id"]: card for card in waiting if rests_on_a_model(result_of(card, criteria))}
-        counts = {key: card["copies"] - appealed.get(key, 0) for key, card in cards.items()}
+        require_open(question := db.question(number))
+        appealed = {card.id: card.students for card in db.cards.appealed(number)}
+        criteria = criteria_of(db, question.name)
+        waiting = (card for card in db.cards.graded_of(number) if not card.done)
+        cards = {card.id: card for card in waiting if rests_on_a_model(result_of(card, criteria))}
+        counts = {card.id: card.copies - appealed.get(card.id, 0) for card in cards.values()}
         # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
         students = list(Counter(counts).elements())
-        if question["audit"] or not students or anything_left(db, number):
+        if question.audit or not students or db.models.leave_work(number):
             raise ConflictError(
                 "not_ready",
                 tr("An audit needs automatic marks that have had none yet, and no answer left for a person."),
             )
-        model = ", ".join(models_of(db, number))
-        limits = to_json(asdict(db.budget_of(question)))
-        audit = db.insert("audits", question=number, model=model, population=len(students), at=now(), budget=limits)
-        rng = random.Random(f"{db.settings['seed']} audit {audit}")
+        model = ", ".join(db.models.in_force(number))
+        audit = db.audits.add(number, model=model, at=now(), population=len(students), budget=db.budget_of(question))
+        rng = random.Random(f"{db.settings.seed} audit {audit}")
         for card, draws in Counter(rng.sample(students, min(size, len(students)))).items():
-            db.insert("audited", audit=audit, card=card, draws=draws, scores=_given_scores(db, cards[card]))
-        db.run("UPDATE cards SET in_audit = 0 WHERE question = ?", (number,))
-        db.run_many("UPDATE cards SET in_audit = ? WHERE id = ?", [(count, card) for card, count in counts.items()])
-        db.update("questions", number, audit=audit, offer=None, asked=False, epoch=question["epoch"] + 1)
-        ledger.begin(db, "audit", question["name"], marker)
+            automatic = db.ledger.automatic_mark(cards[card].given)
+            assert automatic is not None
+            db.audits.add_drawn(audit, DrawnCard(card, draws, automatic.scores))
+        db.audits.set_population(number, counts)
+        db.update_question(number, audit=audit, offer=None, asked=False, epoch=question.epoch + 1)
+        db.ledger.begin("audit", question.name, marker)
 
 
-def models_of(db: Transaction, question: int) -> list[str]:
-    """Those whose automatic marks count now, the earliest first."""
-    query = (
-        "SELECT model FROM cards JOIN entries ON entries.id = entry JOIN given ON given.id = given"
-        " WHERE question = ? AND cards.done = 0 GROUP BY model ORDER BY min(given.id)"
-    )
-    return [model for (model,) in db.all(query, question)]
+def is_being_audited(db: Transaction, question: Question, card: int) -> bool:
+    return db.audits.drawn_card(question.audit, card) is not None and db.audits.is_unfinished(question.audit)
 
 
-def is_unfinished(db: Transaction, question: Any) -> bool:
-    return db.one("SELECT 1 FROM audited WHERE audit = ? AND wrong IS NULL", question["audit"]) is not None
+def _difference(criteria: Criteria, remarked: Remarked) -> float:
+    """How far an automatic mark is from the one that a person has since given the same text."""
+    by_person = apply_rules(criteria.rubric, remarked.text, criteria.named(remarked.by_person)).scores
+    return difference(criteria.named(remarked.automatic), by_person)
 
 
-def _is_drawn(db: Transaction, question: Any, card: int) -> bool:
-    return db.one("SELECT 1 FROM audited WHERE audit = ? AND card = ?", question["audit"], card) is not None
+def _limits(db: Transaction, question: Question, audit: StoredAudit) -> Budget:
+    """The limits that an audit was drawn under. Version 2 of the database kept only the question's."""
+    return audit.budget or db.budget_of(question)
 
 
-def is_being_audited(db: Transaction, question: Any, card: int) -> bool:
-    return _is_drawn(db, question, card) and is_unfinished(db, question)
-
-
-def _given_scores(db: Transaction, card: Any) -> str:
-    return str(db.one("SELECT scores FROM given WHERE id = ?", card["given"])[0])
-
-
-def _difference(criteria: Criteria, text: str, marks: str, automatic: str) -> float:
-    """Between an automatic mark and the one that a person has since given the same text."""
-    by_person = apply_rules(criteria.rubric, text, ledger.scores_of(criteria.named(json.loads(marks)))).scores
-    return difference(criteria.named(json.loads(automatic)), by_person)
-
-
-def _limits(db: Transaction, question: Any, audit: Any) -> Budget:
-    """Those that it was drawn under. Version 2 of the database kept only the question's."""
-    return Budget(**json.loads(audit["budget"])) if audit["budget"] else db.budget_of(question)
-
-
-def record_check(db: Transaction, question: Any, number: int) -> None:
-    """Follow a change to a card. Once the result is out, a correction is no longer blind, and only undoing counts."""
-    if (drawn := db.one("SELECT * FROM audited WHERE audit = ? AND card = ?", question["audit"], number)) is None:
+def record_check(db: Transaction, question: Question, number: int) -> None:
+    """Update the audit after a card's marks change. Once the result is out, only undoing counts: nothing is blind."""
+    if question.audit is None or (drawn := db.audits.drawn_card(question.audit, number)) is None:
         return
-    card, audit = db.card(number), db.one("SELECT * FROM audits WHERE id = ?", question["audit"])
-    is_undone = not card["done"] if drawn["action"] is None else card["version"] < drawn["action"]
-    is_out = not is_unfinished(db, question)
-    if not is_undone and (is_out or card["dispute"]):
+    card, audit = db.card(number), db.audits.get(question.audit)
+    is_undone = not card.done if drawn.action is None else card.version < drawn.action
+    is_out = not db.audits.is_unfinished(audit.id)
+    if not is_undone and (is_out or card.dispute):
         return
-    db.update("audits", audit["id"], redone=audit["redone"] + is_out)
-    db.update("cards", number, auditor=None, dispute=None)
-    checked: tuple[Any, ...] = (None, None, None)
-    if card["done"]:
-        gap = _difference(criteria_of(db, question["name"]), card["text"], card["marks"], drawn["scores"])
-        checked = is_error(gap, _limits(db, question, audit)), gap, card["version"]
-    change = "UPDATE audited SET wrong = ?, difference = ?, action = ? WHERE audit = ? AND card = ?"
-    db.run(change, (*checked, audit["id"], number))
-    if not is_unfinished(db, question):
+    if is_out:
+        db.audits.count_redone(audit.id)
+    db.cards.update(number, auditor=None, dispute=None)
+    check = DrawnCard(number, drawn.draws, drawn.scores)
+    if card.done:
+        remarked = Remarked(card.text, scores_of(card.marks), drawn.scores, drawn.draws)
+        gap = _difference(criteria_of(db, question.name), remarked)
+        check = check._replace(wrong=is_error(gap, _limits(db, question, audit)), difference=gap, action=card.version)
+    db.audits.set_check(audit.id, check)
+    if not db.audits.is_unfinished(audit.id):
         open_disputes(db, question)
 
 
-def sample_at_the_audit(db: Transaction, question: Any) -> Iterator[tuple[Any, dict[str, float], dict[str, float]]]:
-    """Each card of the random sample, with its scores by key when the audit was drawn, and now."""
-    query = (
-        "SELECT cards.id, sampled, marks, (SELECT marks FROM entries AS past WHERE past.card = cards.id"
-        " AND past.answer IS NULL AND past.action < ? ORDER BY past.id DESC LIMIT 1) AS past"
-        " FROM cards INDEXED BY cards_in_sample JOIN entries ON entries.id = entry WHERE question = ? AND sampled > 0"
+def open_disputes(db: Transaction, question: Question) -> None:
+    """Hand the auditor's disagreements to a second person, when the audit ends or is given up.
+
+    Any sooner, it would tell the auditor how the audit is going.
+    """
+    if not isinstance(question, Question):  # BRIDGE
+        question = db.question(question["id"])
+    if not (disagreements := db.audits.disagreements(question.audit)):
+        return
+    criteria, action = criteria_of(db, question.name), db.ledger.begin("dispute", question.name)
+    for number, automatic, auditor in disagreements:
+        card = db.card(number)
+        reason = disagreement(criteria.named(automatic), scores_of(criteria.named(card.marks)))
+        others = {key: mark for key, mark in card.marks.items() if mark.how != "audit"}
+        # The version stays, so that the auditor can still undo a slip.
+        db.ledger.enter(action, card, marks=others, done=False, given=None)
+        db.cards.update(number, by_hand=True, auditor=auditor, dispute=reason)
+
+
+def require_a_second_person(db: Transaction, card: Card, marker: str) -> None:
+    """Refuse the auditor's decision on a dispute. Whoever marks alone has nobody to ask, and so looks again."""
+    if card.auditor == marker and not card.done and db.audits.has_colleagues(marker):
+        raise ConflictError(
+            "conflict",
+            tr(
+                "Your audit of answer {id} differs from its automatic mark, so another marker must decide it. "
+                "Nothing was saved.",
+                id=card.id,
+            ),
+        )
+
+
+def sample_at_the_audit(db: Transaction, question: Question) -> list[SampledCard]:
+    """Each card of the random sample, with its scores when the audit was drawn, and now."""
+    return db.samples.before(question.id, db.ledger.latest("audit", question.name))
+
+
+def _since(db: Transaction, question: Question, audit: StoredAudit, criteria: Criteria) -> Since:
+    """Gather what has become of the current audit's marks, and of the sample's, since the draw."""
+    begun, limits = db.ledger.latest("audit", question.name), _limits(db, question, audit)
+    changed = [*db.audits.replaced(question.id, audit.id), *db.audits.appealed(question.id, begun)]
+    corrected = audit.corrected + sum(
+        card.students for card in changed if is_error(_difference(criteria, card), limits)
     )
-    for card in db.all(query, ledger.latest(db, "audit", question["name"]), question["id"]):
-        if then := ledger.scores_of(json.loads(card["past"] or card["marks"])):
-            yield card, then, ledger.scores_of(json.loads(card["marks"]))
+    gaps = [difference(card.then, card.now) for card in sample_at_the_audit(db, question) for _ in range(card.sampled)]
+    revised = audit.revised + sum(map(bool, gaps))
+    return Since(db.audits.standing(question.id), corrected=corrected, sample=max(len(gaps), revised), revised=revised)
 
 
-def _since(db: Transaction, question: Any, audit: Any) -> Since:
-    number, criteria, limits = question["id"], criteria_of(db, question["name"]), _limits(db, question, audit)
-    begun = ledger.latest(db, "audit", question["name"])
-    changed = [*db.all(_REPLACED, audit["id"], number), *db.all(_APPEALED, begun, number)]
-    corrected = sum(
-        students
-        for text, marks, students, automatic in changed
-        if automatic and is_error(_difference(criteria, text, marks, automatic), limits)
-    )
-    automatic = "SELECT total(copies) FROM cards WHERE question = ? AND done = 0 AND automatic = 1"
-    standing = int(db.one(automatic, number)[0])
-    standing -= sum(card["students"] for card in ledger.appealed_counts(db, number) if card["automatic"] > card["done"])
-    gaps = [difference(*scores) for card, *scores in sample_at_the_audit(db, question) for _ in range(card["sampled"])]
-    revised = audit["revised"] + sum(map(bool, gaps))
-    return Since(standing, corrected=audit["corrected"] + corrected, sample=max(len(gaps), revised), revised=revised)
+def judge_audit(db: Transaction, question: Question, stored: StoredAudit, earlier: int) -> Audit:
+    """Work out where an audit stands, which follows `earlier` others of its question.
 
-
-def _overruled(db: Transaction, question: Any, audit: Any) -> int:
-    criteria = criteria_of(db, question["name"])
-    decided = (
-        "SELECT text, marks, scores, draws FROM audited JOIN cards ON cards.id = audited.card"
-        " JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = entry"
-        " WHERE audit = ? AND difference > 0 AND cards.done"
-    )
-    return sum(draws for *marked, draws in db.all(decided, audit["id"]) if not _difference(criteria, *marked))
-
-
-def _audit(db: Transaction, question: Any, audit: Any) -> Audit:
-    size, checked, errors = db.one(
-        "SELECT sum(draws), sum(draws * (wrong IS NOT NULL)), sum(draws * wrong) FROM audited WHERE audit = ?",
-        audit["id"],
-    )
-    (earlier,) = db.one("SELECT count(*) FROM audits WHERE question = ? AND id < ?", question["id"], audit["id"])
-    drawn = audit["model"], audit["at"], audit["population"], size, checked
-    begun = Audit(*drawn, None, None, earlier, redone=audit["redone"], budget=_limits(db, question, audit))
+    The errors stay hidden until the end, so that nobody can stop at a good moment.
+    """
+    size, checked, errors = db.audits.tally(stored.id)
+    drawn = stored.model, stored.at, stored.population, size, checked
+    audit = Audit(*drawn, None, None, earlier, redone=stored.redone, budget=_limits(db, question, stored))
     if checked < size:
-        return begun
-    (answers,) = db.one("SELECT sum(copies) FROM cards WHERE question = ?", question["id"])
-    if audit["id"] != question["audit"]:
-        return judged(replace(begun, errors=errors), answers)
-    finished = replace(begun, errors=errors, overruled=_overruled(db, question, audit))
-    return judged(finished, answers, _since(db, question, audit))
+        return audit
+    audit, answers = replace(audit, errors=errors), db.audits.students(question.id)
+    if stored.id != question.audit:
+        return judged(audit, answers)
+    criteria = criteria_of(db, question.name)
+    overruled = sum(card.students for card in db.audits.decided(stored.id) if not _difference(criteria, card))
+    return judged(replace(audit, overruled=overruled), answers, _since(db, question, stored, criteria))
 
 
-def audit_of(db: Transaction, question: Any) -> Audit | None:
-    """The errors stay hidden until the end, so that nobody can stop at a good moment."""
-    audit = db.one("SELECT * FROM audits WHERE id = ?", question["audit"])
-    return None if audit is None else _audit(db, question, audit)
+def _audits(db: Transaction, question: Question, *, current: bool) -> list[Audit]:
+    return [
+        judge_audit(db, question, stored, earlier)
+        for earlier, stored in enumerate(db.audits.of(question.id))
+        if (stored.id == question.audit) == current
+    ]
 
 
-def audits_set_aside(db: Transaction, question: Any) -> list[Audit]:
-    query = "SELECT * FROM audits WHERE question = ? AND id IS NOT ? ORDER BY id"
-    return [_audit(db, question, audit) for audit in db.all(query, question["id"], question["audit"])]
+def audit_of(db: Transaction, question: Question) -> Audit | None:
+    """The audit of the question's present automatic marks."""
+    return next(iter(_audits(db, question, current=True)), None)
+
+
+def audits_set_aside(db: Transaction, question: Question) -> list[Audit]:
+    return _audits(db, question, current=False)
+
+
+def models_of(db: Transaction, question: int) -> list[str]:  # BRIDGE
+    return db.models.in_force(question)
+
+
+def is_unfinished(db: Transaction, question: Question) -> bool:  # BRIDGE
+    return db.audits.is_unfinished(question.audit)

@@ -1,18 +1,17 @@
-"""What passes between an exam and a spreadsheet's records: the limits, the random sample and the audits."""
+"""Carry the limits, the random sample and the audits from an exam into a spreadsheet's records, and back."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Looks, Options
 from konkyo._core.records import Answer, Earlier, Result
-from konkyo._exam import ledger
-from konkyo._exam.audit import audit_of, audits_set_aside, sample_at_the_audit
+from konkyo._exam.audit import audit_of, judge_audit, sample_at_the_audit
 from konkyo._exam.ledger import Criteria, criteria_of
-from konkyo._exam.store import Transaction, now, to_json
+from konkyo._exam.store import Transaction
+from konkyo._exam.store.audits import DrawnCard
+from konkyo._exam.store.records import Question
 from konkyo._files import Sheet
 from konkyo._files.results.record import row_key
 from konkyo._grading.auditing import changes_since, is_covered, was_drawn_from
@@ -20,70 +19,58 @@ from konkyo._marking.audit import is_error, rests_on_a_model
 from konkyo._marking.repeated_testing import sample_checksum
 from konkyo.scorers._registry import scorer_class
 
-_STUDENTS = (
-    "SELECT position, card, in_audit, model, scores,"
-    " row_number() OVER (PARTITION BY card ORDER BY answers.draw) <= sampled AS is_sampled,"
-    " row_number() OVER (PARTITION BY card ORDER BY appeal IS NOT NULL, appeal DESC, answers.draw) AS turn"
-    " FROM answers JOIN cards ON cards.id = card LEFT JOIN given ON given.id ="
-    " (SELECT given FROM entries WHERE entries.card = cards.id AND given IS NOT NULL ORDER BY id DESC LIMIT 1)"
-    " WHERE question = ?"
-)
-"""`turn` orders a card's students with those who appealed first at the end, since an audit leaves them out."""
 
-
-def _options(db: Transaction, question: Any, answers: Sequence[Answer]) -> Options:
+def _options(db: Transaction, question: Question, answers: Sequence[Answer]) -> Options:
     settings = db.settings
-    model = {"model": settings["model"]}
-    is_served = scorer_class(settings["model"]).info.asks_server
+    model = {"model": settings.model}
+    is_served = scorer_class(settings.model).info.asks_server
     return Options(
         budget=db.budget_of(question),
-        marks_are_random=question["basis"] == "stated",
+        marks_are_random=question.basis == "stated",
         flags={} if is_served else model,
         to_repeat=model if is_served else {},
-        looks=Looks(question["looks"], question["allowance"], sample_checksum(answers)),
+        looks=Looks(question.thresholds_tried, question.allowance, sample_checksum(answers)),
     )
 
 
-def _checks(db: Transaction, question: Any) -> dict[int, tuple[Check, Any]]:
-    """By card, its part in a finished audit. An unfinished one stays here, where it is blind."""
-    audits = {
-        audit.earlier_audits: audit for audit in (*audits_set_aside(db, question), audit_of(db, question)) if audit
-    }
+def _checks(db: Transaction, question: Question) -> dict[int, tuple[Check, DrawnCard]]:
+    """Each card's part in a finished audit. An unfinished one stays in the exam, where it is blind."""
     checks = {}
-    for earlier, (key,) in enumerate(db.all("SELECT id FROM audits WHERE question = ? ORDER BY id", question["id"])):
-        if (audit := audits[earlier]).bound is None:
+    for earlier, stored in enumerate(db.audits.of(question.id)):
+        if (audit := judge_audit(db, question, stored, earlier)).bound is None:
             continue
         check = Check(earlier + 1, audit.at, audit.model, audit.population, audit.size, budget=audit.budget)
-        for place, row in enumerate(db.all("SELECT * FROM audited WHERE audit = ?", key)):
+        for place, drawn in enumerate(db.audits.drawn(stored.id)):
             # Version 2 of the database kept only whether a mark was wrong.
-            gap = row["wrong"] * (audit.budget.tolerance + 1) if row["difference"] is None else row["difference"]
-            checks[row["card"]] = check._replace(difference=gap, redone=audit.redone * (place == 0)), row
+            gap = bool(drawn.wrong) * (audit.budget.tolerance + 1) if drawn.difference is None else drawn.difference
+            checks[drawn.card] = check._replace(difference=gap, redone=audit.redone * (place == 0)), drawn
     return checks
 
 
-def _remembered(db: Transaction, question: Any, sheet: Sheet) -> dict[int, Answer]:
-    criteria, checks, audit = criteria_of(db, question["name"]), _checks(db, question), audit_of(db, question)
+def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> dict[int, Answer]:
+    """One question's answers, by position, each with its part in the sample and the audits."""
+    criteria, checks, audit = criteria_of(db, question.name), _checks(db, question), audit_of(db, question)
     number = audit.earlier_audits + 1 if audit and audit.bound is not None else 0
-    sample = {card["id"]: then for card, then, _ in sample_at_the_audit(db, question)} if number else {}
-    is_our_draw, answers = question["basis"] == "drawn", {}
-    for student in db.all(_STUDENTS, question["id"]):
-        answer, card = sheet[student["position"]], student["card"]
+    sample = {card.id: card.then for card in sample_at_the_audit(db, question)} if number else {}
+    is_our_draw, answers = question.basis == "drawn", {}
+    for student in db.audits.memberships(question.id):
+        answer, card = sheet[student.position], student.card
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
-        drawn = int(student["is_sampled"] and (is_our_draw or not answer.scores or earlier.drawn > 0))
+        drawn = int(student.is_sampled and (is_our_draw or not answer.scores or earlier.drawn > 0))
         earlier = replace(earlier, result=None, check=None, drawn=drawn)
         # What a row brought of an uploaded audit holds while that audit does.
         if not number or earlier.audited != number:
             earlier = replace(earlier, automatic=None, audited=0, sample_scores={})
-        if number and student["turn"] <= student["in_audit"] and student["scores"]:
-            given = Automatic(student["model"], criteria.named(json.loads(student["scores"])))
+        if number and student.in_audit and student.automatic:
+            given = Automatic(student.automatic.model, criteria.named(student.automatic.scores))
             earlier = replace(earlier, audited=number, automatic=given)
-        elif student["is_sampled"] and card in sample and not earlier.sample_scores:
+        elif student.is_sampled and card in sample and not earlier.sample_scores:
             earlier = replace(earlier, audited=number, sample_scores=criteria.named(sample[card]))
-        if card in checks and student["turn"] <= checks[card][1]["draws"]:
-            check, row = checks[card]
-            given = Automatic(student["model"] or "", criteria.named(json.loads(row["scores"])))
+        if card in checks and student.turn <= checks[card][1].draws:
+            check, audited = checks[card]
+            given = Automatic(student.automatic.model if student.automatic else "", criteria.named(audited.scores))
             earlier = replace(earlier, check=check, automatic=given)
-        answers[student["position"]] = replace(answer, earlier=earlier)
+        answers[student.position] = replace(answer, earlier=earlier)
     return answers
 
 
@@ -92,35 +79,30 @@ def with_records(db: Transaction, sheet: Sheet) -> Sheet:
     answers: dict[int, Answer] = {}
     options = {}
     for question in db.questions():
-        rows = _remembered(db, question, sheet)
-        options[question["name"]] = _options(db, question, list(rows.values()))
+        rows = _answers_with_records(db, question, sheet)
+        options[question.name] = _options(db, question, list(rows.values()))
         answers |= rows
     return sheet.with_answers([answers[position] for position in range(len(sheet))]).with_options(options)
 
 
-def _take_audit(db: Transaction, question: Any, check: Check, cards: Mapping[int, Sequence[Earlier]]) -> int:
+def _take_audit(db: Transaction, question: Question, check: Check, cards: Mapping[int, Sequence[Earlier]]) -> int:
     budget = check.budget or db.budget
     found = {
         card: drawn
         for card, rows in cards.items()
         if (drawn := [(row.check, row.automatic) for row in rows if row.check and row.check.number == check.number])
     }
-    audit = db.insert(
-        "audits",
-        question=question["id"],
-        model=check.models,
-        population=check.population,
-        at=check.at,
-        redone=sum(part.redone for drawn in found.values() for part, _ in drawn),
-        budget=to_json(asdict(budget)),
+    redone = sum(part.redone for drawn in found.values() for part, _ in drawn)
+    audit = db.audits.add(
+        question.id, model=check.models, at=check.at, population=check.population, budget=budget, redone=redone
     )
     for card, drawn in found.items():
         gap, given = max(part.difference for part, _ in drawn), drawn[0][1]
-        checked = {"scores": to_json(dict(given.scores if given else {})), "wrong": is_error(gap, budget)}
-        db.insert("audited", audit=audit, card=card, draws=len(drawn), difference=gap, action=0, **checked)
+        scores = given.scores if given else {}
+        db.audits.add_drawn(audit, DrawnCard(card, len(drawn), scores, is_error(gap, budget), gap, action=0))
     # A row that has gone from the sheet may have been a wrong one.
     if (gone := check.size - sum(map(len, found.values()))) > 0:
-        db.insert("audited", audit=audit, card=0, draws=gone, scores="{}", wrong=True)
+        db.audits.add_drawn(audit, DrawnCard(0, gone, {}, wrong=True))
     return audit
 
 
@@ -131,50 +113,48 @@ def _fits(result: Result, criteria: Criteria) -> bool:
     )
 
 
-def _take_automatic_marks(db: Transaction, question: Any, check: Check, cards: Mapping[int, Sequence[Earlier]]) -> bool:
-    """Those that the audit was drawn from and that still stand. Returns whether there are any."""
-    criteria, action = criteria_of(db, question["name"]), 0
+def _take_automatic_marks(
+    db: Transaction, question: Question, check: Check, cards: Mapping[int, Sequence[Earlier]]
+) -> bool:
+    """Take over the marks that the audit was drawn from and that still stand. Returns whether there are any."""
+    criteria, action = criteria_of(db, question.name), 0
     for number, rows in cards.items():
         card, covered = db.card(number), [row for row in rows if was_drawn_from(check, row)]
         if not covered or (given := covered[0].automatic) is None:
             continue
         result = covered[0].result
-        is_standing = not card["by_hand"] and all(
+        is_standing = not card.by_hand and all(
             row.result and rests_on_a_model(row.result) and is_covered(check, row, row.result) for row in rows
         )
-        if card["done"] or not (is_standing and result and _fits(result, criteria)):
+        if card.done or not (is_standing and result and _fits(result, criteria)):
             continue
-        action = action or ledger.begin(db, "automatic", question["name"], check.models)
-        scores = json.dumps({key: float(score) for key, score in given.scores.items()}, sort_keys=True)
-        mark = db.insert("given", model=given.model, at=now(), scores=scores, result=to_json(result.to_record()))
-        ledger.enter(db, action, card, given=mark)
-        db.update("cards", number, shown=True, confidence=result.confidence, in_audit=len(covered))
+        action = action or db.ledger.begin("automatic", question.name, check.models)
+        db.ledger.enter(action, card, given=db.models.mark_from_sheet(given, result))
+        db.cards.update(number, shown=True, confidence=result.confidence, in_audit=len(covered))
     return action > 0
 
 
-def take_records(db: Transaction, question: Any, sheet: Sequence[Answer]) -> None:
+def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -> None:
     """Take over a question's audits from an uploaded output, and the marks and limits that the last one is about."""
     cards: dict[int, list[Earlier]] = {}
     answers = []
-    for position, card in db.all(
-        "SELECT position, card FROM answers JOIN cards ON cards.id = card WHERE question = ?", question["id"]
-    ):
-        answers.append(sheet[position])
-        if earlier := sheet[position].earlier:
-            cards.setdefault(card, []).append(earlier)
+    for copy in db.copies.of_question(question.id):
+        answers.append(sheet[copy.position])
+        if earlier := sheet[copy.position].earlier:
+            cards.setdefault(copy.card, []).append(earlier)
     for card, rows in cards.items():
         if any(row.waits_for(HANDED_BACK) for row in rows):
             reasons = (reason for row in rows if row.result for reason in row.result.reasons)
-            why = next((to_json(reason.to_record()) for reason in reasons if reason.code == AUDITOR_DISAGREES), None)
-            db.update("cards", card, by_hand=True, dispute=why)
+            why = next((reason for reason in reasons if reason.code == AUDITOR_DISAGREES), None)
+            db.cards.update(card, by_hand=True, dispute=why)
     checks = {row.check.number: row.check for rows in cards.values() for row in rows if row.check}
     audits = [_take_audit(db, question, check, cards) for _, check in sorted(checks.items())]
     if audits and _take_automatic_marks(db, question, last := checks[max(checks)], cards):
-        since = changes_since(last, last.budget or db.budget, answers)
-        db.update("audits", audits[-1], corrected=since.corrected, revised=since.revised)
-        looks = next((row.options.looks for rows in cards.values() for row in rows if row.options), Looks())
-        limits = to_json(asdict(last.budget or db.budget))
-        db.update(
-            "questions", question["id"], audit=audits[-1], budget=limits, looks=looks.taken, allowance=looks.allowance
+        limits = last.budget or db.budget
+        since = changes_since(last, limits, answers)
+        db.audits.set_earlier_changes(audits[-1], corrected=since.corrected, revised=since.revised)
+        tried = next((row.options.looks for rows in cards.values() for row in rows if row.options), Looks())
+        db.update_question(
+            question.id, audit=audits[-1], budget=limits, thresholds_tried=tried.taken, allowance=tried.allowance
         )
-        ledger.begin(db, "audit", question["name"], db.settings["file"])
+        db.ledger.begin("audit", question.name, db.settings.file)

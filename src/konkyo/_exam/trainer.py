@@ -83,8 +83,8 @@ class Trainer:
                 logging.getLogger(__name__).exception("Could not train exam %s", identifier)
 
     def _bring_up_to_date(self, exam: Exam) -> None:
-        with exam.reading() as db:
-            due = [question["id"] for question in db.questions() if needs_training(db, question)]
+        with exam.snapshot() as db:
+            due = [question.id for question in db.questions() if needs_training(db, question)]
         if due:
             watched = self._watched.get(exam.id, 0)
             self._train(exam, watched if watched in due else due[0])
@@ -92,7 +92,7 @@ class Trainer:
 
     def _train(self, exam: Exam, number: int) -> None:
         with self._changed:
-            with exam.reading() as db:
+            with exam.snapshot() as db:
                 if self._stopping or not needs_training(db, question := db.question(number)):
                     return
             if self._worker is None or not self._worker.is_alive():
@@ -100,7 +100,7 @@ class Trainer:
             self._training, worker = exam.id, self._worker
         fault: Text | None
         try:
-            fault = worker.call(partial(run_job, exam.folder, number, in_groups=question["in_groups"]))
+            fault = worker.call(partial(run_job, exam.folder, number, in_groups=question.in_groups))
         except ChildProcessError:
             fault = _DIED
         with self._changed:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
+from konkyo._core.messages import tr
 from konkyo._core.records import Span
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric
-from konkyo._exam.answer_views import COPIES
 from konkyo._exam.grid import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._exam.grid.screens import agreed_grounds
 from konkyo._exam.grid.suggestions import Wording, wording_of
 from konkyo._exam.hints import differences, group_variants, hidden_variants
-from konkyo._exam.ledger import criteria_of, person_marks, scores_of
+from konkyo._exam.ledger import criteria_of, scores_of
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
-from konkyo._exam.store import Exam, NotFoundError, Transaction, to_json
+from konkyo._exam.store import Exam, NotFoundError, Transaction
+from konkyo._exam.store.records import StudentAnswer
 from konkyo._text.wording import find_words
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
@@ -28,41 +28,40 @@ _MOST_MISMATCHES = 12
 _MOST_ALIKE = 12
 
 
-def _appellants(db: Transaction, number: int) -> list[Any]:
-    on_question = "answers.card IN (SELECT id FROM cards WHERE question = ?)"
-    return db.all(f"{COPIES} WHERE marks != '{{}}' AND {on_question} ORDER BY position", number)
+def _appellants(db: Transaction, number: int) -> list[StudentAnswer]:
+    return [answer for answer in db.copies.of_question(number) if answer.appeal.marks]
 
 
 def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
     """The marked cards, by their rows in the wording. One whose writers have all appealed holds nobody's mark."""
-    criteria = criteria_of(db, in_groups(db, number)["name"])
-    cards, agreed, marked = db.cards("question = ? ORDER BY cards.id", number), agreed_grounds(db, number), {}
-    appealed = Counter(answer["card"] for answer in _appellants(db, number))
-    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
+    criteria = criteria_of(db, in_groups(db, number).name)
+    cards, agreed, marked = db.cards.of(number), agreed_grounds(db, number), {}
+    appealed = Counter(answer.card for answer in _appellants(db, number))
+    groups = {group[0].id: group for group in group_variants(cards, criteria)}
     for row, card in enumerate(cards):
-        group = groups.get(card["id"], [])
-        copies, appeals = sum(each["copies"] for each in group), sum(appealed[each["id"]] for each in group)
-        if card["done"] and appeals < copies:
-            marks = person_marks(card, criteria)
+        group = groups.get(card.id, [])
+        copies, appeals = sum(each.copies for each in group), sum(appealed[each.id] for each in group)
+        if card.done and appeals < copies:
+            marks = criteria.named(card.marks)
             evidence = {
-                name: tuple(mark["evidence"] or agreed.get((card["id"], name, mark["score"]), Proposal(0)).evidence)
+                name: tuple(mark.evidence or agreed.get((card.id, name, mark.score), Proposal(0)).evidence)
                 for name, mark in marks.items()
             }
-            ruling = apply_rules(criteria.rubric, card["text"], scores := scores_of(marks))
-            seen = card["id"], card["version"], card["text"], copies
-            variants = tuple(each["id"] for each in group[1:])
+            ruling = apply_rules(criteria.rubric, card.text, scores := scores_of(marks))
+            seen = card.id, card.version, card.text, copies
+            variants = tuple(each.id for each in group[1:])
             marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants)
     return marked, wording_of(db, number, cards)
 
 
 def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
-    criteria = criteria_of(db, db.question(number)["name"])
+    criteria = criteria_of(db, db.question(number).name)
     for answer in _appellants(db, number):
-        card = db.card(answer["card"])
-        if (scores := scores_of(person_marks(card, criteria, answer["own"]))).keys() == criteria.keys.keys():
-            ruling = apply_rules(criteria.rubric, card["text"], scores)
-            student = answer["position"], answer["student"], answer["name"]
-            yield Appealed(*student, card["text"], scores, ruling.total, ruling.reasons)
+        card = db.card(answer.card)
+        if (scores := scores_of(criteria.named(card.marks | answer.appeal.marks))).keys() == criteria.keys.keys():
+            ruling = apply_rules(criteria.rubric, card.text, scores)
+            student = answer.position, answer.student, answer.name
+            yield Appealed(*student, card.text, scores, ruling.total, ruling.reasons)
 
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
@@ -81,7 +80,7 @@ def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mism
 
 def last_look(exam: Exam, number: int) -> LastLook:
     """All the marked answers, sorted by total, then by scores, and then by how common they are."""
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         (marked, wording), progress = _marked(db, number), question_progress(db, number)
         appeals = list(_appeals(db, number))
     cards = sorted(marked.values(), key=lambda card: (card.total, tuple(card.scores.values()), card.copies, card.text))
@@ -89,12 +88,9 @@ def last_look(exam: Exam, number: int) -> LastLook:
 
 
 def _with_students(db: Transaction, number: int, found: Sequence[tuple[MarkedCard, list[Span], bool]]) -> list[Kindred]:
-    def writer(answer: Any) -> Writer:
-        return Writer(answer["id"], answer["name"], answer["own"] != "{}")
-
     def writers(card: int) -> list[Writer]:
-        query = f"{COPIES} WHERE answers.card IN (SELECT value FROM json_each(?)) ORDER BY position"
-        return list(map(writer, db.all(query, to_json([card, *(variant["id"] for variant in hidden[card])]))))
+        answers = db.copies.of_cards([card, *(variant.id for variant in hidden[card])])
+        return [Writer(answer.id, answer.name, bool(answer.appeal.marks)) for answer in answers]
 
     hidden = hidden_variants(db, number, [card.id for card, _, _ in found])
     return [Kindred(card, spans, is_certain, writers(card.id)) for card, spans, is_certain in found]
@@ -102,7 +98,7 @@ def _with_students(db: Transaction, number: int, found: Sequence[tuple[MarkedCar
 
 def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
     """The marked answers that hold the words, however they are inflected. Those that deny them come last."""
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         marked, wording = _marked(db, number)
         sought = QuestionRubric(criteria={"sought": Criterion(claims=(Claim(words),))})
         denials = Reversals.fit(sought, {"sought": (0, 1)}, wording.language)
@@ -116,10 +112,10 @@ def answers_with(exam: Exam, number: int, words: str) -> list[Kindred]:
 
 def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
     """The example, and then the marked answers that are most like it."""
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         marked, wording = _marked(db, number)
         if (row := next((row for row, card in marked.items() if card.id == example), None)) is None:
-            raise NotFoundError("marked answer", "採点済みの答案")
+            raise NotFoundError(tr("marked answer §missing"))
         likeness, text = wording.likeness[row], marked[row].text
         near = sorted(
             (other for other in marked if other != row and likeness[other] >= _ALIKE),

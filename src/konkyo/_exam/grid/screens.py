@@ -5,26 +5,26 @@ A confirmed suggestion's grounds are kept. They are the model's, so nothing that
 
 from __future__ import annotations
 
-import json
 import math
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.records import Reason, Result, UnmetClaim
+from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
 from konkyo._exam.grid.suggestions import Suggested, suggest, wording_of
 from konkyo._exam.hints import group_variants, hidden_variants, moved_spans
-from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
+from konkyo._exam.ledger import Criteria, criteria_of, scores_of
 from konkyo._exam.marks import Marked, Seen, enter_group, saved_by
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
-from konkyo._exam.store import Exam, Transaction, to_json
+from konkyo._exam.store import Exam, Transaction
+from konkyo._exam.store.records import Card
 from konkyo._text.batch import Array
 from konkyo._text.claims import claims_for
 from konkyo.decide._rules import apply_rules
@@ -131,31 +131,31 @@ def screen_of(
 
     Cards put off until `later` come when no others do, and those that other markers have `taken` after them.
     """
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         question, progress = in_groups(db, number), question_progress(db, number)
-        cards, criteria = db.cards("question = ? ORDER BY cards.id", number), criteria_of(db, question["name"])
-        stored = dict(db.all("SELECT card, result FROM suggestions JOIN cards ON id = card WHERE question = ?", number))
+        cards, criteria = db.cards.of(number), criteria_of(db, question.name)
+        stored = db.suggestions.of(number)
         wording = wording_of(db, number, cards)
-    groups = {group[0]["id"]: group for group in group_variants(cards, criteria)}
-    suggested = {cards[each.row]["id"]: each for each in suggest(cards, stored, criteria, wording)}
+    groups = {group[0].id: group for group in group_variants(cards, criteria)}
+    suggested = {cards[each.row].id: each for each in suggest(cards, stored, criteria, wording)}
     waiting = {card: suggestion for card, suggestion in suggested.items() if card in groups}
     if not waiting:
         return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
-    given = Counter(tuple(scores_of(person_marks(card, criteria)).values()) for card in cards if card["done"])
+    given = Counter(tuple(scores_of(criteria.named(card.marks)).values()) for card in cards if card.done)
     turn = min((card in taken, card in later) for card in waiting)
     due = [suggestion for card, suggestion in waiting.items() if (card in taken, card in later) == turn]
     group = again or next_group(due, wording.likeness, given)
     shown = [
         GridCard(
-            id=card["id"],
-            version=card["version"],
-            text=card["text"],
-            copies=sum(each["copies"] for each in groups[card["id"]]),
+            id=card.id,
+            version=card.version,
+            text=card.text,
+            copies=sum(each.copies for each in groups[card.id]),
             suggested=suggestion.proposals,
             reasons=suggestion.reasons,
-            rules=() if card["blank"] else tuple(apply_rules(criteria.rubric, card["text"], {}).reasons),
-            variants=tuple(each["id"] for each in groups[card["id"]][1:]),
+            rules=() if card.blank else tuple(apply_rules(criteria.rubric, card.text, {}).reasons),
+            variants=tuple(each.id for each in groups[card.id][1:]),
         )
         for suggestion in group
         for card in [cards[suggestion.row]]
@@ -174,41 +174,40 @@ class Confirmed(NamedTuple):
     """As the screen showed them."""
 
 
-def _with_underlines(card: Any, criteria: Criteria, confirmed: Confirmed) -> Marked:
+def _with_underlines(card: Card, criteria: Criteria, confirmed: Confirmed) -> Marked:
     """A confirmed card's marks, with what a person has underlined wherever the score stays."""
     evidence = {
-        name: [(start, end) for start, end in mark["evidence"]]
-        for name, mark in person_marks(card, criteria).items()
-        if mark["evidence"] is not None and mark["score"] == confirmed.scores.get(name)
+        name: mark.evidence
+        for name, mark in criteria.named(card.marks).items()
+        if mark.evidence is not None and mark.score == confirmed.scores.get(name)
     }
     return Marked(confirmed.seen, confirmed.scores, evidence)
 
 
-def _keep_grounds(db: Transaction, card: Any, key: str, proposal: Proposal) -> None:
+def _keep_grounds(db: Transaction, card: Card, key: str, proposal: Proposal) -> None:
     spans = [*proposal.evidence, *(span for claim in proposal.unmet for span in claim.contradicted_by)]
-    if not all(0 <= start <= end <= len(card["text"]) for start, end in spans):
-        raise InputError(tr("answer {id}: the evidence lies outside the text. Reload the page.", id=card["id"]))
+    if not all(0 <= start <= end <= len(card.text) for start, end in spans):
+        raise InputError(tr("answer {id}: the evidence lies outside the text. Reload the page.", id=card.id))
     if proposal.evidence or proposal.unmet:
-        row = (card["id"], key, proposal.score, to_json(asdict(proposal)))
-        db.run("INSERT OR REPLACE INTO agreed VALUES (?, ?, ?, ?)", row)
+        db.suggestions.keep_grounds(card.id, key, proposal)
 
 
-def _for_variant(confirmed: Confirmed, text: str, variant: Any) -> Confirmed:
+def _for_variant(confirmed: Confirmed, text: str, variant: Card) -> Confirmed:
     def moved(proposal: Proposal) -> Proposal:
         unmet = tuple(
-            replace(claim, contradicted_by=moved_spans(claim.contradicted_by, text, variant["text"]))
+            replace(claim, contradicted_by=moved_spans(claim.contradicted_by, text, variant.text))
             for claim in proposal.unmet
         )
-        return replace(proposal, evidence=moved_spans(proposal.evidence, text, variant["text"]), unmet=unmet)
+        return replace(proposal, evidence=moved_spans(proposal.evidence, text, variant.text), unmet=unmet)
 
     suggested = {name: moved(proposal) for name, proposal in confirmed.suggested.items()}
-    return confirmed._replace(seen=Seen(variant["id"], variant["version"]), suggested=suggested)
+    return confirmed._replace(seen=Seen(variant.id, variant.version), suggested=suggested)
 
 
 def _with_variants(db: Transaction, number: int, group: Sequence[Confirmed]) -> list[Confirmed]:
     hidden = hidden_variants(db, number, [confirmed.seen.id for confirmed in group])
     others = (
-        _for_variant(confirmed, db.card(confirmed.seen.id)["text"], variant)
+        _for_variant(confirmed, db.card(confirmed.seen.id).text, variant)
         for confirmed in group
         for variant in hidden[confirmed.seen.id]
     )
@@ -228,10 +227,10 @@ def confirm(
     with exam.writing() as db:
         if action := saved_by(db, group[0].seen, request_id):
             return action
-        criteria = criteria_of(db, in_groups(db, number)["name"])
+        criteria = criteria_of(db, in_groups(db, number).name)
         group = _with_variants(db, number, group)
         cards = [db.card(confirmed.seen.id) for confirmed in group]
-        if any(card["question"] != number for card in cards):
+        if any(card.question != number for card in cards):
             raise InputError(tr("Those answers are another question's."))
         marked = [_with_underlines(card, criteria, confirmed) for card, confirmed in zip(cards, group, strict=True)]
         action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
@@ -243,35 +242,26 @@ def confirm(
 
 
 def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float], Proposal]:
-    """By card, criterion and score. A claim that has since left the rubric is not held against anybody."""
-    criteria = criteria_of(db, db.question(number)["name"])
+    """The confirmed suggestions by card, criterion and score, without the claims that have since left the rubric."""
+    criteria = criteria_of(db, db.question(number).name)
     names, found = {key: name for name, key in criteria.keys.items()}, {}
     claims = {name: {claim.text for claim in claims_for(criteria.rubric, name)} for name in criteria.keys}
-    for row in db.all("SELECT agreed.* FROM agreed JOIN cards ON id = card WHERE question = ?", number):
-        if name := names.get(row["key"]):
-            grounds = json.loads(row["grounds"])
-            unmet = tuple(
-                UnmetClaim(claim["claim"], tuple(map(tuple, claim["contradicted_by"])))
-                for claim in grounds["unmet"]
-                if claim["claim"] in claims[name]
-            )
-            found[row["card"], name, row["score"]] = Proposal(
-                row["score"], tuple(map(tuple, grounds["evidence"])), unmet
-            )
+    for card, key, proposal in db.suggestions.grounds(number):
+        if name := names.get(key):
+            unmet = tuple(claim for claim in proposal.unmet if claim.claim in claims[name])
+            found[card, name, proposal.score] = replace(proposal, unmet=unmet)
     return found
 
 
 def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
-    """For pages that people read: in the whole sheet's results, a mark with no evidence gets what its screen showed."""
-    agreed = {
-        key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question["id"]).items()
-    }
+    """Give each mark with no evidence, in the whole sheet's results, what its screen showed. It is only for reading."""
+    agreed = {key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question.id).items()}
     shown = []
-    for (card,), result in zip(db.all("SELECT card FROM answers ORDER BY position"), results, strict=True):
+    for copy, result in zip(db.copies.all(), results, strict=True):
         grounded = {
             name: replace(mark, evidence=grounds.evidence, unmet=grounds.unmet)
             for name, mark in result.criteria.items()
-            if mark.by_person and not mark.evidence and (grounds := agreed.get((card, name, mark.score)))
+            if mark.by_person and not mark.evidence and (grounds := agreed.get((copy.card, name, mark.score)))
         }
         reasons = (*result.reasons, _FOUND_BY_KONKYO) if grounded else result.reasons
         shown.append(replace(result, criteria={**result.criteria, **grounded}, reasons=reasons))

@@ -12,7 +12,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -21,8 +21,9 @@ from konkyo._core.records import Mark, Reason, Result, neutral_level
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.grid import Kind, Proposal
 from konkyo._exam.hints import rubric_suggestion
-from konkyo._exam.ledger import Criteria, person_marks
-from konkyo._exam.store import Transaction, to_json
+from konkyo._exam.ledger import Criteria
+from konkyo._exam.store import Transaction
+from konkyo._exam.store.records import Card
 from konkyo._exam.views import SuggestedMark
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._text.batch import Array
@@ -111,10 +112,10 @@ def _wording(texts: tuple[str, ...], rubric: str, language: str) -> Wording:
     return Wording(texts, rubric_from_dict(json.loads(rubric)).questions["question"], language)
 
 
-def wording_of(db: Transaction, question: int, cards: Sequence[Any]) -> Wording:
+def wording_of(db: Transaction, question: int, cards: Sequence[Card]) -> Wording:
     """The wording of all a question's `cards`, by number. It is worked out once for each rubric."""
-    rubric = to_json(rubric_to_dict(Rubric({"question": db.rubric_of(question)})))
-    return _wording(tuple(card["text"] for card in cards), rubric, db.question(question)["language"])
+    rubric = json.dumps(rubric_to_dict(Rubric({"question": db.rubric_of(question)})))
+    return _wording(tuple(card.text for card in cards), rubric, db.question(question).language)
 
 
 class Suggested(NamedTuple):
@@ -231,31 +232,27 @@ def _combined(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reaso
     )
 
 
-def suggest(cards: Sequence[Any], stored: Mapping[int, str], criteria: Criteria, wording: Wording) -> list[Suggested]:
+def suggest(
+    cards: Sequence[Card], stored: Mapping[int, Result], criteria: Criteria, wording: Wording
+) -> list[Suggested]:
     """Suggest scores for each card that is not done. `stored` holds the model's results, by card."""
-    results = {
-        row: Result.from_record(json.loads(stored[card["id"]]))
-        for row, card in enumerate(cards)
-        if card["id"] in stored
-    }
-    marks = [person_marks(card, criteria) for card in cards]
-    guards = {
-        row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card["done"]
-    }
+    results = {row: stored[card.id] for row, card in enumerate(cards) if card.id in stored}
+    marks = [criteria.named(card.marks) for card in cards]
+    guards = {row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card.done}
     capped = {row for row, reasons in guards.items() if any(reason.code == _REVERSAL for reason in reasons)}
     columns = {}
     for name, criterion in criteria.rubric.criteria.items():
         levels, key = criterion.scores, criteria.keys[name]
         given = {
-            row: levels.index(by_person[name]["score"])
+            row: levels.index(by_person[name].score)
             for row, by_person in enumerate(marks)
-            if name in by_person and not cards[row]["blank"]
+            if name in by_person and not cards[row].blank
         }
         read = {row: result.criteria[key] for row, result in results.items() if key in result.criteria}
         columns[name] = column = _opinions(name, wording, given, read, capped)
         for row in guards:
             if name in marks[row]:
-                column[row] = _Opinion(Proposal(marks[row][name]["score"]))
-            elif cards[row]["blank"]:
+                column[row] = _Opinion(Proposal(marks[row][name].score))
+            elif cards[row].blank:
                 column[row] = _Opinion(Proposal(neutral_level(levels)))
     return [_combined(row, {name: column[row] for name, column in columns.items()}, guards[row]) for row in guards]

@@ -11,6 +11,7 @@ from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._exam.views import ActionKind, PersonMark, Preview
 from konkyo._files import ReadOptions
+from konkyo._marking.sample import Basis
 
 Marks = dict[str, PersonMark]
 
@@ -63,7 +64,7 @@ class Question(Bridge):
     in_groups: bool
     allow_automatic: bool
     sample_size: int
-    basis: str
+    basis: Basis
     """Why its sample counts as random."""
     untested: bool
     """The sheet's sample awaits a model's test."""
@@ -98,7 +99,7 @@ class QuestionChanges(TypedDict, total=False):
     in_groups: bool
     allow_automatic: bool
     sample_size: int
-    basis: str
+    basis: Basis
     untested: bool
     no_sample: Sequence[Reason] | None
     saves: int
