@@ -1,4 +1,4 @@
-"""Bytes to lines of text, for sheets and rubrics alike."""
+"""Find a text file's encoding and read its lines, for sheets and rubrics alike."""
 
 from __future__ import annotations
 

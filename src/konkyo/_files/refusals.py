@@ -11,7 +11,21 @@ from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._files.sheets.options import ReadOptions, flag_of
 
-# A question for the user, where a sheet can be read in two ways.
+MEGABYTE = 2**20
+MAX_FILE_BYTES = 256 * MEGABYTE
+"""Of a file that is held in memory. A streamed one may have any size."""
+MAX_JSON_DOCUMENT_BYTES = 64 * MEGABYTE
+MAX_JSON_CONTAINERS = 3_000_000
+"""Lists and objects, each of which takes far more memory than its two brackets."""
+MAX_UNPACKED_BYTES = 200 * MEGABYTE
+MAX_LINE_LENGTH = 4_000_000
+MAX_COLUMNS = 2_000
+MAX_ROWS = 2_000_000
+MAX_CELLS = 20_000_000
+MAX_NESTING = 32
+MAX_SCORE = 1_000_000
+SAMPLE_ROWS = 2_000
+"""How many leading rows the guesses look at."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,26 +92,6 @@ def prefixed(error: InputError, prefix: str) -> InputError:
     """Put words in front of a refusal or a question."""
     text = join([prefix, on_screen(error)], "", "")
     return AmbiguityError(text, error.choices, error.fields) if isinstance(error, AmbiguityError) else InputError(text)
-
-
-# Sizes far above real use, past which a sheet is refused, and how a refusal names its place.
-
-
-MEGABYTE = 2**20
-MAX_FILE_BYTES = 256 * MEGABYTE
-"""Of a file that is held in memory. A streamed one may have any size."""
-MAX_JSON_DOCUMENT_BYTES = 64 * MEGABYTE
-MAX_JSON_CONTAINERS = 3_000_000
-"""Lists and objects, each of which takes far more memory than its two brackets."""
-MAX_UNPACKED_BYTES = 200 * MEGABYTE
-MAX_LINE_LENGTH = 4_000_000
-MAX_COLUMNS = 2_000
-MAX_ROWS = 2_000_000
-MAX_CELLS = 20_000_000
-MAX_NESTING = 32
-MAX_SCORE = 1_000_000
-SAMPLE_ROWS = 2_000
-"""How many leading rows the guesses look at."""
 
 
 def located(error: InputError, name: str, row: int | None = None, unit: str = "row") -> InputError:

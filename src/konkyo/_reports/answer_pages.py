@@ -1,4 +1,4 @@
-"""The pages that list marked answers: the marker's page of results, and each student's feedback."""
+"""Write the pages that list marked answers: the marker's page of results, and each student's feedback."""
 
 from __future__ import annotations
 
@@ -16,11 +16,10 @@ from konkyo._reports.page import page_language, write_page
 from konkyo._reports.questions import QuestionView, Row, aspect_views, questions_of, rows_of
 from konkyo.decide._rules import headings_of
 
-# The page that a marker reads: a summary, then every answer, the doubtful ones first.
-
-
-ROWS_A_PAGE = 100
+_ROWS_A_PAGE = 100
 _DECISIONS = ("review", "auto", "marked")
+
+_SHOWN_BY_KONKYO = "evidence.agreed"
 
 
 def write_results_page(
@@ -43,7 +42,7 @@ def write_results_page(
         "results.html",
         language=page_language(language, (row.answer.text for row in rows)),
         rows=sorted(rows, key=_doubtful_first),
-        rows_a_page=ROWS_A_PAGE,
+        rows_a_page=_ROWS_A_PAGE,
         questions=questions_of(rows),
         decisions=_DECISIONS,
         counts=Counter(row.result.decision for row in rows),
@@ -55,12 +54,6 @@ def write_results_page(
 def _doubtful_first(row: Row) -> tuple[int, float]:
     result = row.result
     return _DECISIONS.index(result.decision), result.confidence if result.decision == "review" else 0
-
-
-# The pages that students get back: one printed page each, across questions.
-
-
-_SHOWN_BY_KONKYO = "evidence.agreed"
 
 
 @dataclass(frozen=True, slots=True)

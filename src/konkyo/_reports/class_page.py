@@ -1,4 +1,4 @@
-"""The class page: how the class did on each question, and its commonest wrong answers. It names nobody."""
+"""Write the class page: how the class did on each question, and its commonest wrong answers. It names nobody."""
 
 from __future__ import annotations
 
@@ -23,9 +23,6 @@ from konkyo._text.words import is_blank, join_spans, language_of, morphemes
 from konkyo.decide._rules import headings_of
 from konkyo.scorers._parts.ridge import likeness
 
-# Mask the names in an answer that a whole class will read: the writer's, a classmate's, whole or in part.
-
-
 _MASK = "○○"
 _BETWEEN_PARTS = re.compile(r"[\s,，、・･=＝()（）/]+")
 _HONORIFIC = re.compile("さん|くん|君|ちゃん|先輩|先生")
@@ -39,6 +36,14 @@ _ENGLISH_WORD = re.compile(
     "|rock|rose|sky|snow|so|spring|stone|strong|summer|sun|white|will|winter|wood|young"
 )
 """Names that, in small letters, are everyday words."""
+
+_MOST_KINDS = 8
+_MOST_CANDIDATES = 400
+_LEAST_LIKENESS = 0.4
+_SHORTEST_SENTENCE = 10
+"""Below this, one character makes another answer: 25 and 2.5, 凝結 and 凝固."""
+
+_SHORT = ("partly", "missed", "deducted")
 
 
 class _Word(NamedTuple):
@@ -123,16 +128,6 @@ class Names:
         return text
 
 
-# The commonest wrong answers to a question: those that fall short on a criterion, with their like.
-
-
-_MOST_KINDS = 8
-_MOST_CANDIDATES = 400
-_LEAST_LIKENESS = 0.4
-_SHORTEST_SENTENCE = 10
-"""Below this, one character makes another answer: 25 and 2.5, 凝結 and 凝固."""
-
-
 @dataclass(frozen=True, slots=True)
 class WrongAnswer:
     """`same` holds those who wrote it, but for width, spacing and a full stop. All have the same scores."""
@@ -185,16 +180,12 @@ def commonest(rows: Sequence[Row]) -> list[WrongAnswer]:
         students = np.where(uncounted[:leading] > 0, is_near @ uncounted, 0)
         centre = int(np.lexsort((-typical, -unshown[pattern[:leading]], -students))[0])
         members = np.flatnonzero(is_near[centre] & (uncounted > 0))
-        others = sorted(set(members) - {centre}, key=lambda own: (-nearness[centre, own], own))
-        found.append(WrongAnswer(groups[centre], [groups[own] for own in others], int(with_pattern[pattern[centre]])))
+        others = sorted(set(members) - {centre}, key=lambda member: (-nearness[centre, member], member))
+        found.append(
+            WrongAnswer(groups[centre], [groups[other] for other in others], int(with_pattern[pattern[centre]]))
+        )
         uncounted[members] = unshown[pattern[centre]] = 0
     return found
-
-
-# How the class did on each question, for the next lesson. It names nobody.
-
-
-_SHORT = ("partly", "missed", "deducted")
 
 
 @dataclass(frozen=True, slots=True)

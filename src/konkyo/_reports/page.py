@@ -21,10 +21,7 @@ from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Span, plain_number
 from konkyo._text.words import is_blank, join_spans, language_of
 
-# Text on a page: both languages side by side, and other people's text made harmless.
-
-
-WORDS = {
+_WORDS = {
     "review": tr("Needs review"),
     "auto": tr("Automatic"),
     "marked": tr("By a person"),
@@ -41,6 +38,11 @@ WORDS = {
 # Controls, the characters that reorder the text around them, and those that UTF-8 or HTML cannot hold.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n|[\r\n\x0b\x0c\u2028\u2029]")
+
+_PEN_STYLES = 8
+"""The classes c0 to c7 of base.css."""
+
+_TEXTS_TO_TELL_LANGUAGE = 2000
 
 
 def as_html(value: object) -> Markup:
@@ -67,7 +69,7 @@ def say(english: str, /, **values: object) -> Markup:
 
 
 def word(key: str) -> Markup:
-    return both(WORDS[key])
+    return both(_WORDS[key])
 
 
 def points(score: float) -> str:
@@ -77,13 +79,6 @@ def points(score: float) -> str:
 def percent(chance: float) -> str:
     """Never 100% for a chance that is less than certain."""
     return f"{100 if chance >= 1 else min(round(chance * 100), 99)}%"
-
-
-# An answer's text with its evidence marked.
-
-
-PEN_STYLES = 8
-"""The classes c0 to c7 of base.css."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +94,7 @@ def pens_for(criteria: Sequence[str]) -> dict[str, Pen]:
     taken = {name.lower() for name in criteria}
     letters = (letter * times for times in count(1) for letter in ascii_lowercase if letter * times not in taken)
     return {
-        name: Pen(f"c{index % PEN_STYLES}", "" if len(criteria) == 1 else name if len(name) <= 2 else next(letters))
+        name: Pen(f"c{index % _PEN_STYLES}", "" if len(criteria) == 1 else name if len(name) <= 2 else next(letters))
         for index, name in enumerate(criteria)
     }
 
@@ -125,12 +120,6 @@ def highlight(text: str, evidence: Mapping[str, Iterable[Span]], pens: Mapping[s
 def tag(pen: Pen) -> Markup:
     """The label is drawn by CSS, so a copied answer is the student's text alone."""
     return Markup(f'<i class="tag {pen.style}" data-tag="{as_html(pen.tag)}"></i>' if pen.tag else "")
-
-
-# Rendering a template that extends base.html to one self-contained file.
-
-
-_TEXTS_TO_TELL_LANGUAGE = 2000
 
 
 def page_language(language: str | None, texts: Iterable[str]) -> str:

@@ -12,7 +12,7 @@ from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
 from konkyo._files import read_sheet, write_results
-from konkyo._files.sheets.layout.cell_values import without_markup
+from konkyo._files.sheets.layout.lms_exports import without_markup
 
 SAMPLES = Path(__file__).parent / "samples"
 SHOWN = [

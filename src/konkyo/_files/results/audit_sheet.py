@@ -1,4 +1,4 @@
-"""The sheet on which a person marks a blind audit. It shows neither the automatic marks nor the students."""
+"""Write and read the sheet of a blind audit. It shows neither the automatic marks nor the students."""
 
 from __future__ import annotations
 
@@ -42,16 +42,16 @@ def _score_header(criterion: str, criteria: Sequence[str], language: str) -> str
 
 
 def write_audit_sheet(path: Path, drawn: Sequence[Drawn], language: str) -> None:
-    criteria = list(dict.fromkeys(name for own in drawn for name in own.criteria))
+    criteria = list(dict.fromkeys(name for one in drawn for name in one.criteria))
     leading = _LEADING[language]
 
     def rows() -> Iterator[OutputRow]:
         scores = [_score_header(name, criteria, language) for name in criteria]
         yield OutputRow(1, [*leading, *scores, _RECORD + CARRIED_SUFFIX], is_header=True)
-        for number, (row, model, check, own, answer) in enumerate(drawn, 1):
-            drawn_as = {"row": row, "text": text_key(answer.text), "model": model, "criteria": own}
+        for number, (row, model, check, to_mark, answer) in enumerate(drawn, 1):
+            drawn_as = {"row": row, "text": text_key(answer.text), "model": model, "criteria": to_mark}
             record = seal(drawn_as | {"check": check_record(check)})
-            to_fill = frozenset(len(leading) + criteria.index(name) for name in own)
+            to_fill = frozenset(len(leading) + criteria.index(name) for name in to_mark)
             cells: list[Cell] = [number, answer.question, answer.text, *[""] * len(criteria), record]
             yield OutputRow(number + 1, cells, for_review=to_fill)
 
@@ -61,7 +61,7 @@ def write_audit_sheet(path: Path, drawn: Sequence[Drawn], language: str) -> None
 def _grades_of(sheet: Sheet) -> str | None:
     """A grade must be worth what it is in the marked sheet, though the auditor may use only some of them."""
     notations = (*sheet.stream.notations.values(), sheet.stream.given_notation)
-    points: Mapping[str, float] = {grade: worth for own in notations for grade, worth in own.points.items()}
+    points: Mapping[str, float] = {grade: worth for notation in notations for grade, worth in notation.points.items()}
     return ",".join(f"{grade}={plain_number(worth)}" for grade, worth in points.items()) or None
 
 

@@ -1,4 +1,4 @@
-"""The user's own rows with the results appended, and their own columns of marks brought up to date."""
+"""Append the results to the user's rows, and bring their columns of marks and totals up to date."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ from konkyo._files.sheets.layout.rows import UNCALCULATED
 from konkyo._files.sheets.mark_cells import is_unmarked, parse_number
 from konkyo._files.sheets.sheet import SheetStream
 
-# Bringing the user's columns up to date in an output: a person's marks reach their cells, and totals follow them.
-
-
 _OUT_OF = re.compile(r"\s*[/／]\s*[0-9０-９.,]+\s*$")
 _AWAITS_A_MARK = re.compile(r"-+\s*/|grad(?:ed|ing)|unmarked|未(?:採点|評定|評価|$)|評定", re.I)
 """Unlike 欠席 or "n/a", which tell something that a mark must not replace."""
 _TOTAL = re.compile("total|合計|総", re.I)
+
+Criteria = Mapping[str, Sequence[str]]
+"""The names of each question's criteria."""
 
 
 def _retyped(cell: str, value: Cell) -> str:
@@ -50,6 +50,8 @@ def _sum(cells: Sequence[str], parts: Sequence[int]) -> float:
 
 
 class UserColumns:
+    """Brings the user's columns up to date: a person's marks reach their cells, and totals follow them."""
+
     def __init__(self, sheet: SheetStream, layout: Layout) -> None:
         self._sheet, self._layout = sheet, layout
 
@@ -68,7 +70,9 @@ class UserColumns:
         totals: dict[int, tuple[Sequence[int], bool]] = {}
         for index, (meaning, is_so_headed) in found.items():
             on_left = [parts for text, parts in sorted(by_question.items(), reverse=True) if text < index][:1]
-            is_subtotal = (meaning.subject or len(found) > 1) and not any(own[0] in on_left for own in totals.values())
+            is_subtotal = (meaning.subject or len(found) > 1) and not any(
+                total[0] in on_left for total in totals.values()
+            )
             likeliest = [*on_left, everything] if is_subtotal else [everything, *on_left]
             given = [(total, cells) for cells in rows if (total := parse_number(cell_at(cells, index))) is not None]
             is_total = is_so_headed or bool(layout.export and not meaning.subject)
@@ -131,13 +135,6 @@ class UserColumns:
             )
             for name in names
         ]
-
-
-# The user's own rows with the results appended.
-
-
-Criteria = Mapping[str, Sequence[str]]
-"""The names of each question's criteria."""
 
 
 def criteria_of(results: Iterable[Result]) -> Criteria:
@@ -267,13 +264,13 @@ class ResultTable:
         else:
             (only,) = layout.questions
             self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only.scores)]
-        own = self._clean.headers() if self._clean else layout.headers if layout else ()
+        user_headers = self._clean.headers() if self._clean else layout.headers if layout else ()
         self._user_columns = UserColumns(sheet, layout) if layout else None
-        self._students = StudentKeys(own)
+        self._students = StudentKeys(user_headers)
         self.header_row = layout.header_row if layout else 1
         self.earlier = layout.results if layout else ()
-        self.first_column = len(own)
-        earlier = {tidy(own[index]): index for index in self.earlier}
+        self.first_column = len(user_headers)
+        earlier = {tidy(user_headers[index]): index for index in self.earlier}
         fresh = count(self.first_column)
         self._headers = [header for block in self._blocks for header in block.headers()]
         # The records come last, where they are out of the way and shift no other column.
@@ -285,7 +282,7 @@ class ResultTable:
         self.width = next(fresh)
         self._records = self._places[-len(last) :]
 
-    def _own_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
+    def _user_rows(self) -> Iterator[tuple[int, Sequence[Cell], Sequence[Answer | None]]]:
         if self._clean is None:
             if self.header_row == 0:
                 yield 0, (), ()
@@ -297,8 +294,8 @@ class ResultTable:
 
     def rows(self, results: Iterable[Result]) -> Iterator[OutputRow]:
         remaining = iter(results)
-        for number, own, answers in self._own_rows():
-            cells: list[Cell] = list(own)
+        for number, user_cells, answers in self._user_rows():
+            cells: list[Cell] = list(user_cells)
             if UNCALCULATED in cells:
                 cells = ["" if cell == UNCALCULATED else cell for cell in cells]
             if not answers and number != self.header_row:

@@ -16,15 +16,15 @@ from konkyo._files.sheets.layout.headers import CARRIED_SUFFIX, comment_subject,
 from konkyo._files.sheets.mark_cells import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
 from konkyo._files.sheets.options import ReadOptions
 
-# A table on its way to a file.
-
-
 Cell = str | float
 Highlights = Sequence[tuple[Span, str]]
 """Stretches of a cell's text, each with its colour."""
 
 # Dark enough to read as text, and apart for most colour-blind readers.
 _COLOURS = ("0072B2", "D55E00", "007A5A", "A6367F", "8A6A00", "5B4FC4", "B2182B", "00798C")
+
+TEXT_COLUMN = 2
+_NEVER_READ = ("unknown", "other", "name", "year", "class", "number", "account")
 
 
 class Corrected(str):
@@ -65,13 +65,6 @@ def coloured_runs(text: str, highlights: Highlights) -> list[tuple[str, str | No
         (text[start:end], next((colour for span, colour in highlights if span[0] <= start < span[1]), None))
         for start, end in pairwise(cuts)
     ]
-
-
-# Answers as a table that reads back as the same answers.
-
-
-TEXT_COLUMN = 2
-_NEVER_READ = ("unknown", "other", "name", "year", "class", "number", "account")
 
 
 class CleanTable:
@@ -135,8 +128,8 @@ class CleanTable:
         ]
         # A column that was carried must not be taken for marks or answers next time.
         carried = [name if self._is_never_read(name) else name + CARRIED_SUFFIX for name in self._extra]
-        own = ["picked"] * self._has_picked + ['"text"_comment'] * self._has_comment
-        return ["id", "question", "text", *marks, *own, *carried]
+        fields = ["picked"] * self._has_picked + ['"text"_comment'] * self._has_comment
+        return ["id", "question", "text", *marks, *fields, *carried]
 
     def cells(self, answer: Answer) -> list[Cell]:
         return [answer.id, answer.question, answer.text, *self._marks(answer)]

@@ -1,4 +1,4 @@
-"""The JSON of doccano, Label Studio and RIKEN-SAA, rewritten as sheet records."""
+"""Rewrite the JSON of doccano, Label Studio and RIKEN-SAA as sheet records."""
 
 from __future__ import annotations
 
@@ -49,7 +49,11 @@ def is_one_annotation(record: object) -> bool:
 
 def _doccano_classes(record: Record) -> Record:
     """A classification project lists a text's labels. A lone one may be its mark."""
-    lone = {key: own[0] for key in _DOCCANO_CLASS_KEYS if isinstance(own := record.get(key), list) and len(own) == 1}
+    lone = {
+        key: labels[0]
+        for key in _DOCCANO_CLASS_KEYS
+        if isinstance(labels := record.get(key), list) and len(labels) == 1
+    }
     rest = {key: value for key, value in record.items() if value != [] and key not in lone}
     if "text" not in rest and "data" in rest:
         rest["text"] = rest.pop("data")

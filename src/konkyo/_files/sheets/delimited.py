@@ -1,4 +1,4 @@
-"""Comma-, semicolon- and tab-separated text."""
+"""Read and write comma-, semicolon- and tab-separated text."""
 
 from __future__ import annotations
 

@@ -20,17 +20,17 @@ from konkyo._files.sheets.layout.headers import comment_subject, fold, meaning_o
 from konkyo._files.sheets.mark_cells import NUMBERS, Notation, read_quotations
 from konkyo._files.sheets.options import ReadOptions
 
-# One JSON sheet record, checked and turned into an answer.
-
-
 _UNMARKED_KEYS = frozenset(("id", "question", "text"))
 _KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked"))
 _KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+_MOST_KEYS = 200
+_STRUCTURED_KEYS = ("scores", "second_scores", "evidence", "words", "extra", "picked")
+
 
 def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
-    """Raises InputError, with `origin` in front, unless `record` is a valid sheet record."""
+    """Turn a sheet record into an answer, or refuse it with `origin` in front."""
     try:
         return parse_record(record, origin, default_id)
     except InputError as error:
@@ -45,15 +45,15 @@ def wrong_shape(key: str, value: object, example: str) -> InputError:
 def parse_record(
     record: object, origin: str, default_id: str, notation: Callable[[str], Notation] = lambda _: NUMBERS
 ) -> Answer:
-    """`notation` gives each criterion's."""
+    """Check a sheet record and turn it into an answer. `notation` gives each criterion's."""
     if not isinstance(record, dict):
         raise wrong_shape("the record", record, '{"text": "…"}')
     comment = ""
     if not record.keys() <= _KEYS:
-        key = next((key for key, own in record.items() if isinstance(own, str) and _is_comment(key)), None)
+        key = next((key for key, value in record.items() if isinstance(value, str) and _is_comment(key)), None)
         comment = "" if key is None else _string(record[key], '"comment"')
         if key == "comment" and "extra" in record:  # As `to_record` writes it, with the carried columns apart.
-            record = {name: own for name, own in record.items() if name != key}
+            record = {name: value for name, value in record.items() if name != key}
         record = _with_standard_keys(record)
     if "text" not in record:
         raise InputError(tr('the record has no "text". Put the answer under that key.'))
@@ -233,13 +233,6 @@ def _extra(value: object) -> dict[str, str]:
     }
 
 
-# Which keys of JSON records hold what: by the flags, or else as a table's columns would be guessed.
-
-
-_MOST_KEYS = 200
-_OWN_KEYS = ("scores", "second_scores", "evidence", "words", "extra", "picked")
-
-
 def renamed(record: Any, options: ReadOptions) -> Any:
     """Apply the column flags to a record's keys."""
     if not isinstance(record, dict):
@@ -251,15 +244,15 @@ def renamed(record: Any, options: ReadOptions) -> Any:
             raise InputError(tr("the record has no key {key}. Name one that every record has.", key=shown(key)))
         return record.pop(key)
 
-    own: dict[str, Any] = {}
+    flagged: dict[str, Any] = {}
     if options.ignore_columns:
-        own["extra"] = {key: record.pop(key, None) for key in options.ignore_columns}
+        flagged["extra"] = {key: record.pop(key, None) for key in options.ignore_columns}
     if options.id_columns:
-        own["id"] = "-".join(str(take(key)) for key in options.id_columns)
+        flagged["id"] = "-".join(str(take(key)) for key in options.id_columns)
     if options.question_column:
-        own["question"] = take(options.question_column)
+        flagged["question"] = take(options.question_column)
     if options.text_columns:
-        own["text"] = take(options.text_columns[0])
+        flagged["text"] = take(options.text_columns[0])
     for target, flags in (
         ("scores", options.score_columns),
         ("second_scores", options.second_score_columns),
@@ -269,8 +262,8 @@ def renamed(record: Any, options: ReadOptions) -> Any:
             criterion, _, key = flag.rpartition("=")
             value = record.pop(key, None)
             named = criterion or (key if flags[1:] else LONE_CRITERION)
-            own.setdefault(target, {})[named] = _cell(value) if isinstance(value, bool) else value
-    return record | own
+            flagged.setdefault(target, {})[named] = _cell(value) if isinstance(value, bool) else value
+    return record | flagged
 
 
 def _cell(value: object) -> str:
@@ -281,7 +274,7 @@ def as_table(records: Sequence[Any]) -> TableSample:
     """A column for each key that a flag can name."""
     records = [record for record in records if isinstance(record, dict)]
     every_key = dict.fromkeys(key for record in records for key in record)
-    keys = [key for key in every_key if key not in _OWN_KEYS and "=" not in key and key == key.strip() != ""]
+    keys = [key for key in every_key if key not in _STRUCTURED_KEYS and "=" not in key and key == key.strip() != ""]
     keys = keys[: _MOST_KEYS + 1]
     return TableSample.of(keys, [[_cell(record.get(key)) for key in keys] for record in records])
 
@@ -320,7 +313,9 @@ def _with_named_criteria(question: AmbiguityError) -> AmbiguityError:
     """As in a table, the key A_score is to name the criterion A."""
 
     def named(keys: Sequence[str]) -> tuple[str, ...]:
-        return tuple(f"{own}={key}" if "=" not in key and (own := meaning_of(key).subject) else key for key in keys)
+        return tuple(
+            f"{subject}={key}" if "=" not in key and (subject := meaning_of(key).subject) else key for key in keys
+        )
 
     choices = [
         replace(choice, options={**choice.options, "score_columns": named(keys)})

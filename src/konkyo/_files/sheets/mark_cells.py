@@ -16,9 +16,6 @@ from konkyo._core.records import Span, plain_number
 from konkyo._files.refusals import MAX_SCORE, AmbiguityError, Choice, shown
 from konkyo._text.wording import fold_with_places
 
-# Scores as people type them: numbers in any dress, and ordered grades.
-
-
 _Key = TypeVar("_Key")
 
 _DIGITS = r"(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)"
@@ -38,6 +35,12 @@ _SCALES = (
     "不可 可 良 優 秀", "誤 正", "不正解 正解", "誤答 正答", "不合格 合格", "false true", "no yes", "fail pass",
     "incorrect correct", "incorrect partial correct", "incorrect partiallycorrect correct",
 )  # fmt: skip
+
+NO_EVIDENCE = "[]"
+NOT_ANNOTATED = "[?]"
+_MOST_TRIES = 200
+_PINNED = re.compile(r"(.*)\[([0-9]{1,6}):([0-9]{1,6})\]", re.S)
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @lru_cache(maxsize=4096)
@@ -176,16 +179,6 @@ def guess_notations(columns: Mapping[_Key, Sequence[str]], grades: str | None) -
     notations = {key: guess_notation(cells, given) for key, cells in columns.items()}
     lettered = [key for key, notation in notations.items() if "a" in notation.points]
     return notations | dict.fromkeys(lettered, guess_notation((c for key in lettered for c in columns[key]), given))
-
-
-# Evidence in a table cell: quotations from the answer, separated by "|".
-
-
-NO_EVIDENCE = "[]"
-NOT_ANNOTATED = "[?]"
-_MOST_TRIES = 200
-_PINNED = re.compile(r"(.*)\[([0-9]{1,6}):([0-9]{1,6})\]", re.S)
-_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 def read_quotations(cell: str, text: str) -> tuple[Span, ...] | None:

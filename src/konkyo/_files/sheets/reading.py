@@ -1,15 +1,15 @@
-"""Open a sheet of any format, or preview a file that cannot be read as one."""
+"""Open a sheet in any of `FORMATS`, or sample a file that cannot be read as one."""
 
 from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from konkyo._core.errors import InputError, as_path
 from konkyo._core.messages import join, tr
@@ -43,7 +43,28 @@ if TYPE_CHECKING:
     import pandas
 
 
-# Opening a sheet of any format.
+@dataclass
+class Peek:
+    """As much of a file as comes before its first fault, for a person to say what the guesses could not."""
+
+    form: Format | None = None
+    worksheets: Sequence[str] = ()
+    """Or the files in an archive of several."""
+    rows: list[Row] = field(default_factory=list)
+    """The leading ones, titles and headers too. Records have none."""
+    header_row: int = 0
+    table: TableSample = field(default_factory=lambda: TableSample.of([], []))
+    has_keys: bool = False
+    """The table's columns are the keys of records."""
+    layout: Layout | None = None
+
+
+class FileFormat(NamedTuple):
+    suffixes: Sequence[str]
+    open: Callable[[Path, ReadOptions], SheetStream]
+    sample: Callable[[Peek, Path, ReadOptions], None]
+    stream: Callable[[Path, ReadOptions], SheetStream] | None = None
+    """Opens a file of any size in bounded memory, where the format allows that."""
 
 
 def read_sheet(
@@ -127,9 +148,13 @@ def stream_answers(path: Path, options: ReadOptions) -> Iterator[Answer]:
     yield from answers
 
 
+def _by_suffix() -> dict[str, Format]:
+    return {suffix: name for name, known in FORMATS.items() for suffix in known.suffixes}
+
+
 @contextmanager
-def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
-    """The file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
+def _readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, ReadOptions, str]]:
+    """Give the file to read, its format and its options; and its name in the archive, if it had to be unpacked."""
     if not path.is_file():
         if path.exists():
             raise InputError(tr("{path} is not a file. Check the name and the folder.", path=path))
@@ -138,11 +163,11 @@ def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, R
         with ExitStack() as cleanup:
             file, member = path, ""
             try:
-                if (kind := format_of(path, path.suffix)) == "archive":
+                if (kind := format_of(path, path.suffix, _by_suffix())) == "archive":
                     # Under the archive's name, which messages then give.
                     file = Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / path.name
-                    member = unpack_sheet(path, options.worksheet, file)
-                    kind = format_of(file, PurePosixPath(member).suffix)
+                    member = unpack_sheet(path, _by_suffix(), options.worksheet, file)
+                    kind = format_of(file, PurePosixPath(member).suffix, _by_suffix())
             except InputError as error:
                 raise located(error, path.name) from None
             if member and options.worksheet == member:
@@ -159,32 +184,38 @@ def readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, R
 
 
 def _open(path: Path, options: ReadOptions, *, whole: bool) -> SheetStream:
-    with readable(path, options) as (file, kind, options, member):
-        whole = whole or bool(member) or kind == "workbook"
-        if whole and file.stat().st_size > MAX_FILE_BYTES:
+    with _readable(path, options) as (file, kind, options, member):
+        if not whole and not member and (open_as_stream := FORMATS[kind].stream):
+            return open_as_stream(file, options)
+        if file.stat().st_size > MAX_FILE_BYTES:
             raise located(too_large(tr("the file §size"), f"{MAX_FILE_BYTES // MEGABYTE} MB"), path.name)
-        if whole and kind != "workbook":
-            _check_size_first(file, kind, options)
-        if kind == "workbook":
-            stream = open_worksheets(file, *open_workbook(file, options), options)
-        else:
-            stream = open_json(file, options) if kind == "json" else _open_text_table(file, options, whole)
+        stream = FORMATS[kind].open(file, options)
         if not member:
             return stream
         unpacked = tr("unpacked {name}", name=shown(member))
         return replace(Sheet(stream).stream, path=path, description=join([stream.description, unpacked], "; ", "、"))
 
 
-def _check_size_first(path: Path, kind: Format, options: ReadOptions) -> None:
+def _open_workbook(path: Path, options: ReadOptions) -> SheetStream:
+    return open_worksheets(path, *open_workbook(path, options), options)
+
+
+def _open_whole_json(path: Path, options: ReadOptions) -> SheetStream:
+    """Refuse too many records before any are held in memory. Only a file that may have so many is counted."""
+    if most_occurrences(path, b"\n", b"\r") + 1 > MAX_ROWS:
+        check_size(path.name, record_lines(path, options), 0)
+    return open_json(path, options)
+
+
+def _open_whole_text_table(path: Path, options: ReadOptions) -> SheetStream:
     """Refuse too many rows or cells before any are held in memory. Only a file that may have so many is counted."""
     lines = most_occurrences(path, b"\n", b"\r") + 1
-    if kind == "json":
-        check_size(path.name, record_lines(path, options) if lines > MAX_ROWS else 0, 0)
-    elif lines > MAX_ROWS or lines + most_occurrences(path, b",", b"\t", b";", b"|") > MAX_CELLS:
+    if lines > MAX_ROWS or lines + most_occurrences(path, b",", b"\t", b";", b"|") > MAX_CELLS:
         check_size(path.name, *open_delimited(path, options).size())
+    return _open_text_table(path, options, whole=True)
 
 
-def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStream:
+def _open_text_table(path: Path, options: ReadOptions, whole: bool = False) -> SheetStream:
     file = open_delimited(path, options)
     sample: list[Row] = []
     cells = 0
@@ -202,66 +233,53 @@ def _open_text_table(path: Path, options: ReadOptions, whole: bool) -> SheetStre
     return open_table(path, file.describe(), rows, sample, options, is_delimited=True)
 
 
-# As much as can be seen of a file that may not be readable, for a person to say what the guesses could not.
-
-
-@dataclass
-class Peek:
-    """Filled in as far as the file's first fault."""
-
-    form: Format | None = None
-    worksheets: Sequence[str] = ()
-    """Or the files in an archive of several."""
-    rows: list[Row] = field(default_factory=list)
-    """The leading ones, titles and headers too. Records have none."""
-    header_row: int = 0
-    table: TableSample = field(default_factory=lambda: TableSample.of([], []))
-    has_keys: bool = False
-    """The table's columns are the keys of records."""
-    layout: Layout | None = None
-
-
 def peek(path: Path, options: ReadOptions) -> Peek:
     seen = Peek()
     with suppress(InputError, OSError):
-        if format_of(path, path.suffix) == "archive" and (names := sheet_names(path))[1:]:
+        if format_of(path, path.suffix, _by_suffix()) == "archive" and (names := sheet_names(path, _by_suffix()))[1:]:
             seen.worksheets = names
-        with readable(path, options) as (file, seen.form, options, _):
-            if seen.form == "json":
-                _see_records(seen, (record for _, record in json_records(file, options)[2]()))
-            elif seen.form == "workbook":
-                _see_workbook(seen, file, options)
-            else:
-                _see_text_table(seen, file, options)
+        with _readable(path, options) as (file, seen.form, options, _):
+            FORMATS[seen.form].sample(seen, file, options)
         if not seen.has_keys:
             seen.layout = layout_of(seen.header_row, seen.table, options)
     return seen
 
 
-def _see_records(seen: Peek, records: Iterable[Any]) -> None:
+def _sample_records(seen: Peek, records: Iterable[Any]) -> None:
     seen.table, seen.has_keys = as_table(leading_records(records)), True
 
 
-def _see_header(seen: Peek, options: ReadOptions) -> None:
+def _sample_json(seen: Peek, file: Path, options: ReadOptions) -> None:
+    _sample_records(seen, (record for _, record in json_records(file, options)[2]()))
+
+
+def _sample_header(seen: Peek, options: ReadOptions) -> None:
     seen.header_row, headers = find_header(seen.rows, options)
     seen.table = TableSample.of(headers, [cells for number, cells in seen.rows if number > seen.header_row])
 
 
-def _see_workbook(seen: Peek, file: Path, options: ReadOptions) -> None:
+def _sample_workbook(seen: Peek, file: Path, options: ReadOptions) -> None:
     with refusing_damage():
-        seen.worksheets = seen.worksheets or [own.name for own in Workbook(file.read_bytes()).worksheets]
+        seen.worksheets = seen.worksheets or [sheet.name for sheet in Workbook(file.read_bytes()).worksheets]
     parts, kind, _ = open_workbook(file, options)
     seen.rows = parts[0].rows[:SAMPLE_ROWS]
     if parts[1:]:
         seen.header_row, seen.table, _ = joined_sample(parts, kind)
     else:
-        _see_header(seen, options)
+        _sample_header(seen, options)
 
 
-def _see_text_table(seen: Peek, file: Path, options: ReadOptions) -> None:
+def _sample_text_table(seen: Peek, file: Path, options: ReadOptions) -> None:
     with suppress(InputError):
         seen.rows.extend(islice(open_delimited(file, options).rows(), SAMPLE_ROWS))
     if holds_annotations(seen.rows):
-        _see_records(seen, (record for _, record in annotation_records(seen.rows, seen.rows, file.name)))
+        _sample_records(seen, (record for _, record in annotation_records(seen.rows, seen.rows, file.name)))
     else:
-        _see_header(seen, options)
+        _sample_header(seen, options)
+
+
+FORMATS = {
+    "delimited": FileFormat((".csv", ".tsv"), _open_whole_text_table, _sample_text_table, _open_text_table),
+    "workbook": FileFormat((".xlsx", ".xlsm"), _open_workbook, _sample_workbook),
+    "json": FileFormat((".json", ".jsonl", ".ndjson"), _open_whole_json, _sample_json, open_json),
+}

@@ -45,13 +45,15 @@ if TYPE_CHECKING:
     import pandas
 
 
-# Records to answers, whether they came from JSON, a data frame or an annotation tool's table.
-
-
 Records = Callable[[], Iterator[tuple[int, Any]]]
 """Gives each record with its number."""
 
 _PLAIN_KEYS = frozenset(("id", "question", "text", "scores", "second_scores", "evidence"))
+
+_FRAME_NAME = Path("the data frame")
+
+_CONTROL = ('[{"', '{"choices"')
+_LABEL_STUDIO_KEYS = {"annotationid": "annotation_id", "annotator": "annotator", "id": "id"}
 
 
 def _rewritten(record: Any) -> Any:
@@ -69,7 +71,7 @@ def _leading(records: Iterable[Any], change: Callable[[Any], Any]) -> list[Any]:
 
 
 def leading_records(records: Iterable[Any]) -> list[Any]:
-    """With an annotation tool's in Konkyo's own shape."""
+    """Take the first records, with an annotation tool's rewritten in Konkyo's shape."""
     return _leading(records, _rewritten)
 
 
@@ -96,7 +98,7 @@ def _with_second_markers(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def open_records(path: Path, form: str, unit: str, records: Records, options: ReadOptions) -> SheetStream:
-    """`unit` says what a record's number counts."""
+    """Open records as a sheet. `unit` says what a record's number counts."""
     name, sample = path.name, _leading((record for _, record in records()), lambda record: record)
     try:
         if options.text_columns[1:]:
@@ -116,8 +118,8 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
     def parsed() -> Iterator[Entry]:
         for count, (number, record) in enumerate(records(), 1):
             try:
-                own = renamed(_rewritten(record), options) if has_flags else _rewritten(record)
-                answer = parse_record(own, f"{name}, {unit} {number}", str(count), notation)
+                standard = renamed(_rewritten(record), options) if has_flags else _rewritten(record)
+                answer = parse_record(standard, f"{name}, {unit} {number}", str(count), notation)
             except InputError as error:
                 raise located(error, name, number, unit) from None
             yield Entry(number, (), (answer,))
@@ -150,10 +152,8 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
 # A pandas data frame as a sheet. pandas is never imported: whoever holds a frame has already done so.
 
 
-_NAME = Path("the data frame")
-
-
 def is_frame(value: object) -> TypeGuard[pandas.DataFrame]:
+    """Tell a data frame without importing pandas: whoever holds one has already done so."""
     module = sys.modules.get("pandas")
     return module is not None and isinstance(value, module.DataFrame)
 
@@ -161,8 +161,8 @@ def is_frame(value: object) -> TypeGuard[pandas.DataFrame]:
 def is_missing(value: object) -> bool:
     """None, NaN, and pandas' own two."""
     module = sys.modules.get("pandas")
-    own = module is not None and (value is module.NA or value is module.NaT)
-    return own or value is None or (isinstance(value, float) and math.isnan(value))
+    is_pandas_null = module is not None and (value is module.NA or value is module.NaT)
+    return is_pandas_null or value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _cell(value: object) -> str:
@@ -178,8 +178,8 @@ def _plain(value: Any) -> Any:
     """As JSON would hold it. Parquet gives arrays for lists, and None for a key that a row lacks."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, dict):
-        return {str(key): _plain(own) for key, own in value.items() if not is_missing(own)}
-    return [_plain(own) for own in value] if isinstance(value, list | tuple) else value
+        return {str(key): _plain(item) for key, item in value.items() if not is_missing(item)}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def open_frame(frame: pandas.DataFrame, options: ReadOptions) -> SheetStream:
@@ -190,10 +190,10 @@ def open_frame(frame: pandas.DataFrame, options: ReadOptions) -> SheetStream:
     if any(isinstance(cell, dict) for row in values for cell in row):
         blank = {"text": ""} if "text" in headers else {}
         records = [blank | _plain(dict(zip(headers, row, strict=True))) for row in values]
-        stream = open_records(_NAME, "pandas", "row", lambda: enumerate(records, 2), options)
+        stream = open_records(_FRAME_NAME, "pandas", "row", lambda: enumerate(records, 2), options)
     else:
         rows = [(1, headers), *((number, [_cell(cell) for cell in row]) for number, row in enumerate(values, 2))]
-        stream = open_table(_NAME, "pandas", rows.__iter__, rows, options, is_delimited=False)
+        stream = open_table(_FRAME_NAME, "pandas", rows.__iter__, rows, options, is_delimited=False)
     return replace(stream, index=frame.index)
 
 
@@ -228,7 +228,7 @@ def _check_nesting(value: object) -> None:
     raise _too_deep()
 
 
-def json_values(text: str, name: str, first_line: int) -> Iterator[Any]:
+def _json_values(text: str, name: str, first_line: int) -> Iterator[Any]:
     """The JSON values in `text`, one after another."""
     position, end = len(text) - len(text.lstrip()), len(text.rstrip())
     try:
@@ -266,7 +266,7 @@ def _is_json_lines(path: Path, encoding: str) -> bool:
 
 def _line_records(path: Path, encoding: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text_lines(path, encoding), 1):
-        for value in json_values(line, path.name, number):
+        for value in _json_values(line, path.name, number):
             yield number, value
 
 
@@ -278,7 +278,7 @@ def _document_records(path: Path, encoding: str) -> list[Any]:
     if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:
         most = tr("{count:,} lists and objects", count=MAX_JSON_CONTAINERS)
         raise located(too_large(tr("the JSON §size"), most), path.name)
-    values = list(json_values(text, path.name, 1))
+    values = list(_json_values(text, path.name, 1))
     if len(values) == 1 and isinstance(values[0], dict) and isinstance(values[0].get("answers"), list):
         return list(values[0]["answers"])
     if len(values) == 1 and isinstance(values[0], list):
@@ -324,29 +324,28 @@ def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
 # Label Studio's CSV: its JSON-MIN records, with the controls' values as JSON in the cells.
 
 
-_CONTROL = ('[{"', '{"choices"')
-_OWN_KEYS = {"annotationid": "annotation_id", "annotator": "annotator", "id": "id"}
-
-
-def _header(sample: Sequence[Row]) -> Row | None:
+def _annotation_header(sample: Sequence[Row]) -> Row | None:
     """Its number, and its keys, with Label Studio's own in their usual spelling."""
     for number, cells in sample[:ROWS_SEARCHED]:
-        keys = [_OWN_KEYS.get(fold(cell[:40]), cell.strip()) for cell in cells]
-        if set(_OWN_KEYS.values()) <= set(keys):
+        keys = [_LABEL_STUDIO_KEYS.get(fold(cell[:40]), cell.strip()) for cell in cells]
+        if set(_LABEL_STUDIO_KEYS.values()) <= set(keys):
             return number, keys
     return None
 
 
 def holds_annotations(sample: Sequence[Row]) -> bool:
-    """An export with plain cells and a row a task is an ordinary table, and is better read as one."""
-    if not (header := _header(sample)):
+    """Tell Label Studio's CSV, whose cells hold the controls' values as JSON.
+
+    An export with plain cells and a row a task is an ordinary table, and is better read as one.
+    """
+    if not (header := _annotation_header(sample)):
         return False
     ids = [task for _, cells in sample if (task := plain_id(cell_at(cells, header[1].index("id"))))]
     return len(set(ids)) < len(ids) or any(cell.startswith(_CONTROL) for _, cells in sample for cell in cells)
 
 
 def annotation_records(rows: Iterable[Row], sample: Sequence[Row], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    header_row, keys = _header(sample) or (0, [])
+    header_row, keys = _annotation_header(sample) or (0, [])
     for number, cells in rows:
         record: dict[str, Any] = {key: cell_at(cells, index) for index, key in enumerate(keys)}
         record["id"] = plain_id(record["id"])
@@ -357,5 +356,5 @@ def annotation_records(rows: Iterable[Row], sample: Sequence[Row], name: str) ->
         for key, cell in record.items():
             if cell.startswith(_CONTROL) and meaning_of(key).kind != "text":
                 with suppress(InputError):  # Then it is only text.
-                    record[key] = next(json_values(cell, name, number))
+                    record[key] = next(_json_values(cell, name, number))
         yield number, record

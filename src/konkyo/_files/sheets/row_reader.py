@@ -15,7 +15,7 @@ from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, check_an
 from konkyo._files.results.reading_back import read_back
 from konkyo._files.results.record import StudentKeys
 from konkyo._files.results.tables import Corrected
-from konkyo._files.sheets.layout.answer_columns import ways_to_tell_rows_apart
+from konkyo._files.sheets.layout.answer_columns import choices_for_repeated_ids
 from konkyo._files.sheets.layout.cell_values import SeenIds, full_marks, plain_id, repeated_id
 from konkyo._files.sheets.layout.columns import (
     ErrorValue,
@@ -33,14 +33,9 @@ from konkyo._files.sheets.layout.columns import (
 )
 from konkyo._files.sheets.layout.guessing import class_first, guess_layout, layout_of
 from konkyo._files.sheets.layout.headers import tidy
-from konkyo._files.sheets.layout.lms_exports import (
-    answer_in,
-    has_doubtful_zero,
-    prompt_in,
-    superseded_rows,
-    with_unmarked_zeros,
-)
+from konkyo._files.sheets.layout.lms_exports import prompt_in, service_of
 from konkyo._files.sheets.layout.rows import UNCALCULATED, OddRows
+from konkyo._files.sheets.layout.submissions import has_doubtful_zero, superseded_rows, with_unmarked_zeros
 from konkyo._files.sheets.mark_cells import NUMBERS, Notation, given_notation, guess_notations, out_of, read_quotations
 from konkyo._files.sheets.options import ReadOptions, WorksheetKind
 from konkyo._files.sheets.sheet import Entry, SheetStream
@@ -48,10 +43,10 @@ from konkyo._files.sheets.students import StudentHints
 from konkyo._files.sheets.worksheets import Part, name_column
 from konkyo._text.words import language_of
 
-# Rows to answers, one row at a time, whatever file the rows came from.
-
 
 class RowReader:
+    """Turns a table's rows into answers, one row at a time."""
+
     def __init__(self, layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> None:
         """`body` is the rows that hold answers, or the leading ones."""
         self.layout, self._sample = layout, body[:SAMPLE_ROWS]
@@ -120,24 +115,24 @@ class RowReader:
         worksheet: str = "",
         added: Sequence[str] = (),
     ) -> Iterator[Entry]:
-        """`worksheet` is named where there are several, and `added` holds the cells to put at the end of each row."""
+        """Read rows. `worksheet` is named where there are several, and `added` holds cells to append to each."""
         width = len(self.layout.headers) - len(added)
         in_worksheet = f" of {shown(worksheet)}" if worksheet else ""
         previous: Sequence[str] = ()
         students = StudentKeys(self.layout.headers)
         for number, stored in rows:
-            own = self._with_words_as_shown(stored)
+            row = self._with_words_as_shown(stored)
             if not odd_rows.holds_answers(number, stored):
-                yield Entry(number, own, ())
+                yield Entry(number, row, ())
                 continue
             seen.rows += 1
-            own = self._without_false_zeros(own)
+            row = self._without_false_zeros(row)
             try:
-                if len(own) != width:
-                    odd_rows.check_width(own, previous)
-                previous = own
-                cells = [*own, *[""] * (width - len(own)), *added]
-                usable = odd_rows.without_uncalculated(cells) if UNCALCULATED in own else cells
+                if len(row) != width:
+                    odd_rows.check_width(row, previous)
+                previous = row
+                cells = [*row, *[""] * (width - len(row)), *added]
+                usable = odd_rows.without_uncalculated(cells) if UNCALCULATED in row else cells
                 answers = self._answers(number, usable, stored, seen, f"{name}, row {number}{in_worksheet}")
                 if self.layout.results:
                     students.check(cells, filter(None, answers))
@@ -146,12 +141,12 @@ class RowReader:
                 raise located(error, where, number) from None
             asked = [answer for answer in answers if answer]
             not_asked = [at for at, answer in enumerate(answers) if not answer] if len(asked) < len(answers) else ()
-            yield Entry(number, cells if added else own, asked, not_asked)
+            yield Entry(number, cells if added else row, asked, not_asked)
 
     def _answers(
         self, number: int, cells: Sequence[str], stored: Sequence[str], seen: SeenIds, origin: str
     ) -> list[Answer | None]:
-        """None for a question that this student was not asked."""
+        """Read a row's answers, with None for a question that this student was not asked."""
         layout = self.layout
         for index in self._never_errors:
             if isinstance(cells[index], ErrorValue):
@@ -171,12 +166,12 @@ class RowReader:
             if not name:
                 raise InputError(tr("the question is empty. Fill it in on every row."))
             check_answer_length(text)
-            text = answer_in(text, layout.export) if layout.export else text
+            text = service_of(layout.export).answer_in(text)
             unique, attempt = identifier, 1
             while not seen.add(name, unique):
                 # An export has a row for each attempt.
                 if not layout.export or (attempt := attempt + 1) > 100:
-                    raise repeated_id(name, identifier, ways_to_tell_rows_apart(layout, self._sample))
+                    raise repeated_id(name, identifier, choices_for_repeated_ids(layout, self._sample))
                 unique = f"{identifier} ({attempt})"
             answer = Answer(
                 id=unique,
@@ -282,11 +277,8 @@ def _error_value(cell: str) -> InputError:
 def _carried(layout: Layout) -> dict[str, int]:
     # The parts of an id are worth keeping: a gradebook shows the class and the number apart.
     roles = ("carried", "id") if len(layout.ids) > 1 else ("carried",)
-    labels, own = layout.carried_labels(), layout.own_columns
-    return {labels[at]: at for at, column in enumerate(layout.columns()) if column.role in roles and at not in own}
-
-
-# Opening a table, or several worksheets as one, whatever file the rows came from.
+    labels, fields = layout.carried_labels(), layout.own_columns
+    return {labels[at]: at for at, column in enumerate(layout.columns()) if column.role in roles and at not in fields}
 
 
 @contextmanager
@@ -323,7 +315,7 @@ def _leave_out_repeats(layout: Layout, rows: Iterable[Row], odd_rows: OddRows, o
 def open_worksheets(
     path: Path, parts: Sequence[Part], kind: WorksheetKind, form: str, options: ReadOptions
 ) -> SheetStream:
-    """Several become one table, with a last column for their names. Each is also a stream of its own, without it."""
+    """Open worksheets as one table, with a last column for their names. Each is also a stream, without it."""
     first = parts[0]
     if not parts[1:]:
         stream = open_table(
@@ -335,10 +327,10 @@ def open_worksheets(
     headers = table.headers[:width]
     with _naming(path):
         layout = layout_of(header_row, table, options)
-        own = replace(layout, headers=headers, ids=[index for index in layout.ids if index < width])
-        odd_rows = [part.odd_rows(own) for part in parts]
+        part_layout = replace(layout, headers=headers, ids=[index for index in layout.ids if index < width])
+        odd_rows = [part.odd_rows(part_layout) for part in parts]
         for part, odd in zip(parts, odd_rows, strict=True):
-            _leave_out_repeats(own, part.rows, odd, options)
+            _leave_out_repeats(part_layout, part.rows, odd, options)
         body = [
             _with_name(part, cells, width) if added else cells
             for part, odd in zip(parts, odd_rows, strict=True)
@@ -351,8 +343,8 @@ def open_worksheets(
     for part, odd in zip(parts, odd_rows, strict=True):
         name = part.worksheet.name
         entries = list(reader.entries(path.name, part.rows, odd, seen, name, [name] if added else []))
-        own = replace(own, header_row=part.header[0])
-        streams.append(replace(whole, entries=entries.__iter__, layout=own, worksheet=part.worksheet))
+        part_layout = replace(part_layout, header_row=part.header[0])
+        streams.append(replace(whole, entries=entries.__iter__, layout=part_layout, worksheet=part.worksheet))
     joined = list(_as_one_table(streams, layout))
     return replace(whole, entries=joined.__iter__, worksheet=first.worksheet, parts=streams)
 
@@ -415,7 +407,9 @@ def _student_hints(layout: Layout, options: ReadOptions) -> StudentHints:
 
     def named(field: str) -> list[int]:
         return [
-            find_column(subject_and_column(own, headers)[1], headers, field) for own in options.named_by(field) if own
+            find_column(subject_and_column(value, headers)[1], headers, field)
+            for value in options.named_by(field)
+            if value
         ]
 
     return StudentHints(

@@ -1,4 +1,4 @@
-"""Questions to ask about a sheet's marks before any work rests on them: what grades are worth, and likely slips."""
+"""Ask about a sheet's marks before any work rests on them: what grades are worth, and likely slips."""
 
 from __future__ import annotations
 

@@ -28,13 +28,21 @@ from konkyo._files.sheets.layout.headers import (
     without_item_number,
 )
 
-# The columns that say something about a student, and what each can be trusted for.
-
-
 _FAMILY = re.compile("(?:last|family|sur)name[0-9]?$|姓$|[名苗]字$")
 _GIVEN = re.compile("(?:first|given)name[0-9]?$|^名$")
 _READING = re.compile("がな|ガナ|かな|カナ|よみ|読み|ローマ字")
 _UNNUMBERED_ROW = re.compile(r"row [0-9]+")
+
+_APART = Choice(tr("To leave those answers unjoined"), {"keep_apart": True})
+
+Group = list[int]
+"""The positions of some answers."""
+
+_Item = TypeVar("_Item")
+_MOST_NAMES_COMPARED = 200
+_LIKE_SPELLING = 0.75
+
+EXAMPLES = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,10 +69,12 @@ def comparable(cell: str) -> str:
 
 
 class StudentColumns:
+    """The columns that say something about a student, and what each can be trusted for."""
+
     def __init__(self, answers: Sequence[Answer], hints: StudentHints) -> None:
         self._hints = hints
         self._filled = Counter(header for answer in answers for header, cell in answer.extra.items() if cell.strip())
-        self._own_id = hints.id_columns[0] if len(hints.id_columns) == 1 else None
+        self._id_column = hints.id_columns[0] if len(hints.id_columns) == 1 else None
         self.headers = list(dict.fromkeys([*hints.id_columns, *self._filled]))
         for header in (*hints.student_columns, *hints.name_columns):
             if header not in self.headers:
@@ -84,12 +94,14 @@ class StudentColumns:
         ][:1]
 
     def _of_kind(self, kind: Kind) -> list[str]:
-        return [own for own in self.headers if meaning_of(own).kind == kind and own not in self._hints.ignored]
+        return [
+            header for header in self.headers if meaning_of(header).kind == kind and header not in self._hints.ignored
+        ]
 
     def _name_columns(self) -> list[str]:
         """A whole name, or else its two halves, or else its reading."""
         named = list(dict.fromkeys([*self._of_kind("name"), *self._hints.likely_names]))
-        named.sort(key=lambda own: (not re.search("name|名", own, re.I), -self._filled[own]))
+        named.sort(key=lambda header: (not re.search("name|名", header, re.I), -self._filled[header]))
         written = [header for header in named if not _READING.search(tidy(header))]
         family = [header for header in written if _FAMILY.search(fold(header)) and "and" not in fold(header)][:1]
         given = [header for header in written if _GIVEN.search(fold(without_item_number(header)))][:1]
@@ -98,7 +110,7 @@ class StudentColumns:
         return halves if halves[1:] else whole[:1] or halves or named[:1]
 
     def cell(self, answer: Answer, header: str) -> str:
-        if header == self._own_id:
+        if header == self._id_column:
             return "" if _UNNUMBERED_ROW.fullmatch(answer.id) else answer.id
         return plain_id(answer.extra.get(header, ""))
 
@@ -115,7 +127,7 @@ class StudentColumns:
     def name(self, answer: Answer) -> str:
         return " ".join(part for header in self.names for part in self.cell(answer, header).split())
 
-    def own_id(self) -> list[str]:
+    def personal_id(self) -> list[str]:
         """The columns of an id that belongs to a person, such as 学籍番号, or the class and 出席番号."""
         ids = [header for header in self._of_kind("id") if names_a_person(header)]
         fullest = sorted(ids, key=lambda header: (header not in self._hints.id_columns, -self._filled[header]))
@@ -131,8 +143,8 @@ class StudentColumns:
     def numbers(self) -> list[list[str]]:
         """Each id or number that may be a student's, or may only count the answers."""
         carried = [[*self.classes, header] for header in self._of_kind("number")] + [[h] for h in self._of_kind("id")]
-        own = list(self._hints.id_columns)
-        return [own, *carried] if own and own not in (self.account, self.names) else carried
+        ids = list(self._hints.id_columns)
+        return [ids, *carried] if ids and ids not in (self.account, self.names) else carried
 
     def details(self) -> list[str]:
         """The carried columns that a gradebook shows."""
@@ -143,14 +155,11 @@ class StudentColumns:
 # The questions to ask where two students could be one, or one two.
 
 
-_APART = Choice(tr("To leave those answers unjoined"), {"keep_apart": True})
-
-
 def _by(columns: Sequence[str], label: Text) -> Choice:
     return Choice(label, {"student_columns": tuple(columns)})
 
 
-def namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError:
+def _ask_about_namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError:
     choices = [_APART]
     if numbers:
         column = shown(numbers[-1])
@@ -166,7 +175,9 @@ def namesakes(who: str, question: str, numbers: Sequence[str]) -> AmbiguityError
     )
 
 
-def two_names(identifier: str, names: Sequence[str], ids: Sequence[str], both: Sequence[str]) -> AmbiguityError:
+def _ask_about_two_names(
+    identifier: str, names: Sequence[str], ids: Sequence[str], both: Sequence[str]
+) -> AmbiguityError:
     first, second = map(shown, names[:2])
     return AmbiguityError(
         tr(
@@ -179,7 +190,9 @@ def two_names(identifier: str, names: Sequence[str], ids: Sequence[str], both: S
     )
 
 
-def two_ids(name: str, identifiers: Sequence[str], ids: Sequence[str], names: Sequence[str]) -> AmbiguityError:
+def _ask_about_two_ids(
+    name: str, identifiers: Sequence[str], ids: Sequence[str], names: Sequence[str]
+) -> AmbiguityError:
     first, second = map(shown, identifiers[:2])
     return AmbiguityError(
         tr(
@@ -195,7 +208,7 @@ def two_ids(name: str, identifiers: Sequence[str], ids: Sequence[str], names: Se
     )
 
 
-def like_names(first: str, second: str, names: Sequence[str]) -> AmbiguityError:
+def _ask_about_like_names(first: str, second: str, names: Sequence[str]) -> AmbiguityError:
     return AmbiguityError(
         tr(
             "{first} and {second} each lack the other's questions. If they are one student, spell the name alike on "
@@ -207,7 +220,7 @@ def like_names(first: str, second: str, names: Sequence[str]) -> AmbiguityError:
     )
 
 
-def running_number(numbers: Sequence[str]) -> AmbiguityError:
+def _ask_about_running_number(numbers: Sequence[str]) -> AmbiguityError:
     column = shown(numbers[-1])
     return AmbiguityError(
         tr(
@@ -222,14 +235,6 @@ def running_number(numbers: Sequence[str]) -> AmbiguityError:
 # Joining the rows of a sheet that has a row an answer. The order of the rows is never evidence.
 
 
-Group = list[int]
-"""The positions of some answers."""
-
-_Item = TypeVar("_Item")
-_MOST_NAMES_COMPARED = 200
-_LIKE_SPELLING = 0.75
-
-
 def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
     groups: dict[Hashable, list[_Item]] = defaultdict(list)
     for item in items:
@@ -238,7 +243,10 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[li
 
 
 class Joining:
-    """`groups` holds each student's answers. Those in doubt are left apart, and `questions` asks about them."""
+    """Joins the rows of a sheet that has a row an answer. The order of the rows is never evidence.
+
+    `groups` holds each student's answers. Those in doubt are left apart, and `questions` asks about them.
+    """
 
     def __init__(self, answers: Sequence[Answer], columns: StudentColumns, chosen: Sequence[str]) -> None:
         self._answers, self._columns = answers, columns
@@ -248,12 +256,12 @@ class Joining:
         self.questions: dict[str, AmbiguityError] = {}
         self.in_doubt: set[int] = set()
         self._parted: set[int] = set()
-        self.by = list(chosen) or columns.own_id() or self._steady_number() or columns.account or self._by_name
+        self.by = list(chosen) or columns.personal_id() or self._steady_number() or columns.account or self._by_name
         keys = self._keys(self.by)
         self.groups = grouped(self._everyone, lambda at: keys[at] or (("", self._names[at]) if self._names[at] else at))
         if not chosen and self.by != self._by_name:
             self._check_ids_against_names()
-            if self.by != columns.own_id() and self.by != columns.account:
+            if self.by != columns.personal_id() and self.by != columns.account:
                 self._check_number()
         self._part_repeats()
         if not chosen and self.by == self._by_name:
@@ -302,13 +310,13 @@ class Joining:
             named = grouped(filter(self._names.__getitem__, group), self._names.__getitem__)
             if len(named) > 1:
                 both = list(dict.fromkeys(self.by + self._by_name))
-                self._ask(two_names(self._id(group), [*map(self._name, named)], self.by, both), group)
+                self._ask(_ask_about_two_names(self._id(group), [*map(self._name, named)], self.by, both), group)
             checked += grouped(group, self._names.__getitem__) if len(named) > 1 else [group]
         self.groups = checked
         for alike in self._namesakes():
             for pair in combinations(self._incomplete(alike), 2):
                 if self._repeated(pair[0] + pair[1]) is None:
-                    question = two_ids(self._name(pair[0]), [*map(self._id, pair)], self.by, self._by_name)
+                    question = _ask_about_two_ids(self._name(pair[0]), [*map(self._id, pair)], self.by, self._by_name)
                     self._ask(question, pair[0] + pair[1])
 
     def _namesakes(self) -> list[list[Group]]:
@@ -332,12 +340,12 @@ class Joining:
         closes_gaps = are_counts and len(set(self._questions(self._everyone).values())) > 1
         if not self._by_name:
             if numbers_answers(header) or (may_number_answers(header) and closes_gaps):
-                self._part(running_number(self.by), self._everyone)
+                self._part(_ask_about_running_number(self.by), self._everyone)
         elif may_number_answers(header) or closes_gaps:
             for alike in self._namesakes():
                 positions = [at for group in alike for at in group]
                 if question := self._repeated(positions):
-                    self._part(namesakes(self._name(alike[0]), question, self.by), positions)
+                    self._part(_ask_about_namesakes(self._name(alike[0]), question, self.by), positions)
 
     def _part(self, question: AmbiguityError, positions: Iterable[int]) -> None:
         parted = set(positions)
@@ -347,7 +355,7 @@ class Joining:
     def _part_repeats(self) -> None:
         for group in self.groups:
             if question := self._repeated(group):
-                self._part(namesakes(self._name(group) or self._id(group), question, ()), group)
+                self._part(_ask_about_namesakes(self._name(group) or self._id(group), question, ()), group)
         whole = [group for group in self.groups if group[0] not in self._parted]
         self.groups = whole + [[at] for at in self._parted]
 
@@ -358,7 +366,7 @@ class Joining:
         for first, second in combinations(self._incomplete(named), 2):
             one, other = sorted(comparable(self._name(group)) for group in (first, second))
             if self._repeated(first + second) is None and SequenceMatcher(None, one, other).ratio() >= _LIKE_SPELLING:
-                self._ask(like_names(self._name(first), self._name(second), self.by), first + second)
+                self._ask(_ask_about_like_names(self._name(first), self._name(second), self.by), first + second)
 
 
 # The students of a sheet, each with their answers.
@@ -406,11 +414,12 @@ class Roster:
 
 
 def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
+    """Group answers by student. Where that is in doubt, the roster holds a question."""
     columns = StudentColumns(answers, hints)
     questions = list(dict.fromkeys(answer.question for answer in answers))
     if hints.is_row_a_student or len(questions) == 1:
         rows = grouped(range(len(answers)), lambda at: answers[at].id if questions[1:] else at)
-        ids = list(hints.student_columns) or columns.own_id()
+        ids = list(hints.student_columns) or columns.personal_id()
         ids = [] if set(ids) <= set(hints.id_columns) else ids
         return Roster(
             students=[_row_student(answers, row, columns, hints, ids) for row in rows],
@@ -425,12 +434,12 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
     is_one_exam = any(group[1:] for group in joining.groups)
 
     def student(group: Group) -> Student:
-        own = {answers[at].question: at for at in group}
+        positions = {answers[at].question: at for at in group}
         in_doubt = not joining.in_doubt.isdisjoint(group)
         name = next(filter(None, (columns.name(answers[at]) for at in group)), "")
         identifier = columns.id(answers[group[0]], joining.by) or ("" if name else answers[group[0]].id)
-        missing = tuple(other for other in questions if other not in own) if is_one_exam and not in_doubt else ()
-        return Student(identifier, name, own, missing, in_doubt)
+        missing = tuple(other for other in questions if other not in positions) if is_one_exam and not in_doubt else ()
+        return Student(identifier, name, positions, missing, in_doubt)
 
     def is_steady(header: str) -> bool:
         return all(len({answers[at].extra.get(header) for at in group} - {None}) < 2 for group in joining.groups)
@@ -466,9 +475,6 @@ def _row_student(
 
 
 # The students in a few words, so that a wrong id or name is seen before marking starts.
-
-
-EXAMPLES = 3
 
 
 def describe_students(roster: Roster, count: int) -> Text:

@@ -21,9 +21,6 @@ from konkyo._files.sheets.layout.rows import filled as filled_cells
 from konkyo._files.sheets.options import ReadOptions, WorksheetKind
 from konkyo._files.xlsx.workbook import Workbook, Worksheet, refusing_damage
 
-# Worksheets of one shape, a class or a question each, read as one table.
-
-
 _CLASS_NAME = re.compile(
     r".*(?:組|年|クラス|学級|校|class|group|period|section|set).*|\d{1,2}[- ]?[a-z]|\d-\d+|[a-z]", re.I
 )
@@ -72,8 +69,8 @@ def _guessed_kind(parts: Sequence[Part], layout: Layout) -> WorksheetKind | None
     if _may_be_questions(layout) and all(split_question_number(name)[0] for name in names):
         return "questions"
     kinds = [meaning_of(header).kind for header in layout.headers]
-    own_ids = [at for at, kind in enumerate(kinds) if kind == "id" and names_a_person(layout.headers[at])]
-    people = layout.names or own_ids or [at for at, kind in enumerate(kinds) if kind == "account"]
+    personal_ids = [at for at, kind in enumerate(kinds) if kind == "id" and names_a_person(layout.headers[at])]
+    people = layout.names or personal_ids or [at for at, kind in enumerate(kinds) if kind == "account"]
     if people and all(part.cells_under(layout, people) for part in parts):
         return None if _overlap(parts, layout, people) else "classes"
     are_copies = _overlap(parts, layout, [*layout.ids, *(question.text for question in layout.questions)])
@@ -86,8 +83,10 @@ def _may_be_questions(layout: Layout) -> bool:
 
 def _with_shared_headers(parts: Sequence[Part]) -> Sequence[Part]:
     """One class may have a column of notes or marks where the others have nothing. They are lent its header."""
-    essentials = [part.layout and (part.layout.ids, [own.text for own in part.layout.questions]) for part in parts]
-    if not all(own and own == essentials[0] for own in essentials) or len({part.shape for part in parts}) == 1:
+    essentials = [
+        part.layout and (part.layout.ids, [question.text for question in part.layout.questions]) for part in parts
+    ]
+    if not all(found and found == essentials[0] for found in essentials) or len({part.shape for part in parts}) == 1:
         return parts
     columns = list(zip_longest(*(part.header[1] for part in parts), fillvalue=""))
     for index, headers in enumerate(columns):
@@ -109,7 +108,7 @@ def _with_shared_headers(parts: Sequence[Part]) -> Sequence[Part]:
     return [lent(part) for part in parts]
 
 
-def read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Part], WorksheetKind]:
+def _read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Part], WorksheetKind]:
     """Of several worksheets with answers, those to read, and what each one is. It asks unless that is plain."""
     parts = _with_shared_headers(parts)
     alike = max(([other for other in parts if other.shape == part.shape] for part in parts[:_MOST_OFFERED]), key=len)
@@ -124,16 +123,16 @@ def read_together(parts: Sequence[Part], options: ReadOptions) -> tuple[list[Par
     ]
     are_all_alike = len(alike) == len(parts)
     if alike[1:]:
-        each = tr("each §worksheet") if are_all_alike else tr("each of {names}", names=worksheet_names(alike))
+        each = tr("each §worksheet") if are_all_alike else tr("each of {names}", names=_worksheet_names(alike))
         if layout is None or _may_be_questions(layout):
             choices.insert(0, Choice(tr("If {each} is a question", each=each), {"worksheets_are": "questions"}))
         choices.insert(0, Choice(tr("If {each} has other students", each=each), {"worksheets_are": "classes"}))
-    question = tr("the answers could be in the worksheets {names}.", names=worksheet_names(parts))
+    question = tr("the answers could be in the worksheets {names}.", names=_worksheet_names(parts))
     mend = "" if are_all_alike else tr("They can be read together once their columns are the same.")
     raise AmbiguityError(join([question, mend]), choices)
 
 
-def worksheet_names(parts: Sequence[Part]) -> str:
+def _worksheet_names(parts: Sequence[Part]) -> str:
     return ", ".join(shown(part.worksheet.name) for part in parts[:_MOST_OFFERED]) + ", …" * bool(parts[_MOST_OFFERED:])
 
 
@@ -144,15 +143,12 @@ def name_column(parts: Sequence[Part], kind: WorksheetKind, language: str) -> st
     headers = parts[0].header[1]
     classes = [index for index, header in enumerate(headers) if meaning_of(header).kind in ("year", "class")]
     held = [{tuple(cell_at(cells, index).strip() for index in classes) for cells in part.body()} for part in parts]
-    held = [{key for key in own if any(key)} for own in held]
+    held = [{key for key in keys if any(key)} for keys in held]
     if all(held) and len(set().union(*held)) == sum(map(len, held)):
         return None
     taken = {meaning_of(headers[index]).kind for index in classes}
     # With a 組 on every row, worksheets that repeat its values are school years.
     return ("学年" if language == "ja" else "year") if "class" in taken else "クラス" if language == "ja" else "class"
-
-
-# Picking the worksheets that hold the answers.
 
 
 def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], WorksheetKind, Text]:
@@ -166,7 +162,7 @@ def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], Workshe
                 for sheet in _offered(book.worksheets, options.worksheet)
             ]
         parts = _with_answers(offered)
-        parts, kind = read_together(parts, options) if parts[1:] else (parts, "classes")
+        parts, kind = _read_together(parts, options) if parts[1:] else (parts, "classes")
     except InputError as error:
         raise located(error, path.name) from None
     # Columns with no header are carried too, so the leading rows, among which the header is, take the full width.
@@ -174,7 +170,7 @@ def open_workbook(path: Path, options: ReadOptions) -> tuple[list[Part], Workshe
     for part in parts:
         for _, cells in part.rows[:100]:
             cells.extend([""] * (width - len(cells)))
-    names, count = worksheet_names(parts), len(book.worksheets)
+    names, count = _worksheet_names(parts), len(book.worksheets)
     of_all = tr(" of {count} §worksheets", count=count) if count > len(parts) else ""
     if not parts[1:]:
         return parts, kind, tr("worksheet {names}{of_all}", names=names, of_all=of_all)

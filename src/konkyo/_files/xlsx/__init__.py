@@ -8,9 +8,6 @@ from xml.parsers import expat
 
 from konkyo._files.refusals import MAX_NESTING, MEGABYTE
 
-# Reading and rewriting XML as it streams past, with no tree and no entities.
-
-
 Attributes = dict[str, str]
 _IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _IN_ATTRIBUTE = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#9;"})

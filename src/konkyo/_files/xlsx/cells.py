@@ -15,12 +15,46 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._files.xlsx import Attributes, XmlReader
 
-# Text on its way into and out of a workbook's cell.
-
-
 _MAX_CELL_LENGTH = 32_767
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+# A date whose look depends on the computer's language is given as yyyy-mm-dd. Excel spells out any currency but $.
+BUILT_IN = dict.fromkeys(map(str, (14, *range(27, 37), *range(50, 59))), "yyyy-mm-dd") | {
+    "1": "0", "2": "0.00", "3": "#,##0", "4": "#,##0.00", "9": "0%", "10": "0.00%", "11": "0.00E+00", "12": "# ?/?",
+    "13": "# ??/??", "15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM",
+    "20": "h:mm", "21": "h:mm:ss", "22": "yyyy-mm-dd h:mm", "32": 'h"時"mm"分"', "33": 'h"時"mm"分"ss"秒"',
+    "37": "#,##0;(#,##0)", "38": "#,##0;(#,##0)", "39": "#,##0.00;(#,##0.00)", "40": "#,##0.00;(#,##0.00)",
+    "5": "$#,##0;($#,##0)", "6": "$#,##0;($#,##0)", "7": "$#,##0.00;($#,##0.00)", "8": "$#,##0.00;($#,##0.00)",
+    "41": "#,##0;(#,##0)", "42": "$#,##0;$(#,##0)", "43": "#,##0.00;(#,##0.00)", "44": "$#,##0.00;$(#,##0.00)",
+    "45": "mm:ss", "46": "[h]:mm:ss", "47": "mm:ss.0", "55": 'yyyy"年"m"月"', "56": 'm"月"d"日"',
+}  # fmt: skip
+_TOKEN = re.compile(
+    r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|y+|m+|d+|h+|s+'
+    r"|(?:[#0?]+\\? +)?[#0?]+/(?:[#?0]+|[1-9][0-9]*)|(?:[#0?][#0?,]*\.?[#0?]*|\.[#0?]+)(?:e[-+]0+)?|.",
+    re.I | re.S,
+)
+_DIGITS = re.compile(r"\.?[#0?]|general", re.I)
+_TIME = re.compile(r"y+|m+|d+|h+|s+|\[h+\]|am/pm", re.I)
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_LAST_DAY = 2_900_000
+_WIDE = Context(prec=40)
+
+BASELINE = "baseline"
+# By position: the sign that leads text which Unicode cannot raise or lower, and the characters that it can.
+_SCRIPTS = {
+    "superscript": (
+        "^",
+        dict(
+            zip("0123456789+-−=()abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", strict=True)
+        ),
+    ),
+    "subscript": (
+        "_",
+        dict(zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)),
+    ),
+}
+_NARROW = str.maketrans({chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)})
 
 
 def unescaped(runs: Sequence[str]) -> str:
@@ -49,31 +83,6 @@ def check_cell_length(text: str, row: int) -> None:
                 max_cell_length=_MAX_CELL_LENGTH,
             )
         )
-
-
-# A number in a workbook as text: its plain value, and what its format shows.
-
-
-# A date whose look depends on the computer's language is given as yyyy-mm-dd. Excel spells out any currency but $.
-BUILT_IN = dict.fromkeys(map(str, (14, *range(27, 37), *range(50, 59))), "yyyy-mm-dd") | {
-    "1": "0", "2": "0.00", "3": "#,##0", "4": "#,##0.00", "9": "0%", "10": "0.00%", "11": "0.00E+00", "12": "# ?/?",
-    "13": "# ??/??", "15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM",
-    "20": "h:mm", "21": "h:mm:ss", "22": "yyyy-mm-dd h:mm", "32": 'h"時"mm"分"', "33": 'h"時"mm"分"ss"秒"',
-    "37": "#,##0;(#,##0)", "38": "#,##0;(#,##0)", "39": "#,##0.00;(#,##0.00)", "40": "#,##0.00;(#,##0.00)",
-    "5": "$#,##0;($#,##0)", "6": "$#,##0;($#,##0)", "7": "$#,##0.00;($#,##0.00)", "8": "$#,##0.00;($#,##0.00)",
-    "41": "#,##0;(#,##0)", "42": "$#,##0;$(#,##0)", "43": "#,##0.00;(#,##0.00)", "44": "$#,##0.00;$(#,##0.00)",
-    "45": "mm:ss", "46": "[h]:mm:ss", "47": "mm:ss.0", "55": 'yyyy"年"m"月"', "56": 'm"月"d"日"',
-}  # fmt: skip
-_TOKEN = re.compile(
-    r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|y+|m+|d+|h+|s+'
-    r"|(?:[#0?]+\\? +)?[#0?]+/(?:[#?0]+|[1-9][0-9]*)|(?:[#0?][#0?,]*\.?[#0?]*|\.[#0?]+)(?:e[-+]0+)?|.",
-    re.I | re.S,
-)
-_DIGITS = re.compile(r"\.?[#0?]|general", re.I)
-_TIME = re.compile(r"y+|m+|d+|h+|s+|\[h+\]|am/pm", re.I)
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-_LAST_DAY = 2_900_000
-_WIDE = Context(prec=40)
 
 
 @lru_cache(maxsize=256)
@@ -190,26 +199,6 @@ def _date(value: float, tokens: Sequence[str], from_1904: bool) -> str | None:
         return str(moment.minute if is_minute else numbers[unit]).zfill(min(2, len(token)))
 
     return "".join(part(at, token) for at, token in enumerate(tokens)).strip()
-
-
-# A workbook's strings, with what formatting adds to their meaning: superscripts, subscripts and furigana.
-
-
-BASELINE = "baseline"
-# By position: the sign that leads text which Unicode cannot raise or lower, and the characters that it can.
-_SCRIPTS = {
-    "superscript": (
-        "^",
-        dict(
-            zip("0123456789+-−=()abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", strict=True)
-        ),
-    ),
-    "subscript": (
-        "_",
-        dict(zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)),
-    ),
-}
-_NARROW = str.maketrans({chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)})
 
 
 def _shown_characters(text: str, position: str) -> list[str]:

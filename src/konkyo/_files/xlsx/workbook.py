@@ -26,9 +26,6 @@ from konkyo._files.sheets.layout.rows import UNCALCULATED
 from konkyo._files.xlsx import Attributes, XmlReader, XmlRewriter
 from konkyo._files.xlsx.cells import BASELINE, BUILT_IN, RichText, SharedStrings, plain_text, shown_text, unescaped
 
-# Adding Konkyo's few cell styles to a workbook's own, and learning its fonts.
-
-
 Style = Literal["plain", "wrapped", "header", "review"]
 Font = dict[str, Attributes]
 """A font's properties, by the names that a run of rich text gives them."""
@@ -36,6 +33,13 @@ Font = dict[str, Attributes]
 _FILLS: dict[Style, str] = {"header": "FFEDEDED", "review": "FFFFF2CC"}
 _STYLES: tuple[Style, ...] = ("plain", "wrapped", "header", "review")
 _RUN_PROPERTIES = ("name", "charset", "family", "b", "i", "strike", "color", "sz", "u", "vertAlign", "scheme")
+
+LAST_ROW = 1_048_576
+_REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, OSError, RuntimeError,
+    OverflowError,
+)  # fmt: skip
 
 
 class StylesRewriter(XmlRewriter):
@@ -97,17 +101,6 @@ class StylesRewriter(XmlRewriter):
             alignment = {"vertical": "top", "wrapText": str(int(style in ("wrapped", "header")))}
             applied = {"applyFill": "1", "applyAlignment": "1"}
             self.pending.append(self.element("xf", attributes | applied, self.element("alignment", alignment)))
-
-
-# Reading .xlsx.
-
-
-LAST_ROW = 1_048_576
-_REFERENCE = re.compile(r"([A-Z]{1,3})([0-9]{1,7})")
-_DAMAGE = (
-    zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, ValueError, OSError, RuntimeError,
-    OverflowError,
-)  # fmt: skip
 
 
 @contextmanager

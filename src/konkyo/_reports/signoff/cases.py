@@ -128,7 +128,10 @@ def graded_cases(
         for answer, seen in compress(zip(marked, learned, strict=True), familiar)
     )
     held_out = question.held_out_results(marked, budget) if any(learned) else [None] * len(marked)
-    unseen = [replace(case, result=own) if own else case for case, own in zip(cases, held_out, strict=True)]
+    unseen = [
+        replace(case, result=unseen_result) if unseen_result else case
+        for case, unseen_result in zip(cases, held_out, strict=True)
+    ]
     return Cases(cases, unseen, oddities)
 
 

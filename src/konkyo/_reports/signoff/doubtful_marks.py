@@ -1,4 +1,4 @@
-"""A person's marks that deserve a second look."""
+"""Find a person's marks that deserve a second look: those that the model or a like answer contradicts."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from konkyo._reports.signoff.evidence import shuffled
 from konkyo._text.wording import fold
 
 UNLIKELY = 0.05
-ALIKE = 0.85
+_ALIKE = 0.85
 _MOST_LISTED = 200
 _MOST_COMPARED = 3000
 _ROWS_AT_ONCE = 500
@@ -86,8 +86,8 @@ def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:
         alike.setdefault(_wording(case.answer.text), {}).setdefault(marks, []).append(case)
     return {
         wording: [
-            MarkedText(own[0].answer.id, own[0].answer.text, dict(own[0].first.criteria), len(own))
-            for own in sorted(markings.values(), key=len, reverse=True)
+            MarkedText(same[0].answer.id, same[0].answer.text, dict(same[0].first.criteria), len(same))
+            for same in sorted(markings.values(), key=len, reverse=True)
         ]
         for wording, markings in alike.items()
     }
@@ -107,7 +107,7 @@ def _nearest_rivals(usual: Mapping[str, MarkedText]) -> Iterator[tuple[MarkedTex
         rows = slice(start, start + _ROWS_AT_ONCE)
         differ = np.any([np.abs(column[rows, None] - column) > 0 for column in columns], axis=0)
         overlaps = differ * 2 * (runs[rows] @ runs.T).toarray() / (sizes[rows, None] + sizes)
-        for row in np.flatnonzero(overlaps.max(axis=1) >= ALIKE):
+        for row in np.flatnonzero(overlaps.max(axis=1) >= _ALIKE):
             # Only the same wording counts as 1.
             yield texts[start + row], texts[overlaps[row].argmax()], min(float(overlaps[row].max()), 0.99)
 

@@ -26,14 +26,23 @@ from konkyo.scorers._base import Probe
 from konkyo.scorers._evidence import without_words
 from konkyo.scorers._ignoring import Trained
 
-# A bound on the checks that predict an answer many times over. It counts text, not time, so reports repeat.
-
-
 Item = TypeVar("Item")
 
 _SECONDS_A_CHECK = 45
 _CHEAP = 5_000_000
 """With this many characters to spend, words can be removed in finer steps."""
+
+_FEWEST_PROBED, _MOST_PROBED = 2, 100
+
+_MOST_ANSWERS_READ = 3000
+_FEWEST_ANSWERS, _ANSWERS_A_WORD = 3, 8
+_FEWEST_TRIALS, _MOST_TRIALS, _TRIALS_A_SAMPLED_ANSWER = 24, 1600, 20
+_MOSTLY_OUTSIDE = 0.75
+_SMALLEST_EFFECT = 0.03
+"""As a share of the criterion's range."""
+_MOST_WORDS, _EXAMPLES = 10, 2
+_WORDS_ADDED, _ANSWERS_ADDED_TO = 3, 24
+_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -56,9 +65,6 @@ def shuffled(items: Sequence[Item], seed: int = 0) -> list[Item]:
 
 
 # Is the evidence that is shown what a marker would underline, and what the score rests on?
-
-
-_FEWEST_PROBED, _MOST_PROBED = 2, 100
 
 
 @dataclass(frozen=True)
@@ -154,17 +160,6 @@ def measure_faithfulness(
 
 
 # Words that hold a score up although the markers do not underline them (Sato's shortcuts).
-
-
-_MOST_ANSWERS_READ = 3000
-_FEWEST_ANSWERS, _ANSWERS_A_WORD = 3, 8
-_FEWEST_TRIALS, _MOST_TRIALS, _TRIALS_A_SAMPLED_ANSWER = 24, 1600, 20
-_MOSTLY_OUTSIDE = 0.75
-_SMALLEST_EFFECT = 0.03
-"""As a share of the criterion's range."""
-_MOST_WORDS, _EXAMPLES = 10, 2
-_WORDS_ADDED, _ANSWERS_ADDED_TO = 3, 24
-_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -270,8 +265,8 @@ def _suspects(cases: Sequence[Case], criterion: str, question: QuestionModel) ->
 
     suspects = [
         word
-        for word, own in deletions.items()
-        if len(own) >= _FEWEST_ANSWERS and underlined[word] <= (1 - _MOSTLY_OUTSIDE) * offered[word]
+        for word, found in deletions.items()
+        if len(found) >= _FEWEST_ANSWERS and underlined[word] <= (1 - _MOSTLY_OUTSIDE) * offered[word]
     ]
     return {word: deletions[word][:_ANSWERS_A_WORD] for word in sorted(suspects, key=surplus, reverse=True)}
 
@@ -307,7 +302,10 @@ def _by_adding(
     plain = (case.answer for case in cases if case.machine(criterion) == question.scales[criterion].neutral)
     lacking = [answer for answer in plain if written not in answer.text and not is_blank(answer.text)]
     added = written + ("、" if question.language == "ja" else ", ")
-    if len(padded := [_with_word(own, added, criterion) for own in lacking[:_ANSWERS_ADDED_TO]]) < _FEWEST_ANSWERS:
+    if (
+        len(padded := [_with_word(answer, added, criterion) for answer in lacking[:_ANSWERS_ADDED_TO]])
+        < _FEWEST_ANSWERS
+    ):
         return None
     before, after = _before_and_after(question, criterion, padded)
     return replace(_shortcut(word, padded, before, after, criterion), added=True)
@@ -336,7 +334,7 @@ def find_shortcuts(cases: Sequence[Case], criterion: str, question: QuestionMode
     credited = whole > 0
 
     suspects = _suspects(cases, criterion, question)
-    ends = np.cumsum([len(own) for own in suspects.values()], dtype=int)
+    ends = np.cumsum([len(found) for found in suspects.values()], dtype=int)
     tested = list(suspects)[: int(np.sum(ends <= trials - len(erasures)))]
     before, after = _before_and_after(question, criterion, [each for word in tested for each in suspects[word]])
     found, smallest = [], _SMALLEST_EFFECT * np.ptp(scale.levels)

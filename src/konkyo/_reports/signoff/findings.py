@@ -1,4 +1,4 @@
-"""The figures in plain words. A flag is a limit that is crossed; a warning is a reason to doubt the figures."""
+"""Put the figures in plain words. A flag is a limit that is crossed; a warning is a reason to doubt the figures."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from konkyo._reports.signoff.evidence import Faithfulness, Shortcuts
 from konkyo._reports.signoff.measures import Automatic, Comparison, GroupAgreement
 
 LIMITS = {"qwk": 0.70, "degradation": 0.10, "smd": 0.15, "dsm": 0.10}
-FEWEST_TO_JUDGE = 30
+_FEWEST_TO_JUDGE = 30
 
 VERDICTS: dict[Verdict, Text] = {
     "passed": tr("No check raised a flag."),
@@ -120,7 +120,7 @@ def agreement_flags(criterion: str | None, figures: Comparison) -> Iterator[Find
 
 
 def agreement_warnings(criterion: str | None, figures: Comparison) -> Iterator[Finding]:
-    if figures.answers < FEWEST_TO_JUDGE:
+    if figures.answers < _FEWEST_TO_JUDGE:
         yield _about(
             criterion,
             "few_answers",
@@ -128,7 +128,7 @@ def agreement_warnings(criterion: str | None, figures: Comparison) -> Iterator[F
                 "There are too few marked answers to judge by: {answers}. It takes at least {fewest_to_judge}, and "
                 "some hundreds for a narrow interval.",
                 answers=figures.answers,
-                fewest_to_judge=FEWEST_TO_JUDGE,
+                fewest_to_judge=_FEWEST_TO_JUDGE,
             ),
         )
     elif math.isnan(figures.smd):
@@ -181,7 +181,7 @@ def evidence_warnings(
 ) -> Iterator[Finding]:
     if (
         faithfulness
-        and faithfulness.answers >= FEWEST_TO_JUDGE
+        and faithfulness.answers >= _FEWEST_TO_JUDGE
         and faithfulness.removal_ratio >= faithfulness.random_removal_ratio
     ):
         yield _about(
@@ -189,7 +189,7 @@ def evidence_warnings(
             "unfaithful_evidence",
             tr("Hiding the words that the model points to changes its score no sooner than hiding words at random."),
         )
-    if shortcuts and shortcuts.answers >= FEWEST_TO_JUDGE and shortcuts.kept_without_evidence > shortcuts.answers / 2:
+    if shortcuts and shortcuts.answers >= _FEWEST_TO_JUDGE and shortcuts.kept_without_evidence > shortcuts.answers / 2:
         kept, tested = shortcuts.kept_without_evidence, shortcuts.answers
         yield _about(
             criterion,

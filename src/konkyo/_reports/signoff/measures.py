@@ -37,12 +37,19 @@ from konkyo.metrics._agreement import (
 from konkyo.scorers._base import Settings, TrainingSet
 from konkyo.scorers._registry import LIGHTEST_MODEL, scorer_class
 
-# What the error budget does: how much is automatic, how much of it is wrong, and in which direction.
-
-
 _CURVE_POINTS = 100
 _ROUNDING = 1e-9
 _NEVER_AUTOMATIC = ("guard.", "rare_score", "not_learned", "blank")
+
+_MOST_GROUPS = 100
+FEWEST_IN_GROUP = 10
+"""A smaller group gets no interval, and so no flag."""
+
+MORE_MARKS = 100
+FEWEST_FOR_A_CURVE = 40
+_MOST_ANSWERS, _MOST_CHARACTERS = 800, 500_000
+_SHARES = (0.2, 0.3, 0.45, 0.67)
+_DRAWS = 3
 
 
 @dataclass(frozen=True)
@@ -138,11 +145,6 @@ def measure_automatic(cases: Sequence[Case], budget: Budget) -> Automatic:
 # Does the model treat groups of students as the markers do?
 
 
-MOST_GROUPS = 100
-FEWEST_IN_GROUP = 10
-"""A smaller group gets no interval, and so no flag."""
-
-
 @dataclass(frozen=True)
 class GroupAgreement:
     answers: int
@@ -189,7 +191,7 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
                 mend=mend,
             )
         )
-    if (count := len({answer.extra.get(matches[0], "").strip() for answer in marked})) > MOST_GROUPS:
+    if (count := len({answer.extra.get(matches[0], "").strip() for answer in marked})) > _MOST_GROUPS:
         raise InputError(
             tr(
                 "{sheet}: the column {matches!r} has {count} different values, and --group compares at most "
@@ -197,7 +199,7 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
                 sheet=sheet,
                 matches=matches[0],
                 count=count,
-                most_groups=MOST_GROUPS,
+                most_groups=_MOST_GROUPS,
             )
         )
     return matches[0]
@@ -321,13 +323,6 @@ def compare(cases: Sequence[Case], criterion: str | None, group_column: str | No
 
 
 # Would marking 100 more help? The lightest model is refitted on parts of the marks, as a stand-in for any.
-
-
-MORE_MARKS = 100
-FEWEST_FOR_A_CURVE = 40
-_MOST_ANSWERS, _MOST_CHARACTERS = 800, 500_000
-_SHARES = (0.2, 0.3, 0.45, 0.67)
-_DRAWS = 3
 
 
 @dataclass(frozen=True)

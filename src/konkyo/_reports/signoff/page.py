@@ -1,4 +1,4 @@
-"""The sign-off report as one self-contained page, with its plots."""
+"""Write the sign-off report as one self-contained page. Its plots hold no words: the page labels them."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ from konkyo._reports.signoff.report import Report
 from konkyo._text.words import language_of, word_spans
 from konkyo.metrics._agreement import Calibration
 
-# The report's plots. They hold no words: the page labels them, in either language.
-
-
 INKS: Mapping[str, str] = {"main": COLOURS[0], "under": COLOURS[1], "limit": COLOURS[6], "chosen": "#1d2430"}
+
+_UNDEFINED = "–"
+_PENS = {"evidence": Pen("c0", ""), "suspect": Pen("c1", "")}
 
 
 def _axes(width: float = 4.4, height: float = 2.5) -> tuple[Figure, Axes]:
@@ -103,13 +103,6 @@ def score_pairs(confusion: Confusion, label: Text) -> Markup:
         axes.scatter(scores[machine], scores[human], s=sizes, color=INKS["main"], alpha=0.7, linewidth=0)
         axes.invert_yaxis()  # As in the tables, where too low a mark lies below the diagonal.
         return _labelled(figure, label)
-
-
-# The report as one self-contained page.
-
-
-_UNDEFINED = "–"
-_PENS = {"evidence": Pen("c0", ""), "suspect": Pen("c1", "")}
 
 
 def _decimal(value: float | None, sign: str = "") -> str:

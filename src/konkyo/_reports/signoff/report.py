@@ -49,12 +49,11 @@ from konkyo._text.words import is_blank
 from konkyo.metrics._agreement import Calibration, calibration
 from konkyo.scorers._ignoring import Trained
 
-# The whole evaluation as one value. Its fields are the keys of the JSON report, and so are never renamed.
-
-
 _SHARE_FOR_CRITERIA = 0.85
 """Of a question's progress bar."""
 _SPOILS_THE_VERDICT = {"few_answers", "no_total"}
+
+REPORT_SUFFIXES = (".html", ".json")
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ class _Plan:
 def _comparisons(criteria: Mapping[str, Comparison], total: Comparison | None) -> dict[str | None, Comparison]:
     """The criteria, then the total unless it only repeats a lone criterion or never varies."""
     rows: dict[str | None, Comparison] = dict(criteria.items())
-    repeats = total is None or [own.confusion for own in criteria.values()] == [total.confusion]
+    repeats = total is None or [figures.confusion for figures in criteria.values()] == [total.confusion]
     if total is not None and not repeats and len(total.confusion.scores) > 1:
         rows[None] = total
     return rows
@@ -163,9 +162,9 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     criteria, warnings = {}, list(findings.oddity_warnings(cases.oddities))
     step = _SHARE_FOR_CRITERIA / len(question.scales)
     for done, name in enumerate(question.scales):
-        if own := marked_on(cases.measured, name):
+        if marked := marked_on(cases.measured, name):
             criteria[name] = _criterion_report(
-                own, name, question, plan, portion(progress, done * step, (done + 1) * step)
+                marked, name, question, plan, portion(progress, done * step, (done + 1) * step)
             )
         else:
             warnings.append(findings.unmarked_criterion(name))
@@ -276,7 +275,7 @@ def build_report(
     if sample is not None and sample < 0:
         raise InputError(f"--sample is {sample}, but must be a number of answers, 0 or more.")
     questions = by_question(answers)
-    models = {name: grader.model_of(own[0]) for name, own in questions.items() if any(a.scores for a in own)}
+    models = {name: grader.model_of(group[0]) for name, group in questions.items() if any(a.scores for a in group)}
     if not models:
         raise _nothing_to_compare(answers, grader, held_out)
     methods = grader.evidence_methods(method)
@@ -292,14 +291,14 @@ def build_report(
     )
     reports = {}
     for done, (name, question) in enumerate(models.items()):
-        own_progress = portion(progress, done / len(models), (done + 1) / len(models))
+        step = portion(progress, done / len(models), (done + 1) / len(models))
         if held_out:
             cases = held_out_cases(question, questions[name], plan.budget)
         else:
-            cases = graded_cases(grader, questions[name], plan.budget, plan.method, portion(own_progress, 0, 0.3))
+            cases = graded_cases(grader, questions[name], plan.budget, plan.method, portion(step, 0, 0.3))
         if cases.measured:
             cases = cases.named(students)
-            reports[str(name)] = _question_report(cases, question, plan, portion(own_progress, 0.3 * (not held_out), 1))
+            reports[str(name)] = _question_report(cases, question, plan, portion(step, 0.3 * (not held_out), 1))
     if not reports:
         raise _nothing_to_compare(answers, grader, held_out)
     progress("Writing the report", 1)
@@ -315,12 +314,6 @@ def build_report(
         warnings=[findings.question_left_out(name) for name in questions if name not in reports],
         questions=reports,
     )
-
-
-# The report as a file, and as a few lines for a terminal.
-
-
-REPORT_SUFFIXES = (".html", ".json")
 
 
 def _without_nan(value: object) -> object:
@@ -383,7 +376,11 @@ def write_report(
 def summary_lines(report: Report) -> list[str]:
     lines = [str(VERDICTS[report.verdict])]
     if marking := report.marking:
-        lines = [marking.headline.message, *(f"  {own.message}" for own in marking.findings), f"The model: {lines[0]}"]
+        lines = [
+            marking.headline.message,
+            *(f"  {finding.message}" for finding in marking.findings),
+            f"The model: {lines[0]}",
+        ]
     for name, question in report.questions.items():
         kappas = ", ".join(
             f"{criterion or 'total'} {'undefined' if math.isnan(figures.qwk) else f'{figures.qwk:z.2f}'}"

@@ -25,11 +25,14 @@ from konkyo._files.sheets.layout.headers import (
 from konkyo._files.sheets.layout.lms_exports import MICROSOFT_FORMS
 from konkyo._files.sheets.mark_cells import parse_number
 
-# Which columns hold answers. A header alone often leaves it open, so the cells have a say.
-
-
 _PLAIN_ANSWER, _UNKNOWN = Meaning("text"), Meaning("unknown")
 _MOST_OFFERED = 6
+
+_ABOUT_QUESTIONS = re.compile("question|ques$|^qn$|prompt|^(?:item|prob|task|exercise)|問|題")
+_NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|度$|時間")
+_ASKS = re.compile(r"(?:\?|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか|だろうか)。?)$")
+_ASKS_WHICH = re.compile("^(?:which|choose|select)|(?:どの|どちらの|選んだ|選択した|解答する)(?:設問|問)|題を選", re.I)
+_FEWEST_TO_SHOW_A_CHOICE = 10
 
 
 def _scored_subjects(meanings: Sequence[Meaning]) -> set[str]:
@@ -78,8 +81,8 @@ def with_worded_questions(meanings: Sequence[Meaning], table: TableSample, *, is
         if meaning.kind not in ("evidence", "grade", "score", "total") or fold(meaning.subject) in names - {""}:
             return False
         number, values = question_number(tidy(table.headers[index])), table.values[index]
-        has_own_number = number and number not in numbers and numbers - {""}
-        if not (has_own_number or (is_form and not number and meaning != Meaning("score"))):
+        has_new_number = number and number not in numbers and numbers - {""}
+        if not (has_new_number or (is_form and not number and meaning != Meaning("score"))):
             return False
         return is_prose(values, shortest=4) and not are_grades(values) and not quotes(index)
 
@@ -200,18 +203,13 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
 # Which columns say what question a row answers, and which questions a student was asked.
 
 
-_ABOUT_QUESTIONS = re.compile("question|ques$|^qn$|prompt|^(?:item|prob|task|exercise)|問|題")
-_NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|度$|時間")
-_ASKS = re.compile(r"(?:\?|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか|だろうか)。?)$")
-_ASKS_WHICH = re.compile("^(?:which|choose|select)|(?:どの|どちらの|選んだ|選択した|解答する)(?:設問|問)|題を選", re.I)
-_FEWEST_TO_SHOW_A_CHOICE = 10
-
-
 def question_columns(meanings: Sequence[Meaning], table: TableSample, text: int) -> list[int]:
     """One column, or several that only together tell questions apart, as 大問 and 小問 do."""
     values = table.values
-    named = [at for at, own in enumerate(meanings) if own.kind == "question" and (values[at] or own.flagged)]
-    prompts = [at for at, own in enumerate(meanings) if own.kind == "prompt" and len(set(values[at])) > 1]
+    named = [
+        at for at, meaning in enumerate(meanings) if meaning.kind == "question" and (values[at] or meaning.flagged)
+    ]
+    prompts = [at for at, meaning in enumerate(meanings) if meaning.kind == "prompt" and len(set(values[at])) > 1]
     columns = named or prompts[:1] or _by_values(meanings, table, text)
     if len(columns) < 2:
         return columns
@@ -233,7 +231,7 @@ def _divides(rows: Rows, index: int) -> bool:
 def _by_values(meanings: Sequence[Meaning], table: TableSample, text: int) -> list[int]:
     """A column with an unknown header that holds 問1 and 問2, or prompts. It asks about one that merely might."""
     rows = table.answered(text)
-    unknown = [at for at, own in enumerate(meanings) if own == Meaning("unknown") and _divides(rows, at)]
+    unknown = [at for at, meaning in enumerate(meanings) if meaning == Meaning("unknown") and _divides(rows, at)]
     for index in unknown:
         names, header = {tidy(cell_at(cells, index)) for cells in rows}, fold(table.headers[index])
         is_so_headed = bool(_ABOUT_QUESTIONS.search(header)) and not _NO_NAME_OF_ONE.search(header)
@@ -243,9 +241,9 @@ def _by_values(meanings: Sequence[Meaning], table: TableSample, text: int) -> li
             is_so_headed = False
         if is_so_headed or all(split_question_number(name)[0] or _ASKS.search(name) for name in names):
             return [index]
-    keys = [at for at, own in enumerate(table.headers) if is_model_answer(own) and not meanings[at].flagged]
+    keys = [at for at, header in enumerate(table.headers) if is_model_answer(header) and not meanings[at].flagged]
     keys = [index for index in keys if _divides(rows, index)][:1]
-    people = [at for at, own in enumerate(meanings) if own.kind == "name" and _divides(rows, at)][:1]
+    people = [at for at, meaning in enumerate(meanings) if meaning.kind == "name" and _divides(rows, at)][:1]
     # Groups that each have their own model answer, or that each have the same students.
     likely = [at for at in unknown for key in keys if _count(rows, [at]) == _count(rows, [at, key])] or keys
     likely += [at for at in unknown for name in people if _count(rows, [at, name]) == len(rows) and at not in likely]
@@ -271,12 +269,12 @@ def _names_the_question(headers: Sequence[str], index: int) -> Choice:
     return Choice(tr("If {name} is the question", name=name), {"question_column": reference(headers, index)})
 
 
-def ways_to_tell_rows_apart(layout: Layout, rows: Rows) -> list[Choice]:
-    """For a table in which an id repeats."""
-    headers, own = layout.headers, [*layout.ids, *layout.question_names]
+def choices_for_repeated_ids(layout: Layout, rows: Rows) -> list[Choice]:
+    """Offer each way to tell rows apart, in a table in which an id repeats."""
+    headers, key_columns = layout.headers, [*layout.ids, *layout.question_names]
     ids = tuple(reference(headers, index) for index in layout.ids)
     carried = [index for index, column in enumerate(layout.columns()) if column.role == "carried"]
-    telling = [index for index in carried[:50] if _count(rows, [*own, index]) == len(rows)]
+    telling = [index for index in carried[:50] if _count(rows, [*key_columns, index]) == len(rows)]
     telling = sorted(telling, key=lambda index: _count(rows, [index]))[:3]
     choices = []
     if len(layout.questions) == 1 and not layout.question_names:
@@ -294,11 +292,13 @@ def ways_to_tell_rows_apart(layout: Layout, rows: Rows) -> list[Choice]:
 
 def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: TableSample) -> None:
     """Where all students leave the same number of questions empty, but not the same ones, they had a choice."""
-    answered = [{own.text for own in questions if cell_at(cells, own.text).strip()} for cells in table.rows]
-    answered = [own for own in answered if own]
-    counts = Counter(index for own in answered for index in own)
+    answered = [
+        {question.text for question in questions if cell_at(cells, question.text).strip()} for cells in table.rows
+    ]
+    answered = [columns for columns in answered if columns]
+    counts = Counter(index for columns in answered for index in columns)
     optional = {index for index, count in counts.items() if 3 <= count <= 0.8 * len(answered)}
-    taken = [len(own & optional) for own in answered]
+    taken = [len(columns & optional) for columns in answered]
     if len(answered) < _FEWEST_TO_SHOW_A_CHOICE or not 0 < max(taken) < len(optional):
         return
     if taken.count(max(taken)) >= 0.85 * len(taken):
@@ -342,13 +342,13 @@ def id_columns(
     if names_a_person(headers[chosen[-1]]):
         return chosen
     personal = [[index for index in usable(kind) if names_a_person(headers[index])] for kind in ("id", "number")]
-    own = most_distinct(personal[0]) or (classes + personal[1][:1] if personal[1] else [])
+    student_id = most_distinct(personal[0]) or (classes + personal[1][:1] if personal[1] else [])
     if export:
         # Microsoft Forms counts its responses under "ID". An LMS puts the name first, and then the student's id.
         addresses = [index for index in usable("account") if all("@" in cell for cell in values[index])]
         is_placed = chosen == [0] or (export == MICROSOFT_FORMS and [fold(headers[at]) for at in chosen] == ["id"])
         counts_responses = is_placed and are_numbers([cell for cell in values[chosen[0]] if re.search(r"\d", cell)])
-        return (own or seats or addresses[:1] or chosen) if counts_responses else chosen
-    restarts = distinct(chosen + own) > distinct(chosen)
-    tells_rows_apart = distinct([*own, *question_names]) >= distinct([*chosen, *question_names])
-    return own if own and restarts and tells_rows_apart else chosen
+        return (student_id or seats or addresses[:1] or chosen) if counts_responses else chosen
+    restarts = distinct(chosen + student_id) > distinct(chosen)
+    tells_rows_apart = distinct([*student_id, *question_names]) >= distinct([*chosen, *question_names])
+    return student_id if student_id and restarts and tells_rows_apart else chosen

@@ -1,11 +1,10 @@
-"""Read what cells hold, whatever their header says: numbers, ids, prose, HTML or full marks."""
+"""Read what cells hold, whatever their header says: numbers, ids, prose or full marks."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from html.parser import HTMLParser
 from statistics import fmean
 
 from konkyo._core.errors import InputError
@@ -16,15 +15,24 @@ from konkyo._files.sheets.layout.columns import QuestionColumns, TableSample, ce
 from konkyo._files.sheets.layout.headers import fold, question_number, split_question_number, tidy
 from konkyo._files.sheets.mark_cells import guess_notation, is_unmarked, parse_number
 
-# What a column's cells show it to be, whatever its header says.
-
-
 Rows = Sequence[Sequence[str]]
 
 _DATE_OR_ADDRESS = re.compile(r"\d+[-/.年]\d+[-/.月]\d+.{0,20}|\S+@\S+|https?://\S+")
 _MOST = 0.8
 """The share of rows that must bear a guess out. A slip, or a row of averages, should not undo it."""
 _HIGHEST_USUAL_MARK = 20
+
+_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
+_DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
+
+_STATED = re.compile(
+    r"(?:/|out of|max\.?|満点|配点)[\s:]*([0-9.,]+)\s*(?:点|points?|pts|marks?)?[)\]]?$|([0-9.]+)点(?:満点|中|\))"
+    r"|\(([0-9.]+) (?:points?|pts|marks?)\)$",
+    re.I,
+)
+_HEADER = re.compile(
+    "(?:max(?:imum)?|full|possible)(?:scores?|points?|marks?|grade)|(?:points?|marks?)(?:possible|available)|outof|配点|満点"
+)
 
 
 def is_prose(cells: Sequence[str], shortest: int = 2) -> bool:
@@ -81,7 +89,7 @@ def _share(rows: Rows, whole: int, parts: Sequence[int], fits: Callable[[float, 
 
 def share_summed(rows: Rows, total: int, parts: Sequence[int]) -> float:
     """Of the rows with parts. Deductions stop at 0."""
-    return _share(rows, total, parts, lambda given, own: given in (added := round(sum(own), 6), max(0, added)))
+    return _share(rows, total, parts, lambda given, numbers: given in (added := round(sum(numbers), 6), max(0, added)))
 
 
 def is_sum(rows: Rows, total: int, parts: Sequence[int]) -> bool:
@@ -93,8 +101,8 @@ def is_sum(rows: Rows, total: int, parts: Sequence[int]) -> bool:
 def is_mean(rows: Rows, mean: int, parts: Sequence[int], fewest: int) -> bool:
     """To one decimal place. Columns that always agree equal their mean, so `fewest` rows must differ."""
 
-    def fits(given: float, own: list[float]) -> bool:
-        return abs(given - fmean(own)) <= 0.051
+    def fits(given: float, numbers: list[float]) -> bool:
+        return abs(given - fmean(numbers)) <= 0.051
 
     differing = [cells for cells in rows if len({parse_number(cell_at(cells, at)) for at in parts} - {None}) > 1]
     samples = (rows, differing) if differing else (rows,)
@@ -103,13 +111,6 @@ def is_mean(rows: Rows, mean: int, parts: Sequence[int], fewest: int) -> bool:
 
 def totals_without_parts(rows: Rows, total: int, parts: Sequence[int]) -> list[float]:
     return [given for given, numbers in _numbers(rows, total, parts) if not numbers]
-
-
-# An answer's id: its plain spelling, and keeping it unique within a question.
-
-
-_NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
-_DRESSED_ID = re.compile(r'="(.*)"|\'([0-9]+)|([0-9]+)\.0')
 
 
 def plain_id(cell: str) -> str:
@@ -163,28 +164,15 @@ def repeated_id(question: str, identifier: str, choices: Sequence[Choice] = ()) 
     )
 
 
-# The full marks that a sheet states: in a cell ("-- / 5"), in a header (得点(5点満点)) or in a column (配点).
-
-
-_STATED = re.compile(
-    r"(?:/|out of|max\.?|満点|配点)[\s:]*([0-9.,]+)\s*(?:点|points?|pts|marks?)?[)\]]?$|([0-9.]+)点(?:満点|中|\))"
-    r"|\(([0-9.]+) (?:points?|pts|marks?)\)$",
-    re.I,
-)
-_HEADER = re.compile(
-    "(?:max(?:imum)?|full|possible)(?:scores?|points?|marks?|grade)|(?:points?|marks?)(?:possible|available)|outof|配点|満点"
-)
-
-
 @lru_cache(maxsize=4096)
-def stated_in(words: str) -> float | None:
+def _stated_in(words: str) -> float | None:
     match = _STATED.search(tidy(words[-60:]))
     return parse_number(next(filter(None, match.groups()))) if match else None
 
 
-def stated_in_header(header: str) -> float | None:
+def _stated_in_header(header: str) -> float | None:
     """Canvas heads a question's marks with the number alone."""
-    return stated_in(header) if (number := parse_number(header)) is None else number
+    return _stated_in(header) if (number := parse_number(header)) is None else number
 
 
 def attach_full_marks(questions: Sequence[QuestionColumns], table: TableSample, *, is_export: bool) -> None:
@@ -192,14 +180,14 @@ def attach_full_marks(questions: Sequence[QuestionColumns], table: TableSample, 
         for criterion, index in question.scores.items():
             header = table.headers[index]
             # In a form, the header is mostly the prompt, whose numbers may be anything.
-            in_header = stated_in_header(header) if is_export and "[" not in header else stated_in(header)
+            in_header = _stated_in_header(header) if is_export and "[" not in header else _stated_in(header)
             if in_header is not None:
                 question.full_marks[criterion] = in_header
     for index, header in enumerate(table.headers):
         number, rest = split_question_number(tidy(header))
         if match := re.fullmatch(f"(?:{_HEADER.pattern})([0-9]*)", fold(rest)):
             wanted = question_number(number) or match[1]
-            owners = [own for own in questions if not wanted or question_number(own.name) == wanted]
+            owners = [one for one in questions if not wanted or question_number(one.name) == wanted]
             if len(owners) == 1 and list(owners[0].scores) in ([], [LONE_CRITERION]):
                 owners[0].full_marks_column = index
 
@@ -209,7 +197,7 @@ def full_marks(question: QuestionColumns, cells: Sequence[str]) -> dict[str, flo
     if question.full_marks_column is not None:
         stated[LONE_CRITERION] = parse_number(cells[question.full_marks_column])
     for criterion, index in question.scores.items():
-        stated[criterion] = stated_in(cells[index]) or stated.get(criterion)
+        stated[criterion] = _stated_in(cells[index]) or stated.get(criterion)
     return {criterion: most for criterion, most in stated.items() if most and most > 0}
 
 
@@ -217,51 +205,10 @@ def without_unscored(questions: Sequence[QuestionColumns], table: TableSample) -
     """Beside questions that are worth points, one that is worth none asks for a class or an opinion."""
 
     def worth(question: QuestionColumns) -> set[float | None]:
-        in_cells = {stated_in(cell) for index in question.scores.values() for cell in table.values[index]}
+        in_cells = {_stated_in(cell) for index in question.scores.values() for cell in table.values[index]}
         return (in_cells | set(question.full_marks.values())) - {None}
 
     worths = [worth(question) for question in questions]
     if not any(map(any, worths)):
         return list(questions)
-    return [question for question, own in zip(questions, worths, strict=True) if own != {0}]
-
-
-# An answer that a learning system's editor saved as HTML, as the text that the student saw.
-
-
-_FROM_AN_EDITOR = re.compile(r"\s*<(?:p|div)(?:\s[^<>]*)?>", re.I)
-_ONE_TERM = re.compile(r"\s*[-+−]?[\w.]*[-+−]?\s*")
-_BREAKS = ("br", "p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
-
-
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._raised_from: int | None = None
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        # 10<sup>2</sup> is not 102.
-        self.pieces.append("\n" if tag in _BREAKS else {"sup": "^", "td": " ", "img": "[image]"}.get(tag, ""))
-        if tag == "sup":
-            self._raised_from = len(self.pieces)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "sup" and (start := self._raised_from) is not None:
-            # Nor is 2<sup>n+1</sup> 2^n+1.
-            if not _ONE_TERM.fullmatch(raised := "".join(self.pieces[start:])):
-                self.pieces[start:] = [f"({raised})"]
-            self._raised_from = None
-
-    def handle_data(self, data: str) -> None:
-        self.pieces.append(data.replace("\xa0", " "))
-
-
-def without_markup(cell: str) -> str:
-    if not _FROM_AN_EDITOR.match(cell):
-        return cell
-    parser = _Text()
-    # Older versions of the parser assert on a "<![" that is no marked section.
-    parser.feed(cell.replace("<![", "&lt;!["))
-    parser.close()
-    return "\n".join(filter(None, map(str.strip, "".join(parser.pieces).splitlines())))
+    return [question for question, points in zip(questions, worths, strict=True) if points != {0}]

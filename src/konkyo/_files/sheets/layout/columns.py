@@ -17,13 +17,32 @@ from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, R
 from konkyo._files.sheets.mark_cells import Notation
 from konkyo._files.sheets.options import ReadOptions
 
-# Which cell of a table holds what.
-
-
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
 
 Role = Literal["id", "question", "text", "score", "second_score", "evidence", "result", "carried"]
+
+_ROLES = {
+    "id": tr("ids §column"),
+    "name": tr("names §column"),
+    "question": tr("questions §column"),
+    "text": tr("answers §column"),
+    "score": tr("scores §column"),
+    "second_score": tr("second scores §column"),
+    "evidence": tr("evidence §column"),
+    "comment": tr("comments §column"),
+    "unused marks": tr("NOT READ, though they look like marks:"),
+    "carried": tr("not used §column"),
+}
+
+_JAPANESE = {
+    "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
+    "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
+    "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
+    "record": "記録", "comment": "コメント",
+}  # fmt: skip
+_DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
+_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record", "comment")
 
 
 class ErrorValue(str):
@@ -175,20 +194,6 @@ class Layout:
 
 
 # A layout in one line, so that a wrong guess is seen.
-
-
-_ROLES = {
-    "id": tr("ids §column"),
-    "name": tr("names §column"),
-    "question": tr("questions §column"),
-    "text": tr("answers §column"),
-    "score": tr("scores §column"),
-    "second_score": tr("second scores §column"),
-    "evidence": tr("evidence §column"),
-    "comment": tr("comments §column"),
-    "unused marks": tr("NOT READ, though they look like marks:"),
-    "carried": tr("not used §column"),
-}
 
 
 def _some(names: Sequence[str]) -> str:
@@ -357,16 +362,6 @@ def apply_flags(meanings: Sequence[Meaning], headers: Sequence[str], options: Re
 # The headers of the columns that Konkyo appends, and how it knows them again.
 
 
-_JAPANESE = {
-    "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
-    "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
-    "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
-    "record": "記録", "comment": "コメント",
-}  # fmt: skip
-_DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
-_FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record", "comment")
-
-
 def word(english: str, language: str) -> str:
     return _JAPANESE[english] if language == "ja" else english
 
@@ -419,7 +414,7 @@ def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Mean
         if name is None or name not in owners:
             continue
         owner, criterion = owners[name], subject.removeprefix(name).strip() or LONE_CRITERION
-        criterion = next((own for own in owner.scores if tidy(own) == criterion), criterion)
+        criterion = next((scored for scored in owner.scores if tidy(scored) == criterion), criterion)
         if part == "decision":
             owner.decision = index
         elif part in ("score", "evidence"):

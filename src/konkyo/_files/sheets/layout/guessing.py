@@ -43,14 +43,11 @@ from konkyo._files.sheets.layout.headers import (
     split_question_number,
     tidy,
 )
-from konkyo._files.sheets.layout.lms_exports import BLACKBOARD, CANVAS, FORMS, MOODLE, attach_prompts, read_export
+from konkyo._files.sheets.layout.lms_exports import attach_prompts, read_export, service_of
 from konkyo._files.sheets.layout.mark_checks import Scores, checked_scores, unused_marks
 from konkyo._files.sheets.layout.rows import find_header
 from konkyo._files.sheets.mark_cells import is_unmarked, parse_number
 from konkyo._files.sheets.options import ReadOptions
-
-# Giving each column of scores or evidence to its question and criterion.
-
 
 _Found = list[tuple[int, Meaning, str]]
 """Columns, each with its meaning and the criterion that it names, if any."""
@@ -59,7 +56,7 @@ _SERIAL_DATES = range(36_526, 73_051)
 """The years 2000 to 2099, as a spreadsheet counts days."""
 
 
-def attach_marks(
+def _attach_marks(
     questions: Sequence[QuestionColumns],
     wanted: Sequence[QuestionColumns],
     meanings: Sequence[Meaning],
@@ -108,7 +105,7 @@ def _leaving_out(headers: Sequence[str], index: int) -> Choice:
     return Choice(tr("To leave {name} out", name=name), {"ignore_columns": (reference(headers, index),)})
 
 
-def attach_comments(
+def _attach_comments(
     questions: Sequence[QuestionColumns],
     meanings: Sequence[Meaning],
     guesses: Sequence[Meaning],
@@ -248,9 +245,6 @@ def _fill(target: dict[str, int], columns: Scores, headers: Sequence[str], field
         target[name] = index
 
 
-# From headers and a sample of rows to a layout. Where two readings are possible, it asks.
-
-
 def guess_layout(sample: Sequence[Row], options: ReadOptions) -> Layout:
     header_row, headers = find_header(sample, options)
     table = TableSample.of(headers, [cells for number, cells in sample if number > header_row])
@@ -261,23 +255,23 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
     headers = table.headers
     written = {index for index, values in enumerate(table.values) if is_free_writing(values)}
     export, guesses = read_export(headers, written) or ("", [])
+    service = service_of(export)
     if export:
         guesses = without_numeric_questions(guesses, table)
     else:
         guesses = with_titled_pieces(settle_by_cells(list(map(meaning_of, headers)), table), headers, written)
-    guesses = _with_student_columns(with_worded_questions(guesses, table, is_form=export in FORMS), table)
+    guesses = _with_student_columns(with_worded_questions(guesses, table, is_form=service.is_form), table)
     meanings = apply_flags(guesses, headers, options)
     questions = _questions(meanings, guesses, table, export)
     attach_results(questions, meanings)
-    if export in (MOODLE, BLACKBOARD):
+    if service.has_prompt_columns:
         attach_prompts(questions, table)
-    # These two put a 0 or a word where a question was asked and left blank.
-    blanks = options.blanks or ("absent" if export in (CANVAS, BLACKBOARD) else None)
+    blanks = options.blanks or ("absent" if service.blanks_are_absent else None)
     if blanks is None and questions[1:]:
         check_every_question_was_asked(questions, table)
     ids = [find_column(name, headers, "id_columns") for name in options.id_columns]
     question_names = question_columns(meanings, table, questions[0].text) if len(questions) == 1 else []
-    attach_comments(questions, meanings, guesses, table, is_export=bool(export))
+    _attach_comments(questions, meanings, guesses, table, is_export=bool(export))
     picked = next(iter(_of_kind(meanings, "picked")), None)
     names = [find_column(name, headers, "name_columns") for name in options.name_columns]
     return Layout(
@@ -312,10 +306,10 @@ def _questions(
         and meanings[index].kind in ("other", "id")
         and meanings[index].flagged
     }
-    every = sorted([*wanted, *(QuestionColumns("", index) for index in left_out)], key=lambda own: own.text)
+    every = sorted([*wanted, *(QuestionColumns("", index) for index in left_out)], key=lambda one: one.text)
     picked = [question for question in wanted if meanings[question.text].flagged]
     with_left_out = [left_out.get(index, meaning) for index, meaning in enumerate(meanings)]
-    attach_marks(every, picked or wanted, with_left_out, table, is_export=bool(export))
+    _attach_marks(every, picked or wanted, with_left_out, table, is_export=bool(export))
     attach_full_marks(picked or wanted, table, is_export=bool(export))
     return picked or (without_unscored(wanted, table) if export else wanted)
 

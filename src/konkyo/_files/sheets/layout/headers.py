@@ -1,4 +1,4 @@
-"""What a column's header says about it, in Japanese and English."""
+"""Tell what a column holds from its header, in Japanese and English."""
 
 from __future__ import annotations
 

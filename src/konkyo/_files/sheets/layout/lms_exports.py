@@ -1,42 +1,28 @@
-"""The exports of forms and learning systems, whose headers are their own, and what they leave open."""
+"""Read the exports of forms and learning systems, whose headers are their own. `SERVICES` lists them."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
+from html.parser import HTMLParser
+from typing import NamedTuple
 
-from konkyo._core.messages import tr
-from konkyo._files.refusals import SAMPLE_ROWS, AmbiguityError, Choice, shown
-from konkyo._files.sheets.layout.cell_values import Rows, is_free_writing, plain_id, without_markup
-from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, Row, TableSample, cell_at, decision_in, listed
+from konkyo._files.sheets.layout.columns import QuestionColumns, TableSample
 from konkyo._files.sheets.layout.headers import (
     ABOUT_STUDENT,
     Meaning,
-    comment_subject,
     fold,
     is_asked_about_student,
     meaning_of,
-    names_a_person,
     question_number,
     tidy,
     without_item_number,
 )
-from konkyo._files.sheets.layout.mark_checks import is_japanese_name
 from konkyo._files.sheets.mark_cells import parse_number
-from konkyo._files.sheets.options import Repeats, Zeros
-from konkyo._files.sheets.students import comparable
 
-# The exports of forms and learning systems, whose headers are their own.
-
-
-CANVAS, MOODLE, BLACKBOARD = "Canvas", "Moodle", "Blackboard"
-EDX, PRAIRIELEARN, MANABA = "Open edX", "PrairieLearn", "manaba"
-MICROSOFT_FORMS, GOOGLE_FORMS = FORMS = ("Microsoft Forms", "Google Forms")
-_NO_ANSWER = {MOODLE: "-", BLACKBOARD: "<Unanswered>"}
+MICROSOFT_FORMS = "Microsoft Forms"
 _ASKS = re.compile(r".*(?:[?。.]|なさい|ください|せよ|ですか|ますか|\w \w+ \w+ \w+|を[^を]{3,})")
 _GOOGLE_PART = re.compile(r"(.+?) ?\[(?:(score|スコア|得点|点数)|feedback|フィードバック)\]", re.I)
 _MICROSOFT_PART = re.compile(r"(?:(points|点数|ポイント|得点)|feedback|フィードバック)(?: ?[-–] ?| )(.+)", re.I)
@@ -55,25 +41,73 @@ _PRAIRIELEARN_HEADERS = {
     "scoreperc": Meaning("score"),
 }
 
+_FROM_AN_EDITOR = re.compile(r"\s*<(?:p|div)(?:\s[^<>]*)?>", re.I)
+_ONE_TERM = re.compile(r"\s*[-+−]?[\w.]*[-+−]?\s*")
+_BREAKS = ("br", "p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
+
+
+class Service(NamedTuple):
+    """How one service's export differs from a plain table."""
+
+    readers: Sequence[Callable[[Sequence[str], Container[int]], list[Meaning] | None]] = ()
+    """One for each of its exports. Given the headers and the columns of free writing, it says what each means."""
+    answer_in: Callable[[str], str] = lambda cell: cell
+    """The student's words in a cell."""
+    is_form: bool = False
+    has_prompt_columns: bool = False
+    blanks_are_absent: bool = False
+    """It puts a 0 or a word where a question was asked and left blank, so an empty cell was never asked."""
+    unmarked_is_zero: bool = False
+    """It writes 0 for every essay that awaits marking."""
+
 
 def read_export(headers: Sequence[str], written: Container[int] = ()) -> tuple[str, list[Meaning]] | None:
-    """The service that wrote these headers, and what each means. `written` are the columns of free writing."""
+    """Name the service that wrote these headers, and say what each means. `written` are the columns of free writing."""
     headers = [tidy(header) for header in headers]
-    for name, reader in (
-        (CANVAS, _canvas),
-        (CANVAS, _canvas_new_quizzes),
-        (MOODLE, _moodle),
-        (MOODLE, _moodle_worksheet),
-        (BLACKBOARD, _blackboard),
-        (EDX, partial(_fixed_headers, _EDX_HEADERS)),
-        (PRAIRIELEARN, partial(_fixed_headers, _PRAIRIELEARN_HEADERS)),
-        (MANABA, _manaba),
-        (MICROSOFT_FORMS, partial(_microsoft_forms, written)),
-        (GOOGLE_FORMS, partial(_google_forms, written)),
-    ):
-        if (meanings := reader(headers)) and any(meaning.kind == "text" for meaning in meanings):
-            return name, meanings
+    for name, service in SERVICES.items():
+        for reader in service.readers:
+            if (meanings := reader(headers, written)) and any(meaning.kind == "text" for meaning in meanings):
+                return name, meanings
     return None
+
+
+def service_of(export: str) -> Service:
+    """Look up `Layout.export`, which is empty for a plain table."""
+    return SERVICES.get(export, _PLAIN_TABLE)
+
+
+class _VisibleText(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self._raised_from: int | None = None
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        # 10<sup>2</sup> is not 102.
+        self.pieces.append("\n" if tag in _BREAKS else {"sup": "^", "td": " ", "img": "[image]"}.get(tag, ""))
+        if tag == "sup":
+            self._raised_from = len(self.pieces)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "sup" and (start := self._raised_from) is not None:
+            # Nor is 2<sup>n+1</sup> 2^n+1.
+            if not _ONE_TERM.fullmatch(raised := "".join(self.pieces[start:])):
+                self.pieces[start:] = [f"({raised})"]
+            self._raised_from = None
+
+    def handle_data(self, data: str) -> None:
+        self.pieces.append(data.replace("\xa0", " "))
+
+
+def without_markup(cell: str) -> str:
+    """Turn an answer that an editor saved as HTML into the text that the student saw."""
+    if not _FROM_AN_EDITOR.match(cell):
+        return cell
+    parser = _VisibleText()
+    # Older versions of the parser assert on a "<![" that is no marked section.
+    parser.feed(cell.replace("<![", "&lt;!["))
+    parser.close()
+    return "\n".join(filter(None, map(str.strip, "".join(parser.pieces).splitlines())))
 
 
 def _values_in(value: object) -> Iterator[str]:
@@ -94,12 +128,8 @@ def _text_in_json(cell: str) -> str:
     return without_markup(text.encode("utf-8", "replace").decode())
 
 
-def answer_in(cell: str, export: str) -> str:
-    if export in (EDX, PRAIRIELEARN):
-        return _text_in_json(cell)
-    if export not in _NO_ANSWER:
-        return cell
-    return "" if cell == _NO_ANSWER[export] else without_markup(cell)
+def _text_in_html(no_answer: str, cell: str) -> str:
+    return "" if cell == no_answer else without_markup(cell)
 
 
 def prompt_in(cell: str) -> str:
@@ -114,7 +144,7 @@ def attach_prompts(questions: Sequence[QuestionColumns], table: TableSample) -> 
         for index, header in enumerate(table.headers)
         if (match := re.fullmatch("(?:question|問題|質問)([0-9]+)", fold(header)))
     }
-    prompts = {own.text: by_number[own.name] for own in questions if own.name in by_number}
+    prompts = {one.text: by_number[one.name] for one in questions if one.name in by_number}
     if any(len({*map(prompt_in, set(table.values[index]))} - {"-"}) > 1 for index in prompts.values()):
         for question in questions:
             question.prompt = prompts.get(question.text)
@@ -126,7 +156,7 @@ def _kept(header: str) -> Meaning:
     return meaning if meaning.kind in (*ABOUT_STUDENT, "result") else _OTHER
 
 
-def _canvas(headers: Sequence[str]) -> list[Meaning] | None:
+def _canvas(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """Student analysis: "101: prompt", and then a column whose header is the points possible."""
     meanings = [_kept(header) for header in headers]
     questions = [index for index, header in enumerate(headers[:-1]) if re.match(r"[0-9]+:", header)]
@@ -137,7 +167,7 @@ def _canvas(headers: Sequence[str]) -> list[Meaning] | None:
     return _with_added_marks(headers, meanings)
 
 
-def _canvas_new_quizzes(headers: Sequence[str]) -> list[Meaning] | None:
+def _canvas_new_quizzes(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """Each question is ItemID, ItemType, the prompt, EarnedPoints and Status."""
     meanings = [_kept(header) for header in headers]
     for index, header in enumerate(headers[1:-1], 1):
@@ -146,7 +176,7 @@ def _canvas_new_quizzes(headers: Sequence[str]) -> list[Meaning] | None:
     return meanings
 
 
-def _moodle(headers: Sequence[str]) -> list[Meaning] | None:
+def _moodle(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """The responses report: "Response 1", perhaps between "Question 1" and "Right answer 1"."""
     folded = [fold(header) for header in headers]
     if not any(re.fullmatch(r"(grade|評点)[0-9]+|timetaken|startedon|所要時間|受験完了", header) for header in folded):
@@ -166,22 +196,18 @@ def _moodle(headers: Sequence[str]) -> list[Meaning] | None:
     return meanings
 
 
-def _moodle_worksheet(headers: Sequence[str]) -> list[Meaning] | None:
+def _moodle_worksheet(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """An assignment's grading worksheet, in which "Grade" is the mark and "Last modified (grade)" a date."""
     folded = [fold(header) for header in headers]
-    if not {"onlinetext", "オンラインテキスト"}.intersection(folded) or not {
-        "maximumgrade",
-        "最大評点",
-        "scale",
-        "尺度",
-    }.intersection(folded):
+    scales = {"maximumgrade", "最大評点", "scale", "尺度"}
+    if not {"onlinetext", "オンラインテキスト"}.intersection(folded) or not scales.intersection(folded):
         return None
-    own = dict.fromkeys(("onlinetext", "オンラインテキスト"), Meaning("text"))
-    own |= dict.fromkeys(("grade", "評点", "評定"), Meaning("score"))
-    return [own.get(name) or _kept(header) for name, header in zip(folded, headers, strict=True)]
+    known = dict.fromkeys(("onlinetext", "オンラインテキスト"), Meaning("text"))
+    known |= dict.fromkeys(("grade", "評点", "評定"), Meaning("score"))
+    return [known.get(name) or _kept(header) for name, header in zip(folded, headers, strict=True)]
 
 
-def _blackboard(headers: Sequence[str]) -> list[Meaning] | None:
+def _blackboard(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """A row a student, with numbered columns, or a row an answer. "Auto Score" is no person's mark."""
     parts = [re.fullmatch("(question|answer|manualscore|autoscore)([0-9]*)", fold(header)) for header in headers]
     if len({part[1] for part in parts if part}) < 4:
@@ -195,7 +221,7 @@ def _blackboard(headers: Sequence[str]) -> list[Meaning] | None:
     return meanings
 
 
-def _fixed_headers(known: Mapping[str, Meaning], headers: Sequence[str]) -> list[Meaning] | None:
+def _fixed_headers(known: Mapping[str, Meaning], headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """A row an answer, under headers that never change. The other ids there are the system's, and no student's."""
     if not known.keys() <= set(map(fold, headers)):
         return None
@@ -203,7 +229,7 @@ def _fixed_headers(known: Mapping[str, Meaning], headers: Sequence[str]) -> list
     return [known.get(fold(header), meaning) for header, meaning in zip(headers, kept, strict=True)]
 
 
-def _manaba(headers: Sequence[str]) -> list[Meaning] | None:
+def _manaba(headers: Sequence[str], _: Container[int]) -> list[Meaning] | None:
     """A report's grading sheet: the system's headers begin with "#", and 合計点 is the mark."""
     if not {"#ユーザid", "#合計点"} <= set(map(fold, headers)):
         return None
@@ -224,7 +250,7 @@ def _with_added_marks(headers: Sequence[str], meanings: list[Meaning]) -> list[M
     return meanings
 
 
-def _microsoft_forms(written: Container[int], headers: Sequence[str]) -> list[Meaning] | None:
+def _microsoft_forms(headers: Sequence[str], written: Container[int]) -> list[Meaning] | None:
     folded = set(map(fold, headers))
     if not (folded & {"starttime", "開始時刻"} and folded & {"completiontime", "完了時刻"}):
         return None
@@ -233,7 +259,7 @@ def _microsoft_forms(written: Container[int], headers: Sequence[str]) -> list[Me
     return _form(headers, subjects, written, ("id", "name", "名前"))
 
 
-def _google_forms(written: Container[int], headers: Sequence[str]) -> list[Meaning] | None:
+def _google_forms(headers: Sequence[str], written: Container[int]) -> list[Meaning] | None:
     parts = [_GOOGLE_PART.fullmatch(header) for header in headers]
     if fold(next(filter(None, headers), "")) not in ("timestamp", "タイムスタンプ") and not any(parts):
         return None
@@ -337,161 +363,17 @@ def _beside_a_plain_answer(
     return settled
 
 
-# What an export leaves open: which of a student's submissions counts, and whether a 0 is a mark.
-
-
-_MOSTLY = 0.8
-"""A form gives 0 to every answer that is not word for word its key, so a few may have full marks beside the zeros."""
-_ASKS_WHO = re.compile(
-    "名前|氏名|なまえ|ネーム|あだ名|呼び名|所属|クラス|学級|学年|学校|校舎|組$|組[をは]|班|グループ|チーム|コース|学科|学部|専攻|担任|番号|座席"
-    r"|(?:name|class|group|team|section|period|school|campus|course|homeroom|teacher|seat)\b|\bwho are you",
-    re.I,
-)
-_A_CLASS = re.compile(
-    r".{0,8}[組班科]|[0-9]年生?|[0-9]{1,2}[- ]?[A-Z]|.{0,8}(?:クラス|コース)|(?i:class|group|period) \w+"
-)
-
-
-def _decision(question: QuestionColumns, cells: Sequence[str]) -> str:
-    """What an earlier run decided on this row, if the sheet is its output."""
-    return "" if question.decision is None else decision_in(cell_at(cells, question.decision))
-
-
-def _who_columns(layout: Layout) -> list[int]:
-    """Find the id and the name. One id under two names is mistyped or shared, and no second submission."""
-    counts_responses = layout.export == MICROSOFT_FORMS and [fold(layout.headers[at]) for at in layout.ids] == ["id"]
-    ids = [] if counts_responses else layout.ids
-    classes = [at for at, header in enumerate(layout.headers) if meaning_of(header).kind in ("year", "class")]
-    return list(dict.fromkeys([*(ids or classes), *layout.names])) if ids or layout.names else []
-
-
-def _key(cells: Sequence[str], columns: Iterable[int]) -> tuple[str, ...]:
-    return tuple(comparable(plain_id(cell_at(cells, at))) for at in columns)
-
-
-def _is_a_class_or_name(cell: str) -> bool:
-    return bool(_A_CLASS.fullmatch(cell)) or is_japanese_name(cell.replace(" ", ""))
-
-
-def _telling_columns(layout: Layout, who: Sequence[int], sample: Rows) -> list[int]:
-    """Find the other columns that could tell two students apart.
-
-    A form asks for a class or a name as it asks a question, in any words, so the cells count as well as the header.
-    Where this errs, both of a student's rows are marked; the other error would drop somebody's answers.
-    """
-    by_student = defaultdict(list)
-    for cells in sample:
-        by_student[_key(cells, (*who, *layout.question_names))].append(cells)
-    repeated = [rows for key, rows in by_student.items() if any(key) and rows[1:]]
-    table, texts = TableSample.of(layout.headers, sample), {question.text for question in layout.questions}
-    assigned = {at for at, role, _, _ in layout.assigned() if role != "text"}
-
-    def could_tell(at: int) -> bool:
-        header, values = tidy(layout.headers[at]), table.values[at]
-        kind = meaning_of(without_item_number(header)).kind
-        if kind in ABOUT_STUDENT:
-            return kind not in ("id", "number") or names_a_person(header)  # A bare "ID" counts the responses.
-        may_be_asked = at in texts or (kind in ("unknown", "other") and comment_subject(header) is None)
-        if layout.export not in FORMS or not may_be_asked or not values:
-            return False
-        if _ASKS_WHO.search(header) and not is_free_writing(values):
-            return True
-        distinct = {tidy(cell) for cell in values}
-        if sum(map(_is_a_class_or_name, distinct)) * 2 > len(distinct):
-            return True
-        # Where each class counts from 1, many numbers recur, and never twice in one class.
-        parts_all = all(len({_key(cells, [at]) for cells in rows}) == len(rows) for rows in repeated)
-        return (
-            len(repeated) > 1 and parts_all and len(distinct) <= len(values) / 2 and (at in texts or kind == "unknown")
-        )
-
-    return [at for at in range(len(layout.headers)) if at not in assigned and could_tell(at)]
-
-
-def superseded_rows(layout: Layout, rows: Iterable[Row], repeats: Repeats | None) -> set[int]:
-    """Find the submissions to leave out, where a student has several. `rows` are those that hold answers."""
-    if not layout.export or repeats == "all" or not (who := _who_columns(layout)):
-        return set()
-    rows = iter(rows)
-    leading = list(islice(rows, SAMPLE_ROWS))
-    telling = _telling_columns(layout, who, [cells for _, cells in leading])
-    known_by = [*(at for at in layout.ids[-1:] if at in who), *layout.names]
-    submissions: dict[tuple[str, ...], list[tuple[int, bool]]] = {}
-    labels: dict[tuple[str, ...], str] = {}
-    for number, cells in chain(leading, rows):
-        if any(comparable(cell_at(cells, at)) not in ("", "anonymous", "匿名") for at in known_by):
-            key = _key(cells, (*who, *telling, *layout.question_names))
-            has_results = any(_decision(question, cells) for question in layout.questions)
-            submissions.setdefault(key, []).append((number, has_results))
-            labels.setdefault(key, " ".join(cell_at(cells, at) for at in who).strip())
-    left_out, open_cases = set[int](), []
-    for key, found in submissions.items():
-        numbers = [number for number, _ in found]
-        # In an earlier run's output the choice has been made, however the rows have been sorted since.
-        kept = [number for number, has_results in found if has_results]
-        if numbers[1:] and not kept and repeats is None:
-            open_cases.append((labels[key], numbers))
-        left_out |= set(numbers) - set(kept or [numbers[0 if repeats == "first" else -1]])
-    if open_cases:
-        raise _which_submission(open_cases)
-    return left_out
-
-
-def _which_submission(cases: Sequence[tuple[str, Sequence[int]]]) -> AmbiguityError:
-    (student, numbers), others = cases[0], len(cases) - 1
-    rows = ", ".join(map(str, numbers[:6]))
-    more = tr(", and so did {count:,} more", count=others) if others else ""
-    return AmbiguityError(
-        tr(
-            "{student} answered more than once (rows {rows}){more}. Which of a student's rows counts?",
-            student=shown(student),
-            rows=rows,
-            more=more,
-        ),
-        [
-            Choice(tr("To mark only the last in the file"), {"repeats": "last"}),
-            Choice(tr("To mark only the first"), {"repeats": "first"}),
-            Choice(tr("To mark every row, as for namesakes"), {"repeats": "all"}),
-        ],
-    )
-
-
-def has_doubtful_zero(layout: Layout, question: QuestionColumns, cells: Sequence[str]) -> bool:
-    """Whether a written answer has only zeros, which no person is known to have given."""
-    return (
-        bool(question.scores)
-        and all(parse_number(cell_at(cells, index)) == 0 for index in question.scores.values())
-        and _decision(question, cells) in ("", "auto")
-        and bool(answer_in(cell_at(cells, question.text), layout.export).strip())
-    )
-
-
-def with_unmarked_zeros(layout: Layout, body: Sequence[Sequence[str]], zeros: Zeros | None) -> list[QuestionColumns]:
-    """Find the questions whose zeros only say that nobody has marked the answer. It asks unless `zeros` says."""
-    if not layout.export or zeros == "marks":
-        return []
-
-    def is_doubtful(question: QuestionColumns) -> bool:
-        count = sum(has_doubtful_zero(layout, question, cells) for cells in body)
-        written = sum(bool(answer_in(cell_at(cells, question.text), layout.export).strip()) for cells in body)
-        # Canvas writes 0 for every essay that awaits marking, so there any zeros may be such.
-        return count > 1 and (layout.export == CANVAS or count >= _MOSTLY * written)
-
-    doubtful = list(filter(is_doubtful, layout.questions))
-    if doubtful and zeros is None:
-        count = sum(has_doubtful_zero(layout, question, cells) for question in doubtful for cells in body)
-        names = listed(layout.headers, [question.text for question in doubtful])
-        raise AmbiguityError(
-            tr(
-                "{count:,} written answers to {names} have a score of 0, which {export} may also give to an answer "
-                "that nobody has marked. Are these marks?",
-                count=count,
-                names=names,
-                export=layout.export,
-            ),
-            [
-                Choice(tr("If some or all are not marked yet"), {"zeros": "unmarked"}),
-                Choice(tr("If every 0 is a mark"), {"zeros": "marks"}),
-            ],
-        )
-    return doubtful
+_PLAIN_TABLE = Service()
+SERVICES = {
+    "Canvas": Service([_canvas, _canvas_new_quizzes], blanks_are_absent=True, unmarked_is_zero=True),
+    "Moodle": Service([_moodle, _moodle_worksheet], partial(_text_in_html, "-"), has_prompt_columns=True),
+    "Blackboard": Service(
+        [_blackboard], partial(_text_in_html, "<Unanswered>"), has_prompt_columns=True, blanks_are_absent=True
+    ),
+    "Open edX": Service([partial(_fixed_headers, _EDX_HEADERS)], _text_in_json),
+    "PrairieLearn": Service([partial(_fixed_headers, _PRAIRIELEARN_HEADERS)], _text_in_json),
+    "manaba": Service([_manaba]),
+    MICROSOFT_FORMS: Service([_microsoft_forms], is_form=True),
+    "Google Forms": Service([_google_forms], is_form=True),
+}
+"""Tried in this order. Stored exams hold these names."""

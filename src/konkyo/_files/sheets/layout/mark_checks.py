@@ -25,109 +25,7 @@ from konkyo._files.sheets.layout.columns import QuestionColumns, TableSample, li
 from konkyo._files.sheets.layout.headers import Meaning, fold, split_question_number, tidy, without_note
 from konkyo._text.words import morphemes
 
-# What to ask where a question's columns of marks can be read in two ways.
-
-
 _MOST_CHOICES = 9
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    label: Text
-    criteria: Sequence[int] = ()
-    markers: Sequence[int] = ()
-    """The one column of marks, and perhaps a second marker's."""
-    ignored: Sequence[int] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Doubt:
-    question: Text
-    readings: Sequence[Reading]
-
-
-def _only(headers: Sequence[str], index: int) -> Reading:
-    name = listed(headers, [index])
-    return Reading(tr("To read only {name}", name=name), markers=[index])
-
-
-def _criteria(columns: Sequence[int]) -> Reading:
-    return Reading(tr("If they are criteria, to be added up"), criteria=columns)
-
-
-def markers_or_criteria(headers: Sequence[str], columns: Sequence[int], agreed: int | None) -> Doubt:
-    """`agreed` is a column that may hold the markers' mean or final mark."""
-    names, pair = listed(headers, columns), listed(headers, columns[:2])
-    which = tr(", to read {pair}", pair=pair) if columns[2:] else ""
-    markers = Reading(tr("If they are markers{which}", which=which), markers=columns[:2])
-    return Doubt(
-        tr("{names} may be several markers' marks for the same thing, or criteria.", names=names),
-        [markers, *([] if agreed is None else [_only(headers, agreed)]), _criteria(columns)],
-    )
-
-
-def no_total(headers: Sequence[str], total: int, parts: Sequence[int]) -> Doubt:
-    plain, names = listed(headers, [total]), listed(headers, parts)
-    return Doubt(
-        tr("{plain} is not the total of {names}. Which holds the marks?", plain=plain, names=names),
-        [_only(headers, total), Reading(tr("To read {names}", names=names), criteria=parts)],
-    )
-
-
-def marks_or_not(headers: Sequence[str], columns: Sequence[int]) -> Doubt:
-    names = listed(headers, columns)
-    marks = markers_or_criteria(headers, columns, None).readings[::-1] if columns[1:] else [_only(headers, columns[0])]
-    return Doubt(
-        tr("{names} may hold marks, though no header says so.", names=names),
-        [*marks, Reading(tr("If they are not marks"), ignored=columns)],
-    )
-
-
-def ask_about_marks(
-    doubts: Sequence[tuple[QuestionColumns, Doubt]],
-    questions: Sequence[QuestionColumns],
-    meanings: Sequence[Meaning],
-    headers: Sequence[str],
-) -> AmbiguityError:
-    """One answer settles every question with a like doubt. It names all the marks, since it replaces all guesses."""
-    by_kind: dict[tuple[tuple[bool, int], ...], list[tuple[QuestionColumns, Doubt]]] = {}
-    for question, doubt in doubts:
-        kind = tuple((bool(reading.criteria), len(reading.markers)) for reading in doubt.readings)
-        by_kind.setdefault(kind, []).append((question, doubt))
-    kinds = list(by_kind.values())
-
-    def as_only_mark(question: QuestionColumns, index: int) -> str:
-        name = meanings[question.text].subject if questions[1:] else ""
-        subject = LONE_CRITERION if not name or "=" in name else f"{name} {LONE_CRITERION}"
-        return f"{subject}={reference(headers, index)}"
-
-    def choice(picks: Sequence[int]) -> Choice:
-        chosen = {q.text: doubt.readings[pick] for own, pick in zip(kinds, picks, strict=True) for q, doubt in own}
-        scores, second, ignored = list[str](), list[str](), list[str]()
-        for question in questions:
-            reading = chosen.get(question.text, Reading(Text(""), criteria=list(question.scores.values())))
-            scores += [reference(headers, index) for index in reading.criteria]
-            scores += [as_only_mark(question, index) for index in reading.markers[:1]]
-            second += [as_only_mark(question, index) for index in reading.markers[1:]] or [
-                reference(headers, index) for index in question.second_scores.values()
-            ]
-            ignored += [reference(headers, index) for index in reading.ignored]
-        options: dict[str, Any] = {"score_columns": scores, "second_score_columns": second, "ignore_columns": ignored}
-        readings = [own[0][1].readings[pick] for own, pick in zip(kinds, picks, strict=True)]
-        return Choice(
-            join((reading.label for reading in readings), "; ", "、"),
-            {field: tuple(names) for field, names in options.items() if names},
-        )
-
-    others = tr("The same goes for other questions.") if doubts[len(kinds) :] else ""
-    return AmbiguityError(
-        join([*(own[0][1].question for own in kinds), others]),
-        [*map(choice, islice(product(*(range(len(own[0][1].readings)) for own in kinds)), _MOST_CHOICES))],
-    )
-
-
-# Whether columns of marks are headed like people, and so may be markers rather than criteria.
-
 
 _ROLE = re.compile(
     "(?:first|second|third|1st|2nd|3rd|第[1-3一二三]|main|主|副)?"
@@ -149,6 +47,129 @@ _COMMON_NAMES = re.compile(
 """The dictionary knows few names in Latin letters. None of these names a criterion, so one of them is enough."""
 _LONGEST_NAME = 8
 
+Scores = list[tuple[int, str]]
+"""Columns, each with the criterion that it names, if any."""
+
+_COUNTS_SOMETHING_ELSE = re.compile(
+    "count|length|words|chars|tokens|time|duration|seconds|minutes|attempt|^age$|order|index|fold|split|version|page"
+    "|period|group|room|seat|section|semester|term|week|day|month|year|lesson|unit|cohort|condition|sex|flag|id$|no$"
+    "|^(?:is|has)|late|submitted|present|checked|confiden|difficult|satisf"
+    "|数$|時間|回目|年齢|順|班|グループ|教室|座席|学期|限$|提出|出欠|確認|満足度|難易度|自信"
+)
+_MEAN = re.compile("mean|average|avg|平均")
+_MAY_BE_A_MEAN = ("unknown", "other", "score", "grade", "total")
+_MOST_COLUMNS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Interpretation:
+    """One way to read a question's columns of marks."""
+
+    label: Text
+    criteria: Sequence[int] = ()
+    markers: Sequence[int] = ()
+    """The one column of marks, and perhaps a second marker's."""
+    ignored: Sequence[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    question: Text
+    interpretations: Sequence[Interpretation]
+
+
+def _only(headers: Sequence[str], index: int) -> Interpretation:
+    name = listed(headers, [index])
+    return Interpretation(tr("To read only {name}", name=name), markers=[index])
+
+
+def _criteria(columns: Sequence[int]) -> Interpretation:
+    return Interpretation(tr("If they are criteria, to be added up"), criteria=columns)
+
+
+def _markers_or_criteria(headers: Sequence[str], columns: Sequence[int], agreed: int | None) -> Doubt:
+    """Ask whether columns are markers or criteria. `agreed` may hold the markers' mean or final mark."""
+    names, pair = listed(headers, columns), listed(headers, columns[:2])
+    which = tr(", to read {pair}", pair=pair) if columns[2:] else ""
+    markers = Interpretation(tr("If they are markers{which}", which=which), markers=columns[:2])
+    return Doubt(
+        tr("{names} may be several markers' marks for the same thing, or criteria.", names=names),
+        [markers, *([] if agreed is None else [_only(headers, agreed)]), _criteria(columns)],
+    )
+
+
+def _no_total(headers: Sequence[str], total: int, parts: Sequence[int]) -> Doubt:
+    plain, names = listed(headers, [total]), listed(headers, parts)
+    return Doubt(
+        tr("{plain} is not the total of {names}. Which holds the marks?", plain=plain, names=names),
+        [_only(headers, total), Interpretation(tr("To read {names}", names=names), criteria=parts)],
+    )
+
+
+def _marks_or_not(headers: Sequence[str], columns: Sequence[int]) -> Doubt:
+    names = listed(headers, columns)
+    marks = (
+        _markers_or_criteria(headers, columns, None).interpretations[::-1]
+        if columns[1:]
+        else [_only(headers, columns[0])]
+    )
+    return Doubt(
+        tr("{names} may hold marks, though no header says so.", names=names),
+        [*marks, Interpretation(tr("If they are not marks"), ignored=columns)],
+    )
+
+
+def ask_about_marks(
+    doubts: Sequence[tuple[QuestionColumns, Doubt]],
+    questions: Sequence[QuestionColumns],
+    meanings: Sequence[Meaning],
+    headers: Sequence[str],
+) -> AmbiguityError:
+    """One answer settles every question with a like doubt. It names all the marks, since it replaces all guesses."""
+    by_kind: dict[tuple[tuple[bool, int], ...], list[tuple[QuestionColumns, Doubt]]] = {}
+    for question, doubt in doubts:
+        kind = tuple(
+            (bool(interpretation.criteria), len(interpretation.markers)) for interpretation in doubt.interpretations
+        )
+        by_kind.setdefault(kind, []).append((question, doubt))
+    kinds = list(by_kind.values())
+
+    def as_only_mark(question: QuestionColumns, index: int) -> str:
+        name = meanings[question.text].subject if questions[1:] else ""
+        subject = LONE_CRITERION if not name or "=" in name else f"{name} {LONE_CRITERION}"
+        return f"{subject}={reference(headers, index)}"
+
+    def choice(picks: Sequence[int]) -> Choice:
+        chosen = {
+            q.text: doubt.interpretations[pick] for group, pick in zip(kinds, picks, strict=True) for q, doubt in group
+        }
+        scores, second, ignored = list[str](), list[str](), list[str]()
+        for question in questions:
+            interpretation = chosen.get(
+                question.text, Interpretation(Text(""), criteria=list(question.scores.values()))
+            )
+            scores += [reference(headers, index) for index in interpretation.criteria]
+            scores += [as_only_mark(question, index) for index in interpretation.markers[:1]]
+            second += [as_only_mark(question, index) for index in interpretation.markers[1:]] or [
+                reference(headers, index) for index in question.second_scores.values()
+            ]
+            ignored += [reference(headers, index) for index in interpretation.ignored]
+        options: dict[str, Any] = {"score_columns": scores, "second_score_columns": second, "ignore_columns": ignored}
+        interpretations = [group[0][1].interpretations[pick] for group, pick in zip(kinds, picks, strict=True)]
+        return Choice(
+            join((interpretation.label for interpretation in interpretations), "; ", "、"),
+            {field: tuple(names) for field, names in options.items() if names},
+        )
+
+    others = tr("The same goes for other questions.") if doubts[len(kinds) :] else ""
+    return AmbiguityError(
+        join([*(group[0][1].question for group in kinds), others]),
+        [*map(choice, islice(product(*(range(len(group[0][1].interpretations)) for group in kinds)), _MOST_CHOICES))],
+    )
+
+
+# Whether columns of marks are headed like people, and so may be markers rather than criteria.
+
 
 def is_japanese_name(name: str) -> bool:
     if name.isascii() or len(name) > _LONGEST_NAME:
@@ -167,20 +188,6 @@ def are_people(names: Sequence[str]) -> bool:
 
 
 # Checking the columns that are headed as marks, and their neighbours, against their values.
-
-
-Scores = list[tuple[int, str]]
-"""Columns, each with the criterion that it names, if any."""
-
-_COUNTS_SOMETHING_ELSE = re.compile(
-    "count|length|words|chars|tokens|time|duration|seconds|minutes|attempt|^age$|order|index|fold|split|version|page"
-    "|period|group|room|seat|section|semester|term|week|day|month|year|lesson|unit|cohort|condition|sex|flag|id$|no$"
-    "|^(?:is|has)|late|submitted|present|checked|confiden|difficult|satisf"
-    "|数$|時間|回目|年齢|順|班|グループ|教室|座席|学期|限$|提出|出欠|確認|満足度|難易度|自信"
-)
-_MEAN = re.compile("mean|average|avg|平均")
-_MAY_BE_A_MEAN = ("unknown", "other", "score", "grade", "total")
-_MOST_COLUMNS = 24
 
 
 def _may_be_marks(index: int, meanings: Sequence[Meaning], table: TableSample) -> bool:
@@ -206,7 +213,7 @@ def checked_scores(
     if any(fold(name) == LONE_CRITERION for _, name in criteria) or plain[1:]:
         return scores
     if [name for _, name in scores] in (["1", "2"], ["", "2"]):
-        return markers_or_criteria(headers, [index for index, _ in scores], None)
+        return _markers_or_criteria(headers, [index for index, _ in scores], None)
     suspects = criteria or [(index, _name(headers[index])) for index in numeric if index > text]
     if doubt := _about_markers(
         suspects, plain, [at for at in beside if meanings[at].kind in _MAY_BE_A_MEAN], rows, table
@@ -218,11 +225,11 @@ def checked_scores(
         if parts := _unheaded_parts(total, known, unheaded, meanings, rows):
             return [(index, dict(criteria).get(index) or _name(headers[index])) for index in parts]
     if criteria and plain and not _adds_up(plain[0], [index for index, _ in criteria], table):
-        return no_total(headers, plain[0], [index for index, _ in criteria])
+        return _no_total(headers, plain[0], [index for index, _ in criteria])
     if not scores:
         run = takewhile(lambda at: at in unheaded and look_like_marks(table.values[at]), range(text + 1, beside.stop))
         if columns := list(run):
-            return marks_or_not(headers, columns)
+            return _marks_or_not(headers, columns)
     return criteria or scores
 
 
@@ -239,11 +246,11 @@ def _about_markers(
     for mean in others:
         is_so_headed = _MEAN.search(fold(headers[mean]))
         if is_mean(rows, mean, columns, fewest=2) or (is_so_headed and is_mean(rows, mean, columns, fewest=0)):
-            return markers_or_criteria(headers, columns, mean)
+            return _markers_or_criteria(headers, columns, mean)
     if columns[2:] and is_mean(rows, columns[-1], columns[:-1], fewest=3):
-        return markers_or_criteria(headers, columns[:-1], columns[-1])
+        return _markers_or_criteria(headers, columns[:-1], columns[-1])
     if are_people([name for _, name in suspects]):
-        return markers_or_criteria(headers, columns, next(iter(plain), None))
+        return _markers_or_criteria(headers, columns, next(iter(plain), None))
     return None
 
 
@@ -281,14 +288,16 @@ def _adds_up(total: int, criteria: Sequence[int], table: TableSample) -> bool:
 def unused_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meaning], table: TableSample) -> list[int]:
     """The columns that look like marks, and are neither read nor the total of those that are."""
     read = [[*question.scores.values()] for question in questions]
-    every = [index for own in read for index in own]
-    taken = {*every, *(index for own in questions for index in (own.text, *own.second_scores.values()))}
+    every = [index for columns in read for index in columns]
+    taken = {*every, *(index for question in questions for index in (question.text, *question.second_scores.values()))}
 
     def is_unused(index: int) -> bool:
         values = table.values[index]
         if meanings[index].kind in ("score", "grade", "total", "second"):
             could_be = are_numbers(values) or look_like_marks(values)
-            return could_be and not any(is_sum(table.rows, index, own) for own in (every, *read[:_MOST_COLUMNS]))
+            return could_be and not any(
+                is_sum(table.rows, index, columns) for columns in (every, *read[:_MOST_COLUMNS])
+            )
         return _may_be_marks(index, meanings, table) and look_like_marks(values)
 
     return [index for index in range(len(meanings)) if index not in taken and is_unused(index)]

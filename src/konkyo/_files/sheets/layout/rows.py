@@ -22,11 +22,31 @@ from konkyo._files.sheets.layout.headers import (
 from konkyo._files.sheets.mark_cells import is_unmarked, parse_number
 from konkyo._files.sheets.options import ReadOptions
 
-# Finding a table's header among titles, notes and blank rows.
-
-
 ROWS_SEARCHED = 40
 _UNDER_A_QUESTION = ("text", "score", "grade", "total", "evidence", "second")
+
+UNCALCULATED = "\ufffe="
+"""Stands for a formula whose value the workbook does not hold."""
+
+_SUMMARY = re.compile(
+    "(?:grand|sub|overall|class|group)?(?:totals?|sum|average|mean|median|max(?:imum)?|min(?:imum)?)(?:score)?"
+    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|集計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
+    "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
+)
+_TOTAL = re.compile("(?:grand)?totals?|average|合計|集計|総計|平均点?")
+_STATISTIC = "(?:平均|合計|小計|総計|集計|最高|最低|中央値|標準偏差|正答率|得点率)(?:点|値|得点)?"
+_STATISTIC_IN_ENGLISH = r"(?:average|avg|mean|median|(?:sub)?total)s?(?: (?:score|mark|points)s?)?"
+_OF_A_GROUP = re.compile(
+    rf".{{0,20}}{_STATISTIC}(?: ?\(.*\))?|(?:.{{0,20}}\W)?{_STATISTIC_IN_ENGLISH}(?:(?: ?[:(-]| of | for ).*)?", re.I
+)
+_NO_STUDENT = re.compile(
+    "正答例?|正解|模範解答|模範回答|解答例|回答例|記入例|入力例|例|問題文?|設問文?|質問文?|配点|満点"
+    "|answerkey|(?:model|correct)answers?|example|questions?(?:text)?|prompt|pointspossible"
+)
+_ASKS = re.compile(r"(?:[?？]|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか)。?)\s*(?:[(（].*[)）])?$")
+_FURTHER_HEADERS = 3
+_LONGEST_LABEL = 20
+_UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -86,13 +106,13 @@ def _likeliest(rows: Sequence[Row], options: ReadOptions) -> int:
 
 def _is_lower_half(cells: Sequence[str], above: Sequence[str]) -> bool:
     """Whether a row holds only column names, as 解答 and 得点 do under 問1, or A and B under 得点."""
-    own = {index: cell for index, cell in enumerate(cells) if cell.strip() and cell != cell_at(above, index)}
-    kinds = [meaning_of(cell).kind for cell in own.values()]
-    if any(parse_number(cell) is not None for cell in own.values()):
+    differing = {index: cell for index, cell in enumerate(cells) if cell.strip() and cell != cell_at(above, index)}
+    kinds = [meaning_of(cell).kind for cell in differing.values()]
+    if any(parse_number(cell) is not None for cell in differing.values()):
         return False
     if "text" in kinds and {"score", "grade"}.intersection(kinds):
         return kinds.count("unknown") * 2 < len(kinds)
-    groups = [meaning_of(cell_at(above, index)).kind if cell_at(above, index).strip() else None for index in own]
+    groups = [meaning_of(cell_at(above, index)).kind if cell_at(above, index).strip() else None for index in differing]
     return (
         None in groups
         and bool({"score", "grade"} & set(groups))
@@ -112,13 +132,13 @@ def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
     is_title = filled(above) == 1 and bool(next(iter(above)).strip())
     joined, group = [], ""
     for index, header in enumerate(headers):
-        own = cell_at(above, index).strip()
-        group = own or group
+        over = cell_at(above, index).strip()
+        group = over or group
         meaning = meaning_of(header)
         if is_title or header == group or meaning.kind == "result":
             joined.append(header)
         elif not header:
-            joined.append(own)
+            joined.append(over)
         elif meaning.kind == "unknown" and _heads_criteria(group):
             number, word = split_question_number(tidy(group))
             joined.append(f"{number} {header} {word}".strip())
@@ -127,33 +147,6 @@ def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
         else:
             joined.append(header)
     return joined
-
-
-# Rows under the header that are not answers, or not whole.
-
-
-UNCALCULATED = "\ufffe="
-"""Stands for a formula whose value the workbook does not hold."""
-
-_SUMMARY = re.compile(
-    "(?:grand|sub|overall|class|group)?(?:totals?|sum|average|mean|median|max(?:imum)?|min(?:imum)?)(?:score)?"
-    "|pointspossible|(?:全体?|クラス|グループ|総)?(?:合計|集計|小計|総計|計|平均|最高|最低|中央値|標準偏差)(?:点|値|得点)?"
-    "|配点|満点|正答率|以上|(?:受験)?人数|受験者数|count"
-)
-_TOTAL = re.compile("(?:grand)?totals?|average|合計|集計|総計|平均点?")
-_STATISTIC = "(?:平均|合計|小計|総計|集計|最高|最低|中央値|標準偏差|正答率|得点率)(?:点|値|得点)?"
-_STATISTIC_IN_ENGLISH = r"(?:average|avg|mean|median|(?:sub)?total)s?(?: (?:score|mark|points)s?)?"
-_OF_A_GROUP = re.compile(
-    rf".{{0,20}}{_STATISTIC}(?: ?\(.*\))?|(?:.{{0,20}}\W)?{_STATISTIC_IN_ENGLISH}(?:(?: ?[:(-]| of | for ).*)?", re.I
-)
-_NO_STUDENT = re.compile(
-    "正答例?|正解|模範解答|模範回答|解答例|回答例|記入例|入力例|例|問題文?|設問文?|質問文?|配点|満点"
-    "|answerkey|(?:model|correct)answers?|example|questions?(?:text)?|prompt|pointspossible"
-)
-_ASKS = re.compile(r"(?:[?？]|(?:なさい|ください|せよ|答えよ|述べよ|書け|ですか|ますか)。?)\s*(?:[(（].*[)）])?$")
-_FURTHER_HEADERS = 3
-_LONGEST_LABEL = 20
-_UNIT = re.compile(r"[-(（\[]*(?:点|points?|pts|marks?|%)?[)）\]]*")
 
 
 def _is_a_groups_label(cell: str) -> bool:
