@@ -155,9 +155,33 @@ def test_z_at_the_desk_goes_back_through_comments_scores_and_saves_in_order(page
     assert [len(students) for students in holders(exam).values()] == [1, 1, 0]
 
 
-@pytest.mark.parametrize("scale", [[0, 1], [0, 1, 2]])
-def test_a_letter_pressed_during_a_save_still_aims_the_next_digit(page, api, scale):
+@pytest.mark.parametrize(("scale", "keys"), [([0, 1], "c"), ([0, 1, 2], "cs")])
+def test_a_flip_or_a_putting_off_during_a_save_stops_the_keys(page, api, scale, keys):
     exam = in_groups(api, texts(40), score=scale)
+    press(show(page, exam), "0")
+    release = hold(page, "**/marks")
+    page.keyboard.type(f"\n{keys}")
+    release()
+    expect(page.locator(STATUS)).to_contain_text(f"{keys[-1].upper()} was typed before these answers appeared")
+    press(page, "Enter")
+    assert len(totals(exam)) == 12
+    press(page, "Backspace", "1")
+    assert scores_in_view(page) == [[0], [0], [1], *[[0]] * 9]
+
+
+def test_a_putting_off_during_a_save_stops_the_keys_on_the_desk(page, api):
+    exam = Marker.starting(api, sheet(texts(40)), rubric_of(score=[0, 1]))
+    show(page, exam)
+    release = hold(page, "**/marks")
+    page.keyboard.type("1s")
+    release()
+    expect(page.locator(".typed.slip")).to_contain_text("S was typed before this answer appeared")
+    press(page, "1")
+    assert len(totals(exam)) == 1
+
+
+def test_a_letter_pressed_during_a_save_still_aims_the_next_digit(page, api):
+    exam = in_groups(api, texts(40), score=[0, 1, 2])
     press(show(page, exam), "0")
     release = hold(page, "**/marks")
     page.keyboard.press("Enter")

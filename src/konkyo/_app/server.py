@@ -28,6 +28,7 @@ from konkyo._app.refusals import Refusal, handle_errors
 from konkyo._app.routes import marking, preparing, results
 from konkyo._app.routes.grading import grading_routes
 from konkyo._core.errors import InputError
+from konkyo._core.messages import catalogue
 from konkyo._demo import demo_rubric, demo_sheet
 from konkyo._exam.instant_grading import Service
 from konkyo._exam.library import Library
@@ -114,6 +115,8 @@ def create_app(library: Library, service: Service | None = None, access: Access 
     app.include_router(api)
     for route, path in _FILES.items():
         _serve_file(app, route, path)
+    # The pages need their words before they have a token.
+    app.get("/messages.json", include_in_schema=False)(lambda: catalogue())
     # Windows may have these registered as plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")

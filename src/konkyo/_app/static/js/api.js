@@ -3,12 +3,20 @@
 import { h } from "./dom.js";
 import { language, said, t } from "./language.js";
 
-export class Refusal extends Error {
+class Refusal extends Error {
+  /** @param {string} code @param {string} message */
   constructor(code, message) {
     super(message);
     this.code = code;
   }
 }
+
+/**
+ * Give what was caught a code, which is empty unless the server refused or could not be reached.
+ * @param {unknown} error
+ */
+export const asRefusal = (error) =>
+  error instanceof Refusal ? error : new Refusal("", error instanceof Error ? error.message : String(error));
 
 /** The link that `konkyo serve` prints carries the token. Keep it, and take it out of the address bar. */
 export function takeToken() {
@@ -18,35 +26,59 @@ export function takeToken() {
   history.replaceState(null, "", page);
 }
 
-async function request(method, path, body) {
+/** @param {string} method @param {string} path @param {object} [content] */
+async function request(method, path, content) {
   const token = localStorage.getItem("token");
+  /** @type {Record<string, string>} */
   const headers = token ? { authorization: `Bearer ${token}` } : {};
-  if (body && !(body instanceof Blob)) {
-    headers["content-type"] = "application/json";
-    body = JSON.stringify(body);
-  }
+  const isFile = content instanceof Blob;
+  if (content && !isFile) headers["content-type"] = "application/json";
+  const body = isFile ? content : JSON.stringify(content);
   const response = await fetch(`/v1${path}`, { method, headers, body }).catch(() => {
-    throw new Refusal("offline", t("offline"));
+    throw new Refusal("offline", t("Konkyo is not answering. Start it again, then try once more."));
   });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
-  throw error ? new Refusal(error.code, said(error)) : new Refusal("failed", t("failed", { status: response.status }));
+  throw error
+    ? new Refusal(error.code, said(error))
+    : new Refusal("failed", t("Something went wrong (HTTP {status}). Reload the page.", { status: response.status }));
 }
 
-/** An object lists names such as 2 and 1 first and in order of size, so a rubric's criteria are told their own order. */
-function inOrder(reply) {
-  for (const [name, order] of Object.entries(reply?.criteria_order ?? {})) {
-    const question = reply.rubric.questions[name];
+/**
+ * An object lists names such as 2 and 1 first and in order of size, so a rubric's criteria are told their own order.
+ * @param {Exam} exam
+ */
+function restoreOrder(exam) {
+  for (const [name, order] of Object.entries(exam.criteria_order)) {
+    const question = exam.rubric.questions[name];
     question.criteria = new Proxy(question.criteria, { ownKeys: () => order });
   }
+}
+
+/**
+ * @template Reply
+ * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<Reply>}
+ */
+export async function api(method, path, body) {
+  const response = await request(method, path, body);
+  const reply = response.status === 204 ? null : await response.json();
+  if (reply?.criteria_order) restoreOrder(reply);
   return reply;
 }
 
-export async function api(method, path, body) {
-  const response = await request(method, path, body);
-  return response.status === 204 ? null : inOrder(await response.json());
-}
+/** @param {string} id @returns {Promise<Exam>} */
+export const fetchExam = (id) => api("GET", `/exams/${encodeURIComponent(id)}`);
 
+/** @param {string} examPath @param {number} id @returns {Promise<Answer>} */
+export const fetchAnswer = (examPath, id) => api("GET", `${examPath}/answers/${id}`);
+
+/** @param {string} questionPath @returns {Promise<Progress>} */
+export const fetchProgress = (questionPath) => api("GET", questionPath);
+
+/** @param {Exam} exam @param {string} name */
 export async function download(exam, name) {
   const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}`);
   const href = URL.createObjectURL(await response.blob());
@@ -55,7 +87,10 @@ export async function download(exam, name) {
 }
 
 /** The name that this browser's marks are recorded under. */
-export const marker = () => localStorage.getItem("marker") || t("defaultMarker");
+export const marker = () => localStorage.getItem("marker") || t("Teacher");
 
-/** For a request whose body has no place for that name. */
+/**
+ * For a request whose body has no place for that name.
+ * @param {string} path
+ */
 export const signed = (path) => `${path}${path.includes("?") ? "&" : "?"}marker=${encodeURIComponent(marker())}`;

@@ -1,36 +1,61 @@
-// The interface's words, in Japanese or English.
+// Saying things in Japanese or English. The code has the English, and the server's catalogue has the Japanese.
 
-import commentWords from "./words/comments.js";
-import gridWords from "./words/grid.js";
-import ledgerWords from "./words/ledger.js";
-import markingWords from "./words/marking.js";
-import pageWords from "./words/pages.js";
-import rubricWords from "./words/rubric.js";
-import sheetWords from "./words/sheet.js";
-
-const WORDS = { ...pageWords, ...sheetWords, ...rubricWords, ...markingWords, ...commentWords, ...ledgerWords, ...gridWords };
+/** @type {Record<string, string>} By English message, its Japanese. */
+const catalogue = await (await fetch("/messages.json")).json();
 
 export let language = localStorage.getItem("language") ?? (navigator.language.startsWith("ja") ? "ja" : "en");
 
+/** @param {string} chosen */
 export function setLanguage(chosen) {
   language = chosen;
   localStorage.setItem("language", chosen);
 }
 
-/** {n} is a value, and {n:one|many} is the English form that fits it. */
-export function t(key, values = {}) {
-  return WORDS[key][language === "ja" ? 1 : 0].replace(/\{(\w+)(?::([^|}]*)\|([^}]*))?\}/g, (_, name, one, many) => {
-    if (one !== undefined) return values[name] === 1 ? one : many;
-    return typeof values[name] === "number" ? values[name].toLocaleString("en") : values[name];
+/**
+ * Give a message in the chosen language. {n} is a value, and {n:one|many} is the English form that fits it. Where the
+ * same English has two translations, one of them ends in " §" and a word that tells them apart.
+ * @param {string} english Always a literal, so that a test can look it up.
+ * @param {object} values
+ */
+export function t(english, values = {}) {
+  const message = language === "ja" ? catalogue[english] : english.split(" §")[0];
+  return message.replace(/\{(\w+)(?::([^|}]*)\|([^}]*))?\}/g, (_, name, one, many) => {
+    const value = Reflect.get(values, name);
+    if (one !== undefined) return value === 1 ? one : many;
+    return typeof value === "number" ? value.toLocaleString("en") : value;
   });
 }
 
-/** The words of a reason or refusal from the server. */
+/**
+ * The words of a reason or refusal from the server.
+ * @param {Message} reason
+ */
 export const said = (reason) => (language === "ja" ? reason.message_ja : reason.message);
 
-export const criterionName = (name) => (name === "score" ? t("score") : name);
+/** @param {string} name */
+export const criterionName = (name) => (name === "score" ? t("Score") : name);
 
+/** @param {string} time */
 export const when = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
 
-/** Rounded up, because it shows limits on errors. */
+/**
+ * Rounded up, because it shows limits on errors.
+ * @param {number} share
+ */
 export const percent = (share) => `${Math.ceil(share * 1000 - 1e-9) / 10} %`;
+
+/** @param {AnswerKey} key */
+function keyText({ accept, number, unit, tolerance }) {
+  return accept
+    ? accept.join(t(", "))
+    : [number, tolerance && `± ${tolerance}`, unit].filter((part) => part || part === 0).join(" ");
+}
+
+/**
+ * Describe a criterion. With no description, its claims say what earns it.
+ * @param {CriterionRubric} criterion
+ */
+export function criterionText({ description, claims = [], key }) {
+  const earned = description || claims.map((claim) => (typeof claim === "string" ? claim : claim.text)).join(" ");
+  return [earned, key && t("Right answer: {key}", { key: keyText(key) })].filter(Boolean).join(" ");
+}

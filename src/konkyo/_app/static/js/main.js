@@ -1,9 +1,9 @@
 // The frame around every page, and which page an address shows.
 
-import { api, marker, takeToken } from "./api.js";
+import { asRefusal, fetchExam, marker, takeToken } from "./api.js";
 import { commentsPage } from "./comments/page.js";
-import { fill, h, hideToast, toast } from "./dom.js";
-import { lookPage } from "./grid/look.js";
+import { fill, h, hideToast, landmark, toast } from "./dom.js";
+import { lookPage } from "./grid/last-look.js";
 import { gridPage } from "./grid/page.js";
 import { language, setLanguage, t } from "./language.js";
 import { historyPage } from "./ledger/history.js";
@@ -13,32 +13,72 @@ import { answersPage } from "./pages/answers.js";
 import { exportPage } from "./pages/export.js";
 import { homePage } from "./pages/home.js";
 import { overviewPage } from "./pages/overview.js";
-import { rubricPage } from "./pages/rubric.js";
 import { settingsPage } from "./pages/settings.js";
-import { sheetPage } from "./pages/sheet.js";
 import { chosenQuestion } from "./progress.js";
+import { rubricPage } from "./rubric/page.js";
+import { sheetPage } from "./sheet/page.js";
 
-/** An answer that is asked for by its number opens on its own, however its question is marked. */
-const markPage = (page) => (!page.answer && chosenQuestion(page.exam, page.question).in_groups ? gridPage : markingPage)(page);
+/** @type {Wording} */
+const tabNames = () => ({
+  sheet: t("Sheet"),
+  overview: t("Progress"),
+  mark: t("Mark §tab"),
+  answers: t("Answers §tab"),
+  comments: t("Comments"),
+  history: t("History"),
+  rubric: t("Rubric"),
+  settings: t("Settings"),
+  export: t("Export"),
+});
 
+/** @typedef {Record<string, (context: PageContext) => unknown>} Pages */
+
+/**
+ * An answer that is asked for by its number opens on its own, however its question is marked.
+ * @param {PageContext} page
+ */
+const markPage = (page) =>
+  (!page.answer && chosenQuestion(page.exam, page.question).in_groups ? gridPage : markingPage)(page);
+
+/** @type {Pages} */
 const BEFORE_STARTING = { sheet: sheetPage, rubric: rubricPage, settings: settingsPage };
+/** @type {Pages} */
 const AFTER_STARTING = {
-  overview: overviewPage, mark: markPage, look: lookPage, answers: answersPage, student: studentPage,
-  comments: commentsPage, history: historyPage, rubric: rubricPage, settings: settingsPage, export: exportPage,
+  overview: overviewPage,
+  mark: markPage,
+  look: lookPage,
+  answers: answersPage,
+  student: studentPage,
+  comments: commentsPage,
+  history: historyPage,
+  rubric: rubricPage,
+  settings: settingsPage,
+  export: exportPage,
 };
-/** Pages with no tab of their own, and the tab that each lies under. */
+/**
+ * Pages with no tab of their own, and the tab that each lies under.
+ * @type {Record<string, string>}
+ */
 const UNDER = { student: "answers", look: "mark" };
 let leaving = new AbortController();
 
+/** @param {Exam} exam @param {Pages} pages @param {string} current @param {number} question */
 function tabs(exam, pages, current, question) {
-  return Object.keys(pages).filter((name) => !UNDER[name]).map((name, index) => {
-    const href = `#/exams/${exam.id}/${name}${question ? `/${question}` : ""}`;
-    const link = h("a", { href, "aria-current": name === (UNDER[current] ?? current) ? "page" : null }, t(`tab.${name}`));
-    if (!exam.started) link.prepend(h("span.step", index + 1));
-    return link;
-  });
+  return Object.keys(pages)
+    .filter((name) => !UNDER[name])
+    .map((name, index) => {
+      const href = `#/exams/${exam.id}/${name}${question ? `/${question}` : ""}`;
+      const link = h(
+        "a",
+        { href, "aria-current": name === (UNDER[current] ?? current) ? "page" : null },
+        tabNames()[name],
+      );
+      if (!exam.started) link.prepend(h("span.step", index + 1));
+      return link;
+    });
 }
 
+/** @param {Exam | null} exam @param {Child} links */
 function masthead(exam, links) {
   const name = h("input", { value: marker(), maxLength: 100, size: 9, name: "marker" });
   name.oninput = () => localStorage.setItem("marker", name.value.trim());
@@ -49,14 +89,17 @@ function masthead(exam, links) {
     setLanguage(other);
     show();
   };
-  fill(document.getElementById("masthead"),
+  fill(
+    landmark("masthead"),
     h("a.brand", { href: "#/" }, h("img", { src: "/static/icon.svg", alt: "" }), "Konkyo"),
     exam && h("span.exam-name", exam.name),
     h("nav", links),
-    h("label.marker", t("marker"), name),
-    h("button.quiet", { lang: other, onclick: switchLanguage }, other === "ja" ? "日本語" : "English"));
+    h("label.marker", t("Marking as"), name),
+    h("button.quiet", { lang: other, onclick: switchLanguage }, other === "ja" ? "日本語" : "English"),
+  );
 }
 
+/** @type {(() => Promise<unknown>) | null} */
 let beforeLeaving = null;
 let shownAddress = "";
 
@@ -65,7 +108,7 @@ async function mayLeave() {
   try {
     return (await beforeLeaving?.()) !== false;
   } catch (error) {
-    toast(error.message);
+    toast(asRefusal(error).message);
     return false;
   }
 }
@@ -81,22 +124,23 @@ async function show() {
   const root = h("div");
   document.documentElement.lang = language;
   try {
-    const exam = id ? await api("GET", `/exams/${encodeURIComponent(id)}`) : null;
+    const exam = id ? await fetchExam(id) : null;
     if (signal.aborted) return;
     const pages = exam?.started ? AFTER_STARTING : BEFORE_STARTING;
     const name = Object.hasOwn(pages, wanted ?? "") ? wanted : Object.keys(pages)[0];
     document.title = exam ? `${exam.name} – Konkyo` : "Konkyo";
     masthead(exam, exam && tabs(exam, pages, name, Number(question)));
+    /** @type {PageContext["onLeaving"]} */
     const onLeaving = (save) => (beforeLeaving = save);
-    const page = { root, exam, question: Number(question), answer: Number(answer), signal, onLeaving, reload: show };
-    await (exam ? pages[name] : homePage)(page);
+    const page = { root, question: Number(question), answer: Number(answer), signal, onLeaving, reload: show };
+    await (exam ? pages[name]({ ...page, exam }) : homePage(page));
   } catch (error) {
     if (signal.aborted) return;
     masthead(null, null);
-    fill(root, h(".narrow", h("p.notice.bad", error.message), h("a", { href: "#/" }, t("allExams"))));
+    fill(root, h(".narrow", h("p.notice.bad", asRefusal(error).message), h("a", { href: "#/" }, t("Your exams"))));
   }
   if (signal.aborted) return;
-  fill(document.getElementById("page"), root);
+  fill(landmark("page"), root);
   scrollTo(0, 0);
 }
 

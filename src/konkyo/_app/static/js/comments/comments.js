@@ -20,7 +20,9 @@ import { askForComment } from "./dialog.js";
  */
 function holders(comment, { id, variants = [], student }) {
   const cards = [id, ...variants];
-  return (comment?.given ?? []).filter(([card, number]) => (student === undefined ? cards.includes(card) : number === student)).map(([, number]) => number);
+  return (comment?.given ?? [])
+    .filter(([card, number]) => (student === undefined ? cards.includes(card) : number === student))
+    .map(([, number]) => number);
 }
 
 export class Comments {
@@ -31,10 +33,10 @@ export class Comments {
   #isUnanswered = false;
 
   /**
-   * @param {{id: string, rubric: any}} exam
-   * @param {{name: string, number: number}} progress
+   * @param {Exam} exam
+   * @param {Progress} progress
    * @param {(kind: string, text: string) => void} tell Shows what became of a change.
-   * @param {import("../marking/undo.js").UndoStack} [stack] On a page that can undo.
+   * @param {import("../marking/undo.js").UndoStack<unknown, import("../marking/undo.js").Save>} [stack] On a page that can undo.
    */
   constructor(exam, progress, tell, stack) {
     this.rubric = exam.rubric.questions[progress.name];
@@ -75,7 +77,7 @@ export class Comments {
   lines(target) {
     const lines = this.on(target).map((comment) => {
       const n = holders(comment, target).length;
-      return h("li.lines", comment.text, n < target.copies && h("small", t("comment.some", { n })));
+      return h("li.lines", comment.text, n < target.copies && h("small", t(" ({n} of them)", { n })));
     });
     return lines.length > 0 && h("ul.given-comments", lines);
   }
@@ -85,7 +87,10 @@ export class Comments {
    * @param {Target[]} targets
    */
   ask(targets) {
-    return this.choose(targets.map((value) => ({ value, text: value.text, isTicked: true })), { isRead: true });
+    return this.choose(
+      targets.map((value) => ({ value, text: value.text, isTicked: true })),
+      { isRead: true },
+    );
   }
 
   /**
@@ -99,14 +104,21 @@ export class Comments {
     await askForComment(this, rows, options);
   }
 
+  /** @param {string} text @param {Audience | null} audience */
+  async #create(text, audience) {
+    /** @type {{id: number}} */
+    const { id } = await api("POST", this.path, { text, audience });
+    return id;
+  }
+
   /** @param {string} text @param {Audience | null} audience @param {Target[]} targets */
   async write(text, audience, targets) {
-    const { id } = await api("POST", this.path, { text, audience });
+    const id = await this.#create(text, audience);
     if (!audience) return this.give(id, targets, true);
     if (this.#find(id)) this.#stack?.addNothing();
     else this.#stack?.add({ kind: "standing", id, text: text.trim(), audience });
     await this.load();
-    this.tell("good", t("comment.written"));
+    this.tell("good", t("✓ Saved the comment"));
   }
 
   /** @param {number} id @param {Target[]} targets @param {boolean} given False takes it off. */
@@ -125,6 +137,7 @@ export class Comments {
 
   /** @param {number} id @param {object} giving @returns {Promise<number[]>} The students whom it changed. */
   async #send(id, giving) {
+    /** @type {number[]} */
     const students = await api("POST", `${this.examPath}/comments/${id}/students`, giving);
     await this.load();
     return students;
@@ -132,8 +145,15 @@ export class Comments {
 
   /** @param {string} kind @param {number} id @param {number[]} students @param {boolean} given */
   #report(kind, id, students, given) {
-    const words = !students.length ? "comment.unchanged" : given ? "comment.given" : "comment.taken";
-    this.tell(kind, t(words, { n: students.length, text: this.#find(id)?.text ?? "" }));
+    const values = { n: students.length, text: this.#find(id)?.text ?? "" };
+    this.tell(
+      kind,
+      !students.length
+        ? t("✓ That was so already: {text}", values)
+        : given
+          ? t("✓ Comment given to {n}: {text}", values)
+          : t("Comment taken off {n}: {text}", values),
+    );
   }
 
   /**
@@ -150,9 +170,9 @@ export class Comments {
       }
       const { text, audience } = step;
       if (isUndo) await api("DELETE", `${this.examPath}/comments/${step.id}`, { seen: text });
-      else step.id = (await api("POST", this.path, { text, audience })).id;
+      else step.id = await this.#create(text, audience);
       await this.load();
-      this.tell(kind, t(isUndo ? "comment.withdrawn" : "comment.written", { text }));
+      this.tell(kind, isUndo ? t("Comment withdrawn: {text}", { text }) : t("✓ Saved the comment"));
     });
   }
 }

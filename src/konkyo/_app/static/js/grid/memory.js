@@ -2,18 +2,20 @@
 
 import { t } from "../language.js";
 import { UndoStack } from "../marking/undo.js";
-import { studentsOn } from "./parts.js";
+import { studentsOn } from "./controls.js";
 
 const MOST_PUT_OFF = 200;
 
 /**
  * @typedef {"mark" | "look"} PageName
- * @typedef {import("../marking/undo.js").Save} Save It also has `page`, `replaces`, `students`, and `scores` by card.
+ * @typedef {import("../marking/undo.js").Save & {page: PageName, replaces: boolean, students: number,
+ *   scores: [card: number, Scores][]}} Save
+ * @typedef {UndoStack<Pick<Memory, "corrections" | "later">, Save>} Stack
  * @typedef {import("./saving.js").Change} Change
  */
 
 export class Memory {
-  /** @type {Record<number, import("../marking/conflict.js").Scores>} By card, scores that are chosen but not confirmed. */
+  /** @type {Record<number, Scores>} By card, scores that are chosen but not confirmed. */
   corrections = {};
   /** @type {number[]} The cards to show again. */
   shown = [];
@@ -26,9 +28,10 @@ export class Memory {
 
   #exam;
   #question;
+  /** @type {Stack} */
   #stack;
 
-  /** @param {{id: string}} exam @param {number} question */
+  /** @param {Exam} exam @param {number} question */
   constructor(exam, question) {
     this.#exam = exam.id;
     this.#question = question;
@@ -66,13 +69,20 @@ export class Memory {
 
   /**
    * Drop the corrections that were made under another rubric, or they would hide the new rubric's suggestions.
-   * @param {{criteria: object, model_answers?: string[]}} rubric
+   * @param {QuestionRubric} rubric
    * @param {{id: number}[]} inView
    */
   judgeBy({ criteria, model_answers: modelAnswers }, inView) {
     const basis = JSON.stringify([criteria, modelAnswers]);
     if (basis === this.basis) return;
-    if (inView.some(({ id }) => this.corrections[id])) this.news = ["", "", t("grid.rubricChanged")];
+    if (inView.some(({ id }) => this.corrections[id]))
+      this.news = [
+        "",
+        "",
+        t(
+          "The rubric has changed, so the scores that you had not confirmed are replaced by new suggestions. Read them again.",
+        ),
+      ];
     this.#stack.forgetEdits();
     this.keep({ basis, corrections: {} });
   }
@@ -92,22 +102,31 @@ export class Memory {
   saved(action, page, cards) {
     const replaces = cards.some(({ seen }) => Object.keys(seen).length);
     /** @type {Save} */
-    const save = { kind: "save", action, page, replaces, students: studentsOn(cards), scores: cards.map(({ id, scores }) => [id, scores]) };
+    const save = {
+      kind: "save",
+      action,
+      page,
+      replaces,
+      students: studentsOn(cards),
+      scores: cards.map(({ id, scores }) => [id, scores]),
+    };
     this.#stack.forgetEdits();
     this.#stack.add(save);
-    this.#settle(save, "grid.saved");
+    this.#settle(save, t("✓ Saved the marks of {n} {n:student|students}", { n: save.students }));
   }
 
   /** @param {Change[]} cards Somebody else's marks stand on these. */
   leftAsMarked(cards) {
     for (const { id } of cards) delete this.corrections[id];
-    this.addNews(t("grid.markedAlready", { n: studentsOn(cards) }));
+    this.addNews(
+      t("{n} {n:student was|students were} already marked, and {n:keeps|keep} those marks", { n: studentsOn(cards) }),
+    );
   }
 
   /** @param {Save} save @param {string} words */
   #settle(save, words) {
     for (const id of cardsOf(save)) delete this.corrections[id];
-    this.keep({ shown: [], news: ["good", t(words, { n: save.students })] });
+    this.keep({ shown: [], news: ["good", words] });
   }
 
   /**
@@ -118,17 +137,22 @@ export class Memory {
   async move(verb, save) {
     await this.#stack.sendSave(verb, this.examPath, save);
     if (verb === "redo") {
-      this.#settle(save, "grid.redone");
+      this.#settle(save, t("✓ Saved the marks of {n} {n:student|students} again", { n: save.students }));
       const inView = save.page === "mark" ? this.#stack.next("redo") : save;
       return this.keep({ shown: inView?.kind === "save" ? cardsOf(inView) : [] });
     }
     this.keep({
       corrections: { ...this.corrections, ...(save.page === "mark" && Object.fromEntries(save.scores)) },
-      news: ["undone", t(save.replaces ? "grid.undone.replaced" : "grid.undone.unmarked", { n: save.students })],
+      news: [
+        "undone",
+        save.replaces
+          ? t("Undone: {n} {n:student has|students have} the earlier score", { n: save.students })
+          : t("Undone: {n} {n:student is|students are} unmarked again, as shown", { n: save.students }),
+      ],
       shown: cardsOf(save),
     });
   }
 }
 
 /** @param {Save} save @returns {number[]} */
-const cardsOf = ({ scores }) => scores.map((/** @type {[number]} */ [id]) => id);
+const cardsOf = ({ scores }) => scores.map(([id]) => id);

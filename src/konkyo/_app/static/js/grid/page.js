@@ -1,25 +1,27 @@
 // The grid: a screen of like answers, its corrections, and one key to confirm it.
 
-import { api, signed } from "../api.js";
+import { api, fetchProgress, signed } from "../api.js";
 import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { Machine } from "../marking/machine.js";
 import { undoCommands } from "../marking/undo.js";
-import { questionChooser } from "../pages/answers.js";
-import { chosenQuestion } from "../progress.js";
-import { LETTERS, cardView, heading, keyHelp, stateLine } from "./cards.js";
+import { chosenQuestion, questionChooser } from "../progress.js";
+import { cardView, heading, keyHelp, LETTERS, stateLine } from "./cards.js";
+import { criteriaOf, Footer, rubricStrip, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
-import { Footer, criteriaOf, rubricStrip, studentsOn } from "./parts.js";
 import { saveCards } from "./saving.js";
 import { Screen } from "./screen.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
-const PIXELS_AN_ARROW = new Map([["ArrowUp", -80], ["ArrowDown", 80]]);
+const PIXELS_AN_ARROW = new Map([
+  ["ArrowUp", -80],
+  ["ArrowDown", 80],
+]);
 
 /** @typedef {import("../marking/machine.js").Command} Command */
 
-/** @param {import("../marking/page.js").PageContext} context */
+/** @param {PageContext} context */
 export async function gridPage({ root, exam, question, signal, reload }) {
   let progress = chosenQuestion(exam, question);
   /** @type {Screen | null} */
@@ -28,13 +30,19 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   const memory = new Memory(exam, progress.number);
   const { stack } = memory;
   const [head, tiles, help] = [h(".screen-head"), h("ol.tiles"), h("p.key-help")];
-  const [meter, learning] = [h(".meter"), h("span.learning", t("learning"))];
-  const regroup = h("button.quiet.regroup", { hidden: true, tabIndex: -1, onclick: () => machine.press("r") }, t("grid.regroup"), h("kbd", "R"));
+  const [meter, learning] = [h(".meter"), h("span.learning", t("Learning…"))];
+  const regroup = h(
+    "button.quiet.regroup",
+    { hidden: true, tabIndex: -1, onclick: () => machine.press("r") },
+    t("Use the model's suggestions"),
+    h("kbd", "R"),
+  );
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
   const footer = new Footer(stack, () => machine);
   const comments = await new Comments(exam, progress, footer.tell, stack).load();
   const undoing = undoCommands({
-    stack, moveSave,
+    stack,
+    moveSave,
     machine: () => machine,
     tell: footer.tell,
     moveEdit: (values) => memory.keep(structuredClone(values)),
@@ -42,8 +50,11 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
-    command, draw, scroll,
+    command,
+    draw,
+    scroll,
     point: (key) => screen && pointing(screen, key)?.(),
+    flips: (key) => Boolean(screen?.isRightOrWrong && screen.cards[LETTERS.indexOf(key)]),
     scoring: {
       scale: () => (screen ? criteria[screen.criterion].levels : undefined),
       give: (score) => screen?.give(score),
@@ -54,16 +65,26 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   function drawProgress() {
     const { marked, left, failure } = progress;
     learning.hidden = !progress.learning;
-    fill(meter, h("progress", { max: marked + left, value: marked }), h("span", t("count.left"), " ", h("b", { "data-count": "left" }, String(left))),
-      failure && h("a.badge.review", { href: `#/exams/${exam.id}`, title: said(failure) }, t("grid.lighter")));
+    fill(
+      meter,
+      h("progress", { max: marked + left, value: marked }),
+      h("span", t("Left for you"), " ", h("b", { "data-count": "left" }, String(left))),
+      failure && h("a.badge.review", { href: `#/exams/${exam.id}`, title: said(failure) }, t("Using the quick model")),
+    );
   }
 
   function draw() {
     const n = studentsOn(screen?.due ?? []);
-    footer.draw(n ? t("grid.confirm", { n }) : t("grid.onward"), screen && stateLine(screen, machine.state));
+    footer.draw(
+      n ? t("Confirm {n} {n:student|students}", { n }) : t("Next screen"),
+      screen && stateLine(screen, machine.state),
+    );
     const [shown, { scrollTop }] = [screen, tiles];
     fill(head, shown && heading(shown, machine)).dataset.kind = tiles.dataset.kind = shown?.kind ?? "";
-    fill(tiles, shown?.cards.map((card, index) => cardView(shown, card, index, machine, comments))).scrollTop = scrollTop;
+    fill(
+      tiles,
+      shown?.cards.map((card, index) => cardView(shown, card, index, machine, comments)),
+    ).scrollTop = scrollTop;
   }
 
   /** Cards that would lie below the window's edge are left for another screen, so that none is confirmed unseen. */
@@ -74,7 +95,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     draw();
     while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
       screen.cards.pop();
-      tiles.lastChild.remove();
+      tiles.lastChild?.remove();
     }
     if (screen.card && !screen.cards.includes(screen.card)) {
       if (machine.isFree) refuseCard(LETTERS[screen.offered.indexOf(screen.card)]);
@@ -98,14 +119,18 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     fill(problem, why).hidden = !why;
   }
 
-  /** @param {string[][]} query */
+  /** @param {string[][]} query @returns {Promise<{kind: string, cards: import("./controls.js").GridCard[], progress: Progress}>} */
   const fetchScreen = (query) => api("GET", signed(`${memory.path}/screen?${new URLSearchParams(query)}`));
 
   async function load() {
     [screen, regroup.hidden] = [null, true];
-    const found = await fetchScreen([...memory.later.map((id) => ["later", `${id}`]), ...memory.shown.map((id) => ["card", `${id}`])]).catch((error) => {
+    const found = await fetchScreen([
+      ...memory.later.map((id) => ["later", `${id}`]),
+      ...memory.shown.map((id) => ["card", `${id}`]),
+    ]).catch((error) => {
       tellNews();
-      fill(problem, t("grid.notLoaded"), " ", error.message).hidden = false;
+      fill(problem, t("The next screen could not be loaded. Press Enter to try again."), " ", error.message).hidden =
+        false;
     });
     if (signal.aborted) return;
     if (!found) return stack.forgetEdits();
@@ -120,7 +145,8 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     stack.forgetEdits(screen.name);
     // Cards that were put off have their turn again once nothing else is left.
     const offered = screen.offered.map(({ id }) => id);
-    if (offered.every((id) => memory.later.includes(id))) memory.keep({ later: memory.later.filter((id) => !offered.includes(id)) });
+    if (offered.every((id) => memory.later.includes(id)))
+      memory.keep({ later: memory.later.filter((id) => !offered.includes(id)) });
     // The news speaks of the cards that come with it, so it waits for them, or for the page that follows.
     tellNews();
     history.replaceState(null, "", memory.address("mark"));
@@ -148,18 +174,26 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   async function confirm(shown) {
     if (tiles.scrollHeight - tiles.scrollTop > tiles.clientHeight + 2) {
       tiles.scrollBy(0, 0.8 * tiles.clientHeight);
-      return footer.tell("", t("grid.readOn"));
+      return footer.tell("", t("Not saved yet: read to the end first"));
     }
     const unscored = shown.due.find((card) => shown.scoresOf(card).includes(null));
-    if (unscored) return footer.tell("bad", t("grid.unscored", { letter: LETTERS[shown.cards.indexOf(unscored)] }));
-    footer.tell("", shown.due.length ? t("saving") : "");
-    const outcome = shown.due.length ? await saveCards({ memory, page: "mark", rubricVersion }, shown.changes) : "saved";
+    if (unscored)
+      return footer.tell(
+        "bad",
+        t("Not saved: give every answer a score, starting with {letter}", {
+          letter: LETTERS[shown.cards.indexOf(unscored)],
+        }),
+      );
+    footer.tell("", shown.due.length ? t("Saving…") : "");
+    const outcome = shown.due.length
+      ? await saveCards({ memory, page: "mark", rubricVersion }, shown.changes)
+      : "saved";
     if (outcome === "saved") return loadAfresh();
     memory.keep({ shown: shown.offered.map(({ id }) => id) });
     return outcome === "outdated" ? reload() : tellNews();
   }
 
-  /** @param {import("../marking/undo.js").Verb} verb @param {import("../marking/undo.js").Save} save */
+  /** @param {import("../marking/undo.js").Verb} verb @param {import("./memory.js").Save} save */
   async function moveSave(verb, save) {
     await memory.move(verb, save);
     if (save.page === "mark") return load();
@@ -170,8 +204,16 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   /** @param {Screen} shown @param {boolean} wasFlipped */
   async function comment(shown, wasFlipped) {
     const rows = shown.cards.map((card) => ({ value: card, text: card.text, isTicked: shown.group.includes(card) }));
-    const note = wasFlipped && shown.card ? t("grid.unflipped", { score: shown.scoresOf(shown.card)[0] }) : "";
-    await comments.choose(rows.toSorted((a, b) => Number(b.isTicked) - Number(a.isTicked)), { isRead: true, note });
+    const note =
+      wasFlipped && shown.card
+        ? t("Its score stays {score}. To turn it round, press its letter again afterwards.", {
+            score: shown.scoresOf(shown.card)[0],
+          })
+        : "";
+    await comments.choose(
+      rows.toSorted((a, b) => Number(b.isTicked) - Number(a.isTicked)),
+      { isRead: true, note },
+    );
     footer.pause();
   }
 
@@ -210,11 +252,14 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     if (!shown) return undefined;
     const card = shown.cards[LETTERS.indexOf(key)];
     if (card && shown.isRightOrWrong) return () => machine.enter({ name: "flipped", takeBack: shown.flip(card) });
-    return pointing(shown, key) ?? {
-      m: () => footer.run(() => comment(shown, origin === "flipped")).finally(fit),
-      r: () => regroup.hidden || footer.run(loadAfresh),
-      s: () => (shown.card ? shown.putOff(shown.card) : footer.tell("", t("grid.pickFirst"))),
-    }[key];
+    return (
+      pointing(shown, key) ??
+      {
+        m: () => footer.run(() => comment(shown, origin === "flipped")).finally(fit),
+        r: () => regroup.hidden || footer.run(loadAfresh),
+        s: () => (shown.card ? shown.putOff(shown.card) : footer.tell("", t("Move to an answer first"))),
+      }[key]
+    );
   }
 
   const watcher = new ResizeObserver(fit);
@@ -222,7 +267,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
   const timer = setInterval(async () => {
     if (!progress.learning || !machine.isFree) return;
     const asked = progress;
-    const latest = await api("GET", memory.questionPath).catch(() => asked);
+    const latest = await fetchProgress(memory.questionPath).catch(() => asked);
     if (progress !== asked) return;
     progress = latest;
     drawProgress();
@@ -233,9 +278,26 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     watcher.disconnect();
   });
 
-  fill(root, h(".grid-page",
-    h(".title", questionChooser(exam, progress, "mark"), regroup, learning, meter, h("a", { href: memory.address("look") }, t("look.title"))),
-    rubricStrip(exam, progress, criteria), problem, head, tiles, help, footer.element));
+  fill(
+    root,
+    h(
+      ".grid-page",
+      h(
+        ".title",
+        questionChooser(exam, progress, "mark"),
+        regroup,
+        learning,
+        meter,
+        h("a", { href: memory.address("look") }, t("Last look")),
+      ),
+      rubricStrip(exam, progress, criteria),
+      problem,
+      head,
+      tiles,
+      help,
+      footer.element,
+    ),
+  );
   await machine.open(load);
   footer.pause();
 }

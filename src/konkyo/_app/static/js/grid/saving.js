@@ -1,18 +1,17 @@
 // Saving cards, and settling what went wrong: a reply that was lost, or marks that somebody else gave meanwhile.
 
-import { api } from "../api.js";
+import { asRefusal, fetchAnswer, fetchProgress } from "../api.js";
 import { criterionName, t } from "../language.js";
 import { chooseForEach, merge, postMarks, scoresOf } from "../marking/conflict.js";
 
 const OUTDATED_PAGE = ["conflict", "way", "finalised"];
 
 /**
- * @typedef {import("../marking/conflict.js").Scores} Scores
  * @typedef {{id: number, version: number, copies: number, scores: Scores, seen: Scores, suggested?: object}} Change
  *   A card with the `scores` to give it, and the saved scores that were `seen` with that `version`.
  * @typedef {{memory: import("./memory.js").Memory, page: import("./memory.js").PageName, rubricVersion: number}} Place
  * @typedef {"saved" | "unsaved" | "outdated"} Outcome An outdated page must be loaded again.
- * @typedef {{card: Change, now: import("../marking/conflict.js").Answer}} Pair
+ * @typedef {{card: Change, now: Answer}} Pair
  */
 
 /**
@@ -22,8 +21,10 @@ const OUTDATED_PAGE = ["conflict", "way", "finalised"];
  * @returns {Promise<Pair[]>}
  */
 async function compared({ memory, rubricVersion }, cards) {
-  if ((await api("GET", memory.questionPath)).rubric_version !== rubricVersion) return [];
-  const pairs = await Promise.all(cards.map(async (card) => ({ card, now: await api("GET", `${memory.examPath}/answers/${card.id}`) })));
+  if ((await fetchProgress(memory.questionPath)).rubric_version !== rubricVersion) return [];
+  const pairs = await Promise.all(
+    cards.map(async (card) => ({ card, now: await fetchAnswer(memory.examPath, card.id) })),
+  );
   return pairs.some(({ card, now }) => now.version !== card.version) ? pairs : [];
 }
 
@@ -36,7 +37,13 @@ async function compared({ memory, rubricVersion }, cards) {
 async function settle(place, pairs) {
   const { memory, page } = place;
   if (page === "look" && pairs.some(({ now }) => now.decision !== "marked")) {
-    memory.keep({ news: ["bad", t("notSaved"), t("look.outdated")] });
+    memory.keep({
+      news: [
+        "bad",
+        t("Not saved"),
+        t("That answer has been reopened since this page was shown. This is the class as it now stands."),
+      ],
+    });
     return "outdated";
   }
   const merged = pairs.map(({ card, now }) => {
@@ -45,11 +52,14 @@ async function settle(place, pairs) {
   });
   const disputed = merged.filter(({ clashes }) => clashes);
   const choice = disputed.length ? await chooseForEach(disputed) : "theirs";
-  memory.keep({ news: choice ? null : ["bad", t("notSaved")] });
+  memory.keep({ news: choice ? null : ["bad", t("Not saved")] });
   if (!choice) return "unsaved";
   const mine = merged.filter(({ isSaved, clashes }) => !isSaved && (!clashes || choice === "mine"));
   if (mine.length) {
-    const outcome = await saveCards(place, mine.map(({ card, now, seen, scores }) => ({ ...card, version: now.version, seen, scores })));
+    const outcome = await saveCards(
+      place,
+      mine.map(({ card, now, seen, scores }) => ({ ...card, version: now.version, seen, scores })),
+    );
     if (outcome !== "saved") return outcome;
   } else {
     memory.stack.forgetEdits();
@@ -58,7 +68,12 @@ async function settle(place, pairs) {
   const kept = merged.filter((pair) => !mine.includes(pair)).map(({ card }) => card);
   if (kept.length) memory.leftAsMarked(kept);
   const adopted = [...new Set(mine.flatMap((pair) => pair.adopted))];
-  if (adopted.length) memory.addNews(t("conflict.merged", { names: adopted.map(criterionName).join(t("grid.comma")) }));
+  if (adopted.length)
+    memory.addNews(
+      t("Somebody else has changed {names} meanwhile, and that stays", {
+        names: adopted.map(criterionName).join(t(", ")),
+      }),
+    );
   return "saved";
 }
 
@@ -76,12 +91,18 @@ export async function saveCards(place, cards, isRepeat = false) {
     memory.saved(await postMarks(`${memory.path}/marks`, { rubric_version: rubricVersion, cards: marks }), page, cards);
     return "saved";
   } catch (error) {
-    const { code, message } = /** @type {import("../api.js").Refusal} */ (error);
+    const { code, message } = asRefusal(error);
     const mayCompare = code === "conflict" || (code === "offline" && !isRepeat);
     const pairs = mayCompare ? await compared(place, cards).catch(() => null) : null;
     if (pairs?.length) return code === "conflict" ? settle(place, pairs) : saveCards(place, cards, true);
     // With no reply and no way to look, the marks may or may not have arrived. Sending them again settles it.
-    memory.keep({ news: ["bad", t(pairs || code !== "offline" ? "notSaved" : "notConfirmed"), message] });
+    memory.keep({
+      news: [
+        "bad",
+        pairs || code !== "offline" ? t("Not saved") : t("The save was not confirmed. Save again."),
+        message,
+      ],
+    });
     return OUTDATED_PAGE.includes(code) ? "outdated" : "unsaved";
   }
 }

@@ -1,8 +1,8 @@
 // The screen in view: which scores its cards have now, and where the keyboard points.
 
 /**
- * @typedef {import("./parts.js").Criterion} Criterion
- * @typedef {import("./parts.js").GridCard} Card
+ * @typedef {import("./controls.js").Criterion} Criterion
+ * @typedef {import("./controls.js").GridCard} Card
  */
 
 export class Screen {
@@ -30,7 +30,7 @@ export class Screen {
   /** @param {Card} card @param {Criterion} criterion @returns {number | null} */
   scoreOf(card, { name, levels }) {
     const corrected = this.memory.corrections[card.id]?.[name];
-    return levels.includes(corrected) ? corrected : card.suggested[name]?.score ?? null;
+    return levels.includes(corrected) ? corrected : (card.suggested[name]?.score ?? null);
   }
 
   /**
@@ -60,7 +60,11 @@ export class Screen {
   /** @returns {import("./saving.js").Change[]} */
   get changes() {
     return this.due.map((card) => ({
-      ...card, seen: {}, scores: Object.fromEntries(this.criteria.map((criterion) => [criterion.name, Number(this.scoreOf(card, criterion))])),
+      ...card,
+      seen: {},
+      scores: Object.fromEntries(
+        this.criteria.map((criterion) => [criterion.name, Number(this.scoreOf(card, criterion))]),
+      ),
     }));
   }
 
@@ -78,7 +82,10 @@ export class Screen {
   /** @param {Partial<Pick<import("./memory.js").Memory, "corrections" | "later">>} changes */
   #edit(changes) {
     const { corrections, later } = this.memory;
-    const [undo, redo] = [{ corrections, later }, { corrections, later, ...changes }].map((values) => structuredClone(values));
+    const [undo, redo] = [
+      { corrections, later },
+      { corrections, later, ...changes },
+    ].map((values) => structuredClone(values));
     this.memory.stack.add({ kind: "edit", of: this.name, undo, redo });
     this.memory.keep({ ...changes, shown: this.offered.map(({ id }) => id) });
   }
@@ -143,7 +150,8 @@ export class Screen {
   moveAlong(by) {
     const { length } = this.criteria;
     const place = Math.max(0, (this.card ? this.cards.indexOf(this.card) + 1 : 0) * length + this.criterion + by);
-    if (place < (this.cards.length + 1) * length) this.point(this.cards[Math.floor(place / length) - 1] ?? null, place % length);
+    if (place < (this.cards.length + 1) * length)
+      this.point(this.cards[Math.floor(place / length) - 1] ?? null, place % length);
   }
 
   /** @param {number} by */

@@ -3,21 +3,71 @@
 import { h } from "../dom.js";
 import { criterionName, t } from "../language.js";
 
+/** @type {Wording} */
+export const actionNames = () => ({
+  sheet: t("Marks from the sheet"),
+  mark: t("Marked"),
+  appeal: t("Changed for one student"),
+  undo: t("Undo §kind"),
+  redo: t("Redo §kind"),
+  automatic: t("Automatic marks"),
+  accept: t("A newer model's marks taken"),
+  withdraw: t("Automatic marks withdrawn"),
+  rubric: t("Rubric changed"),
+  settings: t("Settings changed"),
+  audit: t("Audit begun"),
+  dispute: t("The auditor differs: left to a second person"),
+  finalise: t("Finalised"),
+  reopen: t("Reopened"),
+});
+
+/** @param {Student} student */
 export const studentName = ({ id, name }) => `${id} ${name}`.trim();
 
+/** @param {Scores} scores */
 export const scoresText = (scores) =>
-  Object.entries(scores).map(([name, score]) => `${criterionName(name)} ${score}`).join(" · ") || t("noMark");
+  Object.entries(scores)
+    .map(([name, score]) => `${criterionName(name)} ${score}`)
+    .join(" · ") || t("no mark");
 
-/** `total` counts them all, where `students` are only the first. `note` gives what to add to a student's new scores. */
+/**
+ * `total` counts them all, where `students` are only the first. `note` gives what to add to a student's new scores.
+ * @template {Effect} Affected
+ * @param {Affected[]} students
+ * @param {{backwards?: boolean, total?: number, note?: (student: Affected) => Child}} options
+ */
 export function effectsTable(students, { backwards = false, total = 0, note = () => null } = {}) {
-  if (!students.length) return h("p.soft", t("history.nobody"));
-  const row = ({ before, after, ...student }) => h("tr",
-    h("td", h("b", studentName(student)), student.question && h("small", ` ${student.question}`),
-      h("small.text.clipped", student.text.trim() || t("blank"))),
-    (backwards ? [after, before] : [before, after]).map((scores, isNew) => h("td", scoresText(scores), isNew ? note(student) : null)));
-  return h(".effects", { tabIndex: 0 },
-    h("table", h("thead", h("tr", ["student", "before", "after"].map((key) => h("th", t(key))))), h("tbody", students.map(row))),
-    total > students.length && h("p.soft", t("andMore", { n: total - students.length })));
+  if (!students.length) return h("p.soft", t("No student's score changes."));
+  /** @param {Affected} student */
+  const row = (student) =>
+    h(
+      "tr",
+      h(
+        "td",
+        h("b", studentName(student)),
+        student.question && h("small", ` ${student.question}`),
+        h("small.text.clipped", student.text.trim() || t("(blank) §blank")),
+      ),
+      (backwards ? [student.after, student.before] : [student.before, student.after]).map((scores, isNew) =>
+        h("td", scoresText(scores), isNew ? note(student) : null),
+      ),
+    );
+  return h(
+    ".effects",
+    { tabIndex: 0 },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          [t("Student"), t("Before"), t("After")].map((title) => h("th", title)),
+        ),
+      ),
+      h("tbody", students.map(row)),
+    ),
+    total > students.length && h("p.soft", t("and {n} more", { n: total - students.length })),
+  );
 }
 
 export const reasonInput = () => h("input", { name: "reason", maxLength: 2000, autocomplete: "off" });

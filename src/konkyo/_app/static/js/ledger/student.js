@@ -1,61 +1,120 @@
 // One student's answer: its history, an appeal, and the others who wrote the same.
 
-import { api, marker } from "../api.js";
+import { api, asRefusal, marker } from "../api.js";
 import { Comments } from "../comments/comments.js";
-import { field, fill, h, once, toast } from "../dom.js";
+import { field, fill, guardUnsaved, h, once, toast } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { highlighted } from "../marking/text.js";
-import { guardUnsaved } from "../unsaved.js";
-import { reasonInput, scoresText, studentName } from "./effects.js";
+import { chosenQuestion, decisionNames } from "../progress.js";
+import { actionNames, reasonInput, scoresText, studentName } from "./effects.js";
 
+/** @param {Exam} exam @param {number} question @param {Student & Partial<Copy> & {number: number}} copy */
 export function studentLink(exam, question, copy) {
-  const kinds = ["appealed", "sought"].filter((kind) => copy[kind]).join(" ");
-  return h("a.student", { href: `#/exams/${exam.id}/student/${question}/${copy.number}`, class: kinds },
-    studentName(copy), copy.appealed && h("small", `${t("appeal.badge")} ${copy.total ?? ""}`));
+  const kinds = [copy.appealed && "appealed", copy.sought && "sought"].filter(Boolean).join(" ");
+  return h(
+    "a.student",
+    { href: `#/exams/${exam.id}/student/${question}/${copy.number}`, class: kinds },
+    studentName(copy),
+    copy.appealed && h("small", `${t("Changed alone")} ${copy.total ?? ""}`),
+  );
 }
 
-/** For the last look. It is changed on the student's page, and so has no scale. */
+/**
+ * For the last look. It is changed on the student's page, and so has no scale.
+ * @param {Exam} exam
+ * @param {number} question
+ * @param {Appeal} appeal
+ */
 export function appealTile(exam, question, appeal) {
-  return h("li.tile.appeal",
-    h("p.text", appeal.text.trim() || h("span.soft", t("blank"))),
+  return h(
+    "li.tile.appeal",
+    h("p.text", appeal.text.trim() || h("span.soft", t("(blank) §blank"))),
     appeal.rules.map((rule) => h("small.about", said(rule))),
-    h(".foot", h("b", scoresText(appeal.scores)), h(".aside", studentLink(exam, question, { ...appeal, appealed: true }))));
+    h(
+      ".foot",
+      h("b", scoresText(appeal.scores)),
+      h(".aside", studentLink(exam, question, { ...appeal, appealed: true })),
+    ),
+  );
 }
 
+/** @param {Exam} exam @param {CopyView} view */
 function sameTextCard(exam, view) {
   const { same_text: others, same_text_count: n } = view;
+  /** @param {Copy} copy */
   const row = (copy) => h("tr", h("td", studentLink(exam, view.question, copy)), h("td", scoresText(copy.scores)));
-  return n > 0 && h("section.card.same-text",
-    h("h2", t("appeal.sameText", { n })), h("p.soft", t("appeal.sameTextHint")),
-    h(".effects", h("table", others.map(row))),
-    n > others.length && h("p.soft", t("andMore", { n: n - others.length })));
+  return (
+    n > 0 &&
+    h(
+      "section.card.same-text",
+      h("h2", t("{n} other {n:student|students} wrote the same", { n })),
+      h("p.soft", t("Their marks stay as they are. To be fair to them, have a look.")),
+      h(".effects", h("table", others.map(row))),
+      n > others.length && h("p.soft", t("and {n} more", { n: n - others.length })),
+    )
+  );
 }
 
+/** @param {CopyView} view */
 function historyCard({ history }) {
-  const row = (change) => h("tr",
-    h("td", t(`kind.${change.kind}`), h("small.about", [change.by, when(change.at)].filter(Boolean).join(" · ")),
-      change.reason && h("p.lines", change.reason)),
-    h("td", scoresText(change.before)), h("td", scoresText(change.after)));
-  return history.length > 0 && h("section.card.changes", h("h2", t("appeal.history")),
-    h("table", h("tr", h("th"), h("th", t("before")), h("th", t("after"))), history.toReversed().map(row)));
+  /** @param {CopyView["history"][number]} change */
+  const row = (change) =>
+    h(
+      "tr",
+      h(
+        "td",
+        actionNames()[change.kind],
+        h("small.about", [change.by, when(change.at)].filter(Boolean).join(" · ")),
+        change.reason && h("p.lines", change.reason),
+      ),
+      h("td", scoresText(change.before)),
+      h("td", scoresText(change.after)),
+    );
+  return (
+    history.length > 0 &&
+    h(
+      "section.card.changes",
+      h("h2", t("This student's history")),
+      h("table", h("tr", h("th"), h("th", t("Before")), h("th", t("After"))), history.toReversed().map(row)),
+    )
+  );
 }
 
+/** @param {[string, CriterionRubric]} criterion @param {number} pen @param {Map<string, number>} chosen */
 function scoreChoices([name, { description, scores }], pen, chosen) {
-  const choice = (score) => h("label.choice",
-    h("input", { type: "radio", name: `score-${pen}`, checked: chosen.get(name) === score, onchange: () => chosen.set(name, score) }), score);
-  return h(`fieldset.scale.c${pen % 8}`, h("legend", criterionName(name), " ", h("small", description)), scores.map(choice));
+  /** @param {number} score */
+  const choice = (score) =>
+    h(
+      "label.choice",
+      h("input", {
+        type: "radio",
+        name: `score-${pen}`,
+        checked: chosen.get(name) === score,
+        onchange: () => chosen.set(name, score),
+      }),
+      score,
+    );
+  return h(
+    `fieldset.scale.c${pen % 8}`,
+    h("legend", criterionName(name), " ", h("small", description)),
+    scores.map(choice),
+  );
 }
 
+/** @param {PageContext} context */
 export async function studentPage({ root, exam, answer: number, signal, reload, onLeaving }) {
+  /** @type {CopyView} */
   const view = await api("GET", `/exams/${exam.id}/copies/${number}`);
   const { copy } = view;
-  const progress = exam.questions.find((own) => own.number === view.question);
+  const progress = chosenQuestion(exam, view.question);
   const criteria = Object.entries(exam.rubric.questions[progress.name].criteria);
   const [chosen, reason] = [new Map(Object.entries(view.given)), reasonInput()];
+  /** @param {string} name */
   const isChanged = (name) => chosen.get(name) !== view.given[name];
   const isEdited = () => [...chosen.keys()].some(isChanged);
-  const button = h("button.primary", { disabled: true }, t("appeal.save"));
+  const button = h("button.primary", { disabled: true }, t("Save for this student"));
 
+  /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
     button.disabled = true;
@@ -63,40 +122,74 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
     const evidence = Object.entries(view.evidence).filter(([name, spans]) => spans.length && !isChanged(name));
     try {
       await api("POST", `/exams/${exam.id}/appeals`, {
-        number, version: view.version, rubric_version: progress.rubric_version, marker: marker(), reason: reason.value,
-        scores: Object.fromEntries(chosen), evidence: Object.fromEntries(evidence),
+        number,
+        version: view.version,
+        rubric_version: progress.rubric_version,
+        marker: marker(),
+        reason: reason.value,
+        scores: Object.fromEntries(chosen),
+        evidence: Object.fromEntries(evidence),
       });
     } catch (error) {
       button.disabled = false;
-      if (error.code === "conflict") await reload();
+      if (asRefusal(error).code === "conflict") await reload();
       throw error;
     }
     await reload();
-    toast(t("appeal.saved", { who: studentName(copy) }), "good");
+    toast(t("Saved for {who} alone.", { who: studentName(copy) }), "good");
   }
 
-  const form = h("form.card", { onsubmit, onchange: () => (button.disabled = !isEdited()) },
-    h("div", h("h2", t("appeal.title")), h("p.soft", t("appeal.lead"))),
+  const form = h(
+    "form.card",
+    { onsubmit, onchange: () => (button.disabled = !isEdited()) },
+    h(
+      "div",
+      h("h2", t("Change for this student alone")),
+      h("p.soft", t("Nobody else's mark changes, and no model learns from it.")),
+    ),
     criteria.map((criterion, pen) => scoreChoices(criterion, pen, chosen)),
-    field(t("reason"), reason),
-    h(".actions.end", button));
-  const comments = await new Comments(exam, progress, (kind, text) => toast(text, "good")).load();
+    field(t("Reason (optional)"), reason),
+    h(".actions.end", button),
+  );
+  const comments = await new Comments(exam, progress, (_kind, text) => toast(text, "good")).load();
   const alone = { id: copy.answer, student: number, text: view.text, copies: 1 };
   const given = h("div", comments.lines(alone));
   const comment = once(() => comments.ask([alone]).then(() => fill(given, comments.lines(alone))));
-  const layers = criteria.map(([name], pen) => ({ pen, spans: Object.hasOwn(view.evidence, name) ? view.evidence[name] : [] }));
+  const layers = criteria.map(([name], pen) => ({
+    pen,
+    spans: Object.hasOwn(view.evidence, name) ? view.evidence[name] : [],
+  }));
   guardUnsaved({ onLeaving, signal }, isEdited);
-  fill(root, h(".narrow.student-page",
-    h(".title", h("h1", studentName(copy)), h("span.soft.grow", progress.name),
-      h(`span.badge.${copy.decision}`, t(copy.appealed ? "appeal.badge" : `decision.${copy.decision}`)),
-      copy.total !== null && h("span.figure", h("b", copy.total))),
-    h("section.card",
-      h("p.text", view.text.trim() ? highlighted(view.text, layers) : h("span.soft", t("blank"))),
-      view.rules.map((rule) => h("p.soft", said(rule))),
-      given,
-      h(".actions.end", h("button.quiet.first", { onclick: comment }, t("comment.alone")),
-        !progress.finalised && h("a", { href: `#/exams/${exam.id}/mark/${view.question}/${copy.answer}` }, t("appeal.markAll")))),
-    copy.total === null ? h("p.notice", t("appeal.unmarked")) : form,
-    sameTextCard(exam, view),
-    historyCard(view)));
+  fill(
+    root,
+    h(
+      ".narrow.student-page",
+      h(
+        ".title",
+        h("h1", studentName(copy)),
+        h("span.soft.grow", progress.name),
+        h(`span.badge.${copy.decision}`, copy.appealed ? t("Changed alone") : decisionNames()[copy.decision]),
+        copy.total !== null && h("span.figure", h("b", copy.total)),
+      ),
+      h(
+        "section.card",
+        h("p.text", view.text.trim() ? highlighted(view.text, layers) : h("span.soft", t("(blank) §blank"))),
+        view.rules.map((rule) => h("p.soft", said(rule))),
+        given,
+        h(
+          ".actions.end",
+          h("button.quiet.first", { onclick: comment }, t("Comment to this student alone")),
+          !progress.finalised &&
+            h(
+              "a",
+              { href: `#/exams/${exam.id}/mark/${view.question}/${copy.answer}` },
+              t("Mark it for all who wrote it"),
+            ),
+        ),
+      ),
+      copy.total === null ? h("p.notice", t("This answer has no mark yet, or is being audited. Mark it first.")) : form,
+      sameTextCard(exam, view),
+      historyCard(view),
+    ),
+  );
 }

@@ -10,14 +10,15 @@ import { answerText } from "./text.js";
  * @property {T} value
  * @property {string} text
  * @property {boolean} isTicked
- * @property {import("./conflict.js").Span[]} [found] The words to highlight.
+ * @property {Span[]} [found] The words to highlight.
  * @property {{id: string, name: string, appealed?: boolean}[]} [students]
  * @property {string} [heading] Begins a part of the list.
- * @property {any} [aside]
+ * @property {Child} [aside]
  */
 
 /** @param {{id: string, name: string, appealed?: boolean}} student */
-const writer = ({ id, name, appealed }) => [id, name, appealed && t("change.appealed")].filter(Boolean).join(" ");
+const writer = ({ id, name, appealed }) =>
+  [id, name, appealed && t("(keeps the corrected mark)")].filter(Boolean).join(" ");
 
 /** @template T */
 export class Checklist {
@@ -38,25 +39,46 @@ export class Checklist {
     this.#rows = rows;
     this.#onChange = onChange;
     this.#seen = isRead ? rows.length : 0;
-    /** @type {HTMLInputElement[]} */
     this.#boxes = rows.map(({ isTicked }) =>
-      h("input", { type: "checkbox", checked: isTicked, hidden: isTicked && rows.length === 1, onchange: () => this.#changed() }));
+      h("input", {
+        type: "checkbox",
+        checked: isTicked,
+        hidden: isTicked && rows.length === 1,
+        onchange: () => this.#changed(),
+      }),
+    );
     /** @type {Element[]} */
     const ends = rows.map(() => h("span.end"));
     /** @type {HTMLElement} It takes the focus, so that the keys scroll it. */
-    this.list = h(".kindred-list", { tabIndex: 0 }, rows.map(({ text, found = [], students = [], heading, aside }, index) => [
-      heading && h("h3", heading),
-      h("label.kindred", this.#boxes[index],
-        h(".grow", answerText(text, [{ pen: 7, spans: found, kind: "difference" }]),
-          students.length > 0 && h("small", students.map(writer).join(t("grid.comma"))), ends[index]),
-        aside),
-    ]));
+    this.list = h(
+      ".kindred-list",
+      { tabIndex: 0 },
+      rows.map(({ text, found = [], students = [], heading, aside }, index) => [
+        heading && h("h3", heading),
+        h(
+          "label.kindred",
+          this.#boxes[index],
+          h(
+            ".grow",
+            answerText(text, [{ pen: 7, spans: found, kind: "difference" }]),
+            students.length > 0 && h("small", students.map(writer).join(t(", "))),
+            ends[index],
+          ),
+          aside,
+        ),
+      ]),
+    );
     /** @type {(words: string, checked: boolean) => HTMLElement} */
-    const tickAll = (words, checked) => h("button.quiet", { onclick: () => this.#tickAll(checked) }, t(words));
-    this.element = h(".checklist",
-      rows.length > 1 && h(".title", this.#count, tickAll("change.tickAll", true), tickAll("change.untickAll", false)), this.list);
+    const tickAll = (words, checked) => h("button.quiet", { onclick: () => this.#tickAll(checked) }, words);
+    this.element = h(
+      ".checklist",
+      rows.length > 1 && h(".title", this.#count, tickAll(t("Tick all"), true), tickAll(t("Untick all"), false)),
+      this.list,
+    );
     this.#watcher = new IntersectionObserver((entries) => {
-      const reached = entries.filter(({ isIntersecting }) => isIntersecting).map(({ target }) => ends.indexOf(target) + 1);
+      const reached = entries
+        .filter(({ isIntersecting }) => isIntersecting)
+        .map(({ target }) => ends.indexOf(target) + 1);
       if (Math.max(0, ...reached) <= this.#seen) return;
       this.#seen = Math.max(...reached);
       onChange();
@@ -82,7 +104,7 @@ export class Checklist {
   }
 
   #drawCount() {
-    fill(this.#count, t("change.ticked", { n: this.chosen.length, all: this.#rows.length }));
+    fill(this.#count, t("{n} of {all} ticked", { n: this.chosen.length, all: this.#rows.length }));
   }
 
   #changed() {

@@ -5,13 +5,6 @@ import { ask, h } from "../dom.js";
 import { t, when } from "../language.js";
 import { scoresText } from "../ledger/effects.js";
 
-/**
- * @typedef {Record<string, number>} Scores By criterion.
- * @typedef {[number, number]} Span
- * @typedef {{score: number, evidence: Span[] | null, marker: string, at: string}} Mark
- * @typedef {{id: number, version: number, text: string, decision: string, marks: Record<string, Mark>}} Answer
- */
-
 /** The last save that got no reply. */
 let unanswered = { content: "", id: "" };
 
@@ -24,7 +17,9 @@ let unanswered = { content: "", id: "" };
  */
 export async function postMarks(path, marks) {
   const content = JSON.stringify([path, marks]);
-  if (unanswered.content !== content) unanswered = { content, id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  if (unanswered.content !== content)
+    unanswered = { content, id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  /** @type {{id: number}} */
   const { id } = await api("POST", path, { ...marks, marker: marker(), request_id: unanswered.id });
   unanswered = { content: "", id: "" };
   return id;
@@ -34,7 +29,8 @@ export async function postMarks(path, marks) {
 export const latestMark = ({ marks }) => Object.values(marks).sort((a, b) => b.at.localeCompare(a.at))[0];
 
 /** @param {Answer} answer @returns {Scores} */
-export const scoresOf = ({ marks }) => Object.fromEntries(Object.entries(marks).map(([name, { score }]) => [name, score]));
+export const scoresOf = ({ marks }) =>
+  Object.fromEntries(Object.entries(marks).map(([name, { score }]) => [name, score]));
 
 /**
  * Merge two markers' work on one answer, criterion by criterion. A criterion that this marker left as it was follows the
@@ -45,7 +41,9 @@ export const scoresOf = ({ marks }) => Object.fromEntries(Object.entries(marks).
  */
 export function merge(seen, mine, theirs) {
   const names = Object.keys(mine);
-  const scores = Object.fromEntries(names.map((name) => [name, mine[name] === seen[name] ? theirs[name] ?? mine[name] : mine[name]]));
+  const scores = Object.fromEntries(
+    names.map((name) => [name, mine[name] === seen[name] ? (theirs[name] ?? mine[name]) : mine[name]]),
+  );
   const differing = names.filter((name) => scores[name] !== theirs[name]);
   return {
     scores,
@@ -61,8 +59,17 @@ export function merge(seen, mine, theirs) {
  * @param {Node} table
  */
 function choose(table) {
-  const choices = [["", t("cancel")], ["theirs", t("conflict.theirs")], ["mine", t("conflict.mine")]];
-  return ask(t("conflict.title"), [h("p", t("conflict.lead")), table], choices, { unasked: true });
+  const choices = [
+    ["", t("Cancel")],
+    ["theirs", t("Keep theirs")],
+    ["mine", t("Replace with mine")],
+  ];
+  return ask(
+    t("Somebody else has marked this"),
+    [h("p", t("Your marks have not been saved. Which should stand?")), table],
+    choices,
+    { unasked: true },
+  );
 }
 
 /**
@@ -74,12 +81,17 @@ export function chooseForAll(scores, answers) {
   /** @param {Answer} answer */
   function row(answer) {
     const latest = latestMark(answer);
-    return h("tr",
-      h("th", latest ? [latest.marker, " ", h("small", when(latest.at))] : t("conflict.undone"),
-        h("small.text.clipped", `${t("answerNumber", { id: String(answer.id) })} ${answer.text}`)),
-      h("td", scoresText(scoresOf(answer))));
+    return h(
+      "tr",
+      h(
+        "th",
+        latest ? [latest.marker, " ", h("small", when(latest.at))] : t("Its marks were taken back"),
+        h("small.text.clipped", `${t("No. {id}", { id: String(answer.id) })} ${answer.text}`),
+      ),
+      h("td", scoresText(scoresOf(answer))),
+    );
   }
-  return choose(h("table", answers.map(row), h("tr", h("th", t("conflict.yours")), h("td", scoresText(scores)))));
+  return choose(h("table", answers.map(row), h("tr", h("th", t("You")), h("td", scoresText(scores)))));
 }
 
 /**
@@ -87,10 +99,14 @@ export function chooseForAll(scores, answers) {
  * @param {{now: Answer, scores: Scores}[]} clashes
  */
 export function chooseForEach(clashes) {
-  const rows = clashes.map(({ now, scores }) => h("tr",
-    h("td", h("span.text.clipped", now.text.trim() || t("blank"))),
-    h("td", scoresText(scoresOf(now)), h("small.clipped", latestMark(now).marker)),
-    h("td", scoresText(scores))));
-  const head = h("thead", h("tr", h("th"), h("th", t("conflict.earlier")), h("th", t("conflict.yours"))));
+  const rows = clashes.map(({ now, scores }) =>
+    h(
+      "tr",
+      h("td", h("span.text.clipped", now.text.trim() || t("(blank) §blank"))),
+      h("td", scoresText(scoresOf(now)), h("small.clipped", latestMark(now).marker)),
+      h("td", scoresText(scores)),
+    ),
+  );
+  const head = h("thead", h("tr", h("th"), h("th", t("Theirs")), h("th", t("You"))));
   return choose(h(".effects", { tabIndex: 0 }, h("table", head, h("tbody", rows))));
 }

@@ -1,28 +1,25 @@
 // The marks that are being given to one answer, before they are saved.
 
-import { criterionText } from "./criterion-text.js";
+import { criterionText } from "../language.js";
 import { joined } from "./text.js";
 
 /**
- * @typedef {import("./conflict.js").Span} Span
- * @typedef {{claim: string, contradicted_by: Span[]}} UnmetClaim
- * @typedef {{id: number, version: number, text: string, copies: number, differences: Span[]}} Similar
- * @typedef {import("./conflict.js").Answer & {copies: number, similar: Similar[], [field: string]: any}} Answer
  * @typedef {object} Criterion
  * @property {string} name
  * @property {string} description
  * @property {number[]} scores Its scale.
  * @property {number} pen Its place in the rubric, which gives its colour.
- * @property {import("./conflict.js").Mark | null} saved
- * @property {{score: number, evidence: Span[], confidence: number | null, unmet: UnmetClaim[]} | null} suggested
+ * @property {Mark | null} saved
+ * @property {SuggestedMark | null} suggested
  * @property {number} neutral The score that needs no evidence.
  * @property {number | null} score
  * @property {Span[] | null} evidence
  * @typedef {Pick<Criterion, "name" | "score" | "evidence">} Values
+ * @typedef {import("./undo.js").UndoStack<Values, import("./saving.js").Save>} Stack
  */
 
 export class Draft {
-  /** @type {Set<Similar>} The similar answers that are ticked. */
+  /** @type {Set<SimilarAnswer>} The similar answers that are ticked. */
   together = new Set();
   /** @type {number | null} The score that Enter would give. */
   cursor = null;
@@ -30,20 +27,26 @@ export class Draft {
 
   /**
    * @param {Answer} answer
-   * @param {{criteria: Record<string, any>}} rubric
-   * @param {import("./undo.js").UndoStack} stack
+   * @param {QuestionRubric} rubric
+   * @param {Stack} stack
    */
   constructor(answer, rubric, stack) {
     this.answer = answer;
     this.#stack = stack;
     /** @type {Criterion[]} Always in the rubric's order, so that the same digits mean the same on every answer. */
     this.criteria = Object.entries(rubric.criteria).map(([name, criterion], pen) => {
-      /** @type {number[]} */
-      const scores = criterion.scores;
+      const { scores } = criterion;
       const saved = Object.hasOwn(answer.marks, name) ? answer.marks[name] : null;
-      const suggested = !saved && Object.hasOwn(answer.suggestion?.criteria ?? {}, name) ? answer.suggestion.criteria[name] : null;
+      const suggested =
+        !saved && answer.suggestion && Object.hasOwn(answer.suggestion.criteria, name)
+          ? answer.suggestion.criteria[name]
+          : null;
       return {
-        name, scores, pen, saved, suggested,
+        name,
+        scores,
+        pen,
+        saved,
+        suggested,
         description: criterionText(criterion),
         neutral: scores.reduce((a, b) => (Math.abs(b) < Math.abs(a) ? b : a)),
         score: saved?.score ?? null,
@@ -66,7 +69,9 @@ export class Draft {
   }
 
   get isEdited() {
-    return this.criteria.some(({ score, evidence, saved }) => score !== (saved?.score ?? null) || evidence !== (saved?.evidence ?? null));
+    return this.criteria.some(
+      ({ score, evidence, saved }) => score !== (saved?.score ?? null) || evidence !== (saved?.evidence ?? null),
+    );
   }
 
   get isComplete() {
@@ -86,7 +91,10 @@ export class Draft {
   /** @param {Partial<Values>} changes */
   #change(changes) {
     const { name, score, evidence } = this.active;
-    const [undo, redo] = [{ name, score, evidence }, { name, score, evidence, ...changes }];
+    const [undo, redo] = [
+      { name, score, evidence },
+      { name, score, evidence, ...changes },
+    ];
     this.#stack.add({ kind: "edit", of: String(this.answer.id), undo, redo });
     this.restore(redo);
   }
@@ -132,7 +140,7 @@ export class Draft {
     this.cursor = scores[index] ?? this.cursor;
   }
 
-  /** @param {Similar} similar */
+  /** @param {SimilarAnswer} similar */
   toggle(similar) {
     if (!this.together.delete(similar)) this.together.add(similar);
   }
@@ -144,7 +152,9 @@ export class Draft {
 
   /** @returns {import("./saving.js").Request} */
   toRequest() {
-    const evidence = this.criteria.map((criterion) => [criterion.name, this.evidenceOf(criterion)]).filter(([, spans]) => spans);
+    const evidence = this.criteria
+      .map((criterion) => [criterion.name, this.evidenceOf(criterion)])
+      .filter(([, spans]) => spans);
     return {
       answer: this.answer.id,
       version: this.answer.version,

@@ -3,22 +3,26 @@
 import { api, signed } from "../api.js";
 import { field, h, once } from "../dom.js";
 import { percent, t } from "../language.js";
-import { offerNotice } from "../ledger/offer.js";
-import { remedies } from "../pages/overview.js";
 import { auditResult, missesBudget } from "../progress.js";
+import { offerNotice, remedies } from "../question-actions.js";
 
-/** @param {any} exam @param {any} progress @param {() => Promise<unknown>} refresh */
+/** @param {Exam} exam @param {Progress} progress @param {() => Promise<unknown>} refresh */
 function auditOffer(exam, progress, refresh) {
   const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: progress.audit_size });
   const outlook = h("p", { role: "status" });
   const isValid = () => Number.isInteger(size.valueAsNumber) && size.valueAsNumber >= 1;
-  size.oninput = () => {
+  function showOutlook() {
     const n = size.valueAsNumber;
-    const key = !isValid() ? "audit.badSize" : n >= progress.automatic ? "audit.all" : "audit.outlook";
+    const values = { n, automatic: progress.automatic, bound: percent(1 - 0.05 ** (1 / n)) };
     outlook.className = isValid() ? "soft" : "notice bad";
-    outlook.textContent = t(key, { n, automatic: progress.automatic, bound: percent(1 - 0.05 ** (1 / n)) });
-  };
-  size.oninput();
+    outlook.textContent = !isValid()
+      ? t("Give a whole number from 1 to {automatic}.", values)
+      : n >= progress.automatic
+        ? t("That is all of them, so you will know the exact number of errors.")
+        : t("If all {n} agree with you, at most {bound} of the automatic marks are wrong, at 95 % confidence.", values);
+  }
+  size.oninput = showOutlook;
+  showOutlook();
   async function start() {
     if (!isValid()) return size.focus();
     const wanted = { size: Math.min(size.valueAsNumber, progress.automatic) };
@@ -29,30 +33,53 @@ function auditOffer(exam, progress, refresh) {
     await refresh();
   }
   return [
-    h("h2", t("audit.title")),
-    h("p", t("audit.lead", progress)),
-    field(t("audit.size"), size),
+    h("h2", t("No doubtful answers are left. Now check the automatic marks.")),
+    h(
+      "p",
+      t(
+        "Konkyo marked {automatic} {automatic:answer|answers} alone. Mark some of them, drawn at random, without seeing its marks. The model is held as it is from now on.",
+        progress,
+      ),
+    ),
+    field(t("Answers to check"), size),
     outlook,
-    h(".actions", h("button.primary", { onclick: once(start) }, t("audit.start"))),
+    h(".actions", h("button.primary", { onclick: once(start) }, t("Start the audit"))),
   ];
 }
 
-/** @param {any} exam @param {any} progress @param {() => Promise<unknown>} refresh */
+/** @param {Exam} exam @param {Progress} progress @param {() => Promise<unknown>} refresh */
 export function finishCard(exam, progress, refresh) {
   if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
   if (progress.disputed > 0) {
-    return h("section.card.finish", h("h2", t("finish.disputed", progress)), auditResult(progress));
+    return h(
+      "section.card.finish",
+      h("h2", t("{name} is waiting for another marker", progress)),
+      auditResult(progress),
+    );
   }
-  const next = exam.questions.find((/** @type {{number: number, stage: string}} */ { number, stage }) => number !== progress.number && stage !== "done");
+  const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
   const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
   const isOver = missesBudget(progress) && !progress.finalised;
-  return h("section.card.finish",
-    h("h2", t(isOver ? "finish.over" : "finish.title", progress)),
-    h("p", t("finish.counts", progress)),
-    progress.by_keys && progress.automatic > 0 && h("p.soft", t("finish.byKeys")),
+  return h(
+    "section.card.finish",
+    h(
+      "h2",
+      isOver ? t("{name}: decide what to do with the automatic marks", progress) : t("{name} is finished", progress),
+    ),
+    h("p", t("Of {answers} answers, {marked} have a person's marks and {automatic} have automatic ones.", progress)),
+    progress.by_keys &&
+      progress.automatic > 0 &&
+      h("p.soft", t("The answer keys gave the automatic marks, so they need no random sample and no audit.")),
     auditResult(progress),
     offerNotice(exam, progress, refresh),
-    h(".actions",
+    h(
+      ".actions",
       isOver && remedies(exam, progress, refresh).slice(1),
-      h("button", { class: isOver ? "" : "primary", onclick: go }, next ? t("finish.next", next) : t("go.done"))));
+      h(
+        "button",
+        { class: isOver ? "" : "primary", onclick: go },
+        next ? t("Go on to {name}", next) : t("Export the marks"),
+      ),
+    ),
+  );
 }

@@ -1,12 +1,26 @@
 // The one reading of the keyboard: which key a press means, and whether it is meant for the page at all.
 
 /** In pages. */
-const SCROLLS = new Map([["PageDown", 0.8], ["PageUp", -0.8], ["Space", 0.8], ["Shift+Space", -0.8], ["End", 1e4], ["Home", -1e4]]);
+const SCROLLS = new Map([
+  ["PageDown", 0.8],
+  ["PageUp", -0.8],
+  ["Space", 0.8],
+  ["Shift+Space", -0.8],
+  ["End", 1e4],
+  ["Home", -1e4],
+]);
 /** What a Japanese input method reports in place of the character that is printed on the key. */
 const CONVERTED = /^(Process|[\p{Script=Hiragana}\p{Script=Katakana}ー−。・])$/u;
 const PRINTED = new Map([
-  ["Period", "."], ["NumpadDecimal", "."], ["Minus", "-"], ["NumpadSubtract", "-"], ["Slash", "/"], ["Space", " "],
-  ["Enter", "Enter"], ["Backspace", "Backspace"], ["Escape", "Escape"],
+  ["Period", "."],
+  ["NumpadDecimal", "."],
+  ["Minus", "-"],
+  ["NumpadSubtract", "-"],
+  ["Slash", "/"],
+  ["Space", " "],
+  ["Enter", "Enter"],
+  ["Backspace", "Backspace"],
+  ["Escape", "Escape"],
 ]);
 const FIELDS = "input:not([type=checkbox]), textarea, select";
 
@@ -21,7 +35,7 @@ export const isConverting = (event) => event.isComposing || (event.keyCode === 2
 function characterOf({ key, code }) {
   const plain = key.normalize("NFKC");
   if (!CONVERTED.test(plain) && code !== "NumpadDecimal") return plain;
-  return key === "Delete" ? key : PRINTED.get(code) ?? /^(?:Digit|Numpad|Key)(.)$/.exec(code)?.[1] ?? plain;
+  return key === "Delete" ? key : (PRINTED.get(code) ?? /^(?:Digit|Numpad|Key)(.)$/.exec(code)?.[1] ?? plain);
 }
 
 /**
@@ -38,7 +52,8 @@ export function keyOf(event) {
   const key = character === " " ? "Space" : character.length === 1 ? character.toLowerCase() : character;
   if (key === "z" || key === "y") return event.shiftKey ? "y" : key;
   if (event.ctrlKey || event.metaKey) return null;
-  if ((key === "Enter" || key === "Space") && target?.closest(":is(button, a, summary, input):focus-visible")) return null;
+  if ((key === "Enter" || key === "Space") && target?.closest(":is(button, a, summary, input):focus-visible"))
+    return null;
   if (!event.shiftKey) return key;
   // Shift and a digit types another character on every layout, and on some it is how the digit is typed.
   if (/^Digit[1-6]$/.test(event.code) && !/^\d$/.test(event.key.normalize("NFKC"))) return `Shift+${event.code.at(-1)}`;
@@ -67,6 +82,36 @@ export function keepKeysForPage(root) {
   const isIn = ({ target }, selector) => target instanceof Element && Boolean(target.closest(selector));
   const blur = () => document.activeElement instanceof HTMLElement && document.activeElement.blur();
   root.addEventListener("mousedown", (event) => isIn(event, "button, a") && event.preventDefault());
-  root.addEventListener("click", (event) => isIn(event, `${FIELDS}, label:has(textarea, select)`) || blur(), { capture: true });
+  root.addEventListener("click", (event) => isIn(event, `${FIELDS}, label:has(textarea, select)`) || blur(), {
+    capture: true,
+  });
   root.addEventListener("change", (event) => isIn(event, "select") && blur());
 }
+
+/**
+ * The ways to type a score: 0.5 is also .5, and −1 is also 1 where the scale has no 1.
+ * @param {number} score
+ * @param {number[]} scale
+ */
+function spellings(score, scale) {
+  const plain = [score, ...(score < 0 && !scale.includes(-score) ? [-score] : [])].map(String);
+  return plain.flatMap((spelling) => [spelling, spelling.replace(/^(-?)0\./, "$1.")]);
+}
+
+/**
+ * Read what has been typed: its `score`, if it is one, and whether it `mayGoOn` to be another. With neither, it is a slip.
+ * @param {string} typed
+ * @param {number[]} scale
+ */
+export function readTyped(typed, scale) {
+  const begun = scale.filter((level) => spellings(level, scale).some((spelling) => spelling.startsWith(typed)));
+  const score = begun.find((level) => spellings(level, scale).includes(typed)) ?? null;
+  return { score, mayGoOn: begun.some((level) => level !== score) };
+}
+
+/** @param {number[]} scale */
+export const needsSeveralKeys = (scale) =>
+  scale.some((score) => spellings(score, scale).every(({ length }) => length > 1));
+
+/** @param {string} key */
+export const isScoreKey = (key) => /^[-.\d]$/.test(key);

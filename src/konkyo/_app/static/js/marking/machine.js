@@ -10,8 +10,7 @@
 //   dialog    a dialog that awaits its answer   keys are the dialog's
 //   closed    leaving the page                  keys are held for the next page
 
-import { keepKeysForPage, keyOf } from "./keys.js";
-import { isScoreKey, readTyped } from "./typing.js";
+import { isScoreKey, keepKeysForPage, keyOf, readTyped } from "./keys.js";
 
 /**
  * A slip stops the keys, or else later digits would go to other criteria or cards than they were meant for.
@@ -39,7 +38,8 @@ import { isScoreKey, readTyped } from "./typing.js";
  * @property {() => void} draw Called after every change of state.
  * @property {Scoring} [scoring]
  * @property {(key: string) => boolean} [scroll] True if the key has scrolled. Reading is allowed in every state.
- * @property {(key: string) => void} [point] Obeys a held key, if all that it does is to move the pointer.
+ * @property {(key: string) => void} [point] Obeys a held key, as far as it moves the pointer.
+ * @property {(key: string) => boolean} [flips] True if the key would turn a card from right to wrong, or back.
  * @property {(key: string, pick: import("./text.js").WordPick) => Command | undefined} [whilePicking]
  */
 
@@ -150,8 +150,9 @@ export class Machine {
 
   /**
    * Deal with the held keys. Those that move the pointer are obeyed, so that a later digit goes where it was aimed. A
-   * score was not meant for an answer that nobody had seen, so it becomes a slip. So does M, or the digit that was to
-   * choose a comment would give a score. The others are dropped.
+   * score, a flip or S was not meant for an answer that nobody had seen, so it becomes a slip: dropped in silence, it
+   * would let the next Enter confirm what it was to change. So does M, or the digit that was to choose a comment would
+   * give a score. The others are dropped.
    * @param {string[]} repeatable
    */
   #resume(repeatable) {
@@ -159,11 +160,18 @@ export class Machine {
     while (held.length && this.#state.name === "ready") {
       const key = /** @type {string} */ (held.shift());
       if (repeatable.includes(key)) this.#commandFor(key)?.();
-      else if (!isScoreKey(key) && key !== "m") this.#page.point?.(key);
-      else if (this.#page.scoring?.scale()) this.enter({ name: "slip", why: "tooSoon", typed: key.toUpperCase() + held.filter(isScoreKey).join("") });
+      else this.#obeyHeld(key);
     }
     if (this.#state.name !== "waiting") held = [];
     this.#page.draw();
+  }
+
+  /** @param {string} key */
+  #obeyHeld(key) {
+    this.#page.point?.(key);
+    const isChange = isScoreKey(key) || NOT_ABOUT_THE_SCORE.includes(key) || this.#page.flips?.(key);
+    if (!isChange || !this.#page.scoring?.scale()) return;
+    this.enter({ name: "slip", why: "tooSoon", typed: key.toUpperCase() + held.filter(isScoreKey).join("") });
   }
 
   /** @param {Command | undefined} command */
@@ -188,10 +196,16 @@ export class Machine {
         if (isScore) return () => this.#type(state.typed + key);
         if (CLEARING.includes(key)) return () => this.enter();
         // Esc drops the score only on a page where it has nothing else to do.
-        return this.#after(() => this.#endTyping(), this.#page.command(key, "typing")) ?? (key === "Escape" ? () => this.enter() : undefined);
+        return (
+          this.#after(() => this.#endTyping(), this.#page.command(key, "typing")) ??
+          (key === "Escape" ? () => this.enter() : undefined)
+        );
       case "flipped":
         if (isScore) return this.#after(state.takeBack, () => this.#type(key));
-        return this.#after(NOT_ABOUT_THE_SCORE.includes(key) ? state.takeBack : nothing, this.#page.command(key, "flipped"));
+        return this.#after(
+          NOT_ABOUT_THE_SCORE.includes(key) ? state.takeBack : nothing,
+          this.#page.command(key, "flipped"),
+        );
       case "slip":
         if (isScore) return () => this.#lengthen(state, key);
         return [...CLEARING, "Escape"].includes(key) ? () => this.enter() : this.#page.command(key, "ready") && nothing;
@@ -208,12 +222,15 @@ export class Machine {
    * @param {Command | undefined} command
    */
   #after(leave, command) {
-    return command && (() => {
-      leave();
-      if (this.#state.name === "slip") return;
-      this.enter();
-      command();
-    });
+    return (
+      command &&
+      (() => {
+        leave();
+        if (this.#state.name === "slip") return;
+        this.enter();
+        command();
+      })
+    );
   }
 
   /** @param {string} typed */

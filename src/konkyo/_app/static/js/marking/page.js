@@ -1,52 +1,50 @@
 // The marking desk: one answer at a time, what its keys do, and fetching the next.
 
-import { api, marker, signed } from "../api.js";
+import { api, asRefusal, fetchAnswer, fetchExam, fetchProgress, marker, signed } from "../api.js";
 import { Comments } from "../comments/comments.js";
-import { ask, fill, h, hideToast, toast } from "../dom.js";
+import { agrees, fill, findAll, guardUnsaved, h, hideToast, toast } from "../dom.js";
 import { said, t } from "../language.js";
-import { backToAnswers, questionChooser } from "../pages/answers.js";
-import { chosenQuestion, noteText, progressBar, stages } from "../progress.js";
-import { guardUnsaved } from "../unsaved.js";
+import { backToAnswers } from "../pages/answers.js";
+import { chosenQuestion, noteText, progressBar, questionChooser, stages } from "../progress.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
 import { Draft } from "./draft.js";
 import { finishCard } from "./finish.js";
-import { scrollByKey } from "./keys.js";
+import { needsSeveralKeys, scrollByKey } from "./keys.js";
 import { Machine } from "./machine.js";
 import { saveAnswer, saveText } from "./saving.js";
-import { WordPick, selectedSpan } from "./text.js";
-import { needsSeveralKeys } from "./typing.js";
+import { selectedSpan, WordPick } from "./text.js";
 import { UndoStack, undoCommands } from "./undo.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 1500;
 const MILLISECONDS_TO_END_A_NUMBER = 1000;
 const MOST_SKIPPED = 200;
 const NOTES_WITH_ADVICE = ["little_automatic", "few_marks"];
-const WORDS_AN_ARROW = new Map([["ArrowLeft", -1], ["ArrowRight", 1], ["ArrowUp", -8], ["ArrowDown", 8]]);
+const WORDS_AN_ARROW = new Map([
+  ["ArrowLeft", -1],
+  ["ArrowRight", 1],
+  ["ArrowUp", -8],
+  ["ArrowDown", 8],
+]);
 
 /**
- * What main.js gives a page.
- * @typedef {object} PageContext
- * @property {HTMLElement} root
- * @property {any} exam
- * @property {number} question
- * @property {number} answer
- * @property {AbortSignal} signal Aborted when the page is left.
- * @property {(mayLeave: () => Promise<boolean>) => void} onLeaving
- * @property {() => Promise<void>} reload
+ * @typedef {import("./saving.js").Save} Save
  */
 
-/**
- * @typedef {import("./undo.js").Save} Save
- * @typedef {import("./draft.js").Answer} Answer
- */
-
-/** @param {{prompt?: string, model_answers?: string[]}} rubric */
+/** @param {QuestionRubric} rubric */
 function questionCard({ prompt, model_answers: modelAnswers = [] }) {
   if (!prompt && !modelAnswers.length) return null;
   /** @type {(label: string, text: string) => HTMLElement} */
-  const line = (label, text) => h("p", h("span.label", t(label)), h("span.lines", text));
-  return h("details.question-text", { open: true }, h("summary", t("promptAndModel")),
-    h("div", prompt && line("prompt", prompt), modelAnswers.map((text) => line("modelAnswer", text))));
+  const line = (label, text) => h("p", h("span.label", label), h("span.lines", text));
+  return h(
+    "details.question-text",
+    { open: true },
+    h("summary", t("Question and model answer")),
+    h(
+      "div",
+      prompt && line(t("Question §prompt"), prompt),
+      modelAnswers.map((text) => line(t("Model answer"), text)),
+    ),
+  );
 }
 
 /** @param {PageContext} context */
@@ -56,11 +54,10 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   let rubricVersion = progress.rubric_version;
   const examPath = `/exams/${exam.id}`;
   const questionPath = `${examPath}/questions/${progress.number}`;
-  /** @type {(id: number) => Promise<Answer>} */
-  const fetchAnswer = (id) => api("GET", `${examPath}/answers/${id}`);
-  const found = wanted ? await fetchAnswer(wanted) : null;
+  const found = wanted ? await fetchAnswer(examPath, wanted) : null;
   /** An answer that was opened from the list, to which a save returns. */
   const opened = found?.question === progress.number ? found : null;
+  /** @type {import("./draft.js").Stack} */
   const stack = new UndoStack(questionPath);
   const comments = await new Comments(exam, progress, tell, stack).load();
   /** @type {Map<number, Draft>} By answer, the work on those that were put off. */
@@ -75,31 +72,48 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   let saveInView = null;
   let numberEnded = -Infinity;
   const undoing = undoCommands({
-    stack, tell, moveSave,
+    stack,
+    tell,
+    moveSave,
     machine: () => machine,
     moveEdit: (values) => draft?.restore(values),
     moveComment: (verb, step) => comments.move(verb, step),
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
-    command, whilePicking, draw,
+    command,
+    whilePicking,
+    draw,
     scroll: (key) => scrollByKey(document.getElementById("answer-text"), key),
     point: (key) => draft && pointing(draft, key)?.(),
     scoring: { scale: () => draft?.active.scores, give, advance: endNumber },
   });
   const [header, desk, status] = [h(".desk-header"), h(".desk"), h("span.status", { role: "status" })];
-  const [undoButton, redoButton] = [["undo", "Z"], ["redo", "Y"]].map(([verb, key]) =>
-    h("button.quiet", { onclick: () => machine.press(key.toLowerCase()) }, t(verb), h("kbd", key)));
+  const [undoButton, redoButton] = [
+    [t("Undo"), "Z"],
+    [t("Redo"), "Y"],
+  ].map(([label, key]) => h("button.quiet", { onclick: () => machine.press(key.toLowerCase()) }, label, h("kbd", key)));
   const [chooser, about] = [questionChooser(exam, progress, "mark"), h("div", questionCard(rubric))];
   const [meters, advice] = [h(".meters"), h("p.advice")];
-  const [learning, failure] = [h("span.learning", t("learning")), h("p.notice.bad")];
+  const [learning, failure] = [h("span.learning", t("Learning…")), h("p.notice.bad")];
 
   function drawProgress() {
-    fill(meters, opened ? h("a", { href: `#${examPath}/answers/${progress.number}` }, t("toAnswers")) : stages(progress), progressBar(progress));
+    fill(
+      meters,
+      opened ? h("a", { href: `#${examPath}/answers/${progress.number}` }, t("← Answers")) : stages(progress),
+      progressBar(progress),
+    );
     learning.hidden = !progress.learning;
     fill(failure, progress.failure && said(progress.failure)).hidden = !progress.failure;
-    const note = progress.stage === "review" && progress.notes.find((/** @type {{code: string}} */ { code }) => NOTES_WITH_ADVICE.includes(code));
-    fill(advice, progress.stage === "sample" ? t("sampleAdvice") : note && noteText(note));
+    const note = progress.stage === "review" && progress.notes.find(({ code }) => NOTES_WITH_ADVICE.includes(code));
+    fill(
+      advice,
+      progress.stage === "sample"
+        ? t(
+            "These answers are drawn at random. Konkyo learns from them, and tests itself on them, before it marks any.",
+          )
+        : note && noteText(note),
+    );
   }
 
   const awaitsKeys = () => progress.by_keys && progress.learning && !progress.model;
@@ -107,26 +121,35 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   function emptyDesk() {
     const refresh = () => machine.run(showNext);
     if (loadError) {
-      return h("section.card.finish.not-loaded", h("h2", t("notLoaded")), h("p", loadError.message),
-        h(".actions", h("button.primary", { onclick: refresh }, t("loadAgain"))));
+      return h(
+        "section.card.finish.not-loaded",
+        h("h2", t("The next answer could not be loaded")),
+        h("p", loadError.message),
+        h(".actions", h("button.primary", { onclick: refresh }, t("Try again"))),
+      );
     }
-    return awaitsKeys() ? h("p.notice.good", t("applyingKeys")) : finishCard(exam, progress, refresh);
+    return awaitsKeys() ? h("p.notice.good", t("The answer keys are marking…")) : finishCard(exam, progress, refresh);
   }
 
   function draw() {
     const { state } = machine;
-    desk.ariaBusy = state.name === "waiting";
+    desk.ariaBusy = String(state.name === "waiting");
     undoButton.disabled = !stack.next("undo") && !["typing", "slip"].includes(state.name);
     redoButton.disabled = !stack.next("redo");
     about.hidden = !draft;
     // While a request runs the desk stays as it is: what it will show is not known yet.
     if (!draft) return state.name === "waiting" || fill(desk, emptyDesk());
-    const scrolled = document.getElementById("answer-text")?.scrollTop;
-    const isSame = desk.querySelector(".answer")?.dataset.answer === String(draft.answer.id);
-    fill(desk, answerCard(draft, state, comments), criteriaPanel(draft, { machine, give: giveAndGoOn, canSkip: !opened }),
-      similarCard(draft, machine), h(".help", keyHelp(draft), advice));
-    if (isSame) desk.querySelector("#answer-text").scrollTop = scrolled;
-    else desk.querySelector(".answer").classList.add("fresh");
+    const scrolled = document.getElementById("answer-text")?.scrollTop ?? 0;
+    const isSame = findAll(desk, ".answer")[0]?.dataset.answer === String(draft.answer.id);
+    fill(
+      desk,
+      answerCard(draft, state, comments),
+      criteriaPanel(draft, { machine, give: giveAndGoOn, canSkip: !opened }),
+      similarCard(draft, machine),
+      h(".help", keyHelp(draft), advice),
+    );
+    if (isSame) findAll(desk, "#answer-text")[0].scrollTop = scrolled;
+    else desk.querySelector(".answer")?.classList.add("fresh");
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
 
@@ -151,13 +174,17 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     try {
       showAnswer(await load());
     } catch (error) {
-      [draft, loadError] = [null, /** @type {Error} */ (error)];
+      [draft, loadError] = [null, asRefusal(error)];
       stack.forgetEdits();
     }
   }
 
   async function fetchNext() {
-    const query = new URLSearchParams([["marker", marker()], ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", `${id}`])]);
+    const query = new URLSearchParams([
+      ["marker", marker()],
+      ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", `${id}`]),
+    ]);
+    /** @type {{answer: Answer | null, progress: Progress}} */
     const next = await api("GET", `${questionPath}/next?${query}`);
     progress = next.progress;
     if (progress.rubric_version !== rubricVersion) await reloadRubric();
@@ -175,14 +202,18 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   /** @param {Draft} finished */
   async function save(finished) {
-    tell("", t("saving"));
-    const place = { examPath, questionPath, rubricVersion, onRefusal: () => tell("bad", t("notSaved")) };
+    tell("", t("Saving…"));
+    const place = { examPath, questionPath, rubricVersion, onRefusal: () => tell("bad", t("Not saved")) };
     const outcome = await saveAnswer(place, finished.answer, finished.toRequest()).catch(async (error) => {
       // With no reply, the marks may or may not have arrived. Sending them again settles it.
-      if (error.code === "offline") return tell("bad", t("notConfirmed"));
-      if (!["conflict", "bad_input"].includes(error.code) || (await api("GET", questionPath)).rubric_version === rubricVersion) throw error;
+      if (error.code === "offline") return tell("bad", t("The save was not confirmed. Save again."));
+      if (
+        !["conflict", "bad_input"].includes(error.code) ||
+        (await fetchProgress(questionPath)).rubric_version === rubricVersion
+      )
+        throw error;
       await reloadRubric();
-      showAnswer(await fetchAnswer(finished.answer.id));
+      showAnswer(await fetchAnswer(examPath, finished.answer.id));
       toast(error.message);
     });
     if (!outcome) return;
@@ -199,7 +230,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   /** Somebody has changed the rubric since this page was opened. */
   async function reloadRubric() {
-    const latest = await api("GET", examPath);
+    const latest = await fetchExam(exam.id);
     progress = chosenQuestion(latest, progress.number);
     [rubric, rubricVersion] = [latest.rubric.questions[progress.name], progress.rubric_version];
     setAside.clear();
@@ -208,9 +239,14 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   /** @param {import("./undo.js").Verb} verb @param {Save} save */
   async function confirmMove(verb, save) {
-    const { text } = await fetchAnswer(save.answer);
-    const body = [h("p", saveText("saved.described", save)), h("p.text.clipped.soft", text.trim() || t("blank"))];
-    return ask(t(`saved.${verb}Other`), body, [["", t("cancel")], ["yes", t(verb), "primary"]], { unasked: true });
+    const { text } = await fetchAnswer(examPath, save.answer);
+    const body = [h("p", saveText("described", save)), h("p.text.clipped.soft", text.trim() || t("(blank) §blank"))];
+    return agrees(
+      verb === "undo" ? t("Undo the save of another answer?") : t("Save another answer again?"),
+      body,
+      verb === "undo" ? t("Undo") : t("Redo"),
+      { unasked: true },
+    );
   }
 
   /**
@@ -226,8 +262,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     tell(verb === "undo" ? "undone" : "good", saveText(verb === "undo" ? "undone" : "redone", save), save);
     if (verb === "redo" && !opened) return showNext();
     await showLoaded(async () => {
-      progress = await api("GET", questionPath);
-      return fetchAnswer(save.answer);
+      progress = await fetchProgress(questionPath);
+      return fetchAnswer(examPath, save.answer);
     });
   }
 
@@ -243,7 +279,10 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       skipped = [id];
       next = await fetchNext();
     }
-    tell("", t(next?.id === id ? "skip.last" : "skip.done", { id: String(id) }));
+    tell(
+      "",
+      next?.id === id ? t("No other answer is left at this stage.") : t("No. {id} will come back.", { id: String(id) }),
+    );
     showAnswer(next);
   }
 
@@ -277,7 +316,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }
 
   function endNumber() {
-    if (draft && needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked") numberEnded = performance.now();
+    if (draft && needsSeveralKeys(draft.active.scores) && draft.answer.decision !== "marked")
+      numberEnded = performance.now();
     goOn();
   }
 
@@ -309,16 +349,19 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     const { similar, text } = begun.answer;
     const nth = similar.find((_, index) => key === `Shift+${index + 1}`);
     if (nth) return () => begun.toggle(nth);
-    return pointing(begun, key) ?? {
-      Enter: () => enter(begun, origin === "typing"),
-      Save: () => machine.run(() => save(begun)),
-      ArrowLeft: () => begun.moveCursor(-1),
-      ArrowRight: () => begun.moveCursor(1),
-      e: () => text.trim() && machine.enter({ name: "picking", pick: new WordPick(text) }),
-      g: () => begun.toggleAll(),
-      m: () => machine.run(() => comments.ask([begun.answer, ...begun.together])),
-      s: () => opened || machine.run(() => putOff(begun)),
-    }[key];
+    return (
+      pointing(begun, key) ??
+      {
+        Enter: () => enter(begun, origin === "typing"),
+        Save: () => machine.run(() => save(begun)),
+        ArrowLeft: () => begun.moveCursor(-1),
+        ArrowRight: () => begun.moveCursor(1),
+        e: () => text.trim() && machine.enter({ name: "picking", pick: new WordPick(text) }),
+        g: () => begun.toggleAll(),
+        m: () => machine.run(() => comments.ask([begun.answer, ...begun.together])),
+        s: () => opened || machine.run(() => putOff(begun)),
+      }[key]
+    );
   }
 
   /** @param {string} key @param {WordPick} pick */
@@ -333,15 +376,27 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   }
 
   // A finger's selection can still be adjusted after it lifts, so that one is recorded with the score.
-  addEventListener("pointerup", ({ pointerType }) => pointerType === "mouse" && selection() && machine.click(recordSelection), { signal });
+  addEventListener(
+    "pointerup",
+    ({ pointerType }) => pointerType === "mouse" && selection() && machine.click(recordSelection),
+    { signal },
+  );
   // The second click of a double click would land on the next answer.
-  desk.addEventListener("click", (/** @type {any} */ event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), { capture: true });
-  guardUnsaved({ onLeaving, signal }, () => machine.state.name === "typing" || Boolean(draft?.isEdited && machine.state.name !== "waiting"));
+  desk.addEventListener(
+    "click",
+    (event) =>
+      event.detail > 1 && event.target instanceof Element && event.target.closest("button") && event.stopPropagation(),
+    { capture: true },
+  );
+  guardUnsaved(
+    { onLeaving, signal },
+    () => machine.state.name === "typing" || Boolean(draft?.isEdited && machine.state.name !== "waiting"),
+  );
 
   const timer = setInterval(async () => {
     if (!progress.learning || !machine.isFree) return;
     const asked = progress;
-    const latest = await api("GET", questionPath).catch(() => asked);
+    const latest = await fetchProgress(questionPath).catch(() => asked);
     if (progress !== asked || !machine.isFree) return;
     progress = latest;
     if (!draft && !progress.learning) machine.run(showNext);
@@ -350,6 +405,17 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   signal.addEventListener("abort", () => clearInterval(timer));
 
   fill(header, h(".title", chooser, learning, status, undoButton, redoButton), meters);
-  fill(root, h(".wide.marking", header, progress.finalised && h("p.notice", t("finalise.frozen")), failure, about, desk));
-  await machine.open(async () => showAnswer(opened ?? await fetchNext()));
+  fill(
+    root,
+    h(
+      ".wide.marking",
+      header,
+      progress.finalised &&
+        h("p.notice", t("This question is finalised. To change a mark, choose the student under Answers.")),
+      failure,
+      about,
+      desk,
+    ),
+  );
+  await machine.open(async () => showAnswer(opened ?? (await fetchNext())));
 }

@@ -1,26 +1,37 @@
 // Saving the answer on the desk, and settling a clash with another marker.
 
-import { api } from "../api.js";
+import { asRefusal, fetchAnswer, fetchProgress } from "../api.js";
 import { criterionName, t } from "../language.js";
 import { scoresText } from "../ledger/effects.js";
 import { chooseForAll, merge, postMarks, scoresOf } from "./conflict.js";
 
+/** @type {Wording} */
+const saveTexts = (values) => ({
+  saved: t("✓ Saved no. {id}: {scores}", values),
+  described: t("No. {id}: {scores}", values),
+  undone: t("Undid no. {id}: {scores}", values),
+  redone: t("✓ Saved no. {id} again: {scores}", values),
+});
+
 /**
- * @typedef {import("./conflict.js").Answer} Answer
+ * @typedef {import("./undo.js").Save & {answer: number, scores: Scores, others: number}} Save
  * @typedef {{answer: number, version: number}} Seen
- * @typedef {Seen & {scores: import("./conflict.js").Scores, evidence: Record<string, import("./conflict.js").Span[]>,
+ * @typedef {Seen & {scores: Scores, evidence: Record<string, Span[]>,
  *   together: Seen[], replacing?: boolean}} Request
  * @typedef {{examPath: string, questionPath: string, rubricVersion: number, onRefusal: () => void}} Place
- * @typedef {{save: import("./undo.js").Save | null, text: string}} Outcome `save` is null if the other's marks stand.
+ * @typedef {{save: Save | null, text: string}} Outcome `save` is null if the other's marks stand.
  */
 
 /**
- * Describe a save by the words under `key`.
- * @param {string} key
- * @param {import("./undo.js").Save} save
+ * Describe a save, or what has become of it.
+ * @param {"saved" | "described" | "undone" | "redone"} event
+ * @param {Save} save
  */
-export function saveText(key, { answer, scores, others }) {
-  return t(key, { id: String(answer), scores: scoresText(scores) }) + (others ? t("saved.others", { n: others }) : "");
+export function saveText(event, { answer, scores, others }) {
+  return (
+    saveTexts({ id: String(answer), scores: scoresText(scores) })[event] +
+    (others ? t(", with {n} similar {n:answer|answers}", { n: others }) : "")
+  );
 }
 
 /** @param {Answer[]} answers */
@@ -35,13 +46,25 @@ const asSeenNow = (answers) => answers.map(({ id, version }) => ({ answer: id, v
 function rebased(request, seen, now) {
   const { scores, adopted, isSaved, clashes } = merge(scoresOf(seen), request.scores, scoresOf(now));
   /** @param {string} name */
-  const isUntouched = (name) => request.scores[name] === seen.marks[name]?.score
-    && String(request.evidence[name] ?? "") === String(seen.marks[name].evidence ?? "");
-  const spans = Object.keys(scores).map((name) =>
-    [name, now.marks[name] && (adopted.includes(name) || isUntouched(name)) ? now.marks[name].evidence : request.evidence[name]]);
+  const isUntouched = (name) =>
+    request.scores[name] === seen.marks[name]?.score &&
+    String(request.evidence[name] ?? "") === String(seen.marks[name].evidence ?? "");
+  const spans = Object.keys(scores).map((name) => [
+    name,
+    now.marks[name] && (adopted.includes(name) || isUntouched(name))
+      ? now.marks[name].evidence
+      : request.evidence[name],
+  ]);
   const evidence = Object.fromEntries(spans.filter(([, found]) => found));
-  const isUnderlined = Object.keys(scores).some((name) => scores[name] === seen.marks[name]?.score && !isUntouched(name));
-  return { request: { ...request, version: now.version, scores, evidence }, adopted, clashes, isSaved: isSaved && !isUnderlined };
+  const isUnderlined = Object.keys(scores).some(
+    (name) => scores[name] === seen.marks[name]?.score && !isUntouched(name),
+  );
+  return {
+    request: { ...request, version: now.version, scores, evidence },
+    adopted,
+    clashes,
+    isSaved: isSaved && !isUnderlined,
+  };
 }
 
 /**
@@ -52,23 +75,37 @@ function rebased(request, seen, now) {
  * @returns {Promise<Outcome | null>}
  */
 async function settle(place, seen, sent, refusal) {
-  /** @type {Answer[]} */
-  const [main, ...ticked] = await Promise.all([sent, ...sent.together].map(({ answer }) => api("GET", `${place.examPath}/answers/${answer}`)));
+  const [main, ...ticked] = await Promise.all(
+    [sent, ...sent.together].map(({ answer }) => fetchAnswer(place.examPath, answer)),
+  );
   const { request, adopted, isSaved, clashes } = rebased(sent, seen, main);
   const isChanged = main.version !== sent.version;
   if (!isChanged && ticked.every(({ version }, index) => version === sent.together[index].version)) throw refusal;
   const isReopened = seen.decision === "marked" && main.decision !== "marked";
-  const taken = ticked.filter((answer, index) => answer.version !== sent.together[index].version && Object.keys(answer.marks).length);
-  const disputed = [...(clashes || isReopened ? [main] : []), ...taken.filter((answer) => merge({}, request.scores, scoresOf(answer)).clashes)];
+  const taken = ticked.filter(
+    (answer, index) => answer.version !== sent.together[index].version && Object.keys(answer.marks).length,
+  );
+  const disputed = [
+    ...(clashes || isReopened ? [main] : []),
+    ...taken.filter((answer) => merge({}, request.scores, scoresOf(answer)).clashes),
+  ];
   const choice = disputed.length ? await chooseForAll(request.scores, disputed) : "agreed";
   if (!choice) return null;
   if (choice === "mine") return saveAnswer(place, main, { ...request, together: asSeenNow(ticked), replacing: true });
   const free = ticked.filter((answer) => answer.decision !== "marked" && !disputed.includes(answer));
   const id = String(main.id);
-  if (disputed.includes(main)) return { save: null, text: t("conflict.kept", { id }) + (free.length ? t("conflict.ticked", { n: free.length }) : "") };
-  if (isChanged && isSaved && !free.length) return { save: null, text: t("conflict.agreed", { id }) };
+  if (disputed.includes(main))
+    return {
+      save: null,
+      text:
+        t("No. {id} keeps the other's marks.", { id }) +
+        (free.length ? t(" The {n} ticked {n:is|are} still to be marked.", { n: free.length }) : ""),
+    };
+  if (isChanged && isSaved && !free.length)
+    return { save: null, text: t("No. {id} was already marked, with the same scores.", { id }) };
   const outcome = await saveAnswer(place, main, { ...request, together: asSeenNow(free) });
-  if (outcome && adopted.length) outcome.text += ` · ${t("conflict.merged", { names: adopted.map(criterionName).join(t("grid.comma")) })}`;
+  if (outcome && adopted.length)
+    outcome.text += ` · ${t("Somebody else has changed {names} meanwhile, and that stays", { names: adopted.map(criterionName).join(t(", ")) })}`;
   return outcome;
 }
 
@@ -82,13 +119,19 @@ async function settle(place, seen, sent, refusal) {
 export async function saveAnswer(place, seen, request) {
   try {
     const action = await postMarks(`${place.examPath}/marks`, { ...request, rubric_version: place.rubricVersion });
-    /** @type {import("./undo.js").Save} */
-    const save = { kind: "save", action, answer: request.answer, scores: request.scores, others: request.together.length };
-    return { save, text: saveText("savedAs", save) };
+    /** @type {Save} */
+    const save = {
+      kind: "save",
+      action,
+      answer: request.answer,
+      scores: request.scores,
+      others: request.together.length,
+    };
+    return { save, text: saveText("saved", save) };
   } catch (error) {
     place.onRefusal();
-    if (/** @type {import("../api.js").Refusal} */ (error).code !== "conflict") throw error;
-    if ((await api("GET", place.questionPath)).rubric_version !== place.rubricVersion) throw error;
+    if (asRefusal(error).code !== "conflict") throw error;
+    if ((await fetchProgress(place.questionPath)).rubric_version !== place.rubricVersion) throw error;
     return settle(place, seen, request, error);
   }
 }

@@ -4,7 +4,6 @@ import { h } from "../dom.js";
 import { t } from "../language.js";
 
 /**
- * @typedef {import("./conflict.js").Span} Span
  * @typedef {{pen: number, spans: Span[], kind?: string}} Layer
  */
 
@@ -37,7 +36,9 @@ export function joined(spans) {
  */
 export function highlighted(text, layers) {
   const characters = codePoints(text);
-  const cuts = [...new Set([0, characters.length, ...layers.flatMap(({ spans }) => spans.flat())])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, characters.length, ...layers.flatMap(({ spans }) => spans.flat())])].sort(
+    (a, b) => a - b,
+  );
   return cuts.map((start, index) => {
     const piece = characters.slice(start, cuts[index + 1] ?? start).join("");
     const layer = layers.find(({ spans }) => spans.some(([from, to]) => from <= start && start < to));
@@ -48,7 +49,7 @@ export function highlighted(text, layers) {
 
 /** @param {string} text @param {Layer[]} layers */
 export function answerText(text, layers) {
-  return h("p.text", text.trim() ? highlighted(text, layers) : h("span.soft", t("blank")));
+  return h("p.text", text.trim() ? highlighted(text, layers) : h("span.soft", t("(blank) §blank")));
 }
 
 /**
@@ -71,7 +72,10 @@ export function selectedSpan(element) {
   const text = element.textContent;
   // A selection that splits a surrogate pair takes the whole character.
   const splitsPair = (/** @type {number} */ units) => (text.codePointAt(units - 1) ?? 0) > 0xffff;
-  let [start, end] = [unitsBefore(range.startContainer, range.startOffset), unitsBefore(range.endContainer, range.endOffset)];
+  let [start, end] = [
+    unitsBefore(range.startContainer, range.startOffset),
+    unitsBefore(range.endContainer, range.endOffset),
+  ];
   if (splitsPair(start)) start -= 1;
   if (splitsPair(end)) end += 1;
   const chosen = text.slice(start, end);
@@ -89,8 +93,9 @@ export class WordPick {
   constructor(text) {
     let position = 0;
     this.words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)].flatMap(({ segment }) => {
-      const span = [position, (position += codePoints(segment).length)];
-      return segment.trim() ? [span] : [];
+      const start = position;
+      position += codePoints(segment).length;
+      return segment.trim() ? [[start, position]] : [];
     });
   }
 

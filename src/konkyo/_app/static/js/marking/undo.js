@@ -1,24 +1,32 @@
 // Undo and redo. Edits, comments and saves lie in one stack, so Z always takes back the last thing that was done.
 
-import { api, marker } from "../api.js";
+import { api, asRefusal, marker } from "../api.js";
 import { t } from "../language.js";
 
 const MOST_REMEMBERED = 200;
 
 /**
  * @typedef {"undo" | "redo"} Verb
- * @typedef {{kind: "edit", of: string, undo: any, redo: any}} Edit Unsaved. It lasts while what it is `of` is in view.
- * @typedef {{kind: "save", action: number, [detail: string]: any}} Save
+ * @typedef {{kind: "save", action: number}} Save Each page adds what it needs to show it again.
  * @typedef {{kind: "comment", id: number, students: number[], given: boolean}} Giving
- * @typedef {{kind: "standing", id: number, text: string, audience: object}} Writing A comment for all with some score.
+ * @typedef {{kind: "standing", id: number, text: string, audience: import("../comments/comments.js").Audience}} Writing A comment for all with some score.
  * @typedef {{kind: "nothing"}} Nothing Something was asked for that was so already.
- * @typedef {Edit | Save | Giving | Writing | Nothing} Step
  */
 
-/** This tab's steps on one question. They outlast a reload, and hold no student's words. */
+/**
+ * An edit is unsaved, and lasts while what it is `of` is in view.
+ * @template Values, Saved
+ * @typedef {{kind: "edit", of: string, undo: Values, redo: Values} | Saved | Giving | Writing | Nothing} Step
+ */
+
+/**
+ * This tab's steps on one question. They outlast a reload, and hold no student's words.
+ * @template Values
+ * @template {Save} Saved
+ */
 export class UndoStack {
   #key;
-  /** @type {Record<Verb, Step[]>} */
+  /** @type {Record<Verb, Step<Values, Saved>[]>} */
   #steps;
 
   /** @param {string} name */
@@ -32,7 +40,7 @@ export class UndoStack {
     sessionStorage.setItem(this.#key, JSON.stringify(this.#steps));
   }
 
-  /** @param {Step} step */
+  /** @param {Step<Values, Saved>} step */
   add(step) {
     this.#steps = { undo: [...this.#steps.undo, step], redo: [] };
     this.#keep();
@@ -66,7 +74,7 @@ export class UndoStack {
 
   /** @param {string} [inView] What the edits that are kept are of. */
   forgetEdits(inView) {
-    /** @param {Step} step */
+    /** @param {Step<Values, Saved>} step */
     const isKept = (step) => step.kind !== "edit" || step.of === inView;
     this.#steps = { undo: this.#steps.undo.filter(isKept), redo: this.#steps.redo.filter(isKept) };
     this.#keep();
@@ -82,7 +90,7 @@ export class UndoStack {
       await request();
     } catch (error) {
       // Somebody has built on it or deleted it, so it would only stand in the way of the earlier steps.
-      if (["conflict", "not_found"].includes(/** @type {import("../api.js").Refusal} */ (error).code)) this.drop(verb);
+      if (["conflict", "not_found"].includes(asRefusal(error).code)) this.drop(verb);
       throw error;
     }
     this.shift(verb);
@@ -96,13 +104,15 @@ export class UndoStack {
 
 /**
  * The commands of Z and Y.
+ * @template Values
+ * @template {Save} Saved
  * @param {object} page
- * @param {UndoStack} page.stack
+ * @param {UndoStack<Values, Saved>} page.stack
  * @param {() => import("./machine.js").Machine} page.machine
  * @param {(kind: string, text: string) => void} page.tell
- * @param {(values: any) => void} [page.moveEdit] Puts back an edit's `undo` or `redo`.
+ * @param {(values: Values) => void} [page.moveEdit] Puts back an edit's `undo` or `redo`.
  * @param {(verb: Verb, step: Giving | Writing) => Promise<unknown>} page.moveComment
- * @param {(verb: Verb, save: Save) => Promise<unknown>} page.moveSave
+ * @param {(verb: Verb, save: Saved) => Promise<unknown>} page.moveSave
  */
 export function undoCommands({ stack, machine, tell, moveEdit, moveComment, moveSave }) {
   /** @param {Verb} verb */
@@ -111,7 +121,7 @@ export function undoCommands({ stack, machine, tell, moveEdit, moveComment, move
     if (!step) return;
     if (step.kind === "nothing") {
       stack.drop(verb);
-      tell("", t("undo.nothing"));
+      tell("", t("Your last step changed nothing. Press Z again to undo the one before it"));
     } else if (step.kind === "edit") {
       stack.shift(verb);
       moveEdit?.(step[verb]);

@@ -1,19 +1,26 @@
 // One question's form. It edits `form` in place, and the server says what each change means.
 
 import { api } from "../api.js";
-import { fill, h, toast } from "../dom.js";
+import { fill, findAll, h, toast } from "../dom.js";
 import { t } from "../language.js";
 import { criterionForm, newCriterion, showDerived } from "./criterion.js";
-import { Row, showRemarks } from "./fields.js";
+import { aspectChoice, Row, showRemarks } from "./fields.js";
 import { addRule, ruleRows, showEffects } from "./rules.js";
 import { trialBox } from "./trial.js";
 
 const PAUSE = 300;
 
+/**
+ * @param {string} path
+ * @param {QuestionForm} form
+ * @param {{open: boolean, signal: AbortSignal, onchange: () => void}} options
+ */
 export function questionEditor(path, form, { open, signal, onchange }) {
   const [fields, rules, scales] = [h(".question-fields"), h(".rules"), h("small.scales")];
-  const trial = trialBox((text) => api("POST", `${path}/try`, { question: form, text }),
-    () => form.criteria.every(({ key }) => key.kind !== "written"));
+  const trial = trialBox(
+    (text) => api("POST", `${path}/try`, { question: form, text }),
+    () => form.criteria.every(({ key }) => key.kind !== "written"),
+  );
   const card = h("details.card.question-form", { open }, h("summary", form.name, scales), fields, trial.element);
   const question = new Row({ changed, redraw }, form);
   let [timer, edits, names] = [0, 0, ""];
@@ -22,6 +29,7 @@ export function questionEditor(path, form, { open, signal, onchange }) {
   async function check() {
     clearTimeout(timer);
     const sent = edits;
+    /** @type {FormCheck} */
     const { remarks, derived, effects } = await api("POST", `${path}/check`, form);
     if (sent !== edits) return { remarks, effects };
     showRemarks(card, question, remarks);
@@ -47,7 +55,7 @@ export function questionEditor(path, form, { open, signal, onchange }) {
   }
 
   /** A folded question's guessed scores would otherwise never be seen. */
-  const drawScales = () => fill(scales, `${t("rubric.scores")} ${form.criteria.map(({ scores }) => scores).join(" + ")}`);
+  const drawScales = () => fill(scales, `${t("Scores")} ${form.criteria.map(({ scores }) => scores).join(" + ")}`);
 
   function drawRules() {
     names = JSON.stringify(form.criteria.map(({ name }) => name));
@@ -57,27 +65,37 @@ export function questionEditor(path, form, { open, signal, onchange }) {
   function draw() {
     const modelAnswers = question.child("model_answers");
     drawRules();
-    fill(fields,
-      h(".asked",
-        question.field("prompt", t("prompt"), question.text("textarea", "prompt", { rows: 2 })),
-        question.field("aspect", t("aspect.title"), question.aspect("aspect.none"))),
-      form.model_answers.map((_, index) => modelAnswers.field(String(index), t("modelAnswer"), modelAnswers.text("textarea", index, { rows: 2 }))),
-      question.addButton("model_answers", t("rubric.addModelAnswer"), () => ""),
-      h("h3", t("rubric.criteria")),
+    fill(
+      fields,
+      h(
+        ".asked",
+        question.field("prompt", t("Question §prompt"), question.text("textarea", "prompt", { rows: 2 })),
+        question.field("aspect", t("Aspect"), aspectChoice(question, t("None"))),
+      ),
+      form.model_answers.map((_, index) =>
+        modelAnswers.field(String(index), t("Model answer"), modelAnswers.text("textarea", index, { rows: 2 })),
+      ),
+      question.addButton("model_answers", t("+ Add a model answer"), () => ""),
+      h("h3", t("Criteria")),
       form.criteria.map((_, index) => criterionForm(question, index)),
-      question.addButton("criteria", t("rubric.addCriterion"), () => newCriterion(form), ".name"),
-      h("h3", t("rubric.rules"), " ", h("small", t("rubric.rulesHint"))),
-      rules, addRule(question));
+      question.addButton("criteria", t("+ Add a criterion"), () => newCriterion(form), ".name"),
+      h("h3", t("Rules"), " ", h("small", t("Applied to the total for you. Do not deduct for them yourself."))),
+      rules,
+      addRule(question),
+    );
   }
 
-  const focus = (field) => card.querySelector(`[data-field="${field}"]`)?.focus();
+  /** @param {string} field */
+  const focus = (field) => findAll(card, `[data-field="${field}"]`)[0]?.focus();
 
+  /** @param {string} field */
   function redraw(field) {
     draw();
     focus(field);
     changed(0);
   }
 
+  /** @param {{field: string}} remark */
   function pointAt({ field }) {
     card.open = true;
     card.querySelector(`[data-for="${field}"]`)?.scrollIntoView({ block: "center" });

@@ -1,34 +1,36 @@
 // What the grid and the last look share.
 
 import { ask, fill, h, hideToast } from "../dom.js";
-import { criterionName, t } from "../language.js";
-import { criterionText } from "../marking/criterion-text.js";
+import { criterionName, criterionText, t } from "../language.js";
 
 const MOST_BUTTONS = 16;
 const MILLISECONDS_TO_SEE = 450;
 
 /**
- * @typedef {import("../marking/conflict.js").Span} Span
  * @typedef {{name: string, levels: number[], description: string, pen: number}} Criterion `pen` is its place in the rubric.
- * @typedef {{code: string, message: string, message_ja: string}} Reason
  * @typedef {{id: number, version: number, text: string, copies: number, rules: Reason[]}} Card
- * @typedef {{score: number, evidence: Span[], unmet: import("../marking/draft.js").UnmetClaim[], rival: number | null}} Proposal
+ * @typedef {{score: number, evidence: Span[], unmet: UnmetClaim[], rival: number | null}} Proposal
  * @typedef {Card & {suggested: Record<string, Proposal>, reasons: Reason[]}} GridCard
  * @typedef {Card & {scores: Record<string, number>, total: number, evidence: Record<string, Span[]>, appealed: number}} MarkedCard
  * @typedef {{card: MarkedCard, found: Span[], is_certain: boolean, students: {id: string, name: string, appealed: boolean}[]}} Kindred
  */
 
-/** @param {any} exam @param {{name: string}} progress @returns {Criterion[]} */
+/** @param {Exam} exam @param {Progress} progress @returns {Criterion[]} */
 export function criteriaOf(exam, { name }) {
-  return Object.entries(exam.rubric.questions[name].criteria).map(([title, criterion], pen) =>
-    ({ name: title, levels: criterion.scores, description: criterionText(criterion), pen }));
+  return Object.entries(exam.rubric.questions[name].criteria).map(([title, criterion], pen) => ({
+    name: title,
+    levels: criterion.scores,
+    description: criterionText(criterion),
+    pen,
+  }));
 }
 
 /** @param {{copies: number}[]} cards */
 export const studentsOn = (cards) => cards.reduce((sum, { copies }) => sum + copies, 0);
 
 /** @param {{copies: number}} card */
-export const copiesBadge = ({ copies }) => copies > 1 && h("span.badge", { title: t("copies", { copies }) }, t("grid.copies", { n: copies }));
+export const copiesBadge = ({ copies }) =>
+  copies > 1 && h("span.badge", { title: t("{copies} students wrote this", { copies }) }, t("×{n}", { n: copies }));
 
 /**
  * Full marks, none or some: the colour of a card's edge.
@@ -50,31 +52,61 @@ export function standing(criteria, scores) {
  */
 export function scale(criterion, score, give, { isNamed, rival, isPointed, tabIndex } = {}) {
   const { name, levels, pen } = criterion;
-  const button = (/** @type {number} */ level) => h("button", {
-    type: "button", class: level === rival ? "rival" : "", tabIndex, "data-score": level, "aria-pressed": level === score,
-    onclick: () => give(level),
-  }, String(level));
-  const list = () => h("select", { tabIndex, value: score ?? "", onchange: (/** @type {any} */ event) => give(Number(event.target.value)) },
-    h("option", { value: "", disabled: true }, "–"), levels.map((level) => h("option", { value: level }, String(level))));
-  return h(`.picker.c${pen % 8}`, { role: "group", "aria-label": criterionName(name), "data-criterion": name, "aria-current": isPointed },
-    isNamed && h("b", { title: name }, criterionName(name)), levels.length > MOST_BUTTONS ? list() : levels.map(button));
+  const button = (/** @type {number} */ level) =>
+    h(
+      "button",
+      {
+        type: "button",
+        class: level === rival ? "rival" : "",
+        tabIndex,
+        "data-score": level,
+        "aria-pressed": level === score,
+        onclick: () => give(level),
+      },
+      String(level),
+    );
+  const list = () =>
+    h(
+      "select",
+      { tabIndex, value: score ?? "", onchange: (event) => give(Number(event.target.value)) },
+      h("option", { value: "", disabled: true }, "–"),
+      levels.map((level) => h("option", { value: level }, String(level))),
+    );
+  return h(
+    `.picker.c${pen % 8}`,
+    { role: "group", "aria-label": criterionName(name), "data-criterion": name, "aria-current": isPointed },
+    isNamed && h("b", { title: name }, criterionName(name)),
+    levels.length > MOST_BUTTONS ? list() : levels.map(button),
+  );
 }
 
-/** @param {any} exam @param {{name: string}} progress @param {Criterion[]} criteria */
+/** @param {Exam} exam @param {Progress} progress @param {Criterion[]} criteria */
 export function rubricStrip(exam, progress, criteria) {
-  /** @type {{prompt: string, model_answers?: string[]}} */
-  const { prompt, model_answers: modelAnswers = [] } = exam.rubric.questions[progress.name];
+  const { prompt = "", model_answers: modelAnswers = [] } = exam.rubric.questions[progress.name];
   const described = criteria.filter(({ description }) => description);
   if (!prompt && !modelAnswers.length && !described.length) return null;
   /** @param {Criterion} criterion */
   const criterion = ({ name, description, pen }) =>
     h("p", criteria.length > 1 && h(`mark.c${pen % 8}`, criterionName(name)), " ", description);
   /** @type {(label: string, text: string) => HTMLElement} */
-  const line = (label, text) => h("p", h("span.label", t(label)), " ", h("span.lines", text));
-  const whole = () => [prompt && line("prompt", prompt), modelAnswers.map((text) => line("modelAnswer", text)), described.map(criterion)];
-  return h(".rubric-strip",
-    h(".grow", described.length ? described.map(criterion) : modelAnswers.length ? line("modelAnswer", modelAnswers[0]) : line("prompt", prompt)),
-    h("button.quiet", { onclick: () => ask(progress.name, whole(), [["", t("grid.close")]]) }, t("grid.rubric")));
+  const line = (label, text) => h("p", h("span.label", label), " ", h("span.lines", text));
+  const whole = () => [
+    prompt && line(t("Question §prompt"), prompt),
+    modelAnswers.map((text) => line(t("Model answer"), text)),
+    described.map(criterion),
+  ];
+  return h(
+    ".rubric-strip",
+    h(
+      ".grow",
+      described.length
+        ? described.map(criterion)
+        : modelAnswers.length
+          ? line(t("Model answer"), modelAnswers[0])
+          : line(t("Question §prompt"), prompt),
+    ),
+    h("button.quiet", { onclick: () => ask(progress.name, whole(), [["", t("Close")]]) }, t("Question and rubric")),
+  );
 }
 
 /** The bar at the foot: what became of the last save, undo and redo, and the button that Enter presses. */
@@ -90,15 +122,15 @@ export class Footer {
   isPaused = false;
 
   /**
-   * @param {import("../marking/undo.js").UndoStack} stack
+   * @param {import("./memory.js").Stack} stack
    * @param {() => import("../marking/machine.js").Machine} machine
    */
   constructor(stack, machine) {
     this.#stack = stack;
     this.#machine = machine;
     this.#buttons = {
-      undo: h("button", { name: "undo", onclick: () => machine().press("z") }, t("undo"), h("kbd", "Z")),
-      redo: h("button", { name: "redo", onclick: () => machine().press("y") }, t("redo"), h("kbd", "Y")),
+      undo: h("button", { name: "undo", onclick: () => machine().press("z") }, t("Undo"), h("kbd", "Z")),
+      redo: h("button", { name: "redo", onclick: () => machine().press("y") }, t("Redo"), h("kbd", "Y")),
       onward: h("button.primary", { name: "onward", onclick: () => machine().press("Enter") }),
     };
     this.element = h(".grid-footer", this.#status, Object.values(this.#buttons));

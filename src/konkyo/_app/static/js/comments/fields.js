@@ -6,21 +6,34 @@ import { isConverting } from "../marking/keys.js";
 
 const LONGEST = 10000;
 
+/** @type {Wording} */
+const audienceTexts = (values) => ({
+  short: t("Everybody short of full marks"),
+  shortOn: t("Everybody short of full marks on {name}", values),
+  score: t("Everybody with {score}", values),
+  scoreOn: t("Everybody with {score} on {name}", values),
+});
+
 /** @param {import("./comments.js").Audience} audience */
 export function audienceText({ criterion, score }) {
   const kind = `${score === null ? "short" : "score"}${criterion === "score" ? "" : "On"}`;
-  return t(`comment.to.${kind}`, { name: criterionName(criterion), score });
+  return audienceTexts({ name: criterionName(criterion), score })[kind];
 }
 
 /**
  * A list of whom a comment can be for. Its `audience` is null while the first choice, `chosenByHand`, stands.
- * @param {{criteria: Record<string, {scores: number[]}>}} rubric
+ * @param {QuestionRubric} rubric
  * @param {string} chosenByHand
  */
 export function audienceChooser(rubric, chosenByHand) {
   const audiences = Object.entries(rubric.criteria).flatMap(([criterion, { scores }]) =>
-    [...(scores.length > 2 ? [null] : []), ...scores].map((score) => ({ criterion, score })));
-  const element = h("select", h("option", chosenByHand), audiences.map((audience) => h("option", audienceText(audience))));
+    [...(scores.length > 2 ? [null] : []), ...scores].map((score) => ({ criterion, score })),
+  );
+  const element = h(
+    "select",
+    h("option", chosenByHand),
+    audiences.map((audience) => h("option", audienceText(audience))),
+  );
   return {
     element,
     get audience() {
@@ -32,7 +45,7 @@ export function audienceChooser(rubric, chosenByHand) {
 /**
  * A box in which Enter calls `onEnter`, unless it ends a conversion in the input method. Shift and Enter begins a line.
  * @param {() => void} onEnter
- * @param {object} properties
+ * @param {Properties<HTMLTextAreaElement>} properties
  */
 export function commentBox(onEnter, properties) {
   /** @param {KeyboardEvent} event */

@@ -1,0 +1,439 @@
+// The shapes of the server's replies, and the few types that every page uses. Only the type checker reads this file.
+
+// Building a page.
+
+type Child = Node | string | number | boolean | null | undefined | readonly Child[];
+type TagOf<Selector> = Selector extends `${infer Tag}.${string}` ? Tag : Selector;
+type ElementOf<Selector> =
+  TagOf<Selector> extends infer Tag extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Tag] : HTMLElement;
+type Handlers<Target> = {
+  [Name in keyof HTMLElementEventMap as `on${Name}`]?: (
+    event: HTMLElementEventMap[Name] & { target: Target; currentTarget: Target },
+  ) => unknown;
+};
+type Properties<Target = HTMLElement> = Handlers<Target> & Record<string, unknown>;
+/** A dialog's button: its value, its label, and perhaps its class. */
+type Button = string[];
+/** By code, such as a stage or a role, its words in the language of the moment. */
+type Wording = (values?: object) => Record<string, string>;
+/** Draws the page again after a change. */
+type Refresh = () => unknown;
+
+/** What main.js gives a page. */
+interface PageContext {
+  root: HTMLElement;
+  exam: Exam;
+  question: number;
+  answer: number;
+  /** Aborted when the page is left. */
+  signal: AbortSignal;
+  /** The page stays if `mayLeave` resolves to false. */
+  onLeaving(mayLeave: (() => Promise<unknown>) | null): void;
+  reload(): Promise<void>;
+}
+
+// Exams.
+
+interface Message {
+  message: string;
+  message_ja: string;
+}
+
+interface Reason extends Message {
+  code: string;
+}
+
+interface Budget {
+  max_error: number;
+  max_auto_error: number;
+  confidence: number | null;
+  tolerance: number;
+}
+
+interface AnswerKey {
+  accept?: string[];
+  number?: number;
+  unit?: string;
+  tolerance?: number;
+}
+
+interface CriterionRubric {
+  scores: number[];
+  description?: string;
+  claims?: (string | { text: string })[];
+  key?: AnswerKey;
+}
+
+interface QuestionRubric {
+  prompt?: string;
+  model_answers?: string[];
+  criteria: Record<string, CriterionRubric>;
+}
+
+interface ExamSummary {
+  id: string;
+  name: string;
+  created: string;
+  started: boolean;
+  left: number;
+  problem: Reason | null;
+}
+
+interface Exam {
+  id: string;
+  name: string;
+  version: number;
+  started: boolean;
+  model: string;
+  budget: Budget;
+  marks_are_random: boolean;
+  rubric: { questions: Record<string, QuestionRubric> };
+  criteria_order: Record<string, string[]>;
+  questions: Progress[];
+  preview: {
+    problem: Reason | null;
+    doubt: Reason | null;
+    columns: { letter: string; role: string }[];
+    answers: number;
+    marked: number;
+  };
+}
+
+interface Audit {
+  model: string;
+  outcome: "failed" | "unfinished" | "unproven" | "passed";
+  budget: Budget;
+  population: number;
+  size: number;
+  checked: number;
+  errors: number | null;
+  bound: number | null;
+  standing: number | null;
+  standing_wrong: number | null;
+  earlier_audits: number;
+  revised: number;
+  overruled: number;
+}
+
+/** How far one question has come. */
+interface Progress {
+  number: number;
+  name: string;
+  stage: "sample" | "review" | "audit" | "done";
+  rubric_version: number;
+  answers: number;
+  marked: number;
+  automatic: number;
+  left: number;
+  left_distinct: number;
+  offered: number;
+  appealed: number;
+  disputed: number;
+  sample_size: number;
+  sample_left: number;
+  allow_automatic: boolean;
+  in_groups: boolean;
+  by_keys: boolean;
+  model: string | null;
+  learning: boolean;
+  failure: Reason | null;
+  notes: Reason[];
+  audit: Audit | null;
+  audit_size: number;
+  failed_before: boolean;
+  finalised: { by: string; at: string } | null;
+}
+
+interface Model {
+  name: string;
+  title: string;
+  title_ja: string;
+  summary: string;
+  summary_ja: string;
+  for_research: boolean;
+  download_megabytes: number;
+  asks_server: boolean;
+}
+
+// Answers and their marks.
+
+/** By criterion. */
+type Scores = Record<string, number>;
+/** From and to, in code points. */
+type Span = [number, number];
+type Decision = "auto" | "review" | "marked";
+
+interface Mark {
+  score: number;
+  evidence: Span[] | null;
+  marker: string;
+  at: string;
+}
+
+interface UnmetClaim {
+  claim: string;
+  contradicted_by: Span[];
+}
+
+interface SuggestedMark {
+  score: number;
+  evidence: Span[];
+  confidence: number | null;
+  unmet: UnmetClaim[];
+}
+
+interface SimilarAnswer {
+  id: number;
+  version: number;
+  text: string;
+  copies: number;
+  differences: Span[];
+}
+
+/** One text, which several students may have written. */
+interface Answer {
+  id: number;
+  question: number;
+  version: number;
+  text: string;
+  copies: number;
+  appealed: number;
+  decision: Decision;
+  purpose: "sample" | "review" | "audit";
+  total: number | null;
+  marks: Record<string, Mark>;
+  suggestion: { source: string; criteria: Record<string, SuggestedMark> } | null;
+  reasons: Reason[];
+  similar: SimilarAnswer[];
+  students: Copy[];
+}
+
+interface Student {
+  id: string;
+  name: string;
+}
+
+/** One student's answer to one question. */
+interface Copy extends Student {
+  number: number;
+  answer: number;
+  decision: Decision;
+  total: number | null;
+  scores: Scores;
+  appealed: boolean;
+  sought: boolean;
+}
+
+interface CopyView {
+  copy: Copy;
+  question: number;
+  version: number;
+  text: string;
+  given: Scores;
+  evidence: Record<string, Span[]>;
+  rules: Reason[];
+  history: { kind: string; at: string; by: string; reason: string; before: Scores; after: Scores }[];
+  same_text: Copy[];
+  same_text_count: number;
+}
+
+interface Appeal extends Student {
+  number: number;
+  text: string;
+  scores: Scores;
+  total: number;
+  rules: Reason[];
+}
+
+// The history.
+
+interface Action {
+  id: number;
+  kind: string;
+  at: string;
+  by: string;
+  reason: string;
+  question: number | null;
+  students: number;
+  undone: boolean;
+  target: number | null;
+  renamed: Record<string, string>;
+}
+
+/** What an action does to one student's scores. */
+interface Effect extends Student {
+  copy: number;
+  text: string;
+  before: Scores;
+  after: Scores;
+  question?: string;
+}
+
+interface Remarked extends Effect {
+  question: string;
+  outcome: "changed" | "reopened" | "removed" | "appeal";
+  totals: [number, number] | null;
+}
+
+/** What a new rubric would do to the marks. */
+interface Remarking {
+  version: number;
+  changed: number;
+  reopened: number;
+  removed: number;
+  appeals: number;
+  withdrawn: number;
+  ends_audit: boolean;
+  finalised: number[];
+  renamed: Record<string, Record<string, string>>;
+  students: Remarked[];
+}
+
+// The sheet's page.
+
+/** How the sheet is read, by option. */
+type ReadOptions = Record<string, string | number | boolean | string[] | null>;
+
+interface SheetColumn {
+  letter: string;
+  header: string;
+  role: string;
+  question: string;
+  criterion: string;
+  may_be_comment: boolean;
+  looks_like_answers: boolean;
+  looks_like_marks: boolean;
+}
+
+interface ColumnUse {
+  role: string;
+  question?: string;
+  criterion?: string;
+}
+
+type SetColumnUse = (use: ColumnUse & { index: number; header: string }) => unknown;
+
+/** A question or a fault that the teacher must settle. */
+interface SheetDoubt {
+  question: Reason;
+  choices: { label: Reason; reading: ReadOptions }[];
+  fields: string[];
+  further: Reason[];
+  more: number;
+}
+
+interface SheetStudent extends Student {
+  in_doubt: boolean;
+  repeated: boolean;
+  missing: string[];
+}
+
+interface SheetView {
+  form: string;
+  reading: ReadOptions;
+  description: Reason | null;
+  problem: SheetDoubt | null;
+  doubt: SheetDoubt | null;
+  worksheets: string[];
+  header_row: number | null;
+  leading_rows: [number, string][];
+  grades: [string, number | null][];
+  columns: SheetColumn[];
+  rows: string[][];
+  questions: { name: string; answers: number; marked: number; has_rubric: boolean }[];
+  spare_rubrics: string[];
+  students: SheetStudent[];
+  student_count: number;
+}
+
+// The rubric's form. Its numbers are text, as they were typed.
+
+type ClaimForm = { text: string; points: string };
+
+type KeyForm = {
+  kind: "written" | "term" | "number";
+  accept: string;
+  spelling: string;
+  number: string;
+  unit: string;
+  tolerance: string;
+  number_alone: string;
+  any_unit: boolean;
+};
+
+type CriterionForm = {
+  id: number;
+  saved_as: string | null;
+  name: string;
+  description: string;
+  scores: string;
+  phrases: string;
+  ignored: string;
+  aspect: string;
+  claims: ClaimForm[];
+  key: KeyForm;
+};
+
+type RuleForm = {
+  kind: string;
+  minimum: string;
+  maximum: string;
+  count: string;
+  words: string;
+  each: boolean;
+  criterion: number | null;
+  requires: number[];
+  at_least: string;
+  zero: boolean;
+  penalty: string;
+};
+
+type QuestionForm = {
+  name: string;
+  prompt: string;
+  aspect: string;
+  model_answers: string[];
+  criteria: CriterionForm[];
+  rules: RuleForm[];
+};
+
+interface RubricForms {
+  version: number;
+  questions: QuestionForm[];
+}
+
+interface Mend extends Message {
+  changes: object;
+}
+
+interface Remark extends Message {
+  field: string;
+  level: string;
+  mends: Mend[];
+}
+
+interface RuleEffect {
+  count: number;
+  total: number;
+  answers: { text: string; copies: number; reason: Reason }[];
+}
+
+/** What the server makes of a form. Claims are by the place of their criterion, and effects by that of their rule. */
+interface FormCheck {
+  remarks: Remark[];
+  derived: Record<number, ClaimForm[]>;
+  effects: Record<number, RuleEffect>;
+}
+
+interface Trial {
+  total: number | null;
+  automatic: boolean;
+  reasons: Reason[];
+  criteria: {
+    name: string;
+    score: number | null;
+    top: number;
+    evidence: Span[];
+    unmet: { claim: string; contradicted_by: string[] }[];
+  }[];
+}
