@@ -2,6 +2,7 @@
 
 import ast
 import pickle
+import re
 from pathlib import Path
 from string import Formatter
 
@@ -55,3 +56,19 @@ def test_every_message_of_a_template_is_in_the_catalogue_too():
         english = call.args[0].value
         assert english in catalogue(), where
         assert names_in(english) | names_in(catalogue()[english]) == {value.key for value in call.kwargs}, where
+
+
+def calls_in_scripts():
+    """Each `t(` of the pages, with the string that follows it, or None."""
+    call = re.compile(r"""(?<!function )\bt\(\s*(?:("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')\s*[,)])?""")
+    for path in (PACKAGE / "_app" / "static").rglob("*.js"):
+        for found in call.finditer(source := path.read_text(encoding="utf-8")):
+            line = source.count("\n", 0, found.start()) + 1
+            yield f"{path.name}:{line}", found[1] and ast.literal_eval(found[1])
+
+
+def test_every_message_of_a_page_is_in_the_catalogue_too():
+    found = list(calls_in_scripts())
+    assert len(found) > 500
+    for where, english in found:
+        assert english in catalogue(), where
