@@ -121,9 +121,9 @@ def test_learning_again_on_the_same_sample_marks_no_more_than_a_test_has_earned(
         marked = run(f"mark {look - 1}.csv -o {look}.csv --learn-again", marked + rows[90:] * (look == 3))
     assert 20 < len(having(marked, "auto")) <= earned <= 40
     assert sum("stricter test" in row["Konkyo: reasons"] for row in marked) > 80
-    assert read_sheet("3.csv")[0].earlier.options.looks[:2] == (4, earned)
+    assert read_sheet("3.csv")[0].earlier.options.tests[:2] == (4, earned)
     assert having(run("mark 3.csv -o same.csv --learn-again"), "auto") == having(marked, "auto")
-    assert read_sheet("same.csv")[0].earlier.options.looks.taken == 4
+    assert read_sheet("same.csv")[0].earlier.options.tests.taken == 4
     assert len(having(run("mark 3.csv -o other.csv --learn-again --max-error 0.06"), "auto")) > 100
 
 
@@ -166,10 +166,10 @@ def test_a_saved_model_keeps_to_the_stricter_test(run):
         having(marked, "auto")[0][DECISION] = "reviewed"
         command = f"mark {look - 1}.csv -o {look}.csv --learn-again --save-model model"
         marked = run(command, marked + rows[90:] * (look == 3))
-    least = read_sheet("3.csv")[0].earlier.options.looks.least_confidence
+    least = read_sheet("3.csv")[0].earlier.options.tests.least_confidence
     results = Grader.load("model").grade([answer for answer in read_sheet("3.csv") if not answer.scores])
     unearned = [result for result in results if result.confidence < least]
     assert len(unearned) > 20
     assert {result.decision for result in unearned} == {"review"}
     run("mark 3.csv -o 4.csv")
-    assert read_sheet("4.csv")[0].earlier.options.looks.least_confidence == least
+    assert read_sheet("4.csv")[0].earlier.options.tests.least_confidence == least

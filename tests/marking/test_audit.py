@@ -5,10 +5,10 @@ import pytest
 from scipy.stats import hypergeom
 
 from konkyo import Answer, Budget, Mark, Reason, Result
-from konkyo._core.earlier import Looks
+from konkyo._core.earlier import SampleTests
 from konkyo._grading.held_out import Outlook
 from konkyo._marking.audit import Audit, Since, errors_allowed, judged, source_of, suggested_size
-from konkyo._marking.repeated_testing import take_look
+from konkyo._marking.repeated_testing import choose_automatic
 from konkyo._marking.second_markers import is_disputed
 
 
@@ -89,7 +89,7 @@ def share_of_runs_with_automatic_marks(rates, runs=150):
     """With the rule, and with every model taking the budget's own test. Each errs at its rate, on 100 answers."""
     rng, waiting, guarded, shopping = np.random.default_rng(0), np.linspace(0.98, 1, 50), 0, 0
     for _ in range(runs):
-        looks, standing, is_passed = Looks(), 0, False
+        tests, standing, is_passed = SampleTests(), 0, False
         for rate in rates:
             confidences, wrong = 1 - rng.random(100) / 50, rng.random(100) < rate
 
@@ -98,9 +98,9 @@ def share_of_runs_with_automatic_marks(rates, runs=150):
 
             least = threshold(Budget())
             sure = {text: confidence for text, confidence in enumerate(waiting) if confidence > least}
-            look = take_look(threshold, Budget(), sure, looks)
-            looks = Looks(look.looks, look.allowance)
-            standing, is_passed = max(standing, len(look.automatic)), is_passed or bool(sure)
+            earned = choose_automatic(threshold, Budget(), sure, tests)
+            tests = SampleTests(earned.tests, earned.allowance)
+            standing, is_passed = max(standing, len(earned.automatic)), is_passed or bool(sure)
         guarded, shopping = guarded + bool(standing), shopping + is_passed
     return guarded / runs, shopping / runs
 

@@ -47,7 +47,7 @@ class Check(NamedTuple):
     """The limits that it was drawn under. Version 1 of the record kept none."""
 
 
-class Looks(NamedTuple):
+class SampleTests(NamedTuple):
     """The models that have been tested on a question's random sample. `_marking/repeated_testing.py` has the rule."""
 
     taken: int = 0
@@ -71,6 +71,6 @@ class Options:
     """The other options that were given, by name."""
     to_repeat: Mapping[str, str] = field(default_factory=dict)
     """Those that name a file or lead to a server. A sheet must not cause either to be used, so they are asked for."""
-    looks: Looks = field(default_factory=Looks)
+    tests: SampleTests = field(default_factory=SampleTests)
     rubric: Mapping[str, str] = field(default_factory=dict)
     """Checksums of the rubric's parts, by which a later run sees what was corrected."""

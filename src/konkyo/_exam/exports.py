@@ -10,13 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from konkyo._core.earlier import Signature
 from konkyo._core.records import Answer, Result
 from konkyo._exam.audit import audit_of, audits_set_aside, models_of
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
-from konkyo._exam.sheet_records import with_records
+from konkyo._exam.sheet_records import appellants, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.records import Question
 from konkyo._exam.training import answer_of
@@ -31,9 +32,9 @@ from konkyo._files.sheets.record_sources import write_json_lines
 from konkyo._files.sheets.sheet import Entry
 from konkyo._grading.grader import Grader
 from konkyo._grading.model_folder import read_folder
+from konkyo._marking.record import Marking, QuestionMarking, judge_marking, record_of, without_failed_marks
 from konkyo._marking.second_markers import awaits_a_third_mark
 from konkyo._reports import write_class_page, write_feedback_pages, write_results_page
-from konkyo._reports.marking import Marking, QuestionMarking, Signature, judge_marking, sources_of, without_failed_marks
 from konkyo.scorers._base import Settings
 
 if TYPE_CHECKING:
@@ -164,16 +165,17 @@ def _keys_known_to(run: Any, criteria: Criteria) -> dict[str, str]:
 
 def _question_marking(db: Transaction, question: Question, sheet: Sheet, results: Sequence[Result]) -> QuestionMarking:
     name, number, run = question.name, question.id, _run_of(db, question)
-    criteria, final = criteria_of(db, name), db.ledger.action(question.finalised)
+    criteria = criteria_of(db, name)
     earlier = criteria.named({key: known for known, key in _keys_known_to(run, criteria).items()}) if run else {}
-    return QuestionMarking(
-        *sources_of(result for result in results if result.question == name),
-        budget=db.budget_of(question),
+    rows = [(answer, result) for answer, result in zip(sheet, results, strict=True) if result.question == name]
+    return replace(
+        record_of(rows, db.budget_of(question)),
+        tests=question.thresholds_tried,
         models=models_of(db, number),
         audit=audit_of(db, question),
         audits_set_aside=audits_set_aside(db, question),
-        appeals=sum(card.students for card in db.cards.appealed(number)),
-        finalised=Signature(final.author, final.at, final.reason) if final else None,
+        appeals=len(appellants(db, question, sheet)),
+        finalised=signature_of(db, question),
         reopened=[
             Signature(*row)
             for row in db.all("SELECT author, at, reason FROM actions WHERE kind = 'reopen' AND question = ?", name)

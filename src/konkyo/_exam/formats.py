@@ -16,7 +16,7 @@ from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from konkyo._core.budget import Budget
-from konkyo._core.earlier import Automatic, Check, Looks, Options, Signature
+from konkyo._core.earlier import Automatic, Check, Options, SampleTests, Signature
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
 from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream, Student
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns
@@ -229,14 +229,16 @@ def schemas() -> dict[type, Keys]:
         }),
         _stored(Options, lambda options: {
             "budget": options.budget, "marks_are_random": options.marks_are_random, "flags": options.flags,
-            "to_repeat": options.to_repeat, "looks": options.looks, "rubric": options.rubric,
+            "to_repeat": options.to_repeat, "looks": options.tests, "rubric": options.rubric,
         }),
         _stored(Automatic, lambda automatic: (automatic.model, automatic.scores)),
         _stored(Check, lambda check: (
             check.number, check.at, check.models, check.population, check.size, check.difference, check.redone,
             check.budget,
         )),
-        _stored(Looks, lambda tests: (tests.taken, tests.allowance, tests.sample, tests.model, tests.least_confidence)),
+        _stored(SampleTests, lambda tests: (
+            tests.taken, tests.allowance, tests.sample, tests.model, tests.least_confidence,
+        )),
     ])
 # fmt: on
 

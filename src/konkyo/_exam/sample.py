@@ -48,7 +48,7 @@ def take_sample(db: Transaction, question: int, answers: Sequence[Answer], crite
         latest = max(map(rule.draw_number, answers))
         db.update_question(question, untested=True)
         return [row for row, answer in enumerate(answers) if rule.draw_number(answer) == latest]
-    rows = [row for row, a in zip(order, found, strict=True) if rule.is_marked(a, needed) and not a.picked]
+    rows = [row for row, a in zip(order, found, strict=True) if rule.calibrates(a, needed)]
     size = rule.usual_size(len({answer.text for answer in answers if not is_blank(answer.text)}), db.budget)
     if rows and (sample.basis == "stated" or (sample.basis == "scattered" and len(rows) >= size)):
         db.update_question(question, basis=sample.basis, untested=True)

@@ -1,11 +1,11 @@
-"""Carry the limits, the random sample and the audits from an exam into a spreadsheet's records, and back."""
+"""Carry the limits, the sample, the audits and a signature from an exam into a spreadsheet's records, and back."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
-from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Looks, Options
+from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Options, SampleTests, Signature
 from konkyo._core.records import Answer, Earlier, Result
 from konkyo._exam.audit import audit_of, judge_audit, sample_at_the_audit
 from konkyo._exam.ledger import Criteria, criteria_of
@@ -14,9 +14,10 @@ from konkyo._exam.store.audits import DrawnCard
 from konkyo._exam.store.records import Question
 from konkyo._files import Sheet
 from konkyo._files.results.record import row_key
-from konkyo._grading.auditing import changes_since, is_covered, was_drawn_from
+from konkyo._grading.spreadsheet_audit import changes_since, is_covered, signature_on
 from konkyo._marking.audit import is_error, rests_on_a_model
 from konkyo._marking.repeated_testing import sample_checksum
+from konkyo._marking.results import build_result, is_appeal
 from konkyo.scorers._registry import scorer_class
 
 
@@ -29,7 +30,7 @@ def _options(db: Transaction, question: Question, answers: Sequence[Answer]) -> 
         marks_are_random=question.basis == "stated",
         flags={} if is_served else model,
         to_repeat=model if is_served else {},
-        looks=Looks(question.thresholds_tried, question.allowance, sample_checksum(answers)),
+        tests=SampleTests(question.thresholds_tried, question.allowance, sample_checksum(answers)),
     )
 
 
@@ -47,17 +48,32 @@ def _checks(db: Transaction, question: Question) -> dict[int, tuple[Check, Drawn
     return checks
 
 
+def signature_of(db: Transaction, question: Question) -> Signature | None:
+    """Who finalised the question, if anybody has. A signature that came in an upload keeps its time."""
+    action = db.ledger.action(question.finalised)
+    return Signature(action.author, action.detail.get("at", action.at), action.reason) if action else None
+
+
+def appellants(db: Transaction, question: Question, sheet: Sheet) -> set[int]:
+    """The positions of the answers whose marks come from an appeal, here or before the sheet was uploaded."""
+    rubric = db.rubric_of(question.id)
+    uploaded = (at for at in db.answers.as_uploaded(question.id) if sheet[at].earlier)
+    earlier = {at for at in uploaded if is_appeal(sheet[at], build_result(sheet[at], rubric))}
+    return earlier | {copy.position for copy in db.copies.of_question(question.id) if copy.appeal.done}
+
+
 def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> dict[int, Answer]:
     """One question's answers, by position, each with its part in the sample and the audits."""
     criteria, checks, audit = criteria_of(db, question.name), _checks(db, question), audit_of(db, question)
     number = audit.earlier_audits + 1 if audit and audit.bound is not None else 0
     sample = {card.id: card.then for card in sample_at_the_audit(db, question)} if number else {}
     is_our_draw, answers = question.basis == "drawn", {}
+    signature, appealed = signature_of(db, question), appellants(db, question, sheet)
     for student in db.audits.memberships(question.id):
         answer, card = sheet[student.position], student.card
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
         drawn = int(student.is_sampled and (is_our_draw or not answer.scores or earlier.drawn > 0))
-        earlier = replace(earlier, result=None, check=None, drawn=drawn)
+        earlier = replace(earlier, result=None, check=None, drawn=drawn, options=None, finalised=signature)
         # What a row brought of an uploaded audit holds while that audit does.
         if not number or earlier.audited != number:
             earlier = replace(earlier, automatic=None, audited=0, sample_scores={})
@@ -70,6 +86,9 @@ def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> 
             check, audited = checks[card]
             given = Automatic(student.automatic.model if student.automatic else "", criteria.named(audited.scores))
             earlier = replace(earlier, check=check, automatic=given)
+        # An automatic mark that was corrected for everybody would otherwise read as an appeal.
+        is_told = student.position in appealed or (earlier.automatic and answer.scores)
+        earlier = replace(earlier, appealed=student.position in appealed if is_told else None)
         answers[student.position] = replace(answer, earlier=earlier)
     return answers
 
@@ -114,28 +133,34 @@ def _fits(result: Result, criteria: Criteria) -> bool:
 
 
 def _take_automatic_marks(
-    db: Transaction, question: Question, check: Check, cards: Mapping[int, Sequence[Earlier]]
+    db: Transaction, question: Question, check: Check | None, cards: Mapping[int, Sequence[Earlier]]
 ) -> bool:
-    """Take over the marks that the audit was drawn from and that still stand. Returns whether there are any."""
-    criteria, action = criteria_of(db, question.name), 0
+    """Take over the automatic marks that are final, or that an audit covers. Returns whether it covers any."""
+    criteria, action, covers_any = criteria_of(db, question.name), 0, False
     for number, rows in cards.items():
-        card, covered = db.card(number), [row for row in rows if was_drawn_from(check, row)]
-        if not covered or (given := covered[0].automatic) is None:
+        given, result = rows[0].automatic, rows[0].result
+        if not (given and result and all(row.is_automatic for row in rows) and _fits(result, criteria)):
             continue
-        result = covered[0].result
-        is_standing = not card.by_hand and all(
-            row.result and rests_on_a_model(row.result) and is_covered(check, row, row.result) for row in rows
-        )
-        if card.done or not (is_standing and result and _fits(result, criteria)):
+        is_audited = check is not None and rests_on_a_model(result) and all(is_covered(check, r, result) for r in rows)
+        card = db.card(number)
+        if card.done or card.by_hand or not (is_audited or all(row.finalised for row in rows)):
             continue
-        action = action or db.ledger.begin("automatic", question.name, check.models)
+        action = action or db.ledger.begin("automatic", question.name, check.models if check else given.model)
         db.ledger.enter(action, card, given=db.models.mark_from_sheet(given, result))
-        db.cards.update(number, shown=True, confidence=result.confidence, in_audit=len(covered))
-    return action > 0
+        db.cards.update(number, shown=True, confidence=result.confidence, in_audit=len(rows) * is_audited)
+        covers_any |= is_audited
+    return covers_any
+
+
+def _take_signature(db: Transaction, question: Question, signature: Signature, options: Options) -> None:
+    """Finalise a question as its rows were, under the limits that they were marked with."""
+    detail = {"budget": asdict(options.budget), "model": db.settings.model, "at": signature.at}
+    action = db.ledger.begin("finalise", question.name, signature.by, signature.reason, detail=detail)
+    db.update_question(question.id, finalised=action, budget=options.budget)
 
 
 def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -> None:
-    """Take over a question's audits from an uploaded output, and the marks and limits that the last one is about."""
+    """Take over a question's audits and signature from an uploaded output, with the marks and limits they rest on."""
     cards: dict[int, list[Earlier]] = {}
     answers = []
     for copy in db.copies.of_question(question.id):
@@ -149,12 +174,16 @@ def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -
             db.cards.update(card, by_hand=True, dispute=why)
     checks = {row.check.number: row.check for rows in cards.values() for row in rows if row.check}
     audits = [_take_audit(db, question, check, cards) for _, check in sorted(checks.items())]
-    if audits and _take_automatic_marks(db, question, last := checks[max(checks)], cards):
+    last = checks[max(checks)] if checks else None
+    options = next((row.options for rows in cards.values() for row in rows if row.options), Options(budget=db.budget))
+    if _take_automatic_marks(db, question, last, cards) and last:
         limits = last.budget or db.budget
         since = changes_since(last, limits, answers)
         db.audits.set_earlier_changes(audits[-1], corrected=since.corrected, revised=since.revised)
-        tried = next((row.options.looks for rows in cards.values() for row in rows if row.options), Looks())
+        tried = options.tests
         db.update_question(
             question.id, audit=audits[-1], budget=limits, thresholds_tried=tried.taken, allowance=tried.allowance
         )
         db.ledger.begin("audit", question.name, db.settings.file)
+    if (signature := signature_on(answers)) and not db.models.leave_work(question.id):
+        _take_signature(db, question, signature, options)

@@ -24,8 +24,8 @@ from konkyo._exam.views import PersonMark
 from konkyo._files import AmbiguityError, Sheet
 from konkyo._files.refusals import shown, without_flags
 from konkyo._files.sheets.score_checks import check_grades, check_marks
-from konkyo._grading.auditing import with_populations
-from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed
+from konkyo._grading.spreadsheet_audit import with_populations
+from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed, keeps_automatic_mark
 from konkyo._text.words import is_blank, language_of
 
 _TEXTS_TO_TELL_LANGUAGE = 1000
@@ -39,15 +39,21 @@ class _Card(NamedTuple):
 
 
 def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]:
-    """Group a question's answers. Identical ones share a card, except where people in the sheet differ on them."""
+    """Group a question's answers. Identical ones share a card, except where the sheet marks them apart."""
     by_text: dict[str, dict[Hashable, list[int]]] = {}
+    automatic: dict[str, list[int]] = {}
     for position in positions:
         answer = sheet[position]
         marking = (frozenset(answer.scores.items()), frozenset(answer.evidence.items())) if answer.scores else None
-        by_text.setdefault("" if is_blank(answer.text) else answer.text, {}).setdefault(marking, []).append(position)
+        if marking is None and keeps_automatic_mark(answer) and not is_blank(answer.text):
+            automatic.setdefault(answer.text, []).append(position)
+        else:
+            markings = by_text.setdefault("" if is_blank(answer.text) else answer.text, {})
+            markings.setdefault(marking, []).append(position)
+    yield from (_Card(alike, by_hand=False) for alike in automatic.values())
     for text, markings in by_text.items():
         unmarked, marked = markings.pop(None, []), list(markings.values())
-        is_split = is_disputed([sheet[position] for positions in marked for position in positions])
+        is_split = is_disputed([sheet[position] for alike in (*marked, unmarked) for position in alike if marked])
         if marked and not is_split:
             marked[0] += unmarked
         elif unmarked:

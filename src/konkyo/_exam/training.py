@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from konkyo._core.budget import Budget
-from konkyo._core.earlier import Looks
+from konkyo._core.earlier import SampleTests
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Mark, Reason, Result
@@ -33,7 +33,7 @@ from konkyo._exam.views import SuggestedMark
 from konkyo._grading.grader import Grader
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
-from konkyo._marking.repeated_testing import Look, take_look
+from konkyo._marking.repeated_testing import Earned, choose_automatic
 from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import LIGHTEST_MODEL, scorer_class
 
@@ -95,19 +95,19 @@ def train_question(exam: Exam, number: int) -> None:
     results = grader.unchecked_results([answer_of(card, name, criteria) for card in waiting], budget)
     if question.untested and not _sample_holds(exam, question, grader, answers, results):
         return
-    look: Look[int] = Look(None, question.thresholds_tried, question.allowance)
+    earned: Earned[int] = Earned(None, question.thresholds_tried, question.allowance)
     if question.allow_automatic:
         sure = {
             card.id: result.confidence
             for card, result in zip(waiting, results, strict=True)
             if result.decision == "auto" and not card.by_hand and not card.sampled
         }
-        # A key passes no test by luck, so each look at one is a first.
+        # A key passes no test by luck, so each test of one is a first.
         is_new = has_keys_only(criteria.rubric) or bool(last and last.sample_saves != question.sample_saves)
-        earlier = Looks() if is_new else Looks(question.thresholds_tried, question.allowance)
+        earlier = SampleTests() if is_new else SampleTests(question.thresholds_tried, question.allowance)
         is_wanted = question.asked or question.decider is None
         standing = None if is_wanted else sum(card.automatic for card in waiting)
-        look = take_look(learned[name].threshold, budget, sure, earlier, standing)
+        earned = choose_automatic(learned[name].threshold, budget, sure, earlier, standing)
     with exam.writing() as db:
         run = db.models.add_run(
             question,
@@ -119,13 +119,13 @@ def train_question(exam: Exam, number: int) -> None:
         )
     grader.save(exam.model_folder(run))
     predictions = [
-        Prediction(card, replace(result, criteria=criteria.keyed(result.criteria)), card.id in (look.automatic or ()))
+        Prediction(card, replace(result, criteria=criteria.keyed(result.criteria)), card.id in (earned.automatic or ()))
         for card, result in zip(waiting, results, strict=True)
     ]
     for start in range(0, len(predictions), _ROWS_A_WRITE):
         with exam.writing() as db:
             db.models.add_predictions(run, predictions[start : start + _ROWS_A_WRITE])
-    _publish(exam, question, run, look)
+    _publish(exam, question, run, earned)
     _clear_other_runs(exam, number, run)
 
 
@@ -148,15 +148,15 @@ def _sample_holds(
     return not failed
 
 
-def _publish(exam: Exam, trained: Question, run: int, look: Look[int]) -> None:
+def _publish(exam: Exam, trained: Question, run: int, earned: Earned[int]) -> None:
     """Put all of a run's predictions into effect at once, or none."""
     with exam.writing() as db:
         if not _still_applies(db, trained):
             return
         db.models.take_confidences(trained.id, run)
-        if look.automatic is not None:
+        if earned.automatic is not None:
             give_automatic_marks(db, db.question(trained.id), run)
-        db.update_question(trained.id, run=run, asked=False, thresholds_tried=look.looks, allowance=look.allowance)
+        db.update_question(trained.id, run=run, asked=False, thresholds_tried=earned.tests, allowance=earned.allowance)
 
 
 def _clear_other_runs(exam: Exam, number: int, latest: int) -> None:

@@ -38,7 +38,7 @@ def is_covered(check: Check, earlier: Earlier | None, result: Result) -> bool:
     return earlier is not None and earlier.audited == check.number and _is_by(check, result.model)
 
 
-def was_drawn_from(check: Check, earlier: Earlier) -> bool:
+def _was_drawn_from(check: Check, earlier: Earlier) -> bool:
     """Whether an audit was drawn from a row's automatic mark, which a person may since have replaced."""
     return earlier.audited == check.number and earlier.automatic is not None and _is_by(check, earlier.automatic.model)
 
@@ -50,7 +50,7 @@ def changes_since(check: Check, budget: Budget, answers: Sequence[Answer]) -> Si
         difference(earlier.automatic.scores, scores)
         for earlier, scores in noted
         # A rule may have changed the automatic scores, and would change a person's alike.
-        if earlier.automatic and was_drawn_from(check, earlier) and not earlier.check and not earlier.had_rules
+        if earlier.automatic and _was_drawn_from(check, earlier) and not earlier.check and not earlier.had_rules
     )
     # An appeal is about one student, and says nothing of the standard that people mark by.
     sample = [(e.sample_scores, e.sample_scores if e.appealed else scores) for e, scores in noted if e.sample_scores]
@@ -249,7 +249,7 @@ def signature_on(answers: Sequence[Answer]) -> Signature | None:
 
 def _record(rows: Rows, options: Options) -> QuestionMarking:
     finalised = signature_on([answer for answer, _ in rows])
-    return _with_audits(replace(record_of(rows, options.budget), tests=options.looks.taken, finalised=finalised), rows)
+    return _with_audits(replace(record_of(rows, options.budget), tests=options.tests.taken, finalised=finalised), rows)
 
 
 def marking_of_sheet(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE, Looks, Options
+from konkyo._core.earlier import HANDED_BACK, HELD_BACK, MARKERS_DISAGREE, Options, SampleTests
 from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
@@ -20,7 +20,7 @@ from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer, scales_of
 from konkyo._marking.audit import rests_on_a_model
 from konkyo._marking.corrections import CORRECTED, RubricChange
-from konkyo._marking.repeated_testing import sample_checksum, take_look
+from konkyo._marking.repeated_testing import choose_automatic, sample_checksum
 from konkyo._marking.results import Verdict, build_result, is_final, require_final_marks, scores_in
 from konkyo._marking.sample import is_marked, with_draw_as_sample
 from konkyo._marking.second_markers import DISPUTED_TEXT, SAME_TEXT, as_first_marked, is_disputed, with_second_marker
@@ -147,7 +147,7 @@ def _terms(options: Options) -> object:
     return options.budget, options.marks_are_random, {**options.flags, **options.to_repeat}.get("model")
 
 
-def _earlier_tests(rows: Sequence[Answer], options: Options) -> Looks:
+def _earlier_tests(rows: Sequence[Answer], options: Options) -> SampleTests:
     """The tests so far. None count once the sample, the limits, the rubric or the kind of model has changed."""
     sample, earlier = sample_checksum(rows), [(answer, answer.earlier) for answer in rows if answer.earlier]
     recorded = next((row.options for _, row in earlier if row.options), None)
@@ -156,28 +156,30 @@ def _earlier_tests(rows: Sequence[Answer], options: Options) -> Looks:
         automatic = {
             answer.text: row.result.model for answer, row in earlier if row.result and rests_on_a_model(row.result)
         }
-        return Looks(int(bool(automatic)), len(automatic), sample, next(iter(automatic.values()), ""))
-    is_same_test = recorded.looks.sample == sample and _terms(recorded) == _terms(options)
+        return SampleTests(int(bool(automatic)), len(automatic), sample, next(iter(automatic.values()), ""))
+    is_same_test = recorded.tests.sample == sample and _terms(recorded) == _terms(options)
     is_same_test &= not (recorded.rubric and options.rubric) or recorded.rubric == options.rubric
-    return recorded.looks if is_same_test else Looks(sample=sample)
+    return recorded.tests if is_same_test else SampleTests(sample=sample)
 
 
-def _tests_after(model: QuestionModel, options: Options, earlier: Looks, sure: Mapping[str, float], kept: int) -> Looks:
+def _tests_after(
+    model: QuestionModel, options: Options, earlier: SampleTests, sure: Mapping[str, float], kept: int
+) -> SampleTests:
     """Count a model's test. `sure` has the confidence of each text that passes the budget's, and `kept` texts stay."""
     if earlier.model == model.name:
         return earlier
-    look = take_look(model.threshold, options.budget, sure, earlier)
-    chosen = look.automatic or set()
+    earned = choose_automatic(model.threshold, options.budget, sure, earlier)
+    chosen = earned.automatic or set()
     least = min((sure[text] for text in chosen), default=1.0) if len(chosen) < len(sure) else 0
-    return Looks(look.looks, max(look.allowance, kept), earlier.sample, model.name, least)
+    return SampleTests(earned.tests, max(earned.allowance, kept), earlier.sample, model.name, least)
 
 
-def _earned(sure: Mapping[str, float], looks: Looks) -> set[str]:
-    if not looks.least_confidence:
+def _earned_texts(sure: Mapping[str, float], tests: SampleTests) -> set[str]:
+    if not tests.least_confidence:
         return set(sure)
     # Many texts may share the least confidence, so the allowance cuts among them.
-    surest = sorted(sure, key=lambda text: (-sure[text], text))[: looks.allowance]
-    return {text for text in surest if sure[text] >= looks.least_confidence}
+    surest = sorted(sure, key=lambda text: (-sure[text], text))[: tests.allowance]
+    return {text for text in surest if sure[text] >= tests.least_confidence}
 
 
 def _with_repeated_testing(
@@ -202,9 +204,9 @@ def _with_repeated_testing(
         automatic = [answer for answer in rows if rests_on_a_model(final[id(answer)])]
         sure = {answer.text: final[id(answer)].confidence for answer in automatic if is_fresh(answer)}
         kept = len({answer.text for answer in automatic if not is_fresh(answer)})
-        looks = _tests_after(models[name], options[name], _earlier_tests(rows, options[name]), sure, kept)
-        options[name] = replace(options[name], looks=looks)
-        earned = _earned(sure, looks)
+        tests = _tests_after(models[name], options[name], _earlier_tests(rows, options[name]), sure, kept)
+        options[name] = replace(options[name], tests=tests)
+        earned = _earned_texts(sure, tests)
         for answer in filter(is_fresh, automatic):
             if answer.text not in earned:
                 result = final[id(answer)]
@@ -214,7 +216,7 @@ def _with_repeated_testing(
 
 def as_tested(models: Mapping[str, QuestionModel], options: Mapping[str, Options]) -> dict[str, QuestionModel]:
     """The models to save, each held to the confidence that its test earned."""
-    least = {(name, question.looks.model): question.looks.least_confidence for name, question in options.items()}
+    least = {(name, question.tests.model): question.tests.least_confidence for name, question in options.items()}
     return {name: replace(model, least_confidence=least.get((name, model.name), 0)) for name, model in models.items()}
 
 

@@ -81,12 +81,17 @@ def with_second_marker(answer: Answer, result: Result, max_gap: float | None) ->
 
 
 def _marks_that_count(answer: Answer) -> Sequence[Mapping[str, float]]:
-    """A third person's mark settles what two markers disputed."""
+    """An answer's marks. A third person's settles what two markers disputed."""
+    if not answer.scores and answer.earlier and answer.earlier.is_automatic and answer.earlier.automatic:
+        return [answer.earlier.automatic.scores]
     return [answer.scores] if answer.earlier and answer.earlier.first else [answer.scores, answer.second_scores]
 
 
 def is_disputed(marked: Sequence[Answer]) -> bool:
-    """Whether people differ on some criterion of one text, on one row or across rows. Its other copies then wait."""
+    """Whether people differ on some criterion of one text, on one row or across rows. Its other copies then wait.
+
+    A row's standing automatic mark counts too, so that an appeal's mark does not pass silently to an equal text.
+    """
     given = {item for answer in marked for scores in _marks_that_count(answer) for item in scores.items()}
     return len(given) > len(dict(given))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
 from konkyo._exam.store import Exam, NotFoundError, Transaction
 from konkyo._exam.store.records import StudentAnswer
+from konkyo._marking.second_markers import marked_otherwise
 from konkyo._text.wording import find_words
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
@@ -65,16 +67,14 @@ def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
 
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
-    """Like answers with different scores, the most alike first. A card comes once, or one slip would fill the list."""
+    """Like answers with different scores, the most alike first."""
     pairs = np.argwhere(np.triu(wording.likeness >= _NEARLY_THE_SAME, 1)).tolist()
-    found: list[Mismatch] = []
-    free = set(marked)
-    for rows in sorted(pairs, key=lambda pair: -wording.likeness[pair[0], pair[1]]):
-        if len(found) < _MOST_MISMATCHES and free.issuperset(rows) and marked[rows[0]].scores != marked[rows[1]].scores:
-            free.difference_update(rows)
-            one, other = sorted((marked[row] for row in rows), key=lambda card: -sum(card.scores.values()))
-            apart = differences(other.text, one.text), differences(one.text, other.text)
-            found.append(Mismatch((one.id, other.id), apart))
+    alike = [(one, other, wording.likeness[one, other]) for one, other in pairs if one in marked and other in marked]
+    scores, found = {row: card.scores for row, card in marked.items()}, []
+    for first, second, _, _ in islice(marked_otherwise(scores, alike), _MOST_MISMATCHES):
+        one, other = sorted((marked[first], marked[second]), key=lambda card: -sum(card.scores.values()))
+        apart = differences(other.text, one.text), differences(one.text, other.text)
+        found.append(Mismatch((one.id, other.id), apart))
     return found
 
 

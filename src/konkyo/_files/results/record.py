@@ -17,7 +17,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from konkyo._core.budget import Budget
-from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Looks, Options
+from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Options, SampleTests
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Result, plain_number
@@ -88,7 +88,7 @@ def _options_record(options: Options) -> dict[str, Any]:
             "flags": dict(options.flags),
             "to_repeat": dict(options.to_repeat),
             "rubric": dict(options.rubric),
-            "looks": _stated(options.looks._asdict()),
+            "looks": _stated(options.tests._asdict()),
         }
     )
 
@@ -102,7 +102,7 @@ def _parsed_options(text: str) -> Options:
         flags=dict(record.get("flags", {})),
         to_repeat=dict(record.get("to_repeat", {})),
         rubric=dict(record.get("rubric", {})),
-        looks=Looks(**record.get("looks", {})),
+        tests=SampleTests(**record.get("looks", {})),
     )
 
 
