@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo._app.rubric_checks import check_form, rubric_in
-from konkyo._app.rubric_form import question_form, read_form
-from konkyo._app.typed_values import CriterionForm, QuestionForm, RuleForm
+from konkyo._app.rubric_form import CriterionForm, QuestionForm, RuleForm, question_form, read_form
 from konkyo._core.errors import InputError
 from konkyo._core.rubric import NumberKey, QuestionRubric, RequiredEnding, RequiredWords
 from konkyo._demo import demo_rubric
@@ -156,6 +155,38 @@ def test_a_fault_stands_at_its_field_in_plain_words_and_stops_the_save(form, fie
     assert not FILE_SYNTAX.search(fault.message + fault.message_ja)
     with pytest.raises(InputError, match=re.escape(fault.message)):
         rubric_in(form)
+
+
+@pytest.mark.parametrize(
+    ("scores", "required", "endings"),
+    [
+        ("0〜3", "気圧または露点", "から・ため"),
+        ("0点から2点まで", "「気圧」と「露点」", "「から」「ため」"),
+        ("0 / 1", "up or down", "it / so"),
+    ],
+)
+def test_typed_values_mean_the_same_in_a_file_and_in_the_form(scores, required, endings):
+    form = form_with({"kind": "required_words", "words": required}, scores=scores)
+    form.rules += [RuleForm(kind="ends_with", words=endings), RuleForm(kind="length", maximum="50字以内")]
+    text = f"""
+    version: 3
+    questions:
+      q:
+        criteria: {{A: {{scores: {scores}}}}}
+        rules:
+          - {{required_words: {required}, penalty: 1}}
+          - {{ends_with: {endings}, penalty: 1}}
+          - {{max_length: 50字以内, penalty: 1}}
+    """
+    assert parse_rubric(text).questions["q"] == rubric_in(form)
+
+
+def test_every_fault_of_a_criterion_is_shown_and_the_rest_is_read():
+    form = form_with(scores="A", claims=[{"text": "a", "points": "0"}, {"text": "b"}, {"text": "c", "points": "x"}])
+    reading = read_form(form)
+    fields = [fault.field.removeprefix("criteria.0.") for fault in reading.faults]
+    assert fields == ["scores", "claims.0.points", "claims.2.points"]
+    assert [claim.text for claim in reading.rubric.criteria["A"].claims] == ["b"]
 
 
 def test_a_minimum_above_another_rules_maximum_is_a_fault():

@@ -86,6 +86,7 @@ def test_light_commands_load_no_torch(konkyo, command):
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "transformers", "ray"}
+    assert command != "--help" or "pydantic" not in imported
 
 
 def test_a_full_disk_that_holds_only_the_feedback_stops_every_output(konkyo, tmp_path, monkeypatch):

@@ -136,7 +136,7 @@ def test_the_rubric_takes_the_words_as_people_list_them():
 
     found = read('[実は、ちなみに, "a, b"]')
     assert found.questions["q"].criteria["A"].ignore_words == ("実は", "ちなみに", "a, b")
-    assert "version: 2" in rubric_to_yaml(found)
+    assert "version: 3" in rubric_to_yaml(found)
     assert parse_rubric(rubric_to_yaml(found)) == found
     assert read("").questions["q"].criteria["A"].ignore_words == ()
     with pytest.raises(InputError, match=r"line 5.*one word or several"):

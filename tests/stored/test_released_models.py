@@ -41,3 +41,12 @@ def test_a_model_folder_keeps_its_scores_and_probabilities(version, part, name, 
         for criterion, mark in stored["criteria"].items():
             chances = found["criteria"][criterion]["probabilities"]
             assert chances == pytest.approx(mark["probabilities"], abs=CLOSE[version])
+
+
+def test_a_model_whose_rubric_is_of_an_older_version_keeps_its_name_when_saved_again(tmp_path):
+    with tarfile.open(Path(__file__).with_name("models") / "version-3.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    Grader.load(tmp_path / "model-quick").save(tmp_path / "again")
+    results = Grader.load(tmp_path / "again").grade(read_sheet(tmp_path / "answers.jsonl"))
+    expected = map(json.loads, (tmp_path / "model-quick.jsonl").read_text().splitlines())
+    assert [result.model for result in results] == [stored["model"] for stored in expected]

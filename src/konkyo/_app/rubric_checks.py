@@ -5,9 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from konkyo._app.rubric_form import Reading, claim_forms, key_form, question_form, read_form
-from konkyo._app.typed_values import ClaimForm, CriterionForm, Mend, QuestionForm, Remark, as_typed
+from konkyo._app.rubric_form import (
+    Button,
+    ClaimForm,
+    CriterionForm,
+    QuestionForm,
+    Reading,
+    Remark,
+    claim_forms,
+    key_form,
+    question_form,
+    read_form,
+)
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.rubric import (
     LengthLimit,
     QuestionRubric,
@@ -23,8 +34,9 @@ from konkyo._exam.settings import exam_view
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import Written
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._files.rubrics.proposals import key_from_model_answers
-from konkyo._files.rubrics.word_lists import LIST_SEPARATOR
+from konkyo._files.rubrics.drafting import key_from_model_answers
+from konkyo._files.rubrics.typed_values import as_typed
+from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
 from konkyo._text.claims import claims_for
 from konkyo._text.ignored_words import absence, absent_words, doubtful_words
 from konkyo._text.words import language_of
@@ -61,23 +73,21 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
     if not (scores := criterion.scores):
         return
     if form.scores.strip() != as_typed(scores):
-        yield Remark(f"{path}.scores", "note", f"Scores: {as_typed(scores)}", f"{as_typed(scores, '、')} 点")
+        yield Remark(f"{path}.scores", "note", tr("Scores: {scores}", scores=as_typed(scores)))
     claims = claims_for(rubric, name)
     if claims and (total := sum(claim.points for claim in claims)) < scores[-1] - 1e-6:
         earned, top = as_typed([total]), as_typed(scores[-1:])
         yield Remark(
             f"{path}.claims",
             "warning",
-            f"These add up to {earned}, short of the top score of {top}.",
-            f"要点の合計が {earned} 点で、満点の {top} 点に届きません。",
+            tr("These add up to {earned}, short of the top score of {top}.", earned=earned, top=top),
         )
     if not criterion.key and not criterion.claims and (key := key_from_model_answers(rubric, name)):
         yield Remark(
             f"{path}.key.kind",
             "note",
-            "The model answer is a term or a number, so a key can mark it at once.",
-            "解答例は語句か数値です。正答として登録すると、一致する答案をすぐに採点できます。",
-            [Mend("Make it the key", "正答にする", key_form(key).model_dump())],
+            tr("The model answer is a term or a number, so a key can mark it at once."),
+            [Button(tr("Make it the key"), key_form(key).model_dump())],
         )
     if isinstance(criterion.key, TermKey):
         yield from _about_terms(f"{path}.key.accept", criterion.key)
@@ -86,8 +96,7 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
             yield Remark(
                 f"{path}.key.kind",
                 "warning",
-                f"Model answer {number} does not match this key. {reason.message}",
-                f"解答例 {number} が、この正答と一致しません。{reason.message_ja}",
+                tr("Model answer {number} does not match this key. {text}", number=number, text=reason.text),
             )
 
 
@@ -95,54 +104,51 @@ def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: 
     doubts = list(doubtful_words(rubric, name))
     if (words := rubric.criteria[name].ignore_words) and (texts := [answer.text for answer in answers]):
         doubts += map(absence, absent_words(words, texts, language_of(texts[:_TEXTS_FOR_LANGUAGE])))
-    return [Remark(path, "warning", doubt.message, doubt.message_ja) for doubt in doubts]
+    return [Remark(path, "warning", doubt.text) for doubt in doubts]
 
 
 def _about_terms(path: str, key: TermKey) -> Iterator[Remark]:
     if listed := next((term for term in key.accept if LIST_SEPARATOR.search(term)), None):
-        lines = (part.strip() for own in key.accept for part in (LIST_SEPARATOR.split(own) if own == listed else [own]))
+        lines = (
+            part.strip() for term in key.accept for part in (LIST_SEPARATOR.split(term) if term == listed else [term])
+        )
         yield Remark(
             path,
             "warning",
-            f"An answer must give all of “{listed}”.",
-            f"「{listed}」の全体を書いた答案だけが正解になります。",
-            [Mend("Any one will do", "どれか 1 つで正解にする", {"accept": "\n".join(filter(None, lines))})],
+            tr("An answer must give all of “{listed}”.", listed=listed),
+            [Button(tr("Any one will do §term"), {"accept": "\n".join(filter(None, lines))})],
         )
 
 
 def _about_rule(row: int, reading: Reading) -> Iterator[Remark]:
     rule, rubric = reading.rules[row], reading.rubric
     if understood := _understood(rule):
-        yield Remark(f"rules.{row}.words", "note", *understood)
+        yield Remark(f"rules.{row}.words", "note", understood)
     if isinstance(rule, LengthLimit) and rule.minimum:
-        limits = (own for own in rubric.rules if isinstance(own, LengthLimit) and own.count == rule.count)
-        if any(own.maximum and own.maximum < rule.minimum for own in limits):
+        limits = (limit for limit in rubric.rules if isinstance(limit, LengthLimit) and limit.count == rule.count)
+        if any(limit.maximum and limit.maximum < rule.minimum for limit in limits):
             yield Remark(
                 f"rules.{row}.minimum",
                 "fault",
-                "The minimum is above another rule's maximum, so every answer would lose points.",
-                "下限が、別のルールの上限より大きくなっています。これではすべての答案が減点されます。",
+                tr("The minimum is above another rule's maximum, so every answer would lose points."),
             )
     for number, text in enumerate(rubric.model_answers, start=1):
         for reason in breaches(replace(rubric, rules=(rule,)), text):
             yield Remark(
                 f"rules.{row}",
                 "warning",
-                f"Model answer {number} breaks this rule. {reason.message}",
-                f"解答例 {number} がこのルールに反します。{reason.message_ja}",
+                tr("Model answer {number} breaks this rule. {text}", number=number, text=reason.text),
             )
 
 
-def _understood(rule: Rule) -> tuple[str, str] | None:
-    def either(words: Sequence[str]) -> tuple[str, str]:
-        return " or ".join(f"“{word}”" for word in words), "か".join(f"「{word}」" for word in words)
+def _understood(rule: Rule) -> Text | None:
+    def either(words: Sequence[str]) -> Text:
+        return join((tr("“{word}”", word=word) for word in words), " or ", "か")
 
     if isinstance(rule, RequiredEnding):
-        endings, endings_ja = either(rule.endings)
-        return f"An answer must end with {endings}.", f"{endings_ja}で終わる必要があります。"
+        return tr("An answer must end with {endings}.", endings=either(rule.endings))
     if isinstance(rule, RequiredWords):
-        words, words_ja = zip(*map(either, rule.words), strict=True)
-        return f"An answer must use {', and '.join(words)}.", f"{'と、'.join(words_ja)}を使う必要があります。"
+        return tr("An answer must use {words}.", words=join(map(either, rule.words), ", and ", "と、"))
     return None
 
 
@@ -159,8 +165,8 @@ def forms_of(exam: Exam) -> Forms:
 
 
 def rubric_in(form: QuestionForm) -> QuestionRubric:
-    if fault := next((own for own in check_form(form, []).remarks if own.level == "fault"), None):
-        raise InputError(f"{form.name}: {fault.message}", f"{form.name}: {fault.message_ja}")
+    if fault := next((remark for remark in check_form(form, []).remarks if remark.level == "fault"), None):
+        raise InputError(join([form.name, fault.message], ": ", ": "))
     # What could not be read back must never be stored.
     return rubric_from_dict(rubric_to_dict(Rubric({"q": read_form(form).rubric})), form.name).questions["q"]
 
@@ -168,7 +174,7 @@ def rubric_in(form: QuestionForm) -> QuestionRubric:
 def _renamed(
     db: Transaction, form: QuestionForm, new: QuestionRubric, marks: Affected | None, version: int | None
 ) -> dict[str, str]:
-    """From each criterion's present name to the form's, even if another page has renamed it since `version`.
+    """Map each criterion's present name to the form's, even if another page has renamed it since `version`.
 
     To keep the marks, a criterion that was deleted and then typed in again is taken for the same one.
     """
@@ -188,14 +194,12 @@ def _renamed(
 def rubric_of_forms(
     exam: Exam, forms: Sequence[QuestionForm], marks: Affected | None, version: int | None
 ) -> tuple[Rubric, Renames]:
-    """The rubric that the forms hold, and its renamings. `version` is the exam's when the forms were filled."""
+    """Read the rubric that the forms hold, and its renamings. `version` is the exam's when the forms were filled."""
     questions = {form.name: rubric_in(form) for form in forms}
     with exam.reading() as db:
         if gone := next((name for name in questions if name not in db.rubric.questions), None):
             raise ConflictError(
-                "no_question",
-                f"The sheet no longer has the question {gone}. Check its columns.",
-                f"設問 {gone} が答案ファイルになくなっています。列の指定を確かめてください。",
+                "no_question", tr("The sheet no longer has the question {gone}. Check its columns.", gone=gone)
             )
         renamed = {form.name: _renamed(db, form, questions[form.name], marks, version) for form in forms}
     return Rubric(questions), renamed

@@ -1,55 +1,135 @@
-"""The rubric form: a question's rubric as typed fields, and back, with each fault at its field."""
+"""Turn a question's rubric into the fields of its form, and read them back with each fault at its field.
+
+The form holds text as typed, and in lists, since a browser sorts names like 2 and 1.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import ParamSpec, TypeVar
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from konkyo._app import typed_values
-from konkyo._app.typed_values import (
-    ClaimForm,
-    CriterionForm,
-    FieldError,
-    KeyForm,
-    Mend,
-    QuestionForm,
-    Remark,
-    RuleForm,
-    as_typed,
-    quantity_as_typed,
-    read_endings,
-    read_ignored_words,
-    read_required_words,
-    words_as_typed,
-)
+from pydantic import BaseModel, ConfigDict, Field
+
+from konkyo._core.messages import Text, in_japanese, tr
+from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import (
+    Aspect,
     Claim,
+    Counting,
     Criterion,
     FullStop,
     Key,
     LengthLimit,
     NumberKey,
     OnlyIf,
-    Penalty,
     QuestionRubric,
     RequiredEnding,
     RequiredWords,
     Rule,
+    Spelling,
     TermKey,
 )
-from konkyo._files.rubrics.reading_keys import MAX_UNIT_LENGTH
+from konkyo._files.rubrics.schema import Scope, faults_in, read_criterion, read_rule
+from konkyo._files.rubrics.syntax import Node, Place
+from konkyo._files.rubrics.typed_values import as_typed, quantity_to_data
+from konkyo._files.rubrics.typed_words import split_ignored_words, words_as_typed
 from konkyo._text.wording import fold
 
-# A question's rubric to its form.
+_MOST_ROWS = 500
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_max_length=MAX_ANSWER_LENGTH, protected_namespaces=())
+
+
+class ClaimForm(Fields):
+    text: str = ""
+    points: str = "1"
+
+
+class KeyForm(Fields):
+    kind: Literal["written", "term", "number"] = "written"
+    accept: str = ""
+    spelling: Spelling | Literal[""] = ""
+    number: str = ""
+    unit: str = ""
+    tolerance: str = ""
+    number_alone: str = ""
+    any_unit: bool = False
+
+
+class CriterionForm(Fields):
+    id: int
+    """What a rule knows it by, whatever its name becomes."""
+    saved_as: str | None = None
+    name: str = ""
+    description: str = ""
+    scores: str = ""
+    phrases: str = ""
+    ignored: str = ""
+    aspect: Aspect | Literal[""] = ""
+    claims: Annotated[list[ClaimForm], Field(max_length=_MOST_ROWS)] = []
+    key: KeyForm = KeyForm()
+
+
+class RuleForm(Fields):
+    kind: Literal["length", "required_words", "ends_with", "full_stop", "only_if"]
+    minimum: str = ""
+    maximum: str = ""
+    count: Counting = "characters"
+    words: str = ""
+    each: bool = False
+    criterion: int | None = None
+    requires: Annotated[list[int], Field(max_length=_MOST_ROWS)] = []
+    at_least: str = ""
+    zero: bool = False
+    penalty: str = "1"
+
+
+class QuestionForm(Fields):
+    name: str
+    prompt: str = ""
+    model_answers: Annotated[list[str], Field(max_length=_MOST_ROWS)] = []
+    aspect: Aspect | Literal[""] = ""
+    criteria: Annotated[list[CriterionForm], Field(min_length=1, max_length=_MOST_ROWS)]
+    rules: Annotated[list[RuleForm], Field(max_length=_MOST_ROWS)] = []
+
+
+@dataclass
+class Button:
+    """It sets fields of the same row."""
+
+    message: str
+    changes: dict[str, object]
+    message_ja: str = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        self.message_ja = in_japanese(self.message)
+
+
+@dataclass
+class Remark:
+    """What stands by a field. A fault stops the save; a note says how the field was understood."""
+
+    field: str
+    """A path such as criteria.0.scores."""
+    level: Literal["fault", "warning", "note"]
+    message: str
+    mends: Sequence[Button] = ()
+    message_ja: str = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        self.message_ja = in_japanese(self.message)
 
 
 def question_form(name: str, question: QuestionRubric) -> QuestionForm:
     criteria = [
         CriterionForm(
             id=number,
-            saved_as=own,
-            name=own,
+            saved_as=saved_as,
+            name=saved_as,
             description=criterion.description,
             scores=as_typed(criterion.scores),
             phrases="\n".join(criterion.key_phrases),
@@ -58,7 +138,7 @@ def question_form(name: str, question: QuestionRubric) -> QuestionForm:
             claims=claim_forms(criterion.claims),
             key=key_form(criterion.key),
         )
-        for number, (own, criterion) in enumerate(question.criteria.items())
+        for number, (saved_as, criterion) in enumerate(question.criteria.items())
     ]
     return QuestionForm(
         name=name,
@@ -81,9 +161,9 @@ def key_form(key: Key | None) -> KeyForm:
         case NumberKey():
             return KeyForm(
                 kind="number",
-                number=quantity_as_typed(key.number),
+                number=str(quantity_to_data(key.number)),
                 unit=key.unit,
-                tolerance=quantity_as_typed(key.tolerance) if key.tolerance else "",
+                tolerance=str(quantity_to_data(key.tolerance)) if key.tolerance else "",
                 number_alone=_optional(key.number_alone),
                 any_unit=key.any_unit,
             )
@@ -115,13 +195,6 @@ def _rule_form(rule: Rule, names: list[str]) -> RuleForm:
     return form
 
 
-# A question's form to its rubric, with each fault at its field.
-
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
 @dataclass(frozen=True)
 class Reading:
     rubric: QuestionRubric
@@ -134,151 +207,148 @@ class Reading:
 
 
 def read_form(form: QuestionForm) -> Reading:
-    reader, names, criteria = _Reader(), {}, {}
-    for row, own in enumerate(form.criteria):
-        name = reader.field(f"criteria.{row}.name", _name, own, form.criteria[:row])
-        criterion = reader.criterion(f"criteria.{row}", own)
-        if name is not None:
-            names[row], criteria[name] = name, criterion
+    """Read the fields by the schema of rubric files, one row at a time, so that every fault is found."""
+    faults: list[Remark] = []
+    names, criteria, rules = {}, {}, {}
+    for row, typed in enumerate(form.criteria):
+        if fault := _fault_in_name(typed, form.criteria[:row]):
+            faults.append(Remark(f"criteria.{row}.name", "fault", fault))
+        criterion = _sound_part(f"criteria.{row}", typed, faults)
+        if not fault:
+            names[row] = typed.name if typed.name == typed.saved_as else typed.name.strip()
+            criteria[names[row]] = criterion
     by_id = {form.criteria[row].id: name for row, name in names.items()}
-    read = (reader.rule(f"rules.{row}", own, by_id, criteria) for row, own in enumerate(form.rules))
-    rules = {row: rule for row, rule in enumerate(read) if rule}
+    for row, rule in enumerate(form.rules):
+        try:
+            rules[row] = read_rule(_rule_node(f"rules.{row}", rule, by_id), Scope(criteria=criteria))
+        except ValueError as error:
+            faults += _remarks(error)
     model_answers = tuple(text for text in form.model_answers if text.strip())
     rubric = QuestionRubric(form.prompt, model_answers, criteria, tuple(rules.values()), form.aspect or None)
-    return Reading(rubric, names, rules, reader.faults)
+    return Reading(rubric, names, rules, faults)
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.faults: list[Remark] = []
+def _fault_in_name(form: CriterionForm, earlier: Sequence[CriterionForm]) -> Text | None:
+    if not fold(form.name):
+        return tr("Give the criterion a name.")
+    if any(other.name.strip() == form.name.strip() for other in earlier):
+        return tr("Another criterion has this name.")
+    return None
 
-    def field(self, path: str, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+
+def _remarks(error: ValueError) -> list[Remark]:
+    return [
+        Remark(str(fault.place.at), "fault", fault.in_form, [Button(mend.label, mend.changes) for mend in fault.mends])
+        for fault in faults_in(error)
+    ]
+
+
+def _sound_part(path: str, form: CriterionForm, faults: list[Remark]) -> Criterion:
+    """Read a criterion without its scale, its key or any claim that has a fault, and add those to `faults`."""
+    is_written = form.key.kind == "written"
+    parts = {"scores": _field(f"{path}.scores", form.scores)} | (
+        {} if is_written else {"key": _key_node(f"{path}.key", form.key)}
+    )
+    claims = [
+        _claim_node(f"{path}.claims.{row}", claim)
+        for row, claim in enumerate(form.claims)
+        if is_written and fold(claim.text)
+    ]
+    texts = {
+        "description": _text(path, form.description),
+        "key_phrases": _texts(path, _lines(form.phrases)),
+        "ignore_words": _texts(path, split_ignored_words(form.ignored) if is_written else ()),
+        "aspect": Node(Place("", path), form.aspect),
+    }
+    while True:
         try:
-            return read(*args, **kwargs)
-        except FieldError as error:
-            self.faults.append(Remark(path, "fault", error.message, error.message_ja, error.mends))
-            return None
+            return read_criterion(
+                _mapping(path, **texts, **parts, claims=Node(Place("", path), claims)), form.name, Scope()
+            )
+        except ValueError as error:
+            faults += (found := _remarks(error))
+            before = len(parts) + len(claims)
+            parts = {key: node for key, node in parts.items() if not _holds_any(node, found)}
+            claims = [node for node in claims if not _holds_any(node, found)]
+            if len(parts) + len(claims) == before:
+                raise
 
-    def criterion(self, path: str, form: CriterionForm) -> Criterion:
-        scores = self.field(f"{path}.scores", typed_values.read_scale, form.scores) or ()
-        claims = self._claims(path, form.claims) if form.key.kind == "written" else ()
-        key = self._key(f"{path}.key", form.key, scores)
-        ignored = read_ignored_words(form.ignored) if form.key.kind == "written" else ()
-        return Criterion(form.description, scores, _lines(form.phrases), claims, key, form.aspect or None, ignored)
 
-    def _claims(self, path: str, forms: Sequence[ClaimForm]) -> tuple[Claim, ...]:
-        claims = []
-        for row, form in enumerate(forms):
-            if fold(form.text):
-                text = self.field(f"{path}.claims.{row}.text", _claim_text, form, forms[:row])
-                points = self.field(f"{path}.claims.{row}.points", typed_values.read_points, form.points)
-                claims += [Claim(text, points)] if text and points else []
-        return tuple(claims)
+def _holds_any(node: Node, faults: Iterable[Remark]) -> bool:
+    return any(f"{fault.field}.".startswith(f"{node.place.at}.") for fault in faults)
 
-    def _key(self, path: str, form: KeyForm, scores: Sequence[float]) -> Key | None:
-        if form.kind != "number":
-            return self.field(f"{path}.accept", _terms, form) if form.kind == "term" else None
-        number = self.field(f"{path}.number", typed_values.read_quantity, form.number)
-        tolerance = self.field(f"{path}.tolerance", typed_values.read_tolerance, form.tolerance, number or 0)
-        unit = self.field(f"{path}.unit", _unit, form.unit)
-        if number is None or tolerance is None or unit is None:
-            return None
-        alone = self.field(f"{path}.number_alone", _on_scale, form.number_alone, scores) if unit else None
-        return NumberKey(number, unit, tolerance, alone, form.any_unit and bool(unit))
 
-    def rule(self, path: str, form: RuleForm, names: dict[int, str], criteria: dict[str, Criterion]) -> Rule | None:
-        if form.kind == "only_if":
-            if (condition := self.field(f"{path}.requires", _condition, form, names)) is None:
-                return None
-            return self.field(f"{path}.at_least", _with_bar, condition, form.at_least, criteria)
-        rule: Rule | None
-        # A rule's words are checked whether or not its penalty can be read.
-        points = None if form.zero else self.field(f"{path}.penalty", typed_values.read_penalty, form.penalty)
-        penalty: Penalty = points or "zero"
-        match form.kind:
-            case "length":
-                rule = self._length(path, form, penalty)
-            case "required_words":
-                words = self.field(f"{path}.words", read_required_words, form.words)
-                rule = RequiredWords(penalty, words, form.each) if words else None
-            case "ends_with":
-                endings = self.field(f"{path}.words", read_endings, form.words)
-                rule = RequiredEnding(penalty, endings) if endings else None
-            case "full_stop":
-                rule = FullStop(penalty)
-        return rule if points or form.zero else None
+# The fields as the nodes that a file would give. A node's place is its field, so a fault knows where it stands.
 
-    def _length(self, path: str, form: RuleForm, penalty: Penalty) -> LengthLimit | None:
-        before = len(self.faults)
-        minimum = self.field(f"{path}.minimum", typed_values.read_length, form.minimum)
-        maximum = self.field(f"{path}.maximum", typed_values.read_length, form.maximum)
-        if len(self.faults) > before:
-            return None
-        return self.field(f"{path}.maximum", _in_order, LengthLimit(penalty, minimum, maximum, form.count))
+
+def _field(path: str, text: str, *, optional: bool = False) -> Node:
+    return Node(Place("", path), "") if optional and not text.strip() else Node(Place("", path), text, "field")
+
+
+def _text(path: str, text: str) -> Node:
+    return Node(Place("", path), text, "quoted")
+
+
+def _texts(path: str, texts: Iterable[str]) -> Node:
+    return Node(Place("", path), [_text(path, text) for text in texts])
+
+
+def _mapping(path: str, /, **nodes: Node) -> Node:
+    return Node(Place("", path), {key: (node.place, node) for key, node in nodes.items()})
 
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(line.strip() for line in text.split("\n") if fold(line)))
 
 
-def _name(form: CriterionForm, earlier: Sequence[CriterionForm]) -> str:
-    if not fold(form.name):
-        raise FieldError("Give the criterion a name.", "観点の名前を入れてください。")
-    if any(own.name.strip() == form.name.strip() for own in earlier):
-        raise FieldError("Another criterion has this name.", "同じ名前の観点があります。別の名前にしてください。")
-    return form.name if form.name == form.saved_as else form.name.strip()
+def _claim_node(path: str, form: ClaimForm) -> Node:
+    return _mapping(path, text=_text(f"{path}.text", form.text.strip()), points=_field(f"{path}.points", form.points))
 
 
-def _claim_text(form: ClaimForm, earlier: Sequence[ClaimForm]) -> str:
-    if any(own.text.strip() == form.text.strip() for own in earlier):
-        raise FieldError("This is listed twice. Keep one.", "同じ要点が 2 つあります。1 つにしてください。")
-    return form.text.strip()
-
-
-def _terms(form: KeyForm) -> TermKey:
-    if not (terms := _lines(form.accept)):
-        raise FieldError("Enter the right answer.", "正答を入れてください。")
-    return TermKey(terms, form.spelling or None)
-
-
-def _unit(text: str) -> str:
-    unit = " ".join(text.split())
-    if len(unit) > MAX_UNIT_LENGTH or not unit.isprintable():
-        raise FieldError("Enter one unit, such as g/cm3.", "g/cm3 のような単位を 1 つ入れてください。")
-    return unit
-
-
-def _on_scale(text: str, scores: Sequence[float]) -> float | None:
-    score = typed_values.read_score(text) if text.strip() else None
-    if scores and score is not None and score not in scores:
-        raise FieldError(
-            f"Enter one of the scores ({typed_values.as_typed(scores[:20])}), or leave it empty.",
-            f"配点（{typed_values.as_typed(scores[:20], '、')}）のどれかを入れるか、空欄にしてください。",
+def _key_node(path: str, form: KeyForm) -> Node:
+    if form.kind == "term":
+        return _mapping(
+            path,
+            accept=_texts(f"{path}.accept", _lines(form.accept)),
+            spelling=_field(path, form.spelling, optional=True),
         )
-    return score
+    unit = " ".join(form.unit.split())
+    return _mapping(
+        path,
+        number=_field(f"{path}.number", form.number),
+        tolerance=_field(f"{path}.tolerance", form.tolerance, optional=True),
+        unit=_text(f"{path}.unit", unit),
+        number_alone=_field(f"{path}.number_alone", form.number_alone if unit else "", optional=True),
+        any_unit=_text(path, str(form.any_unit and bool(unit))),
+    )
 
 
-def _in_order(limit: LengthLimit) -> LengthLimit:
-    if limit.minimum is None and limit.maximum is None:
-        raise FieldError("Enter a minimum, a maximum or both.", "下限か上限（または両方）を入れてください。")
-    if limit.minimum and limit.maximum and limit.minimum > limit.maximum:
-        swap = Mend("Swap them", "入れ替える", {"minimum": str(limit.maximum), "maximum": str(limit.minimum)})
-        raise FieldError("The minimum is above the maximum.", "下限が上限より大きくなっています。", swap)
-    return limit
-
-
-def _condition(form: RuleForm, names: dict[int, str]) -> OnlyIf:
-    requires = tuple(dict.fromkeys(names[own] for own in form.requires if own in names and own != form.criterion))
-    if form.criterion not in names or not requires:
-        raise FieldError(
-            "Choose a criterion, and another that it needs.", "条件を付ける観点と、その前提になる観点を選んでください。"
-        )
-    return OnlyIf(names[form.criterion], requires)
-
-
-def _with_bar(rule: OnlyIf, text: str, criteria: dict[str, Criterion]) -> OnlyIf:
-    at_least = typed_values.read_score(text) if text.strip() else None
-    for name in rule.requires:
-        if at_least is not None and at_least > max(criteria[name].scores, default=at_least):
-            raise FieldError(f"That is above the top score of {name}.", f"{name} の満点を超えています。")
-    return replace(rule, at_least=at_least)
+def _rule_node(path: str, form: RuleForm, names: Mapping[int, str]) -> Node:
+    """`names` are the criteria's, by id. A fault of the whole rule stands at the field that is the node's place."""
+    penalty = _field(f"{path}.penalty", "zero" if form.zero else form.penalty)
+    words = _field(f"{path}.words", form.words)
+    match form.kind:
+        case "length":
+            minimum = _field(f"{path}.minimum", form.minimum, optional=True)
+            maximum = _field(f"{path}.maximum", form.maximum, optional=True)
+            return _mapping(
+                f"{path}.maximum",
+                min_length=minimum,
+                max_length=maximum,
+                count=_text(path, form.count),
+                penalty=penalty,
+            )
+        case "required_words":
+            return _mapping(path, required_words=words, each=_text(path, str(form.each)), penalty=penalty)
+        case "ends_with":
+            return _mapping(path, ends_with=words, penalty=penalty)
+        case "full_stop":
+            return _mapping(path, full_stop=_text(path, "true"), penalty=penalty)
+    requires = (names[other] for other in form.requires if other in names and other != form.criterion)
+    criterion = None if form.criterion is None else names.get(form.criterion)
+    return _mapping(
+        f"{path}.requires",
+        only_if=_texts(f"{path}.requires", requires),
+        criterion=_text(path, criterion) if criterion else _field(path, "", optional=True),
+        at_least=_field(f"{path}.at_least", form.at_least, optional=True),
+    )

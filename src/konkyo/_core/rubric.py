@@ -6,6 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+FORMAT_VERSION = 3
+"""Of rubric files. Older ones are read, and only this one is written."""
+
+MOST_LEVELS = 200
+"""The most scores that a criterion may have."""
+
 Penalty = float | Literal["zero"]
 """The points taken off the total, or "zero" for no points at all."""
 

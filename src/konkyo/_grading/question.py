@@ -15,7 +15,7 @@ from safetensors.numpy import load, save
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Reason, Result, Span
-from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.rubric import FORMAT_VERSION, QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import verdicts
 from konkyo._grading.held_out import HeldOut, difference_from_marker
@@ -68,6 +68,8 @@ class QuestionModel:
     least_confidence: float = 0
     """What an automatic mark must exceed under any budget, where earlier models were tested on the same sample."""
     stored_checksum: str | None = None
+    rubric_version: int = FORMAT_VERSION
+    """As it was stored. It is part of the checksum, so a model that is loaded and saved again must keep it."""
     _thresholds: dict[Budget, float] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -277,7 +279,7 @@ class QuestionModel:
         config: dict[str, Any] = {
             "model": self.model.name,
             "language": self.language,
-            "rubric": rubric_to_dict(Rubric({"question": self.rubric})),
+            "rubric": rubric_to_dict(Rubric({"question": self.rubric})) | {"version": self.rubric_version},
             "scales": [{"criterion": name, **asdict(scale)} for name, scale in self.scales.items()],
             "blank_is_settled": self.blank_is_settled,
         }
@@ -317,4 +319,5 @@ class QuestionModel:
             held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
             blank_is_settled=config["blank_is_settled"],
             stored_checksum=checksum(config, weights),
+            rubric_version=config["rubric"]["version"],
         )

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, Rubric, TermKey
-from konkyo._files.rubrics import rubric_to_dict
+from konkyo._files.rubrics.writing import rubric_to_dict
 from konkyo._text.claims import claims_for
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import Judgement, judge

@@ -26,9 +26,7 @@ _CLASSES = {
     "lstm-attention": "konkyo.papers._scorers:LstmAttentionScorer",
 }
 AUTO_MODEL = "auto"
-"""The default of the commands and of the app's pages."""
-DEFAULT_MODEL = "standard"
-"""The default in Python."""
+"""The default everywhere."""
 LIGHTEST_MODEL = "quick"
 """It learns in seconds, with no download."""
 

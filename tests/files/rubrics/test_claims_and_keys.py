@@ -37,7 +37,6 @@ def test_a_stored_rubric_of_version_3_means_what_it_meant():
         None,
     ]
     assert rubric_to_dict(rubric)["version"] == 3
-    assert rubric_to_dict(rubric_of(key=TermKey(("おだ",))))["version"] == 2
 
 
 @pytest.mark.parametrize(
@@ -48,14 +47,12 @@ def test_an_aspect_goes_by_any_usual_name(typed):
 
 
 @pytest.mark.parametrize("rubric", [rubric_of(aspect="attitude"), Rubric({"q": QuestionRubric(aspect="knowledge")})])
-def test_an_aspect_is_written_as_version_2(rubric):
-    assert (rubric_to_dict(rubric)["version"], parse_rubric(rubric_to_yaml(rubric))) == (2, rubric)
+def test_an_aspect_survives_being_written(rubric):
+    assert parse_rubric(rubric_to_yaml(rubric)) == rubric
 
 
-def test_only_a_rubric_that_needs_version_2_is_written_with_it():
-    assert rubric_to_dict(rubric_of(description="x"))["version"] == 1
-    assert rubric_to_dict(rubric_of(claims=(Claim("x"),)))["version"] == 2
-    assert rubric_to_dict(rubric_of(key=NumberKey(0)))["version"] == 2
+def test_every_rubric_is_written_in_the_current_version():
+    assert rubric_to_dict(rubric_of(description="x"))["version"] == 3
 
 
 @pytest.mark.parametrize(
@@ -63,6 +60,9 @@ def test_only_a_rubric_that_needs_version_2_is_written_with_it():
     [
         ("{accept: 光合成、こうごうせい}", TermKey(("光合成", "こうごうせい"))),
         ("{accept: [no, 010, CO, Co]}", TermKey(("no", "010", "CO", "Co"))),
+        ("{number: 10³}", NumberKey(1000)),
+        ("{number: 1 000}", NumberKey(1000)),
+        ("{number: 1 1/2}", NumberKey(1.5)),
         ("{number: －２．５}", NumberKey(-2.5)),
         ("{number: 6.02×10^23, unit: /mol}", NumberKey(6.02e23, "/mol")),
         ("{number: 1.6e-19, unit: C}", NumberKey(1.6e-19, "C")),
@@ -92,7 +92,7 @@ def test_keys_as_people_type_them(text, key):
         ("key: {unit: g}", "Add `number"),
         ("key: {number: 2.5g}", "A unit goes under `unit`"),
         ("key: {number: 1/0}", "must be a number"),
-        ("key: {number: 10³}", "must be a number"),
+        ("key: {number: 2 5}", "must be a number"),
         ("key: {number: 1e999}", "must be a number"),
         ("key: {number: 1, tolerance: -1}", "0 or more"),
         ("key: {number: 1, number_alone: 1}", "needs a unit"),

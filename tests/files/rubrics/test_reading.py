@@ -16,7 +16,14 @@ from konkyo._core.rubric import (
     RequiredWords,
     Rubric,
 )
-from konkyo._files.rubrics import parse_rubric, read_rubric, rubric_from_dict, rubric_to_dict, rubric_to_yaml
+from konkyo._files.rubrics import (
+    draft_to_yaml,
+    parse_rubric,
+    read_rubric,
+    rubric_from_dict,
+    rubric_to_dict,
+    rubric_to_yaml,
+)
 
 TEXT = """\
 version: 1
@@ -118,6 +125,9 @@ def rule(text):
         (under_question("criteria: {A: {scores: [0, 0,5, 1]}}"), 3, "not 0,5"),
         (under_question("criteria: {A: {scores: [0, .nan]}}"), 3, "must be a number"),
         (under_question("criteria: {A: {scores: [0, 1e999]}}"), 3, "must be a number"),
+        (under_question("criteria: {A: {scores: [0, 1/2]}}"), 3, "must be a number"),
+        (rule("required_words: 気圧または露点, penalty: 1"), 4, "`version: 3`"),
+        ("version: 3\n" + rule("required_words: [気圧と露点], penalty: 1"), 5, "one word or several"),
         (rule("max_length: 40"), 4, "needs its penalty"),
         (rule("max_length: 40, penalty: 0"), 4, "`penalty: zero`"),
         (rule("max_length: 4.5, penalty: 1"), 4, "whole number"),
@@ -142,6 +152,19 @@ def test_refusals_name_the_line_and_the_mend(text, line, says):
         parse_rubric(text, "r.yaml")
     assert refusal.value.message.startswith(f"r.yaml, line {line}: ")
     assert refusal.value.message_ja.startswith(f"r.yaml {line}行目: ")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_rubrics_words_keep_their_meaning_and_keep_it_when_written(version):
+    words = "気圧または露点", "more or less", "力と運動", "①水"
+    rubric = parse_rubric(f"version: {version}\n" + rule(f"required_words: [{', '.join(words)}], penalty: 1"))
+    assert rubric.questions["q1"].rules == (RequiredWords(1, tuple((word,) for word in words)),)
+    assert parse_rubric(rubric_to_yaml(rubric)) == parse_rubric(draft_to_yaml(rubric, "ja")) == rubric
+
+
+def test_a_list_keeps_a_phrase_whole_and_quotes_keep_anything_whole():
+    rubric = parse_rubric("version: 3\n" + rule("required_words: [dew point, up or down, 'AまたはB'], penalty: 1"))
+    assert rubric.questions["q1"].rules[0].words == (("dew point",), ("up", "down"), ("AまたはB",))
 
 
 def test_an_alias_bomb_is_refused():

@@ -23,9 +23,10 @@ from konkyo._app.routes import (
     Withdrawing,
 )
 from konkyo._app.rubric_checks import Check, Forms, check_form, forms_of, rubric_in, rubric_of_forms
-from konkyo._app.typed_values import Fields, QuestionForm
+from konkyo._app.rubric_form import Fields, QuestionForm
 from konkyo._core.budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import Text
 from konkyo._core.rubric import Rubric
 from konkyo._exam.column_roles import Role, Use
 from konkyo._exam.instant_grading import Tried, try_answer
@@ -223,7 +224,8 @@ def _rubric_in(body: bytes, name: str, folder: pathlib.Path) -> Rubric:
         try:
             return read_rubric(path)
         except InputError as error:
-            raise InputError(*(text.replace(str(path), name) for text in (error.message, error.message_ja))) from None
+            message = Text(*(text.replace(str(path), name) for text in (error.message, error.message_ja)))
+            raise InputError(message) from None
 
 
 def _renames_in(text: str | None) -> Renames:

@@ -1,11 +1,19 @@
-"""Rubric files: reading, checking, drafting and writing them."""
+"""Read rubric files, and point out signs that one was mistyped. The modules here also draft and write them."""
 
-from konkyo._files.rubrics.checking import rubric_notes
-from konkyo._files.rubrics.draft_text import draft_to_yaml
-from konkyo._files.rubrics.drafting import draft_rubric
-from konkyo._files.rubrics.proposals import propose_rubric
-from konkyo._files.rubrics.reading import parse_rubric, read_rubric, rubric_from_dict
-from konkyo._files.rubrics.writing import rubric_to_dict, rubric_to_yaml
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from konkyo._core.messages import join, tr
+from konkyo._core.records import Reason
+from konkyo._core.rubric import Rubric
+from konkyo._files.rubrics.drafting import draft_rubric, propose_rubric
+from konkyo._files.rubrics.schema import rubric_of
+from konkyo._files.rubrics.syntax import escaped, file_text, parse_data, parse_text
+from konkyo._files.rubrics.writing import draft_to_yaml, rubric_to_dict, rubric_to_yaml
+from konkyo._text.ignored_words import doubtful_words
+from konkyo.decide._rules import apply_rules
 
 __all__ = [
     "draft_rubric",
@@ -18,3 +26,42 @@ __all__ = [
     "rubric_to_dict",
     "rubric_to_yaml",
 ]
+
+
+def read_rubric(path: str | os.PathLike[str]) -> Rubric:
+    """Read a YAML or JSON rubric, in any of the usual encodings."""
+    return parse_rubric(file_text(Path(path)), str(path))
+
+
+def parse_rubric(text: str, origin: str = "rubric") -> Rubric:
+    """Read YAML or JSON text. `origin` names it in messages."""
+    return rubric_of(parse_text(text, origin))
+
+
+def rubric_from_dict(data: object, origin: str = "rubric") -> Rubric:
+    """Read what `rubric_to_dict` gives, with the same checks as for a file."""
+    return rubric_of(parse_data(data, origin))
+
+
+def rubric_notes(rubric: Rubric) -> list[Reason]:
+    """Point out a model answer that breaks a rule, and a word that should not be ignored."""
+    breaches = [
+        Reason(
+            "rubric.model_answer_breaks_rule",
+            tr(
+                "Question {name}: model answer {number} breaks a rule, so check the rule. {reason}",
+                name=escaped(name),
+                number=number,
+                reason=reason.text,
+            ),
+        )
+        for name, question in rubric.questions.items()
+        for number, model_answer in enumerate(question.model_answers, start=1)
+        for reason in apply_rules(question, model_answer, {}).reasons
+    ]
+    return breaches + [
+        Reason(doubt.code, join([name, doubt.text], ": ", ": "))
+        for question in rubric.questions.values()
+        for name in question.criteria
+        for doubt in doubtful_words(question, name)
+    ]

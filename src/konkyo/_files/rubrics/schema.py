@@ -1,30 +1,457 @@
-"""The keys of the rubric format."""
+"""Say what a valid rubric is, for files and for the app's form alike.
 
-FORMAT_VERSION = 3
-"""The newest. A rubric is written in the oldest version that holds it, so that older releases read it if they can."""
+Each class is one mapping of the format. Its fields are the keys, each with the function that reads its value, and
+`record` checks the keys against each other.
+"""
 
-TOP_KEYS = ("questions", "version")
-QUESTION_KEYS = ("prompt", "model_answers", "criteria", "rules", "aspect")
-CRITERION_KEYS = ("description", "scores", "key_phrases", "claims", "key", "aspect", "ignore_words")
-CLAIM_KEYS = ("text", "points")
-ANSWER_KEY_KEYS = ("accept", "spelling", "number", "unit", "tolerance", "number_alone", "any_unit")
+from __future__ import annotations
 
-RULE_KINDS = {
-    ("max_length", "min_length"): ("count", "penalty"),
-    ("required_words",): ("each", "penalty"),
-    ("ends_with",): ("penalty",),
-    ("full_stop",): ("penalty",),
-    ("only_if",): ("criterion", "at_least"),
-}
-"""The keys that say which rule this is, and the other keys that it takes."""
+import difflib
+import unicodedata
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, ClassVar, Self, cast
 
-RULE_KEYS = tuple(dict.fromkeys(key for naming, others in RULE_KINDS.items() for key in naming + others))
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, ValidationInfo
+
+from konkyo._core.messages import Text, tr
+from konkyo._core.rubric import (
+    FORMAT_VERSION,
+    Aspect,
+    Claim,
+    Counting,
+    Criterion,
+    FullStop,
+    Key,
+    LengthLimit,
+    NumberKey,
+    OnlyIf,
+    Penalty,
+    QuestionRubric,
+    RequiredEnding,
+    RequiredWords,
+    Rubric,
+    Rule,
+    Spelling,
+    TermKey,
+)
+from konkyo._files.rubrics.syntax import Fault, Mend, Node, escaped
+from konkyo._files.rubrics.typed_values import (
+    as_typed,
+    read_aspect,
+    read_counting,
+    read_penalty,
+    read_points,
+    read_quantity,
+    read_scale,
+    read_score,
+    read_spelling,
+    read_text,
+    read_texts,
+    read_tolerance,
+    read_unit,
+    read_whole_number,
+    read_yes_or_no,
+)
+from konkyo._files.rubrics.typed_words import Words, read_endings, read_required_words, read_terms, read_words
+from konkyo._text.wording import fold
+
+_CHOOSE_CRITERIA = tr("Choose a criterion, and another that it needs.")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a part of a rubric needs to know of the parts around it."""
+
+    version: int | None = FORMAT_VERSION
+    scores: tuple[float, ...] = ()
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)
+
+
+def _by(read: Callable[[Node, str], object]) -> PlainValidator:
+    """Read a field from its node and its name."""
+    return PlainValidator(lambda node, info: read(node, info.field_name))
+
+
+def _in_scope(read: Callable[[Node, Scope], object]) -> PlainValidator:
+    """Read a field that depends on the parts around it, or on the scores or criteria before it."""
+
+    def validate(node: Node, info: ValidationInfo) -> object:
+        around = cast(Scope, info.context)
+        return read(node, replace(around, **{key: info.data[key] for key in {"scores", "criteria"} & info.data.keys()}))
+
+    return PlainValidator(validate)
+
+
+def faults_in(error: ValueError) -> list[Fault]:
+    """List what reading a part found wrong, in the order of its keys."""
+    if isinstance(error, ValidationError):
+        return [fault for found in error.errors() for fault in faults_in(found["ctx"]["error"])]
+    if isinstance(error, Fault):
+        return [error]
+    raise error
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", protected_namespaces=(), defer_build=True)
+
+    @classmethod
+    def of(cls, node: Node, values: dict[str, Node], scope: Scope) -> Self:
+        # A key that must be there is read as an empty one, so that its reader says what to write.
+        missing = {key: Node(node.place, "") for key, info in cls.model_fields.items() if info.is_required()}
+        return cls.model_validate(missing | values, context=scope)
+
+
+def _values(node: Node, name: str, known: Collection[str]) -> dict[str, Node]:
+    """Give the keys that have a value, and refuse one that is not known."""
+    entries = node.entries(name, f"{next(iter(known))}: …")
+    for key, (place, _) in entries.items():
+        if key not in known:
+            raise place.refusal(
+                tr("{key} is not a key of {name}. {mend}", key=escaped(key), name=name, mend=_mend_for(key, known))
+            )
+    return {key: child for key, (_, child) in entries.items() if not child.is_empty}
+
+
+def _mend_for(key: str, known: Collection[str]) -> Text:
+    if key in HOMES:
+        return tr("Move it under `{home}`.", home=HOMES[key])
+    listed = ", ".join(known)
+    if close := difflib.get_close_matches(unicodedata.normalize("NFKC", key[:60]).lower(), known, n=1):
+        return tr("Did you mean {key}? The keys are {listed}.", key=close[0], listed=listed)
+    return tr("The keys are {listed}.", listed=listed)
+
+
+def _keys_of(kinds: Iterable[type[_Part]]) -> dict[str, None]:
+    return {key: None for kind in kinds for key in kind.model_fields}
+
+
+def _named(node: Node, name: str, example: str) -> dict[str, Node]:
+    entries = node.entries(name, example)
+    for key, (place, child) in entries.items():
+        # A key of the format with text or a list under it has lost its name line, or its indentation.
+        if key in HOMES and not child.is_empty and not isinstance(child.value, dict):
+            raise place.refusal(
+                tr("{key} stands where a name is expected. Move it under `{home}`.", key=key, home=HOMES[key])
+            )
+    return {key: child for key, (_, child) in entries.items()}
+
+
+# Answer keys.
+
+
+class _Key(_Part):
+    named_by: ClassVar[str]
+    """The key of the format that says which kind this is."""
+
+    @abstractmethod
+    def record(self, node: Node, scope: Scope) -> Key: ...
+
+
+class _TermKey(_Key):
+    named_by = "accept"
+    accept: Annotated[tuple[str, ...], _by(read_terms)]
+    spelling: Annotated[Spelling | None, _by(read_spelling)] = None
+
+    def record(self, node: Node, scope: Scope) -> Key:
+        return TermKey(self.accept, self.spelling)
+
+
+class _NumberKey(_Key):
+    named_by = "number"
+    number: Annotated[float, _by(read_quantity)]
+    unit: Annotated[str, _by(read_unit)] = ""
+    tolerance: Annotated[float, PlainValidator(lambda node, info: read_tolerance(node, info.data.get("number", 0)))] = 0
+    number_alone: Annotated[float | None, _by(read_score)] = None
+    any_unit: Annotated[bool, _by(read_yes_or_no)] = False
+
+    def record(self, node: Node, scope: Scope) -> Key:
+        score = self.number_alone
+        if not self.unit and (self.any_unit or score is not None):
+            name = "any_unit" if self.any_unit else "number_alone"
+            raise node.place_of(name).refusal(
+                tr("{name} needs a unit. Add one, as in `unit: g/cm3`, or delete {name}.", name=name)
+            )
+        if score is not None and scope.scores and score not in scope.scores:
+            scale = as_typed(scope.scores[:20])
+            raise node.place_of("number_alone").refusal(
+                tr(
+                    "number_alone is {score:g}, which is not one of the scores ({scale}). Change it, or add it to "
+                    "scores.",
+                    score=score,
+                    scale=str(scale),
+                ),
+                tr("Enter one of the scores ({scale}), or leave it empty.", scale=scale),
+            )
+        return NumberKey(**dict(self))
+
+
+_KEY_KINDS: tuple[type[_Key], ...] = (_TermKey, _NumberKey)
+_KEY_KEYS = _keys_of(_KEY_KINDS)
+
+
+def _read_key(node: Node, scope: Scope) -> Key | None:
+    if not isinstance(node.value, dict):
+        raise node.place.refusal(
+            tr(
+                "key must say what kind it is: `key: {{accept: [photosynthesis]}}` or `key: {{number: 2.5, unit: "
+                "g/cm3}}`."
+            )
+        )
+    if not (values := _values(node, "key", _KEY_KEYS)):
+        return None
+    if "spelling" in values and "accept" not in values:
+        raise values["spelling"].place.refusal(
+            tr("spelling is for terms. List them, as in `accept: [photosynthesis]`, or delete spelling.")
+        )
+    if (kind := next((kind for kind in _KEY_KINDS if kind.named_by in values), None)) is None:
+        raise node.place.refusal(
+            tr("the key has no right answer. Add `number: 2.5`, or list terms with `accept: [photosynthesis]`.")
+        )
+    if stray := next((key for key in values if key not in kind.model_fields), None):
+        raise values[stray].place.refusal(
+            tr(
+                "{stray} does not go with {named_by}. A key lists terms or gives a number, so delete one of them.",
+                stray=stray,
+                named_by=kind.named_by,
+            )
+        )
+    return kind.of(node, values, scope).record(node, scope)
+
+
+# Criteria.
+
+
+def _read_claim_text(node: Node, name: str) -> str:
+    if not fold(text := node.text("each of claims")):
+        raise node.place.refusal(
+            tr("the claim has no text. Write what a right answer says, as in `{{text: The air cools., points: 1}}`.")
+        )
+    return text
+
+
+class _Claim(_Part):
+    text: Annotated[str, _by(_read_claim_text)]
+    points: Annotated[float, _by(read_points)] = 1
+
+
+def _read_claims(node: Node, scope: Scope) -> tuple[Claim, ...]:
+    claims: dict[str, Claim] = {}
+    for item in node.items():
+        values = _values(item, "a claim", _Claim.model_fields) if isinstance(item.value, dict) else {"text": item}
+        claim = Claim(**dict(_Claim.of(item, values, scope)))
+        if claims.setdefault(claim.text, claim) is not claim:
+            raise item.place_of("text").refusal(
+                tr(
+                    "the claim {text} is given twice. Keep one, and give it `points: 2` if it is worth two.",
+                    text=escaped(claim.text),
+                ),
+                tr("This is listed twice. Keep one."),
+            )
+    return tuple(claims.values())
+
+
+class _Criterion(_Part):
+    description: Annotated[str, _by(read_text)] = ""
+    scores: Annotated[tuple[float, ...], _by(read_scale)] = ()
+    key_phrases: Annotated[tuple[str, ...], _by(read_texts)] = ()
+    claims: Annotated[tuple[Claim, ...], _in_scope(_read_claims)] = ()
+    key: Annotated[Key | None, _in_scope(_read_key)] = None
+    aspect: Annotated[Aspect | None, _by(read_aspect)] = None
+    ignore_words: Annotated[
+        tuple[str, ...], _by(lambda node, name: read_words(node, name) if node.items() else ())
+    ] = ()
+
+
+def read_criterion(node: Node, name: str, scope: Scope) -> Criterion:
+    values = _values(node, f"criterion {escaped(name)}", _Criterion.model_fields)
+    return Criterion(**dict(_Criterion.of(node, values, scope)))
+
+
+# Rules.
+
+
+_Penalty = Annotated[Penalty, _by(read_penalty)]
+
+
+class _Rule(_Part):
+    named_by: ClassVar[tuple[str, ...]]
+    """The keys of the format that say which rule this is."""
+
+    @abstractmethod
+    def record(self, node: Node, scope: Scope) -> Rule: ...
+
+
+class _LengthLimit(_Rule):
+    named_by = ("max_length", "min_length")
+    max_length: Annotated[int | None, _by(read_whole_number)] = None
+    min_length: Annotated[int | None, _by(read_whole_number)] = None
+    count: Annotated[Counting, _by(read_counting)] = "characters"
+    penalty: _Penalty
+
+    def record(self, node: Node, scope: Scope) -> Rule:
+        minimum, maximum = self.min_length, self.max_length
+        if minimum and maximum and minimum > maximum:
+            raise node.place.refusal(
+                tr(
+                    "min_length ({minimum}) is above max_length ({maximum}). Swap them.",
+                    minimum=minimum,
+                    maximum=maximum,
+                ),
+                tr("The minimum is above the maximum."),
+                Mend(tr("Swap them"), {"minimum": str(maximum), "maximum": str(minimum)}),
+            )
+        return LengthLimit(self.penalty, minimum, maximum, self.count)
+
+
+class _RequiredWords(_Rule):
+    named_by = ("required_words",)
+    required_words: Annotated[Words, _in_scope(lambda node, scope: read_required_words(node, scope.version))]
+    each: Annotated[bool, _by(read_yes_or_no)] = False
+    penalty: _Penalty
+
+    def record(self, node: Node, scope: Scope) -> Rule:
+        return RequiredWords(self.penalty, self.required_words, self.each)
+
+
+class _RequiredEnding(_Rule):
+    named_by = ("ends_with",)
+    ends_with: Annotated[tuple[str, ...], _in_scope(lambda node, scope: read_endings(node, scope.version))]
+    penalty: _Penalty
+
+    def record(self, node: Node, scope: Scope) -> Rule:
+        return RequiredEnding(self.penalty, self.ends_with)
+
+
+class _FullStop(_Rule):
+    named_by = ("full_stop",)
+    full_stop: Annotated[bool, _by(read_yes_or_no)]
+    penalty: _Penalty
+
+    def record(self, node: Node, scope: Scope) -> Rule:
+        if not self.full_stop:
+            raise node.place.refusal(tr("full_stop is false, which checks nothing. Write true, or delete the rule."))
+        return FullStop(self.penalty)
+
+
+class _OnlyIf(_Rule):
+    named_by = ("only_if",)
+    only_if: Annotated[
+        tuple[str, ...], _in_scope(lambda node, scope: read_words(node, "only_if", scope.criteria, _CHOOSE_CRITERIA))
+    ]
+    criterion: Annotated[str | None, _by(read_text)] = None
+    at_least: Annotated[float | None, _by(read_score)] = None
+
+    def record(self, node: Node, scope: Scope) -> Rule:
+        if self.criterion is None or self.criterion in self.only_if:
+            raise node.place.refusal(
+                tr("only_if needs another criterion that depends on it, as in `criterion: B` with `only_if: A`."),
+                _CHOOSE_CRITERIA,
+            )
+        for name in (self.criterion, *self.only_if):
+            if name not in scope.criteria:
+                raise node.place.refusal(
+                    tr(
+                        "the rule names {name}, which is not under this question's criteria. Correct the name, or "
+                        "list it there.",
+                        name=escaped(name),
+                    )
+                )
+        for name in self.only_if:
+            if self.at_least is not None and self.at_least > max(scope.criteria[name].scores, default=self.at_least):
+                raise node.place_of("at_least").refusal(
+                    tr(
+                        "at_least is {at_least:g}, above the top score of {name}. Lower it.",
+                        at_least=self.at_least,
+                        name=escaped(name),
+                    ),
+                    tr("That is above the top score of {name}.", name=name),
+                )
+        return OnlyIf(self.criterion, self.only_if, self.at_least)
+
+
+_RULE_KINDS: tuple[type[_Rule], ...] = (_LengthLimit, _RequiredWords, _RequiredEnding, _FullStop, _OnlyIf)
+_RULE_KEYS = _keys_of(_RULE_KINDS)
+
+
+def read_rule(node: Node, scope: Scope) -> Rule:
+    values = _values(node, "a rule", _RULE_KEYS)
+    kinds = {key: kind for kind in _RULE_KINDS for key in kind.named_by}
+    if (name := next((key for key in kinds if key in values), None)) is None:
+        listed = ", ".join(kinds)
+        # In the form, only a length limit can be left with nothing.
+        raise node.place.refusal(
+            tr("the rule does not say what to check. Give a value to one of {listed}.", listed=listed),
+            tr("Enter a minimum, a maximum or both."),
+        )
+    if stray := next((key for key in values if key not in kinds[name].model_fields), None):
+        raise values[stray].place.refusal(
+            tr("{stray} does not go with {name}. Delete it, or begin a new rule with a dash.", stray=stray, name=name)
+        )
+    return kinds[name].of(node, values, scope).record(node, scope)
+
+
+# Questions, and the whole rubric.
+
+
+def _read_criteria(node: Node, scope: Scope) -> dict[str, Criterion]:
+    return {name: read_criterion(child, name, scope) for name, child in _named(node, "criteria", "A:").items()}
+
+
+def _read_rules(node: Node, scope: Scope) -> tuple[Rule, ...]:
+    return tuple(read_rule(item, scope) for item in node.items())
+
+
+class _Question(_Part):
+    prompt: Annotated[str, _by(read_text)] = ""
+    model_answers: Annotated[tuple[str, ...], _by(read_texts)] = ()
+    criteria: Annotated[dict[str, Criterion], _in_scope(_read_criteria)] = Field(default_factory=dict)
+    rules: Annotated[tuple[Rule, ...], _in_scope(_read_rules)] = ()
+    aspect: Annotated[Aspect | None, _by(read_aspect)] = None
+
 
 HOMES = {
-    **dict.fromkeys(QUESTION_KEYS, "questions: > NAME:"),
-    **dict.fromkeys(CRITERION_KEYS, "criteria: > NAME:"),
-    **dict.fromkeys(CLAIM_KEYS, "claims: > -"),
-    **dict.fromkeys(ANSWER_KEY_KEYS, "key:"),
-    **dict.fromkeys(RULE_KEYS, "rules: > -"),
+    **dict.fromkeys(_Question.model_fields, "questions: > NAME:"),
+    **dict.fromkeys(_Criterion.model_fields, "criteria: > NAME:"),
+    **dict.fromkeys(_Claim.model_fields, "claims: > -"),
+    **dict.fromkeys(_KEY_KEYS, "key:"),
+    **dict.fromkeys(_RULE_KEYS, "rules: > -"),
 }
 """Where each key belongs, for the message about one that is indented wrongly."""
+
+
+def _read_question(node: Node, name: str, scope: Scope) -> QuestionRubric:
+    values = _values(node, f"question {escaped(name)}", _Question.model_fields)
+    return QuestionRubric(**dict(_Question.of(node, values, scope)))
+
+
+def _read_version(rubric: Node) -> int | None:
+    if (
+        not isinstance(rubric.value, dict)
+        or "version" not in rubric.value
+        or (node := rubric.value["version"][1]).is_empty
+    ):
+        return None
+    if (version := read_whole_number(node, "version")) > FORMAT_VERSION:
+        raise node.place.refusal(
+            tr(
+                "the rubric is in format version {version}, but this Konkyo reads version {format_version}. Upgrade "
+                "Konkyo.",
+                version=version,
+                format_version=FORMAT_VERSION,
+            )
+        )
+    return version
+
+
+def rubric_of(node: Node) -> Rubric:
+    """Read a whole rubric, or refuse it for its first fault."""
+    # The version comes first: a newer format's keys are not misspellings.
+    scope = Scope(_read_version(node))
+    values = _values(node, "the rubric", ("questions", "version"))
+    questions = _named(values["questions"], "questions", "q1:") if "questions" in values else {}
+    try:
+        return Rubric({name: _read_question(child, name, scope) for name, child in questions.items()})
+    except ValidationError as error:
+        raise faults_in(error)[0] from None

@@ -1,16 +1,18 @@
-"""Rubrics to plain data and to YAML."""
+"""Write a rubric as plain data, as YAML, or as a commented draft for a teacher to fill in."""
 
 from __future__ import annotations
 
 import re
 import sys
-from fractions import Fraction
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import yaml
 
-from konkyo._core.records import plain_number
+from konkyo._core.messages import tr
+from konkyo._core.records import LONE_CRITERION, plain_number
 from konkyo._core.rubric import (
+    FORMAT_VERSION,
     Claim,
     Criterion,
     FullStop,
@@ -24,25 +26,46 @@ from konkyo._core.rubric import (
     Rule,
     TermKey,
 )
-from konkyo._files.rubrics.word_lists import LIST_SEPARATOR, ONE_OR_SEVERAL
+from konkyo._files.rubrics.drafting import Source
+from konkyo._files.rubrics.typed_values import quantity_to_data
+from konkyo._files.rubrics.typed_words import LIST_SEPARATOR, ONE_OR_SEVERAL, is_plain_word
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
+_LONGEST_PLAIN_KEY = 1000
+_COMMENTS = {
+    "top": tr(
+        "# A rubric for Konkyo, drafted from your sheet. Fill in what you can; anything may stay empty.\n"
+        '# Indent with spaces. Put text that holds ": " or " #" in quotes.'
+    ),
+    "prompt": tr("The question as the students saw it."),
+    "model_answers": tr("One full-mark answer after each dash."),
+    "no_criteria": tr("The sheet has no marks for this question yet. To name a criterion, delete the # below."),
+    "description": tr("What earns the points. Students see this in their feedback."),
+    "scores": tr("Every allowed score. Add any that are missing."),
+    "no_scores": tr("Every allowed score, as in [0, 1, 2]. Empty takes the scale from the marks."),
+    "key_phrases": tr("Words that often earn the points."),
+    "aspect": tr("For subtotals: knowledge, thinking or attitude."),
+    "claims": tr("One plain statement that a right answer makes after each dash. Each earns 1 unless it has points."),
+    "key": tr("The right answer. A match gets the top score with no person."),
+    "spelling": tr("Other spellings go to a person. Add spelling: exact to fail them, or loose to allow capitals."),
+    "no_key": tr("For a term, {{accept: [photosynthesis]}}; for a number, {{number: 2.5, unit: g/cm3}}."),
+    "from_description": tr("CHECK: drafted from the description, and used in its place. Correct it, or delete it."),
+    "from_model_answers": tr("CHECK: drafted from the model answers. Correct it, or delete it."),
+    "from_marks": tr("CHECK: drafted from answers that were given full marks. Correct it, or delete it."),
+    "rules": tr("To use a rule, delete its #. The penalty is the points off, or zero for no points at all."),
+    "example_rules": tr(
+        "{{min_length: 20, max_length: 100, count: words, penalty: 1}}\n"
+        "{{required_words: [pressure, dew point], penalty: zero}}\n"
+        "{{full_stop: true, penalty: 1}}"
+    ),
+    "only_if": tr(" §only_if"),
+}
 
 
 def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
-    """The rubric as JSON-ready data in the file format, without the keys that are at their defaults."""
+    """Write the rubric as JSON-ready data in the file format, without the keys that are at their defaults."""
     questions = {name: _question(question) for name, question in rubric.questions.items()}
-    return {"version": version_of(rubric), "questions": questions}
-
-
-def version_of(rubric: Rubric) -> int:
-    """The oldest format that can hold the rubric."""
-    questions = rubric.questions.values()
-    criteria = [criterion for question in questions for criterion in question.criteria.values()]
-    if any(isinstance(criterion.key, TermKey) and criterion.key.spelling for criterion in criteria):
-        return 3
-    additions = (each.claims or each.key or each.aspect or each.ignore_words for each in criteria)
-    return 2 if any(additions) or any(question.aspect for question in questions) else 1
+    return {"version": FORMAT_VERSION, "questions": questions}
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
@@ -58,7 +81,7 @@ def _question(question: QuestionRubric) -> dict[str, Any]:
         prompt=question.prompt,
         model_answers=list(question.model_answers),
         criteria={name: _criterion(criterion) for name, criterion in question.criteria.items()},
-        rules=[rule_to_data(rule) for rule in question.rules],
+        rules=[_rule_to_data(rule) for rule in question.rules],
         aspect=question.aspect,
     )
 
@@ -68,39 +91,30 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
         description=criterion.description,
         scores=[plain_number(score) for score in criterion.scores],
         key_phrases=list(criterion.key_phrases),
-        claims=[claim_to_data(claim) for claim in criterion.claims],
-        key=criterion.key and key_to_data(criterion.key),
+        claims=[_claim_to_data(claim) for claim in criterion.claims],
+        key=criterion.key and _key_to_data(criterion.key),
         aspect=criterion.aspect,
         ignore_words=list(criterion.ignore_words),
     )
 
 
-def claim_to_data(claim: Claim) -> str | dict[str, Any]:
+def _claim_to_data(claim: Claim) -> str | dict[str, Any]:
     return claim.text if claim.points == 1 else {"text": claim.text, "points": plain_number(claim.points)}
 
 
-def key_to_data(key: Key) -> dict[str, Any]:
+def _key_to_data(key: Key) -> dict[str, Any]:
     if isinstance(key, TermKey):
         return {"accept": list(key.accept), **_filled(spelling=key.spelling)}
     return _filled(
-        number=_quantity(key.number),
+        number=quantity_to_data(key.number),
         unit=key.unit,
-        tolerance=_quantity(key.tolerance) or None,
+        tolerance=quantity_to_data(key.tolerance) or None,
         number_alone=None if key.number_alone is None else plain_number(key.number_alone),
         any_unit=key.any_unit or None,
     )
 
 
-def _quantity(value: float) -> float | str:
-    """With every digit kept, and a third as 1/3."""
-    if value == int(value) and abs(value) < 1e15:
-        return int(value)
-    fraction = Fraction(value).limit_denominator(1000)
-    is_recurring = float(f"{value:.14g}") != value and fraction.denominator > 1 and float(fraction) == value
-    return str(fraction) if is_recurring else float(value)
-
-
-def rule_to_data(rule: Rule) -> dict[str, Any]:
+def _rule_to_data(rule: Rule) -> dict[str, Any]:
     match rule:
         case OnlyIf():
             at_least = None if rule.at_least is None else plain_number(rule.at_least)
@@ -117,6 +131,9 @@ def rule_to_data(rule: Rule) -> dict[str, Any]:
     return check | {"penalty": "zero" if rule.penalty == "zero" else plain_number(rule.penalty)}
 
 
+# YAML, quoted so that it is read back the same.
+
+
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         """Indent lists under their key, as people do."""
@@ -130,8 +147,8 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
     elif "\n" in text:
         style = "|"
     else:
-        style = "'" if LIST_SEPARATOR.search(text) or ONE_OR_SEVERAL.search(text) else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+        style = "'" if _needs_quotes(text) else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style)
 
 
 def _represent_list(dumper: yaml.SafeDumper, items: list[object]) -> yaml.SequenceNode:
@@ -139,6 +156,103 @@ def _represent_list(dumper: yaml.SafeDumper, items: list[object]) -> yaml.Sequen
     return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=on_one_line)
 
 
-_Dumper.add_representer(str, _represent_text)
-_Dumper.add_multi_representer(str, lambda dumper, text: _represent_text(dumper, str(text)))
+class _Quoted(str):
+    """A rule's word that would be read as something else without quotes."""
+
+
+def _marked(words: object) -> object:
+    if isinstance(words, list):
+        return list(map(_marked, words))
+    return _Quoted(words) if isinstance(words, str) and not is_plain_word(words) else words
+
+
+def _represent_mapping(dumper: yaml.SafeDumper, data: dict[str, object]) -> yaml.MappingNode:
+    marked = {key: _marked(value) if key in ("required_words", "ends_with") else value for key, value in data.items()}
+    return dumper.represent_mapping("tag:yaml.org,2002:map", marked)
+
+
+class _InlineDumper(yaml.SafeDumper):
+    """For a value on one line of a draft."""
+
+
+def _represent_inline_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    return dumper.represent_scalar(
+        "tag:yaml.org,2002:str", str(text), None if text.isprintable() and not _needs_quotes(text) else '"'
+    )
+
+
+def _needs_quotes(text: str) -> bool:
+    """Quotes keep a word whole where the reader would take it for several."""
+    return isinstance(text, _Quoted) or bool(LIST_SEPARATOR.search(text) or ONE_OR_SEVERAL.search(text))
+
+
+for _dumper, _represent in ((_Dumper, _represent_text), (_InlineDumper, _represent_inline_text)):
+    _dumper.add_representer(str, _represent)
+    _dumper.add_multi_representer(str, _represent)
+    _dumper.add_representer(dict, _represent_mapping)
 _Dumper.add_representer(list, _represent_list)
+
+
+# A draft, with comments that say what to check and what to fill in.
+
+
+def draft_to_yaml(draft: Rubric, language: str, sources: Mapping[tuple[str, str], Source] | None = None) -> str:
+    """Write a draft with the empty keys and example rules that a teacher fills in. `sources` are a `Draft`'s."""
+    lines = [_COMMENTS["top"].in_language(language), f"version: {FORMAT_VERSION}", "questions:"]
+    for name, question in draft.questions.items():
+        drafted = {criterion: source for (of, criterion), source in (sources or {}).items() if of == name}
+        lines += [*_key(name, "  "), *_question_lines(question, language, drafted), ""]
+    return "\n".join(lines)
+
+
+def _inline(value: object) -> str:
+    listed = yaml.dump(
+        [value], Dumper=_InlineDumper, default_flow_style=True, allow_unicode=True, sort_keys=False, width=sys.maxsize
+    )
+    return "" if value == "" else listed.strip()[1:-1]
+
+
+def _key(name: str, indent: str) -> list[str]:
+    key = _inline(name) or '""'
+    # A form's export names a question by its whole text, which can pass YAML's limit for a plain key.
+    return [f"{indent}{key}:"] if len(key) < _LONGEST_PLAIN_KEY else [f"{indent}? {key}", f"{indent}:"]
+
+
+def _question_lines(question: QuestionRubric, language: str, sources: Mapping[str, Source]) -> Iterator[str]:
+    comments = {key: comment.in_language(language) for key, comment in _COMMENTS.items()}
+    yield from (f"    # {comments['prompt']}", f"    prompt: {_inline(question.prompt)}")
+    yield from (f"    # {comments['model_answers']}", "    model_answers:")
+    yield from (f"      - {_inline(text)}" for text in question.model_answers or [""])
+    yield from (f"    # {comments['aspect']}", f"    aspect: {question.aspect or ''}")
+    yield "    criteria:"
+    if not question.criteria:
+        yield from (f"      # {comments['no_criteria']}", f"      # {LONE_CRITERION}: {{scores: [0, 1, 2]}}")
+    for name, criterion in question.criteria.items():
+        yield from _key(name, "      ")
+        yield from (f"        {line}" for line in _criterion_lines(criterion, comments, sources.get(name)))
+    yield from (f"    # {comments['rules']}", "    rules:")
+    yield from (f"      - {_inline(_rule_to_data(rule))}" for rule in question.rules)
+    yield from (f"      # - {rule}" for rule in comments["example_rules"].splitlines())
+    if len(question.criteria) > 1:
+        first, second = map(_inline, list(question.criteria)[:2])
+        yield f"      # - {{criterion: {second}, only_if: {first}}}{comments['only_if']}"
+
+
+def _criterion_lines(criterion: Criterion, comments: Mapping[str, str], source: Source | None) -> Iterator[str]:
+    yield from (f"# {comments['description']}", f"description: {_inline(criterion.description)}")
+    yield f"# {comments['scores' if criterion.scores else 'no_scores']}"
+    yield f"scores: {_inline([plain_number(score) for score in criterion.scores])}"
+    yield from (f"# {comments['key_phrases']}", f"key_phrases: {_inline(list(criterion.key_phrases))}")
+    if criterion.aspect:
+        yield f"aspect: {criterion.aspect}"
+    if criterion.ignore_words:
+        yield f"ignore_words: {_inline(list(criterion.ignore_words))}"
+    drafted = [f"# {comments[f'from_{source}']}"] if source else []
+    if criterion.claims or not criterion.key:
+        yield from (f"# {comments['claims']}", *drafted, "claims:")
+        yield from (f"  - {_inline(data)}" for data in list(map(_claim_to_data, criterion.claims)) or [""])
+    if criterion.key:
+        spelling = [f"# {comments['spelling']}"] * (isinstance(criterion.key, TermKey) and not criterion.key.spelling)
+        yield from (f"# {comments['key']}", *spelling, *drafted, f"key: {_inline(_key_to_data(criterion.key))}")
+    elif not criterion.claims:
+        yield from (f"# {comments['no_key']}", "key: ")
