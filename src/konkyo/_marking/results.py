@@ -78,8 +78,9 @@ def require_final_marks(answers: Iterable[Answer], results: Iterable[Result]) ->
         if not (answer.earlier and answer.earlier.finalised):
             continue
         before = answer.earlier.person or {}
-        is_upheld = answer.scores != before and answer.scores.keys() >= before.keys() and result.decision == "marked"
-        if result.decision == "review" or not (is_upheld or plain_number(result.total) == answer.earlier.total):
+        is_withdrawn = result.decision == "review" or not answer.scores.keys() >= before.keys()
+        is_upheld = result.decision == "marked" and answer.scores != before
+        if is_withdrawn or not (is_upheld or plain_number(result.total) == answer.earlier.total):
             raise InputError(
                 tr(
                     "{where}: {question} has been finalised, and this run would change or withdraw the mark here. "
