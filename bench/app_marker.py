@@ -21,11 +21,11 @@ from pathlib import Path
 from konkyo import Answer, Budget, read_sheet
 from konkyo._core.records import by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
-from konkyo._exam.ledger import CARDS_WITH_RESULTS, criteria_of, result_of
+from konkyo._exam.ledger import criteria_of, result_of
 from konkyo._exam.library import Library
 from konkyo._exam.marks import Seen, save_marks
 from konkyo._exam.models import needs_training
-from konkyo._exam.queue import LEAST_SURE_FIRST, RANDOM, next_card
+from konkyo._exam.queue import next_card
 from konkyo._exam.rubric_changes import change_rubric
 from konkyo._exam.settings import change_settings
 from konkyo._exam.starting import start_marking
@@ -35,17 +35,17 @@ from konkyo._exam.upload import fitted_rubric
 from konkyo._files.rubrics import read_rubric
 from konkyo.decide._rules import apply_rules
 
-ORDERS = {"least-sure": LEAST_SURE_FIRST, "random": RANDOM}
+ORDERS = ("least-sure", "random")
 
 
 def mark_until_done(exam: Exam, truth: dict[str, Answer], order: str) -> int:
     marked = 0
     while True:
-        with exam.reading() as db:
+        with exam.snapshot() as db:
             if not (is_due := needs_training(db, db.question(1))):
-                if (card := next_card(db, 1, order=order)) is None:
+                if (card := next_card(db, 1, at_random=order == "random")) is None:
                     return marked
-                answer = truth[db.one("SELECT id FROM answers WHERE card = ? ORDER BY draw", card)[0]]
+                answer = truth[min(db.copies.of_cards([card]), key=lambda copy: copy.draw).id]
         if is_due:
             train_question(exam, 1)
         else:
@@ -62,12 +62,12 @@ def simulate(answers: Sequence[Answer], rubric: QuestionRubric, order: str, seed
         change_rubric(exam, Rubric({"q1": rubric}))
         start_marking(exam)
         counts = Counter(answers=len(answers), person=mark_until_done(exam, truth, order))
-        with exam.reading() as db:
-            for card in db.all(f"{CARDS_WITH_RESULTS} WHERE NOT cards.done"):
+        with exam.snapshot() as db:
+            for card in (card for card in db.cards.graded_of(1) if not card.done):
                 given = {name: mark.score for name, mark in result_of(card, criteria_of(db, "q1")).criteria.items()}
-                for (student,) in db.all("SELECT id FROM answers WHERE card = ?", card["id"]):
+                for copy in db.copies.of_cards([card.id]):
                     counts["automatic"] += 1
-                    counts["wrong"] += given != apply_rules(rubric, card["text"], truth[student].scores).scores
+                    counts["wrong"] += given != apply_rules(rubric, card.text, truth[copy.id].scores).scores
     return counts
 
 
@@ -101,7 +101,7 @@ def main() -> None:
     for name, answers in by_question(sheet).items():
         for seed in range(arguments.seeds):
             chosen = random.Random(seed).sample(answers, min(len(answers), arguments.answers or len(answers)))
-            counts = simulate(chosen, rubric.questions[name], ORDERS[arguments.order], seed)
+            counts = simulate(chosen, rubric.questions[name], arguments.order, seed)
             report(name, seed, counts, "yes" if is_over(counts) else "no")
             totals.setdefault(name, Counter()).update(counts, runs=1, over=int(is_over(counts)))
     everything = sum(totals.values(), Counter[str]())

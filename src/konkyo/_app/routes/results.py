@@ -23,7 +23,7 @@ from konkyo._app.routes import (
 )
 from konkyo._app.routes.marking import get_question
 from konkyo._app.routes.preparing import get_exam
-from konkyo._exam import comments, history, marks, settings, undoing
+from konkyo._exam import answer_views, comments, history, marks, settings, undoing
 from konkyo._exam.comments import Audience, Comment, Reader
 from konkyo._exam.exports import ExportName, export
 from konkyo._exam.models import answer_offer
@@ -103,7 +103,7 @@ def redo_action(exam: OpenExam, trainer: TheTrainer, action: Number, signed: Sig
 @ledger.get("/copies/{number}")
 def get_copy(exam: OpenExam, number: Number) -> CopyView:
     """One student's answer, its history, and who else wrote it. `answers?students=true` gives the numbers."""
-    return marks.copy_view(exam, number)
+    return answer_views.copy_view(exam, number)
 
 
 @ledger.post("/appeals", status_code=201)

@@ -19,7 +19,8 @@ from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.formats import load
 from konkyo._exam.migrations import migrate
-from konkyo._exam.store.marks import Cards, CardScope, Copies, Ledger
+from konkyo._exam.store.cards import Cards, CardScope, Copies
+from konkyo._exam.store.ledger import Ledger
 from konkyo._exam.store.models import Audits, Models, Samples, Suggestions
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
 from konkyo._exam.store.rows import CARD_COLUMNS as CARD_COLUMNS  # BRIDGE

@@ -308,6 +308,11 @@ class Comments(Tables):
     def reword(self, number: int, text: str) -> None:
         self._update("comments", number, {"text": text})
 
+    def rescale(self, question: int, key: str, scores: Mapping[float, float]) -> None:
+        """Move the comments on a criterion's old scores to the new ones."""
+        for number, score in self._all("SELECT id, score FROM comments WHERE question = ? AND key = ?", question, key):
+            self._update("comments", number, {"score": scores.get(score, score)})
+
     def delete(self, number: int) -> None:
         self._run("DELETE FROM commented WHERE comment = ?", (number,))
         self._run("DELETE FROM comments WHERE id = ?", (number,))

@@ -1,0 +1,234 @@
+"""The queries on cards, and on the students who wrote them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple, Unpack
+
+from konkyo._core.records import Decision
+from konkyo._exam.store.records import (
+    AppealedCard,
+    Card,
+    CardChanges,
+    GradedCard,
+    StudentAnswer,
+)
+from konkyo._exam.store.rows import (
+    AMONG,
+    APPEALED_STUDENTS,
+    APPEALS,
+    CARD_COLUMNS,
+    CARD_TABLES,
+    GRADED_CARDS,
+    STUDENT_ANSWERS,
+    Tables,
+    card_from,
+    graded_card_from,
+    student_answer_from,
+    to_json,
+)
+from konkyo._files.sheets.students import comparable
+
+_CARDS = f"SELECT {CARD_COLUMNS} FROM {CARD_TABLES}"
+_LEFT_IN_SAMPLE = "cards INDEXED BY cards_in_sample WHERE question = ? AND done = 0 AND sampled > 0"
+_NOT_DISPUTED_BY = "AND auditor IS NOT ?2"
+_HAS_ID = "(:key != '' AND student_key = :key)"
+_IS_SOUGHT = "(:key != '' AND (student_key = :key OR instr(name_key, :key) OR answers.id = :search))"
+_DECISIONS = {
+    None: "1",
+    "marked": "cards.done",
+    "auto": "NOT cards.done AND cards.automatic",
+    "review": "NOT cards.done AND NOT cards.automatic",
+}
+_STUDENT_DECISIONS = _DECISIONS | {
+    "marked": f"(cards.done OR {APPEALED_STUDENTS})",
+    "auto": f"{_DECISIONS['auto']} AND {APPEALED_STUDENTS} < copies",
+}
+"""A mark that was given on appeal is a person's, whoever marked the card."""
+
+
+class Tally(NamedTuple):
+    """How many cards, and how many students who wrote them, are in one state."""
+
+    done: bool
+    automatic: bool
+    students: int
+    cards: int
+
+
+class CardScope(NamedTuple):
+    """The cards that meet every condition that is given."""
+
+    numbers: Collection[int] | None
+    question: int | None
+    only_appealed: bool
+
+
+def _unseen(scope: CardScope) -> tuple[str, list[object]]:
+    condition, values = "done = 0 AND automatic = 1 AND NOT shown", list[object]()
+    if scope.numbers is not None:
+        condition, values = f"{condition} AND id {AMONG}", [to_json(list(scope.numbers))]
+    if scope.question is not None:
+        condition, values = f"{condition} AND question = ?", [*values, scope.question]
+    return f"{condition} AND {APPEALED_STUDENTS}" if scope.only_appealed else condition, values
+
+
+class Cards(Tables):
+    """Each question's different answers. Lists are in the order of the cards' numbers."""
+
+    def __call__(self, where: str, *values: object) -> list[Any]:  # BRIDGE
+        return list(map(card_from, self._all(f"{_CARDS} WHERE {where}", *values)))
+
+    def find(self, number: int) -> Card | None:
+        row = self._one(f"{_CARDS} WHERE cards.id = ?", number)
+        return card_from(row) if row else None
+
+    def of(self, question: int) -> list[Card]:
+        return list(map(card_from, self._all(f"{_CARDS} WHERE question = ? ORDER BY cards.id", question)))
+
+    def automatic(self, question: int) -> list[Card]:
+        """Those that have an automatic mark, even beneath a person's."""
+        return list(map(card_from, self._all(f"{_CARDS} WHERE question = ? AND automatic ORDER BY cards.id", question)))
+
+    def graded(self, numbers: Iterable[int]) -> list[GradedCard]:
+        rows = self._all(f"{GRADED_CARDS} WHERE cards.id {AMONG} ORDER BY cards.id", to_json(list(numbers)))
+        return list(map(graded_card_from, rows))
+
+    def graded_of(self, question: int) -> list[GradedCard]:
+        return list(map(graded_card_from, self._all(f"{GRADED_CARDS} WHERE question = ? ORDER BY cards.id", question)))
+
+    def questions(self) -> dict[int, int]:
+        """Each card's question."""
+        return dict(self._all("SELECT id, question FROM cards"))
+
+    def count(self, question: int) -> int:
+        return self._count("SELECT count(*) FROM cards WHERE question = ?", question)
+
+    def tallies(self, question: int) -> list[Tally]:
+        """One for each state that some of the question's cards are in."""
+        query = "SELECT done, automatic, sum(copies), count(*) FROM cards WHERE question = ? GROUP BY done, automatic"
+        return [Tally(bool(done), bool(automatic), *counts) for done, automatic, *counts in self._all(query, question)]
+
+    def left_in_sample(self, question: int) -> int:
+        return self._count(f"SELECT count(*) FROM {_LEFT_IN_SAMPLE}", question)
+
+    def has_automatic_marks(self, question: int) -> bool:
+        return self._exists("SELECT 1 FROM cards WHERE question = ? AND automatic", question)
+
+    def with_the_text_of(self, card: Card) -> list[int]:
+        """The card and its twins, which are apart because people in the sheet marked them differently."""
+        query = "SELECT id FROM cards JOIN contents ON card = id WHERE question = ? AND text = ?"
+        return [number for (number,) in self._all(query, card.question, card.text)]
+
+    def _first(self, waiting: str, values: Sequence[object], avoid: Collection[int], order: str) -> int | None:
+        query = f"SELECT id FROM {waiting} AND id NOT {AMONG} ORDER BY {order} LIMIT 1"
+        row = self._one(query, *values, to_json(sorted(avoid))) or self._one(query, *values, "[]")
+        return int(row[0]) if row else None
+
+    def next_in_sample(self, question: int, avoid: Collection[int]) -> int | None:
+        """The sample's first unmarked card. Here and below, `avoid` gives way if nothing else is left."""
+        return self._first(_LEFT_IN_SAMPLE, [question], avoid, "draw")
+
+    def next_in_doubt(self, question: int, avoid: Collection[int], barred: str | None, at_random: bool) -> int | None:
+        """The least sure card that needs a person, other than those that the `barred` auditor disputes.
+
+        Before there is a model no card has a confidence, and they come in the random order.
+        """
+        waiting = f"cards WHERE question = ?1 AND done = 0 AND automatic = 0 {_NOT_DISPUTED_BY * (barred is not None)}"
+        values = [question] if barred is None else [question, barred]
+        return self._first(waiting, values, avoid, "draw" if at_random else "confidence, draw")
+
+    def next_in_audit(self, question: int, avoid: Collection[int], barred: str | None) -> int | None:
+        waiting = (
+            "audited CROSS JOIN cards ON id = card WHERE audit = (SELECT audit FROM questions WHERE id = ?1)"
+            f" AND question = ?1 AND done = 0 {_NOT_DISPUTED_BY * (barred is not None)}"
+        )
+        return self._first(waiting, [question] if barred is None else [question, barred], avoid, "draw")
+
+    def _with_words(self, question: int, key: str) -> list[int]:
+        """Those whose text holds the key whatever its width, case or spacing, which SQLite cannot fold."""
+        texts = "SELECT card, text FROM contents JOIN cards ON id = card WHERE question = ?"
+        return [card for card, text in self._all(texts, question) if key in comparable(text)] if key else []
+
+    def search(
+        self, question: int, decision: Decision | None, search: str, offset: int, limit: int, *, by_student: bool
+    ) -> tuple[int, list[GradedCard]]:
+        """How many cards match, and a page of them: by a whole id, then by part of a name, then by words in the text.
+
+        Otherwise the latest marked come first. With `by_student`, any of a card's students may have the decision.
+        """
+        with_id, with_student = (
+            f"cards.id IN (SELECT card FROM named_answers AS answers WHERE {match})" for match in (_HAS_ID, _IS_SOUGHT)
+        )
+        where = (
+            f"WHERE cards.question = :question AND {(_STUDENT_DECISIONS if by_student else _DECISIONS)[decision]}"
+            f" AND (:search = '' OR cards.id IN (SELECT value FROM json_each(:with_words)) OR {with_student})"
+        )
+        key = comparable(search)
+        values = {"question": question, "search": search, "key": key, "offset": offset, "limit": limit}
+        values["with_words"] = to_json(self._with_words(question, key))
+        (total,) = self._run(f"SELECT count(*) FROM {CARD_TABLES} {where}", values).fetchone()
+        order = f"{with_id} DESC, {with_student} DESC, cards.version DESC, cards.id"
+        rows = self._run(f"{GRADED_CARDS} {where} ORDER BY {order} LIMIT :limit OFFSET :offset", values)
+        return total, list(map(graded_card_from, rows))
+
+    def appealed(self, question: int) -> list[AppealedCard]:
+        rows = self._all(
+            f"SELECT cards.id, cards.done, automatic, count(*) FROM {APPEALS}"
+            " CROSS JOIN cards ON cards.id = answers.card WHERE appeals.done AND question = ? GROUP BY cards.id",
+            question,
+        )
+        return [AppealedCard(card, bool(done), bool(automatic), students) for card, done, automatic, students in rows]
+
+    def update(self, number: int, **changes: Unpack[CardChanges]) -> None:
+        self._update("cards", number, changes)
+
+    def has_unseen_marks(self, scope: CardScope) -> bool:
+        condition, values = _unseen(scope)
+        return self._exists(f"SELECT 1 FROM cards WHERE {condition}", *values)
+
+    def hold_unseen_marks(self, scope: CardScope) -> None:
+        condition, values = _unseen(scope)
+        self._run(f"UPDATE cards SET shown = 1 WHERE {condition}", values)
+
+    def hold_automatic_marks(self, question: int) -> None:
+        """Count all of a question's automatic marks as seen, so that no model changes them unasked."""
+        self._run("UPDATE cards SET shown = automatic WHERE question = ?", (question,))
+
+
+class Copies(Tables):
+    """Each student's copy of a card, with their appeal. Lists are in the sheet's order."""
+
+    def _where(self, condition: str, *values: object) -> list[StudentAnswer]:
+        rows = self._all(f"{STUDENT_ANSWERS} WHERE {condition} ORDER BY position", *values)
+        return list(map(student_answer_from, rows))
+
+    def find(self, position: int) -> StudentAnswer | None:
+        return next(iter(self._where("position = ?", position)), None)
+
+    def all(self) -> list[StudentAnswer]:
+        return self._where("1")
+
+    def of_cards(self, cards: Iterable[int]) -> list[StudentAnswer]:
+        return self._where(f"answers.card {AMONG}", to_json(list(cards)))
+
+    def of_question(self, question: int) -> list[StudentAnswer]:
+        return self._where("answers.card IN (SELECT id FROM cards WHERE question = ?)", question)
+
+    def on_appeal(self, question: int) -> list[StudentAnswer]:
+        """Those who have ever appealed."""
+        appealed = f"SELECT position FROM {APPEALS} CROSS JOIN cards ON cards.id = answers.card WHERE question = ?"
+        return self._where(f"position IN ({appealed})", question)
+
+    def count_appeals(self, card: int) -> int:
+        """How many of a card's students have any mark from an appeal."""
+        return self._count(f"SELECT count(*) FROM {APPEALS} WHERE answers.card = ? AND marks != '{{}}'", card)
+
+    def first_of(self, card: int, search: str, limit: int) -> list[tuple[StudentAnswer, bool]]:
+        """Some of a card's students, each with whether the search names them. Those come first, and then appeals."""
+        query = (
+            f"SELECT *, {_IS_SOUGHT} AS sought FROM ({STUDENT_ANSWERS}) AS answers WHERE card = :card"
+            f" ORDER BY {_HAS_ID} DESC, sought DESC, coalesce(marks, '{{}}') = '{{}}', position LIMIT :limit"
+        )
+        rows = self._run(query, {"card": card, "search": search, "key": comparable(search), "limit": limit})
+        return [(student_answer_from(row), bool(row["sought"])) for row in rows]
