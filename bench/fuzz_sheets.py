@@ -23,7 +23,7 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.records import Mark, Result
 from konkyo._files import AmbiguityError, ReadOptions, load_sheet, read_sheet, write_results, write_sheet
-from konkyo._files.sheets.reading import peek
+from konkyo._files.sheets.reading import sample_file
 
 SAMPLES = Path(__file__).resolve().parent.parent / "tests" / "files" / "sheets" / "samples"
 SUFFIXES = {
@@ -160,7 +160,7 @@ def read_or_peek(path, options):
     try:
         return load_sheet(path, options)
     except InputError:
-        peek(path, options)
+        sample_file(path, options)
         raise
 
 

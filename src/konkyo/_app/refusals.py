@@ -16,7 +16,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import Reason
 from konkyo._exam.store import ConflictError, NotFoundError
-from konkyo._files.refusals import without_flags
+from konkyo._files.refusals import on_screen
 
 _LONGEST_MESSAGE = 2000
 _FIELD_NAMES = {
@@ -110,7 +110,7 @@ def _for_error(request: Request, error: Exception) -> Response:
         case ConflictError():
             return refusal(409, error.code, error.text)
         case InputError():
-            return refusal(422, "bad_input", Text(*without_flags(error)))
+            return refusal(422, "bad_input", on_screen(error))
         case RequestValidationError():
             return refusal(422, "bad_input", _invalid(error.errors()[:5]))
         case HTTPException():

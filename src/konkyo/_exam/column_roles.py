@@ -107,7 +107,7 @@ class _Change:
         return self._headers[index] if self._has_keys() else reference(self._headers, index)
 
     def _has_keys(self) -> bool:
-        return self._attempt.layout is None and self._attempt.peek.has_keys
+        return self._attempt.layout is None and self._attempt.file_sample.has_keys
 
     def _having(self, role: Role) -> list[int]:
         """Find the other columns that have a role."""

@@ -30,14 +30,14 @@ from konkyo._exam.upload import (
     written_rubric,
 )
 from konkyo._files import AmbiguityError, ReadOptions, Roster
-from konkyo._files.refusals import without_flags
+from konkyo._files.refusals import on_screen
 from konkyo._files.sheets.file_kinds import Format
 from konkyo._files.sheets.layout.columns import cell_at, column_letter, listed
 from konkyo._files.sheets.layout.headers import comment_subject, meaning_of
 from konkyo._files.sheets.layout.lms_exports import read_export
 from konkyo._files.sheets.layout.rows import ROWS_SEARCHED, filled
 from konkyo._files.sheets.mark_cells import NUMBERS, given_notation, is_unmarked, parse_number
-from konkyo._files.sheets.reading import peek
+from konkyo._files.sheets.reading import sample_file
 from konkyo._files.sheets.students import comparable
 
 _MOST_STUDENTS = 1000
@@ -123,20 +123,20 @@ def _doubt(error: InputError, options: ReadOptions, further: Sequence[InputError
     offers = [
         Offer(
             Reason(
-                "choice", _LEADING_WORD.sub(lambda match: match[1] + match[2].upper(), choice.label), choice.label_ja
+                "choice", _LEADING_WORD.sub(lambda match: match[1] + match[2].upper(), choice.label), choice.label.ja
             ),
             choice.applied_to(options),
         )
         for choice in choices
     ]
-    first, *others = (Reason("asking", *without_flags(case)) for case in (error, *further[:_MOST_LISTED]))
+    first, *others = (Reason("asking", on_screen(case)) for case in (error, *further[:_MOST_LISTED]))
     return Doubt(first, offers, fields, others, len(further) - len(others))
 
 
 def _headed_as_questions(attempt: Attempt) -> set[int]:
     """Find the columns that are headed as questions. The reader leaves out one of numbers, or worth no points."""
     _, meanings = read_export(attempt.headers) or ("", list(map(meaning_of, attempt.headers)))
-    rows = attempt.peek.table.rows
+    rows = attempt.file_sample.table.rows
     return {
         index
         for index, meaning in enumerate(meanings)
@@ -166,7 +166,7 @@ def _rows(attempt: Attempt) -> list[list[str]]:
     if attempt.sheet and attempt.layout:
         rows: Sequence[Sequence[str]] = leading_rows(attempt.sheet)
     else:
-        rows = [cells for cells in attempt.peek.table.rows if filled(cells)][:ROWS_SHOWN]
+        rows = [cells for cells in attempt.file_sample.table.rows if filled(cells)][:ROWS_SHOWN]
     return [[cell[:CELL_LENGTH] for cell in cells] for cells in rows]
 
 
@@ -181,7 +181,9 @@ def _grades(attempt: Attempt, columns: Sequence[ColumnView]) -> list[tuple[str, 
         grade: points for notation in notations for points, grade in notation.spellings.items()
     }
     marks = [index for index, column in enumerate(columns) if column.role in ("score", "second_score")]
-    for cell in dict.fromkeys(cell_at(cells, index).strip() for cells in attempt.peek.table.rows for index in marks):
+    for cell in dict.fromkeys(
+        cell_at(cells, index).strip() for cells in attempt.file_sample.table.rows for index in marks
+    ):
         is_typable = len(cell) <= _MOST_LISTED and not re.search("[,、，=＝]", cell)
         if is_typable and not is_unmarked(cell) and parse_number(cell) is None and not attempt.sheet:
             grades.setdefault(cell, None)
@@ -212,7 +214,7 @@ def _students(roster: Roster) -> list[StudentView]:
 
 
 def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
-    seen, options, columns = attempt.peek, attempt.options, _columns(attempt)
+    seen, options, columns = attempt.file_sample, attempt.options, _columns(attempt)
     leading = [(number, " | ".join(filter(None, cells))[:CELL_LENGTH]) for number, cells in seen.rows if filled(cells)]
     view = SheetView(
         file=attempt.path.name,
@@ -233,7 +235,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
     return replace(
         view,
         doubt=_doubt(attempt.doubt, options, sheet.roster.further_doubts) if attempt.doubt else None,
-        description=Reason("read", sheet.stream.description, sheet.stream.description_ja),
+        description=Reason("read", sheet.stream.description),
         questions=[
             QuestionView(name, len(answers), sum(bool(answer.scores) for answer in answers), name in written)
             for name, answers in questions.items()
@@ -263,7 +265,7 @@ def _change(exam: Exam, changed: Callable[[Attempt], Attempt]) -> SheetView:
 
 def set_reading(exam: Exam, reading: ReadOptions, *, fresh_roles: bool) -> SheetView:
     def changed(old: Attempt) -> Attempt:
-        is_stale = fresh_roles and peek(old.path, reading).table.headers != old.peek.table.headers
+        is_stale = fresh_roles and sample_file(old.path, reading).table.headers != old.file_sample.table.headers
         return Attempt(old.path, without_columns(reading) if is_stale else reading)
 
     return _change(exam, changed)
@@ -304,7 +306,10 @@ def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
         require_not_started(db)
         old, trial = attempt_now(exam, db), Path(scratch, name)
         trial.write_bytes(content)
-        is_alike = old.peek.table.headers and peek(trial, old.options).table.headers == old.peek.table.headers
+        is_alike = (
+            old.file_sample.table.headers
+            and sample_file(trial, old.options).table.headers == old.file_sample.table.headers
+        )
         # What a person said of the old file's rows and scores is asked again, since these may be others.
         carried = replace(old.options, repeats=None, zeros=None, accept_scores=False)
         new = Attempt(trial, carried if is_alike else ReadOptions())

@@ -18,10 +18,10 @@ from konkyo._exam.ledger import criteria_of, scores_of, under_present_names
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.views import Preview
 from konkyo._files import AmbiguityError, Column, ReadOptions, Sheet, load_sheet
-from konkyo._files.refusals import without_flags
+from konkyo._files.refusals import on_screen
 from konkyo._files.rubrics import draft_rubric
 from konkyo._files.sheets.layout.columns import Layout, column_letter
-from konkyo._files.sheets.reading import Peek, peek
+from konkyo._files.sheets.reading import FileSample, sample_file
 from konkyo._files.sheets.score_checks import check_marks
 
 ROWS_SHOWN = 5
@@ -47,41 +47,41 @@ class Attempt:
             self.error, self.doubt = error, None
 
     @cached_property
-    def peek(self) -> Peek:
-        return peek(self.path, self.options)
+    def file_sample(self) -> FileSample:
+        return sample_file(self.path, self.options)
 
     @property
     def layout(self) -> Layout | None:
         """The table's columns, which are often known though a row is at fault."""
-        return self.sheet.stream.layout if self.sheet else self.peek.layout
+        return self.sheet.stream.layout if self.sheet else self.file_sample.layout
 
     @property
     def headers(self) -> list[str]:
-        return list(self.layout.headers if self.layout else self.peek.table.headers)
+        return list(self.layout.headers if self.layout else self.file_sample.table.headers)
 
     def require_mendable(self, ask: bool) -> None:
         """Refuse a file that is no use to keep."""
-        can_ask = ask and (isinstance(self.error, AmbiguityError) or self.headers or self.peek.worksheets[1:])
-        if self.error and not can_ask and not self.peek.rows:
+        can_ask = ask and (isinstance(self.error, AmbiguityError) or self.headers or self.file_sample.worksheets[1:])
+        if self.error and not can_ask and not self.file_sample.rows:
             raise self.error
 
     def preview(self) -> Preview:
         if self.error:
-            rows = [[cell[:CELL_LENGTH] for cell in cells] for _, cells in self.peek.rows[: ROWS_SHOWN + 1]]
+            rows = [[cell[:CELL_LENGTH] for cell in cells] for _, cells in self.file_sample.rows[: ROWS_SHOWN + 1]]
             columns = [Column("", "carried", column_letter(index)) for index in range(max(map(len, rows), default=0))]
-            return Preview(problem=Reason("unreadable", *without_flags(self.error)), columns=columns, rows=rows)
+            return Preview(problem=Reason("unreadable", on_screen(self.error)), columns=columns, rows=rows)
         sheet = self.sheet
         assert sheet is not None
         by_name = by_question(sheet)
         return Preview(
-            description=Reason("read", sheet.description, sheet.description_ja),
+            description=Reason("read", sheet.description),
             columns=sheet.columns,
             rows=[[cell[:CELL_LENGTH] for cell in row] for row in leading_rows(sheet)],
             answers=len(sheet),
             marked=sum(bool(answer.scores) for answer in sheet),
             questions=list(by_name),
             marked_on={name: dict(Counter(key for a in group for key in a.scores)) for name, group in by_name.items()},
-            doubt=Reason("students", *without_flags(self.doubt)) if self.doubt else None,
+            doubt=Reason("students", on_screen(self.doubt)) if self.doubt else None,
         )
 
 

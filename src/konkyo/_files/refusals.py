@@ -36,12 +36,8 @@ class Choice:
     options: Mapping[str, Any]
     """The fields of `ReadOptions` that give this reading."""
 
-    @property
-    def label_ja(self) -> str:
-        return self.label.ja
-
     def applied_to(self, options: ReadOptions) -> ReadOptions:
-        """A column that an earlier choice left out stays out."""
+        """Apply this choice. A column that an earlier one left out stays out."""
         ignored = (*options.ignore_columns, *self.options.get("ignore_columns", ()))
         return replace(options, **{**self.options, "ignore_columns": ignored})
 
@@ -59,8 +55,9 @@ def _typed(value: str) -> str:
 
 
 class AmbiguityError(InputError):
-    """`question` and the choices' labels name no flag, so a screen can show them. `message` adds each one's flags.
+    """A question for the user, where a sheet can be read in two ways.
 
+    `question` and the choices' labels name no flag, so a screen can show them. `message` adds each one's flags.
     `fields` are those of `ReadOptions` with which a person can give an answer that is not among the choices.
     """
 
@@ -70,10 +67,6 @@ class AmbiguityError(InputError):
             sentences.append(tr("Or use {flags}.", flags=flags) if choices else tr("Use {flags}.", flags=flags))
         super().__init__(join([question, *sentences]))
         self.question, self.choices, self.fields = question, tuple(choices), tuple(fields)
-
-    @property
-    def question_ja(self) -> str:
-        return self.question.ja
 
     def __reduce__(self) -> tuple[Any, ...]:
         return AmbiguityError, (self.question, self.choices, self.fields)

@@ -1,4 +1,4 @@
-"""Answers paired with their results, and what a page needs to know about each question."""
+"""Pair answers with their results, and work out what a page needs to know about each question."""
 
 from __future__ import annotations
 
@@ -112,10 +112,15 @@ def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionV
     asked = {heading for question, _ in sections for heading in headings_in(question.rubric)}
 
     def full_marks(heading: Heading) -> float | None:
-        tops = [own.top for q, _ in sections for own in q.criteria.values() if q.rubric.aspect_of(own.name) == heading]
+        tops = [
+            criterion.top
+            for q, _ in sections
+            for criterion in q.criteria.values()
+            if q.rubric.aspect_of(criterion.name) == heading
+        ]
         return None if None in tops else sum(top or 0 for top in tops)
 
-    return [AspectView(heading_names(own), earned.get(own, 0), full_marks(own)) for own in headings if own in asked]
+    return [AspectView(heading_names(one), earned.get(one, 0), full_marks(one)) for one in headings if one in asked]
 
 
 def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric | None) -> list[Row]:

@@ -14,9 +14,9 @@ def asked(read, content, name="answers.csv", **overrides):
     with pytest.raises(AmbiguityError) as caught:
         read(content, name, **overrides)
     question = pickle.loads(pickle.dumps(caught.value))
-    words = [question.question, question.question_ja, *(c.label + c.label_ja for c in question.choices)]
+    words = [question.question, question.question.ja, *(c.label + c.label.ja for c in question.choices)]
     assert "--" not in "".join(words)
-    assert question.question != question.question_ja
+    assert question.question != question.question.ja
     return question
 
 

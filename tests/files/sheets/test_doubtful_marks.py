@@ -22,7 +22,7 @@ CANVAS = "name,id,101: Why?,2.0,n correct\nA,1,Thin air,2.0,1\nB,2,Cold,0.0,0\nC
 def asked(attempt):
     with pytest.raises(AmbiguityError) as caught:
         attempt()
-    assert caught.value.question != caught.value.question_ja
+    assert caught.value.question != caught.value.question.ja
     return caught.value
 
 

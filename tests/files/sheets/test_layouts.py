@@ -65,7 +65,7 @@ def test_class_list(read):
     assert sheet[0].extra == {"年": "2", "組": "1", "番号": "01", "氏名": "甲"}
     assert [column.role for column in sheet.columns] == ["id", "id", "id", "carried", "text", "score"]
     assert "header in row 4" in sheet.description
-    assert "見出しは 4 行目" in sheet.description_ja
+    assert "見出しは 4 行目" in sheet.description.ja
 
 
 def test_grade_before_class_is_a_school_year(read):

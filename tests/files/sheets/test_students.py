@@ -134,7 +134,7 @@ def test_a_clean_sheet_has_the_same_students(read, tmp_path, suffix):
     assert students(read_sheet(tmp_path / f"clean{suffix}")) == students(sheet) == wanted
     assert [answer.id for answer in sheet] == ["1", "2", "3", "4"]
     assert '2 students ("s1 甲", "s2 乙") joined by "学籍番号"' in sheet.description
-    assert '生徒 2 人（"s1 甲", "s2 乙"）' in sheet.description_ja
+    assert '生徒 2 人（"s1 甲", "s2 乙"）' in sheet.description.ja
 
 
 @pytest.mark.parametrize(
@@ -154,8 +154,8 @@ def test_a_clean_sheet_has_the_same_students(read, tmp_path, suffix):
 def test_each_choice_settles_its_question(read, content, readings):
     sheet = read(content)
     question = sheet.roster.question
-    assert "--" not in question.question + question.question_ja + "".join(
-        c.label + c.label_ja for c in question.choices
+    assert "--" not in question.question + question.question.ja + "".join(
+        c.label + c.label.ja for c in question.choices
     )
     assert "unclear whose" in sheet.description
     for choice, reading in zip(question.choices, readings, strict=True):

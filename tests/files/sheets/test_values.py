@@ -66,7 +66,7 @@ def test_a_total_equals_its_parts(read, headers, rows, wanted):
 def test_unread_marks_are_named(read):
     sheet = read("id,age,answer,score,Bonus,Word count\n1,15,thin air,2,1,2\n")
     assert f'{NOT_READ}"Bonus"; not used "age", "Word count"' in sheet.description
-    assert '得点に見えますが読んでいない列は "Bonus"' in sheet.description_ja
+    assert '得点に見えますが読んでいない列は "Bonus"' in sheet.description.ja
     assert f'{NOT_READ}"quality"' in read('{"text": "thin air", "quality": 2}', "a.jsonl").description
 
 

@@ -248,8 +248,6 @@ def _as_table(path: Path, options: ReadOptions, preview: Any, answers: Sequence[
             labels = layout.carried_labels()
             return SheetStream(
                 path=path,
-                description="",
-                description_ja="",
                 language=language_of(each.header for each in columns if each.header and each.role != "result"),
                 entries=found.__iter__,
                 layout=layout,
@@ -274,7 +272,7 @@ def _as_records(path: Path, options: ReadOptions, answers: Sequence[Answer]) -> 
         for same in [today.get((answer.question, answer.id, answer.text), answer)]
     ]
     language = language_of(answer.text for answer in answers)
-    return SheetStream(path=path, description="", description_ja="", language=language, entries=entries.__iter__)
+    return SheetStream(path=path, language=language, entries=entries.__iter__)
 
 
 def recover_sheet(db: sqlite3.Connection, folder: Path) -> Sheet:

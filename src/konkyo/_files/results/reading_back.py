@@ -1,4 +1,4 @@
-"""A row of an earlier run's results, read again: which marks are a person's, and which are still Konkyo's."""
+"""Read an earlier run's results again, telling which marks are a person's, and which are still Konkyo's."""
 
 from __future__ import annotations
 
@@ -66,7 +66,9 @@ class _Row:
         )
 
     def two_marks(self, criterion: str) -> InputError:
-        first, second = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
+        first, second = (
+            self.label(columns[criterion]) for columns in (self.columns.scores, self.columns.result_scores)
+        )
         return InputError(
             tr(
                 "{first} and {second} hold different marks by a person. Empty the one that is wrong.",
@@ -76,7 +78,9 @@ class _Row:
         )
 
     def half_withdrawn(self, criterion: str) -> InputError:
-        held, emptied = (self.label(own[criterion]) for own in (self.columns.scores, self.columns.result_scores))
+        held, emptied = (
+            self.label(columns[criterion]) for columns in (self.columns.scores, self.columns.result_scores)
+        )
         return InputError(
             tr(
                 "{emptied} has been emptied, but {held} still holds the mark. To withdraw it, empty that too. To keep "
@@ -131,25 +135,25 @@ def _result_in_cells(row: _Row) -> Result:
 
 def _without_record(row: _Row) -> Answer:
     """An output of version 0.1, or one whose record was deleted. A changed score then shows only against its total."""
-    answer, own, typed = row.answer, row.answer.scores, row.typed
+    answer, given, typed = row.answer, row.answer.scores, row.typed
     earlier = Earlier(row=row_key(answer.question, answer.id, answer.text))
     may_have_rules = bool(row.cell(row.columns.result_reasons).strip())
     if row.decision not in ("auto", "review", *_BY_A_PERSON):
         return answer
     if row.decision == "auto":
         if not typed:
-            return row.with_marks(own, earlier)
+            return row.with_marks(given, earlier)
         result = _result_in_cells(row)
         if may_have_rules or abs(result.total - max(0, sum(typed.values()))) < 1e-6:
-            return row.with_marks(own, replace(earlier, result=result, automatic=Automatic("", typed)))
-        return row.with_marks({**typed, **own}, earlier)
-    if not own and not typed and row.columns.result_scores and row.cell(row.columns.result_total).strip():
+            return row.with_marks(given, replace(earlier, result=result, automatic=Automatic("", typed)))
+        return row.with_marks({**typed, **given}, earlier)
+    if not given and not typed and row.columns.result_scores and row.cell(row.columns.result_total).strip():
         raise row.only_a_total()
-    for criterion in own.keys() & typed.keys():
+    for criterion in given.keys() & typed.keys():
         # A rule can take a criterion's points away.
-        if own[criterion] != typed[criterion] and not (may_have_rules and typed[criterion] == 0):
+        if given[criterion] != typed[criterion] and not (may_have_rules and typed[criterion] == 0):
             raise row.two_marks(criterion)
-    return row.with_marks({**typed, **own}, earlier)
+    return row.with_marks({**typed, **given}, earlier)
 
 
 def _revalued(row: _Row, grades: Mapping[str, str], written: Scores) -> Scores:
@@ -169,7 +173,7 @@ def _with_scores(result: Result, scores: Scores) -> Result:
 
 
 def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
-    answer, own, person = row.answer, row.answer.scores, record.get("person", {})
+    answer, given, person = row.answer, row.answer.scores, record.get("person", {})
     result = None
     if record["decision"] != "marked":
         result = result_in(record, answer.id, answer.question, row.cell(row.columns.result_reasons))
@@ -179,7 +183,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         result = result and _with_scores(result, revalued)
     changed = {name: score for name, score in row.typed.items() if score != written.get(name)}
     emptied = (written.keys() & row.columns.result_scores.keys()) - row.typed.keys()
-    withdrawn = (row.columns.scores.keys() & record.get("in_user_columns", ())) - own.keys()
+    withdrawn = (row.columns.scores.keys() & record.get("in_user_columns", ())) - given.keys()
     if "first" in record and record["decision"] == "marked":  # The mark is a third person's, among the results.
         withdrawn = set()
     # A cell shows a person's mark after the rules, which must not be taken for the mark that they gave.
@@ -211,14 +215,14 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         appealed=True if changed and "finalised" in record else record.get("appealed"),
     )
 
-    is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in own.items())
+    is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in given.items())
     if earlier.finalised and any(person.get(name) != score for name, score in answer.scores.items()):
         earlier = replace(earlier, appealed=True)
     if is_untouched and row.columns.result_scores and row.total is not None and row.total != earlier.total:
         raise row.only_a_total()
 
     if "first" in record and not withdrawn:
-        first, is_picked = record["first"] | dict(own), record.get("picked", False)
+        first, is_picked = record["first"] | dict(given), record.get("picked", False)
         if row.typed.keys() >= first.keys():
             return row.with_marks(standing | changed, replace(earlier, result=None, first=first), is_picked)
         if changed:
@@ -226,14 +230,14 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
             raise InputError(tr("the third mark lacks {missing}. Type it.", missing=missing))
         return row.with_marks(first, earlier, is_picked)
 
-    if row.decision in _BY_A_PERSON and (left := [n for n in own if n in emptied and own[n] == person.get(n)]):
+    if row.decision in _BY_A_PERSON and (left := [n for n in given if n in emptied and given[n] == person.get(n)]):
         raise row.half_withdrawn(left[0])
-    outdated = [name for name, score in changed.items() if own.get(name, score) != score]
+    outdated = [name for name, score in changed.items() if given.get(name, score) != score]
     for criterion in outdated:
-        if own[criterion] != person.get(criterion):
+        if given[criterion] != person.get(criterion):
             raise row.two_marks(criterion)
     earlier = replace(earlier, outdated={name: row.columns.scores[name] for name in outdated})
-    scores = standing | dict(own) | changed
+    scores = standing | dict(given) | changed
     if withdrawn and not earlier.waits_for(HANDED_BACK):  # Its result holds the withdrawn mark too.
         result, earlier = None, replace(earlier, result=None)
     if result and result.decision == "auto":
@@ -254,13 +258,13 @@ def read_back(
         return answer
     decision = decision_in(cells[columns.decision])
     record = None if columns.result_record is None else unseal(cells[columns.result_record])
-    is_its_own = record is not None and record.get("text") in ("", text_key(answer.text))
-    if not (decision or is_its_own):
+    is_for_this_answer = record is not None and record.get("text") in ("", text_key(answer.text))
+    if not (decision or is_for_this_answer):
         return answer
     row = _Row(answer, layout, columns, cells, read_scores(columns.result_scores, cells))
     if record is None:
         return _without_record(row)
-    if not is_its_own:
+    if not is_for_this_answer:
         raise row.another_answer()
     try:
         return _with_record(row, under_present_names(record, list(columns.result_scores)))

@@ -34,9 +34,6 @@ from konkyo._files.xlsx.editing import Extent, NewCell, TableEditor, WorksheetEd
 from konkyo._files.xlsx.workbook import LAST_ROW, Style, StylesRewriter, Workbook, Worksheet, refusing_damage
 from konkyo.decide._rules import heading_names, headings_in, headings_of, subtotals
 
-# Writing .xlsx, by editing a copy of the user's workbook or of a blank one.
-
-
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
 # An optional index of formulas. Excel rebuilds it, and would object if it named a cell that was overwritten.
@@ -78,7 +75,7 @@ def check_fits_a_workbook(sheet: SheetStream) -> None:
         raise located(error, sheet.path.name) from None
 
 
-def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
+def _write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
     from openpyxl import Workbook as BlankWorkbook
 
     rows = iter(rows)
@@ -108,7 +105,7 @@ def write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
     _copy_with_edits(path, {Workbook(blank.getvalue()).worksheets[0]: (edits(), Extent(header_row, 0, {}, widths))})
 
 
-def write_own_workbook(
+def _write_user_workbook(
     path: Path,
     parts: Sequence[SheetStream],
     criteria: Criteria,
@@ -119,9 +116,9 @@ def write_own_workbook(
     remaining, changes = iter(results), {}
     for part in parts:
         table = ResultTable(part, criteria, records)
-        own = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
+        of_part = remaining if part is parts[-1] else islice(remaining, sum(1 for _ in part))
         if part.worksheet:
-            changes[part.worksheet] = _changes(table, table.rows(own))
+            changes[part.worksheet] = _changes(table, table.rows(of_part))
     with refusing_damage(while_writing=True):
         _copy_with_edits(path, changes)
 
@@ -149,17 +146,17 @@ def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Ext
         # An answer with no evidence is rewritten only to take an earlier run's colours off it.
         answers = {at: NewCell(row.cells[at], spans) for at, spans in row.highlights.items() if spans or table.earlier}
         corrected = {at: _corrected(row, at) for at, cell in enumerate(row.cells) if isinstance(cell, Corrected)}
-        own = corrected if row.is_header else corrected | answers
+        changed = corrected if row.is_header else corrected | answers
         ours = appended if row.is_header else (*table.earlier, *appended)
-        return own | {index: _new_cell(row, index, "plain") for index in ours}
+        return changed | {index: _new_cell(row, index, "plain") for index in ours}
 
     return ((row.number, cells(row)) for row in edited), extent
 
 
 def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Extent]]) -> None:
     worksheet = next(iter(changes))
-    edited = {own.part: change for own, change in changes.items()}
-    tables = {part: extent for own, (_, extent) in changes.items() for part in own.table_parts}
+    edited = {sheet.part: change for sheet, change in changes.items()}
+    tables = {part: extent for sheet, (_, extent) in changes.items() for part in sheet.table_parts}
     source = zipfile.ZipFile(io.BytesIO(worksheet.workbook))
     is_corrected = any(extent.corrects_cells for _, extent in changes.values())
     new_styles = io.BytesIO()
@@ -189,10 +186,14 @@ def _copy_with_edits(path: Path, changes: Mapping[Worksheet, tuple[_Edits, Exten
                     shutil.copyfileobj(old, new)
 
 
-# Writing sheets and results, in the format that the output's extension names.
+def _write_csv(path: Path, rows: Iterable[OutputRow]) -> None:
+    write_delimited(path, (row.cells for row in rows))
 
 
-SHEET_SUFFIXES = (".jsonl", ".csv", ".xlsx")
+_TABLE_WRITERS = {".csv": _write_csv, ".xlsx": _write_new_workbook}
+"""A line here lets every sheet, result and gradebook be written in another format."""
+GRADEBOOK_SUFFIXES = tuple(_TABLE_WRITERS)
+SHEET_SUFFIXES = (".jsonl", *_TABLE_WRITERS)
 
 
 def output_suffix(path: Path, allowed: Sequence[str] = SHEET_SUFFIXES) -> str:
@@ -210,10 +211,7 @@ def output_suffix(path: Path, allowed: Sequence[str] = SHEET_SUFFIXES) -> str:
 
 def write_table(path: Path, rows: Iterable[OutputRow]) -> None:
     with atomic_file(path) as scratch:
-        if path.suffix.lower() == ".csv":
-            write_delimited(scratch, (row.cells for row in rows))
-        else:
-            write_new_workbook(scratch, rows)
+        _TABLE_WRITERS.get(path.suffix.lower(), _write_new_workbook)(scratch, rows)
 
 
 def write_sheet(path: str | os.PathLike[str], sheet: Sequence[Answer] | SheetStream) -> None:
@@ -253,15 +251,9 @@ def write_results(
     has_header = bool(stream.layout and stream.layout.header_row)
     if output_suffix(path) == ".xlsx" and stream.worksheet and has_header and not stream.worksheet.has_macros:
         with atomic_file(path) as scratch:
-            write_own_workbook(scratch, stream.parts or [stream], criteria, results, Records(stream))
+            _write_user_workbook(scratch, stream.parts or [stream], criteria, results, Records(stream))
     else:
         write_table(path, ResultTable(stream, criteria, Records(stream)).rows(results))
-
-
-# A row for each student, with a column for each question.
-
-
-GRADEBOOK_SUFFIXES = (".csv", ".xlsx")
 
 
 def write_gradebook(
@@ -274,10 +266,10 @@ def write_gradebook(
     path = Path(path)
     output_suffix(path, GRADEBOOK_SUFFIXES)
     refuse_overwriting(path, sheet.path)
-    write_table(path, _rows(sheet, iter(results), rubric or Rubric()))
+    write_table(path, _gradebook_rows(sheet, iter(results), rubric or Rubric()))
 
 
-def _mark(sheet: Sheet, result: Result) -> Cell:
+def _gradebook_mark(sheet: Sheet, result: Result) -> Cell:
     if result.decision == "review":
         return word("review", sheet.stream.language)
     if list(result.criteria) == [LONE_CRITERION] and result.criteria[LONE_CRITERION].score == result.total:
@@ -291,7 +283,7 @@ def _id_header(sheet: Sheet) -> str | None:
     return None if ids[1:] or (joined_by and not set(ids) & set(joined_by)) else next(iter(ids), "id")
 
 
-def _rows(sheet: Sheet, results: Iterator[Result], rubric: Rubric) -> Iterator[OutputRow]:
+def _gradebook_rows(sheet: Sheet, results: Iterator[Result], rubric: Rubric) -> Iterator[OutputRow]:
     roster, language = sheet.roster, sheet.stream.language
     in_order = [result_for(answer, results) for answer in sheet]
     questions, id_header = roster.questions, _id_header(sheet)
@@ -315,11 +307,11 @@ def _rows(sheet: Sheet, results: Iterator[Result], rubric: Rubric) -> Iterator[O
         marks = dict.fromkeys(student.missing, word("missing", language))
         total: Cell = "" if waiting else plain_number(sum(result.total for result in marked.values()))
         unanswered = {heading: 0 for name in student.missing for heading in headings_in(rubrics[name])}
-        parts = {} if student.in_doubt else unanswered | subtotals((rubrics[n], own) for n, own in marked.items())
+        parts = {} if student.in_doubt else unanswered | subtotals((rubrics[n], result) for n, result in marked.items())
         cells: list[Cell] = [
             *([answers[0].id] if id_header else []),
             *(next(filter(None, (answer.extra.get(name) for answer in answers)), "") for name in roster.details),
-            *(_mark(sheet, marked[name]) if name in marked else marks.get(name, "") for name in questions),
+            *(_gradebook_mark(sheet, marked[name]) if name in marked else marks.get(name, "") for name in questions),
             word("unclear", language) if student.in_doubt else total,
             len(waiting),
             *("" if (points := parts.get(heading)) is None else points for heading in headings),

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Peek:
+class FileSample:
     """As much of a file as comes before its first fault, for a person to say what the guesses could not."""
 
     form: Format | None = None
@@ -62,7 +62,7 @@ class Peek:
 class FileFormat(NamedTuple):
     suffixes: Sequence[str]
     open: Callable[[Path, ReadOptions], SheetStream]
-    sample: Callable[[Peek, Path, ReadOptions], None]
+    sample: Callable[[FileSample, Path, ReadOptions], None]
     stream: Callable[[Path, ReadOptions], SheetStream] | None = None
     """Opens a file of any size in bounded memory, where the format allows that."""
 
@@ -233,8 +233,9 @@ def _open_text_table(path: Path, options: ReadOptions, whole: bool = False) -> S
     return open_table(path, file.describe(), rows, sample, options, is_delimited=True)
 
 
-def peek(path: Path, options: ReadOptions) -> Peek:
-    seen = Peek()
+def sample_file(path: Path, options: ReadOptions) -> FileSample:
+    """Read a file as far as it can be read, refusing nothing."""
+    seen = FileSample()
     with suppress(InputError, OSError):
         if format_of(path, path.suffix, _by_suffix()) == "archive" and (names := sheet_names(path, _by_suffix()))[1:]:
             seen.worksheets = names
@@ -245,20 +246,20 @@ def peek(path: Path, options: ReadOptions) -> Peek:
     return seen
 
 
-def _sample_records(seen: Peek, records: Iterable[Any]) -> None:
+def _sample_records(seen: FileSample, records: Iterable[Any]) -> None:
     seen.table, seen.has_keys = as_table(leading_records(records)), True
 
 
-def _sample_json(seen: Peek, file: Path, options: ReadOptions) -> None:
+def _sample_json(seen: FileSample, file: Path, options: ReadOptions) -> None:
     _sample_records(seen, (record for _, record in json_records(file, options)[2]()))
 
 
-def _sample_header(seen: Peek, options: ReadOptions) -> None:
+def _sample_header(seen: FileSample, options: ReadOptions) -> None:
     seen.header_row, headers = find_header(seen.rows, options)
     seen.table = TableSample.of(headers, [cells for number, cells in seen.rows if number > seen.header_row])
 
 
-def _sample_workbook(seen: Peek, file: Path, options: ReadOptions) -> None:
+def _sample_workbook(seen: FileSample, file: Path, options: ReadOptions) -> None:
     with refusing_damage():
         seen.worksheets = seen.worksheets or [sheet.name for sheet in Workbook(file.read_bytes()).worksheets]
     parts, kind, _ = open_workbook(file, options)
@@ -269,7 +270,7 @@ def _sample_workbook(seen: Peek, file: Path, options: ReadOptions) -> None:
         _sample_header(seen, options)
 
 
-def _sample_text_table(seen: Peek, file: Path, options: ReadOptions) -> None:
+def _sample_text_table(seen: FileSample, file: Path, options: ReadOptions) -> None:
     with suppress(InputError):
         seen.rows.extend(islice(open_delimited(file, options).rows(), SAMPLE_ROWS))
     if holds_annotations(seen.rows):

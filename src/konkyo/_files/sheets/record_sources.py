@@ -149,7 +149,7 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
     )
 
 
-# A pandas data frame as a sheet. pandas is never imported: whoever holds a frame has already done so.
+# A pandas data frame as a sheet.
 
 
 def is_frame(value: object) -> TypeGuard[pandas.DataFrame]:
@@ -321,7 +321,7 @@ def write_json_lines(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
             file.write(line + "\n")
 
 
-# Label Studio's CSV: its JSON-MIN records, with the controls' values as JSON in the cells.
+# Label Studio's CSV, which holds its JSON-MIN records.
 
 
 def _annotation_header(sample: Sequence[Row]) -> Row | None:

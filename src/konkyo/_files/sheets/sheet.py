@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from konkyo._core.earlier import Options
 from konkyo._core.errors import InputError
-from konkyo._core.messages import Text, in_japanese, join, tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import MAX_CELLS, MAX_ROWS, located, shown, too_large
 from konkyo._files.sheets.layout.columns import Column, Layout
@@ -66,9 +66,6 @@ class SheetStream:
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "description_ja", in_japanese(self.description))
-
     def __iter__(self) -> Iterator[Answer]:
         for entry in self.entries():
             yield from entry.answers
@@ -104,10 +101,6 @@ class Sheet(Sequence[Answer]):
         layout = self.stream.layout
         counts = _counts(self._answers, bool(layout and layout.export))
         return join([self.stream.description, self._students(), _passed_over(self.stream), counts], "; ", "。")
-
-    @property
-    def description_ja(self) -> str:
-        return self.description.ja
 
     def _students(self) -> str:
         hints = self.stream.student_hints
