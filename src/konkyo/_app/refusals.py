@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import Reason
-from konkyo._exam.store import ConflictError, NotFoundError
+from konkyo._exam.store import ConflictError, NotFoundError, StorageError
 from konkyo._files.refusals import on_screen
 
 _LONGEST_MESSAGE = 2000
@@ -120,5 +120,5 @@ def _for_error(request: Request, error: Exception) -> Response:
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (InputError, RequestValidationError, HTTPException, OSError):
+    for kind in (InputError, RequestValidationError, HTTPException, StorageError, OSError):
         app.add_exception_handler(kind, _for_error)

@@ -39,6 +39,10 @@ _COLUMNS = {"read_options": "reading", "thresholds_tried": "looks"}
 """The fields that are stored under another name."""
 
 
+StorageError = sqlite3.DatabaseError
+"""The database could not be read or written."""
+
+
 class NotFoundError(InputError):
     """The exam, question or answer is not there."""
 
