@@ -126,7 +126,9 @@ def _add_question(
         texts[number] = first.text
         sampled_in_sheet += not (blank or drawn_already.isdisjoint(card.positions))
     store_sketches(db, question, texts, language)
-    draw_sample(db, question, max(usual_sample_size(db, question), sampled_in_sheet))
+    # Marks that are audited or final rest on the sample as it is, so it must not grow into them.
+    is_fixed = drawn_already and any(keeps_automatic_mark(sheet[position]) for position in positions)
+    draw_sample(db, question, sampled_in_sheet if is_fixed else max(usual_sample_size(db, question), sampled_in_sheet))
 
 
 def _spans(answer: Answer, criterion: str) -> list[tuple[int, int]] | None:
