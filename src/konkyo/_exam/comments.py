@@ -65,7 +65,7 @@ def give_comment(exam: Exam, number: int, cards: Sequence[int], students: Sequen
     with exam.writing() as db:
         comment = _comment(db, number)
         hidden = hidden_variants(db, comment.question, cards)
-        cards = [*cards, *(variant["id"] for variants in hidden.values() for variant in variants)]
+        cards = [*cards, *(variant.id for variants in hidden.values() for variant in variants)]
         chosen = db.comments.chosen(comment.question, cards, students)
         if set(cards) - set(chosen.values()) or set(students) - chosen.keys():
             raise InputError(tr("Those answers are another question's."))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +18,7 @@ from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
 from konkyo._exam.sheet_records import appellants, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
+from konkyo._exam.store.models import Run
 from konkyo._exam.store.records import Question
 from konkyo._exam.training import answer_of
 from konkyo._files import Sheet, SheetStream, write_gradebook, write_results
@@ -153,14 +153,14 @@ def _sheet_to_export(db: Transaction) -> Sheet:
 # An exam's sign-off report: what the ledger says of its marks, and then how each model did on the random sample.
 
 
-def _run_of(db: Transaction, question: Question) -> Any:
+def _run_of(db: Transaction, question: Question) -> Run | None:
     """The run that gave the automatic marks, or else the latest."""
-    return db.one("SELECT * FROM runs WHERE id = ?", question.decider or question.run)
+    return db.models.run(question.decider or question.run)
 
 
-def _keys_known_to(run: Any, criteria: Criteria) -> dict[str, str]:
+def _keys_known_to(run: Run, criteria: Criteria) -> dict[str, str]:
     """The criteria's keys, by the names that they had when the model learned."""
-    return dict(json.loads(run["keys"])) if run["keys"] else {key: key for key in criteria.keys.values()}
+    return run.keys or {key: key for key in criteria.keys.values()}
 
 
 def _question_marking(db: Transaction, question: Question, sheet: Sheet, results: Sequence[Result]) -> QuestionMarking:
@@ -195,11 +195,11 @@ def _model_report(exam: Exam, db: Transaction, question: Question) -> Report | N
     from konkyo._reports.signoff import build_report
 
     name, run = question.name, _run_of(db, question)
-    cards = [card for card in map(db.card, json.loads(run["calibrating"])) if card.done] if run else []
-    if not cards:
+    cards = [card for card in map(db.card, sorted(run.calibrating)) if card.done] if run else []
+    if not (run and cards):
         return None
     # With no server, whatever the environment names: an exam must not cause its answers to be sent.
-    models, _ = read_folder(exam.model_folder(run["id"]), Settings(llm_url="", llm_name=""))
+    models, _ = read_folder(exam.model_folder(run.id), Settings(llm_url="", llm_name=""))
     criteria = Criteria(models[name].rubric, _keys_known_to(run, criteria_of(db, name)))
     return build_report(
         Grader(models, db.budget_of(question)),

@@ -10,14 +10,14 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
-from typing import Any
 
 import numpy as np
 
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
-from konkyo._exam.ledger import Criteria, criteria_of, person_marks, scores_of
+from konkyo._exam.ledger import Criteria, criteria_of, scores_of
 from konkyo._exam.store import Transaction
+from konkyo._exam.store.records import Card
 from konkyo._exam.views import SimilarAnswer, SuggestedMark, Suggestion
 from konkyo._text.batch import Array, TextBatch
 from konkyo._text.ignored_words import Omission
@@ -158,18 +158,18 @@ def differences(shown: str, other: str) -> list[Span]:
     return [(start, start + len(other[start:end].rstrip())) for start, end in changed]
 
 
-def similar_to(db: Transaction, card: Any) -> list[SimilarAnswer]:
+def similar_to(db: Transaction, card: Card) -> list[SimilarAnswer]:
     """The closest of the answers that need a person and have no marks."""
-    if card["blank"] or len(card["text"]) > _LONGEST:
+    if card.blank or len(card.text) > _LONGEST:
         return []
-    first, stored = db.sketches.of(card["question"])
+    first, stored = db.sketches.of(card.question)
     hashes = np.frombuffer(stored, "<u2").reshape(-1, _HASHES)
-    overlap = np.count_nonzero(hashes == hashes[card["id"] - first], axis=1)
+    overlap = np.count_nonzero(hashes == hashes[card.id - first], axis=1)
     close = np.flatnonzero(overlap >= _LEAST_OVERLAP * _HASHES)
     ranked = close[np.argsort(-overlap[close], kind="stable")[:200]] + first
-    others = db.sketches.unmarked([other for other in ranked.tolist() if other != card["id"]], _LONGEST, _MOST_SIMILAR)
+    others = db.sketches.unmarked([other for other in ranked.tolist() if other != card.id], _LONGEST, _MOST_SIMILAR)
     return [
-        SimilarAnswer(other.id, other.version, other.text, other.copies, differences(card["text"], other.text))
+        SimilarAnswer(other.id, other.version, other.text, other.copies, differences(card.text, other.text))
         for other in others
     ]
 
@@ -188,9 +188,9 @@ def _may_test_punctuation(rubric: QuestionRubric) -> bool:
     return deducts or any(_ABOUT_PUNCTUATION.search(fold(text)) for text in said)
 
 
-def _distinction(card: Any, criteria: Criteria) -> Hashable:
+def _distinction(card: Card, criteria: Criteria) -> Hashable:
     """All that keeps a card apart from one with the same bare text."""
-    text, rubric = card["text"], criteria.rubric
+    text, rubric = card.text, criteria.rubric
     judged = [judge(each.key, each.scores, text) for each in rubric.criteria.values() if each.key]
     # A sentence may be expected to end in a 。, whatever the rubric says.
     is_short = len(judged) == len(rubric.criteria) or term_in(text) is not None
@@ -198,29 +198,29 @@ def _distinction(card: Any, criteria: Criteria) -> Hashable:
         _bare(text) if is_short and not _may_test_punctuation(rubric) else text.strip(),
         tuple((found.score, found.settled) for found in judged),
         apply_rules(rubric, text, {}).reasons,
-        frozenset(scores_of(person_marks(card, criteria)).items()),
+        frozenset(scores_of(criteria.named(card.marks)).items()),
     )
 
 
-def group_variants(cards: Iterable[Any], criteria: Criteria) -> list[list[Any]]:
+def group_variants(cards: Iterable[Card], criteria: Criteria) -> list[list[Card]]:
     """Sort one question's cards into those that are shown as one. The first of each is the one to show."""
-    by_text: dict[str, list[Any]] = {}
-    for card in sorted(cards, key=lambda card: (len(card["text"]), card["id"])):
-        by_text.setdefault(_bare(card["text"]), []).append(card)
-    groups: dict[Hashable, list[Any]] = {}
+    by_text: dict[str, list[Card]] = {}
+    for card in sorted(cards, key=lambda card: (len(card.text), card.id)):
+        by_text.setdefault(_bare(card.text), []).append(card)
+    groups: dict[Hashable, list[Card]] = {}
     for text, alike in by_text.items():
         for card in alike:
             groups.setdefault((text, len(alike) > 1 and _distinction(card, criteria)), []).append(card)
     return list(groups.values())
 
 
-def hidden_variants(db: Transaction, question: int, shown: Sequence[int]) -> dict[int, list[Any]]:
+def hidden_variants(db: Transaction, question: int, shown: Sequence[int]) -> dict[int, list[Card]]:
     """For each of the `shown` cards, the others that it stands for. There are none outside the grid."""
-    hidden: dict[int, list[Any]] = {card: [] for card in shown}
+    hidden: dict[int, list[Card]] = {card: [] for card in shown}
     if (asked := db.question(question)).in_groups:
         for group in group_variants(db.cards.of(question), criteria_of(db, asked.name)):
-            if named := [card["id"] for card in group if card["id"] in hidden]:
-                hidden[named[0]] = [card for card in group if card["id"] not in named]
+            if named := [card.id for card in group if card.id in hidden]:
+                hidden[named[0]] = [card for card in group if card.id not in named]
     return hidden
 
 
