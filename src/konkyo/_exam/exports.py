@@ -129,7 +129,8 @@ def _sheet_to_export(db: Transaction) -> Sheet:
     Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export.
     """
     source = db.sources.all()[0]
-    sheet, outdated, present = db.sources.sheet(source.id, db.students.roster()), db.setup.outdated_keys(), []
+    sheet, present = db.sources.sheet(source.id, db.students.roster()), []
+    outdated = [(row.question, row.key) for row in db.ledger.criterion_keys() if row.retired or row.name != row.key]
     questions, sampled = db.questions(), db.answers.sampled()
     criteria = {question.name: criteria_of(db, question.name) for question in questions}
     marks = {card.id: card.marks for question in questions for card in db.cards.of(question.id)}
@@ -176,10 +177,7 @@ def _question_marking(db: Transaction, question: Question, sheet: Sheet, results
         audits_set_aside=audits_set_aside(db, question),
         appeals=len(appellants(db, question, sheet)),
         finalised=signature_of(db, question),
-        reopened=[
-            Signature(*row)
-            for row in db.all("SELECT author, at, reason FROM actions WHERE kind = 'reopen' AND question = ?", name)
-        ],
+        reopened=[Signature(action.author, action.at, action.reason) for action in db.ledger.reopenings(name)],
         renamed={before: after for after, before in earlier.items() if before != after},
         disputed=sum(awaits_a_third_mark(sheet[position]) for position in db.answers.as_uploaded(number)),
     )

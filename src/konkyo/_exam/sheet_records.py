@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Options, SampleTests, Signature
 from konkyo._core.records import Answer, Earlier, Result
@@ -154,7 +154,7 @@ def _take_automatic_marks(
 
 def _take_signature(db: Transaction, question: Question, signature: Signature, options: Options) -> None:
     """Finalise a question as its rows were, under the limits that they were marked with."""
-    detail = {"budget": asdict(options.budget), "model": db.settings.model, "at": signature.at}
+    detail = {"budget": options.budget, "model": db.settings.model, "at": signature.at}
     action = db.ledger.begin("finalise", question.name, signature.by, signature.reason, detail=detail)
     db.update_question(question.id, finalised=action, budget=options.budget)
 

@@ -185,7 +185,7 @@ CREATE TABLE students (
 );
 CREATE INDEX students_in_order ON students (place);
 ALTER TABLE answers ADD COLUMN source INTEGER;
-ALTER TABLE answers ADD COLUMN writer INTEGER; -- the student's `number`
+ALTER TABLE answers ADD COLUMN writer INTEGER;
 -- Where a handwritten answer is in its source: the page from 1, and the box as shares of the page's sides.
 CREATE TABLE images (
     answer INTEGER PRIMARY KEY, file TEXT NOT NULL, page INTEGER NOT NULL,
@@ -199,7 +199,17 @@ CREATE TABLE readings (
 CREATE INDEX readings_by_answer ON readings (answer);
 """
 
-_NAMED_ANSWERS = """
+_ANSWERS_BY_STUDENT = """
+CREATE TABLE written (
+    position INTEGER PRIMARY KEY, card INTEGER NOT NULL, id TEXT NOT NULL, draw INTEGER NOT NULL,
+    is_copy INTEGER NOT NULL, appeal INTEGER, source INTEGER NOT NULL,
+    writer INTEGER NOT NULL                    -- the student's `number`
+);
+INSERT INTO written SELECT position, card, id, draw, is_copy, appeal, source, writer FROM answers;
+DROP TABLE answers;
+ALTER TABLE written RENAME TO answers;
+CREATE INDEX answers_by_card ON answers (card);
+CREATE INDEX answers_on_appeal ON answers (card) WHERE appeal IS NOT NULL;
 CREATE VIEW named_answers AS SELECT
     position, card, answers.id, draw, is_copy, appeal, source, writer,
     students.id AS student, students.name, id_key AS student_key, students.name_key
@@ -211,7 +221,7 @@ Step = str | Callable[[sqlite3.Connection, Path], None]
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
-    (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _NAMED_ANSWERS),
+    (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _ANSWERS_BY_STUDENT),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 

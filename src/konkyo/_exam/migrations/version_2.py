@@ -40,8 +40,3 @@ def fill_the_roster(db: sqlite3.Connection, folder: Path) -> None:
             "UPDATE answers SET source = 1, writer = ? WHERE position = ?",
             [(number, position) for position in answers.values()],
         )
-    # TEMPORARY
-    db.execute(
-        "UPDATE answers SET (student, name, student_key, name_key) ="
-        " (SELECT id, name, id_key, name_key FROM students WHERE number = writer)"
-    )

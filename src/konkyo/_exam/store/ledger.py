@@ -157,6 +157,10 @@ class Ledger(Tables):
         query = "SELECT 1 FROM actions WHERE kind IN ('mark', 'appeal') AND question = ? AND id > ? AND NOT undone"
         return self._exists(query, question, action)
 
+    def reopenings(self, question: str) -> list[Action]:
+        query = "SELECT * FROM actions WHERE kind = 'reopen' AND question = ? ORDER BY id"
+        return list(map(_action_from, self._all(query, question)))
+
     def rubric_changes_since(self, action: int) -> list[Action]:
         query = "SELECT * FROM actions WHERE kind = 'rubric' AND id > ? ORDER BY id"
         return list(map(_action_from, self._all(query, action)))

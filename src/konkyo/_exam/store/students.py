@@ -123,12 +123,6 @@ class Setup(Tables):
             "INSERT INTO answers (card, position, id, writer, source, draw, is_copy) VALUES (?, ?, ?, ?, ?, ?, ?)",
             [(card, *answer) for answer in answers],
         )
-        # TEMPORARY
-        self._run(
-            "UPDATE answers SET (student, name, student_key, name_key) ="
-            " (SELECT id, name, id_key, name_key FROM students WHERE number = writer) WHERE card = ?",
-            (card,),
-        )
         return card
 
     def move_criteria(self, moves: Mapping[str, str]) -> None:
@@ -144,10 +138,6 @@ class Setup(Tables):
             "DELETE FROM criteria WHERE question = :question AND iif(retired, key = :key, name = :key AND key != name)",
             {"question": question, "key": key},
         )
-
-    def outdated_keys(self) -> list[tuple[str, str]]:
-        """The question and the key of each criterion that has been renamed or removed."""
-        return list(map(tuple, self._all("SELECT question, key FROM criteria WHERE retired OR name != key")))
 
 
 class Sources(Tables):
