@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from konkyo._text.batch import HashIndex, TextBatch
 from konkyo._text.words import is_blank, join_spans, language_of, word_spans
-from konkyo.scorers._parts.ridge import Vocabulary
+from konkyo.scorers._ridge import Vocabulary
 
 awkward = st.text(st.sampled_from(list("気圧が低い𠮟😀ｶﾞ…① \u3000\n\t\0aZİ'9。\ud800\u200b")), max_size=30)
 seeded = settings(derandomize=True, max_examples=80, deadline=None)

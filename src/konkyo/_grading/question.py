@@ -29,11 +29,10 @@ from konkyo.decide._guards import Guards
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._threshold import NOTHING_AUTOMATIC
 from konkyo.explain._explanation import Explanation, Explanations
-from konkyo.scorers._base import Array, Prediction, Probe, Settings
+from konkyo.scorers._base import Array, Prediction, Probe, Settings, under, within
 from konkyo.scorers._choice import Model, stored_model
 from konkyo.scorers._ignoring import Ignoring, Trained
 from konkyo.scorers._key import KeyScorer
-from konkyo.scorers._parts.ridge import under, within
 
 
 def on_whole_scales(found: Mapping[str, Prediction], scales: Mapping[str, Scale], count: int) -> dict[str, Prediction]:

@@ -21,7 +21,7 @@ from konkyo._reports.questions import AspectView, CriterionView, QuestionView, R
 from konkyo._text.wording import fold, fold_with_places, is_whole
 from konkyo._text.words import is_blank, join_spans, language_of, morphemes
 from konkyo.decide._rules import headings_of
-from konkyo.scorers._parts.ridge import likeness
+from konkyo.scorers._ridge import likeness
 
 _MASK = "○○"
 _BETWEEN_PARTS = re.compile(r"[\s,，、・･=＝()（）/]+")

@@ -23,10 +23,9 @@ from konkyo.papers._specs import NetworkSpec, Pretrained, Sources
 from konkyo.papers._tokens import Tokens, Vocabulary
 from konkyo.papers._training import Loss, folds_of, seeded
 from konkyo.papers._word_vectors import Derivation
-from konkyo.scorers._base import Array, Prediction, Settings, TrainingSet
+from konkyo.scorers._base import Array, Prediction, Settings, TrainingSet, under, within
 from konkyo.scorers._encoder import learned_with
 from konkyo.scorers._layers import pick_device
-from konkyo.scorers._parts.ridge import under, within
 
 _LOG_BOUNDS = (-2.0, 5.0)
 

@@ -11,9 +11,8 @@ from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason
 from konkyo.explain._explanation import GRADIENT_METHODS
 from konkyo.papers._tokens import Tokens
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 from konkyo.scorers._hub import ENCODER
-from konkyo.scorers._parts.ridge import under, within
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 
 if TYPE_CHECKING:

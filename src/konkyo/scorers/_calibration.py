@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from konkyo._core.records import Answer
-from konkyo.scorers._base import Array, NamedArrays, Prediction, TrainingSet
+from konkyo.scorers._base import Array, NamedArrays, Prediction, TrainingSet, under, within
 
 _WEIGHT_PENALTY = 0.15
 _PLAIN_FAVOURITE = 0.65
@@ -162,3 +162,21 @@ def fit_rubric_head(signals: Array, targets: Array, levels: Array) -> OrdinalHea
         levels,
         np.r_[np.ones(len(targets)), chances.ravel() * _IMAGINED_MARKS / _GRID],
     )
+
+
+def criteria_arrays(heads: Mapping[str, OrdinalHead], underliners: Mapping[str, Array]) -> dict[str, Array]:
+    """Each criterion's arrays, named by its position, since its name can hold anything."""
+    arrays: dict[str, Array] = {}
+    for index, (criterion, head) in enumerate(heads.items()):
+        arrays |= under(f"head{index}", head.to_arrays())
+        if criterion in underliners:
+            arrays[f"underliner{index}"] = underliners[criterion]
+    return arrays
+
+
+def criteria_parts(
+    criteria: Sequence[str], arrays: Mapping[str, Array]
+) -> tuple[dict[str, OrdinalHead], dict[str, Array]]:
+    """The inverse of `criteria_arrays`."""
+    heads = {name: OrdinalHead.from_arrays(within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
+    return heads, {name: arrays[key] for index, name in enumerate(criteria) if (key := f"underliner{index}") in arrays}

@@ -13,12 +13,12 @@ from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo.metrics._agreement import qwk
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 from konkyo.scorers._calibration import examples, soft_targets
 from konkyo.scorers._evidence import directions
-from konkyo.scorers._parts.ridge import Ridge, Vocabulary, under, within
 from konkyo.scorers._quick import QuickScorer
 from konkyo.scorers._registry import ModelInfo
+from konkyo.scorers._ridge import Ridge, Vocabulary
 from konkyo.scorers._standard import StandardScorer
 
 # Teaching `quick` with unmarked answers.

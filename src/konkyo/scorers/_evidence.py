@@ -18,7 +18,7 @@ from konkyo._text.phrases import phrase_pieces, phrase_spans
 from konkyo._text.words import join_spans, word_spans
 from konkyo.scorers._base import Array, Levels, Prediction, Probe
 from konkyo.scorers._calibration import OrdinalHead
-from konkyo.scorers._parts.ridge import NgramMatches
+from konkyo.scorers._ridge import NgramMatches
 
 _SHARE_OF_WEIGHT = 0.75
 _SHARE_OF_TEXT = 0.3

@@ -17,8 +17,7 @@ from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion
 from konkyo._text.ignored_words import Omission, absence, absent_words
 from konkyo._text.words import is_blank
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
-from konkyo.scorers._parts.ridge import under, within
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 
 _NOTHING_LEFT = "."
 """A scorer is never given a blank."""

@@ -12,8 +12,8 @@ from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Span, neutral_level
 from konkyo._text.batch import TextBatch
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
-from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
+from konkyo.scorers._calibration import OrdinalHead, criteria_arrays, criteria_parts, examples, fit_head, soft_targets
 from konkyo.scorers._evidence import (
     CharacterValues,
     fit_underliners,
@@ -22,17 +22,8 @@ from konkyo.scorers._evidence import (
     underlining_chances,
     with_evidence,
 )
-from konkyo.scorers._parts.ridge import (
-    NgramMatches,
-    Ridge,
-    Vocabulary,
-    criteria_arrays,
-    criteria_parts,
-    learning_rows,
-    under,
-    within,
-)
 from konkyo.scorers._registry import ModelInfo
+from konkyo.scorers._ridge import NgramMatches, Ridge, Vocabulary, learning_rows
 
 _TEXTS_AT_ONCE = 1000
 

@@ -17,10 +17,20 @@ from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
 from konkyo._text.words import word_spans
 from konkyo.explain._explanation import occlusion
-from konkyo.scorers._base import Array, CalibratedScorer, Levels, Prediction, Probe, Scorer, Settings, TrainingSet
-from konkyo.scorers._calibration import OrdinalHead, fit_head
+from konkyo.scorers._base import (
+    Array,
+    CalibratedScorer,
+    Levels,
+    Prediction,
+    Probe,
+    Scorer,
+    Settings,
+    TrainingSet,
+    under,
+    within,
+)
+from konkyo.scorers._calibration import OrdinalHead, criteria_arrays, criteria_parts, fit_head
 from konkyo.scorers._evidence import CharacterValues, masked_texts, random_values, text_probe, with_evidence
-from konkyo.scorers._parts.ridge import criteria_arrays, criteria_parts, under, within
 
 _FOLDS = 5
 _SUREST = 1 - 1e-3

@@ -31,7 +31,7 @@ from konkyo._text.ignored_words import Omission
 from konkyo.decide._keys import Judgement, judge
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
-from konkyo.scorers._parts.ridge import likeness
+from konkyo.scorers._ridge import likeness
 
 _WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
 _SURE = 0.7

@@ -22,7 +22,7 @@ from konkyo._text.batch import TextBatch
 from konkyo._text.phrases import Piece, phrase_pieces
 from konkyo._text.wording import fold
 from konkyo.decide._guards import addresses_marker
-from konkyo.scorers._parts.ridge import Vocabulary
+from konkyo.scorers._ridge import Vocabulary
 
 _A_REQUEST, _BYTES_A_REQUEST = 4, 4000
 _MOST_KEPT, _TEXTS_AT_ONCE = 1000, 500

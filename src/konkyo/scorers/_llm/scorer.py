@@ -17,13 +17,12 @@ from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_numb
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.phrases import whole_phrases
 from konkyo.decide._guards import addresses_marker
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 from konkyo.scorers._calibration import OrdinalHead, cross_fit_head, fit_rubric_head, targets_on_whole_scale
 from konkyo.scorers._evidence import text_probe
 from konkyo.scorers._llm import OPTIONS, Address
 from konkyo.scorers._llm.prompts import Brief, Examples, Opinion, Reply
 from konkyo.scorers._llm.replies import Asker
-from konkyo.scorers._parts.ridge import under, within
 from konkyo.scorers._quick import QuickScorer
 from konkyo.scorers._registry import ModelInfo
 

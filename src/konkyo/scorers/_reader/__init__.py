@@ -21,9 +21,8 @@ from konkyo._text.claims import claims_by_criterion, model_statements
 from konkyo._text.words import join_spans
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
-from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet
+from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 from konkyo.scorers._evidence import has_gold, text_probe
-from konkyo.scorers._parts.ridge import Vocabulary, under, within
 from konkyo.scorers._reader.criterion import (
     Batch,
     CriterionReader,
@@ -35,6 +34,7 @@ from konkyo.scorers._reader.criterion import (
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with, load_entailment
 from konkyo.scorers._reader.readings import Readings
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
+from konkyo.scorers._ridge import Vocabulary
 from konkyo.scorers._standard import StandardScorer
 
 _MARKS_FOR_STANDARD = 40

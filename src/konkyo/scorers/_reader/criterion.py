@@ -15,7 +15,7 @@ from konkyo._core.rubric import Claim
 from konkyo._text.phrases import clause_spans, phrase_spans
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal
-from konkyo.scorers._base import Array, Prediction, TrainingSet
+from konkyo.scorers._base import Array, Prediction, TrainingSet, under, within
 from konkyo.scorers._calibration import (
     OrdinalHead,
     cross_fit_head,
@@ -23,9 +23,9 @@ from konkyo.scorers._calibration import (
     soft_targets,
     targets_on_whole_scale,
 )
-from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Shrinkage, under, within
 from konkyo.scorers._reader.entailment import Entailment, Pair
 from konkyo.scorers._reader.readings import SAME_SUBJECT, Readings, Stance, Support, overlap
+from konkyo.scorers._ridge import NgramMatches, Ridge, Shrinkage
 
 # Contradiction.
 _LIKELY = 0.5

@@ -19,8 +19,18 @@ from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
 from konkyo.explain._explanation import GRADIENT_METHODS
-from konkyo.scorers._base import Array, CalibratedScorer, NamedArrays, Prediction, Probe, Settings, TrainingSet
-from konkyo.scorers._calibration import OrdinalHead, examples, fit_head, soft_targets
+from konkyo.scorers._base import (
+    Array,
+    CalibratedScorer,
+    NamedArrays,
+    Prediction,
+    Probe,
+    Settings,
+    TrainingSet,
+    under,
+    within,
+)
+from konkyo.scorers._calibration import OrdinalHead, criteria_arrays, criteria_parts, examples, fit_head, soft_targets
 from konkyo.scorers._evidence import (
     CharacterValues,
     fit_underliners,
@@ -31,8 +41,8 @@ from konkyo.scorers._evidence import (
     with_evidence,
 )
 from konkyo.scorers._hub import ENCODER
-from konkyo.scorers._parts.ridge import NgramMatches, Ridge, Vocabulary, criteria_arrays, criteria_parts, under, within
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
+from konkyo.scorers._ridge import NgramMatches, Ridge, Vocabulary
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from scipy import sparse
 
 from konkyo._text.batch import HashIndex, TextBatch
 from konkyo.scorers._base import Array, NamedArrays
-from konkyo.scorers._calibration import OrdinalHead
 
 _SIZES = {"ja": (1, 2, 3, 4), "en": (2, 3, 4, 5, 6)}
 _MOST_NGRAMS = 400_000
@@ -90,34 +89,6 @@ def likeness(texts: Sequence[str], language: str, leading: int | None = None) ->
     products = (presence[:leading] @ sparse.diags_array(rarity**2) @ presence.T).toarray()
     lengths = np.sqrt(np.maximum(presence @ rarity**2, 1))
     return np.asarray(products / lengths / lengths[:leading, None], np.float32)
-
-
-def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """Put a prefix on each name, since a model's parts share one flat file of arrays."""
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def within(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """The inverse of `under`."""
-    return {name.removeprefix(f"{prefix}."): array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
-
-
-def criteria_arrays(heads: Mapping[str, OrdinalHead], underliners: Mapping[str, Array]) -> dict[str, Array]:
-    """Criteria are stored by position, since their names can hold anything."""
-    arrays: dict[str, Array] = {}
-    for index, (criterion, head) in enumerate(heads.items()):
-        arrays |= under(f"head{index}", head.to_arrays())
-        if criterion in underliners:
-            arrays[f"underliner{index}"] = underliners[criterion]
-    return arrays
-
-
-def criteria_parts(
-    criteria: Sequence[str], arrays: Mapping[str, Array]
-) -> tuple[dict[str, OrdinalHead], dict[str, Array]]:
-    """The inverse of `criteria_arrays`."""
-    heads = {name: OrdinalHead.from_arrays(within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
-    return heads, {name: arrays[key] for index, name in enumerate(criteria) if (key := f"underliner{index}") in arrays}
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""What several scorers are made of."""
