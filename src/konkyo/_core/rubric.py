@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from konkyo._core.messages import Text, tr
+
 FORMAT_VERSION = 3
 """Of rubric files. Older ones are read, and only this one is written."""
 
@@ -23,12 +25,11 @@ Spelling = Literal["exact", "loose"]
 Aspect = Literal["knowledge", "thinking", "attitude"]
 """The three 観点 under which Japanese schools report marks. They never change a mark."""
 
-ASPECT_NAMES: Mapping[Aspect, tuple[str, str]] = {
-    "knowledge": ("Knowledge and skills", "知識・技能"),
-    "thinking": ("Thinking, judgement and expression", "思考・判断・表現"),
-    "attitude": ("Attitude to learning", "主体的に学習に取り組む態度"),
+ASPECT_NAMES: Mapping[Aspect, Text] = {
+    "knowledge": tr("Knowledge and skills"),
+    "thinking": tr("Thinking, judgement and expression"),
+    "attitude": tr("Attitude to learning"),
 }
-"""In English and in Japanese."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +139,7 @@ class QuestionRubric:
     aspect: Aspect | None = None
 
     def aspect_of(self, criterion: str) -> Aspect | None:
-        """The criterion's own, or else the question's."""
+        """Give the criterion's aspect, or else the question's."""
         return self.criteria.get(criterion, Criterion()).aspect or self.aspect
 
 

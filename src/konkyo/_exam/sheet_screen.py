@@ -275,9 +275,7 @@ def set_use(exam: Exam, index: int, header: str, wanted: Use) -> SheetView:
     def changed(old: Attempt) -> Attempt:
         if old.headers[index : index + 1] != [header]:
             raise ConflictError(
-                "conflict",
-                "The sheet has been read in another way since this page was opened. Reload it.",
-                "この画面を開いた後に、ファイルの読み方が変更されました。再読み込みしてください。",
+                "conflict", tr("The sheet has been read in another way since this page was opened. Reload it.")
             )
         taken = [question.name for question in old.layout.questions if question.text != index] if old.layout else []
         if wanted.role == "text" and wanted.question in taken:

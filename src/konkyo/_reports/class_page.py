@@ -231,7 +231,7 @@ def _aspect_means(sections: Sequence[_Section]) -> list[AspectView]:
     """The sum of the questions' means, so that an answer awaiting review counts as neither right nor wrong."""
     headings = headings_of(section.question.rubric for section in sections)
     marked = [section for section in sections if section.rows] if headings else []
-    means: defaultdict[tuple[str, str], float] = defaultdict(float)
+    means: defaultdict[str, float] = defaultdict(float)
     for section in marked:
         for row in section.rows:
             for view in aspect_views(headings, [(section.question, row)]):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from konkyo._core.errors import InputError
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.page import Pen, pens_for, points
-from konkyo.decide._rules import Heading, counted_scores, heading_names, headings_in, subtotals
+from konkyo.decide._rules import Heading, counted_scores, heading_name, headings_in, subtotals
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
 _MOST_BARS = 21
@@ -100,7 +100,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class AspectView:
-    names: tuple[str, str]
+    names: Text
     points: float | None
     """None while a part of it awaits review."""
     full_marks: float | None
@@ -120,7 +120,7 @@ def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionV
         ]
         return None if None in tops else sum(top or 0 for top in tops)
 
-    return [AspectView(heading_names(one), earned.get(one, 0), full_marks(one)) for one in headings if one in asked]
+    return [AspectView(heading_name(one), earned.get(one, 0), full_marks(one)) for one in headings if one in asked]
 
 
 def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric | None) -> list[Row]:

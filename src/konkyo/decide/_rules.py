@@ -185,8 +185,8 @@ def _reason(breach: _Breach, penalty: Penalty) -> Reason:
     return Reason(f"rule.{breach.code}", tr("{fact}: {cost}.", fact=breach.fact, cost=cost))
 
 
-def heading_names(heading: Heading) -> tuple[str, str]:
-    return ASPECT_NAMES[heading] if heading else ("No aspect", "観点の指定なし")
+def heading_name(heading: Heading) -> Text:
+    return ASPECT_NAMES[heading] if heading else tr("No aspect")
 
 
 def headings_of(questions: Iterable[QuestionRubric]) -> list[Heading]:

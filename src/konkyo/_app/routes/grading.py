@@ -117,9 +117,7 @@ def grading_routes(service: Service | None) -> APIRouter:
             return refusal(413, "too_large", message)
         if service is None:
             raise ConflictError(
-                "no_grader",
-                "This server has no model. Start it with `konkyo serve --grader MODEL`.",
-                "モデルが読み込まれていません。konkyo serve --grader MODEL で起動してください。",
+                "no_grader", tr("This server has no model. Start it with `konkyo serve --grader MODEL`.")
             )
         reply = json.dumps({"results": service.grade(_answers(records))}, ensure_ascii=False)
         return Response(reply, media_type="application/json")

@@ -32,7 +32,7 @@ from konkyo._files.sheets.sheet import Sheet, SheetStream
 from konkyo._files.xlsx.cells import SharedStrings, check_cell_length
 from konkyo._files.xlsx.editing import Extent, NewCell, TableEditor, WorksheetEditor
 from konkyo._files.xlsx.workbook import LAST_ROW, Style, StylesRewriter, Workbook, Worksheet, refusing_damage
-from konkyo.decide._rules import heading_names, headings_in, headings_of, subtotals
+from konkyo.decide._rules import heading_name, headings_in, headings_of, subtotals
 
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
@@ -296,7 +296,7 @@ def _gradebook_rows(sheet: Sheet, results: Iterator[Result], rubric: Rubric) -> 
         *questions,
         word("total", language),
         word("to review", language),
-        *(heading_names(heading)[language == "ja"] for heading in headings),
+        *(heading_name(heading).in_language(language) for heading in headings),
         *(f"{short_name(name)} {word('comment', language)}" for name in commented),
     ]
     yield OutputRow(1, headers, is_header=True)

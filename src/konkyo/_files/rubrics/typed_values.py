@@ -83,10 +83,10 @@ def read_aspect(node: Node, name: str) -> Aspect:
     def letters(text: str) -> str:
         return "".join(filter(str.isalpha, fold(text)))
 
-    for aspect, names in ASPECT_NAMES.items():
-        if letters(node.text(name)) in map(letters, (aspect, *names, *_ASPECT_SHORT_NAMES[aspect])):
+    for aspect, title in ASPECT_NAMES.items():
+        if letters(node.text(name)) in map(letters, (aspect, title, title.ja, *_ASPECT_SHORT_NAMES[aspect])):
             return aspect
-    choices = join((Text(aspect, names[1]) for aspect, names in ASPECT_NAMES.items()), ", ", "、")
+    choices = join((Text(aspect, title.ja) for aspect, title in ASPECT_NAMES.items()), ", ", "、")
     raise node.place.refusal(
         tr(
             "aspect is {word}. Write one of {choices}, or its Japanese name.",

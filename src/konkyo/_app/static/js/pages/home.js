@@ -7,14 +7,11 @@ import { dropZone, sheetQuery } from "../sheet/upload.js";
 import { deleteExam } from "./settings.js";
 
 /**
- * The API's own default is the model that needs no download.
  * @param {File} file
  * @returns {Promise<Exam>}
  */
-async function upload(file) {
-  /** @type {Exam} */
-  const { id } = await api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
-  return api("PATCH", `/exams/${id}`, { model: "auto" });
+function upload(file) {
+  return api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
 }
 
 /**
