@@ -9,7 +9,7 @@ from konkyo._app.server import create_app
 from konkyo._exam.library import Library
 from konkyo._exam.models import needs_training
 from konkyo._exam.trainer import Trainer
-from konkyo._exam.training import read_on, train_question
+from konkyo._exam.training import train_for_groups, train_question
 
 PATIENCE = 120_000
 
@@ -57,7 +57,7 @@ def learn(library):
             with exam.reading() as db:
                 if not needs_training(db, db.question(question)):
                     return
-            read_on(exam, question)
+            train_for_groups(exam, question)
 
     return until_up_to_date
 

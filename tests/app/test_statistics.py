@@ -9,7 +9,7 @@ from app.classroom import Marker, as_csv, texts, truth
 from openpyxl import load_workbook
 
 from konkyo._exam import training
-from konkyo._exam.sample import roles_of
+from konkyo._marking.sample import roles_of
 
 
 def card(number, text=None, sampled=0, leader=None, done=True):

@@ -24,7 +24,7 @@ from konkyo._exam.hints import rubric_suggestion, without_strays
 from konkyo._exam.ledger import Criteria, criteria_of, scores_of
 from konkyo._exam.library import exam_caches, settings_for
 from konkyo._exam.models import give_automatic_marks
-from konkyo._exam.sample import draw_afresh, has_keys_only, roles_of
+from konkyo._exam.sample import draw_afresh, has_keys_only
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.models import Prediction
 from konkyo._exam.store.records import Card, Question
@@ -34,6 +34,7 @@ from konkyo._grading.grader import Grader
 from konkyo._grading.learning import learn
 from konkyo._grading.question import QuestionModel
 from konkyo._marking.repeated_testing import Earned, choose_automatic
+from konkyo._marking.sample import roles_of
 from konkyo.scorers._base import Settings
 from konkyo.scorers._registry import LIGHTEST_MODEL, scorer_class
 
@@ -217,7 +218,7 @@ def _store_suggestions(
         db.update_question(question.id, suggested=question.saves if is_last else None)
 
 
-def read_on(exam: Exam, number: int) -> None:
+def train_for_groups(exam: Exam, number: int) -> None:
     """Learn a question that is marked in groups, and suggest marks for a few seconds.
 
     A slow model remembers what it has read, so each turn takes those cards again and as many new ones.
@@ -253,7 +254,7 @@ def run_job(folder: Path, number: int, *, in_groups: bool) -> Text | None:
     """Train one question, in the worker. Returns what went wrong, if anything."""
     try:
         with closing(Exam(folder)) as exam, exam_caches(exam.folder):
-            (read_on if in_groups else train_question)(exam, number)
+            (train_for_groups if in_groups else train_question)(exam, number)
     except InputError as error:
         return error.text
     except Exception as error:

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -221,3 +221,85 @@ def find_sample(
             answers = [replace(answer, picked=True) if id(answer) in aside else answer for answer in answers]
             return found("scattered")
     return found("together", fault or "")
+
+
+class UploadedSample(NamedTuple):
+    """The rows of an uploaded sheet that serve as its question's sample, if any, and why."""
+
+    rows: list[int]
+    basis: Basis
+    fault: str = ""
+    is_tested: bool = False
+    """It need not be compared with the unmarked answers again."""
+
+
+def uploaded_sample(
+    answers: Sequence[Answer], criteria: Collection[str], budget: Budget, *, stated: bool
+) -> UploadedSample:
+    """Find the sample among one question's uploaded answers. Too few scattered marks are none: an exam draws more."""
+    options = next((answer.earlier.options for answer in answers if answer.earlier and answer.earlier.options), None)
+    stated = stated or bool(options and options.marks_are_random)
+    # An uploaded audit stands on these, whatever has been drawn or added since.
+    if audited := [row for row, a in enumerate(answers) if a.earlier and a.earlier.sample_scores and not a.picked]:
+        is_drawn = all(draw_number(answers[row]) for row in audited)
+        return UploadedSample(audited, "drawn" if is_drawn else "stated" if stated else "scattered", is_tested=True)
+    order = sorted(range(len(answers)), key=lambda row: first_place(answers[row]))
+    found, sample = find_sample([answers[row] for row in order], criteria, stated=stated)
+    if sample.basis in ("drawn", "unfinished"):
+        latest = max(map(draw_number, answers))
+        return UploadedSample([row for row, answer in enumerate(answers) if draw_number(answer) == latest], "drawn")
+    rows = [row for row, answer in zip(order, found, strict=True) if calibrates(answer, criteria)]
+    size = usual_size(len({answer.text for answer in answers if not is_blank(answer.text)}), budget)
+    serves = sample.basis == "stated" or (sample.basis == "scattered" and len(rows) >= size)
+    return UploadedSample(rows if serves else [], sample.basis, sample.fault)
+
+
+class SharedText(Protocol):
+    """A text that is marked once for all who wrote it, `sampled` of whom are in the sample."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def done(self) -> bool: ...
+    @property
+    def sampled(self) -> int: ...
+    @property
+    def leader(self) -> int | None:
+        """The text that it was marked along with."""
+
+
+_Card = TypeVar("_Card", bound=SharedText)
+
+
+class Roles(NamedTuple, Generic[_Card]):
+    """The cards that a model learns from, and the numbers of those that also calibrate it."""
+
+    teaching: list[_Card]
+    calibrating: set[int]
+
+
+def roles_of(cards: Sequence[_Card]) -> Roles[_Card]:
+    """Choose the cards that teach, and those of them that calibrate. They must come in the random order.
+
+    The model will mark only answers that nobody marked along with a sampled one, so it is tested on just such answers.
+    An answer outside the sample that was marked in a group does not teach, and a text teaches once: either would
+    hand the model a near copy of an answer that it is then tested on.
+    """
+    by_text: Counter[str] = Counter()
+    by_group: Counter[int] = Counter()
+    teaching: dict[str, _Card] = {}
+    for card in cards:
+        by_text[card.text] += card.sampled
+        by_group[card.leader or card.id] += card.sampled
+    for card in cards:
+        group = card.leader or card.id
+        if card.done and (card.sampled or not (card.leader or by_group[group])):
+            teaching.setdefault(card.text, card)
+    calibrating = {
+        card.id
+        for card in teaching.values()
+        if card.sampled == by_text[card.text] == by_group[card.leader or card.id] == 1
+    }
+    return Roles(list(teaching.values()), calibrating)
