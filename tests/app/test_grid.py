@@ -229,9 +229,9 @@ def test_a_kill_between_any_two_statements_leaves_the_whole_group_or_none(group,
         return connection
 
     def stored(folder):
-        with closing(Exam(folder)) as survivor, survivor.reading() as db:
+        with closing(Exam(folder)) as survivor, survivor.snapshot() as db:
             counts = "SELECT sum(done), (SELECT count(*) FROM actions), (SELECT count(*) FROM agreed) FROM cards"
-            return tuple(db.one(counts))
+            return tuple(db._one(counts))
 
     cards = group.screen()["cards"][:3]
     with monkeypatch.context() as patch:
@@ -255,8 +255,8 @@ def test_the_grounds_of_a_confirmed_suggestion_reach_the_feedback_and_never_teac
     assert [mark["evidence"] for card in group.answers() for mark in card["marks"].values()] == [None] * 4
     records = map(json.loads, group.export("marks.jsonl").splitlines())
     assert not any(mark["evidence"] for record in records for mark in record["criteria"].values())
-    with library.exam(group.id).reading() as db:
-        assert [answer_of(card, "q1", criteria_of(db, "q1")).evidence for card in db.cards("1")] == [{}, {}]
+    with library.exam(group.id).snapshot() as db:
+        assert [answer_of(card, "q1", criteria_of(db, "q1")).evidence for card in db.cards.of(1)] == [{}, {}]
 
 
 def test_a_change_of_score_keeps_what_a_person_underlined_on_other_criteria(group):
@@ -301,7 +301,7 @@ def test_a_model_that_cannot_be_had_gives_way_to_the_lightest(client, library, l
     group.confirm(group.answers()[:24])
     with pytest.raises(InputError):
         learn(group)
-    with library.exam(group.id).reading() as db:
+    with library.exam(group.id).snapshot() as db:
         record_failure(library.exam(group.id), db.question(1), Text("No network."))
     assert not group.progress()["learning"]
     group.confirm(group.screen()["cards"])

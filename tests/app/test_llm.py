@@ -42,8 +42,8 @@ def test_an_exam_from_someone_else_sends_nothing_even_to_the_users_own_server(cl
     choose(theirs, llm)
     theirs.mark_while("sample")
     assert train(theirs)
-    with library.exam(theirs.id).reading() as db:
-        db.all("PRAGMA wal_checkpoint")
+    with library.exam(theirs.id).snapshot() as db:
+        db._all("PRAGMA wal_checkpoint")
     shutil.copytree(library.folder / theirs.id, library.folder / ("0" * 16))
     assert not any(llm.url.encode() in path.read_bytes() for path in library.folder.rglob("*") if path.is_file())
 

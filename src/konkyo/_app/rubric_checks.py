@@ -28,7 +28,8 @@ from konkyo._core.rubric import (
     Rule,
     TermKey,
 )
-from konkyo._exam.rubric_changes import Affected, Renames, likely_renames, present_name
+from konkyo._exam.remarking import Affected
+from konkyo._exam.rubric_changes import Renames, likely_renames, present_name
 from konkyo._exam.rubric_effects import Effect, breaches, effect_of, mismatch
 from konkyo._exam.settings import exam_view
 from konkyo._exam.store import ConflictError, Exam, Transaction
@@ -196,7 +197,7 @@ def rubric_of_forms(
 ) -> tuple[Rubric, Renames]:
     """Read the rubric that the forms hold, and its renamings. `version` is the exam's when the forms were filled."""
     questions = {form.name: rubric_in(form) for form in forms}
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         if gone := next((name for name in questions if name not in db.rubric.questions), None):
             raise ConflictError(
                 "no_question", tr("The sheet no longer has the question {gone}. Check its columns.", gone=gone)

@@ -100,7 +100,7 @@ def try_answer(exam: Exam, rubric: QuestionRubric, text: str) -> Tried:
     if not (judged := [name for name, criterion in rubric.criteria.items() if criterion.key or name in read]):
         return Tried(list(criteria.values()), None, False, list(apply_rules(rubric, text, {}).reasons))
     answer = Answer(text=text)
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         budget = db.budget
     with exam_caches(exam.folder), _READING if read else nullcontext():
         learned = learn([answer], model=AUTO_MODEL, rubric=Rubric({answer.question: rubric}), settings=Settings())

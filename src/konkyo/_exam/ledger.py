@@ -6,17 +6,15 @@ under its key, which cannot.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import QuestionRubric
-from konkyo._exam.store import CARD_COLUMNS, CARD_TABLES, ConflictError, Transaction, now, rows, to_json
+from konkyo._exam.store import ConflictError, Transaction
 from konkyo._exam.store.records import Card, GradedCard, Marks, Question, StateChanges, StudentAnswer
-from konkyo._exam.views import ActionKind
 from konkyo._marking.audit import FOR_A_SECOND_PERSON
 from konkyo._marking.results import Verdict, build_result
 
@@ -62,8 +60,8 @@ def under_present_names(db: Transaction, sheet: Iterable[Answer]) -> list[Answer
     return list(map(renamed, sheet) if names else sheet)
 
 
-def scores_of(marks: Mapping[str, Any]) -> dict[str, float]:
-    return {name: mark["score"] if isinstance(mark, dict) else mark.score for name, mark in marks.items()}  # BRIDGE
+def scores_of(marks: Marks) -> dict[str, float]:
+    return {name: mark.score for name, mark in marks.items()}
 
 
 def by_a_person(action: int, criteria: Criteria, marks: Marks) -> StateChanges:
@@ -118,10 +116,6 @@ def result_of(card: GradedCard, criteria: Criteria, appeal: Marks | None = None)
 
     Only the ledger makes a prediction automatic.
     """
-    if not isinstance(card, GradedCard):  # BRIDGE
-        card = rows.graded_card_from(card)
-    if isinstance(appeal, str):  # BRIDGE
-        appeal = rows.marks_from(appeal)
     marks = criteria.named(card.marks | (appeal or {}))
     evidence = {name: tuple(mark.evidence or ()) for name, mark in marks.items()}
     answer = Answer(text=card.text, question="", scores=scores_of(marks), evidence=evidence)
@@ -135,75 +129,3 @@ def result_of(card: GradedCard, criteria: Criteria, appeal: Marks | None = None)
     reasons = tuple(reason for reason in predicted.reasons if not reason.code.startswith("rule."))
     verdict = Verdict(predicted.criteria, predicted.confidence, reasons, predicted.decision == "auto")
     return build_result(answer, criteria.rubric, verdict, predicted.model)
-
-
-# BRIDGE: all that follows.
-STATE = ("marks", "aside", "given", "done", "version", "leader")
-"""The columns of an entry that say what a card or a student has."""
-NO_ENTRY: Mapping[str, Any] = {
-    "entry": None, "marks": "{}", "aside": "[]", "given": None, "done": False, "version": 0, "leader": None,
-}  # fmt: skip
-
-
-def begin(
-    db: Transaction,
-    kind: ActionKind,
-    question: str | None,
-    author: str = "",
-    reason: str = "",
-    *,
-    target: int | None = None,
-    detail: Mapping[str, object] | None = None,
-) -> int:
-    """`author` is a person or a model."""
-    return db.insert(
-        "actions",
-        kind=kind,
-        at=now(),
-        question=question,
-        author=author,
-        reason=reason,
-        target=target,
-        detail=to_json(detail or {}),
-    )
-
-
-def enter(db: Transaction, action: int, card: Any, **changes: Any) -> None:
-    """Give a card an entry that differs from its latest by `changes`."""
-    state = {column: card[column] for column in STATE} | changes
-    entry = db.insert("entries", action=action, card=card["id"], previous=card["entry"], **state)
-    repeated = {column: state[column] for column in ("done", "version", "leader")}
-    db.update("cards", card["id"], entry=entry, automatic=state["given"] is not None, **repeated)
-
-
-APPEALS = "answers INDEXED BY answers_on_appeal JOIN entries AS own ON own.id = appeal AND appeal IS NOT NULL"
-"""The students who have an entry of their own, with the latest as `own`."""
-
-
-def appealed_counts(db: Transaction, question: int) -> list[Any]:
-    """Each card on which some students have all their marks from an appeal, with their number as `students`."""
-    return db.all(
-        f"SELECT cards.id, cards.done, automatic, count(*) AS students FROM {APPEALS}"
-        " CROSS JOIN cards ON cards.id = answers.card WHERE own.done AND question = ? GROUP BY cards.id",
-        question,
-    )
-
-
-def latest(db: Transaction, kind: ActionKind, question: str | None = None) -> int:
-    """The last action of a kind, on one question or on any; 0 if there has been none."""
-    if question is None:
-        return int(db.one("SELECT coalesce(max(id), 0) FROM actions WHERE kind = ?", kind)[0])
-    return int(db.one("SELECT coalesce(max(id), 0) FROM actions WHERE kind = ? AND question = ?", kind, question)[0])
-
-
-CARDS_WITH_RESULTS = (
-    f"SELECT {CARD_COLUMNS}, coalesce(given.result, predictions.result) AS result FROM {CARD_TABLES}"
-    " JOIN questions ON questions.id = cards.question LEFT JOIN given ON given.id = given"
-    " LEFT JOIN predictions ON predictions.run = questions.run AND predictions.card = cards.id"
-)
-"""`result` is the automatic mark, or failing that the latest model's suggestion."""
-
-
-def person_marks(card: Any, criteria: Criteria, appeal: str = "{}") -> dict[str, Any]:
-    """By name. `appeal` holds one student's own marks, which win."""
-    return criteria.named(json.loads(card["marks"]) | json.loads(appeal))

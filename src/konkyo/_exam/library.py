@@ -8,7 +8,6 @@ import os
 import re
 import secrets
 import shutil
-import sqlite3
 import threading
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, make_private, make_tree_private
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
-from konkyo._exam.store import DATABASE, Exam, NotFoundError
+from konkyo._exam.store import DATABASE, Exam, NotFoundError, StorageError
 from konkyo._exam.upload import read_again
 from konkyo._exam.views import ExamSummary
 from konkyo._files import ReadOptions
@@ -183,7 +182,7 @@ class Library:
             if identifier not in self._open:
                 try:
                     self._open[identifier] = _opened(folder)
-                except sqlite3.DatabaseError as error:
+                except StorageError as error:
                     raise InputError(
                         tr(
                             "{folder} is damaged ({error}). Restore its folder from a backup.",

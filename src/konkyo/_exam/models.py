@@ -6,9 +6,7 @@ replaced only when a person takes the model's offer.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Container, Sequence
 
 from konkyo._core.messages import tr
 from konkyo._exam.audit import open_disputes
@@ -107,30 +105,3 @@ def answer_offer(exam: Exam, number: int, offer: int, marker: str, *, take: bool
             db.update_question(number, decider=offer, audit=None)
             db.cards.hold_automatic_marks(number)
             db.audits.set_population(number, {})
-
-
-@contextmanager
-def showing(exam: Exam, where: str = "1", *values: object) -> Iterator[Transaction]:  # BRIDGE
-    unheld = f"done = 0 AND automatic = 1 AND NOT shown AND {where}"
-    while True:
-        with exam.reading() as db:
-            if not db.one(f"SELECT 1 FROM cards WHERE {unheld}", *values):
-                yield db
-                return
-        with exam.writing() as db:
-            db.run(f"UPDATE cards SET shown = 1 WHERE {unheld}", values)
-
-
-def differing(db: Transaction, question: Any, run: int | None) -> list[Any]:  # BRIDGE
-    from konkyo._exam.store.models import _DIFFERING, _WANTED
-
-    columns = f"cards.id, text, {_WANTED} AS wanted, p.result, given.result AS standing"
-    return db.all(f"SELECT {columns} {_DIFFERING} ORDER BY cards.id", run, question["id"])
-
-
-def anything_left(db: Transaction, question: int) -> bool:  # BRIDGE
-    return db.models.leave_work(question)
-
-
-def students_offered(db: Transaction, question: Question) -> int:  # BRIDGE
-    return db.models.students_offered(question)

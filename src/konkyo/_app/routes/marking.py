@@ -96,7 +96,7 @@ class NewGroup(Saving):
 @one_by_one.get("/questions/{question}")
 def get_question(exam: OpenExam, trainer: TheTrainer, question: Number) -> QuestionProgress:
     """How far a question has come. Questions are numbered from 1."""
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         progress = question_progress(db, question)
     if progress.learning:
         trainer.check(exam.id)

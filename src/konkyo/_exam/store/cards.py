@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 from konkyo._core.records import Decision
 from konkyo._exam.store.records import (
@@ -75,9 +75,6 @@ def _unseen(scope: CardScope) -> tuple[str, list[object]]:
 
 class Cards(Tables):
     """Each question's different answers. Lists are in the order of the cards' numbers."""
-
-    def __call__(self, where: str, *values: object) -> list[Any]:  # BRIDGE
-        return list(map(card_from, self._all(f"{_CARDS} WHERE {where}", *values)))
 
     def find(self, number: int) -> Card | None:
         row = self._one(f"{_CARDS} WHERE cards.id = ?", number)
