@@ -38,7 +38,7 @@ def marker(client):
 def train(library):
     def train_if_due(marker):
         exam = library.exam(marker.id)
-        with exam.reading() as db:
+        with exam.snapshot() as db:
             is_due = needs_training(db, db.question(1))
         if is_due:
             train_question(exam, 1)
@@ -54,7 +54,7 @@ def learn(library):
     def until_up_to_date(group, question=1):
         exam = library.exam(group.id)
         while True:
-            with exam.reading() as db:
+            with exam.snapshot() as db:
                 if not needs_training(db, db.question(question)):
                     return
             train_for_groups(exam, question)

@@ -37,7 +37,7 @@ def test_saved_marks_survive_a_kill_during_training_and_training_resumes(tmp_pat
 
 def test_commits_wait_for_the_disk(marker, library):
     with library.exam(marker.id).writing() as db:
-        assert db.one("PRAGMA synchronous")[0] == 2
+        assert db._one("PRAGMA synchronous")[0] == 2
 
 
 @pytest.fixture

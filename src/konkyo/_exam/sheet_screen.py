@@ -250,7 +250,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
 
 
 def view_of(exam: Exam) -> SheetView:
-    with exam.reading() as db:
+    with exam.snapshot() as db:
         require_not_started(db)
         return sheet_view(db, attempt_now(exam, db))
 
@@ -312,7 +312,7 @@ def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
         carried = replace(old.options, repeats=None, zeros=None, accept_scores=False)
         new = Attempt(trial, carried if is_alike else ReadOptions())
         new.require_mendable(ask=True)
-        db.set(file=name)
+        db.update_settings(file=name)
         take_reading(exam, db, old, new)
         view, kept = sheet_view(db, new), exam.sheet_path(db)
         with atomic_file(kept) as copy:

@@ -28,7 +28,6 @@ from konkyo._exam.sample import draw_afresh, has_keys_only
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.models import Prediction
 from konkyo._exam.store.records import Card, Question
-from konkyo._exam.store.rows import card_from  # BRIDGE
 from konkyo._exam.views import SuggestedMark
 from konkyo._grading.grader import Grader
 from konkyo._grading.learning import learn
@@ -47,8 +46,6 @@ _SECONDS_A_TURN = 5
 
 def answer_of(card: Any, question: str, criteria: Criteria) -> Answer:
     """A card as a model sees it, with the marks that people have given."""
-    if not isinstance(card, Card):  # BRIDGE
-        card = card_from(card)
     marks, second = criteria.named(card.marks), criteria.named(card.second)
     # A second mark is of the criterion as the sheet meant it.
     still_meant = {name for name, mark in marks.items() if mark.how == "sheet" or not card.by_hand}
