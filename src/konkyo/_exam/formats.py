@@ -60,8 +60,6 @@ class KeptStream:
     def opened(self, path: Path, workbook: bytes) -> SheetStream:
         return SheetStream(
             path=path,
-            description="",
-            description_ja="",
             language=self.language,
             entries=self.entries.__iter__,
             layout=self.layout,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.errors import InputError
-from konkyo._core.messages import Text, tr
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.comments import take_from_sheet
@@ -22,7 +22,7 @@ from konkyo._exam.store.students import NewAnswer
 from konkyo._exam.upload import fitted_rubric, require_not_started
 from konkyo._exam.views import PersonMark
 from konkyo._files import AmbiguityError, Sheet
-from konkyo._files.refusals import shown, without_flags
+from konkyo._files.refusals import on_screen, shown
 from konkyo._files.sheets.score_checks import check_grades, check_marks
 from konkyo._grading.spreadsheet_audit import with_populations
 from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed, keeps_automatic_mark
@@ -159,7 +159,7 @@ def _require_marks_beyond_doubt(db: Transaction, sheet: Sheet, rubric: Rubric) -
         check_marks(sheet, options, {})
         check_grades(sheet.stream, options, rubric.questions)
     except AmbiguityError as doubt:
-        question = Text(*without_flags(doubt))
+        question = on_screen(doubt)
         raise InputError(tr("{doubt} Settle this on the sheet's page before marking.", doubt=question)) from None
 
 

@@ -77,10 +77,6 @@ def on_screen(error: InputError) -> Text:
     return error.question if isinstance(error, AmbiguityError) else error.text
 
 
-def without_flags(error: InputError) -> tuple[str, str]:
-    return str(on_screen(error)), on_screen(error).ja
-
-
 def prefixed(error: InputError, prefix: str) -> InputError:
     """Put words in front of a refusal or a question."""
     text = join([prefix, on_screen(error)], "", "")

@@ -1,4 +1,4 @@
-"""The `record` cell: what Konkyo wrote on a row, so that the next run can tell what a person changed.
+"""Write and read the `record` cell: what Konkyo wrote on a row, so that the next run can tell what was changed.
 
 It is the version, a checksum and a JSON object. A cell that was edited or damaged fails its checksum, and counts as
 absent. A key is left out where it has its default, so a new key needs one, and then needs no new version.
@@ -25,9 +25,6 @@ from konkyo._files.results.tables import Aside
 from konkyo._files.sheets.layout.cell_values import plain_id
 from konkyo._files.sheets.layout.headers import may_number_answers, meaning_of, tidy
 from konkyo._files.sheets.sheet import SheetStream
-
-# The `record` cell: what Konkyo wrote on a row, so that the next run can tell what a person changed.
-
 
 _VERSION = "2"
 _CHECK_IN_VERSION_1 = ("number", "at", "models", "population", "size", "difference", "redone")
@@ -159,7 +156,7 @@ def under_present_names(record: Mapping[str, Any], columns: Sequence[str]) -> Ma
     names = dict(zip(gone, come, strict=True))
 
     def renamed(by_name: Mapping[str, Any]) -> dict[str, Any]:
-        return {names.get(name, name): own for name, own in by_name.items()}
+        return {names.get(name, name): value for name, value in by_name.items()}
 
     changes: dict[str, Any] = {key: renamed(record[key]) for key in _BY_CRITERION if key in record}
     if "in_user_columns" in record:
@@ -249,11 +246,11 @@ class Records:
         return seal(record | _stated(optional))
 
 
-# Whom a row named when it was marked, so that ids or names which were sorted without their answers are noticed.
-
-
 class StudentKeys:
-    """A checksum for each cell that says whose a row is. Running numbers are left out, since people renumber them."""
+    """Notices ids or names that were sorted without their answers, by a checksum of each cell that says whose a row is.
+
+    Running numbers are left out, since people renumber them.
+    """
 
     def __init__(self, headers: Sequence[str]) -> None:
         self._columns = [
@@ -268,7 +265,7 @@ class StudentKeys:
         # Excel drops the leading zeros from a CSV file.
         spelt = ((header, plain_id(str(cells[index])).lstrip("0")) for index, header in self._columns)
         named = (f"{header}\0{cell}".encode("utf-8", "surrogatepass") for header, cell in spelt if cell)
-        return [hashlib.blake2b(own, digest_size=6).hexdigest() for own in named]
+        return [hashlib.blake2b(cell, digest_size=6).hexdigest() for cell in named]
 
     def check(self, cells: Sequence[str], answers: Iterable[Answer]) -> None:
         """Row by row. An id or name may be corrected, but may not move from one marked row to another."""

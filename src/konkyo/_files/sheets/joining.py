@@ -14,10 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer
 from konkyo._files.refusals import AmbiguityError, Choice, shown
-from konkyo._files.sheets.layout.headers import (
-    may_number_answers,
-    numbers_answers,
-)
+from konkyo._files.sheets.layout.headers import may_number_answers, numbers_answers
 
 if TYPE_CHECKING:
     from konkyo._files.sheets.students import StudentColumns

@@ -45,7 +45,6 @@ class SheetStream:
     path: Path
     description: str = ""
     """How the file was read, as a `Text`."""
-    description_ja: str = ""
     language: str
     """Of the headers, or of the answers where there are no headers."""
     entries: Callable[[], Iterator[Entry]]
