@@ -124,7 +124,7 @@ def sample_at_the_audit(db: Transaction, question: Question) -> list[SampledCard
 def _since(db: Transaction, question: Question, audit: StoredAudit, criteria: Criteria) -> Since:
     """Gather what has become of the current audit's marks, and of the sample's, since the draw."""
     begun, limits = db.ledger.latest("audit", question.name), _limits(db, question, audit)
-    changed = [*db.audits.replaced(question.id, audit.id), *db.audits.appealed(question.id, begun)]
+    changed = [*db.audits.replaced(question.id, audit.id, begun), *db.audits.appealed(question.id, audit.id, begun)]
     corrected = audit.corrected + sum(
         card.students for card in changed if is_error(_difference(criteria, card), limits)
     )

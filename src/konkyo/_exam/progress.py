@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from konkyo._core.earlier import Signature
 from konkyo._core.records import Decision
 from konkyo._exam.audit import audit_of, audits_set_aside
 from konkyo._exam.models import needs_training
 from konkyo._exam.sample import has_keys_only
+from konkyo._exam.sheet_records import signature_of
 from konkyo._exam.store import Transaction
 from konkyo._exam.views import QuestionProgress, Stage
 from konkyo._marking.audit import failure_stands, suggested_size
@@ -33,7 +33,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
     stage: Stage = "sample" if sample_left else "review" if cards["review"] else "audit" if unaudited else "done"
     run = db.models.run(question.run)
     decider = db.models.run(question.decider) or run
-    final, budget = db.ledger.action(question.finalised), db.budget_of(question)
+    budget = db.budget_of(question)
     return QuestionProgress(
         number=number,
         name=question.name,
@@ -55,7 +55,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         offered=db.models.students_offered(question),
         in_groups=question.in_groups,
         appealed=sum(card.students for card in appeals),
-        finalised=Signature(final.author, final.at, final.reason) if final else None,
+        finalised=signature_of(db, question),
         by_keys=by_keys,
         budget=budget,
         audit_size=suggested_size(automatic, students.total(), budget) if stage == "audit" and audit is None else 0,

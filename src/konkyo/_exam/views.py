@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from konkyo._core.budget import Budget
+from konkyo._core.earlier import Signature
 from konkyo._core.messages import in_japanese
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions
 from konkyo._marking.audit import USUAL_SIZE, Audit
-from konkyo._reports.marking import Signature
 from konkyo.scorers._registry import model_names, scorer_class
 
 USUAL_AUDIT_SIZE = USUAL_SIZE

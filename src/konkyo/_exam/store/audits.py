@@ -211,25 +211,33 @@ class Audits(Tables):
             if automatic
         ]
 
-    def replaced(self, question: int, audit: int) -> list[Remarked]:
-        """The population's cards that people have marked, each for its students who were not drawn."""
+    def replaced(self, question: int, audit: int, after: int) -> list[Remarked]:
+        """The population's cards that people have marked, each for its students who were not drawn or in `appealed`."""
+        appellants = (
+            "SELECT count(*) FROM answers JOIN entries AS appeals ON appeals.id = appeal"
+            " WHERE answers.card = cards.id AND appeals.done AND appeals.version > ?"
+        )
         query = (
-            "SELECT text, marks, coalesce(audited.scores, given.scores), in_audit - coalesce(draws, 0) FROM cards"
+            "SELECT text, marks, coalesce(audited.scores, given.scores),"
+            f" max(0, in_audit - coalesce(draws, 0) - ({appellants})) FROM cards"
             " INDEXED BY cards_replaced JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = entry"
             " LEFT JOIN given ON given.id = given LEFT JOIN audited ON audited.card = cards.id AND audit = ?"
             " WHERE question = ? AND cards.done AND in_audit"
         )
-        return self._remarked(query, audit, question)
+        return self._remarked(query, after, audit, question)
 
-    def appealed(self, question: int, after: int) -> list[Remarked]:
-        """The population's students who have appealed since an action, on cards that are still automatic."""
+    def appealed(self, question: int, audit: int, after: int) -> list[Remarked]:
+        """The population's students who have appealed since an action, up to as many a card as were not drawn."""
         query = (
-            f"SELECT text, appeals.marks, scores, 1 FROM {APPEALS} CROSS JOIN cards ON cards.id = answers.card"
+            "SELECT text, marks, automatic, 1 FROM (SELECT text, appeals.marks,"
+            " coalesce(audited.scores, given.scores) AS automatic, in_audit - coalesce(draws, 0) AS undrawn,"
+            " row_number() OVER (PARTITION BY cards.id ORDER BY appeals.id) AS turn"
+            f" FROM {APPEALS} CROSS JOIN cards ON cards.id = answers.card"
             " JOIN contents ON contents.card = cards.id JOIN entries AS shared ON shared.id = entry"
-            " JOIN given ON given.id = shared.given"
-            " WHERE appeals.version > ? AND question = ? AND appeals.done AND NOT cards.done AND in_audit"
+            " LEFT JOIN given ON given.id = shared.given LEFT JOIN audited ON audited.card = cards.id AND audit = ?"
+            " WHERE appeals.version > ? AND question = ? AND appeals.done AND in_audit) WHERE turn <= undrawn"
         )
-        return self._remarked(query, after, question)
+        return self._remarked(query, audit, after, question)
 
     def decided(self, audit: int) -> list[Remarked]:
         """The drawn cards on which the auditor differed, with the marks that they have now."""
