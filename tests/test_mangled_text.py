@@ -8,7 +8,8 @@ import pytest
 from konkyo import Answer, Grader
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import NumberKey, TermKey
-from konkyo._exam.hints import differences, rubric_suggestion
+from konkyo._exam.hints import rubric_suggestion
+from konkyo._exam.similar_answers import differences
 from konkyo._files.rubrics import rubric_from_dict
 from konkyo._files.sheets.mark_cells import read_quotations, write_quotations
 from konkyo._text.ignored_words import Omission

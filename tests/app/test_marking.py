@@ -7,8 +7,9 @@ from app.classroom import RUBRIC, Marker, as_csv, client_of, sheet, texts, truth
 from konkyo import Grader
 from konkyo._app.server import create_app
 from konkyo._core.rubric import Criterion, QuestionRubric
-from konkyo._exam.hints import differences, rubric_suggestion
+from konkyo._exam.hints import rubric_suggestion
 from konkyo._exam.library import Library
+from konkyo._exam.similar_answers import differences
 from konkyo.scorers import model_names
 
 

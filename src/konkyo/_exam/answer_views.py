@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from konkyo._core.records import Decision
 from konkyo._exam.audit import is_being_audited
-from konkyo._exam.hints import rubric_suggestion, similar_to
+from konkyo._exam.hints import rubric_suggestion
 from konkyo._exam.history import changes_for
 from konkyo._exam.ledger import Criteria, appeal_version, criteria_of, result_of, scores_of
+from konkyo._exam.similar_answers import similar_to
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.records import GradedCard, StudentAnswer
 from konkyo._exam.views import AnswerPage, AnswerView, Copy, CopyView, SuggestedMark, Suggestion

@@ -9,8 +9,8 @@ from functools import cached_property
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer
-from konkyo._exam.hints import hidden_variants
 from konkyo._exam.ledger import criteria_of, result_of
+from konkyo._exam.similar_answers import hidden_variants
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.students import StoredComment
 from konkyo.decide._rules import counted_scores

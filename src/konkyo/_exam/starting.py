@@ -12,10 +12,10 @@ from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.comments import take_from_sheet
-from konkyo._exam.hints import store_sketches
 from konkyo._exam.ledger import Criteria, criteria_of, under_present_names
 from konkyo._exam.sample import draw_sample, take_sample, usual_sample_size
 from konkyo._exam.sheet_records import take_records
+from konkyo._exam.similar_answers import store_sketches
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
 from konkyo._exam.store.records import SetAside
 from konkyo._exam.store.students import NewAnswer

@@ -14,10 +14,10 @@ from konkyo._core.rubric import Claim, Criterion, QuestionRubric
 from konkyo._exam.grid import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._exam.grid.screens import agreed_grounds
 from konkyo._exam.grid.suggestions import Wording, wording_of
-from konkyo._exam.hints import differences, group_variants, hidden_variants
 from konkyo._exam.ledger import criteria_of, scores_of
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
+from konkyo._exam.similar_answers import differences, group_variants, hidden_variants
 from konkyo._exam.store import Exam, NotFoundError, Transaction
 from konkyo._exam.store.records import StudentAnswer
 from konkyo._marking.second_markers import marked_otherwise

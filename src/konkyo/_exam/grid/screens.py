@@ -18,11 +18,11 @@ from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
 from konkyo._exam.grid.suggestions import Suggested, suggest, wording_of
-from konkyo._exam.hints import group_variants, hidden_variants, moved_spans
 from konkyo._exam.ledger import Criteria, criteria_of, scores_of
 from konkyo._exam.marks import Marked, Seen, enter_group, saved_by
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
+from konkyo._exam.similar_answers import group_variants, hidden_variants, moved_spans
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.records import Card
 from konkyo._text.batch import Array
