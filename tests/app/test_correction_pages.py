@@ -42,6 +42,36 @@ def test_a_finalised_class_is_remarked_by_its_corrected_key_and_put_back(page, a
     assert marks(group) == "1 1 0 0 1 1 0"
 
 
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_finalised_question_is_reopened_only_by_a_save_that_succeeds(page, api, is_file):
+    group = confirmed(api, CHOICES, keyed("イ"))
+    group.signed("finalise")
+    signature = group.progress()["finalised"]
+    go(page, group, "rubric")
+
+    def correct():
+        if is_file:
+            file = {"name": "key.json", "mimeType": "application/json", "buffer": json.dumps(keyed("ウ")).encode()}
+            page.locator(".title input[type=file]").set_input_files(file)
+        else:
+            page.locator("[data-field='criteria.0.key.accept']").fill("ウ")
+            save(page)
+        page.wait_for_selector("dialog [name=reason]")
+
+    correct()
+    group.appeal("s005", {"A": 1})
+    choose(page, "保存")
+    expect(page.locator("dialog .notice")).to_have_count(2)
+    choose(page, "キャンセル")
+    assert group.progress()["finalised"] == signature
+    correct()
+    page.locator("dialog [name=reason]").fill("正答の誤り")
+    choose(page, "保存")
+    page.wait_for_selector(".remarked")
+    actions = group.ok("GET", "history")["actions"]
+    assert [action["reason"] for action in actions if action["kind"] == "reopen"] == ["正答の誤り"]
+
+
 def test_keeping_says_how_many_will_not_stay_and_the_list_follows_another_tab(page, api):
     group = Class.starting(api, sheet(["0", "1 a", "1 b", "2"]), rubric(A={"scores": [0, 1, 2]}))
     group.group([card for card in group.answers() if card["text"] != "1 b"], lambda text: {"A": int(text[0])})

@@ -47,7 +47,9 @@ def stored(tmp_path):
     def unpack(archive, file):
         with tarfile.open(archive) as opened:
             (exam,) = (Path(name).parts[1] for name in opened.getnames() if name.endswith(f"/sheet/{file}"))
-            opened.extractall(tmp_path, [part for part in opened if exam in part.name or file in part.name], filter="data")
+            opened.extractall(
+                tmp_path, [part for part in opened if exam in part.name or file in part.name], filter="data"
+            )
         return Marker(client, exam)
 
     with client_of(create_app(library)) as client:

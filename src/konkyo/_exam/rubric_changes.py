@@ -22,6 +22,7 @@ from konkyo._exam.remarking import (
     plan_undoing,
     students_affected,
 )
+from konkyo._exam.settings import reopen_question
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.store.records import Action, Question
 from konkyo._exam.upload import read_again
@@ -240,17 +241,22 @@ def change_rubric(
     renamed: Renames = None,
     version: int | None = None,
     previewed: int | None = None,
+    reopening: str = "",
     marker: str = "",
 ) -> None:
     """Replace the rubric of each question that is `given`, and deal with its marks in the same action.
 
     No mark changes unless `affected` says how. `previewed` is the version of the list that the person agreed to.
+    With a reason for `reopening`, the questions that were finalised in that list are reopened, unless the change fails.
     """
     with exam.writing() as db:
         changes = list(_changes(db, given, how := affected or "remark", renamed))
         for change in changes:
             require_rubric(db, change.question, version)
         for change in changes:
+            question = db.question_named(change.question)
+            if reopening and question and question.finalised and question.finalised <= (previewed or 0):
+                reopen_question(db, question, marker, reopening)
             _require_open(db.question_named(change.question))
             _require_as_previewed(db, change.question, previewed)
         if affected is None:

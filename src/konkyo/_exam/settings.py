@@ -167,15 +167,18 @@ def reopen(exam: Exam, number: int, marker: str, reason: str) -> None:
     Its marks keep their limits, whatever the exam's have since become, until they are withdrawn.
     """
     with exam.writing() as db:
-        question = db.question(number)
-        if not question.finalised:
-            return
-        db.ledger.begin("reopen", question.name, marker, reason, target=question.finalised)
-        budget = db.budget_of(question)
-        if db.cards.has_automatic_marks(number) or budget == db.budget:
-            db.update_question(number, finalised=None, budget=budget)
-        else:
-            db.update_question(number, finalised=None, budget=None, thresholds_tried=0, allowance=0)
+        if (question := db.question(number)).finalised:
+            reopen_question(db, question, marker, reason)
+
+
+def reopen_question(db: Transaction, question: Question, marker: str, reason: str) -> None:
+    """Open a finalised question as part of a larger change."""
+    db.ledger.begin("reopen", question.name, marker, reason, target=question.finalised)
+    budget = db.budget_of(question)
+    if db.cards.has_automatic_marks(question.id) or budget == db.budget:
+        db.update_question(question.id, finalised=None, budget=budget)
+    else:
+        db.update_question(question.id, finalised=None, budget=None, thresholds_tried=0, allowance=0)
 
 
 def in_groups(db: Transaction, number: int) -> Question:

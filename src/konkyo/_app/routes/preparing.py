@@ -20,6 +20,7 @@ from konkyo._app.routes import (
     TheLibrary,
     TheTrainer,
     Whole,
+    Why,
     Withdrawing,
 )
 from konkyo._app.rubric_checks import Check, Forms, check_form, forms_of, rubric_in, rubric_of_forms
@@ -258,6 +259,7 @@ def replace_rubric(
     renamed: _RenamedText = None,
     version: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The exam's, as last seen.")] = None,
     previewed: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The preview's `version`.")] = None,
+    reopening: Annotated[Why, Query(description="Why the preview's `finalised` questions are to be reopened.")] = "",
     marker: Marker = "",
 ) -> ExamView:
     """Send a rubric in YAML or JSON as the body.
@@ -268,7 +270,14 @@ def replace_rubric(
     """
     rubric = _rubric_in(body, safe_file_name(file), exam.folder)
     change_rubric(
-        exam, rubric, marks, renamed=_renames_in(renamed), version=version, previewed=previewed, marker=marker
+        exam,
+        rubric,
+        marks,
+        renamed=_renames_in(renamed),
+        version=version,
+        previewed=previewed,
+        reopening=reopening,
+        marker=marker,
     )
     return get_exam(exam, trainer)
 
@@ -281,6 +290,7 @@ class Edited(Fields):
     replacing: bool = False
     marks: Affected | None = None
     previewed: Whole | None = None
+    reopening: Why = ""
 
 
 class Trial(Fields):
@@ -298,7 +308,14 @@ def save_forms(exam: OpenExam, trainer: TheTrainer, edited: Edited, marker: Mark
     rubric, renamed = rubric_of_forms(exam, edited.questions, edited.marks, edited.version)
     version = None if edited.replacing else edited.version
     change_rubric(
-        exam, rubric, edited.marks, renamed=renamed, version=version, previewed=edited.previewed, marker=marker
+        exam,
+        rubric,
+        edited.marks,
+        renamed=renamed,
+        version=version,
+        previewed=edited.previewed,
+        reopening=edited.reopening,
+        marker=marker,
     )
     trainer.check(exam.id)
     return forms_of(exam)

@@ -1,6 +1,5 @@
 // Whom a new rubric affects, and the choice of what becomes of their marks.
 
-import { api, marker } from "../api.js";
 import { agrees, field, fill, h } from "../dom.js";
 import { criterionName, t } from "../language.js";
 import { effectsTable, reasonInput } from "./effects.js";
@@ -124,13 +123,7 @@ export async function askRemarking(exam, previewOf, { isAgain }) {
     ],
   ];
   if (!(await agrees(t("This affects marks that have been given"), body, t("Save"), { unasked: true }))) return null;
-  for (const number of finalised) {
-    await api("POST", `/exams/${exam.id}/questions/${number}/reopen`, {
-      marker: marker(),
-      reason: reason.value.trim() || t("The rubric was corrected"),
-    });
-  }
-  return chosen;
+  return { ...chosen, reopening: finalised.length ? reason.value.trim() || t("The rubric was corrected") : "" };
 }
 
 /**

@@ -35,8 +35,13 @@ async function settled(exam, requests, choices, preview) {
         isAgain: Boolean(preview),
       });
       if (!chosen) return null;
-      const { marks } = chosen;
-      return settled(exam, requests, { ...choices, marks, previewed: chosen.preview.version }, chosen.preview);
+      const { marks, reopening } = chosen;
+      return settled(
+        exam,
+        requests,
+        { ...choices, marks, reopening, previewed: chosen.preview.version },
+        chosen.preview,
+      );
     }
     if (code !== "conflict" || choices.replacing) throw error;
     const replace = await ask(
