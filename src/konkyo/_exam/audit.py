@@ -89,8 +89,6 @@ def open_disputes(db: Transaction, question: Question) -> None:
 
     Any sooner, it would tell the auditor how the audit is going.
     """
-    if not isinstance(question, Question):  # BRIDGE
-        question = db.question(question["id"])
     if not (disagreements := db.audits.disagreements(question.audit)):
         return
     criteria, action = criteria_of(db, question.name), db.ledger.begin("dispute", question.name)
@@ -166,11 +164,3 @@ def audit_of(db: Transaction, question: Question) -> Audit | None:
 
 def audits_set_aside(db: Transaction, question: Question) -> list[Audit]:
     return _audits(db, question, current=False)
-
-
-def models_of(db: Transaction, question: int) -> list[str]:  # BRIDGE
-    return db.models.in_force(question)
-
-
-def is_unfinished(db: Transaction, question: Question) -> bool:  # BRIDGE
-    return db.audits.is_unfinished(question.audit)
