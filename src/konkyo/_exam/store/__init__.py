@@ -19,15 +19,13 @@ from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.formats import load
 from konkyo._exam.migrations import migrate
+from konkyo._exam.store.audits import Audits, Samples
 from konkyo._exam.store.cards import Cards, CardScope, Copies
 from konkyo._exam.store.ledger import Ledger
-from konkyo._exam.store.models import Audits, Models, Samples, Suggestions
+from konkyo._exam.store.models import Models, Suggestions
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
-from konkyo._exam.store.rows import CARD_COLUMNS as CARD_COLUMNS  # BRIDGE
-from konkyo._exam.store.rows import CARD_TABLES as CARD_TABLES  # BRIDGE
 from konkyo._exam.store.rows import Tables, reason_from
 from konkyo._exam.store.rows import now as now
-from konkyo._exam.store.rows import to_json as to_json  # BRIDGE
 from konkyo._exam.store.students import Answers, Comments, Setup, Sketches, Sources, Students
 from konkyo._exam.views import Preview
 from konkyo._files import ReadOptions, Sheet, load_sheet
@@ -46,15 +44,15 @@ StorageError = sqlite3.DatabaseError
 class NotFoundError(InputError):
     """The exam, question or answer is not there."""
 
-    def __init__(self, what: str, what_ja: str | None = None) -> None:  # BRIDGE: only a Text
-        super().__init__(tr("There is no such {what}. It may have been deleted.", what=Text(what, what_ja)))
+    def __init__(self, what: Text) -> None:
+        super().__init__(tr("There is no such {what}. It may have been deleted.", what=what))
 
 
 class ConflictError(InputError):
     """The request was sound, but the exam is not in the state that it assumes. Nothing was changed."""
 
-    def __init__(self, code: str, message: str, message_ja: str | None = None) -> None:  # BRIDGE: only a Text
-        super().__init__(Text(message, message_ja))
+    def __init__(self, code: str, message: Text) -> None:
+        super().__init__(message)
         self.code = code
 
 
@@ -79,7 +77,6 @@ def _question_from(row: sqlite3.Row) -> Question:
     stored["failure"] = reason_from(row["failure"])
     stored["budget"] = load(Budget, json.loads(row["budget"])) if row["budget"] else None
     stored["no_sample"] = tuple(load(Reason, note) for note in json.loads(row["no_sample"] or "[]"))
-    stored["row"] = row  # BRIDGE
     return Question(**stored)
 
 
@@ -101,21 +98,11 @@ class Transaction(Tables):
         self.answers = Answers(connection)
         self.comments = Comments(connection)
         self.sketches = Sketches(connection)
-        # BRIDGE
-        self.run, self.run_many, self.one, self.all = self._run, self._run_many, self._one, self._all
-        self.insert = self._insert
-
-    def update(self, table: str, row: int, **values: object) -> None:  # BRIDGE
-        self._update(table, row, values)
-
-    def set(self, **values: object) -> None:  # BRIDGE
-        self._update("exam", 1, values)
 
     @property
     def settings(self) -> ExamSettings:
         row = self._one("SELECT * FROM exam")
         return ExamSettings(
-            row=row,  # BRIDGE
             **{name: row[name] for name in ("name", "created", "file", "seed", "model")},
             read_options=load(ReadOptions, json.loads(row["reading"])),
             preview=load(Preview, json.loads(row["preview"])),
@@ -167,8 +154,6 @@ class Transaction(Tables):
 
     def budget_of(self, question: Question) -> Budget:
         """The limits of a question's marks. It keeps those that it was finalised, or came marked, under."""
-        if not isinstance(question, Question):  # BRIDGE
-            question = _question_from(question)
         if final := self.ledger.action(question.finalised):
             return load(Budget, final.detail["budget"])
         return question.budget or self.budget
@@ -218,8 +203,6 @@ class Exam:
         with closing(self._connect()) as connection:
             connection.execute("BEGIN")
             yield Transaction(connection)
-
-    reading = snapshot  # BRIDGE
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:

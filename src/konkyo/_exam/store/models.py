@@ -11,8 +11,6 @@ from konkyo._core.earlier import Automatic
 from konkyo._core.records import Reason, Result
 from konkyo._exam.formats import load
 from konkyo._exam.grid import Proposal
-from konkyo._exam.store.audits import Audits as Audits  # BRIDGE
-from konkyo._exam.store.audits import Samples as Samples  # BRIDGE
 from konkyo._exam.store.records import Card, Question
 from konkyo._exam.store.rows import (
     APPEALED_STUDENTS,

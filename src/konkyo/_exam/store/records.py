@@ -17,20 +17,7 @@ Marks = dict[str, PersonMark]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bridge:
-    """BRIDGE: a record still gives its raw columns."""
-
-    row: Any = field(default=None, compare=False, repr=False)
-
-    def __getitem__(self, column: str) -> Any:
-        return self.row[column]
-
-    def keys(self) -> Any:
-        return self.row.keys()
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExamSettings(Bridge):
+class ExamSettings:
     name: str
     created: str
     file: str
@@ -57,7 +44,7 @@ class SettingsChanges(TypedDict, total=False):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question(Bridge):
+class Question:
     id: int
     name: str
     language: str
@@ -129,7 +116,7 @@ class SetAside:
 
 
 @dataclass(frozen=True, kw_only=True)
-class State(Bridge):
+class State:
     """What a card has, or one student on appeal."""
 
     entry: int | None = None
@@ -212,7 +199,7 @@ class CardChanges(TypedDict, total=False):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudentAnswer(Bridge):
+class StudentAnswer:
     """One student's answer to one question, by its position in the sheet."""
 
     position: int

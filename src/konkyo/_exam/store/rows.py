@@ -98,7 +98,6 @@ def _aside_from(text: str) -> tuple[SetAside, ...]:
 
 def state_fields(row: sqlite3.Row) -> dict[str, Any]:
     return {
-        "row": row,  # BRIDGE
         "entry": row["entry"],
         "marks": marks_from(row["marks"]),
         "aside": _aside_from(row["aside"]),
@@ -141,7 +140,6 @@ def graded_card_from(row: sqlite3.Row) -> GradedCard:
 def student_answer_from(row: sqlite3.Row) -> StudentAnswer:
     """For a row of `STUDENT_ANSWERS`."""
     return StudentAnswer(
-        row=row,  # BRIDGE
         position=row["position"],
         card=row["card"],
         id=row["id"],
