@@ -200,3 +200,12 @@ def test_a_finalised_mark_changes_in_a_spreadsheet_only_on_appeal(reviewed, clie
     again.signed("questions/1/reopen", reason="A slip").raise_for_status()
     assert totals(again) == final
     assert commands.marking(again.export("marks.csv"))[2]["finalised"] is None
+
+
+def test_an_upload_does_not_give_an_appeals_mark_to_an_equal_text(client, commands):
+    cohort = Cohort(0)
+    marked = commands.mark(cohort.sheet, "--marks-are-random")
+    appealed = commands.mark(with_typed(marked, lambda row: row["id"] == cohort.appellant and cohort.upheld))
+    twins = {student for student, text in cohort.texts.items() if text == cohort.texts[cohort.appellant]}
+    assert len(twins & totals_in(appealed).keys()) > 2
+    assert twins & totals(Marker.starting(client, appealed)).keys() == {cohort.appellant}
