@@ -20,7 +20,8 @@ from konkyo._exam.views import ExamView
 from konkyo._files import ReadOptions
 from konkyo.scorers._registry import scorer_class
 
-Way = Literal["by_size", "groups", "sample"]
+Method = Literal["by_size", "groups", "sample"]
+"""Whether a question is marked in groups, or by a sample with automatic marks and an audit."""
 LARGEST_CLASS = 400
 """In different answers. Up to here a sample and an audit leave too few automatic marks to pay."""
 MOST_IN_GROUPS = 2000
@@ -191,7 +192,7 @@ def in_groups(db: Transaction, number: int) -> Question:
     return question
 
 
-def _set_way(db: Transaction, question: Question, groups: bool) -> None:
+def _set_method(db: Transaction, question: Question, groups: bool) -> None:
     if groups and (size := db.cards.count(question.id)) > MOST_IN_GROUPS:
         raise InputError(
             tr(
@@ -206,20 +207,22 @@ def _set_way(db: Transaction, question: Question, groups: bool) -> None:
     draw_sample(db, question.id, question.sample_size)
 
 
-def start_by(exam: Exam, way: Way) -> None:
+def start_with_method(exam: Exam, method: Method) -> None:
+    """Start marking, with each question in groups or by a sample."""
+
     def choose(db: Transaction) -> None:
         require_known_students(db)
         for question in db.questions():
-            if way == "groups" or (way == "by_size" and db.cards.count(question.id) <= LARGEST_CLASS):
-                _set_way(db, question, True)
+            if method == "groups" or (method == "by_size" and db.cards.count(question.id) <= LARGEST_CLASS):
+                _set_method(db, question, True)
 
     start_marking(exam, choose)
 
 
-def change_way(exam: Exam, number: int, groups: bool, marker: str = "") -> None:
+def change_method(exam: Exam, number: int, groups: bool, marker: str = "") -> None:
     """Mark a question in groups or by a sample from now on. Automatic marks are withdrawn, with their audit."""
     with exam.writing() as db:
         require_open(question := db.question(number))
         if groups != question.in_groups:
-            _set_way(db, question, groups)
+            _set_method(db, question, groups)
             forget_model(db, number, db.ledger.begin("withdraw", question.name, marker), new_test=False)

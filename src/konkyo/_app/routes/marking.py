@@ -34,7 +34,7 @@ from konkyo._exam.grid.screens import Confirmed, confirm, screen_of
 from konkyo._exam.marks import Marked, Seen, save_group, save_marks
 from konkyo._exam.progress import question_progress
 from konkyo._exam.queue import put_off
-from konkyo._exam.settings import MOST_IN_GROUPS, Way, change_question, change_way, start_by
+from konkyo._exam.settings import MOST_IN_GROUPS, Method, change_method, change_question, start_with_method
 from konkyo._exam.undoing import undo
 from konkyo._exam.views import USUAL_AUDIT_SIZE, AnswerPage, AnswerView, Next, QuestionProgress
 
@@ -232,14 +232,14 @@ class Confirmation(Signed):
 
 
 @grid.post("/start", status_code=204)
-def start(exam: OpenExam, trainer: TheTrainer, way: Way = "by_size") -> None:
-    start_by(exam, way)
+def start(exam: OpenExam, trainer: TheTrainer, way: Method = "by_size") -> None:
+    start_with_method(exam, way)
     trainer.check(exam.id)
 
 
 @grid.put("/{question}/way", status_code=204)
 def choose_way(exam: OpenExam, trainer: TheTrainer, question: Number, groups: bool, marker: Marker = "") -> None:
-    change_way(exam, question, groups, marker)
+    change_method(exam, question, groups, marker)
     trainer.check(exam.id, question)
 
 

@@ -32,7 +32,8 @@ from konkyo._core.rubric import Rubric
 from konkyo._exam.column_roles import Role, Use
 from konkyo._exam.instant_grading import Tried, try_answer
 from konkyo._exam.library import Server, choose_server, chosen_server, offered_server, safe_file_name
-from konkyo._exam.rubric_changes import Affected, Renames, change_rubric, preview_rubric
+from konkyo._exam.remarking import Affected
+from konkyo._exam.rubric_changes import Renames, change_rubric, preview_rubric
 from konkyo._exam.settings import change_settings, exam_view
 from konkyo._exam.sheet_screen import SheetView, replace_file, set_reading, set_use, use_spare_rubric, view_of
 from konkyo._exam.starting import start_marking
