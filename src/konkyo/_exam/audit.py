@@ -164,7 +164,3 @@ def audit_of(db: Transaction, question: Question) -> Audit | None:
 
 def audits_set_aside(db: Transaction, question: Question) -> list[Audit]:
     return _audits(db, question, current=False)
-
-
-def models_of(db: Transaction, question: int) -> list[str]:  # BRIDGE
-    return db.models.in_force(question)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from konkyo._core.earlier import Signature
 from konkyo._core.records import Answer, Result
-from konkyo._exam.audit import audit_of, audits_set_aside, models_of
+from konkyo._exam.audit import audit_of, audits_set_aside
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
@@ -19,7 +19,7 @@ from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, und
 from konkyo._exam.sheet_records import appellants, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
-from konkyo._exam.store.records import Question
+from konkyo._exam.store.records import Card, GradedCard, Question, StudentAnswer
 from konkyo._exam.training import answer_of
 from konkyo._files import Sheet, SheetStream, write_gradebook, write_results
 from konkyo._files.results.result_table import UserColumns
@@ -123,7 +123,7 @@ def _with_comments(db: Transaction, answers: Sequence[Answer]) -> Iterator[Answe
         yield replace(answer, comment=comment, extra=extra)
 
 
-def _sheet_to_export(db: Transaction) -> Sheet:
+def _sheet_to_export(db: Transaction, cards: Mapping[int, Card], copies: Sequence[StudentAnswer]) -> Sheet:
     """The kept sheet with today's marks and comments.
 
     Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export.
@@ -133,9 +133,8 @@ def _sheet_to_export(db: Transaction) -> Sheet:
     outdated = [(row.question, row.key) for row in db.ledger.criterion_keys() if row.retired or row.name != row.key]
     questions, sampled = db.questions(), db.answers.sampled()
     criteria = {question.name: criteria_of(db, question.name) for question in questions}
-    marks = {card.id: card.marks for question in questions for card in db.cards.of(question.id)}
-    for answer, copy in zip(_with_comments(db, under_present_names(db, sheet)), db.copies.all(), strict=True):
-        by_key = scores_of(marks[copy.card] | copy.appeal.marks)
+    for answer, copy in zip(_with_comments(db, under_present_names(db, sheet)), copies, strict=True):
+        by_key = scores_of(cards[copy.card].marks | copy.appeal.marks)
         scores, keys = criteria[answer.question].named(by_key), criteria[answer.question].keys.values()
         marked = replace(answer, scores=scores, picked=bool(scores) and copy.position not in sampled)
         present.append(_Present(marked, {key: by_key.get(key) for key in keys}))
@@ -172,7 +171,7 @@ def _question_marking(db: Transaction, question: Question, sheet: Sheet, results
     return replace(
         record_of(rows, db.budget_of(question)),
         tests=question.thresholds_tried,
-        models=models_of(db, number),
+        models=db.models.in_force(number),
         audit=audit_of(db, question),
         audits_set_aside=audits_set_aside(db, question),
         appeals=len(appellants(db, question, sheet)),
@@ -221,12 +220,13 @@ def _write_report(
 # The files themselves.
 
 
-def _results(db: Transaction, sheet: Sheet) -> list[Result]:
+def _results(
+    db: Transaction, sheet: Sheet, cards: Mapping[int, GradedCard], copies: Sequence[StudentAnswer]
+) -> list[Result]:
     criteria = {question.id: criteria_of(db, question.name) for question in db.questions()}
-    cards = {card.id: card for question in criteria for card in db.cards.graded_of(question)}
     found: dict[tuple[int, int | None], Result] = {}
     results = []
-    for copy, answer in zip(db.copies.all(), sheet, strict=True):
+    for copy, answer in zip(copies, sheet, strict=True):
         if (state := (copy.card, copy.appeal.entry)) not in found:
             card = cards[copy.card]
             found[state] = result_of(card, criteria[card.question], copy.appeal.marks)
@@ -250,8 +250,11 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
     if path.name == "history.csv":
         write_delimited(path, history_rows(db))
         return
-    sheet = _sheet_to_export(db)
-    results, criteria = _results(db, sheet), {name: list(each.criteria) for name, each in rubric.questions.items()}
+    cards = {card.id: card for question in db.questions() for card in db.cards.graded_of(question.id)}
+    copies = db.copies.all()
+    sheet = _sheet_to_export(db, cards, copies)
+    results = _results(db, sheet, cards, copies)
+    criteria = {name: list(each.criteria) for name, each in rubric.questions.items()}
     if path.name == "report.html":
         _write_report(path, exam, db, sheet, results, language)
     elif path.name == "marks.html":
