@@ -323,3 +323,12 @@ def test_a_length_may_be_typed_as_the_question_words_it():
 def test_derived_claims_that_cannot_reach_the_top_score_are_pointed_out():
     remarks = check_form(form_with(description="空気の膨張（1点）、温度が下がること（1点）"), []).remarks
     assert [(own.field, own.level) for own in remarks] == [("criteria.0.claims", "warning")]
+
+
+def test_a_remark_and_its_button_reach_the_page_in_both_languages(exam):
+    form = form_with({"kind": "length", "minimum": "60", "maximum": "40"}).model_dump()
+    (remark,) = exam.ok("POST", "rubric-form/check", json=form | {"name": "q1"})["remarks"]
+    assert [(said["message"], said["message_ja"]) for said in (remark, *remark["mends"])] == [
+        ("The minimum is above the maximum.", "下限が上限より大きくなっています。"),
+        ("Swap them", "入れ替える"),
+    ]

@@ -5,7 +5,6 @@ The form holds text as typed, and in lists, since a browser sorts names like 2 a
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -103,7 +102,7 @@ class Button:
 
     message: str
     changes: dict[str, object]
-    message_ja: str = dataclasses.field(init=False)
+    message_ja: str = ""
 
     def __post_init__(self) -> None:
         self.message_ja = in_japanese(self.message)
@@ -118,7 +117,7 @@ class Remark:
     level: Literal["fault", "warning", "note"]
     message: str
     mends: Sequence[Button] = ()
-    message_ja: str = dataclasses.field(init=False)
+    message_ja: str = ""
 
     def __post_init__(self) -> None:
         self.message_ja = in_japanese(self.message)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
-from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, require_rubric
 from konkyo._exam.progress import question_progress
@@ -28,7 +28,6 @@ from konkyo._exam.store.records import Action, Question
 from konkyo._exam.upload import read_again
 from konkyo._exam.views import Remarked, Remarking
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
-from konkyo._grading.scales import MOST_LEVELS
 
 Renames = Mapping[str, Renamed] | None
 """By question, every criterion that has a new name. With None, "keep" takes the likely ones."""

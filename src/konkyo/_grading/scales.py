@@ -13,13 +13,12 @@ import numpy as np
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
-from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric
+from konkyo._core.rubric import MOST_LEVELS, Criterion, NumberKey, QuestionRubric
 from konkyo._text.claims import implied_scores
 from konkyo._text.words import is_blank
 from konkyo.scorers._base import Array, Prediction
 from konkyo.scorers._key import keyed_criteria
 
-MOST_LEVELS = 200
 _FEWEST_TO_LEARN = 4
 
 
