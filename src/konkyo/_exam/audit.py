@@ -30,7 +30,7 @@ def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "
         counts = {card.id: card.copies - appealed.get(card.id, 0) for card in cards.values()}
         # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
         students = list(Counter(counts).elements())
-        if question.audit or not students or db.models.leave_work(number):
+        if question.audit or not students or db.models.any_for_a_person(number):
             raise ConflictError(
                 "not_ready",
                 tr("An audit needs automatic marks that have had none yet, and no answer left for a person."),

@@ -23,8 +23,8 @@ def needs_training(db: Transaction, question: Question) -> bool:
     number = question.id
     if question.in_groups:
         is_behind = question.suggested != question.saves
-        return is_behind and not has_keys_only(db.rubric_of(number)) and db.models.leave_work(number)
-    if question.finalised or question.failure or not db.samples.is_marked(number) or not db.models.have_work(number):
+        return is_behind and not has_keys_only(db.rubric_of(number)) and db.models.any_for_a_person(number)
+    if question.finalised or question.failure or not db.samples.is_marked(number) or not db.models.any_unmarked(number):
         return False
     if question.asked or question.audit:
         return question.asked
@@ -32,7 +32,7 @@ def needs_training(db: Transaction, question: Question) -> bool:
     if run is None or run.sample_saves != question.sample_saves:
         return True
     fewest, share = scorer_class(db.settings.model).info.retrain_after
-    return db.models.leave_work(number) and question.saves - run.saves >= max(fewest, share * run.learned)
+    return db.models.any_for_a_person(number) and question.saves - run.saves >= max(fewest, share * run.learned)
 
 
 def learn_again(exam: Exam, number: int) -> None:
@@ -79,7 +79,7 @@ def _give(db: Transaction, action: int, run: int, changes: Sequence[Change]) -> 
 
 def give_automatic_marks(db: Transaction, question: Question, run: int) -> None:
     """Change the marks that are not held, and offer the rest."""
-    if question.asked or not db.models.leave_work(question.id):
+    if question.asked or not db.models.any_for_a_person(question.id):
         db.cards.hold_automatic_marks(question.id)
     changes = db.models.changes(question.id, run)
     free = [] if question.audit else [change for change in changes if not (change.card.automatic and change.card.shown)]

@@ -140,7 +140,7 @@ def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", vers
             name = question.name
             if question.finalised:
                 continue
-            if db.models.leave_work(question.id) or db.audits.is_unfinished(question.audit):
+            if db.models.any_for_a_person(question.id) or db.audits.is_unfinished(question.audit):
                 raise ConflictError(
                     "not_ready",
                     tr(

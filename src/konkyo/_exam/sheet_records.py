@@ -185,5 +185,5 @@ def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -
             question.id, audit=audits[-1], budget=limits, thresholds_tried=tried.taken, allowance=tried.allowance
         )
         db.ledger.begin("audit", question.name, db.settings.file)
-    if (signature := signature_on(answers)) and not db.models.leave_work(question.id):
+    if (signature := signature_on(answers)) and not db.models.any_for_a_person(question.id):
         _take_signature(db, question, signature, options)

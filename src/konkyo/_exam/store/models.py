@@ -171,11 +171,11 @@ class Models(Tables):
         )
         return [model for (model,) in self._all(query, question)]
 
-    def have_work(self, question: int) -> bool:
+    def any_unmarked(self, question: int) -> bool:
         """Whether any card lacks a person's mark."""
         return self._exists("SELECT 1 FROM cards WHERE question = ? AND done = 0", question)
 
-    def leave_work(self, question: int) -> bool:
+    def any_for_a_person(self, question: int) -> bool:
         """Whether any card is left for a person."""
         return self._exists("SELECT 1 FROM cards WHERE question = ? AND done = 0 AND automatic = 0", question)
 
