@@ -235,9 +235,9 @@ def _aspect_means(sections: Sequence[_Section]) -> list[AspectView]:
     for section in marked:
         for row in section.rows:
             for view in aspect_views(headings, [(section.question, row)]):
-                means[view.names] += (view.points or 0) / len(section.rows)
+                means[view.name] += (view.points or 0) / len(section.rows)
     whole = aspect_views(headings, [(section.question, None) for section in marked])
-    return [replace(view, points=means[view.names]) for view in whole]
+    return [replace(view, points=means[view.name]) for view in whole]
 
 
 def write_class_page(

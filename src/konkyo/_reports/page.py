@@ -58,9 +58,9 @@ def _side_by_side(english: str, japanese: str) -> Markup:
     return Markup(f'<span class="en">{as_html(english)}</span><span class="ja">{as_html(japanese)}</span>')
 
 
-def both(text: Text | tuple[str, str]) -> Markup:
+def both(text: Text) -> Markup:
     """Put both wordings of a message on the page, whose language decides which one shows."""
-    return _side_by_side(*text) if isinstance(text, tuple) else _side_by_side(str(text), text.ja)
+    return _side_by_side(str(text), text.ja)
 
 
 def say(english: str, /, **values: object) -> Markup:

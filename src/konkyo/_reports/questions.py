@@ -100,7 +100,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class AspectView:
-    names: Text
+    name: Text
     points: float | None
     """None while a part of it awaits review."""
     full_marks: float | None
