@@ -76,7 +76,7 @@ _CHOICES = (
 def _as_spelled(text: str) -> str:
     """The text without what no question tests: width, outer spaces, quotation marks around it and a closing 。.
 
-    >>> _as_spelled(" 「ｶﾞﾗｽ」。"), as_spelled("ＮＯ³⁻"), as_spelled("I do.")
+    >>> _as_spelled(" 「ｶﾞﾗｽ」。"), _as_spelled("ＮＯ³⁻"), _as_spelled("I do.")
     ('ガラス', 'NO³⁻', 'I do.')
     """
     bare = regex.sub(r"[^\S\n]+", " ", in_one_width(visible(text)).translate(_SAME_KEY)).strip()
