@@ -12,8 +12,8 @@ from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, require_rubric
 from konkyo._exam.progress import question_progress
-from konkyo._exam.remarking import Affected as Affected  # BRIDGE
 from konkyo._exam.remarking import (
+    Affected,
     Plan,
     Renamed,
     RubricChange,
