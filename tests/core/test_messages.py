@@ -72,3 +72,8 @@ def test_every_message_of_a_page_is_in_the_catalogue_too():
     assert len(found) > 500
     for where, english in found:
         assert english in catalogue(), where
+
+
+def test_the_catalogue_holds_no_message_that_nothing_says():
+    said = {call.args[0].value for _, call in (*calls(), *calls_in_templates())}
+    assert catalogue().keys() == said | {english for _, english in calls_in_scripts()}

@@ -11,7 +11,7 @@ from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.ledger import Criteria
 from konkyo._exam.store import Transaction
-from konkyo._grading.budget_notes import own_sample_note
+from konkyo._grading.budget_notes import redrawn_note
 from konkyo._marking import sample as rule
 
 
@@ -36,7 +36,7 @@ def take_sample(db: Transaction, question: int, answers: Sequence[Answer], crite
     if rows:
         db.update_question(question, basis=basis, untested=not is_tested)
     elif basis == "together" and needed:
-        db.update_question(question, no_sample=[own_sample_note(basis, fault)])
+        db.update_question(question, no_sample=[redrawn_note(basis, fault)])
     return rows
 
 
@@ -44,7 +44,7 @@ def draw_afresh(db: Transaction, question: int, basis: rule.Basis, fault: str) -
     """Give up the sheet's sample, which proved unlike the other answers, and draw one from the unmarked ones."""
     db.samples.put_marked_last(question)
     db.samples.clear(question)
-    db.update_question(question, basis="drawn", untested=False, no_sample=[own_sample_note(basis, fault)])
+    db.update_question(question, basis="drawn", untested=False, no_sample=[redrawn_note(basis, fault)])
     draw_sample(db, question, usual_sample_size(db, question))
 
 

@@ -156,7 +156,7 @@ def _why_no_sample(basis: str, fault: str) -> Text:
     return tr("These answers differ in {trait} from the ones that the model was tested on.", trait=trait)
 
 
-def own_sample_note(basis: str, fault: str) -> Reason:
+def redrawn_note(basis: str, fault: str) -> Reason:
     """Tell the app's user why it draws a sample, although the sheet has marks."""
     instead = tr("They still teach the model, and Konkyo has drawn a random sample from the others for you to mark.")
     return _note("no_sample", _why_no_sample(basis, fault), instead)

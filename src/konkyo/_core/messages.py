@@ -1,4 +1,4 @@
-"""Messages in two languages. The code has the English, and the catalogue here has the Japanese for each."""
+"""Messages in two languages. The code has the English, and `messages.ja.json` has the Japanese for each."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-
-CATALOGUE = Path(__file__).parent
 
 
 class Text(str):
@@ -31,7 +29,8 @@ def in_japanese(text: str) -> str:
 
 @cache
 def catalogue() -> dict[str, str]:
-    return {key: value for path in CATALOGUE.glob("*.json") for key, value in json.loads(path.read_bytes()).items()}
+    """The Japanese of every message, by its English."""
+    return dict(json.loads(Path(__file__).with_name("messages.ja.json").read_bytes()))
 
 
 def tr(english: str, /, **values: object) -> Text:
