@@ -28,7 +28,7 @@ from konkyo._exam.models import needs_training
 from konkyo._exam.queue import next_card
 from konkyo._exam.rubric_changes import change_rubric
 from konkyo._exam.settings import change_settings
-from konkyo._exam.starting import start_marking
+from konkyo._exam.start_marking import start_marking
 from konkyo._exam.store import Exam
 from konkyo._exam.training import train_question
 from konkyo._exam.upload import fitted_rubric

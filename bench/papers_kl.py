@@ -10,9 +10,9 @@ import torch
 
 from konkyo import read_sheet
 from konkyo._text.words import language_of
-from konkyo.papers._classifier import Trainer
 from konkyo.papers._specs import BAYESIAN_CNN
 from konkyo.papers._tokens import Tokens
+from konkyo.papers._trained_network import Trainer
 
 
 def main():

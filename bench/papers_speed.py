@@ -17,9 +17,9 @@ from konkyo import read_sheet
 from konkyo._core.records import neutral_level
 from konkyo._text.words import is_blank, language_of
 from konkyo.metrics._evidence import removal_ratios
-from konkyo.papers._classifier import Trainer
 from konkyo.papers._specs import spec_for
 from konkyo.papers._tokens import Tokens
+from konkyo.papers._trained_network import Trainer
 from konkyo.papers._training import LOSSES, mask_of, padded
 from konkyo.scorers import Settings
 

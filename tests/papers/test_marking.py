@@ -12,10 +12,10 @@ from konkyo._core.progress import silent
 from konkyo.explain._explanation import best_threshold, flagged
 from konkyo.metrics._evidence import pooled_f1
 from konkyo.papers import _ensembles, _scorers, _specs
-from konkyo.papers._classifier import Trainer
 from konkyo.papers._ensembles import fit_temperature
 from konkyo.papers._specs import BILSTM_ATTENTION
 from konkyo.papers._tokens import Tokens
+from konkyo.papers._trained_network import Trainer
 from konkyo.papers._training import LOSSES
 from konkyo.scorers._base import Settings, TrainingSet
 

@@ -30,7 +30,7 @@ from konkyo._core.rubric import (
 )
 from konkyo._exam.remarking import Affected
 from konkyo._exam.rubric_changes import Renames, likely_renames, present_name
-from konkyo._exam.rubric_effects import Effect, breaches, effect_of, mismatch
+from konkyo._exam.rubric_preview import Effect, breaches, effect_of, mismatch
 from konkyo._exam.settings import exam_view
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import Written

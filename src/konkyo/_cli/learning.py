@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from konkyo._cli.options import BudgetChanges, Training, open_sheet
 from konkyo._cli.summary import progress_bar, say, say_requests
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Options
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 import typer
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet
 from konkyo._files.sheets.options import flag_of
 from konkyo._files.sheets.score_checks import check_grades

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 
 # The codes of the reasons that a later run acts on.
 MARKERS_DISAGREE = "markers_disagree"

@@ -9,7 +9,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._exam.ledger import Criteria, criteria_of, require_open, result_of, scores_of
 from konkyo._exam.store import ConflictError, Exam, Transaction, now

@@ -15,8 +15,8 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Automatic, Check, Options, SampleTests, Signature
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
 from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream, Student
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, make_private, make_tree_private
 from konkyo._core.messages import tr

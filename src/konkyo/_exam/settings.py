@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
 from konkyo._exam.ledger import require_open
 from konkyo._exam.models import forget_model
 from konkyo._exam.progress import question_progress
 from konkyo._exam.sample import draw_sample, usual_sample_size
-from konkyo._exam.starting import require_known_students, start_marking
+from konkyo._exam.start_marking import require_known_students, start_marking
 from konkyo._exam.store import ConflictError, Exam, Transaction, not_started
 from konkyo._exam.store.records import Question
 from konkyo._exam.upload import change_reading, require_not_started

@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import SampleTests
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Mark, Reason, Result

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Signature
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import in_japanese
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._files import Column, ReadOptions

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import HELD_BACK
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Result
 from konkyo._grading import verdicts
 from konkyo._grading.held_out import Outlook

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Reason, plain_number
 from konkyo._grading.batches import FEWEST_FOR_A_PROMISE, Finding

@@ -9,7 +9,7 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from konkyo._core.budget import Budget, as_budget
+from konkyo._core.error_budget import Budget, as_budget
 from konkyo._core.errors import InputError, as_path, as_whole_number, wrong_argument
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result

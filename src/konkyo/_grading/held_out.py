@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer
 from konkyo._core.rubric import QuestionRubric
 from konkyo._grading.scales import Scale

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent

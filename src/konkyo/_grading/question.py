@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer, Reason, Result, Span
 from konkyo._core.rubric import FORMAT_VERSION, QuestionRubric, Rubric

@@ -6,8 +6,8 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Options, Signature
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError, listed
 from konkyo._core.records import Answer, Earlier, Mark, Result, by_question
 from konkyo._core.rubric import QuestionRubric

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from konkyo._core import earlier
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._core.records import Mark, Reason, plain_number
 from konkyo._grading.held_out import confidences

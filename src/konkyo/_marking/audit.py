@@ -14,8 +14,8 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Reason, Result, plain_number
 from konkyo.decide._threshold import error_upper_bound

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Signature
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._marking.audit import Audit, failure_stands, rests_on_a_model, source_of

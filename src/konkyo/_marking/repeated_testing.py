@@ -13,8 +13,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import SampleTests
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer
 
 _CHANCE_FOR_LATER_TESTS = 0.05

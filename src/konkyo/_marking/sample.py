@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, kolmogorov, ndtr
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import SAMPLE
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer
 from konkyo._marking.likeness import word_counts, words_of
 from konkyo._text.words import is_blank

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, bdtrik, betaincinv
 
-from konkyo._core.budget import Budget, as_budget
+from konkyo._core.error_budget import Budget, as_budget
 from konkyo._core.errors import InputError
 
 Array = NDArray[Any]

@@ -17,10 +17,10 @@ from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason, Span, neutral_level
 from konkyo._text.words import join_spans
 from konkyo.explain._explanation import best_threshold, flagged, of_the_weightiest, threshold_for_share
-from konkyo.papers._classifier import Classifier, Trainer, predictive
 from konkyo.papers._networks import NewWords, variance_parts
 from konkyo.papers._specs import NetworkSpec, Pretrained, Sources
 from konkyo.papers._tokens import Tokens, Vocabulary
+from konkyo.papers._trained_network import Classifier, Trainer, predictive
 from konkyo.papers._training import Loss, folds_of, seeded
 from konkyo.papers._word_vectors import Derivation
 from konkyo.scorers._base import Array, Prediction, Settings, TrainingSet, under, within

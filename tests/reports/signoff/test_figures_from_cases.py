@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Mark, Reason, Result
 from konkyo._reports.signoff import findings
 from konkyo._reports.signoff.cases import Case, Scores

@@ -8,7 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from konkyo import Grader
 from konkyo._cli.main import main
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
 from konkyo._core.rubric import FullStop, OnlyIf, QuestionRubric, Rubric

@@ -25,7 +25,7 @@ from konkyo._app.routes import (
 )
 from konkyo._app.rubric_checks import Check, Forms, check_form, forms_of, rubric_in, rubric_of_forms
 from konkyo._app.rubric_form import Fields, QuestionForm
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text
 from konkyo._core.rubric import Rubric
@@ -36,7 +36,7 @@ from konkyo._exam.remarking import Affected
 from konkyo._exam.rubric_changes import Renames, change_rubric, preview_rubric
 from konkyo._exam.settings import change_settings, exam_view
 from konkyo._exam.sheet_screen import SheetView, replace_file, set_reading, set_use, use_spare_rubric, view_of
-from konkyo._exam.starting import start_marking
+from konkyo._exam.start_marking import start_marking
 from konkyo._exam.upload import written_for
 from konkyo._exam.views import ExamSummary, ExamView, ModelView, Remarking, model_views
 from konkyo._files import ReadOptions

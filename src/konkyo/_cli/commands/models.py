@@ -39,7 +39,7 @@ from konkyo._cli.summary import (
     say_notes,
     say_requests,
 )
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.files import refuse_overwriting
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files import ReadOptions, Sheet, SheetStream, output_suffix

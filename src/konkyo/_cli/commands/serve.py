@@ -21,7 +21,7 @@ from konkyo._cli.options import (
     with_sheet_options,
 )
 from konkyo._cli.summary import say
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._files import ReadOptions
 

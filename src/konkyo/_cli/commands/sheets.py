@@ -14,8 +14,8 @@ import typer
 from konkyo._cli.options import open_sheet, with_sheet_options
 from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import say
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Check
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr

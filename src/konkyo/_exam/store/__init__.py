@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from typing import Any, Unpack
 from urllib.parse import quote
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import Automatic
+from konkyo._core.error_budget import Budget
 from konkyo._exam.formats import load
 from konkyo._exam.store.rows import APPEALS, Tables
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._exam.views import ActionKind, PersonMark, Preview

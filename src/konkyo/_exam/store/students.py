@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.records import Reason
 from konkyo._exam.formats import pack_sheet, unpack_sheet
 from konkyo._exam.store.rows import AMONG, Tables, now, to_json

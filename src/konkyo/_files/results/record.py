@@ -16,8 +16,8 @@ from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
-from konkyo._core.budget import Budget
 from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Options, SampleTests
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Result, plain_number

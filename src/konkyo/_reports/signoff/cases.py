@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Result
 from konkyo._files import Sheet

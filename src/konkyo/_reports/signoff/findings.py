@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
 from konkyo._marking.record import Verdict

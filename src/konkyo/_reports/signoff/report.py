@@ -10,7 +10,7 @@ from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
-from konkyo._core.budget import Budget
+from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
 from konkyo._core.messages import tr

@@ -27,9 +27,9 @@ from konkyo._run.tasks import run_tasks
 from konkyo._run.training import needs_of, pretrained_files
 from konkyo._text.words import is_blank, language_of
 from konkyo.explain._attributions import Objective
-from konkyo.papers._classifier import Classifier, Trainer
 from konkyo.papers._specs import BILSTM_ATTENTION, SPECS, NetworkSpec, Pretrained, Sources, spec_for
 from konkyo.papers._tokens import Tokens
+from konkyo.papers._trained_network import Classifier, Trainer
 from konkyo.papers._training import LOSSES, loss_named
 from konkyo.scorers._base import Array, CalibratedScorer, Settings, TrainingSet
 from konkyo.scorers._layers import pick_device

@@ -21,7 +21,6 @@ from konkyo._text.words import word_spans
 from konkyo.explain._explanation import best_threshold, flagged, of_the_weightiest, threshold_for_share
 from konkyo.metrics._agreement import qwk
 from konkyo.metrics._evidence import PredictMany, pooled_f1, probability_drops, removal_ratios, word_flags
-from konkyo.papers._classifier import Classifier
 from konkyo.papers._experiments import Criterion, Design, Outcome, Plan, Split, Unit, make_plan
 from konkyo.papers._experiments.results import (
     LOWER_IS_BETTER,
@@ -37,6 +36,7 @@ from konkyo.papers._experiments.results import (
     write_report,
 )
 from konkyo.papers._specs import BILSTM_ATTENTION, SPECS, spec_for
+from konkyo.papers._trained_network import Classifier
 from konkyo.papers._training import train_dev_test
 from konkyo.scorers._base import Array, CalibratedScorer, Probe
 

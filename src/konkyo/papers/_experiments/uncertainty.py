@@ -21,7 +21,6 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Answer, plain_number
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo.metrics._agreement import qwk
-from konkyo.papers._classifier import Classifier
 from konkyo.papers._experiments import Criterion, Design, Outcome, Plan, Split, Unit, make_plan
 from konkyo.papers._experiments.results import (
     Cell,
@@ -41,6 +40,7 @@ from konkyo.papers._experiments.results import (
 from konkyo.papers._networks import MonteCarloDropout, variance_parts
 from konkyo.papers._specs import BAYESIAN_CNN, CNN_ATTENTION, LSTM_ATTENTION, SPECS, spec_for
 from konkyo.papers._tokens import Tokens
+from konkyo.papers._trained_network import Classifier
 from konkyo.papers._training import folds_of, seeded
 from konkyo.scorers._base import Array
 
