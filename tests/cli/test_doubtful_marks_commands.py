@@ -39,7 +39,7 @@ def test_ticks_and_points_add_up_as_the_teacher_says_in_every_run(run, refusal):
 
 
 def test_a_cell_that_no_workbook_holds_is_refused_before_learning(konkyo, monkeypatch):
-    monkeypatch.setattr("konkyo._cli.commands.mark.learn_from_flags", lambda *_, **__: pytest.fail("It learned."))
+    monkeypatch.setattr("konkyo._cli.learning.learn_from_flags", lambda *_, **__: pytest.fail("It learned."))
     save("long.csv", [*exam(), {"id": "long", "answer": "word " * 7_000}])
     status, said = konkyo("mark long.csv -o out.xlsx")
     assert status == 2

@@ -111,8 +111,8 @@ def test_a_bad_last_row_is_refused_before_any_grading(konkyo, model, sheet, stre
 def test_a_killed_run_resumes_where_it_stopped(konkyo, model, sheet, streamed, graded_ids):
     output = sheet.with_name("out.jsonl")
     dies_in_fourth_shard = (
-        "import os; from konkyo._cli.main import main; from konkyo._run import shards, work\n"
-        "shards.SHARD_ANSWERS, add = 20, work.Work.add\n"
+        "import os; from konkyo._cli.main import main; from konkyo._run import work_folder as work\n"
+        "work.SHARD_ANSWERS, add = 20, work.Work.add\n"
         "work.Work.add = lambda self, number, shard: add(self, number, shard) if number < 3 else os._exit(9)\n"
         "main()"
     )

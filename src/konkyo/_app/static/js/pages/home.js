@@ -10,7 +10,7 @@ import { deleteExam } from "./settings.js";
  * @param {File} file
  * @returns {Promise<Exam>}
  */
-function upload(file) {
+async function upload(file) {
   return api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
 }
 
