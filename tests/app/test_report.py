@@ -54,7 +54,7 @@ def test_a_missing_or_failed_audit_is_said_first_and_is_never_forgotten(reviewed
     audit(reviewed, 30, errors=10)
     said = first_screen(reviewed)
     assert said.startswith("The audit failed") and "10 wrong among 30 (33.3%)" in said
-    reviewed.ok("PATCH", "questions/1", json={"allow_automatic": False})
+    reviewed.ok("PATCH", "questions/1?marks=reopen", json={"allow_automatic": False})
     reviewed.group(reviewed.answers(decision="review"))
     said = first_screen(reviewed)
     assert said.startswith("Every answer is marked, and no mark") and "10 wrong among 30" in said

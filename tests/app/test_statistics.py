@@ -112,6 +112,14 @@ def test_the_sample_can_grow_but_not_shrink_and_is_marked_without_the_model(revi
     assert reviewed.next()["suggestion"]["source"] == "rubric"
 
 
+def test_switching_automatic_marks_off_gives_their_count_first(reviewed):
+    automatic = reviewed.progress()["automatic"]
+    error = reviewed.call("PATCH", "questions/1", json={"allow_automatic": False}).json()["error"]
+    assert (error["code"], f"withdraws {automatic} automatic marks" in error["message"]) == ("marks_affected", True)
+    assert reviewed.progress()["automatic"] == automatic
+    assert reviewed.ok("PATCH", "questions/1?marks=reopen", json={"allow_automatic": False})["automatic"] == 0
+
+
 def test_an_audit_needs_the_review_to_be_finished(marker):
     assert marker.call("POST", "questions/1/audit", json={}).json()["error"]["code"] == "not_ready"
 

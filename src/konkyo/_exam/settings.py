@@ -106,6 +106,7 @@ def change_question(
             draw_sample(db, number, sample_size)
             forget_model(db, number, db.ledger.begin("withdraw", question.name, marker))
         if allow_automatic is not None and allow_automatic != question.allow_automatic:
+            _require_consent(db, [question], withdrawing)
             db.update_question(number, allow_automatic=allow_automatic)
             forget_model(db, number, db.ledger.begin("withdraw", question.name, marker), new_test=False)
 

@@ -198,11 +198,12 @@ export function remedies(exam, progress, afterwards) {
       remedyNames()[kind],
     );
   const size = h("input.short", { type: "number", min: progress.sample_size, value: progress.sample_size * 2 });
+  /** @param {boolean} isWarned @param {object} changes */
+  const change = (isWarned, changes) => api("PATCH", signed(isWarned ? `${path}?marks=reopen` : path), changes);
   /** @param {boolean} isWarned */
-  const enlarge = (isWarned) =>
-    api("PATCH", signed(isWarned ? `${path}?marks=reopen` : path), { sample_size: Number(size.value) });
+  const enlarge = (isWarned) => change(isWarned, { sample_size: Number(size.value) });
   /** @param {boolean} allowed */
-  const allow = (allowed) => () => api("PATCH", signed(path), { allow_automatic: allowed });
+  const allow = (allowed) => (/** @type {boolean} */ isWarned) => change(isWarned, { allow_automatic: allowed });
   if (progress.marked === progress.answers || progress.finalised) return [];
   const relearn = () => api("POST", `${path}/model`);
   if (progress.in_groups)
