@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from konkyo._core.error_budget import Budget
+from konkyo._core.stored import stored_as
 
 # The codes of the reasons that a later run acts on.
 MARKERS_DISAGREE = "markers_disagree"
@@ -16,6 +17,7 @@ SAMPLE = "sample"
 HELD_BACK = "awaits_sample"
 
 
+@stored_as("by at reason")
 @dataclass(frozen=True)
 class Signature:
     """Who finalised or reopened a question, when and why."""
@@ -32,6 +34,7 @@ class Automatic(NamedTuple):
     scores: Mapping[str, float]
 
 
+@stored_as("number at models population size difference redone budget")
 class Check(NamedTuple):
     """An answer's part in its question's `number`th blind audit, of `size` of `population` marks by `models`."""
 
@@ -47,6 +50,7 @@ class Check(NamedTuple):
     """The limits that it was drawn under. Version 1 of the record kept none."""
 
 
+@stored_as("taken allowance sample model least_confidence")
 class SampleTests(NamedTuple):
     """The models that have been tested on a question's random sample. `_marking/repeated_testing.py` has the rule."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -279,7 +279,10 @@ class QuestionModel:
             "model": self.model.name,
             "language": self.language,
             "rubric": rubric_to_dict(Rubric({"question": self.rubric})) | {"version": self.rubric_version},
-            "scales": [{"criterion": name, **asdict(scale)} for name, scale in self.scales.items()],
+            "scales": [
+                {"criterion": name, "levels": scale.levels, "counts": scale.counts}
+                for name, scale in self.scales.items()
+            ],
             "blank_is_settled": self.blank_is_settled,
         }
         if self.model.why:

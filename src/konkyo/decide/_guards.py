@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
+from konkyo._core.stored import from_stored, stored_as
 from konkyo._text.batch import HashIndex, Script, TextBatch
 from konkyo._text.wording import fold
 from konkyo._text.words import word_spans
@@ -209,6 +210,7 @@ def _distinct(texts: Sequence[str], size: int) -> Array:
     return np.asarray(hashes[hashes != 0])
 
 
+@stored_as("language prompt longest limits order_table fragments")
 @dataclass(frozen=True)
 class Guards:
     """What one question's marked answers show to be usual."""
@@ -283,4 +285,4 @@ class Guards:
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> Guards:
-        return cls(**config, order_table=arrays["order_table"], fragments=arrays["fragments"])
+        return from_stored(cls, {**config, **arrays})

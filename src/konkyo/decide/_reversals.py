@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from konkyo._core.records import Answer, Reason, neutral_level
 from konkyo._core.rubric import QuestionRubric
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._text.claims import claims_for, model_statements
 from konkyo._text.statements import beginnings_of, cue_pattern, sentences, spellings_in, statements_of
 from konkyo._text.statements.record import EXISTS, Statement, is_end
@@ -38,7 +39,6 @@ _USUAL = 0.03
 
 
 _MOST_MARKED = 1000
-_PLAIN_FIELDS = ("claims", "model_answers", "language", "prompt", "beginnings")
 
 
 def _usual_limit(values: Sequence[float], criteria: int) -> float:
@@ -166,6 +166,7 @@ class _Learned(NamedTuple):
     excuses: _Excuses
 
 
+@stored_as("claims model_answers language prompt criteria beginnings")
 @dataclass(frozen=True)
 class Reversals:
     """What one question's right answers say: by its rubric, and by its marks where there are any.
@@ -274,7 +275,7 @@ class Reversals:
         ]
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        config: dict[str, Any] = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        config = to_stored(self)
         config["criteria"], arrays = [], {}
         for index, (name, (consensus, excuses)) in enumerate(self.learned.items()):
             config["criteria"].append([name, consensus.fewest, consensus.limit, excuses.likeness])
@@ -291,4 +292,4 @@ class Reversals:
             )
             for index, (name, fewest, limit, likeness) in enumerate(config["criteria"])
         }
-        return cls(learned=learned, **{name: config[name] for name in _PLAIN_FIELDS})
+        return from_stored(cls, {**config, "criteria": learned})

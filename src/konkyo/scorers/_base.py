@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -209,18 +209,6 @@ class CalibratedScorer(Scorer):
     def probabilities(self, texts: Sequence[str]) -> dict[str, Array]:
         found = self.predict([Answer(text=text) for text in texts], None)
         return {name: prediction.probabilities for name, prediction in found.items()}
-
-
-@dataclass(frozen=True)
-class NamedArrays:
-    """A part of a model whose fields are all arrays. They are stored under the fields' names, so those never change."""
-
-    def to_arrays(self) -> dict[str, Array]:
-        return {part.name: getattr(self, part.name) for part in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        return cls(**arrays)
 
 
 def under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

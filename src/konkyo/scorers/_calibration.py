@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from konkyo._core.records import Answer
-from konkyo.scorers._base import Array, NamedArrays, Prediction, TrainingSet, under, within
+from konkyo._core.stored import from_stored, stored_as, to_stored
+from konkyo.scorers._base import Array, Prediction, TrainingSet, under, within
 
 _WEIGHT_PENALTY = 0.15
 _PLAIN_FAVOURITE = 0.65
@@ -63,8 +64,9 @@ def _fit_proportional_odds(signals: Array, targets: Array, counts: Array, level_
     return best[:width], np.cumsum(best[width:])
 
 
+@stored_as("levels weights cuts base_rates doubt stretch")
 @dataclass(frozen=True)
-class OrdinalHead(NamedArrays):
+class OrdinalHead:
     """An ordered logit that blends a model's signals for one criterion."""
 
     levels: Array
@@ -168,7 +170,7 @@ def criteria_arrays(heads: Mapping[str, OrdinalHead], underliners: Mapping[str, 
     """Each criterion's arrays, named by its position, since its name can hold anything."""
     arrays: dict[str, Array] = {}
     for index, (criterion, head) in enumerate(heads.items()):
-        arrays |= under(f"head{index}", head.to_arrays())
+        arrays |= under(f"head{index}", to_stored(head))
         if criterion in underliners:
             arrays[f"underliner{index}"] = underliners[criterion]
     return arrays
@@ -178,5 +180,5 @@ def criteria_parts(
     criteria: Sequence[str], arrays: Mapping[str, Array]
 ) -> tuple[dict[str, OrdinalHead], dict[str, Array]]:
     """The inverse of `criteria_arrays`."""
-    heads = {name: OrdinalHead.from_arrays(within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
+    heads = {name: from_stored(OrdinalHead, within(f"head{index}", arrays)) for index, name in enumerate(criteria)}
     return heads, {name: arrays[key] for index, name in enumerate(criteria) if (key := f"underliner{index}") in arrays}

@@ -11,6 +11,7 @@ import numpy as np
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Span, neutral_level
+from konkyo._core.stored import from_stored, to_stored
 from konkyo._text.batch import TextBatch
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
 from konkyo.scorers._calibration import OrdinalHead, criteria_arrays, criteria_parts, examples, fit_head, soft_targets
@@ -118,12 +119,12 @@ class QuickScorer(CalibratedScorer):
         return text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())
+        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", to_stored(self.ridge))
         arrays |= criteria_arrays(self.heads, self.underliners)
         return {"language": self.language, "criteria": list(self.heads)}, arrays
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
         vocabulary = Vocabulary(arrays["ngrams"], config["language"])
-        ridge = Ridge.from_arrays(within("ridge", arrays))
+        ridge = from_stored(Ridge, within("ridge", arrays))
         return cls(config["language"], vocabulary, ridge, *criteria_parts(config["criteria"], arrays))

@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._text.batch import HashIndex, TextBatch
-from konkyo.scorers._base import Array, NamedArrays
+from konkyo.scorers._base import Array
 
 _SIZES = {"ja": (1, 2, 3, 4), "en": (2, 3, 4, 5, 6)}
 _MOST_NGRAMS = 400_000
@@ -139,8 +140,9 @@ def _solve(kernel: Array, targets: Array, shrinkage: Shrinkage) -> tuple[Array, 
     return weights, intercept, held_out
 
 
+@stored_as("plain damped dense intercepts")
 @dataclass(frozen=True)
-class Ridge(NamedArrays):
+class Ridge:
     """One column of weights a criterion. An n-gram counts twice: as it is, and by its rarity over the text's length."""
 
     plain: Array
@@ -198,7 +200,7 @@ class Ridge(NamedArrays):
         return np.asarray(from_ngrams + _with_length(matches, blocks) @ self.dense + self.intercepts)
 
     def columns(self, kept: slice) -> Ridge:
-        return Ridge(**{name: array[..., kept].copy() for name, array in self.to_arrays().items()})
+        return from_stored(Ridge, {key: array[..., kept].copy() for key, array in to_stored(self).items()})
 
     def contributions(self, matches: NgramMatches, column: int) -> Array:
         """How much each character's n-grams add to one criterion."""

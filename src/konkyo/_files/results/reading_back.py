@@ -11,6 +11,7 @@ from konkyo._core.earlier import HANDED_BACK, Automatic, Signature
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
+from konkyo._core.stored import from_stored
 from konkyo._files.refusals import shown
 from konkyo._files.results.record import (
     check_in,
@@ -211,7 +212,7 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         options=options_in(record),
         audited=int(record.get("audited", 0)),
         sample_scores=record.get("sample_scores", {}),
-        finalised=Signature(**record["finalised"]) if "finalised" in record else None,
+        finalised=from_stored(Signature, record["finalised"]) if "finalised" in record else None,
         appealed=True if changed and "finalised" in record else record.get("appealed"),
     )
 

@@ -12,7 +12,6 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -21,6 +20,7 @@ from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Result, plain_number
+from konkyo._core.stored import from_stored, to_stored
 from konkyo._files.results.tables import Aside
 from konkyo._files.sheets.layout.cell_values import plain_id
 from konkyo._files.sheets.layout.headers import may_number_answers, meaning_of, tidy
@@ -70,11 +70,11 @@ def _limits(budget: Budget) -> dict[str, float]:
 
 
 def check_record(check: Check) -> dict[str, Any]:
-    return check._asdict() | {"budget": check.budget and _limits(check.budget)}
+    return to_stored(check) | {"budget": check.budget and _limits(check.budget)}
 
 
 def check_in(record: Mapping[str, Any]) -> Check:
-    return Check(**{**record, "budget": Budget(**record["budget"]) if record.get("budget") else None})
+    return from_stored(Check, {**record, "budget": Budget(**record["budget"]) if record.get("budget") else None})
 
 
 def _options_record(options: Options) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def _options_record(options: Options) -> dict[str, Any]:
             "flags": dict(options.flags),
             "to_repeat": dict(options.to_repeat),
             "rubric": dict(options.rubric),
-            "looks": _stated(options.tests._asdict()),
+            "looks": _stated(to_stored(options.tests)),
         }
     )
 
@@ -99,7 +99,7 @@ def _parsed_options(text: str) -> Options:
         flags=dict(record.get("flags", {})),
         to_repeat=dict(record.get("to_repeat", {})),
         rubric=dict(record.get("rubric", {})),
-        tests=SampleTests(**record.get("looks", {})),
+        tests=from_stored(SampleTests, record.get("looks", {})),
     )
 
 
@@ -239,7 +239,7 @@ class Records:
             "student": student,
             "place": earlier.place or place,
             "options": self._options_of(answer.question, earlier),
-            "finalised": earlier.finalised and asdict(earlier.finalised),
+            "finalised": earlier.finalised and to_stored(earlier.finalised),
         }
         if earlier.appealed is not None:
             record["appealed"] = earlier.appealed

@@ -15,6 +15,7 @@ from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
+from konkyo._core.stored import from_stored, to_stored
 from konkyo._text.phrases import whole_phrases
 from konkyo.decide._guards import addresses_marker
 from konkyo.scorers._base import Array, CalibratedScorer, Prediction, Probe, Settings, TrainingSet, under, within
@@ -295,7 +296,7 @@ class LlmScorer(CalibratedScorer):
         if asker.identity:
             config["identity"] = asker.identity
         for index, blend in enumerate(self.blends.values()):
-            arrays |= under(f"head{index}", blend.head.to_arrays())
+            arrays |= under(f"head{index}", to_stored(blend.head))
         if self.quick is not None:
             config["quick"], weights = self.quick.state()
             arrays |= under("quick", weights)
@@ -310,7 +311,7 @@ class LlmScorer(CalibratedScorer):
                 f"{address.name!r}. Give --llm-name that one, or train again."
             )
         blends = {
-            name: _Blend(name, OrdinalHead.from_arrays(within(f"head{index}", arrays)), with_chances)
+            name: _Blend(name, from_stored(OrdinalHead, within(f"head{index}", arrays)), with_chances)
             for index, (name, with_chances) in enumerate(config["criteria"])
         }
         brief = Brief(config["instructions"], {name: blend.head.levels.tolist() for name, blend in blends.items()})

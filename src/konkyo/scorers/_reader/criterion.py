@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from konkyo._core.records import Span, UnmetClaim, neutral_level
 from konkyo._core.rubric import Claim
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._text.phrases import clause_spans, phrase_spans
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal
@@ -83,6 +84,7 @@ def _seldom(alarms: Array) -> Array:
     return np.asarray(alarms.sum(axis=0) <= max(_SLIPS, _FALSE_ALARMS * len(alarms)))
 
 
+@stored_as("by_reader by_words usual")
 @dataclass(frozen=True)
 class _Denials:
     """Which signs of contradiction have not cried wolf on a criterion's right answers.
@@ -284,13 +286,12 @@ class CriterionReader:
         return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / _reach(levels))
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        config = {"name": self.name, "support": asdict(self.support), "denials": asdict(self.denials)}
-        return config, under("head", self.head.to_arrays()) | under(
-            "ridge", self.ridge.to_arrays() if self.ridge else {}
-        )
+        config = {"name": self.name, "support": to_stored(self.support), "denials": to_stored(self.denials)}
+        return config, under("head", to_stored(self.head)) | under("ridge", to_stored(self.ridge) if self.ridge else {})
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array]) -> CriterionReader:
-        learned, head = within("ridge", arrays), OrdinalHead.from_arrays(within("head", arrays))
-        ridge = Ridge.from_arrays(learned) if learned else None
-        return cls(config["name"], Support(**config["support"]), _Denials(**config["denials"]), ridge, head)
+        learned, head = within("ridge", arrays), from_stored(OrdinalHead, within("head", arrays))
+        ridge = from_stored(Ridge, learned) if learned else None
+        support, denials = from_stored(Support, config["support"]), from_stored(_Denials, config["denials"])
+        return cls(config["name"], support, denials, ridge, head)

@@ -16,6 +16,7 @@ from scipy.special import expit, logsumexp, softmax
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Span
 from konkyo._core.rubric import Claim
+from konkyo._core.stored import stored_as
 from konkyo._text.phrases import clause_spans
 from konkyo._text.statements import statements_of
 from konkyo._text.words import language_of
@@ -162,6 +163,7 @@ class Readings:
         return np.array([[stance.denial for stance in self.stances[claim]] for claim in claims]).T
 
 
+@stored_as("claims shares leniency")
 @dataclass(frozen=True)
 class Support:
     """One criterion's claims, and from the rubric alone the chance that an answer makes each."""

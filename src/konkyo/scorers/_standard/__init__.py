@@ -7,7 +7,7 @@ enough short answers, a copy of the encoder is also fine-tuned into a tagger.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -17,12 +17,12 @@ from scipy import sparse
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._text.batch import TextBatch
 from konkyo.explain._explanation import GRADIENT_METHODS
 from konkyo.scorers._base import (
     Array,
     CalibratedScorer,
-    NamedArrays,
     Prediction,
     Probe,
     Settings,
@@ -68,8 +68,9 @@ def _telling_ngrams(presence: sparse.csr_array, targets: Array) -> Array:
     return np.argsort(-strength.round(6), kind="stable")[:_NGRAMS]
 
 
+@stored_as("roots features thresholds children values")
 @dataclass(frozen=True)
-class Forest(NamedArrays):
+class Forest:
     """Extremely randomised trees on telling n-grams: they learn "this and that, but not the other", as ridge cannot.
 
     Every tree's nodes are in flat arrays, since scikit-learn can only store itself as a pickle.
@@ -316,13 +317,13 @@ class StandardScorer(CalibratedScorer):
         return text_probe(answer, self.language, self.heads[criterion], values, predict)
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", self.ridge.to_arrays())
+        arrays = {"ngrams": self.vocabulary.keys} | under("ridge", to_stored(self.ridge))
         arrays |= criteria_arrays(self.heads, self.underliners)
         for name, reader in (("pooler", self.pooler), ("tagger", self.tagger)):
             arrays |= under(name, reader.to_arrays()) if reader else {}
         for index, forest in enumerate(self.forests):
-            arrays |= under(f"forest{index}", forest.to_arrays())
-        config = {"language": self.language, "criteria": list(self.heads), "passes": asdict(self.passes)}
+            arrays |= under(f"forest{index}", to_stored(forest))
+        config = {"language": self.language, "criteria": list(self.heads), "passes": to_stored(self.passes)}
         return config | {"encoder": self.base.name} | self.base.fingerprints, arrays
 
     @classmethod
@@ -342,8 +343,8 @@ class StandardScorer(CalibratedScorer):
             pooler=Pooler.from_arrays(pooler) if pooler else None,
             tagger=Tagger(base, passes, tagger) if tagger else None,
             vocabulary=Vocabulary(arrays["ngrams"], config["language"]),
-            ridge=Ridge.from_arrays(within("ridge", arrays)),
-            forests=[Forest.from_arrays(within(f"forest{index}", arrays)) for index in range(len(heads))],
+            ridge=from_stored(Ridge, within("ridge", arrays)),
+            forests=[from_stored(Forest, within(f"forest{index}", arrays)) for index in range(len(heads))],
             heads=heads,
             underliners=underliners,
         )

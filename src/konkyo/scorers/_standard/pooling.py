@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo.scorers._base import Array
 from konkyo.scorers._encoder import Encoder, Tokens, Windows, read
 from konkyo.scorers._layers import Arithmetic, best_arithmetic
@@ -31,6 +32,7 @@ _ROUNDS = 4
 _LOOSE_MATCH = 0.3
 
 
+@stored_as("arithmetic pooled shared tuned")
 @dataclass(frozen=True)
 class Passes:
     """Which of the encoder's layers the pooler and the tagger read. Any that they share are run once."""
@@ -62,7 +64,7 @@ class Passes:
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any] | None, encoder: Encoder) -> Passes:
-        return cls(**stored) if stored else cls.whole(encoder)
+        return from_stored(cls, stored) if stored else cls.whole(encoder)
 
     @torch.no_grad()
     def frozen(
@@ -75,6 +77,7 @@ class Passes:
         return [text.at(slice(2)).joined() for text in found if pooling], [text.at(-1) for text in found if tagging]
 
 
+@stored_as("centre spread concepts")
 @dataclass(frozen=True)
 class Pooler:
     """Pools tokens by concept: a cluster of the answers' tokens. An answer has it as much as its nearest token does."""
@@ -118,11 +121,11 @@ class Pooler:
         return shares.index_add(0, where, highest[:, None] * of_peaks)
 
     def to_arrays(self) -> dict[str, Array]:
-        return {part.name: getattr(self, part.name).numpy() for part in fields(self)}
+        return {key: tensor.numpy() for key, tensor in to_stored(self).items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Pooler:
-        return cls(**{name: torch.tensor(array) for name, array in arrays.items()})
+        return from_stored(cls, {key: torch.tensor(array) for key, array in arrays.items()})
 
 
 def _topping_up(encoder: Encoder, marked: Sequence[Tokens], unmarked: Sequence[str]) -> list[Tokens]:
