@@ -130,15 +130,15 @@ def test_a_changed_claim_sends_its_marks_back_to_a_person(client):
 def test_a_keys_automatic_marks_are_corrected_in_the_same_action(client, train):
     marker = Marker.starting(client, sheet(CHOICES), keyed("イ"))
     assert train(marker)
-    assert (marks(marker), code(put(marker, keyed("ウ")))) == ("1 1 0 0 0 0 -", "marks_affected")
+    assert (marks(marker), code(put(marker, keyed("ウ")))) == ("1 1 0 0 0 0 0", "marks_affected")
     found = preview(marker, keyed("ウ"))
     assert (found["changed"], found["withdrawn"]) == (4, 0)
     put(marker, keyed("ウ"), marks="remark")
-    assert (marks(marker), marker.progress()["automatic"]) == ("0 0 1 1 0 0 -", 6)
+    assert (marks(marker), marker.progress()["automatic"]) == ("0 0 1 1 0 0 0", 7)
     assert train(marker)
-    assert (marks(marker), marker.progress()["offered"]) == ("0 0 1 1 0 0 -", 0)
+    assert (marks(marker), marker.progress()["offered"]) == ("0 0 1 1 0 0 0", 0)
     assert undo_rubric(marker).is_success
-    assert marks(marker) == "1 1 0 0 0 0 -"
+    assert marks(marker) == "1 1 0 0 0 0 0"
     assert preview(marker, keyed("光合成"))["reopened"] == 6
 
 
@@ -212,7 +212,7 @@ def test_marks_given_since_the_list_or_the_correction_are_not_overrun(client):
     put(group, keyed("ウ"), marks="remark").raise_for_status()
     assert code(group.mark(stale, {"A": 0}, rubric_version=seen["rubric_version"])) == "conflict"
     group.mark(stale, {"A": 0}).raise_for_status()
-    assert (code(undo_rubric(group)), marks(group)) == ("conflict", "0 0 1 1 - 0 -")
+    assert (code(undo_rubric(group)), marks(group)) == ("conflict", "0 0 1 1 - 0 0")
 
 
 def test_a_finalised_question_lists_its_students_and_changes_only_once_reopened(client):

@@ -76,17 +76,30 @@ def test_identical_answers_are_marked_once(client):
     answer = marker.next()
     assert answer["copies"] == 3
     marker.mark(answer, evidence={"A": [[3, 10]]})
-    blank = marker.next()
-    assert blank["copies"] == 2
-    marker.mark(blank)
     assert marker.next() is None
     results = [json.loads(line) for line in marker.export("marks.jsonl").splitlines()]
     assert [(own["id"], own["decision"], own["total"]) for own in results] == [
-        (f"s00{n}", "marked", total) for n, total in enumerate([1, 1, 0, 0, 1])
+        (f"s00{n}", "marked" if total else "auto", total) for n, total in enumerate([1, 1, 0, 0, 1])
     ]
     assert results[4]["criteria"]["A"]["evidence"] == [[3, 10]]
     history = [(row["id"], row["by"], row["how"]) for row in marker.table("history.csv") if row["criterion"] == "A"]
     assert history[:2] == [("s000", "one", "sample"), ("s001", "one", "identical")]
+
+
+def test_blanks_need_no_person_and_no_audit_and_outlast_a_change_of_settings(client):
+    marker = Marker.starting(client, sheet(["It expands.", "", "  "]))
+    marker.mark(marker.next())
+    assert [marker.progress()[key] for key in ("stage", "automatic", "blank")] == ["done", 2, 2]
+    marker.ok("PATCH", "", json={"budget": {"max_error": 0.02}})
+    assert marker.progress()["left"] == 0
+    marker.ok("PATCH", "", json={"budget": {"max_error": 0}})
+    assert marker.next()["copies"] == 2
+
+
+@pytest.mark.parametrize(("given", "left"), [(0, 0), (1, 2)])
+def test_blanks_go_to_a_person_once_a_marker_has_credited_one(client, given, left):
+    rows = [("id", "answer", "A_score", "B_score"), (1, "It expands.", 1, 0), (2, "", given, 0), (3, "", "", "")]
+    assert Marker.starting(client, as_csv([*rows, (4, "", "", "")])).progress()["left"] == left
 
 
 def test_twins_that_the_sheet_marks_differently_keep_their_marks(client):

@@ -149,12 +149,12 @@ def test_both_routes_give_the_same_marks_and_verdict_and_take_over_from_each_oth
     sheet, headline, record = in_spreadsheets(cohort, commands)
     assert totals(app) == totals_in(sheet) == cohort.totals
     assert app.progress()["audit"]["outcome"] == record["audit"]["outcome"] == cohort.outcome
-    assert app.progress()["automatic"] > 0 < record["automatic"]
+    assert app.progress()["automatic"] > app.progress()["blank"] == record["by_key"] > 0 < record["automatic"]
     assert headline in unescape(app.export("report.html").decode())
 
     # From a spreadsheet to the app, and back.
     uploaded = Marker.starting(client, sheet, model="quick")
-    uploaded.mark_while("review")  # The app shows a person the blanks.
+    assert uploaded.progress()["appealed"] == record["appeals"]
     assert totals(uploaded) == cohort.totals
     assert audit_in(uploaded.progress()) == audit_in(record)
     back, headline_back, record_back = commands.marking(uploaded.export("marks.csv"))
@@ -166,11 +166,12 @@ def test_both_routes_give_the_same_marks_and_verdict_and_take_over_from_each_oth
     onward, headline_onward, record = commands.marking(export, "--learn-again", "--max-error", "0.001")
     assert (totals_in(onward), headline_onward, audit_in(record)) == (cohort.totals, headline, audit_in(progress))
     assert [record[key] for key in ("finalised", "budget", "automatic", "appeals", "disputed")] == [
-        *(progress[key] for key in ("finalised", "budget", "automatic")), 1, 2,
+        progress["finalised"], progress["budget"], progress["automatic"] - progress["blank"], progress["appealed"], 2,
     ]  # fmt: skip
     again = Marker.starting(client, onward, model="quick")
     assert (totals(again), audit_in(again.progress())) == (cohort.totals, audit_in(progress))
-    assert all(again.progress()[key] == progress[key] for key in ("finalised", "budget", "automatic", "stage"))
+    assert all(again.progress()[key] == progress[key] for key in ("finalised", "budget", "automatic", "appealed"))
+    assert again.progress()["stage"] == progress["stage"]
     assert sample_in(again.export("marks.csv")) == sample_in(onward) == sample_in(export)
     assert again.call("DELETE", "questions/1/model").json()["error"]["code"] == "finalised"
 

@@ -14,20 +14,25 @@ from konkyo._core.messages import tr
 from konkyo._exam.ledger import Criteria, criteria_of, require_open, result_of, scores_of
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
 from konkyo._exam.store.audits import DrawnCard, Remarked, SampledCard, StoredAudit
-from konkyo._exam.store.records import Card, Question
+from konkyo._exam.store.records import Card, Question, StudentAnswer
 from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, disagreement, is_error, judged, rests_on_a_model
 from konkyo.decide._rules import apply_rules
+
+
+def appellants(db: Transaction, question: int) -> list[StudentAnswer]:
+    """The answers whose marks stand on an appeal: one that was made here, or that `is_appeal` found in the upload."""
+    return [answer for answer in db.copies.on_appeal(question) if answer.appeal.done]
 
 
 def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "") -> None:
     """Fix the automatic marks and the size of the sample, before any of it is looked at."""
     with exam.writing() as db:
         require_open(question := db.question(number))
-        appealed = {card.id: card.students for card in db.cards.appealed(number)}
+        appealed = Counter(answer.card for answer in appellants(db, number))
         criteria = criteria_of(db, question.name)
         waiting = (card for card in db.cards.graded_of(number) if not card.done)
         cards = {card.id: card for card in waiting if rests_on_a_model(result_of(card, criteria))}
-        counts = {card.id: card.copies - appealed.get(card.id, 0) for card in cards.values()}
+        counts = {card.id: card.copies - appealed[card.id] for card in cards.values()}
         # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
         students = list(Counter(counts).elements())
         if question.audit or not students or db.models.any_for_a_person(number):

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from konkyo._core.earlier import Signature
 from konkyo._core.records import Answer, Result
-from konkyo._exam.audit import audit_of, audits_set_aside
+from konkyo._exam.audit import appellants, audit_of, audits_set_aside
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
-from konkyo._exam.sheet_records import appellants, signature_of, with_records
+from konkyo._exam.sheet_records import signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
 from konkyo._exam.store.records import Card, GradedCard, Question, StudentAnswer
@@ -174,7 +174,7 @@ def _question_marking(db: Transaction, question: Question, sheet: Sheet, results
         models=db.models.in_force(number),
         audit=audit_of(db, question),
         audits_set_aside=audits_set_aside(db, question),
-        appeals=len(appellants(db, question, sheet)),
+        appeals=len(appellants(db, number)),
         finalised=signature_of(db, question),
         reopened=[Signature(action.author, action.at, action.reason) for action in db.ledger.reopenings(name)],
         renamed={before: after for after, before in earlier.items() if before != after},

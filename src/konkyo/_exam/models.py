@@ -7,11 +7,13 @@ replaced only when a person takes the model's offer.
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 from konkyo._core.messages import tr
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import require_open
 from konkyo._exam.sample import has_keys_only
+from konkyo._exam.settling import enter_settled, settled_marks
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
 from konkyo._exam.store.models import Change
 from konkyo._exam.store.records import Question
@@ -55,12 +57,14 @@ def forget_model(
     """Withdraw a question's automatic marks, with their audit, and disown any training that is under way.
 
     `new_test` says that the sample, the budget, the rubric or the kind of model is no longer what was tested.
-    The cards in `sparing` keep their marks.
+    The cards in `sparing` keep their marks, and so do settled ones.
     """
     open_disputes(db, question := db.question(number))
+    settled = settled_marks(db, replace(question, budget=None), db.cards.of(number))
     for card in db.cards.automatic(number):
-        if card.id not in sparing:
+        if card.id not in sparing and card.id not in settled:
             db.ledger.enter(action, card, given=None)
+    enter_settled(db, action, settled)
     db.models.clear_cards(number)
     db.audits.set_population(number, {})
     db.suggestions.clear(number)

@@ -11,7 +11,7 @@ from konkyo._core.messages import join, tr
 from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, require_rubric
-from konkyo._exam.progress import question_progress
+from konkyo._exam.progress import withdrawable
 from konkyo._exam.remarking import (
     Affected,
     Plan,
@@ -149,7 +149,7 @@ def _remarking(db: Transaction, given: Rubric, how: Affected, renamed: Renames) 
         finalised += [number] * bool(question.finalised)
         if not change.only_renames:
             students += students_affected(db, number, change, plan_marks(db, number, change, how))
-            withdrawn += 0 if change.is_by_keys else question_progress(db, number).automatic
+            withdrawn += 0 if change.is_by_keys else withdrawable(db, number)
             ends_audit |= bool(question.audit)
     counts = Counter(student.outcome for student in students)
     return Remarking(

@@ -10,7 +10,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
 from konkyo._exam.ledger import require_open
 from konkyo._exam.models import forget_model
-from konkyo._exam.progress import question_progress
+from konkyo._exam.progress import question_progress, withdrawable
 from konkyo._exam.sample import draw_sample, usual_sample_size
 from konkyo._exam.start_marking import require_known_students, start_marking
 from konkyo._exam.store import ConflictError, Exam, Transaction, not_started
@@ -29,7 +29,7 @@ MOST_IN_GROUPS = 2000
 
 def _require_consent(db: Transaction, questions: Sequence[Question], withdrawing: bool) -> None:
     """Refuse, with the count, to withdraw these questions' automatic marks unless the caller is `withdrawing` them."""
-    if not withdrawing and (count := sum(question_progress(db, question.id).automatic for question in questions)):
+    if not withdrawing and (count := sum(withdrawable(db, question.id) for question in questions)):
         if count == 1:
             withdrawn = tr("This withdraws 1 automatic mark, and any audit of them.")
         else:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Options, SampleTests, Signature
 from konkyo._core.records import Answer, Earlier, Result
-from konkyo._exam.audit import audit_of, judge_audit, sample_at_the_audit
+from konkyo._exam.audit import appellants, audit_of, judge_audit, sample_at_the_audit
 from konkyo._exam.ledger import Criteria, criteria_of
 from konkyo._exam.store import Transaction
 from konkyo._exam.store.audits import DrawnCard
@@ -54,21 +54,13 @@ def signature_of(db: Transaction, question: Question) -> Signature | None:
     return Signature(action.author, action.detail.get("at", action.at), action.reason) if action else None
 
 
-def appellants(db: Transaction, question: Question, sheet: Sheet) -> set[int]:
-    """The positions of the answers whose marks come from an appeal, here or before the sheet was uploaded."""
-    rubric = db.rubric_of(question.id)
-    uploaded = (at for at in db.answers.as_uploaded(question.id) if sheet[at].earlier)
-    earlier = {at for at in uploaded if is_appeal(sheet[at], build_result(sheet[at], rubric))}
-    return earlier | {copy.position for copy in db.copies.of_question(question.id) if copy.appeal.done}
-
-
 def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> dict[int, Answer]:
     """One question's answers, by position, each with its part in the sample and the audits."""
     criteria, checks, audit = criteria_of(db, question.name), _checks(db, question), audit_of(db, question)
     number = audit.earlier_audits + 1 if audit and audit.bound is not None else 0
     sample = {card.id: card.then for card in sample_at_the_audit(db, question)} if number else {}
     is_our_draw, answers = question.basis == "drawn", {}
-    signature, appealed = signature_of(db, question), appellants(db, question, sheet)
+    signature, appealed = signature_of(db, question), {answer.position for answer in appellants(db, question.id)}
     for student in db.audits.memberships(question.id):
         answer, card = sheet[student.position], student.card
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
@@ -143,7 +135,7 @@ def _take_automatic_marks(
             continue
         is_audited = check is not None and rests_on_a_model(result) and all(is_covered(check, r, result) for r in rows)
         card = db.card(number)
-        if card.done or card.by_hand or not (is_audited or all(row.finalised for row in rows)):
+        if card.done or card.by_hand or card.automatic or not (is_audited or all(row.finalised for row in rows)):
             continue
         action = action or db.ledger.begin("automatic", question.name, check.models if check else given.model)
         db.ledger.enter(action, card, given=db.models.mark_from_sheet(given, result))
@@ -159,8 +151,18 @@ def _take_signature(db: Transaction, question: Question, signature: Signature, o
     db.update_question(question.id, finalised=action, budget=options.budget)
 
 
+def _take_appeals(db: Transaction, question: Question, sheet: Sequence[Answer]) -> None:
+    """Enter each uploaded mark that came from an appeal as that student's own, as if the appeal had been made here."""
+    rubric, action = db.rubric_of(question.id), db.ledger.latest("sheet")
+    for position in db.answers.as_uploaded(question.id):
+        if (answer := sheet[position]).earlier and answer.scores and is_appeal(answer, build_result(answer, rubric)):
+            copy = db.copy(position)
+            db.ledger.enter_appeal(action, copy, marks=db.card(copy.card).marks, done=True)
+
+
 def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -> None:
-    """Take over a question's audits and signature from an uploaded output, with the marks and limits they rest on."""
+    """Take over a question's appeals, audits and signature from an upload, with the marks and limits they rest on."""
+    _take_appeals(db, question, sheet)
     cards: dict[int, list[Earlier]] = {}
     answers = []
     for copy in db.copies.of_question(question.id):

@@ -14,6 +14,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.comments import take_from_sheet
 from konkyo._exam.ledger import Criteria, criteria_of, under_present_names
 from konkyo._exam.sample import draw_sample, take_sample, usual_sample_size
+from konkyo._exam.settling import settle
 from konkyo._exam.sheet_records import take_records
 from konkyo._exam.similar_answers import store_sketches
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
@@ -53,12 +54,14 @@ def _cards(sheet: Sequence[Answer], positions: Sequence[int]) -> Iterator[_Card]
     yield from (_Card(alike, by_hand=False) for alike in automatic.values())
     for text, markings in by_text.items():
         unmarked, marked = markings.pop(None, []), list(markings.values())
-        is_split = is_disputed([sheet[position] for alike in (*marked, unmarked) for position in alike if marked])
-        if marked and not is_split:
+        rows = [sheet[position] for alike in (*marked, unmarked) for position in alike if marked]
+        is_split = bool(text) and is_disputed(rows)
+        # A blank is no copy of a marked one: the rule for blanks decides it.
+        if text and marked and not is_split:
             marked[0] += unmarked
         elif unmarked:
-            yield _Card(unmarked, by_hand=not text or is_split, is_disputed=is_split)
-        yield from (_Card(alike, by_hand=not text) for alike in marked)
+            yield _Card(unmarked, by_hand=is_split, is_disputed=is_split)
+        yield from (_Card(alike, by_hand=False) for alike in marked)
 
 
 class _Upload(NamedTuple):
@@ -209,6 +212,7 @@ def start_marking(exam: Exam, then: Callable[[Transaction], None] = lambda db: N
             _add_question(db, upload, of_question, criteria_of(db, name), rng)
         remembered = with_populations(sheet)
         for question in db.questions():
+            settle(db, question)
             take_records(db, question, remembered)
         take_from_sheet(db, sheet)
         then(db)

@@ -139,6 +139,8 @@ class QuestionProgress:
     in_groups: bool = False
     by_keys: bool = False
     """Answer keys give every score, so it needs no sample and no audit."""
+    blank: int = 0
+    """Of the `automatic` marks, those of blank answers, which rest on no model and need no audit."""
     budget: Budget = field(default_factory=Budget)
     """The limits of its own automatic marks, which are the exam's unless it was finalised or uploaded under others."""
     audit_size: int = 0

@@ -15,6 +15,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, check_answer, needed_criteria, scales_of, with_scales
+from konkyo._marking.blanks import is_blank_settled
 from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, sample_of
 from konkyo._marking.second_markers import as_first_marked
 from konkyo._text.batch import fingerprints
@@ -54,14 +55,6 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
     stopped = np.array([any(reasons[row] for reasons in objections) for row in range(len(marked))], bool)
     texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])
     return HeldOut(predictions, differences, texts, ids, stopped)
-
-
-def _blank_is_settled(answers: Sequence[Answer], scales: dict[str, Scale]) -> bool:
-    """A blank earns nothing; but where the scale has no 0, only a marker can say what "nothing" is."""
-    blanks = [answer for answer in answers if answer.scores and is_blank(answer.text)]
-    if any(score != scales[name].neutral for answer in blanks for name, score in answer.scores.items()):
-        return False
-    return all(scale.neutral == 0 or any(name in a.scores for a in blanks) for name, scale in scales.items())
 
 
 def _guards(job: Job, data: TrainingSet, scales: dict[str, Scale]) -> Guards:
@@ -116,6 +109,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         keys, judged = KeyScorer.cross_fit(data, job.settings, progress)
         predictions |= judged
     progress("Learning", 1)
+    levels = {name: scale.levels for name, scale in scales.items()}
     return QuestionModel(
         model=model,
         language=language,
@@ -124,9 +118,9 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         scorer=scorer,
         keys=keys,
         guards=_guards(job, data, scales) if data.levels else None,
-        reversals=Reversals.fit(job.rubric, {name: scale.levels for name, scale in scales.items()}, language, marked),
+        reversals=Reversals.fit(job.rubric, levels, language, marked),
         held_out=_held_out(job, marked, scales, predictions),
-        blank_is_settled=bool(scales) and _blank_is_settled(job.answers, scales),
+        blank_is_settled=is_blank_settled(levels, [a.scores for a in job.answers if a.scores and is_blank(a.text)]),
     )
 
 

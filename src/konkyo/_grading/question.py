@@ -20,6 +20,7 @@ from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import verdicts
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
+from konkyo._marking.blanks import blank_verdict
 from konkyo._marking.likeness import Profile, Traits, values_of, words_of
 from konkyo._marking.results import Verdict, build_result
 from konkyo._marking.sample import Sample
@@ -188,7 +189,8 @@ class QuestionModel:
         for only_keys_left, judge in ((False, self._by_model), (True, self._by_keys)):
             if cases := {key: answer for key, answer in distinct.items() if key[0] == only_keys_left}:
                 found.update(zip(cases, judge(list(cases.values()), budget, method), strict=True))
-        blank = verdicts.blank_verdict(self.scales, self.blank_is_settled, budget)
+        levels = {name: scale.levels for name, scale in self.scales.items()}
+        blank = blank_verdict(levels, self.blank_is_settled, budget)
         return [self._result(a, None if self._is_marked(a) else found.get(case(a), blank)) for a in answers]
 
     def explain(self, answer: Answer, method: str | None) -> Explanations:

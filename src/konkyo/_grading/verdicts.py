@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from konkyo._core import earlier
-from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._core.records import Mark, Reason, plain_number
 from konkyo._grading.held_out import confidences
@@ -19,7 +18,6 @@ from konkyo.scorers._base import Array, Prediction
 FEWEST_EXAMPLES = 3
 """A score given fewer times than this is never given automatically."""
 
-BLANK = Reason("blank", tr("The answer is blank."))
 NOTHING_LEARNED = Reason("not_learned", tr("The marked answers are too few or too alike to learn from."))
 SUGGESTED = Reason("suggestion", tr("Suggested from the rubric alone, with no marks to check it against."))
 NONE_AUTOMATIC = Reason(
@@ -162,15 +160,3 @@ def verdicts_on(
             zip(*columns.values(), strict=True), rounded, reasons, told, strict=True
         )
     ]
-
-
-def blank_verdict(scales: Mapping[str, Scale], is_settled: bool, budget: Budget) -> Verdict:
-    marks = {}
-    for name, scale in scales.items():
-        certain = {level: float(level == scale.neutral) for level in scale.levels}
-        even = dict.fromkeys(scale.levels, 1 / len(scale.levels))
-        marks[name] = Mark(
-            scale.neutral, 1.0 if is_settled else min(0.5, even[scale.neutral]), certain if is_settled else even
-        )
-    automatic = is_settled and min(budget.max_error, budget.max_auto_error) > 0
-    return Verdict(marks, float(is_settled), (BLANK,), automatic)

@@ -14,7 +14,7 @@ from konkyo._core.rubric import Claim, Criterion, QuestionRubric
 from konkyo._exam.grid import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._exam.grid.screens import agreed_grounds
 from konkyo._exam.grid.suggestions import Wording, wording_of
-from konkyo._exam.ledger import criteria_of, scores_of
+from konkyo._exam.ledger import criteria_of, result_of, scores_of
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
 from konkyo._exam.similar_answers import differences, group_variants, hidden_variants
@@ -37,19 +37,19 @@ def _appellants(db: Transaction, number: int) -> list[StudentAnswer]:
 def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wording]:
     """The marked cards, by their rows in the wording. One whose writers have all appealed holds nobody's mark."""
     criteria = criteria_of(db, in_groups(db, number).name)
-    cards, agreed, marked = db.cards.of(number), agreed_grounds(db, number), {}
+    cards, agreed, marked = db.cards.graded_of(number), agreed_grounds(db, number), {}
     appealed = Counter(answer.card for answer in _appellants(db, number))
     groups = {group[0].id: group for group in group_variants(cards, criteria)}
     for row, card in enumerate(cards):
         group = groups.get(card.id, [])
         copies, appeals = sum(each.copies for each in group), sum(appealed[each.id] for each in group)
-        if card.done and appeals < copies:
-            marks = criteria.named(card.marks)
+        if (card.done or card.automatic) and appeals < copies:
+            marks = criteria.named(card.marks) if card.done else result_of(card, criteria).criteria
             evidence = {
                 name: tuple(mark.evidence or agreed.get((card.id, name, mark.score), Proposal(0)).evidence)
                 for name, mark in marks.items()
             }
-            ruling = apply_rules(criteria.rubric, card.text, scores := scores_of(marks))
+            ruling = apply_rules(criteria.rubric, card.text, scores := {name: marks[name].score for name in marks})
             seen = card.id, card.version, card.text, copies
             variants = tuple(each.id for each in group[1:])
             marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants)

@@ -235,10 +235,11 @@ def _combined(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reaso
 def suggest(
     cards: Sequence[Card], stored: Mapping[int, Result], criteria: Criteria, wording: Wording
 ) -> list[Suggested]:
-    """Suggest scores for each card that is not done. `stored` holds the model's results, by card."""
+    """Suggest scores for each card that awaits a person. `stored` holds the model's results, by card."""
     results = {row: stored[card.id] for row, card in enumerate(cards) if card.id in stored}
     marks = [criteria.named(card.marks) for card in cards]
-    guards = {row: _guards(results.get(row), wording.reversals[row]) for row, card in enumerate(cards) if not card.done}
+    waiting = [row for row, card in enumerate(cards) if not (card.done or card.automatic)]
+    guards = {row: _guards(results.get(row), wording.reversals[row]) for row in waiting}
     capped = {row for row, reasons in guards.items() if any(reason.code == _REVERSAL for reason in reasons)}
     columns = {}
     for name, criterion in criteria.rubric.criteria.items():

@@ -198,8 +198,8 @@ class Audits(Tables):
         return self._count("SELECT sum(copies) FROM cards WHERE question = ?", question)
 
     def standing(self, question: int) -> int:
-        """How many students have an automatic mark that counts."""
-        automatic = "question = ? AND cards.done = 0 AND automatic = 1"
+        """How many students have a model's automatic mark that counts."""
+        automatic = "question = ? AND cards.done = 0 AND automatic = 1 AND NOT blank"
         appealed = f"{APPEALS} CROSS JOIN cards ON cards.id = answers.card WHERE appeals.done AND {automatic}"
         students = self._count(f"SELECT sum(copies) FROM cards WHERE {automatic}", question)
         return students - self._count(f"SELECT count(*) FROM {appealed}", question)

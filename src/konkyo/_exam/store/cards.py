@@ -7,7 +7,6 @@ from typing import NamedTuple, Unpack
 
 from konkyo._core.records import Decision
 from konkyo._exam.store.records import (
-    AppealedCard,
     Card,
     CardChanges,
     GradedCard,
@@ -52,6 +51,7 @@ class Tally(NamedTuple):
 
     done: bool
     automatic: bool
+    blank: bool
     students: int
     cards: int
 
@@ -103,14 +103,15 @@ class Cards(Tables):
 
     def tallies(self, question: int) -> list[Tally]:
         """One for each state that some of the question's cards are in."""
-        query = "SELECT done, automatic, sum(copies), count(*) FROM cards WHERE question = ? GROUP BY done, automatic"
-        return [Tally(bool(done), bool(automatic), *counts) for done, automatic, *counts in self._all(query, question)]
+        query = "SELECT done, automatic, blank, sum(copies), count(*) FROM cards WHERE question = ? GROUP BY 1, 2, 3"
+        rows = self._all(query, question)
+        return [Tally(bool(done), bool(automatic), bool(blank), *counts) for done, automatic, blank, *counts in rows]
 
     def left_in_sample(self, question: int) -> int:
         return self._count(f"SELECT count(*) FROM {_LEFT_IN_SAMPLE}", question)
 
     def has_automatic_marks(self, question: int) -> bool:
-        return self._exists("SELECT 1 FROM cards WHERE question = ? AND automatic", question)
+        return self._exists("SELECT 1 FROM cards WHERE question = ? AND automatic AND NOT blank", question)
 
     def with_the_text_of(self, card: Card) -> list[int]:
         """The card and its twins, which are apart because people in the sheet marked them differently."""
@@ -168,14 +169,6 @@ class Cards(Tables):
         order = f"{with_id} DESC, {with_student} DESC, cards.version DESC, cards.id"
         rows = self._run(f"{GRADED_CARDS} {where} ORDER BY {order} LIMIT :limit OFFSET :offset", values)
         return total, list(map(graded_card_from, rows))
-
-    def appealed(self, question: int) -> list[AppealedCard]:
-        rows = self._all(
-            f"SELECT cards.id, cards.done, automatic, count(*) FROM {APPEALS}"
-            " CROSS JOIN cards ON cards.id = answers.card WHERE appeals.done AND question = ? GROUP BY cards.id",
-            question,
-        )
-        return [AppealedCard(card, bool(done), bool(automatic), students) for card, done, automatic, students in rows]
 
     def update(self, number: int, **changes: Unpack[CardChanges]) -> None:
         self._update("cards", number, changes)

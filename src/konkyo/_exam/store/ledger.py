@@ -201,9 +201,10 @@ class Ledger(Tables):
         return map(_event_from, self._run(f"{_EVENTS} ORDER BY entries.id"))
 
     def is_same_mark(self, given: int | None, result: Result) -> bool:
-        """Whether a stored automatic mark differs from a result in nothing but its model."""
+        """Whether a stored automatic mark differs from a result in nothing but its model and its names."""
         (stored,) = self._one("SELECT result FROM given WHERE id = ?", given)
-        return bool(json.loads(stored) | {"model": result.model} == json.loads(to_json(result.to_record())))
+        names = {"id": result.id, "question": result.question, "model": result.model}
+        return bool(json.loads(stored) | names == json.loads(to_json(result.to_record())))
 
     def criterion_keys(self, question: str | None = None) -> list[CriterionKey]:
         """Those of one question or of all, in the order in which they were last stored."""

@@ -30,7 +30,7 @@ _WANTED = "(p.automatic AND NOT by_hand)"
 """An answer may have been put off while the model was learning."""
 _DIFFERING = (
     f"FROM {CARD_TABLES} JOIN predictions AS p ON p.run = ? AND p.card = cards.id AND p.version = cards.version"
-    " LEFT JOIN given ON given.id = given WHERE question = ? AND cards.done = 0"
+    " LEFT JOIN given ON given.id = given WHERE question = ? AND cards.done = 0 AND NOT blank"
     f" AND given.scores IS NOT CASE WHEN {_WANTED} THEN p.scores END"
 )
 _OF_QUESTION = "card IN (SELECT id FROM cards WHERE question = ?)"
@@ -167,13 +167,13 @@ class Models(Tables):
         """The models whose automatic marks count now, the earliest first."""
         query = (
             "SELECT model FROM cards JOIN entries ON entries.id = entry JOIN given ON given.id = given"
-            " WHERE question = ? AND cards.done = 0 GROUP BY model ORDER BY min(given.id)"
+            " WHERE question = ? AND cards.done = 0 AND NOT blank GROUP BY model ORDER BY min(given.id)"
         )
         return [model for (model,) in self._all(query, question)]
 
     def any_unmarked(self, question: int) -> bool:
-        """Whether any card lacks a person's mark."""
-        return self._exists("SELECT 1 FROM cards WHERE question = ? AND done = 0", question)
+        """Whether any card with a text lacks a person's mark."""
+        return self._exists("SELECT 1 FROM cards WHERE question = ? AND done = 0 AND NOT blank", question)
 
     def any_for_a_person(self, question: int) -> bool:
         """Whether any card is left for a person."""

@@ -234,13 +234,3 @@ class Action:
     target: int | None
     undone: bool
     detail: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class AppealedCard:
-    """A card on which some `students` have all their marks from an appeal."""
-
-    id: int
-    done: bool
-    automatic: bool
-    students: int

@@ -83,7 +83,7 @@ export function auditWarnings(questions) {
   return ["failed", "failedBefore", "unfinished", "unproven"].flatMap((outcome) => {
     const n = questions
       .filter((progress) => outcomeOf(progress) === outcome)
-      .reduce((sum, progress) => sum + progress.automatic, 0);
+      .reduce((sum, progress) => sum + progress.automatic - progress.blank, 0);
     return n ? [h("p.notice", { class: outcome.startsWith("failed") ? "bad" : "" }, warningTexts({ n })[outcome])] : [];
   });
 }

@@ -124,6 +124,7 @@ interface Progress {
   answers: number;
   marked: number;
   automatic: number;
+  blank: number;
   left: number;
   left_distinct: number;
   offered: number;

@@ -8,16 +8,17 @@ import { offerNotice, remedies } from "../question-actions.js";
 
 /** @param {Exam} exam @param {Progress} progress @param {() => Promise<unknown>} refresh */
 function auditOffer(exam, progress, refresh) {
-  const size = h("input.short", { type: "number", min: 1, max: progress.automatic, value: progress.audit_size });
+  const automatic = progress.automatic - progress.blank;
+  const size = h("input.short", { type: "number", min: 1, max: automatic, value: progress.audit_size });
   const outlook = h("p", { role: "status" });
   const isValid = () => Number.isInteger(size.valueAsNumber) && size.valueAsNumber >= 1;
   function showOutlook() {
     const n = size.valueAsNumber;
-    const values = { n, automatic: progress.automatic, bound: percent(1 - 0.05 ** (1 / n)) };
+    const values = { n, automatic, bound: percent(1 - 0.05 ** (1 / n)) };
     outlook.className = isValid() ? "soft" : "notice bad";
     outlook.textContent = !isValid()
       ? t("Give a whole number from 1 to {automatic}.", values)
-      : n >= progress.automatic
+      : n >= automatic
         ? t("That is all of them, so you will know the exact number of errors.")
         : t("If all {n} agree with you, at most {bound} of the automatic marks are wrong, at 95 % confidence.", values);
   }
@@ -25,7 +26,7 @@ function auditOffer(exam, progress, refresh) {
   showOutlook();
   async function start() {
     if (!isValid()) return size.focus();
-    const wanted = { size: Math.min(size.valueAsNumber, progress.automatic) };
+    const wanted = { size: Math.min(size.valueAsNumber, automatic) };
     // Where another tab has started it, the desk joins that audit.
     await api("POST", signed(`/exams/${exam.id}/questions/${progress.number}/audit`), wanted).catch((error) => {
       if (error.code !== "not_ready") throw error;
@@ -38,7 +39,7 @@ function auditOffer(exam, progress, refresh) {
       "p",
       t(
         "Konkyo marked {automatic} {automatic:answer|answers} alone. Mark some of them, drawn at random, without seeing its marks. The model is held as it is from now on.",
-        progress,
+        { automatic },
       ),
     ),
     field(t("Answers to check"), size),
