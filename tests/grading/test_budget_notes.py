@@ -20,7 +20,10 @@ def held_out(wrong, by=1):
     sure = np.linspace(0.99, 0.5, len(wrong))
     table = np.c_[sure, np.outer(1 - sure, [0.6, 0.3, 0.1])]
     rows = np.arange(len(wrong))
-    return HeldOut({"A": Prediction(table, np.zeros(len(wrong), int))}, np.where(wrong, by, 0.0), rows, rows, rows < 0)
+    never = rows < 0
+    return HeldOut(
+        {"A": Prediction(table, np.zeros(len(wrong), int))}, np.where(wrong, by, 0.0), rows, rows, never, never
+    )
 
 
 def notes(wrong, by=1, **limits):

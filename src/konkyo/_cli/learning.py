@@ -212,6 +212,7 @@ def learn_from_flags(
             run=run,
             marks_are_random=marks_are_random,
             bases=dict.fromkeys(frozen, "unchecked"),
+            marks_copies=not marking,
         )
     grader = Grader(learned, budget)
     if not marking:

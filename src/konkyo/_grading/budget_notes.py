@@ -123,7 +123,7 @@ def _wider_tolerance(held_out: HeldOut, scales: Mapping[str, Scale], budget: Bud
         wider = held_out.outlook(scales, replace(budget, tolerance=tolerance))
         if not _is_little(wider) and wider.automatic:
             share = wider.automatic / wider.answers
-            inexact = is_wrong(held_out.differences[held_out.in_sample], 0)
+            inexact = is_wrong(held_out.differences[held_out.calibrating], 0)
             differing = inexact[wider.confidences > wider.fair_thresholds].mean()
             yield tr(
                 "If a mark within {tolerance} of yours is good enough (--tolerance {tolerance}), about "
@@ -221,6 +221,13 @@ def budget_notes(
             tr(
                 "Nothing is automatic: this error budget needs at least {needed} answers, picked at random and marked "
                 "on every criterion, and there are {answers}. Mark more; 100 or more usually pays.",
+                needed=needed,
+                answers=outlook.answers,
+            )
+            if outlook.answers == held_out.in_sample.sum()
+            else tr(
+                "Only copies of marked answers are automatic: for the model, this error budget needs at least {needed} "
+                "marked answers that no other in the sample repeats, and there are {answers}.",
                 needed=needed,
                 answers=outlook.answers,
             ),

@@ -94,14 +94,21 @@ class HeldOut:
     ids: Array
     stopped: Array
     """Whether the scorer itself objected to each, so that no threshold would make it automatic."""
+    repeated: Array
+    """Whether each text is twice in the sample of a model that leaves copies to a person's mark."""
 
     @cached_property
     def in_sample(self) -> Array:
-        """Whether each row calibrates."""
+        """Whether each row belongs to the random sample."""
         return ~np.isnan(self.differences)
 
+    @cached_property
+    def calibrating(self) -> Array:
+        """Whether each row has a part in choosing the threshold."""
+        return np.asarray(self.in_sample & ~self.repeated)
+
     def outlook(self, scales: Mapping[str, Scale], budget: Budget) -> Outlook:
-        usable = self.in_sample
+        usable = self.calibrating
         sure = confidences(self.predictions, scales, budget.tolerance)[usable] if usable.any() else np.zeros(0)
         sure = np.where(self.stopped[usable], -np.inf, sure)
         return Outlook(budget, sure, is_wrong(self.differences[usable], budget.tolerance))
@@ -110,11 +117,13 @@ class HeldOut:
         """For every row, a threshold that it had no part in choosing."""
         outlook = self.outlook(scales, budget)
         thresholds = np.full(len(self.differences), outlook.threshold)
-        thresholds[self.in_sample] = outlook.fair_thresholds
+        thresholds[self.calibrating] = outlook.fair_thresholds
         return np.where(self.stopped, NOTHING_AUTOMATIC, thresholds)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"differences": self.differences, "texts": self.texts, "ids": self.ids, "stopped": self.stopped}
+        if self.repeated.any():
+            arrays["repeated"] = self.repeated
         for index, prediction in enumerate(self.predictions.values()):
             arrays |= {f"probabilities{index}": prediction.probabilities, f"chosen{index}": prediction.chosen}
         return arrays
@@ -125,5 +134,5 @@ class HeldOut:
             name: Prediction(arrays[f"probabilities{index}"], arrays[f"chosen{index}"])
             for index, name in enumerate(criteria)
         }
-        stopped = arrays.get("stopped", np.zeros(len(arrays["ids"]), bool))
-        return cls(predictions, arrays["differences"], arrays["texts"], arrays["ids"], stopped)
+        stopped, repeated = (arrays.get(name, np.zeros(len(arrays["ids"]), bool)) for name in ("stopped", "repeated"))
+        return cls(predictions, arrays["differences"], arrays["texts"], arrays["ids"], stopped, repeated)

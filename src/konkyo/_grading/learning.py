@@ -16,7 +16,7 @@ from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, check_answer, needed_criteria, scales_of, with_scales
 from konkyo._marking.blanks import is_blank_settled
-from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, sample_of
+from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, repeated_texts, sample_of
 from konkyo._marking.second_markers import as_first_marked
 from konkyo._text.batch import fingerprints
 from konkyo._text.claims import claims_by_criterion
@@ -41,6 +41,8 @@ class Job:
     rubric: QuestionRubric
     model: Model
     settings: Settings
+    marks_copies: bool = True
+    """Whether the model will mark copies of its sample's texts too. In `mark` those take the person's mark."""
 
 
 def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
@@ -54,7 +56,9 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
     objections = [prediction.objections for prediction in predictions.values() if prediction.objections]
     stopped = np.array([any(reasons[row] for reasons in objections) for row in range(len(marked))], bool)
     texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])
-    return HeldOut(predictions, differences, texts, ids, stopped)
+    twice = set() if job.marks_copies else repeated_texts(job.answers, needed)
+    repeated = np.array([answer.text in twice for answer in marked], bool)
+    return HeldOut(predictions, differences, texts, ids, stopped, repeated)
 
 
 def _guards(job: Job, data: TrainingSet, scales: dict[str, Scale]) -> Guards:
@@ -234,12 +238,14 @@ def learn(
     run: Runner | None = None,
     marks_are_random: bool = False,
     bases: Mapping[str, Basis] | None = None,
+    marks_copies: bool = True,
 ) -> dict[str, QuestionModel]:
     """Each question's model. `model` is whatever `Grader.fit` takes, and `method` is how it will give evidence.
 
     Where the marks lie in `answers` decides whether they are a sample, except for the questions in `bases`.
     """
     jobs = _plan(answers, model_for(model), rubric or Rubric(), settings, method)
+    jobs = [replace(job, marks_copies=marks_copies or job.model is KEY_MODEL) for job in jobs]
     sampled = [_with_sample(job, (bases or {}).get(job.question), marks_are_random) for job in jobs]
     learned = (run or _run_here)([job for job, _ in sampled], progress)
     return {job.question: replace(learned[job.question], sample=sample) for job, sample in sampled}

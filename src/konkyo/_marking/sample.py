@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
@@ -26,6 +26,7 @@ from konkyo._text.words import is_blank
 from konkyo.decide._threshold import answers_needed
 
 Array = NDArray[Any]
+_Drawn = TypeVar("_Drawn", bound=Hashable)
 
 Basis = Literal["drawn", "stated", "scattered", "unchecked", "together", "unlike", "unfinished"]
 FAILED: tuple[Basis, ...] = ("together", "unlike", "unfinished")
@@ -98,6 +99,23 @@ def is_marked(answer: Answer, criteria: Collection[str]) -> bool:
 def calibrates(answer: Answer, criteria: Collection[str]) -> bool:
     """Whether an answer's marks test the model: it is marked in full, and was not picked for its doubt."""
     return is_marked(answer, criteria) and not answer.picked
+
+
+def drawn_twice(draws: Iterable[_Drawn]) -> set[_Drawn]:
+    """The texts, or groups of texts, that a sample holds more than once. They teach, but must not calibrate.
+
+    A person's mark passes to every copy, so the model will mark only texts that are new to the sample. Testing it on a
+    text that it learned from a copy would promise too much for those.
+    """
+    return {drawn for drawn, times in Counter(draws).items() if times > 1}
+
+
+def repeated_texts(answers: Sequence[Answer], criteria: Collection[str]) -> set[str]:
+    """The texts that are twice in a sheet's sample. Of two that were drawn, only one need have been marked."""
+    sampled = [answer for answer in answers if calibrates(answer, criteria)]
+    latest = max(map(draw_number, sampled), default=0)
+    copies = [answer for answer in answers if latest and draw_number(answer) == latest and not answer.scores]
+    return drawn_twice(answer.text for answer in (*sampled, *copies))
 
 
 def with_draw_as_sample(answers: Sequence[Answer], criteria: Collection[str]) -> Sequence[Answer]:
@@ -283,23 +301,17 @@ class Roles(NamedTuple, Generic[_Card]):
 def roles_of(cards: Sequence[_Card]) -> Roles[_Card]:
     """Choose the cards that teach, and those of them that calibrate. They must come in the random order.
 
-    The model will mark only answers that nobody marked along with a sampled one, so it is tested on just such answers.
     An answer outside the sample that was marked in a group does not teach, and a text teaches once: either would
     hand the model a near copy of an answer that it is then tested on.
     """
-    by_text: Counter[str] = Counter()
-    by_group: Counter[int] = Counter()
-    teaching: dict[str, _Card] = {}
+    draws = [card for card in cards for _ in range(card.sampled)]
+    groups = [card.leader or card.id for card in draws]
+    sampled_groups, teaching = set(groups), dict[str, _Card]()
     for card in cards:
-        by_text[card.text] += card.sampled
-        by_group[card.leader or card.id] += card.sampled
-    for card in cards:
-        group = card.leader or card.id
-        if card.done and (card.sampled or not (card.leader or by_group[group])):
+        if card.done and (card.sampled or not (card.leader or card.id in sampled_groups)):
             teaching.setdefault(card.text, card)
+    twice = drawn_twice([*groups, *(card.text for card in draws)])
     calibrating = {
-        card.id
-        for card in teaching.values()
-        if card.sampled == by_text[card.text] == by_group[card.leader or card.id] == 1
+        card.id for card in teaching.values() if card.sampled and twice.isdisjoint((card.text, card.leader or card.id))
     }
     return Roles(list(teaching.values()), calibrating)

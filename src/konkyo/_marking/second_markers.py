@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.messages import join, tr
@@ -13,7 +16,7 @@ from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._marking.audit import scores_as_text
 from konkyo._marking.results import is_final
 
-Key = TypeVar("Key", bound=Hashable)
+_NEARLY_THE_SAME = 0.7
 
 DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
 SAME_TEXT = Reason("same_text", tr("A person gave this mark to the very same answer."))
@@ -103,20 +106,27 @@ def keeps_automatic_mark(answer: Answer) -> bool:
 
 
 def marked_otherwise(
-    scores: Mapping[Key, Mapping[str, float]],
-    alike: Iterable[tuple[Key, Key, float]],
-    equal: Iterable[tuple[Key, Key]] = (),
-) -> Iterator[tuple[Key, Key, float, list[str]]]:
-    """The pairs of answers whose `scores` differ, the likest first, with their likeness and the criteria that differ.
+    scores: Mapping[int, Mapping[str, float]], likeness: NDArray[Any], equal: Iterable[tuple[int, int]] = ()
+) -> Iterator[tuple[int, int, float, list[str]]]:
+    """The pairs of like answers whose scores differ, the likest first, with their likeness and those criteria.
 
-    Every pair of `equal` wording comes. Otherwise an answer comes once, so that one slip among many like answers is one
-    finding.
+    `scores` has the marked answers, by their rows in `likeness`, which is the cosine of their rare runs of characters.
+    Every pair of `equal` wording comes, and needs no row there. Otherwise an answer comes once, so that one slip among
+    many like answers is one finding.
     """
-    listed: set[Key] = set()
-    pairs = [(one, other, 1.0, True) for one, other in equal]
-    pairs += [(*pair, False) for pair in sorted(alike, key=lambda pair: -pair[2])]
-    for one, other, likeness, is_equal in pairs:
-        differing = [name for name, score in scores[one].items() if scores[other].get(name, score) != score]
-        if differing and (is_equal or listed.isdisjoint((one, other))):
+
+    def differing(one: int, other: int) -> list[str]:
+        return [name for name, score in scores[one].items() if scores[other].get(name, score) != score]
+
+    listed: set[int] = set()
+    for one, other in equal:
+        if criteria := differing(one, other):
             listed |= {one, other}
-            yield one, other, likeness, differing
+            yield one, other, 1.0, criteria
+    pairs = np.argwhere(np.triu(likeness >= _NEARLY_THE_SAME, 1))
+    for one, other in pairs[np.argsort(-likeness[tuple(pairs.T)], kind="stable")].tolist():
+        is_open = one in scores and other in scores and listed.isdisjoint((one, other))
+        if is_open and (criteria := differing(one, other)):
+            listed |= {one, other}
+            # Only the same wording counts as 1.
+            yield one, other, min(float(likeness[one, other]), 0.99), criteria

@@ -146,6 +146,12 @@ def test_like_answers_with_unlike_marks():
     ]
 
 
+def test_the_report_pairs_short_answers_as_the_last_look_does():
+    texts = [("山では気圧が低く沸点が下がるから", 1), ("山では気圧が低く沸点が下がるため", 0), ("寒い", 0), ("不明", 0)]
+    found = find_doubtful_marks([case(s, s, text=text, id=str(i)) for i, (text, s) in enumerate(texts)]).inconsistent
+    assert [[one.id for one in pair.answers] for pair in found] == [["0", "1"]]
+
+
 def test_the_gain_is_read_where_the_model_stands():
     points = [Point(size, 0.9 - 2 / size**0.5) for size in (50, 100, 200, 400)]
     assert gain_from_more(points, 300) == pytest.approx(2 / 300**0.5 - 2 / 400**0.5)

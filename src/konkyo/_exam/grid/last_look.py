@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-import numpy as np
-
 from konkyo._core.messages import tr
 from konkyo._core.records import Span
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric
@@ -25,7 +23,7 @@ from konkyo._text.wording import find_words
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 
-_NEARLY_THE_SAME, _ALIKE = 0.7, 0.45
+_ALIKE = 0.45
 _MOST_MISMATCHES = 12
 _MOST_ALIKE = 12
 
@@ -68,10 +66,8 @@ def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
     """Like answers with different scores, the most alike first."""
-    pairs = np.argwhere(np.triu(wording.likeness >= _NEARLY_THE_SAME, 1)).tolist()
-    alike = [(one, other, wording.likeness[one, other]) for one, other in pairs if one in marked and other in marked]
     scores, found = {row: card.scores for row, card in marked.items()}, []
-    for first, second, _, _ in islice(marked_otherwise(scores, alike), _MOST_MISMATCHES):
+    for first, second, _, _ in islice(marked_otherwise(scores, wording.likeness), _MOST_MISMATCHES):
         one, other = sorted((marked[first], marked[second]), key=lambda card: -sum(card.scores.values()))
         apart = differences(other.text, one.text), differences(one.text, other.text)
         found.append(Mismatch((one.id, other.id), apart))

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
 
 from konkyo._marking.second_markers import marked_otherwise
 from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.evidence import shuffled
 from konkyo._text.wording import fold
+from konkyo._text.words import language_of
+from konkyo.scorers._ridge import likeness
 
 UNLIKELY = 0.05
-_ALIKE = 0.85
 _MOST_LISTED = 200
 _MOST_COMPARED = 3000
-_ROWS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -93,31 +92,18 @@ def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:
     }
 
 
-def _nearest_rivals(usual: Mapping[str, MarkedText]) -> Iterator[tuple[MarkedText, MarkedText, float]]:
-    """For each wording, the likest that is marked differently: by Dice's coefficient on three-character runs."""
-    if len(usual) < 2:
-        return
-    texts = list(usual.values())
-    vectoriser = CountVectorizer(analyzer="char", ngram_range=(3, 3), binary=True, lowercase=False, dtype=np.float32)
-    runs = vectoriser.fit_transform(f"^{wording}$" for wording in usual)
-    sizes = np.maximum(runs.getnnz(axis=1), 1)
-    criteria = {name for text in texts for name in text.scores}
-    columns = [np.array([text.scores.get(name, np.nan) for text in texts]) for name in criteria]
-    for start in range(0, len(texts), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        differ = np.any([np.abs(column[rows, None] - column) > 0 for column in columns], axis=0)
-        overlaps = differ * 2 * (runs[rows] @ runs.T).toarray() / (sizes[rows, None] + sizes)
-        for row in np.flatnonzero(overlaps.max(axis=1) >= _ALIKE):
-            # Only the same wording counts as 1.
-            yield texts[start + row], texts[overlaps[row].argmax()], min(float(overlaps[row].max()), 0.99)
-
-
 def _inconsistent(distinct: dict[str, list[MarkedText]], compared: Sequence[str]) -> Iterator[Inconsistent]:
-    texts = {id(text): text for markings in distinct.values() for text in markings}
-    equal = [(id(usual), id(other)) for usual, *others in distinct.values() for other in others]
-    rivals = _nearest_rivals({wording: distinct[wording][0] for wording in compared})
-    alike = [(id(one), id(other), similarity) for one, other, similarity in rivals]
-    scores = {key: text.scores for key, text in texts.items()}
+    """A wording is compared with others as it was most often marked."""
+    texts = [distinct[wording][0] for wording in compared]
+    rows, equal = {wording: row for row, wording in enumerate(compared)}, []
+    for wording, (usual, *others) in distinct.items():
+        if others and wording not in rows:
+            rows[wording] = len(texts)
+            texts.append(usual)
+        equal += [(rows[wording], len(texts) + place) for place in range(len(others))]
+        texts += others
+    alike = likeness(compared, language_of(compared)) if compared[1:] else np.zeros((0, 0))
+    scores = {row: text.scores for row, text in enumerate(texts)}
     for one, other, similarity, differing in marked_otherwise(scores, alike, equal):
         yield Inconsistent(similarity, differing, (texts[one], texts[other]))
 
