@@ -7,7 +7,6 @@ import pytest
 
 from konkyo import Answer, Grader
 from konkyo._core.records import MAX_ANSWER_LENGTH
-from konkyo._core.rubric import NumberKey, TermKey
 from konkyo._exam.hints import rubric_suggestion
 from konkyo._exam.similar_answers import differences
 from konkyo._files.rubrics import rubric_from_dict
@@ -18,7 +17,7 @@ from konkyo._text.statements import statements_of
 from konkyo._text.wording import find_words, fold_with_places
 from konkyo._text.words import morphemes, word_spans
 from konkyo.decide._guards import Guards, addresses_marker
-from konkyo.decide._keys import judge, propose_key
+from konkyo.decide._keys import NumberKey, TermKey, judge, propose_key
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._rules import apply_rules
 from konkyo.scorers._reader.readings import affirmed_overlap

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from konkyo._app.rubric_checks import check_form, rubric_in
 from konkyo._app.rubric_form import CriterionForm, QuestionForm, RuleForm, question_form, read_form
 from konkyo._core.errors import InputError
-from konkyo._core.rubric import NumberKey, QuestionRubric, RequiredEnding, RequiredWords
+from konkyo._core.rubric import QuestionRubric, RequiredEnding, RequiredWords
 from konkyo._demo import demo_rubric
 from konkyo._files.rubrics import parse_rubric, read_rubric
 from konkyo._text.wording import bare_ending, fold
+from konkyo.decide._keys import NumberKey
 
 ANSWERS = ["気圧が低いから。", "気圧が低いから。", "露点に達するため", "寒いので", ""]
 FILE_SYNTAX = re.compile(r"line \d|行目|`|penalty|_length|ends_with|scores:|[{\[]")

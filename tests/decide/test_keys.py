@@ -7,8 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from konkyo._core.rubric import NumberKey, TermKey
-from konkyo.decide._keys import judge
+from konkyo.decide._keys import NumberKey, TermKey, judge
 
 SCALE = (0, 1, 2)
 TERM = TermKey(("光合成", "こうごうせい"), "loose")
@@ -218,7 +217,7 @@ def test_any_text_gets_a_score_on_the_scale():
 
 def test_a_key_loads_no_model():
     code = (
-        "import sys; from konkyo._core.rubric import NumberKey; from konkyo.decide._keys import judge\n"
+        "import sys; from konkyo.decide._keys import NumberKey, judge\n"
         "assert judge(NumberKey(1, 'm'), [0, 1], '1 m').settled and not {'torch', 'pint'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

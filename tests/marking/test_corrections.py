@@ -2,8 +2,9 @@
 
 import pytest
 
-from konkyo._core.rubric import Claim, Criterion, NumberKey, QuestionRubric, TermKey
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric
 from konkyo._marking.corrections import correction_of
+from konkyo.decide._keys import NumberKey, TermKey
 
 PERSON = None
 EXPANDS, COOLS, SHRINKS = map(Claim, ("空気が膨張する。", "温度が下がる。", "空気が縮む。"))

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from konkyo._core.rubric import Claim, Criterion, QuestionRubric, TermKey
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric
 from konkyo._text.claims import claims_for
 from konkyo._text.phrases import clause_spans, sentence_spans
+from konkyo.decide._keys import TermKey
 
 
 def derived(description):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from konkyo._app.key_form import key_form
 from konkyo._app.rubric_form import (
     Button,
     ClaimForm,
@@ -13,7 +14,6 @@ from konkyo._app.rubric_form import (
     Reading,
     Remark,
     claim_forms,
-    key_form,
     question_form,
     read_form,
 )
@@ -26,7 +26,6 @@ from konkyo._core.rubric import (
     RequiredWords,
     Rubric,
     Rule,
-    TermKey,
 )
 from konkyo._exam.remarking import Affected
 from konkyo._exam.rubric_changes import Renames, likely_renames, present_name
@@ -88,10 +87,9 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
             f"{path}.key.kind",
             "note",
             tr("The model answer is a term or a number, so a key can mark it at once."),
-            [Button(tr("Make it the key"), key_form(key).model_dump())],
+            [Button(tr("Make it the key"), dict(key_form(key)))],
         )
-    if isinstance(criterion.key, TermKey):
-        yield from _about_terms(f"{path}.key.accept", criterion.key)
+    yield from _about_terms(f"{path}.key.accept", getattr(criterion.key, "accept", ()))
     for number, text in enumerate(rubric.model_answers, start=1):
         if reason := mismatch(criterion, text):
             yield Remark(
@@ -108,11 +106,9 @@ def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: 
     return [Remark(path, "warning", doubt.text) for doubt in doubts]
 
 
-def _about_terms(path: str, key: TermKey) -> Iterator[Remark]:
-    if listed := next((term for term in key.accept if LIST_SEPARATOR.search(term)), None):
-        lines = (
-            part.strip() for term in key.accept for part in (LIST_SEPARATOR.split(term) if term == listed else [term])
-        )
+def _about_terms(path: str, terms: Sequence[str]) -> Iterator[Remark]:
+    if listed := next((term for term in terms if LIST_SEPARATOR.search(term)), None):
+        lines = (part.strip() for term in terms for part in (LIST_SEPARATOR.split(term) if term == listed else [term]))
         yield Remark(
             path,
             "warning",

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from konkyo._app.key_form import WRITTEN, KeyForm, key_form, key_node, lines_in
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import (
@@ -19,20 +20,16 @@ from konkyo._core.rubric import (
     Counting,
     Criterion,
     FullStop,
-    Key,
     LengthLimit,
-    NumberKey,
     OnlyIf,
     QuestionRubric,
     RequiredEnding,
     RequiredWords,
     Rule,
-    Spelling,
-    TermKey,
 )
 from konkyo._files.rubrics.schema import Scope, faults_in, read_criterion, read_rule
 from konkyo._files.rubrics.syntax import Node, Place
-from konkyo._files.rubrics.typed_values import as_typed, quantity_to_data
+from konkyo._files.rubrics.typed_values import as_typed
 from konkyo._files.rubrics.typed_words import split_ignored_words, words_as_typed
 from konkyo._text.wording import fold
 
@@ -48,17 +45,6 @@ class ClaimForm(Fields):
     points: str = "1"
 
 
-class KeyForm(Fields):
-    kind: Literal["written", "term", "number"] = "written"
-    accept: str = ""
-    spelling: Spelling | Literal[""] = ""
-    number: str = ""
-    unit: str = ""
-    tolerance: str = ""
-    number_alone: str = ""
-    any_unit: bool = False
-
-
 class CriterionForm(Fields):
     id: int
     """What a rule knows it by, whatever its name becomes."""
@@ -70,7 +56,7 @@ class CriterionForm(Fields):
     ignored: str = ""
     aspect: Aspect | Literal[""] = ""
     claims: Annotated[list[ClaimForm], Field(max_length=_MOST_ROWS)] = []
-    key: KeyForm = KeyForm()
+    key: KeyForm = {"kind": WRITTEN}
 
 
 class RuleForm(Fields):
@@ -153,22 +139,6 @@ def claim_forms(claims: Iterable[Claim]) -> list[ClaimForm]:
     return [ClaimForm(text=claim.text, points=as_typed([claim.points])) for claim in claims]
 
 
-def key_form(key: Key | None) -> KeyForm:
-    match key:
-        case TermKey():
-            return KeyForm(kind="term", accept="\n".join(key.accept), spelling=key.spelling or "")
-        case NumberKey():
-            return KeyForm(
-                kind="number",
-                number=str(quantity_to_data(key.number)),
-                unit=key.unit,
-                tolerance=str(quantity_to_data(key.tolerance)) if key.tolerance else "",
-                number_alone=_optional(key.number_alone),
-                any_unit=key.any_unit,
-            )
-    return KeyForm()
-
-
 def _optional(number: float | None) -> str:
     return "" if number is None else as_typed([number])
 
@@ -244,9 +214,9 @@ def _remarks(error: ValueError) -> list[Remark]:
 
 def _sound_part(path: str, form: CriterionForm, faults: list[Remark]) -> Criterion:
     """Read a criterion without its scale, its key or any claim that has a fault, and add those to `faults`."""
-    is_written = form.key.kind == "written"
+    is_written = form.key["kind"] == WRITTEN
     parts = {"scores": _field(f"{path}.scores", form.scores)} | (
-        {} if is_written else {"key": _key_node(f"{path}.key", form.key)}
+        {} if is_written else {"key": key_node(f"{path}.key", form.key)}
     )
     claims = [
         _claim_node(f"{path}.claims.{row}", claim)
@@ -255,7 +225,7 @@ def _sound_part(path: str, form: CriterionForm, faults: list[Remark]) -> Criteri
     ]
     texts = {
         "description": _text(path, form.description),
-        "key_phrases": _texts(path, _lines(form.phrases)),
+        "key_phrases": _texts(path, lines_in(form.phrases)),
         "ignore_words": _texts(path, split_ignored_words(form.ignored) if is_written else ()),
         "aspect": Node(Place("", path), form.aspect),
     }
@@ -296,30 +266,8 @@ def _mapping(path: str, /, **nodes: Node) -> Node:
     return Node(Place("", path), {key: (node.place, node) for key, node in nodes.items()})
 
 
-def _lines(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(line.strip() for line in text.split("\n") if fold(line)))
-
-
 def _claim_node(path: str, form: ClaimForm) -> Node:
     return _mapping(path, text=_text(f"{path}.text", form.text.strip()), points=_field(f"{path}.points", form.points))
-
-
-def _key_node(path: str, form: KeyForm) -> Node:
-    if form.kind == "term":
-        return _mapping(
-            path,
-            accept=_texts(f"{path}.accept", _lines(form.accept)),
-            spelling=_field(path, form.spelling, optional=True),
-        )
-    unit = " ".join(form.unit.split())
-    return _mapping(
-        path,
-        number=_field(f"{path}.number", form.number),
-        tolerance=_field(f"{path}.tolerance", form.tolerance, optional=True),
-        unit=_text(f"{path}.unit", unit),
-        number_alone=_field(f"{path}.number_alone", form.number_alone if unit else "", optional=True),
-        any_unit=_text(path, str(form.any_unit and bool(unit))),
-    )
 
 
 def _rule_node(path: str, form: RuleForm, names: Mapping[int, str]) -> Node:

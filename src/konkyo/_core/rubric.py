@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import Text, tr
 
 FORMAT_VERSION = 3
@@ -86,31 +87,6 @@ class Claim:
 
     text: str
     points: float = 1
-
-
-@dataclass(frozen=True, slots=True)
-class TermKey:
-    """A listed spelling gets the top score."""
-
-    accept: tuple[str, ...]
-    spelling: Spelling | None = None
-    """With None, an answer that is spelled otherwise goes to a person."""
-
-
-@dataclass(frozen=True, slots=True)
-class NumberKey:
-    """A quantity, which gets the top score within `tolerance` of `number`."""
-
-    number: float
-    unit: str = ""
-    tolerance: float = 0
-    number_alone: float | None = None
-    """The score for the right number with no unit or a wrong one."""
-    any_unit: bool = False
-    """The right quantity in another unit counts, rather than going to a person."""
-
-
-Key = TermKey | NumberKey
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,8 @@ from typing import Literal
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
+from konkyo._core.records import Reason
+from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.ledger import require_open
 from konkyo._exam.models import forget_model
 from konkyo._exam.progress import question_progress, withdrawable
@@ -129,7 +131,14 @@ def exam_view(exam: Exam) -> ExamView:
             questions=[question_progress(db, question.id) for question in db.questions()],
             version=db.ledger.version(),
             criteria_order={name: list(question.criteria) for name, question in db.rubric.questions.items()},
+            right_answers={name: _right_answers(question) for name, question in db.rubric.questions.items()},
         )
+
+
+def _right_answers(question: QuestionRubric) -> dict[str, Reason]:
+    return {
+        name: Reason("key", criterion.key.in_words()) for name, criterion in question.criteria.items() if criterion.key
+    }
 
 
 def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", version: int | None = None) -> None:

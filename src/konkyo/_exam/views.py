@@ -209,6 +209,8 @@ class ExamView:
     version: int = 0
     criteria_order: dict[str, list[str]] = field(default_factory=dict)
     """By question, since some readers of JSON sort an object's keys."""
+    right_answers: dict[str, dict[str, Reason]] = field(default_factory=dict)
+    """By question and criterion, each answer key in words."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import numpy as np
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, MAX_ANSWER_LENGTH, Answer, neutral_level, plain_number
-from konkyo._core.rubric import MOST_LEVELS, Criterion, NumberKey, QuestionRubric
+from konkyo._core.rubric import MOST_LEVELS, Criterion, QuestionRubric
 from konkyo._text.claims import implied_scores
 from konkyo._text.words import is_blank
 from konkyo.scorers._base import Array, Prediction
@@ -96,8 +96,7 @@ def _levels(name: str, rubric: QuestionRubric, given: set[float], reading: bool)
         return set(criterion.scores)
     implied = {0.0}
     if criterion.key is not None:
-        partly = criterion.key.number_alone if isinstance(criterion.key, NumberKey) else None
-        implied |= {partly, 2 * partly} if partly else {1}
+        implied |= criterion.key.implied_scores()
     elif reading:
         implied |= set(implied_scores(rubric, name))
     if len(implied) == 1:

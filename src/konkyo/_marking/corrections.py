@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
-from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, Rubric, TermKey
+from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files.rubrics.writing import rubric_to_dict
 from konkyo._text.claims import claims_for
 from konkyo._text.words import is_blank
@@ -76,13 +76,8 @@ class Correction:
     def _has_another_right_answer(self) -> bool:
         """False where the key only takes more spellings, or the same quantity more or less strictly."""
         old, new = self.old.key, self.new.key
-        if self.old.description != self.new.description:
-            return True
-        if isinstance(old, TermKey) and isinstance(new, TermKey):
-            return not set(old.accept) <= set(new.accept)
-        if isinstance(old, NumberKey) and isinstance(new, NumberKey):
-            return (old.number, old.unit) != (new.number, new.unit)
-        return old != new
+        is_kept = old and new and type(old) is type(new) and new.keeps_right_answer(old)
+        return not is_kept or self.old.description != self.new.description
 
     def _by_key(self, text: str, score: float) -> float | None:
         assert self.new.key is not None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason
-from konkyo._core.rubric import Criterion, NumberKey, QuestionRubric, TermKey
+from konkyo._core.rubric import Criterion, QuestionRubric
+from konkyo._files.rubrics import key_from_dict
+from konkyo._files.rubrics.key_fields import key_to_data
 from konkyo._text.batch import fingerprints
 from konkyo._text.words import language_of, word_spans
 from konkyo.decide._keys import judge
@@ -78,15 +80,14 @@ class KeyScorer(CalibratedScorer):
 
     @classmethod
     def restore(cls, config: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Self:
-        criteria = {}
-        for name, scores, key in config["criteria"]:
-            restored = TermKey(tuple(key["accept"]), key.get("spelling")) if "accept" in key else NumberKey(**key)
-            criteria[name] = Criterion(scores=tuple(scores), key=restored)
+        criteria = {
+            name: Criterion(scores=tuple(scores), key=key_from_dict(key)) for name, scores, key in config["criteria"]
+        }
         return cls(criteria, {name: arrays[f"disputed{i}"] for i, name in enumerate(criteria)}, config["distrusted"])
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         criteria = [
-            [name, criterion.scores, asdict(criterion.key)]
+            [name, criterion.scores, key_to_data(criterion.key)]
             for name, criterion in self.criteria.items()
             if criterion.key
         ]

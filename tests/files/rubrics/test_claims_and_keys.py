@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from konkyo._core.errors import InputError
-from konkyo._core.rubric import Claim, Criterion, NumberKey, QuestionRubric, Rubric, TermKey
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rubric
 from konkyo._files.rubrics import parse_rubric, read_rubric, rubric_from_dict, rubric_to_dict, rubric_to_yaml
+from konkyo.decide._keys import NumberKey, TermKey
 
 STORED = Path(__file__).parents[2] / "stored" / "rubric-version-2.yaml"
 
@@ -87,7 +88,7 @@ def test_keys_as_people_type_them(text, key):
         ("key: {accept: []}", "is empty"),
         ("key: {accept: 光合成・炭酸同化}", "one word or several"),
         ("key: {accept: x, spelling: strict}", "Write exact if"),
-        ("key: {number: 1, spelling: exact}", "spelling is for terms"),
+        ("key: {number: 1, spelling: exact}", "spelling does not go with number"),
         ("key: {accept: x, unit: g}", "does not go with accept"),
         ("key: {unit: g}", "Add `number"),
         ("key: {number: 2.5g}", "A unit goes under `unit`"),

@@ -4,9 +4,10 @@ import pytest
 
 from konkyo._core.errors import InputError
 from konkyo._core.records import Answer
-from konkyo._core.rubric import Claim, Criterion, NumberKey, QuestionRubric, Rubric, TermKey
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rubric
 from konkyo._demo import demo_rubric
 from konkyo._files.rubrics import draft_to_yaml, parse_rubric, propose_rubric, read_rubric
+from konkyo.decide._keys import NumberKey, TermKey
 
 
 def drafted(marks=(("x", None),), extra=None, **written):

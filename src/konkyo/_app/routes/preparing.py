@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
+from konkyo._app.key_form import KeyKind, key_kinds
 from konkyo._app.routes import (
     LARGEST_NUMBER,
     Body,
@@ -297,6 +298,11 @@ class Edited(Fields):
 class Trial(Fields):
     question: QuestionForm
     text: Annotated[str, Field(max_length=_LONGEST_TRIAL)]
+
+
+@rubric_form.get("/key-kinds")
+def list_key_kinds() -> list[KeyKind]:
+    return key_kinds()
 
 
 @rubric_form.get("")

@@ -19,7 +19,7 @@ from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
-from konkyo._core.rubric import Criterion, NumberKey, Rubric, TermKey
+from konkyo._core.rubric import Criterion, Rubric
 from konkyo._files import ReadOptions, output_suffix, write_sheet
 from konkyo._files.sheets.score_checks import check_marks
 from konkyo._text.words import language_of
@@ -123,11 +123,8 @@ def draft(
 
 
 def _drafted(criterion: Criterion) -> str:
-    match criterion.key:
-        case TermKey(accept):
-            return f"key {' | '.join(accept)}"
-        case NumberKey(number, unit):
-            return f"key {number:.12g} {unit}".rstrip()
+    if criterion.key:
+        return f"key {criterion.key.in_words()}"
     return "claims " + " ".join(f"{claim.text} ({claim.points:.3g})" for claim in criterion.claims)
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics.drafting import draft_rubric, propose_rubric
-from konkyo._files.rubrics.schema import rubric_of
+from konkyo._files.rubrics.schema import key_of, rubric_of
 from konkyo._files.rubrics.syntax import escaped, file_text, parse_data, parse_text
 from konkyo._files.rubrics.writing import draft_to_yaml, rubric_to_dict, rubric_to_yaml
 from konkyo._text.ignored_words import doubtful_words
@@ -18,6 +19,7 @@ from konkyo.decide._rules import apply_rules
 __all__ = [
     "draft_rubric",
     "draft_to_yaml",
+    "key_from_dict",
     "parse_rubric",
     "propose_rubric",
     "read_rubric",
@@ -41,6 +43,11 @@ def parse_rubric(text: str, origin: str = "rubric") -> Rubric:
 def rubric_from_dict(data: object, origin: str = "rubric") -> Rubric:
     """Read what `rubric_to_dict` gives, with the same checks as for a file."""
     return rubric_of(parse_data(data, origin))
+
+
+def key_from_dict(data: object, origin: str = "key") -> Key:
+    """Read what stands under a criterion's `key`, with the same checks as for a file."""
+    return key_of(parse_data(data, origin))
 
 
 def rubric_notes(rubric: Rubric) -> list[Reason]:

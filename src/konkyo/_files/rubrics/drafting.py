@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from konkyo._core.errors import InputError, listed
+from konkyo._core.keys import Key
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Unnamed, by_question, neutral_level
-from konkyo._core.rubric import Claim, Criterion, Key, NumberKey, QuestionRubric, Rubric
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rubric
 from konkyo._text.claims import claims_for
 from konkyo._text.wording import fold
 from konkyo.decide._keys import judge, propose_key, quantity_in, term_in
+from konkyo.decide._keys.quantities import NumberKey
 
 Source = Literal["description", "model_answers", "marks"]
 _MODEL_ANSWER_HEADER = re.compile(r"模範解答|解答例|正答例?|正解|(?:model|right|correct|reference)[ _]?answer")

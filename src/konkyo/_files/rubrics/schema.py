@@ -11,10 +11,12 @@ import unicodedata
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, ClassVar, Self, cast
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, ValidationInfo
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, ValidationInfo, create_model
 
+from konkyo._core.keys import Key, KeyField, fields_of
 from konkyo._core.messages import Text, tr
 from konkyo._core.rubric import (
     FORMAT_VERSION,
@@ -23,9 +25,7 @@ from konkyo._core.rubric import (
     Counting,
     Criterion,
     FullStop,
-    Key,
     LengthLimit,
-    NumberKey,
     OnlyIf,
     Penalty,
     QuestionRubric,
@@ -33,9 +33,8 @@ from konkyo._core.rubric import (
     RequiredWords,
     Rubric,
     Rule,
-    Spelling,
-    TermKey,
 )
+from konkyo._files.rubrics.key_fields import KINDS, VALUES
 from konkyo._files.rubrics.syntax import Fault, Mend, Node, escaped
 from konkyo._files.rubrics.typed_values import (
     as_typed,
@@ -43,20 +42,17 @@ from konkyo._files.rubrics.typed_values import (
     read_counting,
     read_penalty,
     read_points,
-    read_quantity,
     read_scale,
     read_score,
-    read_spelling,
     read_text,
     read_texts,
-    read_tolerance,
-    read_unit,
     read_whole_number,
     read_yes_or_no,
 )
-from konkyo._files.rubrics.typed_words import Words, read_endings, read_required_words, read_terms, read_words
+from konkyo._files.rubrics.typed_words import Words, read_endings, read_required_words, read_words
 from konkyo._text.wording import fold
 
+_NO_RIGHT_ANSWER = tr("the key has no right answer. Add `number: 2.5`, or list terms with `accept: [photosynthesis]`.")
 _CHOOSE_CRITERIA = tr("Choose a criterion, and another that it needs.")
 
 
@@ -141,57 +137,41 @@ def _named(node: Node, name: str, example: str) -> dict[str, Node]:
 # Answer keys.
 
 
-class _Key(_Part):
-    named_by: ClassVar[str]
-    """The key of the format that says which kind this is."""
-
-    @abstractmethod
-    def record(self, node: Node, scope: Scope) -> Key: ...
+_KEY_KEYS = {name: None for kind in KINDS for name in fields_of(kind)}
 
 
-class _TermKey(_Key):
-    named_by = "accept"
-    accept: Annotated[tuple[str, ...], _by(read_terms)]
-    spelling: Annotated[Spelling | None, _by(read_spelling)] = None
-
-    def record(self, node: Node, scope: Scope) -> Key:
-        return TermKey(self.accept, self.spelling)
-
-
-class _NumberKey(_Key):
-    named_by = "number"
-    number: Annotated[float, _by(read_quantity)]
-    unit: Annotated[str, _by(read_unit)] = ""
-    tolerance: Annotated[float, PlainValidator(lambda node, info: read_tolerance(node, info.data.get("number", 0)))] = 0
-    number_alone: Annotated[float | None, _by(read_score)] = None
-    any_unit: Annotated[bool, _by(read_yes_or_no)] = False
-
-    def record(self, node: Node, scope: Scope) -> Key:
-        score = self.number_alone
-        if not self.unit and (self.any_unit or score is not None):
-            name = "any_unit" if self.any_unit else "number_alone"
-            raise node.place_of(name).refusal(
-                tr("{name} needs a unit. Add one, as in `unit: g/cm3`, or delete {name}.", name=name)
-            )
-        if score is not None and scope.scores and score not in scope.scores:
-            scale = as_typed(scope.scores[:20])
-            raise node.place_of("number_alone").refusal(
+def _key_field(field: KeyField) -> tuple[object, object]:
+    def validate(node: Node, info: ValidationInfo) -> object:
+        value = VALUES[field.holds].read(node, str(info.field_name), info.data)
+        scores = cast(Scope, info.context).scores
+        if field.holds == "score" and scores and value not in scores:
+            scale = as_typed(scores[:20])
+            raise node.place.refusal(
                 tr(
-                    "number_alone is {score:g}, which is not one of the scores ({scale}). Change it, or add it to "
-                    "scores.",
-                    score=score,
+                    "{name} is {score:g}, which is not one of the scores ({scale}). Change it, or add it to scores.",
+                    name=info.field_name,
+                    score=value,
                     scale=str(scale),
                 ),
                 tr("Enter one of the scores ({scale}), or leave it empty.", scale=scale),
             )
-        return NumberKey(**dict(self))
+        return value
+
+    return Annotated[Any, PlainValidator(validate)], ... if field.is_required else field.default
 
 
-_KEY_KINDS: tuple[type[_Key], ...] = (_TermKey, _NumberKey)
-_KEY_KEYS = _keys_of(_KEY_KINDS)
+@cache
+def _key_part(kind: type[Key]) -> type[_Part]:
+    fields: dict[str, Any] = {name: _key_field(field) for name, field in fields_of(kind).items()}
+    return create_model(kind.__name__, __base__=_Part, **fields)
+
+
+def _required(kind: type[Key]) -> list[str]:
+    return [name for name, field in fields_of(kind).items() if field.is_required]
 
 
 def _read_key(node: Node, scope: Scope) -> Key | None:
+    """Read a key of the kind whose required fields it gives."""
     if not isinstance(node.value, dict):
         raise node.place.refusal(
             tr(
@@ -201,23 +181,28 @@ def _read_key(node: Node, scope: Scope) -> Key | None:
         )
     if not (values := _values(node, "key", _KEY_KEYS)):
         return None
-    if "spelling" in values and "accept" not in values:
-        raise values["spelling"].place.refusal(
-            tr("spelling is for terms. List them, as in `accept: [photosynthesis]`, or delete spelling.")
-        )
-    if (kind := next((kind for kind in _KEY_KINDS if kind.named_by in values), None)) is None:
-        raise node.place.refusal(
-            tr("the key has no right answer. Add `number: 2.5`, or list terms with `accept: [photosynthesis]`.")
-        )
-    if stray := next((key for key in values if key not in kind.model_fields), None):
+    if not (kinds := [kind for kind in KINDS if values.keys() >= set(_required(kind))]):
+        raise node.place.refusal(_NO_RIGHT_ANSWER)
+    kind = max(kinds, key=lambda kind: len(_required(kind)))
+    if stray := next((name for name in values if name not in fields_of(kind)), None):
         raise values[stray].place.refusal(
-            tr(
-                "{stray} does not go with {named_by}. A key lists terms or gives a number, so delete one of them.",
-                stray=stray,
-                named_by=kind.named_by,
-            )
+            tr("{stray} does not go with {name}. Delete one of them.", stray=stray, name=_required(kind)[-1])
         )
-    return kind.of(node, values, scope).record(node, scope)
+    key = kind(**dict(_key_part(kind).of(node, values, scope)))
+    for name, message in key.faults(scope.scores):
+        raise node.place_of(name).refusal(message)
+    return key
+
+
+def key_of(node: Node) -> Key:
+    """Read a key that stands alone, or refuse it for its first fault."""
+    try:
+        key = _read_key(node, Scope())
+    except ValidationError as error:
+        raise faults_in(error)[0] from None
+    if key is None:
+        raise node.place.refusal(_NO_RIGHT_ANSWER)
+    return key
 
 
 # Criteria.

@@ -6,16 +6,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from fractions import Fraction
 from typing import cast, get_args
 
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import plain_number
-from konkyo._core.rubric import ASPECT_NAMES, MOST_LEVELS, Aspect, Counting, NumberKey, Penalty, Spelling
+from konkyo._core.rubric import ASPECT_NAMES, MOST_LEVELS, Aspect, Counting, Penalty, Spelling
 from konkyo._files.rubrics.syntax import Fault, Mend, Node, Place, escaped
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
 from konkyo._text.wording import fold
 from konkyo.decide._keys import quantity_in
+from konkyo.decide._keys.numbers import quantity_to_data
+from konkyo.decide._keys.quantities import NumberKey
 
 _MAX_NUMBER = 1_000_000
 _LONGEST_NUMBER = 60
@@ -250,15 +251,6 @@ def read_quantity(node: Node, name: str) -> float:
         mend = Mend(tr("Move it there"), {"number": str(quantity_to_data(found.number)), "unit": found.unit})
         raise _no_quantity(node, name, tr("The unit has a box of its own."), mend)
     return found.number
-
-
-def quantity_to_data(value: float) -> float | str:
-    """Write a quantity with every digit kept, and a third as 1/3."""
-    if value == int(value) and abs(value) < 1e15:
-        return int(value)
-    fraction = Fraction(value).limit_denominator(1000)
-    is_recurring = float(f"{value:.14g}") != value and fraction.denominator > 1 and float(fraction) == value
-    return str(fraction) if is_recurring else float(value)
 
 
 def read_tolerance(node: Node, number: float) -> float:

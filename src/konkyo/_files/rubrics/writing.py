@@ -16,7 +16,6 @@ from konkyo._core.rubric import (
     Claim,
     Criterion,
     FullStop,
-    Key,
     LengthLimit,
     OnlyIf,
     QuestionRubric,
@@ -24,10 +23,9 @@ from konkyo._core.rubric import (
     RequiredWords,
     Rubric,
     Rule,
-    TermKey,
 )
 from konkyo._files.rubrics.drafting import Source
-from konkyo._files.rubrics.typed_values import quantity_to_data
+from konkyo._files.rubrics.key_fields import key_to_data
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR, ONE_OR_SEVERAL, is_plain_word
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
@@ -92,7 +90,7 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
         scores=[plain_number(score) for score in criterion.scores],
         key_phrases=list(criterion.key_phrases),
         claims=[_claim_to_data(claim) for claim in criterion.claims],
-        key=criterion.key and _key_to_data(criterion.key),
+        key=criterion.key and key_to_data(criterion.key),
         aspect=criterion.aspect,
         ignore_words=list(criterion.ignore_words),
     )
@@ -100,18 +98,6 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
 
 def _claim_to_data(claim: Claim) -> str | dict[str, Any]:
     return claim.text if claim.points == 1 else {"text": claim.text, "points": plain_number(claim.points)}
-
-
-def _key_to_data(key: Key) -> dict[str, Any]:
-    if isinstance(key, TermKey):
-        return {"accept": list(key.accept), **_filled(spelling=key.spelling)}
-    return _filled(
-        number=quantity_to_data(key.number),
-        unit=key.unit,
-        tolerance=quantity_to_data(key.tolerance) or None,
-        number_alone=None if key.number_alone is None else plain_number(key.number_alone),
-        any_unit=key.any_unit or None,
-    )
 
 
 def _rule_to_data(rule: Rule) -> dict[str, Any]:
@@ -252,7 +238,7 @@ def _criterion_lines(criterion: Criterion, comments: Mapping[str, str], source: 
         yield from (f"# {comments['claims']}", *drafted, "claims:")
         yield from (f"  - {_inline(data)}" for data in list(map(_claim_to_data, criterion.claims)) or [""])
     if criterion.key:
-        spelling = [f"# {comments['spelling']}"] * (isinstance(criterion.key, TermKey) and not criterion.key.spelling)
-        yield from (f"# {comments['key']}", *spelling, *drafted, f"key: {_inline(_key_to_data(criterion.key))}")
+        spelling = [f"# {comments['spelling']}"] * (getattr(criterion.key, "spelling", "") is None)
+        yield from (f"# {comments['key']}", *spelling, *drafted, f"key: {_inline(key_to_data(criterion.key))}")
     elif not criterion.claims:
         yield from (f"# {comments['no_key']}", "key: ")

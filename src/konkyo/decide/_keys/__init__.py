@@ -7,17 +7,20 @@ a person, so a form of words that nobody foresaw costs a review, never a wrong m
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import regex
 
-from konkyo._core.records import Reason, Span
-from konkyo._core.rubric import Key, NumberKey, TermKey
+from konkyo._core.keys import Judgement, Key
 from konkyo._text.words import is_blank, language_of, morphemes
-from konkyo.decide._keys.answer_text import Finding, Plain, core, doubt_in, doubtful, gives_up, settled
-from konkyo.decide._keys.quantities import find_quantity, objection, steps_of
-from konkyo.decide._keys.terms import find_term
+from konkyo.decide._keys.answer_text import Plain, core, doubt_in, doubtful, settled
+from konkyo.decide._keys.quantities import NumberKey, objection, steps_of
+from konkyo.decide._keys.terms import TermKey
 from konkyo.decide._keys.units import without_brackets
+
+__all__ = ["KINDS", "Judgement", "judge", "propose_key", "quantity_in", "term_in"]
+
+KINDS: tuple[type[Key], ...] = (TermKey, NumberKey)
+"""Every kind of key, in the order of the app's form."""
 
 _LONGEST_ANSWER = 400
 """In characters. It also bounds the time that any pattern here can take."""
@@ -29,45 +32,19 @@ _ENGLISH_CLAUSE = regex.compile(r"(?i)\b(?:it|they|is|are|was|were|has|have|does
 _IN_A_CLAUSE = ("動詞", "形容詞", "助動詞", "助詞")
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
-    score: float
-    """On the scale. Where the answer is not settled, the best suggestion."""
-    settled: bool
-    reason: Reason | None = None
-    """Why a person is needed, or why a settled answer lost points."""
-    evidence: tuple[Span, ...] = ()
-    """The words that earned the score."""
-
-
 def judge(key: Key, levels: Sequence[float], text: str) -> Judgement:
     """Mark one answer against a key, on the scale `levels`.
 
     >>> judge(NumberKey(2.5, "g/cm3"), [0, 1], "50÷20=2.5 g/cm³")
     Judgement(score=1, settled=True, reason=None, evidence=((6, 15),))
     """
-    lowest, top = min(levels), max(levels)
-    finding = _find(key, text)
-    number_alone = key.number_alone if isinstance(key, NumberKey) else None
-    if lowest == top:
-        finding = doubtful("no_scale", finding.credit)
-    elif finding.credit == "number" and finding.settled and number_alone not in levels:
-        finding = doubtful("number_alone", "number", finding.words)
-    partly = number_alone if number_alone is not None and number_alone in levels else lowest
-    score = {"full": top, "number": partly, "none": lowest}[finding.credit]
-    evidence = (finding.words.span,) if finding.words and score > lowest else ()
-    return Judgement(score, finding.settled, finding.reason, evidence)
-
-
-def _find(key: Key, text: str) -> Finding:
+    if min(levels) == max(levels):
+        return doubtful("no_scale", "none").on(levels)
     if is_blank(text):
-        return settled("blank", "none")
+        return settled("blank", "none").on(levels)
     if len(text.strip()) > _LONGEST_ANSWER:
-        return doubtful("long", "none")
-    answer = Plain.of(text)
-    if isinstance(key, TermKey):
-        return find_term(key, answer)
-    return settled("blank", "none") if gives_up(answer.text) else find_quantity(key, answer)
+        return doubtful("long", "none").on(levels)
+    return key.compare(text, levels)
 
 
 def quantity_in(text: str) -> NumberKey | None:

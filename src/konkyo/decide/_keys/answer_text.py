@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import regex
 
+from konkyo._core.keys import Judgement
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason, Span
 
@@ -62,8 +63,8 @@ _DOUBTS = {
 }
 
 # What a key can find, in a teacher's words.
-Credit = Literal["full", "number", "none"]
-"""`number` is the right number with no unit or a wrong one."""
+Credit = Literal["full", "part", "none"]
+"""`part` is for such an answer as the right number with no unit or a wrong one."""
 
 _LONGEST_QUOTATION = 40
 _MESSAGES: dict[str, Callable[[str], Text]] = {
@@ -205,6 +206,14 @@ class Finding:
     reason: Reason | None
     words: Plain | None
     """The part of the answer that was compared with the key."""
+
+    def on(self, levels: Sequence[float], partly: float | None = None) -> Judgement:
+        """Place the finding on a scale. `partly` is the score for part credit, if the key gives one."""
+        lowest = min(levels)
+        part = partly if partly is not None and partly in levels else lowest
+        score = {"full": max(levels), "part": part, "none": lowest}[self.credit]
+        evidence = (self.words.span,) if self.words and score > lowest else ()
+        return Judgement(score, self.settled, self.reason, evidence)
 
 
 def match(words: Plain) -> Finding:

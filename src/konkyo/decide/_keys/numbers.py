@@ -213,3 +213,12 @@ def numbers_in(text: str) -> Iterator[tuple[int, Numeral]]:
         position = numeral.end if numeral else found.end()
         if numeral:
             yield found.start(), numeral
+
+
+def quantity_to_data(value: float) -> float | str:
+    """Write a quantity with every digit kept, and a third as 1/3."""
+    if value == int(value) and abs(value) < 1e15:
+        return int(value)
+    fraction = Fraction(value).limit_denominator(1000)
+    is_recurring = float(f"{value:.14g}") != value and fraction.denominator > 1 and float(fraction) == value
+    return str(fraction) if is_recurring else float(value)

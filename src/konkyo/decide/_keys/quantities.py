@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Literal, Self
 
 import regex
 
-from konkyo._core.rubric import NumberKey
+from konkyo._core.keys import Judgement, Key, KeyField
+from konkyo._core.messages import Text, join, tr
 from konkyo.decide._keys.answer_text import (
     ANNOUNCEMENT,
     Finding,
@@ -19,11 +20,12 @@ from konkyo.decide._keys.answer_text import (
     core,
     doubt_in,
     doubtful,
+    gives_up,
     match,
     plain_text,
     settled,
 )
-from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, read_numeral, read_value
+from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, quantity_to_data, read_numeral, read_value
 from konkyo.decide._keys.units import NO_UNIT, O_CLOCK, Unit, convert, may_be_confused, measure_the_same, read_unit
 
 _ROUGHLY = Fraction(1, 4)
@@ -48,6 +50,54 @@ _NAME = regex.compile(r"[\p{L}' ]{1,40}|\p{L}[0-9]")
 _STRENGTH = ("", "so", "equals", "answer")
 
 _LONGEST_UNIT = 30
+
+
+_NUMBER = KeyField("quantity", tr("Right value"), tr("such as 2.5 or 1/3"))
+_UNIT = KeyField("unit", tr("Unit"), tr("none"))
+_TOLERANCE = KeyField("tolerance", tr("Allowed error (±)"), tr("none; or 0.05, or 2%"))
+_NUMBER_ALONE = KeyField("score", tr("Score without the right unit"), tr("I decide each time"), needs="unit")
+_ANY_UNIT = KeyField("yes_or_no", tr("Accept the same quantity in another unit (0.3 A for 300 mA)"), needs="unit")
+
+
+@dataclass(frozen=True)
+class NumberKey(Key):
+    """A quantity, which gets the top score within `tolerance` of `number`."""
+
+    kind = "number"
+    title = tr("A number")
+    note = tr(
+        "Working is judged by its result. A plainly different value gets the lowest score, and anything unclear comes "
+        "to you."
+    )
+
+    number: Annotated[float, _NUMBER]
+    unit: Annotated[str, _UNIT] = ""
+    tolerance: Annotated[float, _TOLERANCE] = 0
+    number_alone: Annotated[float | None, _NUMBER_ALONE] = None
+    """The score for the right number with no unit or a wrong one."""
+    any_unit: Annotated[bool, _ANY_UNIT] = False
+    """The right quantity in another unit counts, rather than going to a person."""
+
+    def compare(self, text: str, levels: Sequence[float]) -> Judgement:
+        finding = _find_quantity(self, Plain.of(text))
+        if finding.credit == "part" and finding.settled and self.number_alone not in levels:
+            finding = doubtful("number_alone", "part", finding.words)
+        return finding.on(levels, self.number_alone)
+
+    def in_words(self) -> Text:
+        tolerance = f"± {quantity_to_data(self.tolerance)}" if self.tolerance else ""
+        return join([str(quantity_to_data(self.number)), tolerance, self.unit], " ", " ")
+
+    def implied_scores(self) -> set[float]:
+        return {0, self.number_alone, 2 * self.number_alone} if self.number_alone else {0, 1}
+
+    def faults(self, scores: Sequence[float]) -> Iterator[tuple[str, Text]]:
+        if not self.unit and (self.any_unit or self.number_alone is not None):
+            name = "any_unit" if self.any_unit else "number_alone"
+            yield name, tr("{name} needs a unit. Add one, as in `unit: g/cm3`, or delete {name}.", name=name)
+
+    def keeps_right_answer(self, old: Self) -> bool:
+        return (old.number, old.unit) == (self.number, self.unit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +140,7 @@ def _compare(target: _Target, value: Value) -> Finding:
     )
     if target.scale != 1 and not value.label and target.is_met(value.number * target.scale):
         return (
-            settled("no_unit", "number", value.words) if target.label else doubtful("unclear_unit", "full", value.words)
+            settled("no_unit", "part", value.words) if target.label else doubtful("unclear_unit", "full", value.words)
         )
     if same_unit and target.is_met(value.number):
         # 15日間 is right for a duration of 15日, and wrong for the date.
@@ -105,7 +155,7 @@ def _in_other_unit(target: _Target, value: Value) -> Finding | None:
     """Judge a value whose unit is not the key's. None where the number is wrong whichever way it is taken."""
     words, is_right_number = value.words, target.is_met(value.number)
     if not value.label and is_right_number:
-        return settled("no_unit", "number", words)
+        return settled("no_unit", "part", words)
     if (converted := _converted(target, value)) is not None:
         if value.label and value.unit and target.unit and not measure_the_same(value.unit, target.unit):
             return _unclear(target, value)
@@ -127,7 +177,7 @@ def _in_other_unit(target: _Target, value: Value) -> Finding | None:
         return _unclear(target, value)
     if may_be_confused(value.unit, target.unit) or (value.reworded and converted is None):
         return _unclear(target, value)
-    return settled("wrong_unit", "number", words) if is_right_number else None
+    return settled("wrong_unit", "part", words) if is_right_number else None
 
 
 def _may_be_converted(target: _Target, number: Fraction) -> bool:
@@ -139,7 +189,7 @@ def _unclear(target: _Target, value: Value) -> Finding:
     if not target.is_met(value.number):
         return doubtful("unclear_unit", "none", value.words)
     is_likely = not target.label or bool(value.unit and target.unit and may_be_confused(value.unit, target.unit))
-    return doubtful("unclear_unit", "full" if is_likely else "number", value.words)
+    return doubtful("unclear_unit", "full" if is_likely else "part", value.words)
 
 
 def _converted(target: _Target, value: Value) -> Fraction | None:
@@ -315,7 +365,9 @@ def _restates(earlier: Value, result: Value) -> bool:
     return isinstance(converted, float) and math.isclose(converted, result.number)
 
 
-def find_quantity(key: NumberKey, answer: Plain) -> Finding:
+def _find_quantity(key: NumberKey, answer: Plain) -> Finding:
+    if gives_up(answer.text):
+        return settled("blank", "none")
     target, answer = _Target.of(key), core(answer)
     steps = steps_of(answer, target.label)
     if not any(step.numbers or step.value for step in steps):
@@ -334,8 +386,8 @@ def find_quantity(key: NumberKey, answer: Plain) -> Finding:
     # The right number, and then a slip in copying it out or one step too many.
     if finding.credit == "none" and any(target.is_met(number) for step in steps[:-1] for number in step.numbers):
         return doubtful("two_results", "none", last.words)
-    if finding.credit == "number" and any(target.label in step.words.text for step in steps if step.kind == "name"):
-        return doubtful("unclear_unit", "number", answer)
+    if finding.credit == "part" and any(target.label in step.words.text for step in steps if step.kind == "name"):
+        return doubtful("unclear_unit", "part", answer)
     return finding
 
 
@@ -344,7 +396,7 @@ def _without_clear_result(target: _Target, answer: Plain, steps: list[Step]) -> 
     if last.kind == "arithmetic" and not any(step.kind == "value" for step in steps):
         return doubtful("no_result", "none", last.words)
     findings = [_compare(target, value) for value in _values_within(answer, target.label)]
-    best = max(reversed(findings), key=lambda found: ("none", "number", "full").index(found.credit), default=None)
+    best = max(reversed(findings), key=lambda found: ("none", "part", "full").index(found.credit), default=None)
     if last.value and len(findings) == 1 and last.value.label.isalpha() and best and best.credit != "full":
         return doubtful("unclear_unit", best.credit, last.words)
     return doubtful("extra_words", best.credit, best.words) if best else doubtful("no_number", "none")

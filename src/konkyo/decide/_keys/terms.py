@@ -6,12 +6,17 @@ did not think of. So unless the key says how strict to be, only a listed spellin
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from typing import Annotated, Self
 
 import regex
 
-from konkyo._core.rubric import TermKey
+from konkyo._core.keys import Judgement, Key, KeyField
+from konkyo._core.messages import Text, join, tr
+from konkyo._core.rubric import Spelling
 from konkyo._text.wording import in_one_width, visible
 from konkyo._text.words import morphemes
 from konkyo.decide._keys.answer_text import (
@@ -71,6 +76,55 @@ _CHOICES = (
     (("yes",), ("no",)),
 )
 """Sets of choices, each with the ways to write it."""
+
+
+_ACCEPT = KeyField(
+    "terms",
+    tr("Right answers"),
+    tr("one a line"),
+    tr("A match gets full marks at once. Width, quotation marks around it and a closing 。 make no difference."),
+)
+SPELLING = KeyField(
+    "spelling",
+    tr("Spelling"),
+    options=(
+        ("", tr("I decide each time"), tr("Any other spelling or term comes to you.")),
+        (
+            "exact",
+            tr("Exactly as listed"),
+            tr("Anything else gets the lowest score. For tests of spelling, and words copied from a passage."),
+        ),
+        (
+            "loose",
+            tr("Capitals and kana do not matter"),
+            tr(
+                "Katakana for hiragana, capitals and a closing です are all right. A misspelling or another term comes "
+                "to you."
+            ),
+        ),
+    ),
+)
+
+
+@dataclass(frozen=True)
+class TermKey(Key):
+    """A listed spelling gets the top score."""
+
+    kind = "term"
+    title = tr("A term or a choice")
+
+    accept: Annotated[tuple[str, ...], _ACCEPT]
+    spelling: Annotated[Spelling | None, SPELLING] = None
+    """With None, an answer that is spelled otherwise goes to a person."""
+
+    def compare(self, text: str, levels: Sequence[float]) -> Judgement:
+        return find_term(self, Plain.of(text)).on(levels)
+
+    def in_words(self) -> Text:
+        return join(self.accept, ", ", "、")
+
+    def keeps_right_answer(self, old: Self) -> bool:
+        return set(old.accept) <= set(self.accept)
 
 
 def _as_spelled(text: str) -> str:

@@ -55,6 +55,13 @@ function restoreOrder(exam) {
   }
 }
 
+/** @param {Exam} exam */
+function wordKeys(exam) {
+  for (const [question, keys] of Object.entries(exam.right_answers))
+    for (const [name, words] of Object.entries(keys))
+      exam.rubric.questions[question].criteria[name].right_answer = words;
+}
+
 /**
  * @template Reply
  * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
@@ -66,6 +73,7 @@ export async function api(method, path, body) {
   const response = await request(method, path, body);
   const reply = response.status === 204 ? null : await response.json();
   if (reply?.criteria_order) restoreOrder(reply);
+  if (reply?.right_answers) wordKeys(reply);
   return reply;
 }
 

@@ -44,18 +44,11 @@ export const when = (time) => new Date(time).toLocaleString(language, { dateStyl
  */
 export const percent = (share) => `${Math.ceil(share * 1000 - 1e-9) / 10} %`;
 
-/** @param {AnswerKey} key */
-function keyText({ accept, number, unit, tolerance }) {
-  return accept
-    ? accept.join(t(", "))
-    : [number, tolerance && `± ${tolerance}`, unit].filter((part) => part || part === 0).join(" ");
-}
-
 /**
  * Describe a criterion. With no description, its claims say what earns it.
  * @param {CriterionRubric} criterion
  */
-export function criterionText({ description, claims = [], key }) {
+export function criterionText({ description, claims = [], right_answer: key }) {
   const earned = description || claims.map((claim) => (typeof claim === "string" ? claim : claim.text)).join(" ");
-  return [earned, key && t("Right answer: {key}", { key: keyText(key) })].filter(Boolean).join(" ");
+  return [earned, key && t("Right answer: {key}", { key: said(key) })].filter(Boolean).join(" ");
 }

@@ -50,18 +50,13 @@ interface Budget {
   tolerance: number;
 }
 
-interface AnswerKey {
-  accept?: string[];
-  number?: number;
-  unit?: string;
-  tolerance?: number;
-}
-
 interface CriterionRubric {
   scores: number[];
   description?: string;
   claims?: (string | { text: string })[];
-  key?: AnswerKey;
+  key?: object;
+  /** The key in words, which `api.js` copies here from the exam's `right_answers`. */
+  right_answer?: Message;
 }
 
 interface QuestionRubric {
@@ -89,6 +84,7 @@ interface Exam {
   marks_are_random: boolean;
   rubric: { questions: Record<string, QuestionRubric> };
   criteria_order: Record<string, string[]>;
+  right_answers: Record<string, Record<string, Message>>;
   questions: Progress[];
   preview: {
     problem: Reason | null;
@@ -351,16 +347,23 @@ interface SheetView {
 
 type ClaimForm = { text: string; points: string };
 
-type KeyForm = {
-  kind: "written" | "term" | "number";
-  accept: string;
-  spelling: string;
-  number: string;
-  unit: string;
-  tolerance: string;
-  number_alone: string;
-  any_unit: boolean;
-};
+type KeyForm = Record<string, string | boolean> & { kind: string };
+
+interface KeyControl {
+  name: string;
+  control: "line" | "lines" | "choice" | "tick";
+  label: Message;
+  placeholder: Message | null;
+  hint: Message | null;
+  options: { value: string; label: Message; hint: Message }[];
+}
+
+interface KeyKind {
+  kind: string;
+  title: Message;
+  note: Message | null;
+  controls: KeyControl[];
+}
 
 type CriterionForm = {
   id: number;

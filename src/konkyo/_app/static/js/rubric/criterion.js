@@ -1,48 +1,11 @@
 // One criterion in the form: its scale, and the claims or the key that a right answer is held to.
 
 import { findAll, h } from "../dom.js";
-import { criterionName, t } from "../language.js";
+import { criterionName, said, t } from "../language.js";
 import { aspectChoice, refill } from "./fields.js";
+import { keyFields } from "./key.js";
 
 /** @import { Row } from "./fields.js" */
-
-const KINDS = ["written", "term", "number"];
-const SPELLINGS = ["", "exact", "loose"];
-
-/** @type {Wording} */
-const spellingNames = () => ({
-  ask: t("I decide each time"),
-  exact: t("Exactly as listed"),
-  loose: t("Capitals and kana do not matter"),
-});
-
-/** @type {Wording} */
-const spellingHints = () => ({
-  ask: t("Any other spelling or term comes to you."),
-  exact: t("Anything else gets the lowest score. For tests of spelling, and words copied from a passage."),
-  loose: t(
-    "Katakana for hiragana, capitals and a closing です are all right. A misspelling or another term comes to you.",
-  ),
-});
-
-/** @type {Wording} */
-const numberLabels = () => ({
-  number: t("Right value"),
-  unit: t("Unit"),
-  tolerance: t("Allowed error (±)"),
-  number_alone: t("Score without the right unit"),
-});
-
-/** @type {Wording} */
-const numberExamples = () => ({
-  number: t("such as 2.5 or 1/3"),
-  unit: t("none"),
-  tolerance: t("none; or 0.05, or 2%"),
-  number_alone: t("I decide each time"),
-});
-
-/** @type {Wording} */
-const kindNames = () => ({ written: t("Sentences"), term: t("A term or a choice"), number: t("A number") });
 
 /** @type {WeakMap<Element, ClaimForm[]>} By slot, the derived claims that it shows. */
 const derivedIn = new WeakMap();
@@ -66,16 +29,7 @@ export function newCriterion({ criteria, rules }) {
     ignored: "",
     aspect: "",
     claims: [],
-    key: {
-      kind: "written",
-      accept: "",
-      spelling: "",
-      number: "",
-      unit: "",
-      tolerance: "",
-      number_alone: "",
-      any_unit: false,
-    },
+    key: { kind: "written" },
   };
 }
 
@@ -143,42 +97,6 @@ function claimFields(criterion, index) {
   );
 }
 
-/** @param {Row<KeyForm>} key */
-function termFields(key) {
-  const spellings = SPELLINGS.map((spelling) => [spelling, spellingNames()[spelling || "ask"]]);
-  return [
-    key.field(
-      "accept",
-      t("Right answers"),
-      key.text("textarea", "accept", { rows: 2, placeholder: t("one a line") }),
-      t("A match gets full marks at once. Width, quotation marks around it and a closing 。 make no difference."),
-    ),
-    key.field(
-      "spelling",
-      t("Spelling"),
-      key.choice("spelling", spellings),
-      spellingHints()[key.data.spelling || "ask"],
-    ),
-  ];
-}
-
-/** @param {Row<KeyForm>} key */
-function numberFields(key) {
-  /** @param {keyof KeyForm} name */
-  const field = (name) =>
-    key.field(name, numberLabels()[name], key.text("input", name, { placeholder: numberExamples()[name] }));
-  return [
-    h(".fields", /** @type {const} */ (["number", "unit", "tolerance", "number_alone"]).map(field)),
-    key.tick("any_unit", t("Accept the same quantity in another unit (0.3 A for 300 mA)")),
-    h(
-      "small",
-      t(
-        "Working is judged by its result. A plainly different value gets the lowest score, and anything unclear comes to you.",
-      ),
-    ),
-  ];
-}
-
 /**
  * A sheet's only criterion is shown in the page's language, and keeps its stored name until that is changed.
  * @param {Row<CriterionForm>} criterion
@@ -195,15 +113,11 @@ function nameField(criterion) {
   });
 }
 
-/** @param {Row<QuestionForm>} question @param {number} index */
-export function criterionForm(question, index) {
+/** @param {Row<QuestionForm>} question @param {number} index @param {KeyKind[]} kinds */
+export function criterionForm(question, index, kinds) {
   const criterion = question.child("criteria").child(index);
   const key = criterion.child("key");
-  const holds = {
-    written: () => claimFields(criterion, index),
-    term: () => termFields(key),
-    number: () => numberFields(key),
-  };
+  const chosen = kinds.find(({ kind }) => kind === key.data.kind);
   return h(
     `.criterion-form.c${index % 8}`,
     h(
@@ -213,17 +127,14 @@ export function criterionForm(question, index) {
       h(
         "label.field",
         h("span.label", t("Kind of answer")),
-        key.choice(
-          "kind",
-          KINDS.map((kind) => [kind, kindNames()[kind]]),
-        ),
+        key.choice("kind", [["written", t("Sentences")], ...kinds.map(({ kind, title }) => [kind, said(title)])]),
       ),
       criterion.field("aspect", t("Aspect"), aspectChoice(criterion, t("As the question"))),
     ),
     question.removeButton("criteria", index, question.data.criteria.length === 1),
     criterion.field("description", t("What earns the points"), criterion.text("textarea", "description", { rows: 1 })),
     key.remarks("kind"),
-    holds[key.data.kind](),
+    chosen ? keyFields(key, chosen) : claimFields(criterion, index),
   );
 }
 

@@ -241,7 +241,7 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     version = draft && typed.length > setAside.length ? draft.version : latest.version;
     editors = saved
       .map((form) => structuredClone(typed.find(({ name }) => name === form.name) ?? form))
-      .map((form, index) => questionEditor(path, form, { open: wasOpen(index), signal, onchange: keepDraft }));
+      .map((form, index) => questionEditor(path, form, { open: wasOpen(index), kinds, signal, onchange: keepDraft }));
     for (const { card } of edited()) card.open = true;
     keepDraft();
     fill(
@@ -290,8 +290,8 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     );
   }
 
-  /** @type {RubricForms} */
-  const latest = await api("GET", path);
+  /** @type {[RubricForms, KeyKind[]]} */
+  const [latest, kinds] = await Promise.all([api("GET", path), api("GET", `${path}/key-kinds`)]);
   if (signal.aborted) return;
   // A sheet that cannot be read has no questions for the moment, and that must not cost the draft.
   if (!latest.questions.length) {

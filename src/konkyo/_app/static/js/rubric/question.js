@@ -13,9 +13,9 @@ const PAUSE = 300;
 /**
  * @param {string} path
  * @param {QuestionForm} form
- * @param {{open: boolean, signal: AbortSignal, onchange: () => void}} options
+ * @param {{open: boolean, kinds: KeyKind[], signal: AbortSignal, onchange: () => void}} options
  */
-export function questionEditor(path, form, { open, signal, onchange }) {
+export function questionEditor(path, form, { open, kinds, signal, onchange }) {
   const [fields, rules, scales] = [h(".question-fields"), h(".rules"), h("small.scales")];
   const trial = trialBox(
     (text) => api("POST", `${path}/try`, { question: form, text }),
@@ -77,7 +77,7 @@ export function questionEditor(path, form, { open, signal, onchange }) {
       ),
       question.addButton("model_answers", t("+ Add a model answer"), () => ""),
       h("h3", t("Criteria")),
-      form.criteria.map((_, index) => criterionForm(question, index)),
+      form.criteria.map((_, index) => criterionForm(question, index, kinds)),
       question.addButton("criteria", t("+ Add a criterion"), () => newCriterion(form), ".name"),
       h("h3", t("Rules"), " ", h("small", t("Applied to the total for you. Do not deduct for them yourself."))),
       rules,
