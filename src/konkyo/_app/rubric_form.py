@@ -16,6 +16,7 @@ from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import (
     Aspect,
+    Award,
     Claim,
     Counting,
     Criterion,
@@ -23,9 +24,11 @@ from konkyo._core.rubric import (
     LengthLimit,
     OnlyIf,
     QuestionRubric,
+    Reach,
     RequiredEnding,
     RequiredWords,
     Rule,
+    UnreadNote,
 )
 from konkyo._files.rubrics.schema import Scope, faults_in, read_criterion, read_rule
 from konkyo._files.rubrics.syntax import Node, Place
@@ -73,6 +76,11 @@ class RuleForm(Fields):
     penalty: str = "1"
 
 
+class UnreadForm(Fields):
+    text: str
+    affects: Reach = "all"
+
+
 class QuestionForm(Fields):
     name: str
     prompt: str = ""
@@ -80,6 +88,11 @@ class QuestionForm(Fields):
     aspect: Aspect | Literal[""] = ""
     criteria: Annotated[list[CriterionForm], Field(min_length=1, max_length=_MOST_ROWS)]
     rules: Annotated[list[RuleForm], Field(max_length=_MOST_ROWS)] = []
+    section: str = ""
+    marks_only: bool = False
+    award: Award | Literal[""] = ""
+    note: str = ""
+    unread: Annotated[list[UnreadForm], Field(max_length=_MOST_ROWS)] = []
 
 
 @dataclass
@@ -132,6 +145,11 @@ def question_form(name: str, question: QuestionRubric) -> QuestionForm:
         aspect=question.aspect or "",
         criteria=criteria,
         rules=[_rule_form(rule, list(question.criteria)) for rule in question.rules],
+        section=question.section,
+        marks_only=question.marks_only,
+        award=question.award or "",
+        note=question.note,
+        unread=[UnreadForm(text=note.text, affects=note.affects) for note in question.unread],
     )
 
 
@@ -193,7 +211,18 @@ def read_form(form: QuestionForm) -> Reading:
         except ValueError as error:
             faults += _remarks(error)
     model_answers = tuple(text for text in form.model_answers if text.strip())
-    rubric = QuestionRubric(form.prompt, model_answers, criteria, tuple(rules.values()), form.aspect or None)
+    rubric = QuestionRubric(
+        prompt=form.prompt,
+        model_answers=model_answers,
+        criteria=criteria,
+        rules=tuple(rules.values()),
+        aspect=form.aspect or None,
+        section=form.section.strip(),
+        marks_only=form.marks_only,
+        award=form.award or None,
+        note=form.note,
+        unread=tuple(UnreadNote(note.text, note.affects) for note in form.unread),
+    )
     return Reading(rubric, names, rules, faults)
 
 

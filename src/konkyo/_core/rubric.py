@@ -26,6 +26,12 @@ Spelling = Literal["exact", "loose"]
 Aspect = Literal["knowledge", "thinking", "attitude"]
 """The three 観点 under which Japanese schools report marks. They never change a mark."""
 
+Award = Literal["everyone", "dropped"]
+"""Everyone who sat the test gets the question's full marks (全員正解), or it counts for nobody."""
+
+Reach = Literal["all", "others", "order"]
+"""The answers that a note may affect: all, those not written as a model answer is, or those in another order."""
+
 ASPECT_NAMES: Mapping[Aspect, Text] = {
     "knowledge": tr("Knowledge and skills"),
     "thinking": tr("Thinking, judgement and expression"),
@@ -105,6 +111,14 @@ class Criterion:
 
 
 @dataclass(frozen=True, slots=True)
+class UnreadNote:
+    """A note in the teacher's table that Konkyo did not understand. A person marks what it may affect."""
+
+    text: str
+    affects: Reach = "all"
+
+
+@dataclass(frozen=True, slots=True)
 class QuestionRubric:
     """How one question is marked."""
 
@@ -113,6 +127,19 @@ class QuestionRubric:
     criteria: Mapping[str, Criterion] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
     aspect: Aspect | None = None
+    section: str = ""
+    """Its 大問. `section_of` falls back on the question's name."""
+    marks_only: bool = False
+    """There is no text to mark, as with a drawing, and a person types the marks."""
+    award: Award | None = None
+    note: str = ""
+    """The teacher's own note, as the table had it. It changes no mark."""
+    unread: tuple[UnreadNote, ...] = ()
+
+    @property
+    def full_marks(self) -> float:
+        """The sum of the criteria's top scores."""
+        return round(sum(max(criterion.scores, default=0) for criterion in self.criteria.values()), 9)
 
     def aspect_of(self, criterion: str) -> Aspect | None:
         """Give the criterion's aspect, or else the question's."""
@@ -124,3 +151,6 @@ class Rubric:
     """How each question is marked, by the question's name."""
 
     questions: Mapping[str, QuestionRubric] = field(default_factory=dict)
+    """In the order of the test."""
+    total: float | None = None
+    """The full marks that the teacher states for the whole test, which the questions' should add up to."""

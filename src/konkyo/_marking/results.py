@@ -11,6 +11,7 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Decision, Mark, Reason, Result, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo.decide._rules import apply_rules
+from konkyo.decide._unread import unread_reason
 
 
 class Verdict(NamedTuple):
@@ -24,6 +25,8 @@ class Verdict(NamedTuple):
 
 def build_result(answer: Answer, rubric: QuestionRubric, verdict: Verdict | None = None, model: str = "") -> Result:
     """Lay a person's marks over the verdict, if there is one. The rules then act alike on everyone's."""
+    if verdict and rubric.unread and (reason := unread_reason(rubric, answer.text)):
+        verdict = verdict._replace(reasons=(reason, *(r for r in verdict.reasons if r != reason)), automatic=False)
     marks = dict(verdict.marks) if verdict else {}
     for name, score in answer.scores.items():
         marks[name] = Mark(score, 1.0, {score: 1.0}, tuple(answer.evidence.get(name, ())), by_person=True)

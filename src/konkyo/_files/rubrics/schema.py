@@ -21,6 +21,7 @@ from konkyo._core.messages import Text, tr
 from konkyo._core.rubric import (
     FORMAT_VERSION,
     Aspect,
+    Award,
     Claim,
     Counting,
     Criterion,
@@ -29,19 +30,23 @@ from konkyo._core.rubric import (
     OnlyIf,
     Penalty,
     QuestionRubric,
+    Reach,
     RequiredEnding,
     RequiredWords,
     Rubric,
     Rule,
+    UnreadNote,
 )
 from konkyo._files.rubrics.key_fields import KINDS, VALUES
 from konkyo._files.rubrics.syntax import Fault, Mend, Node, escaped
 from konkyo._files.rubrics.typed_values import (
     as_typed,
     read_aspect,
+    read_award,
     read_counting,
     read_penalty,
     read_points,
+    read_reach,
     read_scale,
     read_score,
     read_text,
@@ -388,12 +393,30 @@ def _read_rules(node: Node, scope: Scope) -> tuple[Rule, ...]:
     return tuple(read_rule(item, scope) for item in node.items())
 
 
+class _UnreadNote(_Part):
+    text: Annotated[str, _by(read_text)]
+    affects: Annotated[Reach, _by(read_reach)] = "all"
+
+
+def _read_unread(node: Node, scope: Scope) -> tuple[UnreadNote, ...]:
+    notes = []
+    for item in node.items():
+        values = _values(item, "unread", _UnreadNote.model_fields) if isinstance(item.value, dict) else {"text": item}
+        notes.append(UnreadNote(**dict(_UnreadNote.of(item, values, scope))))
+    return tuple(notes)
+
+
 class _Question(_Part):
     prompt: Annotated[str, _by(read_text)] = ""
     model_answers: Annotated[tuple[str, ...], _by(read_texts)] = ()
     criteria: Annotated[dict[str, Criterion], _in_scope(_read_criteria)] = Field(default_factory=dict)
     rules: Annotated[tuple[Rule, ...], _in_scope(_read_rules)] = ()
     aspect: Annotated[Aspect | None, _by(read_aspect)] = None
+    section: Annotated[str, _by(read_text)] = ""
+    marks_only: Annotated[bool, _by(read_yes_or_no)] = False
+    award: Annotated[Award | None, _by(read_award)] = None
+    note: Annotated[str, _by(read_text)] = ""
+    unread: Annotated[tuple[UnreadNote, ...], _in_scope(_read_unread)] = ()
 
 
 HOMES = {
@@ -434,9 +457,10 @@ def rubric_of(node: Node) -> Rubric:
     """Read a whole rubric, or refuse it for its first fault."""
     # The version comes first: a newer format's keys are not misspellings.
     scope = Scope(_read_version(node))
-    values = _values(node, "the rubric", ("questions", "version"))
+    values = _values(node, "the rubric", ("questions", "version", "total"))
     questions = _named(values["questions"], "questions", "q1:") if "questions" in values else {}
+    total = read_score(values["total"], "total") if "total" in values else None
     try:
-        return Rubric({name: _read_question(child, name, scope) for name, child in questions.items()})
+        return Rubric({name: _read_question(child, name, scope) for name, child in questions.items()}, total)
     except ValidationError as error:
         raise faults_in(error)[0] from None

@@ -10,7 +10,7 @@ from typing import cast, get_args
 
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import plain_number
-from konkyo._core.rubric import ASPECT_NAMES, MOST_LEVELS, Aspect, Counting, Penalty, Spelling
+from konkyo._core.rubric import ASPECT_NAMES, MOST_LEVELS, Aspect, Award, Counting, Penalty, Reach, Spelling
 from konkyo._files.rubrics.syntax import Fault, Mend, Node, Place, escaped
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
 from konkyo._text.wording import fold
@@ -63,6 +63,20 @@ def read_counting(node: Node, name: str) -> Counting:
         choices = ", ".join(get_args(Counting))
         raise node.place.refusal(tr("count must be one of {choices}.", choices=choices))
     return cast(Counting, word)
+
+
+def _one_of(node: Node, name: str, choices: tuple[str, ...]) -> str:
+    if (word := _keyword(node, name)) not in choices:
+        raise node.place.refusal(tr("{name} must be one of {choices}.", name=name, choices=", ".join(choices)))
+    return word
+
+
+def read_award(node: Node, name: str) -> Award:
+    return "everyone" if _keyword(node, name) == "全員正解" else cast(Award, _one_of(node, name, get_args(Award)))
+
+
+def read_reach(node: Node, name: str) -> Reach:
+    return cast(Reach, _one_of(node, name, get_args(Reach)))
 
 
 def read_spelling(node: Node, name: str) -> Spelling:

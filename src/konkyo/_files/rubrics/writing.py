@@ -50,6 +50,7 @@ _COMMENTS = {
     "from_description": tr("CHECK: drafted from the description, and used in its place. Correct it, or delete it."),
     "from_model_answers": tr("CHECK: drafted from the model answers. Correct it, or delete it."),
     "from_marks": tr("CHECK: drafted from answers that were given full marks. Correct it, or delete it."),
+    "unread": tr("CHECK: not understood, so a person marks what it may affect. Put it into the key, and delete it."),
     "rules": tr("To use a rule, delete its #. The penalty is the points off, or zero for no points at all."),
     "example_rules": tr(
         "{{min_length: 20, max_length: 100, count: words, penalty: 1}}\n"
@@ -63,7 +64,8 @@ _COMMENTS = {
 def rubric_to_dict(rubric: Rubric) -> dict[str, Any]:
     """Write the rubric as JSON-ready data in the file format, without the keys that are at their defaults."""
     questions = {name: _question(question) for name, question in rubric.questions.items()}
-    return {"version": FORMAT_VERSION, "questions": questions}
+    total = None if rubric.total is None else plain_number(rubric.total)
+    return {"version": FORMAT_VERSION, **_filled(total=total), "questions": questions}
 
 
 def rubric_to_yaml(rubric: Rubric) -> str:
@@ -81,6 +83,21 @@ def _question(question: QuestionRubric) -> dict[str, Any]:
         criteria={name: _criterion(criterion) for name, criterion in question.criteria.items()},
         rules=[_rule_to_data(rule) for rule in question.rules],
         aspect=question.aspect,
+        **_place_in_test(question),
+    )
+
+
+def _place_in_test(question: QuestionRubric) -> dict[str, Any]:
+    """The keys that come from the teacher's table. A draft writes them only where they are set."""
+    return _filled(
+        section=question.section,
+        marks_only=question.marks_only or None,
+        award=question.award,
+        note=question.note,
+        unread=[
+            note.text if note.affects == "all" else {"text": note.text, "affects": note.affects}
+            for note in question.unread
+        ],
     )
 
 
@@ -184,7 +201,8 @@ _Dumper.add_representer(list, _represent_list)
 
 def draft_to_yaml(draft: Rubric, language: str, sources: Mapping[tuple[str, str], Source] | None = None) -> str:
     """Write a draft with the empty keys and example rules that a teacher fills in. `sources` are a `Draft`'s."""
-    lines = [_COMMENTS["top"].in_language(language), f"version: {FORMAT_VERSION}", "questions:"]
+    lines = [_COMMENTS["top"].in_language(language), f"version: {FORMAT_VERSION}"]
+    lines += ["questions:"] if draft.total is None else [f"total: {plain_number(draft.total)}", "questions:"]
     for name, question in draft.questions.items():
         drafted = {criterion: source for (of, criterion), source in (sources or {}).items() if of == name}
         lines += [*_key(name, "  "), *_question_lines(question, language, drafted), ""]
@@ -210,6 +228,10 @@ def _question_lines(question: QuestionRubric, language: str, sources: Mapping[st
     yield from (f"    # {comments['model_answers']}", "    model_answers:")
     yield from (f"      - {_inline(text)}" for text in question.model_answers or [""])
     yield from (f"    # {comments['aspect']}", f"    aspect: {question.aspect or ''}")
+    for key, value in _place_in_test(question).items():
+        if key == "unread":
+            yield f"    # {comments['unread']}"
+        yield f"    {key}: {_inline(value)}"
     yield "    criteria:"
     if not question.criteria:
         yield from (f"      # {comments['no_criteria']}", f"      # {LONE_CRITERION}: {{scores: [0, 1, 2]}}")

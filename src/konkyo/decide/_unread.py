@@ -1,0 +1,53 @@
+"""Hold back for a person the answers that a note in the rubric may affect, where Konkyo did not understand it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from konkyo._core.messages import join, tr
+from konkyo._core.records import Reason
+from konkyo._core.rubric import QuestionRubric, UnreadNote
+from konkyo._text.wording import fold, in_one_width
+from konkyo._text.words import is_blank
+from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._keys.answer_text import in_hiragana
+
+UNREAD = "unread_note"
+
+
+def _as_written(text: str) -> str:
+    return " ".join(in_one_width(text).split()).removesuffix("。")
+
+
+def _is_reordered(model_answer: str, text: str) -> bool:
+    """Whether the text has some of the model answer's items in another order."""
+    items, given = re.findall(r"\w+", in_hiragana(fold(model_answer))), in_hiragana(fold(text))
+    places = [given.find(item) for item in items if item in given]
+    return places != sorted(places)
+
+
+def _may_affect(note: UnreadNote, question: QuestionRubric, text: str) -> bool:
+    if note.affects == "all":
+        return True
+    if is_blank(text) or _as_written(text) in map(_as_written, question.model_answers):
+        return False
+    if note.affects == "order" and question.model_answers:
+        return _is_reordered(question.model_answers[0], text)
+    return True
+
+
+def unread_reason(question: QuestionRubric, text: str) -> Reason | None:
+    """Say why a person must mark this answer, if a note that was not understood may affect it."""
+    if notes := [note.text for note in question.unread if _may_affect(note, question, text)]:
+        return Reason(UNREAD, tr("Mark this with the note in mind: {notes}", notes=join(notes, " / ", "／")))
+    return None
+
+
+def judge_in(question: QuestionRubric, name: str, text: str) -> Judgement:
+    """Mark an answer against the key of one of a question's criteria, and leave open what a note may affect."""
+    criterion = question.criteria[name]
+    assert criterion.key is not None
+    found = judge(criterion.key, criterion.scores, text)
+    reason = unread_reason(question, text) if found.settled else None
+    return replace(found, settled=False, reason=reason) if reason else found
