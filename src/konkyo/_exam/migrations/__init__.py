@@ -216,12 +216,47 @@ CREATE VIEW named_answers AS SELECT
 FROM answers LEFT JOIN students ON number = writer;
 """
 
+_LATE_PAPERS = """
+ALTER TABLE exam ADD COLUMN roster TEXT NOT NULL DEFAULT '';          -- the name of the roster's file
+ALTER TABLE exam ADD COLUMN comments TEXT NOT NULL DEFAULT '[]';      -- a copy's, until its questions have numbers
+ALTER TABLE students ADD COLUMN kana TEXT NOT NULL DEFAULT '';
+ALTER TABLE students ADD COLUMN year TEXT NOT NULL DEFAULT '';
+ALTER TABLE students ADD COLUMN homeroom TEXT NOT NULL DEFAULT '';
+ALTER TABLE students ADD COLUMN seat TEXT NOT NULL DEFAULT '';        -- the number in that class
+ALTER TABLE students ADD COLUMN account TEXT NOT NULL DEFAULT '';
+ALTER TABLE students ADD COLUMN listed_absent INTEGER;                -- what a column of attendance says
+ALTER TABLE students ADD COLUMN listed INTEGER NOT NULL DEFAULT 0;    -- the roster's file has them
+ALTER TABLE students ADD COLUMN decided TEXT NOT NULL DEFAULT '';     -- what `absent` rests on
+ALTER TABLE students ADD COLUMN estimate REAL;
+ALTER TABLE students ADD COLUMN gone INTEGER NOT NULL DEFAULT 0;      -- kept only so that an action can be undone
+ALTER TABLE sources ADD COLUMN first INTEGER NOT NULL DEFAULT 0;      -- the position of its sheet's first answer
+ALTER TABLE sources ADD COLUMN checksum TEXT NOT NULL DEFAULT '';
+ALTER TABLE cards ADD COLUMN unshared INTEGER NOT NULL DEFAULT 0;     -- it stands for one student, whatever its text
+ALTER TABLE cards ADD COLUMN idle_in INTEGER; -- its question while it has no student. `question` is then 0
+CREATE INDEX answers_by_writer ON answers (writer);
+-- The answers that do not count: an absent student's, and those that were `removed`.
+CREATE TABLE answers_aside (
+    position INTEGER PRIMARY KEY, card INTEGER NOT NULL, id TEXT NOT NULL, draw INTEGER NOT NULL,
+    is_copy INTEGER NOT NULL, appeal INTEGER, source INTEGER NOT NULL, writer INTEGER NOT NULL,
+    action INTEGER NOT NULL, removed INTEGER NOT NULL
+);
+CREATE INDEX answers_aside_by_writer ON answers_aside (writer);
+-- A row for each batch of a question's cards.
+CREATE TABLE batches (
+    question INTEGER NOT NULL, first_card INTEGER NOT NULL, hashes BLOB NOT NULL, PRIMARY KEY (question, first_card)
+);
+INSERT INTO batches SELECT question, first_card, hashes FROM sketches;
+DROP TABLE sketches;
+ALTER TABLE batches RENAME TO sketches;
+"""
+
 Step = str | Callable[[sqlite3.Connection, Path], None]
 """A script, or a function of the database and the exam's folder."""
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
     (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _ANSWERS_BY_STUDENT),
+    (_LATE_PAPERS,),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 
