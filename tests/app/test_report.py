@@ -1,12 +1,16 @@
 """The report's first screen says how the marks were really given, and follows the audit."""
 
 import re
+from datetime import datetime, timedelta, timezone
+from typing import get_args
 
 import pytest
 from app.classroom import RUBRIC, Marker, as_csv, sheet, texts, truth
 
 from konkyo import Answer, Budget, Mark, Result
 from konkyo._cli.main import main
+from konkyo._exam.history import _CODES
+from konkyo._exam.views import ActionKind, How
 from konkyo._marking.record import judge_marking, record_of
 
 
@@ -58,6 +62,33 @@ def test_a_missing_or_failed_audit_is_said_first_and_is_never_forgotten(reviewed
     reviewed.group(reviewed.answers(decision="review"))
     said = first_screen(reviewed)
     assert said.startswith("Every answer is marked, and no mark") and "10 wrong among 30" in said
+
+
+def test_an_unproven_audit_gives_one_verdict_and_the_next_step_and_a_late_appeal_is_told(reviewed):
+    audit(reviewed, 35, errors=1)
+    reviewed.mark_while("review")
+    reviewed.appeal("s000", {"A": 0, "B": 0}).raise_for_status()
+    reviewed.signed("finalise").raise_for_status()
+    reviewed.appeal("s001", {"A": 0, "B": 0}).raise_for_status()
+    page = reviewed.export("report.html").decode()
+    said = english(page)
+    assert "Checks of the model" in said and not re.search(r'class="[^"]*\bpassed', page)
+    assert "Next step Before you sign, have a person confirm or overwrite the automatic marks of q1." in said
+    assert "q1: marks changed on appeal after it was finalised: 1." in said
+    assert "Changed on appeal: 2. Of those, after finalising: 1." in said
+
+
+def test_the_report_gives_its_readers_time_and_the_history_is_in_japanese(marker, browser, tmp_path):
+    marker.mark(marker.next())
+    (row, _), (code, _) = marker.table("history.csv?language=ja"), marker.table("history.csv")
+    assert (row["状態"], row["採点方法"], row["操作"], row["得点"]) == ("有効", "見本の採点", "採点", code["score"])
+    assert {*get_args(How), *get_args(ActionKind)} <= _CODES.keys()
+    (tmp_path / "report.html").write_bytes(marker.export("report.html?language=ja"))
+    tab = browser.new_page(timezone_id="Asia/Tokyo")
+    tab.goto((tmp_path / "report.html").as_uri())
+    begun = tab.locator("time").first
+    in_tokyo = datetime.fromisoformat(begun.get_attribute("datetime")).astimezone(timezone(timedelta(hours=9)))
+    assert begun.inner_text() == f"{in_tokyo:%Y-%m-%d %H:%M} JST"
 
 
 def test_the_bound_follows_a_slip_that_is_undone_and_marks_that_people_replace(reviewed):

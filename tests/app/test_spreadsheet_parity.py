@@ -197,7 +197,9 @@ def test_a_finalised_mark_changes_in_a_spreadsheet_only_on_appeal(reviewed, clie
     assert (totals_in(appealed), record["appeals"], record["finalised"]["by"]) == (final, 2, "head")
     again = Marker.starting(client, appealed)
     assert (totals(again), again.progress()["finalised"]) == (final, record["finalised"])
-    assert "Changed on appeal: 2." in again.export("report.html").decode()
+    report = again.export("report.html").decode()
+    assert "Changed on appeal: 2." in report
+    assert record["appeals_after_finalising"] == 2 and "after finalising: 2." in report
     again.signed("questions/1/reopen", reason="A slip").raise_for_status()
     assert totals(again) == final
     assert commands.marking(again.export("marks.csv"))[2]["finalised"] is None

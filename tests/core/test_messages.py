@@ -10,7 +10,8 @@ from jinja2 import Environment, nodes
 
 import konkyo
 from konkyo import InputError, Reason
-from konkyo._core.messages import Text, catalogue, join
+from konkyo._core.messages import Text, catalogue, join, tr
+from konkyo._reports.page import figure, percent
 
 PACKAGE = Path(konkyo.__file__).parent
 
@@ -39,6 +40,18 @@ def test_a_message_keeps_both_languages_wherever_it_goes():
     assert (text, text.ja) == ("One. Two.", "一。二。")
     assert Reason("code", text) == Reason("code", "One. Two.", "一。二。")
     assert pickle.loads(pickle.dumps(InputError(text))).in_language("ja") == "一。二。"
+
+
+def test_a_half_is_rounded_up_as_a_teacher_does():
+    assert [figure(mean) for mean in (1.25, 0.35, 2.5 / 2, -1.25, 1.249)] == ["1.3", "0.4", "1.3", "−1.3", "1.2"]
+    assert (percent(0.125), percent(0.145), percent(0.999), figure(1.005, ".2f")) == ("13%", "15%", "99%", "1.01")
+    text = tr(
+        "Wrong automatic marks are {rate:.1%} of {whole}, and the budget is {limit:g}%.",
+        rate=1 / 16,
+        whole="",
+        limit=5.0,
+    )
+    assert "6.3%" in text and "6.3%" in text.ja
 
 
 def calls_in_templates():

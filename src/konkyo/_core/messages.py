@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +29,21 @@ def in_japanese(text: str) -> str:
     return text.ja if isinstance(text, Text) else text
 
 
+class Figure(float):
+    """A number that is shown as a teacher rounds it, with a half going up. Python shows 1.25 as 1.2.
+
+    >>> f"{Figure(1.25):.1f} {Figure(1.005):.2f} {Figure(0.125):.0%}"
+    '1.3 1.01 13%'
+    """
+
+    def __format__(self, spec: str) -> str:
+        if not (spec.endswith(("f", "%")) and "." in spec and math.isfinite(self)):
+            return super().__format__(spec)
+        with localcontext(rounding=ROUND_HALF_UP):
+            # Twelve digits drop the error of binary fractions, by which 1.005 lies below the half.
+            return format(Decimal(super().__format__(".12g")), spec)
+
+
 @cache
 def catalogue() -> dict[str, str]:
     """The Japanese of every message, by its English."""
@@ -38,6 +55,7 @@ def tr(english: str, /, **values: object) -> Text:
 
     Where the same English has two translations, one of them ends in " §" and a word that tells them apart.
     """
+    values = {name: Figure(value) if isinstance(value, float) else value for name, value in values.items()}
     translated = {name: value.ja if isinstance(value, Text) else value for name, value in values.items()}
     return Text(english.partition(" §")[0].format(**values), catalogue()[english].format(**translated))
 

@@ -266,6 +266,8 @@ class Earlier:
     """Set on each row of a finalised question, whose mark only an appeal changes."""
     appealed: bool | None = None
     """Whether its mark was changed on appeal. None where only the marks can tell."""
+    after_finalising: bool = False
+    """That appeal came after its question had been finalised."""
 
     @property
     def is_automatic(self) -> bool:

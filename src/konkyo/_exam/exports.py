@@ -16,7 +16,7 @@ from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
-from konkyo._exam.sheet_records import signature_of, with_records
+from konkyo._exam.sheet_records import appellants_after_finalising, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
 from konkyo._exam.store.records import Card, GradedCard, Question, StudentAnswer
@@ -175,6 +175,7 @@ def _question_marking(db: Transaction, question: Question, sheet: Sheet, results
         audit=audit_of(db, question),
         audits_set_aside=audits_set_aside(db, question),
         appeals=len(appellants(db, number)),
+        appeals_after_finalising=len(appellants_after_finalising(db, question, sheet)),
         finalised=signature_of(db, question),
         reopened=[Signature(action.author, action.at, action.reason) for action in db.ledger.reopenings(name)],
         renamed={before: after for after, before in earlier.items() if before != after},
@@ -248,7 +249,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
     if not db.settings.started:
         raise not_started()
     if path.name == "history.csv":
-        write_delimited(path, history_rows(db))
+        write_delimited(path, history_rows(db, language))
         return
     cards = {card.id: card for question in db.questions() for card in db.cards.graded_of(question.id)}
     copies = db.copies.all()

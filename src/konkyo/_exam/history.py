@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from konkyo._core.messages import tr
-from konkyo._core.records import Span, plain_number
+from konkyo._core.messages import Text, tr
+from konkyo._core.records import LONE_CRITERION, Span, plain_number
 from konkyo._exam.ledger import criteria_of
 from konkyo._exam.store import Exam, NotFoundError, Transaction
 from konkyo._exam.store.ledger import CountedAction, Event
 from konkyo._exam.store.records import Question, StudentAnswer
 from konkyo._exam.views import Action, ActionPage, Change, Effect, Effects, Offer
 
+# In English these are the file's codes, which programs read.
 _HEADERS = (
-    *("id", "question", "criterion", "score", "status", "by", "how", "at"),
-    *("student", "name", "previous_score", "change", "changed_by", "changed_at", "reason"),
-)
+    tr("id §history"), tr("question §history"), tr("criterion §history"), tr("score §history"), tr("status §history"),
+    tr("by §history"), tr("how §history"), tr("at §history"), tr("student §history"), tr("name §history"),
+    tr("previous_score §history"), tr("change §history"), tr("changed_by §history"), tr("changed_at §history"),
+    tr("reason §history"),
+)  # fmt: skip
+_CODES: dict[str, Text] = {
+    code: code
+    for code in (
+        tr("current §history"), tr("replaced §history"), tr("removed §history"), tr("sheet §history"),
+        tr("sample §history"), tr("review §history"), tr("audit §history"), tr("group §history"), tr("appeal §history"),
+        tr("rubric §history"), tr("auto §history"), tr("identical §history"), tr("mark §history"), tr("undo §history"),
+        tr("redo §history"), tr("automatic §history"), tr("accept §history"), tr("withdraw §history"),
+        tr("settings §history"), tr("dispute §history"), tr("finalise §history"), tr("reopen §history"),
+    )
+}  # fmt: skip
 
 
 class _Mark(NamedTuple):
@@ -116,17 +130,31 @@ def _rows_for(answer: StudentAnswer, question: str, steps: Iterator[_Step]) -> I
         yield (answer.id, question, name, *given, answer.student, answer.name, previous, *change)
 
 
-def history_rows(db: Transaction) -> Iterator[Sequence[str | float]]:
+def _japanese_row(row: Sequence[str | float]) -> Sequence[str | float]:
+    """Put the codes in words, and the times in this computer's zone. What people typed stays as it is."""
+    cells = dict[str, str | float](zip(_HEADERS, row, strict=True))
+    for header in ("status", "how", "change"):
+        if code := _CODES.get(str(cells[header])):
+            cells[header] = code.ja
+    for header in ("at", "changed_at"):
+        cells[header] = f"{datetime.fromisoformat(str(cells[header])).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+    if cells["criterion"] == LONE_CRITERION:
+        cells["criterion"] = tr("Score").ja
+    return list(cells.values())
+
+
+def history_rows(db: Transaction, language: str | None = None) -> Iterator[Sequence[str | float]]:
     """For each student, a row for every mark on a criterion that was ever given or taken away, in order."""
     events: dict[int, list[Event]] = {}
     for event in db.ledger.events():
         events.setdefault(event.entry.card, []).append(event)
     questions = {question.id: (question.name, _names_by_key(db, question.name)) for question in db.questions()}
     question_of = db.cards.questions()
-    yield _HEADERS
+    yield [header.in_language(language or "en") for header in _HEADERS]
     for answer in db.copies.all():
         question, names = questions[question_of[answer.card]]
-        yield from _rows_for(answer, question, _steps(events[answer.card], answer, names))
+        rows = _rows_for(answer, question, _steps(events[answer.card], answer, names))
+        yield from map(_japanese_row, rows) if language == "ja" else rows
 
 
 def _shown(counted: CountedAction) -> Action:

@@ -11,7 +11,7 @@ from konkyo._exam.audit import appellants, audit_of, judge_audit, sample_at_the_
 from konkyo._exam.ledger import Criteria, criteria_of
 from konkyo._exam.store import Transaction
 from konkyo._exam.store.audits import DrawnCard
-from konkyo._exam.store.records import Question
+from konkyo._exam.store.records import Question, StudentAnswer
 from konkyo._files import Sheet
 from konkyo._files.results.record import row_key
 from konkyo._grading.spreadsheet_audit import changes_since, is_covered, signature_on
@@ -54,6 +54,20 @@ def signature_of(db: Transaction, question: Question) -> Signature | None:
     return Signature(action.author, action.detail.get("at", action.at), action.reason) if action else None
 
 
+def appellants_after_finalising(db: Transaction, question: Question, sheet: Sheet) -> set[int]:
+    """The positions of those appellants whose marks changed after the question was last finalised."""
+    if (finalising := db.ledger.action(question.finalised)) is None:
+        return set()
+
+    def is_later(copy: StudentAnswer) -> bool:
+        # A signature that came in an upload keeps its time, and the upload tells which appeals followed it.
+        if "at" in finalising.detail and (earlier := sheet[copy.position].earlier) and earlier.after_finalising:
+            return True
+        return copy.appeal.version > finalising.id
+
+    return {copy.position for copy in appellants(db, question.id) if is_later(copy)}
+
+
 def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> dict[int, Answer]:
     """One question's answers, by position, each with its part in the sample and the audits."""
     criteria, checks, audit = criteria_of(db, question.name), _checks(db, question), audit_of(db, question)
@@ -61,6 +75,7 @@ def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> 
     sample = {card.id: card.then for card in sample_at_the_audit(db, question)} if number else {}
     is_our_draw, answers = question.basis == "drawn", {}
     signature, appealed = signature_of(db, question), {answer.position for answer in appellants(db, question.id)}
+    later = appellants_after_finalising(db, question, sheet)
     for student in db.audits.memberships(question.id):
         answer, card = sheet[student.position], student.card
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
@@ -81,6 +96,7 @@ def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> 
         # An automatic mark that was corrected for everybody would otherwise read as an appeal.
         is_told = student.position in appealed or (earlier.automatic and answer.scores)
         earlier = replace(earlier, appealed=student.position in appealed if is_told else None)
+        earlier = replace(earlier, after_finalising=student.position in later)
         answers[student.position] = replace(answer, earlier=earlier)
     return answers
 

@@ -64,6 +64,7 @@ class QuestionMarking:
     """Students whose marks are the random sample."""
     tests: int = 0
     """How many models have been tested on that sample."""
+    appeals_after_finalising: int = 0
 
     @property
     def answers(self) -> int:
@@ -110,6 +111,7 @@ class Marking:
 def record_of(rows: Rows, budget: Budget) -> QuestionMarking:
     """Count one question's marks. Whoever keeps the record adds its tests, its audits and who signed for it."""
     sources = Counter(source_of(result) for _, result in rows)
+    appealed = [answer for answer, result in rows if is_appeal(answer, result)]
     return QuestionMarking(
         by_person=sources["by_person"],
         by_key=sources["by_key"],
@@ -117,7 +119,8 @@ def record_of(rows: Rows, budget: Budget) -> QuestionMarking:
         unmarked=sources["unmarked"],
         budget=budget,
         models=list(dict.fromkeys(result.model for _, result in rows if result.decision == "auto" and result.model)),
-        appeals=sum(is_appeal(answer, result) for answer, result in rows),
+        appeals=len(appealed),
+        appeals_after_finalising=sum(bool(answer.earlier and answer.earlier.after_finalising) for answer in appealed),
         disputed=sum(awaits_a_third_mark(answer) and result.decision == "marked" for answer, result in rows),
         sample=sum(bool(answer.scores) and not (answer.picked or is_blank(answer.text)) for answer, _ in rows),
     )
@@ -214,6 +217,8 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
         yield Reason(
             "disputed", tr("answers on which two markers differ, and the first mark counts: {count}.", count=count)
         )
+    if count := question.appeals_after_finalising:
+        yield Reason("appealed", tr("marks changed on appeal after it was finalised: {count}.", count=count))
     for audit in question.audits_set_aside:
         yield Reason("audit_set_aside", _set_aside(audit))
     for signature in question.reopened:

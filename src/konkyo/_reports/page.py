@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +18,7 @@ from markupsafe import Markup, escape
 from konkyo._core import messages
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
-from konkyo._core.messages import Text, join, tr
+from konkyo._core.messages import Figure, Text, join, tr
 from konkyo._core.records import Span, plain_number
 from konkyo._text.words import is_blank, join_spans, language_of
 
@@ -76,9 +77,14 @@ def points(score: float) -> str:
     return str(plain_number(score)).replace("-", "−")
 
 
+def figure(value: float | None, spec: str = ".1f") -> str:
+    """Show a mean or the like, in the format `spec`. A dash stands for one that cannot be computed."""
+    return "–" if value is None or math.isnan(value) else format(Figure(value), spec).replace("-", "−")
+
+
 def percent(chance: float) -> str:
     """Never 100% for a chance that is less than certain."""
-    return f"{100 if chance >= 1 else min(round(chance * 100), 99)}%"
+    return figure(1 if chance >= 1 else min(chance, 0.99), ".0%")
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +146,7 @@ def shared_environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(say=say, both=both, tr=tr, join=join, word=word, highlight=highlight, tag=tag)
-    environment.filters.update(points=points, percent=percent, thousands="{:,}".format)
+    environment.filters.update(points=points, figure=figure, percent=percent, thousands="{:,}".format)
     environment.tests.update(blank=is_blank)
     return environment
 

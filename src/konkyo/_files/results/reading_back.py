@@ -214,11 +214,12 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
         sample_scores=record.get("sample_scores", {}),
         finalised=from_stored(Signature, record["finalised"]) if "finalised" in record else None,
         appealed=True if changed and "finalised" in record else record.get("appealed"),
+        after_finalising="finalised" in record and bool(changed or record.get("after_finalising")),
     )
 
     is_untouched = not changed and not emptied and all(person.get(name) == score for name, score in given.items())
     if earlier.finalised and any(person.get(name) != score for name, score in answer.scores.items()):
-        earlier = replace(earlier, appealed=True)
+        earlier = replace(earlier, appealed=True, after_finalising=True)
     if is_untouched and row.columns.result_scores and row.total is not None and row.total != earlier.total:
         raise row.only_a_total()
 

@@ -240,6 +240,7 @@ class Records:
             "place": earlier.place or place,
             "options": self._options_of(answer.question, earlier),
             "finalised": earlier.finalised and to_stored(earlier.finalised),
+            "after_finalising": earlier.after_finalising,
         }
         if earlier.appealed is not None:
             record["appealed"] = earlier.appealed

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from konkyo._core.error_budget import Budget
-from konkyo._core.messages import Text, join, tr
+from konkyo._core.messages import Figure, Text, join, tr
 from konkyo._core.records import LONE_CRITERION
-from konkyo._marking.record import Verdict
+from konkyo._marking.record import Marking, Verdict
 from konkyo._reports.signoff.cases import Oddity
 from konkyo._reports.signoff.evidence import Faithfulness, Shortcuts
 from konkyo._reports.signoff.measures import Automatic, Comparison, GroupAgreement
@@ -44,10 +44,29 @@ class Finding:
         return Text(self.message, self.message_ja)
 
 
+def next_step(marking: Marking) -> Text:
+    """Say what to do about the verdict, and in which questions."""
+    standing = marking.headline.code
+    names = join([name for name, question in marking.questions.items() if question.standing == standing], ", ", "、")
+    if standing in ("audit_failed", "audit_unproven"):
+        return tr(
+            "Before you sign, have a person confirm or overwrite the automatic marks of {names}. Or learn again, and "
+            "audit the new marks.",
+            names=names,
+        )
+    if standing == "unaudited":
+        return tr("Before you sign, audit the automatic marks of {names}.", names=names)
+    if standing == "unmarked":
+        return tr("Mark the answers that are left in {names}, and write this report again.", names=names)
+    if marking.started and not all(question.finalised for question in marking.questions.values()):
+        return tr("Finalise the marks, write this report again, and sign it.")
+    return tr("Read this page, and sign below.")
+
+
 def _shown(value: float, limit: float) -> str:
     """With enough digits to differ from the limit that it crosses."""
-    digits = next((digits for digits in range(2, 6) if round(value, digits) != limit), 6)
-    return f"{value:z.{digits}f}"
+    digits = next((digits for digits in range(2, 6) if float(f"{Figure(value):.{digits}f}") != limit), 6)
+    return f"{Figure(value):z.{digits}f}"
 
 
 def _about(criterion: str | None, code: str, text: Text, group: str | None = None) -> Finding:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from datetime import datetime
 from difflib import SequenceMatcher
@@ -21,6 +20,7 @@ from konkyo._core.messages import Text
 from konkyo._core.records import LONE_CRITERION, Span
 from konkyo._marking.record import rounded_up
 from konkyo._reports.page import Pen, shared_environment
+from konkyo._reports.page import figure as shown_figure
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
 from konkyo._reports.signoff import doubtful_marks, findings, measures
 from konkyo._reports.signoff.measures import MORE_MARKS, Automatic, Confusion, LearningCurve
@@ -30,7 +30,6 @@ from konkyo.metrics._agreement import Calibration
 
 INKS: Mapping[str, str] = {"main": COLOURS[0], "under": COLOURS[1], "limit": COLOURS[6], "chosen": "#1d2430"}
 
-_UNDEFINED = "–"
 _PENS = {"evidence": Pen("c0", ""), "suspect": Pen("c1", "")}
 
 
@@ -106,18 +105,17 @@ def score_pairs(confusion: Confusion, label: Text) -> Markup:
 
 
 def _decimal(value: float | None, sign: str = "") -> str:
-    if value is None or math.isnan(value):
-        return _UNDEFINED
-    return f"{value:{sign}z.2f}".replace("-", "−")
+    return shown_figure(value, f"{sign}z.2f")
 
 
 def _share(value: float | None) -> str:
-    return _UNDEFINED if value is None or math.isnan(value) else f"{value:.1%}"
+    return shown_figure(value, ".1%")
 
 
-def _moment(time: str) -> str:
-    """In this computer's time zone."""
-    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M %Z}"
+def _moment(time: str) -> Markup:
+    """In this computer's time zone, until the page's script puts it in the reader's."""
+    local = datetime.fromisoformat(time).astimezone()
+    return Markup(f'<time datetime="{local.isoformat(timespec="seconds")}">{local:%Y-%m-%d %H:%M %Z}</time>')
 
 
 def _differing_words(text: str, other: str) -> list[Span]:
@@ -147,6 +145,7 @@ def _environment() -> Environment:
         "differing_words": _differing_words,
         "LIMITS": findings.LIMITS,
         "VERDICTS": findings.VERDICTS,
+        "next_step": findings.next_step,
         "LONE_CRITERION": LONE_CRITERION,
         "UNLIKELY": doubtful_marks.UNLIKELY,
         "FEWEST_IN_GROUP": measures.FEWEST_IN_GROUP,
