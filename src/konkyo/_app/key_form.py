@@ -11,9 +11,8 @@ from pydantic import AfterValidator
 from konkyo._core.keys import Key, KeyField, fields_of
 from konkyo._core.messages import Text
 from konkyo._core.records import Reason
-from konkyo._files.rubrics.key_fields import KINDS, VALUES, Control, key_to_data
+from konkyo._files.rubrics.key_fields import KINDS, VALUES, Control
 from konkyo._files.rubrics.syntax import Node, Place
-from konkyo._text.wording import fold
 
 WRITTEN = "written"
 """The kind of a criterion that has no key."""
@@ -80,20 +79,16 @@ def key_kinds() -> list[KeyKind]:
 def key_form(key: Key | None) -> KeyForm:
     if key is None:
         return {"kind": WRITTEN}
-    data = key_to_data(key)
     return {"kind": key.kind} | {
-        name: _typed(VALUES[field.holds].control, data.get(name, "")) for name, field in fields_of(type(key)).items()
+        name: _typed(field, getattr(key, name)) for name, field in fields_of(type(key)).items()
     }
 
 
-def _typed(control: Control, data: object) -> str | bool:
-    if control == "tick":
-        return bool(data)
-    return "\n".join(data) if isinstance(data, list) else str(data)
-
-
-def lines_in(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(line.strip() for line in text.split("\n") if fold(line)))
+def _typed(field: KeyField, held: object) -> str | bool:
+    value = VALUES[field.holds]
+    if value.control == "tick":
+        return bool(held)
+    return "" if held == field.default else str((value.typed or value.write)(held))
 
 
 def key_node(path: str, form: Mapping[str, str | bool]) -> Node:
@@ -102,11 +97,7 @@ def key_node(path: str, form: Mapping[str, str | bool]) -> Node:
     for name, field in fields_of(_KINDS[str(form["kind"])]).items():
         place, text = Place("", f"{path}.{name}"), str(form.get(name) or "")
         if field.is_required or (text.strip() and (not field.needs or field.needs in nodes)):
-            nodes[name] = _node(place, VALUES[field.holds].control, text)
+            nodes[name] = Node(
+                place, text if VALUES[field.holds].control == "lines" else " ".join(text.split()), "field"
+            )
     return Node(Place("", path), {name: (node.place, node) for name, node in nodes.items()})
-
-
-def _node(place: Place, control: Control, text: str) -> Node:
-    if control == "lines":
-        return Node(place, [Node(place, line, "quoted") for line in lines_in(text)])
-    return Node(place, " ".join(text.split()), "field")

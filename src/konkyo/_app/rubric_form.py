@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from konkyo._app.key_form import WRITTEN, KeyForm, key_form, key_node, lines_in
+from konkyo._app.key_form import WRITTEN, KeyForm, key_form, key_node
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import MAX_ANSWER_LENGTH
 from konkyo._core.rubric import (
@@ -254,7 +254,7 @@ def _sound_part(path: str, form: CriterionForm, faults: list[Remark]) -> Criteri
     ]
     texts = {
         "description": _text(path, form.description),
-        "key_phrases": _texts(path, lines_in(form.phrases)),
+        "key_phrases": _texts(path, _lines(form.phrases)),
         "ignore_words": _texts(path, split_ignored_words(form.ignored) if is_written else ()),
         "aspect": Node(Place("", path), form.aspect),
     }
@@ -293,6 +293,10 @@ def _texts(path: str, texts: Iterable[str]) -> Node:
 
 def _mapping(path: str, /, **nodes: Node) -> Node:
     return Node(Place("", path), {key: (node.place, node) for key, node in nodes.items()})
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(line.strip() for line in text.split("\n") if fold(line)))
 
 
 def _claim_node(path: str, form: ClaimForm) -> Node:

@@ -16,8 +16,13 @@ from typing import ClassVar, Literal, Self, get_type_hints
 from konkyo._core.messages import Text
 from konkyo._core.records import Reason, Span
 
-Holds = Literal["terms", "spelling", "quantity", "unit", "tolerance", "score", "yes_or_no"]
+Holds = Literal[
+    "terms", "scored_terms", "choices", "items", "spelling", "formula", "quantity", "unit", "tolerance", "count",
+    "score", "points", "yes_or_no",
+]  # fmt: skip
 """What a field may hold. `_files/rubrics/key_fields.py` reads and writes each."""
+
+AnswerType = Literal["choice", "choices", "term", "terms", "number", "expression"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +74,33 @@ class Key(ABC):
 
     @abstractmethod
     def in_words(self) -> Text:
-        """Word the right answer for a teacher."""
+        """Word the right answer for a teacher, with its conditions."""
+
+    @abstractmethod
+    def right_answer(self) -> str:
+        """Write the right answer as a student would."""
+
+    @property
+    @abstractmethod
+    def answer_type(self) -> AnswerType:
+        """What a student writes."""
+
+    @property
+    def tests_spelling(self) -> bool:
+        """Whether any other spelling is wrong."""
+        return False
+
+    def spellings(self) -> tuple[str, ...]:
+        """List every term that the key names, whatever it earns."""
+        return ()
+
+    def choices(self) -> tuple[str, ...]:
+        """List the question's choices: those that the key states, or else the series that its symbols belong to."""
+        return ()
+
+    def picks(self, text: str) -> tuple[str, ...] | None:
+        """List the choices that an answer names, in its order. None if it cannot be read as choices."""
+        return None
 
     def implied_scores(self) -> set[float]:
         """Give the scale of a criterion that states none."""

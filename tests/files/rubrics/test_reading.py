@@ -126,7 +126,6 @@ def rule(text):
         (under_question("criteria: {A: {scores: [0, .nan]}}"), 3, "must be a number"),
         (under_question("criteria: {A: {scores: [0, 1e999]}}"), 3, "must be a number"),
         (under_question("criteria: {A: {scores: [0, 1/2]}}"), 3, "must be a number"),
-        (rule("required_words: 気圧または露点, penalty: 1"), 4, "`version: 3`"),
         ("version: 3\n" + rule("required_words: [気圧と露点], penalty: 1"), 5, "one word or several"),
         (rule("max_length: 40"), 4, "needs its penalty"),
         (rule("max_length: 40, penalty: 0"), 4, "`penalty: zero`"),

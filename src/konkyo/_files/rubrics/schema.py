@@ -147,8 +147,9 @@ _KEY_KEYS = {name: None for kind in KINDS for name in fields_of(kind)}
 
 def _key_field(field: KeyField) -> tuple[object, object]:
     def validate(node: Node, info: ValidationInfo) -> object:
-        value = VALUES[field.holds].read(node, str(info.field_name), info.data)
-        scores = cast(Scope, info.context).scores
+        scope = cast(Scope, info.context)
+        value = VALUES[field.holds].read(node, str(info.field_name), info.data | {"version": scope.version})
+        scores = scope.scores
         if field.holds == "score" and scores and value not in scores:
             scale = as_typed(scores[:20])
             raise node.place.refusal(

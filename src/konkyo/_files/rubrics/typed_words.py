@@ -26,7 +26,6 @@ LIST_SEPARATOR = re.compile("[、，､]|, ")
 ONE_OR_SEVERAL = re.compile(r"[・･/／|｜;；,「」『』［］“”]|[\u3000-\u9fff]\s|\s[\u3000-\u9fff]")
 
 
-_SEVERAL_CHOICES = re.compile(r"\w(?:\s*[、，､,]\s*\w)+")
 _OPENERS, _CLOSERS = "「『｢“‘［[【〔", "」』｣”’］]】〕"
 _TOKEN = re.compile(
     r'(?P<exact>"(?:[^"]|"")+")'
@@ -79,24 +78,15 @@ def _one_or_several(word: str) -> Text:
     )
 
 
-def read_terms(node: Node, name: str) -> tuple[str, ...]:
-    # Taken for two spellings, the answer to "choose two" would give full marks for one.
-    for item in node.items():
-        if not item.quoted and _SEVERAL_CHOICES.fullmatch(term := item.text(f"each of {name}")):
-            raise item.place.refusal(
-                tr(
-                    "does {term} ask for all of these, or for any one? For all, put it in quotes; for any one, write "
-                    "[A, C].",
-                    term=escaped(term),
-                )
-            )
-    return read_words(node, name, if_empty=tr("Enter the right answer."))
-
-
 def split_ignored_words(text: str) -> tuple[str, ...]:
     """Split the form's field. A space is no separator, since "of course" is one phrase."""
     words = (word.strip() for word in _BETWEEN_IGNORED.split(text))
     return tuple(dict.fromkeys(filter(fold, words)))
+
+
+def is_like_the_form(version: int | None) -> bool:
+    """Whether a file of this version takes または for "or". One that states no version was typed by a person."""
+    return version is None or version >= _FIRST_VERSION_LIKE_THE_FORM
 
 
 def _is_typed(item: Node, version: int | None) -> bool:
@@ -115,18 +105,10 @@ def read_required_words(node: Node, version: int | None) -> Words:
 
 def _required_in(item: Node, is_listed: bool, version: int | None) -> Words:
     text = "" if item.value == [] else item.text("each of required_words")
-    if not _is_typed(item, version):
-        words = read_words(item, "required_words")
-        # With no version, the file may have been written for either reading.
-        if version is None and not item.quoted and _JAPANESE_OR.search(text):
-            raise item.place.refusal(
-                tr(
-                    "is {text} one word, or a choice of words? For a choice, begin the file with `version: 3`. For "
-                    "one word, put it in quotes.",
-                    text=escaped(text),
-                )
-            )
-        return tuple((word,) for word in words)
+    # A file with no version may be an old one, so its other words are still a plain list.
+    has_alternatives = not item.quoted and is_like_the_form(version) and _JAPANESE_OR.search(text)
+    if not (_is_typed(item, version) or has_alternatives):
+        return tuple((word,) for word in read_words(item, "required_words"))
     groups = [
         [(word if is_exact else _bare(word), is_exact) for word, is_exact in group]
         for group in _groups(text, item.place)
@@ -215,7 +197,7 @@ def _retypings(groups: list[list[tuple[str, bool]]], at: int, word: str, parts: 
 
     def retyped(*instead: Sequence[tuple[str, bool]]) -> dict[str, object]:
         every = filter(None, [*groups[:at], *instead, *groups[at + 1 :]])
-        return {"words": _joined([[_quoted(term) if exact else term for term, exact in group] for group in every])}
+        return {"words": _joined([[in_quotes(term) if exact else term for term, exact in group] for group in every])}
 
     others = [other for other in groups[at] if other[0] != word]
     several = [(_bare(part), False) for part in parts if part]
@@ -225,7 +207,7 @@ def _retypings(groups: list[list[tuple[str, bool]]], at: int, word: str, parts: 
     yield Mend(tr("It is one term"), retyped([*others, (word, True)]))
 
 
-def _quoted(word: str) -> str:
+def in_quotes(word: str) -> str:
     return '"' + word.replace('"', '""') + '"'
 
 
@@ -241,4 +223,4 @@ def is_plain_word(word: str) -> bool:
 
 
 def words_as_typed(words: Words) -> str:
-    return _joined([[word if is_plain_word(word) else _quoted(word) for word in group] for group in words])
+    return _joined([[word if is_plain_word(word) else in_quotes(word) for word in group] for group in words])

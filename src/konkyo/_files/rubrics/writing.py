@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import yaml
@@ -26,6 +26,7 @@ from konkyo._core.rubric import (
 )
 from konkyo._files.rubrics.drafting import Source
 from konkyo._files.rubrics.key_fields import key_to_data
+from konkyo._files.rubrics.typed_terms import is_plain_term
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR, ONE_OR_SEVERAL, is_plain_word
 
 _OTHER_LINE_BREAKS = re.compile("[\r\x85\u2028\u2029\ufeff]")
@@ -160,17 +161,24 @@ def _represent_list(dumper: yaml.SafeDumper, items: list[object]) -> yaml.Sequen
 
 
 class _Quoted(str):
-    """A rule's word that would be read as something else without quotes."""
+    """A word that would be read as something else without quotes."""
 
 
-def _marked(words: object) -> object:
+_IS_PLAIN: dict[str, Callable[[str], bool]] = {
+    **dict.fromkeys(("required_words", "ends_with"), is_plain_word),
+    **dict.fromkeys(("accept", "reject"), is_plain_term),
+    **dict.fromkeys(("among", "all_of", "in_order"), lambda term: is_plain_term(term, in_a_list=True)),
+}
+
+
+def _marked(words: object, is_plain: Callable[[str], bool]) -> object:
     if isinstance(words, list):
-        return list(map(_marked, words))
-    return _Quoted(words) if isinstance(words, str) and not is_plain_word(words) else words
+        return [_marked(word, is_plain) for word in words]
+    return _Quoted(words) if isinstance(words, str) and not is_plain(words) else words
 
 
 def _represent_mapping(dumper: yaml.SafeDumper, data: dict[str, object]) -> yaml.MappingNode:
-    marked = {key: _marked(value) if key in ("required_words", "ends_with") else value for key, value in data.items()}
+    marked = {key: _marked(value, _IS_PLAIN[key]) if key in _IS_PLAIN else value for key, value in data.items()}
     return dumper.represent_mapping("tag:yaml.org,2002:map", marked)
 
 

@@ -1,4 +1,4 @@
-"""Answer keys: mark terms and quantities against the rubric with no model, and propose a key from right answers.
+"""Answer keys: mark short answers against the rubric with no model, and propose a key from right answers.
 
 A mark is settled only when every character of the answer is accounted for. Whatever is left over sends the answer to
 a person, so a form of words that nobody foresaw costs a review, never a wrong mark.
@@ -13,13 +13,18 @@ import regex
 from konkyo._core.keys import Judgement, Key
 from konkyo._text.words import is_blank, language_of, morphemes
 from konkyo.decide._keys.answer_text import Plain, core, doubt_in, doubtful, settled
+from konkyo.decide._keys.formulae import ExpressionKey
+from konkyo.decide._keys.lists import AllOfKey, InOrderKey
 from konkyo.decide._keys.quantities import NumberKey, objection, steps_of
 from konkyo.decide._keys.terms import TermKey
 from konkyo.decide._keys.units import without_brackets
 
-__all__ = ["KINDS", "Judgement", "judge", "propose_key", "quantity_in", "term_in"]
+__all__ = [
+    "KINDS", "AllOfKey", "ExpressionKey", "InOrderKey", "Judgement", "NumberKey", "TermKey", "judge", "propose_key",
+    "quantity_in", "term_in",
+]  # fmt: skip
 
-KINDS: tuple[type[Key], ...] = (TermKey, NumberKey)
+KINDS: tuple[type[Key], ...] = (TermKey, AllOfKey, InOrderKey, NumberKey, ExpressionKey)
 """Every kind of key, in the order of the app's form."""
 
 _LONGEST_ANSWER = 400

@@ -101,6 +101,38 @@ _MESSAGES: dict[str, Callable[[str], Text]] = {
     "number_alone": lambda words: tr(
         "“{words}” has the right number without the right unit, and the rubric gives no score for that.", words=words
     ),
+    "partial": lambda words: tr("“{words}” is listed in the key for part of the points.", words=words),
+    "rejected": lambda words: tr("“{words}” is listed in the key as wrong.", words=words),
+    "off_scale": lambda words: tr(
+        "“{words}” earns part of the points, but that score is not on the scale.", words=words
+    ),
+    "no_choice": lambda words: tr("“{words}” could not be read as one of the choices.", words=words),
+    "several_choices": lambda words: tr("“{words}” gives more than one choice.", words=words),
+    "unclear_items": lambda words: tr(
+        "Some of “{words}” could not be compared with the key's items for certain.", words=words
+    ),
+    "repeated": lambda words: tr("“{words}” gives the same item twice.", words=words),
+    "too_many": lambda words: tr("“{words}” gives more items than were asked for.", words=words),
+    "too_few": lambda words: tr("“{words}” leaves a place out, and it is not clear which.", words=words),
+    "some_items": lambda words: tr("“{words}” has only some of the items right.", words=words),
+    "other_items": lambda words: tr("“{words}” is not the right set of items.", words=words),
+    "other_order": lambda words: tr("“{words}” is not in the right order.", words=words),
+    "other_figures": lambda words: tr(
+        "“{words}” has the right value, but not the significant figures that were asked for.", words=words
+    ),
+    "unclear_figures": lambda words: tr(
+        "It is not certain how “{words}” should be marked for its significant figures.", words=words
+    ),
+    "no_formula": lambda words: tr("“{words}” could not be read as a formula.", words=words),
+    "other_form": lambda words: tr("“{words}” may have the key's value, but is in another form.", words=words),
+    "other_letters": lambda words: tr("“{words}” has a letter that the key does not.", words=words),
+    "other_statement": lambda words: tr(
+        "“{words}” is not set out as the key is, so their values were not compared.", words=words
+    ),
+    "unclear_formula": lambda words: tr(
+        "“{words}” may be right, depending on how far a fraction, a root or a power reaches.", words=words
+    ),
+    "formula_unit": lambda words: tr("The formula “{words}” is right, but has no unit.", words=words),
 }
 """By code: from the words that were compared to the reason."""
 
@@ -206,12 +238,16 @@ class Finding:
     reason: Reason | None
     words: Plain | None
     """The part of the answer that was compared with the key."""
+    points: float | None = None
+    """The score for part credit, if the key gives one."""
 
-    def on(self, levels: Sequence[float], partly: float | None = None) -> Judgement:
-        """Place the finding on a scale. `partly` is the score for part credit, if the key gives one."""
+    def on(self, levels: Sequence[float]) -> Judgement:
+        """Place the finding on a scale."""
         lowest = min(levels)
-        part = partly if partly is not None and partly in levels else lowest
-        score = {"full": max(levels), "part": part, "none": lowest}[self.credit]
+        part = self.points if self.points is not None and self.points in levels else None
+        if self.credit == "part" and part is None:
+            return Judgement(lowest, False, _reason("off_scale", self.words) if self.settled else self.reason)
+        score = max(levels) if self.credit == "full" else lowest if part is None else part
         evidence = (self.words.span,) if self.words and score > lowest else ()
         return Judgement(score, self.settled, self.reason, evidence)
 
@@ -220,12 +256,12 @@ def match(words: Plain) -> Finding:
     return Finding("full", True, None, words)
 
 
-def settled(code: str, credit: Credit, words: Plain | None = None) -> Finding:
-    return Finding(credit, True, _reason(code, words), words)
+def settled(code: str, credit: Credit, words: Plain | None = None, points: float | None = None) -> Finding:
+    return Finding(credit, True, _reason(code, words), words, points)
 
 
-def doubtful(code: str, credit: Credit, words: Plain | None = None) -> Finding:
-    return Finding(credit, False, _reason(code, words), words)
+def doubtful(code: str, credit: Credit, words: Plain | None = None, points: float | None = None) -> Finding:
+    return Finding(credit, False, _reason(code, words), words, points)
 
 
 def _reason(code: str, words: Plain | None) -> Reason:

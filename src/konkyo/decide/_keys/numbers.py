@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Context
 from fractions import Fraction
 
 import regex
@@ -66,6 +67,7 @@ _NUMBER_START = regex.compile(
     r"(?<![\p{Latin}0-9.^]|[\p{Latin}^]-)(?:(?<![\w)])-)?\.?[0-9]"
     r"|(?<!\p{Han})[〇零一二三四五六七八九十百千](?=[〇零一二三四五六七八九十百千万億分個人円倍]|\P{Han}|\Z)"
 )
+_MANTISSA = regex.compile(rf"\D*?({_DECIMAL})(?:\ ?[×xX*·]\ ?10.+|[eE].+|\ ?[万億兆])?")
 _NEXT_PART = regex.compile(r"(\D+?)\ ?(?=[0-9])")
 
 
@@ -213,6 +215,22 @@ def numbers_in(text: str) -> Iterator[tuple[int, Numeral]]:
         position = numeral.end if numeral else found.end()
         if numeral:
             yield found.start(), numeral
+
+
+def figures_in(words: Plain) -> range | None:
+    """Count a value's significant figures: 2 in 0.30, and from 2 to 4 in 1200. None for a fraction, or words."""
+    value = read_value(words)
+    if not value or (value.reworded and "/" not in value.label):
+        return None
+    if not (found := _MANTISSA.fullmatch(words.text[: value.numeral.end])):
+        return None
+    digits = regex.sub(r"\D", "", found[1]).lstrip("0")
+    return range(len(digits if "." in found[1] else digits.rstrip("0")), len(digits) + 1) if digits else None
+
+
+def to_figures(number: Fraction, figures: int) -> Fraction:
+    """Round to significant figures, with a half going up as it does at school."""
+    return Fraction(Context(figures, ROUND_HALF_UP).divide(number.numerator, number.denominator))
 
 
 def quantity_to_data(value: float) -> float | str:

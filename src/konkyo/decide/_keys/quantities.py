@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 import regex
 
-from konkyo._core.keys import Judgement, Key, KeyField
+from konkyo._core.keys import AnswerType, Judgement, Key, KeyField
 from konkyo._core.messages import Text, join, tr
 from konkyo.decide._keys.answer_text import (
     ANNOUNCEMENT,
+    Credit,
     Finding,
     Plain,
     core,
@@ -25,7 +26,17 @@ from konkyo.decide._keys.answer_text import (
     plain_text,
     settled,
 )
-from konkyo.decide._keys.numbers import BEFORE_A_NUMBER, Value, numbers_in, quantity_to_data, read_numeral, read_value
+from konkyo.decide._keys.numbers import (
+    BEFORE_A_NUMBER,
+    Value,
+    figures_in,
+    numbers_in,
+    quantity_to_data,
+    read_numeral,
+    read_value,
+    to_figures,
+)
+from konkyo.decide._keys.terms import with_conditions
 from konkyo.decide._keys.units import NO_UNIT, O_CLOCK, Unit, convert, may_be_confused, measure_the_same, read_unit
 
 _ROUGHLY = Fraction(1, 4)
@@ -57,6 +68,9 @@ _UNIT = KeyField("unit", tr("Unit"), tr("none"))
 _TOLERANCE = KeyField("tolerance", tr("Allowed error (±)"), tr("none; or 0.05, or 2%"))
 _NUMBER_ALONE = KeyField("score", tr("Score without the right unit"), tr("I decide each time"), needs="unit")
 _ANY_UNIT = KeyField("yes_or_no", tr("Accept the same quantity in another unit (0.3 A for 300 mA)"), needs="unit")
+_FIGURES = KeyField("count", tr("Significant figures"), tr("not checked"))
+_OTHER_FIGURES = KeyField("score", tr("Score with other figures"), tr("the lowest"), needs="significant_figures")
+_MOST_FIGURES = 12
 
 
 @dataclass(frozen=True)
@@ -77,24 +91,61 @@ class NumberKey(Key):
     """The score for the right number with no unit or a wrong one."""
     any_unit: Annotated[bool, _ANY_UNIT] = False
     """The right quantity in another unit counts, rather than going to a person."""
+    significant_figures: Annotated[int | None, _FIGURES] = None
+    other_figures: Annotated[float | None, _OTHER_FIGURES] = None
+    """The score for the right value with more or fewer significant figures. With None, the lowest."""
 
     def compare(self, text: str, levels: Sequence[float]) -> Judgement:
         finding = _find_quantity(self, Plain.of(text))
-        if finding.credit == "part" and finding.settled and self.number_alone not in levels:
-            finding = doubtful("number_alone", "part", finding.words)
-        return finding.on(levels, self.number_alone)
+        if finding.credit == "part":
+            finding = replace(finding, points=self.number_alone)
+            if finding.settled and self.number_alone not in levels:
+                finding = doubtful("number_alone", "part", finding.words)
+        return self._by_figures(finding).on(levels)
+
+    def _by_figures(self, finding: Finding) -> Finding:
+        if not (self.significant_figures and finding.settled and finding.credit != "none" and finding.words):
+            return finding
+        figures = figures_in(finding.words)
+        if figures and figures[-1] == self.significant_figures:
+            return finding
+        # The zeros of 1200 may only hold places, and the key does not say what two faults cost together.
+        if not figures or self.significant_figures in figures or finding.credit == "part":
+            return doubtful("unclear_figures", finding.credit, finding.words, finding.points)
+        credit: Credit = "none" if self.other_figures is None else "part"
+        return settled("other_figures", credit, finding.words, self.other_figures)
+
+    @property
+    def answer_type(self) -> AnswerType:
+        return "number"
+
+    def right_answer(self) -> str:
+        return join([self._written_number(), self.unit])
+
+    def _written_number(self) -> str:
+        if not (figures := self.significant_figures):
+            return str(quantity_to_data(self.number))
+        rounded = float(to_figures(_as_written(self.number), figures))
+        digits, _, power = f"{rounded:#.{figures}g}".partition("e")
+        return digits.rstrip(".") + (f"×10^{int(power)}" if power else "")
 
     def in_words(self) -> Text:
         tolerance = f"± {quantity_to_data(self.tolerance)}" if self.tolerance else ""
-        return join([str(quantity_to_data(self.number)), tolerance, self.unit], " ", " ")
+        figures = [tr("{count} significant figures", count=self.significant_figures)] * bool(self.significant_figures)
+        return with_conditions(join([self._written_number(), tolerance, self.unit], " ", " "), figures)
 
     def implied_scores(self) -> set[float]:
-        return {0, self.number_alone, 2 * self.number_alone} if self.number_alone else {0, 1}
+        partly = {score for score in (self.number_alone, self.other_figures) if score}
+        return {0, *partly, min(partly) + max(partly)} if partly else {0, 1}
 
     def faults(self, scores: Sequence[float]) -> Iterator[tuple[str, Text]]:
         if not self.unit and (self.any_unit or self.number_alone is not None):
             name = "any_unit" if self.any_unit else "number_alone"
             yield name, tr("{name} needs a unit. Add one, as in `unit: g/cm3`, or delete {name}.", name=name)
+        if (self.significant_figures or 0) > _MOST_FIGURES:
+            yield "significant_figures", tr("Ask for at most {most} significant figures.", most=_MOST_FIGURES)
+        if self.other_figures is not None and not self.significant_figures:
+            yield "other_figures", tr("other_figures needs significant_figures. Add that, or delete other_figures.")
 
     def keeps_right_answer(self, old: Self) -> bool:
         return (old.number, old.unit) == (self.number, self.unit)
@@ -118,6 +169,8 @@ class _Target:
         if not label[:1].isdigit() and (numeral := read_numeral(counted)) and numeral.value > 1:
             label, scale = counted[numeral.end :].strip(), numeral.value
         number, tolerance = (_as_written(value) * scale for value in (key.number, key.tolerance))
+        if key.significant_figures and not tolerance:
+            number = to_figures(number, key.significant_figures)
         return _Target(key, number, tolerance, label, read_unit(label), scale)
 
     def is_met(self, number: Fraction) -> bool:

@@ -6,7 +6,7 @@ did not think of. So unless the key says how strict to be, only a listed spellin
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -14,8 +14,9 @@ from typing import Annotated, Self
 
 import regex
 
-from konkyo._core.keys import Judgement, Key, KeyField
+from konkyo._core.keys import AnswerType, Judgement, Key, KeyField
 from konkyo._core.messages import Text, join, tr
+from konkyo._core.records import plain_number
 from konkyo._core.rubric import Spelling
 from konkyo._text.wording import in_one_width, visible
 from konkyo._text.words import morphemes
@@ -32,6 +33,7 @@ from konkyo.decide._keys.answer_text import (
     settled,
     unwrapped,
 )
+from konkyo.decide._keys.choices import AMONG, choices_of, series_of
 from konkyo.decide._keys.units import read_unit
 
 _LONGEST_TERM_IN_KANA = 24
@@ -104,6 +106,8 @@ SPELLING = KeyField(
         ),
     ),
 )
+_PARTIAL = KeyField("scored_terms", tr("Answers for part of the points"), tr("one a line, as in “term: 1”"))
+_REJECT = KeyField("terms", tr("Wrong answers"), tr("one a line; they get the lowest score at once"))
 
 
 @dataclass(frozen=True)
@@ -116,21 +120,124 @@ class TermKey(Key):
     accept: Annotated[tuple[str, ...], _ACCEPT]
     spelling: Annotated[Spelling | None, SPELLING] = None
     """With None, an answer that is spelled otherwise goes to a person."""
+    among: Annotated[tuple[str, ...], AMONG] = ()
+    partial: Annotated[tuple[tuple[str, float], ...], _PARTIAL] = ()
+    reject: Annotated[tuple[str, ...], _REJECT] = ()
 
     def compare(self, text: str, levels: Sequence[float]) -> Judgement:
-        return find_term(self, Plain.of(text)).on(levels)
+        answer = Plain.of(text)
+        return (_listed(self, answer) or _picked(self, answer) or _like_a_listed_term(self, answer)).on(levels)
+
+    @property
+    def answer_type(self) -> AnswerType:
+        return "choice" if self.choices() else "term"
+
+    @property
+    def tests_spelling(self) -> bool:
+        return self.spelling == "exact"
+
+    def spellings(self) -> tuple[str, ...]:
+        return (*self.accept, *dict(self.partial), *self.reject)
+
+    def choices(self) -> tuple[str, ...]:
+        return self.among or (() if self.tests_spelling else series_of(self.accept))
+
+    def picks(self, text: str) -> tuple[str, ...] | None:
+        return choices_of(self.choices()).picks(Plain.of(text)) if self.choices() else None
+
+    def right_answer(self) -> str:
+        return self.accept[0]
 
     def in_words(self) -> Text:
-        return join(self.accept, ", ", "、")
+        partly = [tr("{term} earns {points}", term=term, points=plain_number(score)) for term, score in self.partial]
+        wrong = [tr("not {term}", term=term) for term in self.reject]
+        return with_conditions(either(self.accept), [*partly, *wrong], self.spelling)
+
+    def implied_scores(self) -> set[float]:
+        partly = {score for _, score in self.partial if score > 0}
+        return {0, *partly, min(partly) + max(partly)} if partly else {0, 1}
+
+    def faults(self, scores: Sequence[float]) -> Iterator[tuple[str, Text]]:
+        if self.among and not any(map(choices_of(self.among).named, self.accept)):
+            word = self.accept[0]
+            yield "among", tr("The right answer “{word}” is not among the choices. Add it, or correct it.", word=word)
+        seen = set(map(as_spelled, self.accept))
+        for name, terms in (("partial", [term for term, _ in self.partial]), ("reject", self.reject)):
+            for term in terms:
+                if as_spelled(term) in seen:
+                    yield name, tr("“{word}” is in the key twice. Keep one.", word=term)
+                seen.add(as_spelled(term))
+        for term, score in self.partial:
+            if scores and score not in scores:
+                points = plain_number(score)
+                yield "partial", tr("“{word}” earns {points}, so add that to the scores.", word=term, points=points)
 
     def keeps_right_answer(self, old: Self) -> bool:
         return set(old.accept) <= set(self.accept)
 
 
-def _as_spelled(text: str) -> str:
+def either(spellings: Sequence[str]) -> Text:
+    return join(spellings, " or ", " または ")
+
+
+def with_conditions(answer: Text, conditions: Sequence[Text], spelling: Spelling | None = None) -> Text:
+    """Word a right answer, and after it how it is marked."""
+    strictness = {"exact": tr("exactly as written"), "loose": tr("in any kana or capitals"), None: ""}[spelling]
+    listed = join([*conditions, strictness], "; ", "・")
+    return tr("{answer} ({conditions})", answer=answer, conditions=listed) if listed else answer
+
+
+def _lesser(key: TermKey) -> list[tuple[str, float | None]]:
+    """List the terms that do not get the top score, each with its score, or None if it is wrong."""
+    return [*key.partial, *((term, None) for term in key.reject)]
+
+
+def _scored(points: float | None, answer: Plain) -> Finding:
+    return settled("rejected", "none", answer) if points is None else settled("partial", "part", answer, points)
+
+
+def _listed(key: TermKey, answer: Plain) -> Finding | None:
+    """Judge an answer that is spelled just as one of the key's terms is."""
+    spelled = as_spelled(answer.source)
+    if spelled in map(as_spelled, key.accept):
+        return find_term(key, answer)
+    return next((_scored(points, answer) for term, points in _lesser(key) if as_spelled(term) == spelled), None)
+
+
+def _picked(key: TermKey, answer: Plain) -> Finding | None:
+    """Judge an answer to a question that lists its choices. None leaves it to be compared as a term."""
+    if not key.among or gives_up(answer.text):
+        return None
+    choices = choices_of(key.among)
+    if (picks := choices.picks(answer)) is None:
+        is_symbol = all(len(term) == 1 for term in key.accept)
+        return doubtful("no_choice", "none", answer) if is_symbol else None
+    right = set(map(choices.named, key.accept))
+    if len(picks) > 1:
+        return (doubtful if set(picks) <= right else settled)("several_choices", "none", answer)
+    if picks[0] in right:
+        return match(core(answer))
+    partly = (_scored(points, answer) for term, points in key.partial if choices.named(term) == picks[0])
+    return next(partly, settled("other_choice", "none", answer))
+
+
+def _like_a_listed_term(key: TermKey, answer: Plain) -> Finding:
+    found = find_term(key, answer)
+    alike = {points for term, points in _lesser(key) if _loose_match(answer, _terms(TermKey((term,))))}
+    if not alike or (key.tests_spelling and found.reason and found.reason.code == "key.not_exact"):
+        return found
+    # It may be a loose spelling of terms that earn different scores.
+    if len(alike) > 1 or found.credit == "full":
+        return doubtful("near_miss", "none", answer)
+    points = alike.pop()
+    is_certain = points is None or key.spelling == "loose"
+    return _scored(points, answer) if is_certain else doubtful("spelling", "part", answer, points)
+
+
+def as_spelled(text: str) -> str:
     """The text without what no question tests: width, outer spaces, quotation marks around it and a closing 。.
 
-    >>> _as_spelled(" 「ｶﾞﾗｽ」。"), _as_spelled("ＮＯ³⁻"), _as_spelled("I do.")
+    >>> as_spelled(" 「ｶﾞﾗｽ」。"), as_spelled("ＮＯ³⁻"), as_spelled("I do.")
     ('ガラス', 'NO³⁻', 'I do.')
     """
     bare = regex.sub(r"[^\S\n]+", " ", in_one_width(visible(text)).translate(_SAME_KEY)).strip()
@@ -186,10 +293,11 @@ def _is_in_kana(text: str, spelling: str) -> bool:
     if not all(char in kanji for char in _KANJI.findall(given)):
         return False
     pattern = ".+".join(map(regex.escape, regex.split(r"\p{Han}+", given)))
-    return bool(regex.fullmatch(pattern, _reading(spelling)))
+    return bool(regex.fullmatch(pattern, reading_of(spelling)))
 
 
-def _reading(term: str) -> str:
+def reading_of(term: str) -> str:
+    """Write a term in hiragana, by the dictionary."""
     entries = ((term[start:end], entry.split(",")[_READING]) for start, end, entry in morphemes(term, "juman"))
     return in_hiragana("".join(word if reading == "*" else reading for word, reading in entries))
 
@@ -204,7 +312,7 @@ def _terms(key: TermKey) -> tuple[Plain, ...]:
 def find_term(key: TermKey, answer: Plain) -> Finding:
     terms, words = _terms(key), core(answer)
     spellings, loosely = tuple(term.text for term in terms), _loose_match(answer, terms)
-    if _as_spelled(answer.source) in map(_as_spelled, key.accept):
+    if as_spelled(answer.source) in map(as_spelled, key.accept):
         return match(loosely or words or answer)
     if loosely and (key.spelling == "loose" or _is_symbol_of(loosely.text, answer.text, spellings)):
         return match(loosely)
