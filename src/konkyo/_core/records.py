@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from konkyo._core.earlier import Automatic, Check, Options, Signature
 from konkyo._core.messages import Text, in_japanese
+from konkyo._core.scan import Scan
 
 Span = tuple[int, int]
 """Half-open code-point offsets into the untouched text."""
@@ -53,6 +54,8 @@ class Answer:
     """Marked because it was doubtful or wrong, not at random: it teaches, but never calibrates the error budget."""
     comment: str = ""
     """A marker's words to the student, printed on the feedback page and never learned from."""
+    scan: Scan | None = None
+    """Its image, where it was written by hand. `text` is then only a reading."""
     out_of: Mapping[str, float] = field(default_factory=dict, compare=False)
     """By criterion, the full marks that the sheet states, as in "-- / 5". A first rubric is drafted from them."""
     origin: str = field(default="", compare=False)
@@ -80,6 +83,8 @@ class Answer:
             record["picked"] = True
         if self.comment:
             record["comment"] = self.comment
+        if self.scan:
+            record["scan"] = self.scan.to_record()
         return record
 
 

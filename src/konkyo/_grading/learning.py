@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, check_answer, needed_criteria, scales_of, with_scales
 from konkyo._marking.blanks import is_blank_settled
+from konkyo._marking.readings import as_read, doubts_about
 from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, repeated_texts, sample_of
 from konkyo._marking.second_markers import as_first_marked
 from konkyo._text.batch import fingerprints
@@ -45,6 +47,11 @@ class Job:
     """Whether the model will mark copies of its sample's texts too. In `mark` those take the person's mark."""
 
 
+def _is_in_doubt(answer: Answer, rubric: QuestionRubric) -> bool:
+    """Whether the answer is a reading that no key or model could have settled."""
+    return answer.scan is not None and bool(doubts_about(replace(answer, scores={}), rubric, tested_on_scans=True))
+
+
 def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], found: dict[str, Prediction]) -> HeldOut:
     predictions = on_whole_scales(found, scales, len(marked))
     differences = np.full(len(marked), np.nan)
@@ -55,6 +62,7 @@ def _held_out(job: Job, marked: Sequence[Answer], scales: dict[str, Scale], foun
             differences[row] = difference_from_marker(answer, suggested, job.rubric)
     objections = [prediction.objections for prediction in predictions.values() if prediction.objections]
     stopped = np.array([any(reasons[row] for reasons in objections) for row in range(len(marked))], bool)
+    stopped |= np.array([_is_in_doubt(answer, job.rubric) for answer in marked], bool)
     texts, ids = fingerprints([answer.text for answer in marked]), fingerprints([answer.id for answer in marked])
     twice = set() if job.marks_copies else repeated_texts(job.answers, needed)
     repeated = np.array([answer.text in twice for answer in marked], bool)
@@ -110,10 +118,14 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     if data.levels or model.scorer.readable(data.rubric):
         model, scorer, predictions = _learn_scorers(model, data, job.settings, progress)
     if keyed:
-        keys, judged = KeyScorer.cross_fit(data, job.settings, progress)
+        # A mark that differs from the key's on such a reading says nothing against the key.
+        telling = [replace(answer, scores={}) if _is_in_doubt(answer, job.rubric) else answer for answer in marked]
+        keys, judged = KeyScorer.cross_fit(replace(data, marked=telling), job.settings, progress)
         predictions |= judged
     progress("Learning", 1)
     levels = {name: scale.levels for name, scale in scales.items()}
+    held_out = _held_out(job, marked, scales, predictions)
+    sampled = list(compress(marked, held_out.in_sample))
     return QuestionModel(
         model=model,
         language=language,
@@ -123,7 +135,8 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         keys=keys,
         guards=_guards(job, data, scales) if data.levels else None,
         reversals=Reversals.fit(job.rubric, levels, language, marked),
-        held_out=_held_out(job, marked, scales, predictions),
+        held_out=held_out,
+        tested_on_scans=bool(sampled) and all(answer.scan for answer in sampled),
         blank_is_settled=is_blank_settled(levels, [a.scores for a in job.answers if a.scores and is_blank(a.text)]),
     )
 
@@ -197,7 +210,7 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
     """Check everything that can be checked before the long work, and make one job a question."""
     _check_settings(model, settings)
     model.method(method)
-    questions = by_question(map(as_first_marked, answers))
+    questions = by_question(as_read(as_first_marked(answer)) for answer in answers)
     chooser = Chooser(settings, method, has_marks=any(answer.scores for rows in questions.values() for answer in rows))
     rubrics = rubrics_of(questions, rubric)
     jobs = []

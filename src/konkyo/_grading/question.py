@@ -22,6 +22,7 @@ from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
 from konkyo._marking.blanks import blank_verdict
 from konkyo._marking.likeness import Profile, Traits, values_of, words_of
+from konkyo._marking.readings import as_read, held_to_reading
 from konkyo._marking.results import Verdict, build_result
 from konkyo._marking.sample import Sample
 from konkyo._text.batch import fingerprints
@@ -63,6 +64,8 @@ class QuestionModel:
     """None in a folder of version 1, whose rubric then serves alone."""
     held_out: HeldOut
     blank_is_settled: bool
+    tested_on_scans: bool = False
+    """Its whole sample was handwritten, so its error budget counts the recogniser's errors."""
     sample: Sample = field(default_factory=Sample)
     """No part of the weights, nor of the name that they give."""
     least_confidence: float = 0
@@ -158,6 +161,8 @@ class QuestionModel:
         return bool(answer.scores) and answer.scores.keys() >= self.scales.keys()
 
     def _result(self, answer: Answer, verdict: Verdict | None) -> Result:
+        if verdict and answer.scan:
+            verdict = held_to_reading(verdict, answer, self.rubric, self.tested_on_scans)
         return build_result(answer, self.rubric, verdict, self.name)
 
     def _predict(self, answers: Sequence[Answer], method: str | None) -> dict[str, Prediction]:
@@ -228,7 +233,8 @@ class QuestionModel:
         return {text: row for row, text in enumerate(self.held_out.texts)}
 
     def _held_out_rows(self, answers: Sequence[Answer]) -> list[int | None]:
-        keys = zip(fingerprints([a.id for a in answers]), fingerprints([a.text for a in answers]), strict=True)
+        texts = [as_read(answer).text for answer in answers]
+        keys = zip(fingerprints([answer.id for answer in answers]), fingerprints(texts), strict=True)
         return [self._rows_by_answer.get(key) for key in keys]
 
     @cached_property
@@ -287,6 +293,8 @@ class QuestionModel:
             ],
             "blank_is_settled": self.blank_is_settled,
         }
+        if self.tested_on_scans:
+            config["tested_on_scans"] = True
         if self.model.why:
             config["why"] = self.model.why.to_record()
         arrays = under("held_out", self.held_out.to_arrays())
@@ -322,6 +330,7 @@ class QuestionModel:
             reversals=Reversals.restore(guard, within("reversals", arrays)) if guard else None,
             held_out=HeldOut.from_arrays(within("held_out", arrays), list(scales)),
             blank_is_settled=config["blank_is_settled"],
+            tested_on_scans=config.get("tested_on_scans", False),
             stored_checksum=checksum(config, weights),
             rubric_version=config["rubric"]["version"],
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -20,6 +20,7 @@ from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer, scales_of
 from konkyo._marking.audit import rests_on_a_model
 from konkyo._marking.corrections import CORRECTED, RubricChange
+from konkyo._marking.readings import sharing_key
 from konkyo._marking.repeated_testing import choose_automatic, sample_checksum
 from konkyo._marking.results import Verdict, build_result, is_final, require_final_marks, scores_in
 from konkyo._marking.sample import is_marked, with_draw_as_sample
@@ -59,6 +60,10 @@ class MarkedSheet(NamedTuple):
     findings: Mapping[str, Finding]
     """On the sample, for each question that a model has just marked."""
     used_a_model: bool
+
+
+def _shared(answer: Answer) -> tuple[str, Hashable]:
+    return answer.question, sharing_key(answer)
 
 
 def _earlier_result(answer: Answer) -> Result | None:
@@ -242,7 +247,7 @@ class Round:
             self._read_question(name, rows)
         self._take_draws()
         self._compare_equal_texts()
-        self._marked_texts = {(answer.question, answer.text) for answer in answers if self._is_marked(answer)}
+        self._marked_texts = {_shared(answer) for answer in answers if self._is_marked(answer)}
 
     def _read_question(self, name: str, rows: Sequence[Answer]) -> None:
         """Check one question's rows against its rubric, and note which kinds of automatic mark stay in it."""
@@ -290,10 +295,10 @@ class Round:
 
     def _compare_equal_texts(self) -> None:
         """Find the texts on which people differ, and for each of the others an answer that has every score."""
-        marked: dict[tuple[str, str], list[Answer]] = {}
+        marked: dict[tuple[str, Hashable], list[Answer]] = {}
         for answer in self._answers:
             if answer.scores and not is_blank(answer.text):
-                marked.setdefault((answer.question, answer.text), []).append(answer)
+                marked.setdefault(_shared(answer), []).append(answer)
         self._disputed = {key for key, rows in marked.items() if is_disputed(rows)}
         self._agreed = {
             key: whole
@@ -303,7 +308,7 @@ class Round:
 
     def _unless_disputed(self, answer: Answer, result: Result) -> Result:
         """Send a disputed text to review, since a model that learned one side must not settle it."""
-        if result.decision != "auto" or (answer.question, answer.text) not in self._disputed:
+        if result.decision != "auto" or _shared(answer) not in self._disputed:
             return result
         return replace(result, decision="review", reasons=(DISPUTED_TEXT, *result.reasons))
 
@@ -311,13 +316,13 @@ class Round:
         """Whether what it rested on is gone: a part of the rubric, or the person's mark that it copied."""
         if earlier.decision == "review" and stays(answer, self._policy):
             return False
-        if SAME_TEXT in earlier.reasons and (answer.question, answer.text) not in self._marked_texts:
+        if SAME_TEXT in earlier.reasons and _shared(answer) not in self._marked_texts:
             return True
         return self.changes[answer.question].outdates(answer, earlier)
 
     def _twin(self, answer: Answer) -> Answer | None:
         """The answer whose mark this one may copy. A mark that a corrected key contradicts is not spread."""
-        twin, change = self._agreed.get((answer.question, answer.text)), self.changes[answer.question]
+        twin, change = self._agreed.get(_shared(answer)), self.changes[answer.question]
         is_corrected = change.criteria or (answer.earlier and answer.earlier.waits_for(CORRECTED))
         return None if twin and is_corrected and change.against_keys(twin, twin.scores) else twin
 

@@ -22,6 +22,7 @@ from konkyo._core.earlier import SAMPLE
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer
 from konkyo._marking.likeness import word_counts, words_of
+from konkyo._marking.readings import sharing_key
 from konkyo._text.words import is_blank
 from konkyo.decide._threshold import answers_needed
 
@@ -88,8 +89,8 @@ def latest_draw(answers: Sequence[Answer]) -> list[Answer]:
 
 def lacking_marks(drawn: Sequence[Answer], criteria: Collection[str]) -> list[Answer]:
     """The drawn answers that are still to mark. Leaving the hard ones out would flatter the model."""
-    marked = {answer.text for answer in drawn if is_marked(answer, criteria)}
-    return [answer for answer in drawn if answer.text not in marked and not is_blank(answer.text)]
+    marked = {sharing_key(answer) for answer in drawn if is_marked(answer, criteria)}
+    return [answer for answer in drawn if sharing_key(answer) not in marked and not is_blank(answer.text)]
 
 
 def is_marked(answer: Answer, criteria: Collection[str]) -> bool:
@@ -115,7 +116,7 @@ def repeated_texts(answers: Sequence[Answer], criteria: Collection[str]) -> set[
     sampled = [answer for answer in answers if calibrates(answer, criteria)]
     latest = max(map(draw_number, sampled), default=0)
     copies = [answer for answer in answers if latest and draw_number(answer) == latest and not answer.scores]
-    return drawn_twice(answer.text for answer in (*sampled, *copies))
+    return drawn_twice(answer.text for answer in (*sampled, *copies) if not answer.scan)
 
 
 def with_draw_as_sample(answers: Sequence[Answer], criteria: Collection[str]) -> Sequence[Answer]:

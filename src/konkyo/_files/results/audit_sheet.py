@@ -8,19 +8,22 @@ from typing import NamedTuple
 
 from konkyo._core.earlier import Check
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._files.results.record import check_in, check_record, seal, text_key, unseal
-from konkyo._files.results.tables import Cell, OutputRow, mark_header
+from konkyo._files.results.tables import Cell, OutputRow, crop_cell, mark_header
 from konkyo._files.results.writing import write_table
 from konkyo._files.sheets.layout.headers import CARRIED_SUFFIX, meaning_of
 from konkyo._files.sheets.layout.mark_checks import are_people
 from konkyo._files.sheets.options import ReadOptions
 from konkyo._files.sheets.reading import load_sheet
+from konkyo._files.sheets.scan_cells import CROP_COLUMN
 from konkyo._files.sheets.sheet import Sheet
 
 AUDIT_SUFFIXES = (".xlsx", ".csv")
 _RECORD = "Konkyo audit"
 _LEADING = {"en": ("id", "question", "answer"), "ja": ("ID", "設問", "解答")}
+_SEE_THE_IMAGE = tr("(Mark it from the image.)")
 
 
 class Drawn(NamedTuple):
@@ -44,15 +47,19 @@ def _score_header(criterion: str, criteria: Sequence[str], language: str) -> str
 def write_audit_sheet(path: Path, drawn: Sequence[Drawn], language: str) -> None:
     criteria = list(dict.fromkeys(name for one in drawn for name in one.criteria))
     leading = _LEADING[language]
+    images = [CROP_COLUMN + CARRIED_SUFFIX] * any(one.answer.scan for one in drawn)
 
     def rows() -> Iterator[OutputRow]:
         scores = [_score_header(name, criteria, language) for name in criteria]
-        yield OutputRow(1, [*leading, *scores, _RECORD + CARRIED_SUFFIX], is_header=True)
+        yield OutputRow(1, [*leading, *scores, *images, _RECORD + CARRIED_SUFFIX], is_header=True)
         for number, (row, model, check, to_mark, answer) in enumerate(drawn, 1):
-            drawn_as = {"row": row, "text": text_key(answer.text), "model": model, "criteria": to_mark}
+            # An auditor who saw the reading would miss its errors.
+            text = _SEE_THE_IMAGE.in_language(language) if answer.scan else answer.text
+            drawn_as = {"row": row, "text": text_key(text), "model": model, "criteria": to_mark}
             record = seal(drawn_as | {"check": check_record(check)})
             to_fill = frozenset(len(leading) + criteria.index(name) for name in to_mark)
-            cells: list[Cell] = [number, answer.question, answer.text, *[""] * len(criteria), record]
+            cells: list[Cell] = [number, answer.question, text, *[""] * len(criteria)]
+            cells += [*[crop_cell(answer)] * len(images), record]
             yield OutputRow(number + 1, cells, for_review=to_fill)
 
     write_table(path, rows())

@@ -25,6 +25,7 @@ from konkyo._files.results.record import (
 )
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, decision_in
 from konkyo._files.sheets.mark_cells import parse_number, read_quotations
+from konkyo._files.sheets.scan_cells import lost_scan
 
 Scores = Mapping[str, float]
 ReadScores = Callable[[Mapping[str, int], Sequence[str]], dict[str, float]]
@@ -261,6 +262,8 @@ def read_back(
     decision = decision_in(cells[columns.decision])
     record = None if columns.result_record is None else unseal(cells[columns.result_record])
     is_for_this_answer = record is not None and record.get("text") in ("", text_key(answer.text))
+    if record is not None and record.get("scanned") and answer.scan is None:
+        answer = replace(answer, scan=lost_scan(answer.text))
     if not (decision or is_for_this_answer):
         return answer
     row = _Row(answer, layout, columns, cells, read_scores(columns.result_scores, cells))

@@ -228,6 +228,7 @@ class Records:
             "person": dict(answer.scores),
             "in_user_columns": in_user_columns,
             "picked": answer.picked,
+            "scanned": answer.scan is not None,
             "first": dict(answer.scores if is_disputed else earlier.first),
             "automatic": result.decision != "auto" and earlier.automatic,
             "check": earlier.check and check_record(earlier.check),

@@ -15,6 +15,7 @@ from konkyo._files.sheets.layout.guessing import layout_of
 from konkyo._files.sheets.layout.headers import CARRIED_SUFFIX, comment_subject, fold, meaning_of
 from konkyo._files.sheets.mark_cells import NO_EVIDENCE, NOT_ANNOTATED, write_quotations
 from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.scan_cells import CROP_COLUMN, SCAN_COLUMN, scan_cell
 
 Cell = str | float
 Highlights = Sequence[tuple[Span, str]]
@@ -41,6 +42,14 @@ class Stale(str):
 
 class Aside(str):
     """A cell that is for Konkyo to read, and so takes little room."""
+
+
+class Crop(str):
+    """The path of an answer's image. A workbook links to it, and shows it on a row that is to be marked."""
+
+
+def crop_cell(answer: Answer) -> Crop:
+    return Crop((answer.scan and answer.scan.crop_path) or "")
 
 
 def criterion_colour(position: int) -> str:
@@ -76,13 +85,14 @@ class CleanTable:
         self._evidence: dict[str, None] = {}
         self._extra: dict[str, None] = {}
         levels: dict[tuple[str, str], set[float]] = {}
-        self._has_picked = False
+        self._has_picked = self._has_scans = False
         commented, filled, equal = 0, Counter[str](), Counter[str]()
         leading: list[Answer] = []
         for answer in answers:
             if len(leading) < SAMPLE_ROWS:
                 leading.append(answer)
             self._has_picked |= answer.picked
+            self._has_scans |= answer.scan is not None
             commented += bool(answer.comment)
             filled.update(answer.extra.keys())
             equal.update(name for name, cell in answer.extra.items() if cell == answer.comment)
@@ -129,7 +139,8 @@ class CleanTable:
         # A column that was carried must not be taken for marks or answers next time.
         carried = [name if self._is_never_read(name) else name + CARRIED_SUFFIX for name in self._extra]
         fields = ["picked"] * self._has_picked + ['"text"_comment'] * self._has_comment
-        return ["id", "question", "text", *marks, *fields, *carried]
+        scans = [name + CARRIED_SUFFIX for name in (CROP_COLUMN, SCAN_COLUMN) if self._has_scans]
+        return ["id", "question", "text", *marks, *fields, *carried, *scans]
 
     def cells(self, answer: Answer) -> list[Cell]:
         return [answer.id, answer.question, answer.text, *self._marks(answer)]
@@ -151,6 +162,8 @@ class CleanTable:
         if self._has_comment:
             yield answer.comment
         yield from (answer.extra.get(name, "") for name in self._extra)
+        if self._has_scans:
+            yield from (crop_cell(answer), Aside(scan_cell(answer.scan) if answer.scan else ""))
 
 
 def mark_header(criterion: str, suffix: str, criteria: Iterable[str], is_quoted: bool) -> str:

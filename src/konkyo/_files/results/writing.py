@@ -20,9 +20,10 @@ from konkyo._core.messages import join, tr
 from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.refusals import located
+from konkyo._files.results.crops import CROP_WIDTH, add_crops
 from konkyo._files.results.record import Records
 from konkyo._files.results.result_table import Criteria, ResultTable, criteria_of, result_for
-from konkyo._files.results.tables import Aside, Cell, CleanTable, Corrected, OutputRow, Total
+from konkyo._files.results.tables import Aside, Cell, CleanTable, Corrected, Crop, OutputRow, Total
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._files.sheets.file_kinds import part_key
 from konkyo._files.sheets.layout.columns import short_name, word
@@ -43,6 +44,9 @@ _CALCULATION = re.compile(rb"(<(?:\w+:)?calcPr)\b(?![^<>]*fullCalcOnLoad)")
 
 def _width(cells: Iterable[object]) -> int:
     """Japanese characters are twice as wide as Latin ones."""
+    cells = list(cells)
+    if any(isinstance(cell, Crop) for cell in cells):
+        return CROP_WIDTH
     lengths = (
         sum(1 + (char > "\u2e7f") for char in str(cell)[:_WIDEST]) for cell in cells if not isinstance(cell, Aside)
     )
@@ -88,6 +92,9 @@ def _write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
     }
     book, blank = BlankWorkbook(), io.BytesIO()
     book.worksheets[0].freeze_panes = f"A{header_row + 1}"
+    if any(isinstance(cell, Crop) for row in table for cell in row.cells):
+        leading += rows
+        add_crops(book.worksheets[0], leading)
     book.save(blank)
 
     def edits() -> _Edits:

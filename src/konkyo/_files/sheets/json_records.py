@@ -13,6 +13,7 @@ from typing import Any
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import DEFAULT_QUESTION, LONE_CRITERION, Answer, Span, plain_number
+from konkyo._core.scan import Scan
 from konkyo._files.refusals import MAX_SCORE, AmbiguityError, check_answer_length, located, shown
 from konkyo._files.sheets.layout.columns import TableSample
 from konkyo._files.sheets.layout.guessing import layout_of
@@ -21,12 +22,12 @@ from konkyo._files.sheets.mark_cells import NUMBERS, Notation, read_quotations
 from konkyo._files.sheets.options import ReadOptions
 
 _UNMARKED_KEYS = frozenset(("id", "question", "text"))
-_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked"))
+_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked", "scan"))
 _KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _MOST_KEYS = 200
-_STRUCTURED_KEYS = ("scores", "second_scores", "evidence", "words", "extra", "picked")
+_STRUCTURED_KEYS = ("scores", "second_scores", "evidence", "words", "extra", "picked", "scan")
 
 
 def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
@@ -49,6 +50,9 @@ def parse_record(
     if not isinstance(record, dict):
         raise wrong_shape("the record", record, '{"text": "…"}')
     comment = ""
+    if not isinstance(record.get("scan", {}), dict):  # The user's own note, such as a file's name.
+        record = {**record, "extra": _extra(record.get("extra")) | {"scan": record["scan"]}}
+        del record["scan"]
     if not record.keys() <= _KEYS:
         key = next((key for key, value in record.items() if isinstance(value, str) and _is_comment(key)), None)
         comment = "" if key is None else _string(record[key], '"comment"')
@@ -78,6 +82,7 @@ def parse_record(
         extra=_extra(record.get("extra")),
         picked=bool(picked),
         comment=comment,
+        scan=_scan(record["scan"], text) if "scan" in record else None,
         origin=origin,
     )
 
@@ -90,7 +95,7 @@ def _is_comment(key: str) -> bool:
 @lru_cache(maxsize=1024)
 def _standard_key(key: str) -> tuple[str, str]:
     """The key of the sheet record that `key` stands for, if any, and its criterion."""
-    for standard in _KEYS:
+    for standard in _KEYS - {"scan"}:
         if fold(key) == fold(standard):
             return standard, ""
     meaning = meaning_of(key)
@@ -217,6 +222,15 @@ def _words(value: object, text: str) -> tuple[Span, ...]:
     if any(word[0] < before[1] for before, word in pairwise(words)):
         raise wrong_shape('"words"', value, "[[0, 2], [2, 3]], in order and without overlap")
     return words
+
+
+def _scan(value: Mapping[str, Any], text: str) -> Scan:
+    try:
+        return Scan.from_record(value, text)
+    except ValueError as key:
+        raise InputError(
+            tr('in "scan", {key} is missing or is not as `konkyo scan` wrote it. Run that again.', key=shown(str(key)))
+        ) from None
 
 
 def _extra(value: object) -> dict[str, str]:

@@ -122,7 +122,7 @@ def open_records(path: Path, form: str, unit: str, records: Records, options: Re
                 answer = parse_record(standard, f"{name}, {unit} {number}", str(count), notation)
             except InputError as error:
                 raise located(error, name, number, unit) from None
-            yield Entry(number, (), (answer,))
+            yield Entry(number, (), (replace(answer, scan=answer.scan.beside(path)) if answer.scan else answer,))
 
     def entries() -> Iterator[Entry]:
         seen = SeenIds()

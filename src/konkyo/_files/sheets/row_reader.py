@@ -38,6 +38,7 @@ from konkyo._files.sheets.layout.rows import UNCALCULATED, OddRows
 from konkyo._files.sheets.layout.submissions import has_doubtful_zero, superseded_rows, with_unmarked_zeros
 from konkyo._files.sheets.mark_cells import NUMBERS, Notation, given_notation, guess_notations, out_of, read_quotations
 from konkyo._files.sheets.options import ReadOptions, WorksheetKind
+from konkyo._files.sheets.scan_cells import CROP_COLUMN, SCAN_COLUMN, with_scan
 from konkyo._files.sheets.sheet import Entry, SheetStream
 from konkyo._files.sheets.students import StudentHints
 from konkyo._files.sheets.worksheets import Part, name_column
@@ -47,9 +48,12 @@ from konkyo._text.words import language_of
 class RowReader:
     """Turns a table's rows into answers, one row at a time."""
 
-    def __init__(self, layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> None:
+    def __init__(
+        self, layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions, path: Path = Path()
+    ) -> None:
         """`body` is the rows that hold answers, or the leading ones."""
         self.layout, self._sample = layout, body[:SAMPLE_ROWS]
+        self._path = path
         self._spellings: dict[str, str] = {}
         self._questions: dict[str, str] = {}
         self.notations = _notations(layout, body, options)
@@ -186,6 +190,8 @@ class RowReader:
                 out_of=self._full_marks(question, cells),
                 origin=origin,
             )
+            if SCAN_COLUMN in extra or CROP_COLUMN in extra:
+                answer = with_scan(answer, self._path)
             answer = self._read_back(answer, question, cells, cell_at(stored, question.text))
             if question.evidence:
                 answer = replace(answer, evidence=self._evidence(question, name, text, cells, answer.scores))
@@ -304,7 +310,7 @@ def open_table(
         layout = guess_layout(sample[:SAMPLE_ROWS], options)
         odd_rows = OddRows(layout, sample, is_delimited, total_rows)
         _leave_out_repeats(layout, rows(), odd_rows, options)
-        reader = RowReader(layout, [cells for at, cells in sample if odd_rows.holds_answers(at, cells)], options)
+        reader = RowReader(layout, [cells for at, cells in sample if odd_rows.holds_answers(at, cells)], options, path)
         return _stream(path, form, reader, lambda: reader.entries(path.name, rows(), odd_rows, SeenIds()), options)
 
 
@@ -337,7 +343,7 @@ def open_worksheets(
             for number, cells in part.rows
             if odd.holds_answers(number, cells)
         ]
-        reader = RowReader(layout, body, options)
+        reader = RowReader(layout, body, options, path)
         whole = _stream(path, form, reader, lambda: iter(()), options)
     seen, streams = SeenIds(), []
     for part, odd in zip(parts, odd_rows, strict=True):

@@ -1,0 +1,137 @@
+"""What a reading of handwriting may settle, in Python and in a spreadsheet."""
+
+import csv
+import json
+from dataclasses import replace
+
+import openpyxl
+import pytest
+from english import english_answers
+from PIL import Image
+
+from konkyo import Answer, Budget, Grader, InputError, read_sheet
+from konkyo._cli.main import main
+from konkyo._core.scan import UNREAD, Scan
+
+KEYS = {
+    "choice": {"accept": ["ア"]},
+    "number": {"number": 2.5},
+    "fraction": {"number": 0.75},
+    "length": {"number": 50, "unit": "cm"},
+    "term": {"accept": ["染色体"]},
+    "kana": {"accept": ["やく"], "spelling": "exact"},
+}
+RUBRIC = {"questions": {name: {"criteria": {"score": {"scores": [0, 1], "key": key}}} for name, key in KEYS.items()}}
+
+
+def scanned(question, text, id="1", **fields):
+    kind = "choice" if question == "choice" else "text" if question in ("term", "kana") else "number"
+    fields = {"reading": text, "kind": kind, "confidence": 0.95, "empty": not text, **fields}
+    return Answer(id=id, question=question, text=text, scan=Scan(file="pile.pdf", crop="crop.jpg", **fields))
+
+
+def konkyo(*arguments):
+    with pytest.raises(SystemExit) as stopped:
+        main(list(map(str, arguments)))
+    assert stopped.value.code == 0
+
+
+@pytest.fixture(scope="module")
+def grader():
+    return Grader.fit([Answer(question=name, text="x") for name in KEYS], rubric=RUBRIC)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (scanned("choice", "ア"), 1),
+        (scanned("number", "2.5"), 1),
+        (scanned("number", "7"), 0),
+        (scanned("number", "2.6", confidence=0.995), 0),
+        (scanned("length", "50cm"), 1),
+        (scanned("term", ""), 0),
+        (scanned("choice", "ア", confidence=0.6), "scan.unsure"),
+        (scanned("choice", "ア", kind="text"), "scan.unsure"),
+        (scanned("choice", "ア", doubts=("crossed_out",)), "scan.crossed_out"),
+        (scanned("choice", "ア", reading="イ"), "scan.corrected"),
+        (scanned("choice", "", empty=False), "scan.unreadable"),
+        (scanned("choice", UNREAD, confidence=0), "scan.unsure"),
+        (scanned("number", "2.6"), "scan.unsure"),
+        (scanned("number", "25", confidence=1), "scan.point"),
+        (scanned("number", "025", confidence=1), "scan.unsure"),
+        (scanned("fraction", "314", confidence=1), "scan.point"),
+        (scanned("length", "50", confidence=1), "scan.unit"),
+        (scanned("term", "染色体", confidence=1), "scan.words"),
+        (scanned("kana", "かく", confidence=1), "scan.words"),
+    ],
+)
+def test_a_key_settles_only_empty_boxes_and_sure_choices_and_numbers(grader, answer, expected):
+    (result,) = grader.grade([answer])
+    assert (result.total if result.decision == "auto" else result.reasons[0].code) == expected
+
+
+def test_a_model_marks_readings_only_if_its_sample_was_read_too(tmp_path):
+    typed = english_answers(260)
+    read = [replace(one, scan=Scan(file="pile.pdf", page=at, reading=one.text)) for at, one in enumerate(typed)]
+    new = [replace(answer, scores={}, evidence={}) for answer in read[220:]]
+    options = {"model": "quick", "marks_are_random": True, "budget": Budget(max_error=0.2, max_auto_error=0.3)}
+    results = Grader.fit(typed[:220], **options).grade(new)
+    assert {result.decision for result in results} == {"review"}
+    assert any(reason.code == "scan.untested" for result in results for reason in result.reasons)
+
+    model = Grader.fit(read[:220], **options)
+    model.save(tmp_path / "model")
+    assert any(result.decision == "auto" for result in Grader.load(tmp_path / "model").grade(new))
+    corrected = [replace(answer, text=answer.text + " (corrected)") for answer in read[:220]]
+    plain = [replace(answer, evidence={}) for answer in read[:220]]
+    assert Grader.fit(corrected, **options).grade(new)[0] == Grader.fit(plain, **options).grade(new)[0]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    answers = [scanned("term", "染色体", id=str(id), page=id, characters=((0, 0, 0.5, 1),) * 3) for id in (1, 2)]
+    answers += [scanned("choice", "ア", id=str(id), page=id) for id in (1, 2)]
+    (tmp_path / "answers.jsonl").write_text("".join(json.dumps(one.to_record()) + "\n" for one in answers))
+    (tmp_path / "rubric.json").write_text(json.dumps(RUBRIC))
+    Image.new("L", (200, 80), 200).save(tmp_path / "crop.jpg")
+    (tmp_path / "out").mkdir()
+    return tmp_path
+
+
+def mark(folder, sheet, output):
+    konkyo("mark", folder / sheet, "--rubric", folder / "rubric.json", "-o", folder / output)
+
+
+@pytest.mark.parametrize("lost", [None, "Konkyo scan", "Konkyo image|Konkyo scan"])
+def test_equal_readings_never_share_a_mark_in_a_rerun(folder, lost):
+    mark(folder, "answers.jsonl", "out/first.csv")
+    with (folder / "out/first.csv").open(encoding="utf-8-sig") as file:
+        header, *rows = csv.reader(file)
+    rows[0][next(at for at, name in enumerate(header) if name.endswith("得点"))] = "1"
+    kept = [at for at, name in enumerate(header) if name.removesuffix(" (carried)") not in (lost or "").split("|")]
+    with (folder / "out/first.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([row[at] for at in kept] for row in [header, *rows])
+    mark(folder, "out/first.csv", "second.jsonl")
+    decisions = [json.loads(line)["decision"] for line in (folder / "second.jsonl").read_text().splitlines()]
+    assert decisions == ["marked", "review", "auto", "auto"]
+
+
+def test_a_workbook_shows_the_crops_that_wait_and_keeps_every_scan(folder):
+    mark(folder, "answers.jsonl", "out/first.xlsx")
+    mark(folder, "out/first.xlsx", "out/second.xlsx")
+    again = read_sheet(folder / "out/second.xlsx")
+    assert [one.scan for one in again] == [one.scan for one in read_sheet(folder / "answers.jsonl")]
+    assert again[0].scan.crop_path == folder / "crop.jpg" and not again[0].extra
+    worksheet = openpyxl.load_workbook(folder / "out/second.xlsx").active
+    assert [image.anchor._from.row for image in worksheet._images] == [1, 2]
+    assert worksheet["D5"].hyperlink.target == (folder / "crop.jpg").as_uri()
+    assert worksheet.row_dimensions[2].height > 60
+
+
+def test_a_damaged_scan_is_refused_with_its_line_and_a_note_of_that_name_is_carried(tmp_path):
+    path = tmp_path / "answers.jsonl"
+    path.write_text('{"text": "a", "scan": "12.png"}\n')
+    assert read_sheet(path)[0].extra == {"scan": "12.png"}
+    path.write_text('{"text": "a", "scan": {"file": "a.pdf", "confidence": "high"}}\n')
+    with pytest.raises(InputError, match=r"record 1.*confidence"):
+        read_sheet(path)
