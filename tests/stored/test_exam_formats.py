@@ -15,7 +15,7 @@ KEYS = [
     "max_error max_auto_error confidence tolerance",
     "encoding delimiter worksheet worksheets_are header_row id_columns student_columns name_columns keep_apart"
     " question_column text_columns score_columns evidence_columns second_score_columns ignore_columns blanks grades"
-    " repeats zeros accept_scores",
+    " repeats zeros accept_scores marks_only",
     "description problem columns rows answers marked questions marked_on doubt",
     "header role letter question criterion",
     "code message message_ja",
@@ -25,7 +25,7 @@ KEYS = [
     "claim contradicted_by",
     "stream questions joined_by names details",
     "language entries layout notations given_notation student_hints worksheet parts",
-    "text id question scores evidence second_scores words extra picked comment out_of origin earlier",
+    "text id question scores evidence second_scores words extra picked comment absent out_of origin earlier",
     "header_row headers ids question_names questions results export picked own_columns names blanks_are_absent"
     " unused_marks",
     "name text scores second_scores evidence comment prompt full_marks full_marks_column decision result_total"
@@ -34,7 +34,7 @@ KEYS = [
     "id_columns is_row_a_student student_columns name_columns likely_names ignored keep_apart",
     "name is_hidden part styles_part strings_part table_parts has_macros workbook",
     "row result automatic first had_rules check outdated person total student place drawn taught options audited"
-    " sample_scores finalised appealed",
+    " sample_scores finalised appealed after_finalising",
     "by at reason",
     "id question total decision criteria reasons confidence model",
     "score confidence probabilities evidence by_person epistemic_variance by_key unmet",

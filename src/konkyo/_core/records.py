@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,7 +14,9 @@ from konkyo._core.scan import Scan
 Span = tuple[int, int]
 """Half-open code-point offsets into the untouched text."""
 
-Decision = Literal["auto", "review", "marked"]
+Decision = Literal["auto", "review", "marked", "absent"]
+Absence = Literal["stated", "inferred", "no_paper"]
+"""Why a student has no total: somebody said so, they answered nothing, or the roster has them and the sheet does not."""
 
 LONE_CRITERION = "score"
 MAX_ANSWER_LENGTH = 50_000
@@ -56,6 +59,8 @@ class Answer:
     """A marker's words to the student, printed on the feedback page and never learned from."""
     scan: Scan | None = None
     """Its image, where it was written by hand. `text` is then only a reading."""
+    absent: bool | None = None
+    """True if its student was absent, and False if they sat the test for certain. With None, their answers tell."""
     out_of: Mapping[str, float] = field(default_factory=dict, compare=False)
     """By criterion, the full marks that the sheet states, as in "-- / 5". A first rubric is drafted from them."""
     origin: str = field(default="", compare=False)
@@ -83,6 +88,8 @@ class Answer:
             record["picked"] = True
         if self.comment:
             record["comment"] = self.comment
+        if self.absent is not None:
+            record["absent"] = self.absent
         if self.scan:
             record["scan"] = self.scan.to_record()
         return record
@@ -187,6 +194,7 @@ class Result:
     id: str
     question: str
     total: float
+    """NaN under the decision "absent", and null in its record."""
     decision: Decision
     criteria: Mapping[str, Mark]
     reasons: tuple[Reason, ...] = ()
@@ -200,7 +208,7 @@ class Result:
         return {
             "id": self.id,
             "question": self.question,
-            "total": plain_number(self.total),
+            "total": None if self.decision == "absent" else plain_number(self.total),
             "decision": self.decision,
             "reasons": [reason.to_record() for reason in self.reasons],
             "criteria": {name: mark.to_record() for name, mark in self.criteria.items()},
@@ -229,7 +237,8 @@ class Result:
         }
         reasons = tuple(Reason(**reason) for reason in record["reasons"])
         fields = {key: value for key, value in record.items() if key != "comment"}  # An export's, for the student.
-        return cls(**{**fields, "criteria": criteria, "reasons": reasons})
+        total = math.nan if record["total"] is None else record["total"]
+        return cls(**{**fields, "total": total, "criteria": criteria, "reasons": reasons})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

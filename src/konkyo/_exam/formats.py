@@ -138,7 +138,7 @@ def schemas() -> dict[type, Keys]:
             "score_columns": options.score_columns, "evidence_columns": options.evidence_columns,
             "second_score_columns": options.second_score_columns, "ignore_columns": options.ignore_columns,
             "blanks": options.blanks, "grades": options.grades, "repeats": options.repeats, "zeros": options.zeros,
-            "accept_scores": options.accept_scores,
+            "accept_scores": options.accept_scores, "marks_only": options.marks_only,
         }),
         _stored(Preview, lambda preview: {
             "description": preview.description, "problem": preview.problem, "columns": preview.columns,
@@ -177,7 +177,7 @@ def schemas() -> dict[type, Keys]:
             "text": answer.text, "id": answer.id, "question": answer.question, "scores": answer.scores,
             "evidence": answer.evidence, "second_scores": answer.second_scores, "words": answer.words,
             "extra": answer.extra, "picked": answer.picked, "comment": answer.comment, "out_of": answer.out_of,
-            "origin": answer.origin, "earlier": answer.earlier,
+            "absent": answer.absent, "origin": answer.origin, "earlier": answer.earlier,
         }),
         _stored(Layout, lambda layout: {
             "header_row": layout.header_row, "headers": layout.headers, "ids": layout.ids,

@@ -11,8 +11,10 @@ from konkyo._files.results.writing import (
 )
 from konkyo._files.sheets.json_records import answer_from_record
 from konkyo._files.sheets.layout.columns import Column
+from konkyo._files.sheets.matching import check_matches, match_roster
 from konkyo._files.sheets.options import ReadOptions
 from konkyo._files.sheets.reading import load_sheet, open_stream, read_sheet, stream_answers
+from konkyo._files.sheets.roster import is_roster, read_roster
 from konkyo._files.sheets.sheet import Sheet, SheetStream, roster_of
 from konkyo._files.sheets.students import Roster, Student
 
@@ -28,9 +30,13 @@ __all__ = [
     "SheetStream",
     "Student",
     "answer_from_record",
+    "check_matches",
+    "is_roster",
     "load_sheet",
+    "match_roster",
     "open_stream",
     "output_suffix",
+    "read_roster",
     "read_sheet",
     "roster_of",
     "stream_answers",

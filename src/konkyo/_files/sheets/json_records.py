@@ -49,7 +49,9 @@ def parse_record(
     """Check a sheet record and turn it into an answer. `notation` gives each criterion's."""
     if not isinstance(record, dict):
         raise wrong_shape("the record", record, '{"text": "…"}')
-    comment = ""
+    comment, absent = "", None
+    if isinstance(record.get("absent"), bool):
+        record, absent = {key: value for key, value in record.items() if key != "absent"}, record["absent"]
     if not isinstance(record.get("scan", {}), dict):  # The user's own note, such as a file's name.
         record = {**record, "extra": _extra(record.get("extra")) | {"scan": record["scan"]}}
         del record["scan"]
@@ -66,7 +68,7 @@ def parse_record(
     identifier = _name(record.get("id"), '"id"') or default_id
     question = _name(record.get("question"), '"question"') or DEFAULT_QUESTION
     if record.keys() <= _UNMARKED_KEYS:  # The usual case in a very long sheet.
-        return Answer(id=identifier, question=question, text=text, origin=origin)
+        return Answer(id=identifier, question=question, text=text, absent=absent, origin=origin)
     evidence = _by_criterion(record, "evidence", '{"A": [[0, 5]]}')
     words, picked = record.get("words"), record.get("picked")
     if not isinstance(picked, bool | None):
@@ -82,6 +84,7 @@ def parse_record(
         extra=_extra(record.get("extra")),
         picked=bool(picked),
         comment=comment,
+        absent=absent,
         scan=_scan(record["scan"], text) if "scan" in record else None,
         origin=origin,
     )

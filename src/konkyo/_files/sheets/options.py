@@ -42,6 +42,8 @@ class ReadOptions:
     second_score_columns: Sequence[str] = ()
     ignore_columns: Sequence[str] = ()
     """Carried along, whatever their headers say."""
+    marks_only: Sequence[str] = ()
+    """The questions with marks and no answers. Each is a column of marks, or else a question that has no column yet."""
     blanks: Blanks | None = None
     """Where questions stand side by side, whether an empty cell with no mark is an answer or was never asked."""
     grades: str | None = None

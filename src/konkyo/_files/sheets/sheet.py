@@ -64,6 +64,8 @@ class SheetStream:
     """By question, what its results' records are to say. Otherwise a row keeps what its record said."""
     index: Any = None
     """A data frame's own, whose first label is that of row 2."""
+    roster: Roster | None = None
+    """Its students, once more is known of them than its rows say."""
 
     def __iter__(self) -> Iterator[Answer]:
         for entry in self.entries():
@@ -92,7 +94,7 @@ class Sheet(Sequence[Answer]):
 
     @cached_property
     def roster(self) -> Roster:
-        return gather(self._answers, self.stream.student_hints)
+        return self.stream.roster or gather(self._answers, self.stream.student_hints)
 
     @cached_property
     def description(self) -> Text:
@@ -138,6 +140,12 @@ class Sheet(Sequence[Answer]):
         """The same sheet, whose results will record these options of each question."""
         sheet = copy(self)
         sheet.stream = replace(self.stream, options=options)
+        return sheet
+
+    def with_roster(self, roster: Roster) -> Sheet:
+        """The same sheet, with these as its students, even after its answers are replaced."""
+        sheet = copy(self)
+        sheet.stream, sheet.roster = replace(self.stream, roster=roster), roster
         return sheet
 
     def frame_index(self) -> Any:

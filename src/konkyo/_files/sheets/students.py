@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
-from konkyo._core.records import Answer
+from konkyo._core.records import Absence, Answer
 from konkyo._files.refusals import AmbiguityError, shown
 from konkyo._files.sheets.joining import Group, Joining, grouped
 from konkyo._files.sheets.layout.cell_values import plain_id
@@ -18,6 +18,8 @@ from konkyo._files.sheets.layout.headers import (
     ABOUT_STUDENT,
     Kind,
     fold,
+    is_attendance,
+    is_estimate,
     may_number_answers,
     meaning_of,
     names_a_person,
@@ -25,10 +27,13 @@ from konkyo._files.sheets.layout.headers import (
     tidy,
     without_item_number,
 )
+from konkyo._files.sheets.mark_cells import parse_number
+from konkyo._text.attendance import absence_under, says_absent
 
 _FAMILY = re.compile("(?:last|family|sur)name[0-9]?$|姓$|[名苗]字$")
 _GIVEN = re.compile("(?:first|given)name[0-9]?$|^名$")
-_READING = re.compile("がな|ガナ|かな|カナ|よみ|読み|ローマ字")
+_READING = re.compile("がな|ガナ|かな|カナ|よみ|読み|ローマ字|furigana|^(?:せい|めい|セイ|メイ)$", re.I)
+_REMARKS = re.compile("備考|メモ|notes?|remarks?|status|状況")
 _UNNUMBERED_ROW = re.compile(r"row [0-9]+")
 
 EXAMPLES = 3
@@ -81,6 +86,15 @@ class StudentColumns:
             # An anonymous form puts one word on every row.
             if any(self.cell(answer, header) not in ("", "anonymous", "匿名") for answer in answers)
         ][:1]
+        kept = [header for header in self.headers if header not in hints.ignored]
+        self._kinds = {kind: self._of_kind(kind) for kind in ABOUT_STUDENT}
+        self._kana = [h for h in self._kinds["name"] if _READING.search(tidy(h)) and h not in self.names][:2]
+        self._attendance = list(filter(is_attendance, kept))
+        self._remarks = [h for h in kept if _REMARKS.fullmatch(fold(h)) or meaning_of(h).kind == "total"]
+        self._estimates = list(filter(is_estimate, kept))
+        # A running number may stand beside the number within the class.
+        self._kinds["number"] = sorted(reversed(self._kinds["number"]), key=lambda header: not names_a_person(header))
+        self._kinds["id"].sort(key=lambda header: not names_a_person(header))
 
     def _of_kind(self, kind: Kind) -> list[str]:
         return [
@@ -115,6 +129,29 @@ class StudentColumns:
 
     def name(self, answer: Answer) -> str:
         return " ".join(part for header in self.names for part in self.cell(answer, header).split())
+
+    def first_of(self, kind: Kind, rows: Sequence[Answer]) -> str:
+        return next(filter(None, (self.cell(row, header) for header in self._kinds[kind][:1] for row in rows)), "")
+
+    def described(self, student: Student, rows: Sequence[Answer]) -> Student:
+        """The student, with all else that these rows of theirs say."""
+
+        def cells(headers: Sequence[str]) -> list[tuple[str, str]]:
+            return [(header, row.extra[header]) for header in headers for row in rows if header in row.extra]
+
+        said = {absence_under(header, cell) for header, cell in cells(self._attendance)}
+        said |= {True for _, cell in cells([*self._remarks, *self._estimates]) if says_absent(cell)}
+        estimates = [number for _, cell in cells(self._estimates) if (number := parse_number(cell)) is not None]
+        return replace(
+            student,
+            kana=" ".join(filter(None, (self.cell(rows[0], header) for header in self._kana))),
+            year=self.first_of("year", rows),
+            homeroom=self.first_of("class", rows),
+            number=self.first_of("number", rows),
+            account=self.first_of("account", rows) if self.account else "",
+            listed_absent=True if True in said else False if False in said else True if estimates else None,
+            estimate=next(iter(estimates), None),
+        )
 
     def comparable_name(self, answer: Answer) -> str:
         return comparable(self.name(answer))
@@ -155,16 +192,42 @@ class Student:
     """The exam's questions that the sheet has no row for. One that the student was never asked is not missing."""
     in_doubt: bool = False
     """Other answers may be this student's too, so there is no total to give."""
+    kana: str = ""
+    """The name's reading."""
+    year: str = ""
+    homeroom: str = ""
+    """The class within the year, as it was typed: 3, 3組 or 2年3組."""
+    number: str = ""
+    """Within the class."""
+    account: str = ""
+    listed_absent: bool | None = None
+    """What a column of attendance says, if anything."""
+    absence: Absence | None = None
+    """Why there is no total. It is set from the rule in `_marking/absence.py`."""
+    estimate: float | None = None
+    """見込点: a total for the whole test, which stands in for an absent student's and is in no mean."""
+    unlisted: bool = False
+    """There is a roster, and the student is not on it."""
+
+    @property
+    def absent(self) -> bool:
+        return self.absence is not None
+
+    @property
+    def class_name(self) -> str:
+        """The year and the class together."""
+        is_labelled = self.year.endswith("年") or not self.year
+        return self.year + self.homeroom if is_labelled else "-".join(filter(None, (self.year, self.homeroom)))
 
     @property
     def label(self) -> str:
-        return f"{self.id} {self.name}".strip()
+        return self.name if self.id == self.name else f"{self.id} {self.name}".strip()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Roster:
     students: Sequence[Student]
-    """In the order of their first answers."""
+    """In the order of their first answers, unless `is_listed`."""
     questions: Sequence[str]
     joined_by: Sequence[str]
     """The columns by which rows were joined; empty where each row is a student."""
@@ -178,6 +241,10 @@ class Roster:
     """What to ask before giving out totals. Until it is settled, the answers in doubt stay apart."""
     further_doubts: Sequence[AmbiguityError] = ()
     """The other cases, none of which is asked about once `question` has its answer."""
+    is_listed: bool = False
+    """The students come from a school's roster, in its order, and some may have no answers."""
+    mismatches: Sequence[Text] = ()
+    """Why some students could not be placed on that roster."""
 
     def by_position(self) -> list[Student]:
         """Each answer's student, in the sheet's order."""
@@ -211,7 +278,7 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
         name = next(filter(None, (columns.name(answers[at]) for at in group)), "")
         identifier = columns.id(answers[group[0]], joining.by) or ("" if name else answers[group[0]].id)
         missing = tuple(other for other in questions if other not in positions) if is_one_exam and not in_doubt else ()
-        return Student(identifier, name, positions, missing, in_doubt)
+        return columns.described(Student(identifier, name, positions, missing, in_doubt), [answers[at] for at in group])
 
     def is_steady(header: str) -> bool:
         return all(len({answers[at].extra.get(header) for at in group} - {None}) < 2 for group in joining.groups)
@@ -243,7 +310,8 @@ def _row_student(
     name = columns.name(first)
     carried_id = columns.id(first, ids)
     is_uninformative = name and not columns.id(first, hints.id_columns)
-    return Student(carried_id or ("" if is_uninformative else first.id), name, {answers[at].question: at for at in row})
+    positions = {answers[at].question: at for at in row}
+    return columns.described(Student(carried_id or ("" if is_uninformative else first.id), name, positions), [first])
 
 
 def describe_students(roster: Roster, count: int) -> Text:

@@ -52,6 +52,9 @@ _MODEL_ANSWER = (
     "(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?|answerkey"
     "|模範解答|模範回答|解答例|正答例?|正解"
 )
+_ATTENDANCE = "出欠(?:状況|確認|席)?|出席(?:状況)?|欠席者?|受験(?:状況|有無)|attendance(?:status)?|attended|absent|absence|present"
+_ESTIMATE = "見込み?(?:点|得点|点数)?|みなし点|推定点|estimated?(?:score|mark|total|points|grade)?"
+_READING = "(?:[姓名]|氏名|名前|生徒氏?名)?の?(?:ふりがな|フリガナ|よみがな|ヨミガナ|読み仮名|読みがな)[姓名]?|[姓名](?:かな|カナ)|せい|めい|セイ|メイ|かな氏名"
 _WHOLE_HEADERS: dict[Kind, str] = {
     "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)"
     "|idnumber|idナンバー?"
@@ -64,7 +67,7 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "name": f"(?:(?:{_PERSON})s?|your)?(?:full|first|last|family|given|sur|display)?name[0-9]?|{_PERSON}"
     f"|nameof(?:the)?(?:{_PERSON})|(?:first|last|sur)?(?:name)?(?:and)?(?:first|last|sur|family)?name"
     f"|(?:(?:{_PERSON}|回答者|解答者|受験生|提出者|漢字|カナ)の?)?(?:ご?氏名|名|お?名前|お?なまえ)(?:漢字|カナ|かな|[0-9])?"
-    "|姓名?|[名苗]字|ふりがな|フリガナ",
+    f"|姓名?|[名苗]字|{_READING}|furigana",
     "question": "(?:question|item|task|problem)(?:id|no|num(?:ber)?|name|#)?|q(?:id|no|num|#)?|promptid|essayset"
     "|(?:設問|問題|問い?|大問|小問|質問|課題)(?:番号|id|名|no)?",
     "prompt": "prompt|questiontext|問題文|設問文|質問文",
@@ -80,7 +83,7 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     f"|(?:{_MODEL_ANSWER}|採点基準)[0-9]*|rubric|(?:question|問題|質問)[0-9]+(?:text|文)"
     "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
     "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|文?字数"
-    "|section|回答者|(?:解答|回答)(?:日時|時間|時刻)"
+    f"|{_ATTENDANCE}|{_ESTIMATE}|section|回答者|(?:解答|回答)(?:日時|時間|時刻)"
     "|(?:start|completion|lastmodified)time|(?:開始|完了|最終変更)(?:時刻|日時)|gradepostedtime|成績の?投稿時刻",
 }
 _WHOLE = {kind: re.compile(pattern) for kind, pattern in _WHOLE_HEADERS.items()}
@@ -190,6 +193,14 @@ def names_a_person(header: str) -> bool:
 
 def is_model_answer(header: str) -> bool:
     return bool(re.fullmatch(_MODEL_ANSWER, fold(header)))
+
+
+def is_attendance(header: str) -> bool:
+    return bool(re.fullmatch(_ATTENDANCE, fold(header)))
+
+
+def is_estimate(header: str) -> bool:
+    return bool(re.fullmatch(_ESTIMATE, fold(without_note(tidy(header)))))
 
 
 def numbers_answers(header: str) -> bool:
