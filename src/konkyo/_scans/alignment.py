@@ -24,6 +24,9 @@ Misfit = Literal["empty", "foreign", "edition", "ambiguous"]
 Tile = tuple[int, int]
 """The column and row of a square of the blank's page."""
 
+_Features = tuple[Picture, Picture | None]
+"""SIFT's points, and their descriptors."""
+
 TILE = 32
 _FEATURE_SIDES = (700, 1200)
 """Features are sought in a small copy first, which is quick and nearly always enough."""
@@ -32,7 +35,8 @@ _PRINT = 110
 """Ink above this is print, where the page's usual print is 255."""
 _MARGIN = 40
 """Scanners shade the paper's edge, so print this near to it proves nothing."""
-_SLACK = 3
+_LETTER = 24
+"""The pixels in which two letters of a title differ."""
 _BEND = 260.0
 """The distance in pixels over which the fit may bend. A shorter one would hide another edition."""
 _MOST_REPLACED, _MOST_CHANGED, _FOREIGN = 0.04, 0.2, 0.55
@@ -63,7 +67,7 @@ class Placement:
     """The few tiles in which the blank's print is gone. Only the whole pile can tell whether they matter."""
 
 
-def _features(ink: Picture, side: int) -> tuple[Picture, Picture | None]:
+def _features(ink: Picture, side: int) -> _Features:
     small = resized(cv2.blur(ink, (2, 2)) if side < max(ink.shape) else ink, side)
     points, descriptors = cv2.SIFT.create(nfeatures=2 * side).detectAndCompute(small, None)
     return np.array([point.pt for point in points], np.float32) * (max(ink.shape) / side), descriptors
@@ -73,14 +77,14 @@ def _patch(picture: Picture, x: int, y: int, reach: int) -> Picture:
     return cv2.getRectSubPix(picture, (2 * reach + 1, 2 * reach + 1), (float(x), float(y)))
 
 
-def _likeness(scan: Picture, print_: Picture, x: int, y: int, reach: int) -> tuple[float, int, int]:
+def _likeness(scan: Picture, print_: Picture, x: int, y: int, reach: int, slack: int = 3) -> tuple[float, int, int]:
     """Correlate the patches around a point, and give the best score within a few pixels, with its shift."""
     template = _patch(print_, x, y, reach)
     if template.max() < _PRINT // 2:
         return 0.0, 0, 0
-    scores = cv2.matchTemplate(_patch(scan, x, y, reach + _SLACK), template, cv2.TM_CCOEFF_NORMED)
+    scores = cv2.matchTemplate(_patch(scan, x, y, reach + slack), template, cv2.TM_CCOEFF_NORMED)
     _, best, _, (across, down) = cv2.minMaxLoc(scores)
-    return best, across - _SLACK, down - _SLACK
+    return best, across - slack, down - slack
 
 
 def _tile_counts(mask: Picture) -> Picture:
@@ -113,6 +117,7 @@ class _Scan:
         self.image = resized(image, 2000) if max(image.shape) > 2400 else image
         self.flat = flattened(grey_of(self.image))
         self.ink = ink_of(self.flat)
+        self.attempts: dict[int, _Attempt | None] = {}
 
     def is_empty(self) -> bool:
         """Whether it has no more than specks, punched holes and what shows through from the other side."""
@@ -196,7 +201,7 @@ class _Page:
     """One page of the blank, prepared for matching."""
 
     def __init__(self, flat: Picture, unsure: Picture | None) -> None:
-        self.flat, self.shape, self.ink = flat, flat.shape, ink_of(flat)
+        self.shape, self.ink = flat.shape, ink_of(flat)
         self.soft = _soft(self.ink)
         self.trusted = np.zeros(flat.shape, bool)
         self.trusted[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = True
@@ -207,25 +212,28 @@ class _Page:
             self.trusted &= ~unsure | rules_of(self.ink)
         self.print = (self.soft > _PRINT) & self.trusted
         self.printed = _tile_counts(self.print)
-        self._features: dict[int, tuple[Picture, Picture | None]] = {}
+        self._features: dict[int, _Features] = {}
 
     @cached_property
     def half(self) -> Picture:
         even = self.soft[: self.shape[0] // 2 * 2, : self.shape[1] // 2 * 2]
         return _soft(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
-    def rough_fits(self, features: tuple[Picture, Picture | None], side: int, scan: _Scan) -> tuple[int, list[_Fit]]:
-        """Give the number of features that agree, and fits to try. Where print is sparse, the stiffer ones hold."""
+    def features(self, side: int) -> _Features:
         if side not in self._features:
             self._features[side] = _features(self.ink, side)
-        (own, descriptors), (theirs, others) = self._features[side], features
+        return self._features[side]
+
+    def rough_fits(self, features: _Features, side: int, shape: tuple[int, ...]) -> tuple[int, list[_Fit]]:
+        """Give the number of features that agree, and fits to try. Where print is sparse, the stiffer ones hold."""
+        (own, descriptors), (theirs, others) = self.features(side), features
         if descriptors is None or others is None or len(others) < 2:
             return 0, []
         pairs = cv2.BFMatcher().knnMatch(descriptors, others, k=2)
         good = {best.trainIdx: best.queryIdx for best, second in pairs if best.distance < 0.8 * second.distance}
         if len(good) < _FEWEST_MATCHES:
             return 0, []
-        points, found, slack = own[list(good.values())], theirs[list(good)], max(scan.ink.shape) / 250
+        points, found, slack = own[list(good.values())], theirs[list(good)], max(shape) / 250
         fits, most = [], 0
         for matrix, agrees in (
             cv2.findHomography(points, found, cv2.USAC_MAGSAC, slack, maxIters=3000),
@@ -234,7 +242,7 @@ class _Page:
         ):
             if matrix is not None and agrees.sum() >= _FEWEST_MATCHES:
                 homography = np.vstack([matrix, [0, 0, 1]])[:3]
-                if _is_plausible(homography, self.shape, scan.ink.shape):
+                if _is_plausible(homography, self.shape, shape):
                     fits.append(_Fit(homography))
                     most = max(most, int(agrees.sum()))
         return most, fits
@@ -272,24 +280,49 @@ class _Page:
                 break
         return self._corrected(fit, ink, 1, 5)[0]
 
-    def changes(self, laid: Picture, covered: Picture) -> tuple[list[Tile], list[Tile], int]:
-        """List the tiles whose print has given way to other print, and to bare paper; and count the printed tiles."""
+    def changes(self, laid: Picture, covered: Picture) -> tuple[dict[Tile, int], list[Tile], int]:
+        """Give the tiles where other print stands, with its pixels; those left bare; and the number with print."""
         printed = self.printed >= 25
         gone = _tile_counts(self.print & covered & (grown(laid, 1) < _PRINT // 2))
-        replaced, bare = [], []
+        replaced, bare = {}, []
         for tile in _tiles(printed & (gone > 0.08 * self.printed)):
             x, y = _centre(tile)
             score, across, down = _likeness(laid, self.soft, x, y, TILE // 2 + 2)
-            if score > 0.72:
+            if score > 0.72 or _likeness(laid, self.soft, x, y, TILE // 2 + 2, slack=8)[0] > 0.8:
                 continue
             own, seen = _patch(self.soft, x, y, TILE // 2), _patch(laid, x + across, y + down, TILE // 2)
-            lost = ((own > _PRINT) & (grown(seen, 1) < _PRINT // 2)).sum()
-            added = ((seen > _PRINT) & (grown(own, 1) < _PRINT // 2)).sum()
+            lost, added = _beyond(own, seen), _beyond(seen, own)
             if min(lost, added) >= max(8, 0.08 * (own > _PRINT).sum()):
-                replaced.append(tile)
+                replaced[tile] = min(lost, added)
             elif ((own > _PRINT) & (grown(seen, 2) < _PRINT // 4)).sum() > 0.5 * (own > _PRINT).sum():
                 bare.append(tile)
         return replaced, bare, int(printed.sum())
+
+
+    @cached_property
+    def letters(self) -> list[tuple[int, int, int]]:
+        """The middle and the reach of each character that is large enough to be told from another."""
+        _, stats = components(self.print)
+        return [
+            (x + width // 2, y + height // 2, max(width, height) // 2 + 2)
+            for x, y, width, height, area in stats[1:].tolist()
+            if 16 <= max(width, height) <= 90 and min(width, height) >= 6 and area >= 50
+        ]
+
+    def other_letters(self, laid: Picture, covered: Picture) -> Iterator[Tile]:
+        """Find single characters that another stands for, as the B of an edition does for its A."""
+        gone = self.print & covered & (grown(laid, 1) < _PRINT // 2)
+        for x, y, reach in self.letters:
+            if gone[y - reach : y + reach, x - reach : x + reach].sum() >= _LETTER // 2:
+                score, across, down = _likeness(laid, self.soft, x, y, reach, slack=7)
+                own, seen = _patch(self.soft, x, y, reach), _patch(laid, x + across, y + down, reach)
+                if score < 0.7 and min(_beyond(own, seen), _beyond(seen, own)) >= _LETTER // 2:
+                    yield x // TILE, y // TILE
+
+
+def _beyond(one: Picture, other: Picture) -> int:
+    """Count the pixels of print in one patch that the other lacks."""
+    return int(((one > _PRINT) & (grown(other, 1) < _PRINT // 2)).sum())
 
 
 def _peak(scores: Picture) -> float:
@@ -304,7 +337,7 @@ class _Attempt:
     map: Picture
     laid: Picture
     covered: Picture
-    replaced: list[Tile]
+    replaced: dict[Tile, int]
     bare: list[Tile]
     printed: int
 
@@ -350,15 +383,17 @@ class Aligner:
         """Lay the scan over the likeliest pages first. With each come the rough fits to all that might be meant."""
         for side in _FEATURE_SIDES:
             features = _features(scan.ink, side)
-            rough = {page: self._pages[page].rough_fits(features, side, scan) for page in pages}
-            fits = {page: rough[page][1] for page in sorted(pages, key=lambda page: -rough[page][0]) if rough[page][1]}
-            for page in list(fits)[:4]:
+            rough = {page: self._pages[page].rough_fits(features, side, scan.ink.shape) for page in pages}
+            ranked = sorted(pages, key=lambda page: -rough[page][0])
+            fits = {page: rough[page][1] for page in ranked if rough[page][0] > 0.3 * rough[ranked[0]][0]}
+            scan.attempts.clear()
+            for page in list(fits)[: 3 if side == _FEATURE_SIDES[0] else 1]:
                 if attempt := self._attempt(scan, page, fits[page]):
                     yield attempt, fits
 
     def _attempt(self, scan: _Scan, page: int, fits: Sequence[_Fit]) -> _Attempt | None:
-        own, best = self._pages[page], None
-        for rough in fits:
+        own, best = self._pages[page], scan.attempts.get(page)
+        for rough in () if page in scan.attempts else fits:
             if (fit := own.refined(rough, scan.ink)) is None:
                 continue
             where = np.ascontiguousarray(fit.map(own.shape))
@@ -369,15 +404,17 @@ class Aligner:
                 best = attempt
             if attempt.holds:
                 break
+        scan.attempts[page] = best
         return best
 
     def _difference(self, page: int, other: int) -> tuple[Picture, list[Tile]] | None:
         """Lay another page of the blank over this one, and list the tiles that differ. None if they are unlike."""
         if (page, other) not in self._differences:
-            own, found = self._pages[page], next(self._attempts(_Scan(self._pages[other].flat), [page]), None)
+            own, rival, side = self._pages[page], self._pages[other], _FEATURE_SIDES[0]
+            fits = (own.refined(fit, rival.ink) for fit in own.rough_fits(rival.features(side), side, rival.shape)[1])
             self._differences[page, other] = None
-            if found is not None:
-                laid = found[0].laid
+            if fit := next(filter(None, fits), None):
+                laid = _soft(_laid(rival.ink, fit.map(own.shape), 0))
                 differs = (cv2.absdiff(own.soft, laid) > 70) & own.inner
                 tiles = _tiles(_tile_counts(differs) >= 6)
                 tiles = [tile for tile in tiles if _likeness(laid, own.soft, *_centre(tile), TILE // 2)[0] < 0.96]
@@ -412,12 +449,13 @@ class Aligner:
         return attempt
 
     def _placement(self, scan: _Scan, attempt: _Attempt, is_checked: bool) -> Placement:
-        # A scanner drops a thin line here and there, so bare tiles count only in a run.
-        bare = np.zeros(self._pages[attempt.page].printed.shape, np.uint8)
-        for column, row in attempt.bare:
-            bare[row, column] = 1
-        labels, stats = components(bare)
-        changes = (*attempt.replaced, *_tiles((stats[labels, cv2.CC_STAT_AREA] >= 4) & (labels > 0)))
+        # A scanner drops a thin line here and there, so slight changes count only in a run.
+        amounts = np.zeros(self._pages[attempt.page].printed.shape)
+        for (column, row), amount in (dict.fromkeys(attempt.bare, 6) | attempt.replaced).items():
+            amounts[row, column] = amount
+        labels, _ = components(amounts > 0)
+        runs = _tiles(np.bincount(labels.ravel(), amounts.ravel())[labels] >= _LETTER)
+        changes = tuple(sorted({*runs, *self._pages[attempt.page].other_letters(attempt.laid, attempt.covered)}))
         image, grey = _laid(scan.image, attempt.map, 255), _laid(scan.flat, attempt.map, 255)
         return Placement(attempt.page + 1, image, grey, attempt.covered, changes if is_checked else ())
 
