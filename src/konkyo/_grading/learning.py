@@ -11,6 +11,7 @@ import numpy as np
 from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
+from konkyo._core.question_names import under_names
 from konkyo._core.records import Answer, Unnamed, by_question
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.held_out import HeldOut, difference_from_marker
@@ -152,6 +153,7 @@ def rubric_for(question: str, rubric: Rubric) -> QuestionRubric | None:
 
 
 def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, QuestionRubric]:
+    rubric = under_names(rubric, questions)
     if questions and rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
         raise InputError(
             f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "

@@ -109,8 +109,8 @@ def command(
     ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."""
+    from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.results.audit_sheet import read_audit_sheet
-    from konkyo._files.rubrics import read_rubric
     from konkyo._grading.learning import rubrics_of
     from konkyo._grading.spreadsheet_audit import marking_of_sheet, with_audit
     from konkyo._grading.spreadsheet_marking import Policy, Round
@@ -140,7 +140,7 @@ def command(
         from konkyo._reports.signoff import find_group_column
 
         find_group_column(answers, group)
-    rubrics = rubrics_of(by_question(answers), read_rubric(training.rubric) if training.rubric else Rubric())
+    rubrics = rubrics_of(by_question(answers), rubric_for_sheet(training.rubric, by_question(answers)))
     check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))

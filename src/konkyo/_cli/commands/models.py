@@ -63,13 +63,13 @@ def train(
     ray: Ray = None,
 ) -> None:
     """Learn from the marked answers, and save a model for `konkyo grade`."""
-    from konkyo._files.rubrics import read_rubric
+    from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._grading.model_folder import check_replaceable
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
     answers = open_sheet(sheet, read_options)
-    check_marks(answers, read_options, read_rubric(training.rubric).questions if training.rubric else {})
+    check_marks(answers, read_options, rubric_for_sheet(training.rubric, {a.question: a for a in answers}).questions)
     budget = budget_changes.over(Budget())
     grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
     grader.save(output)

@@ -10,6 +10,8 @@ from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import Rubric
 from konkyo._files.rubrics.drafting import draft_rubric, propose_rubric
+from konkyo._files.rubrics.key_table import is_key_table, is_tabular
+from konkyo._files.rubrics.key_table.remarks import unread_remarks
 from konkyo._files.rubrics.schema import key_of, rubric_of
 from konkyo._files.rubrics.syntax import escaped, file_text, parse_data, parse_text
 from konkyo._files.rubrics.writing import draft_to_yaml, rubric_to_dict, rubric_to_yaml
@@ -19,6 +21,7 @@ from konkyo.decide._rules import apply_rules
 __all__ = [
     "draft_rubric",
     "draft_to_yaml",
+    "is_key_table",
     "key_from_dict",
     "parse_rubric",
     "propose_rubric",
@@ -31,8 +34,13 @@ __all__ = [
 
 
 def read_rubric(path: str | os.PathLike[str]) -> Rubric:
-    """Read a YAML or JSON rubric, in any of the usual encodings."""
-    return parse_rubric(file_text(Path(path)), str(path))
+    """Read a rubric in YAML or JSON, or a teacher's table of right answers, in any of the usual encodings."""
+    if is_tabular(file := Path(path)):
+        from konkyo._files.rubrics.key_table.questions import rubric_of_table
+        from konkyo._files.rubrics.key_table.reading import read_key_table
+
+        return rubric_of_table(read_key_table(file), file.name)
+    return parse_rubric(file_text(file), str(path))
 
 
 def parse_rubric(text: str, origin: str = "rubric") -> Rubric:
@@ -51,7 +59,8 @@ def key_from_dict(data: object, origin: str = "key") -> Key:
 
 
 def rubric_notes(rubric: Rubric) -> list[Reason]:
-    """Point out a model answer that breaks a rule, and a word that should not be ignored."""
+    """Point out a note that was not understood, a model answer that breaks a rule, and a word wrongly ignored."""
+    unread = [remark for question in rubric.questions.values() for remark in unread_remarks(question)]
     breaches = [
         Reason(
             "rubric.model_answer_breaks_rule",
@@ -66,9 +75,13 @@ def rubric_notes(rubric: Rubric) -> list[Reason]:
         for number, model_answer in enumerate(question.model_answers, start=1)
         for reason in apply_rules(question, model_answer, {}).reasons
     ]
-    return breaches + [
-        Reason(doubt.code, join([name, doubt.text], ": ", ": "))
-        for question in rubric.questions.values()
-        for name in question.criteria
-        for doubt in doubtful_words(question, name)
-    ]
+    return (
+        unread
+        + breaches
+        + [
+            Reason(doubt.code, join([name, doubt.text], ": ", ": "))
+            for question in rubric.questions.values()
+            for name in question.criteria
+            for doubt in doubtful_words(question, name)
+        ]
+    )

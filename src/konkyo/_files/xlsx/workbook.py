@@ -318,6 +318,11 @@ class Workbook:
         totalled = [table for table in tables if table.get("totalsRowCount", "0") != "0"]
         return frozenset(position(table["ref"].rpartition(":")[2])[0] for table in totalled)
 
+    def merges(self, worksheet: Worksheet) -> dict[tuple[int, int], tuple[int, int]]:
+        """Each merged range, from its first cell's position to its last's."""
+        ranges = (merge["ref"] for merge in self._elements(worksheet.part, "mergeCells")["mergeCells"])
+        return {position(cells): position(cells.rpartition(":")[2]) for cells in ranges}
+
     def rows(self, worksheet: Worksheet) -> list[Row]:
         """The rows that hold anything."""
         cells = _Cells(self)

@@ -1,0 +1,75 @@
+"""Say at the command line what was understood of a teacher's table, and where a rubric does not fit its sheet."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from konkyo._cli.summary import say
+from konkyo._core.messages import in_japanese, join, tr
+from konkyo._core.question_names import under_names
+from konkyo._core.records import plain_number
+from konkyo._core.rubric import ASPECT_NAMES, Rubric
+from konkyo._files.rubrics import read_rubric
+from konkyo._files.rubrics.key_table import is_tabular
+from konkyo._files.rubrics.key_table.remarks import marking_in_words, name_remarks, total_remarks
+
+_LONGEST_NAME = 24
+
+
+def rubric_for_sheet(path: Path | None, names: Collection[str]) -> Rubric:
+    """Read `--rubric` under a sheet's names for its questions, and say at once what does not fit."""
+    if path is None:
+        return Rubric()
+    rubric, remarks = read_rubric(path), []
+    if is_tabular(path):
+        from konkyo._files.rubrics.key_table.reading import read_key_table
+
+        remarks = [*read_key_table(path).remarks, *name_remarks(rubric, names)]
+    for remark in [*total_remarks(rubric), *remarks]:
+        say(f"{path.name}: {remark.message}")
+    return under_names(rubric, names)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, widths, strict=True)
+        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip()
+
+
+def say_table(path: Path, language: str | None) -> str:
+    """Print a line for each question of a table, with what was not understood under it. Give the language used."""
+    from konkyo._files.rubrics.key_table.kinds import KINDS
+    from konkyo._files.rubrics.key_table.questions import understand
+    from konkyo._files.rubrics.key_table.reading import read_key_table
+
+    table = read_key_table(path)
+    language = language or table.language
+    worded = in_japanese if language == "ja" else str
+    rows: list[list[str]] = [
+        [
+            tr("Question §table"),
+            tr("Points §table"),
+            tr("Aspect §table"),
+            tr("Kind §table"),
+            tr("How it is marked §table"),
+        ]
+    ]
+    for row, found in zip(table.rows, understood := understand(table), strict=True):
+        question = found.question
+        aspect = worded(ASPECT_NAMES[question.aspect])[:1] if language == "ja" and question.aspect else question.aspect
+        rows.append([row.name[:_LONGEST_NAME], row.points, aspect or "", KINDS[found.kind], marking_in_words(question)])
+        unread = join((note.text for note in question.unread), " / ", "／")
+        warnings = [tr("NOT UNDERSTOOD: {notes}", notes=unread)] if unread else []
+        rows += [["", "", "", "", text] for text in (*warnings, *found.remarks)]
+    for line in _aligned([[" ".join(worded(cell).split()) for cell in row] for row in rows]):
+        say(line)
+    points = plain_number(round(sum(found.question.full_marks for found in understood), 6))
+    say(worded(tr("{count} questions, {points} points.", count=len(understood), points=points)))
+    return language

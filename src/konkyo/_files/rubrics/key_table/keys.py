@@ -1,0 +1,222 @@
+"""Build a short question's answer key, as a rubric file would have it, from its answer and its notes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from konkyo._core.messages import Text, tr
+from konkyo._core.rubric import Reach, UnreadNote
+from konkyo._files.rubrics.key_table.answers import alternatives_in, has_arrows, spellings_of, symbol_in
+from konkyo._files.rubrics.key_table.kinds import Kind, Question
+from konkyo._files.rubrics.key_table.notes import count_in
+from konkyo._text.wording import fold, in_one_width, measure_length
+from konkyo._text.words import morphemes
+from konkyo.decide._keys import quantity_in
+from konkyo.decide._keys.answer_text import in_hiragana
+from konkyo.decide._keys.terms import reading_of
+
+KeyData = dict[str, Any]
+
+_KANJI = re.compile("[一-鿿々]")
+_UNIDIC_KANA = 17
+"""The place of a word's kana in an entry of the dictionary."""
+_RANGE = re.compile(r"(?:between )?(-?[\d.]+) ?(?:[~〜–]|-|to|and|から) ?(-?[\d.]+)(.*?)(?:の範囲|まで)?")
+
+
+def _doubt(question: Question, text: Text, reach: Reach) -> None:
+    question.doubts.append(UnreadNote(text.in_language("ja" if question.is_japanese else "en"), reach))
+
+
+def _check_length(question: Question) -> None:
+    """Take a 字数 that the right answer meets, since an answer that matches it meets it too."""
+    for clause in question.take("length"):
+        limit, length = count_in(clause.value), measure_length(question.answer)
+        if length > limit and "字" in clause.text and "以上" not in clause.text:
+            question.leave(clause)
+
+
+def _choice(question: Question) -> KeyData:
+    accept = [symbol_in(text) or text for text in alternatives_in(question.answer)]
+    accept = accept if accept[1:] or not question.items else question.items
+    among, partial = list(question.choices), dict[str, float]()
+    for clause in question.take("if written"):
+        symbol, score = symbol_in(clause.value) or clause.value, clause.verdict.score(question.top)
+        if score is None or not (symbol in among or symbol_in(symbol)):
+            question.leave(clause)
+        elif score == question.top:
+            accept.append(symbol)
+        elif score:
+            partial[symbol] = score
+    question.take("among", "choice", "exact", "loose", *(["whole"] if not question.is_list else []))
+    among = list(dict.fromkeys([*among, *accept, *partial])) if among else []
+    return {"accept": accept, "among": among or None, "partial": partial or None}
+
+
+def _listing(question: Question) -> KeyData:
+    """Give what both kinds of list have. A note's 「O2」も可 does not say which item it is for, so it is left."""
+    items = [[form for text in alternatives_in(item) for form in spellings_of(text)] for item in question.items]
+    is_stated_whole, each = question.has_own("whole"), None
+    is_whole = question.take("whole") or question.row.kind == question.kind
+    for clause in question.take("each"):
+        if float(clause.value) * len(items) == question.top and not is_stated_whole and clause not in question.shared:
+            each = float(clause.value)
+        elif float(clause.value) != question.top:
+            _doubt(question, Text(clause.text), "all")
+    if not (each or is_whole or question.choices or has_arrows(question.answer)):
+        _doubt(
+            question,
+            tr("Does an answer that is partly right earn points? Write “all or nothing” or “1 each”."),
+            "others",
+        )
+    question.take("among", "choice", "kanji", "example")
+    listed = [spellings if spellings[1:] else spellings[0] for spellings in items]
+    spelling = "exact" if question.take("exact") and not question.choices else None
+    return {question.kind: listed, "among": question.choices or None, "each": each, "spelling": spelling}
+
+
+def _all_of(question: Question) -> KeyData:
+    picks_several = any((clause.parts or {}).get("pick") for clause in question.clauses)
+    is_any_order = question.take("any_order") or question.asks("any_order") or question.row.kind == "all_of"
+    key = _listing(question)
+    if not (is_any_order or picks_several):
+        # The items may fill several blanks in turn. Then one item alone is right only in its place.
+        doubt = tr("Does the order matter? Write “any order” or “in this order”.")
+        _doubt(question, doubt, "others" if key["each"] else "order")
+    return key
+
+
+def _in_order(question: Question) -> KeyData:
+    question.take("in_order")
+    return _listing(question)
+
+
+def _spellings(question: Question) -> list[str]:
+    texts = alternatives_in(question.answer)
+    if not question.is_japanese and len(texts) == 1 and re.search(r"[a-z]{3} ?/ ?[A-Za-z]{3}", texts[0]):
+        texts = re.split(r"\s*/\s*", texts[0])  # A mark scheme's stroke parts alternatives.
+    if question.is_exact and question.asks("exact") and len(question.answer) > 10:
+        texts = [question.answer]  # または may be one of the words that are copied.
+    return [form for text in texts for form in spellings_of(text)]
+
+
+def _in_kana(term: str) -> str:
+    """Read a term by the dictionary that cuts it into fewer words, since each lacks some compounds."""
+    words = morphemes(term, "unidic")
+    if len(morphemes(term, "juman")) < len(words):
+        return reading_of(term)
+    entries = ((term[start:end], entry.split(",")[_UNIDIC_KANA:]) for start, end, entry in words)
+    return in_hiragana("".join(kana[0] if kana and _KANJI.search(word) else word for word, kana in entries))
+
+
+def _term(question: Question) -> KeyData:
+    accept, reject, partial = _spellings(question), list[str](), dict[str, float]()
+    is_forced = question.row.kind == "exact"
+    is_exact = question.kind == "exact" and (is_forced or not re.search(r"[(（/／、・…~〜～]", question.answer))
+
+    def give(text: str, score: float) -> None:
+        if text and fold(text) not in map(fold, accept):
+            partial.update({text: score}) if 0 < score < question.top else (accept if score else reject).append(text)
+
+    for clause in question.take("if written"):
+        # Words without quotation marks may describe answers, as 旧字体 does, rather than be one.
+        is_named = "「" in clause.text or {*clause.value} & {*question.answer}
+        if (score := clause.verdict.score(question.top)) is None or (is_exact and score and not is_named):
+            question.leave(clause)
+        if score is not None:
+            give(clause.value, score)
+    # A note on the whole test gives nothing for kana where the kanji are what is asked for.
+    in_kana = [c for c in question.take("if kana") if not (c in question.shared and question.asks("exact"))]
+    in_kanji = question.take("kanji")
+    terms = [term for term in accept if (in_kana or in_kanji) and _KANJI.search(term)]
+    readings = [reading for term in terms if not _KANJI.search(reading := _in_kana(term))]
+    for clause in in_kana[:1] if _KANJI.search(question.answer) else ():
+        score = clause.verdict.score(question.top)
+        for reading in readings if score is not None else ():
+            give(reading, score or 0)
+        is_exact &= score == 0
+    for reading in readings if in_kanji and not in_kana and not is_exact else ():
+        give(reading, 0)
+    # A person judges a slip or a synonym, as one does for any other wording unless the key is exact.
+    judged = question.take("if errors", "example")
+    is_exact &= all(clause.kind == "if errors" and clause.verdict.score(question.top) == 0 for clause in judged)
+    is_loose = bool(question.take("loose"))
+    question.take("exact")
+    _check_length(question)
+    spelling = "loose" if is_loose else "exact" if is_exact else None
+    return {"accept": accept, "spelling": spelling, "partial": partial or None, "reject": reject or None}
+
+
+def _score_without_unit(question: Question, is_optional: bool) -> float | None:
+    """Give the score for a missing or wrong unit. The key has one score for both, so a person judges if they differ."""
+    missing, wrong = question.take("if no_unit"), question.take("if wrong_unit")
+    is_free, is_needed = question.take("no_unit") or is_optional, question.take("needs_unit")
+    scores = {clause.verdict.score(question.top) for clause in missing + wrong}
+    if len(scores) > 1 or (is_free and is_needed):
+        for clause in missing + wrong + is_needed:
+            question.leave(clause)
+        return None
+    return scores.pop() if scores else question.top if is_free else None
+
+
+def _number(question: Question) -> KeyData:
+    text = in_one_width(question.answer)
+    bare = re.sub(r"\s*[(\[]([^\d()][^()]*)[)\]]$", r" \1", text)
+    if (quantity := quantity_in(bare)) is None:
+        return {"number": question.answer}
+    key: KeyData = {"number": quantity.number, "unit": quantity.unit or None}
+    if quantity.unit:
+        key["number_alone"] = _score_without_unit(question, bare != text)
+    else:
+        question.take("no_unit")
+    for clause in question.take("tolerance"):
+        key["tolerance"] = clause.value.replace(" ", "")
+    for clause in question.take("figures"):
+        key["significant_figures"] = count_in(clause.value)
+    for clause in question.take("if written"):
+        span, other = _RANGE.fullmatch(clause.value), quantity_in(clause.value)
+        is_same = other and other.number == quantity.number and other.unit == quantity.unit
+        if clause.verdict.kind == "full" and span and _is_around(span, quantity.number):
+            key["tolerance"] = round(float(span[2]) - quantity.number, 12)
+        elif not (clause.verdict.kind == "full" and is_same):
+            question.leave(clause)
+    if question.asks("form"):
+        _doubt(question, tr("The question asks for the number in a certain form."), "others")
+    elif figures := re.search(
+        r"有効数字([1-9一二三四])[桁けケ]|([1-9]) (?:s\.?f\b|significant)", fold(question.row.prompt)
+    ):
+        key.setdefault("significant_figures", count_in(figures[1] or figures[2]))
+    return key
+
+
+def _is_around(span: re.Match[str], number: float) -> bool:
+    try:
+        low, high = float(span[1]), float(span[2])
+    except ValueError:
+        return False
+    return low < high and abs(low + high - 2 * number) <= 1e-9 * abs(number)
+
+
+def _expression(question: Question) -> KeyData:
+    formula, unit = question.formula
+    if "," in formula:
+        question.take("any_order", "whole")
+    return {"expression": formula, "unit": unit or None}
+
+
+_BUILDERS: Mapping[Kind, Callable[[Question], KeyData]] = {
+    "choice": _choice,
+    "all_of": _all_of,
+    "in_order": _in_order,
+    "term": _term,
+    "exact": _term,
+    "number": _number,
+    "expression": _expression,
+}
+
+
+def key_data(question: Question) -> KeyData:
+    """Give the key of a question of any short kind, and take from it the clauses that the key carries out."""
+    key = _BUILDERS[question.kind](question)
+    return {name: value for name, value in key.items() if value is not None}
