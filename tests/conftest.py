@@ -8,6 +8,8 @@ from konkyo._demo import demo_sheet
 
 # Tests run many small operations, often side by side, and more threads only get in each other's way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The commands follow the locale, and the tests read their English.
+os.environ["KONKYO_LANGUAGE"] = "en"
 
 
 @pytest.fixture(scope="session")

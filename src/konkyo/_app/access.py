@@ -48,7 +48,12 @@ class Access:
         if not (given := os.environ.get(TOKEN_VARIABLE)):
             return cls(any_host=host not in _LOOPBACK)
         if not re.fullmatch(r"[A-Za-z0-9._~+/=-]{16,}", given):
-            raise InputError(f"{TOKEN_VARIABLE} must be 16 or more letters, digits or ._~+/=- . Choose a longer one.")
+            raise InputError(
+                tr(
+                    "{token_variable} must be 16 or more letters, digits or ._~+/=- . Choose a longer one.",
+                    token_variable=TOKEN_VARIABLE,
+                )
+            )
         return cls(given, any_host=True)
 
 

@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.records import Reason
 from konkyo._exam.store import ConflictError, NotFoundError, StorageError
@@ -55,7 +55,7 @@ def _storage_refusal(error: BaseException | None) -> Response:
             "storage",
             tr("The disk that holds the exams is full, so nothing was saved. Make room on it and try again."),
         )
-    cause = getattr(error, "strerror", None) or error
+    cause = cause_of(error)
     return refusal(
         503,
         "storage",

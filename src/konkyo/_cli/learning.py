@@ -14,6 +14,7 @@ from konkyo._cli.summary import progress_bar, say, say_requests
 from konkyo._core.earlier import Options
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet
 from konkyo._files.sheets.options import flag_of
@@ -90,8 +91,12 @@ class RunOptions:
         """Learn for `mark`, unless a file was left off: a model without it would give other marks."""
         if self.missing:
             raise InputError(
-                f"{sheet.path.name} was marked with {_as_flags(self.missing)}, and this run has to learn. "
-                "Give that again. To do without it, start again from the sheet that you first marked."
+                tr(
+                    "{name} was marked with {missing}, and this run has to learn. Give that again. To do without "
+                    "it, start again from the sheet that you first marked.",
+                    name=sheet.path.name,
+                    missing=_as_flags(self.missing),
+                )
             )
         questions = list(self.by_question.values())
         stated = all(options.marks_are_random for options in questions)
@@ -108,11 +113,15 @@ class RunOptions:
 
     def remarks(self) -> Iterator[str]:
         if self.carried:
-            yield f"As in the earlier run: {_as_flags(self.carried)}."
+            yield tr("As in the earlier run: {carried}.", carried=_as_flags(self.carried))
         for name, limits in self.unchanged.items():
             yield (
-                f"{name} keeps the limits that its automatic marks were given under. To decide them afresh with "
-                f"{_as_flags(limits)}, add --learn-again."
+                tr(
+                    "{name} keeps the limits that its automatic marks were given under. To decide them afresh "
+                    "with {limits}, add --learn-again.",
+                    name=name,
+                    limits=_as_flags(limits),
+                )
             )
 
 
@@ -194,8 +203,12 @@ def learn_from_flags(
     has_draws = any(answer.earlier and answer.earlier.drawn for answer in sheet)
     if (picked := sum(answer.picked for answer in sheet if answer.earlier)) and not has_draws:
         say(
-            f"{picked:,} answers were marked after an earlier run. They teach the model, but the error budget rests on "
-            "the others. If you chose them at random, change their decision to `marked` (採点済み)."
+            tr(
+                "{picked:,} answers were marked after an earlier run. They teach the model, but the error "
+                "budget rests on the others. If you chose them at random, change their decision to `marked` "
+                "(採点済み).",
+                picked=picked,
+            )
         )
     if scorer_class(training.model).info.asks_server:
         asked = {(a.question, a.text) for a in sheet if a.text.strip() and (marking or a.scores)}

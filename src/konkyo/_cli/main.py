@@ -15,6 +15,7 @@ from konkyo._cli.commands import mark, models, reproduce, serve, setup, sheets
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
+from konkyo._core.messages import for_terminal, tr
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": setup.demo,
@@ -39,7 +40,7 @@ def _show_version(wanted: bool) -> None:
 
 
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help=tr("Show the version."))] = False,
 ) -> None:
     """Mark written answers, show the words that earned each mark, and hand the doubtful ones to a person."""
 
@@ -71,5 +72,5 @@ def main(arguments: list[str] | None = None) -> None:
         with guarding_outputs():
             build_app()(arguments, prog_name="konkyo")
     except InputError as error:
-        print(f"konkyo: {error.message}", file=sys.stderr)
+        print(f"konkyo: {for_terminal(error.text)}", file=sys.stderr)
         sys.exit(2)

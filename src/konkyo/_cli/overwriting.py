@@ -24,8 +24,9 @@ from itertools import count
 from pathlib import Path
 
 from konkyo._cli.summary import say
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import before_replacing, check_writable, refuse_overwriting
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files import SHEET_SUFFIXES, read_sheet, write_results
@@ -187,7 +188,9 @@ class _Output:
         if (receipt := _receipt_of(path, digest)) is not None:
             for source, typed in receipt.items():
                 if source not in self.edits and typed not in self.edits.values() and _is_gone(Path(source)):
-                    raise self._refusal(f"holds what a person typed into {Path(source).name}, which is gone")
+                    raise self._refusal(
+                        tr("holds what a person typed into {name}, which is gone", name=Path(source).name)
+                    )
             return False
         if digest == self.untouched:
             # A page or a record is known only by its form, which an edit may leave as it was.
@@ -195,20 +198,23 @@ class _Output:
         if self.may_set_aside or digest in self.edits.values():
             return True
         if _read_receipt(_path_digest(path)) is None:
-            raise self._refusal("may hold a person's work, since Konkyo has no record of writing it")
-        raise self._refusal("has been changed since Konkyo wrote it")
+            raise self._refusal(tr("may hold a person's work, since Konkyo has no record of writing it"))
+        raise self._refusal(tr("has been changed since Konkyo wrote it"))
 
-    def _refusal(self, why: str) -> InputError:
-        return InputError(
-            f"{self.path} {why}, and this run would erase it. Give the output another name, or delete that file to "
-            f"start again. {self.advice}".rstrip()
+    def _refusal(self, why: Text) -> InputError:
+        refusal = tr(
+            "{path} {why}, and this run would erase it. Give the output another name, or delete that file to "
+            "start again.",
+            path=self.path,
+            why=why,
         )
+        return InputError(join([refusal, self.advice]))
 
     def set_aside(self) -> None:
         names = (f"{self.path.stem}.earlier{f'-{number}' * (number > 1)}" for number in count(1))
         copy = next(name for name in map(self.path.with_stem, names) if not os.path.lexists(name))
         shutil.copy2(self.path, copy)
-        say(f"{self.path} may hold a person's work, so it is kept as {copy}.")
+        say(tr("{path} may hold a person's work, so it is kept as {copy}.", path=self.path, copy=copy))
 
 
 _outputs: ContextVar[dict[Path, _Output]] = ContextVar("outputs")
@@ -222,7 +228,7 @@ def reserve_output(path: Path, *inputs: Path | None, may_set_aside: bool = False
     """
     refuse_overwriting(path, *inputs)
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the output the name of a file.")
+        raise InputError(tr("{path} is a folder. Give the output the name of a file.", path=path))
     check_writable(path)
     edits = {source: typed for sheet in filter(None, inputs) for source, typed in _edits_in(sheet).items()}
     try:
@@ -230,7 +236,11 @@ def reserve_output(path: Path, *inputs: Path | None, may_set_aside: bool = False
         output.holds_typing()
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}, which this run would erase: {error.strerror}. Give the output another name."
+            tr(
+                "Cannot read {path}, which this run would erase: {strerror}. Give the output another name.",
+                path=path,
+                strerror=cause_of(error),
+            )
         ) from error
     _outputs.get()[path.absolute()] = output
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from konkyo._core.earlier import MARKERS_DISAGREE
+from konkyo._core.messages import Figure, Text, for_terminal, join, tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric
@@ -36,8 +37,8 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str) -> None:
-    """Print to standard error, without the control characters that a name from the user's files may hold."""
-    print(_CONTROL.sub("\ufffd", text), file=sys.stderr, flush=True)
+    """Print to standard error in the terminal's language, without control characters from the user's files."""
+    print(_CONTROL.sub("\ufffd", for_terminal(text)), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -50,10 +51,8 @@ def progress_bar() -> Iterator[Progress]:
             nonlocal last
             if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES and 0 < done < 1:
                 last = now
-                left = (
-                    f", about {(now - started) * (1 - done) / done:.0f} s left" if done >= _ENOUGH_TO_FORECAST else ""
-                )
-                say(f"{task}: {done:.0%}{left}")
+                left = tr(", about {seconds:.0f} s left", seconds=(now - started) * (1 - done) / done)
+                say(join([task, f": {Figure(done):.0%}", left if done >= _ENOUGH_TO_FORECAST else ""], ""))
 
         yield write_line
         return
@@ -62,8 +61,8 @@ def progress_bar() -> Iterator[Progress]:
     import rich.progress
 
     with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
-        row = bar.add_task("Starting", total=1)
-        yield lambda task, done: bar.update(row, description=task, completed=done)
+        row = bar.add_task(for_terminal(tr("Starting §progress")), total=1)
+        yield lambda task, done: bar.update(row, description=for_terminal(task), completed=done)
 
 
 def say_requests(count: int, url: str | None) -> None:
@@ -71,15 +70,25 @@ def say_requests(count: int, url: str | None) -> None:
     from konkyo.scorers._llm import value_of
 
     if not value_of("llm_url", url):
-        say("No language model's server is named, so nothing is sent.")
+        say(tr("No language model's server is named, so nothing is sent."))
         return
-    say(f"The language model will get up to {count:,} requests: one for each answer whose reply is not kept already.")
+    say(
+        tr(
+            "The language model will get up to {count:,} requests: one for each answer whose reply is not "
+            "kept already.",
+            count=count,
+        )
+    )
+
+
+def say_remark(remark: str) -> None:
+    say(join(["- ", remark], ""))
 
 
 def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
     for question, reasons in notes.items():
         for note in reasons:
-            say(f"- {question}: {note.message}" if len(notes) > 1 else f"- {note.message}")
+            say_remark(join([question * (len(notes) > 1), note.text], ": ", ": "))
 
 
 class Tally:
@@ -108,44 +117,67 @@ class Tally:
 
     def say(self) -> None:
         counts = self._decisions
-        odd = f" ({self._guarded:,} stopped as unusual)" if self._guarded else ""
-        copied = f" ({same:,} from a person's mark for the same text)" if (same := self._codes["same_text"]) else ""
-        say(f"\n{counts.total():,} answers:")
+        odd = tr(" ({count:,} stopped as unusual)", count=self._guarded) if self._guarded else ""
+        same = self._codes["same_text"]
+        copied = tr(" ({count:,} from a person's mark for the same text)", count=same) if same else ""
+        say(tr("\n{count:,} answers:", count=counts.total()))
         for decision, meaning in (
-            ("marked", "already marked by a person"),
-            ("auto", f"marked automatically{copied}"),
-            ("review", f"need a person; their scores are only suggestions{odd}"),
+            ("marked", tr("already marked by a person")),
+            ("auto", tr("marked automatically{copied}", copied=copied)),
+            ("review", tr("need a person; their scores are only suggestions{odd}", odd=odd)),
         ):
             if counts[decision] or decision != "marked":
-                say(f"  {counts[decision]:>7,} {meaning}")
+                say(join([f"  {counts[decision]:>7,} ", meaning], ""))
 
 
 def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterator[str]:
     if not markers.gaps:
         if max_gap is not None:
-            yield "--max-gap had no effect: no answer has two marks. Name the second's with --second-score-column."
+            yield tr("--max-gap had no effect: no answer has two marks. Name the second's with --second-score-column.")
         return
     differing = markers.gaps.total() - markers.gaps[0]
-    sizes = ", ".join(f"{count:,} by {plain_number(gap)}" for gap, count in sorted(markers.gaps.items()) if gap)
-    sizes = sizes and f" ({sizes})"
-    said = [f"Two people marked {markers.gaps.total():,} answers, and differ on {differing:,}{sizes}."]
+    sizes = [
+        tr("{count:,} by {gap}", count=count, gap=plain_number(gap))
+        for gap, count in sorted(markers.gaps.items())
+        if gap
+    ]
+    said = [
+        tr(
+            "Two people marked {count:,} answers, and differ on {differing:,}{sizes}.",
+            count=markers.gaps.total(),
+            differing=differing,
+            sizes=tr(" ({sizes})", sizes=join(sizes, ", ", "、")) if sizes else "",
+        )
+    ]
     if markers.decided:
-        said.append(f"A third person has decided {markers.decided:,}.")
+        said.append(tr("A third person has decided {count:,}.", count=markers.decided))
     if waiting:
-        said.append(f"{waiting:,} await a third person, who types into the empty score cells.")
+        said.append(tr("{count:,} await a third person, who types into the empty score cells.", count=waiting))
     if differing > markers.decided + waiting:
-        said.append("Otherwise the first mark counts." if said[1:] else "The first mark counts.")
-        said += ["--max-gap POINTS sends wider gaps to a third person."] * (max_gap is None)
-    yield " ".join(said)
+        said.append(tr("Otherwise the first mark counts.") if said[1:] else tr("The first mark counts."))
+        said += [tr("--max-gap POINTS sends wider gaps to a third person.")] * (max_gap is None)
+    yield join(said)
 
 
-def _some(names: Sequence[str], most: int = _MOST_NAMED) -> str:
-    return "; ".join(names[:most]) + (f"; and {len(names) - most:,} more" if names[most:] else "")
+def _some(names: Sequence[str], most: int = _MOST_NAMED) -> Text:
+    more = tr("and {count:,} more §names", count=len(names) - most) if names[most:] else ""
+    return join([*names[:most], more], "; ", "、")
+
+
+def _counted(what: Text, names: Sequence[str], most: int = _MOST_NAMED) -> Text:
+    return tr("{what}: {count:,}. They are {names}.", what=what, count=len(names), names=_some(names, most))
+
+
+def _moved(name: str, before: float | None, after: float | None) -> Text:
+    """Word a change of total. None stands for an answer that awaits review."""
+    was, now = (tr("review §total") if total is None else plain_number(total) for total in (before, after))
+    return tr("{name} ({was} to {now})", name=name, was=was, now=now)
 
 
 def _naming(answers: Sequence[Answer]) -> Callable[[Answer], str]:
-    is_one_question = len({answer.question for answer in answers}) == 1
-    return lambda answer: answer.id if is_one_question else f"{answer.id} on {answer.question}"
+    if len({answer.question for answer in answers}) == 1:
+        return lambda answer: answer.id
+    return lambda answer: tr("{id} on {question}", id=answer.id, question=answer.question)
 
 
 def _unlike_a_persons(rows: Sequence[tuple[Answer, Result]]) -> Iterator[Answer]:
@@ -168,8 +200,12 @@ def _on_corrections(
     name = _naming(answers)
     for question, change in changes.items():
         if change:
-            parts = ", ".join([*change.criteria, *["the rules"] * change.has_other_rules])
-            yield f"The rubric has been corrected for {question} ({parts}). What rested on it is decided afresh."
+            parts = join([*change.criteria, *[tr("the rules §corrected")] * change.has_other_rules], ", ", "、")
+            yield tr(
+                "The rubric has been corrected for {question} ({parts}). What rested on it is decided afresh.",
+                question=question,
+                parts=parts,
+            )
     settled, ruled, contradicted, withdrawn = [], [], [], []
     for answer, result in zip(answers, results, strict=True):
         if not (earlier := answer.earlier):
@@ -178,23 +214,30 @@ def _on_corrections(
         if earlier.person and earlier.person.keys() - answer.scores.keys():
             withdrawn.append(name(answer))
         elif change and earlier.total is None and earlier.result and result.decision == "auto":
-            settled.append(f"{name(answer)} (review to {total})")
+            settled.append(_moved(name(answer), None, total))
         elif result.decision == "marked" and change.has_other_rules and earlier.total not in (None, result.total):
-            ruled.append(f"{name(answer)} ({plain_number(earlier.total or 0)} to {total})")
+            ruled.append(_moved(name(answer), earlier.total, total))
         for criterion, score in change.contradictions(answer).items():
             given = f"{f'{criterion} ' * (len(result.criteria) > 1)}{plain_number(answer.scores[criterion])}"
-            contradicted.append(f"{name(answer)} ({given}; the key suggests {plain_number(score)})")
+            contradicted.append(
+                tr(
+                    "{name} ({given}; the key suggests {score})",
+                    name=name(answer),
+                    given=given,
+                    score=plain_number(score),
+                )
+            )
     for what, names in (
-        ("Answers that awaited review, and now have a mark", settled),
-        ("Totals that the corrected rules change, where a person gave the scores", ruled),
-        ("Marks by a person that the corrected key contradicts, and that stand", contradicted),
+        (tr("Answers that awaited review, and now have a mark"), settled),
+        (tr("Totals that the corrected rules change, where a person gave the scores"), ruled),
+        (tr("Marks by a person that the corrected key contradicts, and that stand"), contradicted),
     ):
         if names:
-            yield f"{what}: {len(names):,}. They are {_some(names, _MOST_CHANGES_NAMED)}."
+            yield _counted(what, names, _MOST_CHANGES_NAMED)
     if withdrawn:
-        yield (
-            f"Marks by a person whose cells were emptied, and that are withdrawn: {len(withdrawn):,}. They are "
-            f"{_some(withdrawn)}. Automatic marks that a model learned from them stay, until --learn-again."
+        what = tr("Marks by a person whose cells were emptied, and that are withdrawn")
+        yield join(
+            [_counted(what, withdrawn), tr("Automatic marks that a model learned from them stay, until --learn-again.")]
         )
 
 
@@ -205,7 +248,9 @@ def _on_absences(sheet: SheetStream) -> Iterator[str]:
     columns = [question.decision for question in sheet.layout.questions]
     cells = (cell_at(entry.cells, at) for entry in sheet.entries() for n in entry.not_asked if (at := columns[n]))
     if count := sum(decision_in(cell) == "auto" for cell in cells):
-        yield f"Automatic marks that no longer count, since their blank answers now mean absence: {count:,}."
+        yield tr(
+            "Automatic marks that no longer count, since their blank answers now mean absence: {count:,}.", count=count
+        )
 
 
 def on_replaced_marks(answers: Iterable[Answer], results: Iterable[Result]) -> str:
@@ -215,7 +260,11 @@ def on_replaced_marks(answers: Iterable[Answer], results: Iterable[Result]) -> s
         if answer.earlier and answer.earlier.is_automatic and answer.earlier.result and result.decision != "marked":
             removed += result.decision == "review"
             changed += result.decision == "auto" and result.total != answer.earlier.result.total
-    return f"Of the earlier automatic marks, {changed:,} now have another total, and {removed:,} go to review."
+    return tr(
+        "Of the earlier automatic marks, {changed:,} now have another total, and {removed:,} go to review.",
+        changed=changed,
+        removed=removed,
+    )
 
 
 def _on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], learned_again: bool) -> Iterator[str]:
@@ -223,7 +272,11 @@ def _on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], lear
 
     name, rows = _naming(answers), list(zip(answers, results, strict=True))
     if final := list(dict.fromkeys(answer.question for answer in answers if is_final(answer))):
-        yield f"{_some(final)} {'have' if final[1:] else 'has'} been finalised, so only an appeal changes a mark there."
+        yield tr(
+            "{questions} {have} been finalised, so only an appeal changes a mark there.",
+            questions=_some(final),
+            have="have" if final[1:] else "has",
+        )
     kept, changed = 0, []
     for answer, result in rows:
         earlier = answer.earlier
@@ -232,22 +285,26 @@ def _on_earlier_marks(answers: Sequence[Answer], results: Sequence[Result], lear
             if result.decision == "auto" and is_same:
                 kept += 1
             else:
-                now = "review" if result.decision == "review" else plain_number(result.total)
-                changed.append(f"{name(answer)} ({plain_number(earlier.result.total)} to {now})")
+                now = None if result.decision == "review" else result.total
+                changed.append(_moved(name(answer), earlier.result.total, now))
     if kept:
-        again = (
-            ""
-            if learned_again or all(map(is_final, answers))
-            else " --learn-again decides them afresh, learning from the reviews too."
-        )
-        yield f"Earlier automatic marks that stay: {kept:,}.{again}"
+        again = tr("--learn-again decides them afresh, learning from the reviews too.")
+        is_settled = learned_again or all(map(is_final, answers))
+        yield join([tr("Earlier automatic marks that stay: {count:,}.", count=kept), "" if is_settled else again])
     if changed:
-        named = _some(changed, _MOST_CHANGES_NAMED)
-        yield f"Earlier automatic marks that change in this output: {len(changed):,}. They are {named}."
-    if overwritten := [f"{name(a)} (now {plain_number(r.total)})" for a, r in rows if is_overwritten(a, r)]:
-        yield f"Automatic marks that a person has overwritten: {len(overwritten):,}. They are {_some(overwritten)}."
+        yield _counted(tr("Earlier automatic marks that change in this output"), changed, _MOST_CHANGES_NAMED)
+    overwritten = [
+        tr("{name} (now {total})", name=name(answer), total=plain_number(result.total))
+        for answer, result in rows
+        if is_overwritten(answer, result)
+    ]
+    if overwritten:
+        yield _counted(tr("Automatic marks that a person has overwritten"), overwritten)
     if twins := [name(answer) for answer in _unlike_a_persons(rows)]:
-        yield f"A person gave the same text another mark, so these automatic ones are worth a look: {_some(twins)}."
+        yield tr(
+            "A person gave the same text another mark, so these automatic ones are worth a look: {names}.",
+            names=_some(twins),
+        )
 
 
 def _on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRubric]) -> Iterator[str]:
@@ -262,13 +319,15 @@ def _on_likely_slips(answers: Sequence[Answer], rubrics: Mapping[str, QuestionRu
         if not rubrics[question].criteria.get(name, Criterion()).scores
     }
     slips = [
-        f"{plain_number(score)} in {answer.where}"
+        tr("{score} in {where}", score=plain_number(score), where=answer.where)
         for answer in answers
         for criterion, score in answer.scores.items()
         if (span := ranges.get((answer.question, criterion))) and not span[0] <= score <= span[1]
     ]
     if slips:
-        yield f"New scores that lie beyond all the earlier ones count, but may be slips: {_some(slips)}."
+        yield tr(
+            "New scores that lie beyond all the earlier ones count, but may be slips: {slips}.", slips=_some(slips)
+        )
 
 
 def on_the_round(
@@ -295,12 +354,18 @@ def on_the_draw(findings: Mapping[str, Finding], command: str, output: Path) -> 
     if not (count := sum(len(finding.drawn) for finding in findings.values())):
         return
     if output.suffix.lower() in (".xlsx", ".csv"):
-        yield (
-            f"Next: in {output}, type scores for the {count:,} answers whose reasons begin with MARK NEXT or "
-            f"【次に採点】. Then run `{command} {output}` with the same options and another -o."
+        yield tr(
+            "Next: in {output}, type scores for the {count:,} answers whose reasons begin with MARK NEXT or "
+            "【次に採点】. Then run `{command} {output}` with the same options and another -o.",
+            output=output,
+            count=count,
+            command=command,
         )
     else:
-        yield f"Next: repeat this with an -o that ends in .xlsx or .csv, and type scores for the {count:,} drawn there."
+        yield tr(
+            "Next: repeat this with an -o that ends in .xlsx or .csv, and type scores for the {count:,} drawn there.",
+            count=count,
+        )
 
 
 def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterator[str]:
@@ -308,23 +373,27 @@ def on_what_is_left(marking: Marking, output: Path, is_reported: bool) -> Iterat
     open_questions = {name: question for name, question in marking.questions.items() if not question.finalised}
     questions = open_questions.values()
     if not is_reported and marking.has_audits:
-        yield from ("", marking.headline.message, *(f"  {finding.message}" for finding in marking.findings))
+        yield from ("", marking.headline.text, *(join(["  ", finding.text], "") for finding in marking.findings))
     if output.suffix.lower() not in (".xlsx", ".csv"):
         return
     if any(question.unmarked for question in questions):
-        yield f"Next: type the missing scores into {output}, and run `konkyo mark` on it (with any --rubric)."
+        yield tr(
+            "Next: type the missing scores into {output}, and run `konkyo mark` on it (with any --rubric).",
+            output=output,
+        )
         return
     audit = f"konkyo audit {output} -o audit{output.suffix}"
     if any(question.standing == "unaudited" or question.failed_before for question in questions):
-        yield f"Every answer has a mark. To check the automatic ones: {audit}"
+        yield tr("Every answer has a mark. To check the automatic ones: {command}", command=audit)
     if doubted := [
         name
         for name, question in open_questions.items()
         if question.standing in _DOUBTED and not question.failed_before
     ]:
-        yield (
-            f"Next, for {_some(doubted)}: have a person overwrite or confirm the automatic rows, or run this again "
-            "with --learn-again, which decides every question's afresh."
+        yield tr(
+            "Next, for {questions}: have a person overwrite or confirm the automatic rows, or run this again "
+            "with --learn-again, which decides every question's afresh.",
+            questions=_some(doubted),
         )
     if any(question.standing == "audit_unproven" and question.audit and question.audit.later for question in questions):
-        yield f"Or audit them together with the later marks: {audit}"
+        yield tr("Or audit them together with the later marks: {command}", command=audit)

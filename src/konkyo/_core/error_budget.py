@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from numbers import Real
 
 from konkyo._core.errors import InputError, wrong_argument
+from konkyo._core.messages import tr
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,11 +33,24 @@ class Budget:
                 raise wrong_argument(name, value, "Give a number. For 5 %, write 0.05.")
         for flag, share in (("--max-error", self.max_error), ("--max-auto-error", self.max_auto_error)):
             if not 0 <= share <= 1:
-                raise InputError(f"{flag} is {share:g}, but must be a share from 0 to 1. For 5 %, write 0.05.")
+                raise InputError(
+                    tr(
+                        "{flag} is {share:g}, but must be a share from 0 to 1. For 5 %, write 0.05.",
+                        flag=flag,
+                        share=share,
+                    )
+                )
         if self.confidence is not None and not 0 < self.confidence < 1:
-            raise InputError(f"--confidence is {self.confidence:g}, but must lie between 0 and 1. Try 0.95.")
+            raise InputError(
+                tr(
+                    "--confidence is {confidence:g}, but must lie between 0 and 1. Try 0.95.",
+                    confidence=self.confidence,
+                )
+            )
         if not 0 <= self.tolerance < math.inf:
-            raise InputError(f"--tolerance is {self.tolerance:g}, but must be a number of points, 0 or more.")
+            raise InputError(
+                tr("--tolerance is {tolerance:g}, but must be a number of points, 0 or more.", tolerance=self.tolerance)
+            )
 
 
 def as_budget(value: object, default: Budget) -> Budget:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
 
-# The one error that means "the input needs mending".
-from konkyo._core.messages import Text, in_japanese
+from konkyo._core.messages import Text, in_japanese, tr
 
 
 class InputError(ValueError):
@@ -29,6 +29,29 @@ class InputError(ValueError):
 
     def in_language(self, language: str) -> str:
         return self.message_ja if language == "ja" else self.message
+
+
+_SYSTEM_CAUSES = {
+    errno.EACCES: tr("Permission denied"),
+    errno.EPERM: tr("Operation not permitted"),
+    errno.ENOENT: tr("No such file or directory"),
+    errno.EISDIR: tr("Is a directory"),
+    errno.ENOTDIR: tr("Not a directory"),
+    errno.ENOSPC: tr("No space left on device"),
+    errno.EROFS: tr("Read-only file system"),
+    errno.ENAMETOOLONG: tr("File name too long"),
+    errno.EADDRINUSE: tr("Address already in use"),
+}
+
+
+def cause_of(error: object) -> Text:
+    """Word another error for a message: in both languages if it is Konkyo's own, or one of the system's usual ones."""
+    if isinstance(error, InputError):
+        return error.text
+    if isinstance(error, OSError) and error.strerror:
+        return Text(error.strerror, in_japanese(_SYSTEM_CAUSES.get(error.errno or 0, error.strerror)))
+    message = error.args[0] if isinstance(error, Exception) and len(error.args) == 1 else error
+    return message if isinstance(message, Text) else Text(str(error))
 
 
 def listed(names: Iterable[str]) -> str:

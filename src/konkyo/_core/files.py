@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.messages import tr
 
 _STARTED = time.time()
@@ -45,7 +45,9 @@ def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
         if source is None or not source.exists() or not output.exists():
             continue
         if output.samefile(source) or any(output.samefile(folder) for folder in source.resolve().parents):
-            raise InputError(f"{output} would overwrite the input {source}. Give -o another name.")
+            raise InputError(
+                tr("{output} would overwrite the input {source}. Give -o another name.", output=output, source=source)
+            )
 
 
 def check_writable(output: Path) -> None:
@@ -108,7 +110,7 @@ def blaming(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = error.strerror or error
+        cause = cause_of(error)
         mend = _MENDS.get(error.errno or 0, tr("Check its disk"))
         raise InputError(
             tr("Cannot write {target}: {cause}. {mend}, or give another path.", target=target, cause=cause, mend=mend)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import json
+import locale
 import math
+import os
+import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache
@@ -27,6 +30,18 @@ class Text(str):
 def in_japanese(text: str) -> str:
     """The Japanese of a `Text`. Any other string, such as a name, is the same in both languages."""
     return text.ja if isinstance(text, Text) else text
+
+
+def terminal_language() -> str:
+    """The language that the commands speak: KONKYO_LANGUAGE, or else Japanese under a Japanese locale."""
+    chosen = (os.environ.get(name) for name in ("KONKYO_LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    # Windows sets none of those, and calls its locale Japanese_Japan.
+    name = next(filter(None, chosen), None) or locale.setlocale(locale.LC_CTYPE)
+    return "ja" if re.match(r"ja(panese)?(?![a-z])", name, re.IGNORECASE) else "en"
+
+
+def for_terminal(text: str) -> str:
+    return in_japanese(text) if terminal_language() == "ja" else str(text)
 
 
 class Figure(float):

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from konkyo._core.error_budget import Budget
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import atomic_folder, check_writable, restore_folder
+from konkyo._core.messages import tr
 from konkyo._grading.question import QuestionModel, checksum
 from konkyo._marking.likeness import TRAITS
 from konkyo._marking.sample import Basis, Sample
@@ -33,12 +34,16 @@ def check_replaceable(folder: Path) -> None:
     restore_folder(folder)
     check_writable(folder)
     if folder.is_file():
-        raise InputError(f"{folder} is a file, and a model is a folder. Give -o another name.")
+        raise InputError(tr("{folder} is a file, and a model is a folder. Give -o another name.", folder=folder))
     for path in folder.iterdir() if folder.exists() else ():
         ours = (folder / MANIFEST).exists() and (path.name == MANIFEST or path.match("question-*.safetensors"))
         if not ours and path.name != ".DS_Store":
             raise InputError(
-                f"{folder} holds {path.name}, which saving a model there would lose. Give -o a new folder."
+                tr(
+                    "{folder} holds {name}, which saving a model there would lose. Give -o a new folder.",
+                    folder=folder,
+                    name=path.name,
+                )
             )
 
 
@@ -67,33 +72,48 @@ def write_folder(folder: Path, questions: Mapping[str, QuestionModel], budget: B
 
 
 def _damaged(path: Path, fault: str) -> InputError:
-    return InputError(f"{path} is damaged: {fault}. Copy the model folder again, or train it anew.")
+    return InputError(
+        tr("{path} is damaged: {fault}. Copy the model folder again, or train it anew.", path=path, fault=fault)
+    )
 
 
 def _read(path: Path, limit: int) -> bytes:
     try:
         if not path.is_file() or path.stat().st_size > limit:
-            raise _damaged(path, "it is missing, or far too large")
+            raise _damaged(path, tr("it is missing, or far too large"))
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+        raise InputError(
+            tr("Cannot read {path}: {strerror}. Check its permissions.", path=path, strerror=cause_of(error))
+        ) from error
 
 
 def _read_manifest(folder: Path) -> Any:
     restore_folder(folder)
     path = folder / MANIFEST
     if not path.is_file():
-        raise InputError(f"{folder} is not a model folder: it has no {MANIFEST}. Make one with `konkyo train`.")
+        raise InputError(
+            tr(
+                "{folder} is not a model folder: it has no {manifest}. Make one with `konkyo train`.",
+                folder=folder,
+                manifest=MANIFEST,
+            )
+        )
     try:
         manifest = json.loads(_read(path, _LARGEST_MANIFEST))
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise _damaged(path, "it is not JSON") from error
+        raise _damaged(path, tr("it is not JSON")) from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT or type(manifest.get("version")) is not int:
-        raise _damaged(path, "it does not describe a Konkyo model")
+        raise _damaged(path, tr("it does not describe a Konkyo model"))
     if manifest["version"] > VERSION:
         raise InputError(
-            f"{path} has format version {manifest['version']}, which is newer than this Konkyo reads ({VERSION}). "
-            "Upgrade Konkyo."
+            tr(
+                "{path} has format version {manifest}, which is newer than this Konkyo reads ({version}). "
+                "Upgrade Konkyo.",
+                path=path,
+                manifest=manifest["version"],
+                version=VERSION,
+            )
         )
     return manifest
 
@@ -102,7 +122,7 @@ def _sample_in(entry: Mapping[str, Any], folder: Path) -> Sample:
     basis, fault = entry["basis"], entry["fault"]
     is_known = basis in get_args(Basis) and (basis != "unlike" or fault in TRAITS)
     if not (is_known and re.fullmatch(r"[\d ]*", entry["lengths"]) and re.fullmatch(_WORD_COUNTS, entry["words"])):
-        raise _damaged(folder / MANIFEST, "its record of the sample is malformed")
+        raise _damaged(folder / MANIFEST, tr("its record of the sample is malformed"))
     words = {int(word): int(count) for word, count in (pair.split(":") for pair in entry["words"].split())}
     return Sample(basis, str(fault), [int(length) for length in entry["lengths"].split()], words)
 
@@ -115,15 +135,17 @@ def read_folder(
         for index, entry in enumerate(manifest["questions"]):
             weights = _read(folder / _weights_name(index), _LARGEST_WEIGHTS)
             if checksum(entry["config"], weights) != entry["sha256"]:
-                raise _damaged(folder / _weights_name(index), f"it does not match its entry in {MANIFEST}")
+                raise _damaged(
+                    folder / _weights_name(index), tr("it does not match its entry in {manifest}", manifest=MANIFEST)
+                )
             question = QuestionModel.unpack(entry["config"], weights, settings, user_scorers)
             sample = _sample_in(entry["sample"], folder) if entry.get("sample") else Sample()
             least = entry.get("least_confidence", 0)
             if not 0 <= least <= 1:
-                raise _damaged(folder / MANIFEST, "its least confidence is not between 0 and 1")
+                raise _damaged(folder / MANIFEST, tr("its least confidence is not between 0 and 1"))
             questions[entry["question"]] = replace(question, sample=sample, least_confidence=least)
         if not questions:
-            raise _damaged(folder / MANIFEST, "it lists no question")
+            raise _damaged(folder / MANIFEST, tr("it lists no question"))
         return questions, Budget(**manifest["budget"])
     except (KeyError, TypeError) as error:
-        raise _damaged(folder / MANIFEST, f"an entry is missing or malformed ({error})") from error
+        raise _damaged(folder / MANIFEST, tr("an entry is missing or malformed ({error})", error=error)) from error

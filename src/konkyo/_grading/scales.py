@@ -62,12 +62,24 @@ def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
     """Refuse what no model should learn from or pass on. Answers built in Python have met no sheet reader."""
     if len(answer.text) > MAX_ANSWER_LENGTH:
         raise InputError(
-            f"{answer.where}: the answer has {len(answer.text):,} characters, and the limit is {MAX_ANSWER_LENGTH:,}. "
-            "Check that it holds one answer only."
+            tr(
+                "{where}: the answer has {count:,} characters, and the limit is {max_answer_length:,}. Check "
+                "that it holds one answer only.",
+                where=answer.where,
+                count=len(answer.text),
+                max_answer_length=MAX_ANSWER_LENGTH,
+            )
         )
     for name, score in (*answer.scores.items(), *answer.second_scores.items()):
         if not (isinstance(score, SupportsFloat) and math.isfinite(score)):
-            raise InputError(f"{answer.where}: the score for {name} is {score}. Give a number, or leave it out.")
+            raise InputError(
+                tr(
+                    "{where}: the score for {name} is {score}. Give a number, or leave it out.",
+                    where=answer.where,
+                    name=name,
+                    score=score,
+                )
+            )
         allowed = rubric.criteria[name].scores if name in rubric.criteria else ()
         if allowed and score not in allowed:
             scale = ", ".join(str(plain_number(level)) for level in allowed)
@@ -85,8 +97,15 @@ def check_answer(answer: Answer, rubric: QuestionRubric) -> None:
         for start, end in spans:
             if not 0 <= start <= end <= len(answer.text):
                 raise InputError(
-                    f"{answer.where}: the evidence [{start}, {end}] for {name} lies outside the answer's "
-                    f"{len(answer.text)} characters. Count in code points, from 0."
+                    tr(
+                        "{where}: the evidence [{start}, {end}] for {name} lies outside the answer's {count} "
+                        "characters. Count in code points, from 0.",
+                        where=answer.where,
+                        start=start,
+                        end=end,
+                        name=name,
+                        count=len(answer.text),
+                    )
                 )
 
 
@@ -116,8 +135,14 @@ def scales_of(answers: Sequence[Answer], rubric: QuestionRubric, *, reading: boo
         levels = tuple(sorted(map(float, _levels(name, rubric, {a.scores[name] for a in marked}, reading))))
         if len(levels) > MOST_LEVELS:
             raise InputError(
-                f"{answers[0].where}: {name} has {len(levels)} different scores, and the limit is {MOST_LEVELS}. "
-                "Check that this column holds marks, or round them."
+                tr(
+                    "{where}: {name} has {count} different scores, and the limit is {most_levels}. Check that "
+                    "this column holds marks, or round them.",
+                    where=answers[0].where,
+                    name=name,
+                    count=len(levels),
+                    most_levels=MOST_LEVELS,
+                )
             )
         counts = Counter(answer.scores[name] for answer in marked if not is_blank(answer.text))
         scales[name] = Scale(levels, tuple(counts[level] for level in levels))

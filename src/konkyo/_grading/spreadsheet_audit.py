@@ -9,6 +9,7 @@ from dataclasses import replace
 from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, Automatic, Check, Options, Signature
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError, listed
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Result, by_question
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files.results.audit_sheet import Drawn
@@ -121,8 +122,14 @@ def _check_whole(drawn: Sequence[Drawn]) -> None:
     if unmarked := [row for row in drawn if not row.answer.scores.keys() >= set(row.criteria)]:
         first = unmarked[0]
         raise InputError(
-            f"{first.answer.where}: the audit is not finished. Mark {listed(first.criteria)} here; "
-            f"{len(unmarked):,} of its {len(drawn):,} rows still lack a mark."
+            tr(
+                "{where}: the audit is not finished. Mark {criteria} here; {count:,} of its {other_count:,} "
+                "rows still lack a mark.",
+                where=first.answer.where,
+                criteria=listed(first.criteria),
+                count=len(unmarked),
+                other_count=len(drawn),
+            )
         )
     for name in dict.fromkeys(row.answer.question for row in drawn):
         rows = [row for row in drawn if row.answer.question == name]
@@ -131,8 +138,13 @@ def _check_whole(drawn: Sequence[Drawn]) -> None:
             or not len(rows) == len({row.row for row in rows}) == rows[0].check.size
         ):
             raise InputError(
-                f"{rows[0].answer.where}: {rows[0].check.size:,} answers to {name!r} were drawn, and the audit holds "
-                "other rows. Put back what was removed or added; `konkyo audit` draws the same answers again."
+                tr(
+                    "{where}: {size:,} answers to {name!r} were drawn, and the audit holds other rows. Put back "
+                    "what was removed or added; `konkyo audit` draws the same answers again.",
+                    where=rows[0].answer.where,
+                    size=rows[0].check.size,
+                    name=name,
+                )
             )
 
 
@@ -179,13 +191,20 @@ def with_audit(
         at, earlier = places.get(row.row, (0, None))
         if earlier is None or earlier.automatic is None or earlier.automatic.model != row.model:
             raise InputError(
-                f"{row.answer.where}: the sheet does not hold the automatic mark that this row checks. Give the "
-                "sheet that the audit was drawn from, or a later output of it that was not marked afresh."
+                tr(
+                    "{where}: the sheet does not hold the automatic mark that this row checks. Give the sheet "
+                    "that the audit was drawn from, or a later output of it that was not marked afresh.",
+                    where=row.answer.where,
+                )
             )
         if earlier.automatic.scores.keys() != set(row.criteria):
             raise InputError(
-                f"{row.answer.where}: the audit was drawn when the criteria were called {listed(row.criteria)}. Give "
-                "the sheet that it was drawn from, and rename them in this run's output."
+                tr(
+                    "{where}: the audit was drawn when the criteria were called {criteria}. Give the sheet that "
+                    "it was drawn from, and rename them in this run's output.",
+                    where=row.answer.where,
+                    criteria=listed(row.criteria),
+                )
             )
         answers[at] = _checked(answers[at], earlier, earlier.automatic, row, rubrics[answers[at].question])
     return with_populations(answers)

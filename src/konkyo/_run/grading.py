@@ -15,6 +15,7 @@ from typing import Any
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet, open_stream
@@ -49,7 +50,10 @@ def _watched(stream: SheetStream, stamp: tuple[int, int]) -> SheetStream:
     def check() -> None:
         if _stamp(stream.path) != stamp:
             raise InputError(
-                f"{stream.path} changed while it was being marked. Run the command again on the final file."
+                tr(
+                    "{path} changed while it was being marked. Run the command again on the final file.",
+                    path=stream.path,
+                )
             )
 
     def entries() -> Iterator[Entry]:
@@ -191,12 +195,12 @@ def grade_remaining(
         share = portion(progress, done / total, (done + len(answers)) / total)
         return _grade_shard(marking.grader, marking.budget, marking.method, marking.policy, answers, share)
 
-    progress("Marking", 0)
+    progress(tr("Marking §progress"), 0)
     with closing(run_tasks(grade_here, shards) if ray is None else _spread(marking, shards, ray)) as graded:
         for index, shard in graded:
             work.add(numbers[index], shard)
             done += found.shard_sizes[numbers[index]]
-            progress("Marking", done / total)
+            progress(tr("Marking §progress"), done / total)
 
 
 def check_batches(sheet: Sheet | SheetStream, found: Survey, work: Work) -> None:

@@ -19,7 +19,8 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
+from konkyo._core.messages import tr
 from konkyo._run.tasks import Needs, chosen_threads, limit_threads
 
 LOCAL = "local"
@@ -41,7 +42,7 @@ NO_TPUS = {"TPU": 0.0}
 
 _RETRIES = 5
 _SECONDS_BETWEEN_LOOKS = 5
-_SAME_KONKYO = "Install the same version of Konkyo, with the ray extra, on every machine of the cluster."
+_SAME_KONKYO = tr("Install the same version of Konkyo, with the ray extra, on every machine of the cluster.")
 _CHUNK_BYTES = 16 * 2**20
 _SECONDS_TO_TIDY = 10
 _OTHER_FRAMEWORKS = (".h5", ".msgpack", ".onnx", ".ot")
@@ -68,8 +69,11 @@ def _host_and_port(address: str) -> tuple[str, int]:
     except ValueError:
         pass
     raise InputError(
-        f"--ray is {address!r}, but must be `local`, or the HOST:PORT that `ray start --head` printed, "
-        "such as 10.0.0.5:6379."
+        tr(
+            "--ray is {address!r}, but must be `local`, or the HOST:PORT that `ray start --head` printed, "
+            "such as 10.0.0.5:6379.",
+            address=address,
+        )
     )
 
 
@@ -79,7 +83,7 @@ def _knock(place: tuple[str, int]) -> None:
         if os.environ.get("RAY_USE_TLS", "").lower() not in ("1", "true"):
             link.sendall(_HTTP2_GREETING)
             if reply.read(4)[3:] != _HTTP2_SETTINGS:
-                raise ConnectionError("something else is listening there")
+                raise ConnectionError(tr("something else is listening there"))
 
 
 def check_ray(address: str | None) -> None:
@@ -87,7 +91,7 @@ def check_ray(address: str | None) -> None:
     if address is None:
         return
     if find_spec("ray") is None:
-        raise InputError("--ray needs the ray extra. In Konkyo's folder, run: pip install '.[ray]'")
+        raise InputError(tr("--ray needs the ray extra. In Konkyo's folder, run: pip install '.[ray]'"))
     if address == LOCAL:
         return
     place = _host_and_port(address)
@@ -95,8 +99,12 @@ def check_ray(address: str | None) -> None:
         _knock(place)
     except (OSError, UnicodeError) as error:
         raise InputError(
-            f"No Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error}). Check the address "
-            "and that `ray start --head` is running there, or give --ray local."
+            tr(
+                "No Ray cluster answers at {address} ({error}). Check the address and that `ray start "
+                "--head` is running there, or give --ray local.",
+                address=address,
+                error=cause_of(error),
+            )
         ) from error
 
 
@@ -118,8 +126,13 @@ def _join(address: str) -> None:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
-            f"Cannot join the Ray cluster at {address}: {error} Run this on one of the cluster's machines, with the "
-            f"same Python and Ray, or first add this one with `ray start --address={address} --num-cpus=0`."
+            tr(
+                "Cannot join the Ray cluster at {address}: {error} Run this on one of the cluster's "
+                "machines, with the same Python and Ray, or first add this one with `ray start "
+                "--address={address} --num-cpus=0`.",
+                address=address,
+                error=error,
+            )
         ) from error
 
 
@@ -136,16 +149,16 @@ def _explaining_failures() -> Iterator[None]:
             raise
         dying = (exceptions.WorkerCrashedError, exceptions.NodeDiedError, exceptions.OutOfMemoryError)
         if isinstance(cause, dying):
-            fault = "Ray's workers keep dying, most likely for want of memory. Start them with a lower --num-cpus"
+            fault = tr("Ray's workers keep dying, most likely for want of memory. Start them with a lower --num-cpus")
         elif isinstance(cause, exceptions.OutOfDiskError | exceptions.ObjectStoreFullError):
-            fault = "Ray has no room for its data. Make room in each machine's temporary folder, or set RAY_TMPDIR"
+            fault = tr("Ray has no room for its data. Make room in each machine's temporary folder, or set RAY_TMPDIR")
         elif isinstance(cause, exceptions.LocalRayletDiedError):
-            fault = "Ray stopped on this machine. If it is part of a cluster, add it again with `ray start`"
+            fault = tr("Ray stopped on this machine. If it is part of a cluster, add it again with `ray start`")
         elif isinstance(cause, exceptions.ObjectLostError):
-            fault = "Ray lost data when one of its machines stopped. Check them with `ray status`"
+            fault = tr("Ray lost data when one of its machines stopped. Check them with `ray status`")
         else:
-            fault = f"Ray failed with {type(cause).__name__}. Check the cluster with `ray status`"
-        raise InputError(f"{fault}, and run the command again.") from error
+            fault = tr("Ray failed with {name}. Check the cluster with `ray status`", name=type(cause).__name__)
+        raise InputError(tr("{fault}, and run the command again.", fault=fault)) from error
 
 
 @contextmanager
@@ -167,7 +180,14 @@ def connected(address: str) -> Iterator[None]:
 
 def _call(function: Callable[[Any], Any], task: Any, threads: int, wanted_version: str) -> Any:
     if version("konkyo") != wanted_version:
-        raise InputError(f"A worker has Konkyo {version('konkyo')}, and this is {wanted_version}. {_SAME_KONKYO}")
+        raise InputError(
+            tr(
+                "A worker has Konkyo {value}, and this is {wanted_version}. {same_konkyo}",
+                value=version("konkyo"),
+                wanted_version=wanted_version,
+                same_konkyo=_SAME_KONKYO,
+            )
+        )
     limit_threads(threads)
     return function(task)
 
@@ -178,7 +198,7 @@ def _working_nodes() -> list[dict[str, float]]:
 
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
     if not nodes:
-        raise InputError("The Ray cluster has no cores to work on. Add a machine with `ray start`, and run again.")
+        raise InputError(tr("The Ray cluster has no cores to work on. Add a machine with `ray start`, and run again."))
     return nodes
 
 
@@ -201,7 +221,7 @@ def _outcome(reference: Any) -> Any:
         if isinstance(error.cause, InputError):
             raise error.cause from None
         if "No module named 'konkyo" in str(error):
-            raise InputError(f"A worker cannot import Konkyo. {_SAME_KONKYO}") from error
+            raise InputError(tr("A worker cannot import Konkyo. {same_konkyo}", same_konkyo=_SAME_KONKYO)) from error
         raise
 
 
@@ -272,8 +292,13 @@ class Parcel:
                     unfinished.rename(folder)
         except OSError as error:
             raise InputError(
-                f"A worker cannot keep its copy of {self.source} in {depot.parent}: {error.strerror or error}. "
-                "Make room there, or set TMPDIR before `ray start`."
+                tr(
+                    "A worker cannot keep its copy of {source} in {parent}: {strerror}. Make room there, or set "
+                    "TMPDIR before `ray start`.",
+                    source=self.source,
+                    parent=depot.parent,
+                    strerror=cause_of(error),
+                )
             ) from error
         return str((folder if self.is_folder else folder / self.source.name).resolve())
 
@@ -298,7 +323,13 @@ def _store(source: Path) -> dict[str, list[Any]]:
                 while chunk := file.read(_CHUNK_BYTES):
                     chunks[path.name].append(ray.put(chunk))
     except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror or error}. Check the name and the folder.") from error
+        raise InputError(
+            tr(
+                "Cannot read {source}: {strerror}. Check the name and the folder.",
+                source=source,
+                strerror=cause_of(error),
+            )
+        ) from error
     return chunks
 
 

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -86,7 +87,7 @@ def run_in_processes(function: Callable[[Any], Any], tasks: Iterable[Any], worke
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     yield running.pop(future), future.result()
         except BrokenProcessPool as error:
-            raise InputError("A worker process died, most likely for want of memory. Use fewer workers.") from error
+            raise InputError(tr("A worker process died, most likely for want of memory. Use fewer workers.")) from error
         finally:
             if running:
                 held.close()

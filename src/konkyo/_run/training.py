@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._grading.learning import Job, learn_question
 from konkyo._grading.question import QuestionModel
@@ -24,8 +25,10 @@ def needs_of(models: Iterable[ModelInfo], device: str) -> Needs:
     models = list(models)
     if any(info.asks_server for info in models):
         raise InputError(
-            "A language model's server does the work itself, and a worker's idea of an address is not yours. Leave out "
-            "--ray; KONKYO_LLM_AT_ONCE sets how many requests run side by side."
+            tr(
+                "A language model's server does the work itself, and a worker's idea of an address is not "
+                "yours. Leave out --ray; KONKYO_LLM_AT_ONCE sets how many requests run side by side."
+            )
         )
     may_use_gpu = device == "auto" or device.startswith("cuda")
     return Needs(memory=max(info.memory for info in models), gpu=may_use_gpu and any(info.uses_gpu for info in models))
@@ -78,12 +81,12 @@ def learn_on_ray(address: str, jobs: Sequence[Job], progress: Progress) -> dict[
     # The workers may have a GPU that this machine lacks.
     at_home = replace(settings, device="cpu" if settings.device == "cpu" else "auto")
     learned: dict[int, QuestionModel] = {}
-    progress("Learning", 0)
+    progress(tr("Learning §progress"), 0)
     with shipping(address) as ship:
         files = {setting: (name, ship(setting, path)) for setting, (name, path) in sources.items()}
         function = partial(_learn_on_worker, files)
         with closing(run_tasks(function, bare, ray=address, needs=needs)) as finished:
             for index, (config, weights) in finished:
                 learned[index] = QuestionModel.unpack(config, weights, at_home)
-                progress("Learning", len(learned) / len(jobs))
+                progress(tr("Learning §progress"), len(learned) / len(jobs))
     return {job.question: learned[index] for index, job in enumerate(jobs)}

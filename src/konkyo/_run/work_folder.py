@@ -12,8 +12,9 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import atomic_file, put_in_place
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Decision, Result
 from konkyo._files import Sheet, SheetStream, write_results
 from konkyo._files.results.result_table import criteria_of
@@ -150,18 +151,39 @@ def _prepare(folder: Path) -> None:
     try:
         ours = (folder / _DATABASE).is_file() or not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
         if folder.is_symlink() or not ours:
-            raise InputError(f"{folder} is in the way: work in progress goes there. Move it, or give -o another name.")
+            raise InputError(
+                tr(
+                    "{folder} is in the way: work in progress goes there. Move it, or give -o another name.",
+                    folder=folder,
+                )
+            )
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror}. Give -o another path.") from error
+        raise InputError(
+            tr("Cannot write {folder}: {strerror}. Give -o another path.", folder=folder, strerror=cause_of(error))
+        ) from error
 
 
 def _explain(error: sqlite3.Error | zlib.error, folder: Path) -> InputError:
     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-        return InputError(f"Another run is working in {folder}. Wait for it, or give -o another name.")
+        return InputError(
+            tr("Another run is working in {folder}. Wait for it, or give -o another name.", folder=folder)
+        )
     if isinstance(error, sqlite3.OperationalError):
-        return InputError(f"Cannot write in {folder}: {error}. Make room and run again, or give -o another path.")
-    return InputError(f"The unfinished work in {folder} is damaged ({error}). Delete that folder, and run again.")
+        return InputError(
+            tr(
+                "Cannot write in {folder}: {error}. Make room and run again, or give -o another path.",
+                folder=folder,
+                error=error,
+            )
+        )
+    return InputError(
+        tr(
+            "The unfinished work in {folder} is damaged ({error}). Delete that folder, and run again.",
+            folder=folder,
+            error=error,
+        )
+    )
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from typing import Literal, TypeVar
 
 from platformdirs import user_cache_path
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import make_private
-from konkyo._core.messages import tr
+from konkyo._core.messages import for_terminal, tr
 
 CacheName = Literal["readings", "replies"]
 _MOST_ENTRIES: dict[CacheName, int | None] = {"readings": 100_000, "replies": None}
@@ -65,7 +65,10 @@ class Cache:
             self._path.unlink()
             return
         aside = self._path.replace(self._file(".damaged"))
-        print(f"{self._path} was damaged, and is now {aside.name}. What it held will be asked again.", file=sys.stderr)
+        told = tr(
+            "{path} was damaged, and is now {name}. What it held will be asked again.", path=self._path, name=aside.name
+        )
+        print(for_terminal(told), file=sys.stderr)
 
     def _run(self, step: Callable[[sqlite3.Connection], _T]) -> _T:
         with self._lock:
@@ -80,7 +83,7 @@ class Cache:
             except (OSError, sqlite3.Error) as error:
                 self.close()
                 if self._most_entries is None:
-                    why = getattr(error, "strerror", None) or error
+                    why = cause_of(error)
                     raise InputError(
                         tr(
                             "Cannot keep the language model's replies in {path}: {why}. Make room there, or let "

@@ -51,7 +51,12 @@ class Model(NamedTuple):
         offered = self.scorer.methods
         if wanted is not None and wanted not in offered:
             raise InputError(
-                f"The model {self.name} cannot give evidence by {wanted!r}. Give --method one of: {', '.join(offered)}."
+                tr(
+                    "The model {name} cannot give evidence by {wanted!r}. Give --method one of: {offered}.",
+                    name=self.name,
+                    wanted=wanted,
+                    offered=", ".join(offered),
+                )
             )
         return wanted or offered[0]
 
@@ -83,8 +88,11 @@ def stored_model(name: str, user_models: Iterable[object]) -> Model:
         return found
     scorer = name.removeprefix(_CUSTOM)
     raise InputError(
-        f"This model was trained with a scorer of your own, {scorer}. Open it in Python, with "
-        f"Grader.load(folder, scorer={scorer})."
+        tr(
+            "This model was trained with a scorer of your own, {scorer}. Open it in Python, with "
+            "Grader.load(folder, scorer={scorer}).",
+            scorer=scorer,
+        )
     )
 
 

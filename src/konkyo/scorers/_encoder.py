@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers import _hub
 from konkyo.scorers._base import Array
@@ -66,7 +67,7 @@ def read(
         done = {}
         for batch in batches([len(states) for states in every], every[0].device) if every else ():
             done.update(zip(batch, stack.run([every[index] for index in batch], first, depths), strict=True))
-            progress("Reading", len(done) / len(every))
+            progress(tr("Reading §progress"), len(done) / len(every))
     in_order = (done[index] for index in range(len(every)))
     return [text._replace(states=[next(in_order) for _ in text.states]) for text in texts]
 
@@ -98,11 +99,17 @@ class Encoder:
             self._model.requires_grad_(False).to(device)
             # transformers draws at random whatever it does not find.
             if absent := sorted(key for key in loading["missing_keys"] if not key.startswith(("pooler", "decoder"))):
-                raise ValueError(f"its weights file lacks {len(absent)} that config.json needs, such as {absent[0]}.")
+                raise ValueError(
+                    tr(
+                        "its weights file lacks {count} that config.json needs, such as {absent}.",
+                        count=len(absent),
+                        absent=absent[0],
+                    )
+                )
             if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
-                raise ValueError("its tokenizer knows no words.")
+                raise ValueError(tr("its tokenizer knows no words."))
             if self._tokenizer.vocab_size > len(self._table):
-                raise ValueError("its tokenizer has more words than its weights, and so is another model's.")
+                raise ValueError(tr("its tokenizer has more words than its weights, and so is another model's."))
             self._before, self._after = map(self.embed, self._special_tokens())
             positions = getattr(self._model.config, "max_position_embeddings", None) or 2 * _WINDOW
             self._window = min(_WINDOW, positions - 4)
@@ -198,6 +205,10 @@ def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> E
     if encoder := _hub.matching_revision(_hub.ENCODER, name, load, matches):
         return encoder
     raise InputError(
-        f"The encoder {_hub.recorded_name(name)} has other weights, or another tokenizer, than the one that this model "
-        f"learned with ({stored['encoder']}). Give that one with --encoder FOLDER, or train again."
+        tr(
+            "The encoder {name} has other weights, or another tokenizer, than the one that this model "
+            "learned with ({stored}). Give that one with --encoder FOLDER, or train again.",
+            name=_hub.recorded_name(name),
+            stored=stored["encoder"],
+        )
     )

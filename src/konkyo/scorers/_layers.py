@@ -17,6 +17,7 @@ from torch import Tensor
 from torch.nn.functional import gelu, layer_norm, linear, scaled_dot_product_attention
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 
 Arithmetic = Literal["float32", "int8", "bfloat16"]
 """bfloat16 is for fine-tuning alone, and gives no prediction."""
@@ -45,13 +46,19 @@ def pick_device(name: str) -> torch.device:
         return torch.device(available[0])
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if name not in (*available, *gpus):
-        raise InputError(f"This machine has no device {name!r}. Give --device one of: auto, {', '.join(available)}.")
+        raise InputError(
+            tr(
+                "This machine has no device {name!r}. Give --device one of: auto, {available}.",
+                name=name,
+                available=", ".join(available),
+            )
+        )
     return torch.device(name)
 
 
 def _is_allowed() -> bool:
     if (chosen := os.environ.get("KONKYO_ARITHMETIC") or "auto") not in ("auto", "float32"):
-        raise InputError(f"KONKYO_ARITHMETIC is {chosen!r}. Set it to auto or float32.")
+        raise InputError(tr("KONKYO_ARITHMETIC is {chosen!r}. Set it to auto or float32.", chosen=chosen))
     return chosen == "auto"
 
 

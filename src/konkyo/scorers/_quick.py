@@ -61,7 +61,7 @@ class QuickScorer(CalibratedScorer):
             part = rest[start : start + _TEXTS_AT_ONCE]
             signals[part] = ridge.predict(vocabulary.match(TextBatch([every[row].text for row in part])))
         learned = cls.calibrated(data, vocabulary, ridge, signals, matches, answers)
-        progress("Learning", 1)
+        progress(tr("Learning §progress"), 1)
         return learned
 
     @classmethod

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 
 if TYPE_CHECKING:
     from konkyo.scorers._base import CalibratedScorer
@@ -78,7 +79,9 @@ def scorer_class(name: str) -> type[CalibratedScorer]:
     from konkyo.scorers._user_models import calibrated
 
     if name not in _CLASSES:
-        raise InputError(f"There is no model {name!r}. Give --model one of: {', '.join(_CLASSES)}.")
+        raise InputError(
+            tr("There is no model {name!r}. Give --model one of: {classes}.", name=name, classes=", ".join(_CLASSES))
+        )
     module, _, attribute = _CLASSES[name].partition(":")
     return calibrated(getattr(import_module(module), attribute))
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer
 from konkyo._text.batch import TextBatch
@@ -91,7 +92,7 @@ def _held_out_scores(
             found |= _expected_scores(scorer, texts, learnable)
         for name, scores in found.items():
             expected[name][folds == fold] = scores
-        progress("Learning", (fold + 1) / (_FOLDS + 1))
+        progress(tr("Learning §progress"), (fold + 1) / (_FOLDS + 1))
     return expected
 
 

@@ -22,27 +22,34 @@ from konkyo._cli.options import (
 )
 from konkyo._cli.summary import say
 from konkyo._core.error_budget import Budget
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
+from konkyo._core.messages import tr
 from konkyo._files import ReadOptions
 
 if TYPE_CHECKING:
     from konkyo._exam.library import Library
 
-_SHEET_HELP = "A sheet to open. The same file resumes its exam."
-_DATA_HELP = "Where exams are kept."
-_HOST_HELP = "The address to listen on. Requests need a token: KONKYO_TOKEN, or else the one that is printed."
+_SHEET_HELP = tr("A sheet to open. The same file resumes its exam.")
+_DATA_HELP = tr("Where exams are kept.")
+_HOST_HELP = tr("The address to listen on. Requests need a token: KONKYO_TOKEN, or else the one that is printed.")
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> str:
     open_sheet(sheet, read_options)
     content = sheet.read_bytes()
     if exam := library.find(sheet.name, content):
-        say("Resuming the exam that was made from this file, with the settings that it has.")
+        say(tr("Resuming the exam that was made from this file, with the settings that it has."))
         return exam.id
     try:
         return library.create(sheet.name, content, read_options).id
     except OSError as error:
-        raise InputError(f"Cannot write to {library.folder}: {error.strerror}. Give --data another folder.") from error
+        raise InputError(
+            tr(
+                "Cannot write to {folder}: {strerror}. Give --data another folder.",
+                folder=library.folder,
+                strerror=cause_of(error),
+            )
+        ) from error
 
 
 @with_sheet_options
@@ -53,11 +60,11 @@ def command(
     read_options: ReadOptions,
     loading: Loading,
     sheet: Annotated[Path | None, typer.Argument(help=_SHEET_HELP, show_default=False)] = None,
-    grader: Annotated[Path | None, typer.Option(metavar="MODEL", help="A model folder for POST /v1/grade.")] = None,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8765,
+    grader: Annotated[Path | None, typer.Option(metavar="MODEL", help=tr("A model folder for POST /v1/grade."))] = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help=tr("0 takes any free port."))] = 8765,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help=_HOST_HELP)] = "127.0.0.1",
     data: Annotated[Path, typer.Option(metavar="FOLDER", help=_DATA_HELP)] = Path("~/konkyo-exams"),
-    browser: Annotated[bool, typer.Option(help="Open the app, if run at a terminal without --grader.")] = True,
+    browser: Annotated[bool, typer.Option(help=tr("Open the app, if run at a terminal without --grader."))] = True,
     method: Method = None,
     device: Device = "auto",
 ) -> None:
@@ -82,7 +89,13 @@ def command(
         # The token follows the #, which a browser sends to nobody.
         link = f"{address(host, listener.getsockname()[1])}{page}?token={access.token}"
         app = create_app(library, service, access)
-        say(f"Konkyo is at {link}\nExams are kept in {library.folder}. Press Ctrl+C to stop.")
+        say(
+            tr(
+                "Konkyo is at {link}\nExams are kept in {folder}. Press Ctrl+C to stop.",
+                link=link,
+                folder=library.folder,
+            )
+        )
         is_shown = browser and grader is None and sys.stderr.isatty()
         with shown_in_browser(link, library.folder) if is_shown else nullcontext():
             serve(app, listener)

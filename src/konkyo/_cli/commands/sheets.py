@@ -18,19 +18,23 @@ from konkyo._core.earlier import Check
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._core.rubric import Criterion, Rubric
 from konkyo._files import ReadOptions, output_suffix, write_sheet
 from konkyo._files.sheets.score_checks import check_marks
 from konkyo._text.words import language_of
 
-_SOURCES = {"description": "description", "model_answers": "model answers", "marks": "full-mark answers"}
+_SOURCES = {
+    "description": tr("description §source"),
+    "model_answers": tr("model answers"),
+    "marks": tr("full-mark answers"),
+}
 
 
 @with_sheet_options
 def convert(
-    sheet: Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The clean sheet: .jsonl, .csv or .xlsx.")],
+    sheet: Annotated[Path, typer.Argument(help=tr("Answers in .csv, .xlsx, .json or .jsonl."))],
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The clean sheet: .jsonl, .csv or .xlsx."))],
     read_options: ReadOptions,
 ) -> None:
     """Write what Konkyo reads in a sheet, as a clean sheet."""
@@ -47,19 +51,32 @@ def _what_passes(check: Check, answers: int) -> str:
         return ""
     budget = check.budget or Budget()
     allowed = errors_allowed(check.size, check.population, answers, budget)
-    room = "is too small to pass" if allowed is None else f"passes with at most {allowed:,} wrong"
-    limits = f"{100 * budget.max_auto_error:g} % of these and {100 * budget.max_error:g} % of all answers"
-    tolerance = f", with a tolerance of {budget.tolerance:g}" * bool(budget.tolerance)
-    return f" Against limits of {limits}{tolerance}, it {room}. For more room, draw a larger --size before marking any."
+    room = (
+        tr("is too small to pass") if allowed is None else tr("passes with at most {allowed:,} wrong", allowed=allowed)
+    )
+    limits = tr(
+        "{max_auto_error:g} % of these and {max_error:g} % of all answers",
+        max_auto_error=100 * budget.max_auto_error,
+        max_error=100 * budget.max_error,
+    )
+    if budget.tolerance:
+        limits = tr("{limits}, with a tolerance of {tolerance:g}", limits=limits, tolerance=budget.tolerance)
+    return tr(
+        "Against limits of {limits}, it {room}. For more room, draw a larger --size before marking any.",
+        limits=limits,
+        room=room,
+    )
 
 
 @with_sheet_options
 def draw_audit_sheet(
-    sheet: Annotated[Path, typer.Argument(help="The .xlsx or .csv that `mark` or `grade` wrote.", show_default=False)],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The sheet for the auditor: .xlsx or .csv.")],
+    sheet: Annotated[
+        Path, typer.Argument(help=tr("The .xlsx or .csv that `mark` or `grade` wrote."), show_default=False)
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The sheet for the auditor: .xlsx or .csv."))],
     read_options: ReadOptions,
     size: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Answers a question. With no error in 59, the bound is 5 %.")
+        int, typer.Option(metavar="N", min=1, help=tr("Answers a question. With no error in 59, the bound is 5 %."))
     ] = 59,
 ) -> None:
     """Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."""
@@ -67,21 +84,36 @@ def draw_audit_sheet(
     from konkyo._grading.spreadsheet_audit import draw_audit
 
     output_suffix(output, AUDIT_SUFFIXES)
-    reserve_output(output, sheet, advice="`konkyo mark --audit` reads a marked audit back.")
+    reserve_output(output, sheet, advice=tr("`konkyo mark --audit` reads a marked audit back."))
     answers = open_sheet(sheet, read_options)
     drawn = draw_audit(answers, size, datetime.now(UTC).isoformat(timespec="seconds"))
     if not drawn:
         raise InputError(
-            f"{sheet.name} has no automatic marks that await an audit. Give the .xlsx or .csv that `konkyo mark` "
-            "wrote. Marks that were audited once are audited again only after `mark --learn-again`."
+            tr(
+                "{name} has no automatic marks that await an audit. Give the .xlsx or .csv that `konkyo "
+                "mark` wrote. Marks that were audited once are audited again only after `mark --learn-again`.",
+                name=sheet.name,
+            )
         )
     write_audit_sheet(output, drawn, answers.stream.language)
     counts = Counter(answer.question for answer in answers)
     for question, check in dict.fromkeys((row.answer.question, row.check) for row in drawn):
-        drew = f"{question}: drew {check.size:,} of {check.population:,} automatic marks."
-        say(drew + _what_passes(check, counts[question]))
-    say(f"Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run this, with")
-    say(f"the first run's --rubric if it had one:\n  konkyo mark {sheet} --audit {output} -o final{sheet.suffix}")
+        drew = tr(
+            "{question}: drew {size:,} of {population:,} automatic marks.",
+            question=question,
+            size=check.size,
+            population=check.population,
+        )
+        say(join([drew, _what_passes(check, counts[question])]))
+    command = f"konkyo mark {sheet} --audit {output} -o final{sheet.suffix}"
+    say(
+        tr(
+            "Audit: {output}\nHave every row of it marked by someone who has not seen the results. Then run "
+            "this, with\nthe first run's --rubric if it had one:\n  {command}",
+            output=output,
+            command=command,
+        )
+    )
 
 
 class Language(StrEnum):
@@ -91,15 +123,16 @@ class Language(StrEnum):
 
 @with_sheet_options
 def draft(
-    sheet: Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl, marked or not.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The draft: .yaml, or .json without comments.")],
+    sheet: Annotated[Path, typer.Argument(help=tr("Answers in .csv, .xlsx, .json or .jsonl, marked or not."))],
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The draft: .yaml, or .json without comments."))],
     read_options: ReadOptions,
-    language: Annotated[Language | None, typer.Option(help="Of the comments; by default, the answers'.")] = None,
+    language: Annotated[Language | None, typer.Option(help=tr("Of the comments; by default, the answers'."))] = None,
     rubric: Annotated[
-        Path | None, typer.Option(help="A rubric to build on: its descriptions and model answers give claims and keys.")
+        Path | None,
+        typer.Option(help=tr("A rubric to build on: its descriptions and model answers give claims and keys.")),
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Replace a rubric that has been edited, and keep it under another name.")
+        bool, typer.Option("--force", help=tr("Replace a rubric that has been edited, and keep it under another name."))
     ] = False,
 ) -> None:
     """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
@@ -118,14 +151,22 @@ def draft(
         scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
     for (question, name), source in draft.sources.items():
         criterion = draft.rubric.questions[question].criteria[name]
-        say(f"{question}, {name}, from the {_SOURCES[source]}: {_drafted(criterion)}")
-    say(f"Wrote {output}. Check it and fill it in with a text editor, then pass it with --rubric.")
+        say(
+            tr(
+                "{question}, {name}, from the {sources}: {criterion}",
+                question=question,
+                name=name,
+                sources=_SOURCES[source],
+                criterion=_drafted(criterion),
+            )
+        )
+    say(tr("Wrote {output}. Check it and fill it in with a text editor, then pass it with --rubric.", output=output))
 
 
 def _drafted(criterion: Criterion) -> str:
     if criterion.key:
-        return f"key {criterion.key.in_words()}"
-    return "claims " + " ".join(f"{claim.text} ({claim.points:.3g})" for claim in criterion.claims)
+        return tr("key {key}", key=criterion.key.in_words())
+    return tr("claims {claims}", claims=" ".join(f"{claim.text} ({claim.points:.3g})" for claim in criterion.claims))
 
 
 def _check_output(output: Path, sheet: Path, force: bool) -> None:
@@ -133,4 +174,4 @@ def _check_output(output: Path, sheet: Path, force: bool) -> None:
         raise InputError(
             tr("Cannot write a rubric as {output}. Give -o a name that ends in .yaml or .json.", output=output)
         )
-    reserve_output(output, sheet, may_set_aside=force, advice="--force keeps it under another name.")
+    reserve_output(output, sheet, may_set_aside=force, advice=tr("--force keeps it under another name."))

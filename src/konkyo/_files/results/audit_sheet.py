@@ -76,13 +76,19 @@ def _drawn(answer: Answer) -> Drawn:
     record = unseal(answer.extra.get(_RECORD, ""))
     if record is None or record.keys() != {"row", "text", "model", "check", "criteria"}:
         raise InputError(
-            f"{answer.where}: this is no row of an audit. Give --audit the sheet that `konkyo audit` wrote, with its "
-            "last column as it was."
+            tr(
+                "{where}: this is no row of an audit. Give --audit the sheet that `konkyo audit` wrote, with "
+                "its last column as it was.",
+                where=answer.where,
+            )
         )
     if record["text"] and record["text"] != text_key(answer.text):
         raise InputError(
-            f"{answer.where}: this is not the answer that was drawn for the row. Undo any editing of the answers, or "
-            "sorting without the last column."
+            tr(
+                "{where}: this is not the answer that was drawn for the row. Undo any editing of the "
+                "answers, or sorting without the last column.",
+                where=answer.where,
+            )
         )
     return Drawn(record["row"], record["model"], check_in(record["check"]), record["criteria"], answer)
 

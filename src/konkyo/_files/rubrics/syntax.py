@@ -270,8 +270,8 @@ def _syntax_refusal(error: Exception, text: str, origin: str) -> InputError:
             return place.refusal(
                 tr("write a half-width colon and an ordinary space after the key, as in `prompt: text`.")
             )
-    problem = getattr(error, "problem", None) or "unreadable text"
-    opened = f", in what begins on line {numbers[-1] + 1}" if numbers[-1] != numbers[0] else ""
+    problem = getattr(error, "problem", None) or tr("unreadable text")
+    opened = tr(", in what begins on line {numbers}", numbers=numbers[-1] + 1) if numbers[-1] != numbers[0] else ""
     return Place(origin, numbers[0] + 1).refusal(
         tr(
             "this is not valid YAML or JSON ({problem}{opened}). Check the indentation, close every quote and "
@@ -343,7 +343,7 @@ def _pair_up(children: list[Node]) -> dict[str, tuple[Place, Node]]:
             name = name.rstrip()
         if name in entries:
             first = entries[name][0].at
-            also = f" (first on line {first})" if isinstance(first, int) else ""
+            also = tr(" (first on line {first})", first=first) if isinstance(first, int) else ""
             raise key.place.refusal(
                 tr(
                     "{name} is given twice{also}. Keep one, or begin each rule with a dash.",

@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Span
 from konkyo._grading.question import QuestionModel
@@ -155,7 +156,7 @@ def measure_faithfulness(
             rows.append(figures)
             spent += trials * len(answer.text)
         used = spent / effort.characters if effort.sample is None else 0
-        progress("Testing the evidence", min(1, max(used, len(rows) / len(drawn))))
+        progress(tr("Testing the evidence"), min(1, max(used, len(rows) / len(drawn))))
     return Faithfulness(len(rows), *np.mean(rows, axis=0).tolist()) if rows else None
 
 

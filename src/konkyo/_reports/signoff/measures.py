@@ -174,7 +174,7 @@ def find_group_column(answers: Sequence[Answer], wanted: str) -> str:
     marked = [answer for answer in answers if answer.scores]
     headers = list(dict.fromkeys(header for answer in marked for header in answer.extra))
     matches = [wanted] if wanted in headers else [header for header in headers if fold(header) == fold(wanted)]
-    sheet = sheet_name(answers) or "The sheet"
+    sheet = sheet_name(answers) or tr("The sheet")
     if not matches:
         listed = ", ".join(map(repr, headers))
         mend = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from os import PathLike
@@ -13,7 +13,7 @@ from pathlib import Path
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
-from konkyo._core.messages import tr
+from konkyo._core.messages import Figure, Text, join, tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, by_question
 from konkyo._files import output_suffix
@@ -184,7 +184,7 @@ def _question_report(cases: Cases, question: QuestionModel, plan: _Plan, progres
     for name, row in criteria.items():
         warnings += findings.evidence_warnings(name, row.faithfulness, row.shortcuts)
 
-    progress("Drawing the learning curve", _SHARE_FOR_CRITERIA)
+    progress(tr("Drawing the learning curve"), _SHARE_FOR_CRITERIA)
     return QuestionReport(
         model=question.name,
         llm_name=question.scorer.llm_name if question.scorer else None,
@@ -225,7 +225,7 @@ def joined_reports(reports: Sequence[Report], budget: Budget) -> Report:
 
 
 def _nothing_to_compare(answers: Sequence[Answer], grader: Grader, held_out: bool) -> InputError:
-    sheet = sheet_name(answers) or "The sheet"
+    sheet = sheet_name(answers) or tr("The sheet")
     marked = next((answer for answer in answers if answer.scores), None)
     if marked is None:
         return InputError(
@@ -273,7 +273,7 @@ def build_report(
     """
     students, answers = students or students_of(answers), list(answers)
     if sample is not None and sample < 0:
-        raise InputError(f"--sample is {sample}, but must be a number of answers, 0 or more.")
+        raise InputError(tr("--sample is {sample}, but must be a number of answers, 0 or more.", sample=sample))
     questions = by_question(answers)
     models = {name: grader.model_of(group[0]) for name, group in questions.items() if any(a.scores for a in group)}
     if not models:
@@ -301,7 +301,7 @@ def build_report(
             reports[str(name)] = _question_report(cases, question, plan, portion(step, 0.3 * (not held_out), 1))
     if not reports:
         raise _nothing_to_compare(answers, grader, held_out)
-    progress("Writing the report", 1)
+    progress(tr("Writing the report"), 1)
     return Report(
         konkyo_version=version("konkyo"),
         sheet=sheet_name(answers),
@@ -373,25 +373,46 @@ def write_report(
     return report
 
 
+def _question_lines(name: str, question: QuestionReport) -> Iterator[Text]:
+    kappas = [
+        join(
+            [
+                criterion or tr("total §QWK"),
+                tr("undefined §QWK") if math.isnan(figures.qwk) else f"{Figure(figures.qwk):z.2f}",
+            ],
+            " ",
+            " ",
+        )
+        for criterion, figures in question.comparisons.items()
+    ]
+    yield tr(
+        "{name}: {count:,} marked answer{s}. QWK: {kappas}.",
+        name=name,
+        count=question.answers,
+        s="s" * (question.answers != 1),
+        kappas=join(kappas, ", ", "、"),
+    )
+    if (automatic := question.automatic) and automatic.automatic:
+        yield tr(
+            "  {automatic:,} automatic, {wrong:,} of them wrong: {of_all:.1%} of all answers, and "
+            "{of_automatic:.1%} of the automatic ones.",
+            automatic=automatic.automatic,
+            wrong=automatic.wrong,
+            of_all=automatic.wrong_of_all,
+            of_automatic=automatic.wrong_of_automatic,
+        )
+    yield from (tr("  Flag: {flag}", flag=flag.text) for flag in question.flags)
+    yield from (tr("  Warning: {warning}", warning=warning.text) for warning in question.warnings)
+
+
 def summary_lines(report: Report) -> list[str]:
-    lines = [str(VERDICTS[report.verdict])]
+    """Sum the report up for a terminal."""
+    lines: list[str] = [VERDICTS[report.verdict]]
     if marking := report.marking:
         lines = [
-            marking.headline.message,
-            *(f"  {finding.message}" for finding in marking.findings),
-            f"The model: {lines[0]}",
+            marking.headline.text,
+            *(join(["  ", finding.text], "") for finding in marking.findings),
+            tr("The model: {verdict}", verdict=lines[0]),
         ]
-    for name, question in report.questions.items():
-        kappas = ", ".join(
-            f"{criterion or 'total'} {'undefined' if math.isnan(figures.qwk) else f'{figures.qwk:z.2f}'}"
-            for criterion, figures in question.comparisons.items()
-        )
-        lines.append(f"{name}: {question.answers:,} marked answer{'s' * (question.answers != 1)}. QWK: {kappas}.")
-        if (automatic := question.automatic) and automatic.automatic:
-            lines.append(
-                f"  {automatic.automatic:,} automatic, {automatic.wrong:,} of them wrong: {automatic.wrong_of_all:.1%} "
-                f"of all answers, and {automatic.wrong_of_automatic:.1%} of the automatic ones."
-            )
-        lines += [f"  Flag: {flag.message}" for flag in question.flags]
-        lines += [f"  Warning: {warning.message}" for warning in question.warnings]
-    return lines + [f"Warning: {warning.message}" for warning in report.warnings]
+    lines += [line for name, question in report.questions.items() for line in _question_lines(name, question)]
+    return lines + [tr("Warning: {warning}", warning=warning.text) for warning in report.warnings]

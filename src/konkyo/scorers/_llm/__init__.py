@@ -101,7 +101,9 @@ class Address:
 
 def _limit(variable: str, usual: int) -> int:
     if not re.fullmatch("[1-9][0-9]{0,4}", given := os.environ.get(variable) or str(usual)):
-        raise InputError(f"{variable} is {given!r}. Set it to a whole number, 1 or more.")
+        raise InputError(
+            tr("{variable} is {given!r}. Set it to a whole number, 1 or more.", variable=variable, given=given)
+        )
     return int(given)
 
 

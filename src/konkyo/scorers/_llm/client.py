@@ -99,7 +99,9 @@ class Client:
         self._fitted = (0, 0)
         """The bytes and tokens of the last request that was shown to fit the server's context."""
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
+            raise InputError(
+                tr("{key_variable} holds a character that no key has. Copy the key again.", key_variable=KEY_VARIABLE)
+            )
         self._client = openai.OpenAI(
             base_url=address.url,
             # Left out, these would be taken from the user's settings for another service.

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydantic import ValidationError
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer
 from konkyo.scorers._cache import open_cache
@@ -112,7 +113,7 @@ class Asker:
 
         with ThreadPoolExecutor(requests_at_once()) as pool:
             try:
-                progress(task := f"Asking the language model {len(waiting):,} times", 0)
+                progress(task := tr("Asking the language model {count:,} times", count=len(waiting)), 0)
                 for done, future in enumerate(as_completed([pool.submit(ask_one, text) for text in waiting]), 1):
                     future.result()
                     progress(task, done / len(waiting))

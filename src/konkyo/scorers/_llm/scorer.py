@@ -307,8 +307,12 @@ class LlmScorer(CalibratedScorer):
         address, learned, language = Address.of(settings), config["name"], config["language"]
         if address.name not in ("", learned):
             raise InputError(
-                f"This model was calibrated with the language model {learned!r}, so its error budget says nothing of "
-                f"{address.name!r}. Give --llm-name that one, or train again."
+                tr(
+                    "This model was calibrated with the language model {learned!r}, so its error budget says "
+                    "nothing of {name!r}. Give --llm-name that one, or train again.",
+                    learned=learned,
+                    name=address.name,
+                )
             )
         blends = {
             name: _Blend(name, from_stored(OrdinalHead, within(f"head{index}", arrays)), with_chances)

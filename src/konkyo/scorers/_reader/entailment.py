@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo.scorers import _hub
 from konkyo.scorers._base import Array
@@ -90,7 +91,7 @@ class Entailment:
             weights = load_file(self._folder / "model.safetensors")
             return Deberta(self._config, weights, pick_device(self._device), arithmetic)
         except (KeyError, ValueError) as error:
-            why = f"it lacks {error}." if isinstance(error, KeyError) else error
+            why = tr("it lacks {error}.", error=error) if isinstance(error, KeyError) else error
             raise _hub.unusable(READER, self.name, why) from error
 
     def _encode(self, text: str) -> tuple[list[int], Array]:
@@ -145,7 +146,7 @@ class Entailment:
         waiting = [(key, self._frame(pair)) for pair, key in keys.items() if key not in known]
         lengths, done = [len(framed.ids) for _, framed in waiting], 0
         for batch in batches(lengths, self._network(self.arithmetic).device) if waiting else ():
-            progress("Reading", done / sum(lengths))
+            progress(tr("Reading §progress"), done / sum(lengths))
             batch_keys, framed = zip(*(waiting[index] for index in batch), strict=True)
             fresh = dict(zip(batch_keys, self._read_batch(framed), strict=True))
             kept.put(fresh)
@@ -197,6 +198,10 @@ def learned_with(stored: Mapping[str, Any], moved: str | None, device: str) -> E
     ):
         return reader
     raise InputError(
-        f"The reader {_hub.recorded_name(name)} has other weights than the one that this model learned with "
-        f"({stored['reader']}). Give that one with --reader FOLDER, or train again."
+        tr(
+            "The reader {name} has other weights than the one that this model learned with ({stored}). Give "
+            "that one with --reader FOLDER, or train again.",
+            name=_hub.recorded_name(name),
+            stored=stored["reader"],
+        )
     )

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, linear, scaled_dot_product_attention
 
+from konkyo._core.messages import tr
 from konkyo.scorers._layers import Arithmetic, Layer, Weights, normalise, runs_of
 
 _ARCHITECTURE = {
@@ -74,10 +75,10 @@ class Deberta:
         self, config: Mapping[str, Any], weights: Mapping[str, Tensor], device: torch.device, arithmetic: Arithmetic
     ) -> None:
         if any(config.get(key) != value for key, value in _ARCHITECTURE.items()):
-            raise ValueError("it is not a DeBERTa-v3 model.")
+            raise ValueError(tr("it is not a DeBERTa-v3 model."))
         labels = {name.lower(): int(index) for index, name in config.get("id2label", {}).items()}
         if labels.keys() != set(_LABELS):
-            raise ValueError(f"its labels are not {', '.join(_LABELS)}.")
+            raise ValueError(tr("its labels are not {labels}.", labels=", ".join(_LABELS)))
 
         def stored(name: str) -> Weights:
             matrix, bias = (weights[f"{name}.{part}"].to(device, torch.float32) for part in ("weight", "bias"))

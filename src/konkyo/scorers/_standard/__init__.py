@@ -234,7 +234,7 @@ class StandardScorer(CalibratedScorer):
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             tokens = self.base.tokenize(texts[start : start + _TEXTS_AT_ONCE])
             pooled += [self.pooler.pool(text).numpy() for text in self.passes.frozen(self.base, tokens, True, False)[0]]
-            progress("Reading", len(pooled) / len(texts))
+            progress(tr("Reading §progress"), len(pooled) / len(texts))
         return list(zip(self.pooler.blocks(np.array(pooled)), BLOCK_SHARES, strict=True))
 
     def score(self, reading: Reading) -> dict[str, Prediction]:

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, neutral_level
 from konkyo._text.batch import TextBatch
@@ -178,7 +179,7 @@ class Tagger:
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
-            progress("Fine-tuning", (step + 1) / len(steps))
+            progress(tr("Fine-tuning §progress"), (step + 1) / len(steps))
         for tensor in weights:
             tensor.requires_grad_(False)
 
