@@ -22,17 +22,13 @@ from konkyo._core.rubric import Criterion, OnlyIf, QuestionRubric
 from konkyo._core.scan import Scan
 from konkyo._marking.results import Verdict
 from konkyo._text.words import is_blank
-from konkyo.decide._keys import judge
+from konkyo.decide._keys import NumberKey, judge
 
 LEAST_CONFIDENCE = {"choice": 0.8, "number": 0.9}
 LEAST_FOR_A_NEAR_MISS = 0.99
 """A number that is one digit from the right one is often the right one, misread. `bench/handwriting.py --tuning` chose
 these."""
 
-_SERIES = (
-    "アイウエオカキクケコサシスセソタチツテト", "あいうえおかきくけこさしすせそたちつてと",
-    string.ascii_uppercase, string.ascii_lowercase, "①②③④⑤⑥⑦⑧⑨", "○×△",
-)  # fmt: skip
 _SYMBOL = re.compile("[ぁ-んァ-ンA-Za-z○×△①-⑳]|[0-9]{1,2}")
 _NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|[1-9][0-9]*/[1-9][0-9]*)")
 
@@ -71,19 +67,18 @@ def _symbol(text: str) -> str:
 
 def _expected_by(criterion: Criterion) -> Expected:
     key = criterion.key
-    if hasattr(key, "number"):
-        return Expected("number", unit=getattr(key, "unit", ""))
-    items = [item for name in ("among", "accept", "all_of", "in_order") for item in getattr(key, name, None) or ()]
-    symbols = dict.fromkeys(_symbol(one) for item in items for one in ([item] if isinstance(item, str) else item))
-    if not symbols or not all(map(_SYMBOL.fullmatch, symbols)):
+    if key is None or isinstance(key, NumberKey):
+        return Expected("number", unit=key.unit) if key else Expected()
+    choices, is_listed = [_symbol(choice) for choice in key.choices()], bool(getattr(key, "among", ()))
+    if not is_listed and key.answer_type in ("choice", "term") and all(map(_NUMBER.fullmatch, key.spellings())):
+        return Expected("number")
+    if not choices or not all(map(_SYMBOL.fullmatch, choices)):
         return Expected()
-    if getattr(key, "among", None):
-        return Expected("choice", tuple(symbols))
-    # With no list of choices, one kana or letter may be a test of how it is written.
-    series = next((one for one in _SERIES if symbols.keys() <= set(one)), "")
-    if not series or getattr(key, "spelling", None) == "exact":
-        return Expected("number") if all(map(str.isdecimal, symbols)) else Expected()
-    return Expected("choice", tuple(series[: max(5, *(series.index(symbol) + 3 for symbol in symbols))]))
+    if not is_listed:
+        # The far end of an implied series is more likely a misreading than a choice.
+        places = [choices.index(symbol) for symbol in map(_symbol, key.spellings()) if symbol in choices]
+        choices = choices[: max(places, default=0) + 5]
+    return Expected("choice", tuple(choices))
 
 
 def expected_in(rubric: QuestionRubric) -> Expected:

@@ -89,8 +89,11 @@ def _fetch_file(url: str, entry: Any, partial: Path, progress: Callable[[int], N
         raise OSError(f"{entry.path} arrived damaged. Run the same command again.")
 
 
-def _fetch(repository: str, revision: str | None) -> Path:
-    """Download that commit, or the latest, and give its folder. An earlier attempt's work is not done again."""
+def fetch(repository: str, revision: str | None, files: Sequence[str] = ()) -> Path:
+    """Download that commit, or the latest, and give its folder. An earlier attempt's work is not done again.
+
+    With no `files`, it takes those that a language model needs.
+    """
     from filelock import FileLock
     from huggingface_hub import HfApi, RepoFile, hf_hub_url
 
@@ -99,7 +102,7 @@ def _fetch(repository: str, revision: str | None) -> Path:
     entries = {
         item.path: item for item in api.list_repo_tree(repository, revision=commit) if isinstance(item, RepoFile)
     }
-    names, folder = needed(list(entries)), cache / "snapshots" / commit
+    names, folder = files or needed(list(entries)), cache / "snapshots" / commit
     for place in (folder, cache / "blobs"):
         place.mkdir(parents=True, exist_ok=True)
     progress, before = _progress_lines(repository, sum(entries[name].size for name in names)), 0
@@ -191,7 +194,7 @@ def hub_folder(download: Download, name: str) -> Path:
         snapshot = cache_of(name) / "snapshots" / commit
         if _is_whole(download, name, snapshot):
             return snapshot
-    return _fetch(name, revision)
+    return fetch(name, revision)
 
 
 def _given_folder(download: Download, given: Path) -> Path:

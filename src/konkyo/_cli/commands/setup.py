@@ -15,6 +15,7 @@ from konkyo._cli.summary import Tally, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
 from konkyo._files import ReadOptions
+from konkyo._scans.recogniser_files import RECOGNISER, copy_recogniser, fetch_recogniser, take_in_recogniser
 from konkyo.scorers import _hub
 from konkyo.scorers._hub import cache_of, needed
 from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
@@ -88,5 +89,10 @@ def download(
         if folder is not None:
             _copy(source, folder / _hub.carried_name(download))
         say(f"Ready: {download.repository} ({download.megabytes} MB)")
+    source = take_in_recogniser(carried) if carried else fetch_recogniser()
+    if folder is not None:
+        copy_recogniser(source, folder / _hub.carried_name(RECOGNISER))
+    copied = "" if source.name == RECOGNISER.revision else ", as copied in rapidocr"
+    say(f"Ready: {RECOGNISER.repository} ({RECOGNISER.megabytes} MB){copied}")
     if folder is not None:
         say(f"Carry {folder} to the other machine, and there run: konkyo download --from {folder.absolute().name}")

@@ -1,0 +1,153 @@
+"""Read every box of an aligned page. What a reading may then settle is in `_marking/readings.py`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.scan import UNREAD
+from konkyo._marking.readings import Expected, expected_in
+from konkyo._scans.boxes import Box
+from konkyo._scans.decoding import Frames, Spike
+from konkyo._scans.ink import Form, Ink, Rectangle, bounds_of
+from konkyo._scans.lines import FRAME, Line, layouts
+from konkyo._scans.pictures import Picture
+from konkyo._scans.recogniser import Recogniser
+from konkyo._scans.symbols import Reading, frames_after_kana, read_choice, read_number
+
+_MARGIN = 12
+"""Of a crop, in pixels."""
+_PLAIN = 0.85
+"""The mean probability of a character at which the other direction of writing is not tried."""
+_ILLEGIBLE = 0.4
+_SHORT = 160
+"""The width of the image of a line that is too short to give its characters a context."""
+_JAPANESE = re.compile("[ぁ-ヶ一-鿿]")
+
+
+def _language_of(rubric: Rubric | None) -> str:
+    """Japanese has the Latin letters too, so English is taken only where the rubric is plainly English."""
+    questions = rubric.questions.values() if rubric else ()
+    has_sentences = any(text.count(" ") > 1 for one in questions for text in (one.prompt, *one.model_answers))
+    return "en" if has_sentences and not _JAPANESE.search(repr(rubric)) else "ja"
+
+
+def _shares(rectangle: Rectangle, whole: Rectangle) -> list[float]:
+    """Left, top, width and height, as shares of `whole`."""
+    left, top, right, bottom = rectangle
+    sides = [whole[2] - whole[0], whole[3] - whole[1]] * 2
+    pixels = left - whole[0], top - whole[1], right - left, bottom - top
+    return [round(length / side, 4) for length, side in zip(pixels, sides, strict=True)]
+
+
+def _crop_of(ink: Ink) -> Rectangle:
+    """The box with a margin, and as far around it as its writing may go."""
+    height, width = ink.strokes.shape
+    if "overflow" in ink.doubts:
+        return 0, 0, width, height
+    corners = np.array([ink.box, bounds_of(ink.strokes) if ink.strokes.any() else ink.box])
+    (left, top), (right, bottom) = corners[:, :2].min(axis=0) - _MARGIN, corners[:, 2:].max(axis=0) + _MARGIN
+    return max(0, int(left)), max(0, int(top)), min(width, int(right)), min(height, int(bottom))
+
+
+def _likely_characters(frames: Frames) -> list[dict[str, float]]:
+    """Enough of each frame to weigh any name against it later, so that the roster may come after the scans."""
+    rows = []
+    for row in frames.table:
+        likely = np.flatnonzero(row > 2e-4)
+        rows.append({frames.chars[at]: round(float(row[at]), 4) for at in likely[np.argsort(-row[likely])[:12]]})
+    return rows
+
+
+class PageReader:
+    """Reads the scans of one blank. With no recogniser, it still tells which boxes are empty."""
+
+    def __init__(
+        self, blank_pages: Sequence[Picture], boxes: Sequence[Box], rubric: Rubric | None, recogniser: Recogniser | None
+    ) -> None:
+        self._recogniser, self._language = recogniser, _language_of(rubric)
+        self._boxes = [[box for box in boxes if box.page == page + 1] for page in range(len(blank_pages))]
+        self._forms = [
+            Form(blank, [box.pixels(blank.shape) for box in on_page])
+            for blank, on_page in zip(blank_pages, self._boxes, strict=True)
+        ]
+        questions = rubric.questions if rubric else {}
+        self._expected = {box.question: expected_in(questions.get(box.question, QuestionRubric())) for box in boxes}
+
+    def read(self, page: int, grey: Picture) -> list[dict[str, Any]]:
+        """For each box of the blank's `page`, counted from 1, its "text" and the reading's fields of a `Scan`."""
+        inks = self._forms[page - 1].inks(grey)
+        return [self._record(box, ink, grey.shape) for box, ink in zip(self._boxes[page - 1], inks, strict=True)]
+
+    def _record(self, box: Box, ink: Ink, shape: tuple[int, ...]) -> dict[str, Any]:
+        kind, reading, frames = "text", Reading("", float(ink.is_empty), ()), list[Frames]()
+        if self._recogniser and ink.strokes.any():
+            expected = {"answer": self._expected[box.question], "number": Expected("number")}.get(box.role, Expected())
+            if found := self._as_expected(self._recogniser, ink, expected):
+                kind, reading = expected.kind, found
+            else:
+                reading, frames = self._freely(self._recogniser, ink)
+        crop, (x, y) = _crop_of(ink), ink.origin
+        doubts = [*ink.doubts, *reading.doubts]
+        if not (reading.text or ink.is_empty):
+            reading = Reading(UNREAD, 0, [bounds_of(ink.strokes) if ink.strokes.any() else ink.box])
+            doubts = doubts or ["unreadable"]
+        record = {
+            "text": reading.text,
+            "area": _shares(crop, (-x, -y, shape[1] - x, shape[0] - y)),
+            "reading": reading.text,
+            "kind": kind,
+            "confidence": round(reading.confidence, 4),
+            "doubts": list(dict.fromkeys(doubts)),
+            "empty": ink.is_empty,
+            "characters": [_shares(rectangle, crop) for rectangle in reading.rectangles],
+        }
+        if box.role != "answer":
+            record["frames"] = [row for line in frames for row in _likely_characters(line)]
+        return record
+
+    @staticmethod
+    def _as_expected(recogniser: Recogniser, ink: Ink, expected: Expected) -> Reading | None:
+        if expected.kind == "choice":
+            return read_choice(recogniser, ink, expected.symbols)
+        return read_number(recogniser, ink, expected.unit) if expected.kind == "number" else None
+
+    def _freely(self, recogniser: Recogniser, ink: Ink) -> tuple[Reading, list[Frames]]:
+        tried: list[tuple[float, Reading, list[Frames]]] = []
+        for lines in layouts(ink):
+            reading, frames = self._lines(recogniser, lines)
+            clarity = reading.confidence ** (1 / len(reading.text)) if reading.text else 0
+            # The less likely direction must be clearly better: squares can be read in both.
+            tried.append((clarity - 0.15 * len(tried), reading, frames))
+            if clarity > _PLAIN:
+                break
+        clarity, reading, frames = max(tried, key=lambda one: one[0])
+        return reading._replace(doubts=reading.doubts + ("unreadable",) * (clarity < _ILLEGIBLE)), frames
+
+    def _lines(self, recogniser: Recogniser, lines: Sequence[Line]) -> tuple[Reading, list[Frames]]:
+        placed, confidence, tables = list[tuple[str, Rectangle]](), 1.0, []
+        for line in lines:
+            image, sources = line.image()
+            views = [self._decoded(recogniser, recogniser.frames(image))]
+            if self._language == "ja" and not line.is_vertical and image.shape[1] < _SHORT and views[0][0] < _PLAIN:
+                views.append(self._decoded(recogniser, frames_after_kana(recogniser, image)))
+            probability, spikes, frames = max(views, key=lambda view: view[0])
+            confidence *= probability
+            tables.append(frames)
+            rectangles = line.rectangles([int(sources[int(spike.frame * FRAME)]) for spike in spikes])
+            placed += [(spike.char, rectangle) for spike, rectangle in zip(spikes, rectangles, strict=True)]
+            placed += [(" ", rectangle) for rectangle in rectangles[-1:]]
+        text = "".join(char for char, _ in placed)
+        # Only a space between Latin words means anything.
+        needless = {found.start() for found in re.finditer(r"(?<![!-~])\s|\s(?!\s*[!-~])", text)}
+        kept = [pair for at, pair in enumerate(placed) if at not in needless]
+        doubts = ("crossed_out",) * any(line.is_crossed_out for line in lines)
+        return Reading("".join(char for char, _ in kept), confidence, [place for _, place in kept], doubts), tables
+
+    def _decoded(self, recogniser: Recogniser, frames: Frames) -> tuple[float, list[Spike], Frames]:
+        spikes = frames.best(recogniser.alphabet(self._language))
+        return frames.probability([spike.char for spike in spikes], recogniser.columns), spikes, frames
