@@ -39,8 +39,11 @@ def listed(found):
 
 
 def confirmed(client, answers, first, **by_hand):
-    """A class whose suggestions were all confirmed in the grid, but for the texts in `by_hand`."""
+    """A class whose suggestions and keys' marks a person has confirmed, but for the texts in `by_hand`."""
     group = Class.starting(client, sheet(answers), first)
+    if settled := group.answers(decision="auto"):
+        given = {one["text"]: {n: m["score"] for n, m in one["suggestion"]["criteria"].items()} for one in settled}
+        group.group(settled, (given | by_hand).get).raise_for_status()
     while cards := group.screen()["cards"]:
         given = {card["text"]: {name: one["score"] for name, one in card["suggested"].items()} for card in cards}
         group.confirm(cards, (given | by_hand).get).raise_for_status()
@@ -212,7 +215,7 @@ def test_marks_given_since_the_list_or_the_correction_are_not_overrun(client):
     put(group, keyed("ウ"), marks="remark").raise_for_status()
     assert code(group.mark(stale, {"A": 0}, rubric_version=seen["rubric_version"])) == "conflict"
     group.mark(stale, {"A": 0}).raise_for_status()
-    assert (code(undo_rubric(group)), marks(group)) == ("conflict", "0 0 1 1 - 0 0")
+    assert (code(undo_rubric(group)), marks(group)) == ("conflict", "0 0 1 1 0 0 0")
 
 
 def test_a_finalised_question_lists_its_students_and_changes_only_once_reopened(client):

@@ -14,9 +14,9 @@ from app.classroom import RUBRIC, Class, client_at, server, sheet, texts, truth,
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text
 from konkyo._exam import settings, training
-from konkyo._exam.ledger import criteria_of
+from konkyo._exam.ledger import answer_of, criteria_of
 from konkyo._exam.store import Exam
-from konkyo._exam.training import answer_of, record_failure
+from konkyo._exam.training import record_failure
 
 SCALE_ALONE = {"questions": {"q1": {"criteria": {"A": {"scores": [0, 1]}, "B": {"scores": [0, 2]}}}}}
 BOILING = {
@@ -74,7 +74,7 @@ def test_claims_alone_give_the_first_screen_rough_scores(client):
     assert {card["text"]: suggested(card)["A"] for card in group.screen()["cards"]} == scores
 
 
-def test_a_key_sorts_the_class_at_once_and_its_doubts_have_their_own_screen(client):
+def test_a_key_marks_the_class_at_once_and_only_its_doubts_are_shown(client):
     rubric = {"questions": {"q1": {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["光合成"]}}}}}}
     group = Class.starting(client, sheet(["光合成", "光合成", "光合成。", "", "光合成か呼吸"]), rubric)
     screens = {}
@@ -82,8 +82,8 @@ def test_a_key_sorts_the_class_at_once_and_its_doubts_have_their_own_screen(clie
         assert not screen["progress"]["learning"]
         screens[screen["kind"]] = screen["cards"]
         group.confirm(screen["cards"], lambda text: {"score": 0})
-    sure = {card["text"]: (card["copies"], suggested(card)["score"]) for card in screens["sure"]}
-    assert sure == {"光合成": (3, 1)}
+    assert (list(screens), group.progress()["automatic"]) == (["doubtful"], 4)
+    assert [row["Konkyo: total"] for row in group.table("marks.csv")] == ["1", "1", "1", "0", "0"]
     (doubtful,) = screens["doubtful"]
     assert (doubtful["text"], doubtful["reasons"][0]["code"][:4]) == ("光合成か呼吸", "key.")
 

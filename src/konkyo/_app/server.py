@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from konkyo._app.access import Access, Gate
 from konkyo._app.refusals import Refusal, handle_errors
-from konkyo._app.routes import marking, preparing, results
+from konkyo._app.routes import marking, preparing, results, whole_test
 from konkyo._app.routes.grading import grading_routes
 from konkyo._core.errors import InputError
 from konkyo._core.messages import catalogue
@@ -59,6 +59,7 @@ _ROUTERS = (
     preparing.rubric_form,
     marking.one_by_one,
     marking.grid,
+    whole_test.whole_test,
     results.exports,
     results.ledger,
     results.commenting,

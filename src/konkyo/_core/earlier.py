@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.stored import stored_as
+
+if TYPE_CHECKING:
+    from konkyo._core.records import Result
 
 # The codes of the reasons that a later run acts on.
 MARKERS_DISAGREE = "markers_disagree"
@@ -15,6 +18,18 @@ HANDED_BACK = "handed_back"
 AUDITOR_DISAGREES = "auditor_disagrees"
 SAMPLE = "sample"
 HELD_BACK = "awaits_sample"
+AWARDED = "rule.awarded"
+WAIVED = "rule.awarded_unmarked"
+
+
+def is_awarded(result: Result) -> bool:
+    """Whether its total comes from a question that is dropped or given to everyone."""
+    return any(reason.code in (AWARDED, WAIVED) for reason in result.reasons)
+
+
+def is_waived(result: Result) -> bool:
+    """Whether it would await a person but for its award, so that its scores are only suggestions."""
+    return any(reason.code == WAIVED for reason in result.reasons)
 
 
 @stored_as("by at reason")

@@ -9,18 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from konkyo._core.earlier import Signature
+from konkyo._core.earlier import Signature, is_awarded
 from konkyo._core.records import Answer, Result
 from konkyo._exam.audit import appellants, audit_of, audits_set_aside
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
-from konkyo._exam.ledger import Criteria, criteria_of, result_of, scores_of, under_present_names
+from konkyo._exam.ledger import Criteria, answer_of, criteria_of, result_of, scores_of, under_present_names
 from konkyo._exam.sheet_records import appellants_after_finalising, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
 from konkyo._exam.store.records import Card, GradedCard, Question, StudentAnswer
-from konkyo._exam.training import answer_of
 from konkyo._files import Sheet, SheetStream, write_gradebook, write_results
 from konkyo._files.results.result_table import UserColumns
 from konkyo._files.results.tables import Cell, Corrected
@@ -238,7 +237,7 @@ def _results(
 def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, Any]:
     """A result's line of JSON. It has no total unless it has the `needed` criteria."""
     record = result.to_record() | ({"comment": answer.comment} if answer.comment else {})
-    return record if all(name in result.criteria for name in needed) else record | {"total": None}
+    return record if is_awarded(result) or all(name in result.criteria for name in needed) else record | {"total": None}
 
 
 def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:

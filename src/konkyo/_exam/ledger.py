@@ -16,6 +16,7 @@ from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.store import ConflictError, Transaction
 from konkyo._exam.store.records import Card, GradedCard, Marks, Question, StateChanges, StudentAnswer
 from konkyo._marking.audit import FOR_A_SECOND_PERSON
+from konkyo._marking.awards import with_award
 from konkyo._marking.results import Verdict, build_result
 
 T = TypeVar("T")
@@ -62,6 +63,21 @@ def under_present_names(db: Transaction, sheet: Iterable[Answer]) -> list[Answer
 
 def scores_of(marks: Marks) -> dict[str, float]:
     return {name: mark.score for name, mark in marks.items()}
+
+
+def answer_of(card: Card, question: str, criteria: Criteria) -> Answer:
+    """A card as a model sees it, with the marks that people have given."""
+    marks, second = criteria.named(card.marks), criteria.named(card.second)
+    # A second mark is of the criterion as the sheet meant it.
+    still_meant = {name for name, mark in marks.items() if mark.how == "sheet" or not card.by_hand}
+    return Answer(
+        id=str(card.id),
+        question=question,
+        text=card.text,
+        scores=scores_of(marks),
+        evidence={name: tuple(mark.evidence) for name, mark in marks.items() if mark.evidence is not None},
+        second_scores={n: s for n, s in second.items() if n in still_meant and s in criteria.rubric.criteria[n].scores},
+    )
 
 
 def by_a_person(action: int, criteria: Criteria, marks: Marks) -> StateChanges:
@@ -116,6 +132,10 @@ def result_of(card: GradedCard, criteria: Criteria, appeal: Marks | None = None)
 
     Only the ledger makes a prediction automatic.
     """
+    return with_award(_marked_result(card, criteria, appeal), criteria.rubric)
+
+
+def _marked_result(card: GradedCard, criteria: Criteria, appeal: Marks | None) -> Result:
     marks = criteria.named(card.marks | (appeal or {}))
     evidence = {name: tuple(mark.evidence or ()) for name, mark in marks.items()}
     answer = Answer(text=card.text, question="", scores=scores_of(marks), evidence=evidence)

@@ -6,12 +6,12 @@ replaced only when a person takes the model's offer.
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from konkyo._core.messages import tr
+from konkyo._core.records import Result
 from konkyo._exam.audit import open_disputes
-from konkyo._exam.ledger import require_open
+from konkyo._exam.ledger import criteria_of, require_open
 from konkyo._exam.sample import has_keys_only
 from konkyo._exam.settling import enter_settled, settled_marks
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
@@ -23,6 +23,8 @@ from konkyo.scorers._registry import scorer_class
 def needs_training(db: Transaction, question: Question) -> bool:
     """Whether a new model is due. An audit holds the model still, since its bound is about those marks alone."""
     number = question.id
+    if db.rubric_of(number).award:
+        return False
     if question.in_groups:
         is_behind = question.suggested != question.saves
         return is_behind and not has_keys_only(db.rubric_of(number)) and db.models.any_for_a_person(number)
@@ -52,17 +54,18 @@ def learn_afresh(exam: Exam, number: int, marker: str = "") -> None:
 
 
 def forget_model(
-    db: Transaction, number: int, action: int, *, new_test: bool = True, sparing: Container[int] = ()
+    db: Transaction, number: int, action: int, *, new_test: bool = True, settled: Mapping[int, Result] | None = None
 ) -> None:
     """Withdraw a question's automatic marks, with their audit, and disown any training that is under way.
 
     `new_test` says that the sample, the budget, the rubric or the kind of model is no longer what was tested.
-    The cards in `sparing` keep their marks, and so do settled ones.
+    The marks that are `settled` without a model stay, or take the place of those that go.
     """
     open_disputes(db, question := db.question(number))
-    settled = settled_marks(db, replace(question, budget=None), db.cards.of(number))
+    if settled is None:
+        settled = settled_marks(question, db.cards.of(number), criteria_of(db, question.name), db.budget)
     for card in db.cards.automatic(number):
-        if card.id not in sparing and card.id not in settled:
+        if card.id not in settled:
             db.ledger.enter(action, card, given=None)
     enter_settled(db, action, settled)
     db.models.clear_cards(number)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from konkyo._core.records import Decision
 from konkyo._exam.audit import appellants, audit_of, audits_set_aside
@@ -18,27 +19,45 @@ def _decision(done: bool, automatic: bool) -> Decision:
     return "marked" if done else "auto" if automatic else "review"
 
 
-def withdrawable(db: Transaction, number: int) -> int:
-    """How many students would lose their automatic marks along with the question's model."""
-    progress = question_progress(db, number)
-    return progress.automatic - progress.blank
+class _Counts(NamedTuple):
+    """By decision, beneath any award. `blank` counts the students whose automatic mark is a blank's."""
+
+    students: Counter[Decision]
+    cards: Counter[Decision]
+    blank: int
+    appealed: int
 
 
-def question_progress(db: Transaction, number: int) -> QuestionProgress:
-    question, appeals = db.question(number), appellants(db, number)
-    students, cards = Counter[Decision](), Counter[Decision]()
-    blanks = Counter[Decision]()
+def _counts(db: Transaction, number: int) -> _Counts:
+    students, cards, blanks = Counter[Decision](), Counter[Decision](), Counter[Decision]()
     for tally in db.cards.tallies(number):
-        blanks[_decision(tally.done, tally.automatic)] += tally.students * tally.blank
-        students[_decision(tally.done, tally.automatic)] += tally.students
-        cards[_decision(tally.done, tally.automatic)] += tally.cards
-    for card in (db.card(answer.card) for answer in appeals):
+        decision = _decision(tally.done, tally.automatic)
+        students[decision] += tally.students
+        cards[decision] += tally.cards
+        blanks[decision] += tally.students * tally.blank
+    appealed = [db.card(answer.card) for answer in appellants(db, number)]
+    for card in appealed:
         students[_decision(card.done, card.automatic)] -= 1
         blanks[_decision(card.done, card.automatic)] -= card.blank
         students["marked"] += 1
-    automatic, sample_left = students["auto"], db.cards.left_in_sample(number)
-    audit, by_keys = audit_of(db, question), has_keys_only(db.rubric_of(number))
-    by_model = 0 if by_keys else automatic - blanks["auto"]
+    return _Counts(students, cards, blanks["auto"], len(appealed))
+
+
+def withdrawable(db: Transaction, number: int) -> int:
+    """How many students would lose their automatic marks along with the question's model."""
+    counts = _counts(db, number)
+    return counts.students["auto"] - counts.blank
+
+
+def question_progress(db: Transaction, number: int) -> QuestionProgress:
+    question, rubric = db.question(number), db.rubric_of(number)
+    students, cards, blank, appealed = _counts(db, number)
+    if rubric.award:
+        students["auto"] += students.pop("review", 0)
+        del cards["review"]
+    automatic, sample_left = students["auto"], 0 if rubric.award else db.cards.left_in_sample(number)
+    audit, by_keys = None if rubric.award else audit_of(db, question), has_keys_only(rubric)
+    by_model = 0 if by_keys or rubric.award else automatic - blank
     unaudited = not question.finalised and (audit.bound is None if audit else by_model > 0)
     stage: Stage = "sample" if sample_left else "review" if cards["review"] else "audit" if unaudited else "done"
     run = db.models.run(question.run)
@@ -64,10 +83,11 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         rubric_version=db.ledger.latest("rubric", question.name),
         offered=db.models.students_offered(question),
         in_groups=question.in_groups,
-        appealed=len(appeals),
+        appealed=appealed,
         finalised=signature_of(db, question),
         by_keys=by_keys,
-        blank=blanks["auto"],
+        blank=blank,
+        award=rubric.award,
         budget=budget,
         audit_size=suggested_size(by_model, students.total(), budget) if stage == "audit" and audit is None else 0,
         disputed=db.audits.disputed(number),

@@ -22,6 +22,8 @@ def next_card(
 
     A model waits for the whole sample, so an answer in `avoid` comes back before its stage is left.
     """
+    if db.rubric_of(question).award:
+        return None
     barred = marker if db.audits.disputed(question) and db.audits.has_colleagues(marker) else None
     return (
         db.cards.next_in_sample(question, avoid)

@@ -17,17 +17,14 @@ from konkyo._exam.ledger import Criteria, by_a_person, scores_of
 from konkyo._exam.marks import change_card
 from konkyo._exam.models import forget_model
 from konkyo._exam.sample import has_keys_only, refit_sample
+from konkyo._exam.settling import settled_marks
 from konkyo._exam.store import Transaction, now
 from konkyo._exam.store.records import Action, Card, SetAside, State, StateChanges
-from konkyo._exam.training import answer_of
 from konkyo._exam.views import PersonMark, Remarked, RemarkOutcome
 from konkyo._files.rubrics import rubric_to_dict
-from konkyo._grading.learning import learn
 from konkyo._marking.corrections import Correction, correction_of
 from konkyo._text.claims import claims_for
 from konkyo.decide._rules import apply_rules
-from konkyo.scorers._base import Settings
-from konkyo.scorers._registry import LIGHTEST_MODEL
 
 Renamed = Mapping[str, str]
 """From old names to new."""
@@ -52,10 +49,10 @@ def _with_renamed_rules(rubric: QuestionRubric, renamed: Renamed) -> QuestionRub
     return replace(rubric, rules=rules)
 
 
-def _without_aspects(rubric: QuestionRubric) -> QuestionRubric:
-    """An aspect only names the subtotal that a mark goes to."""
+def _as_marked_by(rubric: QuestionRubric) -> QuestionRubric:
+    """Leave out what no mark rests on. An aspect or a section names a subtotal, and an award lies over the marks."""
     criteria = {name: replace(criterion, aspect=None) for name, criterion in rubric.criteria.items()}
-    return replace(rubric, criteria=criteria, aspect=None)
+    return replace(rubric, criteria=criteria, aspect=None, section="", note="", award=None)
 
 
 def _meanings(criteria: Criteria) -> dict[str, list[Any]]:
@@ -99,7 +96,7 @@ class RubricChange:
 
     @property
     def only_renames(self) -> bool:
-        old, new = _without_aspects(self.old.rubric), _without_aspects(self.new.rubric)
+        old, new = _as_marked_by(self.old.rubric), _as_marked_by(self.new.rubric)
         criteria = {self.renamed.get(name, name): criterion for name, criterion in old.criteria.items()}
         renamed = replace(_with_renamed_rules(old, self.renamed), criteria=criteria)
         return len(criteria) == len(old.criteria) and renamed == new
@@ -118,6 +115,8 @@ class Plan:
     appeals: dict[int, State] = field(default_factory=dict)
     doubted_appeals: set[int] = field(default_factory=set)
     """They stand, since only a person may take an appeal back."""
+    released: set[int] = field(default_factory=set)
+    """The cards that had an automatic mark before the change that is being undone, and so may have one again."""
     rescaled: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     """By key, each old score with its new value."""
 
@@ -215,6 +214,8 @@ def plan_undoing(db: Transaction, action: Action) -> Plan:
     plan = Plan(rescaled={key: [(after, before) for before, after in steps] for key, steps in rescaled.items()})
     for entry in db.ledger.entries_by(action.id):
         earlier = db.ledger.before(entry)
+        if earlier.given is not None and not earlier.done:
+            plan.released.add(entry.card)
         if earlier.entry is None or (entry.marks, entry.done) == (earlier.marks, earlier.done):
             continue
         if entry.answer is None:
@@ -224,22 +225,18 @@ def plan_undoing(db: Transaction, action: Action) -> Plan:
     return plan
 
 
-def _settled_by_keys(db: Transaction, question: int, change: RubricChange, plan: Plan) -> dict[int, Result]:
-    """By card, the automatic marks that replace the present ones, with their criteria by key."""
-    cards = db.cards.of(question) if change.is_by_keys else []
-    automatic = [card for card in cards if card.automatic and not card.done and card.id not in plan.cards]
-    if not automatic:
-        return {}
-    name, planned = change.question, (replace(card, marks=plan.cards.get(card.id, card).marks) for card in cards)
-    answers = {card.id: answer_of(card, name, change.new) for card in planned}
-    # People's marks are given too, because a key settles nothing once they have often marked against it.
-    model = learn(answers.values(), model=LIGHTEST_MODEL, rubric=Rubric({name: change.new.rubric}), settings=Settings())
-    results = model[name].grade([answers[card.id] for card in automatic], db.budget, None)
-    return {
-        card.id: replace(result, criteria=change.new.keyed(result.criteria))
-        for card, result in zip(automatic, results, strict=True)
-        if result.decision == "auto"
-    }
+def _settled(db: Transaction, number: int, change: RubricChange, plan: Plan) -> dict[int, Result]:
+    """By card, the marks that need no model under the new rubric, with their criteria by key."""
+    question, cards = db.question(number), db.cards.of(number)
+    planned = [
+        replace(card, marks=plan.cards[card.id].marks, by_hand=True) if card.id in plan.cards else card
+        for card in cards
+    ]
+    planned = [replace(card, by_hand=False) if card.id in plan.released else card for card in planned]
+    settled = settled_marks(question, planned, change.new, db.budget, with_keys=change.is_by_keys)
+    # A cohort's other answers wait for the worker.
+    due = {card.id for card in cards if question.in_groups or card.automatic or card.blank}
+    return {card: result for card, result in settled.items() if card in due}
 
 
 def _scores_in(result: Result) -> dict[str, float]:
@@ -268,7 +265,8 @@ def _totals_by_rules(
 def students_affected(db: Transaction, question: int, change: RubricChange, plan: Plan) -> Iterator[Remarked]:
     """Each student whose mark the plan changes or casts doubt on. A model's marks, which all go, are not among them."""
     cards = {card.id: card for card in db.cards.of(question)}
-    settled, is_by_keys = _settled_by_keys(db, question, change, plan), change.is_by_keys
+    settled = _settled(db, question, change, plan)
+    is_by_keys = change.is_by_keys or db.question(question).in_groups
     for answer in db.copies.of_question(question):
         card, position = cards[answer.card], answer.position
         before = (_automatic_scores(db, card) if is_by_keys else {}) | scores_of(card.marks | answer.appeal.marks)
@@ -284,12 +282,8 @@ def students_affected(db: Transaction, question: int, change: RubricChange, plan
 
 def carry_out(db: Transaction, question: int, action: int, change: RubricChange, plan: Plan) -> None:
     """Enter the plan in the ledger, and withdraw the model. The exam must have the new rubric already."""
-    settled = _settled_by_keys(db, question, change, plan)
-    forget_model(db, question, action, sparing=settled)
+    forget_model(db, question, action, settled=_settled(db, question, change, plan))
     refit_sample(db, question, change.old.rubric)
-    for number, result in settled.items():
-        if not db.ledger.is_same_mark((card := db.card(number)).given, result):
-            db.ledger.enter(action, card, given=db.ledger.add_automatic_mark(result.model, result))
 
     def entered(state: State) -> StateChanges:
         return by_a_person(action, change.new, state.marks) | {"aside": state.aside}
@@ -298,6 +292,8 @@ def carry_out(db: Transaction, question: int, action: int, change: RubricChange,
         change_card(db, action, db.card(number), **entered(state))
         # What a person once marked, only a person marks again.
         db.cards.update(number, by_hand=True)
+    for number in plan.released:
+        db.cards.update(number, by_hand=False)
     for position, state in plan.appeals.items():
         db.ledger.enter_appeal(action, db.copy(position), **entered(state))
     # Comments and grounds that belong to a score follow it to its new value.

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
-from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Rubric
+from konkyo._core.rubric import MOST_LEVELS, Award, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, require_rubric
 from konkyo._exam.progress import withdrawable
@@ -149,7 +149,7 @@ def _remarking(db: Transaction, given: Rubric, how: Affected, renamed: Renames) 
         finalised += [number] * bool(question.finalised)
         if not change.only_renames:
             students += students_affected(db, number, change, plan_marks(db, number, change, how))
-            withdrawn += 0 if change.is_by_keys else withdrawable(db, number)
+            withdrawn += 0 if change.is_by_keys or question.in_groups else withdrawable(db, number)
             ends_audit |= bool(question.audit)
     counts = Counter(student.outcome for student in students)
     return Remarking(
@@ -227,7 +227,7 @@ def _enter(db: Transaction, change: RubricChange, plan: Plan, marker: str, reaso
     }
     action = db.ledger.begin("rubric", name, marker, reason, detail=detail)
     db.ledger.replace_criterion_keys(name, change.old.keys, change.new.keys)
-    db.update_settings(rubric=Rubric({**db.rubric.questions, name: change.new.rubric}))
+    db.update_settings(rubric=replace(db.rubric, questions={**db.rubric.questions, name: change.new.rubric}))
     if (question := db.question_named(change.question)) and not change.only_renames:
         carry_out(db, question.id, action, change, plan)
 
@@ -271,6 +271,14 @@ def change_rubric(
             # A question whose column is out of use for the moment keeps what was written for it.
             db.update_settings(written_rubric=Rubric({**db.written_rubric.questions, **db.rubric.questions}))
             read_again(exam, db)
+
+
+def change_award(exam: Exam, number: int, award: Award | None, marker: str = "", reason: str = "") -> None:
+    """Drop a question, give it to everyone, or with None count its marks again. No mark beneath changes."""
+    with exam.writing() as db:
+        _require_open(question := db.question(number))
+        if (rubric := db.rubric_of(number)).award != award:
+            _enter(db, _change_to(db, question.name, replace(rubric, award=award), {}), Plan(), marker, reason)
 
 
 def present_name(db: Transaction, question: str, name: str, version: int | None) -> str | None:

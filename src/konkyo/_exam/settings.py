@@ -14,6 +14,7 @@ from konkyo._exam.ledger import require_open
 from konkyo._exam.models import forget_model
 from konkyo._exam.progress import question_progress, withdrawable
 from konkyo._exam.sample import draw_sample, usual_sample_size
+from konkyo._exam.settling import settle
 from konkyo._exam.start_marking import require_known_students, start_marking
 from konkyo._exam.store import ConflictError, Exam, Transaction, not_started
 from konkyo._exam.store.records import Question
@@ -31,7 +32,8 @@ MOST_IN_GROUPS = 2000
 
 def _require_consent(db: Transaction, questions: Sequence[Question], withdrawing: bool) -> None:
     """Refuse, with the count, to withdraw these questions' automatic marks unless the caller is `withdrawing` them."""
-    if not withdrawing and (count := sum(withdrawable(db, question.id) for question in questions)):
+    # In groups only keys give marks, and they give them again at once.
+    if not withdrawing and (count := sum(withdrawable(db, one.id) for one in questions if not one.in_groups)):
         if count == 1:
             withdrawn = tr("This withdraws 1 automatic mark, and any audit of them.")
         else:
@@ -150,7 +152,8 @@ def finalise(exam: Exam, number: int | None, marker: str, reason: str = "", vers
             name = question.name
             if question.finalised:
                 continue
-            if db.models.any_for_a_person(question.id) or db.audits.is_unfinished(question.audit):
+            has_work = db.models.any_for_a_person(question.id) or db.audits.is_unfinished(question.audit)
+            if has_work and not db.rubric_of(question.id).award:
                 raise ConflictError(
                     "not_ready",
                     tr(
@@ -225,6 +228,7 @@ def start_with_method(exam: Exam, method: Method) -> None:
         for question in db.questions():
             if method == "groups" or (method == "by_size" and db.cards.count(question.id) <= LARGEST_CLASS):
                 _set_method(db, question, True)
+                settle(db, db.question(question.id))
 
     start_marking(exam, choose)
 

@@ -107,6 +107,7 @@ def _distinction(card: Card, criteria: Criteria) -> Hashable:
         _bare(text) if is_short and not _may_test_punctuation(rubric) else text.strip(),
         tuple((found.score, found.settled) for found in judged),
         apply_rules(rubric, text, {}).reasons,
+        card.automatic and not card.done,
         frozenset(scores_of(criteria.named(card.marks)).items()),
     )
 

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from konkyo._core.earlier import SampleTests
 from konkyo._core.error_budget import Budget
@@ -21,7 +20,7 @@ from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Mark, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._exam.hints import rubric_suggestion, without_strays
-from konkyo._exam.ledger import Criteria, criteria_of, scores_of
+from konkyo._exam.ledger import Criteria, answer_of, criteria_of
 from konkyo._exam.library import exam_caches, settings_for
 from konkyo._exam.models import give_automatic_marks
 from konkyo._exam.sample import draw_afresh, has_keys_only
@@ -42,21 +41,6 @@ _ROWS_A_WRITE = 500
 _AT_ONCE = 12
 _SECONDS_A_TURN = 5
 """After this, newer marks or another question get their turn at the grid's model."""
-
-
-def answer_of(card: Any, question: str, criteria: Criteria) -> Answer:
-    """A card as a model sees it, with the marks that people have given."""
-    marks, second = criteria.named(card.marks), criteria.named(card.second)
-    # A second mark is of the criterion as the sheet meant it.
-    still_meant = {name for name, mark in marks.items() if mark.how == "sheet" or not card.by_hand}
-    return Answer(
-        id=str(card.id),
-        question=question,
-        text=card.text,
-        scores=scores_of(marks),
-        evidence={name: tuple(mark.evidence) for name, mark in marks.items() if mark.evidence is not None},
-        second_scores={n: s for n, s in second.items() if n in still_meant and s in criteria.rubric.criteria[n].scores},
-    )
 
 
 def _in_random_order(cards: Iterable[Card]) -> list[Card]:

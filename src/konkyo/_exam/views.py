@@ -9,6 +9,7 @@ from konkyo._core.earlier import Signature
 from konkyo._core.error_budget import Budget
 from konkyo._core.messages import in_japanese
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
+from konkyo._core.rubric import Award
 from konkyo._files import Column, ReadOptions
 from konkyo._marking.audit import USUAL_SIZE, Audit
 from konkyo.scorers._registry import model_names, scorer_class
@@ -141,6 +142,8 @@ class QuestionProgress:
     """Answer keys give every score, so it needs no sample and no audit."""
     blank: int = 0
     """Of the `automatic` marks, those of blank answers, which rest on no model and need no audit."""
+    award: Award | None = None
+    """It is dropped or given to everyone, so the answers that nobody has marked count as `automatic`."""
     budget: Budget = field(default_factory=Budget)
     """The limits of its own automatic marks, which are the exam's unless it was finalised or uploaded under others."""
     audit_size: int = 0

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from konkyo._core.earlier import HELD_BACK
+from konkyo._core.earlier import HELD_BACK, is_awarded
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Result
 from konkyo._grading import verdicts
@@ -165,7 +165,8 @@ class Batches:
     def _is_open(self, answer: Answer, result: Result) -> bool:
         """Whether a model decided the result in this run, as against a key, a person, a blank or an earlier run."""
         by_model = any(not (mark.by_key or mark.by_person) for mark in result.criteria.values())
-        return by_model and bool(result.model) and not is_blank(answer.text) and not self._stays(answer)
+        is_settled = is_blank(answer.text) or is_awarded(result) or self._stays(answer)
+        return by_model and bool(result.model) and not is_settled
 
     @property
     def findings(self) -> dict[str, Finding]:

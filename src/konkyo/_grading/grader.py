@@ -257,7 +257,9 @@ class Grader(ModelSet):
         limits = as_budget(budget, self.budget)
         batches = self.batches(lambda _: limits, lambda _: False)
         results = batches.checked(answers, self.unchecked_results(answers, limits, method, progress))
-        return Results(results, given, partial(self.notes_on, lambda _: limits, batches.findings))
+        return Results(
+            self.with_awards(answers, results), given, partial(self.notes_on, lambda _: limits, batches.findings)
+        )
 
     def explain(self, answer: Answer | str, method: str | None = None) -> Explanations:
         """A dict of each criterion's `konkyo.explain.Explanation`: a weight for every word. A notebook draws it.

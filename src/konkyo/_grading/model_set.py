@@ -16,6 +16,7 @@ from konkyo._grading.batches import Batches, Finding
 from konkyo._grading.budget_notes import budget_notes
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer
+from konkyo._marking.awards import with_award
 from konkyo._marking.likeness import Traits
 from konkyo._marking.sample import Basis
 from konkyo.scorers._llm import answers_a_batch
@@ -116,7 +117,12 @@ class ModelSet:
     ) -> list[Result]:
         """Mark answers that come a few at a time. `recent` has the traits of the latest, as in `Batches.check`."""
         results = self.unchecked_results(answers, budget, method)
-        return self.batches(lambda _: budget, lambda _: False).checked(answers, results, recent)
+        checked = self.batches(lambda _: budget, lambda _: False).checked(answers, results, recent)
+        return self.with_awards(answers, checked)
+
+    def with_awards(self, answers: Sequence[Answer], results: Sequence[Result]) -> list[Result]:
+        pairs = zip(answers, results, strict=True)
+        return [with_award(result, self.model_of(answer).rubric) for answer, result in pairs]
 
     def notes_on(self, budget_of: Callable[[str], Budget], findings: Mapping[str, Finding]) -> dict[str, list[Reason]]:
         if len(self.by_question) == 1:  # Its answers may name no question.

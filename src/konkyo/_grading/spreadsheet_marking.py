@@ -19,6 +19,7 @@ from konkyo._grading.model_set import ModelSet
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer, scales_of
 from konkyo._marking.audit import rests_on_a_model
+from konkyo._marking.awards import with_award
 from konkyo._marking.corrections import CORRECTED, RubricChange
 from konkyo._marking.readings import sharing_key
 from konkyo._marking.repeated_testing import choose_automatic, sample_checksum
@@ -95,7 +96,7 @@ def _kept(answer: Answer, earlier: Result, rubric: QuestionRubric) -> Result:
 
 
 def _check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
-    if answer.earlier and answer.earlier.had_rules and not rubric.rules:
+    if answer.earlier and answer.earlier.had_rules and not (rubric.rules or rubric.award):
         raise InputError(
             f"{answer.where}: a rubric's rule changed this total in the earlier run, and this run has no such rule. "
             "Give the same --rubric. To drop the rules, start again from the sheet that you first marked."
@@ -133,17 +134,23 @@ def regraded(
     answers: Sequence[Answer], grade: Grade, rubric_of: Callable[[Answer], QuestionRubric], policy: Policy
 ) -> list[Result]:
     """What a saved model makes of answers, some of which may have a mark from an earlier run."""
+
+    def unchecked(answer: Answer, result: Result) -> Result:
+        # Under an award no batch is checked, so a model's fresh mark must not stand if the award is taken back.
+        return replace(result, decision="review") if rubric_of(answer).award and rests_on_a_model(result) else result
+
     if not any(answer.earlier or answer.second_scores for answer in answers):  # The usual case in a very long sheet.
-        return list(grade(answers))
+        return [with_award(unchecked(a, r), rubric_of(a)) for a, r in zip(answers, grade(answers), strict=True)]
     waiting = [answer for answer in answers if not stays(answer, policy)]
     fresh = iter(grade(waiting) if waiting else ())
     results = (
         _kept(answer, earlier, rubric_of(answer))
         if stays(answer, policy) and (earlier := _earlier_result(answer))
-        else next(fresh)
+        else unchecked(answer, next(fresh))
         for answer in answers
     )
-    final = [with_second_marker(a, result, policy.max_gap) for a, result in zip(answers, results, strict=True)]
+    pairs = zip(answers, results, strict=True)
+    final = [with_award(with_second_marker(a, result, policy.max_gap), rubric_of(a)) for a, result in pairs]
     require_final_marks(answers, final)
     return final
 
@@ -428,5 +435,6 @@ class Round:
             models.remember_findings(findings)
             results, options = _with_repeated_testing(answers, results, afresh, models.by_question, options)
             answers = self._as_learned(models.model_of)
+        results = [with_award(result, self._rubrics[a.question]) for a, result in zip(answers, results, strict=True)]
         require_final_marks(answers, results)
         return MarkedSheet(answers, self._explained(results), options, findings, bool(afresh))

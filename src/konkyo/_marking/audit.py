@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK
+from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, is_awarded
 from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Reason, Result, plain_number
@@ -91,14 +91,14 @@ class Since(NamedTuple):
 
 
 def source_of(result: Result) -> Source:
-    """Where a mark came from. A copy of a person's mark is that person's, and a settled blank counts as a key's."""
+    """Where a mark came from. A copy of a person's mark is that person's, and a blank or an award counts as a key's."""
     if result.decision != "auto":
         return "by_person" if result.decision == "marked" else "unmarked"
     codes = {reason.code for reason in result.reasons}
     if "same_text" in codes:
         return "by_person"
     is_settled = "blank" in codes or all(mark.by_key or mark.by_person for mark in result.criteria.values())
-    return "by_key" if is_settled else "automatic"
+    return "by_key" if is_settled or is_awarded(result) else "automatic"
 
 
 def rests_on_a_model(result: Result) -> bool:

@@ -122,7 +122,7 @@ def _criterion_checksum(rubric: QuestionRubric, name: str) -> str:
 
 def _checksums(rubric: QuestionRubric, criteria: Iterable[str]) -> dict[str, str]:
     """All that marks rest on: a checksum for each criterion, whatever it is called, and one for the rules."""
-    rules = _checksum(QuestionRubric(rules=rubric.rules))
+    rules = _checksum(QuestionRubric(award=rubric.award, rules=rubric.rules))
     return {_RULES: rules} | {name: _criterion_checksum(rubric, name) for name in sorted(criteria)}
 
 

@@ -70,7 +70,15 @@ def _floored(total: float) -> float:
 
 def counted_scores(question: QuestionRubric, result: Result) -> Mapping[str, float]:
     """The scores that went into a result's total. The result keeps a person's score even where a rule cancels it."""
+    if question.award:
+        is_given = question.award == "everyone"
+        return {name: max(each.scores, default=0) * is_given for name, each in question.criteria.items()}
     return _apply_conditions(question, {name: mark.score for name, mark in result.criteria.items()})[0]
+
+
+def counted_full_marks(question: QuestionRubric, full_marks: float) -> float:
+    """What a question with these full marks adds to the test's: nothing, if it is dropped."""
+    return 0 if question.award == "dropped" else full_marks
 
 
 def _no_credit(question: QuestionRubric, name: str) -> float:

@@ -224,6 +224,10 @@ class ConfirmedCard(SeenAnswer):
     scores: Scores
     suggested: dict[str, Proposal] = Field(default_factory=dict)
 
+    @property
+    def confirmed(self) -> Confirmed:
+        return Confirmed(Seen(self.answer, self.version), self.scores, self.suggested)
+
 
 class Confirmation(Signed):
     cards: Annotated[list[ConfirmedCard], Field(min_length=1, max_length=MOST_IN_GROUPS)]
@@ -261,7 +265,7 @@ def get_screen(
 
 @grid.post("/{question}/marks", status_code=201)
 def save_screen(exam: OpenExam, trainer: TheTrainer, question: Number, wanted: Confirmation) -> Saved:
-    group = [Confirmed(Seen(card.answer, card.version), card.scores, card.suggested) for card in wanted.cards]
+    group = [card.confirmed for card in wanted.cards]
     action = confirm(exam, question, group, wanted.marker, wanted.rubric_version, wanted.reason, wanted.request_id)
     trainer.check(exam.id, question)
     return Saved(action)

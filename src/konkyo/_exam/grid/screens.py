@@ -10,6 +10,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from konkyo._core.errors import InputError
@@ -124,6 +125,43 @@ def _that_fit(cards: Sequence[GridCard], rubric: QuestionRubric) -> list[GridCar
     return list(cards)
 
 
+class _Waiting:
+    """The cards of a question that await a person, each with its suggestion. A card stands for its variants too."""
+
+    def __init__(self, db: Transaction, number: int) -> None:
+        self.criteria, self.cards = criteria_of(db, in_groups(db, number).name), db.cards.of(number)
+        self.wording, self._stored = wording_of(db, number, self.cards), db.suggestions.of(number)
+
+    @cached_property
+    def _groups(self) -> dict[int, list[Card]]:
+        return {group[0].id: group for group in group_variants(self.cards, self.criteria)}
+
+    @cached_property
+    def suggested(self) -> dict[int, Suggested]:
+        """By card."""
+        found = () if self.criteria.rubric.award else suggest(self.cards, self._stored, self.criteria, self.wording)
+        return {card: each for each in found if (card := self.cards[each.row].id) in self._groups}
+
+    def shown(self, suggestion: Suggested) -> GridCard:
+        card = self.cards[suggestion.row]
+        return GridCard(
+            id=card.id,
+            version=card.version,
+            text=card.text,
+            copies=sum(each.copies for each in self._groups[card.id]),
+            suggested=suggestion.proposals,
+            reasons=suggestion.reasons,
+            rules=() if card.blank else tuple(apply_rules(self.criteria.rubric, card.text, {}).reasons),
+            variants=tuple(each.id for each in self._groups[card.id][1:]),
+        )
+
+
+def waiting_cards(db: Transaction, number: int) -> list[GridCard]:
+    """All of a question's cards that await a person, the commonest first."""
+    waiting = _Waiting(db, number)
+    return sorted(map(waiting.shown, waiting.suggested.values()), key=lambda card: -card.copies)
+
+
 def screen_of(
     exam: Exam, number: int, later: Collection[int] = (), wanted: Sequence[int] = (), taken: Collection[int] = ()
 ) -> Screen:
@@ -132,34 +170,16 @@ def screen_of(
     Cards put off until `later` come when no others do, and those that other markers have `taken` after them.
     """
     with exam.snapshot() as db:
-        question, progress = in_groups(db, number), question_progress(db, number)
-        cards, criteria = db.cards.of(number), criteria_of(db, question.name)
-        stored = db.suggestions.of(number)
-        wording = wording_of(db, number, cards)
-    groups = {group[0].id: group for group in group_variants(cards, criteria)}
-    suggested = {cards[each.row].id: each for each in suggest(cards, stored, criteria, wording)}
-    waiting = {card: suggestion for card, suggestion in suggested.items() if card in groups}
-    if not waiting:
+        question, progress = _Waiting(db, number), question_progress(db, number)
+    criteria = question.criteria
+    if not (waiting := question.suggested):
         return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
-    given = Counter(tuple(scores_of(criteria.named(card.marks)).values()) for card in cards if card.done)
+    given = Counter(tuple(scores_of(criteria.named(card.marks)).values()) for card in question.cards if card.done)
     turn = min((card in taken, card in later) for card in waiting)
     due = [suggestion for card, suggestion in waiting.items() if (card in taken, card in later) == turn]
-    group = again or next_group(due, wording.likeness, given)
-    shown = [
-        GridCard(
-            id=card.id,
-            version=card.version,
-            text=card.text,
-            copies=sum(each.copies for each in groups[card.id]),
-            suggested=suggestion.proposals,
-            reasons=suggestion.reasons,
-            rules=() if card.blank else tuple(apply_rules(criteria.rubric, card.text, {}).reasons),
-            variants=tuple(each.id for each in groups[card.id][1:]),
-        )
-        for suggestion in group
-        for card in [cards[suggestion.row]]
-    ]
+    group = again or next_group(due, question.wording.likeness, given)
+    shown = list(map(question.shown, group))
     return Screen(
         kind=max((suggestion.kind for suggestion in group), key=KINDS.index),
         cards=shown if again else _that_fit(shown, criteria.rubric),
@@ -214,6 +234,32 @@ def _with_variants(db: Transaction, number: int, group: Sequence[Confirmed]) -> 
     return [*group, *others]
 
 
+def confirm_in(
+    db: Transaction,
+    number: int,
+    group: Sequence[Confirmed],
+    marker: str,
+    rubric_version: int,
+    reason: str = "",
+    request_id: str = "",
+) -> int:
+    """Enter one question's confirmed cards as one action, and return its number."""
+    if action := saved_by(db, group[0].seen, request_id):
+        return action
+    criteria = criteria_of(db, in_groups(db, number).name)
+    group = _with_variants(db, number, group)
+    cards = [db.card(confirmed.seen.id) for confirmed in group]
+    if any(card.question != number for card in cards):
+        raise InputError(tr("Those answers are another question's."))
+    marked = [_with_underlines(card, criteria, confirmed) for card, confirmed in zip(cards, group, strict=True)]
+    action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
+    for card, confirmed in zip(cards, group, strict=True):
+        for name, proposal in confirmed.suggested.items():
+            if confirmed.scores.get(name) == proposal.score:
+                _keep_grounds(db, card, criteria.keys[name], proposal)
+    return action
+
+
 def confirm(
     exam: Exam,
     number: int,
@@ -225,20 +271,7 @@ def confirm(
 ) -> int:
     """Save a screen's marks as one action, whole or not at all, and return its number."""
     with exam.writing() as db:
-        if action := saved_by(db, group[0].seen, request_id):
-            return action
-        criteria = criteria_of(db, in_groups(db, number).name)
-        group = _with_variants(db, number, group)
-        cards = [db.card(confirmed.seen.id) for confirmed in group]
-        if any(card.question != number for card in cards):
-            raise InputError(tr("Those answers are another question's."))
-        marked = [_with_underlines(card, criteria, confirmed) for card, confirmed in zip(cards, group, strict=True)]
-        action = enter_group(db, marked, marker, reason=reason, rubric_version=rubric_version, request_id=request_id)
-        for card, confirmed in zip(cards, group, strict=True):
-            for name, proposal in confirmed.suggested.items():
-                if confirmed.scores.get(name) == proposal.score:
-                    _keep_grounds(db, card, criteria.keys[name], proposal)
-        return action
+        return confirm_in(db, number, group, marker, rubric_version, reason, request_id)
 
 
 def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float], Proposal]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Unpack
 
@@ -97,6 +98,11 @@ class Cards(Tables):
     def questions(self) -> dict[int, int]:
         """Each card's question."""
         return dict(self._all("SELECT id, question FROM cards"))
+
+    def by_student(self) -> list[list[int]]:
+        """The cards of each student who has answered."""
+        rows = self._all("SELECT json_group_array(card) FROM answers GROUP BY writer")
+        return [json.loads(cards) for (cards,) in rows]
 
     def count(self, question: int) -> int:
         return self._count("SELECT count(*) FROM cards WHERE question = ?", question)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from konkyo._core.earlier import HANDED_BACK, Automatic, Signature
+from konkyo._core.earlier import HANDED_BACK, WAIVED, Automatic, Signature, is_waived
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
@@ -179,6 +179,8 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
     result = None
     if record["decision"] != "marked":
         result = result_in(record, answer.id, answer.question, row.cell(row.columns.result_reasons))
+    if result and is_waived(result):  # It awaits a person again, unless this run's rubric has the award too.
+        result = replace(result, decision="review", reasons=tuple(r for r in result.reasons if r.code != WAIVED))
     written: Scores = shown_scores(result) if result else record["shown"]
     if revalued := _revalued(row, record.get("grades", {}), written):
         written, person = {**written, **revalued}, {name: revalued.get(name, score) for name, score in person.items()}

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Options, SampleTests
+from konkyo._core.earlier import MARKERS_DISAGREE, SAMPLE, Check, Options, SampleTests, is_waived
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
@@ -123,7 +123,7 @@ def row_key(question: str, identifier: str, text: str) -> str:
 
 def shown_scores(result: Result) -> dict[str, float]:
     """A mark that awaits review appears only as a suggestion: its cell stays empty, for a person to fill."""
-    is_final = result.decision != "review"
+    is_final = result.decision != "review" and not is_waived(result)
     return {name: plain_number(mark.score) for name, mark in result.criteria.items() if is_final or mark.by_person}
 
 

@@ -432,7 +432,13 @@ HOMES = {
 
 def _read_question(node: Node, name: str, scope: Scope) -> QuestionRubric:
     values = _values(node, f"question {escaped(name)}", _Question.model_fields)
-    return QuestionRubric(**dict(_Question.of(node, values, scope)))
+    question = QuestionRubric(**dict(_Question.of(node, values, scope)))
+    has_scales = question.criteria and all(criterion.scores for criterion in question.criteria.values())
+    if question.award == "everyone" and not has_scales:
+        raise values["award"].place.refusal(
+            tr("to give everyone full marks, list the scores of each of the question's criteria.")
+        )
+    return question
 
 
 def _read_version(rubric: Node) -> int | None:

@@ -3,7 +3,9 @@
 import { asRefusal, fetchExam, marker, takeToken } from "./api.js";
 import { commentsPage } from "./comments/page.js";
 import { fill, h, hideToast, landmark, toast } from "./dom.js";
+import { glancePage } from "./grid/glance.js";
 import { lookPage } from "./grid/last-look.js";
+import { leftOverPage } from "./grid/left-over.js";
 import { gridPage } from "./grid/page.js";
 import { language, setLanguage, t } from "./language.js";
 import { historyPage } from "./ledger/history.js";
@@ -47,6 +49,8 @@ const AFTER_STARTING = {
   overview: overviewPage,
   mark: markPage,
   look: lookPage,
+  short: leftOverPage,
+  glance: glancePage,
   answers: answersPage,
   student: studentPage,
   comments: commentsPage,
@@ -59,7 +63,7 @@ const AFTER_STARTING = {
  * Pages with no tab of their own, and the tab that each lies under.
  * @type {Record<string, string>}
  */
-const UNDER = { student: "answers", look: "mark" };
+const UNDER = { student: "answers", look: "mark", short: "mark", glance: "mark" };
 let leaving = new AbortController();
 
 /** @param {Exam} exam @param {Pages} pages @param {string} current @param {number} question */

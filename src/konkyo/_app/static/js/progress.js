@@ -4,6 +4,9 @@ import { h, select } from "./dom.js";
 import { percent, said, t } from "./language.js";
 
 const STAGES = ["sample", "review", "audit", "done"];
+export const COUNTS = /** @type {const} */ (["automatic", "marked", "left"]);
+
+/** @typedef {Pick<Progress, (typeof COUNTS)[number]>} Counts */
 
 /** @type {Wording} */
 export const decisionNames = () => ({
@@ -78,12 +81,12 @@ export const missesBudget = ({ audit, automatic }) =>
  */
 export function auditWarnings(questions) {
   /** @param {Progress} progress */
-  const outcomeOf = ({ audit, by_keys: byKeys, failed_before: failedBefore }) =>
-    failedBefore ? "failedBefore" : (audit?.outcome ?? (byKeys ? "passed" : "unfinished"));
+  const outcomeOf = ({ audit, award, by_keys: byKeys, failed_before: failedBefore }) =>
+    failedBefore ? "failedBefore" : (audit?.outcome ?? (byKeys || award ? "passed" : "unfinished"));
   return ["failed", "failedBefore", "unfinished", "unproven"].flatMap((outcome) => {
     const n = questions
       .filter((progress) => outcomeOf(progress) === outcome)
-      .reduce((sum, progress) => sum + progress.automatic - progress.blank, 0);
+      .reduce((sum, progress) => sum + withdrawable(progress), 0);
     return n ? [h("p.notice", { class: outcome.startsWith("failed") ? "bad" : "" }, warningTexts({ n })[outcome])] : [];
   });
 }
@@ -94,18 +97,33 @@ export function auditWarnings(questions) {
  */
 export const noteText = (note) => said(note).replace("--tolerance", t("the setting “Not wrong if within” at"));
 
+/** @type {Wording} */
+export const awardNames = () => ({ everyone: t("Given to everyone"), dropped: t("Dropped") });
+
 /** @param {Progress} progress */
+export const awardBadge = ({ award }) => award && h("span.badge.review", awardNames()[award]);
+
+/**
+ * How many students' automatic marks would go with the question's model.
+ * @param {Progress} progress
+ */
+export const withdrawable = ({ automatic, blank }) => automatic - blank;
+
+/** @param {Counts} counts */
+export const bar = (counts) =>
+  h(
+    ".bar",
+    COUNTS.map((part) => h(`span.${part}`, { style: { flexGrow: counts[part] } })),
+  );
+
+/** @param {Counts} progress */
 export function progressBar(progress) {
-  const parts = /** @type {const} */ (["marked", "automatic", "left"]);
   return h(
     ".progress",
-    h(
-      ".bar",
-      parts.map((part) => h(`span.${part}`, { style: { flexGrow: progress[part] } })),
-    ),
+    bar(progress),
     h(
       ".legend",
-      parts.map((part) =>
+      COUNTS.map((part) =>
         h(`span.${part}`, countNames()[part], h("b", { "data-count": part }, progress[part].toLocaleString("en"))),
       ),
     ),

@@ -1,10 +1,10 @@
-// What can be done to a whole question: finalising, a newer model's offer, the way of marking, and remedies.
+// What can be done to a whole question: finalising, dropping it, a newer model's offer, the way of marking, and remedies.
 
 import { api, fetchProgress, marker, signed } from "./api.js";
 import { agrees, ask, field, h } from "./dom.js";
 import { t, when } from "./language.js";
 import { effectsTable, reasonInput } from "./ledger/effects.js";
-import { auditWarnings } from "./progress.js";
+import { auditWarnings, withdrawable } from "./progress.js";
 
 /** @type {Wording} */
 export const wayNames = () => ({
@@ -137,6 +137,44 @@ export function offerNotice(exam, progress, afterwards) {
   );
 }
 
+/** @type {Wording} */
+const awardLabels = () => ({
+  everyone: t("Give to everyone"),
+  dropped: t("Drop the question"),
+  none: t("Count its marks again"),
+});
+
+/** @type {Wording} */
+const awardHints = () => ({
+  everyone: t("Everyone who sat the test gets full marks for it, whatever they wrote."),
+  dropped: t("It counts for nobody, and its points come off the test's full marks."),
+  none: t("Each student has their own mark again. Any answer that has none comes back to you."),
+});
+
+/**
+ * The buttons that drop a question or give it to everyone, or the one that takes that back.
+ * @param {Exam} exam
+ * @param {Progress} progress
+ * @param {Refresh} afterwards
+ */
+export function awardButtons(exam, progress, afterwards) {
+  /** @param {Progress["award"]} award */
+  function button(award) {
+    const kind = award ?? "none";
+    async function onclick() {
+      const body = [
+        h("p", awardHints()[kind]),
+        award && h("p.soft", t("The marks so far are kept, so you can take this back.")),
+      ];
+      if (!(await agrees(progress.name, body, awardLabels()[kind]))) return;
+      await api("PUT", `/exams/${exam.id}/questions/${progress.number}/award`, { award, marker: marker() });
+      afterwards();
+    }
+    return h("button", { onclick }, awardLabels()[kind]);
+  }
+  return !progress.finalised && (progress.award ? button(null) : [button("everyone"), button("dropped")]);
+}
+
 /**
  * The button that changes how a question is marked, once it has started.
  * @param {Exam} exam
@@ -144,12 +182,13 @@ export function offerNotice(exam, progress, afterwards) {
  * @param {() => unknown} afterwards
  */
 export function wayButton(exam, progress, afterwards) {
-  if (progress.marked === progress.answers || progress.finalised) return null;
+  if (progress.marked === progress.answers || progress.finalised || (progress.in_groups && !progress.left)) return null;
   const way = progress.in_groups ? "sample" : "groups";
   async function change() {
     // The page may have been open since before the automatic marks were given.
-    const { automatic: n } = await fetchProgress(`/exams/${exam.id}/questions/${progress.number}`);
-    const warning = n > 0 && h("p.notice", t("{n} automatic {n:mark is|marks are} withdrawn.", { n }));
+    const n = withdrawable(await fetchProgress(`/exams/${exam.id}/questions/${progress.number}`));
+    const warning =
+      n > 0 && !progress.by_keys && h("p.notice", t("{n} automatic {n:mark is|marks are} withdrawn.", { n }));
     const body = [h("p", wayHints()[way], " ", t("The marks that people have given stay.")), warning];
     if (!(await agrees(wayNames()[way], body, t("Change")))) return;
     await api(
@@ -176,7 +215,7 @@ export function remedies(exam, progress, afterwards) {
       {
         onclick: async () => {
           // The page may have been open since before the automatic marks were given.
-          const { automatic: n } = await fetchProgress(path);
+          const n = withdrawable(await fetchProgress(path));
           const warning =
             kind !== "relearn" &&
             n > 0 &&

@@ -121,6 +121,7 @@ interface Progress {
   marked: number;
   automatic: number;
   blank: number;
+  award: "everyone" | "dropped" | null;
   left: number;
   left_distinct: number;
   offered: number;

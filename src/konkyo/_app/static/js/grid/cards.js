@@ -34,6 +34,7 @@ const screenHints = () => ({
 const keyNames = () => ({
   flip: t("turn right into wrong, or back"),
   pick: t("pick an answer; again for its next criterion"),
+  flipOrPick: t("pick an answer, or turn it round if it is right or wrong"),
   score: t("give a score"),
   move: t("move"),
   all: t("pick all"),
@@ -208,16 +209,17 @@ export function cardView(screen, card, index, machine, comments) {
   );
 }
 
-/** @param {Screen} screen */
-export function keyHelp({ isRightOrWrong }) {
-  /** @type {[string[], string][]} */
-  const keys = [
-    [["a", "–", "l"], isRightOrWrong ? "flip" : "pick"],
-    [["0", "–", "9"], "score"],
-    [["←", "→", "↑", "↓"], "move"],
-    [["Esc"], "all"],
-    [["S"], "later"],
-  ];
+/** @param {Screen} screen @returns {[string[], string][]} */
+export const gridKeys = ({ isRightOrWrong }) => [
+  [["a", "–", "l"], isRightOrWrong ? "flip" : "pick"],
+  [["0", "–", "9"], "score"],
+  [["←", "→", "↑", "↓"], "move"],
+  [["Esc"], "all"],
+  [["S"], "later"],
+];
+
+/** @param {[caps: string[], name: string][]} keys */
+export function keyHelp(keys) {
   return keys.map(([caps, name]) =>
     h(
       "span",

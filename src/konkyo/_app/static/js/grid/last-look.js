@@ -8,6 +8,7 @@ import { appealTile } from "../ledger/student.js";
 import { Machine } from "../marking/machine.js";
 import { answerText } from "../marking/text.js";
 import { undoCommands } from "../marking/undo.js";
+import { nextStep } from "../next-step.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
 import { copiesBadge, criteriaOf, Footer, rubricStrip, scale, standing, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
@@ -45,9 +46,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     placeholder: t("Find the answers with these words"),
     "aria-label": t("Find the answers with these words"),
   });
-  const following = [...exam.questions.filter(({ number }) => number > progress.number), ...exam.questions].find(
-    ({ number, stage }) => number !== progress.number && stage !== "done",
-  );
+  const following = nextStep(exam, progress.number);
   const footer = new Footer(stack, () => machine);
   const comments = await new Comments(exam, progress, footer.tell, stack).load();
   const undoing = undoCommands({
@@ -60,10 +59,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
     command: (key) => ({ ...undoing, Enter: () => footer.isPaused || onward(), "/": () => search.focus() })[key],
-    draw: () =>
-      footer.draw(
-        progress.left ? t("Go on marking") : following ? t("Go on to {name}", following) : t("Export the marks"),
-      ),
+    draw: () => footer.draw(progress.left ? t("Go on marking") : following.label),
   });
 
   /** @param {Child} label @param {() => Promise<void>} ask */
@@ -83,9 +79,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     );
 
   function onward() {
-    location.hash = progress.left
-      ? memory.address("mark")
-      : `#/exams/${exam.id}/${following ? `mark/${following.number}` : "export"}`;
+    location.hash = progress.left ? memory.address("mark") : following.address;
   }
 
   /**

@@ -7,7 +7,7 @@ import { studentsOn } from "./controls.js";
 const MOST_PUT_OFF = 200;
 
 /**
- * @typedef {"mark" | "look"} PageName
+ * @typedef {"mark" | "look" | "short" | "glance"} PageName
  * @typedef {import("../marking/undo.js").Save & {page: PageName, replaces: boolean, students: number,
  *   scores: [card: number, Scores][]}} Save
  * @typedef {UndoStack<Pick<Memory, "corrections" | "later">, Save>} Stack
@@ -31,7 +31,7 @@ export class Memory {
   /** @type {Stack} */
   #stack;
 
-  /** @param {Exam} exam @param {number} question */
+  /** @param {Exam} exam @param {number} question 0 stands for all the short questions together. */
   constructor(exam, question) {
     this.#exam = exam.id;
     this.#question = question;
@@ -69,11 +69,11 @@ export class Memory {
 
   /**
    * Drop the corrections that were made under another rubric, or they would hide the new rubric's suggestions.
-   * @param {QuestionRubric} rubric
+   * @param {unknown[]} rubric What stands for it.
    * @param {{id: number}[]} inView
    */
-  judgeBy({ criteria, model_answers: modelAnswers }, inView) {
-    const basis = JSON.stringify([criteria, modelAnswers]);
+  judgeBy(rubric, inView) {
+    const basis = JSON.stringify(rubric);
     if (basis === this.basis) return;
     if (inView.some(({ id }) => this.corrections[id]))
       this.news = [
@@ -98,7 +98,7 @@ export class Memory {
     this.keep({ news: ["good", [this.news?.[1], text].filter(Boolean).join(" · ")] });
   }
 
-  /** @param {number} action @param {PageName} page @param {Change[]} cards */
+  /** @param {Save["action"]} action @param {PageName} page @param {Change[]} cards */
   saved(action, page, cards) {
     const replaces = cards.some(({ seen }) => Object.keys(seen).length);
     /** @type {Save} */
@@ -138,11 +138,11 @@ export class Memory {
     await this.#stack.sendSave(verb, this.examPath, save);
     if (verb === "redo") {
       this.#settle(save, t("✓ Saved the marks of {n} {n:student|students} again", { n: save.students }));
-      const inView = save.page === "mark" ? this.#stack.next("redo") : save;
+      const inView = isOnAScreen(save) ? this.#stack.next("redo") : save;
       return this.keep({ shown: inView?.kind === "save" ? cardsOf(inView) : [] });
     }
     this.keep({
-      corrections: { ...this.corrections, ...(save.page === "mark" && Object.fromEntries(save.scores)) },
+      corrections: { ...this.corrections, ...(isOnAScreen(save) && Object.fromEntries(save.scores)) },
       news: [
         "undone",
         save.replaces
@@ -153,6 +153,9 @@ export class Memory {
     });
   }
 }
+
+/** @param {Save} save */
+const isOnAScreen = ({ page }) => page === "mark" || page === "short";
 
 /** @param {Save} save @returns {number[]} */
 const cardsOf = ({ scores }) => scores.map(([id]) => id);

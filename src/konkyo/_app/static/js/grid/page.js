@@ -7,7 +7,7 @@ import { said, t } from "../language.js";
 import { Machine } from "../marking/machine.js";
 import { undoCommands } from "../marking/undo.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
-import { cardView, heading, keyHelp, LETTERS, stateLine } from "./cards.js";
+import { cardView, gridKeys, heading, keyHelp, LETTERS, stateLine } from "./cards.js";
 import { criteriaOf, Footer, rubricStrip, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
 import { saveCards } from "./saving.js";
@@ -140,7 +140,8 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       machine.close();
       return location.replace(memory.address("look"));
     }
-    memory.judgeBy(exam.rubric.questions[progress.name], found.cards);
+    const asked = exam.rubric.questions[progress.name];
+    memory.judgeBy([asked.criteria, asked.model_answers], found.cards);
     screen = new Screen(found, criteria, memory);
     stack.forgetEdits(screen.name);
     // Cards that were put off have their turn again once nothing else is left.
@@ -150,7 +151,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     // The news speaks of the cards that come with it, so it waits for them, or for the page that follows.
     tellNews();
     history.replaceState(null, "", memory.address("mark"));
-    fill(help, keyHelp(screen));
+    fill(help, keyHelp(gridKeys(screen)));
     drawProgress();
     tiles.scrollTop = 0;
     fit();

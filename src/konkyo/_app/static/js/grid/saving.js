@@ -36,7 +36,7 @@ async function compared({ memory, rubricVersion }, cards) {
  */
 async function settle(place, pairs) {
   const { memory, page } = place;
-  if (page === "look" && pairs.some(({ now }) => now.decision !== "marked")) {
+  if (page === "look" && pairs.some(({ now }) => now.decision === "review")) {
     memory.keep({
       news: [
         "bad",

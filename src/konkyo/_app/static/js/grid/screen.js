@@ -112,9 +112,9 @@ export class Screen {
    * @param {Card} card
    */
   flip(card) {
-    const [only] = this.criteria;
     const { corrections, later } = this.memory;
     this.point(card);
+    const [only] = this.criteria;
     this.give(only.levels[this.scoreOf(card, only) === only.levels[1] ? 0 : 1]);
     return () => {
       this.memory.stack.drop("undo");

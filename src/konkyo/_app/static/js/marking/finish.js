@@ -3,12 +3,13 @@
 import { api, signed } from "../api.js";
 import { field, h, once } from "../dom.js";
 import { percent, t } from "../language.js";
-import { auditResult, missesBudget } from "../progress.js";
+import { nextStep } from "../next-step.js";
+import { auditResult, missesBudget, withdrawable } from "../progress.js";
 import { offerNotice, remedies } from "../question-actions.js";
 
 /** @param {Exam} exam @param {Progress} progress @param {() => Promise<unknown>} refresh */
 function auditOffer(exam, progress, refresh) {
-  const automatic = progress.automatic - progress.blank;
+  const automatic = withdrawable(progress);
   const size = h("input.short", { type: "number", min: 1, max: automatic, value: progress.audit_size });
   const outlook = h("p", { role: "status" });
   const isValid = () => Number.isInteger(size.valueAsNumber) && size.valueAsNumber >= 1;
@@ -58,8 +59,8 @@ export function finishCard(exam, progress, refresh) {
       auditResult(progress),
     );
   }
-  const next = exam.questions.find(({ number, stage }) => number !== progress.number && stage !== "done");
-  const go = () => (location.hash = `#/exams/${exam.id}/${next ? `mark/${next.number}` : "export"}`);
+  const next = nextStep(exam, progress.number);
+  const go = () => (location.hash = next.address);
   const isOver = missesBudget(progress) && !progress.finalised;
   return h(
     "section.card.finish",
@@ -76,11 +77,7 @@ export function finishCard(exam, progress, refresh) {
     h(
       ".actions",
       isOver && remedies(exam, progress, refresh).slice(1),
-      h(
-        "button",
-        { class: isOver ? "" : "primary", onclick: go },
-        next ? t("Go on to {name}", next) : t("Export the marks"),
-      ),
+      h("button", { class: isOver ? "" : "primary", onclick: go }, next.label),
     ),
   );
 }

@@ -7,7 +7,8 @@ const MOST_REMEMBERED = 200;
 
 /**
  * @typedef {"undo" | "redo"} Verb
- * @typedef {{kind: "save", action: number}} Save Each page adds what it needs to show it again.
+ * @typedef {{kind: "save", action: number | number[]}} Save An action for each question that it marked. Each page adds
+ *   what it needs to show it again.
  * @typedef {{kind: "comment", id: number, students: number[], given: boolean}} Giving
  * @typedef {{kind: "standing", id: number, text: string, audience: import("../comments/comments.js").Audience}} Writing A comment for all with some score.
  * @typedef {{kind: "nothing"}} Nothing Something was asked for that was so already.
@@ -98,7 +99,9 @@ export class UndoStack {
 
   /** @param {Verb} verb @param {string} examPath @param {Save} save */
   sendSave(verb, examPath, { action }) {
-    return this.send(verb, () => api("POST", `${examPath}/history/${action}/${verb}`, { marker: marker() }));
+    return this.send(verb, async () => {
+      for (const one of [action].flat()) await api("POST", `${examPath}/history/${one}/${verb}`, { marker: marker() });
+    });
   }
 }
 
@@ -111,7 +114,7 @@ export class UndoStack {
  * @param {() => import("./machine.js").Machine} page.machine
  * @param {(kind: string, text: string) => void} page.tell
  * @param {(values: Values) => void} [page.moveEdit] Puts back an edit's `undo` or `redo`.
- * @param {(verb: Verb, step: Giving | Writing) => Promise<unknown>} page.moveComment
+ * @param {(verb: Verb, step: Giving | Writing) => Promise<unknown>} [page.moveComment]
  * @param {(verb: Verb, save: Saved) => Promise<unknown>} page.moveSave
  */
 export function undoCommands({ stack, machine, tell, moveEdit, moveComment, moveSave }) {
@@ -126,7 +129,7 @@ export function undoCommands({ stack, machine, tell, moveEdit, moveComment, move
       stack.shift(verb);
       moveEdit?.(step[verb]);
     } else {
-      machine().run(() => (step.kind === "save" ? moveSave(verb, step) : moveComment(verb, step)), ["z", "y"]);
+      machine().run(async () => (step.kind === "save" ? moveSave(verb, step) : moveComment?.(verb, step)), ["z", "y"]);
     }
   }
   return { z: () => move("undo"), y: () => move("redo") };

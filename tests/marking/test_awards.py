@@ -1,0 +1,51 @@
+"""A question that is dropped or given to everyone, at the command line and in Python."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from konkyo import Answer, Grader, InputError
+from konkyo._cli.main import main
+from konkyo._files.rubrics import read_rubric
+
+SHEET = "id,question,answer,score\na,q1,光合成,\nb,q1,光合成か呼吸,\nc,q1,,\nd,q1,こうごうせい,1\n"
+MARKED = {"a": ("auto", "2"), "b": ("review", ""), "c": ("auto", "0"), "d": ("marked", "1")}
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("0.csv").write_text(SHEET, encoding="utf-8")
+
+
+def rubric(award, scores=(0, 1, 2)):
+    criterion = {"scores": scores, "key": {"accept": ["光合成"]}} if scores else {"description": "Right."}
+    question = {"criteria": {"score": criterion}, "aspect": "knowledge"} | ({"award": award} if award else {})
+    Path("rubric.json").write_text(json.dumps({"questions": {"q1": question}}))
+    return "rubric.json"
+
+
+def run(*arguments, output):
+    with pytest.raises(SystemExit) as stopped:
+        main([*arguments, "-o", output])
+    assert stopped.value.code == 0
+    with Path(output).open(encoding="utf-8-sig") as file:
+        return {row["id"]: (row["Konkyo: decision"], row["Konkyo: total"]) for row in csv.DictReader(file)}
+
+
+@pytest.mark.parametrize(("award", "total"), [("everyone", "2"), ("dropped", "0")])
+def test_an_award_gives_every_total_and_is_taken_back_with_no_mark_lost(award, total):
+    awarded = {student: ("marked" if student == "d" else "auto", total) for student in MARKED}
+    assert run("mark", "0.csv", "--rubric", rubric(None), output="1.csv") == MARKED
+    assert run("mark", "1.csv", "--rubric", rubric(award), "--save-model", "model", output="2.csv") == awarded
+    assert run("mark", "2.csv", "--rubric", rubric(award), output="3.csv") == awarded
+    assert run("grade", "model", "0.csv", output="graded.csv") == awarded
+    assert run("mark", "3.csv", "--rubric", rubric(None), output="4.csv") == MARKED
+    assert [result.total for result in Grader.load("model").grade([Answer(text="呼吸かも")])] == [float(total)]
+
+
+def test_full_marks_cannot_be_given_where_nobody_has_said_what_they_are():
+    with pytest.raises(InputError, match="list the scores"):
+        read_rubric(rubric("everyone", scores=None))
