@@ -18,6 +18,7 @@ from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hin
 from konkyo._core.earlier import Automatic, Check, Options, SampleTests, Signature
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
+from konkyo._core.scan import Scan
 from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream, Student
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns
 from konkyo._files.sheets.mark_cells import Notation
@@ -177,7 +178,13 @@ def schemas() -> dict[type, Keys]:
             "text": answer.text, "id": answer.id, "question": answer.question, "scores": answer.scores,
             "evidence": answer.evidence, "second_scores": answer.second_scores, "words": answer.words,
             "extra": answer.extra, "picked": answer.picked, "comment": answer.comment, "out_of": answer.out_of,
-            "absent": answer.absent, "origin": answer.origin, "earlier": answer.earlier,
+            "absent": answer.absent, "scan": answer.scan, "origin": answer.origin, "earlier": answer.earlier,
+        }),
+        _stored(Scan, lambda scan: {
+            "file": scan.file, "page": scan.page, "sheet": scan.sheet, "box": scan.box, "image": scan.image,
+            "crop": scan.crop, "area": scan.area, "folder": scan.folder, "reading": scan.reading, "kind": scan.kind,
+            "confidence": scan.confidence, "doubts": scan.doubts, "empty": scan.empty, "characters": scan.characters,
+            "unconfirmed": scan.unconfirmed, "candidates": scan.candidates,
         }),
         _stored(Layout, lambda layout: {
             "header_row": layout.header_row, "headers": layout.headers, "ids": layout.ids,
