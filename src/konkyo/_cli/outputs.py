@@ -14,6 +14,7 @@ from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import Tally, say, say_notes
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
+from konkyo._core.messages import tr
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results
@@ -35,6 +36,8 @@ class Outputs:
     feedback: Path | None = None
     class_page: Path | None = None
     exam: str | None = None
+    right_answers: bool = True
+    rank: bool = False
 
     def exam_of(self, sheet: Sheet) -> str:
         return self.exam or sheet.path.stem
@@ -43,7 +46,7 @@ class Outputs:
         """Find every fault in the names before the long work, so that no output appears without the others."""
         expected: list[Expected] = [(self.results, (*SHEET_SUFFIXES, ".html")), (self.gradebook, (".csv", ".xlsx"))]
         taken: set[Path] = set()
-        for path, suffixes in (*expected, (self.feedback, (".html",)), (self.class_page, (".html",)), *also):
+        for path, suffixes in (*expected, (self.feedback, (".html", ".zip")), (self.class_page, (".html",)), *also):
             if path is None:
                 continue
             output_suffix(path, suffixes)
@@ -70,7 +73,7 @@ class Outputs:
         """`first` leads the notes on a page of results."""
         from konkyo._grading.spreadsheet_audit import final_results
 
-        final = final_results(sheet, results) if self.gradebook or self.feedback else results
+        final = final_results(sheet, results) if self.gradebook or self.feedback or self.class_page else results
         with all_or_none():
             if self.results.suffix.lower() == ".html":
                 from konkyo._reports import write_results_page
@@ -85,11 +88,19 @@ class Outputs:
             if self.feedback:
                 from konkyo._reports import write_feedback_pages
 
-                write_feedback_pages(self.feedback, sheet, final, rubric=rubric, exam=self.exam_of(sheet))
+                write_feedback_pages(
+                    self.feedback,
+                    sheet,
+                    final,
+                    rubric=rubric,
+                    exam=self.exam_of(sheet),
+                    right_answers=self.right_answers,
+                    rank=self.rank,
+                )
             if self.class_page:
                 from konkyo._reports import write_class_page
 
-                write_class_page(self.class_page, sheet, results, rubric=rubric, exam=self.exam_of(sheet))
+                write_class_page(self.class_page, sheet, final, rubric=rubric, exam=self.exam_of(sheet))
 
     def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
@@ -119,13 +130,25 @@ def _named_notes(notes: Notes) -> list[Reason]:
 def _output_flags(
     output: Annotated[Path, typer.Option("--output", "-o", help="The results: .xlsx, .csv, .jsonl or .html.")],
     gradebook: Annotated[Path | None, typer.Option(help="Also write a row a student: .xlsx or .csv.")] = None,
-    feedback: Annotated[Path | None, typer.Option(help="Also write a printable page a student: .html.")] = None,
+    feedback: Annotated[
+        Path | None, typer.Option(help=tr("Also write a sheet of A4 a student: .html, or .zip for a file each."))
+    ] = None,
     class_page: Annotated[Path | None, typer.Option(help="Also write how the class did, with no names: .html.")] = None,
     exam: Annotated[
         str | None, typer.Option(metavar="NAME", help="What the pages call the exam. By default, the sheet's name.")
     ] = None,
+    right_answers: Annotated[
+        bool, typer.Option(help=tr("In the feedback, show the right answer where points were lost."))
+    ] = True,
+    rank: Annotated[
+        bool, typer.Option("--rank", help=tr("In the feedback, show the rank and standard score (偏差値)."))
+    ] = False,
 ) -> Outputs:
-    return Outputs(output, gradebook, feedback, class_page, exam)
+    if feedback is None and (rank or not right_answers):
+        raise InputError(
+            tr("--rank and --no-right-answers are for the feedback. Add --feedback FILE, or leave them out.")
+        )
+    return Outputs(output, gradebook, feedback, class_page, exam, right_answers, rank)
 
 
 with_outputs = flags("outputs", _output_flags)

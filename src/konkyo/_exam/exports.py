@@ -46,6 +46,7 @@ ExportName = Literal[
     "marks.html",
     "gradebook.xlsx",
     "feedback.html",
+    "feedback.zip",
     "class.html",
     "report.html",
     "history.csv",
@@ -240,7 +241,7 @@ def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, 
     return record if is_awarded(result) or all(name in result.criteria for name in needed) else record | {"total": None}
 
 
-def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> None:
+def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, right_answers: bool, rank: bool) -> None:
     rubric = db.rubric
     if path.name == "rubric.yaml":
         path.write_text(rubric_to_yaml(rubric), encoding="utf-8")
@@ -260,10 +261,20 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
     elif path.name == "marks.html":
         notes = _marking(db, sheet, results).findings
         write_results_page(path, sheet, with_agreed_grounds(db, results), rubric=rubric, notes=notes, language=language)
-    elif path.name == "feedback.html":
+    elif path.stem == "feedback":
         results = without_failed_marks(with_agreed_grounds(db, results), _marking(db, sheet, results))
-        write_feedback_pages(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)
+        write_feedback_pages(
+            path,
+            sheet,
+            results,
+            rubric=rubric,
+            language=language,
+            exam=db.settings.name,
+            right_answers=right_answers,
+            rank=rank,
+        )
     elif path.name == "class.html":
+        results = without_failed_marks(results, _marking(db, sheet, results))
         write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)
     elif path.name == "gradebook.xlsx":
         write_gradebook(path, sheet, without_failed_marks(results, _marking(db, sheet, results)), rubric)
@@ -274,12 +285,14 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None) -> Non
         write_results(path, with_records(db, sheet), results, criteria=criteria)
 
 
-def export(exam: Exam, name: ExportName, language: str | None = None) -> bytes:
+def export(
+    exam: Exam, name: ExportName, language: str | None = None, *, right_answers: bool = True, rank: bool = False
+) -> bytes:
     """Make a file, inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
     with (
         exam.snapshot() if name == "rubric.yaml" else exam.showing() as db,
         TemporaryDirectory(prefix="export-", dir=exam.folder) as scratch,
     ):
         path = Path(scratch, name)
-        _write(path, exam, db, language)
+        _write(path, exam, db, language, right_answers=right_answers, rank=rank)
         return path.read_bytes()

@@ -1,12 +1,13 @@
-"""Write the class page: how the class did on each question, and its commonest wrong answers. It names nobody."""
+"""Write the class page: the test's statistics, and each question's commonest wrong answers. It names nobody."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from konkyo._core.records import Answer, Result, Span
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, Student, roster_of
 from konkyo._files.sheets.layout.headers import tidy
+from konkyo._reports.class_figures import figures_of
 from konkyo._reports.page import page_language, write_page
-from konkyo._reports.questions import AspectView, CriterionView, QuestionView, Row, aspect_views, questions_of, rows_of
+from konkyo._reports.questions import CriterionView, QuestionView, Row
+from konkyo._reports.student_marks import Line, class_marks
 from konkyo._text.wording import fold, fold_with_places, is_whole
 from konkyo._text.words import is_blank, join_spans, language_of, morphemes
-from konkyo.decide._rules import headings_of
 from konkyo.scorers._ridge import likeness
 
 _MASK = "○○"
@@ -37,7 +39,7 @@ _ENGLISH_WORD = re.compile(
 )
 """Names that, in small letters, are everyday words."""
 
-_MOST_KINDS = 8
+_MOST_KINDS, _MOST_SHORT_KINDS = 8, 5
 _MOST_CANDIDATES = 400
 _LEAST_LIKENESS = 0.4
 _SHORTEST_SENTENCE = 10
@@ -151,16 +153,21 @@ def _scores(row: Row) -> tuple[float, ...]:
     return tuple(mark.score for _, mark in sorted(row.result.criteria.items()))
 
 
+def _by_wording(rows: Sequence[Row]) -> dict[tuple[str, tuple[float, ...]], list[Row]]:
+    by_wording: dict[tuple[str, tuple[float, ...]], list[Row]] = {}
+    written = Counter(row.answer.text for row in rows)
+    for row in sorted(rows, key=lambda row: (_wording(row), -written[row.answer.text], row.answer.text, _scores(row))):
+        by_wording.setdefault((_wording(row), _scores(row)), []).append(row)
+    return by_wording
+
+
 def commonest(rows: Sequence[Row]) -> list[WrongAnswer]:
     """Take the wording that most students are near, set those aside, and go on. Nobody is counted twice.
 
     In a class most sentences are written once. So a tie goes to the scores that most students share and no kind has
     shown yet, and never by the order of the sheet, which would tell who wrote what.
     """
-    by_wording: dict[tuple[str, tuple[float, ...]], list[Row]] = {}
-    written = Counter(row.answer.text for row in rows)
-    for row in sorted(rows, key=lambda row: (_wording(row), -written[row.answer.text], row.answer.text, _scores(row))):
-        by_wording.setdefault((_wording(row), _scores(row)), []).append(row)
+    by_wording = _by_wording(rows)
     groups = sorted(by_wording.values(), key=len, reverse=True)
     if not groups:
         return []
@@ -188,12 +195,29 @@ def commonest(rows: Sequence[Row]) -> list[WrongAnswer]:
     return found
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Section:
     question: QuestionView
-    rows: Sequence[Row]
-    """Those with a final mark."""
+    lines: Sequence[Line]
     names: Names
+
+    @property
+    def is_written(self) -> bool:
+        return self.lines[0].is_written
+
+    @property
+    def awaiting(self) -> int:
+        return sum(line.sign == "awaited" for line in self.lines)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Those with a final mark."""
+        return [line.row for line in self.lines if line.row and line.sign != "awaited"]
+
+    @cached_property
+    def marked(self) -> QuestionView:
+        """The question, with the totals of those who sat the test."""
+        return replace(self.question, final_totals=Counter(row.result.total for row in self.rows))
 
     @property
     def median(self) -> float:
@@ -211,13 +235,17 @@ class _Section:
         criteria = self.question.criteria
         return [criteria[n] for n, mark in row.result.criteria.items() if criteria[n].verdict(mark.score) in _SHORT]
 
-    @property
+    @cached_property
     def wrong(self) -> list[Row]:
         return [row for row in self.rows if self.short_on(row) and not is_blank(row.answer.text)]
 
     @property
     def commonest(self) -> list[WrongAnswer]:
-        return commonest(self.wrong)
+        if self.is_written:
+            return commonest(self.wrong)
+        # In a short answer every letter counts, so like wordings are not joined.
+        groups = sorted(_by_wording(self.wrong).values(), key=len, reverse=True)
+        return [WrongAnswer(group, (), len(group)) for group in groups[:_MOST_SHORT_KINDS]]
 
     def quoted(self, row: Row) -> str:
         rubric = self.question.rubric
@@ -225,19 +253,6 @@ class _Section:
         for criterion in rubric.criteria.values():
             subject += [criterion.description, *criterion.key_phrases, *(claim.text for claim in criterion.claims)]
         return self.names.masked(row.answer.text, " / ".join(subject)).strip()
-
-
-def _aspect_means(sections: Sequence[_Section]) -> list[AspectView]:
-    """The sum of the questions' means, so that an answer awaiting review counts as neither right nor wrong."""
-    headings = headings_of(section.question.rubric for section in sections)
-    marked = [section for section in sections if section.rows] if headings else []
-    means: defaultdict[str, float] = defaultdict(float)
-    for section in marked:
-        for row in section.rows:
-            for view in aspect_views(headings, [(section.question, row)]):
-                means[view.name] += (view.points or 0) / len(section.rows)
-    whole = aspect_views(headings, [(section.question, None) for section in marked])
-    return [replace(view, points=means[view.name]) for view in whole]
 
 
 def write_class_page(
@@ -250,10 +265,15 @@ def write_class_page(
     exam: str = "",
     roster: Roster | None = None,
 ) -> None:
-    """Write one HTML file that prints a page a question. Answers that await review are counted, and left out."""
+    """Write one HTML file. Absent students are left out, and answers that await review are counted apart."""
     answers = answers if isinstance(answers, Sequence) else list(answers)
-    rows, names = rows_of(answers, results, rubric), Names((roster or roster_of(answers)).students)
-    final = [row for row in rows if row.result.decision != "review"]
-    sections = [_Section(one, [row for row in final if row.question is one], names) for one in questions_of(rows)]
-    language = page_language(language, (row.answer.text for row in rows))
-    write_page(path, "class.html", language=language, sections=sections, exam=exam, aspects=_aspect_means(sections))
+    roster = roster or roster_of(answers)
+    marks, names = class_marks(answers, results, rubric, roster), Names(roster.students)
+    sections = [
+        _Section(question, marks.lines[question.name], names)
+        for question in marks.questions
+        if marks.lines[question.name] and not (question.rubric.award or question.rubric.marks_only)
+    ]
+    language = page_language(language, (answer.text for answer in answers))
+    context = {"marks": marks, "figures": figures_of(marks), "sections": sections}
+    write_page(path, "class.html", language=language, exam=exam, **context)

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Literal
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
+from konkyo._core.question_names import section_of
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.page import Pen, pens_for, points
 from konkyo.decide._rules import Heading, counted_scores, heading_name, headings_in, subtotals
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
-_MOST_BARS = 21
+_MOST_BARS, _MOST_BANDS = 21, 13
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,25 +58,31 @@ class QuestionView:
     pens: Mapping[str, Pen]
     decisions: Counter[str]
     final_totals: Counter[float]
-    """How many answers have each total, leaving out those that await review."""
+    """How many answers have each total, leaving out the absent and those that await review."""
     full_marks: float | None
+    section: Text
+    """Its 大問. A question that is in none stands for itself."""
 
     @property
     def mean(self) -> float | None:
-        count = self.final_totals.total()
-        return sum(total * times for total, times in self.final_totals.items()) / count if count else None
+        answers = self.final_totals.total()
+        return sum(total * times for total, times in self.final_totals.items()) / answers if answers else None
 
     @property
     def bars(self) -> list[tuple[str, int]]:
-        """The histogram of final totals, as labels and counts. A long scale is grouped into bands."""
-        totals = self.final_totals
-        top = max(*totals, self.full_marks or 0)
-        levels = set(totals) | (set(range(int(top) + 1)) if top < _MOST_BARS else set())
-        if len(levels) <= _MOST_BARS:
-            return [(points(level), totals[level]) for level in sorted(levels)]
-        width = int(top // 11) + 1
-        bands = Counter(int(total // width) for total in totals.elements())
-        return [(f"{band * width}–", bands[band]) for band in range(int(top // width) + 1)]
+        return bars_of(self.final_totals, self.full_marks)
+
+
+def bars_of(totals: Counter[float], full_marks: float | None) -> list[tuple[str, int]]:
+    """Give a histogram's labels and counts. A long scale is grouped into bands of a round width, such as 10."""
+    top = max(*totals, full_marks or 0)
+    levels = set(totals) | (set(range(int(top) + 1)) if top < _MOST_BARS else set())
+    if top < _MOST_BARS and len(levels) <= _MOST_BARS:
+        return [(points(level), totals[level]) for level in sorted(levels)]
+    widths = (step * 10**power for power in count() for step in (1, 2, 5))
+    width = next(width for width in widths if top // width < _MOST_BANDS)
+    bands = Counter(int(total // width) for total in totals.elements())
+    return [(f"{band * width}–", bands[band]) for band in range(int(top // width) + 1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,14 +107,16 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class AspectView:
+class Subtotal:
+    """The points under one 観点 or 大問."""
+
     name: Text
     points: float | None
     """None while a part of it awaits review."""
     full_marks: float | None
 
 
-def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionView, Row | None]]) -> list[AspectView]:
+def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionView, Row | None]]) -> list[Subtotal]:
     """One student's subtotals, under those of the exam's `headings` that their questions have. None is no answer."""
     earned = subtotals((question.rubric, row.result) for question, row in sections if row)
     asked = {heading for question, _ in sections for heading in headings_in(question.rubric)}
@@ -120,7 +130,7 @@ def aspect_views(headings: Sequence[Heading], sections: Sequence[tuple[QuestionV
         ]
         return None if None in tops else sum(top or 0 for top in tops)
 
-    return [AspectView(heading_name(one), earned.get(one, 0), full_marks(one)) for one in headings if one in asked]
+    return [Subtotal(heading_name(one), earned.get(one, 0), full_marks(one)) for one in headings if one in asked]
 
 
 def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric | None) -> list[Row]:
@@ -176,7 +186,7 @@ def _question(name: str, number: int, rubric: QuestionRubric, results: Sequence[
     for result in results:
         for key, mark in result.criteria.items():
             seen.setdefault(key, set()).update(mark.probabilities, (mark.score,))
-    names = [key for key in dict.fromkeys((*rubric.criteria, *seen)) if key in seen]
+    names = [key for key in dict.fromkeys((*rubric.criteria, *seen)) if key in seen or rubric.criteria[key].scores]
     pens = pens_for(names)
     criteria = {}
     for key in names:
@@ -185,5 +195,7 @@ def _question(name: str, number: int, rubric: QuestionRubric, results: Sequence[
     tops = [criterion.top for criterion in criteria.values()]
     full_marks = None if None in tops else plain_number(sum(top or 0 for top in tops)) or None
     decisions = Counter[str](result.decision for result in results)
-    final_totals = Counter(result.total for result in results if result.decision != "review")
-    return QuestionView(name, number, rubric, criteria, pens, decisions, final_totals, full_marks)
+    final_totals = Counter(result.total for result in results if result.decision in ("auto", "marked"))
+    section = section_of(name, rubric) or name
+    heading = tr("Section {number}", number=section) if section.isdecimal() else Text(section)
+    return QuestionView(name, number, rubric, criteria, pens, decisions, final_totals, full_marks, heading)

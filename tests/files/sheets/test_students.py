@@ -211,9 +211,9 @@ def test_a_page_shows_what_is_missing_the_comment_and_whose_it_is(read, tmp_path
     rubric = Rubric({name: QuestionRubric(criteria={"score": Criterion(scores=(0, 1, 2))}) for name in QUESTIONS[:2]})
     first, second = pages(sheet, tmp_path, rubric=rubric, exam="期末")
     assert first.startswith("Feedback · 期末 1 甲 Total 3 / 4")
-    assert "Comment よい 問2 1 甲 · 期末" in first
+    assert "問1 あ ○ 2 / 2 Comment よい 問2" in first
     assert second.startswith("Feedback · 期末 2 乙 Total 2 / 4")
-    assert second.endswith("問2 2 乙 · 期末 – / 2 No answer to this question was received.")
+    assert second.endswith("問2 No answer received × 0 / 2")
 
 
 @pytest.mark.parametrize(

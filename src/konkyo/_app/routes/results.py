@@ -197,8 +197,10 @@ def export_exam(
     exam: OpenExam,
     name: ExportName,
     language: Literal["ja", "en"] | None = None,
+    right_answers: Annotated[bool, Query(description="In the feedback, show the right answers.")] = True,
+    rank: Annotated[bool, Query(description="In the feedback, show the rank and standard score.")] = False,
 ) -> Response:
     """Download a file. An answer that is left for a person has no mark in it."""
     headers = {"content-disposition": f'attachment; filename="{name}"'}
-    content = export(exam, name, language)
+    content = export(exam, name, language, right_answers=right_answers, rank=rank)
     return Response(content, headers=headers, media_type="application/octet-stream")

@@ -86,9 +86,10 @@ export const fetchAnswer = (examPath, id) => api("GET", `${examPath}/answers/${i
 /** @param {string} questionPath @returns {Promise<Progress>} */
 export const fetchProgress = (questionPath) => api("GET", questionPath);
 
-/** @param {Exam} exam @param {string} name */
-export async function download(exam, name) {
-  const response = await request("GET", `/exams/${exam.id}/exports/${name}?language=${language}`);
+/** @param {Exam} exam @param {string} name @param {Record<string, boolean>} options */
+export async function download(exam, name, options = {}) {
+  const query = Object.entries({ language, ...options }).map(([key, value]) => `${key}=${value}`);
+  const response = await request("GET", `/exams/${exam.id}/exports/${name}?${query.join("&")}`);
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: `${exam.name}-${name}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);

@@ -9,13 +9,13 @@ import { finaliseButton } from "../question-actions.js";
 const FILES = {
   marks: ["marks.xlsx", "marks.csv", "marks.html", "marks.jsonl"],
   gradebook: ["gradebook.xlsx"],
-  feedback: ["feedback.html"],
+  feedback: ["feedback.html", "feedback.zip"],
   class: ["class.html"],
   report: ["report.html"],
   history: ["history.csv"],
 };
-/** @type {Record<string, string>} */
-const FORMATS = { xlsx: "Excel", csv: "CSV", html: "HTML", jsonl: "JSONL" };
+/** @type {Wording} */
+const formats = () => ({ xlsx: "Excel", csv: "CSV", html: "HTML", jsonl: "JSONL", zip: t("A file each (ZIP)") });
 
 /** @type {Wording} */
 const fileNames = () => ({
@@ -31,20 +31,29 @@ const fileNames = () => ({
 const fileHints = () => ({
   marks: t("Your own sheet, with each answer's marks and evidence beside it."),
   gradebook: t("A row for each student, across questions."),
-  feedback: t("A page to print for each student, with the words that earned each mark."),
+  feedback: t(
+    "A sheet of A4 for each student: every question, the subtotals, the comments, and the words that earned each mark.",
+  ),
   class: t(
-    "For the next lesson: the spread, the share that earned each criterion, and the commonest wrong answers. It names nobody.",
+    "For the next lesson: the totals, how each question went, the classes side by side, and the commonest wrong answers. It names nobody.",
   ),
   report: t("How each question was marked, the audit's result, and a line to sign."),
   history: t("Who or what gave each mark, and when, with the marks that were replaced."),
 });
 
-/** @param {Exam} exam @param {string} name */
-function fileButton(exam, name) {
+/** @param {string} label @param {Record<string, boolean>} options @param {string} name */
+function optionBox(label, options, name) {
+  const box = h("input", { type: "checkbox", name, checked: options[name] });
+  box.addEventListener("change", () => Object.assign(options, { [name]: box.checked }));
+  return h("label.choice", box, label);
+}
+
+/** @param {Exam} exam @param {string} name @param {Record<string, boolean>} options */
+function fileButton(exam, name, options) {
   return h(
     "button",
-    { onclick: once(() => download(exam, name)), "data-file": name },
-    `↓ ${FORMATS[name.split(".")[1]]}`,
+    { onclick: once(() => download(exam, name, options)), "data-file": name },
+    `↓ ${formats()[name.split(".")[1]]}`,
   );
 }
 
@@ -60,6 +69,11 @@ export function exportPage({ root, exam, reload }) {
       ),
   ].filter(Boolean);
   const open = exam.questions.filter(({ finalised }) => !finalised).length;
+  const feedback = { right_answers: true, rank: false };
+  const feedbackOptions = [
+    optionBox(t("Show the right answer where points were lost"), feedback, "right_answers"),
+    optionBox(t("Show the rank and standard score"), feedback, "rank"),
+  ];
   fill(
     root,
     h(
@@ -79,10 +93,15 @@ export function exportPage({ root, exam, reload }) {
       Object.entries(FILES).map(([kind, names]) =>
         h(
           "section.card.file",
-          h(".grow", h("h2", fileNames()[kind]), h("p.soft", fileHints()[kind])),
+          h(
+            ".grow",
+            h("h2", fileNames()[kind]),
+            h("p.soft", fileHints()[kind]),
+            kind === "feedback" && feedbackOptions,
+          ),
           h(
             ".actions",
-            names.map((name) => fileButton(exam, name)),
+            names.map((name) => fileButton(exam, name, kind === "feedback" ? feedback : {})),
           ),
         ),
       ),
