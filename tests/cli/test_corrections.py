@@ -175,15 +175,15 @@ def test_the_users_total_follows_a_correction_and_a_review_reaches_a_waiting_cel
     assert found == [["1", "1", "2"], ["absent", "absent", "0"], ["1 / 1", "1 / 1", "2"]]
 
 
-def test_blanks_that_become_absences_are_counted_and_a_typed_mark_stays(run):
+def test_blanks_that_become_unasked_are_counted_and_a_typed_mark_stays(run):
     question = {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["イ"]}}}}
     Path("rubric.json").write_text(json.dumps({"questions": {"Q1": question, "Q2": question}}))
     rows = [{"id": f"s{n}", "Q1 answer": "イ", "Q2 answer": text} for n, text in enumerate(["イ", "ウ", "ア", "", ""])]
     first = run("mark exam.csv -o first.csv --rubric rubric.json", rows)
     first[3]["Konkyo: Q2 score"] = 1
-    second = run("mark first.csv -o second.csv --rubric rubric.json --blanks absent", first)
+    second = run("mark first.csv -o second.csv --rubric rubric.json --blanks unasked", first)
     assert [row["Konkyo: Q2 total"] for row in second[3:]] == ["1", ""]
-    assert "now mean absence: 1." in run.said
+    assert "were not asked: 1." in run.said
 
 
 def test_grade_counts_the_automatic_marks_that_it_replaces(run):

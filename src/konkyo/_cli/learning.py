@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from konkyo._grading.grader import Grader
 
 
-_OF_READING = ("grades", "blanks")
+_OF_READING = ("grades", "blanks", "marks_only")
 _OF_SETTINGS = ("seed", "epochs", "loss", "as_published", "learn_embeddings")
 _FILES = ("encoder", "reader", "vectors", "corpus")
 _OF_ANY_MODEL = (*_OF_READING, "seed", "max_gap", "rubric")
@@ -58,7 +58,7 @@ def open_with_earlier_options(path: Path, read_options: ReadOptions) -> tuple[Sh
     """Read a sheet, and read it again if its records say that its grades or blanks meant something else."""
     sheet = open_sheet(path, read_options)
     earlier = next(iter(_options_in(sheet).values()), Options())
-    left_off = _among(earlier.flags, (name for name in _OF_READING if getattr(read_options, name) is None))
+    left_off = _among(earlier.flags, (name for name in _OF_READING if not getattr(read_options, name)))
     if not left_off:
         return sheet, read_options
     read_options = replace(read_options, **left_off)
@@ -142,7 +142,7 @@ def run_options(
 
     recorded = _options_in(sheet)
     first = next(iter(recorded.values()), Options())
-    stated = {"method": method, "max_gap": max_gap, **{name: getattr(reading, name) for name in _OF_READING}}
+    stated = {"method": method, "max_gap": max_gap, **{name: getattr(reading, name) or None for name in _OF_READING}}
     given = {name: value for name, value in (stated | training.given).items() if value is not None}
     files = {"rubric": training.rubric, **{name: getattr(training.settings, name) for name in _FILES}}
     named = {name: Path(path).name for name, path in files.items() if path is not None}

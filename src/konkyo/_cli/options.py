@@ -57,6 +57,10 @@ MarksAreRandom = Annotated[
         rich_help_panel="Error budget",
     ),
 ]
+RosterPath = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The students, in .xlsx or .csv: their order, who was absent, and estimates."),
+]
 Ray = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
 ]
@@ -74,7 +78,8 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "keep_apart": (bool | None, None, "Leave answers unjoined where it is unclear whose they are."),
     "question_column": (_ONE, "COLUMN", "Which question each row answers."),
     "ignore_columns": (_MANY, "COLUMN", "Carry a column along unread. Repeat for more."),
-    "blanks": (_ONE, "answers|absent", "Whether an empty cell is a blank answer, or a question that was not asked."),
+    "marks_only": (_MANY, "COLUMN", "A question with marks and no answers, such as a drawing. Repeat for more."),
+    "blanks": (_ONE, "answers|absent|unasked", "An empty cell is blank; an empty row is absent; or it was not asked."),
     "grades": (_ONE, "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
     "repeats": (_ONE, "last|first|all", "Which rows count, where a student sent a form more than once."),
     "zeros": (_ONE, "marks|unmarked", "Whether an export's zeros are marks, or answers that await marking."),

@@ -16,7 +16,7 @@ from konkyo._core.messages import Figure, Text, for_terminal, join, tr
 from konkyo._core.progress import Progress
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric
-from konkyo._files.sheets.layout.columns import cell_at, decision_in
+from konkyo._files.sheets.layout.columns import cell_at, decision_in, short_name
 from konkyo._files.sheets.sheet import Sheet, SheetStream
 
 if TYPE_CHECKING:
@@ -86,9 +86,13 @@ def say_remark(remark: str) -> None:
 
 
 def say_notes(notes: Mapping[str, Sequence[Reason]]) -> None:
+    """Say each note once, after the questions that it is about."""
+    questions: dict[Reason, list[str]] = {}
     for question, reasons in notes.items():
-        for note in reasons:
-            say_remark(join([question * (len(notes) > 1), note.text], ": ", ": "))
+        for note in dict.fromkeys(reasons):
+            questions.setdefault(note, []).append(question)
+    for note, names in questions.items():
+        say_remark(join([join(names, ", ", "、") if len(notes) > 1 else "", note.text], ": ", ": "))
 
 
 class Tally:
@@ -96,6 +100,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._decisions: Counter[str] = Counter()
+        self._by_question: dict[str, Counter[str]] = {}
         self._guarded = 0
         self._codes: Counter[str] = Counter()
 
@@ -109,6 +114,7 @@ class Tally:
         tally = cls()
         for result in results:
             tally.add(result.decision, [reason.code for reason in result.reasons[:1]])
+            tally._by_question.setdefault(result.question, Counter())[result.decision] += 1
         return tally
 
     @property
@@ -125,9 +131,14 @@ class Tally:
             ("marked", tr("already marked by a person")),
             ("auto", tr("marked automatically{copied}", copied=copied)),
             ("review", tr("need a person; their scores are only suggestions{odd}", odd=odd)),
+            ("absent", tr("are absent students', and have no mark")),
         ):
-            if counts[decision] or decision != "marked":
+            if counts[decision] or decision in ("auto", "review"):
                 say(join([f"  {counts[decision]:>7,} ", meaning], ""))
+        if len(self._by_question) > 1:
+            say(tr("   by a person  automatic  to review  question"))
+            for question, of_it in self._by_question.items():
+                say(f"{of_it['marked']:>14,}{of_it['auto']:>11,}{of_it['review']:>11,}  {short_name(question)}")
 
 
 def on_markers(markers: Markers, waiting: int, max_gap: float | None) -> Iterator[str]:
@@ -241,16 +252,14 @@ def _on_corrections(
         )
 
 
-def _on_absences(sheet: SheetStream) -> Iterator[str]:
-    """Count the marks that an earlier run gave to blank answers, and that `--blanks absent` takes away."""
+def _on_unasked(sheet: SheetStream) -> Iterator[str]:
+    """Count the marks that an earlier run gave to blank answers, and that `--blanks unasked` takes away."""
     if not (sheet.layout and sheet.layout.blanks_are_absent):
         return
     columns = [question.decision for question in sheet.layout.questions]
     cells = (cell_at(entry.cells, at) for entry in sheet.entries() for n in entry.not_asked if (at := columns[n]))
     if count := sum(decision_in(cell) == "auto" for cell in cells):
-        yield tr(
-            "Automatic marks that no longer count, since their blank answers now mean absence: {count:,}.", count=count
-        )
+        yield tr("Automatic marks that no longer count, since their questions were not asked: {count:,}.", count=count)
 
 
 def on_replaced_marks(answers: Iterable[Answer], results: Iterable[Result]) -> str:
@@ -342,9 +351,11 @@ def on_the_round(
     """All the remarks on a run of `mark`."""
     from konkyo._marking.second_markers import Markers
 
-    yield from _on_corrections(sheet, results, changes)
-    yield from _on_absences(sheet.stream)
-    yield from _on_earlier_marks(sheet, results, learned_again)
+    answers = [answer for answer in sheet if not answer.absent]
+    results = [result for result in results if result.decision != "absent"]
+    yield from _on_corrections(answers, results, changes)
+    yield from _on_unasked(sheet.stream)
+    yield from _on_earlier_marks(answers, results, learned_again)
     yield from on_markers(Markers.of(sheet), tally.disputed, max_gap)
     yield from _on_likely_slips(sheet, rubrics)
 

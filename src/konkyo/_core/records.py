@@ -16,7 +16,7 @@ Span = tuple[int, int]
 
 Decision = Literal["auto", "review", "marked", "absent"]
 Absence = Literal["stated", "inferred", "no_paper"]
-"""Why a student has no total: somebody said so, they answered nothing, or the roster has them and the sheet does not."""
+"""Why a student has no total: somebody said so, they answered nothing, or only the roster has them."""
 
 LONE_CRITERION = "score"
 MAX_ANSWER_LENGTH = 50_000

@@ -12,7 +12,7 @@ from konkyo._files.results.writing import (
 from konkyo._files.sheets.json_records import answer_from_record
 from konkyo._files.sheets.layout.columns import Column
 from konkyo._files.sheets.matching import check_matches, match_roster
-from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.options import ReadOptions, options_for_rubric
 from konkyo._files.sheets.reading import load_sheet, open_stream, read_sheet, stream_answers
 from konkyo._files.sheets.roster import is_roster, read_roster
 from konkyo._files.sheets.sheet import Sheet, SheetStream, roster_of
@@ -35,6 +35,7 @@ __all__ = [
     "load_sheet",
     "match_roster",
     "open_stream",
+    "options_for_rubric",
     "output_suffix",
     "read_roster",
     "read_sheet",

@@ -121,7 +121,7 @@ class Batches:
         if answer.question not in self._questions:
             self._questions[answer.question] = _Question(self._model_of(answer), self._budget_of(answer.question))
         question = self._questions[answer.question]
-        if question.model.scorer is None or is_blank(answer.text):
+        if question.model.scorer is None or answer.absent or is_blank(answer.text):
             return
         is_marked = rule.is_marked(answer, question.model.needed)
         calibrated = question.model.calibrated_by(answer) if is_marked else None

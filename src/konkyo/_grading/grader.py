@@ -17,7 +17,8 @@ from konkyo._core.rubric import Rubric
 from konkyo._files import Sheet, read_sheet
 from konkyo._files.rubrics import read_rubric, rubric_from_dict
 from konkyo._files.sheets.record_sources import is_frame, is_missing
-from konkyo._grading.learning import learn
+from konkyo._grading.attendance import with_absences
+from konkyo._grading.learning import learn, rubrics_for
 from konkyo._grading.model_folder import read_folder, write_folder
 from konkyo._grading.model_set import ModelSet, without_marks
 from konkyo._grading.scales import check_answer
@@ -185,11 +186,12 @@ class Grader(ModelSet):
             llm_name=llm_name,
             llm_allow=llm_allow,
         )
-        given = as_answers(answers)
+        given, read = as_answers(answers), as_rubric(rubric)
+        given = with_absences(given, rubrics_for(given, read))
         learned = learn(
             given,
             model=model,
-            rubric=as_rubric(rubric),
+            rubric=read,
             settings=settings,
             progress=progress,
             marks_are_random=marks_are_random,
@@ -226,6 +228,7 @@ class Grader(ModelSet):
     ) -> Results:
         """A list of one result for each answer, in order. A person's marks are passed on unchanged.
 
+        A student who is stated to be absent, or answered none of several questions, gets `absent` and a total of NaN.
         Answers that are unlike the model's sample all get `review`, and some of them the reason `sample`: mark those,
         and grade them all again. The list's `notes()` say what was found, and its `to_frame()` gives a data frame.
 
@@ -233,7 +236,7 @@ class Grader(ModelSet):
         ['marked', 'auto']
         """
         given = as_answers(answers)
-        return self._graded(given, given, budget, method, progress)
+        return self._graded(given, with_absences(given, self.rubrics_for(given)), budget, method, progress)
 
     def predict(
         self, answers: Answers, *, budget: Budget | None = None, method: str | None = None, progress: Progress = silent
@@ -244,7 +247,8 @@ class Grader(ModelSet):
         0.0
         """
         given = as_answers(answers)
-        return self._graded(given, [without_marks(answer) for answer in given], budget, method, progress)
+        bare = [without_marks(answer) for answer in with_absences(given, self.rubrics_for(given))]
+        return self._graded(given, bare, budget, method, progress)
 
     def _graded(
         self,

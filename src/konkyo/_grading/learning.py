@@ -17,6 +17,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.question import QuestionModel, on_whole_scales
 from konkyo._grading.scales import Scale, check_answer, needed_criteria, scales_of, with_scales
+from konkyo._marking.absence import as_unanswered, with_marks_only
 from konkyo._marking.blanks import is_blank_settled
 from konkyo._marking.readings import as_read, doubts_about
 from konkyo._marking.sample import Basis, Sample, calibrates, find_sample, repeated_texts, sample_of
@@ -104,7 +105,7 @@ def _learn_scorers(
 def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     model, reading = job.model, job.model.scorer.reads_rubric
     scales, keyed = scales_of(job.answers, job.rubric, reading=reading), keyed_criteria(job.rubric)
-    written = [answer for answer in job.answers if not is_blank(answer.text)]
+    written = [answer for answer in job.answers if not (job.rubric.marks_only or is_blank(answer.text))]
     marked = [answer for answer in written if answer.scores]
     language = language_of([answer.text for answer in marked or written[:1000]] or job.rubric.model_answers)
     data = TrainingSet(
@@ -116,7 +117,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
     )
     scorer, keys = None, None
     predictions: dict[str, Prediction] = {}
-    if data.levels or model.scorer.readable(data.rubric):
+    if not job.rubric.marks_only and (data.levels or model.scorer.readable(data.rubric)):
         model, scorer, predictions = _learn_scorers(model, data, job.settings, progress)
     if keyed:
         # A mark that differs from the key's on such a reading says nothing against the key.
@@ -134,7 +135,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         scales=scales,
         scorer=scorer,
         keys=keys,
-        guards=_guards(job, data, scales) if data.levels else None,
+        guards=_guards(job, data, scales) if data.levels and marked else None,
         reversals=Reversals.fit(job.rubric, levels, language, marked),
         held_out=held_out,
         tested_on_scans=bool(sampled) and all(answer.scan for answer in sampled),
@@ -162,6 +163,11 @@ def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, Question
     return {name: rubric_for(name, rubric) or QuestionRubric() for name in questions}
 
 
+def rubrics_for(answers: Sequence[Answer], rubric: Rubric | None) -> dict[str, QuestionRubric]:
+    """The rubric of each of these answers' questions, with those that have marks alone told apart."""
+    return with_marks_only(rubrics_of(by_question(answers), rubric or Rubric()), answers)
+
+
 def _check_settings(model: Model, settings: Settings) -> None:
     for option in fields(settings):
         is_given = getattr(settings, option.name) != option.default
@@ -174,7 +180,7 @@ def _check_settings(model: Model, settings: Settings) -> None:
 
 def _model_of(answers: Sequence[Answer], rubric: QuestionRubric, model: Model, chooser: Chooser) -> Model:
     scales, keyed = scales_of(answers, rubric, reading=model.scorer.reads_rubric), keyed_criteria(rubric)
-    if keyed and keyed.keys() == scales.keys():
+    if rubric.marks_only or (keyed and keyed.keys() == scales.keys()):
         return KEY_MODEL
     if model.name != AUTO_MODEL:
         return model
@@ -187,6 +193,8 @@ def _as_read(job: Job) -> QuestionRubric:
 
 def _check_without_marks(jobs: Sequence[Job]) -> None:
     if any(keyed_criteria(job.rubric) or job.model.scorer.readable(_as_read(job)) for job in jobs):
+        return
+    if jobs and all(job.rubric.marks_only for job in jobs):
         return
     sheet = jobs[0].answers[0].origin.rpartition(", ")[0] if jobs else ""
     sheet = sheet or tr("The sheet")
@@ -212,9 +220,10 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
     """Check everything that can be checked before the long work, and make one job a question."""
     _check_settings(model, settings)
     model.method(method)
-    questions = by_question(as_read(as_first_marked(answer)) for answer in answers)
-    chooser = Chooser(settings, method, has_marks=any(answer.scores for rows in questions.values() for answer in rows))
-    rubrics = rubrics_of(questions, rubric)
+    answers = [as_read(as_first_marked(as_unanswered(answer))) for answer in answers]
+    questions, marked = by_question(answers), {answer.question for answer in answers if answer.scores}
+    rubrics = rubrics_for(answers, rubric)
+    chooser = Chooser(settings, method, has_marks=any(not rubrics[name].marks_only for name in marked))
     jobs = []
     for name, rows in questions.items():
         question_rubric = rubrics[name]
@@ -222,7 +231,7 @@ def _plan(answers: Iterable[Answer], model: Model, rubric: Rubric, settings: Set
             check_answer(answer, question_rubric)
         chosen = _model_of(rows, question_rubric, model, chooser)
         jobs.append(Job(question=name, answers=rows, rubric=question_rubric, model=chosen, settings=settings))
-    if not chooser.has_marks:
+    if not marked:
         _check_without_marks(jobs)
     return jobs
 

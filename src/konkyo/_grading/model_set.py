@@ -10,7 +10,7 @@ from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Result, Unnamed
-from konkyo._core.rubric import Rubric
+from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_notes
 from konkyo._grading.batches import Batches, Finding
 from konkyo._grading.budget_notes import budget_notes
@@ -75,6 +75,10 @@ class ModelSet:
                 )
             )
         return self.by_question[answer.question]
+
+    def rubrics_for(self, answers: Iterable[Answer]) -> dict[str, QuestionRubric]:
+        """The rubric of each of these answers' questions."""
+        return {name: self.model_of(one).rubric for name, one in {one.question: one for one in answers}.items()}
 
     def evidence_methods(self, wanted: str | None) -> list[str]:
         """The ways in which the questions find evidence. It refuses one that any of them lacks."""

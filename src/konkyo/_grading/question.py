@@ -14,12 +14,13 @@ from safetensors.numpy import load, save
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
-from konkyo._core.records import Answer, Reason, Result, Span
+from konkyo._core.records import Answer, Mark, Reason, Result, Span
 from konkyo._core.rubric import FORMAT_VERSION, QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._grading import verdicts
 from konkyo._grading.held_out import HeldOut, difference_from_marker
 from konkyo._grading.scales import Scale, needed_criteria, with_scales
+from konkyo._marking.absence import with_absent_results
 from konkyo._marking.blanks import blank_verdict
 from konkyo._marking.likeness import Profile, Traits, values_of, words_of
 from konkyo._marking.readings import as_read, held_to_reading
@@ -104,6 +105,8 @@ class QuestionModel:
 
     def notes(self, on_budget: Iterable[Reason]) -> list[Reason]:
         """What to know of the model. `on_budget` is read only if the model has an error budget."""
+        if self.rubric.marks_only:
+            return []
         choice = [self.model.why] if self.model.why else []
         if self.keys and not self._learned:
             return [*choice, *self.keys.disputes]
@@ -183,6 +186,13 @@ class QuestionModel:
         self, answers: Sequence[Answer], budget: Budget, method: str | None, *, evidence: bool = True
     ) -> list[Result]:
         """Mark answers as if they were like the sample. Identical ones are predicted once, so get the same marks."""
+        if any(answer.absent for answer in answers):
+            present = [answer for answer in answers if not answer.absent]
+            return with_absent_results(answers, self.grade(present, budget, method, evidence=evidence))
+        if self.rubric.marks_only:
+            unknown = {name: Mark(scale.neutral, 0.0, {scale.neutral: 1.0}) for name, scale in self.scales.items()}
+            waiting = Verdict(unknown, 0.0, (verdicts.MARKS_ONLY,), False)
+            return [self._result(answer, None if self._is_marked(answer) else waiting) for answer in answers]
         method = self.model.method(method) if evidence else None
 
         def case(answer: Answer) -> tuple[bool, str, object]:

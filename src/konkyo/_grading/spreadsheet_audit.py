@@ -100,7 +100,7 @@ def with_populations(answers: Sequence[Answer]) -> Sequence[Answer]:
 def draw_audit(answers: Sequence[Answer], size: int, at: str) -> list[Drawn]:
     """Draw from each open question. The marks themselves fix the order, so drawing again is no luckier."""
     drawn = []
-    for rows in by_question(with_populations(answers)).values():
+    for rows in by_question(with_populations([answer for answer in answers if not answer.absent])).values():
         population, last = list(_population(rows)), _last_check(rows)
         is_audited = last and all(is_covered(last, earlier, result) for _, earlier, result in population)
         if not population or is_audited or all(map(is_final, rows)):
@@ -277,7 +277,8 @@ def marking_of_sheet(
     """The record of each question, as its rows and its `options` keep it, with the verdict."""
     rows: dict[str, list[tuple[Answer, Result]]] = {}
     for answer, result in zip(with_populations(answers), results, strict=True):
-        rows.setdefault(str(result.question), []).append((answer, result))
+        if result.decision != "absent":
+            rows.setdefault(str(result.question), []).append((answer, result))
     questions = {name: _record(pairs, options.get(name, Options())) for name, pairs in rows.items()}
     return judge_marking(exam, questions)
 

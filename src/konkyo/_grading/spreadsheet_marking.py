@@ -18,6 +18,7 @@ from konkyo._grading.batches import Finding
 from konkyo._grading.model_set import ModelSet
 from konkyo._grading.question import QuestionModel
 from konkyo._grading.scales import check_answer, scales_of
+from konkyo._marking.absence import as_unanswered, with_absent_results
 from konkyo._marking.audit import rests_on_a_model
 from konkyo._marking.awards import with_award
 from konkyo._marking.corrections import CORRECTED, RubricChange
@@ -139,6 +140,9 @@ def regraded(
         # Under an award no batch is checked, so a model's fresh mark must not stand if the award is taken back.
         return replace(result, decision="review") if rubric_of(answer).award and rests_on_a_model(result) else result
 
+    if any(answer.absent for answer in answers):
+        present = [answer for answer in answers if not answer.absent]
+        return with_absent_results(answers, regraded(present, grade, rubric_of, policy))
     if not any(answer.earlier or answer.second_scores for answer in answers):  # The usual case in a very long sheet.
         return [with_award(unchecked(a, r), rubric_of(a)) for a, r in zip(answers, grade(answers), strict=True)]
     waiting = [answer for answer in answers if not stays(answer, policy)]
@@ -244,6 +248,7 @@ class Round:
         lacks_rubric: bool = False,
     ) -> None:
         """With `lacks_rubric`, the earlier run's rubric was left off, which is no correction of it."""
+        self._everyone, answers = answers, [answer for answer in answers if not answer.absent]
         self._answers, self._rubrics, self._policy = answers, rubrics, policy
         self._criteria: dict[str, set[str]] = {}
         self._settled: set[str] = set()
@@ -304,7 +309,7 @@ class Round:
         """Find the texts on which people differ, and for each of the others an answer that has every score."""
         marked: dict[tuple[str, Hashable], list[Answer]] = {}
         for answer in self._answers:
-            if answer.scores and not is_blank(answer.text):
+            if answer.scores and not (is_blank(answer.text) or self._rubrics[answer.question].marks_only):
                 marked.setdefault(_shared(answer), []).append(answer)
         self._disputed = {key for key, rows in marked.items() if is_disputed(rows)}
         self._agreed = {
@@ -337,7 +342,7 @@ class Round:
         """Each question's options, with what the next run needs in order to see that its rubric was corrected."""
         if self._lacks_rubric:
             return options
-        return {name: replace(one, rubric=self.changes[name].checksums) for name, one in options.items()}
+        return {**options, **{name: replace(options[name], rubric=one.checksums) for name, one in self.changes.items()}}
 
     def _as_audited(self, answer: Answer, result: Result) -> Result:
         """Credit a mark that a correction leaves as it was to its first model, so that rewording buries no audit."""
@@ -373,14 +378,19 @@ class Round:
             return build_result(answer, rubric, Verdict(marks, 1.0, (SAME_TEXT,), True))
         return _kept(answer, earlier, rubric) if earlier and answer.question in self._settled else None
 
+    def _among_the_absent(self, present: Sequence[Answer]) -> list[Answer]:
+        remaining = iter(present)
+        return [answer if answer.absent else next(remaining) for answer in self._everyone]
+
     def teaching(self) -> list[Answer]:
         """The answers as they were when the standing automatic marks were given, so that the same model results."""
-        return [
+        present = [
             replace(answer, scores={}, second_scores={}, evidence={}, picked=False)
             if answer.picked and answer.earlier and not answer.earlier.taught and answer.question in self.frozen
             else as_first_marked(answer)
             for answer in self._answers
         ]
+        return list(map(as_unanswered, self._among_the_absent(present)))
 
     def _as_learned(self, model_of: Callable[[Answer], QuestionModel]) -> list[Answer]:
         """The answers, with a note on each mark that only taught its model, so that the next run can rebuild that."""
@@ -437,4 +447,5 @@ class Round:
             answers = self._as_learned(models.model_of)
         results = [with_award(result, self._rubrics[a.question]) for a, result in zip(answers, results, strict=True)]
         require_final_marks(answers, results)
-        return MarkedSheet(answers, self._explained(results), options, findings, bool(afresh))
+        results = with_absent_results(self._everyone, self._explained(results))
+        return MarkedSheet(self._among_the_absent(answers), results, options, findings, bool(afresh))

@@ -18,6 +18,7 @@ from konkyo.scorers._base import Array, Prediction
 FEWEST_EXAMPLES = 3
 """A score given fewer times than this is never given automatically."""
 
+MARKS_ONLY = Reason("marks_only", tr("This question has marks alone. Type the mark."))
 NOTHING_LEARNED = Reason("not_learned", tr("The marked answers are too few or too alike to learn from."))
 SUGGESTED = Reason("suggestion", tr("Suggested from the rubric alone, with no marks to check it against."))
 NONE_AUTOMATIC = Reason(

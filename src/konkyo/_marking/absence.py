@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from konkyo._core.messages import tr
-from konkyo._core.records import Absence, Answer, Reason, Result
-from konkyo._core.rubric import QuestionRubric
+from konkyo._core.records import LONE_CRITERION, Absence, Answer, Reason, Result
+from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._text.attendance import says_absent
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import judge
@@ -33,6 +33,13 @@ def with_absent_results(answers: Iterable[Answer], of_the_present: Iterable[Resu
     return [absent_result(answer) if answer.absent else next(remaining) for answer in answers]
 
 
+def as_unanswered(answer: Answer) -> Answer:
+    """What a model may know of an answer: of an absent student's, nothing, not even the word 欠席."""
+    if not answer.absent:
+        return answer
+    return replace(answer, text="", words=None, scores={}, second_scores={}, evidence={}, picked=False)
+
+
 def with_marks_only(rubrics: Mapping[str, QuestionRubric], answers: Iterable[Answer]) -> dict[str, QuestionRubric]:
     """Each question's rubric. One has marks alone if nobody wrote anything and nothing says what is right."""
     written = {answer.question for answer in answers if is_written(answer)}
@@ -41,7 +48,7 @@ def with_marks_only(rubrics: Mapping[str, QuestionRubric], answers: Iterable[Ans
         is_described = rubric.model_answers or any(one.key or one.claims for one in rubric.criteria.values())
         if not rubric.marks_only and (name in written or is_described):
             return rubric
-        return replace(rubric, marks_only=True)
+        return replace(rubric, marks_only=True, criteria=rubric.criteria or {LONE_CRITERION: Criterion()})
 
     return {name: settled(name, rubric) for name, rubric in rubrics.items()}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import zlib
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +21,7 @@ from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer
 from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet, open_stream
 from konkyo._files.sheets.sheet import Entry, no_answers
+from konkyo._grading.attendance import Suspects
 from konkyo._grading.batches import Batches
 from konkyo._grading.grader import Grader
 from konkyo._grading.model_folder import read_folder
@@ -95,6 +97,9 @@ class Survey:
     automatic: int
     """From an earlier run."""
     batches: Batches
+    suspects: Suspects
+    absent: int
+    """A checksum of the absent students' answers, which a roster can change."""
 
 
 def survey(sheet: Sheet | SheetStream, marking: Marking) -> Survey:
@@ -103,6 +108,7 @@ def survey(sheet: Sheet | SheetStream, marking: Marking) -> Survey:
     questions: set[str] = set()
     marked, automatic, markers, grader, positions = 0, 0, Markers(), marking.grader, count()
     batches = grader.batches(lambda _: marking.budget, partial(stays, policy=marking.policy))
+    suspects, absent = Suspects(), 0
     for shard in cut_into_shards(sheet):
         sizes.append(len(shard))
         for answer in shard:
@@ -111,10 +117,12 @@ def survey(sheet: Sheet | SheetStream, marking: Marking) -> Survey:
             marked += bool(answer.scores)
             automatic += bool(answer.earlier and answer.earlier.is_automatic and not answer.scores)
             markers.add(answer)
+            suspects.add(answer)
+            absent = zlib.crc32(ascii(answer.id).encode(), absent) if answer.absent else absent
             batches.add(next(positions), answer)
     if not sizes:
         raise no_answers(sheet.path.name)
-    return Survey(sizes, marked, len(questions), markers, automatic, batches)
+    return Survey(sizes, marked, len(questions), markers, automatic, batches, suspects, absent)
 
 
 def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) -> str:
@@ -130,7 +138,7 @@ def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) 
         asdict(marking.budget),
         marking.grader.evidence_methods(marking.method),
     ]
-    parts.append(asdict(marking.policy))
+    parts += [asdict(marking.policy), found.absent]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 

@@ -11,7 +11,6 @@ from konkyo._cli.main import main
 
 SAMPLES = Path(__file__).parent / "samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
-ASKED_ABOUT = {"another-questions-score.csv"}
 
 
 def convert(*arguments):
@@ -26,7 +25,7 @@ def test_sample(name, tmp_path, capsys):
     status = convert(SAMPLES / name, "-o", output)
     said = capsys.readouterr().err
     assert said.count("\n") == 1
-    if words := EXPECTED[name].get("error") or (name in ASKED_ABOUT and EXPECTED[name]["refusable"]):
+    if words := EXPECTED[name].get("error"):
         assert status == 2
         assert all(word in said for word in words)
         assert not list(tmp_path.iterdir())

@@ -57,9 +57,10 @@ def test_a_student_who_looks_like_such_a_row_stays(read, row):
     assert len(read(f"{HEADER}{row}\n{STUDENTS}")) == 3
 
 
-def test_another_questions_marks_are_not_taken(read, refusal):
+def test_another_questions_marks_are_not_taken(read):
     content = "番号,問1,問1_得点,問2_得点\n1,気圧が低いから。,2,0\n2,寒いから。,0,1\n"
-    assert "問2_得点" in refusal(content)
+    found = [(answer.question, answer.text, answer.scores["score"]) for answer in read(content)]
+    assert found == [("問1", "気圧が低いから。", 2), ("問2", "", 0), ("問1", "寒いから。", 0), ("問2", "", 1)]
     assert [answer.scores for answer in read(content, ignore_columns=["問2_得点"])] == [{"score": 2}, {"score": 0}]
     assert read(content.replace("問1_", "問1(1)_").replace("問2_", "問1(2)_"))[0].scores == {"問1(1)": 2, "問1(2)": 0}
 

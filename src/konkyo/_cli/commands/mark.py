@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from konkyo._cli.attendance import on_attendance, with_students
 from konkyo._cli.learning import open_with_earlier_options, run_options
 from konkyo._cli.options import (
     BudgetChanges,
@@ -16,6 +17,7 @@ from konkyo._cli.options import (
     MaxGap,
     Method,
     Ray,
+    RosterPath,
     SheetPath,
     Training,
     with_budget,
@@ -28,7 +30,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
-from konkyo._files import ReadOptions, Sheet
+from konkyo._files import ReadOptions, Sheet, options_for_rubric
 from konkyo._files.sheets.score_checks import check_marks
 
 if TYPE_CHECKING:
@@ -87,6 +89,7 @@ def command(
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
+    roster: RosterPath = None,
     report: Annotated[Path | None, typer.Option(help="Also write the sign-off report: .html or .json.")] = None,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="In the report, compare groups of students by this column.")
@@ -111,17 +114,20 @@ def command(
     """Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."""
     from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.results.audit_sheet import read_audit_sheet
+    from konkyo._files.rubrics import read_rubric
     from konkyo._grading.learning import rubrics_of
     from konkyo._grading.spreadsheet_audit import marking_of_sheet, with_audit
     from konkyo._grading.spreadsheet_marking import Policy, Round
+    from konkyo._marking.absence import with_marks_only
     from konkyo.scorers._choice import model_for
 
-    inputs = [sheet, *training.inputs, *filter(None, [audit])]
+    inputs = [sheet, *training.inputs, *filter(None, [audit, roster])]
     outputs.check(*inputs, also=[(report, (".html", ".json"))])
     if save_model is not None:
         _check_model_folder(save_model, inputs, [outputs.results, outputs.gradebook, outputs.feedback, report])
     if group is not None and report is None:
         raise InputError("--group is for the report. Add --report FILE, or leave it out.")
+    read_options = options_for_rubric(read_options, read_rubric(training.rubric) if training.rubric else Rubric())
     answers, read_options = open_with_earlier_options(sheet, read_options)
     run = run_options(
         answers,
@@ -141,6 +147,7 @@ def command(
 
         find_group_column(answers, group)
     rubrics = rubrics_of(by_question(answers), rubric_for_sheet(training.rubric, by_question(answers)))
+    answers = with_students(answers, roster, with_marks_only(rubrics, answers))
     check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
@@ -163,7 +170,7 @@ def command(
             closing += ["", *summary, f"Report: {report}"]
     tally = Tally.of(results)
     remarks = on_the_round(answers, results, rubrics, this_round.changes, tally, learn_again, run.max_gap)
-    outputs.summarise(tally, notes, [*run.remarks(), *remarks])
+    outputs.summarise(tally, notes, [*run.remarks(), *on_attendance(answers.roster), *remarks])
     next_steps = list(on_the_draw(marked.findings, "konkyo mark", outputs.results))
     for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from konkyo._cli.attendance import on_attendance, with_students
 from konkyo._cli.learning import grading_options, learn_from_flags
 from konkyo._cli.options import (
     BudgetChanges,
@@ -18,6 +19,7 @@ from konkyo._cli.options import (
     Method,
     ModelPath,
     Ray,
+    RosterPath,
     SheetPath,
     Training,
     check_grades_fit_the_model,
@@ -42,7 +44,8 @@ from konkyo._cli.summary import (
 from konkyo._core.error_budget import Budget
 from konkyo._core.files import refuse_overwriting
 from konkyo._core.records import DEFAULT_QUESTION
-from konkyo._files import ReadOptions, Sheet, SheetStream, output_suffix
+from konkyo._core.rubric import Rubric
+from konkyo._files import ReadOptions, Sheet, SheetStream, options_for_rubric, output_suffix
 from konkyo._files.sheets.score_checks import check_marks
 
 if TYPE_CHECKING:
@@ -64,12 +67,17 @@ def train(
 ) -> None:
     """Learn from the marked answers, and save a model for `konkyo grade`."""
     from konkyo._cli.rubric_table import rubric_for_sheet
+    from konkyo._files.rubrics import read_rubric
+    from konkyo._grading.learning import rubrics_for
     from konkyo._grading.model_folder import check_replaceable
 
     refuse_overwriting(output, sheet, *training.inputs)
     check_replaceable(output)
+    read_options = options_for_rubric(read_options, read_rubric(training.rubric) if training.rubric else Rubric())
     answers = open_sheet(sheet, read_options)
-    check_marks(answers, read_options, rubric_for_sheet(training.rubric, {a.question: a for a in answers}).questions)
+    rubrics = rubrics_for(answers, rubric_for_sheet(training.rubric, {answer.question: answer for answer in answers}))
+    answers = with_students(answers, None, rubrics)
+    check_marks(answers, read_options, rubrics)
     budget = budget_changes.over(Budget())
     grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
     grader.save(output)
@@ -105,6 +113,7 @@ def grade(
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
     loading: Loading,
+    roster: RosterPath = None,
     method: Method = None,
     device: Device = "auto",
     ray: Ray = None,
@@ -121,16 +130,18 @@ def grade(
     from konkyo._run.ray_cluster import check_ray
     from konkyo._run.work_folder import open_work, work_folder
 
-    outputs.check(sheet, model)
+    outputs.check(sheet, model, *filter(None, [roster]))
     check_ray(ray)
-    answers = open_source(sheet, read_options, may_stream=_can_stream(outputs))
+    # With Ray, the device is the workers'.
+    grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
+    rubrics = {name: question.rubric for name, question in grader.by_question.items()}
+    read_options = options_for_rubric(read_options, Rubric(rubrics))
+    answers = open_source(sheet, read_options, may_stream=_can_stream(outputs) and roster is None)
     say(f"{answers.description}.")
     if isinstance(answers, Sheet):
         outputs.check_students(answers)
     stream = answers.stream if isinstance(answers, Sheet) else answers
     outputs.check_fits(stream)
-    # With Ray, the device is the workers'.
-    grader = Grader.load(model, device=device if ray is None else "cpu", **loading)
     check_grades_fit_the_model(stream, read_options, grader)
     options = grading_options(stream, grader.budget, budget_changes, marks_are_random)
     if options.marks_are_random:
@@ -139,8 +150,13 @@ def grade(
     grader.evidence_methods(method)
     policy = Policy(replace_automatic, max_gap)
     marking = Marking(grader=grader, budget=budget, method=method, policy=policy, folder=model, device=device)
+    if isinstance(answers, Sheet):
+        answers = with_students(answers, roster, grader.rubrics_for(answers))
     found = survey(answers, marking)
     if isinstance(answers, SheetStream):
+        if found.suspects.ids:
+            answers = found.suspects.noted_in(answers, rubrics)
+            found = survey(answers, marking)
         _say_counts(found)
     with open_work(outputs.results, run_key(sheet, read_options, found, marking)) as work:
         _say_start(work, found)
@@ -168,7 +184,8 @@ def grade(
         tally = Tally()
         for kind in (kind for outline in work.outlines() for kind in outline.kinds):
             tally.add(*kind)
-        remarks = list(on_markers(found.markers, tally.disputed, max_gap))
+        remarks: list[str] = list(on_attendance(answers.roster)) if isinstance(answers, Sheet) else []
+        remarks += on_markers(found.markers, tally.disputed, max_gap)
         if found.automatic and replace_automatic:
             remarks.append(on_replaced_marks(answers, work.results()))
     if found.automatic and not replace_automatic:
@@ -210,6 +227,7 @@ def evaluate(
     answers = open_sheet(sheet, read_options)
     grader = Grader.load(model, device=device, **loading)
     check_grades_fit_the_model(answers.stream, read_options, grader)
+    answers = with_students(answers, None, grader.rubrics_for(answers))
     budget = budget_changes.over(grader.budget)
     if grader.asks_server:
         say_requests(sum(bool(answer.scores) for answer in answers), loading["llm_url"])

@@ -255,6 +255,26 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
     return row.with_marks(scores, earlier, not is_sampled)
 
 
+def _after_an_absence(row: _Row, record: Mapping[str, Any]) -> Answer:
+    """The student stays absent until a person types an answer, a mark, or any other decision."""
+    earlier = Earlier(row=record["row"], options=options_in(record))
+    if row.typed:
+        return replace(row.with_marks({**row.answer.scores, **row.typed}, earlier), absent=False)
+    if row.total is not None and row.columns.result_scores:
+        raise row.only_a_total()
+    if row.decision != "absent":
+        return replace(row.answer, absent=False if row.decision else None)
+    is_as_it_was = not row.answer.text or record["text"] == text_key(row.answer.text)
+    return replace(row.answer, absent=True, earlier=earlier) if is_as_it_was else row.answer
+
+
+def _with_attendance(answer: Answer, decision: str, record: Mapping[str, Any]) -> Answer:
+    """Take a typed 欠席 or 出席 as a person's word on the student, which later runs keep."""
+    if decision in ("absent", "present") or record.get("sat"):
+        return replace(answer, absent=decision == "absent")
+    return answer
+
+
 def read_back(
     answer: Answer, layout: Layout, columns: QuestionColumns, cells: Sequence[str], read_scores: ReadScores
 ) -> Answer:
@@ -268,13 +288,18 @@ def read_back(
         answer = replace(answer, scan=lost_scan(answer.text))
     if not (decision or is_for_this_answer):
         return answer
+    was_absent = record is not None and record.get("decision") == "absent"
     row = _Row(answer, layout, columns, cells, read_scores(columns.result_scores, cells))
     if record is None:
-        return _without_record(row)
-    if not is_for_this_answer:
+        # With its record gone, the word may be an earlier run's, from before the paper came.
+        return _with_attendance(_without_record(row), "" if answer.text.strip() else decision, {})
+    if not (is_for_this_answer or was_absent):
         raise row.another_answer()
     try:
-        return _with_record(row, under_present_names(record, list(columns.result_scores)))
+        if was_absent:
+            return _after_an_absence(row, record)
+        found = _with_record(row, under_present_names(record, list(columns.result_scores)))
+        return _with_attendance(found, decision, record)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, IndexError, AttributeError):  # Its checksum holds, but it is not ours.

@@ -171,6 +171,7 @@ class Records:
 
     def __init__(self, sheet: SheetStream) -> None:
         self._sheet = sheet
+        self._marks_only = {one.name for one in (sheet.layout.questions if sheet.layout else ()) if one.marks_only}
         self._options = {question: _options_record(options) for question, options in sheet.options.items()}
 
     @cached_property
@@ -207,10 +208,14 @@ class Records:
         earlier = answer.earlier or Earlier(row=row_key(answer.question, answer.id, answer.text))
         record: dict[str, Any] = {
             "row": earlier.row,
-            "text": text_key(answer.text),
+            # Until the options are known, a column of marks alone may be read as answers.
+            "text": "" if answer.question in self._marks_only else text_key(answer.text),
             "decision": result.decision,
-            "total": plain_number(result.total),
         }
+        options = self._options_of(answer.question, earlier)
+        if result.decision == "absent":
+            return seal(record | _stated({"options": options}))
+        record["total"] = plain_number(result.total)
         if result.decision == "marked":
             record["shown"] = shown_scores(result)
         else:
@@ -239,7 +244,8 @@ class Records:
             "columns": list(columns) != list(result.criteria) and columns,
             "student": student,
             "place": earlier.place or place,
-            "options": self._options_of(answer.question, earlier),
+            "options": options,
+            "sat": answer.absent is False,
             "finalised": earlier.finalised and to_stored(earlier.finalised),
             "after_finalising": earlier.after_finalising,
         }

@@ -163,6 +163,7 @@ class _Block:
     has_comments: bool = False
     score_columns: Mapping[str, int] = field(default_factory=dict)
     """The user's, by criterion."""
+    marks_only: bool = False
 
     def headers(self) -> list[tuple[str, str | None]]:
         """Each with its colour, so that the headers are the key to the coloured evidence."""
@@ -188,14 +189,20 @@ class _Block:
 
     def cells(self, answer: Answer, result: Result) -> list[Cell]:
         language, is_final, scores = self.sheet.language, result.decision != "review", self.scores(result)
+        if result.decision == "absent":
+            empty, why = (
+                [""] * (3 + 2 * len(self.criteria)),
+                [reason.in_language(language) for reason in result.reasons],
+            )
+            return [word("absent", language), *empty, " ".join(why), *[answer.comment] * self.has_comments]
         marks = [result.criteria.get(name) for name in self.criteria]
         return [
             word("reviewed" if answer.picked and result.decision == "marked" else result.decision, language),
             plain_number(result.total) if is_final else "",
             *(scores.get(name, "") for name in self.criteria),
             *("|".join(answer.text[start:end] for start, end in mark.evidence) if mark else "" for mark in marks),
-            "" if is_final else self._suggestion(result),
-            "" if result.decision == "marked" else round(float(result.confidence), 3),
+            "" if is_final or self.marks_only else self._suggestion(result),
+            "" if result.decision == "marked" or self.marks_only else round(float(result.confidence), 3),
             " ".join(reason.in_language(language) for reason in result.reasons),
             *[answer.comment] * self.has_comments,
         ]
@@ -258,12 +265,13 @@ class ResultTable:
                     criteria.get(one.name, ()) if one.prompt is None else everything,
                     has_comments(one),
                     one.scores,
+                    one.marks_only,
                 )
                 for one in layout.questions
             ]
         else:
             (only,) = layout.questions
-            self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only.scores)]
+            self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only.scores, only.marks_only)]
         user_headers = self._clean.headers() if self._clean else layout.headers if layout else ()
         self._user_columns = UserColumns(sheet, layout) if layout else None
         self._students = StudentKeys(user_headers)
@@ -342,7 +350,8 @@ class ResultTable:
                 continue
             result = result_for(answer, results)
             # A cell that holds the answer as HTML stays as it is.
-            highlights[block.text_column] = block.highlights(result) if cells[block.text_column] == answer.text else ()
+            is_plain = not block.marks_only and cells[block.text_column] == answer.text
+            highlights[record if block.marks_only else block.text_column] = block.highlights(result) if is_plain else ()
             if stale and block is noted:
                 result = replace(result, reasons=(*result.reasons, *stale))
             scores, held = block.scores(result), block.in_user_columns(answer, cells)

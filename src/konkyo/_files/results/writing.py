@@ -17,23 +17,22 @@ from pathlib import Path
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, refuse_overwriting
 from konkyo._core.messages import join, tr
-from konkyo._core.records import LONE_CRITERION, Answer, Result, plain_number
-from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.records import Answer, Result
+from konkyo._core.rubric import Rubric
 from konkyo._files.refusals import located
 from konkyo._files.results.crops import CROP_WIDTH, add_crops
+from konkyo._files.results.gradebook import Gradebook
 from konkyo._files.results.record import Records
-from konkyo._files.results.result_table import Criteria, ResultTable, criteria_of, result_for
-from konkyo._files.results.tables import Aside, Cell, CleanTable, Corrected, Crop, OutputRow, Total
+from konkyo._files.results.result_table import Criteria, ResultTable, criteria_of
+from konkyo._files.results.tables import Aside, CleanTable, Corrected, Crop, OutputRow, Total
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._files.sheets.file_kinds import part_key
-from konkyo._files.sheets.layout.columns import short_name, word
 from konkyo._files.sheets.mark_cells import parse_number
 from konkyo._files.sheets.record_sources import write_json_lines
 from konkyo._files.sheets.sheet import Sheet, SheetStream
 from konkyo._files.xlsx.cells import SharedStrings, check_cell_length
 from konkyo._files.xlsx.editing import Extent, NewCell, TableEditor, WorksheetEditor
 from konkyo._files.xlsx.workbook import LAST_ROW, Style, StylesRewriter, Workbook, Worksheet, refusing_damage
-from konkyo.decide._rules import heading_name, headings_in, headings_of, subtotals
 
 _Edits = Iterator[tuple[int, dict[int, NewCell]]]
 _WIDEST = 60
@@ -154,8 +153,9 @@ def _changes(table: ResultTable, rows: Iterable[OutputRow]) -> tuple[_Edits, Ext
         answers = {at: NewCell(row.cells[at], spans) for at, spans in row.highlights.items() if spans or table.earlier}
         corrected = {at: _corrected(row, at) for at, cell in enumerate(row.cells) if isinstance(cell, Corrected)}
         changed = corrected if row.is_header else corrected | answers
-        ours = appended if row.is_header else (*table.earlier, *appended)
-        return changed | {index: _new_cell(row, index, "plain") for index in ours}
+        # A class that was added on a worksheet of its own lacks the earlier results' headers.
+        ours = (*table.earlier, *appended)
+        return changed | {index: _new_cell(row, index, "plain") for index in ours if index < len(row.cells)}
 
     return ((row.number, cells(row)) for row in edited), extent
 
@@ -268,61 +268,9 @@ def write_gradebook(
 ) -> None:
     """Write .csv or .xlsx. A student who has an answer awaiting review has no mark for it, and no total.
 
-    The rubric's aspects get a subtotal each, and comments follow those.
+    Nor has an absent student. The rubric's aspects and sections get a subtotal each, and comments follow those.
     """
     path = Path(path)
     output_suffix(path, GRADEBOOK_SUFFIXES)
     refuse_overwriting(path, sheet.path)
-    write_table(path, _gradebook_rows(sheet, iter(results), rubric or Rubric()))
-
-
-def _gradebook_mark(sheet: Sheet, result: Result) -> Cell:
-    if result.decision == "review":
-        return word("review", sheet.stream.language)
-    if list(result.criteria) == [LONE_CRITERION] and result.criteria[LONE_CRITERION].score == result.total:
-        return sheet.stream.notation(result.question, LONE_CRITERION).write(result.total)
-    return plain_number(result.total)
-
-
-def _id_header(sheet: Sheet) -> str | None:
-    """None where the carried columns say who the student is, or the answers' ids do not."""
-    ids, joined_by = sheet.stream.student_hints.id_columns, sheet.roster.joined_by
-    return None if ids[1:] or (joined_by and not set(ids) & set(joined_by)) else next(iter(ids), "id")
-
-
-def _gradebook_rows(sheet: Sheet, results: Iterator[Result], rubric: Rubric) -> Iterator[OutputRow]:
-    roster, language = sheet.roster, sheet.stream.language
-    in_order = [result_for(answer, results) for answer in sheet]
-    questions, id_header = roster.questions, _id_header(sheet)
-    leading = [*([id_header] if id_header else []), *roster.details]
-    rubrics = {name: rubric.questions.get(name, QuestionRubric()) for name in questions}
-    headings, with_comments = headings_of(rubrics.values()), {a.question for a in sheet if a.comment.strip()}
-    commented = [name for name in questions if name in with_comments]
-    headers = [
-        *leading,
-        *questions,
-        word("total", language),
-        word("to review", language),
-        *(heading_name(heading).in_language(language) for heading in headings),
-        *(f"{short_name(name)} {word('comment', language)}" for name in commented),
-    ]
-    yield OutputRow(1, headers, is_header=True)
-    for number, student in enumerate(roster.students, 2):
-        answers = [sheet[at] for at in student.answers.values()]
-        marked = {question: in_order[at] for question, at in student.answers.items()}
-        waiting = [at for at, name in enumerate(questions) if name in marked and marked[name].decision == "review"]
-        marks = dict.fromkeys(student.missing, word("missing", language))
-        total: Cell = "" if waiting else plain_number(sum(result.total for result in marked.values()))
-        unanswered = {heading: 0 for name in student.missing for heading in headings_in(rubrics[name])}
-        parts = {} if student.in_doubt else unanswered | subtotals((rubrics[n], result) for n, result in marked.items())
-        cells: list[Cell] = [
-            *([answers[0].id] if id_header else []),
-            *(next(filter(None, (answer.extra.get(name) for answer in answers)), "") for name in roster.details),
-            *(_gradebook_mark(sheet, marked[name]) if name in marked else marks.get(name, "") for name in questions),
-            word("unclear", language) if student.in_doubt else total,
-            len(waiting),
-            *("" if (points := parts.get(heading)) is None else points for heading in headings),
-            *(sheet[student.answers[name]].comment if name in marked else "" for name in commented),
-        ]
-        shaded = [len(leading) + at for at in (*waiting, len(questions))] if waiting or student.in_doubt else []
-        yield OutputRow(number, cells, for_review=frozenset(shaded))
+    write_table(path, Gradebook(sheet, iter(results), rubric or Rubric()).rows())

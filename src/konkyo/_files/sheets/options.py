@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
+from konkyo._core.rubric import Rubric
 
 WorksheetKind = Literal["classes", "questions"]
-Blanks = Literal["answers", "absent"]
+Blanks = Literal["answers", "absent", "unasked"]
 Repeats = Literal["last", "first", "all"]
 Zeros = Literal["marks", "unmarked"]
 
@@ -45,7 +46,7 @@ class ReadOptions:
     marks_only: Sequence[str] = ()
     """The questions with marks and no answers. Each is a column of marks, or else a question that has no column yet."""
     blanks: Blanks | None = None
-    """Where questions stand side by side, whether an empty cell with no mark is an answer or was never asked."""
+    """Whether an empty cell is an answer, or was never asked. With "absent", any empty row is an absent student."""
     grades: str | None = None
     """From lowest to highest ("C,B,A"), or with points ("×=0,△=2,○=5")."""
     repeats: Repeats | None = None
@@ -65,6 +66,12 @@ class ReadOptions:
         """The values of a field that names columns, whether it takes one or several."""
         values = getattr(self, field) or ()
         return (values,) if isinstance(values, str) else tuple(values)
+
+
+def options_for_rubric(options: ReadOptions, rubric: Rubric) -> ReadOptions:
+    """The options under which a sheet has the rubric's questions with marks alone, with a column or without."""
+    names = [name for name, question in rubric.questions.items() if question.marks_only]
+    return replace(options, marks_only=tuple(dict.fromkeys([*options.marks_only, *names])))
 
 
 def flag_of(field: str) -> str:

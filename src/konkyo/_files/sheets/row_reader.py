@@ -42,6 +42,7 @@ from konkyo._files.sheets.scan_cells import CROP_COLUMN, SCAN_COLUMN, with_scan
 from konkyo._files.sheets.sheet import Entry, SheetStream
 from konkyo._files.sheets.students import StudentHints
 from konkyo._files.sheets.worksheets import Part, name_column
+from konkyo._text.attendance import says_absent
 from konkyo._text.words import language_of
 
 
@@ -59,11 +60,14 @@ class RowReader:
         self.notations = _notations(layout, body, options)
         self.neutral = self._neutral_levels(body)
         self.carried = _carried(layout)
-        self._never_errors = [*layout.ids, *layout.question_names, *(question.text for question in layout.questions)]
+        written = [question for question in layout.questions if not question.marks_only]
+        self._texts = [question.text for question in written]
+        self._never_errors = [*layout.ids, *layout.question_names, *self._texts]
+        self._empty_is_absent = options.blanks == "absent"
         self._unmarked_zeros = with_unmarked_zeros(layout, body, options.zeros)
         self._worded = [
             index
-            for question in layout.questions
+            for question in written
             for index in (question.text, question.comment, *question.evidence.values())
             if index is not None
         ]
@@ -160,11 +164,20 @@ class RowReader:
         extra = {label: cells[index] for label, index in self.carried.items() if cells[index]}
         is_picked = layout.picked is not None and says_picked(cells[layout.picked])
         answers: list[Answer | None] = []
+        # An absent student has a result for every question, even where others chose among them.
+        has_no_paper = not (layout.question_names or layout.export) and all(
+            says_absent(cells[index]) or not cells[index].strip() for index in self._texts
+        )
         for question in layout.questions:
-            name, text = self._question(question, cells), cells[question.text]
+            name, text = self._question(question, cells), "" if question.marks_only else cells[question.text]
             scores = self._scores(question.scores, cells)
             is_empty = not scores and not text.strip()
-            if layout.blanks_are_absent and is_empty and not self._has_typed_mark(question, name, cells):
+            may_be_unasked = is_empty and not (has_no_paper or question.marks_only)
+            if (
+                may_be_unasked
+                and self._was_not_asked(question, cells)
+                and not self._has_typed_mark(question, name, cells)
+            ):
                 answers.append(None)
                 continue
             if not name:
@@ -192,11 +205,27 @@ class RowReader:
             )
             if SCAN_COLUMN in extra or CROP_COLUMN in extra:
                 answer = with_scan(answer, self._path)
-            answer = self._read_back(answer, question, cells, cell_at(stored, question.text))
+            answer = self._read_back(
+                answer, question, cells, "" if question.marks_only else cell_at(stored, question.text)
+            )
+            if is_empty and answer.absent is None and not answer.scores and self._is_an_absence(question, cells):
+                answer = replace(answer, absent=True)
             if question.evidence:
                 answer = replace(answer, evidence=self._evidence(question, name, text, cells, answer.scores))
             answers.append(answer)
         return answers
+
+    def _was_not_asked(self, question: QuestionColumns, cells: Sequence[str]) -> bool:
+        """Whether an empty cell is no answer. One that an earlier run passed over, beside others, stays so."""
+        if self.layout.blanks_are_absent or not self._empty_is_absent:
+            return self.layout.blanks_are_absent
+        records = [cells[one.result_record] for one in self.layout.questions if one.result_record is not None]
+        return any(records) and question.result_record is not None and not cells[question.result_record]
+
+    def _is_an_absence(self, question: QuestionColumns, cells: Sequence[str]) -> bool:
+        """Whether an empty answer speaks for an absence: 欠席 stands in place of its mark, or the flag says so."""
+        marks = (*question.scores.values(), *question.result_scores.values())
+        return (self._empty_is_absent and not question.marks_only) or any(says_absent(cells[at]) for at in marks)
 
     def _has_typed_mark(self, question: QuestionColumns, name: str, cells: Sequence[str]) -> bool:
         """Whether a person marked a blank answer among an earlier run's results."""

@@ -11,10 +11,12 @@ from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files.refusals import AmbiguityError, Choice, located, shown
-from konkyo._files.sheets.layout.columns import cell_at
+from konkyo._files.sheets.layout.columns import cell_at, reference
+from konkyo._files.sheets.layout.headers import meaning_of
 from konkyo._files.sheets.mark_cells import Notation, parse_number
 from konkyo._files.sheets.options import ReadOptions
 from konkyo._files.sheets.sheet import Sheet, SheetStream
+from konkyo.decide._keys import judge
 
 Rubrics = Mapping[str, QuestionRubric]
 
@@ -26,8 +28,30 @@ _MOST_NAMED = 6
 def check_marks(sheet: Sheet, options: ReadOptions, rubrics: Rubrics) -> None:
     """Ask about grades whose points are in doubt, and then about numbers that look mistyped."""
     check_grades(sheet.stream, options, rubrics)
+    _check_marks_alone(sheet, options, rubrics)
     if not options.accept_scores and (slips := list(_likely_slips(sheet, rubrics))):
         raise _slip_question(slips)
+
+
+def _check_marks_alone(sheet: Sheet, options: ReadOptions, rubrics: Rubrics) -> None:
+    """Ask about numbers that were taken for marks, where a key shows that they may be the students' answers."""
+    layout = sheet.stream.layout
+    for question in layout.questions if layout and not options.marks_only else ():
+        criteria = rubrics.get(question.name, QuestionRubric()).criteria.values()
+        keys = [(one.key, one.scores or (0, 1)) for one in criteria if one.key]
+        if not (layout and question.marks_only and keys and meaning_of(layout.label(question.text)).kind != "score"):
+            continue
+        cells = {cell_at(entry.cells, question.text) for entry in sheet.stream.entries() if entry.answers} - {""}
+        if any(judge(key, levels, cell).score > 0 for key, levels in keys for cell in cells):
+            every = tuple(reference(layout.headers, one.text) for one in layout.questions)
+            error = AmbiguityError(
+                tr("the numbers under {name} may be the students' answers, or their marks.", name=shown(question.name)),
+                [
+                    Choice(tr("If they are answers"), {"text_columns": every}),
+                    Choice(tr("If the sheet has marks alone"), {"marks_only": every}),
+                ],
+            )
+            raise located(error, sheet.path.name)
 
 
 def _scale(rubrics: Rubrics, question: str, criterion: str) -> Sequence[float]:

@@ -93,7 +93,7 @@ class StudentColumns:
         self._remarks = [h for h in kept if _REMARKS.fullmatch(fold(h)) or meaning_of(h).kind == "total"]
         self._estimates = list(filter(is_estimate, kept))
         # A running number may stand beside the number within the class.
-        self._kinds["number"] = sorted(reversed(self._kinds["number"]), key=lambda header: not names_a_person(header))
+        self._kinds["number"] = sorted(self._kinds["number"], key=names_a_person)[::-1]
         self._kinds["id"].sort(key=lambda header: not names_a_person(header))
 
     def _of_kind(self, kind: Kind) -> list[str]:

@@ -7,11 +7,20 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from konkyo._core.messages import tr
+from konkyo._core.question_names import leading_path
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._files.refusals import AmbiguityError, Choice
-from konkyo._files.sheets.layout.cell_values import Rows, are_grades, are_numbers, is_prose, look_like_marks
+from konkyo._files.sheets.layout.cell_values import (
+    Rows,
+    are_grades,
+    are_numbers,
+    is_free_writing,
+    is_prose,
+    look_like_marks,
+)
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns, TableSample, cell_at, listed, reference
 from konkyo._files.sheets.layout.headers import (
+    ABOUT_STUDENT,
     Kind,
     Meaning,
     fold,
@@ -21,12 +30,17 @@ from konkyo._files.sheets.layout.headers import (
     split_question_number,
     tidy,
     without_item_number,
+    without_note,
 )
 from konkyo._files.sheets.layout.lms_exports import MICROSOFT_FORMS
 from konkyo._files.sheets.mark_cells import parse_number
 
 _PLAIN_ANSWER, _UNKNOWN = Meaning("text"), Meaning("unknown")
 _MOST_OFFERED = 6
+_PART = r"\s*(?:\(\w{1,3}\)|[-_.]\s*[0-9]{1,2}|[①-⑳]|[ア-オa-h](?!\w))"
+_NUMBERED = re.compile(
+    rf"(?:[0-9]{{1,2}}|[\[【][0-9]{{1,2}}[\]】]|[IVX]{{1,4}}|[一二三四五六七八九十])(?:{_PART})+|[0-9]{{1,2}}"
+)
 
 _ABOUT_QUESTIONS = re.compile("question|ques$|^qn$|prompt|^(?:item|prob|task|exercise)|問|題")
 _NO_NAME_OF_ONE = re.compile("type|level|difficulty|count|time|形式|種別|種類|難易度|数$|度$|時間")
@@ -92,6 +106,21 @@ def with_worded_questions(meanings: Sequence[Meaning], table: TableSample, *, is
     ]
 
 
+def with_numbered_questions(meanings: Sequence[Meaning], table: TableSample) -> list[Meaning]:
+    """On an answer sheet a question is headed by its number alone: 1(1), 1-2, Ⅱ(3), or 4 among such as these."""
+    # Folding would make 11 of 1①.
+    names = [
+        without_note("".join(char if "①" <= char <= "⑳" else tidy(char) for char in header)) for header in table.headers
+    ]
+    numbered = {at for at, name in enumerate(names) if meanings[at] == _UNKNOWN and _NUMBERED.fullmatch(name)}
+    is_a_header = any(meaning.kind in ABOUT_STUDENT for meaning in meanings) or all(
+        not names[at].isdecimal() for at in numbered
+    )
+    if len(numbered) < 2 or not is_a_header or _PLAIN_ANSWER in meanings:
+        return list(meanings)
+    return [Meaning("text", names[at]) if at in numbered else meaning for at, meaning in enumerate(meanings)]
+
+
 def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Meaning]:
     has_plain_answer = _PLAIN_ANSWER in meanings
     scored = _scored_subjects(meanings)
@@ -105,6 +134,18 @@ def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Mea
         and re.search("answer|response|text|解答|回答|答案|記述", tidy(table.headers[index]), re.I)
     }
 
+    paths = {at: leading_path(meaning.subject) for at, meaning in enumerate(meanings) if meaning.kind == "text"}
+    worded = [paths[at] for at in paths if is_prose(table.values[at], shortest=1)]
+    openings = {meanings[at].subject[:1] for at in paths if paths[at] in worded}
+    has_other_writing = any(one == _UNKNOWN and is_free_writing(table.values[at]) for at, one in enumerate(meanings))
+
+    def is_own_question(index: int) -> bool:
+        """Numbers and signs are answers too, unless they stand under a part of a written question, as its marks."""
+        path = paths[index]
+        is_a_part = any(not whole or path[: len(whole)] == whole for whole in worded)
+        is_a_part |= bool(worded) and meanings[index].subject[0] == "(" and openings.isdisjoint("(")
+        return bool(path) and not (has_plain_answer or is_a_part) and bool(worded or not has_other_writing)
+
     def settled(index: int, meaning: Meaning) -> Meaning:
         header, values = table.headers[index], table.values[index]
         if meaning.kind == "unknown" and not has_plain_answer and fold(header) in scored:
@@ -117,8 +158,8 @@ def settle_by_cells(meanings: Sequence[Meaning], table: TableSample) -> list[Mea
         if not has_plain_answer and scored & {fold(meaning.subject), number}:
             return meaning
         if values and not is_prose(values, shortest=2 if has_plain_answer else 1):
-            return _UNKNOWN
-        if number:
+            return meaning if is_own_question(index) else _UNKNOWN
+        if number or paths[index]:
             return meaning
         return _UNKNOWN if has_plain_answer else _PLAIN_ANSWER
 
@@ -161,6 +202,9 @@ def answer_columns(meanings: Sequence[Meaning], table: TableSample) -> list[Ques
         prose = [index for index, values in enumerate(table.values) if headers[index] and is_prose(values)]
         prose.sort(key=lambda index: -sum(map(len, set(table.values[index]))))
         choices = [_only(headers, index) for index in prose[:2]]
+        if marks := [at for at, one in enumerate(meanings) if one.kind in ("score", "text", "unknown") and headers[at]]:
+            named = tuple(reference(headers, at) for at in marks if are_numbers(table.values[at]))
+            choices += [Choice(tr("If the sheet has marks alone"), {"marks_only": named})] * bool(named)
         # Cells that were copied without their headers: to name a column would cost the first student's row.
         if any(headers) and set(meanings) == {_UNKNOWN}:
             is_a_students = any(header.strip().isdecimal() for header in headers)
@@ -290,26 +334,27 @@ def choices_for_repeated_ids(layout: Layout, rows: Rows) -> list[Choice]:
     return [*choices, Choice(tr("To keep every row, as an answer of its own"), apart)]
 
 
-def check_every_question_was_asked(questions: Sequence[QuestionColumns], table: TableSample) -> None:
+def chosen_among(questions: Sequence[QuestionColumns], table: TableSample) -> list[int]:
     """Where all students leave the same number of questions empty, but not the same ones, they had a choice."""
-    answered = [
-        {question.text for question in questions if cell_at(cells, question.text).strip()} for cells in table.rows
-    ]
+    texts = [question.text for question in questions if not question.marks_only]
+    answered = [{index for index in texts if cell_at(cells, index).strip()} for cells in table.rows]
     answered = [columns for columns in answered if columns]
     counts = Counter(index for columns in answered for index in columns)
     optional = {index for index, count in counts.items() if 3 <= count <= 0.8 * len(answered)}
     taken = [len(columns & optional) for columns in answered]
     if len(answered) < _FEWEST_TO_SHOW_A_CHOICE or not 0 < max(taken) < len(optional):
-        return
-    if taken.count(max(taken)) >= 0.85 * len(taken):
-        names = listed(table.headers, sorted(optional))
-        raise AmbiguityError(
-            tr("nobody answers all of {names}. Did students choose among them?", names=names),
-            [
-                Choice(tr("To mark only what was chosen"), {"blanks": "absent"}),
-                Choice(tr("If an empty cell is a blank answer"), {"blanks": "answers"}),
-            ],
-        )
+        return []
+    return sorted(optional) if taken.count(max(taken)) >= 0.85 * len(taken) else []
+
+
+def ask_about_a_choice(headers: Sequence[str], optional: Sequence[int]) -> AmbiguityError:
+    return AmbiguityError(
+        tr("nobody answers all of {names}. Did students choose among them?", names=listed(headers, optional)),
+        [
+            Choice(tr("To mark only what was chosen"), {"blanks": "unasked"}),
+            Choice(tr("If an empty cell is a blank answer"), {"blanks": "answers"}),
+        ],
+    )
 
 
 # Which columns make an answer's id.

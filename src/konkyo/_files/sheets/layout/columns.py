@@ -12,15 +12,19 @@ from typing import Literal
 
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
-from konkyo._files.refusals import AmbiguityError, shown
+from konkyo._files.refusals import MAX_COLUMNS, AmbiguityError, shown
 from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, RESULT_PREFIX, Kind, Meaning, fold, tidy
 from konkyo._files.sheets.mark_cells import Notation
 from konkyo._files.sheets.options import ReadOptions
+from konkyo._text.attendance import absence_in
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
 
 Role = Literal["id", "question", "text", "score", "second_score", "evidence", "result", "carried"]
+
+NO_COLUMN = 10 * MAX_COLUMNS
+"""From here on, an index stands for a question that has no column."""
 
 _ROLES = {
     "id": tr("ids §column"),
@@ -28,6 +32,7 @@ _ROLES = {
     "question": tr("questions §column"),
     "text": tr("answers §column"),
     "score": tr("scores §column"),
+    "marks only": tr("marks alone §column"),
     "second_score": tr("second scores §column"),
     "evidence": tr("evidence §column"),
     "comment": tr("comments §column"),
@@ -40,6 +45,8 @@ _JAPANESE = {
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
     "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
     "record": "記録", "comment": "コメント",
+    "absent": "欠席", "estimate": "見込点", "section": "大問", "subtotal": "小計", "student id": "学籍番号",
+    "year": "年", "class": "組", "number": "番号", "name": "氏名", "kana": "ふりがな",
 }  # fmt: skip
 _DECISIONS = {_JAPANESE[english]: english for english in ("auto", "review", "reviewed", "marked")}
 _FIELDS = ("decision", "total", "score", "evidence", "confidence", "reasons", "record", "comment")
@@ -135,6 +142,11 @@ class QuestionColumns:
     result_reasons: int | None = None
     result_record: int | None = None
 
+    @property
+    def marks_only(self) -> bool:
+        """It has no answers, so `text` is its first column of marks, or else no column."""
+        return self.text >= NO_COLUMN or self.text in self.scores.values()
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Layout:
@@ -177,7 +189,8 @@ class Layout:
         yield from ((index, "question", "", "") for index in self.question_names)
         for question in self.questions:
             name = "" if self.question_names else question.name
-            yield question.text, "text", name, ""
+            if not question.marks_only:
+                yield question.text, "text", name, ""
             marks: Mapping[Role, dict[str, int]] = {
                 "score": question.scores,
                 "second_score": question.second_scores,
@@ -216,6 +229,7 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> Text:
         ("unused marks", layout.unused_marks),
     ):
         roles |= {index: role for index in indexes if roles[index] == "carried"}
+    roles |= {at: "marks only" for one in layout.questions if one.marks_only for at in one.scores.values()}
     for role in _ROLES:
         named = [column for index, column in enumerate(columns) if roles[index] == role]
         names = [column.header or column.letter for column in named if column.header or role != "carried"]
@@ -223,7 +237,7 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> Text:
             parts.append(_in_role(role, names))
         elif role == "id":
             parts.append(tr("ids counted from 1"))
-        elif role == "score":
+        elif role == "score" and "marks only" not in roles.values():
             parts.append(tr("no score column"))
     parts += _grades(notations)
     if layout.blanks_are_absent:
@@ -385,7 +399,8 @@ def result_header(field: str, language: str, question: str = "", criterion: str 
 def decision_in(cell: str) -> str:
     """In English; anything else that a person typed there stays as it is."""
     typed = tidy(cell).lower()
-    return _DECISIONS.get(typed, typed)
+    said = {True: "absent", False: "present", None: typed}[absence_in(typed)]
+    return _DECISIONS.get(typed, said)
 
 
 def says_picked(cell: str) -> bool:
@@ -406,9 +421,9 @@ def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Mean
         for subject, _, field in [meaning.subject.rpartition(" ")]
     ]
     names = sorted((subject for _, subject, field in results if field == "decision"), key=len, reverse=True)
-    owners = {short_name(question.name): question for question in questions} | (
-        {} if questions[1:] else {"": questions[0]}
-    )
+    owners = {short_name(question.name): question for question in questions}
+    if not (in_columns := [question for question in questions if question.text < NO_COLUMN] or questions)[1:]:
+        owners[""] = in_columns[0]
     for index, subject, part in results:
         name = next((name for name in names if not name or f"{subject} ".startswith(f"{name} ")), None)
         if name is None or name not in owners:

@@ -11,10 +11,12 @@ from konkyo._files.refusals import AmbiguityError, Choice
 from konkyo._files.sheets.layout import mark_checks
 from konkyo._files.sheets.layout.answer_columns import (
     answer_columns,
-    check_every_question_was_asked,
+    ask_about_a_choice,
+    chosen_among,
     id_columns,
     question_columns,
     settle_by_cells,
+    with_numbered_questions,
     with_titled_pieces,
     with_worded_questions,
     without_numeric_questions,
@@ -45,9 +47,11 @@ from konkyo._files.sheets.layout.headers import (
 )
 from konkyo._files.sheets.layout.lms_exports import attach_prompts, read_export, service_of
 from konkyo._files.sheets.layout.mark_checks import Scores, checked_scores, unused_marks
+from konkyo._files.sheets.layout.marks_only import marks_only_questions
 from konkyo._files.sheets.layout.rows import find_header
 from konkyo._files.sheets.mark_cells import is_unmarked, parse_number
 from konkyo._files.sheets.options import ReadOptions
+from konkyo._files.sheets.other_files import refuse_other_files
 
 _Found = list[tuple[int, Meaning, str]]
 """Columns, each with its meaning and the criterion that it names, if any."""
@@ -81,7 +85,7 @@ def _attach_marks(
                     "with the question's name.",
                     headers=listed(headers, [index]),
                 ),
-                [] if meaning.flagged else [_leaving_out(headers, index)],
+                [] if meaning.flagged else [_leaving_out(headers, index), _as_a_question(headers, index)],
             )
     are_named = any(meaning.kind == "score" and meaning.flagged for meaning in meanings)
     doubts = []
@@ -103,6 +107,10 @@ def _attach_marks(
 def _leaving_out(headers: Sequence[str], index: int) -> Choice:
     name = listed(headers, [index])
     return Choice(tr("To leave {name} out", name=name), {"ignore_columns": (reference(headers, index),)})
+
+
+def _as_a_question(headers: Sequence[str], index: int) -> Choice:
+    return Choice(tr("If it is a question with marks alone"), {"marks_only": (reference(headers, index),)})
 
 
 def _attach_comments(
@@ -259,16 +267,27 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
     if export:
         guesses = without_numeric_questions(guesses, table)
     else:
-        guesses = with_titled_pieces(settle_by_cells(list(map(meaning_of, headers)), table), headers, written)
+        if not (options.text_columns or options.marks_only):
+            refuse_other_files(table)
+        guesses = with_numbered_questions(list(map(meaning_of, headers)), table)
+        guesses = with_titled_pieces(settle_by_cells(guesses, table), headers, written)
     guesses = _with_student_columns(with_worded_questions(guesses, table, is_form=service.is_form), table)
     meanings = apply_flags(guesses, headers, options)
-    questions = _questions(meanings, guesses, table, export)
+    marks_only = marks_only_questions(meanings, table, options.marks_only) if options.marks_only or not export else []
+    for index in (index for question in marks_only for index in question.scores.values()):
+        meanings[index] = guesses[index] = Meaning("other", flagged=True)
+    attach_full_marks(marks_only, table, is_export=False)
+    has_answers = any(meaning.kind == "text" for meaning in meanings) or not any(one.scores for one in marks_only)
+    questions = _questions(meanings, guesses, table, export) if has_answers else []
+    questions = sorted([*questions, *marks_only], key=lambda question: question.text)
     attach_results(questions, meanings)
     if service.has_prompt_columns:
         attach_prompts(questions, table)
-    blanks = options.blanks or ("absent" if service.blanks_are_absent else None)
-    if blanks is None and questions[1:]:
-        check_every_question_was_asked(questions, table)
+    blanks = options.blanks or ("unasked" if service.blanks_are_absent else None)
+    if blanks in (None, "absent") and questions[1:] and (optional := chosen_among(questions, table)):
+        if blanks is None:
+            raise ask_about_a_choice(headers, optional)
+        blanks = "unasked"
     ids = [find_column(name, headers, "id_columns") for name in options.id_columns]
     question_names = question_columns(meanings, table, questions[0].text) if len(questions) == 1 else []
     _attach_comments(questions, meanings, guesses, table, is_export=bool(export))
@@ -285,7 +304,7 @@ def layout_of(header_row: int, table: TableSample, options: ReadOptions) -> Layo
         picked=picked,
         own_columns=frozenset(_of_kind(meanings, "picked") + _of_kind(meanings, "comment")),
         names=names or [index for index in _of_kind(meanings, "name") if table.values[index]],
-        blanks_are_absent=blanks == "absent",
+        blanks_are_absent=blanks == "unasked",
         unused_marks=[]
         if export
         else [at for at in unused_marks(questions, meanings, table) if at not in question_names],

@@ -52,9 +52,15 @@ _MODEL_ANSWER = (
     "(?:model|reference|correct|right|sample|expected|desired|ideal)(?:answer|response)s?|answerkey"
     "|模範解答|模範回答|解答例|正答例?|正解"
 )
-_ATTENDANCE = "出欠(?:状況|確認|席)?|出席(?:状況)?|欠席者?|受験(?:状況|有無)|attendance(?:status)?|attended|absent|absence|present"
+_ATTENDANCE = (
+    "出欠(?:状況|確認|席)?|出席(?:状況)?|欠席者?|受験(?:状況|有無)"
+    "|attendance(?:status)?|attended|absent|absence|present"
+)
 _ESTIMATE = "見込み?(?:点|得点|点数)?|みなし点|推定点|estimated?(?:score|mark|total|points|grade)?"
-_READING = "(?:[姓名]|氏名|名前|生徒氏?名)?の?(?:ふりがな|フリガナ|よみがな|ヨミガナ|読み仮名|読みがな)[姓名]?|[姓名](?:かな|カナ)|せい|めい|セイ|メイ|かな氏名"
+_READING = (
+    "(?:[姓名]|氏名|名前|生徒氏?名)?の?(?:ふりがな|フリガナ|よみがな|ヨミガナ|読み仮名|読みがな)[姓名]?"
+    "|[姓名](?:かな|カナ)|せい|めい|セイ|メイ|かな氏名"
+)
 _WHOLE_HEADERS: dict[Kind, str] = {
     "id": f"(?:{_PERSON}|answer|response|essay|text|submission|exam|解答|回答|答案)?(?:id|identifier)"
     "|idnumber|idナンバー?"

@@ -9,12 +9,13 @@ from collections.abc import Container, Sequence
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._files.refusals import AmbiguityError, shown
-from konkyo._files.sheets.layout.columns import Layout, Row, cell_at
+from konkyo._files.sheets.layout.columns import NO_COLUMN, Layout, Row, cell_at
 from konkyo._files.sheets.layout.headers import (
     ABOUT_STUDENT,
     Meaning,
     fold,
     meaning_of,
+    question_number,
     recognised_count,
     split_question_number,
     tidy,
@@ -125,6 +126,11 @@ def _heads_criteria(group: str) -> bool:
     return meaning.kind in ("score", "evidence", "grade") and not meaning.subject
 
 
+def _is_part_of(header: str, group: str) -> bool:
+    """Whether (2) stands under 1 or 問1."""
+    return bool(re.fullmatch(r"\([0-9]+\)", tidy(header)) and question_number(tidy(group)))
+
+
 def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
     """Join a row of group names to the headers under it, where they need it: 問1 over 解答, or 得点 over A and B."""
     counts = Counter(map(fold, headers))
@@ -142,7 +148,7 @@ def _with_groups(above: Sequence[str], headers: list[str]) -> list[str]:
         elif meaning.kind == "unknown" and _heads_criteria(group):
             number, word = split_question_number(tidy(group))
             joined.append(f"{number} {header} {word}".strip())
-        elif group and counts[fold(header)] > 1 and meaning.kind in _UNDER_A_QUESTION:
+        elif (group and counts[fold(header)] > 1 and meaning.kind in _UNDER_A_QUESTION) or _is_part_of(header, group):
             joined.append(f"{group} {header}")
         else:
             joined.append(header)
@@ -156,7 +162,7 @@ def _is_a_groups_label(cell: str) -> bool:
 class OddRows:
     def __init__(self, layout: Layout, sample: Sequence[Row], is_delimited: bool, totals: Container[int] = ()) -> None:
         self._layout, self._is_delimited, self._totals = layout, is_delimited, totals
-        self._texts = [question.text for question in layout.questions]
+        self._texts = [question.text for question in layout.questions if not question.marks_only] or [NO_COLUMN]
         self._scores = [index for question in layout.questions for index in question.scores.values()]
         self._last_filled = next((number for number, cells in reversed(sample) if "".join(cells).strip()), 0)
         self._header = next((cells for number, cells in sample if number == layout.header_row), None)
@@ -258,7 +264,7 @@ class OddRows:
             return
         text = cell_at(cells, self._texts[0])
         completes_previous = len(previous) + len(cells) - 1 == width and parse_number(text) is not None
-        if len(cells) > width or len(cells) <= self._texts[0] or completes_previous:
+        if len(cells) > width or len(cells) <= self._texts[0] < NO_COLUMN or completes_previous:
             count = tr("{count} cells", count=len(cells)) if len(cells) > 1 else tr("{count} cell", count=len(cells))
             raise AmbiguityError(
                 tr(

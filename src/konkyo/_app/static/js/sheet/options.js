@@ -40,7 +40,7 @@ const choiceNames = () => ({
   bar: t("Bar"),
   space: t("Space"),
   answers: t("Is a blank answer"),
-  absent: t("Was not asked or chosen"),
+  unasked: t("Was not asked or chosen"),
   last: t("Mark the last row"),
   first: t("Mark the first row"),
   all: t("Mark every row"),
@@ -142,7 +142,7 @@ export function optionControls(view, read) {
       (texts > 1 || view.reading.blanks) &&
       choose(
         "blanks",
-        ["answers", "absent"].map((blanks) => [choiceNames()[blanks], { blanks }]),
+        ["answers", "unasked"].map((blanks) => [choiceNames()[blanks], { blanks }]),
       ),
     repeats:
       view.reading.repeats &&
