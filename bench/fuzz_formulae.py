@@ -77,7 +77,9 @@ def run(cases: int, seed: int) -> Counter[str]:
             letters = list(other.text)
             for _ in range(rng.choice([1, 3, 40])):
                 letters.insert(rng.randrange(len(letters) + 1), rng.choice(_NOISE))
-            text = "".join(letters)
+            # A short piece, over and over, nests deeper than random signs do.
+            piece = "".join(rng.choices(_NOISE, k=rng.randint(1, 2))) + rng.choice(["x+", "2/x-", "1/2+", "(", "x^2"])
+            text = rng.choice(["".join(letters), piece * rng.randint(2, 24) + other.text])
         start = time.process_time()
         found = judge(ExpressionKey(key.text), (0, 1), text)
         counts["slowest ms"] = max(counts["slowest ms"], round(1000 * (time.process_time() - start)))

@@ -16,14 +16,15 @@ from konkyo._core.records import Answer, Mark, Reason, Result
 if TYPE_CHECKING:
     from konkyo import decide, explain, metrics, papers, scorers
     from konkyo._files import read_sheet
+    from konkyo._files.rubrics import key_from_dict
     from konkyo._grading.grader import Grader
 
 __all__ = [
-    "Answer", "Budget", "Grader", "InputError", "Mark", "Reason", "Result", "decide", "explain", "metrics", "papers",
-    "read_sheet", "scorers",
+    "Answer", "Budget", "Grader", "InputError", "Mark", "Reason", "Result", "decide", "explain", "key_from_dict",
+    "metrics", "papers", "read_sheet", "scorers",
 ]  # fmt: skip
 
 _PACKAGES = ("decide", "explain", "metrics", "papers", "scorers")
 __getattr__ = _lazy.on_demand(
-    __name__, {"Grader": "_grading.grader", "read_sheet": "_files", **{name: name for name in _PACKAGES}}
+    __name__, {"Grader": "_grading.grader", "key_from_dict": "_files.rubrics", "read_sheet": "_files", **{name: name for name in _PACKAGES}}
 )

@@ -153,3 +153,37 @@ def test_a_file_that_is_not_loaded_whole_is_explained_without_a_command(page, ap
         page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/plain", "buffer": content.encode()})
         expect(page.get_by_text(said)).to_be_visible()
     expect(page.get_by_label("問題文").first).to_have_value("なぜ")
+
+
+def test_every_kind_of_key_is_typed_tried_and_kept(page, exam):
+    def tried(text, outcome):
+        page.get_by_label("答案を試す").fill(text)
+        expect(page.locator(".result:not(.outdated) .pair")).to_contain_text(outcome)
+
+    kind, understood = page.get_by_label("解答の形式"), page.locator("[data-for='criteria.0.key']")
+    kind.select_option(label="語句・記号")
+    page.locator("[data-field$='key.accept']").fill("光合成（こうごうせい）")
+    page.get_by_text("どちらも正解").click()
+    page.get_by_label("部分点の解答").fill("光合性：１点")
+    expect(understood).to_contain_text("光合成 または こうごうせい（光合性は1点）")
+    tried("光合性", "1 点自動で確定")
+    page.locator("[data-field$='key.accept']").fill("ア・エ")
+    page.get_by_text("すべて（順不同）").click()
+    page.get_by_label("選択肢すべて").fill("ア〜エ")
+    page.get_by_label("1つあたりの点数").fill("1")
+    tried("エとイ", "1 点自動で確定")
+    kind.select_option(label="数値")
+    page.locator("[data-field$='key.number']").fill("3.0×10^8")
+    page.get_by_label("有効数字の桁数").fill("２桁")
+    tried("3×10^8", "0 点自動で確定")
+    kind.select_option(label="式")
+    page.get_by_label("正答の式").fill("ｙ＝２ｘ＋３")
+    tried("y=x+x+3", "先生が確認")
+    kind.select_option(label="並べ替え")
+    page.get_by_label("正しい順序").fill("イ→エ→ア→ウ")
+    page.get_by_label("1つあたりの点数").fill("")
+    tried("イエアウ", "2 点自動で確定")
+    go_on(page)
+    assert saved(exam)["criteria"]["score"]["key"] == {"in_order": list("イエアウ"), "among": list("アイウエ")}
+    page.go_back()
+    expect(page.get_by_label("正しい順序")).to_have_value("イ、エ、ア、ウ")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -35,6 +36,7 @@ from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import Written
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._files.rubrics.drafting import key_from_model_answers
+from konkyo._files.rubrics.typed_terms import items_as_typed, terms_as_typed
 from konkyo._files.rubrics.typed_values import as_typed
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
 from konkyo._text.claims import claims_for
@@ -42,6 +44,7 @@ from konkyo._text.ignored_words import absence, absent_words, doubtful_words
 from konkyo._text.words import language_of
 
 _TEXTS_FOR_LANGUAGE = 50
+_LIST = re.compile(rf"{LIST_SEPARATOR.pattern}|[→⇒]|(?<=[ぁ-鿿])[・･/／,](?=[ぁ-鿿])")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
             tr("The model answer is a term or a number, so a key can mark it at once."),
             [Button(tr("Make it the key"), dict(key_form(key)))],
         )
+    if criterion.key:
+        yield Remark(f"{path}.key", "note", tr("Right answer: {key} §form", key=criterion.key.in_words()))
     yield from _about_terms(f"{path}.key.accept", getattr(criterion.key, "accept", ()))
     for number, text in enumerate(rubric.model_answers, start=1):
         if reason := mismatch(criterion, text):
@@ -107,14 +112,16 @@ def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: 
 
 
 def _about_terms(path: str, terms: Sequence[str]) -> Iterator[Remark]:
-    if listed := next((term for term in terms if LIST_SEPARATOR.search(term)), None):
-        lines = (part.strip() for term in terms for part in (LIST_SEPARATOR.split(term) if term == listed else [term]))
-        yield Remark(
-            path,
-            "warning",
-            tr("An answer must give all of “{listed}”.", listed=listed),
-            [Button(tr("Any one will do §term"), {"accept": "\n".join(filter(None, lines))})],
-        )
+    """Point out a term that may be a list, and offer each thing that the list may mean."""
+    if listed := next((term for term in terms if _LIST.search(term)), None):
+        parts = [part.strip() for part in _LIST.split(listed) if part.strip()]
+        any_one = [part for term in terms for part in (parts if term == listed else [term])]
+        mends = [Button(tr("Any one will do §term"), {"accept": terms_as_typed(any_one)})]
+        if len(terms) == 1 and len(parts) > 1:
+            items = items_as_typed(tuple(zip(parts)))
+            mends.append(Button(tr("All, in any order"), {"kind": "all_of", "all_of": items}))
+            mends.append(Button(tr("All, in this order"), {"kind": "in_order", "in_order": items}))
+        yield Remark(path, "warning", tr("An answer must give all of “{listed}”.", listed=listed), mends)
 
 
 def _about_rule(row: int, reading: Reading) -> Iterator[Remark]:

@@ -47,7 +47,11 @@ class KeyField:
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """What a key makes of one answer."""
+    """What a key makes of one answer. Unless it is `settled`, a person must mark it.
+
+    >>> Judgement(score=1, settled=True).evidence
+    ()
+    """
 
     score: float
     """On the scale. Where the answer is not settled, the best suggestion."""
@@ -60,7 +64,12 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Key(ABC):
-    """The right answer to a short question, which marks it with no model."""
+    """The right answer to a short question, which marks it with no model. `konkyo.key_from_dict` makes one.
+
+    >>> from konkyo import key_from_dict
+    >>> key_from_dict({"all_of": ["ア", "エ"]}).picks("(エ)とあ")
+    ('エ', 'ア')
+    """
 
     kind: ClassVar[str]
     """Its name in the app's form. A file shows the kind by the fields that it gives."""

@@ -20,8 +20,8 @@ from konkyo.decide._keys.terms import TermKey
 from konkyo.decide._keys.units import without_brackets
 
 __all__ = [
-    "KINDS", "AllOfKey", "ExpressionKey", "InOrderKey", "Judgement", "NumberKey", "TermKey", "judge", "propose_key",
-    "quantity_in", "term_in",
+    "KINDS", "AllOfKey", "ExpressionKey", "InOrderKey", "Judgement", "Key", "NumberKey", "TermKey", "judge",
+    "propose_key", "quantity_in", "term_in",
 ]  # fmt: skip
 
 KINDS: tuple[type[Key], ...] = (TermKey, AllOfKey, InOrderKey, NumberKey, ExpressionKey)
@@ -40,7 +40,8 @@ _IN_A_CLAUSE = ("動詞", "形容詞", "助動詞", "助詞")
 def judge(key: Key, levels: Sequence[float], text: str) -> Judgement:
     """Mark one answer against a key, on the scale `levels`.
 
-    >>> judge(NumberKey(2.5, "g/cm3"), [0, 1], "50÷20=2.5 g/cm³")
+    >>> from konkyo import key_from_dict
+    >>> judge(key_from_dict({"number": 2.5, "unit": "g/cm3"}), [0, 1], "50÷20=2.5 g/cm³")
     Judgement(score=1, settled=True, reason=None, evidence=((6, 15),))
     """
     if min(levels) == max(levels):

@@ -32,6 +32,7 @@ _OR = regex.compile(r"または|\bor\b")
 _FUNCTION = regex.compile(r"(?i)sin|cos|tan|log|ln|exp|lim|abs|and")
 _TOKEN = regex.compile(r"[0-9]{1,15}(?:\.[0-9]{1,15})?|\S")
 _LETTER = regex.compile(r"[A-Za-z\p{Greek}]")
+_TIMES_TEN = regex.compile(r"(?<=[0-9] ?)x(?= ?10\^)")
 _THOUSANDS = regex.compile(r"[0-9],[0-9]{3}")
 _FLIPPED = {">": "<", "≥": "≤"}
 RELATIONS = ("=", "<", "≤", ">", "≥")
@@ -210,6 +211,7 @@ class _Parser:
 def _statements(text: str, reach: Reach, is_key: bool) -> list[Statement]:
     for word, sign in _WORDS.items():
         text = text.replace(word, sign)
+    text = _TIMES_TEN.sub("×", text)
     text, alternatives = _OR.subn(",", text.translate(_SIGNS).removeprefix("="))
     if len(_TOKEN.findall(text)) > _MOST_TOKENS or _FUNCTION.search(text) or _THOUSANDS.search(text):
         raise _NoFormulaError

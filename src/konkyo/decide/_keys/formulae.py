@@ -1,7 +1,7 @@
 """Judge an answer against a formula: the same form is right, another value is wrong, and the rest is for a person.
 
-SymPy is given only the trees of `formula_grammar`, never text. It evaluates them at a few points, in a precision that
-is capped, and never expands or simplifies. So the grammar's limits on size bound the time too, with no clock.
+SymPy is given only the trees of `formula_grammar`, never text. It evaluates each node once at a few points, in a fixed
+precision and range, and never expands or simplifies. So the time is linear in a formula's length, with no clock.
 """
 
 from __future__ import annotations
@@ -34,8 +34,14 @@ _REACHES = (
 
 _POINTS = (Fraction(37, 101), Fraction(173, 103), Fraction(1231, 107), Fraction(-251, 109))
 """Small, middling, large and negative, since √(x²) is x only on one side."""
-_DIGITS, _MOST_DIGITS = 17, 60
+_DIGITS = 150
+_LARGEST, _LARGEST_EXPONENT = 1e200, 10_000
+_CANCELLED = 1e-12
+"""A sum this much smaller than its terms may be a true zero, or only what rounding left."""
 _SAME, _ROUNDED = 1e-12, 0.02
+_WHOLE_NUMBERS = {"k", "m", "n", "N"}
+_GAP = regex.compile(r"[\w)] (?:[\w(√]|[-+±ー](?! ))")
+"""A space that may part two values, as in x=1 -3."""
 _UNIT_AT_THE_END = regex.compile(r"(?:[cmk]m|kg|mL|(?<=[\dπ)] )[mgL])(?:\^?[23])?\Z")
 
 _EXPRESSION = KeyField("formula", tr("Right formula"), tr("such as 2x+3, 2√3 or x=1,3"))
@@ -60,10 +66,13 @@ class ExpressionKey(Key):
         if gives_up(answer.text):
             return settled("blank", "none").on(levels)
         words = core(answer)
-        bare = _without_unit(words, self.unit)
-        finding = _find_formula(core(Plain.of(self.expression)).text, core(bare or words).text, words)
-        if self.unit and bare is None and finding.credit == "full":
+        key, bare = core(Plain.of(self.expression)).text, _without_unit(words, self.unit)
+        finding = _find_formula(key, words.text, words)
+        # It is right as it stands, so even a closing m is the formula's own letter, and not the unit.
+        if self.unit and finding.credit == "full":
             finding = doubtful("formula_unit", "none", words)
+        elif bare:
+            finding = _find_formula(key, core(bare).text, words)
         return finding.on(levels)
 
     @property
@@ -71,7 +80,7 @@ class ExpressionKey(Key):
         return "expression"
 
     def right_answer(self) -> str:
-        return self.in_words()
+        return str(self.in_words())
 
     def in_words(self) -> Text:
         return join([self.expression, self.unit], " ", " ")
@@ -124,6 +133,8 @@ def _find_formula(key: str, text: str, words: Plain) -> Finding:
     readings, keys = _readings(text, is_key=False), _readings(key, is_key=True)
     if any(_may_agree(reading, meant, _SAME) for reading in readings for meant in keys):
         return doubtful("unclear_formula", "none", words)
+    if _GAP.search(text):
+        return doubtful("other_statement", "none", words)
     is_inexact = "." in text + key or ("π" in _letters(wanted) - _letters(given))
     if is_inexact and _may_agree(claims, right, _ROUNDED):
         return doubtful("rounding", "none", words)
@@ -159,6 +170,9 @@ def _claims(formula: Sequence[Statement]) -> tuple[_Claim, ...] | None:
         if relations and relations != ("=",) and (len(formula) > 1 or not set(relations) <= {"<", "≤"}):
             return None
         for left, relation, right in zip(sides, relations, sides[1:], strict=False):
+            # For a whole number, n>2 is n≥3.
+            if relation != "=" and (left.letters | right.letters) & _WHOLE_NUMBERS:
+                return None
             if _is_solved(left, right):
                 claims.append(_Claim(left.text, relation, right))
             elif _is_solved(right, left):
@@ -202,45 +216,54 @@ def _may_be_equal(one: Tree, other: Tree, within: float) -> bool:
     return not close or (any(close) if within == _SAME else all(close))
 
 
-@lru_cache(maxsize=4096)
 def _value(tree: Tree, point: Fraction) -> complex | None:
     """Evaluate a tree near a point. None where it has no value, or none that is certain."""
-    import sympy
-
-    # Each letter stands a little apart from the others.
-    places = {
-        sympy.Symbol(letter): sympy.Rational(point * Fraction(1009 + pow(ord(letter), 5, 997), 1499))
-        for letter in tree.letters
-    }
     try:
-        found = _expression(tree).evalf(_DIGITS, subs=places, maxn=_MOST_DIGITS, strict=True)
-        value = complex(found)
-    except (ArithmeticError, TypeError, ValueError):
+        return complex(_evaluated(tree, point))
+    except ArithmeticError:
         return None
-    is_in_range = cmath.isfinite(value) and (1e-300 < abs(value.real) + abs(value.imag) < 1e300 or found.is_zero)
-    return value if is_in_range else None
 
 
-def _expression(tree: Tree) -> Any:
-    """Build SymPy's expression with no evaluation, which would work out 999^999 in full."""
+@lru_cache(maxsize=4096)
+def _evaluated(tree: Tree, point: Fraction) -> Any:
+    """Give a tree's value as a SymPy number. `evalf` on the whole tree would take exponential time on nested sums."""
     import sympy
 
-    parts = [_expression(part) for part in tree.parts]
+    parts = [_evaluated(part, point) for part in tree.parts]
     match tree.kind:
         case "number":
-            return sympy.Rational(Fraction(tree.text))
+            value = sympy.Rational(Fraction(tree.text))
         case "letter":
             # Where i and e are mere letters, two formulae that differ at these values differ as formulae too.
-            return {"π": sympy.pi, "i": sympy.I, "e": sympy.E}.get(tree.text) or sympy.Symbol(tree.text)
+            constants = {"π": sympy.pi, "i": sympy.I, "e": sympy.E}
+            apart = Fraction(1009 + pow(ord(tree.text), 5, 997), 1499)
+            value = constants.get(tree.text, sympy.Rational(point * apart))
         case "sum":
-            return sympy.Add(*parts, evaluate=False)
+            value = sympy.Add(*parts)
+            if abs(complex(value)) < _CANCELLED * max(abs(complex(part)) for part in parts):
+                raise ArithmeticError
         case "product" | "times":
-            return sympy.Mul(*parts, evaluate=False)
+            value = sympy.Mul(*parts, evaluate=False)
         case "minus":
-            return sympy.Mul(-1, *parts, evaluate=False)
+            value = -parts[0]
         case "over" | "divide":
-            return sympy.Pow(*parts, -1, evaluate=False)
+            value = _power(parts[0], sympy.S.NegativeOne)
         case "root":
-            return sympy.Pow(*parts, sympy.S.Half, evaluate=False)
+            value = _power(parts[0], sympy.S.Half)
         case "power":
-            return sympy.Pow(*parts, evaluate=False)
+            value = _power(*parts)
+    value = value.evalf(_DIGITS)
+    if not (value.is_zero or 1 / _LARGEST < abs(complex(value)) < _LARGEST):
+        raise ArithmeticError
+    return value
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    import sympy
+
+    size = complex(exponent)
+    if abs(size) > _LARGEST_EXPONENT or (base.is_zero and (size.real <= 0 or size.imag)):
+        raise ArithmeticError
+    # A whole exponent keeps the power of a negative number real.
+    is_whole = not size.imag and size.real.is_integer()
+    return base if base.is_zero else sympy.Pow(base, int(size.real) if is_whole else exponent, evaluate=False)

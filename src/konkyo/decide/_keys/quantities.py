@@ -120,7 +120,7 @@ class NumberKey(Key):
         return "number"
 
     def right_answer(self) -> str:
-        return join([self._written_number(), self.unit])
+        return f"{self._written_number()} {self.unit}".strip()
 
     def _written_number(self) -> str:
         if not (figures := self.significant_figures):

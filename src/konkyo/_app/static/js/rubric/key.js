@@ -22,14 +22,17 @@ function keyControl(key, { name, control, label, placeholder, hint, options }) {
 /** @param {Row<KeyForm>} key @param {KeyKind} kind */
 export function keyFields(key, { controls, note }) {
   for (const { name, control } of controls) key.data[name] ??= control === "tick" ? false : "";
-  /** @param {string[]} wanted */
-  const drawn = (...wanted) =>
-    controls.filter(({ control }) => wanted.includes(control)).map((control) => keyControl(key, control));
-  const short = drawn("line");
+  // The first control holds the right answer, and the others say how to mark it.
+  const [first, ...others] = controls;
+  const ticks = others.filter(({ control }) => control === "tick");
+  const [top, rest] = first.control === "lines" ? [[first], others] : [[], controls];
+  /** @param {KeyControl[]} some */
+  const drawn = (some) => some.map((control) => keyControl(key, control));
   return [
-    drawn("lines"),
-    short.length > 0 && h(".fields", short),
-    drawn("choice", "tick"),
+    drawn(top),
+    h(".fields", drawn(rest.filter((control) => !ticks.includes(control)))),
+    drawn(ticks),
     note && h("small", said(note)),
+    key.remarks(),
   ];
 }
