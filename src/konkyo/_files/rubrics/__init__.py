@@ -54,7 +54,11 @@ def rubric_from_dict(data: object, origin: str = "rubric") -> Rubric:
 
 
 def key_from_dict(data: object, origin: str = "key") -> Key:
-    """Read what stands under a criterion's `key`, with the same checks as for a file."""
+    """Read what stands under a criterion's `key`, with the same checks as for a file.
+
+    >>> key_from_dict({"in_order": ["B", "A", "C"]}).in_words()
+    'B → A → C (in this order; all needed)'
+    """
     return key_of(parse_data(data, origin))
 
 
