@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from konkyo._cli.commands import mark, models, reproduce, serve, setup, sheets
+from konkyo._cli.commands import mark, models, reproduce, scans, serve, setup, sheets
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
@@ -21,6 +21,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": setup.demo,
     "mark": mark.command,
     "serve": serve.command,
+    "boxes": scans.boxes,
+    "scan": scans.scan,
     "train": models.train,
     "grade": models.grade,
     "evaluate": models.evaluate,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +28,19 @@ _ANSWERS = (
     ("24", "42"), ("0.5", "5"), ("360", "180"), ("7", "9"),
     ("デンプン", "水"), ("日光", "土"), ("火山", "川"), ("水", "火"),
 )  # fmt: skip
-"""For each question of a page: the right answer, and then wrong ones."""
+"""For four questions of each part: the right answer, and then wrong ones."""
 _PARTS = ("Choose one of the four.", "Give the number.", "Give the term.")
 
 
 @dataclass(frozen=True, slots=True)
 class SyntheticTest:
-    """A test of twelve questions a page. Its pages are alike but for their numbers, as real ones often are."""
+    """A test of choices, numbers and terms. Its pages are alike but for their numbers, as real ones often are."""
 
     page_count: int = 1
     names_on_every_page: bool = False
     title: str = "Synthetic science test"
+    rows: int = 2
+    """Of two boxes each, in each of a page's three parts."""
 
     @property
     def boxes(self) -> list[Box]:
@@ -51,16 +54,18 @@ class SyntheticTest:
             if page == 1 or self.names_on_every_page:
                 add("number", "", page, 480, 190, 130, 90)
                 add("name", "", page, 720, 190, 420, 90)
-            for index in range(len(_ANSWERS)):
-                x, y = 170 + 520 * (index % 2), 420 + 400 * (index // 4) + 120 * (index % 4 // 2)
-                add("answer", f"{3 * page - 2 + index // 4}({index % 4 + 1})", page, x, y, 450, 120)
+            for part, index in product(range(len(_PARTS)), range(2 * self.rows)):
+                height = min(120, 340 // self.rows)
+                x, y = 170 + 520 * (index % 2), 420 + 400 * part + height * (index // 2)
+                add("answer", f"{3 * page - 2 + part}({index + 1})", page, x, y, 450, height)
         return boxes
 
     @property
     def options(self) -> dict[str, tuple[str, ...]]:
         """By question: the right answer, and then wrong ones."""
         questions = [box.question for box in self.boxes if box.role == "answer"]
-        return dict(zip(questions, _ANSWERS * self.page_count, strict=True))
+        on_page = [_ANSWERS[4 * part + index % 4] for part, index in product(range(len(_PARTS)), range(2 * self.rows))]
+        return dict(zip(questions, on_page * self.page_count, strict=True))
 
     def rubric(self) -> dict[str, Any]:
         def key(right: str) -> dict[str, Any]:
@@ -91,7 +96,7 @@ class SyntheticTest:
             draw.rectangle((left - 1, top - 1, right, bottom), outline=0, width=2)
             draw.rectangle((left - label - 1, top - 1, left, bottom), outline=0, width=2)
             if box.role != "name":
-                print_(box.question[-3:] or "No.", left - label // 2, (top + bottom) // 2, 28)
+                print_(box.question.lstrip("0123456789") or "No.", left - label // 2, (top + bottom) // 2, 28)
         sheet = np.array(image)
         if boxes[0].role != "answer":
             write(sheet, "氏名", 634, 221, 28, None)
@@ -112,7 +117,10 @@ class SyntheticTest:
         for box in (box for box in self.boxes if box.page == page):
             left, top, right, bottom = box.pixels(sheet.shape)
             own = {"number": str(number), "name": NAMES[(number - 1) % len(NAMES)]}
-            text, size = own.get(box.role, answers.get(box.question, "")), hand.uniform(0.42, 0.52) * (bottom - top)
+            text, size = (
+                own.get(box.role, answers.get(box.question, "")),
+                hand.uniform(0.42, 0.52) * max(64, bottom - top),
+            )
             room = right - left - 1.2 * size * len(text)
             x, y = left + hand.uniform(0.2, 0.6) * room, top + hand.uniform(0.35, 0.65) * (bottom - top - size)
             write(sheet, text, x, y, size, hand)

@@ -118,6 +118,8 @@ class _Scan:
         self.flat = flattened(grey_of(self.image))
         self.ink = ink_of(self.flat)
         self.attempts: dict[int, _Attempt | None] = {}
+        self.tried: dict[int, list[Picture]] = {}
+        """By page, where the rough fits that were followed up put its anchors."""
 
     def is_empty(self) -> bool:
         """Whether it has no more than specks, punched holes and what shows through from the other side."""
@@ -227,7 +229,7 @@ class _Page:
     def rough_fits(self, features: _Features, side: int, shape: tuple[int, ...]) -> tuple[int, list[_Fit]]:
         """Give the number of features that agree, and fits to try. Where print is sparse, the stiffer ones hold."""
         (own, descriptors), (theirs, others) = self.features(side), features
-        if descriptors is None or others is None or len(others) < 2:
+        if descriptors is None or others is None or len(others) < 2 or len(self.anchors) < 6:
             return 0, []
         pairs = cv2.BFMatcher().knnMatch(descriptors, others, k=2)
         good = {best.trainIdx: best.queryIdx for best, second in pairs if best.distance < 0.8 * second.distance}
@@ -298,7 +300,6 @@ class _Page:
                 bare.append(tile)
         return replaced, bare, int(printed.sum())
 
-
     @cached_property
     def letters(self) -> list[tuple[int, int, int]]:
         """The middle and the reach of each character that is large enough to be told from another."""
@@ -323,6 +324,14 @@ class _Page:
 def _beyond(one: Picture, other: Picture) -> int:
     """Count the pixels of print in one patch that the other lacks."""
     return int(((one > _PRINT) & (grown(other, 1) < _PRINT // 2)).sum())
+
+
+def _support(scan: Picture, print_: Picture, x: int, y: int) -> float:
+    """Score a tile's print: near 1 if the scan shows it, 0 if it is gone, and .5 if there is none or it is hidden."""
+    if (score := _likeness(scan, print_, x, y, TILE // 2)[0]) > 0.5:
+        return score
+    own, seen = _patch(print_, x, y, TILE // 2), _patch(scan, x, y, TILE // 2)
+    return 0.0 if _beyond(own, grown(seen, 3)) > max(12, 0.7 * (own > _PRINT).sum()) else 0.5
 
 
 def _peak(scores: Picture) -> float:
@@ -386,14 +395,17 @@ class Aligner:
             rough = {page: self._pages[page].rough_fits(features, side, scan.ink.shape) for page in pages}
             ranked = sorted(pages, key=lambda page: -rough[page][0])
             fits = {page: rough[page][1] for page in ranked if rough[page][0] > 0.3 * rough[ranked[0]][0]}
-            scan.attempts.clear()
             for page in list(fits)[: 3 if side == _FEATURE_SIDES[0] else 1]:
                 if attempt := self._attempt(scan, page, fits[page]):
                     yield attempt, fits
 
     def _attempt(self, scan: _Scan, page: int, fits: Sequence[_Fit]) -> _Attempt | None:
-        own, best = self._pages[page], scan.attempts.get(page)
-        for rough in () if page in scan.attempts else fits:
+        own, best, tried = self._pages[page], scan.attempts.get(page), scan.tried.setdefault(page, [])
+        for rough in () if best and best.holds else fits:
+            starts = rough.apply(own.anchors)
+            if any(np.abs(starts - earlier).max() < 10 for earlier in tried):
+                continue
+            tried.append(starts)
             if (fit := own.refined(rough, scan.ink)) is None:
                 continue
             where = np.ascontiguousarray(fit.map(own.shape))
@@ -429,8 +441,7 @@ class Aligner:
         votes = np.zeros(len(tiles))
         for index, tile in enumerate(tiles):
             for sign, print_ in ((1, self._pages[attempt.page].soft), (-1, rival)):
-                # Under handwriting neither is recognised, and the tile has no say.
-                votes[index] += sign * max(0.5, _likeness(attempt.laid, print_, *_centre(tile), TILE // 2)[0])
+                votes[index] += sign * _support(attempt.laid, print_, *_centre(tile))
         is_clear = abs(votes.sum()) >= max(0.04, 0.4 * np.abs(votes).sum())
         return float(votes.sum()) if is_clear else 0.0
 

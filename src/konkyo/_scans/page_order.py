@@ -34,30 +34,33 @@ def _forwards(sheets: Sequence[int | None], pages: Sequence[int]) -> tuple[int, 
     held = [[pages.index(sheet) for at in stretch if (sheet := sheets[at]) is not None] for stretch in stretches]
     over = [len(set(ranks)) < len(ranks) or ranks[0] != 0 for ranks in held]
     short = [ranks[0] == 0 and len(set(ranks)) < len(pages) for ranks in held]
-    faults = sum(too_many or too_few for too_many, too_few in zip(over, short, strict=True))
+    mixed = [any(before > after for before, after in pairwise(ranks)) for ranks in held]
+    faults = sum(map(any, zip(over, short, mixed, strict=True)))
     most = _MOST_DISORDERED if any(over) and any(short) else _MOST_FAULTY
     if faults > max(1, most * len(stretches)):
         return faults, []
     runs = []
-    for index, (stretch, ranks) in enumerate(zip(stretches, held, strict=True)):
+    for index, stretch in enumerate(stretches):
         # A page too many, and later one too few: each page between them may have slipped by one paper.
         has_slipped = any(over[:index]) and any(short[index:])
-        is_rising = all(before < after for before, after in pairwise(ranks))
-        if not over[index] and not has_slipped and (is_rising or not short[index]):
+        if not (over[index] or has_slipped or (short[index] and mixed[index])):
             runs.append(stretch)
     return faults, runs
 
 
-def certain_runs(sheets: Sequence[int | None], expected: Collection[int]) -> list[list[int]]:
-    """Give the runs of pages that are one paper each. `expected` has the pages that a whole paper has."""
+def certain_runs(sheets: Sequence[int | None], expected: Collection[int], backs_first: bool = False) -> list[list[int]]:
+    """Give the runs of pages that are one paper each. `expected` has the pages that a whole paper has.
+
+    A pile that was fed face down runs from the last page to the first. With two pages a paper, that looks just like a
+    pile whose first page went to the end, so it takes a person's word: `backs_first`.
+    """
     pages, placed = sorted(expected), [position for position, sheet in enumerate(sheets) if sheet is not None]
     if len(placed) == len(pages) == len({sheets[at] for at in placed}) and len(sheets) < 2 * len(pages):
         return [placed]
-    # A pile that was fed face down runs from the last page to the first.
     (faults, runs), (other_faults, other_runs) = _forwards(sheets, pages), _forwards(sheets[::-1], pages)
-    if other_faults == 0 < faults or other_faults + 1 < faults:
+    if backs_first or (len(pages) > 2 and other_faults + 1 < faults):
         return [[len(sheets) - 1 - position for position in reversed(run)] for run in other_runs]
-    return runs if faults < other_faults or faults == 0 else []
+    return runs if faults <= other_faults else []
 
 
 def interleaved(sheets: Sequence[int | None], is_reversed: bool) -> list[int] | None:
