@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from konkyo._cli.summary import say
-from konkyo._core.messages import in_japanese, join, tr
+from konkyo._core.messages import Text, for_terminal, in_japanese, join, tr
 from konkyo._core.question_names import under_names
 from konkyo._core.records import plain_number
 from konkyo._core.rubric import ASPECT_NAMES, Rubric
 from konkyo._files.rubrics import read_rubric
 from konkyo._files.rubrics.key_table import is_tabular
 from konkyo._files.rubrics.key_table.remarks import marking_in_words, name_remarks, total_remarks
+from konkyo._files.rubrics.key_table.table import KINDS
 
 _LONGEST_NAME = 24
 
@@ -28,7 +29,7 @@ def rubric_for_sheet(path: Path | None, names: Collection[str]) -> Rubric:
 
         remarks = [*read_key_table(path).remarks, *name_remarks(rubric, names)]
     for remark in [*total_remarks(rubric), *remarks]:
-        say(f"{path.name}: {remark.message}")
+        say(join([path.name, remark.text], ": ", "："))
     return under_names(rubric, names)
 
 
@@ -43,15 +44,13 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip()
 
 
-def say_table(path: Path, language: str | None) -> str:
-    """Print a line for each question of a table, with what was not understood under it. Give the language used."""
-    from konkyo._files.rubrics.key_table.kinds import KINDS
+def say_table(path: Path, language: str | None) -> None:
+    """Print a line for each question of a table, with what was not understood under it."""
     from konkyo._files.rubrics.key_table.questions import understand
     from konkyo._files.rubrics.key_table.reading import read_key_table
 
     table = read_key_table(path)
-    language = language or table.language
-    worded = in_japanese if language == "ja" else str
+    worded = for_terminal if language is None else in_japanese if language == "ja" else str
     rows: list[list[str]] = [
         [
             tr("Question §table"),
@@ -63,8 +62,8 @@ def say_table(path: Path, language: str | None) -> str:
     ]
     for row, found in zip(table.rows, understood := understand(table), strict=True):
         question = found.question
-        aspect = worded(ASPECT_NAMES[question.aspect])[:1] if language == "ja" and question.aspect else question.aspect
-        rows.append([row.name[:_LONGEST_NAME], row.points, aspect or "", KINDS[found.kind], marking_in_words(question)])
+        aspect = Text(question.aspect, ASPECT_NAMES[question.aspect].ja[0]) if question.aspect else ""
+        rows.append([row.name[:_LONGEST_NAME], row.points, aspect, KINDS[found.kind], marking_in_words(question)])
         unread = join((note.text for note in question.unread), " / ", "／")
         warnings = [tr("NOT UNDERSTOOD: {notes}", notes=unread)] if unread else []
         rows += [["", "", "", "", text] for text in (*warnings, *found.remarks)]
@@ -72,4 +71,3 @@ def say_table(path: Path, language: str | None) -> str:
         say(line)
     points = plain_number(round(sum(found.question.full_marks for found in understood), 6))
     say(worded(tr("{count} questions, {points} points.", count=len(understood), points=points)))
-    return language

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
 from konkyo._app.key_form import KeyKind, key_kinds
+from konkyo._app.key_table_form import TableCheck, TableForm, Upload, check_table, upload_of
 from konkyo._app.routes import (
     LARGEST_NUMBER,
     Body,
@@ -41,7 +42,7 @@ from konkyo._exam.start_marking import start_marking
 from konkyo._exam.upload import written_for
 from konkyo._exam.views import ExamSummary, ExamView, ModelView, Remarking, model_views
 from konkyo._files import ReadOptions
-from konkyo._files.rubrics import read_rubric
+from konkyo._files.rubrics import is_key_table, read_rubric
 
 exams = APIRouter(prefix="/exams", tags=["Exams"])
 models = APIRouter(tags=["Exams"])
@@ -231,6 +232,22 @@ def _rubric_in(body: bytes, name: str, folder: pathlib.Path) -> Rubric:
             raise InputError(message) from None
 
 
+@models.post("/key-tables", include_in_schema=False)
+def read_table(file: _FileName, body: RawBody, meant: bool = False) -> Upload:
+    """Read a teacher's table for the page to correct. Unless it is `meant` as one, another file is no fault."""
+    from konkyo._files.rubrics.key_table.reading import read_key_table
+
+    with TemporaryDirectory(prefix="konkyo-table-") as scratch:
+        path = pathlib.Path(scratch, safe_file_name(file))
+        path.write_bytes(body)
+        return upload_of(read_key_table(path)) if meant or is_key_table(path) else Upload()
+
+
+@rubric_form.post("/table")
+def understand_table(exam: OpenExam, table: TableForm) -> TableCheck:
+    return check_table(exam, table)
+
+
 def _renames_in(text: str | None) -> Renames:
     try:
         return None if text is None else TypeAdapter(dict[str, dict[str, str]]).validate_json(text)
@@ -264,7 +281,7 @@ def replace_rubric(
     reopening: Annotated[Why, Query(description="Why the preview's `finalised` questions are to be reopened.")] = "",
     marker: Marker = "",
 ) -> ExamView:
-    """Send a rubric in YAML or JSON as the body.
+    """Send a rubric in YAML or JSON, or a table of right answers, as the body.
 
     If it would change, reopen or withdraw a mark, the reply is 409 `marks_affected` until `marks` is given. `remark`
     gives the new mark where it is certain and reopens those in doubt, and `reopen` leaves both to a person. With

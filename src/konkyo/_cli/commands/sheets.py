@@ -19,6 +19,7 @@ from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import join, tr
+from konkyo._core.records import by_question
 from konkyo._core.rubric import Criterion, Rubric
 from konkyo._files import ReadOptions, output_suffix, write_sheet
 from konkyo._files.sheets.score_checks import check_marks
@@ -123,9 +124,11 @@ class Language(StrEnum):
 
 @with_sheet_options
 def draft(
-    sheet: Annotated[Path, typer.Argument(help=tr("Answers in .csv, .xlsx, .json or .jsonl, marked or not."))],
-    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The draft: .yaml, or .json without comments."))],
+    sheet: Annotated[Path, typer.Argument(help=tr("Your table of right answers; or answers, marked or not."))],
     read_options: ReadOptions,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help=tr("The draft: .yaml, or .json without comments."))
+    ] = None,
     language: Annotated[Language | None, typer.Option(help=tr("Of the comments; by default, the answers'."))] = None,
     rubric: Annotated[
         Path | None,
@@ -136,19 +139,29 @@ def draft(
     ] = False,
 ) -> None:
     """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
-    from konkyo._files.rubrics import draft_to_yaml, propose_rubric, read_rubric, rubric_to_dict
+    from konkyo._cli.rubric_table import rubric_for_sheet, say_table
+    from konkyo._files.rubrics import draft_to_yaml, is_key_table, propose_rubric, rubric_to_yaml
+    from konkyo._files.rubrics.key_table import is_tabular
 
-    _check_output(output, sheet, force)
+    table = (rubric if is_tabular(rubric) else None) if rubric else sheet if is_key_table(sheet) else None
+    if output:
+        _check_output(output, sheet, force)
+    if table:
+        names = () if table == sheet and not rubric else by_question(open_sheet(sheet, read_options))
+        say_table(table, language)
+        given = rubric_for_sheet(table, names)
+        if output:
+            _write_rubric(output, given, rubric_to_yaml(given))
+            say(tr("Wrote {output}. Correct it or the table, then pass that file with --rubric.", output=output))
+        return
+    if not output:
+        raise InputError(tr("Name the draft's file, as in -o rubric.yaml."))
     answers = open_sheet(sheet, read_options)
-    given = read_rubric(rubric) if rubric else Rubric()
+    given = rubric_for_sheet(rubric, by_question(answers))
     check_marks(answers, read_options, given.questions)
     draft = propose_rubric(answers, given)
-    if output.suffix.lower() == ".json":
-        text = json.dumps(rubric_to_dict(draft.rubric), ensure_ascii=False, indent=2) + "\n"
-    else:
-        text = draft_to_yaml(draft.rubric, language or language_of(answer.text for answer in answers), draft.sources)
-    with atomic_file(output) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
+    spoken = language or language_of(answer.text for answer in answers)
+    _write_rubric(output, draft.rubric, draft_to_yaml(draft.rubric, spoken, draft.sources))
     for (question, name), source in draft.sources.items():
         criterion = draft.rubric.questions[question].criteria[name]
         say(
@@ -161,6 +174,15 @@ def draft(
             )
         )
     say(tr("Wrote {output}. Check it and fill it in with a text editor, then pass it with --rubric.", output=output))
+
+
+def _write_rubric(output: Path, rubric: Rubric, as_yaml: str) -> None:
+    from konkyo._files.rubrics import rubric_to_dict
+
+    is_json = output.suffix.lower() == ".json"
+    text = json.dumps(rubric_to_dict(rubric), ensure_ascii=False, indent=2) + "\n" if is_json else as_yaml
+    with atomic_file(output) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def _drafted(criterion: Criterion) -> str:

@@ -400,6 +400,8 @@ type QuestionForm = {
   model_answers: string[];
   criteria: CriterionForm[];
   rules: RuleForm[];
+  note: string;
+  unread: { text: string }[];
 };
 
 interface RubricForms {

@@ -9,8 +9,9 @@ from typing import Any
 from konkyo._core.messages import Text, tr
 from konkyo._core.rubric import Reach, UnreadNote
 from konkyo._files.rubrics.key_table.answers import alternatives_in, has_arrows, spellings_of, symbol_in
-from konkyo._files.rubrics.key_table.kinds import Kind, Question
+from konkyo._files.rubrics.key_table.kinds import Question
 from konkyo._files.rubrics.key_table.notes import count_in
+from konkyo._files.rubrics.key_table.table import Kind
 from konkyo._text.wording import fold, in_one_width, measure_length
 from konkyo._text.words import morphemes
 from konkyo.decide._keys import quantity_in

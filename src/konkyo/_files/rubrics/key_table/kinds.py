@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, cast
+from typing import cast
 
-from konkyo._core.messages import Text, tr
 from konkyo._files.rubrics.key_table.answers import (
     FAMILIES,
     PAIRS,
@@ -20,25 +19,11 @@ from konkyo._files.rubrics.key_table.answers import (
     symbols_from,
 )
 from konkyo._files.rubrics.key_table.notes import Clause, read_note
-from konkyo._files.rubrics.key_table.table import TableRow
+from konkyo._files.rubrics.key_table.table import KINDS, Kind, TableRow
 from konkyo._text.wording import fold, in_one_width
 from konkyo._text.words import language_of
 from konkyo.decide._keys import quantity_in, term_in
 from konkyo.decide._keys.formula_grammar import is_formula
-
-Kind = Literal["choice", "all_of", "in_order", "term", "exact", "number", "expression", "written", "marks_only"]
-
-KINDS: Mapping[Kind, Text] = {
-    "choice": tr("Choice §table"),
-    "all_of": tr("Several, any order §table"),
-    "in_order": tr("Several, in order §table"),
-    "term": tr("Term §table"),
-    "exact": tr("Exact wording §table"),
-    "number": tr("Number §table"),
-    "expression": tr("Formula §table"),
-    "written": tr("Written §table"),
-    "marks_only": tr("Marks only §table"),
-}
 
 _ASKS = {
     name: re.compile(pattern)

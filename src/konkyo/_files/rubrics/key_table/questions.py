@@ -16,10 +16,10 @@ from konkyo._files.refusals import shown
 from konkyo._files.rubrics.key_table.answers import alternatives_in, split_answer, symbol_in
 from konkyo._files.rubrics.key_table.columns import aspect_in
 from konkyo._files.rubrics.key_table.keys import KeyData, key_data
-from konkyo._files.rubrics.key_table.kinds import Kind, Question
+from konkyo._files.rubrics.key_table.kinds import Question
 from konkyo._files.rubrics.key_table.notes import NOTE_LEAD, Clause, count_in, read_note
 from konkyo._files.rubrics.key_table.points import stated_points
-from konkyo._files.rubrics.key_table.table import KeyTable, TableRow
+from konkyo._files.rubrics.key_table.table import KeyTable, Kind, TableRow
 from konkyo._files.rubrics.schema import rubric_of
 from konkyo._files.rubrics.syntax import Fault, parse_data
 from konkyo._text.wording import fold, in_one_width

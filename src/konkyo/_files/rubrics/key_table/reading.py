@@ -26,10 +26,9 @@ from konkyo._files.rubrics.key_table.grids import Grid, read_grids
 from konkyo._files.rubrics.key_table.notes import MARKING_WORDS, NOTE_LEAD
 from konkyo._files.rubrics.key_table.points import Entry, share_points
 from konkyo._files.rubrics.key_table.rows import Heading, RowReader, label_and_rest
-from konkyo._files.rubrics.key_table.table import KeyTable
+from konkyo._files.rubrics.key_table.table import MOST_QUESTIONS, KeyTable
 from konkyo._text.wording import fold
 
-_MOST_QUESTIONS = 500
 _RIGHT = re.compile("模範|正[答解]|例|model|right|correct|expected|key|scheme|solution")
 
 
@@ -153,8 +152,8 @@ def _table_of(grids: Sequence[Grid], file: str, *, guessing: bool = False) -> Ke
     entries = _without_repeats([entry for entry in reader.entries if entry.row.name], file)
     if not any(entry.row.answer for entry in entries):
         return None
-    if len(entries) > _MOST_QUESTIONS:
-        raise InputError(tr("{file}: the table has more than {most} questions.", file=file, most=_MOST_QUESTIONS))
+    if len(entries) > MOST_QUESTIONS:
+        raise InputError(tr("{file}: the table has more than {most} questions.", file=file, most=MOST_QUESTIONS))
     _carry_aspects(entries)
     notes = [line for line in reader.loose if NOTE_LEAD.match(line) or MARKING_WORDS.search(line)]
     table = KeyTable([entry.row for entry in entries], language=reader.language, notes=list(dict.fromkeys(notes)))

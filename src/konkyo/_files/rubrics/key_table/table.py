@@ -2,10 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import UnreadNote
+
+MOST_QUESTIONS = 500
+
+Kind = Literal["choice", "all_of", "in_order", "term", "exact", "number", "expression", "written", "marks_only"]
+
+KINDS: Mapping[Kind, Text] = {
+    "choice": tr("Choice §table"),
+    "all_of": tr("Several, any order §table"),
+    "in_order": tr("Several, in order §table"),
+    "term": tr("Term §table"),
+    "exact": tr("Exact wording §table"),
+    "number": tr("Number §table"),
+    "expression": tr("Formula §table"),
+    "written": tr("Written §table"),
+    "marks_only": tr("Marks only §table"),
+}
 
 
 @dataclass

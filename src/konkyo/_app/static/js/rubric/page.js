@@ -6,6 +6,7 @@ import { t } from "../language.js";
 import { askRemarking, remarkedNotice } from "../ledger/remarking.js";
 import { questionEditor } from "./question.js";
 import { ruleNames } from "./rules.js";
+import { dropKeyTable, showTable, takeKeyTable, waitingTable } from "./table.js";
 
 const FEWEST_TO_DOUBT_A_RULE = 3;
 
@@ -177,17 +178,8 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
       ["discard", t("Discard"), "danger"],
     ]);
 
-  /** @param {File} file */
-  async function load(file) {
-    // The server's words for these would send the teacher to the command line.
-    if (!file.size || (await file.slice(0, 4).text()) === "PK\x03\x04" || /\.(pdf|doc|xls|jtd)$/i.test(file.name)) {
-      return toast(
-        t("{name} is not a rubric file like those that this page saves. Copy its wording into the fields below.", {
-          name: file.name,
-        }),
-      );
-    }
-    const before = saved.map((form) => JSON.stringify(form));
+  /** Sends a rubric file, and resolves to whether it was saved. @param {File} file */
+  function sendFile(file) {
     /** @param {string} route @param {object} query */
     const address = (route, query) =>
       `/exams/${exam.id}/${route}?${new URLSearchParams(Object.entries({ file: file.name, ...query }).map(([name, value]) => [name, String(value)]))}`;
@@ -196,8 +188,47 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
       await api("PUT", signed(address("rubric", replacing ? choices : { ...choices, version: seen })), file);
       return api("GET", path);
     };
-    const isLoaded =
-      (await mayDiscard()) && (await send(put, ({ marks }) => api("POST", address("rubric/preview", { marks }), file)));
+    return send(put, ({ marks }) => api("POST", address("rubric/preview", { marks }), file));
+  }
+
+  /** Shows the table that waits, if there is one. Accepted, it is saved as any rubric file is. */
+  async function offerTable() {
+    const waiting = waitingTable(exam);
+    if (!waiting) return false;
+    /** @param {File} rubric @param {boolean} start */
+    async function accept(rubric, start) {
+      if (!(await sendFile(rubric))) return;
+      dropKeyTable();
+      if (start) await api("POST", `/exams/${exam.id}/grid/start`);
+      if (start || !(exam.started || exam.preview.answers)) location.hash = `#/exams/${exam.id}`;
+    }
+    async function cancel() {
+      dropKeyTable();
+      draw(await api("GET", path));
+    }
+    await showTable({ root, exam, signal }, waiting, { accept, cancel });
+    return true;
+  }
+
+  /** @param {File} file */
+  async function load(file) {
+    // The server's words for these would send the teacher to the command line.
+    if (!file.size || /\.(pdf|docx?|jtd)$/i.test(file.name)) {
+      return toast(
+        t(
+          "{name} is neither a table of right answers nor a rubric file. Paste its table on this page, or its wording into the fields below.",
+          { name: file.name },
+        ),
+      );
+    }
+    if (!(await mayDiscard())) return;
+    const isTable = /\.(xls[xm]?|ods|[ct]sv)$/i.test(file.name);
+    if (await takeKeyTable(file, { exam: exam.id, meant: isTable })) {
+      draw({ questions: saved, version });
+      return offerTable();
+    }
+    const before = saved.map((form) => JSON.stringify(form));
+    const isLoaded = await sendFile(file);
     const unchanged = saved.filter((form) => before.includes(JSON.stringify(form))).map(({ name }) => name);
     if (isLoaded && unchanged.length)
       root
@@ -211,7 +242,14 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
           ),
         );
   }
-  const input = chooseFile(".yaml,.yml,.json", load);
+  const input = chooseFile(".xlsx,.xlsm,.csv,.tsv,.txt,.yaml,.yml,.json", load);
+
+  /** Cells that are pasted outside the fields are a table. @param {ClipboardEvent} event */
+  function paste({ target, clipboardData }) {
+    const text = clipboardData?.getData("text/plain") ?? "";
+    if (document.querySelector("dialog") || (target instanceof Element && target.matches("input, textarea"))) return;
+    if (text.includes("\t")) load(new File(["\ufeff", text], `${t("Pasted table")}.tsv`));
+  }
 
   async function leave() {
     if (!(await hasFault())) return save();
@@ -265,6 +303,10 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
                 "Only the scores are needed. Say what a right answer is, and you get suggestions from the first answer on.",
               ),
         ),
+        h(
+          "p.soft",
+          t("Have a table of right answers and points? Drop its Excel or CSV file here, or paste its cells."),
+        ),
         editors.map(({ card }) => card),
         h(
           ".actions.end.sticky",
@@ -294,7 +336,7 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
   const [latest, kinds] = await Promise.all([api("GET", path), api("GET", `${path}/key-kinds`)]);
   if (signal.aborted) return;
   // A sheet that cannot be read has no questions for the moment, and that must not cost the draft.
-  if (!latest.questions.length) {
+  if (!latest.questions.length && exam.preview.problem) {
     return fill(
       root,
       h(
@@ -305,6 +347,9 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     );
   }
   draw(latest, JSON.parse(sessionStorage.getItem(draftKey) ?? "null"));
+  await offerTable();
   onLeaving(leave);
+  addEventListener("paste", paste, { signal });
+  addEventListener("drop", ({ dataTransfer }) => dataTransfer?.files[0] && load(dataTransfer.files[0]), { signal });
   addEventListener("beforeunload", (event) => edited().length && event.preventDefault(), { signal });
 }

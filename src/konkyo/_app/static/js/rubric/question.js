@@ -55,7 +55,25 @@ export function questionEditor(path, form, { open, kinds, signal, onchange }) {
   }
 
   /** A folded question's guessed scores would otherwise never be seen. */
-  const drawScales = () => fill(scales, `${t("Scores")} ${form.criteria.map(({ scores }) => scores).join(" + ")}`);
+  const drawScales = () =>
+    fill(
+      scales,
+      `${t("Scores")} ${form.criteria.map(({ scores }) => scores).join(" + ")}　${form.model_answers[0]?.slice(0, 40) ?? ""}`,
+      form.unread.length > 0 && h("span.badge.review", t("A note was not understood")),
+    );
+
+  /** The table's own note, and each part of it that holds answers back until the teacher has dealt with it. */
+  function tableNotes() {
+    const unread = form.unread.map(({ text }, index) => {
+      const onclick = () => {
+        form.unread.splice(index, 1);
+        redraw("prompt");
+      };
+      const button = h("button.quiet", { onclick }, t("It is in the key now, or changes no mark"));
+      return h("p.unread", t("Not understood, so you mark what it may affect: "), h("mark", text), button);
+    });
+    return [form.note && h("p.soft.lines", t("Note in your table: {note}", { note: form.note })), unread];
+  }
 
   function drawRules() {
     names = JSON.stringify(form.criteria.map(({ name }) => name));
@@ -67,6 +85,7 @@ export function questionEditor(path, form, { open, kinds, signal, onchange }) {
     drawRules();
     fill(
       fields,
+      tableNotes(),
       h(
         ".asked",
         question.field("prompt", t("Question §prompt"), question.text("textarea", "prompt", { rows: 2 })),

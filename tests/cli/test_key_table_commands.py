@@ -1,0 +1,39 @@
+"""A teacher's table at the command line. The table and the answers are synthetic and model-labelled."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from konkyo._files.rubrics import read_rubric
+
+TABLE = """大問,小問,正答,配点,備考
+1,(1),ウ,2,
+,(2),12cm,3,単位なしは−1
+2,(1),24,3,途中式も見る
+,(2),ア,2,
+合計,,,12,
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(konkyo):
+    Path("key.csv").write_text(TABLE, encoding="cp932")
+    Path("class.csv").write_text("氏名,問1-1 解答,問1-2 解答,問2-1 解答\n青木,ウ,12,24\n井上,ア,12 cm,25\n", encoding="utf-8")
+
+
+def test_mark_takes_the_table_and_says_what_it_could_not_use(konkyo):
+    status, said = konkyo("mark class.csv --rubric key.csv --model quick -o marked.jsonl")
+    results = [json.loads(line) for line in Path("marked.jsonl").read_text(encoding="utf-8").splitlines()]
+    automatic = sorted((each["question"], each["total"]) for each in results if each["decision"] == "auto")
+    assert (status, automatic) == (0, [("問1-1", 0), ("問1-1", 2), ("問1-2", 2), ("問1-2", 3)])
+    for words in ("add up to 10, but the stated total is 12", "no question like 2(2)", "may affect: 途中式も見る"):
+        assert words in said
+
+
+def test_rubric_prints_the_table_and_writes_a_file_that_means_the_same(konkyo):
+    status, said = konkyo("rubric key.csv -o key.yaml")
+    assert (status, read_rubric("key.yaml")) == (0, read_rubric("key.csv"))
+    assert "NOT UNDERSTOOD: 途中式も見る" in said
+    assert "記号選択" in konkyo("rubric class.csv --rubric key.csv --language ja")[1]
+    assert konkyo("rubric class.csv")[0] == 2
