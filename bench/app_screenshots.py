@@ -72,7 +72,7 @@ def mark_by_sample(page: Page, api: httpx.Client, shot: Shot) -> None:
 def mark_in_groups(page: Page, api: httpx.Client, shot: Shot) -> None:
     """The first screen of each kind is photographed."""
     hands, kinds = Browser(page), set()
-    while shown := hands.look(1):
+    while shown := hands.look():
         if (kind := page.get_attribute(".tiles", "data-kind")) not in kinds:
             kinds.add(kind)
             shot(f"05-{kind}", ".tile")

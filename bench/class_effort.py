@@ -1,10 +1,16 @@
 """Count the key presses and clicks that a careful teacher needs to mark a class in groups, from no marks.
 
 python bench/class_effort.py SHEET [--rubric FILE]
+python bench/class_effort.py FOLDER
 
 The teacher knows each true score and nothing else. On each screen they press "All of these" for a criterion where
 that leaves fewer to correct, click each score that is still wrong, wait for any learning to end, and press Enter.
-One more Enter leads from a question's last look to the next question. Rows with no marks are left out.
+They put right any wrong mark at the glance over the short answers. One more Enter leads from there, and from each
+question's last look, to the next thing to do. A sheet's rows with no marks are left out.
+
+A folder holds a whole test: answers.xlsx, the teacher's key-table.xlsx, and intended.csv with the `total` of each
+`question` and `text`. Setting it up counts too. A mark is then one present student's total on one question.
+
 The last line is JSON, where `identical_alone` is the cost of marking each different answer once, and
 `fell_back_to_quick` counts the questions whose model could not be had.
 """
@@ -22,6 +28,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -34,11 +41,24 @@ Scores = Mapping[str, float | None]
 WINDOW = {"width": 1440, "height": 900}
 MOST_BUTTONS = 16
 """A longer scale is a list, which takes one click to open and another to choose."""
+MOST_LEFT_OVER, MOST_SHORT_CARDS = 12, 16
+"""A key that leaves no more answers than the first shares a screen with others. The second fit on it in `WINDOW`."""
 
 
 class Shown(NamedTuple):
     text: str
     scores: Scores
+    question: int
+
+
+class Place(NamedTuple):
+    """A page, as its address names it."""
+
+    page: str
+    question: int = 0
+
+
+FIRST_QUESTION = Place("mark", 1)
 
 
 class Click(NamedTuple):
@@ -49,7 +69,12 @@ class Click(NamedTuple):
     score: float
 
 
-def corrections(shown: Sequence[Scores], wanted: Sequence[Scores]) -> Iterator[Click]:
+def corrections(shown: Sequence[Scores], wanted: Sequence[Scores], *, has_all: bool = True) -> Iterator[Click]:
+    """The fewest clicks. A screen that mixes questions has no "All of these"."""
+    if not has_all:
+        for card, (now, right) in enumerate(zip(shown, wanted, strict=True)):
+            yield from (Click(card, name, score) for name, score in right.items() if now[name] != score)
+        return
     for name in wanted[0]:
         now, right = [own[name] for own in shown], [own[name] for own in wanted]
         commonest, count = Counter(right).most_common(1)[0]
@@ -60,12 +85,16 @@ def corrections(shown: Sequence[Scores], wanted: Sequence[Scores]) -> Iterator[C
 
 
 class Hands(Protocol):
-    def look(self, question: int) -> list[Shown]:
-        """The screen; empty once the question's last look is showing."""
+    def place(self) -> Place: ...
+
+    def look(self) -> list[Shown]:
+        """The cards of the screen, or at the glance the answers that have a mark."""
 
     def click(self, click: Click) -> None: ...
     def confirm(self) -> None: ...
-    def go_on(self) -> None: ...
+
+    def go_on(self) -> bool:
+        """Press Enter where it only leads to another page, unless nothing is left but to give the marks back."""
 
 
 def wait_for_learning(api: httpx.Client, question: int) -> None:
@@ -73,33 +102,88 @@ def wait_for_learning(api: httpx.Client, question: int) -> None:
         time.sleep(0.2)
 
 
+def exam_at(api: httpx.Client) -> Any:
+    return api.get(str(api.base_url).rstrip("/")).raise_for_status().json()
+
+
 class Requests:
-    """Sends what the page would send."""
+    """Sends what the pages would send, and goes where `next-step.js` would lead."""
 
-    def __init__(self, api: httpx.Client) -> None:
-        self.api, self.exam = api, api.get(str(api.base_url).rstrip("/")).json()
+    def __init__(self, api: httpx.Client, first: Place = FIRST_QUESTION) -> None:
+        self.api, self.exam, self.has_glanced = api, exam_at(api), False
         self.cards: list[dict[str, Any]] = []
+        self._open(first)
 
-    def look(self, question: int) -> list[Shown]:
-        self.question = question
-        screen = self.api.get(f"grid/{question}/screen").raise_for_status().json()
-        self.progress, self.cards = screen["progress"], screen["cards"]
-        for card in self.cards:
-            names = self.exam["criteria_order"][self.progress["name"]]
-            card["scores"] = {name: card["suggested"].get(name, {}).get("score") for name in names}
-        return [Shown(card["text"], dict(card["scores"])) for card in self.cards]
+    def _get(self, path: str, **query: Any) -> Any:
+        return self.api.get(path, params=query).raise_for_status().json()
+
+    def _criteria(self, question: int) -> list[str]:
+        return list(self.exam["criteria_order"][self.exam["questions"][question - 1]["name"]])
+
+    def _with_left_overs(self) -> list[int]:
+        keyed = [question for question in self.exam["questions"] if question["by_keys"]]
+        few = (one["number"] for one in keyed if keyed[1:] and 0 < one["left_distinct"] <= MOST_LEFT_OVER)
+        return [number for number in few if len(self._criteria(number)) == 1]
+
+    def _open(self, place: Place) -> None:
+        self.at, self.exam = place, exam_at(self.api)
+        if place.page == "mark":
+            cards = self._get(f"grid/{place.question}/screen")["cards"]
+            self.cards = [card | {"question": place.question} for card in cards]
+        elif place.page == "short":
+            groups = self._get("short/left", question=numbers) if (numbers := self._with_left_overs()) else []
+            cards = [card | {"question": group["question"]} for group in groups for card in group["cards"]]
+            self.cards = cards[:MOST_SHORT_CARDS]
+        elif place.page == "glance":
+            counted = ((one["number"], answer) for one in self._get("short/counts") for answer in one["answers"])
+            self.cards = [answer | {"question": number} for number, answer in counted if answer["total"] is not None]
+            self.has_glanced = True
+        if place.page in ("mark", "short"):
+            for card in self.cards:
+                names = self._criteria(card["question"])
+                card["scores"] = {name: card["suggested"].get(name, {}).get("score") for name in names}
+            if not self.cards:
+                self._open(Place("look", place.question) if place.page == "mark" else Place("glance"))
+
+    def place(self) -> Place:
+        return self.at
+
+    def look(self) -> list[Shown]:
+        return [Shown(card["text"], dict(card["scores"]), card["question"]) for card in self.cards]
 
     def click(self, click: Click) -> None:
         for card in self.cards if click.card is None else [self.cards[click.card]]:
             card["scores"][click.criterion] = click.score
+        if self.at.page == "glance":
+            body = {"marker": "T", "answer": card["id"], "version": card["version"], "scores": card["scores"]}
+            card["version"] = self.api.post("marks", json=body).raise_for_status().json()["id"]
 
     def confirm(self) -> None:
-        cards = [{"answer": c["id"], **{key: c[key] for key in ("version", "scores", "suggested")}} for c in self.cards]
-        body = {"marker": "T", "rubric_version": self.progress["rubric_version"], "cards": cards}
-        self.api.post(f"grid/{self.question}/marks", json=body).raise_for_status()
+        groups: dict[int, dict[str, Any]] = {}
+        for card in self.cards:
+            version = self.exam["questions"][card["question"] - 1]["rubric_version"]
+            group = groups.setdefault(card["question"], {"rubric_version": version, "cards": []})
+            group["cards"].append({"answer": card["id"]} | {k: card[k] for k in ("version", "scores", "suggested")})
+        if self.at.page == "short":
+            questions = [group | {"question": number} for number, group in groups.items()]
+            self.api.post("short/marks", json={"marker": "T", "questions": questions}).raise_for_status()
+        else:
+            self.api.post(f"grid/{self.at.question}/marks", json={"marker": "T", **group}).raise_for_status()
+        self._open(self.at)
 
-    def go_on(self) -> None:
-        """The last look asks nothing of the server that a mark depends on."""
+    def go_on(self) -> bool:
+        after = self.at.question
+        others = [question for question in self.exam["questions"] if question["number"] != after]
+        waiting = sorted((one["number"] for one in others if one["stage"] != "done"), key=lambda n: n < after)
+        if set(self._with_left_overs()) - {after}:
+            self._open(Place("short"))
+        elif not self.has_glanced and any(one["by_keys"] and one["automatic"] for one in others):
+            self._open(Place("glance"))
+        elif waiting:
+            self._open(Place("mark", waiting[0]))
+        else:
+            return False
+        return True
 
 
 _READ_THE_CARDS = """tiles => tiles.map(tile => [
@@ -108,37 +192,60 @@ _READ_THE_CARDS = """tiles => tiles.map(tile => [
     const score = scale.querySelector("[aria-pressed=true]")?.dataset.score ?? scale.querySelector("select")?.value;
     return [scale.dataset.criterion, score ? Number(score) : null];
   })),
+  Number(tile.dataset.question ?? location.hash.split("/")[4]),
 ])"""
+_COUNTED = ".answer-count:not(.unscored)"
+_READ_THE_COUNTS = """chips => chips.map(chip => [
+  chip.title, JSON.parse(chip.dataset.scores), Number(chip.closest("section").dataset.question),
+])"""
+_READY = "[name=onward]:enabled"
 
 
 class Browser:
-    """Presses the page's own keys and buttons. `page` must be open at the first question."""
+    """Presses the pages' own keys and buttons, from wherever `page` is open."""
 
     def __init__(self, page: Any) -> None:
         self.page = page
 
-    def look(self, question: int) -> list[Shown]:
-        self.page.wait_for_selector("[name=onward]:enabled")
-        if self.page.locator(".look-page").count():
+    def place(self) -> Place:
+        self.page.wait_for_selector(_READY)
+        name, question, *_ = [*self.page.evaluate("location.hash").split("/")[3:], "", ""]
+        return Place(name or "overview", int(question or 0))
+
+    def look(self) -> list[Shown]:
+        if (page := self.place().page) == "look":
             return []
-        return [Shown(*own) for own in self.page.eval_on_selector_all(".tile", _READ_THE_CARDS)]
+        cards = (_COUNTED, _READ_THE_COUNTS) if page == "glance" else (".tile", _READ_THE_CARDS)
+        return [Shown(*card) for card in self.page.eval_on_selector_all(*cards)]
 
     def click(self, click: Click) -> None:
         place = self.page.locator(".all") if click.card is None else self.page.locator(".tile").nth(click.card)
+        if self.place().page == "glance":
+            # Its marks put the answers in order, so they are found as they first stood.
+            self.page.locator(f'.answer-count[data-answer="{self._counted[click.card or 0]}"]').click()
+            place = self.page.locator("dialog")
         scale = place.locator(f".picker[data-criterion={json.dumps(click.criterion, ensure_ascii=False)}]")
         if scale.locator("select").count():
             scale.locator("select").select_option(f"{click.score:g}")
         else:
             scale.locator(f'[data-score="{click.score:g}"]').click()
 
+    @cached_property
+    def _counted(self) -> list[str]:
+        return list(self.page.eval_on_selector_all(_COUNTED, "chips => chips.map(chip => chip.dataset.answer)"))
+
     def confirm(self) -> None:
         first = self.page.get_attribute(".tile", "data-answer")
         self.page.keyboard.press("Enter")
         self.page.wait_for_selector(f'.grid-page .tile[data-answer="{first}"]', state="detached")
 
-    def go_on(self) -> None:
+    def go_on(self) -> bool:
+        button = self.page.wait_for_selector(_READY)
+        if button.inner_text().startswith("Export the marks"):
+            return False
         self.page.keyboard.press("Enter")
-        self.page.wait_for_selector(".grid-page")
+        button.wait_for_element_state("hidden")
+        return True
 
 
 def start_exam(client: httpx.Client, answers: Sequence[Answer], rubric: bytes, model: str) -> str:
@@ -162,53 +269,73 @@ def scales_alone(answers: Sequence[Answer]) -> bytes:
     return json.dumps({"questions": questions}).encode()
 
 
-def play(
-    api: httpx.Client,
-    hands: Hands,
-    answers: Sequence[Answer],
-    wait: Callable[[httpx.Client, int], None] = wait_for_learning,
-) -> dict[str, Any]:
-    """Where identical answers have different true scores, the teacher gives the commonest, and the rest are wrong."""
-    exam, votes = api.get(str(api.base_url).rstrip("/")).json(), {}
-    for answer in answers:
-        votes.setdefault((answer.question, answer.text.strip()), Counter())[tuple(answer.scores.items())] += 1
-    truth = {key: dict(own.most_common(1)[0][0]) for key, own in votes.items()}
-    actions, screens = 0, 0
-    for question in exam["questions"]:
-        name, before = question["name"], actions
-        criteria = exam["rubric"]["questions"][name]["criteria"]
-        if question is not exam["questions"][0]:
-            hands.go_on()
-            actions += 1
-        while shown := hands.look(question["number"]):
-            wanted = [truth[name, card.text.strip()] for card in shown]
-            for click in corrections([card.scores for card in shown], wanted):
-                hands.click(click)
-                actions += 1 + (len(criteria[click.criterion]["scores"]) > MOST_BUTTONS)
-            wait(api, question["number"])
+Truth = Callable[[str, Shown], Mapping[str, float]]
+"""The scores that the teacher wants for a card of the question with this name."""
+Wait = Callable[[httpx.Client, int], None]
+
+
+class Effort(NamedTuple):
+    actions: int
+    screens: int
+
+
+def mark_everything(api: httpx.Client, hands: Hands, truth: Truth, wait: Wait) -> Effort:
+    """Follow Enter until nothing is left but to give the marks back."""
+    exam, actions, screens = exam_at(api), Counter[str](), 0
+    names = {question["number"]: question["name"] for question in exam["questions"]}
+    while True:
+        page, number = hands.place()
+        shown = hands.look() if page in ("mark", "short", "glance") else []
+        wanted, part = [truth(names[card.question], card) for card in shown], names.get(number, page)
+        for click in corrections([card.scores for card in shown], wanted, has_all=page == "mark"):
+            hands.click(click)
+            criteria = exam["rubric"]["questions"][names[shown[click.card or 0].question]]["criteria"]
+            actions[part] += 1 + (len(criteria[click.criterion]["scores"]) > MOST_BUTTONS) + (page == "glance")
+        if page == "mark":
+            wait(api, number)
+        if page in ("mark", "short"):
             hands.confirm()
-            actions, screens = actions + 1, screens + 1
-        print(f"{name}: {actions - before} actions for {question['answers'] * len(criteria)} marks", flush=True)
-    ended = (api.get(f"questions/{own['number']}").json() for own in exam["questions"])
-    if failures := [own["failure"] for own in ended if own["failure"]]:
+            screens += 1
+        elif not hands.go_on():
+            break
+        actions[part] += 1
+    print(", ".join(f"{part}: {count}" for part, count in actions.items()), flush=True)
+    return Effort(actions.total(), screens)
+
+
+def final_results(api: httpx.Client) -> list[Any]:
+    return [json.loads(line) for line in api.get("exports/marks.jsonl").raise_for_status().text.split("\n") if line]
+
+
+def figures(api: httpx.Client, effort: Effort, answers: int, marks: int, distinct: int, wrong: int) -> dict[str, Any]:
+    if failures := [question["failure"] for question in exam_at(api)["questions"] if question["failure"]]:
         print(f"The model gave way to quick: {failures[0]['message']}", file=sys.stderr)
-    final = [json.loads(line) for line in api.get("exports/marks.jsonl").raise_for_status().text.split("\n") if line]
-    marks = sum(len(answer.scores) for answer in answers)
-    wrong = sum(
-        result["decision"] != "marked" or result["criteria"][name]["score"] != score
-        for answer, result in zip(answers, final, strict=True)
-        for name, score in answer.scores.items()
-    )
     return {
-        "answers": len(answers),
+        "answers": answers,
         "marks": marks,
-        "screens": screens,
-        "actions": actions,
-        "actions_per_mark": round(actions / marks, 4),
-        "identical_alone": round(sum(map(len, truth.values())) / marks, 4),
+        "screens": effort.screens,
+        "actions": effort.actions,
+        "actions_per_mark": round(effort.actions / marks, 4),
+        "identical_alone": round(distinct / marks, 4),
         "wrong": wrong,
         "fell_back_to_quick": len(failures),
     }
+
+
+def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer], wait: Wait = wait_for_learning) -> dict[str, Any]:
+    """Where identical answers have different true scores, the teacher gives the commonest, and the rest are wrong."""
+    votes: dict[tuple[str, str], Counter[Any]] = {}
+    for answer in answers:
+        votes.setdefault((answer.question, answer.text.strip()), Counter())[tuple(answer.scores.items())] += 1
+    truth = {key: dict(given.most_common(1)[0][0]) for key, given in votes.items()}
+    effort = mark_everything(api, hands, lambda question, card: truth[question, card.text.strip()], wait)
+    wrong = sum(
+        result["decision"] == "review" or result["criteria"][name]["score"] != score
+        for answer, result in zip(answers, final_results(api), strict=True)
+        for name, score in answer.scores.items()
+    )
+    marks = sum(len(answer.scores) for answer in answers)
+    return figures(api, effort, len(answers), marks, sum(map(len, truth.values())), wrong)
 
 
 @contextmanager

@@ -138,7 +138,9 @@ def test_settings_count_the_automatic_marks_given_since_the_page_opened_and_answ
 
 
 def test_scores_left_unconfirmed_under_a_wrong_key_give_way_to_the_corrected_one(page, api):
-    group = Class.starting(api, sheet(["イ", "ウ"]), keyed("イ"), model="quick")
+    # A second criterion with no key, so that the cards still come to a person.
+    both = rubric(A={"key": {"accept": ["イ"]}}, B={"key_phrases": ["エ"]})
+    group = Class.starting(api, sheet(["イ", "ウ"]), both, model="quick")
     press(show(page, group), "Enter")
     page.wait_for_selector(".look-page")
     press(page, "z")

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from konkyo._core.messages import Text, tr
-from konkyo._core.records import Result
+from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import QuestionRubric
+from konkyo._files import Roster
 from konkyo._text.wording import fold
 
 Paper = Mapping[str, tuple[str, Result]]
@@ -77,6 +78,12 @@ def _doubt(responses: Sequence[_Response]) -> DoubtfulKey | None:
         return None
     ((text, _),) = Counter(response.text for response in rivals).most_common(1)
     return DoubtfulKey(text, len(strongest), agreeing, right)
+
+
+def papers_in(answers: Sequence[Answer], results: Sequence[Result], roster: Roster) -> Iterator[Paper]:
+    """Each student's paper, from a sheet's answers and their results."""
+    for student in roster.students:
+        yield {question: (answers[at].text, results[at]) for question, at in student.answers.items()}
 
 
 def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubric]) -> dict[str, DoubtfulKey]:

@@ -166,6 +166,7 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
           class: `${kind} ${answer.text === warning?.text ? "doubted" : ""}`,
           title: answer.text,
           "data-answer": answer.id,
+          "data-scores": JSON.stringify(answer.scores),
           onclick: () => putRight(question, answer),
         },
         h("span.sign", SIGNS[kind], kind === "some" && answer.total),
