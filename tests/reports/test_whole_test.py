@@ -5,15 +5,17 @@ import re
 import zipfile
 from dataclasses import replace
 
-from reports.test_pages import articles, browser  # noqa: F401
+import pytest
+from reports.test_pages import articles, browser, english  # noqa: F401
 
 from konkyo import Answer, Result
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files import Roster, Student
 from konkyo._files.rubrics import key_from_dict
 from konkyo._marking.absence import absent_result
+from konkyo._marking.awards import with_award
 from konkyo._marking.results import build_result
-from konkyo._reports import write_feedback_pages
+from konkyo._reports import write_class_page, write_feedback_pages
 from konkyo._reports.class_figures import figures_of
 from konkyo._reports.student_marks import class_marks
 
@@ -40,7 +42,7 @@ def sitting(rubric, papers, **fields):
         for name, (text, scores) in paper.items():
             answers.append(answer := Answer(id=student.id, question=name, text=text, scores=scores))
             waiting = Result(id=answer.id, question=name, total=2, decision="review", criteria={})
-            result = build_result(answer, rubric[name]) if scores else waiting
+            result = with_award(build_result(answer, rubric[name]) if scores else waiting, rubric[name])
             results.append(absent_result(answer) if student.absent else result)
     roster = Roster(students=students, questions=list(rubric), joined_by=(), names=(), details=())
     return {"answers": answers, "results": results, "rubric": Rubric(rubric), "roster": roster}
@@ -99,11 +101,44 @@ def test_a_file_of_one_student_holds_nothing_of_anothers(tmp_path):
     assert "同名" not in pages[0] and "Pupil" not in pages[1]
 
 
+def test_the_absent_and_questions_dropped_or_given_move_no_statistic(tmp_path):
+    plain = figures_of(class_marks(**sitting(THREE, choices(*ROWS))))
+    rubric = THREE | {"3(1)": replace(CHOICE, award="dropped"), "3(2)": replace(CHOICE, award="everyone")}
+    papers = choices(*(row + more for row, more in zip(ROWS, ("ウア", "??", "アウ") * 2, strict=True)), "アアアアア")
+    given = sitting(rubric, papers, s6={"absence": "inferred", "estimate": 1})
+    figures = figures_of(class_marks(**given))
+    assert (figures.alpha, figures.questions[:3]) == (plain.alpha, [
+        replace(before, question=now.question) for before, now in zip(plain.questions, figures.questions, strict=False)
+    ])  # fmt: skip
+    assert (figures.everybody.summary.mean, figures.full_marks) == (pytest.approx(plain.everybody.summary.mean + 2), 8)
+    second = sheets(tmp_path, given)[1]
+    assert "Total 6 / 8 Knowledge and skills 6 / 8" in second
+    assert second.endswith("3(1) ? – Not counted 3(2) ? ○ 2 / 2 Given to everyone")
+
+    write_class_page(tmp_path / "class.html", **given)
+    source = (tmp_path / "class.html").read_text(encoding="utf-8")
+    for expected in (
+        "Students counted 6 Absent 1 Mean 5.3 / 8",
+        "問2 33% 0.7 / 2 0.63 ア 2 イ 1 ○ウ 2 エ 1",
+        "1組 2組 Everybody Students counted 3 3 6 Mean 6.7 4.0 5.3",
+    ):
+        assert expected in english(source)
+    assert not re.search(r"Pupil|s000\d", source)
+
+
 def test_while_a_question_is_unmarked_the_totals_are_everybodys_on_the_others():
     figures = figures_of(class_marks(**sitting(THREE, choices("ウウウ", "ウア?", "アア?", "アウ?"))))
     assert (figures.everybody.summary.students, figures.everybody.summary.mean, figures.full_marks) == (4, 2, 4)
     last = figures.questions[-1]
     assert (figures.questions_left_out, last.rate, last.mean, last.discrimination) == (["問2"], (0.25, 1), None, None)
+
+
+def test_the_class_page_warns_of_a_key_that_the_strongest_reject(tmp_path):
+    given = sitting(dict.fromkeys(NAMES, CHOICE), choices(*["ウウウウイ"] * 6, *["アアアアウ"] * 6))
+    write_class_page(tmp_path / "class.html", **given)
+    assert re.findall(r"(\S+): Check the key", english((tmp_path / "class.html").read_text(encoding="utf-8"))) == [
+        "3(2)"
+    ]
 
 
 def whole_test(short, lengths):

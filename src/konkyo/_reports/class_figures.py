@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from konkyo._core.records import plain_number
 from konkyo._marking import statistics
+from konkyo._marking.doubtful_keys import DoubtfulKey, doubtful_keys
 from konkyo._marking.statistics import FEWEST_TO_SHOW, Rate, Summary
 from konkyo._reports.questions import QuestionView, Subtotal, bars_of
 from konkyo._reports.student_marks import ClassMarks, Line, StudentMarks
@@ -31,6 +32,7 @@ class QuestionFigures:
     choices: Sequence[Choice]
     blank: int
     awaiting: int
+    doubt: DoubtfulKey | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,11 @@ def figures_of(marks: ClassMarks) -> Figures:
     }
     tops = {None if None in scale else plain_number(sum(filter(None, scale))) for scale in scales}
     full_marks = tops.pop() if len(tops) == 1 else None
+    papers = (
+        {line.question.name: (line.row.answer.text, line.row.result) for line in student.lines if line.row}
+        for student in students
+    )
+    doubts = doubtful_keys(papers, {question.name: question.rubric for question in marks.questions})
     return Figures(
         everybody=group("", range(len(students))),
         classes=[group(name, members) for name, members in shown.items()] if len(shown) > 1 else [],
@@ -130,6 +137,7 @@ def figures_of(marks: ClassMarks) -> Figures:
                 choices=_choices(question, lines),
                 blank=0 if question.rubric.marks_only else sum(map(_is_unanswered, lines)),
                 awaiting=sum(line.sign == "awaited" for line in lines),
+                doubt=doubts.get(question.name),
             )
             for question in marks.questions
             for lines in [marks.lines[question.name]]

@@ -73,6 +73,7 @@ def word(key: str) -> Markup:
     return both(_WORDS[key])
 
 
+@lru_cache(maxsize=4096)
 def points(score: float) -> str:
     return str(plain_number(score)).replace("-", "−")
 
@@ -82,6 +83,7 @@ def figure(value: float | None, spec: str = ".1f") -> str:
     return "–" if value is None or math.isnan(value) else format(Figure(value), spec).replace("-", "−")
 
 
+@lru_cache(maxsize=4096)
 def percent(chance: float) -> str:
     """Never 100% for a chance that is less than certain."""
     return figure(1 if chance >= 1 else min(chance, 0.99), ".0%")

@@ -17,6 +17,7 @@ from konkyo._core.records import Answer, Result, plain_number
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, Student, roster_of
 from konkyo._marking.audit import rests_on_a_model
+from konkyo._marking.awards import with_award
 from konkyo._marking.essays import are_essays, is_trait
 from konkyo._marking.statistics import FEWEST_TO_SHOW, Rate, Standing, correct_rate, mean_points, standings
 from konkyo._reports.questions import QuestionView, Row, Subtotal, aspect_views, questions_of, rows_of
@@ -156,9 +157,14 @@ def _is_written(question: QuestionView, texts: Sequence[str]) -> bool:
 def _points(question: QuestionView, row: Row | None) -> float | None:
     if question.rubric.award == "dropped":
         return None
-    if row is None:
-        return question.full_marks if question.rubric.award else 0
-    return row.result.total if row.result.decision in ("auto", "marked") else None
+    result = (row or _unanswered(question)).result
+    return result.total if result.decision in ("auto", "marked") else None
+
+
+def _unanswered(question: QuestionView) -> Row:
+    """Stand in for an answer that was not received. It scores nothing, unless everyone gets the points."""
+    nothing = Result(id="", question=question.name, total=0, decision="auto", criteria={})
+    return Row(Answer(text=""), with_award(nothing, question.rubric), question)
 
 
 def _sum_of(lines: Sequence[Line]) -> tuple[float | None, float | None]:
@@ -203,7 +209,9 @@ def class_marks(
         lines = [Line(question, row, _points(question, row), question.name in written) for question, row in asked]
         if student.in_doubt:
             return StudentMarks(student, lines, None, None, (), ())
-        counted = [(question, row) for question, row in asked if question.rubric.award != "dropped"]
+        counted = [
+            (question, row or _unanswered(question)) for question, row in asked if question.rubric.award != "dropped"
+        ]
         whole, sections = _sum_of(lines), _by_section(lines) if has_sections else []
         return StudentMarks(student, lines, *whole, aspect_views(headings, counted), sections)
 
