@@ -79,6 +79,8 @@ def test_python_tells_absence_from_a_lone_blank():
     sheet = read_sheet("test.csv")
     grader = Grader.fit(sheet, rubric="rubric.json")
     assert grader.grade(sheet).to_frame().groupby("question").total.mean()["1(1)"] == 1
+    Path("one.csv").write_text("氏名,1(1) 解答\n高橋,\n田中,\n", encoding="utf-8")
+    assert [one.decision for one in grader.grade(read_sheet("one.csv", roster="roster.csv"))] == ["auto", "absent"]
     lone, stated = grader.grade(
         [Answer(id="a", question="1(1)", text=""), Answer(id="b", question="1(1)", text="欠席")]
     )
@@ -165,11 +167,26 @@ def test_marks_for_a_drawing_wait_for_a_person_and_then_count(run, header):
 def test_a_sheet_of_marks_alone_is_added_up(run, suffix):
     cells = [["佐藤", 2, 0, 5], ["鈴木", 0, 3, 4], ["高橋", 2, "", 0], ["田中", "欠", "欠", "欠"], ["伊藤", "", "", ""]]
     rows = [dict(zip(("氏名", "問1", "問2", "問3"), row, strict=True)) for row in cells]
-    rows = mark(run, f"marks{suffix}", f"first{suffix}", rows, "")
+    rows = mark(run, f"marks{suffix}", f"first{suffix}", rows, "--report r.html")
     assert totals(f"first{suffix}") == {"佐藤": "7", "鈴木": "7", "高橋": "", "田中": "欠席", "伊藤": ""}
     rows[2]["問2"] = 1
     mark(run, f"first{suffix}", f"second{suffix}", rows, "")
     assert totals(f"second{suffix}")["高橋"] == "3"
+
+
+def test_marks_alone_are_no_part_of_a_models_test(run):
+    rows = [{"氏名": f"生徒{n}", "解答": "雲" * (1 + n % 2) + str(n), "得点": n % 2, "作図": n % 3} for n in range(12)]
+    rows[0]["解答"] = "欠席"
+    rows[0]["作図"] = 2
+    mark(run, "both.csv", "first.csv", rows, "--report r.json --save-model model")
+    assert list(totals("first.csv").values())[:3] == ["2", "2", "2"]
+    run("evaluate model both.csv -o e.json --sample 0")
+    assert [list(json.loads(Path(name).read_text())["questions"]) for name in ("r.json", "e.json")] == [["q1"]] * 2
+
+
+def test_numbers_that_a_key_credits_are_not_taken_for_marks(refusal):
+    Path("test.csv").write_text("氏名,1(1),1(2),2(1)\n佐藤,0,3,1\n鈴木,2,0,0\n", encoding="utf-8")
+    assert "answers, or their marks" in refusal("mark test.csv --rubric rubric.json")
 
 
 def test_a_drawing_beside_typed_answers_needs_no_rubric_of_its_own():

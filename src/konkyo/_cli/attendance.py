@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.rubric import QuestionRubric
-from konkyo._files import Roster, Sheet, Student, check_matches, read_roster
-from konkyo._files.refusals import located
+from konkyo._files import Roster, Sheet, Student
+from konkyo._files.sheets.reading import on_roster
 
 _MOST_NAMED = 40
 
@@ -18,25 +17,7 @@ def with_students(sheet: Sheet, roster: Path | None, rubrics: Mapping[str, Quest
     """The sheet with its absent students noted. Anyone who cannot be placed on the roster for certain is refused."""
     from konkyo._grading.attendance import with_attendance
 
-    listed = read_roster(roster) if roster else None
-    sheet = with_attendance(sheet, listed, rubrics)
-    if roster is None:
-        return sheet
-    try:
-        if sheet.roster.question:
-            raise sheet.roster.question
-        check_matches(sheet.roster)
-        if all(student.unlisted for student in sheet.roster.students if student.answers):
-            raise InputError(
-                tr(
-                    "none of its students is in {roster}. Give the roster of this class, with the ids, or the "
-                    "numbers, or the names that the answers have.",
-                    roster=roster.name,
-                )
-            )
-    except InputError as error:
-        raise located(error, sheet.path.name) from None
-    return sheet
+    return with_attendance(on_roster(sheet, roster) if roster else sheet, None, rubrics)
 
 
 def _names(students: list[Student]) -> Text:

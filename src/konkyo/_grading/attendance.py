@@ -28,6 +28,8 @@ def _noted(answers: Sequence[Answer], students: Roster) -> list[Answer]:
     def noted(answer: Answer, is_absent: bool) -> Answer:
         if is_absent:
             return replace(answer, absent=True, scores={}, second_scores={}, evidence={}, picked=False)
+        if says_absent(answer.text):  # It must stay an answer when it is graded apart from the student's others.
+            return replace(answer, absent=False)
         return replace(answer, absent=None) if answer.absent else answer
 
     return [noted(answer, student.absent) for answer, student in zip(answers, students.by_position(), strict=True)]

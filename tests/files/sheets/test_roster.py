@@ -48,6 +48,7 @@ def seats(path):
         ),
         ("Student ID,Last name,First name,Grade,Section\n007,Lee,Ann,9,B\n", [("007", "9-B", "", "Ann Lee")]),
         ("No.,組,出席番号,氏名\n1,2,7,佐藤\n", [("2-7", "2", "7", "佐藤")]),
+        ("学籍番号,番号,氏名\nS1,1,**佐藤**\nTotal,1,\n※転出は除く,,\n", [("S1", "", "1", "**佐藤**")]),
         ("Name\nAnn Lee\nMax\n", [("Ann Lee", "", "", "Ann Lee"), ("Max", "", "", "Max")]),
     ],
 )

@@ -68,7 +68,7 @@ def _write_report(
     from konkyo._reports.page import page_language
     from konkyo._reports.signoff import joined_reports, save_report, summary_lines, write_report
 
-    if not any(answer.scores and not answer.picked for answer in sheet):
+    if not any(one.scores and not (one.picked or grader.model_of(one).rubric.marks_only) for one in sheet):
         report = replace(joined_reports([], grader.budget), sheet=sheet.path.name, marking=marking)
         save_report(path, report, page_language(None, (answer.text for answer in sheet)))
         return summary_lines(report)

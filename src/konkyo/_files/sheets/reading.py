@@ -22,6 +22,7 @@ from konkyo._files.sheets.json_records import as_table
 from konkyo._files.sheets.layout.columns import Layout, Row, TableSample
 from konkyo._files.sheets.layout.guessing import layout_of
 from konkyo._files.sheets.layout.rows import find_header
+from konkyo._files.sheets.matching import check_matches, match_roster
 from konkyo._files.sheets.options import Blanks, ReadOptions, Repeats, WorksheetKind, Zeros
 from konkyo._files.sheets.record_sources import (
     annotation_records,
@@ -34,6 +35,7 @@ from konkyo._files.sheets.record_sources import (
     open_records,
     record_lines,
 )
+from konkyo._files.sheets.roster import read_roster
 from konkyo._files.sheets.row_reader import joined_sample, open_table, open_worksheets
 from konkyo._files.sheets.sheet import Sheet, SheetStream, check_size, no_answers
 from konkyo._files.sheets.worksheets import open_workbook
@@ -90,11 +92,13 @@ def read_sheet(
     grades: str | None = None,
     repeats: Repeats | None = None,
     zeros: Zeros | None = None,
+    roster: str | os.PathLike[str] | None = None,
 ) -> Sheet:
     """Read the answers in a CSV, XLSX, JSON or JSON Lines file, zipped or not, or in a pandas data frame.
 
     NaN is an empty cell. Everything is guessed, and `Sheet.description` says how; each keyword overrides one guess.
     A column is named by its header or its letter, and "A=column" also gives the name of its criterion or question.
+    `roster` is the school's list of students, which may say who was absent.
     A file that is damaged or can be read in two ways raises `InputError`. docs/reference/sheets.md has the rules.
 
     >>> import pandas
@@ -124,7 +128,28 @@ def read_sheet(
         repeats=repeats,
         zeros=zeros,
     )
-    return Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
+    sheet = Sheet(open_frame(path, options)) if is_frame(path) else load_sheet(as_path("path", path), options)
+    return sheet if roster is None else on_roster(sheet, as_path("roster", roster))
+
+
+def on_roster(sheet: Sheet, roster: Path) -> Sheet:
+    """The sheet with the roster's students. Anyone who cannot be placed on it for certain is refused."""
+    students = match_roster(sheet.roster, read_roster(roster))
+    try:
+        if students.question:
+            raise students.question
+        check_matches(students)
+        if all(student.unlisted for student in students.students if student.answers):
+            raise InputError(
+                tr(
+                    "none of its students is in {roster}. Give the roster of this class, with the ids, or the "
+                    "numbers, or the names that the answers have.",
+                    roster=roster.name,
+                )
+            )
+    except InputError as error:
+        raise located(error, sheet.path.name) from None
+    return sheet.with_roster(students)
 
 
 def _names(columns: Sequence[str]) -> tuple[str, ...]:

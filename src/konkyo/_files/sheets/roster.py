@@ -132,10 +132,10 @@ def _is_a_student(cells: Mapping[str, str], has_names: bool) -> bool:
     names = [cell for header, cell in cells.items() if meaning_of(header).kind in ("name", "id", "account") and cell]
     numbers = [cell for header, cell in cells.items() if meaning_of(header).kind == "number" and cell]
     who = names if has_names else names + numbers
-    if any(cell.startswith(("※", "*", "#end", "```")) for cell in (*numbers, *names)):
+    if not (names and numbers) and any(cell.startswith(("※", "* ", "#end", "```")) for cell in who + numbers):
         return False
-    is_a_count = any(_COUNTS_STUDENTS.fullmatch(fold(cell)) and not fold(cell).isdecimal() for cell in who + numbers)
-    return bool(who) and not (is_a_count and not (numbers and numbers[0].isdecimal()))
+    counts = [cell for cell in who + numbers if _COUNTS_STUDENTS.fullmatch(fold(cell)) and not fold(cell).isdecimal()]
+    return bool(who) and not counts
 
 
 def _lines(name: str, worksheet: str, rows: Sequence[Row]) -> Iterator[_Line]:

@@ -275,7 +275,9 @@ def build_report(
     if sample is not None and sample < 0:
         raise InputError(tr("--sample is {sample}, but must be a number of answers, 0 or more.", sample=sample))
     questions = by_question(answers)
-    models = {name: grader.model_of(group[0]) for name, group in questions.items() if any(a.scores for a in group)}
+    marked = {name: grader.model_of(group[0]) for name, group in questions.items() if any(a.scores for a in group)}
+    marks_only = {name for name, question in marked.items() if question.rubric.marks_only}
+    models = {name: question for name, question in marked.items() if name not in marks_only}
     if not models:
         raise _nothing_to_compare(answers, grader, held_out)
     methods = grader.evidence_methods(method)
@@ -311,7 +313,7 @@ def build_report(
         budget=plan.budget,
         limits=findings.LIMITS,
         verdict=_worst(reports.values()),
-        warnings=[findings.question_left_out(name) for name in questions if name not in reports],
+        warnings=[findings.question_left_out(name) for name in questions if name not in {*reports, *marks_only}],
         questions=reports,
     )
 

@@ -64,15 +64,17 @@ def _guessed(meanings: Sequence[Meaning], table: TableSample) -> _Found:
     scores = [index for index in free if meanings[index].kind == "score" and meanings[index].subject]
     if texts and not scores and all(meanings[at].subject for at in texts) and _hold_marks(texts, meanings, table):
         return {index: _name(index, meanings, table) for index in texts}
-    # Beside one column headed 解答, any other marks are its criteria.
-    if not all(meanings[index].subject for index in texts):
-        return {}
     drawn = [
         index
         for index in free
         if meanings[index].kind in ("unknown", "score", "text") and _NEVER_TYPED.search(table.headers[index])
         if len(table.headers[index]) <= 16 and look_like_marks(table.values[index])
     ]
+    if not all(meanings[index].subject for index in texts):
+        # Beside one column headed 解答, several columns of marks are its criteria.
+        unheaded = [at for at in free if meanings[at].kind == "unknown" and look_like_marks(table.values[at])]
+        is_lone = len(drawn) == 1 and drawn == unheaded and not scores and len(texts) == 1
+        return {drawn[0]: _name(drawn[0], meanings, table)} if is_lone else {}
     answered = [meanings[index].subject for index in texts if index not in drawn]
     scored = [meanings[index].subject for index in scores]
 
