@@ -1,7 +1,5 @@
 """A pile is written as words: "a1" is page 1 of a's paper, "?" a foreign page, "-" an empty back, "|" a new file."""
 
-import base64
-import zlib
 from dataclasses import replace
 from itertools import product
 
@@ -12,7 +10,7 @@ from konkyo._scans.boxes import Box
 from konkyo._scans.page_order import certain_runs
 from konkyo._scans.pages import Source
 from konkyo._scans.papers import Correction, assemble
-from konkyo._scans.pile import PageRecord
+from konkyo._scans.pile import PageRecord, fingerprint_of
 
 
 def records_of(pile, names=False):
@@ -23,8 +21,8 @@ def records_of(pile, names=False):
             if word in "?-":
                 records.append(PageRecord(source, misfit="foreign" if word == "?" else "empty"))
                 continue
-            writing = np.random.default_rng(list(word.encode())).random(2000) < 0.05
-            fingerprint = base64.b64encode(zlib.compress(bytes(15 * writing.astype(np.uint8)))).decode()
+            writing = np.random.default_rng(list(word.encode())).random((50, 40)) < 0.05
+            fingerprint = fingerprint_of(15 * writing.astype(np.uint8))
             readings = ({"text": word[0] * 4 * names}, {"text": word})
             records.append(PageRecord(source, int(word[1]), readings=readings, fingerprint=fingerprint))
     return records
@@ -89,6 +87,19 @@ def test_a_person_joins_skips_and_names():
     assert words(pile) == "a1a2 b1b2 c1c2 d1d2"
     assert [paper.id for paper in pile.papers][:2] == ["17", "paper-file0-p3"]
     assert not any(page.note for page in pile.pages)
+
+
+def test_a_mistyped_paper_is_not_taken_for_a_student():
+    pile = gathered(records_of("a1 b1"), 1, corrections={"s0-2": Correction("paper-fiel0")})
+    assert ([paper.id for paper in pile.papers], len(pile.notes)) == (["paper-file0", "paper-file0-p2"], 1)
+
+
+def test_the_same_answers_under_another_name_are_no_second_scan():
+    first, second = records_of("a1 b1")
+    writing = first.writing().copy()
+    writing[:4] = second.writing()[:4]
+    boxes = [Box("name", "", 1, 0, 0, 1, 0.08), Box("answer", "1", 1, 0, 0.08, 1, 0.9)]
+    assert len(assemble([first, replace(second, fingerprint=fingerprint_of(writing))], boxes).papers) == 2
 
 
 def test_two_papers_that_are_given_to_one_student_both_wait():

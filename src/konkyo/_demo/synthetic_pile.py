@@ -147,10 +147,14 @@ class PileFiles:
     rubric: Path
     roster: Path
 
+    @classmethod
+    def within(cls, folder: Path) -> PileFiles:
+        return cls(*(folder / name for name in ("scans.pdf", "blank.pdf", "boxes.csv", "rubric.json", "roster.csv")))
+
 
 def write_pile(folder: Path, test: SyntheticTest, scans: Sequence[Picture], students: int) -> PileFiles:
     """Write all that `konkyo scan` takes, for a class of so many."""
-    files = PileFiles(*(folder / name for name in ("scans.pdf", "blank.pdf", "boxes.csv", "rubric.json", "roster.csv")))
+    files = PileFiles.within(folder)
     save_pages(files.scans, scans)
     save_pages(files.blank, [test.blank(page) for page in range(1, test.page_count + 1)])
     write_boxes(files.boxes, test.boxes)

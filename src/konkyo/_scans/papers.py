@@ -47,7 +47,11 @@ FATES: dict[Fate, Text] = {
 Backs = Literal["first", "same", "reversed"]
 """Each back lies before its front; or all the backs follow all the fronts, in the same order or reversed."""
 
-_SAME_WRITING = 0.9
+OWN_ID = "paper-"
+"""Starts the id of a paper whose student is not known."""
+_SAME_WRITING, _SAME_IN_A_BOX = 0.88, 0.85
+"""Cosines between fingerprints."""
+_LEAST_IN_A_BOX = 30
 _LEAST_WRITING = 60
 """In a fingerprint's cells. Two pupils may well write one stroke alike."""
 _UNPLACED = ("foreign", "edition", "ambiguous", "cut", "unreadable")
@@ -135,10 +139,23 @@ def _other_editions(records: Mapping[int, PageRecord]) -> tuple[set[int], bool]:
     return {index for index, record in records.items() if not excused.issuperset(record.changes)}, bool(usual)
 
 
-def _doubles(records: Mapping[int, PageRecord]) -> dict[int, int]:
+def _agree_in_every_box(one: PageRecord, other: PageRecord, boxes: Sequence[Box]) -> bool:
+    """Whether no box tells two pages apart, as the name does where two pupils' answers look the same."""
+    pages = np.array([one.writing(), other.writing()], np.float32)
+    for left, top, right, bottom in (box.pixels(pages.shape[1:]) for box in boxes if box.page == one.sheet):
+        first, second = pages[:, top:bottom, left:right].reshape(2, -1)
+        is_written = max(first.sum(), second.sum()) >= _LEAST_IN_A_BOX
+        if is_written and first @ second <= _SAME_IN_A_BOX * np.linalg.norm(first) * np.linalg.norm(second):
+            return False
+    return True
+
+
+def _doubles(records: Mapping[int, PageRecord], boxes: Sequence[Box]) -> dict[int, int]:
     """Among copies of one page, give the earlier scan of each that has the very same writing."""
     indices = list(records)
-    rows = sparse.vstack([sparse.csr_matrix(record.writing()[None], dtype=np.float32) for record in records.values()])
+    rows = sparse.vstack(
+        [sparse.csr_matrix(record.writing().reshape(1, -1), dtype=np.float32) for record in records.values()]
+    )
     lengths = np.sqrt(np.asarray(rows.multiply(rows).sum(1))).ravel()
     rows = sparse.diags((rows.getnnz(1) >= _LEAST_WRITING) / np.maximum(lengths, 1)) @ rows
     first_copies: dict[str, int] = {}
@@ -148,8 +165,9 @@ def _doubles(records: Mapping[int, PageRecord]) -> dict[int, int]:
         for position, row in enumerate(likeness, start):
             index = indices[position]
             earlier = first_copies.setdefault(original_key(records[index].source.key), index)
-            if earlier == index and position and row[:position].max() > _SAME_WRITING:
-                earlier = indices[int(row[:position].argmax())]
+            if earlier == index:
+                alike = (indices[at] for at in np.argsort(-row[:position])[:3] if row[at] > _SAME_WRITING)
+                earlier = next((i for i in alike if _agree_in_every_box(records[i], records[index], boxes)), index)
             if earlier != index:
                 found[index] = earlier
     return found
@@ -192,10 +210,21 @@ class _Assembly:
                     page=sheet,
                 )
                 self.notes.append(message)
-            for index, earlier in _doubles(self.placed(sheet)).items():
+            for index, earlier in _doubles(self.placed(sheet), self.boxes).items():
                 if self.records[index].use_as is None:
                     note = tr("It is a second scan of {page}, and is left out.", page=_named(self.records[earlier]))
                     self.pages[index] = Page(self.records[index], "doubled", note=note)
+
+    def check_corrections(self) -> None:
+        """Set aside a person's word for a paper that does not exist, lest it pass for a student's id."""
+        papers = {self.own_ids[index] for index in self.placed()}
+        for index, said in enumerate(self.said):
+            if said.student.startswith(OWN_ID) and said.student not in papers:
+                self.said[index] = replace(said, student="")
+                page = _named(self.records[index])
+                self.notes.append(
+                    tr("{page} is given to {paper}, but there is no such paper.", page=page, paper=said.student)
+                )
 
     def read_names(self, roster: Roster | None) -> None:
         items = {}
@@ -352,7 +381,7 @@ def _own_ids(records: Sequence[PageRecord]) -> list[str]:
     ids: dict[str, None] = {}
     for record in records:
         stem, page = PurePath(record.source.file).stem, record.source.page
-        name = f"paper-{stem}" + f"-p{page}" * (page > 1)
+        name = f"{OWN_ID}{stem}" + f"-p{page}" * (page > 1)
         ids[next(new for n in count(1) if (new := name + f"-{n}" * (n > 1)) not in ids)] = None
     return list(ids)
 
@@ -375,6 +404,7 @@ def assemble(
     """
     assembly = _Assembly(records, boxes, corrections or {})
     assembly.set_aside()
+    assembly.check_corrections()
     assembly.read_names(roster)
     owners = assembly.owners(assembly.runs(backs), roster is not None)
     papers = [assembly.paper(name, indices, roster is not None) for name, indices in owners.items()]

@@ -64,7 +64,12 @@ class PageRecord:
 
     def writing(self) -> Picture:
         """Give the amount of writing in each cell of the page, from 0 to 15."""
-        return np.frombuffer(zlib.decompress(base64.b64decode(self.fingerprint)), np.uint8)
+        data = zlib.decompress(base64.b64decode(self.fingerprint))
+        return np.frombuffer(data, np.uint8, offset=1).reshape(-1, data[0])
+
+
+def fingerprint_of(writing: Picture) -> str:
+    return base64.b64encode(zlib.compress(bytes([writing.shape[1]]) + writing.tobytes())).decode()
 
 
 def _save(picture: Picture, path: Path) -> None:
@@ -97,9 +102,11 @@ class Scanner:
         image = f"{source.key}/page.jpg"
         try:
             placement = self._aligner.place(picture, use_as)
-        except UnplacedError as error:
+        except (UnplacedError, cv2.error, np.linalg.LinAlgError) as error:
+            # A fit that breaks the arithmetic is no fit.
+            unplaced = error if isinstance(error, UnplacedError) else UnplacedError("foreign")
             _save(resized(picture, _PREVIEW_SIDE), folder / image)
-            return PageRecord(source, error.page, error.misfit, image, use_as=use_as)
+            return PageRecord(source, unplaced.page, unplaced.misfit, image, use_as=use_as)
         _save(placement.image, folder / image)
         if not self._is_whole(placement):
             return PageRecord(source, placement.page, "cut", image, use_as=use_as)
@@ -120,4 +127,4 @@ class Scanner:
         writing = ((ink_of(placement.grey) > 70) & self._bare[placement.page - 1]).view(np.uint8) * np.uint8(15)
         height, width = (side // _CELL for side in writing.shape)
         cells = cv2.resize(writing[: height * _CELL, : width * _CELL], (width, height), interpolation=cv2.INTER_AREA)
-        return base64.b64encode(zlib.compress(cells.tobytes())).decode()
+        return fingerprint_of(cells)

@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from konkyo._cli.commands.scans import scan_files
 from konkyo._cli.options import open_sheet
 from konkyo._cli.outputs import Outputs, rubric_of
 from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import Tally, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
+from konkyo._core.messages import tr
 from konkyo._files import ReadOptions
-from konkyo._scans.recogniser_files import RECOGNISER, copy_recogniser, fetch_recogniser, take_in_recogniser
+from konkyo._scans.recogniser_files import (
+    RECOGNISER,
+    copy_recogniser,
+    fetch_recogniser,
+    find_recogniser,
+    take_in_recogniser,
+)
 from konkyo.scorers import _hub
 from konkyo.scorers._hub import cache_of, needed
 from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
@@ -37,12 +48,50 @@ def demo(
     notes = results.notes()
     outputs.write(answers, results, rubric_of(answers, grader), notes, [DEMO_NOTE])
     outputs.summarise(Tally.of(results), notes)
-    for source in (demo_sheet(), demo_rubric()):
-        # The user may have edited an earlier copy.
-        if not (output / source.name).exists():
-            with atomic_file(output / source.name) as copy:
-                copy.write_bytes(source.read_bytes())
+    _copy_missing([demo_sheet(), demo_rubric()], output)
     say("Open that page in a browser. The sheet and rubric behind it are in the same folder.")
+    _demo_on_paper(output / "paper")
+
+
+def _copy_missing(sources: Iterable[Path], folder: Path) -> None:
+    for source in sources:
+        # The user may have edited an earlier copy.
+        if not (folder / source.name).exists():
+            with atomic_file(folder / source.name) as copy:
+                copy.write_bytes(source.read_bytes())
+
+
+def _demo_on_paper(folder: Path) -> None:
+    from konkyo._demo import DEMO_NOTE
+    from konkyo._demo.synthetic_pile import PileFiles, demo_pile
+    from konkyo._grading.grader import Grader
+
+    outputs, sheet, files = (
+        Outputs(folder.absolute() / "results.html"),
+        folder / "answers.jsonl",
+        PileFiles.within(folder),
+    )
+    reserve_output(outputs.results, may_set_aside=True)
+    say("")
+    say(tr("Now a test on paper. Konkyo drew its handwriting, which is neater than a pupil's."))
+    with tempfile.TemporaryDirectory() as scratch:
+        _copy_missing(astuple(demo_pile(Path(scratch), students=3)), folder)
+    if (recogniser := find_recogniser(download=False)) is None:
+        say(tr("No handwriting model is at hand, so only the empty boxes are marked. `konkyo download` fetches one."))
+    scan_files([files.scans], [files.blank], files.boxes, sheet, files.rubric, files.roster, recogniser)
+    answers = open_sheet(sheet, ReadOptions())
+    grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=files.rubric)
+    results = grader.grade(answers)
+    outputs.write(answers, results, rubric_of(answers, grader), {}, [DEMO_NOTE])
+    automatic = sum(result.decision == "auto" for result in results)
+    say(
+        tr(
+            "{automatic} of {count} answers are marked automatically: {page}",
+            automatic=automatic,
+            count=len(results),
+            page=outputs.results,
+        )
+    )
 
 
 def _copy(source: Path, target: Path) -> None:
