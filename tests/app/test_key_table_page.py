@@ -29,7 +29,7 @@ def test_a_table_is_corrected_accepted_and_later_replaced(page, api):
     expect(page.get_by_text("add up to 9, but the stated total is 10")).to_be_visible()
     page.get_by_label("2 Question in the sheet").select_option("問3")
     page.get_by_label("2 Points", exact=True).fill("4")
-    page.get_by_label("2 Note", exact=True).fill("単位なしは1点")
+    page.get_by_label("2 Note", exact=True).fill("単位なし・誤りは1点")
     expect(page.locator(".notice")).to_have_count(0)
     page.reload()
     page.get_by_text("Accept and start marking").click()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from konkyo import Grader, read_sheet
 from konkyo._files.rubrics import read_rubric
 
 TABLE = """大問,小問,正答,配点,備考
@@ -19,7 +20,9 @@ TABLE = """大問,小問,正答,配点,備考
 @pytest.fixture(autouse=True)
 def files(konkyo):
     Path("key.csv").write_text(TABLE, encoding="cp932")
-    Path("class.csv").write_text("氏名,問1-1 解答,問1-2 解答,問2-1 解答\n青木,ウ,12,24\n井上,ア,12 cm,25\n", encoding="utf-8")
+    Path("class.csv").write_text(
+        "氏名,問1-1 解答,問1-2 解答,問2-1 解答\n青木,ウ,12,24\n井上,ア,12 cm,25\n", encoding="utf-8"
+    )
 
 
 def test_mark_takes_the_table_and_says_what_it_could_not_use(konkyo):
@@ -29,6 +32,12 @@ def test_mark_takes_the_table_and_says_what_it_could_not_use(konkyo):
     assert (status, automatic) == (0, [("問1-1", 0), ("問1-1", 2), ("問1-2", 2), ("問1-2", 3)])
     for words in ("add up to 10, but the stated total is 12", "no question like 2(2)", "may affect: 途中式も見る"):
         assert words in said
+
+
+def test_python_takes_the_table_and_warns_of_its_total():
+    with pytest.warns(UserWarning, match="stated total is 12"):
+        grader = Grader.fit(read_sheet("class.csv"), rubric="key.csv", model="quick")
+    assert "rubric.unread" in [note.code for note in grader.notes()["問2-1"]]
 
 
 def test_rubric_prints_the_table_and_writes_a_file_that_means_the_same(konkyo):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
@@ -19,6 +19,7 @@ from konkyo._files.rubrics.writing import rubric_to_dict
 from konkyo._text.claims import claims_for
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._unread import unread_reason
 
 CORRECTED = "rubric_corrected"
 _RULES = ""
@@ -40,6 +41,8 @@ class Correction:
 
     old: Criterion
     new: Criterion
+    question: QuestionRubric = field(default_factory=QuestionRubric)
+    """The new one, whose unread notes keep its key from changing a mark."""
 
     @property
     def steps(self) -> dict[float, float]:
@@ -84,6 +87,8 @@ class Correction:
         now, carried = judge(self.new.key, self.new.scores, text), self.steps.get(score)
         if now.settled and carried == now.score:
             return carried
+        if now.settled and unread_reason(self.question, text):
+            return None
         if self.old.key is None:
             return None if now.settled or self.old.description != self.new.description else carried
         was = judge(self.old.key, self.old.scores, text)
@@ -105,7 +110,7 @@ def correction_of(old: QuestionRubric, old_name: str, new: QuestionRubric, new_n
     if before == after and (old.model_answers == new.model_answers or not claimed):
         return None
     before, after = replace(before, claims=claimed), replace(after, claims=claims_for(new, new_name))
-    return None if before == after else Correction(before, after)
+    return None if before == after else Correction(before, after, new)
 
 
 def _checksum(part: QuestionRubric) -> str:
@@ -117,7 +122,7 @@ def _checksum(part: QuestionRubric) -> str:
 def _criterion_checksum(rubric: QuestionRubric, name: str) -> str:
     criterion = replace(rubric.criteria.get(name, Criterion()), aspect=None)
     model_answers = () if criterion.claims or criterion.key else rubric.model_answers
-    return _checksum(QuestionRubric(model_answers=model_answers, criteria={"": criterion}))
+    return _checksum(QuestionRubric(model_answers=model_answers, criteria={"": criterion}, unread=rubric.unread))
 
 
 def _checksums(rubric: QuestionRubric, criteria: Iterable[str]) -> dict[str, str]:

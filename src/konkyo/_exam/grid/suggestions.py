@@ -28,9 +28,10 @@ from konkyo._exam.views import SuggestedMark
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._text.batch import Array
 from konkyo._text.ignored_words import Omission
-from konkyo.decide._keys import Judgement, judge
+from konkyo.decide._keys import Judgement
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
+from konkyo.decide._unread import judge_in
 from konkyo.scorers._ridge import likeness
 
 _WEIGHTS_OF_TRAITS = (0.1, 0.3, 0.03)
@@ -73,7 +74,7 @@ class Wording:
     def judgements(self) -> dict[str, list[Judgement]]:
         """For each criterion that has a key."""
         return {
-            name: [judge(criterion.key, criterion.scores, text) for text in self.texts]
+            name: [judge_in(self.rubric, name, text) for text in self.texts]
             for name, criterion in self.rubric.criteria.items()
             if criterion.key
         }

@@ -67,6 +67,7 @@ _NUMBER = KeyField("quantity", tr("Right value"), tr("such as 2.5 or 1/3"))
 _UNIT = KeyField("unit", tr("Unit"), tr("none"))
 _TOLERANCE = KeyField("tolerance", tr("Allowed error (±)"), tr("none; or 0.05, or 2%"))
 _NUMBER_ALONE = KeyField("score", tr("Score without the right unit"), tr("I decide each time"), needs="unit")
+_REVIEW_WRONG_UNIT = KeyField("yes_or_no", tr("I decide on a wrong unit myself"), needs="unit")
 _ANY_UNIT = KeyField("yes_or_no", tr("Accept the same quantity in another unit (0.3 A for 300 mA)"), needs="unit")
 _FIGURES = KeyField("count", tr("Significant figures"), tr("not checked"))
 _OTHER_FIGURES = KeyField("score", tr("Score with other figures"), tr("the lowest"), needs="significant_figures")
@@ -94,6 +95,8 @@ class NumberKey(Key):
     significant_figures: Annotated[int | None, _FIGURES] = None
     other_figures: Annotated[float | None, _OTHER_FIGURES] = None
     """The score for the right value with more or fewer significant figures. With None, the lowest."""
+    review_wrong_unit: Annotated[bool, _REVIEW_WRONG_UNIT] = False
+    """`number_alone` is only for a missing unit, and a person decides on a wrong one."""
 
     def compare(self, text: str, levels: Sequence[float]) -> Judgement:
         finding = _find_quantity(self, Plain.of(text))
@@ -101,6 +104,8 @@ class NumberKey(Key):
             finding = replace(finding, points=self.number_alone)
             if finding.settled and self.number_alone not in levels:
                 finding = doubtful("number_alone", "part", finding.words)
+            elif self.review_wrong_unit and finding.reason and finding.reason.code == "key.wrong_unit":
+                finding = replace(finding, settled=False)
         return self._by_figures(finding).on(levels)
 
     def _by_figures(self, finding: Finding) -> Finding:

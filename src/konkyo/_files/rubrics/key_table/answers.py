@@ -27,6 +27,7 @@ _AFTERWORD = re.compile(r"\s*(?:※|\n|[ 　](?=別解|順不同|完答|各\d))"
 _OR = re.compile(
     r"\s*[、,，]?\s*(?:または|又は|もしくは|あるいは)[、,，]?\s*|\s+(?:or|OR)\s+|(?<=[^\x00-\x7f])or(?=[^\x00-\x7f])"
 )
+_LABELLED = re.compile(r"(?:[①-⑳]|\(\w\)|[^\W\d]{1,3} ?[:…]|[A-Z] (?=[^\x00-\x7f])) ?(\S.*)")
 _ARROW = re.compile(r"\s*(?:→|⇒|->|=>|⇨|➡)\s*")
 _COMMA = re.compile(r"\s*(?:、|,(?!\d{3}(?!\d))|;|\n)\s*")
 _LOOSER = re.compile(r"\s*[・/]\s*|\s+(?:and|&)\s+|(?<=[^ぁ-ん\s])と(?=[^ぁ-ん\s])|(?<=[^\x00-\x7f]) +")
@@ -74,6 +75,12 @@ def symbol_in(text: str) -> str:
     return bare if is_symbol else ""
 
 
+def glossed_symbol(text: str) -> str:
+    """Give the symbol of a choice that is followed by its wording in brackets, as in ウ（光合成）."""
+    found = re.fullmatch(r"([ア-コ①-⑩]|[A-H](?= )) ?\([^()]{2,}\)", in_one_width(text))
+    return found[1] if found else ""
+
+
 def symbols_from(first: str, last: str) -> list[str]:
     """List the symbols of a range such as ア〜エ. It is empty if they make none."""
     first, last = symbol_in(first), symbol_in(last)
@@ -101,14 +108,27 @@ def items_in(answer: str, *, is_list: bool = False) -> list[str]:
         and not re.fullmatch(r"-?[\d ]+/\d|-\d.*|[a-l]\s*[-/]\s*[a-l]|\d-\d|\d", text)
     ):
         return list(map(symbol_in, symbols))
-    if is_list and text[1:] and len({*text}) == len(text) and any({*text} <= {*FAMILIES[at]} for at in (0, 2, 4)):
+    # アイス is a word, since its symbols would be far apart.
+    reach = len(text) + 3
+    if (
+        is_list
+        and text[1:]
+        and len({*text}) == len(text)
+        and any({*text} <= {*FAMILIES[at][:reach]} for at in (0, 2, 4))
+    ):
         return list(text)
     if text.endswith(("。", ".")) or len(text) > 60:
         return [text]
     items = [item for item in _COMMA.split(text) if item]
-    if is_list and not items[1:] and not re.search(r"\d", text.replace("O2", "")[:1]):
+    if is_list and not items[1:] and not text[:1].isdecimal():
         items = [item for item in _LOOSER.split(text) if item]
     return items or [text]
+
+
+def without_label(item: str) -> str:
+    """Take off the name of the blank that an item is for, as in ①ア, "X 酸素" or 記号：ア."""
+    found = _LABELLED.fullmatch(item)
+    return found[1] if found else item
 
 
 def spellings_of(term: str) -> list[str]:
@@ -118,5 +138,9 @@ def spellings_of(term: str) -> list[str]:
         return [term]
     outer, joined = (" ".join(text.split()) for text in (found[1] + found[3], "".join(found.groups())))
     # 光合成（こうごうせい） is a gloss, and 鎖国（政策） an optional part.
-    is_gloss = not found[3] and bool(found[1]) and len(found[2]) >= max(3, len(found[1].strip()))
+    is_gloss = (
+        not found[3]
+        and bool(found[1])
+        and (len(found[2]) >= max(3, len(found[1].strip())) or found[2].isascii() != found[1].isascii())
+    )
     return [outer, term] if is_gloss else [outer, joined, term]

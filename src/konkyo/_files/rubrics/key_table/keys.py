@@ -8,7 +8,14 @@ from typing import Any
 
 from konkyo._core.messages import Text, tr
 from konkyo._core.rubric import Reach, UnreadNote
-from konkyo._files.rubrics.key_table.answers import alternatives_in, has_arrows, spellings_of, symbol_in
+from konkyo._files.rubrics.key_table.answers import (
+    alternatives_in,
+    has_arrows,
+    items_in,
+    spellings_of,
+    symbol_in,
+    without_label,
+)
 from konkyo._files.rubrics.key_table.kinds import Question
 from konkyo._files.rubrics.key_table.notes import count_in
 from konkyo._files.rubrics.key_table.table import Kind
@@ -23,6 +30,7 @@ KeyData = dict[str, Any]
 _KANJI = re.compile("[一-鿿々]")
 _UNIDIC_KANA = 17
 """The place of a word's kana in an entry of the dictionary."""
+_FIGURES = re.compile(r"(?:有効数字:?は?|fig\w*: ?)([1-9一二三四五])|([1-9]) ?(?:s\.?f\b|sig)")
 _RANGE = re.compile(r"(?:between )?(-?[\d.]+) ?(?:[~〜–]|-|to|and|から) ?(-?[\d.]+)(.*?)(?:の範囲|まで)?")
 
 
@@ -40,6 +48,8 @@ def _check_length(question: Question) -> None:
 
 def _choice(question: Question) -> KeyData:
     accept = [symbol_in(text) or text for text in alternatives_in(question.answer)]
+    if question.take("any_one"):
+        accept = [symbol_in(item) or item for text in accept for item in items_in(text)]
     accept = accept if accept[1:] or not question.items else question.items
     among, partial = list(question.choices), dict[str, float]()
     for clause in question.take("if written"):
@@ -57,7 +67,14 @@ def _choice(question: Question) -> KeyData:
 
 def _listing(question: Question) -> KeyData:
     """Give what both kinds of list have. A note's 「O2」も可 does not say which item it is for, so it is left."""
-    items = [[form for text in alternatives_in(item) for form in spellings_of(text)] for item in question.items]
+    items = [
+        list(dict.fromkeys(form for text in alternatives_in(without_label(item)) for form in spellings_of(text)))
+        for item in question.items
+    ]
+    items = [
+        [symbol_in(forms[0]) or forms[0], *forms[1:], *[item] * (without_label(item) != item)]
+        for item, forms in zip(question.items, items, strict=True)
+    ]
     is_stated_whole, each = question.has_own("whole"), None
     is_whole = question.take("whole") or question.row.kind == question.kind
     for clause in question.take("each"):
@@ -71,7 +88,7 @@ def _listing(question: Question) -> KeyData:
             tr("Does an answer that is partly right earn points? Write “all or nothing” or “1 each”."),
             "others",
         )
-    question.take("among", "choice", "kanji", "example")
+    question.take("among", "choice", "kanji", *([] if question.choices else ["example", "if errors"]))
     listed = [spellings if spellings[1:] else spellings[0] for spellings in items]
     spelling = "exact" if question.take("exact") and not question.choices else None
     return {question.kind: listed, "among": question.choices or None, "each": each, "spelling": spelling}
@@ -97,6 +114,8 @@ def _spellings(question: Question) -> list[str]:
     texts = alternatives_in(question.answer)
     if not question.is_japanese and len(texts) == 1 and re.search(r"[a-z]{3} ?/ ?[A-Za-z]{3}", texts[0]):
         texts = re.split(r"\s*/\s*", texts[0])  # A mark scheme's stroke parts alternatives.
+    if question.take("any_one"):
+        texts = [part for text in texts for part in re.split(r"\s*[、,，/／]\s*", text) if part]
     if question.is_exact and question.asks("exact") and len(question.answer) > 10:
         texts = [question.answer]  # または may be one of the words that are copied.
     return [form for text in texts for form in spellings_of(text)]
@@ -140,25 +159,39 @@ def _term(question: Question) -> KeyData:
     for reading in readings if in_kanji and not in_kana and not is_exact else ():
         give(reading, 0)
     # A person judges a slip or a synonym, as one does for any other wording unless the key is exact.
-    judged = question.take("if errors", "example")
+    judged = question.take("if errors", "if katakana", "example", "equivalent")
     is_exact &= all(clause.kind == "if errors" and clause.verdict.score(question.top) == 0 for clause in judged)
     is_loose = bool(question.take("loose"))
-    question.take("exact")
+    question.take("exact", "in_order")
+    if re.search(r"[\s、,・〜～…~]", question.answer):
+        question.take("whole")  # It means every word of this answer.
     _check_length(question)
     spelling = "loose" if is_loose else "exact" if is_exact else None
     return {"accept": accept, "spelling": spelling, "partial": partial or None, "reject": reject or None}
 
 
-def _score_without_unit(question: Question, is_optional: bool) -> float | None:
-    """Give the score for a missing or wrong unit. The key has one score for both, so a person judges if they differ."""
-    missing, wrong = question.take("if no_unit"), question.take("if wrong_unit")
+def _unit_scores(question: Question, is_optional: bool) -> KeyData:
+    """Give the score for a missing unit. A wrong one gets the same only if the note says so."""
+    missing, wrong = (
+        next((clause.verdict.score(question.top) for clause in question.take(kind)), None)
+        for kind in ("if no_unit", "if wrong_unit")
+    )
     is_free, is_needed = question.take("no_unit") or is_optional, question.take("needs_unit")
-    scores = {clause.verdict.score(question.top) for clause in missing + wrong}
-    if len(scores) > 1 or (is_free and is_needed):
-        for clause in missing + wrong + is_needed:
+    alone = question.top if missing is None and is_free and not is_needed else missing
+    return {"number_alone": alone, "review_wrong_unit": (alone is not None and wrong != alone) or None}
+
+
+def _figures(question: Question) -> KeyData:
+    """Give the significant figures that a note or the prompt asks for, and the score for any others."""
+    penalties = question.take("if figures")
+    texts = [clause.text for clause in (*question.take("figures"), *penalties)] + [question.row.prompt]
+    found = next(filter(None, (_FIGURES.search(fold(text)) for text in texts)), None)
+    score = penalties[0].verdict.score(question.top) if penalties else 0
+    if not found or score in (None, question.top):
+        for clause in penalties:
             question.leave(clause)
-        return None
-    return scores.pop() if scores else question.top if is_free else None
+        return {}
+    return {"significant_figures": count_in(next(filter(None, found.groups()))), "other_figures": score or None}
 
 
 def _number(question: Question) -> KeyData:
@@ -168,13 +201,13 @@ def _number(question: Question) -> KeyData:
         return {"number": question.answer}
     key: KeyData = {"number": quantity.number, "unit": quantity.unit or None}
     if quantity.unit:
-        key["number_alone"] = _score_without_unit(question, bare != text)
+        key |= _unit_scores(question, bare != text)
     else:
         question.take("no_unit")
     for clause in question.take("tolerance"):
         key["tolerance"] = clause.value.replace(" ", "")
-    for clause in question.take("figures"):
-        key["significant_figures"] = count_in(clause.value)
+    key |= _figures(question)
+    question.take("equivalent", "exact")
     for clause in question.take("if written"):
         span, other = _RANGE.fullmatch(clause.value), quantity_in(clause.value)
         is_same = other and other.number == quantity.number and other.unit == quantity.unit
@@ -184,10 +217,6 @@ def _number(question: Question) -> KeyData:
             question.leave(clause)
     if question.asks("form"):
         _doubt(question, tr("The question asks for the number in a certain form."), "others")
-    elif figures := re.search(
-        r"有効数字([1-9一二三四])[桁けケ]|([1-9]) (?:s\.?f\b|significant)", fold(question.row.prompt)
-    ):
-        key.setdefault("significant_figures", count_in(figures[1] or figures[2]))
     return key
 
 
@@ -201,6 +230,7 @@ def _is_around(span: re.Match[str], number: float) -> bool:
 
 def _expression(question: Question) -> KeyData:
     formula, unit = question.formula
+    question.take("equivalent")
     if "," in formula:
         question.take("any_order", "whole")
     return {"expression": formula, "unit": unit or None}

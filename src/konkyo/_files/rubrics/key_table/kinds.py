@@ -12,11 +12,13 @@ from konkyo._files.rubrics.key_table.answers import (
     FAMILIES,
     PAIRS,
     alternatives_in,
+    glossed_symbol,
     has_arrows,
     items_in,
     split_answer,
     symbol_in,
     symbols_from,
+    without_label,
 )
 from konkyo._files.rubrics.key_table.notes import Clause, read_note
 from konkyo._files.rubrics.key_table.table import KINDS, Kind, TableRow
@@ -29,29 +31,32 @@ _ASKS = {
     name: re.compile(pattern)
     for name, pattern in {
         "choice": r"選[びべぶ択ん]|(?<![素学図位の])記号|番号で|択一|[\d三四五]択|正誤|○×|マーク|choose|choice|select"
-        r"|which|circle|letter|true|\bmcq?\b",
+        r"|which of|circle|the letter|true|\bmcq?\b",
         "any_order": r"順不同|(?:すべて|全て|[2-9二三四五]つ)、?(?:選|書|答|挙|あげ)|複数(?:選択|回答|解答)"
         r"|順[序番]は問わ"
         r"|(?:select|choose|tick|name|list|give|state) (?:all|two|three|four|both|the two)\b|any order"
         r"|multi-?(?:ple )?select|multiple (?:answer|response)",
-        "in_order": r"並[べび]|整序|(?<!不)順に|順番に|[い代]順|順序|それぞれ|(?:in|into)(?: the)?(?: \w+)? order"
-        r"|ordering|arrange|sequence|respectively",
-        "exact": r"抜き?[出だ][しす]|ぬき[出だ]|書き抜|書き取|読み(?:を|方|がな|仮名|$)|漢字に(?:直|なお|改)"
-        r"|(?:カタカナ|かたかな|ひらがな|線部).{0,12}を、?漢字で|^漢字|漢字.{0,2}$"
-        r"|現代[仮か][名な][遣づ]|\bspell(?:ing)?\b(?! error| mistake)|\bcopy\b",
+        "in_order": r"並[べび]|整序|(?<!不)順に|順番に|[い代]順|順序|(?:in|into)(?: the)?(?: \w+)? order"
+        r"|ordering|arrange|\bsequence$",
+        "exact": r"抜き?[出だ][しす]|ぬき[出だ]|書き抜|書き取|(?<!を)読み(?:を|方|がな|仮名|$)|漢字に(?:直|なお|改)"
+        r"|(?:カタカナ|かたかな|ひらがな|線部).{0,12}を、?漢字で|^漢字.{0,2}$|漢字[\d一二三四五六七八九]文?字で"
+        r"|現代[仮か][名な][遣づ]|\bspell(?:ing)?\b(?! error| mistake)|\bcopy (?:out )?(?:the|a|one|two) (?:words?"
+        r"|phrase)",
         "knowledge": r"何[とをか]|誰|だれ|名称|名前|人物|どこ|用語|語句",
         "written": r"説明|理由|なぜ|どのよう|どういう|述べ|記述|論述|作文|証明|要約|考えを|気持ち|簡潔に"
-        r"|explain|why|describe|discuss|justify|essay|prove|written|extended|open|free",
+        r"|explain|why|describe|discuss|justify|essay|prove|written|extended|^open|^free\b",
         "translation": r"英訳|英語[にで]|英文|並[べび]|整序|書き[か換]え|translat|rewrite|rearrange",
         "drawing": r"作図|図示|描[きけく画]|(?:図|グラフ|線)[をにで].{0,8}(?:か[きけ]|書|表|示)"
         r"|\b(?:draw|sketch|plot|construct|shade)|^(?:diagram|graph)$",
+        "each in turn": r"それぞれ|respectively",
         "form": r"(?:分数|小数|整数|帯分数|仮分数|指数|百分率)(?:の形)?で|as a (?:fraction|decimal|percentage|mixed)"
         r"|standard form|scientific notation",
         "formula": r"式|計算|展開|因数分解|simplif|expand|factori[sz]e|expression|formula|algebra",
     }.items()
 }
 _NO_TEXT = re.compile(
-    r"[(\[【<]?(?:(?:解答|図)?は?省?略|(?:別紙|別図|[右左下上]図|図|グラフ)(?:参照|の通り|のとおり)|作図|図略"
+    r"[(\[【<]?(?:(?:解答|図|グラフ|作図|証明)?は?省?略|(?:別紙|別図|[右左下上]の?図|図|グラフ)(?:参照|の通り|のとおり)"
+    r"|作図|別紙|[右左下別]図"
     r"|see (?:the )?(?:diagram|graph|figure|drawing)|drawing|omitted)[)\]】>]?\.?"
 )
 _PICTURE = re.compile(r"[(\[](?:図|グラフ|diagram|graph|figure)[)\]]")
@@ -64,6 +69,7 @@ _EXPRESSION = re.compile(
 _WITH_UNIT = re.compile(
     r"(.+?) ?\(?((?:[ck]?m|mm)[²³23]|[ck]m|mm|kg|(?<=[ π(])[mgL]|[㎠㎤㎡㎥°度円個人本枚分秒]|時間)\)?"
 )
+_LONGEST_PHRASE = 10
 _LONGEST_JAPANESE_TERM = 20
 _MOST_WORDS_IN_A_TERM = 4
 _MOST_WORDS_TO_TRANSLATE = 15
@@ -143,8 +149,12 @@ class Question:
     @cached_property
     def items(self) -> list[str]:
         first = alternatives_in(self.answer)[:1]
-        if first and symbol_in(first[0]):
-            return [symbol_in(first[0])]
+        if symbol := first and (symbol_in(first[0]) or glossed_symbol(self.answer)):
+            return [symbol]
+        if self.has_own("any_one") or (
+            re.fullmatch("[ァ-ー]{3,}・[ァ-ー]{3,}", self.answer) and not self.has_own("any_order", "each")
+        ):
+            return [self.answer]
         # With a list of choices, -2 is what a spreadsheet made of (2).
         if re.fullmatch("-[1-9]", self.answer) and (
             self.asks("choice") or self.row.choices or self.has("among", "choice")
@@ -188,14 +198,24 @@ class Question:
     def is_exact(self) -> bool:
         """Whether any other wording is wrong. 漢字指定 on a fact leaves room for a synonym of another length."""
         is_fact = self.asks("knowledge") and not re.search(r"[\d一二三四五六七八九]文?字", self.row.prompt + self.note)
-        return self.has_own("exact") or self.asks("exact") or (self.has_own("kanji") and not is_fact)
+        is_spelled = re.fullmatch("[A-Za-z']{3,}", self.answer) and any(
+            clause.kind == "if errors" and clause.verdict.kind == "zero" and re.search("スペ|つづり|綴", clause.value)
+            for clause in self.clauses
+        )
+        is_stated = self.has_own("exact") or (self.has_own("kanji") and not is_fact)
+        return is_stated or self.asks("exact") or bool(is_spelled)
 
     @cached_property
     def kind(self) -> Kind:
         if self.row.kind in KINDS:
             return cast(Kind, self.row.kind)
         answer = fold(self.answer)
-        if self.has("marks_only") or _PICTURE.fullmatch(answer) or (self.asks("drawing") and not self.choices):
+        # A prompt that mentions a drawing may still ask for a term or a number.
+        is_keyed = self.choices or self._kind_of_value or (term_in(answer) and not re.search("図|グラフ|線", answer))
+        is_drawn = _ASKS["drawing"].search(fold(self.row.kind)) or (
+            self.asks("drawing") and not is_keyed and not self.asks("written")
+        )
+        if self.has("marks_only") or _PICTURE.fullmatch(answer) or is_drawn:
             return "marks_only"
         if not answer or (_NO_TEXT.fullmatch(answer) and not self.is_exact):
             return "written" if self.asks("written") or (not answer) or _PRICED.search(self.note) else "marks_only"
@@ -205,7 +225,8 @@ class Question:
             return "written"
         if self.items[1:] and self._kind_of_value != "expression" and (kind := self._kind_of_list):
             return kind
-        if not self.is_exact and (kind := self._kind_of_value):
+        is_copied = self.is_exact and re.search("抜|ぬき|漢字[でに指]", self.row.prompt + self.row.kind + self.note)
+        if not is_copied and (kind := self._kind_of_value):
             return kind
         return "exact" if self.is_exact else "term"
 
@@ -216,25 +237,26 @@ class Question:
         if _PRICED.search(in_one_width(self.note)) or re.search(
             "記述|論述|essay|written|extended", fold(self.row.kind)
         ):
-            return not (self._kind_of_value or term_in(self.answer)) or bool(_PRICED.search(in_one_width(self.note)))
+            return not (self._kind_of_value or term_in(self.answer))
         texts = self.items if self.is_list else alternatives_in(self.answer)
         longest = max((part for text in texts for part in text.split(" / ")), key=len, default="")
         if term_in(longest) or self._kind_of_value or not re.search(r"[^\W\d_]{3}", longest):
             return False
         if language_of([longest]) == "ja":
-            ends_as_a_sentence = (
-                re.search(r"(?:。|から|ため|こと|[うくすつぬむるいただ])$", longest) and len(longest) > 7
-            )
-            return self.asks("written") or bool(ends_as_a_sentence) or len(longest) > _LONGEST_JAPANESE_TERM
+            is_a_reason = re.search(r"(?:から|ため)。?$", longest)
+            is_stated = self.asks("written") or re.search(r"(?:。|こと|[うくすつぬむるいただ])$", longest)
+            return bool(is_a_reason) or len(longest) > (_LONGEST_PHRASE if is_stated else _LONGEST_JAPANESE_TERM)
         if self.asks("translation") or (self.is_japanese and not self.asks("written")):
             return len(longest.split()) > _MOST_WORDS_TO_TRANSLATE or (self.asks("written") and self.has("example"))
         return len(longest.split()) > _MOST_WORDS_IN_A_TERM or self.asks("written")
 
     @property
     def _kind_of_list(self) -> Kind | None:
+        if all(without_label(item) != item for item in self.items) and not self.has_own("any_order"):
+            return "in_order"
         if self.has_own("any_order") and not has_arrows(self.answer):
             return "all_of"
-        if has_arrows(self.answer) or self.has_own("in_order") or self.asks("in_order"):
+        if has_arrows(self.answer) or self.has_own("in_order") or self.asks("in_order") or self.asks("each in turn"):
             return "in_order"
         if self.choices:
             places = [self.choices.index(item) for item in self.items]

@@ -34,7 +34,7 @@ _WRITE = (
 _DONE = r"(?:で?も?可|でも?(?:よい|良い|正解|正答)|とする|です|のみ(?:可|正解|得点)?|のこと)?"
 _SYMBOL = r"\(?[ア-ンあ-んA-Za-z\d①-⑳]\)?"
 _KEYWORDS = {
-    kind: re.compile(rf"(?:{pattern})(?=$|[\s、,・/:()]|かつ|[でし](?=.{{2}}))", re.I)
+    kind: re.compile(rf"(?:{pattern})(?=$|[\s、,・/:()]|かつ|(?<=順不同)で(?=[各完1-9])|(?<=完答)で(?=順))", re.I)
     for kind, pattern in {
         "any_order": r"(?:順不同|順[序番]?[はを]?(?:問わ(?:ない|ず)|不問|自由|任意|逆でも可|入れ替わっても可)"
         rf"|逆(?:順)?(?:で?も可)){_DONE}"
@@ -47,13 +47,15 @@ _KEYWORDS = {
         rf"|得点)?{_DONE}|部分点は?(?:なし|無し|ない|与えない|不可)"
         rf"|(?:すべて|全て|全部|両方|{_COUNT}つ)(?:とも)?(?:でき|正解し?|正答し?|合っ|あっ|そろっ|揃っ|正しく)[てで]"
         rf"(?:{_N}点|正解|正答|得点|可){_DONE}"
-        r"|過不足(?:なく|は不可|不可)|all or nothing|no partial (?:credit|marks?)"
+        r"|過不足(?:なく|は不可|不可)|all or nothing|no (?:partial|half|part) (?:credit|marks?)"
         rf"|(?:both|all(?: \w+)?)(?: (?:are|must be))? (?:required|needed|correct)(?: for (?:the|{_N}) ?{_MARKS})?"
         r"|(?:need|must have) (?:both|all)",
         "each": rf"(?:各|それぞれ|[1一](?:つ|個|問)(?:につき|正解で|で)?)(?P<value>{_N})点(?:ずつ)?"
         rf"|(?P<value2>{_N})点(?:ずつ|[×x]\d+)"
         rf"|(?P<value3>{_N}|one|two)(?:{_MARKS})? (?:each|(?:for each|per)(?: correct)?(?: (?:one|item|answer|gas|word"
         r"|term))?)",
+        "any_one": r"(?:どちら|いずれ|どれ)(?:か(?:[1一](?:つ|方))?(?:で|が書けていれば)?|で?も)(?:可|正解|正答|よい)?"
+        r"|(?:accept )?(?:either|any) one|accept either",
         "kanji": rf"漢字(?:{_COUNT}文?字)?{_WRITE}|漢字以外は?(?:不可|×|0点)|kanji (?:only|required)",
         "exact": rf"(?:本文中?(?:から|より)の?)?(?:{_COUNT}文?字で?)?(?:抜き?出し|抜き出す|書き抜き|書き抜く|ぬき出し)"
         rf"(?:問題)?{_WRITE}"
@@ -64,6 +66,7 @@ _KEYWORDS = {
         r"|(?:つづり|綴り|スペル)[はもを]?(?:正確に?|正しく|厳密に?|厳守|完全一致)|(?:exact|correct) (?:spelling|match"
         r"|wording|words?|quotation)(?: only| required)?"
         r"|spelling (?:must be (?:correct|exact)|counts|matters)|must be (?:spel(?:led|t) correctly|exact)|cao"
+        r"|exact(?: only)?"
         r"|(?:this|correct) answer only",
         "loose": r"(?:大文字[・と、]?小文字|ひらがな[・と、]?カタカナ)(?:の(?:違い|区別|別))?[はを]?(?:問わない|不問"
         r"|区別しない|どちらでも可|いずれも可)"
@@ -74,7 +77,7 @@ _KEYWORDS = {
         "choice": rf"記号{_WRITE}|(?:記号)?選択(?:式|問題)?|択一|[\d三四五]択|multiple choice|letter only",
         "figures": rf"有効数字:? ?は?(?P<value>[1-9一二三四五])(?:桁|けた|ケタ)?{_WRITE}"
         r"|(?:significant figures|sig figs?): ?(?P<value3>[1-9])"
-        r"|(?:(?:must be|answer|give) )?(?:(?:given )?to )?(?P<value2>[1-9]) ?(?:s\.?f\.?|sig\.? ?figs?\.?"
+        r"|(?:(?:answer )?(?:must be|answer|give) )?(?:(?:given )?to )?(?P<value2>[1-9]) ?(?:s\.?f\.?|sig\.? ?figs?\.?"
         r"|significant (?:figures|digits))(?: required| only)?",
         "tolerance": r"(?:許容)?(?:誤差)?:? ?は?(?:accept |allow |within |tolerance:? )?(?:±|\+/-|(?<=差: )|(?<=差)"
         r"|(?<=ance: )|(?<=ance )|(?<=within ))"
@@ -82,6 +85,7 @@ _KEYWORDS = {
         "needs_unit": r"単位(?:も|を|が|は)?(?:必須|必要|つける|付ける|書く|含む|つき|付き|まで)(?:こと)?|要単位"
         r"|units? (?:is |are )?(?:required|needed)|must (?:include|have) (?:the |a )?units?",
         "no_unit": r"単位[はの]?(?:有無は)?(?:不要|不問|問わない|なくても(?:可|よい)|省略可|解答欄に(?:あり|印刷済み?))"
+        r"|「[^\d」]{1,5}」は?(?:なくても(?:可|よい|正解)|の有無は問わない|省略可)"
         r"|units? (?:is |are )?(?:not (?:required|needed)|optional)|ignore units?",
         "length": r"(?:(?:制限)?文?字数(?:制限)?:? ?|word limit:? ?)?(?:句読点(?:を|も)?含[むめみ]て?)?"
         rf"(?:(?P<least>{_COUNT})(?:文?字|語)?(?:以上|[~〜-]))?(?P<value>{_COUNT})"
@@ -95,7 +99,11 @@ _KEYWORDS = {
         r"|must (?:use|include|contain)(?: the (?:words?|terms?))? (?P<value3>(?:「[^」]+」(?:, | and )?)+)",
         "example": r"(?:解答|正答)?例|一例|(?:同意|同義語?|同趣旨|同内容|同様の内容|別解)(?:で?あれば|なら|も|は)?(?:可"
         r"|あり|正解)|(?:内容|意味|文意)が(?:同じ|合っていれ|あっていれ)(?:なら|であれば|ば)可"
-        r"|など|or (?:equivalent|similar)|o\.?e\.?|owtte|e\.g\.?|example|sample answer|answers (?:may|will) vary",
+        r"|など|or similar|owtte|e\.g\.?|example|sample answer|answers (?:may|will) vary"
+        r"|accept (?:any )?(?:similar wording|synonyms)",
+        "equivalent": r"(?:同値|同じ値|等しい)[なの]?(?:式|値|もの)?(?:は|も|なら|であれば)?(?:可|正解)"
+        r"|項の順[序番]?は問わない"
+        r"|or equivalent|o\.?e\.?|(?:accept|allow) (?:any )?equivalents?(?: (?:forms?|expressions?|fractions?))?",
         "everyone": r"(?:(?:出題|問題)の?(?:ミス|不備)(?:のため|により|につき))?全員に?(?:正解|正答|得点|加点|満点|○"
         rf"|{_N}点)(?:扱い|とする|にする|を与える)?"
         r"|(?:award |give )?(?:full )?(?:marks|credit|points) (?:to|for) (?:everyone|all)(?: students)?"
@@ -107,7 +115,8 @@ _KEYWORDS = {
         "aside": r"(?:教科書|ワーク|問題集|プリント|資料集|textbook|see)? ?(?:pp?\.? ?|page )\d+(?:[-~〜]\d+)?(?:参照"
         r"|より)?|(?:教科書|ワーク)\d+ページ|基本(?:問題)?|基礎|標準|応用(?:問題)?|発展|やや難|難|易"
         rf"|(?:小数第{_COUNT}位(?:を四捨五入|まで)|四捨五入){_WRITE}|句読点[をも]?(?:字数に)?含む|(?:計|合計){_N}点"
-        r"|記述式?|短答式?|語句|用語|計算(?:問題)?",
+        r"|西暦(?:で)?|送り(?:仮名|がな)[もをま]で?(?:含めて?|書く)(?:正解)?|出題ミス|記述式?|短答式?|語句|用語"
+        r"|計算(?:問題)?",
     }.items()
 }
 
@@ -123,7 +132,8 @@ _VERDICT = (
     rf"|(?P<vague>減点|部分点(?:あり)?|△(?:{_N})?|半分|半減)"
 )
 _SAYING = re.compile(
-    r"(?P<subject>.+?)(?P<link>(?:の場合|のとき|のもの|のみ|だけ)?(?:でも|も|は|なら|で|につき|ごとに)[、,]? ?"
+    r"(?P<subject>.+?)(?P<link>(?:の場合|のとき|のもの|のみ|だけ)?(?:でも|も|は|なら|で|を|につき|ごとに"
+    r"|(?<=なけれ)ば)[、,]? ?"
     r"| ?(?:[:…]+|→) ?|,? |)"
     rf"(?:{_VERDICT})(?:とする|する|を与える|扱い|のみ| only)?(?=$|[、,/)]| (?![a-z]))",
     re.I,
@@ -142,19 +152,26 @@ _KANA = r"(?:ひらがな|平仮名|かな|仮名)"
 _SUBJECTS = {
     kind: re.compile(pattern, re.I)
     for kind, pattern in {
-        "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?|漢字(?:でない|で書いていない|以外)"
+        "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?|漢字(?:でない|でなけれ|で書いていない"
+        r"|以外)"
         r"(?:もの)?|(?:in )?(?:hiragana|kana)",
-        "no_unit": r"単位[がの]?(?:なし|無し|ない|無い|抜け|忘れ|もれ|漏れ|書き忘れ|つけ忘れ|欠落|未記入)(?:もの|場合)?"
+        "no_unit": r"単位[がの]?(?:なし|無し|ない|なけれ|無い|抜け|忘れ|もれ|漏れ|書き忘れ|つけ忘れ|欠落|未記入)(?:もの"
+        r"|場合)?"
         r"|数[値字](?:のみ|だけ)?"
         r"|(?:a |the )?(?:no|missing|without(?: a| the)?) units?|(?:the )?units? (?:is |are )?(?:missing|omitted)"
         r"|(?:the )?(?:number|value) (?:alone|only)",
         "wrong_unit": r"単位[がの]?(?:誤り|ミス|間違い|まちがい|違い|ちがい|違う|不備)(?:もの|場合)?"
         r"|(?:a |the )?(?:wrong|incorrect) units?",
+        "figures": r"有効数字(?:[1-9一二三四五](?:桁|けた|ケタ))?(?:以外|でない(?:もの)?|[のが]?(?:誤り|ミス|間違い"
+        r"|違い|違う(?:もの|場合)?))"
+        r"|(?:wrong|incorrect)(?: number of)? (?:s\.?f\.?|sig figs?|significant figures)",
+        "katakana": r"(?:カタカナ|片仮名)(?:書き|表記)?",
         "unit_part": r"誤り|ミス|間違い|違い|missing|wrong|incorrect|no",
-        "errors": r"(?:each |an? |any |every |minor )?(?:誤字|脱字|誤字脱字|漢字|つづり|綴り|スペル|スペリング|大文字"
+        "errors": r"(?:each |an? |any |every |minor )?(?:[?!.,]|疑問符|誤字|脱字|誤字脱字|漢字|つづり|綴り|スペル"
+        r"|スペリング|大文字"
         r"|小文字|ピリオド|コンマ|句読点|文法|時制|冠詞|語順|符号|送り仮名|三単現|複数形"
         r"|spelling|grammar|capitali[sz]ation|capitals?|punctuation|tense|misspellings?)(?:など|等)?[のが]?"
-        r"(?:誤り|ミス|間違い|まちがい|違い|なし|抜け|忘れ| errors?| mistakes?)?(?:[1一](?:つ|か所|箇所|語))?",
+        r"(?:誤り|ミス|間違い|まちがい|違い|不備|なし|抜け|忘れ| errors?| mistakes?)?(?:[1一](?:つ|か所|箇所|語))?",
         "over_length": r"(?:制限)?字数(?:制限)?[をがの]?(?:超過|オーバー|[超こ]えた(?:もの|場合)?|違反)|超過"
         r"|(?:going )?over the (?:word )?limit|over-?length",
         "no_words": r"(?:指定語句?|キーワード)[がをの]?(?:なし|ない|無い|不足|欠落|不使用|使っていない|用いていない)"
@@ -162,12 +179,13 @@ _SUBJECTS = {
     }.items()
 }
 _QUOTES = re.compile(r"『([^』]*)』|“([^”]*)”|\"([^\"]*)\"|‘([^’]*)’|(?<!\w)'([^']+)'(?!\w)")
-_SENTENCE = re.compile(r"(?:「[^」]*」|(?<=[ .\d][a-z])\.|\.(?! |$)|[^。;\n※.])+")
+_SENTENCE = re.compile(r"(?:「[^」]*」|(?<=[ .\d][a-z])\.|\.(?! [\x00-\x7f]|$)|[^。;\n※.])+")
 _PIECE = re.compile(r"(?:「[^」]*」|[^、,])+")
 _GAP = re.compile(r"(?:[\s、,・/:)]|かつ|また、|なお、?|and )*")
 _SUBJECT_PART = re.compile(r"「([^」]*)」|((?:(?![、「]|, | or |または|(?<=」)[とや・]).)+)")
 _ABOUT_MORE_THAN_THE_ANSWER = re.compile(
-    r"途中|過程|式が|式も|式の|計算式|考え方|理由|根拠|両方|セット|連動|前問|場合のみ|ときのみ|ときだけ|場合に限|ただし"
+    r"途中|過程|[合あ]わせて|式が|式も|式の|計算式|考え方|理由|根拠|両方|セット|連動|前問|場合のみ|ときのみ|ときだけ"
+    r"|場合に限|ただし"
     r"|但し|全員|訂正|変更|[問Q]\d|\(\d+\)[がとはの(]|無答|無解答|空欄|白紙"
     r"|\b(?:working|method|steps?|reason\w*|only if|provided|unless|but|however|ecf|follow|previous|part|question"
     r"|everyone|blank|both)\b",
@@ -175,11 +193,12 @@ _ABOUT_MORE_THAN_THE_ANSWER = re.compile(
 )
 _DESCRIPTION = re.compile(
     r"もの|場合|など|同[じ意義様等]|内容|意味|表[現記]|以外|ない|あれば|ている|[小分整]数|英語|略[称字]|カタカナ|漢字"
-    r"|記号|化学式|[大小]文字|[のみだけ]{2}$|片方|一方|[1一]つ|ミス|誤|形$|順"
+    r"|記号|化学式|[大小]文字|[のみだけ]{2}$|片方|一方|[1一]つ|ミス|誤|不備|形$|順|どちら|いずれ|なけれ"
     r"|\b(?:any|other|similar|equivalent|answers?|spellings?|errors?|if|decimals?|fractions?|synonyms?|abbreviat\w+"
     r"|forms?|alone|only|without|with)\b",
     re.I,
 )
+_ABOUT_WORDING = re.compile(r"部分点|別解|許容|約分|で(?:書く|答える)?$|指定$|可$|^×|partial|\bignore\b", re.I)
 _NUMBER_WORDS = {"one": "1", "two": "2"}
 
 
@@ -239,7 +258,7 @@ def _saying(found: re.Match[str]) -> list[Clause]:
     # 許可 and 不可 end in 可 too, so a term needs a particle or quotation marks before its verdict.
     is_unlinked = "if written" in kinds and found.groupdict().get("link") == "" and "」" not in found["subject"]
     if not subjects or "" in kinds or is_unlinked:
-        return [Clause("unread", found[0], "" if is_unlinked or subjects[1:] else "others")]
+        return [Clause("unread", found[0], "" if subjects[1:] and "「" not in found[0] else "others")]
     return [Clause(kind, found[0], words, verdict) for kind, words in subjects]
 
 
@@ -266,8 +285,8 @@ def _clauses(sentence: str) -> Iterator[Clause]:
         if keyword and not (said and is_listed and said.end() > at + len(keyword.text)):
             yield keyword
             at += len(keyword.text)
-            at += sentence[at : at + 1] in ("で", "し")
-        elif sentence[at] == "(" and (inner := re.match(r"\(([^()]{3,})\)(?=$|[\s、,(])", sentence[at:])):
+            at += sentence[at : at + 1] == "で"
+        elif sentence[at] == "(" and (inner := re.match(r"\(([^()]{2,})\)(?=$|[\s、,(])", sentence[at:])):
             yield from _clauses(inner[1])
             at += inner.end()
         elif said:
@@ -276,9 +295,7 @@ def _clauses(sentence: str) -> Iterator[Clause]:
         else:
             piece = _PIECE.match(sentence, at)
             assert piece is not None
-            is_about_others = re.search(
-                r"部分点|別解|許容|(?:分数|小数|整数)で|約分|partial|\bignore\b", piece[0], re.I
-            )
+            is_about_others = _ABOUT_WORDING.search(piece[0].strip())
             yield Clause("unread", piece[0].strip(), "others" if is_about_others else "")
             at = piece.end()
 

@@ -66,12 +66,12 @@ def _rules(question: Question) -> Iterator[dict[str, Any]]:
 def _scale(question: Question, key: KeyData | None) -> list[float]:
     """Give right or wrong where that is all there is, and every whole score where a person may give part."""
     top, key = question.top, key or {}
-    named = {0, top, *key.get("partial", {}).values(), key.get("number_alone", 0)}
+    named = {0, top, *key.get("partial", {}).values(), key.get("number_alone", 0), key.get("other_figures", 0)}
     if each := key.get("each"):
         named |= {round(each * count, 9) for count in range(len(key["all_of"]))}
     is_judged = (
         not key
-        or bool(question.clauses or question.doubts)
+        or bool(question.clauses or question.doubts or key.get("review_wrong_unit"))
         or bool(re.search(r"減点|部分点|[-−]\d|deduct|lose", fold(question.note)))
     )
     is_sentence = question.kind == "term" and len(question.answer.split()) > 2
@@ -184,7 +184,7 @@ def _as_general(clause: Clause) -> Clause:
 def _bound_to(rows: Sequence[TableRow], at: int, note: UnreadNote) -> list[TableRow]:
     """Find the other questions that a note such as (1)と(2)は完答 is about. With none named, it is the next one."""
     row = rows[at]
-    if not _BINDS_QUESTIONS.search(note.text):
+    if not _BINDS_QUESTIONS.search(note.text) or fold(note.text) not in fold(row.note + row.answer):
         return []
     if named := _named_in(note.text, rows, row):
         return named

@@ -4,12 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.question_names import match_names
 from konkyo._core.records import Reason, Unnamed, plain_number
 from konkyo._core.rubric import LengthLimit, QuestionRubric, RequiredWords, Rubric, Rule
+from konkyo.decide._keys import NumberKey
 
 _MOST_NAMED = 12
+
+
+def _key_in_words(key: Key) -> Text:
+    """Word a key with the part scores that the table's notes gave it."""
+    parts = [key.in_words()]
+    if isinstance(key, NumberKey) and key.number_alone is not None:
+        n = plain_number(key.number_alone)
+        parts.append(tr("no unit: {n}", n=n) if key.review_wrong_unit else tr("no unit or a wrong one: {n}", n=n))
+    if isinstance(key, NumberKey) and key.significant_figures:
+        parts.append(tr("other figures: {n}", n=plain_number(key.other_figures or 0)))
+    return join(parts, "; ", "／")
 
 
 def _rule_in_words(rule: Rule) -> Text:
@@ -27,7 +40,7 @@ def marking_in_words(question: QuestionRubric) -> Text:
         return tr("Full marks for everyone §table") if question.award == "everyone" else tr("Not counted §table")
     if question.marks_only:
         return tr("You type the marks §table")
-    keys = [criterion.key.in_words() for criterion in question.criteria.values() if criterion.key]
+    keys = [_key_in_words(criterion.key) for criterion in question.criteria.values() if criterion.key]
     return join(
         [*(keys or [tr("You mark it, with suggestions §table")]), *map(_rule_in_words, question.rules)], "; ", "／"
     )
