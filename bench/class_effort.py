@@ -27,8 +27,9 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -36,6 +37,9 @@ import httpx
 from app_server import AUTHORISED, TOKEN, running_server
 
 from konkyo import Answer, read_sheet
+from konkyo._core.rubric import QuestionRubric
+from konkyo._files.rubrics import rubric_from_dict
+from konkyo.decide._rules import apply_rules
 
 Scores = Mapping[str, float | None]
 WINDOW = {"width": 1440, "height": 900}
@@ -339,15 +343,87 @@ def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer], wait: Wait 
 
 
 @contextmanager
-def served_class(answers: Sequence[Answer], rubric: bytes, model: str) -> Iterator[httpx.Client]:
-    """A client whose base is the exam, on a server of its own."""
+def served() -> Iterator[httpx.Client]:
+    """A client of a server of its own."""
     with (
         tempfile.TemporaryDirectory() as folder,
         running_server(Path(folder)) as url,
         httpx.Client(base_url=url, headers=AUTHORISED, trust_env=False, timeout=300) as api,
     ):
+        yield api
+
+
+@contextmanager
+def served_class(answers: Sequence[Answer], rubric: bytes, model: str) -> Iterator[httpx.Client]:
+    """A client whose base is the exam."""
+    with served() as api:
         api.base_url = api.base_url.join(start_exam(api, answers, rubric, model))
         yield api
+
+
+# A whole test, from its two files.
+
+SETTING_UP = 3
+"""Each file is dropped in, and one press accepts the table and starts marking. `--model` is not counted."""
+
+
+def files_of(folder: Path) -> tuple[Path, Path]:
+    return folder / "answers.xlsx", next(folder.glob("key-table.*"))
+
+
+def set_up_by_requests(api: httpx.Client, folder: Path, model: str) -> str:
+    """Send what the pages would send. Returns the exam's path."""
+
+    def post(path: str, **options: Any) -> Any:
+        return api.post(path, **options).raise_for_status().json()
+
+    answers, table = files_of(folder)
+    rows = post("/v1/key-tables", params={"file": table.name}, content=table.read_bytes())["table"]
+    path = "/v1/exams/" + post("/v1/exams", params={"file": answers.name}, content=answers.read_bytes())["id"]
+    api.patch(path, json={"model": model}).raise_for_status()
+    api.put(f"{path}/rubric", content=post(f"{path}/rubric-form/table", json=rows)["rubric"]).raise_for_status()
+    api.post(f"{path}/grid/start").raise_for_status()
+    return path
+
+
+def set_up_in_browser(api: httpx.Client, page: Any, folder: Path, model: str) -> str:
+    page.goto(f"{api.base_url}#/?token={TOKEN}")
+    page.locator(".drop input[type=file]").set_input_files(files_of(folder))
+    page.wait_for_selector(".key-table")
+    path = "/v1/exams/" + page.evaluate("location.hash").split("/")[2]
+    api.patch(path, json={"model": model}).raise_for_status()
+    page.get_by_role("button", name="Accept and start marking").click()
+    page.wait_for_selector(".overview")
+    return path
+
+
+def _scores_for(rubric: QuestionRubric, card: Shown, total: float) -> dict[str, float]:
+    """The scores that come to a total. Of several, the teacher takes those that are nearest to the suggestion."""
+    every = (dict(zip(rubric.criteria, s, strict=True)) for s in product(*(c.scores for c in rubric.criteria.values())))
+
+    def cost(scores: dict[str, float]) -> tuple[float, int]:
+        gap = abs(apply_rules(rubric, card.text, scores).total - total)
+        return gap, sum(card.scores[name] != score for name, score in scores.items())
+
+    return min(every, key=cost)
+
+
+def play_test(api: httpx.Client, hands: Hands, folder: Path, wait: Wait = wait_for_learning) -> dict[str, Any]:
+    """Mark a test that has been set up. A mark for a student who answered nothing counts as wrong."""
+    with (folder / "intended.csv").open(encoding="utf-8-sig", newline="") as file:
+        intended = {(row["question"], row["text"].strip()): float(row["total"]) for row in csv.DictReader(file)}
+    rubrics = rubric_from_dict(exam_at(api)["rubric"]).questions
+
+    def truth(question: str, card: Shown) -> dict[str, float]:
+        return _scores_for(rubrics[question], card, intended.get((question, card.text.strip()), 0))
+
+    effort, answers = mark_everything(api, hands, truth, wait), read_sheet(files_of(folder)[0])
+    totals = {(r["id"], r["question"]): r["total"] for r in final_results(api) if r["decision"] in ("auto", "marked")}
+    present = {answer.id for answer in answers if answer.text and (answer.question, answer.text.strip()) in intended}
+    marks = {(a.id, a.question): (a.question, a.text.strip()) for a in answers if a.id in present}
+    wrong = sum(totals.get(key) != intended.get(text, 0) for key, text in marks.items()) + len(totals.keys() - marks)
+    effort = effort._replace(actions=SETTING_UP + effort.actions)
+    return figures(api, effort, len(marks), len(marks), len(set(marks.values())), wrong)
 
 
 @contextmanager
@@ -362,21 +438,33 @@ def first_screen(api: httpx.Client) -> str:
     return str(api.base_url).replace("/v1/", "/#/") + f"mark/1?token={TOKEN}"
 
 
+def _whole_test(folder: Path, model: str, page: Any) -> dict[str, Any]:
+    with served() as api:
+        path = set_up_in_browser(api, page, folder, model) if page else set_up_by_requests(api, folder, model)
+        api.base_url = api.base_url.join(path)
+        return play_test(api, Browser(page) if page else Requests(api, Place("overview")), folder)
+
+
+def _marked_sheet(sheet: Path, rubric: Path | None, model: str, page: Any) -> dict[str, Any]:
+    answers = [answer for answer in read_sheet(sheet) if answer.scores]
+    with served_class(answers, rubric.read_bytes() if rubric else scales_alone(answers), model) as api:
+        if page:
+            page.goto(first_screen(api))
+        return play(api, Browser(page) if page else Requests(api), answers)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sheet", type=Path)
+    parser.add_argument("sheet", type=Path, help="or the folder of a whole test")
     parser.add_argument("--rubric", type=Path, help="with none, each criterion has only its scale")
     parser.add_argument("--model", default="auto")
     parser.add_argument("--browser", action="store_true", help="play in Chromium, in a window of 1440 by 900")
     arguments = parser.parse_args()
-    answers = [answer for answer in read_sheet(arguments.sheet) if answer.scores]
-    rubric = arguments.rubric.read_bytes() if arguments.rubric else scales_alone(answers)
-    with served_class(answers, rubric, arguments.model) as api, ExitStack() as stack:
-        hands: Hands = Requests(api)
-        if arguments.browser:
-            (page := stack.enter_context(chromium_page())).goto(first_screen(api))
-            hands = Browser(page)
-        print(json.dumps(play(api, hands, answers)))
+    with chromium_page(locale="en") if arguments.browser else nullcontext() as page:
+        if arguments.sheet.is_dir():
+            print(json.dumps(_whole_test(arguments.sheet, arguments.model, page)))
+        else:
+            print(json.dumps(_marked_sheet(arguments.sheet, arguments.rubric, arguments.model, page)))
 
 
 if __name__ == "__main__":

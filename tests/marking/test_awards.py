@@ -49,3 +49,13 @@ def test_an_award_gives_every_total_and_is_taken_back_with_no_mark_lost(award, t
 def test_full_marks_cannot_be_given_where_nobody_has_said_what_they_are():
     with pytest.raises(InputError, match="list the scores"):
         read_rubric(rubric("everyone", scores=None))
+
+
+def test_mark_warns_of_a_wrong_key_and_gives_an_absent_student_nothing(capsys):
+    question = {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["ア"], "among": list("アイウ")}}}}
+    questions = {f"q{n}": question for n in range(1, 7)} | {"q7": question | {"award": "everyone"}}
+    Path("test.json").write_text(json.dumps({"questions": questions}))
+    rows = [f"s{s},q{n},{'イ' if n == 6 else 'アウ'[s >= 3 * n]}" for s in range(15) for n in range(1, 8)]
+    Path("test.csv").write_text("\n".join(["id,question,answer", *rows, *(f"away,{q}," for q in questions)]), "utf-8")
+    assert run("mark", "test.csv", "--rubric", "test.json", output="1.csv")["away"] == ("absent", "")
+    assert [line[:20] for line in capsys.readouterr().err.splitlines() if "Check" in line] == ["- q6: Check the key."]

@@ -349,8 +349,10 @@ def on_the_round(
     max_gap: float | None,
 ) -> Iterator[str]:
     """All the remarks on a run of `mark`."""
+    from konkyo._marking.doubtful_keys import doubtful_keys, papers_in
     from konkyo._marking.second_markers import Markers
 
+    doubts = doubtful_keys(papers_in(sheet, results, sheet.roster), rubrics)
     answers = [answer for answer in sheet if not answer.absent]
     results = [result for result in results if result.decision != "absent"]
     yield from _on_corrections(answers, results, changes)
@@ -358,6 +360,8 @@ def on_the_round(
     yield from _on_earlier_marks(answers, results, learned_again)
     yield from on_markers(Markers.of(sheet), tally.disputed, max_gap)
     yield from _on_likely_slips(sheet, rubrics)
+    for question, doubt in doubts.items():
+        yield tr("{question}: {warning}", question=question, warning=doubt.warning)
 
 
 def on_the_draw(findings: Mapping[str, Finding], command: str, output: Path) -> Iterator[str]:

@@ -23,7 +23,7 @@ def with_award(result: Result, rubric: QuestionRubric) -> Result:
 
     The criteria keep their scores, and a student who was absent gets nothing.
     """
-    if rubric.award is None or is_awarded(result) or any(reason.code == "absent" for reason in result.reasons):
+    if rubric.award is None or is_awarded(result) or result.decision == "absent":
         return result
     is_unmarked = result.decision == "review"
     # A rule of form no longer costs anything. A condition's reason stays, since its points have left the scores.
