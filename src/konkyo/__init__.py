@@ -26,5 +26,11 @@ __all__ = [
 
 _PACKAGES = ("decide", "explain", "metrics", "papers", "scorers")
 __getattr__ = _lazy.on_demand(
-    __name__, {"Grader": "_grading.grader", "key_from_dict": "_files.rubrics", "read_sheet": "_files", **{name: name for name in _PACKAGES}}
+    __name__,
+    {
+        "Grader": "_grading.grader",
+        "key_from_dict": "_files.rubrics",
+        "read_sheet": "_files",
+        **{name: name for name in _PACKAGES},
+    },
 )

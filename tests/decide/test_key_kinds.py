@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from konkyo import Answer, Grader, InputError
+from konkyo._app.rubric_form import question_form, read_form
 from konkyo._core.rubric import Criterion
 from konkyo._files.rubrics import draft_to_yaml, key_from_dict, parse_rubric, rubric_to_yaml
 from konkyo._marking.corrections import Correction
@@ -87,10 +88,18 @@ def test_only_what_is_certain_is_settled(text):
     assert judge(key, SCORES, key.right_answer()).score == 2
 
 
-@pytest.mark.parametrize("text", [*CASES, "{all_of: ['a, b', 'ア〜エ', '光合成（こうごうせい）', 'x または y']}"])
-def test_a_key_survives_being_written(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        *CASES,
+        "{all_of: ['a, b', 'ア〜エ', '光合成（こうごうせい）', 'x または y']}",
+        "{accept: ['茶（ちゃ）', 'tea or coffee'], among: [], reject: [], partial: {'a: 1': 1}}",
+    ],
+)
+def test_a_key_survives_a_file_and_the_form(text):
     rubric = rubric_with(text)
     assert parse_rubric(rubric_to_yaml(rubric)) == parse_rubric(draft_to_yaml(rubric, "ja")) == rubric
+    assert read_form(question_form("q1", rubric.questions["q1"])).rubric == rubric.questions["q1"]
 
 
 @pytest.mark.parametrize(

@@ -12,4 +12,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Judgement", "Key", "judge", "threshold"]
 
-__getattr__ = _lazy.on_demand(__name__, {"threshold": "_threshold", **dict.fromkeys(("Judgement", "Key", "judge"), "_keys")})
+__getattr__ = _lazy.on_demand(
+    __name__, {"threshold": "_threshold", **dict.fromkeys(("Judgement", "Key", "judge"), "_keys")}
+)

@@ -87,6 +87,8 @@ def read_terms(node: Node, name: str, version: int | None) -> tuple[str, ...]:
     """Read spellings, any one of which will do. In the form each has a line, and may hold a comma."""
     if node.style == "field":
         return _filled(chain(*(_spellings(line, node, name) for line in node.text(name).split("\n"))), node, name)
+    if name == "reject" and node.value == []:
+        return ()
     terms: list[str] = []
     for item in node.items():
         text = item.text(f"each of {name}")
@@ -133,7 +135,7 @@ def read_choices(node: Node, name: str) -> tuple[str, ...]:
     for item in node.items():
         listed = chain(*read_items(Node(item.place, [item]), name))
         choices += listed if item.quoted else chain(*map(_in_range, listed))
-    if not 2 <= len(set(choices)) <= _MOST_ITEMS:
+    if choices and not 2 <= len(set(choices)) <= _MOST_ITEMS:
         raise node.place.refusal(tr("List every choice, with commas between them, or as a range such as A-D."))
     return tuple(dict.fromkeys(choices))
 
