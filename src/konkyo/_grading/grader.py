@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from konkyo._core.records import LONE_CRITERION, Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Sheet, read_sheet
 from konkyo._files.rubrics import read_rubric, rubric_from_dict
+from konkyo._files.rubrics.key_table.remarks import total_remarks
 from konkyo._files.sheets.record_sources import is_frame, is_missing
 from konkyo._grading.attendance import with_absences
 from konkyo._grading.learning import learn, rubrics_for
@@ -57,6 +59,14 @@ def as_answers(given: object) -> Sequence[Answer]:
 
 
 def as_rubric(given: object) -> Rubric | None:
+    """Take a rubric in any of its forms, and warn if its points miss its stated total."""
+    rubric = _rubric_in(given)
+    for remark in total_remarks(rubric) if rubric else ():
+        warnings.warn(remark.message, stacklevel=3)
+    return rubric
+
+
+def _rubric_in(given: object) -> Rubric | None:
     if given is None or isinstance(given, Rubric):
         return given
     if isinstance(given, Mapping):

@@ -64,6 +64,7 @@ _ASPECTS: Mapping[Aspect, re.Pattern[str]] = {
 _ASPECT_SYMBOLS = ("abc", "123", "アイウ", ("i", "ii", "iii"))
 _NAMING = ("section", "name", "name or prompt")
 _MOSTLY = 0.7
+_LONGEST_PART = 6
 
 
 def aspect_in(text: str, *, by_symbol: bool = True) -> Aspect | None:
@@ -143,7 +144,9 @@ def _role_by_content(grid: Grid, header_row: int, column: int, cells: Sequence[s
         opens_a_block = next_roles[:1] == ["answer"] or (bool(next_roles) and not has_answer)
         if opens_a_block and _mostly(cells, lambda cell: leading_path(as_label(cell))):
             return "name"
-        return "note" if has_answer else "prompt"
+        # The parts of a question may be called 記号 and 理由.
+        is_a_part = block.roles.get(last) == "name" and max(map(len, cells)) <= _LONGEST_PART
+        return "note" if has_answer else "name" if is_a_part else "prompt"
     if not block.roles and _mostly(cells, is_label):
         return "name"
     if _mostly(cells, lambda cell: aspect_in(cell, by_symbol=False)):

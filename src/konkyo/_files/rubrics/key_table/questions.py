@@ -68,7 +68,7 @@ def _scale(question: Question, key: KeyData | None) -> list[float]:
     top, key = question.top, key or {}
     named = {0, top, *key.get("partial", {}).values(), key.get("number_alone", 0), key.get("other_figures", 0)}
     if each := key.get("each"):
-        named |= {round(each * count, 9) for count in range(len(key["all_of"]))}
+        named |= {round(each * count, 9) for count in range(len(question.items))}
     is_judged = (
         not key
         or bool(question.clauses or question.doubts or key.get("review_wrong_unit"))

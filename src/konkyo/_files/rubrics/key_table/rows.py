@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.question_names import leading_path, name_path
 from konkyo._core.rubric import ASPECT_NAMES, UnreadNote
-from konkyo._files.rubrics.key_table.columns import Block, as_label, is_label
+from konkyo._files.rubrics.key_table.columns import Block, as_label, aspect_in, is_label
 from konkyo._files.rubrics.key_table.grids import DateCell, Grid
 from konkyo._files.rubrics.key_table.notes import MARKING_WORDS, NOTE_LEAD
 from konkyo._files.rubrics.key_table.points import Entry, Totals, stated_points
@@ -170,6 +170,8 @@ class RowReader:
     def _is_total(self, line: _Line, names: Sequence[str]) -> bool:
         if any(map(is_label, names[-1:])) and line.first("answer"):
             return False
+        if not line.first("answer") and aspect_in(line.everything[0], by_symbol=False) and any(names):
+            return True  # The subtotal of a 観点.
         words = ["".join(fold(text).split()) for text in line.everything[:3]]
         is_total = any(map(_TOTAL.fullmatch, words[:1]))
         if not is_total and not any(map(_SUBTOTAL.fullmatch, words)):
@@ -190,7 +192,13 @@ class RowReader:
             return False
         is_above = name_path(below)[: len(path)] == path and name_path(below) != path
         opens_others = bool(_HEADING.match(fold(first))) and not _HEADING.match(fold(below))
-        return is_above or opens_others or (bool(_SUB_LABEL.match(below)) and not _SUB_LABEL.match(as_label(first)))
+        is_titled = bool(label_and_rest(first)[1]) and not line.everything[1:] and is_label(below)
+        return (
+            is_above
+            or opens_others
+            or is_titled
+            or (bool(_SUB_LABEL.match(below)) and not _SUB_LABEL.match(as_label(first)))
+        )
 
     def _open_section(self, line: _Line, names: Sequence[str]) -> None:
         label, rest = label_and_rest(line.everything[0])
@@ -228,7 +236,17 @@ class RowReader:
             self.heading = Heading(prompt=rest, points="".join(_STATED_POINTS.findall(rest)))
         if len(labels) == 1 and _SUB_LABEL.fullmatch(labels[0]):
             # (2) after 1(1) is 1(2), and ② after (1)① is (1)②.
-            kind = "[①-⒇]" if len(labels[0]) == 1 else r"[(（]\d+[)）]" if labels[0][1].isdigit() else r"[(（]\D+[)）]"
+            kind = (
+                "[①-⒇]"
+                if len(labels[0]) == 1
+                else r"[(（]\d+[)）]"
+                if labels[0][1].isdigit()
+                else r"[(（][^\W\d]+[)）]"
+            )
+            if re.fullmatch(r"[(（][ivx]+[)）]", labels[0]) and re.search(r"[(（][ivx]+[)）]$", above[0]):
+                kind = r"[(（][ivx]+[)）]"
+            elif kind != "[①-⒇]":
+                kind += r"(?:[(（][ivx]+[)）])?"
             if stem := re.fullmatch(rf"(.+?)\s*{kind}[①-⑳]?", above[0]):
                 labels = [stem[1] + labels[0]]
         elif len(labels) == 1 and above[0].endswith(".9") and labels[0] == above[0][:-1] + "1":
