@@ -11,6 +11,9 @@ from typing import Any
 UNREAD = "〓"
 """The text of writing that could not be read, so that only an empty box is blank."""
 
+OWN_ID = "paper-"
+"""How the id of a paper starts, as long as it is nobody's."""
+
 Area = tuple[float, float, float, float]
 """Left, top, width and height, as shares of a picture's sides."""
 

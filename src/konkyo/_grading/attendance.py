@@ -19,7 +19,8 @@ def attendance(answers: Sequence[Answer], students: Roster, rubrics: Mapping[str
     papers = [[answers[at] for at in student.answers.values()] for student in students.students]
     listed = [bool(one.listed_absent) if one.in_doubt else one.listed_absent for one in students.students]
     found = zip(students.students, absences(papers, listed, rubrics), strict=True)
-    return replace(students, students=[replace(student, absence=absence) for student, absence in found])
+    decided = [replace(one, absence=None if one.in_doubt and why == "no_paper" else why) for one, why in found]
+    return replace(students, students=decided)
 
 
 def _noted(answers: Sequence[Answer], students: Roster) -> list[Answer]:

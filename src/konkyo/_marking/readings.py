@@ -104,7 +104,8 @@ def _doubt_of_a_number(key: Key, levels: tuple[float, ...], text: str, unit: str
     lost = [f"-{number}", *(f"{start}.{char}{end}" for start, char, end in parts if start)]
     # A slash and a 1 are the same stroke.
     slashes = [start + {"1": "/", "/": "1"}[char] + end for start, char, end in parts if char in "1/"]
-    if would_earn_more(filter(_NUMBER.fullmatch, lost + slashes)):
+    may_be_a_fraction = isinstance(key, NumberKey) and key.number % 1 and re.fullmatch(r"-?\d+1\d+", number)
+    if (may_be_a_fraction and score < max(levels)) or would_earn_more(filter(_NUMBER.fullmatch, lost + slashes)):
         return "point", False
     return "", would_earn_more(start + digit + end for start, _, end in parts for digit in string.digits)
 
@@ -121,7 +122,11 @@ def _doubts_of_a_key(scan: Scan, criterion: Criterion) -> Iterator[str]:
         is_plain = bool(_NUMBER.fullmatch(text.removesuffix(expected.unit)))
     if not is_plain or scan.kind != expected.kind or scan.confidence < LEAST_CONFIDENCE[expected.kind]:
         yield "unsure"
-    elif expected.kind == "number":
+    elif expected.kind == "choice":
+        # One too many is often one that was crossed out.
+        wanted = len(criterion.key.picks(criterion.key.right_answer()) or [text])
+        yield from ["crossed_out"] * (text.count(",") >= wanted)
+    else:
         doubt, is_near_miss = _doubt_of_a_number(criterion.key, criterion.scores or (0, 1), text, expected.unit)
         yield from [doubt] if doubt else ["unsure"] * (is_near_miss and scan.confidence < LEAST_FOR_A_NEAR_MISS)
 

@@ -179,8 +179,9 @@ class Form:
         strokes = only(labels, blobs)
         # A stroke that crosses the print was cut by it.
         strokes |= ~near(~near(strokes, 7), 7) & covered & is_dark
-        own, overflows = _own_strokes(strokes, box, self._in_a_box[window])
-        own &= is_written
+        joined = strokes | (near(strokes, 6) & covered & is_dark & ~_within(box, inside.shape, -2 * _SLACK))
+        own, overflows = _own_strokes(joined, box, self._in_a_box[window])
+        own &= strokes & is_written
 
         traces = clear & ~near(strokes, 2) & (darkness > max(least, 0.2 * level))
         is_partly_pale = any(blob.size > 2 * _SPECK for blob in _marks(traces & ~near(strokes, 4), fringe)[0])
@@ -221,7 +222,7 @@ def _own_strokes(strokes: Picture, box: Rectangle, in_a_box: Picture) -> tuple[P
     def overflows(blob: Blob) -> bool:
         if blob in mine:
             return not _pixels(around, labels, blob).all()
-        if _pixels(core, labels, blob).any():
+        if _pixels(core, labels, blob).any() or (not mine and _pixels(inside, labels, blob).mean() > 0.2):
             return True
         if blob.size < 2 * _SPECK:
             return False

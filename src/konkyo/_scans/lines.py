@@ -39,9 +39,8 @@ class Line:
     def blobs(self) -> list[Blob]:
         return sorted(blobs_of(self.strokes)[0])
 
-    @cached_property
-    def is_crossed_out(self) -> bool:
-        """Whether a straight stroke runs through two characters' length of it, or a part is blacked out."""
+    def is_crossed_out(self, length: float = 1.6) -> bool:
+        """Whether a part is blacked out, or a straight stroke runs through it for `length` times its height."""
         left, top, right, bottom = self.bounds
         strokes, height = self.strokes[top:bottom, left:right].astype(np.uint8), bottom - top
         if height < _LOWEST_LINE:
@@ -50,9 +49,9 @@ class Line:
         if cv2.blur(strokes.astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT).max() > 0.85:
             return True
         for blob in self.blobs:
-            if blob.width > 1.7 * height:
+            if blob.width > length * height:
                 part = strokes[:, blob.left - left : blob.right - left]
-                found = cv2.HoughLinesP(part, 1, np.pi / 180, height, minLineLength=1.6 * height, maxLineGap=2)
+                found = cv2.HoughLinesP(part, 1, np.pi / 180, height, minLineLength=length * height, maxLineGap=2)
                 middles = () if found is None else found.reshape(-1, 4)[:, 1::2].mean(axis=1) / height
                 if any(0.25 < middle < 0.75 for middle in middles):
                     return True

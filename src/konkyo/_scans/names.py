@@ -8,12 +8,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from konkyo._core.messages import tr
 from konkyo._core.scan import UNREAD
+from konkyo._files.sheets.matching import name_parts, spellings_of
 from konkyo._files.sheets.students import Roster, Student
 from konkyo._scans.boxes import Box
 from konkyo._scans.decoding import Frames
@@ -30,12 +32,7 @@ _NAME_WITH_NUMBER, _NAME_ALONE, _LEAD, _NUMBER_ALONE, _LEGIBLE = 0.003, 0.5, 100
 """The probabilities that confirm a name with its number and without, how many times likelier than any other such a lone
 name must be, and the probabilities at which a number confirms a student alone and counts at all."""
 
-# Students write the plain forms of the characters in which they are registered.
-_PLAIN_FORMS = str.maketrans(
-    "髙﨑嵜邊邉齋齊斎澤濱濵廣國櫻眞惠德瀨龍嶋嶌𠮷栁冨ヶ", "高崎崎辺辺斉斉斉沢浜浜広国桜真恵徳瀬竜島島吉柳富ケ"
-)
-_HIRAGANA = {code: code - 0x60 for code in range(ord("ァ"), ord("ン") + 1)}
-_NO_PART_OF_A_NAME = re.compile(r"[\W\d_年組番]")
+_LABELS = re.compile("[年組番]")
 
 _NOTHING = tr("Neither a name nor a number could be read.")
 _DISAGREE = tr("The number and the name are not the same student's.")
@@ -57,20 +54,13 @@ class Identity:
     """Why a person must say, as a `Text`."""
 
 
+@lru_cache(maxsize=20_000)
 def _letters(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN_FORMS).translate(_HIRAGANA)
-    return _NO_PART_OF_A_NAME.sub("", plain)
+    return _LABELS.sub("", "".join(name_parts(text)))
 
 
 def _pieces(letters: str) -> set[str]:
     return {letters[at : at + length] for length in (1, 2) for at in range(len(letters))}
-
-
-def _spellings(student: Student) -> set[str]:
-    """The ways in which a student may write their whole name."""
-    parts = student.name.replace(",", " ").split()
-    turned = [parts[1:] + parts[:1], parts[-1:] + parts[:-1]] if student.name.isascii() else []
-    return {_letters(name) for name in (student.name, student.kana, *map("".join, turned))} - {""}
 
 
 def _frames(rows: Sequence[Mapping[str, float]], wanted: str) -> Frames:
@@ -121,7 +111,12 @@ class _Evidence(NamedTuple):
 class _Matcher:
     def __init__(self, roster: Roster) -> None:
         self._students = roster.students
-        self._spellings = [(one.id, name, _pieces(name)) for one in roster.students for name in _spellings(one)]
+        self._spellings = [
+            (one.id, name, _pieces(name))
+            for one in roster.students
+            for name in map(_letters, sorted(spellings_of(one)))
+            if name
+        ]
         parted = [(one.id, one.name.split()) for one in roster.students]
         self._surnames = {student: name for student, parts in parted if parts[1:] and (name := _letters(parts[0]))}
         self._namesakes = Counter(self._surnames.values())

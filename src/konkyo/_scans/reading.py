@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from konkyo._core.scan import UNREAD
 from konkyo._marking.readings import Expected, expected_in
 from konkyo._scans.boxes import Box
 from konkyo._scans.decoding import Frames, Spike
-from konkyo._scans.ink import Form, Ink, Rectangle, bounds_of
+from konkyo._scans.ink import Form, Ink, Rectangle, blobs_of, bounds_of, near, only
 from konkyo._scans.lines import FRAME, Line, layouts
 from konkyo._scans.pictures import Picture
 from konkyo._scans.recogniser import Recogniser
@@ -34,6 +35,10 @@ def _language_of(rubric: Rubric | None) -> str:
     questions = rubric.questions.values() if rubric else ()
     has_sentences = any(text.count(" ") > 1 for one in questions for text in (one.prompt, *one.model_answers))
     return "en" if has_sentences and not _JAPANESE.search(repr(rubric)) else "ja"
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"[\s()\[\]〔〕^]", "", unicodedata.normalize("NFKC", unit)).casefold()
 
 
 def _shares(rectangle: Rectangle, whole: Rectangle) -> list[float]:
@@ -77,6 +82,24 @@ class PageReader:
         ]
         questions = rubric.questions if rubric else {}
         self._expected = {box.question: expected_in(questions.get(box.question, QuestionRubric())) for box in boxes}
+        self._printed_units = {
+            box.question: unit
+            for box in boxes
+            if recogniser and (unit := self._expected[box.question].unit)
+            if self._is_printed(recogniser, unit, blank_pages[box.page - 1], box)
+        }
+
+    def _is_printed(self, recogniser: Recogniser, unit: str, blank: Picture, box: Box) -> bool:
+        """Whether the box ends in this unit, so that a student writes only the number."""
+        left, top, right, bottom = box.pixels(blank.shape)
+        darkness = 1 - blank[top:bottom, (left + right) // 2 : right].astype(np.float32) / 255
+        blobs, labels = blobs_of(darkness > 0.25)
+        height, width = darkness.shape
+        letters = only(labels, [b for b in blobs if b.area > 3 and b.width < 0.8 * width and b.height < 0.8 * height])
+        if not letters.any():
+            return False
+        printed, _ = self._lines(recogniser, [Line(letters, darkness * near(letters, 1))])
+        return _bare(printed.text) == _bare(unit)
 
     def read(self, page: int, grey: Picture) -> list[dict[str, Any]]:
         """For each box of the blank's `page`, counted from 1, its "text" and the reading's fields of a `Scan`."""
@@ -89,6 +112,9 @@ class PageReader:
             expected = {"answer": self._expected[box.question], "number": Expected("number")}.get(box.role, Expected())
             if found := self._as_expected(self._recogniser, ink, expected):
                 kind, reading = expected.kind, found
+                if found.text[-1].isdigit() and (unit := self._printed_units.get(box.question, "")):
+                    end = ink.box[2] - 2 * _MARGIN, *ink.box[1:]
+                    reading = found._replace(text=found.text + unit, rectangles=[*found.rectangles, *[end] * len(unit)])
             else:
                 reading, frames = self._freely(self._recogniser, ink)
         crop, (x, y) = _crop_of(ink), ink.origin
@@ -114,7 +140,9 @@ class PageReader:
     def _as_expected(recogniser: Recogniser, ink: Ink, expected: Expected) -> Reading | None:
         if expected.kind == "choice":
             return read_choice(recogniser, ink, expected.symbols)
-        return read_number(recogniser, ink, expected.unit) if expected.kind == "number" else None
+        # A written kanji or a power may be wrong, and still be read as right.
+        unit = expected.unit if re.fullmatch("[A-Za-z%°℃/]+", expected.unit) else ""
+        return read_number(recogniser, ink, unit) if expected.kind == "number" else None
 
     def _freely(self, recogniser: Recogniser, ink: Ink) -> tuple[Reading, list[Frames]]:
         tried: list[tuple[float, Reading, list[Frames]]] = []
@@ -145,7 +173,7 @@ class PageReader:
         # Only a space between Latin words means anything.
         needless = {found.start() for found in re.finditer(r"(?<![!-~])\s|\s(?!\s*[!-~])", text)}
         kept = [pair for at, pair in enumerate(placed) if at not in needless]
-        doubts = ("crossed_out",) * any(line.is_crossed_out for line in lines)
+        doubts = ("crossed_out",) * any(line.is_crossed_out() for line in lines)
         return Reading("".join(char for char, _ in kept), confidence, [place for _, place in kept], doubts), tables
 
     def _decoded(self, recogniser: Recogniser, frames: Frames) -> tuple[float, list[Spike], Frames]:

@@ -38,6 +38,8 @@ _LOOPS = {"×": 0, "8": 2, "B": 2, "あ": 3, "お": 2} | dict.fromkeys("①②�
 """How many areas a character may enclose, where that is not one."""
 _LEAST = 0.2
 """Below this, the writing is more likely something else."""
+_BEYOND_DOUBT = 0.999
+"""Above this, the second view is not worth its time."""
 
 
 class Reading(NamedTuple):
@@ -95,7 +97,7 @@ def _seen(recogniser: Recogniser, line: Line, forms: Mapping[str, str], ignored:
             chars, columns = [spike.char for spike in spikes], [int(sources[int(s.frame * FRAME)]) for s in spikes]
         wanted = [char for char in chars if char in forms]
         confidence = min(confidence, frames.folded({"": ignored, **forms}, recogniser.columns).probability(wanted))
-        if confidence < _LEAST:
+        if not _LEAST < confidence < _BEYOND_DOUBT:
             break
     return _Seen(chars, columns, confidence)
 
@@ -125,7 +127,7 @@ def _is_crossed_out(line: Line, chars: Sequence[str]) -> bool:
     """A stroke across a character closes more loops than the character has."""
     outlines, nesting = cv2.findContours(line.strokes.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     loops = sum(cv2.contourArea(one) > 6 for one, links in zip(outlines, nesting[0], strict=True) if links[3] >= 0)
-    return line.is_crossed_out or loops > sum(_LOOPS.get(char, 1) for char in chars)
+    return line.is_crossed_out(1.15) or loops > sum(_LOOPS.get(char, 1) for char in chars)
 
 
 def read_choice(recogniser: Recogniser, ink: Ink, symbols: Sequence[str]) -> Reading | None:
@@ -162,8 +164,10 @@ def _small_marks(line: Line, traces: Picture) -> tuple[int, int, int]:
         x, y = blob.left + blob.width / 2, (blob.top + blob.height / 2 - top) / height
         if all(x < digit.left for digit in tall) and blob.width > 1.5 * blob.height and y < 0.8:
             signs += 1
-        elif y > 0.55 and any(x < digit.left + digit.width / 2 for digit in tall):
+        elif y > 0.55 and blob.width < 0.4 * height and any(x < digit.left + digit.width / 2 for digit in tall):
             points += 1
+        elif y > 0.75 and blob.width > 0.4 * height:
+            others += 1
         elif blob not in pale and blob.size > 0.15 * height:
             # The top of a 5 is often apart from the rest.
             others += not any(digit.left < blob.right and blob.left < digit.right + 2 for digit in tall)

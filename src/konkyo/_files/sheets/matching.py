@@ -10,6 +10,7 @@ from difflib import get_close_matches
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
+from konkyo._core.scan import OWN_ID
 from konkyo._files.refusals import shown
 from konkyo._files.sheets.layout.headers import meaning_of, names_a_person, tidy
 from konkyo._files.sheets.students import Roster, Student, comparable
@@ -29,15 +30,15 @@ Found = set[int]
 """Places on the roster."""
 
 
-def _name_parts(name: str) -> list[str]:
+def name_parts(name: str) -> list[str]:
     """Without the spacing, kana and old forms of kanji in which one name is typed differently."""
     plain = tidy(name).casefold().translate(_USUAL_FORMS).translate(_TO_HIRAGANA)
     return [part for part in _NOT_OF_A_NAME.split(plain) if part]
 
 
-def _spellings(student: Student) -> set[str]:
+def spellings_of(student: Student) -> set[str]:
     """The name and its reading, with the family name first or last."""
-    names = [_name_parts(name) for name in (student.name, student.kana)]
+    names = [name_parts(name) for name in (student.name, student.kana)]
     return {"".join(parts[turn:] + parts[:turn]) for parts in names if parts for turn in (0, 1, -1)}
 
 
@@ -47,11 +48,11 @@ def _script(name: str) -> str:
 
 def _may_be_called(listed: Student, written: Student) -> bool:
     """Whether a name does not speak against an id: it is the same, or a part of it, or in a script of its own."""
-    theirs, ours = _spellings(written), _spellings(listed)
+    theirs, ours = spellings_of(written), spellings_of(listed)
     if not set(map(_script, theirs)) & set(map(_script, ours)):
         return True
-    parts = [set(_name_parts(student.name)) for student in (written, listed)]
-    is_a_part = parts[0] <= parts[1] | set(_name_parts(listed.kana)) or parts[1] <= parts[0]
+    parts = [set(name_parts(student.name)) for student in (written, listed)]
+    is_a_part = parts[0] <= parts[1] | set(name_parts(listed.kana)) or parts[1] <= parts[0]
     return is_a_part or bool(theirs & ours)
 
 
@@ -87,7 +88,7 @@ class _Index:
         self._ids = self._by([_code(student.id)] for student in listed)
         self._accounts = self._by({_code(s.account), _code(s.account.partition("@")[0])} for s in listed)
         self._numbers = self._by(seat[-1:] for seat in self._seats)
-        self.names = self._by(map(_spellings, listed))
+        self.names = self._by(map(spellings_of, listed))
 
     @staticmethod
     def _by(keys: Iterable[Iterable[Hashable]]) -> dict[Hashable, Found]:
@@ -114,7 +115,7 @@ class _Index:
 
     def by_name(self, student: Student) -> Found:
         homeroom = _place(student.year, student.homeroom)
-        named = (place for spelling in _spellings(student) for place in self.names.get(spelling, ()))
+        named = (place for spelling in spellings_of(student) for place in self.names.get(spelling, ()))
         return {place for place in named if _agree(homeroom, self._classes[place])}
 
 
@@ -184,7 +185,9 @@ def match_roster(students: Roster, roster: Roster) -> Roster:
     listed, index = roster.students, _Index(roster.students)
     lookups = _lookups(students, index)
     found = [
-        _find(one, [ids for lookup in lookups if (ids := lookup(one)) is not None], index.by_name(one), listed)
+        None
+        if one.id.startswith(OWN_ID)
+        else _find(one, [ids for lookup in lookups if (ids := lookup(one)) is not None], index.by_name(one), listed)
         for one in students.students
     ]
     claims = defaultdict(list)
@@ -198,7 +201,7 @@ def match_roster(students: Roster, roster: Roster) -> Roster:
             )
     vacant = {str(name): places for name, places in index.names.items() if places.isdisjoint(claims)}
     for at in claims.get(None, ()) if not lookups else ():
-        name = "".join(_name_parts(students.students[at].name))
+        name = "".join(name_parts(students.students[at].name))
         if alike := get_close_matches(name, vacant, 1, _LIKE_SPELLING):
             found[at] = tr(
                 "{student} is not on the roster, but {listed} is. If they are one student, spell the name alike; if "
@@ -214,6 +217,12 @@ def match_roster(students: Roster, roster: Roster) -> Roster:
         if not isinstance(place, int)
     ]
     ordered = [_merged(one, placed[at]) if at in placed else one for at, one in enumerate(listed)]
+    if any(student.id.startswith(OWN_ID) for student in others):
+        # A scanned paper whose name nobody has confirmed may be that of anyone who lacks a page.
+        ordered = [
+            replace(one, in_doubt=True) if one.missing or not (one.answers or one.listed_absent) else one
+            for one in ordered
+        ]
     mismatches = list(dict.fromkeys(place for place in found if isinstance(place, Text)))
     return replace(students, students=[*ordered, *others], is_listed=True, mismatches=mismatches)
 
