@@ -118,7 +118,8 @@ def _spellings(question: Question) -> list[str]:
         texts = [part for text in texts for part in re.split(r"\s*[、,，/／]\s*", text) if part]
     if question.is_exact and question.asks("exact") and len(question.answer) > 10:
         texts = [question.answer]  # または may be one of the words that are copied.
-    return [form for text in texts for form in spellings_of(text)]
+    # In the app's form, each line is a spelling of its own.
+    return [form for text in texts for form in spellings_of(" ".join(text.splitlines()))]
 
 
 def _in_kana(term: str) -> str:

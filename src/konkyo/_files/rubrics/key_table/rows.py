@@ -127,7 +127,7 @@ def label_and_rest(text: str) -> tuple[str, str]:
     bare = _STATED_POINTS.sub("", text).strip()
     if not (path := leading_path(bare)) or name_path(bare):
         return bare, "".join(_STATED_POINTS.findall(text)).strip()
-    end = max(end for end in range(1, min(len(bare), 20)) if name_path(bare[:end]) == path)
+    end = max((end for end in range(1, min(len(bare), 60)) if name_path(bare[:end]) == path), default=len(bare))
     return bare[:end].strip(" .:、．：(（"), text[end:].strip()
 
 
