@@ -137,8 +137,9 @@ def run_key(sheet: Path, options: ReadOptions, found: Survey, marking: Marking) 
         weights,
         asdict(marking.budget),
         marking.grader.evidence_methods(marking.method),
+        asdict(marking.policy),
+        found.absent,
     ]
-    parts += [asdict(marking.policy), found.absent]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 

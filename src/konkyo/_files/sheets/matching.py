@@ -194,7 +194,9 @@ def match_roster(students: Roster, roster: Roster) -> Roster:
     for at, place in enumerate(found):
         claims[place].append(at)
     for place, rivals in claims.items():
-        for at in rivals if isinstance(place, int) and rivals[1:] else ():
+        if not (isinstance(place, int) and rivals[1:]):
+            continue
+        for at in rivals:
             found[at] = tr(
                 "{student} has more than one paper. Remove the row that does not count, or correct its id and name.",
                 student=shown(listed[place].label),

@@ -136,6 +136,9 @@ class StudentColumns:
     def described(self, student: Student, rows: Sequence[Answer]) -> Student:
         """The student, with all else that these rows of theirs say."""
 
+        if not (self._filled or self._kinds["number"] or self.account):  # The usual case in a very long sheet.
+            return student
+
         def cells(headers: Sequence[str]) -> list[tuple[str, str]]:
             return [(header, row.extra[header]) for header in headers for row in rows if header in row.extra]
 
