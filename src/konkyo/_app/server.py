@@ -27,8 +27,8 @@ from konkyo._app.access import Access, Gate
 from konkyo._app.refusals import Refusal, handle_errors
 from konkyo._app.routes import marking, preparing, results, whole_test
 from konkyo._app.routes.grading import grading_routes
-from konkyo._core.errors import InputError
-from konkyo._core.messages import catalogue
+from konkyo._core.errors import InputError, cause_of
+from konkyo._core.messages import catalogue, tr
 from konkyo._demo import demo_rubric, demo_sheet
 from konkyo._exam.instant_grading import Service
 from konkyo._exam.library import Library
@@ -133,8 +133,13 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=512)
     except (OSError, UnicodeError, TypeError) as error:
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}. If Konkyo is already "
-            "running, open the link that it printed; otherwise give another --port or --host."
+            tr(
+                "Cannot listen on {host}, port {port}: {error}. If Konkyo is already running, open the link "
+                "that it printed; otherwise give another --port or --host.",
+                host=host,
+                port=port,
+                error=cause_of(error),
+            )
         ) from error
     # Connections inherit this. Without it, each reply waits some 40 ms for the acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

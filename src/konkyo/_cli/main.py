@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,21 +15,50 @@ from konkyo._cli.commands import mark, models, reproduce, scans, serve, setup, s
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
-from konkyo._core.messages import for_terminal, tr
+from konkyo._core.messages import Text, catalogue, for_terminal, in_japanese, terminal_language, tr
 
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": setup.demo,
-    "mark": mark.command,
-    "serve": serve.command,
-    "boxes": scans.boxes,
-    "scan": scans.scan,
-    "train": models.train,
-    "grade": models.grade,
-    "evaluate": models.evaluate,
-    "audit": sheets.draw_audit_sheet,
-    "convert": sheets.convert,
-    "download": setup.download,
-    "rubric": sheets.draft,
+_ABOUT = tr("Mark written answers, show the words that earned each mark, and hand the doubtful ones to a person.")
+_COMMANDS: dict[str, tuple[Callable[..., None], Text]] = {
+    "demo": (setup.demo, tr("Mark a packaged, synthetic Japanese exam question, with no download.")),
+    "mark": (
+        mark.command,
+        tr(
+            "Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."
+        ),
+    ),
+    "serve": (serve.command, tr("Mark in a browser, from no marks to a finished class; and serve the HTTP API.")),
+    "boxes": (scans.boxes, tr("Find the answer boxes on a blank sheet, and draw a picture to check them by.")),
+    "scan": (
+        scans.scan,
+        tr(
+            "Read a pile of handwritten answer sheets, for `mark` or `serve`. If it is stopped, run it again to resume."
+        ),
+    ),
+    "train": (models.train, tr("Learn from the marked answers, and save a model for `konkyo grade`.")),
+    "grade": (
+        models.grade,
+        tr("Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."),
+    ),
+    "evaluate": (
+        models.evaluate,
+        tr(
+            "Compare a model's marks with a person's, on answers that it has not learned from, and write a "
+            "report to sign."
+        ),
+    ),
+    "audit": (
+        sheets.draw_audit_sheet,
+        tr("Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."),
+    ),
+    "convert": (sheets.convert, tr("Write what Konkyo reads in a sheet, as a clean sheet.")),
+    "download": (
+        setup.download,
+        tr("Fetch every pretrained model, so that nothing needs the network afterwards. Run it again to resume."),
+    ),
+    "rubric": (
+        sheets.draft,
+        tr("Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."),
+    ),
 }
 
 
@@ -44,16 +73,27 @@ def _show_version(wanted: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help=tr("Show the version."))] = False,
 ) -> None:
-    """Mark written answers, show the words that earned each mark, and hand the doubtful ones to a person."""
+    """Hold the options that come before a command."""
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_root)
-    for name, command in _COMMANDS.items():
-        app.command(name)(command)
+    app.callback(help=for_terminal(_ABOUT))(_root)
+    for name, (command, summary) in _COMMANDS.items():
+        app.command(name, help=for_terminal(summary))(command)
     app.add_typer(reproduce.command, name="reproduce")
     return app
+
+
+def build_command() -> Any:
+    """Build the command line, with each option's help in the terminal's language."""
+    root: Any = typer.main.get_command(build_app())
+    if terminal_language() == "ja":
+        for option in (option for command in (root, *root.commands.values()) for option in command.params):
+            # Typer keeps a message's English alone.
+            option.help = catalogue().get(option.help, option.help)
+            option.rich_help_panel = in_japanese(option.rich_help_panel)
+    return root
 
 
 def _die_tidily(number: int, frame: object) -> None:
@@ -72,7 +112,7 @@ def main(arguments: list[str] | None = None) -> None:
                 signal.signal(number, _die_tidily)
     try:
         with guarding_outputs():
-            build_app()(arguments, prog_name="konkyo")
+            build_command()(arguments, prog_name="konkyo")
     except InputError as error:
         print(f"konkyo: {for_terminal(error.text)}", file=sys.stderr)
         sys.exit(2)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 import typer
 
 from konkyo._core.error_budget import Budget
+from konkyo._core.messages import Text, for_terminal, join, tr
 from konkyo._files import ReadOptions, Sheet, SheetStream, load_sheet
 from konkyo._files.sheets.options import flag_of
 from konkyo._files.sheets.score_checks import check_grades
@@ -25,72 +26,82 @@ if TYPE_CHECKING:
 
 Command = Callable[..., None]
 
-SheetPath = Annotated[Path, typer.Argument(help="Answers in .csv, .xlsx, .json or .jsonl.", show_default=False)]
-ModelPath = Annotated[Path, typer.Argument(help="A model folder from `konkyo train`.", show_default=False)]
-Device = Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda or mps; auto takes a GPU where there is one.")]
+SheetPath = Annotated[Path, typer.Argument(help=tr("Answers in .csv, .xlsx, .json or .jsonl."), show_default=False)]
+ModelPath = Annotated[Path, typer.Argument(help=tr("A model folder from `konkyo train`."), show_default=False)]
+Device = Annotated[str, typer.Option(metavar="NAME", help=tr("cpu, cuda or mps; auto takes a GPU where there is one."))]
 MovedEncoder = Annotated[
     str | None,
-    typer.Option("--encoder", metavar="FOLDER", help="Where the model's base encoder lies, if it has moved."),
+    typer.Option("--encoder", metavar="FOLDER", help=tr("Where the model's base encoder lies, if it has moved.")),
 ]
 MovedReader = Annotated[
-    str | None, typer.Option("--reader", metavar="FOLDER", help="Where the model's reader lies, if it has moved.")
+    str | None, typer.Option("--reader", metavar="FOLDER", help=tr("Where the model's reader lies, if it has moved."))
 ]
 Method = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="How evidence is found: contribution, attention, saliency, input-x-gradient, integrated-gradients, "
-        "quotation or random. Each model offers some, and has a default.",
+        help=tr(
+            "How evidence is found: contribution, attention, saliency, input-x-gradient, "
+            "integrated-gradients, quotation or random. Each model offers some, and has a default."
+        ),
     ),
 ]
 MaxGap = Annotated[
     float | None,
     typer.Option(
-        metavar="POINTS", min=0, help="Send an answer to a third person if its two markers differ by more than this."
+        metavar="POINTS",
+        min=0,
+        help=tr("Send an answer to a third person if its two markers differ by more than this."),
     ),
 ]
 MarksAreRandom = Annotated[
     bool,
     typer.Option(
         "--marks-are-random",
-        help="State that the marked rows are a random sample, although they lie together.",
-        rich_help_panel="Error budget",
+        help=tr("State that the marked rows are a random sample, although they lie together."),
+        rich_help_panel=tr("Error budget"),
     ),
 ]
 RosterPath = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="The students, in .xlsx or .csv: their order, who was absent, and estimates."),
+    typer.Option(
+        metavar="FILE", help=tr("The students, in .xlsx or .csv: their order, who was absent, and estimates.")
+    ),
 ]
 Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Spread the work with Ray: `local`, or a cluster's address.")
+    str | None, typer.Option(metavar="ADDRESS", help=tr("Spread the work with Ray: `local`, or a cluster's address."))
 ]
 
 _ONE, _MANY = str | None, list[str] | None
 # By field of ReadOptions: the type, what follows the flag, and its help.
 _FLAGS: dict[str, tuple[Any, str | None, str]] = {
-    "text_columns": (_MANY, "COLUMN", "The answers: a header or a letter. Repeat for each question."),
-    "score_columns": (_MANY, "COLUMN", "The marks. Repeat for each criterion; A=COLUMN names it A."),
-    "evidence_columns": (_MANY, "COLUMN", "Quotations that earned a mark; A=COLUMN for A's."),
-    "second_score_columns": (_MANY, "COLUMN", "A second marker's marks; A=COLUMN for A's."),
-    "id_columns": (_MANY, "COLUMN", "The ids. Repeat to join columns, such as class and number."),
-    "student_columns": (_MANY, "COLUMN", "Join a student's rows by this column. Repeat to use several."),
-    "name_columns": (_MANY, "COLUMN", "The students' names. Repeat for a name in two columns."),
-    "keep_apart": (bool | None, None, "Leave answers unjoined where it is unclear whose they are."),
-    "question_column": (_ONE, "COLUMN", "Which question each row answers."),
-    "ignore_columns": (_MANY, "COLUMN", "Carry a column along unread. Repeat for more."),
-    "marks_only": (_MANY, "COLUMN", "A question with marks and no answers, such as a drawing. Repeat for more."),
-    "blanks": (_ONE, "answers|absent|unasked", "An empty cell is blank; an empty row is absent; or it was not asked."),
-    "grades": (_ONE, "LIST", 'Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".'),
-    "repeats": (_ONE, "last|first|all", "Which rows count, where a student sent a form more than once."),
-    "zeros": (_ONE, "marks|unmarked", "Whether an export's zeros are marks, or answers that await marking."),
-    "accept_scores": (bool | None, None, "Scores far beyond the others are meant, and no slips."),
-    "worksheet": (_ONE, "NAME", "The worksheet of a workbook, by name or position; or a file in a .zip."),
-    "worksheets_are": (_ONE, "classes|questions", "Read the worksheets of one shape together."),
-    "header_row": (int | None, "N", "The row with the column names; 0 if there is none."),
-    "encoding": (_ONE, "NAME", "Such as utf-8, cp932, euc-jp, utf-16 or cp1252."),
-    "delimiter": (_ONE, "CHAR", "One character, or comma, semicolon or tab."),
+    "text_columns": (_MANY, "COLUMN", tr("The answers: a header or a letter. Repeat for each question.")),
+    "score_columns": (_MANY, "COLUMN", tr("The marks. Repeat for each criterion; A=COLUMN names it A.")),
+    "evidence_columns": (_MANY, "COLUMN", tr("Quotations that earned a mark; A=COLUMN for A's.")),
+    "second_score_columns": (_MANY, "COLUMN", tr("A second marker's marks; A=COLUMN for A's.")),
+    "id_columns": (_MANY, "COLUMN", tr("The ids. Repeat to join columns, such as class and number.")),
+    "student_columns": (_MANY, "COLUMN", tr("Join a student's rows by this column. Repeat to use several.")),
+    "name_columns": (_MANY, "COLUMN", tr("The students' names. Repeat for a name in two columns.")),
+    "keep_apart": (bool | None, None, tr("Leave answers unjoined where it is unclear whose they are.")),
+    "question_column": (_ONE, "COLUMN", tr("Which question each row answers.")),
+    "ignore_columns": (_MANY, "COLUMN", tr("Carry a column along unread. Repeat for more.")),
+    "marks_only": (_MANY, "COLUMN", tr("A question with marks and no answers, such as a drawing. Repeat for more.")),
+    "blanks": (
+        _ONE,
+        "answers|absent|unasked",
+        tr("An empty cell is blank; an empty row is absent; or it was not asked."),
+    ),
+    "grades": (_ONE, "LIST", tr('Grades from lowest to highest, "C,B,A", or with points, "×=0,△=2,○=5".')),
+    "repeats": (_ONE, "last|first|all", tr("Which rows count, where a student sent a form more than once.")),
+    "zeros": (_ONE, "marks|unmarked", tr("Whether an export's zeros are marks, or answers that await marking.")),
+    "accept_scores": (bool | None, None, tr("Scores far beyond the others are meant, and no slips.")),
+    "worksheet": (_ONE, "NAME", tr("The worksheet of a workbook, by name or position; or a file in a .zip.")),
+    "worksheets_are": (_ONE, "classes|questions", tr("Read the worksheets of one shape together.")),
+    "header_row": (int | None, "N", tr("The row with the column names; 0 if there is none.")),
+    "encoding": (_ONE, "NAME", tr("Such as utf-8, cp932, euc-jp, utf-16 or cp1252.")),
+    "delimiter": (_ONE, "CHAR", tr("One character, or comma, semicolon or tab.")),
 }
-_PANEL = "Reading the sheet (guessed unless given)"
+_PANEL = tr("Reading the sheet (guessed unless given)")
 
 
 def flags(parameter: str, build: Callable[..., object]) -> Callable[[Command], Command]:
@@ -128,28 +139,31 @@ def _in_panel(panel: str, metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
 
 
-_budget = functools.partial(_in_panel, "Error budget")
-_learning = functools.partial(_in_panel, "Learning")
-_llm = functools.partial(_in_panel, "For the model llm")
+_LEARNING = tr("Learning §options")
+_budget = functools.partial(_in_panel, tr("Error budget"))
+_learning = functools.partial(_in_panel, _LEARNING)
+_llm = functools.partial(_in_panel, tr("For the model llm"))
 
-LlmUrl = Annotated[str | None, _llm("URL", "Your server, such as http://127.0.0.1:8080/v1. Or KONKYO_LLM_URL.")]
-LlmName = Annotated[str | None, _llm("NAME", "The model's name on that server. Or KONKYO_LLM_NAME.")]
-LlmAllow = Annotated[str | None, _llm("HOST", "Consent to send answers to this other machine. Or KONKYO_LLM_ALLOW.")]
+LlmUrl = Annotated[str | None, _llm("URL", tr("Your server, such as http://127.0.0.1:8080/v1. Or KONKYO_LLM_URL."))]
+LlmName = Annotated[str | None, _llm("NAME", tr("The model's name on that server. Or KONKYO_LLM_NAME."))]
+LlmAllow = Annotated[
+    str | None, _llm("HOST", tr("Consent to send answers to this other machine. Or KONKYO_LLM_ALLOW."))
+]
 
 
 def _budget_flags(
     max_error: Annotated[
-        float | None, _budget("SHARE", "Wrong automatic marks, as a share of all answers. 0.05 unless set.")
+        float | None, _budget("SHARE", tr("Wrong automatic marks, as a share of all answers. 0.05 unless set."))
     ] = None,
     max_auto_error: Annotated[
         float | None,
-        _budget("SHARE", "Wrong marks, as a share of the automatic ones; kept 9 times in 10. 0.10 unless set."),
+        _budget("SHARE", tr("Wrong marks, as a share of the automatic ones; kept 9 times in 10. 0.10 unless set.")),
     ] = None,
     confidence: Annotated[
-        float | None, _budget("SHARE", "Keep both limits with this confidence, such as 0.95.")
+        float | None, _budget("SHARE", tr("Keep both limits with this confidence, such as 0.95."))
     ] = None,
     tolerance: Annotated[
-        float | None, _budget("POINTS", "The difference, summed over criteria, that is not an error. 0 unless set.")
+        float | None, _budget("POINTS", tr("The difference, summed over criteria, that is not an error. 0 unless set."))
     ] = None,
 ) -> BudgetChanges:
     values = {
@@ -164,11 +178,15 @@ def _budget_flags(
 
 
 def _paper_switch(flag: str, does: str) -> Any:
-    return typer.Option(flag, help=f"For the papers' models: {does}", rich_help_panel="Learning")
+    return typer.Option(flag, help=does, rich_help_panel=_LEARNING)
 
 
-AsPublished = Annotated[bool, _paper_switch("--as-published", "the paper's own settings, not the tuned ones.")]
-LearnEmbeddings = Annotated[bool, _paper_switch("--learn-embeddings", "take no word vectors from the encoder.")]
+AsPublished = Annotated[
+    bool, _paper_switch("--as-published", tr("For the papers' models: the paper's own settings, not the tuned ones."))
+]
+LearnEmbeddings = Annotated[
+    bool, _paper_switch("--learn-embeddings", tr("For the papers' models: take no word vectors from the encoder."))
+]
 
 
 @dataclass(frozen=True)
@@ -187,20 +205,32 @@ class Training:
 
 def _training_flags(
     model: Annotated[
-        str | None, _learning("NAME", f"One of: {', '.join(model_names())}. {AUTO_MODEL} unless set.")
+        str | None,
+        _learning(
+            "NAME",
+            for_terminal(
+                tr(
+                    "One of: {model_names}. {auto_model} unless set.",
+                    model_names=", ".join(model_names()),
+                    auto_model=AUTO_MODEL,
+                )
+            ),
+        ),
     ] = None,
-    rubric: Annotated[Path | None, _learning("FILE", "A rubric in YAML or JSON; `konkyo rubric` drafts one.")] = None,
-    seed: Annotated[int | None, _learning("N", "The same seed gives the same result. 0 unless set.")] = None,
+    rubric: Annotated[
+        Path | None, _learning("FILE", tr("A rubric in YAML or JSON; `konkyo rubric` drafts one."))
+    ] = None,
+    seed: Annotated[int | None, _learning("N", tr("The same seed gives the same result. 0 unless set."))] = None,
     encoder: Annotated[
-        str | None, _learning("NAME", "For a model that reads with one: a Hugging Face encoder, or its folder.")
+        str | None, _learning("NAME", tr("For a model that reads with one: a Hugging Face encoder, or its folder."))
     ] = None,
     reader: Annotated[
-        str | None, _learning("FOLDER", "For the model reader: a local copy of what it downloads.")
+        str | None, _learning("FOLDER", tr("For the model reader: a local copy of what it downloads."))
     ] = None,
-    epochs: Annotated[int | None, _learning("N", "For the papers' models: passes over the marked answers.")] = None,
-    loss: Annotated[str | None, _learning("NAME", "For the papers' models: uns, attn, grad or attn+grad.")] = None,
-    vectors: Annotated[str | None, _learning("FILE", "For Sato's model: word2vec vectors.")] = None,
-    corpus: Annotated[str | None, _learning("FILE", "For Sato's model: text to train word2vec on.")] = None,
+    epochs: Annotated[int | None, _learning("N", tr("For the papers' models: passes over the marked answers."))] = None,
+    loss: Annotated[str | None, _learning("NAME", tr("For the papers' models: uns, attn, grad or attn+grad."))] = None,
+    vectors: Annotated[str | None, _learning("FILE", tr("For Sato's model: word2vec vectors."))] = None,
+    corpus: Annotated[str | None, _learning("FILE", tr("For Sato's model: text to train word2vec on."))] = None,
     as_published: AsPublished = False,
     learn_embeddings: LearnEmbeddings = False,
     device: Device = "auto",
@@ -290,7 +320,7 @@ def with_sheet_options(command: Callable[..., None]) -> Callable[..., None]:
 def open_sheet(path: Path, read_options: ReadOptions) -> Sheet:
     """Read a sheet, and say how in one line."""
     sheet = load_sheet(path, read_options)
-    print(f"{sheet.description}.", file=sys.stderr)
+    print(for_terminal(join([sheet.description, Text(".", "。")], "")), file=sys.stderr)
     return sheet
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,10 +11,10 @@ import typer
 
 from konkyo._cli.options import flags
 from konkyo._cli.overwriting import reserve_output
-from konkyo._cli.summary import Tally, say, say_notes
+from konkyo._cli.summary import Tally, say, say_notes, say_remark
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
-from konkyo._core.messages import tr
+from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results
@@ -51,9 +51,13 @@ class Outputs:
                 continue
             output_suffix(path, suffixes)
             if path.resolve() in taken or path.is_dir():
-                raise InputError(f"{path} is a folder, or is named for two outputs. Give each output its own file.")
+                raise InputError(
+                    tr("{path} is a folder, or is named for two outputs. Give each output its own file.", path=path)
+                )
             is_to_type_in = path == self.results and path.suffix.lower() in (".csv", ".xlsx")
-            advice = "To go on from marks that were typed into it, run `konkyo mark` on it." * is_to_type_in
+            advice = (
+                tr("To go on from marks that were typed into it, run `konkyo mark` on it.") if is_to_type_in else ""
+            )
             reserve_output(path, *inputs, advice=advice)
             taken.add(path.resolve())
 
@@ -105,12 +109,13 @@ class Outputs:
     def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
         for remark in remarks:
-            say(f"- {remark}")
+            say_remark(remark)
         say_notes(notes)
         written = (self.results, self.gradebook, self.feedback, self.class_page)
-        for label, path in zip(("Results", "Gradebook", "Feedback", "Class page"), written, strict=True):
+        labels = (tr("Results §file"), tr("Gradebook"), tr("Feedback"), tr("Class page"))
+        for label, path in zip(labels, written, strict=True):
             if path is not None:
-                say(f"{label}: {path}")
+                say(join([label, str(path)], ": ", ": "))
 
 
 def rubric_of(sheet: Sheet, grader: Grader) -> Rubric:
@@ -119,23 +124,23 @@ def rubric_of(sheet: Sheet, grader: Grader) -> Rubric:
 
 def _named_notes(notes: Notes) -> list[Reason]:
     return [
-        replace(note, message=f"{name}: {note.message}", message_ja=f"{name}: {note.message_ja}")
-        if len(notes) > 1
-        else note
+        Reason(note.code, join([name, note.text], ": ", ": ")) if len(notes) > 1 else note
         for name, of_question in notes.items()
         for note in of_question
     ]
 
 
 def _output_flags(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The results: .xlsx, .csv, .jsonl or .html.")],
-    gradebook: Annotated[Path | None, typer.Option(help="Also write a row a student: .xlsx or .csv.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The results: .xlsx, .csv, .jsonl or .html."))],
+    gradebook: Annotated[Path | None, typer.Option(help=tr("Also write a row a student: .xlsx or .csv."))] = None,
     feedback: Annotated[
         Path | None, typer.Option(help=tr("Also write a sheet of A4 a student: .html, or .zip for a file each."))
     ] = None,
-    class_page: Annotated[Path | None, typer.Option(help="Also write how the class did, with no names: .html.")] = None,
+    class_page: Annotated[
+        Path | None, typer.Option(help=tr("Also write how the class did, with no names: .html."))
+    ] = None,
     exam: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What the pages call the exam. By default, the sheet's name.")
+        str | None, typer.Option(metavar="NAME", help=tr("What the pages call the exam. By default, the sheet's name."))
     ] = None,
     right_answers: Annotated[
         bool, typer.Option(help=tr("In the feedback, show the right answer where points were lost."))

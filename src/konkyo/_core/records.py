@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from konkyo._core.earlier import Automatic, Check, Options, Signature
-from konkyo._core.messages import Text, in_japanese
+from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.scan import Scan
 
 Span = tuple[int, int]
@@ -20,6 +21,7 @@ Absence = Literal["stated", "inferred", "no_paper"]
 
 LONE_CRITERION = "score"
 MAX_ANSWER_LENGTH = 50_000
+_ORIGIN = re.compile("(.*?), (row|line|record) ([0-9]+)(?: of( .*))?")
 
 
 class Unnamed(str):
@@ -69,8 +71,15 @@ class Answer:
     """Private: what an earlier run wrote beside it, where the sheet is that run's output."""
 
     @property
-    def where(self) -> str:
-        return self.origin or f"answer {self.id!r} of question {self.question!r}"
+    def where(self) -> Text:
+        if not self.origin:
+            return tr("answer {id!r} of question {question!r}", id=self.id, question=self.question)
+        if not (match := _ORIGIN.fullmatch(self.origin)):
+            return Text(self.origin)
+        file, unit, number, worksheet = match.groups("")
+        if unit == "record":
+            return tr("{where} §record", where=self.origin, file=file, number=number)
+        return tr("{where} §row", where=self.origin, file=file, row=number, worksheet=worksheet)
 
     def to_record(self) -> dict[str, Any]:
         """The JSON Lines sheet record."""

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from konkyo._core.error_budget import Budget
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import atomic_file, make_private, make_tree_private
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
@@ -115,7 +115,11 @@ def choose_server(exam: Exam, server: Server) -> None:
             make_private(scratch)
     except OSError as error:
         raise InputError(
-            f"Cannot write in {cache_folder()}: {error.strerror}. Set KONKYO_CACHE to a folder."
+            tr(
+                "Cannot write in {cache_folder}: {strerror}. Set KONKYO_CACHE to a folder.",
+                cache_folder=cache_folder(),
+                strerror=cause_of(error),
+            )
         ) from error
     with exam.writing() as db:
         must_learn = is_another_model and scorer_class(db.settings.model).info.asks_server

@@ -124,7 +124,7 @@ def learn_question(job: Job, progress: Progress = silent) -> QuestionModel:
         telling = [replace(answer, scores={}) if _is_in_doubt(answer, job.rubric) else answer for answer in marked]
         keys, judged = KeyScorer.cross_fit(replace(data, marked=telling), job.settings, progress)
         predictions |= judged
-    progress("Learning", 1)
+    progress(tr("Learning §progress"), 1)
     levels = {name: scale.levels for name, scale in scales.items()}
     held_out = _held_out(job, marked, scales, predictions)
     sampled = list(compress(marked, held_out.in_sample))
@@ -157,8 +157,12 @@ def rubrics_of(questions: Collection[str], rubric: Rubric) -> dict[str, Question
     rubric = under_names(rubric, questions)
     if questions and rubric.questions and all(rubric_for(name, rubric) is None for name in questions):
         raise InputError(
-            f"The rubric's questions ({listed(rubric.questions)}) are none of the sheet's ({listed(questions)}). "
-            "Give them the same names."
+            tr(
+                "The rubric's questions ({questions}) are none of the sheet's ({other_questions}). Give them "
+                "the same names.",
+                questions=listed(rubric.questions),
+                other_questions=listed(questions),
+            )
         )
     return {name: rubric_for(name, rubric) or QuestionRubric() for name in questions}
 
@@ -173,9 +177,17 @@ def _check_settings(model: Model, settings: Settings) -> None:
         is_given = getattr(settings, option.name) != option.default
         if is_given and option.name not in (*_ALWAYS_APPLY, *model.scorer.options):
             flag = f"--{option.name.replace('_', '-')}"
-            raise InputError(f"The model {model.name} has no use for {flag}. Leave it out, or choose another --model.")
+            raise InputError(
+                tr(
+                    "The model {name} has no use for {flag}. Leave it out, or choose another --model.",
+                    name=model.name,
+                    flag=flag,
+                )
+            )
     if not 0 <= settings.seed < 2**32:
-        raise InputError(f"--seed is {settings.seed}, but must be a whole number from 0 to {2**32 - 1}.")
+        raise InputError(
+            tr("--seed is {seed}, but must be a whole number from 0 to {value}.", seed=settings.seed, value=2**32 - 1)
+        )
 
 
 def _model_of(answers: Sequence[Answer], rubric: QuestionRubric, model: Model, chooser: Chooser) -> Model:

@@ -107,7 +107,7 @@ class ModelSet:
                 graded = question.grade([answers[row] for row in batch], budget, method, evidence=evidence)
                 results.update(zip(batch, graded, strict=True))
                 done += sum(len(answers[row].text) + 1 for row in batch)
-                progress("Marking", done / total)
+                progress(tr("Marking §progress"), done / total)
         return [results[row] for row in range(len(answers))]
 
     def _unaided(self, answers: Sequence[Answer], budget: Budget) -> list[Result]:

@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Mark, Reason, Result, Span
 from konkyo._core.rubric import FORMAT_VERSION, QuestionRubric, Rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
@@ -332,7 +333,7 @@ class QuestionModel:
         return cls(
             model=model._replace(why=Reason(**config["why"])) if "why" in config else model,
             language=config["language"],
-            rubric=rubric_from_dict(config["rubric"], "the model's rubric").questions["question"],
+            rubric=rubric_from_dict(config["rubric"], tr("the model's rubric")).questions["question"],
             scales=scales,
             scorer=scorer,
             keys=KeyScorer.restore(config["keys"], within("keys", arrays), settings) if "keys" in config else None,

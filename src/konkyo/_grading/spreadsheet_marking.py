@@ -99,8 +99,12 @@ def _kept(answer: Answer, earlier: Result, rubric: QuestionRubric) -> Result:
 def _check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
     if answer.earlier and answer.earlier.had_rules and not (rubric.rules or rubric.award):
         raise InputError(
-            f"{answer.where}: a rubric's rule changed this total in the earlier run, and this run has no such rule. "
-            "Give the same --rubric. To drop the rules, start again from the sheet that you first marked."
+            tr(
+                "{where}: a rubric's rule changed this total in the earlier run, and this run has no such "
+                "rule. Give the same --rubric. To drop the rules, start again from the sheet that you first "
+                "marked.",
+                where=answer.where,
+            )
         )
 
 
@@ -110,8 +114,12 @@ def _check_criteria_are_known(answer: Answer, criteria: set[str]) -> None:
         return
     if lacking := sorted(criteria - answer.earlier.result.criteria.keys() - answer.scores.keys()):
         raise InputError(
-            f"{answer.where}: the earlier automatic mark has no score for {listed(lacking)}. To rename a criterion, "
-            "rename it in the rubric and in every header, Konkyo's too. To add one, add --learn-again."
+            tr(
+                "{where}: the earlier automatic mark has no score for {lacking}. To rename a criterion, "
+                "rename it in the rubric and in every header, Konkyo's too. To add one, add --learn-again.",
+                where=answer.where,
+                lacking=listed(lacking),
+            )
         )
 
 
@@ -128,7 +136,9 @@ def _check_marks_are_on_the_scale(answers: Sequence[Answer], rubric: QuestionRub
         except InputError as fault:
             faults.append(fault)
     if faults[1:]:
-        raise InputError(f"{faults[0].message} In all, {len(faults):,} marks by people are off it.")
+        raise InputError(
+            tr("{message} In all, {count:,} marks by people are off it.", message=faults[0].text, count=len(faults))
+        )
 
 
 def regraded(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from konkyo._core.errors import InputError
+from konkyo._core.messages import tr
 from konkyo._core.progress import Progress, silent
 from konkyo._core.records import Answer, Reason, Span, UnmetClaim
 from konkyo._core.rubric import QuestionRubric
@@ -118,8 +119,11 @@ class Scorer(ABC):
 
 def _not_storable(scorer: type[Scorer]) -> InputError:
     return InputError(
-        f"{scorer.__name__} cannot be stored: a model folder holds only JSON and arrays, never a pickle, which could "
-        "run code on whoever opens it. Give the class the methods `state` and `restore`."
+        tr(
+            "{name} cannot be stored: a model folder holds only JSON and arrays, never a pickle, which could "
+            "run code on whoever opens it. Give the class the methods `state` and `restore`.",
+            name=scorer.__name__,
+        )
     )
 
 

@@ -15,9 +15,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, TypeVar
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import atomic_file
-from konkyo._core.messages import tr
+from konkyo._core.messages import Text, for_terminal, tr
 from konkyo.scorers._registry import Download
 
 _LAST_FILE = "config.json"
@@ -57,7 +57,18 @@ def _progress_lines(repository: str, total: int) -> Callable[[int], None]:
         nonlocal said
         if (tenths := 10 * done // max(total, 1)) > said:
             said = tenths
-            print(f"Downloading {repository}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB", file=sys.stderr, flush=True)
+            print(
+                for_terminal(
+                    tr(
+                        "Downloading {repository}: {done:,.0f} of {total:,.0f} MB",
+                        repository=repository,
+                        done=done / 1000000.0,
+                        total=total / 1000000.0,
+                    )
+                ),
+                file=sys.stderr,
+                flush=True,
+            )
 
     return say
 
@@ -86,7 +97,7 @@ def _fetch_file(url: str, entry: Any, partial: Path, progress: Callable[[int], N
         damaged = entry.lfs and hashlib.file_digest(file, "sha256").hexdigest() != entry.lfs.sha256
     if damaged:
         partial.unlink()
-        raise OSError(f"{entry.path} arrived damaged. Run the same command again.")
+        raise OSError(tr("{path} arrived damaged. Run the same command again.", path=entry.path))
 
 
 def fetch(repository: str, revision: str | None, files: Sequence[str] = ()) -> Path:
@@ -121,7 +132,8 @@ def fetch(repository: str, revision: str | None, files: Sequence[str] = ()) -> P
 
 
 def unusable(download: Download, name: str, why: object) -> InputError:
-    detail, flag = str(why).strip().partition("\n")[0][:200], f"--{download.option}"
+    cause, flag = cause_of(why), f"--{download.option}"
+    detail = Text(*(wording.strip().partition("\n")[0][:200] for wording in (cause, cause.ja)))
     return InputError(
         tr(
             "Cannot load the {option} {name}: {detail}\nUse --model quick, which needs no download. Or run `konkyo "
@@ -165,14 +177,14 @@ def _weights_are_whole(folder: Path) -> bool:
 def fault_of(folder: Path) -> str | None:
     """Why a folder is not a whole model. transformers would make up a missing tokenizer without a word."""
     if broken := [path.name for path in sorted(folder.iterdir()) if not path.exists()]:
-        return f"{broken[0]} is a link to a file that was not copied with it."
+        return tr("{broken} is a link to a file that was not copied with it.", broken=broken[0])
     if not (folder / _LAST_FILE).is_file() and any(folder.glob("snapshots/*")):
-        return "it holds several revisions. Name one of the folders in its `snapshots`."
+        return tr("it holds several revisions. Name one of the folders in its `snapshots`.")
     if not (folder / _LAST_FILE).is_file():
-        return f"it has no {_LAST_FILE}."
+        return tr("it has no {last_file}.", last_file=_LAST_FILE)
     if not any(any(folder.glob(pattern)) for pattern in _TOKENIZERS):
-        return "it has no tokenizer: no tokenizer.json, vocab file or SentencePiece model."
-    return None if _weights_are_whole(folder) else "its weights (model.safetensors) are missing or cut short."
+        return tr("it has no tokenizer: no tokenizer.json, vocab file or SentencePiece model.")
+    return None if _weights_are_whole(folder) else tr("its weights (model.safetensors) are missing or cut short.")
 
 
 def _is_whole(download: Download, name: str, snapshot: Path) -> bool:
@@ -211,7 +223,7 @@ def local_folder(download: Download, name: str) -> Path:
     if (given := Path(name).expanduser()).is_dir():
         folder = _given_folder(download, given)
     elif given.is_absolute() or name.startswith((".", "~")):
-        raise unusable(download, name, "there is no such folder.")
+        raise unusable(download, name, tr("there is no such folder."))
     else:
         try:
             folder = hub_folder(download, name)

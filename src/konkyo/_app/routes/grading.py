@@ -80,7 +80,7 @@ def _answers(records: list[object]) -> list[Answer]:
         try:
             answer = answer_from_record(record, f"answers[{index}]", str(index + 1))
         except RecursionError:
-            raise InputError(f"answers[{index}] is nested too deeply. Send a flat record.") from None
+            raise InputError(tr("answers[{index}] is nested too deeply. Send a flat record.", index=index)) from None
         if answers.setdefault((answer.question, answer.id), answer) is not answer:
             raise repeated_id(answer.question, answer.id)
     return list(answers.values())

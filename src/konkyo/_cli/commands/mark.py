@@ -28,6 +28,7 @@ from konkyo._cli.outputs import Outputs, rubric_of, with_outputs
 from konkyo._cli.summary import Tally, on_the_draw, on_the_round, on_what_is_left, progress_bar, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
+from konkyo._core.messages import tr
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet, options_for_rubric
@@ -48,7 +49,13 @@ def _check_model_folder(folder: Path, inputs: Sequence[Path], outputs: Sequence[
     check_replaceable(folder)
     for path in filter(None, outputs):
         if path.resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{path} lies in {folder}, which the model replaces. Give --save-model its own folder.")
+            raise InputError(
+                tr(
+                    "{path} lies in {folder}, which the model replaces. Give --save-model its own folder.",
+                    path=path,
+                    folder=folder,
+                )
+            )
 
 
 def _save_model(folder: Path, grader: Grader, marked: MarkedSheet) -> list[str]:
@@ -57,8 +64,8 @@ def _save_model(folder: Path, grader: Grader, marked: MarkedSheet) -> list[str]:
 
     Grader(as_tested(grader.by_question, marked.options), grader.budget).save(folder)
     others = {result.model for result in marked.results} - {"", *(model.name for model in grader.by_question.values())}
-    remark = f"  The earlier automatic marks came from another model: {', '.join(sorted(others))}."
-    return [f"Model: {folder}", *[remark] * bool(others)]
+    remark = tr("  The earlier automatic marks came from another model: {others}.", others=", ".join(sorted(others)))
+    return [tr("Model: {path}", path=folder), *[remark] * bool(others)]
 
 
 def _write_report(
@@ -90,28 +97,28 @@ def command(
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
     roster: RosterPath = None,
-    report: Annotated[Path | None, typer.Option(help="Also write the sign-off report: .html or .json.")] = None,
+    report: Annotated[Path | None, typer.Option(help=tr("Also write the sign-off report: .html or .json."))] = None,
     group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="In the report, compare groups of students by this column.")
+        str | None, typer.Option(metavar="COLUMN", help=tr("In the report, compare groups of students by this column."))
     ] = None,
     save_model: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Also keep the model, for appeals and `konkyo grade`.")
+        Path | None, typer.Option(metavar="FOLDER", help=tr("Also keep the model, for appeals and `konkyo grade`."))
     ] = None,
     learn_again: Annotated[
         bool,
         typer.Option(
-            "--learn-again", help="In an earlier run's output, learn from the reviews too, and replace automatic marks."
+            "--learn-again",
+            help=tr("In an earlier run's output, learn from the reviews too, and replace automatic marks."),
         ),
     ] = False,
     audit: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read back the marked sheet from `konkyo audit`.")
+        Path | None, typer.Option(metavar="FILE", help=tr("Read back the marked sheet from `konkyo audit`."))
     ] = None,
     marks_are_random: MarksAreRandom = False,
     max_gap: MaxGap = None,
     method: Method = None,
     ray: Ray = None,
 ) -> None:
-    """Learn from the marked answers, mark the rest, and say which need a person. Run it on its output to finish."""
     from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.results.audit_sheet import read_audit_sheet
     from konkyo._files.rubrics import read_rubric
@@ -126,7 +133,7 @@ def command(
     if save_model is not None:
         _check_model_folder(save_model, inputs, [outputs.results, outputs.gradebook, outputs.feedback, report])
     if group is not None and report is None:
-        raise InputError("--group is for the report. Add --report FILE, or leave it out.")
+        raise InputError(tr("--group is for the report. Add --report FILE, or leave it out."))
     read_options = options_for_rubric(read_options, read_rubric(training.rubric) if training.rubric else Rubric())
     answers, read_options = open_with_earlier_options(sheet, read_options)
     run = run_options(
@@ -167,7 +174,7 @@ def command(
             closing += _save_model(save_model, learned(), marked)
         if report is not None:
             summary = _write_report(report, learned(), teaching, marking, group, run.method)
-            closing += ["", *summary, f"Report: {report}"]
+            closing += ["", *summary, tr("Report: {path}", path=report)]
     tally = Tally.of(results)
     remarks = on_the_round(answers, results, rubrics, this_round.changes, tally, learn_again, run.max_gap)
     outputs.summarise(tally, notes, [*run.remarks(), *on_attendance(answers.roster), *remarks])

@@ -43,6 +43,7 @@ from konkyo._cli.summary import (
 )
 from konkyo._core.error_budget import Budget
 from konkyo._core.files import refuse_overwriting
+from konkyo._core.messages import Text, tr
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet, SheetStream, options_for_rubric, output_suffix
@@ -58,14 +59,13 @@ if TYPE_CHECKING:
 @with_training
 def train(
     sheet: SheetPath,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The model folder to write."))],
     training: Training,
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
     marks_are_random: MarksAreRandom = False,
     ray: Ray = None,
 ) -> None:
-    """Learn from the marked answers, and save a model for `konkyo grade`."""
     from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.learning import rubrics_for
@@ -82,7 +82,7 @@ def train(
     grader = learn_from_flags(answers, training, budget, ray, marking=False, marks_are_random=marks_are_random)
     grader.save(output)
     say_notes(grader.notes())
-    say(f"Model: {output}")
+    say(tr("Model: {path}", path=output))
 
 
 def _can_stream(outputs: Outputs) -> bool:
@@ -91,15 +91,24 @@ def _can_stream(outputs: Outputs) -> bool:
 
 
 def _say_counts(found: Survey) -> None:
-    questions = f" to {found.questions} questions" if found.questions > 1 else ""
-    say(f"{sum(found.shard_sizes):,} answers{questions}, {found.marked:,} marked.")
+    questions = tr(" to {count} questions", count=found.questions) if found.questions > 1 else ""
+    say(
+        tr(
+            "{count:,} answers{questions}, {marked:,} marked.",
+            count=sum(found.shard_sizes),
+            questions=questions,
+            marked=found.marked,
+        )
+    )
 
 
 def _say_start(work: Work, found: Survey) -> None:
     if work.dropped_other_run:
-        say("Starting afresh: the unfinished run had another sheet, model or options.")
+        say(tr("Starting afresh: the unfinished run had another sheet, model or options."))
     if done := sum(found.shard_sizes[number] for number in work.finished):
-        say(f"Resuming: {done:,} of {sum(found.shard_sizes):,} answers are done.")
+        say(
+            tr("Resuming: {done:,} of {shard_sizes:,} answers are done.", done=done, shard_sizes=sum(found.shard_sizes))
+        )
 
 
 @with_sheet_options
@@ -120,10 +129,10 @@ def grade(
     max_gap: MaxGap = None,
     marks_are_random: MarksAreRandom = False,
     replace_automatic: Annotated[
-        bool, typer.Option("--replace-automatic", help="In an earlier run's output, mark the automatic rows afresh.")
+        bool,
+        typer.Option("--replace-automatic", help=tr("In an earlier run's output, mark the automatic rows afresh.")),
     ] = False,
 ) -> None:
-    """Mark answers with a saved model, within its error budget or yours. Run it again to resume a stopped run."""
     from konkyo._grading.grader import Grader
     from konkyo._grading.spreadsheet_marking import Policy
     from konkyo._run.grading import Marking, check_batches, grade_remaining, open_source, run_key, survey
@@ -137,7 +146,7 @@ def grade(
     rubrics = {name: question.rubric for name, question in grader.by_question.items()}
     read_options = options_for_rubric(read_options, Rubric(rubrics))
     answers = open_source(sheet, read_options, may_stream=_can_stream(outputs) and roster is None)
-    say(f"{answers.description}.")
+    say(join([answers.description, Text(".", "。")], ""))
     if isinstance(answers, Sheet):
         outputs.check_students(answers)
     stream = answers.stream if isinstance(answers, Sheet) else answers
@@ -168,7 +177,12 @@ def grade(
                 grade_remaining(answers, found, marking, work, ray, progress)
         except BaseException:
             if work.finished:
-                say(f"The marks so far are kept in {work_folder(outputs.results)}. The same command resumes.")
+                say(
+                    tr(
+                        "The marks so far are kept in {results}. The same command resumes.",
+                        results=work_folder(outputs.results),
+                    )
+                )
             raise
         check_batches(answers, found, work)
         notes = grader.notes_on(lambda _: budget, found.batches.findings)
@@ -189,7 +203,12 @@ def grade(
         if found.automatic and replace_automatic:
             remarks.append(on_replaced_marks(answers, work.results()))
     if found.automatic and not replace_automatic:
-        remarks.append(f"Earlier automatic marks that stay: {found.automatic:,}. --replace-automatic redoes them.")
+        remarks.append(
+            tr(
+                "Earlier automatic marks that stay: {automatic:,}. --replace-automatic redoes them.",
+                automatic=found.automatic,
+            )
+        )
     outputs.summarise(tally, notes, remarks)
     for line in on_the_draw(found.batches.findings, f"konkyo grade {model}", outputs.results):
         say(line)
@@ -201,24 +220,24 @@ def grade(
 def evaluate(
     model: ModelPath,
     sheet: SheetPath,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The report: .html or .json.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The report: .html or .json."))],
     budget_changes: BudgetChanges,
     read_options: ReadOptions,
     loading: Loading,
     group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Compare groups of students by this column, such as school.")
+        str | None,
+        typer.Option(metavar="COLUMN", help=tr("Compare groups of students by this column, such as school.")),
     ] = None,
     sample: Annotated[
         int | None,
         typer.Option(
             metavar="N",
-            help="Test the evidence on N answers a criterion; 0 skips it. Unless set, about a minute's worth.",
+            help=tr("Test the evidence on N answers a criterion; 0 skips it. Unless set, about a minute's worth."),
         ),
     ] = None,
     method: Method = None,
     device: Device = "auto",
 ) -> None:
-    """Compare a model's marks with a person's, on answers that it has not learned from, and write a report to sign."""
     from konkyo._grading.grader import Grader
     from konkyo._reports.signoff import REPORT_SUFFIXES, summary_lines, write_report
 
@@ -235,4 +254,5 @@ def evaluate(
         report = write_report(
             output, grader, answers, budget=budget, group=group, method=method, sample=sample, progress=progress
         )
-    say("\n".join(["", *summary_lines(report), f"Report: {output}"]))
+    for line in ("", *summary_lines(report), tr("Report: {path}", path=output)):
+        say(line)

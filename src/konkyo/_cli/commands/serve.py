@@ -68,7 +68,6 @@ def command(
     method: Method = None,
     device: Device = "auto",
 ) -> None:
-    """Mark in a browser, from no marks to a finished class; and serve the HTTP API."""
     from konkyo._app.access import Access
     from konkyo._app.server import address, create_app, listen, serve, shown_in_browser
     from konkyo._exam.instant_grading import Service

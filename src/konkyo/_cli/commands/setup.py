@@ -33,15 +33,14 @@ from konkyo.scorers._registry import LIGHTEST_MODEL, Download, every_download
 
 
 def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path("konkyo-demo"),
+    output: Annotated[Path, typer.Option("--output", "-o", help=tr("The folder to write to."))] = Path("konkyo-demo"),
 ) -> None:
-    """Mark a packaged, synthetic Japanese exam question, with no download."""
     from konkyo._demo import DEMO_NOTE, demo_rubric, demo_sheet
     from konkyo._grading.grader import Grader
 
     outputs = Outputs(output.absolute() / "results.html")
     reserve_output(outputs.results, may_set_aside=True)
-    say(DEMO_NOTE.message)
+    say(DEMO_NOTE.text)
     answers = open_sheet(demo_sheet(), ReadOptions())
     grader = Grader.fit(answers, model=LIGHTEST_MODEL, rubric=demo_rubric(), marks_are_random=True)
     results = grader.grade(answers)
@@ -49,7 +48,7 @@ def demo(
     outputs.write(answers, results, rubric_of(answers, grader), notes, [DEMO_NOTE])
     outputs.summarise(Tally.of(results), notes)
     _copy_missing([demo_sheet(), demo_rubric()], output)
-    say("Open that page in a browser. The sheet and rubric behind it are in the same folder.")
+    say(tr("Open that page in a browser. The sheet and rubric behind it are in the same folder."))
     _demo_on_paper(output / "paper")
 
 
@@ -106,29 +105,36 @@ def _fetched(download: Download) -> Path:
     except Exception as error:  # The hub's client raises many unrelated types.
         why = str(error).strip().partition("\n")[0][:200]
         raise InputError(
-            f"Cannot download {download.repository}: {why}\nCheck the network and the disk. The same command resumes."
+            tr(
+                "Cannot download {repository}: {why}\nCheck the network and the disk. The same command resumes.",
+                repository=download.repository,
+                why=why,
+            )
         ) from error
 
 
 def _take_in(download: Download, folder: Path) -> None:
     source = folder / _hub.carried_name(download)
-    if fault := _hub.fault_of(source) if source.is_dir() else "there is no such folder.":
+    if fault := _hub.fault_of(source) if source.is_dir() else tr("there is no such folder."):
         raise InputError(
-            f"Cannot use {source}: {fault} Copy again the whole folder that `konkyo download FOLDER` wrote, with this "
-            "version of Konkyo."
+            tr(
+                "Cannot use {source}: {fault} Copy again the whole folder that `konkyo download FOLDER` "
+                "wrote, with this version of Konkyo.",
+                source=source,
+                fault=fault,
+            )
         )
     _copy(source, cache_of(download.repository) / "snapshots" / download.revision)
 
 
 def download(
     folder: Annotated[
-        Path | None, typer.Argument(help="Also copy them here, to carry to a machine with no network.")
+        Path | None, typer.Argument(help=tr("Also copy them here, to carry to a machine with no network."))
     ] = None,
     carried: Annotated[
-        Path | None, typer.Option("--from", metavar="FOLDER", help="On that machine: take them from such a folder.")
+        Path | None, typer.Option("--from", metavar="FOLDER", help=tr("On that machine: take them from such a folder."))
     ] = None,
 ) -> None:
-    """Fetch every pretrained model, so that nothing needs the network afterwards. Run it again to resume."""
     if folder is not None:
         check_writable(folder / "model")
     for download in every_download():
@@ -137,11 +143,31 @@ def download(
         source = _fetched(download)
         if folder is not None:
             _copy(source, folder / _hub.carried_name(download))
-        say(f"Ready: {download.repository} ({download.megabytes} MB)")
+        say(
+            tr(
+                "Ready: {repository} ({megabytes} MB){copied}",
+                repository=download.repository,
+                megabytes=download.megabytes,
+                copied="",
+            )
+        )
     source = take_in_recogniser(carried) if carried else fetch_recogniser()
     if folder is not None:
         copy_recogniser(source, folder / _hub.carried_name(RECOGNISER))
-    copied = "" if source.name == RECOGNISER.revision else ", as copied in rapidocr"
-    say(f"Ready: {RECOGNISER.repository} ({RECOGNISER.megabytes} MB){copied}")
+    copied = "" if source.name == RECOGNISER.revision else tr(", as copied in rapidocr")
+    say(
+        tr(
+            "Ready: {repository} ({megabytes} MB){copied}",
+            repository=RECOGNISER.repository,
+            megabytes=RECOGNISER.megabytes,
+            copied=copied,
+        )
+    )
     if folder is not None:
-        say(f"Carry {folder} to the other machine, and there run: konkyo download --from {folder.absolute().name}")
+        say(
+            tr(
+                "Carry {folder} to the other machine, and there run: konkyo download --from {name}",
+                folder=folder,
+                name=folder.absolute().name,
+            )
+        )

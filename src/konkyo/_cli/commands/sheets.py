@@ -38,7 +38,6 @@ def convert(
     output: Annotated[Path, typer.Option("--output", "-o", help=tr("The clean sheet: .jsonl, .csv or .xlsx."))],
     read_options: ReadOptions,
 ) -> None:
-    """Write what Konkyo reads in a sheet, as a clean sheet."""
     output_suffix(output)
     reserve_output(output, sheet)
     write_sheet(output, open_sheet(sheet, read_options))
@@ -80,7 +79,6 @@ def draw_audit_sheet(
         int, typer.Option(metavar="N", min=1, help=tr("Answers a question. With no error in 59, the bound is 5 %."))
     ] = 59,
 ) -> None:
-    """Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."""
     from konkyo._files.results.audit_sheet import AUDIT_SUFFIXES, write_audit_sheet
     from konkyo._grading.spreadsheet_audit import draw_audit
 
@@ -138,7 +136,6 @@ def draft(
         bool, typer.Option("--force", help=tr("Replace a rubric that has been edited, and keep it under another name."))
     ] = False,
 ) -> None:
-    """Draft a rubric from a sheet, with claims and answer keys, for you to check and fill in."""
     from konkyo._cli.rubric_table import rubric_for_sheet, say_table
     from konkyo._files.rubrics import draft_to_yaml, is_key_table, propose_rubric, rubric_to_yaml
     from konkyo._files.rubrics.key_table import is_tabular

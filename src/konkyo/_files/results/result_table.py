@@ -147,7 +147,9 @@ def criteria_of(results: Iterable[Result]) -> Criteria:
 def result_for(answer: Answer, results: Iterator[Result]) -> Result:
     result = next(results, None)
     if result is None or (result.id, result.question) != (answer.id, answer.question):
-        raise ValueError(f"The results are not in the sheet's order: the one for {answer.where} is not next.")
+        raise ValueError(
+            tr("The results are not in the sheet's order: the one for {where} is not next.", where=answer.where)
+        )
     return result
 
 
@@ -313,7 +315,7 @@ class ResultTable:
             cells += [""] * (self.width - len(cells))
             yield self._answer_row(number, cells, answers, remaining) if answers else self._header_row(number, cells)
         if next(remaining, None) is not None:
-            raise ValueError("There are more results than answers.")
+            raise ValueError(tr("There are more results than answers."))
 
     def _header_row(self, number: int, cells: list[Cell]) -> OutputRow:
         highlights: dict[int, Highlights] = {}

@@ -215,7 +215,7 @@ def key_of(node: Node) -> Key:
 
 
 def _read_claim_text(node: Node, name: str) -> str:
-    if not fold(text := node.text("each of claims")):
+    if not fold(text := node.text(tr("each of claims"))):
         raise node.place.refusal(
             tr("the claim has no text. Write what a right answer says, as in `{{text: The air cools., points: 1}}`.")
         )
@@ -230,7 +230,7 @@ class _Claim(_Part):
 def _read_claims(node: Node, scope: Scope) -> tuple[Claim, ...]:
     claims: dict[str, Claim] = {}
     for item in node.items():
-        values = _values(item, "a claim", _Claim.model_fields) if isinstance(item.value, dict) else {"text": item}
+        values = _values(item, tr("a claim"), _Claim.model_fields) if isinstance(item.value, dict) else {"text": item}
         claim = Claim(**dict(_Claim.of(item, values, scope)))
         if claims.setdefault(claim.text, claim) is not claim:
             raise item.place_of("text").refusal(
@@ -367,7 +367,7 @@ _RULE_KEYS = _keys_of(_RULE_KINDS)
 
 
 def read_rule(node: Node, scope: Scope) -> Rule:
-    values = _values(node, "a rule", _RULE_KEYS)
+    values = _values(node, tr("a rule"), _RULE_KEYS)
     kinds = {key: kind for kind in _RULE_KINDS for key in kind.named_by}
     if (name := next((key for key in kinds if key in values), None)) is None:
         listed = ", ".join(kinds)
@@ -464,7 +464,7 @@ def rubric_of(node: Node) -> Rubric:
     """Read a whole rubric, or refuse it for its first fault."""
     # The version comes first: a newer format's keys are not misspellings.
     scope = Scope(_read_version(node))
-    values = _values(node, "the rubric", ("questions", "version", "total"))
+    values = _values(node, tr("the rubric"), ("questions", "version", "total"))
     questions = _named(values["questions"], "questions", "q1:") if "questions" in values else {}
     total = read_score(values["total"], "total") if "total" in values else None
     try:

@@ -14,7 +14,7 @@ from typing import Literal
 
 import yaml
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, cause_of
 from konkyo._core.messages import Text, join, tr
 from konkyo._files.decoding import choose_encoding
 
@@ -144,7 +144,7 @@ def file_text(path: Path) -> str:
         raise place.refusal(
             tr(
                 "cannot read the rubric ({strerror}). Check the path, or draft one with `konkyo rubric`.",
-                strerror=error.strerror,
+                strerror=cause_of(error),
             )
         ) from None
     if len(content) > _MAX_SIZE:
@@ -336,7 +336,7 @@ def _leaf(event: _Event, anchors: Mapping[str, Node]) -> Node:
 def _pair_up(children: list[Node]) -> dict[str, tuple[Place, Node]]:
     entries: dict[str, tuple[Place, Node]] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
-        name = key.text("a key")
+        name = key.text(tr("a key"))
         if not key.quoted and name[:1].isspace():
             raise key.place.refusal(tr("the line is indented with a wide space. Use ordinary spaces."))
         if not key.quoted:

@@ -45,7 +45,7 @@ def read_text(node: Node, name: str) -> str:
 
 
 def read_texts(node: Node, name: str) -> tuple[str, ...]:
-    return tuple(item.text(f"each of {name}") for item in node.items())
+    return tuple(item.text(tr("each of {name}", name=name)) for item in node.items())
 
 
 def _keyword(node: Node, name: str) -> str:
@@ -126,7 +126,7 @@ def _number(text: object) -> float | None:
 
 
 def _no_number(node: Node, name: str, in_form: Text) -> Fault:
-    found = f", not {escaped(node.value)}" if isinstance(node.value, str) else ""
+    found = tr(", not {value}", value=escaped(node.value)) if isinstance(node.value, str) else ""
     message = tr(
         "{name} must be a number such as 2 or 0.5, up to {limit:,}{found}.", name=name, limit=_MAX_NUMBER, found=found
     )
@@ -190,11 +190,11 @@ def read_scale(node: Node, name: str) -> tuple[float, ...]:
         scores = [
             score
             for item in node.value
-            for part in LIST_SEPARATOR.split(item.text(f"each of {name}"))
+            for part in LIST_SEPARATOR.split(item.text(tr("each of {name}", name=name)))
             for score in _scores_in(part, item.place)
         ]
     else:
-        scores = _scores_on_a_line(node.text(f"each of {name}"), node.place)
+        scores = _scores_on_a_line(node.text(tr("each of {name}", name=name)), node.place)
     if len(set(scores)) < len(scores):
         raise node.place.refusal(
             tr("scores lists a score twice. List each once, and write a half as 0.5, not 0,5."),
@@ -227,7 +227,7 @@ def _scores_in(part: str, place: Place) -> list[float]:
     found = _RANGE.fullmatch(_plain(part[:_LONGEST_NUMBER]))
     ends = [end for end in map(_number, found.groups()) if end is not None] if found else []
     if len(ends) < 2 or not all(end.is_integer() for end in ends) or max(ends) - min(ends) >= MOST_LEVELS:
-        raise _no_number(Node(place, part), "each of scores", _LIST_THE_SCORES)
+        raise _no_number(Node(place, part), tr("each of scores"), _LIST_THE_SCORES)
     return list(map(float, range(int(min(ends)), int(max(ends)) + 1)))
 
 

@@ -55,7 +55,7 @@ def read_words(node: Node, name: str, known: Container[str] = (), if_empty: Text
     """Read a plain list. A word that is quoted or `known` is never split. `if_empty` is the form's refusal."""
     words: list[str] = []
     for item in node.items():
-        text = item.text(f"each of {name}")
+        text = item.text(tr("each of {name}", name=name))
         words += [text] if item.quoted or text in known else _unquoted_words(item.place, text)
     if not words or not all(fold(word) for word in words):
         raise node.place.refusal(
@@ -104,7 +104,7 @@ def read_required_words(node: Node, version: int | None) -> Words:
 
 
 def _required_in(item: Node, is_listed: bool, version: int | None) -> Words:
-    text = "" if item.value == [] else item.text("each of required_words")
+    text = "" if item.value == [] else item.text(tr("each of required_words"))
     # A file with no version may be an old one, so its other words are still a plain list.
     has_alternatives = not item.quoted and is_like_the_form(version) and _JAPANESE_OR.search(text)
     if not (_is_typed(item, version) or has_alternatives):

@@ -83,7 +83,7 @@ def _doccano(record: Record) -> Record:
         if isinstance(item, dict):
             item = [item.get("start_offset"), item.get("end_offset"), item.get("label")]
         if not isinstance(item, list) or len(item) != 3 or not isinstance(item[2], str | int):
-            raise wrong_shape("a label", item, '[0, 5, "A"]')
+            raise wrong_shape(tr("a label"), item, '[0, 5, "A"]')
         evidence.setdefault(str(item[2]), []).append(item[:2])
     rest = {key: value for key, value in record.items() if key not in (*span_keys, "relations") and value != []}
     if "text" not in rest and "data" in rest:

@@ -48,7 +48,7 @@ def parse_record(
 ) -> Answer:
     """Check a sheet record and turn it into an answer. `notation` gives each criterion's."""
     if not isinstance(record, dict):
-        raise wrong_shape("the record", record, '{"text": "…"}')
+        raise wrong_shape(tr("the record"), record, '{"text": "…"}')
     comment, absent = "", None
     if isinstance(record.get("absent"), bool):
         record, absent = {key: value for key, value in record.items() if key != "absent"}, record["absent"]
@@ -72,7 +72,7 @@ def parse_record(
     evidence = _by_criterion(record, "evidence", '{"A": [[0, 5]]}')
     words, picked = record.get("words"), record.get("picked")
     if not isinstance(picked, bool | None):
-        raise wrong_shape('"picked"', picked, "true or false")
+        raise wrong_shape('"picked"', picked, tr("true or false"))
     return Answer(
         id=identifier,
         question=question,
@@ -142,7 +142,7 @@ def _string(value: object, key: str) -> str:
     if not isinstance(value, str):
         if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300:
             return str(value if isinstance(value, int) else plain_number(value))
-        raise wrong_shape(key, value, 'a string, "…"')
+        raise wrong_shape(key, value, tr('a string, "…"'))
     if not value.isascii() and _SURROGATE.search(value):
         raise InputError(
             tr("{key} holds half of a character (a lone surrogate). Remove it, or export the file again.", key=key)
@@ -160,7 +160,7 @@ def _by_criterion(record: Mapping[str, Any], key: str, example: str) -> dict[str
         return {}
     if not isinstance(value, dict):
         return {} if value == [] else {LONE_CRITERION: value}
-    named = {_name(name, "a criterion"): item for name, item in value.items()}
+    named = {_name(name, tr("a criterion")): item for name, item in value.items()}
     if "" in named or len(named) < len(value):
         raise wrong_shape(f'"{key}"', value, example)
     return named
@@ -183,7 +183,9 @@ def _scores(record: Mapping[str, Any], key: str, notation: Callable[[str], Notat
         if value is None:
             continue
         if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= MAX_SCORE:
-            raise wrong_shape(f"the score of {shown(criterion)}", value, "a number, 2 or 0.5")
+            raise wrong_shape(
+                tr("the score of {criterion}", criterion=shown(criterion)), value, tr("a number, 2 or 0.5")
+            )
         scores[criterion] = plain_number(value)
     return scores
 
@@ -196,11 +198,11 @@ def _evidence(value: object, text: str) -> tuple[Span, ...] | None:
 
 def checked_spans(value: object, length: int) -> tuple[Span, ...]:
     if not isinstance(value, list | tuple):
-        raise wrong_shape("a list of spans", value, "[[0, 5]]")
+        raise wrong_shape(tr("a list of spans"), value, "[[0, 5]]")
     spans = []
     for span in value:
         if not isinstance(span, list | tuple) or len(span) != 2 or not all(map(_is_whole, span)):
-            raise wrong_shape("a span", span, "[0, 5]")
+            raise wrong_shape(tr("a span"), span, "[0, 5]")
         start, end = int(span[0]), int(span[1])
         if not 0 <= start < end <= length:
             raise InputError(
@@ -223,7 +225,7 @@ def _is_whole(value: object) -> bool:
 def _words(value: object, text: str) -> tuple[Span, ...]:
     words = checked_spans(value, len(text))
     if any(word[0] < before[1] for before, word in pairwise(words)):
-        raise wrong_shape('"words"', value, "[[0, 2], [2, 3]], in order and without overlap")
+        raise wrong_shape('"words"', value, tr("[[0, 2], [2, 3]], in order and without overlap"))
     return words
 
 
@@ -242,8 +244,8 @@ def _extra(value: object) -> dict[str, str]:
     if not isinstance(value, dict):
         value = {"extra": value}
     return {
-        _string(key, "a key"): _string(
-            item if isinstance(item, str) else json.dumps(item, ensure_ascii=False), "a value"
+        _string(key, tr("a key")): _string(
+            item if isinstance(item, str) else json.dumps(item, ensure_ascii=False), tr("a value")
         )
         for key, item in value.items()
         if item is not None

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from konkyo._core.errors import InputError, as_path
+from konkyo._core.errors import InputError, as_path, cause_of
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer
 from konkyo._files.decoding import most_occurrences
@@ -205,7 +205,7 @@ def _readable(path: Path, options: ReadOptions) -> Iterator[tuple[Path, Format, 
             tr(
                 "Cannot read {path}: {strerror}. Check that you may open it.",
                 path=path,
-                strerror=error.strerror or error,
+                strerror=cause_of(error),
             )
         ) from error
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -149,20 +148,12 @@ def _likely_slips(answers: Sequence[Answer], rubrics: Rubrics) -> Iterator[tuple
                 yield answer, score, limit
 
 
-def _place(answer: Answer) -> str:
-    """Give `Answer.where`, which is in English, its Japanese."""
-    match = re.fullmatch("(.*?), (?:row|line|record) ([0-9]+)(?: of( .*))?", answer.where)
-    if not match:
-        return answer.where
-    return tr("{where} §row", where=answer.where, file=match[1], row=match[2], worksheet=match[3] or "")
-
-
 def _slip_question(slips: Sequence[tuple[Answer, float, float]]) -> AmbiguityError:
     (answer, score, limit), others = slips[0], slips[1:]
     places = "; ".join(f"{plain_number(s)} in {a.origin.rpartition(', ')[2]}" for a, s, _ in others[:_MOST_NAMED])
     places += "; …" * bool(others[_MOST_NAMED:])
     more = tr(" Likewise {places}.", places=places, count=len(others)) if others else ""
-    where = _place(answer)
+    where = answer.where
     typed, most, question = plain_number(score), plain_number(limit), shown(answer.question, 40)
     return AmbiguityError(
         tr(

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import IO
 from xml.parsers import expat
 
-from konkyo._core.messages import tr
 from konkyo._files.refusals import MAX_NESTING, MEGABYTE
 
 Attributes = dict[str, str]
@@ -48,13 +47,13 @@ class XmlReader:
         parser.Parse(b"", True)
 
     def _refuse_doctype(self, *_: object) -> None:
-        raise ValueError(tr("a document type could declare entities"))
+        raise ValueError("a document type could declare entities")
 
     def _start(self, tag: str, attributes: Attributes) -> None:
         self.tag = tag
         self.path.append(name := tag.rpartition(":")[2])
         if len(self.path) > MAX_NESTING:
-            raise ValueError(tr("nested too deep"))
+            raise ValueError("nested too deep")
         self.start(name, attributes)
 
     def _end(self, tag: str) -> None:
