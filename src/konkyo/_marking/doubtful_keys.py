@@ -46,7 +46,10 @@ class DoubtfulKey(NamedTuple):
         return tr(
             "Check the key. Of the {strongest} students who did best on the rest of the test, {agreeing} answered "
             '"{text}", and {right} gave the right answer.',
-            **self._asdict(),
+            strongest=self.strongest,
+            agreeing=self.agreeing,
+            text=self.text,
+            right=self.right,
         )
 
 

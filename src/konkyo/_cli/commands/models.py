@@ -43,7 +43,7 @@ from konkyo._cli.summary import (
 )
 from konkyo._core.error_budget import Budget
 from konkyo._core.files import refuse_overwriting
-from konkyo._core.messages import Text, tr
+from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import DEFAULT_QUESTION
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet, SheetStream, options_for_rubric, output_suffix
