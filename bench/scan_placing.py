@@ -2,7 +2,7 @@
 
 Each folder is named for its source: `markus` (MarkUsProject/Markus), `zesje` (zesje/zesje) or `omrchecker`
 (Udayraj123/OMRChecker), and holds the files that are listed below. In an overlay, print that lies on the blank's is
-black, the scan's own ink is red, and print that the scan lacks is blue.
+black, the scan's own ink is red, and print that the scan lacks is blue-green.
 """
 
 from __future__ import annotations

@@ -3,6 +3,7 @@ from dataclasses import astuple
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from konkyo import InputError
 from konkyo._demo.strokes import write
@@ -43,7 +44,7 @@ class Drawing:
         assert np.allclose([((a + c) / 2, (b + d) / 2) for a, b, c, d in found], self.middles, atol=20)
 
 
-def test_squares_ruled_lines_faint_rules_units_and_underlines():
+def test_squares_ruled_lines_faint_rules_units_underlines_graph_paper_and_round_corners():
     sheet = Drawing()
     sheet.cell(100, 200, 50, 100, "1")
     sheet.squares(150, 200, 16, 2)
@@ -63,6 +64,12 @@ def test_squares_ruled_lines_faint_rules_units_and_underlines():
     write(sheet.page, "6", 100, 1075, 22, None)
     sheet.page[1100:1102, 130:630] = 0
     sheet.middles.append((380, 1065))
+    sheet.cell(100, 1200, 400, 300)
+    sheet.page[1200:1500:25, 100:500] = sheet.page[1200:1500, 100:500:25] = 120
+    image = Image.fromarray(sheet.page)
+    ImageDraw.Draw(image).rounded_rectangle((600, 1200, 1100, 1400), 20, outline=0, width=2)
+    sheet.page = np.array(image)
+    sheet.middles.append((850, 1300))
     sheet.check()
 
 

@@ -28,7 +28,7 @@ from konkyo._files.sheets.students import Roster
 from konkyo._scans.blank import Blank, without_writing
 from konkyo._scans.boxes import Box
 from konkyo._scans.pages import Source
-from konkyo._scans.papers import FATES, Correction, Pile, answer_records
+from konkyo._scans.papers import FATES, OWN_ID, Correction, Pile, answer_records
 from konkyo._scans.pile import PageRecord, Scanner
 from konkyo._scans.recogniser import Recogniser
 from konkyo._scans.tables import plain, read_rows
@@ -198,7 +198,7 @@ def _correction(row: Mapping[str, str], page_count: int, roster: Roster | None) 
                 count=page_count,
             )
         )
-    student = _listed(student, roster) if roster and student and not student.startswith("paper-") else student
+    student = _listed(student, roster) if roster and student and not student.startswith(OWN_ID) else student
     return Correction(student, int(use_as) if use_as.isdigit() else None, use_as in _SKIP)
 
 

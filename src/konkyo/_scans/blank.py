@@ -119,16 +119,24 @@ def _writing(page: Picture, copies: Sequence[Picture], where: Picture) -> Pictur
     strokes = (ink > _INK) & ~(rules_of(ink) & (2 * lacking < len(lacks)))
     count, labels = cv2.connectedComponents(strokes.view(np.uint8))
     sizes, lost = (np.bincount(labels[mask], minlength=count) for mask in (strokes, strokes & gone))
-    # Where two hands cross, every copy has ink. So a stroke goes whole, but for any part that is as large as a letter.
     written = (lost > np.maximum(6, 0.2 * sizes))[labels] & strokes
-    count, labels = cv2.connectedComponents((shared := written & ~gone).view(np.uint8))
-    is_letter = (np.bincount(labels[shared], minlength=count) > 40)[labels] & shared & (len(lacks) >= 4)
+    # Where two hands cross, every copy has ink. So near writing, only what the copies have in the very same place stays.
+    is_same = np.sum([grown(copy, 1) < _INK for copy in copies], axis=0) <= (len(lacks) >= 6)
+    lost = np.bincount(labels[strokes & ~is_same & (grown(written, _SPILL) > 0)], minlength=count)
+    written |= (lost > 0.15 * sizes)[labels] & strokes
+    # A stroke goes whole, but for a printed letter that it touches.
+    count, labels = cv2.connectedComponents((shared := written & is_same).view(np.uint8))
+    sizes, edges = (
+        np.bincount(labels[m], minlength=count) for m in (shared, shared & (grown(written & ~is_same, 1) > 0))
+    )
+    is_letter = ((sizes > 40) & (edges < 0.15 * sizes))[labels] & shared & (len(lacks) >= 4)
     written &= ~is_letter & where
     mask: Picture = (grown(written, 6) > 0) & (grown((ink > _INK) & ~written, 2) == 0) | written
     return mask
 
 
-def _inside(boxes: Iterable[Box], shape: Sequence[int]) -> Picture:
+def around_boxes(boxes: Iterable[Box], shape: Sequence[int]) -> Picture:
+    """Mask the places where there may be writing."""
     mask = np.zeros(shape, bool)
     for left, top, right, bottom in (box.pixels(shape) for box in boxes):
         mask[max(0, top - _SPILL) : bottom + _SPILL, max(0, left - _SPILL) : right + _SPILL] = True
@@ -145,7 +153,7 @@ def without_writing(blank: Blank, boxes: Sequence[Box], sources: Sequence[Source
     Left in, that writing would be subtracted from a pupil's. A true blank comes back as it is, after two scans a page.
     """
     pages = blank.pages
-    inside = [_inside((box for box in boxes if box.page == n), page.shape) for n, page in enumerate(pages, 1)]
+    inside = [around_boxes((box for box in boxes if box.page == n), page.shape) for n, page in enumerate(pages, 1)]
     copies: dict[int, list[Picture]] = {index: [] for index, mask in enumerate(inside) if mask.any()}
     wanted = set(copies)
     for index, copy in _copies(Aligner(pages, inside), sources, wanted):

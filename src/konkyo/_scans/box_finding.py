@@ -61,7 +61,9 @@ def _is_label(sheet: RuledPage, cell: Area, is_filled: bool) -> bool:
         return is_narrow or (is_print and ((is_in_row and cell.width < 2.2 * LINE) or (heads and cell.height < LINE)))
     is_one_word = bare_length(text.of(sheet.print).max(0), 1.3 * SMALLEST) == 0
     is_middle = abs(text.top + text.bottom - cell.top - cell.bottom) < 0.3 * cell.height
-    if is_centred and is_one_word and (is_middle or (leads and cell.width < 1.5 * LINE)):
+    # A dot or an arrow in the middle of a wide cell parts two answers.
+    is_separator = text.width < SMALLEST and text.height < SMALLEST / 2 and cell.width > 2 * LINE and not heads
+    if is_centred and is_one_word and not is_separator and (is_middle or (leads and cell.width < 1.5 * LINE)):
         return True
     is_heading = heads and cell.height < LINE
     return is_heading or sheet.room(cell) < max(1.3 * SMALLEST, 0.3 * cell.width)

@@ -16,7 +16,9 @@ from konkyo._scans.recogniser import Recogniser
 
 _NAME = re.compile(r"氏|名前|なまえ|姓名|^名$|name", re.IGNORECASE)
 _NUMBER = re.compile(r"番号|学籍|^(学?年|組|番|クラス|くみ|ばん)$|number|^(no|id|class)\b|student ?id", re.IGNORECASE)
-_SCORE = re.compile(r"得点|合計|点数|小計|評価|採点|知識|思考|^点$|^/\d+点?$|score|total|grade|^marks?$", re.IGNORECASE)
+_SCORE = re.compile(
+    r"得点|合計|点数|小計|評価|採点|知識|思考|^点$|^/\d+点?$|score|total|grade|^marks?$|^date$|^日付$", re.IGNORECASE
+)
 
 
 def read_print(recogniser: Recogniser, grey: Picture) -> str:
@@ -38,7 +40,7 @@ def _labels(sheet: RuledPage, area: Area, others: Sequence[Area]) -> Iterator[Ar
 
 
 def _read_role(sheet: RuledPage, area: Area, others: Sequence[Area], read: Callable[[Area], str]) -> Role | None:
-    """Tell a box's role from the print around it. A box for a score has none."""
+    """Tell a box's role from the print around it. A box for a score or a date has none."""
     for place in _labels(sheet, area, others):
         text = read(place).strip(" :：.()（）")
         is_after = place.left >= area.right - 4

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
+from konkyo._core.rubric import Rubric
 from konkyo._files.refusals import located, shown
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._scans.tables import plain, read_rows
@@ -105,6 +106,13 @@ def write_boxes(path: Path, boxes: Sequence[Box]) -> None:
     ]
     with atomic_file(path) as scratch:
         write_delimited(scratch, [_COLUMNS, *rows])
+
+
+def boxed_questions(rubric: Rubric, boxes: Sequence[Box]) -> list[str]:
+    """Give the questions that the sheet should have boxes for. A drawing or an oral test may have none."""
+    if len(rubric.questions) == sum(box.role == "answer" for box in boxes):
+        return list(rubric.questions)
+    return [name for name, question in rubric.questions.items() if not question.marks_only]
 
 
 def name_boxes(boxes: Sequence[Box], questions: Sequence[str] = ()) -> list[Box]:

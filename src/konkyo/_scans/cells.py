@@ -106,6 +106,28 @@ def _rules_across(marks: Picture) -> Picture:
     return rules
 
 
+def _round_corners(marks: Picture, across: Picture, down: Picture) -> Picture:
+    """Mask the curves that join two rules which do not meet."""
+    labels, _ = components(marks)
+    is_joining = np.isin(labels, np.intersect1d(labels[(marks & across) > 0], labels[(marks & down) > 0]))
+    is_open = grown(grown(across, 3) & grown(down, 3), SMALLEST + 6) == 0
+    corners: Picture = is_joining & is_open & ((grown(across, SMALLEST) & grown(down, SMALLEST)) > 0)
+    return corners
+
+
+def _with_grids_joined(cells: Sequence[Area], shape: Sequence[int]) -> list[Area]:
+    """Make one cell of a patch of graph paper, whose squares are too small to write in."""
+    tiny, mask = [cell for cell in cells if max(cell.width, cell.height) < SMALLEST + 4], np.zeros(shape, bool)
+    for cell in tiny:
+        cell.of(mask, -4)[:] = True
+    grids = [
+        bounds([cell for cell in tiny if patch.holds(cell)])
+        for patch in pieces(mask)
+        if min(patch.width, patch.height) > 2 * LINE
+    ]
+    return [*(cell for cell in cells if not any(grid.holds(cell) for grid in grids)), *grids]
+
+
 def skew(page: Picture) -> float:
     """Find the turn, in degrees, at which rows and columns of ink are sharpest."""
     small = resized(255 - page, 800)[12:-12, 12:-12]
@@ -132,6 +154,7 @@ class RuledPage:
         marks = ((self.relief > 22) & (self.relief > 0.35 * grown(self.relief, 2))).view(np.uint8)
         self.across, self.down = _rules_across(marks), cv2.transpose(_rules_across(cv2.transpose(marks)))
         walls = grown(self.across, 3, 1) | grown(self.down, 1, 3)
+        walls |= grown(_round_corners(marks, self.across, self.down), 1)
         _, _, stats, _ = cv2.connectedComponentsWithStats(1 - walls, connectivity=4)
         cells = [
             Area(x - 1, y - 1, x + width + 1, y + height + 1)
@@ -140,9 +163,9 @@ class RuledPage:
             and area > 0.7 * width * height
             and min(x, y, page.shape[1] - x - width, page.shape[0] - y - height) > 4
         ]
-        self.cells = cells[: 2 * MAX_BOXES]
+        self.cells = _with_grids_joined(cells, page.shape)[: 2 * MAX_BOXES]
         self.edges = np.zeros_like(marks)
-        for cell in self.cells:
+        for cell in cells:
             cv2.rectangle(self.edges, (cell.left - 1, cell.top - 1), (cell.right, cell.bottom), 1, 9)
         labels, stats = components((self.relief > 90) & ~self.edges.view(bool) & marks)
         self.print = (stats[:, cv2.CC_STAT_AREA] >= 8)[labels] & (labels > 0)

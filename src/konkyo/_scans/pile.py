@@ -17,8 +17,8 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import blaming
 from konkyo._core.messages import Text
 from konkyo._core.rubric import Rubric
-from konkyo._scans.alignment import Aligner, Misfit, Placement, Tile, UnplacedError
-from konkyo._scans.blank import Blank
+from konkyo._scans.alignment import TILE, Aligner, Misfit, Placement, Tile, UnplacedError, rules_of
+from konkyo._scans.blank import Blank, around_boxes
 from konkyo._scans.boxes import Box
 from konkyo._scans.pages import Source, load
 from konkyo._scans.pictures import Picture, grown, ink_of, resized
@@ -86,12 +86,13 @@ class Scanner:
     ) -> None:
         self._aligner, self._reader = Aligner(blank.pages), PageReader(blank.pages, boxes, rubric, recogniser)
         self._boxes = [[box for box in boxes if box.page == page + 1] for page in range(len(blank.pages))]
-        self._bare = []
+        self._bare, self._written_on = [], []
         for page, on_page in zip(blank.pages, self._boxes, strict=True):
             bare = np.zeros(page.shape, bool)
             for left, top, right, bottom in (box.pixels(page.shape) for box in on_page):
                 bare[top:bottom, left:right] = True
             self._bare.append(bare & (grown(ink_of(page) > 40, 4) == 0))
+            self._written_on.append(around_boxes(on_page, page.shape) & (grown(rules_of(ink_of(page)), TILE // 2) == 0))
 
     def scan(self, source: Source, folder: Path, use_as: int | None = None) -> PageRecord:
         """Give a page's record, and write its pictures to `folder / source.key`. A bad page raises nothing."""
@@ -115,8 +116,11 @@ class Scanner:
             left, top, right, bottom = Box("answer", "", 1, *reading["area"]).pixels(placement.grey.shape)
             _save(placement.image[top:bottom, left:right], folder / (crop := f"{source.key}/{number}.jpg"))
             readings.append({**reading, "crop": crop})
+        # In its boxes, a blank that was made from filled sheets may keep traces of their writing.
+        written_on = self._written_on[placement.page - 1][TILE // 2 :: TILE, TILE // 2 :: TILE]
+        changes = tuple((column, row) for column, row in placement.changes if not written_on[row, column])
         fingerprint = self._fingerprint(placement)
-        return PageRecord(source, placement.page, None, image, tuple(readings), placement.changes, fingerprint, use_as)
+        return PageRecord(source, placement.page, None, image, tuple(readings), changes, fingerprint, use_as)
 
     def _is_whole(self, placement: Placement) -> bool:
         """Whether the scan shows every answer's box. One that is cut off would pass for an empty one."""

@@ -14,11 +14,11 @@ from konkyo._cli.summary import progress_bar, say
 from konkyo._core.errors import InputError, listed
 from konkyo._core.files import all_or_none, check_writable
 from konkyo._core.messages import join, tr
+from konkyo._core.rubric import Rubric
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from konkyo._core.rubric import Rubric
     from konkyo._scans.boxes import Box
     from konkyo._scans.papers import Pile
 
@@ -71,7 +71,7 @@ def boxes(
     from konkyo._scans.blank import compute_blank, open_blank, save_pages
     from konkyo._scans.box_finding import find_boxes
     from konkyo._scans.box_picture import box_picture
-    from konkyo._scans.boxes import name_boxes, read_boxes, write_boxes
+    from konkyo._scans.boxes import boxed_questions, name_boxes, read_boxes, write_boxes
     from konkyo._scans.pages import list_pages
     from konkyo._scans.recogniser import Recogniser
     from konkyo._scans.recogniser_files import find_recogniser
@@ -83,7 +83,8 @@ def boxes(
         reserve_output(output, *blank, rubric, advice=tr("--redraw only draws the picture of it."))
     if from_scans:
         reserve_output(computed, may_set_aside=True)
-    questions = list(read_rubric(rubric).questions) if rubric else []
+    given = read_rubric(rubric) if rubric else Rubric()
+    questions: list[str] = []
     made = [output, picture, computed]
     pages = (compute_blank(list_pages(blank, made), from_scans) if from_scans else open_blank(blank)).pages
     if redraw:
@@ -91,7 +92,7 @@ def boxes(
     else:
         model = find_recogniser(recogniser)
         found = find_boxes(pages, direction.value if direction else None, Recogniser(model) if model else None)
-        found = name_boxes(found, questions)
+        found = name_boxes(found, questions := boxed_questions(given, found))
     with all_or_none():
         if not redraw:
             write_boxes(output, found)
@@ -148,7 +149,9 @@ def _check_questions(found: Sequence[Box], rubric: Rubric, path: Path) -> None:
         )
     if unknown:
         say(tr("The rubric lacks these boxes: {names}.", names=listed(unknown)))
-    if boxless := [name for name in rubric.questions if name not in names]:
+    if boxless := [
+        name for name, question in rubric.questions.items() if name not in names and not question.marks_only
+    ]:
         say(tr("{file} has no box for {names}.", file=path.name, names=listed(boxless)))
 
 
