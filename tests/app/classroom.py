@@ -15,6 +15,8 @@ from contextlib import contextmanager
 import httpx
 from fastapi.testclient import TestClient
 
+from konkyo._app.server import create_app, open_library
+
 RUBRIC = {
     "questions": {
         "q1": {
@@ -163,6 +165,17 @@ def totals(marker):
     """Of the students who have a mark."""
     results = map(json.loads, marker.export("marks.jsonl").splitlines())
     return {own["id"]: own["total"] for own in results if own["decision"] != "review"}
+
+
+_SITE = []
+
+
+def app_of(library):
+    """The one site of this process, with these exams. Building its routes takes longer than most tests do."""
+    if not _SITE:
+        _SITE.append(create_app(library))
+    open_library(_SITE[0], library)
+    return _SITE[0]
 
 
 def client_of(app):

@@ -2,10 +2,9 @@ import os
 import shutil
 
 import pytest
-from app.classroom import Marker, client_at, client_of, server, sheet, texts
+from app.classroom import Marker, app_of, client_at, client_of, server, sheet, texts
 from playwright.sync_api import expect, sync_playwright
 
-from konkyo._app.server import create_app
 from konkyo._exam.library import Library
 from konkyo._exam.models import needs_training
 from konkyo._exam.trainer import Trainer
@@ -25,7 +24,7 @@ def library(tmp_path, monkeypatch):
 def client(library, monkeypatch):
     """The app in this process. It trains only when a test says so, by `train`."""
     monkeypatch.setattr(Trainer, "check", lambda self, exam, watched=None: None)
-    with client_of(create_app(library)) as client:
+    with client_of(app_of(library)) as client:
         yield client
 
 

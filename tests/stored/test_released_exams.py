@@ -14,10 +14,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from app.classroom import Marker, client_of, totals
+from app.classroom import Marker, app_of, client_of, totals
 from openpyxl import load_workbook
 
-from konkyo._app.server import create_app
 from konkyo._exam import migrations
 from konkyo._exam.library import Library
 
@@ -52,7 +51,7 @@ def stored(tmp_path):
             )
         return Marker(client, exam)
 
-    with client_of(create_app(library)) as client:
+    with client_of(app_of(library)) as client:
         yield unpack
 
 

@@ -9,10 +9,9 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from app.classroom import Marker, client_of
+from app.classroom import Marker, app_of, client_of
 
 from konkyo import Grader, read_sheet
-from konkyo._app.server import create_app
 from konkyo._exam.library import Library
 from konkyo._files.rubrics import read_rubric
 
@@ -61,7 +60,7 @@ def test_a_rubric_file_means_what_it_meant(stored):
 
 def test_an_exam_keeps_its_marks_and_their_history(stored):
     library = Library(stored / "exams")
-    with client_of(create_app(library)) as client:
+    with client_of(app_of(library)) as client:
         marker = Marker(client, *library.ids())
         assert records(marker.export("marks.jsonl")) == records((stored / "exam-marks.jsonl").read_bytes())
         expected = list(csv.DictReader((stored / "exam-history.csv").read_text(encoding="utf-8-sig").splitlines()))

@@ -17,7 +17,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import uvicorn
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
@@ -77,19 +77,24 @@ def _serve_file(app: FastAPI, route: str, path: Path) -> None:
     app.get(route, include_in_schema=False)(lambda: FileResponse(path))
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.trainer.start()
+    try:
+        yield
+    finally:
+        app.state.trainer.stop()
+        app.state.library.close()
+
+
+def open_library(app: FastAPI, library: Library) -> None:
+    """Give the site its exams, before it starts."""
+    app.state.library, app.state.trainer, app.state.desk = library, Trainer(library), Desk()
+
+
 def create_app(library: Library, service: Service | None = None, access: Access | None = None) -> FastAPI:
     """Build the site. With no `access`, it makes a token, which is in `app.state.access`."""
-    trainer, release = Trainer(library), version("konkyo")
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        trainer.start()
-        try:
-            yield
-        finally:
-            trainer.stop()
-            library.close()
-
+    release = version("konkyo")
     # FastAPI's own documentation pages load scripts from the internet.
     app = FastAPI(
         title="Konkyo",
@@ -97,10 +102,10 @@ def create_app(library: Library, service: Service | None = None, access: Access 
         description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
-        lifespan=lifespan,
+        lifespan=_lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.library, app.state.trainer, app.state.desk = library, trainer, Desk()
+    open_library(app, library)
     app.state.access = access or Access()
 
     @app.get("/v1/health", tags=["Health"])
@@ -110,10 +115,8 @@ def create_app(library: Library, service: Service | None = None, access: Access 
 
     # The gate checks the token. This only tells OpenAPI of it.
     bearer = Depends(HTTPBearer(auto_error=False, description="KONKYO_TOKEN, or the end of the printed link."))
-    api = APIRouter(prefix="/v1", dependencies=[bearer], responses={"4XX": {"model": Refusal}})
     for router in (grading_routes(service), *_ROUTERS):
-        api.include_router(router)
-    app.include_router(api)
+        app.include_router(router, prefix="/v1", dependencies=[bearer], responses={"4XX": {"model": Refusal}})
     for route, path in _FILES.items():
         _serve_file(app, route, path)
     # The pages need their words before they have a token.
