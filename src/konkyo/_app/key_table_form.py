@@ -17,7 +17,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric, UnreadNote
 from konkyo._exam.store import Exam
 from konkyo._exam.upload import is_bare
 from konkyo._files.rubrics import rubric_to_dict
-from konkyo._files.rubrics.key_table.remarks import marking_in_words, name_remarks, total_remarks
+from konkyo._files.rubrics.key_table.remarks import counted_points, marking_in_words, name_remarks, total_remarks
 from konkyo._files.rubrics.key_table.table import KINDS, MOST_QUESTIONS, KeyTable, TableRow
 
 _MOST_NOTES = 100
@@ -132,7 +132,7 @@ def check_table(exam: Exam, form: TableForm) -> TableCheck:
     return TableCheck(
         rows=rows,
         remarks=[*total_remarks(whole), *name_remarks(whole, present if has_sheet else ())],
-        points=round(sum(question.full_marks for question in whole.questions.values()), 6),
+        points=counted_points(whole.questions.values()),
         kinds=[Reason(kind, title) for kind, title in KINDS.items()],
         spare_questions=[name for name in present if name not in matched.values()],
         rubric=json.dumps(rubric_to_dict(Rubric(questions, form.total)), ensure_ascii=False),

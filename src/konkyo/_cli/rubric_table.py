@@ -13,7 +13,7 @@ from konkyo._core.records import plain_number
 from konkyo._core.rubric import ASPECT_NAMES, Rubric
 from konkyo._files.rubrics import read_rubric
 from konkyo._files.rubrics.key_table import is_tabular
-from konkyo._files.rubrics.key_table.remarks import marking_in_words, name_remarks, total_remarks
+from konkyo._files.rubrics.key_table.remarks import counted_points, marking_in_words, name_remarks, total_remarks
 from konkyo._files.rubrics.key_table.table import KINDS
 
 _LONGEST_NAME = 24
@@ -69,5 +69,5 @@ def say_table(path: Path, language: str | None) -> None:
         rows += [["", "", "", "", text] for text in (*warnings, *found.remarks)]
     for line in _aligned([[" ".join(worded(cell).split()) for cell in row] for row in rows]):
         say(line)
-    points = plain_number(round(sum(found.question.full_marks for found in understood), 6))
+    points = plain_number(counted_points(found.question for found in understood))
     say(worded(tr("{count} questions, {points} points.", count=len(understood), points=points)))

@@ -58,8 +58,10 @@ function restoreOrder(exam) {
 /** @param {Exam} exam */
 function wordKeys(exam) {
   for (const [question, keys] of Object.entries(exam.right_answers))
-    for (const [name, words] of Object.entries(keys))
-      exam.rubric.questions[question].criteria[name].right_answer = words;
+    for (const [name, words] of Object.entries(keys)) {
+      const { criteria, note } = exam.rubric.questions[question];
+      Object.assign(criteria[name], { right_answer: words, note });
+    }
 }
 
 /**

@@ -48,7 +48,8 @@ export const percent = (share) => `${Math.ceil(share * 1000 - 1e-9) / 10} %`;
  * Describe a criterion. With no description, its claims say what earns it.
  * @param {CriterionRubric} criterion
  */
-export function criterionText({ description, claims = [], right_answer: key }) {
+export function criterionText({ description, claims = [], right_answer: key, note }) {
   const earned = description || claims.map((claim) => (typeof claim === "string" ? claim : claim.text)).join(" ");
-  return [earned, key && t("Right answer: {key}", { key: said(key) })].filter(Boolean).join(" ");
+  const right = key && t("Right answer: {key}", { key: said(key) });
+  return [earned, right, note && t("(Note: {note})", { note })].filter(Boolean).join(" ");
 }

@@ -57,11 +57,14 @@ interface CriterionRubric {
   key?: object;
   /** The key in words, which `api.js` copies here from the exam's `right_answers`. */
   right_answer?: Message;
+  /** Its question's note, likewise. */
+  note?: string;
 }
 
 interface QuestionRubric {
   prompt?: string;
   model_answers?: string[];
+  note?: string;
   criteria: Record<string, CriterionRubric>;
 }
 

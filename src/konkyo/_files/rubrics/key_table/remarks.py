@@ -9,7 +9,7 @@ from konkyo._core.messages import Text, join, tr
 from konkyo._core.question_names import match_names
 from konkyo._core.records import Reason, Unnamed, plain_number
 from konkyo._core.rubric import LengthLimit, QuestionRubric, RequiredWords, Rubric, Rule
-from konkyo.decide._keys import NumberKey
+from konkyo.decide._keys import NumberKey, TermKey
 
 _MOST_NAMED = 12
 
@@ -17,6 +17,8 @@ _MOST_NAMED = 12
 def _key_in_words(key: Key) -> Text:
     """Word a key with the part scores that the table's notes gave it."""
     parts = [key.in_words()]
+    if isinstance(key, TermKey) and not key.choices() and not key.tests_spelling:
+        parts.append(tr("you decide on any other §table"))
     if isinstance(key, NumberKey) and key.number_alone is not None:
         n = plain_number(key.number_alone)
         parts.append(tr("no unit: {n}", n=n) if key.review_wrong_unit else tr("no unit or a wrong one: {n}", n=n))
@@ -51,12 +53,15 @@ def _names(names: Iterable[str]) -> Text:
     return join([*listed[:_MOST_NAMED], "…" * bool(listed[_MOST_NAMED:])], ", ", "、")
 
 
+def counted_points(questions: Iterable[QuestionRubric]) -> float:
+    return round(sum(question.full_marks for question in questions if question.award != "dropped"), 6)
+
+
 def total_remarks(rubric: Rubric) -> list[Reason]:
     """Point out points that do not add up to the stated total, with or without the dropped questions."""
     questions = rubric.questions.values()
-    counted = round(sum(question.full_marks for question in questions if question.award != "dropped"), 6)
     every = round(sum(question.full_marks for question in questions), 6)
-    if rubric.total in (None, counted, every):
+    if rubric.total in (None, counted_points(questions), every):
         return []
     assert rubric.total is not None
     message = tr(
