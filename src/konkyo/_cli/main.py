@@ -15,7 +15,7 @@ from konkyo._cli.commands import mark, models, reproduce, scans, serve, setup, s
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
-from konkyo._core.messages import Text, catalogue, for_terminal, in_japanese, terminal_language, tr
+from konkyo._core.messages import Text, catalogue, for_terminal, terminal_language, tr
 
 _ABOUT = tr("Mark written answers, show the words that earned each mark, and hand the doubtful ones to a person.")
 _COMMANDS: dict[str, tuple[Callable[..., None], Text]] = {
@@ -77,7 +77,9 @@ def _root(
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    # Rich's tables break lines at spaces only, and so would cut Japanese short.
+    look: dict[str, Any] = {"rich_markup_mode": None} if terminal_language() == "ja" else {}
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, **look)
     app.callback(help=for_terminal(_ABOUT))(_root)
     for name, (command, summary) in _COMMANDS.items():
         app.command(name, help=for_terminal(summary))(command)
@@ -92,7 +94,6 @@ def build_command() -> Any:
         for option in (option for command in (root, *root.commands.values()) for option in command.params):
             # Typer keeps a message's English alone.
             option.help = catalogue().get(option.help, option.help)
-            option.rich_help_panel = in_japanese(option.rich_help_panel)
     return root
 
 
@@ -113,6 +114,11 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with guarding_outputs():
             build_command()(arguments, prog_name="konkyo")
+    except SystemExit as stop:
+        # Typer words a missing or unknown argument itself, in English.
+        if stop.code == 2 and terminal_language() == "ja":
+            print(tr("An argument is missing or wrong. Add --help to see them all.").ja, file=sys.stderr)
+        raise
     except InputError as error:
         print(f"konkyo: {for_terminal(error.text)}", file=sys.stderr)
         sys.exit(2)
