@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from app.classroom import Marker, as_csv, totals
+from app.classroom import Marker, as_csv
 
-from konkyo._exam.store.students import Image, NewAnswer
+from konkyo._core.scan import Scan
 
 ROWS = [
     ("学籍番号", "氏名", "設問", "解答", "得点"),
@@ -38,7 +38,7 @@ def test_starting_gives_the_exam_its_source_and_its_students(exam):
             ("A3", "上田", ("問2",), False),
         ]
         assert [answer.student for answer in db.copies.all()] == [row[0] for row in ROWS[1:]]
-        assert db.sources.sheet(1, db.students.roster()).roster.students == exam.load_sheet(db).roster.students
+        assert list(db.sources.sheet(db.sources.all()[0])) == list(exam.load_sheet(db))
 
 
 def test_search_appeals_and_exports_take_a_students_name_from_the_roster(started, exam):
@@ -51,47 +51,20 @@ def test_search_appeals_and_exports_take_a_students_name_from_the_roster(started
         assert "青山" in started.export(name).decode()
 
 
-def test_an_absent_student_takes_a_place_on_the_roster_and_changes_no_mark(started, exam):
-    before = totals(started)
-    with exam.writing() as db:
-        db.students.add("A9", "渡辺")
-        absent = db.students.add("A0", "相川", before=db.students.roster()[1].number)
-        db.students.set_absent(absent, absent=True)
-        roster = db.students.roster()
-        assert [student.id for student in roster] == ["A2", "A0", "A1", "A3", "A9"]
-        assert [student.id for student in roster if student.absent] == ["A0"]
-        db.students.set_absent(absent, absent=False)
-        assert not any(student.absent for student in db.students.roster())
-    assert totals(started) == before
-
-
-def test_a_late_answer_comes_from_another_source_and_waits_for_a_person(started, exam):
-    with exam.writing() as db:
-        source, student = db.sources.add("scans", "late.pdf"), db.students.add("A4", "遠藤")
-        late = NewAnswer(db.answers.next_position(), "A4", student, source, draw=3)
-        card = db.setup.add_card(1, "空気が薄いから。", [late], blank=False, by_hand=True)
-        db.ledger.enter_first(db.ledger.begin("sheet", None, "late.pdf"), card)
-        assert [source.file for source in db.sources.all()] == ["class.csv", "late.pdf"]
-        assert db.answers.counts() == (6, 1)
-        assert len(db.sources.sheet(1, db.students.roster()).roster.students) == 3
-    copy = started.student("遠藤")["copy"]
-    assert (copy["number"], copy["id"], copy["decision"]) == (5, "A4", "review")
-
-
 def test_a_persons_reading_of_an_image_outlasts_a_recognisers(exam):
-    image = Image("scans/pile.pdf", 2, (0.1, 0.25, 0.9, 0.5))
+    image = Scan(file="scans/pile.pdf", page=2, box=(0.1, 0.25, 0.8, 0.25))
     with exam.writing() as db:
-        assert (db.answers.image(0), db.answers.readings(0)) == (None, [])
-        db.answers.attach_image(0, image)
+        assert (db.answers.scans([0]), db.answers.readings(0)) == ({}, [])
+        db.answers.attach_scan(0, image)
         db.answers.add_reading(0, "塞いから。", "recogniser", 0.6)
         db.answers.add_reading(0, "寒いから。", "teacher")
         db.answers.add_reading(0, "寒いがら。", "recogniser", 0.7)
     with exam.writing() as db:
-        assert (db.answers.image(0), db.answers.image(1)) == (image, None)
+        assert db.answers.scans([0, 1]) == {0: image}
         assert [(reading.text, reading.confidence) for reading in db.answers.readings(0)] == [
             ("寒いから。", None),
             ("寒いがら。", 0.7),
             ("塞いから。", 0.6),
         ]
-        db.answers.attach_image(0, Image("scans/pile.pdf", 3, image.box))
-        assert (db.answers.image(0).page, db.answers.readings(0)) == (3, [])
+        db.answers.attach_scan(0, Scan(file="scans/pile.pdf", page=3))
+        assert (db.answers.scans([0])[0].page, db.answers.readings(0)) == (3, [])

@@ -133,7 +133,8 @@ def _since(db: Transaction, question: Question, audit: StoredAudit, criteria: Cr
     )
     gaps = [difference(card.then, card.now) for card in sample_at_the_audit(db, question) for _ in range(card.sampled)]
     revised = audit.revised + sum(map(bool, gaps))
-    return Since(db.audits.standing(question.id), corrected=corrected, sample=max(len(gaps), revised), revised=revised)
+    standing, later = db.audits.standing(question.id), db.audits.later(question.id)
+    return Since(standing, later, corrected, max(len(gaps), revised), revised)
 
 
 def judge_audit(db: Transaction, question: Question, stored: StoredAudit, earlier: int) -> Audit:

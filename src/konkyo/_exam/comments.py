@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.records import Answer
 from konkyo._exam.ledger import criteria_of, result_of
 from konkyo._exam.similar_answers import hidden_variants
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
-from konkyo._exam.store.students import StoredComment
+from konkyo._exam.store.comments import StoredComment
 from konkyo.decide._rules import counted_scores
 
 _MOST_LISTED = 500
@@ -30,17 +29,6 @@ def _comment(db: Transaction, number: int) -> StoredComment:
     if (comment := db.comments.find(number)) is None:
         raise NotFoundError(tr("comment §missing"))
     return comment
-
-
-def take_from_sheet(db: Transaction, sheet: Iterable[Answer]) -> None:
-    """Store a sheet's comments. Each goes to the student in its row, and not to others who wrote the same answer."""
-    questions = {question.name: question.id for question in db.questions()}
-    commented: dict[tuple[int, str], list[int]] = {}
-    for position, answer in enumerate(sheet):
-        if answer.comment.strip():
-            commented.setdefault((questions[answer.question], answer.comment), []).append(position)
-    for (question, text), positions in commented.items():
-        db.comments.add_from_sheet(question, text, positions)
 
 
 def _key_of(db: Transaction, question: int, audience: Audience) -> str:

@@ -19,7 +19,7 @@ from konkyo._core.earlier import Automatic, Check, Options, SampleTests, Signatu
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
 from konkyo._core.scan import Scan
-from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream, Student
+from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns
 from konkyo._files.sheets.mark_cells import Notation
 from konkyo._files.sheets.sheet import Entry
@@ -97,11 +97,12 @@ def pack_sheet(sheet: Sheet) -> tuple[bytes, bytes]:
     return zlib.compress(text.encode(), 1), stream.worksheet.workbook if stream.worksheet else b""
 
 
-def unpack_sheet(path: Path, packed: bytes, workbook: bytes, students: Sequence[Student]) -> Sheet:
+def unpack_sheet(path: Path, packed: bytes, workbook: bytes) -> Sheet:
+    """The sheet again. Its roster describes the columns, and has no students."""
     kept = load(KeptSheet, json.loads(zlib.decompress(packed)))
     sheet = Sheet(kept.stream.opened(path, workbook))
     sheet.roster = Roster(
-        students=students, questions=kept.questions, joined_by=kept.joined_by, names=kept.names, details=kept.details
+        students=(), questions=kept.questions, joined_by=kept.joined_by, names=kept.names, details=kept.details
     )
     return sheet
 

@@ -166,10 +166,11 @@ def _shown(counted: CountedAction) -> Action:
         by=action.author,
         reason=action.reason,
         question=counted.question,
-        students=counted.students,
+        students=len(action.detail["after"]) if "names" in action.detail else counted.students,
         undone=action.undone,
         target=action.target,
         renamed=action.detail.get("renamed", {}),
+        names=action.detail.get("names", []),
     )
 
 

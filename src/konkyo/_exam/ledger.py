@@ -101,6 +101,16 @@ def require_open(question: Question) -> None:
         )
 
 
+def reopen_question(db: Transaction, question: Question, marker: str, reason: str) -> None:
+    """Open a finalised question as part of a larger change."""
+    db.ledger.begin("reopen", question.name, marker, reason, target=question.finalised)
+    budget = db.budget_of(question)
+    if db.cards.has_automatic_marks(question.id) or budget == db.budget:
+        db.update_question(question.id, finalised=None, budget=budget)
+    else:
+        db.update_question(question.id, finalised=None, budget=None, thresholds_tried=0, allowance=0)
+
+
 def require_rubric(db: Transaction, question: str, version: int | None) -> None:
     """Refuse if the rubric has changed since the page had this `rubric_version`. None does not ask."""
     if version is not None and db.ledger.latest("rubric", question) > version:

@@ -9,16 +9,18 @@ import re
 import secrets
 import shutil
 import threading
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError, cause_of
 from konkyo._core.files import atomic_file, make_private, make_tree_private
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
-from konkyo._exam.store import DATABASE, Exam, NotFoundError, StorageError
+from konkyo._exam.store import DATABASE, Exam, NotFoundError, StorageError, Transaction
 from konkyo._exam.upload import read_again
 from konkyo._exam.views import ExamSummary
 from konkyo._files import ReadOptions
@@ -151,7 +153,7 @@ def _opened(folder: Path) -> Exam:
     make_tree_private(folder)
     exam = Exam(folder)
     with exam.snapshot() as db:
-        if db.settings.started:
+        if db.settings.started or not db.settings.file:
             return exam
     with exam.writing() as db:
         # An older reader may have made the preview, which must show what marking would start with.
@@ -221,19 +223,31 @@ class Library:
 
         A file that shows no rows is refused, unless `ask` is set and another reading may mend it.
         """
-        identifier, file = secrets.token_hex(8), safe_file_name(name)
+        file = safe_file_name(name)
+
+        def keep_sheet(exam: Exam, db: Transaction) -> None:
+            db.update_settings(file=file, read_options=reading or ReadOptions())
+            with atomic_file(exam.sheet_path(db)) as copy:
+                copy.write_bytes(content)
+            read_again(exam, db).require_mendable(ask)
+
+        return self.create_empty(Path(file.removesuffix(".zip")).stem, keep_sheet, seed)
+
+    def create_empty(
+        self, title: str, then: Callable[[Exam, Transaction], None] | None = None, seed: int | None = None
+    ) -> Exam:
+        """Make an exam that has no sheet. `then` fills it in before anybody can see it."""
+        identifier = secrets.token_hex(8)
         scratch = self.folder / f"{_UNFINISHED}{identifier}"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         scratch.mkdir(mode=0o700)
         try:
-            with atomic_file(scratch / "sheet" / file) as copy:
-                copy.write_bytes(content)
             (scratch / DATABASE).touch()
             with closing(Exam(scratch)) as exam, exam.writing() as db:
-                title = Path(file.removesuffix(".zip")).stem
                 seed = secrets.randbits(32) if seed is None else seed
-                db.setup.create_exam(title, file, seed, AUTO_MODEL, reading or ReadOptions(), self._budget)
-                read_again(exam, db).require_mendable(ask)
+                db.setup.create_exam(title, "", seed, AUTO_MODEL, ReadOptions(), self._budget)
+                if then:
+                    then(exam, db)
             _start_caches(scratch)
             make_tree_private(scratch)
             scratch.rename(self.folder / identifier)
@@ -241,6 +255,14 @@ class Library:
             shutil.rmtree(scratch, ignore_errors=True)
         with self._lock:
             return self._open.setdefault(identifier, Exam(self.folder / identifier))
+
+    @contextmanager
+    def upload(self, name: str, content: bytes) -> Iterator[Path]:
+        """An uploaded file, for as long as the block. It lies among the exams, so a crash leaves it nowhere else."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder) as scratch:
+            (path := Path(scratch, safe_file_name(name))).write_bytes(content)
+            yield path
 
     def find(self, name: str, content: bytes) -> Exam | None:
         """The exam that was made from this very file, so that opening a sheet again resumes it."""

@@ -12,7 +12,7 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Result
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import criteria_of, require_open
-from konkyo._exam.sample import has_keys_only
+from konkyo._exam.sample import has_keys_only, include_late_answers
 from konkyo._exam.settling import enter_settled, settled_marks
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
 from konkyo._exam.store.models import Change
@@ -23,7 +23,7 @@ from konkyo.scorers._registry import scorer_class
 def needs_training(db: Transaction, question: Question) -> bool:
     """Whether a new model is due. An audit holds the model still, since its bound is about those marks alone."""
     number = question.id
-    if db.rubric_of(number).award:
+    if (rubric := db.rubric_of(number)).award or rubric.marks_only:
         return False
     if question.in_groups:
         is_behind = question.suggested != question.saves
@@ -71,6 +71,7 @@ def forget_model(
     db.models.clear_cards(number)
     db.audits.set_population(number, {})
     db.suggestions.clear(number)
+    include_late_answers(db, number)
     db.update_question(number, run=None, decider=None, offer=None, audit=None, budget=None)
     db.update_question(number, epoch=question.epoch + 1, asked=False, failure=None, suggested=None)
     if new_test:

@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
+from konkyo._core.question_names import match_names, under_names
 from konkyo._core.rubric import MOST_LEVELS, Award, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
-from konkyo._exam.ledger import Criteria, criteria_of, require_rubric
+from konkyo._exam.ledger import Criteria, criteria_of, reopen_question, require_rubric
 from konkyo._exam.progress import withdrawable
 from konkyo._exam.remarking import (
     Affected,
@@ -22,10 +23,9 @@ from konkyo._exam.remarking import (
     plan_undoing,
     students_affected,
 )
-from konkyo._exam.settings import reopen_question
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.store.records import Action, Question
-from konkyo._exam.upload import read_again
+from konkyo._exam.upload import fitted_rubric, read_again
 from konkyo._exam.views import Remarked, Remarking
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 
@@ -68,7 +68,8 @@ def _matched(given: Rubric, current: Rubric) -> dict[str, QuestionRubric]:
     """The given questions under the sheet's names. One question fits a sheet of one, whatever it is called."""
     if len(given.questions) == len(current.questions) == 1:
         return dict(zip(current.questions, given.questions.values(), strict=True))
-    if matched := {name: question for name, question in given.questions.items() if name in current.questions}:
+    named = under_names(given, current.questions).questions
+    if matched := {name: question for name, question in named.items() if name in current.questions}:
         return matched
     theirs, ours = (", ".join(list(rubric.questions)[:10]) for rubric in (given, current))
     raise InputError(
@@ -125,6 +126,9 @@ def _changes(db: Transaction, given: Rubric, how: Affected, renamed: Renames) ->
     """One for each question whose rubric is not as it was."""
     for name, new in _matched(given, db.rubric).items():
         old = db.rubric.questions[name]
+        if db.settings.started and new.marks_only and not old.marks_only:
+            raise InputError(tr("{name} has written answers, and is marked from those.", name=name))
+        new = replace(new, marks_only=old.marks_only) if db.settings.started else new
         if renamed is None and not db.settings.started and set() < new.criteria.keys() < old.criteria.keys():
             # A file that describes only some of the sheet's criteria leaves the others as they are.
             others = {other: old.criteria[other] for other in criteria_of(db, name).named(_marked_in_sheet(db, name))}
@@ -232,6 +236,23 @@ def _enter(db: Transaction, change: RubricChange, plan: Plan, marker: str, reaso
         carry_out(db, question.id, action, change, plan)
 
 
+def _take_new_questions(db: Transaction, given: Rubric, *, is_whole: bool) -> None:
+    """Before the start, take the questions that need no column in a sheet. With no sheet, that is all of them."""
+    has_sheet, known = bool(db.settings.file), db.rubric.questions
+    matched = match_names(given.questions, known) if has_sheet else {name: name for name in known}
+    new = {
+        name: one for name, one in given.questions.items() if name not in matched and (one.marks_only or not has_sheet)
+    }
+    if not new or (has_sheet and len(given.questions) == len(known) == 1):
+        return
+    questions = {**known, **fitted_rubric(Rubric(new), []).questions}
+    order = [matched.get(name, name) for name in given.questions if matched.get(name, name) in questions]
+    order = [*order, *questions] if has_sheet else order if is_whole else [*questions]
+    rubric = replace(db.rubric, questions={name: questions[name] for name in order})
+    spare = {name: one for name, one in db.written_rubric.questions.items() if has_sheet and name not in questions}
+    db.update_settings(rubric=rubric, written_rubric=replace(rubric, questions={**rubric.questions, **spare}))
+
+
 def change_rubric(
     exam: Exam,
     given: Rubric,
@@ -249,6 +270,8 @@ def change_rubric(
     With a reason for `reopening`, the questions that were finalised in that list are reopened, unless the change fails.
     """
     with exam.writing() as db:
+        if not db.settings.started:
+            _take_new_questions(db, given, is_whole=renamed is None)
         changes = list(_changes(db, given, how := affected or "remark", renamed))
         for change in changes:
             require_rubric(db, change.question, version)
@@ -267,10 +290,14 @@ def change_rubric(
                 open_disputes(db, question)
                 plan = plan_marks(db, question.id, change, how, marker)
             _enter(db, change, plan, marker)
+        if given.total is not None:
+            db.update_settings(rubric=replace(db.rubric, total=given.total))
         if not db.settings.started:
             # A question whose column is out of use for the moment keeps what was written for it.
-            db.update_settings(written_rubric=Rubric({**db.written_rubric.questions, **db.rubric.questions}))
-            read_again(exam, db)
+            written = {**db.written_rubric.questions, **db.rubric.questions}
+            db.update_settings(written_rubric=replace(db.rubric, questions=written))
+            if db.settings.file:
+                read_again(exam, db)
 
 
 def change_award(exam: Exam, number: int, award: Award | None, marker: str = "", reason: str = "") -> None:

@@ -10,11 +10,12 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric
-from konkyo._exam.ledger import require_open
+from konkyo._exam.ledger import reopen_question, require_open
 from konkyo._exam.models import forget_model
 from konkyo._exam.progress import question_progress, withdrawable
-from konkyo._exam.sample import draw_sample, usual_sample_size
+from konkyo._exam.sample import draw_sample, include_late_answers, usual_sample_size
 from konkyo._exam.settling import settle
+from konkyo._exam.standing import MOST_IN_GROUPS
 from konkyo._exam.start_marking import require_known_students, start_marking
 from konkyo._exam.store import ConflictError, Exam, Transaction, not_started
 from konkyo._exam.store.records import Question
@@ -27,7 +28,6 @@ Method = Literal["by_size", "groups", "sample"]
 """Whether a question is marked in groups, or by a sample with automatic marks and an audit."""
 LARGEST_CLASS = 400
 """In different answers. Up to here a sample and an audit leave too few automatic marks to pay."""
-MOST_IN_GROUPS = 2000
 
 
 def _require_consent(db: Transaction, questions: Sequence[Question], withdrawing: bool) -> None:
@@ -107,6 +107,7 @@ def change_question(
                     )
                 )
             _require_consent(db, [question], withdrawing)
+            include_late_answers(db, number)
             draw_sample(db, number, sample_size)
             forget_model(db, number, db.ledger.begin("withdraw", question.name, marker))
         if allow_automatic is not None and allow_automatic != question.allow_automatic:
@@ -123,6 +124,7 @@ def exam_view(exam: Exam) -> ExamView:
             name=settings.name,
             created=settings.created,
             file=settings.file,
+            roster=settings.roster,
             started=settings.started,
             reading=settings.read_options,
             preview=settings.preview,
@@ -183,16 +185,6 @@ def reopen(exam: Exam, number: int, marker: str, reason: str) -> None:
     with exam.writing() as db:
         if (question := db.question(number)).finalised:
             reopen_question(db, question, marker, reason)
-
-
-def reopen_question(db: Transaction, question: Question, marker: str, reason: str) -> None:
-    """Open a finalised question as part of a larger change."""
-    db.ledger.begin("reopen", question.name, marker, reason, target=question.finalised)
-    budget = db.budget_of(question)
-    if db.cards.has_automatic_marks(question.id) or budget == db.budget:
-        db.update_question(question.id, finalised=None, budget=budget)
-    else:
-        db.update_question(question.id, finalised=None, budget=None, thresholds_tried=0, allowance=0)
 
 
 def in_groups(db: Transaction, number: int) -> Question:

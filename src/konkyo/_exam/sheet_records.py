@@ -54,7 +54,7 @@ def signature_of(db: Transaction, question: Question) -> Signature | None:
     return Signature(action.author, action.detail.get("at", action.at), action.reason) if action else None
 
 
-def appellants_after_finalising(db: Transaction, question: Question, sheet: Sheet) -> set[int]:
+def appellants_after_finalising(db: Transaction, question: Question, sheet: Mapping[int, Answer]) -> set[int]:
     """The positions of those appellants whose marks changed after the question was last finalised."""
     if (finalising := db.ledger.action(question.finalised)) is None:
         return set()
@@ -68,7 +68,7 @@ def appellants_after_finalising(db: Transaction, question: Question, sheet: Shee
     return {copy.position for copy in appellants(db, question.id) if is_later(copy)}
 
 
-def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> dict[int, Answer]:
+def _answers_with_records(db: Transaction, question: Question, sheet: Mapping[int, Answer]) -> dict[int, Answer]:
     """One question's answers, by position, each with its part in the sample and the audits."""
     criteria, checks, audit = criteria_of(db, question.name), _checks(db, question), audit_of(db, question)
     number = audit.earlier_audits + 1 if audit and audit.bound is not None else 0
@@ -101,15 +101,16 @@ def _answers_with_records(db: Transaction, question: Question, sheet: Sheet) -> 
     return answers
 
 
-def with_records(db: Transaction, sheet: Sheet) -> Sheet:
+def with_records(db: Transaction, sheet: Sheet, copies: Sequence[StudentAnswer | None]) -> Sheet:
     """An exam's sheet as `mark` would have left it, so that the command line can go on from an export."""
-    answers: dict[int, Answer] = {}
+    answers = {copy.position: answer for copy, answer in zip(copies, sheet, strict=True) if copy}
     options = {}
     for question in db.questions():
-        rows = _answers_with_records(db, question, sheet)
+        rows = _answers_with_records(db, question, answers)
         options[question.name] = _options(db, question, list(rows.values()))
         answers |= rows
-    return sheet.with_answers([answers[position] for position in range(len(sheet))]).with_options(options)
+    recorded = [answers[copy.position] if copy else answer for copy, answer in zip(copies, sheet, strict=True)]
+    return sheet.with_answers(recorded).with_options(options)
 
 
 def _take_audit(db: Transaction, question: Question, check: Check, cards: Mapping[int, Sequence[Earlier]]) -> int:
@@ -181,7 +182,8 @@ def take_records(db: Transaction, question: Question, sheet: Sequence[Answer]) -
     _take_appeals(db, question, sheet)
     cards: dict[int, list[Earlier]] = {}
     answers = []
-    for copy in db.copies.of_question(question.id):
+    # The places for marks alone come after the sheet's answers.
+    for copy in (copy for copy in db.copies.of_question(question.id) if copy.position < len(sheet)):
         answers.append(sheet[copy.position])
         if earlier := sheet[copy.position].earlier:
             cards.setdefault(copy.card, []).append(earlier)

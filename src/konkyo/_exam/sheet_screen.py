@@ -118,7 +118,7 @@ class SheetView:
     students: list[StudentView] = field(default_factory=list)
 
 
-def _doubt(error: InputError, options: ReadOptions, further: Sequence[InputError] = ()) -> Doubt:
+def doubt_of(error: InputError, options: ReadOptions, further: Sequence[InputError] = ()) -> Doubt:
     choices, fields = (error.choices, error.fields) if isinstance(error, AmbiguityError) else ((), ())
     offers = [
         Offer(
@@ -226,7 +226,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
         columns=columns,
         rows=_rows(attempt),
         grades=_grades(attempt, columns),
-        problem=_doubt(attempt.error, options) if attempt.error else None,
+        problem=doubt_of(attempt.error, options) if attempt.error else None,
     )
     if (sheet := attempt.sheet) is None:
         return view
@@ -234,7 +234,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
     questions = by_question(sheet)
     return replace(
         view,
-        doubt=_doubt(attempt.doubt, options, sheet.roster.further_doubts) if attempt.doubt else None,
+        doubt=doubt_of(attempt.doubt, options, sheet.roster.further_doubts) if attempt.doubt else None,
         description=Reason("read", sheet.stream.description),
         questions=[
             QuestionView(name, len(answers), sum(bool(answer.scores) for answer in answers), name in written)
@@ -298,18 +298,16 @@ def use_spare_rubric(exam: Exam, spare: str, question: str) -> SheetView:
 
 
 def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
-    """Put another file in the sheet's place. The rubric and settings stay, as does the reading of equal headers."""
+    """Give the exam its sheet, or another. The rubric and settings stay, as does the reading of equal headers."""
     name = safe_file_name(name)
     with exam.writing() as db, TemporaryDirectory(prefix="sheet-", dir=exam.folder) as scratch:
         require_not_started(db)
-        old, trial = attempt_now(exam, db), Path(scratch, name)
+        old, trial = attempt_now(exam, db) if db.settings.file else None, Path(scratch, name)
         trial.write_bytes(content)
-        is_alike = (
-            old.file_sample.table.headers
-            and sample_file(trial, old.options).table.headers == old.file_sample.table.headers
-        )
+        options, headers = db.settings.read_options, old and old.file_sample.table.headers
+        is_alike = headers and sample_file(trial, options).table.headers == headers
         # What a person said of the old file's rows and scores is asked again, since these may be others.
-        carried = replace(old.options, repeats=None, zeros=None, accept_scores=False)
+        carried = replace(options, repeats=None, zeros=None, accept_scores=False)
         new = Attempt(trial, carried if is_alike else ReadOptions())
         new.require_mendable(ask=True)
         db.update_settings(file=name)
@@ -318,6 +316,6 @@ def replace_file(exam: Exam, name: str, content: bytes) -> SheetView:
         with atomic_file(kept) as copy:
             copy.write_bytes(content)
     # A name that differs only in case may be the same file.
-    if not old.path.samefile(kept):
+    if old and not old.path.samefile(kept):
         old.path.unlink()
     return view

@@ -69,13 +69,14 @@ def differences(shown: str, other: str) -> list[Span]:
 
 def similar_to(db: Transaction, card: Card) -> list[SimilarAnswer]:
     """The closest of the answers that need a person and have no marks."""
-    if card.blank or len(card.text) > _LONGEST:
+    if card.blank or card.unshared or len(card.text) > _LONGEST:
         return []
-    first, stored = db.sketches.of(card.question)
-    hashes = np.frombuffer(stored, "<u2").reshape(-1, _HASHES)
-    overlap = np.count_nonzero(hashes == hashes[card.id - first], axis=1)
+    batches = db.sketches.of(card.question)
+    hashes = np.frombuffer(b"".join(stored for _, stored in batches), "<u2").reshape(-1, _HASHES)
+    numbers = np.concatenate([first + np.arange(len(stored) // hashes[0].nbytes) for first, stored in batches])
+    overlap = np.count_nonzero(hashes == hashes[np.searchsorted(numbers, card.id)], axis=1)
     close = np.flatnonzero(overlap >= _LEAST_OVERLAP * _HASHES)
-    ranked = close[np.argsort(-overlap[close], kind="stable")[:200]] + first
+    ranked = numbers[close[np.argsort(-overlap[close], kind="stable")[:200]]]
     others = db.sketches.unmarked([other for other in ranked.tolist() if other != card.id], _LONGEST, _MOST_SIMILAR)
     return [
         SimilarAnswer(other.id, other.version, other.text, other.copies, differences(card.text, other.text))
@@ -120,7 +121,8 @@ def group_variants(cards: Iterable[Card], criteria: Criteria) -> list[list[Card]
     groups: dict[Hashable, list[Card]] = {}
     for text, alike in by_text.items():
         for card in alike:
-            groups.setdefault((text, len(alike) > 1 and _distinction(card, criteria)), []).append(card)
+            apart = (card.id,) if card.unshared else len(alike) > 1 and _distinction(card, criteria)
+            groups.setdefault((text, apart), []).append(card)
     return list(groups.values())
 
 

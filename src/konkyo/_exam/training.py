@@ -23,7 +23,7 @@ from konkyo._exam.hints import rubric_suggestion, without_strays
 from konkyo._exam.ledger import Criteria, answer_of, criteria_of
 from konkyo._exam.library import exam_caches, settings_for
 from konkyo._exam.models import give_automatic_marks
-from konkyo._exam.sample import draw_afresh, has_keys_only
+from konkyo._exam.sample import draw_afresh, has_keys_only, is_late
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.models import Prediction
 from konkyo._exam.store.records import Card, Question
@@ -82,7 +82,7 @@ def train_question(exam: Exam, number: int) -> None:
         sure = {
             card.id: result.confidence
             for card, result in zip(waiting, results, strict=True)
-            if result.decision == "auto" and not card.by_hand and not card.sampled
+            if result.decision == "auto" and not (card.by_hand or card.sampled or is_late(question, card))
         }
         # A key passes no test by luck, so each test of one is a first.
         is_new = has_keys_only(criteria.rubric) or bool(last and last.sample_saves != question.sample_saves)

@@ -6,10 +6,11 @@ from konkyo._core.messages import tr
 from konkyo._exam.ledger import require_open
 from konkyo._exam.marks import Seen, change_card, unchanged_cards
 from konkyo._exam.rubric_changes import restore_rubric
+from konkyo._exam.standing import STUDENT_ACTIONS, Signer, restore_standings
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.records import Action, State, StateChanges
 
-_UNDOABLE = ("mark", "appeal", "rubric")
+_UNDOABLE = ("mark", "appeal", "rubric", *STUDENT_ACTIONS)
 
 
 def _require_same_criteria(db: Transaction, action: Action) -> None:
@@ -53,14 +54,18 @@ def _move_marks(db: Transaction, action: Action, marker: str, reason: str, *, ba
 def _move(exam: Exam, number: int, marker: str, reason: str, kinds: tuple[str, ...], *, back: bool) -> int | None:
     with exam.writing() as db:
         action = db.ledger.action(number)
-        if action is None or action.kind not in kinds or (question := db.question_named(action.question)) is None:
+        question = db.question_named(action.question if action else None)
+        if action is None or action.kind not in kinds or not (question or action.kind in STUDENT_ACTIONS):
             raise NotFoundError(tr("save to undo or redo §missing"))
-        if action.kind != "appeal" or action.id < (question.finalised or 0):
+        if question and (action.kind != "appeal" or action.id < (question.finalised or 0)):
             require_open(question)
         if action.undone == back:
             raise ConflictError(
                 "conflict", tr("That has been undone already.") if back else tr("That is in effect already.")
             )
+        if question is None:
+            restore_standings(db, action, Signer(marker, reason), reason, back=back)
+            return None
         if action.kind == "rubric":
             restore_rubric(db, question, action, marker, reason)
             return None
@@ -74,4 +79,4 @@ def undo(exam: Exam, action: int, marker: str = "", reason: str = "", kinds: tup
 
 def redo(exam: Exam, action: int, marker: str = "", reason: str = "") -> int | None:
     """Reverse an `undo`. The undoing of a rubric is itself a change of rubric, and is undone in its turn."""
-    return _move(exam, action, marker, reason, ("mark", "appeal"), back=False)
+    return _move(exam, action, marker, reason, ("mark", "appeal", *STUDENT_ACTIONS), back=False)

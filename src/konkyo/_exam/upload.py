@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
+from konkyo._core.question_names import match_names
 from konkyo._core.records import LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._exam.ledger import criteria_of, scores_of, under_present_names
@@ -97,24 +98,39 @@ def leading_rows(sheet: Sheet) -> list[list[str]]:
 def require_not_started(db: Transaction) -> None:
     if db.settings.started:
         raise ConflictError(
-            "started", tr("Marking has started, so the sheet cannot be read in another way. Upload it as a new exam.")
+            "started",
+            tr(
+                "Marking has started, so the sheet cannot be read in another way. Add a corrected file on the Students page."
+            ),
         )
 
 
+def _fitted_question(written: QuestionRubric, answers: Sequence[Answer]) -> QuestionRubric:
+    drafted = draft_rubric(answers).questions[answers[0].question].criteria if answers else {}
+    marked_on = {key for answer in answers for key in answer.scores}
+    added = {key: c for key, c in drafted.items() if key in marked_on or not written.criteria}
+    criteria = {**written.criteria, **{key: c for key, c in added.items() if key not in written.criteria}}
+    for key, criterion in (criteria or {LONE_CRITERION: Criterion()}).items():
+        seen = {answer.scores[key] for answer in answers if key in answer.scores}
+        scale = criterion.scores or tuple(sorted(seen if len(seen) > 1 else {*seen, *_STARTING_SCALE}))
+        criteria[key] = replace(criterion, scores=scale)
+    return replace(written, criteria=criteria)
+
+
 def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
-    """A rubric for just the sheet's questions, with a scale for each criterion that the sheet has marks on."""
-    questions = {}
-    for name, drafted in draft_rubric(sheet).questions.items():
-        written = given.questions.get(name, QuestionRubric())
-        marked_on = {key for answer in sheet if answer.question == name for key in answer.scores}
-        added = {key: c for key, c in drafted.criteria.items() if key in marked_on or not written.criteria}
-        criteria = {**written.criteria, **{key: c for key, c in added.items() if key not in written.criteria}}
-        for key, criterion in (criteria or {LONE_CRITERION: Criterion()}).items():
-            seen = {answer.scores[key] for answer in sheet if answer.question == name and key in answer.scores}
-            scale = criterion.scores or tuple(sorted(seen if len(seen) > 1 else {*seen, *_STARTING_SCALE}))
-            criteria[key] = replace(criterion, scores=scale)
-        questions[str(name)] = replace(written, criteria=criteria)
-    return Rubric(questions)
+    """A rubric for the sheet's questions and those with marks alone, or with no sheet for all that are given.
+
+    Each criterion that the sheet has marks on gets a scale.
+    """
+    answers = {str(name): group for name, group in by_question(sheet).items()}
+    names = [name for name, each in given.questions.items() if name in answers or each.marks_only or not sheet]
+    # Only the rubric says where a question belongs that the sheet lacks.
+    order = [*answers, *names] if answers.keys() >= set(names) else [*names, *answers]
+    questions = {
+        name: _fitted_question(given.questions.get(name, QuestionRubric()), answers.get(name, []))
+        for name in dict.fromkeys(order)
+    }
+    return replace(given, questions=questions)
 
 
 def written_rubric(db: Transaction) -> dict[str, QuestionRubric]:
@@ -138,7 +154,11 @@ def move_rubrics(db: Transaction, moves: Mapping[str, str]) -> None:
     }
     displaced = [name for name in moves.values() if name not in moves]
     moves |= dict(zip(displaced, [name for name in moves if name not in moves.values()], strict=True))
-    db.update_settings(written_rubric=Rubric({moves.get(name, name): written[name] for name in written}))
+    moved = {moves.get(name, name): written[name] for name in written}
+    db.update_settings(written_rubric=replace(db.written_rubric, questions=moved))
+    db.comments.keep_copied(
+        [one._replace(question=moves.get(one.question, one.question)) for one in db.comments.copied()]
+    )
     db.setup.move_criteria(moves)
 
 
@@ -166,6 +186,8 @@ def _take_options(db: Transaction, sheet: Sequence[Answer]) -> None:
 
 
 def attempt_now(exam: Exam, db: Transaction) -> Attempt:
+    if not db.settings.file:
+        raise ConflictError("not_ready", tr("This exam has no sheet yet."))
     return Attempt(exam.sheet_path(db), db.settings.read_options)
 
 
@@ -177,7 +199,7 @@ def read_again(exam: Exam, db: Transaction, attempt: Attempt | None = None) -> A
         _follow_a_lone_question(db, preview.questions)
         _make_way_for_new_marks(db, preview)
         _take_options(db, attempt.sheet)
-        fitted = fitted_rubric(Rubric(written_rubric(db)), under_present_names(db, attempt.sheet))
+        fitted = fitted_rubric(db.written_rubric, under_present_names(db, attempt.sheet))
         db.update_settings(rubric=fitted)
     db.update_settings(read_options=attempt.options, preview=preview)
     return attempt
@@ -188,9 +210,13 @@ def change_reading(exam: Exam, db: Transaction, options: ReadOptions) -> None:
     take_reading(exam, db, attempt_now(exam, db), Attempt(exam.sheet_path(db), options))
 
 
-def take_reading(exam: Exam, db: Transaction, old: Attempt, new: Attempt) -> None:
+def take_reading(exam: Exam, db: Transaction, old: Attempt | None, new: Attempt) -> None:
     """Replace the `old` reading by the `new`. A column of answers that gets another name keeps its rubric."""
-    if old.layout and new.layout and old.headers == new.headers and not old.layout.question_names:
+    if old is None and new.sheet is not None:
+        # The rubric came first, and may spell the questions' names in another way.
+        spelt = match_names(written_rubric(db), new.sheet.roster.questions)
+        move_rubrics(db, {ours: theirs for ours, theirs in spelt.items() if ours != theirs})
+    if old and old.layout and new.layout and old.headers == new.headers and not old.layout.question_names:
         names = {} if new.layout.question_names else {asked.text: asked.name for asked in new.layout.questions}
         move_rubrics(db, {asked.name: names[asked.text] for asked in old.layout.questions if asked.text in names})
     read_again(exam, db, new)
@@ -212,6 +238,7 @@ def written_for(exam: Exam, question: str) -> list[Written]:
             criteria = criteria_of(db, question)
             cards = db.cards.of(stored.id)
             return [Written(card.text, scores_of(criteria.named(card.marks)), card.copies) for card in cards]
-        answers = (answer for answer in under_present_names(db, exam.load_sheet(db)) if answer.question == question)
+        sheet = exam.load_sheet(db) if db.settings.file else []
+        answers = (answer for answer in under_present_names(db, sheet) if answer.question == question)
         counts = Counter((answer.text, tuple(answer.scores.items())) for answer in answers)
         return [Written(text, dict(scores), copies) for (text, scores), copies in counts.items()]

@@ -21,7 +21,7 @@ How = Literal["sheet", "sample", "review", "audit", "group", "appeal", "rubric"]
 RemarkOutcome = Literal["changed", "reopened", "removed", "appeal"]
 ActionKind = Literal[
     "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
-    "dispute", "finalise", "reopen",
+    "dispute", "finalise", "reopen", "added", "removed", "moved", "absent", "present", "estimate", "roster",
 ]  # fmt: skip
 
 
@@ -212,6 +212,8 @@ class ExamView:
     version: int = 0
     criteria_order: dict[str, list[str]] = field(default_factory=dict)
     """By question, since some readers of JSON sort an object's keys."""
+    roster: str = ""
+    """The name of the roster's file. Like `file`, it is empty while there is none."""
     right_answers: dict[str, dict[str, Reason]] = field(default_factory=dict)
     """By question and criterion, each answer key in words."""
 
@@ -263,6 +265,8 @@ class Action:
     undone: bool
     target: int | None
     renamed: dict[str, str]
+    names: list[str] = field(default_factory=list)
+    """Of an action on students, such as an absence or a late paper, the first few of them."""
 
 
 @dataclass(frozen=True)

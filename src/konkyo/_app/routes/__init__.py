@@ -25,6 +25,13 @@ Marker = Annotated[str, Query(max_length=100, description="Who does it, for the 
 Withdrawing = Annotated[Literal["reopen"] | None, Query(description="Agrees to withdraw the automatic marks.")]
 Count = Annotated[int, Query(ge=0, le=LARGEST_NUMBER)]
 Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER)]
+FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
 
 
 async def _library(request: Request) -> Library:

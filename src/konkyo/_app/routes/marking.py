@@ -34,7 +34,8 @@ from konkyo._exam.grid.screens import Confirmed, confirm, screen_of
 from konkyo._exam.marks import Marked, Seen, save_group, save_marks
 from konkyo._exam.progress import question_progress
 from konkyo._exam.queue import put_off
-from konkyo._exam.settings import MOST_IN_GROUPS, Method, change_method, change_question, start_with_method
+from konkyo._exam.settings import Method, change_method, change_question, start_with_method
+from konkyo._exam.standing import MOST_IN_GROUPS
 from konkyo._exam.undoing import undo
 from konkyo._exam.views import USUAL_AUDIT_SIZE, AnswerPage, AnswerView, Next, QuestionProgress
 

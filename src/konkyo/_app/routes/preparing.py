@@ -13,8 +13,10 @@ from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 from konkyo._app.key_form import KeyKind, key_kinds
 from konkyo._app.key_table_form import TableCheck, TableForm, Upload, check_table, upload_of
 from konkyo._app.routes import (
+    FILE_BODY,
     LARGEST_NUMBER,
     Body,
+    FileName,
     Marker,
     Name,
     OpenExam,
@@ -25,6 +27,7 @@ from konkyo._app.routes import (
     Why,
     Withdrawing,
 )
+from konkyo._app.routes.students import files, students
 from konkyo._app.rubric_checks import Check, Forms, check_form, forms_of, rubric_in, rubric_of_forms
 from konkyo._app.rubric_form import Fields, QuestionForm
 from konkyo._core.error_budget import Budget
@@ -32,6 +35,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import Text
 from konkyo._core.rubric import Rubric
 from konkyo._exam.column_roles import Role, Use
+from konkyo._exam.copying import copy_exam
 from konkyo._exam.instant_grading import Tried, try_answer
 from konkyo._exam.library import Server, choose_server, chosen_server, offered_server, safe_file_name
 from konkyo._exam.remarking import Affected
@@ -50,17 +54,10 @@ models = APIRouter(tags=["Exams"])
 sheet_form = APIRouter(prefix="/exams/{exam_id}/sheet-form", include_in_schema=False)
 rubric_form = APIRouter(prefix="/exams/{exam_id}/rubric-form", include_in_schema=False)
 
-_FileName = Annotated[str, Query(max_length=1000, description="The file's name, for its format and for messages.")]
 _ASK = "Keep, with a `problem`, a file that shows no rows until its worksheet or encoding is named."
 _RENAMED = 'Give every criterion that has a new name, as JSON: {"QUESTION": {"OLD": "NEW"}}.'
 _MARKS = "What happens to people's marks on a changed criterion."
 _RenamedText = Annotated[str | None, Query(max_length=20_000, description=_RENAMED)]
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 _Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 _LONGEST_TRIAL = 2000
 
@@ -90,12 +87,24 @@ def list_exams(library: TheLibrary) -> Exams:
     return Exams(library.summaries())
 
 
-@exams.post("", status_code=201, openapi_extra=_FILE_BODY)
+@exams.post("", status_code=201, openapi_extra=FILE_BODY)
 def create_exam(
-    library: TheLibrary, file: _FileName, body: RawBody, ask: Annotated[bool, Query(description=_ASK)] = False
+    library: TheLibrary, file: FileName, body: RawBody, ask: Annotated[bool, Query(description=_ASK)] = False
 ) -> ExamView:
     """Upload a sheet as the body. The reply's `preview` says how it was read."""
     return exam_view(library.create(file, body, ask=ask))
+
+
+@exams.post("/empty", status_code=201)
+def create_empty_exam(library: TheLibrary, name: Annotated[Name, Query()]) -> ExamView:
+    """Make an exam with no sheet. It can start once it has a rubric, and its answers are then added as sources."""
+    return exam_view(library.create_empty(name))
+
+
+@exams.post("/{exam_id}/copy", status_code=201)
+def create_copy(library: TheLibrary, exam: OpenExam, name: Annotated[Name, Query()]) -> ExamView:
+    """Make an exam with this one's rubric, settings and comments, and none of its students or their words."""
+    return exam_view(copy_exam(library, exam, name))
 
 
 @exams.get("/{exam_id}")
@@ -255,11 +264,11 @@ def _renames_in(text: str | None) -> Renames:
         raise InputError(f"renamed: {_RENAMED}") from None
 
 
-@exams.post("/{exam_id}/rubric/preview", openapi_extra=_FILE_BODY)
+@exams.post("/{exam_id}/rubric/preview", openapi_extra=FILE_BODY)
 def list_affected(
     exam: OpenExam,
     body: RawBody,
-    file: _FileName = "rubric",
+    file: FileName = "rubric",
     marks: Annotated[Affected, Query(description=_MARKS)] = "remark",
     renamed: _RenamedText = None,
 ) -> Remarking:
@@ -268,12 +277,12 @@ def list_affected(
     return preview_rubric(exam, rubric, marks, renamed=_renames_in(renamed))
 
 
-@exams.put("/{exam_id}/rubric", openapi_extra=_FILE_BODY)
+@exams.put("/{exam_id}/rubric", openapi_extra=FILE_BODY)
 def replace_rubric(
     exam: OpenExam,
     trainer: TheTrainer,
     body: RawBody,
-    file: _FileName = "rubric",
+    file: FileName = "rubric",
     marks: Annotated[Affected | None, Query(description=_MARKS)] = None,
     renamed: _RenamedText = None,
     version: Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER, description="The exam's, as last seen.")] = None,
@@ -360,3 +369,7 @@ def check(exam: OpenExam, form: QuestionForm) -> Check:
 @rubric_form.post("/try")
 def try_one(exam: OpenExam, trial: Trial) -> Tried:
     return try_answer(exam, rubric_in(trial.question), trial.text)
+
+
+models.include_router(files)
+models.include_router(students)

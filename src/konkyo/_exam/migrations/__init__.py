@@ -12,6 +12,7 @@ from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
 from konkyo._exam.migrations.version_1 import fill_the_ledger
 from konkyo._exam.migrations.version_2 import fill_the_roster
+from konkyo._exam.migrations.version_3 import describe_students
 
 _FIRST = """
 CREATE TABLE exam (
@@ -231,6 +232,7 @@ ALTER TABLE students ADD COLUMN estimate REAL;
 ALTER TABLE students ADD COLUMN gone INTEGER NOT NULL DEFAULT 0;      -- kept only so that an action can be undone
 ALTER TABLE sources ADD COLUMN first INTEGER NOT NULL DEFAULT 0;      -- the position of its sheet's first answer
 ALTER TABLE sources ADD COLUMN checksum TEXT NOT NULL DEFAULT '';
+ALTER TABLE questions ADD COLUMN late_from INTEGER; -- answers from this place in the random order came after the draw
 ALTER TABLE cards ADD COLUMN unshared INTEGER NOT NULL DEFAULT 0;     -- it stands for one student, whatever its text
 ALTER TABLE cards ADD COLUMN idle_in INTEGER; -- its question while it has no student. `question` is then 0
 CREATE INDEX answers_by_writer ON answers (writer);
@@ -248,6 +250,9 @@ CREATE TABLE batches (
 INSERT INTO batches SELECT question, first_card, hashes FROM sketches;
 DROP TABLE sketches;
 ALTER TABLE batches RENAME TO sketches;
+-- Nothing had been stored in it.
+DROP TABLE images;
+CREATE TABLE scans (answer INTEGER PRIMARY KEY, scan TEXT NOT NULL);
 """
 
 Step = str | Callable[[sqlite3.Connection, Path], None]
@@ -256,7 +261,7 @@ MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
     (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _ANSWERS_BY_STUDENT),
-    (_LATE_PAPERS,),
+    (_LATE_PAPERS, describe_students),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 

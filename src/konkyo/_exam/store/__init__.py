@@ -20,15 +20,17 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.formats import load
 from konkyo._exam.migrations import migrate
 from konkyo._exam.store.audits import Audits, Samples
-from konkyo._exam.store.cards import Cards, CardScope, Copies
+from konkyo._exam.store.cards import Cards, CardScope, Copies, Sketches
+from konkyo._exam.store.comments import Comments
 from konkyo._exam.store.ledger import Ledger
 from konkyo._exam.store.models import Models, Suggestions
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
 from konkyo._exam.store.rows import Tables, reason_from
 from konkyo._exam.store.rows import now as now
-from konkyo._exam.store.students import Answers, Comments, Setup, Sketches, Sources, Students
+from konkyo._exam.store.setup import Setup
+from konkyo._exam.store.students import Answers, Sources, Students
 from konkyo._exam.views import Preview
-from konkyo._files import ReadOptions, Sheet, load_sheet
+from konkyo._files import ReadOptions, Sheet, load_sheet, options_for_rubric
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 
 DATABASE = "exam.sqlite"
@@ -103,7 +105,7 @@ class Transaction(Tables):
     def settings(self) -> ExamSettings:
         row = self._one("SELECT * FROM exam")
         return ExamSettings(
-            **{name: row[name] for name in ("name", "created", "file", "seed", "model")},
+            **{name: row[name] for name in ("name", "created", "file", "roster", "seed", "model")},
             read_options=load(ReadOptions, json.loads(row["reading"])),
             preview=load(Preview, json.loads(row["preview"])),
             budget=load(Budget, json.loads(row["budget"])),
@@ -233,7 +235,8 @@ class Exam:
         return self.folder / "sheet" / db.settings.file
 
     def load_sheet(self, db: Transaction) -> Sheet:
-        return load_sheet(self.sheet_path(db), db.settings.read_options)
+        """The first sheet, with the rubric's questions that have marks alone, whether or not it has their columns."""
+        return load_sheet(self.sheet_path(db), options_for_rubric(db.settings.read_options, db.rubric))
 
     def model_folder(self, run: int) -> Path:
         return self.folder / "models" / str(run)

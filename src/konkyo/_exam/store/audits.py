@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from konkyo._core.earlier import Automatic
 from konkyo._core.error_budget import Budget
 from konkyo._exam.formats import load
-from konkyo._exam.store.rows import APPEALS, Tables
+from konkyo._exam.store.rows import APPEALED_STUDENTS, APPEALS, Tables
 
 Scores = dict[str, float]
 
@@ -27,6 +27,14 @@ class SampledCard(NamedTuple):
     sampled: int
     then: Scores
     now: Scores
+
+
+class Drawn(NamedTuple):
+    """An answer and its place in the random order. One that `came_marked` had its marks before any draw."""
+
+    position: int
+    draw: int
+    came_marked: bool
 
 
 class Samples(Tables):
@@ -56,6 +64,28 @@ class Samples(Tables):
         marked = "SELECT id FROM cards WHERE question = ? AND done"
         self._run(f"UPDATE answers SET draw = draw + ? WHERE card IN ({marked})", (after, question))
         self._run("UPDATE cards SET draw = draw + ? WHERE question = ? AND done", (after, question))
+
+    def next_draw(self, question: int) -> int:
+        """The first place after all those of the question's random order."""
+        cards = "SELECT id FROM cards WHERE ? IN (question, idle_in)"
+        tables = ("answers", "answers_aside")
+        return max(
+            self._count(f"SELECT max(draw) + 1 FROM {name} WHERE card IN ({cards})", question) for name in tables
+        )
+
+    def order(self, question: int) -> list[Drawn]:
+        """A question's answers, in the random order."""
+        query = (
+            "SELECT position, answers.draw, done AND version = 0 AND NOT sampled FROM answers"
+            " JOIN cards ON cards.id = card WHERE question = ? ORDER BY answers.draw"
+        )
+        return [Drawn(position, draw, bool(came_marked)) for position, draw, came_marked in self._all(query, question)]
+
+    def reorder(self, question: int, positions: Sequence[int]) -> None:
+        """Give all of a question's answers a new random order."""
+        self._run_many("UPDATE answers SET draw = ? WHERE position = ?", enumerate(positions))
+        first = "SELECT min(draw) FROM answers WHERE card = cards.id"
+        self._run(f"UPDATE cards SET draw = ({first}) WHERE question = ?", (question,))
 
     def is_marked(self, question: int) -> bool:
         query = "SELECT 1 FROM cards INDEXED BY cards_in_sample WHERE question = ? AND done = 0 AND sampled > 0"
@@ -203,6 +233,11 @@ class Audits(Tables):
         appealed = f"{APPEALS} CROSS JOIN cards ON cards.id = answers.card WHERE appeals.done AND {automatic}"
         students = self._count(f"SELECT sum(copies) FROM cards WHERE {automatic}", question)
         return students - self._count(f"SELECT count(*) FROM {appealed}", question)
+
+    def later(self, question: int) -> int:
+        """How many students have come to share an audited automatic mark since the audit was drawn."""
+        beyond = f"max(0, copies - {APPEALED_STUDENTS} - in_audit)"
+        return self._count(f"SELECT sum({beyond}) FROM cards WHERE question = ? AND in_audit AND NOT done", question)
 
     def _remarked(self, query: str, *values: object) -> list[Remarked]:
         return [

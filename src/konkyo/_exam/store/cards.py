@@ -1,12 +1,12 @@
-"""The queries on cards, and on the students who wrote them."""
+"""The queries on cards, on the students who wrote them, and on the hashes that find similar ones."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Unpack
 
-from konkyo._core.records import Decision
+from konkyo._core.records import Decision, Reason
 from konkyo._exam.store.records import (
     Card,
     CardChanges,
@@ -121,8 +121,8 @@ class Cards(Tables):
 
     def with_the_text_of(self, card: Card) -> list[int]:
         """The card and its twins, which are apart because people in the sheet marked them differently."""
-        query = "SELECT id FROM cards JOIN contents ON card = id WHERE question = ? AND text = ?"
-        return [number for (number,) in self._all(query, card.question, card.text)]
+        query = "SELECT id FROM cards JOIN contents ON card = id WHERE question = ? AND text = ? AND NOT unshared"
+        return [card.id] if card.unshared else [number for (number,) in self._all(query, card.question, card.text)]
 
     def _first(self, waiting: str, values: Sequence[object], avoid: Collection[int], order: str) -> int | None:
         query = f"SELECT id FROM {waiting} AND id NOT {AMONG} ORDER BY {order} LIMIT 1"
@@ -176,6 +176,34 @@ class Cards(Tables):
         rows = self._run(f"{GRADED_CARDS} {where} ORDER BY {order} LIMIT :limit OFFSET :offset", values)
         return total, list(map(graded_card_from, rows))
 
+    def add(
+        self,
+        question: int,
+        text: str,
+        draw: int,
+        *,
+        blank: bool,
+        by_hand: bool,
+        unshared: bool,
+        dispute: Reason | None = None,
+        second: Mapping[str, float] | None = None,
+    ) -> int:
+        """Add a card. It needs its answers next, and its first entry in the ledger."""
+        kind = {"blank": blank, "by_hand": by_hand, "unshared": unshared, "dispute": dispute}
+        card = self._insert("cards", question=question, copies=0, draw=draw, done=False, version=0, **kind)
+        self._insert("contents", card=card, text=text, second=dict(second or {}))
+        return card
+
+    def all_texts(self, question: int) -> list[tuple[str, int]]:
+        """Each card's text and how many students it has, idle cards among them."""
+        query = "SELECT text, copies FROM cards JOIN contents ON card = id WHERE ? IN (question, idle_in)"
+        return list(map(tuple, self._all(query, question)))
+
+    def to_share(self, question: int, texts: Collection[str]) -> list[Card]:
+        """Those that an answer with one of these texts might join, and the blank ones."""
+        query = f"{_CARDS} WHERE question = ? AND NOT unshared AND (blank OR text {AMONG}) ORDER BY cards.id"
+        return list(map(card_from, self._all(query, question, to_json(list(texts)))))
+
     def update(self, number: int, **changes: Unpack[CardChanges]) -> None:
         self._update("cards", number, changes)
 
@@ -228,3 +256,35 @@ class Copies(Tables):
         )
         rows = self._run(query, {"card": card, "search": search, "key": comparable(search), "limit": limit})
         return [(student_answer_from(row), bool(row["sought"])) for row in rows]
+
+
+class UnmarkedCard(NamedTuple):
+    id: int
+    version: int
+    text: str
+    copies: int
+
+
+class Sketches(Tables):
+    """The hashes by which similar answers are found: for each batch of a question's cards, theirs end to end."""
+
+    def add(self, question: int, first_card: int, hashes: bytes) -> None:
+        self._insert("sketches", question=question, first_card=first_card, hashes=hashes)
+
+    def of(self, question: int) -> list[tuple[int, bytes]]:
+        """The number of each batch's first card, and the batch's hashes."""
+        query = "SELECT first_card, hashes FROM sketches WHERE question = ? ORDER BY first_card"
+        return list(map(tuple, self._all(query, question)))
+
+    def unmarked(self, ranked: Sequence[int], longest: int, limit: int) -> list[UnmarkedCard]:
+        """The first of these cards that need a person, have no marks, and have a typed text of up to `longest`."""
+        rows = self._all(
+            "SELECT cards.id, cards.version, text, copies FROM json_each(?) AS ranked"
+            " CROSS JOIN cards ON cards.id = ranked.value CROSS JOIN contents ON contents.card = cards.id"
+            " CROSS JOIN entries ON entries.id = entry"
+            " WHERE marks = '{}' AND copies AND NOT (automatic OR blank OR unshared) AND length(text) <= ? LIMIT ?",
+            to_json(list(ranked)),
+            longest,
+            limit,
+        )
+        return [UnmarkedCard(*row) for row in rows]

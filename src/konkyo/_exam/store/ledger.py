@@ -101,6 +101,10 @@ class Ledger(Tables):
         said = {"author": author, "reason": reason, "target": target, "detail": detail or {}}
         return self._insert("actions", kind=kind, at=now(), question=question, **said)
 
+    def describe(self, action: int, detail: Mapping[str, object]) -> None:
+        """Give an action that is still being made the detail that is known only at its end."""
+        self._update("actions", action, {"detail": detail})
+
     def _add_entry(self, action: int, card: int, answer: int | None, latest: State, changes: StateChanges) -> int:
         state = {name: changes.get(name, getattr(latest, name)) for name in StateChanges.__annotations__}
         entry = self._insert("entries", action=action, card=card, answer=answer, previous=latest.entry, **state)
@@ -149,7 +153,9 @@ class Ledger(Tables):
         self._update("actions", action, {"undone": undone})
 
     def kinds_since(self, action: int, question: str) -> set[ActionKind]:
-        query = "SELECT DISTINCT kind FROM actions WHERE id > ? AND question = ?"
+        """What has been done to a question since an action, changes to who answered it included."""
+        on_students = "question IS NULL AND kind NOT IN ('settings', 'estimate', 'roster')"
+        query = f"SELECT DISTINCT kind FROM actions WHERE id > ? AND (question = ? OR {on_students})"
         return {kind for (kind,) in self._all(query, action, question)}
 
     def is_marked_since(self, action: int, question: str) -> bool:

@@ -21,6 +21,9 @@ class ExamSettings:
     name: str
     created: str
     file: str
+    """The first sheet's name. It is empty where the exam has none."""
+    roster: str
+    """The name of the roster's file, if any."""
     seed: int
     read_options: ReadOptions
     preview: Preview
@@ -33,6 +36,7 @@ class ExamSettings:
 class SettingsChanges(TypedDict, total=False):
     name: str
     file: str
+    roster: str
     read_options: ReadOptions
     preview: Preview
     rubric: Rubric
@@ -57,6 +61,8 @@ class Question:
     """The sheet's sample awaits a model's test."""
     no_sample: Sequence[Reason]
     """Why the sheet's marks are no sample."""
+    late_from: int | None
+    """The answers from this place in its random order came after the sample was drawn, which says nothing of them."""
     saves: int
     sample_saves: int
     epoch: int
@@ -83,12 +89,14 @@ class Question:
 
 
 class QuestionChanges(TypedDict, total=False):
+    language: str
     in_groups: bool
     allow_automatic: bool
     sample_size: int
     basis: Basis
     untested: bool
     no_sample: Sequence[Reason] | None
+    late_from: int | None
     saves: int
     sample_saves: int
     epoch: int
@@ -167,6 +175,8 @@ class Card(State):
     """A second marker's scores, from the sheet."""
     by_hand: bool
     """It is never to be marked automatically."""
+    unshared: bool
+    """It stands for one student whatever its text: a handwritten answer, or a question with marks alone."""
     sampled: int
     """How many of its copies are in the random sample."""
     automatic: bool
@@ -191,6 +201,7 @@ class CardChanges(TypedDict, total=False):
     """Its marks change only through the ledger."""
 
     by_hand: bool
+    sampled: int
     confidence: float | None
     shown: bool
     in_audit: int
@@ -200,11 +211,14 @@ class CardChanges(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class StudentAnswer:
-    """One student's answer to one question, by its position in the sheet."""
+    """One student's answer to one question, by its position among the exam's answers."""
 
     position: int
     card: int
     id: str
+    source: int
+    writer: int
+    """The student's number in the store."""
     student: str
     name: str
     draw: int

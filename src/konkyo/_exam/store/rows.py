@@ -18,7 +18,8 @@ CARD_TABLES = "cards JOIN contents ON contents.card = cards.id JOIN entries ON e
 """Each card with its text and its latest entry in the ledger."""
 GRADED_CARDS = (
     f"SELECT {CARD_COLUMNS}, coalesce(given.result, predictions.result) AS result FROM {CARD_TABLES}"
-    " JOIN questions ON questions.id = cards.question LEFT JOIN given ON given.id = given"
+    " JOIN questions ON questions.id = coalesce(idle_in, cards.question)"
+    " LEFT JOIN given ON given.id = given"
     " LEFT JOIN predictions ON predictions.run = questions.run AND predictions.card = cards.id"
 )
 STUDENT_ANSWERS = (
@@ -112,13 +113,14 @@ def card_fields(row: sqlite3.Row) -> dict[str, Any]:
     """The fields of a `Card`, from a row that has `CARD_COLUMNS`."""
     return state_fields(row) | {
         "id": row["id"],
-        "question": row["question"],
+        "question": row["question"] or row["idle_in"],
         "text": row["text"],
         "copies": row["copies"],
         "draw": row["draw"],
         "blank": bool(row["blank"]),
         "second": {} if row["second"] == "{}" else json.loads(row["second"]),
         "by_hand": bool(row["by_hand"]),
+        "unshared": bool(row["unshared"]),
         "sampled": row["sampled"],
         "automatic": bool(row["automatic"]),
         "confidence": row["confidence"],
@@ -143,6 +145,8 @@ def student_answer_from(row: sqlite3.Row) -> StudentAnswer:
         position=row["position"],
         card=row["card"],
         id=row["id"],
+        source=row["source"],
+        writer=row["writer"],
         student=row["student"],
         name=row["name"],
         draw=row["draw"],

@@ -19,6 +19,8 @@ import { settingsPage } from "./pages/settings.js";
 import { chosenQuestion } from "./progress.js";
 import { rubricPage } from "./rubric/page.js";
 import { sheetPage } from "./sheet/page.js";
+import { marksAlonePage } from "./students/marks-alone.js";
+import { studentsPage } from "./students/page.js";
 
 /** @type {Wording} */
 const tabNames = () => ({
@@ -26,6 +28,7 @@ const tabNames = () => ({
   overview: t("Progress"),
   mark: t("Mark §tab"),
   answers: t("Answers §tab"),
+  students: t("Students"),
   comments: t("Comments"),
   history: t("History"),
   rubric: t("Rubric"),
@@ -39,11 +42,14 @@ const tabNames = () => ({
  * An answer that is asked for by its number opens on its own, however its question is marked.
  * @param {PageContext} page
  */
-const markPage = (page) =>
-  (!page.answer && chosenQuestion(page.exam, page.question).in_groups ? gridPage : markingPage)(page);
+function markPage(page) {
+  const { name, in_groups } = chosenQuestion(page.exam, page.question);
+  if (page.exam.rubric.questions[name].marks_only) return marksAlonePage(page);
+  return (!page.answer && in_groups ? gridPage : markingPage)(page);
+}
 
 /** @type {Pages} */
-const BEFORE_STARTING = { sheet: sheetPage, rubric: rubricPage, settings: settingsPage };
+const BEFORE_STARTING = { sheet: sheetPage, students: studentsPage, rubric: rubricPage, settings: settingsPage };
 /** @type {Pages} */
 const AFTER_STARTING = {
   overview: overviewPage,
@@ -53,6 +59,7 @@ const AFTER_STARTING = {
   glance: glancePage,
   answers: answersPage,
   student: studentPage,
+  students: studentsPage,
   comments: commentsPage,
   history: historyPage,
   rubric: rubricPage,

@@ -19,6 +19,13 @@ export const actionNames = () => ({
   dispute: t("The auditor differs: left to a second person"),
   finalise: t("Finalised"),
   reopen: t("Reopened"),
+  added: t("Answers added"),
+  removed: t("Answers taken away"),
+  moved: t("Said whose the answers are"),
+  absent: t("Marked as absent"),
+  present: t("Absence taken back"),
+  estimate: t("Estimated mark changed"),
+  roster: t("Roster given"),
 });
 
 /** @param {Student} student */

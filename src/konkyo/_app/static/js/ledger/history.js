@@ -3,6 +3,7 @@
 import { api, fetchProgress, marker } from "../api.js";
 import { agrees, ask, field, fill, h, pager, toast } from "../dom.js";
 import { criterionName, t, when } from "../language.js";
+import { sendSigned } from "../students/changes.js";
 import { actionNames, effectsTable, reasonInput } from "./effects.js";
 
 const A_PAGE = 50;
@@ -16,11 +17,15 @@ const verbNames = () => ({ undo: t("Undo §history"), redo: t("Redo") });
  * @param {Action} action
  * @param {Progress} [question]
  */
-function moveFor({ at, kind, undone }, question) {
+function moveFor({ at, kind, undone, names }, question) {
+  if (names.length) return undone ? "redo" : "undo";
   if (!question || (question.finalised && !(kind === "appeal" && at >= question.finalised.at))) return null;
   if (kind === "rubric") return undone ? null : "undo";
   return ["mark", "appeal"].includes(kind) ? (undone ? "redo" : "undo") : null;
 }
+
+/** @param {Action} action */
+const namesIn = ({ names, students }) => names.join(", ") + (students > names.length && names.length ? ", …" : "");
 
 /** @param {PageContext} context */
 export async function historyPage({ root, exam }) {
@@ -34,7 +39,19 @@ export async function historyPage({ root, exam }) {
   }
 
   /** @param {Action} action @param {"undo" | "redo"} verb @param {number} offset */
+  async function moveStudents(action, verb, offset) {
+    const body = h("p", `${actionNames()[action.kind]}: ${namesIn(action)}`);
+    if (!(await agrees(verb === "undo" ? t("Undo this?") : t("Do this again?"), body, verbNames()[verb]))) return;
+    const sent = await sendSigned(({ marker, reopening }) =>
+      api("POST", `${path}/${action.id}/${verb}`, { marker, reason: reopening }),
+    );
+    await load(offset);
+    if (sent) toast(verb === "undo" ? t("Undone") : t("Done again"), "good");
+  }
+
+  /** @param {Action} action @param {"undo" | "redo"} verb @param {number} offset */
   async function move(action, verb, offset) {
+    if (action.names.length) return moveStudents(action, verb, offset);
     const reason = reasonInput();
     const {
       automatic: n,
@@ -69,6 +86,7 @@ export async function historyPage({ root, exam }) {
     const about = [
       question?.name,
       action.students && t("{n} {n:student|students}", { n: action.students }),
+      namesIn(action),
       ...renamed,
       action.by,
       when(action.at),
@@ -86,7 +104,7 @@ export async function historyPage({ root, exam }) {
         h("small.about", about.filter(Boolean).join(" · ")),
         action.reason && h("p.lines", action.reason),
       ),
-      action.students > 0 && h("button.quiet", { onclick: show }, t("Whose marks")),
+      action.students > 0 && !action.names.length && h("button.quiet", { onclick: show }, t("Whose marks")),
       verb && h("button", { onclick: () => move(action, verb, offset) }, verbNames()[verb]),
     );
   }

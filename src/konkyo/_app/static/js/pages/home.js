@@ -1,17 +1,33 @@
-// Dropping in a sheet, and the list of exams.
+// Dropping in a test's files, and the list of exams.
 
-import { api } from "../api.js";
-import { fill, h } from "../dom.js";
+import { api, asRefusal, fetchExam } from "../api.js";
+import { fill, h, once, toast } from "../dom.js";
 import { said, t, when } from "../language.js";
+import { dropWords, handOver, sortFiles, waitingFiles } from "../sheet/files.js";
 import { dropZone, sheetQuery } from "../sheet/upload.js";
 import { deleteExam } from "./settings.js";
+
+const UNREAD = "unread exams";
 
 /**
  * @param {File} file
  * @returns {Promise<Exam>}
  */
 async function upload(file) {
-  return api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
+  /** @type {Exam} */
+  const exam = await api("POST", `/exams?ask=true&${sheetQuery(file)}`, file);
+  if (exam.preview.problem) sessionStorage.setItem(UNREAD, `${sessionStorage.getItem(UNREAD) ?? ""} ${exam.id}`);
+  return exam;
+}
+
+/** Delete the files that this tab could not read, and that the teacher left as they were. They hold no work. */
+async function clearUnread() {
+  for (const id of (sessionStorage.getItem(UNREAD) ?? "").split(" ").filter(Boolean)) {
+    const exam = await fetchExam(id).catch(() => null);
+    if (exam?.preview.problem && !exam.roster && !Object.keys(exam.rubric.questions).length)
+      await api("DELETE", `/exams/${id}`);
+  }
+  sessionStorage.removeItem(UNREAD);
 }
 
 /**
@@ -56,10 +72,39 @@ function examRow(exam, reload) {
 
 /** @param {Pick<PageContext, "root" | "signal">} context */
 export async function homePage({ root, signal }) {
-  const [notices, list] = [h(".stack", { role: "alert" }), h(".stack")];
+  const [notices, held, list] = [h(".stack", { role: "alert" }), h(".stack"), h(".stack")];
+
+  /** @param {Exam} exam @param {string[]} remarks */
+  async function open(exam, remarks = []) {
+    const address = await handOver(exam, remarks);
+    // Showing a page hides the last one's toast.
+    if (remarks.length) addEventListener("hashchange", () => setTimeout(toast, 300, remarks.join(" ")), { once: true });
+    location.hash = address;
+  }
+  /** @param {ExamSummary[]} exams */
+  function showWaiting(exams) {
+    const [files, latest] = [waitingFiles(), exams.find(({ started, problem }) => !started && !problem)];
+    /** @param {string} label @param {() => Promise<Exam>} find */
+    const offer = (label, find) => h("button", { onclick: once(async () => open(await find())) }, label);
+    fill(
+      held,
+      files.length > 0 &&
+        h(
+          ".notice.good.stack",
+          files.map((said) => h("p", `✓ ${said}`)),
+          h(
+            ".actions",
+            h("b.grow", t("Now drop in the answers.")),
+            latest && offer(t("Use for “{name}”", latest), () => fetchExam(latest.id)),
+            offer(t("Go on without answers"), () => api("POST", `/exams/empty?name=${encodeURIComponent(t("New exam"))}`)),
+          ),
+        ),
+    );
+  }
   async function listExams() {
     /** @type {{exams: ExamSummary[]}} */
     const { exams } = await api("GET", "/exams");
+    showWaiting(exams);
     fill(
       list,
       exams.length > 0 && [
@@ -72,32 +117,33 @@ export async function homePage({ root, signal }) {
     );
   }
   /**
-   * One exam opens. Of several, or beside a refusal, each is accounted for.
-   * @param {(() => Promise<Exam>)[]} uploads
+   * One exam opens. Of several, or beside a refusal, each file is accounted for.
+   * @param {File[]} files
    */
-  async function open(uploads) {
+  async function take(files) {
     /** @type {[Exam[], string[]]} */
     const [made, refusals] = [[], []];
-    for (const send of uploads)
-      await send().then(
+    const sheets = await sortFiles(files, refusals);
+    // With a table or a roster, the sheets are classes of one test.
+    const later = waitingFiles().length ? sheets.splice(1) : [];
+    for (const sheet of sheets)
+      await upload(sheet).then(
         (exam) => made.push(exam),
-        (error) => refusals.push(error.message),
+        (error) => refusals.push(asRefusal(error).message),
       );
-    if (made.length === 1 && !refusals.length) {
-      location.hash = `#/exams/${made[0].id}`;
-      return;
-    }
+    const remarks = later.map((file) => t("Add {name} on the Students page once marking has started.", file));
+    if (made.length === 1 && (!refusals.length || waitingFiles().length)) return open(made[0], [...refusals, ...remarks]);
     fill(
       notices,
       made.length > 0 &&
         h(
           "p.notice.good",
           t(
-            "{n} {n:file is|files are} now in the list below, each as an exam of its own. To mark classes together, put them on the worksheets of one workbook.",
+            "{n} {n:file is|files are} now in the list below, each as an exam of its own. To mark classes together, start with one, and add the others on its Students page.",
             { n: made.length },
           ),
         ),
-      refusals.map((message) => h("p.notice.bad", message)),
+      [...refusals, ...remarks].map((message) => h("p.notice.bad", message)),
       refusals.length > 0 &&
         h(
           "p.soft",
@@ -106,12 +152,17 @@ export async function homePage({ root, signal }) {
     );
     await listExams();
   }
+  const showExample = async () => {
+    location.hash = `#/exams/${(await uploadExample()).id}`;
+  };
   const zone = dropZone({
     signal,
     several: true,
-    onfiles: (files) => open(files.map((file) => () => upload(file))),
-    others: (busy) => h("button", { onclick: () => busy(open([uploadExample])) }, t("Try a synthetic example")),
+    words: dropWords(),
+    onfiles: take,
+    others: (busy) => h("button", { onclick: () => busy(showExample()) }, t("Try a synthetic example")),
   });
+  await clearUnread();
   await listExams();
   fill(
     root,
@@ -128,6 +179,7 @@ export async function homePage({ root, signal }) {
         ),
       ),
       zone,
+      held,
       notices,
       list,
       h("p.footer", h("a", { href: "/docs" }, "API")),

@@ -179,6 +179,7 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
     h(
       ".actions.end.sticky",
       h("button.danger.first", { type: "button", onclick: remove }, t("Delete this exam")),
+      h("button", { type: "button", onclick: copy }, t("Copy for next year")),
       // Starting is for good, so Enter in a field must not do it.
       exam.started
         ? h("button.primary", t("Save"))
@@ -237,6 +238,17 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
   };
   function remove() {
     return deleteExam(exam, () => go("#/"));
+  }
+  async function copy() {
+    const name = h("input", { value: t("{name} (copy)", exam).slice(0, 100), maxLength: 100 });
+    const body = [
+      h("p", t("The copy has the rubric, the settings and your comments. It has no students, answers or marks, and no comment that came from a sheet, names a student or quotes one.")),
+      field(t("Name of the exam"), name),
+    ];
+    if (!(await agrees(t("Copy for next year"), body, t("Make the copy")))) return;
+    /** @type {Exam} */
+    const made = await api("POST", `/exams/${exam.id}/copy?name=${encodeURIComponent(name.value.trim() || exam.name)}`);
+    location.hash = `#/exams/${made.id}`;
   }
   async function start() {
     if (!(await save())) return;

@@ -1,8 +1,9 @@
 // How the sheet was read, and correcting it.
 
-import { api, asRefusal } from "../api.js";
-import { fill, findAll, h, select, toast } from "../dom.js";
+import { api, asRefusal, fetchExam } from "../api.js";
+import { chooseFile, fill, findAll, h, select, toast } from "../dom.js";
 import { said, t } from "../language.js";
+import { dropWords, handOver, sortFiles } from "./files.js";
 import { optionControls } from "./options.js";
 import { columnTable, studentList } from "./preview.js";
 import { dropZone, sheetQuery } from "./upload.js";
@@ -122,8 +123,49 @@ function inPlace(root, draw) {
   scrollBy(0, after.getBoundingClientRect().top - top);
 }
 
+/**
+ * Give an exam that has not started whichever files are dropped on it.
+ * @param {PageContext} context
+ * @param {File[]} files
+ */
+async function takeFiles({ exam, reload }, files) {
+  /** @type {string[]} */
+  const remarks = [];
+  const sheets = await sortFiles(files, remarks);
+  const first = exam.file ? null : sheets.shift();
+  if (first) await api("PUT", `/exams/${exam.id}/sheet-form/file?${sheetQuery(first)}`, first);
+  remarks.push(...sheets.map((file) => t("Add {name} on the Students page once marking has started.", file)));
+  const address = await handOver(await fetchExam(exam.id), remarks);
+  history.pushState(null, "", address);
+  await reload();
+  if (remarks.length) toast(remarks.join(" "));
+}
+
+/**
+ * The page of an exam that has no sheet: a copy of last year's, or one that began with its rubric.
+ * @param {PageContext} context
+ */
+function awaitSheet(context) {
+  const { root, exam, signal } = context;
+  const n = Object.keys(exam.rubric.questions).length;
+  const go = () => (location.hash = `#/exams/${exam.id}/settings`);
+  fill(
+    root,
+    h(
+      ".narrow",
+      h("h1", t("This exam has no answers yet")),
+      h("p.soft", n ? t("Its rubric has {n} {n:question|questions}.", { n }) : t("It has no rubric yet either.")),
+      exam.roster && h("p.soft", t("Roster: {file}", { file: exam.roster })),
+      dropZone({ signal, several: true, words: dropWords(), onfiles: (files) => takeFiles(context, files) }),
+      n > 0 && h(".actions.end", h("button", { onclick: go }, t("Start now, and add the answers later"))),
+    ),
+  );
+}
+
 /** @param {PageContext} context */
-export async function sheetPage({ root, exam, signal, onLeaving }) {
+export async function sheetPage(context) {
+  const { root, exam, signal, onLeaving } = context;
+  if (!exam.file) return awaitSheet(context);
   const path = `/exams/${exam.id}/sheet-form`;
   /** @type {SheetView} */
   let view = await api("GET", path);
@@ -261,6 +303,9 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
     next.disabled = Boolean(problem || doubt);
   }
 
+  const otherFile = chooseFile(".csv,.tsv,.txt,.xlsx,.xlsm,.yaml,.yml", (file) => takeFiles(context, [file]));
+  root.ondrop = ({ dataTransfer }) =>
+    dataTransfer?.files.length && !root.querySelector("dialog") && takeFiles(context, [...dataTransfer.files]);
   root.oninput = ({ target }) => (typingIn = /** @type {HTMLElement} */ (target));
   root.onchange = () => (typingIn = null);
   root.addEventListener("focusout", () => setTimeout(drawWhenQuiet));
@@ -276,8 +321,11 @@ export async function sheetPage({ root, exam, signal, onLeaving }) {
       h(
         ".title",
         h("h1.grow", t("Is this how your sheet should be read?")),
+        h("button", { onclick: () => otherFile.click() }, t("Add right answers or a roster")),
         h("button", { onclick: replaceFile }, t("Replace the file")),
+        otherFile,
       ),
+      exam.roster && h("p.notice.good", t("Roster: {file}", { file: exam.roster })),
       h("p.soft", t("If a column is taken for the wrong thing, change it. Unused columns come back in the export.")),
       above,
       table,

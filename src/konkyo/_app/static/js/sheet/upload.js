@@ -1,8 +1,10 @@
 // Where a sheet comes from: files that are dropped or chosen, or cells that are pasted.
 
+import { api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
 
+const LARGEST_ROSTER = 4e6;
 // A cell may hold line breaks or tabs. Quotation marks with both between them are two students', in different rows.
 const CELL = /(?:"((?:[^"\t]|"")*|(?:[^"\r\n]|"")*)"|([^\t\r\n]*))(\t|\r\n|\r|\n|$)/y;
 
@@ -10,7 +12,7 @@ const CELL = /(?:"((?:[^"\t]|"")*|(?:[^"\r\n]|"")*)"|([^\t\r\n]*))(\t|\r\n|\r|\n
  * Spreadsheets quote a copied cell that has a line break or a tab. Other quotation marks are the student's.
  * @param {string} text
  */
-function copiedRows(text) {
+export function copiedRows(text) {
   /** @type {string[][]} */
   const rows = [[]];
   for (CELL.lastIndex = 0; CELL.lastIndex < text.length; ) {
@@ -36,16 +38,27 @@ function asFile(rows) {
  */
 export function sheetQuery({ name }) {
   if (/\.ya?ml$/i.test(name))
-    throw new Error(t("{name} is a rubric. Give the answers first, and then load it on the Rubric page.", { name }));
+    throw new Error(t("{name} is a rubric. Load it on the Rubric page.", { name }));
   return new URLSearchParams({ file: name });
 }
 
 /**
+ * Tell what a file holds: "answers", a "rubric" such as a table of right answers, or a "roster".
+ * @param {File} file
+ */
+export async function kindOf(file) {
+  if (file.size > LARGEST_ROSTER) return "answers";
+  /** @type {{kind: string}} */
+  const { kind } = await api("POST", `/file-kind?${new URLSearchParams({ file: file.name })}`, file);
+  return kind;
+}
+
+/**
  * Until `signal` ends it, a paste anywhere but in another field counts too. `others` gives further buttons.
- * @param {{onfiles: (files: File[]) => Promise<unknown>, signal: AbortSignal, several?: boolean,
+ * @param {{onfiles: (files: File[]) => Promise<unknown>, signal: AbortSignal, several?: boolean, words?: string[],
  *   others?: (busy: (work: Promise<unknown>) => unknown) => Child}} options
  */
-export function dropZone({ onfiles, signal, several = false, others = () => null }) {
+export function dropZone({ onfiles, signal, several = false, words = [], others = () => null }) {
   /** @param {Promise<unknown>} work */
   async function busy(work) {
     zone.classList.add("busy");
@@ -65,7 +78,7 @@ export function dropZone({ onfiles, signal, several = false, others = () => null
   }
   const input = h("input", {
     type: "file",
-    accept: ".csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl,.zip",
+    accept: ".csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl,.zip,.yaml,.yml",
     multiple: several,
     hidden: true,
   });
@@ -81,8 +94,8 @@ export function dropZone({ onfiles, signal, several = false, others = () => null
   const remark = h("p.remark.fault", { role: "alert" });
   const zone = h(
     ".drop",
-    h("h2", t("Drop a sheet of answers here")),
-    h("p.soft", t("Excel, CSV or JSON, or the download from a form or an LMS as it is. No marks are needed.")),
+    h("h2", words[0] ?? t("Drop a sheet of answers here")),
+    h("p.soft", words[1] ?? t("Excel, CSV or JSON, or the download from a form or an LMS as it is. No marks are needed.")),
     h(".actions", h("button.primary", { onclick: () => input.click() }, t("Choose a file")), others(busy)),
     input,
     box,

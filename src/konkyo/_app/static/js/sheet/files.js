@@ -1,0 +1,74 @@
+// Telling a teacher's files apart: answers, a table of right answers or a rubric, and a roster. They come in any order.
+
+import { api, asRefusal, signed } from "../api.js";
+import { t } from "../language.js";
+import { hasKeyTable, takeKeyTable } from "../rubric/table.js";
+import { sendRoster } from "../students/changes.js";
+import { kindOf } from "./upload.js";
+
+/** @type {{roster?: File, rubric?: File}} What this tab holds until there is an exam to give it to. */
+const waiting = {};
+let tableSaid = "";
+
+/** What a drop zone says where it takes files of every kind. */
+export const dropWords = () => [
+      t("Drop the answers here, with your table of right answers and a roster if you have them"),
+      t("Together or one by one, in any order. Excel, CSV, or the download from a form or an LMS as it is."),
+    ];
+
+/** A sentence for each file that awaits its exam. */
+export const waitingFiles = () =>
+  [
+    hasKeyTable() && (tableSaid || t("The table of right answers has been read.")),
+    waiting.rubric && t("{name} is the rubric.", waiting.rubric),
+    waiting.roster && t("{name} is the roster.", waiting.roster),
+  ].filter((said) => typeof said === "string");
+
+/**
+ * Keep the table, the rubric and the roster among some files, and give back the others, which are answers.
+ * @param {File[]} files
+ * @param {string[]} refusals Gains a message for each file that is refused.
+ */
+export async function sortFiles(files, refusals) {
+  /** @type {[File[], Set<string>]} */
+  const [sheets, seen] = [[], new Set()];
+  /** @param {string} kind @param {File} file */
+  function requireFirst(kind, file) {
+    if (seen.has(kind)) throw new Error(t("{name} is a second file of its kind, and was left out.", file));
+    seen.add(kind);
+  }
+  for (const file of files) {
+    try {
+      if (/\.ya?ml$/i.test(file.name)) {
+        requireFirst("rubric", file);
+        waiting.rubric = file;
+        continue;
+      }
+      const kind = await kindOf(file);
+      if (kind === "answers") sheets.push(file);
+      else requireFirst(kind, file);
+      if (kind === "roster") waiting.roster = file;
+      if (kind === "rubric") tableSaid = (await takeKeyTable(file)) ?? "";
+    } catch (error) {
+      refusals.push(asRefusal(error).message);
+    }
+  }
+  return sheets;
+}
+
+/**
+ * Give an exam the files that wait, and say which of its pages needs the teacher next.
+ * @param {Exam} exam
+ * @param {string[]} refusals
+ */
+export async function handOver(exam, refusals) {
+  const { roster, rubric } = waiting;
+  waiting.roster = waiting.rubric = undefined;
+  /** @param {unknown} error */
+  const refuse = (error) => refusals.push(asRefusal(error).message);
+  if (roster) await sendRoster(exam, roster).catch(refuse);
+  if (rubric)
+    await api("PUT", signed(`/exams/${exam.id}/rubric?${new URLSearchParams({ file: rubric.name })}`), rubric).catch(refuse);
+  const isRead = !(exam.preview.problem ?? exam.preview.doubt);
+  return `#/exams/${exam.id}${isRead && hasKeyTable() ? "/rubric" : ""}`;
+}
