@@ -6,6 +6,8 @@ from itertools import product
 import numpy as np
 import pytest
 
+from konkyo import read_sheet
+from konkyo._scans.batch import write_answers
 from konkyo._scans.boxes import Box
 from konkyo._scans.page_order import certain_runs
 from konkyo._scans.pages import Source
@@ -78,6 +80,17 @@ def test_a_missing_a_loose_and_a_doubled_page_are_each_named():
     assert [fate for fate, _ in notes.values()] == ["placed", "doubled", "loose", "foreign"]
     assert "lacks page 2" in notes["s0-3"][1]
     assert "file0.pdf, page 5" in notes["s0-6"][1]
+
+
+def test_a_paper_that_lacks_a_page_has_no_total(tmp_path):
+    records = [
+        replace(record, readings=tuple({**reading, "crop": "1.jpg"} for reading in record.readings))
+        for record in records_of("a1 a2 b1")
+    ]
+    boxes = [Box(role, str(page), page, 0, 0, 1, 1) for page, role in product((1, 2), ("name", "answer"))]
+    write_answers(tmp_path / "answers.jsonl", assemble(records, boxes), boxes)
+    students = read_sheet(tmp_path / "answers.jsonl").roster.students
+    assert [(student.missing, student.in_doubt) for student in students] == [((), False), (("2",), True)]
 
 
 def test_a_person_joins_skips_and_names():

@@ -120,7 +120,7 @@ def _writing(page: Picture, copies: Sequence[Picture], where: Picture) -> Pictur
     count, labels = cv2.connectedComponents(strokes.view(np.uint8))
     sizes, lost = (np.bincount(labels[mask], minlength=count) for mask in (strokes, strokes & gone))
     written = (lost > np.maximum(6, 0.2 * sizes))[labels] & strokes
-    # Where two hands cross, every copy has ink. So near writing, only what the copies have in the very same place stays.
+    # Where two hands cross, every copy has ink. So near writing, only ink in the very same place stays.
     is_same = np.sum([grown(copy, 1) < _INK for copy in copies], axis=0) <= (len(lacks) >= 6)
     lost = np.bincount(labels[strokes & ~is_same & (grown(written, _SPILL) > 0)], minlength=count)
     written |= (lost > 0.15 * sizes)[labels] & strokes

@@ -116,7 +116,7 @@ class Gradebook:
         parts = {} if student.in_doubt else unanswered | subtotals(counted)
         return [
             *(self._mark(marked[name]) if name in marked else lacking.get(name, "") for name in self._rubrics),
-            self._word("unclear") if student.in_doubt else added(list(self._rubrics)),
+            self._word("missing" if lacking else "unclear") if student.in_doubt else added(list(self._rubrics)),
             *[""] * self._has_estimates,
             sum(result.decision == "review" for result in marked.values()),
             *("" if (points := parts.get(heading)) is None else points for heading in self._headings),

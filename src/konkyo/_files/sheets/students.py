@@ -274,6 +274,7 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
     joining = Joining(answers, columns, hints.student_columns)
     # Where nobody answers two questions, each question has students of its own.
     is_one_exam = any(group[1:] for group in joining.groups)
+    on_paper = {answer.question for answer in answers if answer.scan}
 
     def student(group: Group) -> Student:
         positions = {answers[at].question: at for at in group}
@@ -281,6 +282,8 @@ def gather(answers: Sequence[Answer], hints: StudentHints) -> Roster:
         name = next(filter(None, (columns.name(answers[at]) for at in group)), "")
         identifier = columns.id(answers[group[0]], joining.by) or ("" if name else answers[group[0]].id)
         missing = tuple(other for other in questions if other not in positions) if is_one_exam and not in_doubt else ()
+        # A page that was lost in scanning is not one that was left empty.
+        in_doubt |= not on_paper.isdisjoint(missing) and any(answers[at].scan for at in group)
         return columns.described(Student(identifier, name, positions, missing, in_doubt), [answers[at] for at in group])
 
     def is_steady(header: str) -> bool:
@@ -330,6 +333,6 @@ def describe_students(roster: Roster, count: int) -> Text:
     parts = [students]
     if lacking := sum(bool(student.missing) for student in roster.students):
         parts.append(tr("{count:,} with an answer missing", count=lacking))
-    if doubtful := sum(len(student.answers) for student in roster.students if student.in_doubt):
+    if doubtful := sum(len(student.answers) for student in roster.students if student.in_doubt and not student.missing):
         parts.append(tr("{count:,} answers left apart because it is unclear whose they are", count=doubtful))
     return join(parts, ", ", "、")
