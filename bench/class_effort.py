@@ -45,8 +45,8 @@ Scores = Mapping[str, float | None]
 WINDOW = {"width": 1440, "height": 900}
 MOST_BUTTONS = 16
 """A longer scale is a list, which takes one click to open and another to choose."""
-MOST_LEFT_OVER, MOST_SHORT_CARDS = 12, 16
-"""A key that leaves no more answers than the first shares a screen with others. The second fit on it in `WINDOW`."""
+MOST_LEFT_OVER = 16
+"""So many short answers fill a screen. A question that has no more shares its screens with others."""
 
 
 class Shown(NamedTuple):
@@ -137,7 +137,7 @@ class Requests:
         elif place.page == "short":
             groups = self._get("short/left", question=numbers) if (numbers := self._with_left_overs()) else []
             cards = [card | {"question": group["question"]} for group in groups for card in group["cards"]]
-            self.cards = cards[:MOST_SHORT_CARDS]
+            self.cards = cards[:MOST_LEFT_OVER]
         elif place.page == "glance":
             counted = ((one["number"], answer) for one in self._get("short/counts") for answer in one["answers"])
             self.cards = [answer | {"question": number} for number, answer in counted if answer["total"] is not None]
@@ -295,8 +295,8 @@ def mark_everything(api: httpx.Client, hands: Hands, truth: Truth, wait: Wait) -
             hands.click(click)
             criteria = exam["rubric"]["questions"][names[shown[click.card or 0].question]]["criteria"]
             actions[part] += 1 + (len(criteria[click.criterion]["scores"]) > MOST_BUTTONS) + (page == "glance")
-        if page == "mark":
-            wait(api, number)
+        for question in [number] if page == "mark" else names:
+            wait(api, question)
         if page in ("mark", "short"):
             hands.confirm()
             screens += 1

@@ -74,6 +74,23 @@ def test_claims_alone_give_the_first_screen_rough_scores(client):
     assert {card["text"]: suggested(card)["A"] for card in group.screen()["cards"]} == scores
 
 
+def test_suggestions_keep_to_the_scores_that_a_guide_s_parts_add_up_to_until_a_person_often_gives_another(client):
+    criterion = {"scores": [0, 1, 2, 3, 4], "description": "Says that air expands (2 points). Names dew (2 points)."}
+    rubric = {"questions": {"q1": {"model_answers": texts(1), "criteria": {"A": criterion}}}}
+    group = Class.starting(client, sheet(texts(40)), rubric)
+    assert {suggested(card)["A"] for card in group.screen()["cards"]} <= {0, 2, 4}
+    for _ in range(2):
+        group.confirm(group.screen()["cards"], lambda text: {"A": 3})
+    assert 3 in {suggested(card)["A"] for card in group.screen()["cards"]}
+
+
+def test_a_sentence_with_one_slip_is_offered_one_step_less_than_full_marks(client):
+    criterion = {"scores": [0, 1, 2, 3], "key": {"accept": ["She has lived here since May."]}}
+    scores = {"She has livd here since May.": 2, "She is May.": 0}
+    group = Class.starting(client, sheet(scores), {"questions": {"q1": {"criteria": {"A": criterion}}}})
+    assert {card["text"]: suggested(card)["A"] for card in group.screen()["cards"]} == scores
+
+
 def test_a_key_marks_the_class_at_once_and_only_its_doubts_are_shown(client):
     rubric = {"questions": {"q1": {"criteria": {"score": {"scores": [0, 1], "key": {"accept": ["光合成"]}}}}}}
     group = Class.starting(client, sheet(["光合成", "光合成", "光合成。", "", "光合成か呼吸"]), rubric)

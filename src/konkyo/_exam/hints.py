@@ -9,6 +9,7 @@ from dataclasses import replace
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._exam.views import SuggestedMark, Suggestion
+from konkyo._text.claims import usual_scores
 from konkyo._text.ignored_words import Omission
 from konkyo._text.phrases import whole_phrases
 from konkyo._text.wording import find_words, fold
@@ -73,7 +74,7 @@ def _from_wording(rubric: QuestionRubric, criterion: Criterion, text: str, langu
         return _from_key_phrases(criterion, text, language)
     if rubric.model_answers and criterion.scores[-1] > 0:
         overlap = max(_overlap(model, folded, language) for model in rubric.model_answers)
-        credit = [score for score in criterion.scores if score >= 0]
+        credit = [score for score in usual_scores(criterion) if score >= 0]
         share = min(1, overlap / _OVERLAP_FOR_FULL_MARKS)
         return SuggestedMark(credit[round(share * (len(credit) - 1))], [])
     return _from_claims(criterion, folded, language) if criterion.claims else None

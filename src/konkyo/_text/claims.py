@@ -144,3 +144,15 @@ def implied_scores(rubric: QuestionRubric, criterion: str) -> tuple[float, ...]:
     for claim in written.claims or _from_description(written) or claims_for(rubric, criterion)[:1]:
         totals |= {round(total + claim.points, 9) for total in totals}
     return tuple(sorted(totals))
+
+
+def usual_scores(criterion: Criterion) -> tuple[float, ...]:
+    """The scores that whole parts of a guide add up to: three parts of （2点） seldom give 3. Else the whole scale."""
+    stated = (found[1] for found in _POINTS.finditer(criterion.description) if found[1])
+    totals = {0.0}
+    for points in (float(unicodedata.normalize("NFKC", number)) for number in stated):
+        totals |= {round(total + points, 9) for total in totals}
+    is_whole = (
+        len(totals) > 2 and totals <= set(criterion.scores) and {criterion.scores[0], criterion.scores[-1]} <= totals
+    )
+    return tuple(sorted(totals)) if is_whole else criterion.scores

@@ -55,6 +55,9 @@ def _grouped_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> d
 def _of_one_kind(waiting: Sequence[Suggested]) -> list[Suggested]:
     """The cards of the first kind that fills a screen. A kind with fewer waits, since more may join it."""
     kinds = _grouped_by(lambda card: card.kind, waiting)
+    if len(kinds.get("sure", ())) + len(kinds.get("doubtful", ())) <= MOST_CARDS and "alike" not in kinds:
+        # The last few share a screen. Those that may say the opposite never do.
+        return [*kinds.get("sure", ()), *kinds.get("doubtful", ())] or kinds["reversed"]
     present = [kinds[kind] for kind in KINDS if kind in kinds]
     return next((cards for cards in present if len(cards) >= MOST_CARDS), present[0])
 

@@ -9,8 +9,10 @@ opinions bear each other out.
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from konkyo._core.records import Mark, Reason, Result, neutral_level
-from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._exam.grid import Kind, Proposal
 from konkyo._exam.hints import rubric_suggestion
 from konkyo._exam.ledger import Criteria
@@ -27,6 +29,7 @@ from konkyo._exam.store.records import Card
 from konkyo._exam.views import SuggestedMark
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._text.batch import Array
+from konkyo._text.claims import usual_scores
 from konkyo._text.ignored_words import Omission
 from konkyo.decide._keys import Judgement
 from konkyo.decide._reversals import Reversals
@@ -40,6 +43,8 @@ _SURE = 0.7
 _TRUST_IN_A_HINT = 0.3
 _TRUST_IN_THE_MODEL = 0.5
 _NOISE = 0.3
+_OFTEN = 0.2
+_WORDS_IN_A_SENTENCE, _NEARLY_RIGHT = 3, 0.9
 _REVERSAL = "guard.reversal"
 
 
@@ -174,12 +179,37 @@ def _chances(name: str, wording: Wording, given: Mapping[int, int], read: Mappin
     return chances
 
 
+def _expected(criterion: Criterion, given: Mapping[int, int]) -> list[float]:
+    """The scores worth suggesting: those that the guide's parts add up to, and any that people often give."""
+    often = (level for level, count in Counter(given.values()).items() if count >= _OFTEN * len(given))
+    return sorted({*usual_scores(criterion), *(criterion.scores[level] for level in often)})
+
+
+def _on_expected_scores(chances: Array, levels: Sequence[float], expected: Sequence[float]) -> Array:
+    """Share the chance of each other score between the expected ones on either side, by their nearness."""
+    shares = [np.interp(levels, expected, np.equal(expected, level).astype(float)) for level in levels]
+    return np.asarray(chances @ np.transpose(shares))
+
+
 def _ceilings(name: str, wording: Wording, given: Mapping[int, int]) -> list[float]:
     """The most to suggest for each card. A reversed one gets full marks only once most of its kind were given them."""
     levels, is_reversed = wording.rubric.criteria[name].scores, wording.is_reversed[name]
     forgiven = [level == len(levels) - 1 for row, level in given.items() if is_reversed[row]]
-    most = levels[-1] if 2 * sum(forgiven) > 1 + len(forgiven) else levels[max(0, len(levels) - 2)]
+    expected = _expected(wording.rubric.criteria[name], given)
+    most = levels[-1] if 2 * sum(forgiven) > 1 + len(forgiven) else expected[max(0, len(expected) - 2)]
     return [most if reverses else levels[-1] for reverses in is_reversed]
+
+
+def _for_a_doubt(criterion: Criterion, text: str, judged: Judgement) -> Proposal:
+    """What a key suggests, except that a sentence with one small slip loses one step of the scale, and not all."""
+    levels, spellings = criterion.scores, criterion.key.spellings() if criterion.key else ()
+    sentences = (right for right in spellings if len(right.split()) >= _WORDS_IN_A_SENTENCE)
+    is_slip = any(SequenceMatcher(None, right, text.strip()).ratio() >= _NEARLY_RIGHT for right in sentences)
+    return (
+        Proposal(levels[-2])
+        if is_slip and levels[2:] and judged.score < levels[-2]
+        else Proposal(judged.score, judged.evidence)
+    )
 
 
 def _opinions(
@@ -190,14 +220,17 @@ def _opinions(
         return [
             _Opinion(Proposal(judged.score, judged.evidence), 1, "sure", judged.reason)
             if judged.settled
-            else _Opinion(Proposal(judged.score, judged.evidence), 0.5, "doubtful", judged.reason)
-            for judged in wording.judgements[name]
+            else _Opinion(_for_a_doubt(wording.rubric.criteria[name], text, judged), 0.5, "doubtful", judged.reason)
+            for text, judged in zip(wording.texts, wording.judgements[name], strict=True)
         ]
     levels, chances, opinions = wording.rubric.criteria[name].scores, _chances(name, wording, given, read), []
+    expected = _expected(wording.rubric.criteria[name], given)
+    chances = _on_expected_scores(chances, levels, expected)
     ceilings = _ceilings(name, wording, given)
     for row, ranked in enumerate(np.argsort(-chances, axis=1, kind="stable").tolist()):
         mark, hint = read.get(row), wording.hints[row].get(name)
         score = min(levels[ranked[0]], ceilings[row], mark.score if mark and row in capped else levels[-1])
+        score = max(usual for usual in expected if usual <= score)
         confidence = float(chances[row, levels.index(score)])
         proposal = Proposal(score, tuple(hint.evidence) if hint and hint.score == score else ())
         if mark is None:

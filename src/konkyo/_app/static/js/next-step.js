@@ -2,7 +2,8 @@
 
 import { t } from "./language.js";
 
-const MOST_LEFT_OVER = 12;
+/** As many as fill a screen. */
+const MOST_LEFT_OVER = 16;
 
 /**
  * The questions whose keys leave so few answers that they share a screen with those of other questions.

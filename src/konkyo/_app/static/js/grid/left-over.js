@@ -14,7 +14,7 @@ import { Memory } from "./memory.js";
 import { Screen } from "./screen.js";
 
 /** No S or M, which mean something else in the grid. */
-const LETTERS = [..."abcdefghijklnopqrt"];
+const LETTERS = [..."abcdefghijklnopq"];
 
 /**
  * @typedef {import("./controls.js").Criterion} Criterion
@@ -237,7 +237,7 @@ export async function leftOverPage({ root, exam, signal }) {
       h(
         "p.key-help",
         keyHelp([
-          [["a", "–", "t"], "flipOrPick"],
+          [["a", "–", "q"], "flipOrPick"],
           [["0", "–", "9"], "score"],
           [["←", "→", "↑", "↓"], "move"],
         ]),
