@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from konkyo._app.access import Access, Gate
 from konkyo._app.refusals import Refusal, handle_errors
-from konkyo._app.routes import marking, preparing, results, whole_test
+from konkyo._app.routes import marking, preparing, results, students, whole_test
 from konkyo._app.routes.grading import grading_routes
 from konkyo._core.errors import InputError, cause_of
 from konkyo._core.messages import catalogue, tr
@@ -57,6 +57,8 @@ _ROUTERS = (
     preparing.exams,
     preparing.sheet_form,
     preparing.rubric_form,
+    students.files,
+    students.students,
     marking.one_by_one,
     marking.grid,
     whole_test.whole_test,

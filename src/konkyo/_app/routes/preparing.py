@@ -27,7 +27,6 @@ from konkyo._app.routes import (
     Why,
     Withdrawing,
 )
-from konkyo._app.routes.students import files, students
 from konkyo._app.rubric_checks import Check, Forms, check_form, forms_of, rubric_in, rubric_of_forms
 from konkyo._app.rubric_form import Fields, QuestionForm
 from konkyo._core.error_budget import Budget
@@ -369,7 +368,3 @@ def check(exam: OpenExam, form: QuestionForm) -> Check:
 @rubric_form.post("/try")
 def try_one(exam: OpenExam, trial: Trial) -> Tried:
     return try_answer(exam, rubric_in(trial.question), trial.text)
-
-
-models.include_router(files)
-models.include_router(students)

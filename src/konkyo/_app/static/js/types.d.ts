@@ -62,6 +62,7 @@ interface CriterionRubric {
 }
 
 interface QuestionRubric {
+  marks_only?: boolean;
   prompt?: string;
   model_answers?: string[];
   note?: string;
@@ -81,6 +82,9 @@ interface Exam {
   id: string;
   name: string;
   version: number;
+  /** Empty while the exam has no sheet, as `roster` is with no roster. */
+  file: string;
+  roster: string;
   started: boolean;
   model: string;
   budget: Budget;
@@ -259,6 +263,7 @@ interface Action {
   undone: boolean;
   target: number | null;
   renamed: Record<string, string>;
+  names: string[];
 }
 
 /** What an action does to one student's scores. */
@@ -315,6 +320,63 @@ interface ColumnUse {
 type SetColumnUse = (use: ColumnUse & { index: number; header: string }) => unknown;
 
 /** A question or a fault that the teacher must settle. */
+interface ListedStudent extends Student {
+  class_name: string;
+  seat: string;
+}
+
+interface RosterStudent extends ListedStudent {
+  number: number;
+  listed: boolean;
+  absent: boolean;
+  decided: "" | "stated" | "inferred" | "no_paper" | "by_hand";
+  estimate: number | null;
+  total: number | null;
+  left: number;
+  missing: string[];
+  in_doubt: boolean;
+  has_rows: boolean;
+  has_paper: boolean;
+}
+
+interface SourceSummary {
+  id: number;
+  kind: string;
+  file: string;
+  added: string;
+  students: number;
+}
+
+interface Students {
+  roster: string;
+  students: RosterStudent[];
+  sources: SourceSummary[];
+  full_marks: number;
+  mean: number | null;
+}
+
+/** One of a late file's students. */
+interface Arrival {
+  label: string;
+  outcome: "matched" | "new" | "absent" | "same" | "conflict" | "unknown";
+  student: number | null;
+  is_absent: boolean;
+}
+
+interface Addition {
+  arrivals: Arrival[];
+  questions: string[];
+  notes: Reason[];
+  doubt: SheetDoubt | null;
+}
+
+/** A student's marks on a question with marks alone. The card is 0 while they are absent. */
+interface MarkRow extends ListedStudent {
+  card: number;
+  version: number;
+  scores: Scores;
+}
+
 interface SheetDoubt {
   question: Reason;
   choices: { label: Reason; reading: ReadOptions }[];
