@@ -125,6 +125,7 @@ def exam_view(exam: Exam) -> ExamView:
             created=settings.created,
             file=settings.file,
             roster=settings.roster,
+            in_doubt=db.students.count_in_doubt(),
             started=settings.started,
             reading=settings.read_options,
             preview=settings.preview,

@@ -19,9 +19,10 @@ from konkyo._exam.ledger import criteria_of, scores_of, under_present_names
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.views import Preview
 from konkyo._files import AmbiguityError, Column, ReadOptions, Sheet, load_sheet
-from konkyo._files.refusals import on_screen
+from konkyo._files.refusals import located, on_screen
 from konkyo._files.rubrics import draft_rubric
 from konkyo._files.sheets.layout.columns import Layout, column_letter
+from konkyo._files.sheets.other_files import refuse_other_files
 from konkyo._files.sheets.reading import FileSample, sample_file
 from konkyo._files.sheets.score_checks import check_marks
 
@@ -62,6 +63,11 @@ class Attempt:
 
     def require_mendable(self, ask: bool) -> None:
         """Refuse a file that is no use to keep."""
+        if self.error:
+            try:
+                refuse_other_files(self.file_sample.table)
+            except InputError as other:
+                raise located(other, self.path.name) from None
         can_ask = ask and (isinstance(self.error, AmbiguityError) or self.headers or self.file_sample.worksheets[1:])
         if self.error and not can_ask and not self.file_sample.rows:
             raise self.error

@@ -214,6 +214,8 @@ class ExamView:
     """By question, since some readers of JSON sort an object's keys."""
     roster: str = ""
     """The name of the roster's file. Like `file`, it is empty while there is none."""
+    in_doubt: int = 0
+    """How many students have no total, because it is unclear whose their answers are."""
     right_answers: dict[str, dict[str, Reason]] = field(default_factory=dict)
     """By question and criterion, each answer key in words."""
 

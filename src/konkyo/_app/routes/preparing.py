@@ -241,7 +241,7 @@ def _rubric_in(body: bytes, name: str, folder: pathlib.Path) -> Rubric:
 
 
 @models.post("/key-tables", include_in_schema=False)
-def read_table(file: _FileName, body: RawBody, meant: bool = False) -> Upload:
+def read_table(file: FileName, body: RawBody, meant: bool = False) -> Upload:
     """Read a teacher's table for the page to correct. Unless it is `meant` as one, another file is no fault."""
     from konkyo._files.rubrics.key_table.reading import read_key_table
 

@@ -172,6 +172,9 @@ class Students(Tables):
         row = self._one("SELECT * FROM students WHERE number = ?", number)
         return _student_from(row) if row else None
 
+    def count_in_doubt(self) -> int:
+        return self._count("SELECT count(*) FROM students WHERE in_doubt AND NOT (gone OR absent)")
+
     def everyone(self) -> list[StoredStudent]:
         """Even those who are `gone`."""
         return list(map(_student_from, self._all("SELECT * FROM students ORDER BY place")))

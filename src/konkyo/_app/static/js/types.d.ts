@@ -85,6 +85,7 @@ interface Exam {
   /** Empty while the exam has no sheet, as `roster` is with no roster. */
   file: string;
   roster: string;
+  in_doubt: number;
   started: boolean;
   model: string;
   budget: Budget;

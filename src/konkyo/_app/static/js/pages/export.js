@@ -5,6 +5,7 @@ import { fill, h, once } from "../dom.js";
 import { t } from "../language.js";
 import { auditWarnings } from "../progress.js";
 import { finaliseButton } from "../question-actions.js";
+import { doubtNotice } from "../students/changes.js";
 
 const FILES = {
   marks: ["marks.xlsx", "marks.csv", "marks.html", "marks.jsonl"],
@@ -61,6 +62,7 @@ function fileButton(exam, name, options) {
 export function exportPage({ root, exam, reload }) {
   const left = exam.questions.reduce((sum, progress) => sum + progress.left, 0);
   const warnings = [
+    doubtNotice(exam),
     ...auditWarnings(exam.questions),
     left > 0 &&
       h(

@@ -96,7 +96,9 @@ export async function homePage({ root, signal }) {
             ".actions",
             h("b.grow", t("Now drop in the answers.")),
             latest && offer(t("Use for “{name}”", latest), () => fetchExam(latest.id)),
-            offer(t("Go on without answers"), () => api("POST", `/exams/empty?name=${encodeURIComponent(t("New exam"))}`)),
+            offer(t("Go on without answers"), () =>
+              api("POST", `/exams/empty?name=${encodeURIComponent(t("New exam"))}`),
+            ),
           ),
         ),
     );
@@ -132,7 +134,8 @@ export async function homePage({ root, signal }) {
         (error) => refusals.push(asRefusal(error).message),
       );
     const remarks = later.map((file) => t("Add {name} on the Students page once marking has started.", file));
-    if (made.length === 1 && (!refusals.length || waitingFiles().length)) return open(made[0], [...refusals, ...remarks]);
+    if (made.length === 1 && (!refusals.length || waitingFiles().length))
+      return open(made[0], [...refusals, ...remarks]);
     fill(
       notices,
       made.length > 0 &&

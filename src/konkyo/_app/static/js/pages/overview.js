@@ -9,6 +9,7 @@ import { keyOf } from "../marking/keys.js";
 import { nextStep } from "../next-step.js";
 import { auditResult, awardBadge, bar, COUNTS, noteText, progressBar, stages } from "../progress.js";
 import { awardButtons, finaliseButton, finalisedLine, offerNotice, remedies, wayButton } from "../question-actions.js";
+import { doubtNotice } from "../students/changes.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
 /** With no more questions than this, each shows all its details from the start. */
@@ -140,6 +141,7 @@ export function overviewPage({ root, exam, signal, reload }) {
           questions.length > 1 && finaliseButton(exam, null, reload),
           h("button.primary", { name: "onward", onclick: goOn }, next.label, h("kbd", "Enter")),
         ),
+        doubtNotice(exam),
         questions.length > 1 && progressBar({ automatic: sum("automatic"), marked: sum("marked"), left: sum("left") }),
         h(
           "table.questions",

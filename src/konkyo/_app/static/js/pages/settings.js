@@ -242,7 +242,12 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
   async function copy() {
     const name = h("input", { value: t("{name} (copy)", exam).slice(0, 100), maxLength: 100 });
     const body = [
-      h("p", t("The copy has the rubric, the settings and your comments. It has no students, answers or marks, and no comment that came from a sheet, names a student or quotes one.")),
+      h(
+        "p",
+        t(
+          "The copy has the rubric, the settings and your comments. It has no students, answers or marks, and no comment that came from a sheet, names a student or quotes one.",
+        ),
+      ),
       field(t("Name of the exam"), name),
     ];
     if (!(await agrees(t("Copy for next year"), body, t("Make the copy")))) return;

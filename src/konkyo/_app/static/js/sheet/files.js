@@ -12,9 +12,9 @@ let tableSaid = "";
 
 /** What a drop zone says where it takes files of every kind. */
 export const dropWords = () => [
-      t("Drop the answers here, with your table of right answers and a roster if you have them"),
-      t("Together or one by one, in any order. Excel, CSV, or the download from a form or an LMS as it is."),
-    ];
+  t("Drop the answers here, with your table of right answers and a roster if you have them"),
+  t("Together or one by one, in any order. Excel, CSV, or the download from a form or an LMS as it is."),
+];
 
 /** A sentence for each file that awaits its exam. */
 export const waitingFiles = () =>
@@ -23,6 +23,12 @@ export const waitingFiles = () =>
     waiting.rubric && t("{name} is the rubric.", waiting.rubric),
     waiting.roster && t("{name} is the roster.", waiting.roster),
   ].filter((said) => typeof said === "string");
+
+/** @param {File} file A JSON file may be a rubric or a sheet, and only a rubric begins with its version or questions. */
+const isRubricFile = async (file) =>
+  /\.ya?ml$/i.test(file.name) ||
+  (/\.json$/i.test(file.name) &&
+    /^\s*\{\s*("version"\s*:\s*\d+\s*,\s*)?"questions"\s*:\s*\{/.test(await file.slice(0, 200).text()));
 
 /**
  * Keep the table, the rubric and the roster among some files, and give back the others, which are answers.
@@ -39,7 +45,7 @@ export async function sortFiles(files, refusals) {
   }
   for (const file of files) {
     try {
-      if (/\.ya?ml$/i.test(file.name)) {
+      if (await isRubricFile(file)) {
         requireFirst("rubric", file);
         waiting.rubric = file;
         continue;
@@ -68,7 +74,9 @@ export async function handOver(exam, refusals) {
   const refuse = (error) => refusals.push(asRefusal(error).message);
   if (roster) await sendRoster(exam, roster).catch(refuse);
   if (rubric)
-    await api("PUT", signed(`/exams/${exam.id}/rubric?${new URLSearchParams({ file: rubric.name })}`), rubric).catch(refuse);
+    await api("PUT", signed(`/exams/${exam.id}/rubric?${new URLSearchParams({ file: rubric.name })}`), rubric).catch(
+      refuse,
+    );
   const isRead = !(exam.preview.problem ?? exam.preview.doubt);
   return `#/exams/${exam.id}${isRead && hasKeyTable() ? "/rubric" : ""}`;
 }

@@ -37,8 +37,7 @@ function asFile(rows) {
  * @param {File} file
  */
 export function sheetQuery({ name }) {
-  if (/\.ya?ml$/i.test(name))
-    throw new Error(t("{name} is a rubric. Load it on the Rubric page.", { name }));
+  if (/\.ya?ml$/i.test(name)) throw new Error(t("{name} is a rubric. Load it on the Rubric page.", { name }));
   return new URLSearchParams({ file: name });
 }
 
@@ -95,7 +94,10 @@ export function dropZone({ onfiles, signal, several = false, words = [], others 
   const zone = h(
     ".drop",
     h("h2", words[0] ?? t("Drop a sheet of answers here")),
-    h("p.soft", words[1] ?? t("Excel, CSV or JSON, or the download from a form or an LMS as it is. No marks are needed.")),
+    h(
+      "p.soft",
+      words[1] ?? t("Excel, CSV or JSON, or the download from a form or an LMS as it is. No marks are needed."),
+    ),
     h(".actions", h("button.primary", { onclick: () => input.click() }, t("Choose a file")), others(busy)),
     input,
     box,

@@ -9,9 +9,21 @@ import { reasonInput } from "../ledger/effects.js";
 export const fullName = ({ class_name, seat, id, name }) =>
   [seat ? [class_name, seat].filter(Boolean).join("-") : id !== name && id, name].filter(Boolean).join(" ");
 
+/** @param {Exam} exam */
+export const doubtNotice = ({ id, in_doubt: n }) =>
+  n > 0 &&
+  h(
+    "p.notice",
+    t("{n} {n:paper has|papers have} no total, because it is unclear whose {n:it is|they are}.", { n }),
+    " ",
+    h("a", { href: `#/exams/${id}/students` }, t("Say whose")),
+  );
+
 /** @param {{id: string}} exam @param {File} file */
 export const sendRoster = ({ id }, file) =>
-  sendSigned((signature) => api("PUT", `/exams/${id}/roster?${new URLSearchParams({ file: file.name, ...signature })}`, file));
+  sendSigned((signature) =>
+    api("PUT", `/exams/${id}/roster?${new URLSearchParams({ file: file.name, ...signature })}`, file),
+  );
 
 /**
  * Send a change under the marker's name. If a finalised question is in its way, ask why to reopen that, and send it again.

@@ -98,7 +98,13 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
 
   /** @param {number} card */
   function pointAt(card) {
-    [at, column] = [Math.max(0, rows.findIndex((row) => row.card === card)), 0];
+    [at, column] = [
+      Math.max(
+        0,
+        rows.findIndex((row) => row.card === card),
+      ),
+      0,
+    ];
   }
 
   /** @param {"undo" | "redo"} verb */
@@ -129,7 +135,13 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       const who = fault?.row ? `${fullName(fault.row)}: ` : "";
       return toast(`${t("Nothing was pasted.")} ${who}${fault?.fault ?? ""}`);
     }
-    if (!(await agrees(t("Is each mark beside the right name?"), table, t("Save {n} {n:mark|marks}", { n: marked.length }))))
+    if (
+      !(await agrees(
+        t("Is each mark beside the right name?"),
+        table,
+        t("Save {n} {n:mark|marks}", { n: marked.length }),
+      ))
+    )
       return;
     for (const { row, scores } of marked) row.scores = scores ?? {};
     save(marked.map(({ row }) => row));
@@ -177,7 +189,10 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       const isHere = index === at && place === column;
       const shown = isHere && "typed" in state ? state.typed : (row.scores[name] ?? "");
       const onclick = () => machine.click(() => ([at, column] = [index, place]));
-      return h("td", h("button.cell", { onclick, tabIndex: -1, "aria-current": isHere ? "true" : null }, String(shown)));
+      return h(
+        "td",
+        h("button.cell", { onclick, tabIndex: -1, "aria-current": isHere ? "true" : null }, String(shown)),
+      );
     });
     const marks = row.card ? cells : h("td.soft", { colSpan: columns.length }, t("Absent"));
     return h("tr", { class: row.card ? "" : "away" }, h("td", fullName(row)), marks);
@@ -218,7 +233,12 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
   });
   addEventListener("beforeunload", (event) => (unsaved || isBegun()) && event.preventDefault(), { signal });
   const headers = columns.map(([name, { scores }]) =>
-    h("th", criterionName(name), " ", h("small", scores.length > 11 ? `${scores[0]}–${scores.at(-1)}` : scores.join(", "))),
+    h(
+      "th",
+      criterionName(name),
+      " ",
+      h("small", scores.length > 11 ? `${scores[0]}–${scores.at(-1)}` : scores.join(", ")),
+    ),
   );
   fill(
     root,
@@ -226,11 +246,18 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       ".narrow.marks-alone",
       h("h1", progress.name),
       rubric.prompt && h("p.lines", rubric.prompt),
-      columns.map(([name, { description }]) => description && h("p.soft.lines", `${criterionName(name)}: ${description}`)),
+      columns.map(
+        ([name, { description }]) => description && h("p.soft.lines", `${criterionName(name)}: ${description}`),
+      ),
       progress.finalised
         ? h("p.notice", t("This question is finalised. Reopen it under Progress to change a mark."))
-        : h("p.soft", t("Type each score: it is saved, and the next student comes. ↑ ↓ move, Z undoes, and a column of marks can be pasted.")),
-      h(".card.scroll", h("table.roster", h("thead", h("tr", h("th", t("Student")), headers)), body)),
+        : h(
+            "p.soft",
+            t(
+              "Type each score: it is saved, and the next student comes. ↑ ↓ move, Z undoes, and a column of marks can be pasted.",
+            ),
+          ),
+      h(".card.scroll", h("table.register", h("thead", h("tr", h("th", t("Student")), headers)), body)),
       h(".actions.sticky", status),
     ),
   );

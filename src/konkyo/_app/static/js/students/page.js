@@ -101,12 +101,19 @@ export async function studentsPage({ root, exam }) {
     const to = view.students.find(({ number }) => String(number) === owner.value);
     if (chosen === "remove") await change("POST", `students/${student.number}/remove`);
     else if (chosen && !to) toast(t("No student was chosen, so nothing was changed."));
-    else if (chosen && to) await change("POST", `students/${student.number}/move`, { to: to.number, exchange: to.has_paper && to !== student });
+    else if (chosen && to)
+      await change("POST", `students/${student.number}/move`, {
+        to: to.number,
+        exchange: to.has_paper && to !== student,
+      });
   }
 
   /** @param {SourceSummary} source */
   async function removeSource(source) {
-    const text = t("The answers of {students} {students:student|students} will no longer count. History can undo this.", source);
+    const text = t(
+      "The answers of {students} {students:student|students} will no longer count. History can undo this.",
+      source,
+    );
     if (await agrees(sourceName(source), h("p", text), t("Take them away"), { kind: "danger" }))
       await change("POST", `sources/${source.id}/remove`);
   }
@@ -157,16 +164,23 @@ export async function studentsPage({ root, exam }) {
 
   function table() {
     const hasClasses = view.students.some(({ class_name }) => class_name);
-    const headers = [hasClasses && t("Class"), t("No."), t("Name §student")].filter(Boolean).map((title) => h("th", title));
+    const headers = [hasClasses && t("Class"), t("No."), t("Name §student")]
+      .filter(Boolean)
+      .map((title) => h("th", title));
     const marks = exam.started
-      ? [h("th.right", t("Total of {most}", { most: view.full_marks })), h("th", t("Absent")), h("th", t("Estimated mark")), h("th")]
+      ? [
+          h("th.right", t("Total of {most}", { most: view.full_marks })),
+          h("th", t("Absent")),
+          h("th", t("Estimated mark")),
+          h("th"),
+        ]
       : h("th");
     /** @param {string} text */
     const bare = (text) => text.normalize("NFKC").toLowerCase().replace(/\s/g, "");
     const found = view.students.filter((student) => bare(`${student.id} ${fullName(student)}`).includes(bare(search)));
     return [
       h(
-        "table.roster",
+        "table.register",
         h("thead", h("tr", headers, marks)),
         h(
           "tbody",
@@ -204,7 +218,11 @@ export async function studentsPage({ root, exam }) {
       h("button", { onclick: () => rosterInput.click() }, view.roster ? t("Replace the roster") : t("Add a roster")),
       exam.started && [
         h("button", { onclick: () => after(typePaper(exam)) }, t("Add a student")),
-        h("button.primary", { onclick: () => after(addFile(exam, view.students)) }, t("Add a late paper or another class")),
+        h(
+          "button.primary",
+          { onclick: () => after(addFile(exam, view.students)) },
+          t("Add a late paper or another class"),
+        ),
       ],
       !exam.started &&
         h("button.primary", { onclick: () => (location.hash = `#/exams/${exam.id}/rubric`) }, t("Next: the rubric")),
@@ -212,7 +230,10 @@ export async function studentsPage({ root, exam }) {
     fill(
       notices,
       !view.roster &&
-        h("p.soft", t("A roster is optional. With one, the students are in its order, and whoever has no paper is absent.")),
+        h(
+          "p.soft",
+          t("A roster is optional. With one, the students are in its order, and whoever has no paper is absent."),
+        ),
       unlisted.length > 0 &&
         h(
           "p.notice",
@@ -246,7 +267,8 @@ export async function studentsPage({ root, exam }) {
   async function takeDropped(file) {
     if (exam.started && (await kindOf(file)) !== "roster") return addFile(exam, view.students, file);
     const body = h("p", t("{name} is the roster.", file));
-    if (!view.roster || (await agrees(t("Replace the roster"), body, t("Replace the roster")))) await sendRoster(exam, file);
+    if (!view.roster || (await agrees(t("Replace the roster"), body, t("Replace the roster"))))
+      await sendRoster(exam, file);
   }
   fill(
     root,

@@ -64,7 +64,11 @@ function arrivalTable({ arrivals }, students, choices, onchange) {
         match && fullName(match) !== arrival.label && h("small", ` → ${fullName(match)}`),
         arrival.is_absent && arrival.outcome !== "absent" && h("small", ` ${t("Absent")}`),
       ),
-      h("td", options.length > 1 && select(options, options[0][0], choose, { "aria-label": arrival.label, "data-outcome": arrival.outcome })),
+      h(
+        "td",
+        options.length > 1 &&
+          select(options, options[0][0], choose, { "aria-label": arrival.label, "data-outcome": arrival.outcome }),
+      ),
     );
     return { row, rank: order.indexOf(arrival.outcome) };
   });
@@ -92,7 +96,7 @@ export async function addFile(exam, students, given) {
   const cancel = h("button", { onclick: () => dialog.close() }, t("Cancel"));
   const actions = h(".actions", cancel);
 
-  /** @param {File} file @param {ReadOptions} [reading] */
+  /** @param {File} file @param {ReadOptions} [reading] @returns {Promise<unknown>} */
   async function show(file, reading) {
     const query = { file: file.name, ...(reading && { reading: JSON.stringify(reading) }) };
     /** @type {Addition} */
