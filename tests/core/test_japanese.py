@@ -40,8 +40,8 @@ READ_BY_PROGRAMS = {
 }
 NO_MESSAGES = {
     "_app/routes/grading.py": ["The air pressure"],
-    "_app/routes/preparing.py": ["Keep, with a", "Give every criterion", "What happens to", "renamed:"],
-    "_app/server.py": ["Marks written answers", "<!doctype"],
+    "_app/routes/preparing.py": ["renamed:"],
+    "_app/server.py": ["<!doctype"],
     "_cli/summary.py": ["{of_it["],
     "_core/errors.py": ["{} is {}. {}", "{name} is"],
     "_grading/grader.py": ["Give a list", "to_frame needs", "This list has"],
@@ -102,9 +102,16 @@ def is_code(text):
     return text.count("|") > 2 or "(?:" in text or bool(re.fullmatch(r'"?[a-z{} ]{1,18}"?', text))
 
 
+def is_constant_among(node, names):
+    return isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") in names and wording(node.value)
+
+
 def faults(source, has_prose=True):
     """Yield each line on which a message is English alone, or loses its Japanese by being treated as a string."""
     tree = ast.parse(source)
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and name_of(node) in READ_BY_PROGRAMS)
+    theirs = {node.id for call in calls for node in ast.walk(call) if isinstance(node, ast.Name)}
+    tree.body = [node for node in tree.body if not is_constant_among(node, theirs)]
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             name = name_of(node)

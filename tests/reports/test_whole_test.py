@@ -4,14 +4,17 @@ import random
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
+import pypdfium2
 import pytest
 from reports.test_pages import articles, browser, english  # noqa: F401
 
-from konkyo import Answer, Result
+from konkyo import Answer, Result, read_sheet
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._files import Roster, Student
-from konkyo._files.rubrics import key_from_dict
+from konkyo._files.rubrics import key_from_dict, read_rubric
+from konkyo._grading.attendance import with_attendance
 from konkyo._marking.absence import absent_result
 from konkyo._marking.awards import with_award
 from konkyo._marking.results import build_result
@@ -90,6 +93,10 @@ def test_unfinished_marks_never_look_final_and_the_absent_get_no_sheet(tmp_path)
     assert len(others) == 3 and not re.search("Pupil001|Rank|Class mean", " ".join(others))
 
 
+def test_totals_out_of_different_full_marks_are_not_ranked(tmp_path):
+    assert "Rank" not in " ".join(sheets(tmp_path, sitting(THREE, choices("ウウウ", "ウア", "アアア")), rank=True))
+
+
 def test_a_file_of_one_student_holds_nothing_of_anothers(tmp_path):
     papers = [{"q": (f"words{number}", {"score": 0})} for number in range(3)]
     given = sitting({"q": CHOICE}, papers, s1={"id": "", "name": "../同名"}, s2={"id": "", "name": "../同名"})
@@ -156,28 +163,41 @@ def whole_test(short, lengths):
     return sitting(rubric, papers)
 
 
+def print_out(tab):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(tab.pdf(prefer_css_page_size=True))]
+
+
+def test_the_synthetic_term_test_prints_a_page_for_each_student_who_sat_it(browser, tmp_path):  # noqa: F811
+    folder = Path(__file__).with_name("synthetic-term")
+    rubric = read_rubric(folder / "key-table.xlsx")
+    sheet = with_attendance(read_sheet(folder / "answers.xlsx"), None, rubric.questions)
+
+    def with_no_points(answer):  # The longest sheet, since it has every right answer too.
+        question = rubric.questions[answer.question]
+        return build_result(replace(answer, scores=dict.fromkeys(question.criteria, 0)), question)
+
+    results = [absent_result(answer) if answer.absent else with_no_points(answer) for answer in sheet]
+    write_feedback_pages(tmp_path / "term.html", sheet, results, rubric=rubric, rank=True)
+    (tab := browser.new_page()).goto((tmp_path / "term.html").as_uri())
+    owners = [re.search(r"\d-\d+", page)[0] for page in print_out(tab)]
+    assert owners == [f"{homeroom}-{number}" for homeroom in (1, 2) for number in range(1, 21)]
+
+
 def test_fifty_questions_print_on_a_page_and_who_runs_over_shares_no_sheet(browser, tmp_path):  # noqa: F811
-    import pypdfium2
-
     tab = browser.new_page()
-
-    def printed():
-        return [
-            page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(tab.pdf(prefer_css_page_size=True))
-        ]
 
     def owners(pages):
         return "".join(re.findall(r"Pupil00(\d)", page)[0] for page in pages)
 
     write_feedback_pages(tmp_path / "fits.html", **whole_test(47, [2, 2]))
     tab.goto((tmp_path / "fits.html").as_uri())
-    assert owners(printed()) == "01"
+    assert owners(print_out(tab)) == "01"
     tab.check("#two-sided")
-    assert owners(printed()) == "0011"
+    assert owners(print_out(tab)) == "0011"
 
     write_feedback_pages(tmp_path / "long.html", **whole_test(12, [1, 60, 25, 1]))
     tab.goto((tmp_path / "long.html").as_uri())
-    assert owners(pages := printed()) == "0011112233"
+    assert owners(pages := print_out(tab)) == "0011112233"
     assert ["".join("".join(pages).split()).count(f"end{number}") for number in range(4)] == [3] * 4
     tab.uncheck("#two-sided")
-    assert owners(printed()) == "0111223"
+    assert owners(print_out(tab)) == "0111223"

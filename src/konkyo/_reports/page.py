@@ -20,6 +20,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import Figure, Text, join, tr
 from konkyo._core.records import Span, plain_number
+from konkyo._marking.statistics import Rate
 from konkyo._text.words import is_blank, join_spans, language_of
 
 _WORDS = {
@@ -89,6 +90,15 @@ def percent(chance: float) -> str:
     return figure(1 if chance >= 1 else min(chance, 0.99), ".0%")
 
 
+@lru_cache(maxsize=4096)
+def rate(shares: Rate | None) -> str:
+    """Show a 正答率: as a range, while some answers await their marks."""
+    if shares is None:
+        return "–"
+    low, high = map(percent, shares)
+    return low if low == high else f"{low.removesuffix('%')}–{high}"
+
+
 @dataclass(frozen=True, slots=True)
 class Pen:
     """How one criterion's evidence is drawn: a colour, a kind of underline, and a tag for those who see no colour."""
@@ -147,7 +157,7 @@ def shared_environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(say=say, both=both, tr=tr, join=join, word=word, highlight=highlight, tag=tag)
+    environment.globals.update(say=say, both=both, tr=tr, join=join, word=word, highlight=highlight, tag=tag, rate=rate)
     environment.filters.update(points=points, figure=figure, percent=percent, thousands="{:,}".format)
     environment.tests.update(blank=is_blank)
     return environment

@@ -86,7 +86,7 @@ class StudentMarks:
     sections: Sequence[Subtotal]
     """By 大問; empty where the test has none."""
     standing: Standing | None = None
-    """None until everybody has a total."""
+    """None unless everybody has a total, out of the same full marks."""
 
     @property
     def awaiting(self) -> int:
@@ -125,9 +125,9 @@ class ClassMarks:
 
     @property
     def mean(self) -> float | None:
-        """The mean total, once everybody has one."""
-        totals = [student.total for student in self.students if student.total is not None]
-        return fmean(totals) if FEWEST_TO_SHOW <= len(totals) == len(self.students) else None
+        """The mean total, once the totals can be compared."""
+        totals = [student.total or 0 for student in self.students if student.standing]
+        return fmean(totals) if len(totals) >= FEWEST_TO_SHOW else None
 
 
 def _without_false_reasons(row: Row) -> Row:
@@ -217,6 +217,6 @@ def class_marks(
 
     sitters = [marks_of(student) for student in students if not student.absent]
     totals = [student.total for student in sitters if student.total is not None]
-    if len(totals) == len(sitters):
+    if len(totals) == len(sitters) and len({student.full_marks for student in sitters}) == 1:
         sitters = [replace(student, standing=place) for student, place in zip(sitters, standings(totals), strict=True)]
     return ClassMarks(sitters, questions, len(students) - len(sitters))
