@@ -39,8 +39,8 @@ def test_three_files_a_late_paper_and_marks_alone(page, api):
     expect(page.get_by_text("名簿.csv を名簿として使います。")).to_be_visible()
     drop.set_input_files([file("1組.csv", [HEADERS, *CLASS]), file("正答.csv", TABLE)])
     page.get_by_role("button", name="この内容で採点を始める").click()
-    page.wait_for_url("**/overview*")
-    teacher = Teacher(api, page.url.split("/")[-2])
+    page.wait_for_selector(".overview")
+    teacher = Teacher(api, page.url.split("/")[-1])
 
     page.get_by_role("link", name="生徒", exact=True).click()
     expect(page.locator("tr.away")).to_have_count(3)

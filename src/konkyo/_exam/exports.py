@@ -128,14 +128,6 @@ def _write_report(path: Path, exam: Exam, db: Transaction, exported: Exported, l
 # The files themselves.
 
 
-def _with_grounds(db: Transaction, exported: Exported) -> list[Result]:
-    """The results, with the grounds that the grid showed. Those are looked up in the order of the answers' positions."""
-    rows = sorted((copy.position, row) for row, copy in enumerate(exported.copies) if copy)
-    grounded = with_agreed_grounds(db, [exported.results[row] for _, row in rows])
-    by_row = {row: result for (_, row), result in zip(rows, grounded, strict=True)}
-    return [by_row.get(row, result) for row, result in enumerate(exported.results)]
-
-
 def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, Any]:
     """A result's line of JSON. It has no total unless it has the `needed` criteria."""
     record = result.to_record() | ({"comment": answer.comment} if answer.comment else {})
@@ -159,10 +151,10 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
     elif path.name == "marks.html":
         notes = _marking(db, exported).findings
         write_results_page(
-            path, sheet, _with_grounds(db, exported), rubric=rubric, notes=notes, language=language
+            path, sheet, with_agreed_grounds(db, copies, results), rubric=rubric, notes=notes, language=language
         )
     elif path.stem == "feedback":
-        results = without_failed_marks(_with_grounds(db, exported), _marking(db, exported))
+        results = without_failed_marks(with_agreed_grounds(db, copies, results), _marking(db, exported))
         write_feedback_pages(
             path,
             sheet,

@@ -106,7 +106,8 @@ def require_not_started(db: Transaction) -> None:
         raise ConflictError(
             "started",
             tr(
-                "Marking has started, so the sheet cannot be read in another way. Add a corrected file on the Students page."
+                "Marking has started, so the sheet cannot be read in another way. Add a corrected file on the Students "
+                "page."
             ),
         )
 

@@ -25,7 +25,7 @@ from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
 from konkyo._exam.similar_answers import group_variants, hidden_variants, moved_spans
 from konkyo._exam.store import Exam, Transaction
-from konkyo._exam.store.records import Card
+from konkyo._exam.store.records import Card, StudentAnswer
 from konkyo._text.batch import Array
 from konkyo._text.claims import claims_for
 from konkyo.decide._rules import apply_rules
@@ -289,15 +289,17 @@ def agreed_grounds(db: Transaction, number: int) -> dict[tuple[int, str, float],
     return found
 
 
-def with_agreed_grounds(db: Transaction, results: Sequence[Result]) -> list[Result]:
+def with_agreed_grounds(
+    db: Transaction, copies: Sequence[StudentAnswer | None], results: Sequence[Result]
+) -> list[Result]:
     """Give each mark with no evidence, in the whole sheet's results, what its screen showed. It is only for reading."""
     agreed = {key: grounds for question in db.questions() for key, grounds in agreed_grounds(db, question.id).items()}
     shown = []
-    for copy, result in zip(db.copies.all(), results, strict=True):
+    for copy, result in zip(copies, results, strict=True):
         grounded = {
             name: replace(mark, evidence=grounds.evidence, unmet=grounds.unmet)
             for name, mark in result.criteria.items()
-            if mark.by_person and not mark.evidence and (grounds := agreed.get((copy.card, name, mark.score)))
+            if copy and mark.by_person and not mark.evidence and (grounds := agreed.get((copy.card, name, mark.score)))
         }
         reasons = (*result.reasons, _FOUND_BY_KONKYO) if grounded else result.reasons
         shown.append(replace(result, criteria={**result.criteria, **grounded}, reasons=reasons))
