@@ -163,7 +163,7 @@ def written(hand, right, near):
     rng = hand.rng
     habit, text = str(rng.choice(list(HABITS), p=list(HABITS.values()))), right if rng.random() < 0.6 else near()
     if habit == "other":
-        text = str(rng.choice(NONE_OF_THEM + [right + "?", "√" + right]))
+        text = str(rng.choice([*NONE_OF_THEM, right + "?", "√" + right]))
     is_stacked = "/" in text and text[0].isdigit() and text[-1].isdigit() and rng.random() < 0.6
     writing = hand.fraction(*text.split("/")) if is_stacked else hand.write(text)
     if habit == "empty":

@@ -133,6 +133,6 @@ def test_the_direction_of_writing_in_squares_is_told_from_how_they_are_filled(is
     page = form.copy()
     for at, text in enumerate(["アイウエオカ", "キクケコサシ", "スナマ"]):
         drawn(page, text, *((330 - 60 * at, 30, 0, (0, 60)) if is_vertical else (30, 30 + 60 * at, 0, (60, 0))))
-    lines = layouts(Form(form, [(20, 20, 380, 380)]).inks(page)[0])[0]
+    lines = layouts(Form(form, [(20, 20, 380, 380)]).inks(page)[0])[0].lines
     assert [one.is_vertical for one in lines] == [is_vertical] * 3
     assert [round((one.bounds[2] - one.bounds[0]) / 60 + 0.3) for one in lines] == [6, 6, 3]

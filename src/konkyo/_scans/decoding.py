@@ -7,12 +7,16 @@ of them must stay improbable.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from konkyo._scans.pictures import Picture
+
+_RIVAL = 0.01
+"""How probable a character must be, beside the likeliest, to be considered in its place."""
+_CONTEXT = 12
 
 
 class Spike(NamedTuple):
@@ -55,3 +59,21 @@ class Frames(NamedTuple):
             for char, chars in forms.items()
         ]
         return Frames(np.stack(sums, axis=1), list(forms))
+
+
+def reworded(lines: Sequence[tuple[Frames, Sequence[Spike]]], weights: Picture, cost: Callable[[str], float]) -> str:
+    """The lines' text, where each doubtful character yields to a rival that makes for likelier words.
+
+    `cost` gives a text's negative log probability. The number of characters stays.
+    """
+    seen = [(frames, spike) for frames, spikes in lines for spike in spikes]
+    chars = [spike.char for _, spike in seen]
+    for at, (frames, spike) in enumerate(seen):
+        row = frames.table[int(spike.frame)] * weights
+        row[0] = 0
+        rivals = {frames.chars[column]: row[column] for column in np.flatnonzero(row > _RIVAL * row.max()).tolist()}
+        if len(rivals := {char: p for char, p in rivals.items() if char.strip()}) > 1 and spike.char.strip():
+            before, after = "".join(chars[max(0, at - _CONTEXT) : at]), "".join(chars[at + 1 : at + _CONTEXT])
+            costs = {char: cost(before + char + after) - np.log(p) for char, p in rivals.items()}
+            chars[at] = min(costs, key=costs.__getitem__)
+    return "".join(chars)

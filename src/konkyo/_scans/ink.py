@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy import count_nonzero as count
 
 from konkyo._scans.pictures import Picture, grown
 
@@ -86,6 +87,12 @@ def only(labels: Picture, blobs: Sequence[Blob]) -> Picture:
     return mask
 
 
+def quantile(values: Picture, share: float) -> float:
+    """Ten times as fast as NumPy's on a few values, since it does not interpolate."""
+    rank = int(share * (values.size - 1))
+    return float(np.partition(values, rank)[rank])
+
+
 def _pixels(array: Picture, labels: Picture, blob: Blob) -> Picture:
     place = np.s_[blob.top : blob.bottom, blob.left : blob.right]
     return np.asarray(array[place][labels[place] == blob.label])
@@ -142,10 +149,10 @@ class Form:
 
     def _print_on(self, darkness: Picture, window: tuple[slice, slice]) -> Picture:
         """The darkness of the blank's print in a window, moved to where the scan has it. Paper stretches."""
-        padded = np.pad(self._print[window], _SLACK, "edge")
+        padded = cv2.copyMakeBorder(self._print[window], _SLACK, _SLACK, _SLACK, _SLACK, cv2.BORDER_REPLICATE)
         nearness = 1 - 0.004 * np.abs(np.arange(-_SLACK, _SLACK + 1))
         down, across = (
-            int((np.correlate(padded.mean(axis), darkness.mean(axis).clip(0)) * nearness + nearness).argmax())
+            int((np.correlate(_profile(padded, axis), _profile(darkness, axis).clip(0)) * nearness + nearness).argmax())
             for axis in (1, 0)
         )
         return padded[down : down + darkness.shape[0], across : across + darkness.shape[1]]
@@ -160,11 +167,12 @@ class Form:
         printed = self._print_on(darkness, window)
         covered, fringe = (near(printed > _PRINT, reach) for reach in (_REACH, _REACH + _FRINGE))
         clear = inside & ~covered
-        paper = float(np.percentile(darkness[clear][::7], 30)) if clear.sum() > 0.3 * inside.sum() else 255
+        sample = clear[::3, ::3]
+        paper = quantile(darkness[::3, ::3][sample], 0.3) if sample.sum() > 0.3 * inside[::3, ::3].sum() else 255
         darkness = darkness - paper
         is_visible, is_bold = darkness > least, (printed > 3 * _PRINT) & near(inside, 2 * _SLACK)
         # Glare or a fold that hides the box's print would hide its writing too.
-        if paper > 2 * _FAINT or (is_bold & near(is_visible, _SLACK)).sum() < 0.6 * is_bold.sum():
+        if paper > 2 * _FAINT or count(is_bold & near(is_visible, _SLACK)) < 0.6 * count(is_bold):
             return Ink((x, y), box, nothing, nothing.astype(np.float32), nothing, ("unreadable",))
 
         blobs, labels = _marks(is_visible & ~covered, fringe)
@@ -172,8 +180,8 @@ class Form:
         if not written:
             return Ink((x, y), box, nothing, nothing.astype(np.float32), nothing)
         marks = only(labels, written)
-        is_written = (marks & inside).sum() > 2 * _SPECK
-        level = float(np.percentile(darkness[marks & inside if is_written else marks], 85))
+        is_written = count(marks & inside) > 2 * _SPECK
+        level = quantile(darkness[marks & inside if is_written else marks], 0.85)
         is_dark = darkness > max(least, 0.38 * level)
         blobs, labels = _marks(is_dark & ~covered, fringe)
         strokes = only(labels, blobs)
@@ -186,9 +194,14 @@ class Form:
         traces = clear & ~near(strokes, 2) & (darkness > max(least, 0.2 * level))
         is_partly_pale = any(blob.size > 2 * _SPECK for blob in _marks(traces & ~near(strokes, 4), fringe)[0])
         is_faint = is_partly_pale or (own.any() and level < max(_FAINT, 2 * least))
-        stretched = ((darkness / level - 0.15) / 0.75).clip(0, 1) * (own | (near(own, 2) & ~covered))
+        shown, stretched = own | (near(own, 2) & ~covered), np.zeros(own.shape, np.float32)
+        stretched[shown] = ((darkness[shown] / level - 0.15) / 0.75).clip(0, 1)
         doubts = ("overflow",) * overflows + ("faint",) * bool(is_faint)
         return Ink((x, y), box, own, stretched, traces, doubts, _is_over_print(own, (printed > _PRINT) & inside))
+
+
+def _profile(picture: Picture, axis: int) -> Picture:
+    return cv2.reduce(picture, axis, cv2.REDUCE_AVG, dtype=cv2.CV_32F).ravel()
 
 
 def _within(box: Rectangle, shape: tuple[int, ...], margin: int = 0) -> Picture:
@@ -242,4 +255,4 @@ def _is_over_print(own: Picture, printed: Picture) -> bool:
     enclosed = printed & hulls.view(bool)
     for shape in ((1, 45), (45, 1)) if enclosed.any() else ():
         enclosed &= ~near(cv2.morphologyEx(printed.view(np.uint8), cv2.MORPH_OPEN, np.ones(shape, np.uint8)), 3)
-    return bool(enclosed.sum() > 60)
+    return bool(count(enclosed) > 60)

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from konkyo._scans.ink import Blob, Ink, Rectangle, blobs_of, bounds_of, near, only
+from konkyo._scans.ink import Blob, Ink, Rectangle, blobs_of, bounds_of, near, only, quantile
 from konkyo._scans.pictures import Picture
 
 HEIGHT = 48
@@ -68,20 +69,18 @@ class Line:
             rows = np.flatnonzero(writing.max(axis=1) > 0.1)
             writing = writing[rows[0] : rows[-1] + 1]
         lacking = max(0, min(right - left, 2 * _LOWEST_LINE) - len(writing)) if len(writing) < _LOWEST_LINE else 0
-        writing = np.pad(writing, ((lacking // 2, lacking // 2), (0, 0)))
+        writing = cv2.copyMakeBorder(writing, lacking // 2, lacking // 2, 0, 0, cv2.BORDER_CONSTANT)
         # Wide gaps, as between squares, cost time and are read as spaces.
         reach = np.ones((1, len(writing) // 2 | 1), np.uint8)
         kept = np.flatnonzero(cv2.dilate(self.strokes[:, left:right].max(axis=0)[None].astype(np.uint8), reach))
         width = int(np.clip(round(len(kept) * stretch * height / len(writing)), 2, _WIDEST))
         image = cv2.resize(writing[:, kept], (width, height), interpolation=cv2.INTER_AREA)
-        image = (image / max(0.2, float(np.percentile(image[image > 0.05], 80)) if image.max() > 0.05 else 1)).clip(
-            0, 1
-        )
+        image = np.minimum(1, image / max(0.2, quantile(image[image >= 0.05 * image.max()], 0.8)))
         above = (HEIGHT - height) // 2
         sources = left + kept[np.linspace(0, len(kept) - 1, width).astype(int)]
         after = _SIDE + -(width + 2 * _SIDE) % FRAME
-        padded = np.pad(image, ((above, HEIGHT - height - above), (_SIDE, after)))
-        return padded, np.pad(sources, (_SIDE, after), "edge")
+        padded = cv2.copyMakeBorder(image, above, HEIGHT - height - above, _SIDE, after, cv2.BORDER_CONSTANT)
+        return padded, sources[(np.arange(padded.shape[1]) - _SIDE).clip(0, width - 1)]
 
     def rectangles(self, columns: Sequence[int]) -> list[Rectangle]:
         """Where the characters that were seen at these columns lie, in the ink's own arrays."""
@@ -170,20 +169,30 @@ def _misfit(lines: Sequence[Line], ink: Ink) -> float:
     first = len(lines[0].strokes) - right if is_vertical else top
     blobs = [blob for line in lines for blob in line.blobs]
     thickness = float(np.mean(bottoms - tops)) / _character_size(blobs)
-    return float(ragged + 0.2 * (tops[0] - first) / across + 0.3 * max(0, thickness - 1.5) + 0.05 * (across > along))
+    overlap = float(np.maximum(0, bottoms[:-1] - tops[1:]).sum()) / (bottoms.max() - tops.min())
+    # Nearly square boxes are usual only on horizontal sheets.
+    shape = 0.05 * (across > along) + 0.08 * (is_vertical and along < 1.5 * across)
+    return float(ragged + overlap + shape + 0.2 * (tops[0] - first) / across + 0.3 * max(0, thickness - 1.5))
 
 
-def layouts(ink: Ink) -> list[list[Line]]:
-    """The ways in which the writing may run, each as its lines in reading order. The likelier comes first."""
+class Layout(NamedTuple):
+    """One way in which the writing may run: its lines in reading order, and how unlike text they lie."""
+
+    lines: list[Line]
+    misfit: float = 0
+
+
+def layouts(ink: Ink) -> list[Layout]:
+    """Horizontal or vertical, or both where it may be either. The likelier comes first."""
     left, top, right, bottom = bounds_of(ink.strokes)
     size = _character_size(blobs_of(ink.strokes)[0])
     horizontal = _lines(ink, False)
     if bottom - top < 1.6 * size or (not horizontal[1:] and right - left > bottom - top):
-        return [horizontal]
+        return [Layout(horizontal)]
     vertical = _lines(ink, True)
     if not vertical[1:] and bottom - top > 1.5 * (right - left):
-        return [vertical, horizontal]
-    return sorted([horizontal, vertical], key=lambda lines: _misfit(lines, ink))
+        return [Layout(vertical), Layout(horizontal, 0.15)]
+    return sorted((Layout(lines, _misfit(lines, ink)) for lines in (horizontal, vertical)), key=lambda one: one.misfit)
 
 
 def stacked_fraction(ink: Ink) -> tuple[Line, Line, Rectangle] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -13,17 +14,22 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._core.scan import UNREAD
 from konkyo._marking.readings import Expected, expected_in
 from konkyo._scans.boxes import Box
-from konkyo._scans.decoding import Frames, Spike
+from konkyo._scans.decoding import Frames, Spike, reworded
 from konkyo._scans.ink import Form, Ink, Rectangle, blobs_of, bounds_of, near, only
 from konkyo._scans.lines import FRAME, Line, layouts
 from konkyo._scans.pictures import Picture
 from konkyo._scans.recogniser import Recogniser
 from konkyo._scans.symbols import Reading, frames_after_kana, read_choice, read_number
+from konkyo._text.words import wording_cost
 
 _MARGIN = 12
 """Of a crop, in pixels."""
 _PLAIN = 0.85
-"""The mean probability of a character at which the other direction of writing is not tried."""
+"""The probability at which a short line is not read again in a context."""
+_CLOSE = 0.2
+"""Two directions of writing whose misfits differ by less are both read."""
+_SHORTEST_SENTENCE = 7
+"""A term is left as it was read, since its spelling may be what is tested."""
 _ILLEGIBLE = 0.4
 _SHORT = 160
 """The width of the image of a line that is too short to give its characters a context."""
@@ -35,6 +41,16 @@ def _language_of(rubric: Rubric | None) -> str:
     questions = rubric.questions.values() if rubric else ()
     has_sentences = any(text.count(" ") > 1 for one in questions for text in (one.prompt, *one.model_answers))
     return "en" if has_sentences and not _JAPANESE.search(repr(rubric)) else "ja"
+
+
+def _cost(text: str) -> float:
+    """Roughly a negative log probability. It is tempered, so that the wording decides only what the ink leaves open."""
+    return wording_cost(text) / 2500
+
+
+def _clarity(reading: Reading) -> float:
+    """The mean probability of a character."""
+    return float(reading.confidence ** (1 / len(reading.text))) if reading.text else 0
 
 
 def _bare(unit: str) -> str:
@@ -145,19 +161,23 @@ class PageReader:
         return read_number(recogniser, ink, unit) if expected.kind == "number" else None
 
     def _freely(self, recogniser: Recogniser, ink: Ink) -> tuple[Reading, list[Frames]]:
-        tried: list[tuple[float, Reading, list[Frames]]] = []
-        for lines in layouts(ink):
-            reading, frames = self._lines(recogniser, lines)
-            clarity = reading.confidence ** (1 / len(reading.text)) if reading.text else 0
-            # The less likely direction must be clearly better: squares can be read in both.
-            tried.append((clarity - 0.15 * len(tried), reading, frames))
-            if clarity > _PLAIN:
-                break
-        clarity, reading, frames = max(tried, key=lambda one: one[0])
-        return reading._replace(doubts=reading.doubts + ("unreadable",) * (clarity < _ILLEGIBLE)), frames
+        first, *others = layouts(ink)
+        reading, frames = self._lines(recogniser, first.lines)
+        for other in others:
+            if other.misfit - first.misfit < _CLOSE or _clarity(reading) < _ILLEGIBLE:
+                # Writing in squares is legible in both directions, but makes words in only one.
+                rival, rival_frames = self._lines(recogniser, other.lines)
+                if self._fluency(rival) - other.misfit > self._fluency(reading) - first.misfit:
+                    reading, frames = rival, rival_frames
+        return reading._replace(doubts=reading.doubts + ("unreadable",) * (_clarity(reading) < _ILLEGIBLE)), frames
+
+    def _fluency(self, reading: Reading) -> float:
+        """The log probability of a character, as ink and as part of the language."""
+        cost = _cost(reading.text) / len(reading.text) if self._language == "ja" and reading.text else 0
+        return math.log(_clarity(reading) + 1e-9) - cost / 2
 
     def _lines(self, recogniser: Recogniser, lines: Sequence[Line]) -> tuple[Reading, list[Frames]]:
-        placed, confidence, tables = list[tuple[str, Rectangle]](), 1.0, []
+        found, places, confidence = list[tuple[Frames, list[Spike]]](), list[Rectangle](), 1.0
         for line in lines:
             image, sources = line.image()
             views = [self._decoded(recogniser, recogniser.frames(image))]
@@ -165,16 +185,19 @@ class PageReader:
                 views.append(self._decoded(recogniser, frames_after_kana(recogniser, image)))
             probability, spikes, frames = max(views, key=lambda view: view[0])
             confidence *= probability
-            tables.append(frames)
-            rectangles = line.rectangles([int(sources[int(spike.frame * FRAME)]) for spike in spikes])
-            placed += [(spike.char, rectangle) for spike, rectangle in zip(spikes, rectangles, strict=True)]
-            placed += [(" ", rectangle) for rectangle in rectangles[-1:]]
-        text = "".join(char for char, _ in placed)
+            if spikes:
+                places += line.rectangles([int(sources[int(spike.frame * FRAME)]) for spike in spikes])
+                places.append(places[-1])
+            found.append((frames, spikes + [Spike(" ", 0)] * bool(spikes)))
+        text = "".join(spike.char for _, spikes in found for spike in spikes)
+        if self._language == "ja" and len(_JAPANESE.findall(text)) >= _SHORTEST_SENTENCE:
+            text = reworded(found, recogniser.alphabet("ja"), _cost)
         # Only a space between Latin words means anything.
-        needless = {found.start() for found in re.finditer(r"(?<![!-~])\s|\s(?!\s*[!-~])", text)}
-        kept = [pair for at, pair in enumerate(placed) if at not in needless]
+        needless = {space.start() for space in re.finditer(r"(?<![!-~])\s|\s(?!\s*[!-~])", text)}
+        kept = [at for at in range(len(text)) if at not in needless]
         doubts = ("crossed_out",) * any(line.is_crossed_out() for line in lines)
-        return Reading("".join(char for char, _ in kept), confidence, [place for _, place in kept], doubts), tables
+        reading = Reading("".join(text[at] for at in kept), confidence, [places[at] for at in kept], doubts)
+        return reading, [frames for frames, _ in found]
 
     def _decoded(self, recogniser: Recogniser, frames: Frames) -> tuple[float, list[Spike], Frames]:
         spikes = frames.best(recogniser.alphabet(self._language))

@@ -33,9 +33,9 @@ def language_of(texts: Iterable[str]) -> str:
     return "ja" if len(_JAPANESE.findall(joined)) > len(_LATIN_WORD.findall(joined)) else "en"
 
 
-def _tagger(dictionary: Dictionary) -> Any:
+def _tagger(dictionary: Dictionary, output: str = "-Owakati") -> Any:
     """This thread's tagger. Threads cannot share one, since each has a single buffer."""
-    if not hasattr(_taggers, dictionary):
+    if not hasattr(_taggers, dictionary + output):
         import fugashi
 
         if dictionary == "juman":
@@ -43,9 +43,9 @@ def _tagger(dictionary: Dictionary) -> Any:
         else:
             from unidic_lite import DICDIR
         folder = Path(DICDIR)
-        arguments = f"-Owakati -r {shlex.quote(str(folder / 'mecabrc'))} -d {shlex.quote(str(folder))}"
-        setattr(_taggers, dictionary, fugashi.GenericTagger(arguments))
-    return getattr(_taggers, dictionary)
+        arguments = f"{output} -r {shlex.quote(str(folder / 'mecabrc'))} -d {shlex.quote(str(folder))}"
+        setattr(_taggers, dictionary + output, fugashi.GenericTagger(arguments))
+    return getattr(_taggers, dictionary + output)
 
 
 def _parsed(run: str, dictionary: Dictionary) -> list[tuple[str, str]]:
@@ -101,6 +101,16 @@ def morphemes(text: str, dictionary: Dictionary) -> list[tuple[int, int, str]]:
             position = start + len(word)
             found.append((start, position, entry))
     return found
+
+
+def wording_cost(text: str) -> int:
+    """The dictionary's cost of the likeliest parse. Of two like Japanese texts, the more natural costs less.
+
+    >>> wording_cost("比例している") < wording_cost("比例しこいる")
+    True
+    """
+    tagger = _tagger("unidic", '-O "" -F "" -U "" -E %pc')
+    return sum(int(tagger.parse(run)) for run in _MECAB_RUN.findall(text))
 
 
 def join_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
