@@ -21,11 +21,12 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 MEGABYTE = 2**20
 _LARGEST_UPLOAD, _LARGEST_BODY = 64 * MEGABYTE, 8 * MEGABYTE
 _UPLOADS = re.compile("/v1/exams(/[^/]+/(sheet-form/file|sources|sources/preview))?")
+_LARGEST_PILE, _PILES = 256 * MEGABYTE, re.compile("/v1/exams/[^/]+/paper/files")
 _SECONDS_OF_SILENCE = 30
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _ON_EVERY_REPLY = {
     "content-security-policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
     "x-content-type-options": "nosniff",
@@ -132,7 +133,7 @@ class Gate:
             await send(message)
 
         headers, path = Headers(scope=scope), scope["path"]
-        limit = _LARGEST_UPLOAD if _UPLOADS.fullmatch(path) else _LARGEST_BODY
+        limit = _LARGEST_PILE if _PILES.fullmatch(path) else _LARGEST_UPLOAD if _UPLOADS.fullmatch(path) else _LARGEST_BODY
         body = self._refusal(path, headers) or await self._body(receive, headers, limit)
         if isinstance(body, Response):
             await body(scope, receive, send_with_headers)

@@ -27,7 +27,7 @@ export function takeToken() {
 }
 
 /** @param {string} method @param {string} path @param {object} [content] */
-async function request(method, path, content) {
+export async function request(method, path, content) {
   const token = localStorage.getItem("token");
   /** @type {Record<string, string>} */
   const headers = token ? { authorization: `Bearer ${token}` } : {};
