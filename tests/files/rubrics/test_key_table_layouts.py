@@ -149,6 +149,24 @@ No. | Answer | Marks | | No. | Answer | Marks
 """,
         "1(1)①=ア/2 1(2) 記号=ウ/2 1(2) 理由=米の値段が上がったから。/4",
     ),
+    "points for each, over answers with several parts": (
+        """
+大問 | 小問 | 正答 | 配点
+1（各2点） | (1) | マルコ・ポーロ |
+^ | (2) | イ→ア→ウ |
+^ | (3) | 水素、酸素 |
+2 | (1) | 水素、酸素（順不同） | 各2点
+""",
+        "1(1)=マルコ・ポーロ/2 1(2)=イ→ア→ウ/2 1(3)=水素、酸素/2? 2(1)=水素、酸素/4",
+    ),
+    "columns in reverse, with a decimal comma": (
+        """
+Marks | Answer | Part | Section
+1,5 | B | 1 | 1
+2 | 12 | 1 | 2
+""",
+        "1(1)=B/1.5 2(1)=12/2",
+    ),
     "a mark scheme": (
         """
 Year 9 Science: mark scheme

@@ -148,6 +148,18 @@ def test_a_drawing_has_marks_only(answer, prompt):
     assert read(answer, prompt=prompt).question.marks_only
 
 
+def test_a_note_on_the_whole_test_reaches_only_the_questions_that_it_may_be_about():
+    rows = [
+        TableRow(f"問{at}", answer=answer, points="2")
+        for at, answer in enumerate(["ウ", "鎖国", "12cm", "空気が冷えて水滴になるから。"], 1)
+    ]
+    notes = ["※漢字指定のないものはひらがなも可。単位なしは1点", "※記述問題は、同意であれば可"]
+    choice, term, number, written = (found.question for found in understand(KeyTable(rows, notes=notes)))
+    assert [len(question.unread) for question in (choice, term, number, written)] == [0, 1, 0, 0]
+    assert (number.criteria["score"].key.number_alone, written.criteria["score"].description) == (1, "同意であれば可")
+    assert all(found.question.unread for found in understand(KeyTable(rows[:3], notes=["※追って指示する"])))
+
+
 def test_awards_and_the_teachers_corrections_are_obeyed():
     assert read("ウ", "出題ミスのため全員正解").question.award == "everyone"
     assert read("採点対象外").question.award == "dropped"

@@ -167,7 +167,9 @@ def _blocks_under(grid: Grid, header_row: int, rows: Sequence[int]) -> Iterator[
         if role == "name or prompt":
             role = "name" if _mostly(cells, is_label) else "prompt"
         repeats = header in block.headers.values() and role in ("answer", "prompt") and bool(header)
-        if block.columns("answer") and block.columns("section", "name", "prompt") and (role in _NAMING or repeats):
+        has_more = any(at >= column and role_of(text) == "answer" for at, text in headers.items())
+        is_whole = block.columns("answer") and block.columns("section", "name", "prompt")
+        if is_whole and has_more and (role in _NAMING or repeats):
             yield block
             block = Block(rows, header_row)
         if role == "answer" and block.columns("answer"):

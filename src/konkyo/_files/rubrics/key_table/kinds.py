@@ -143,7 +143,8 @@ class Question:
     @cached_property
     def is_list(self) -> bool:
         """Whether anything but the answer's own look says that it has several items."""
-        says_so = self.has_own("any_order", "in_order", "whole", "each")
+        each = [float(clause.value) for clause in (*self.clauses, *self.in_prompt) if clause.kind == "each"]
+        says_so = self.has_own("any_order", "in_order", "whole") or any(points != self.top for points in each)
         return says_so or self.row.kind in ("all_of", "in_order") or self.asks("any_order") or self.asks("in_order")
 
     @cached_property

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Reason, plain_number
 from konkyo._core.rubric import UnreadNote
-from konkyo._files.rubrics.key_table.answers import items_in, split_answer
+from konkyo._files.rubrics.key_table.answers import has_arrows, items_in, split_answer
 from konkyo._files.rubrics.key_table.table import TableRow
 from konkyo._text.wording import fold
 
@@ -26,6 +26,7 @@ _STATED_TOTAL = re.compile(
     r"| ?(?:q|min))"
     rf"|({_N}) (?:marks|points)(?: in)? total|\(({_N}) ?(?:点|marks|points)\)$"
 )
+_LONGEST_ITEM = 12
 _USUAL_TOTALS = (100, 50, 200)
 
 
@@ -64,6 +65,8 @@ def stated_points(text: str) -> Points | None:
     (Points(value=2.0, is_each=True, times=3, rest=''), '完答')
     """
     folded = re.sub(r"\A-(?=\d+\Z)", "", fold(text))  # A spreadsheet takes (2) for -2.
+    if re.fullmatch(r"\d{1,3},[27]?50?|\d(?:\.\d+)?e[-+]0\d", folded):
+        return Points(float(folded.replace(",", ".")))
     if found := _TIMES.search(folded):
         value, times = (found[3], found[1]) if found[4] and not found[2] else (found[1], found[3])
         points = Points(float(value), True, int(float(times)))
@@ -87,14 +90,22 @@ class _Run:
     text: str
     points: Points | None
     is_subtotal: bool = False
+    is_general: bool = False
+    """The points are a heading's or a title's, rather than a cell's of these rows."""
+
+    @property
+    def is_for_one(self) -> bool:
+        return not (self.entries[1:] or self.is_general)
 
     def items(self) -> list[int]:
-        """Count each answer's items. Those of a 完答 are one."""
-        rows = [entry.row for entry in self.entries]
-        return [
-            1 if "完答" in row.note + row.answer else len(items_in(split_answer(row.answer)[0], is_list=True))
-            for row in rows
-        ]
+        """Count each answer's items. A 完答 is one, and so is an ordering or a sentence among other questions."""
+        counts = []
+        for row in (entry.row for entry in self.entries):
+            answer = split_answer(row.answer)[0]
+            items = items_in(answer, is_list=self.is_for_one or "順不同" in row.note + row.answer)
+            is_one = not self.is_for_one and (has_arrows(answer) or max(map(len, items)) > _LONGEST_ITEM)
+            counts.append(1 if is_one or "完答" in row.note + row.answer else len(items))
+        return counts
 
     @property
     def is_open(self) -> bool:
@@ -110,7 +121,7 @@ class _Run:
             return [round(points.value / count, 2) if is_shared else points.value] * count
         if count == 1 and points.times:
             return [points.value * points.times]
-        per_item = points.times == sum(self.items()) if points.times else by_item
+        per_item = points.times == sum(self.items()) if points.times else by_item or self.is_for_one
         return [points.value * (items if per_item else 1) for items in self.items()]
 
 
@@ -127,6 +138,7 @@ def _runs(entries: Sequence[Entry], default: str) -> Iterator[_Run]:
             yield run
         text = entry.points or (in_note[0] if in_note else "") or entry.section_points or default
         run = _Run([entry], text, stated_points(text), is_subtotal=text == entry.section_points and not entry.points)
+        run.is_general = not (entry.points or in_note)
     if run:
         yield run
 
@@ -149,18 +161,20 @@ def share_points(
     runs, stated = list(_runs(entries, default)), _stated_totals(totals, loose)
     sums = {
         reading: round(sum(sum(run.shares(*reading)) for run in runs), 1)
-        for reading in product((False, True), (True, False))
+        for reading in product((False, True), repeat=2)
     }
     proven = next((reading for total in stated or _USUAL_TOTALS for reading in sums if sums[reading] == total), None)
     # Points that cannot be shared out evenly show that the table gives them for each row.
     is_plain = any(run.points and run.is_open and run.points.value % len(run.entries) for run in runs)
     for run in runs:
-        shares = run.shares(*(proven or (False, True)))
+        shares = run.shares(*(proven or (False, False)))
         is_doubtful = not proven and run.is_open and not is_plain
-        for entry, share in zip(run.entries, shares, strict=True):
+        # 各2点 over several questions may be for each item of an answer too.
+        by_item = shares if proven else run.shares(False, True)
+        for entry, share, other in zip(run.entries, shares, by_item, strict=True):
             _set_points(entry.row, run, share)
             is_uneven = run.points and not run.points.is_each and run.entries[1:] and share % 0.5
-            if is_doubtful or is_uneven or (run.text and run.points is None) or _miscounts(run):
+            if is_doubtful or share != other or is_uneven or (run.text and run.points is None) or _miscounts(run):
                 doubt = tr("Check how many points this has: the table says “{points}”.", points=run.text)
                 entry.row.doubts.append(UnreadNote(doubt.in_language(language)))
     total = sums[proven] if proven and stated else next(iter(stated), None)

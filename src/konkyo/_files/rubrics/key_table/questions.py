@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +28,19 @@ _REFERENCE = r"(?:(?:大問|第|問|Q|Question ?)\d+問?|\d+(?=[(-]))(?: ?\(\w\)
 _ABOUT_SOME = re.compile(
     rf"((?:(?:{_REFERENCE})(?:[、,・と~〜 ]|and)*)+)(?:について)?(?:は|:| is | are |(?<= ))[、 ]*(.+)", re.I
 )
+_FOR_A_SORT = re.compile(
+    r"(?:記述|論述|作図|記号|選択|計算|語句)式?の?(?:問題|問い?|設問)?(?:について|で)?は、?"
+    r"|(?:for|in) (?:written|calculation|choice) questions,? ",
+    re.I,
+)
+_TOPICS: Mapping[str, tuple[Kind, ...]] = {
+    "記述|論述|written": ("written",),
+    "作図": ("marks_only",),
+    "記号|選択|choice": ("choice",),
+    "計算|単位|約分|[分小]数|有効数字|有理化|calculation|unit|fraction|decimal": ("number", "expression"),
+    "語句|漢字|かな|がな|仮名|カタカナ|[誤脱]字|同意|つづり|綴り|スペル|spell": ("term", "exact", "all_of", "in_order"),
+}
+"""The kinds of question that a note on the whole test is about, by its words."""
 _BINDS_QUESTIONS = re.compile(
     r"完答|両方|セット|とも|合わせて|あわせて|順不同|入れ替|逆|both|together|any order|either order", re.I
 )
@@ -104,7 +117,9 @@ def _understood(question: Question) -> Understood:
                 question.leave(clause)
     is_short = kind not in ("written", "marks_only") and bool(question.answer)
     key = key_data(question) if is_short else None
-    criterion = {"scores": _scale(question, key), "description": "" if is_short else row.note}
+    general = dict.fromkeys(clause.text for clause in question.shared if "for" in (clause.parts or {}))
+    guide = "" if is_short else "\n".join(filter(None, [row.note, *general]))
+    criterion = {"scores": _scale(question, key), "description": guide}
     has_answer = kind != "marks_only" and question.answer.strip("()（）") not in ("", "略", "省略")
     data = {
         "prompt": row.prompt,
@@ -170,8 +185,24 @@ def _with_general_notes(table: KeyTable) -> tuple[list[TableRow], list[Clause]]:
                 for row in named:
                     row.doubts.append(UnreadNote(sentence.strip()))
             else:
-                shared += [_as_general(clause) for clause in read_note(sentence)]
+                shared += _general_clauses(sentence.strip())
     return rows, shared
+
+
+def _concerns(clause: Clause, question: Question) -> bool:
+    """Whether a note on the whole test may be about this question. One about kana says nothing of a choice."""
+    kind = "choice" if question.choices else question.kind
+    if stated := (clause.parts or {}).get("for"):
+        return any(kind in kinds for topic, kinds in _TOPICS.items() if re.search(topic, stated))
+    topics = [kinds for topic, kinds in _TOPICS.items() if re.search(topic, clause.text)]
+    return clause.kind != "unread" or clause.reach == "all" or not topics or any(kind in kinds for kinds in topics)
+
+
+def _general_clauses(sentence: str) -> list[Clause]:
+    """Read a note on the whole test. It may open with the sort of question that it is for, as in 記述問題は."""
+    opening = _FOR_A_SORT.match(sentence)
+    clauses = map(_as_general, read_note(sentence[opening.end() :] if opening else sentence))
+    return [clause._replace(parts={"for": opening[0]}) if opening else clause for clause in clauses]
 
 
 def _as_general(clause: Clause) -> Clause:
@@ -213,7 +244,8 @@ def understand(table: KeyTable) -> list[Understood]:
             each = _understood(Question(dropped, 1, symbols, is_japanese))
             found.append(replace(each, question=replace(each.question, note=row.note)))
         else:
-            general = [clause for clause in shared if clause.text not in row.ignored]
+            alone = Question(row, points.value, symbols, is_japanese)
+            general = [clause for clause in shared if clause.text not in row.ignored and _concerns(clause, alone)]
             found.append(_understood(Question(row, points.value, symbols, is_japanese, general)))
     for at, each in enumerate(list(found)):
         for note in each.question.unread:
