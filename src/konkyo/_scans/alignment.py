@@ -19,6 +19,7 @@ import cv2
 import numpy as np
 
 from konkyo._scans.pictures import Picture, components, flattened, grey_of, grown, ink_of, paper_outline, resized
+from konkyo._scans.warping import Fit, fit_through, is_plausible, warped
 
 Misfit = Literal["empty", "foreign", "edition", "ambiguous"]
 Tile = tuple[int, int]
@@ -37,8 +38,6 @@ _MARGIN = 40
 """Scanners shade the paper's edge, so print this near to it proves nothing."""
 _LETTER = 24
 """The pixels in which two letters of a title differ."""
-_BEND = 260.0
-"""The distance in pixels over which the fit may bend. A shorter one would hide another edition."""
 _MOST_REPLACED, _MOST_CHANGED, _FOREIGN = 0.04, 0.2, 0.55
 """Shares of the printed tiles."""
 
@@ -136,62 +135,6 @@ def is_empty(image: Picture) -> bool:
     return _Scan(image).is_empty()
 
 
-@dataclass(frozen=True, slots=True)
-class _Fit:
-    """Where each point of a blank's page lies in a scan: first a gentle bend, and then a homography."""
-
-    homography: Picture
-    points: Picture | None = None
-    weights: Picture | None = None
-
-    def apply(self, points: Picture) -> Picture:
-        if self.points is not None:
-            points = points + _kernel(points, self.points) @ self.weights
-        return cv2.perspectiveTransform(points.reshape(-1, 1, 2).astype(np.float64), self.homography).reshape(-1, 2)
-
-    def map(self, shape: tuple[int, ...], shrink: int = 1) -> Picture:
-        """Give the map for `cv2.remap`. It is exact on a coarse grid, and interpolated between."""
-        step, height, width = 16 // shrink, shape[0] // shrink, shape[1] // shrink
-        across, down = ((np.arange(-1, side // step + 2) + 0.5) * 16 - 0.5 for side in (width, height))
-        grid = np.stack(np.meshgrid(across, down), axis=-1)
-        coarse = self.apply(grid.reshape(-1, 2)).reshape(grid.shape).astype(np.float32)
-        return cv2.resize(coarse, None, fx=step, fy=step)[step : step + height, step : step + width]
-
-
-def _kernel(these: Picture, those: Picture) -> Picture:
-    these, those = (these / _BEND).astype(np.float32), (those / _BEND).astype(np.float32)
-    squares = (these**2).sum(1)[:, None] + (those**2).sum(1) - 2 * these @ those.T
-    kernel: Picture = np.exp(-0.5 * np.minimum(squares, 60))
-    return kernel
-
-
-def _fit_through(points: Picture, found: Picture, tolerance: float) -> _Fit | None:
-    """Fit a homography, and a Gaussian process to what it leaves, without the points that disagree with their like."""
-    if len(points) < 6:
-        return None
-    homography, _ = cv2.findHomography(points, found, cv2.USAC_MAGSAC, 3 * tolerance)
-    if homography is None or abs(np.linalg.det(homography)) < 1e-9:
-        return None
-    left = _Fit(np.linalg.inv(homography)).apply(found) - points
-    while len(points) >= 6:
-        inverse = np.linalg.inv(_kernel(points, points).astype(np.float64) + 0.08 * np.eye(len(points)))
-        weights = inverse @ left
-        surprise = np.linalg.norm(weights, axis=1) / np.diag(inverse)  # Each point's leave-one-out error.
-        if surprise.max() <= tolerance:
-            return _Fit(homography, points, weights)
-        kept = surprise <= max(tolerance, 0.6 * surprise.max())
-        points, left = points[kept], left[kept]
-    return None
-
-
-def _is_plausible(homography: Picture, shape: tuple[int, ...], scan_shape: tuple[int, ...]) -> bool:
-    """Whether the page stays a sheet of paper: convex, not mirrored, and of about the scan's size."""
-    corners = np.array([[0, 0], [shape[1], 0], [shape[1], shape[0]], [0, shape[0]]], np.float64)
-    outline = _Fit(homography).apply(corners).astype(np.float32)
-    share = cv2.contourArea(outline, oriented=True) / (scan_shape[0] * scan_shape[1])
-    return bool(cv2.isContourConvex(outline) and 0.08 < share < 3)
-
-
 def rules_of(ink: Picture) -> Picture:
     """Mask the straight lines that are too long to be handwriting."""
     mask = grown(ink > _PRINT, 1)
@@ -226,7 +169,7 @@ class _Page:
             self._features[side] = _features(self.ink, side)
         return self._features[side]
 
-    def rough_fits(self, features: _Features, side: int, shape: tuple[int, ...]) -> tuple[int, list[_Fit]]:
+    def rough_fits(self, features: _Features, side: int, shape: tuple[int, ...]) -> tuple[int, list[Fit]]:
         """Give the number of features that agree, and fits to try. Where print is sparse, the stiffer ones hold."""
         (own, descriptors), (theirs, others) = self.features(side), features
         if descriptors is None or others is None or len(others) < 2 or len(self.anchors) < 6:
@@ -244,12 +187,12 @@ class _Page:
         ):
             if matrix is not None and agrees.sum() >= _FEWEST_MATCHES:
                 homography = np.vstack([matrix, [0, 0, 1]])[:3]
-                if _is_plausible(homography, self.shape, shape):
-                    fits.append(_Fit(homography))
+                if is_plausible(homography, self.shape, shape):
+                    fits.append(Fit(homography))
                     most = max(most, int(agrees.sum()))
         return most, fits
 
-    def _corrected(self, fit: _Fit, ink: Picture, shrink: int, search: int) -> tuple[_Fit | None, float]:
+    def _corrected(self, fit: Fit, ink: Picture, shrink: int, search: int) -> tuple[Fit | None, float]:
         """Find the anchors near where the fit expects them. Gives a better fit, and the farthest that it moved one."""
         own, reach = (self.soft, 20) if shrink == 1 else (self.half, 16)
         laid = _soft(cv2.remap(ink, fit.map(self.shape, shrink), None, cv2.INTER_LINEAR))
@@ -268,10 +211,10 @@ class _Page:
         if len(points) < max(6, 0.2 * len(self.anchors)):
             return None, 0
         at, moved = np.array(points, np.float64) * shrink, np.array(shifts) * shrink
-        better = _fit_through(at, fit.apply(at + moved), 2.0 * shrink)
+        better = fit_through(at, fit.apply(at + moved), 2.0 * shrink)
         return better, float(np.percentile(np.abs(moved), 95))
 
-    def refined(self, rough: _Fit, ink: Picture) -> _Fit | None:
+    def refined(self, rough: Fit, ink: Picture) -> Fit | None:
         blurred, fit = cv2.blur(ink, (3, 3)), rough
         for _ in range(3):
             better, moved = self._corrected(fit, blurred, 2, 12)
@@ -388,7 +331,7 @@ class Aligner:
             raise UnplacedError("edition", nearest.page + 1)
         return self._placement(scan, nearest, False)
 
-    def _attempts(self, scan: _Scan, pages: Sequence[int]) -> Iterator[tuple[_Attempt, dict[int, list[_Fit]]]]:
+    def _attempts(self, scan: _Scan, pages: Sequence[int]) -> Iterator[tuple[_Attempt, dict[int, list[Fit]]]]:
         """Lay the scan over the likeliest pages first. With each come the rough fits to all that might be meant."""
         for side in _FEATURE_SIDES:
             features = _features(scan.ink, side)
@@ -399,7 +342,7 @@ class Aligner:
                 if attempt := self._attempt(scan, page, fits[page]):
                     yield attempt, fits
 
-    def _attempt(self, scan: _Scan, page: int, fits: Sequence[_Fit]) -> _Attempt | None:
+    def _attempt(self, scan: _Scan, page: int, fits: Sequence[Fit]) -> _Attempt | None:
         own, best, tried = self._pages[page], scan.attempts.get(page), scan.tried.setdefault(page, [])
         for rough in () if best and best.holds else fits:
             starts = rough.apply(own.anchors)
@@ -409,7 +352,7 @@ class Aligner:
             if (fit := own.refined(rough, scan.ink)) is None:
                 continue
             where = np.ascontiguousarray(fit.map(own.shape))
-            laid = _soft(_laid(scan.ink, where, 0))
+            laid = _soft(warped(scan.ink, where, 0))
             covered = cv2.inRange(where, (0, 0), (scan.ink.shape[1] - 1, scan.ink.shape[0] - 1)) > 0
             attempt = _Attempt(page, where, laid, covered, *own.changes(laid, covered))
             if best is None or attempt.changed < best.changed:
@@ -426,7 +369,7 @@ class Aligner:
             fits = (own.refined(fit, rival.ink) for fit in own.rough_fits(rival.features(side), side, rival.shape)[1])
             self._differences[page, other] = None
             if fit := next(filter(None, fits), None):
-                laid = _soft(_laid(rival.ink, fit.map(own.shape), 0))
+                laid = _soft(warped(rival.ink, fit.map(own.shape), 0))
                 differs = (cv2.absdiff(own.soft, laid) > 70) & own.inner
                 tiles = _tiles(_tile_counts(differs) >= 6)
                 tiles = [tile for tile in tiles if _likeness(laid, own.soft, *_centre(tile), TILE // 2)[0] < 0.96]
@@ -445,7 +388,7 @@ class Aligner:
         is_clear = abs(votes.sum()) >= max(0.04, 0.4 * np.abs(votes).sum())
         return float(votes.sum()) if is_clear else 0.0
 
-    def _among_alike(self, scan: _Scan, attempt: _Attempt, fits: dict[int, list[_Fit]]) -> _Attempt:
+    def _among_alike(self, scan: _Scan, attempt: _Attempt, fits: dict[int, list[Fit]]) -> _Attempt:
         """Move on to the page that beats every other that the scan might be."""
         for _ in fits:
             leads = {other: self._lead(attempt, other) for other in fits if other != attempt.page}
@@ -467,10 +410,5 @@ class Aligner:
         labels, _ = components(amounts > 0)
         runs = _tiles(np.bincount(labels.ravel(), amounts.ravel())[labels] >= _LETTER)
         changes = tuple(sorted({*runs, *self._pages[attempt.page].other_letters(attempt.laid, attempt.covered)}))
-        image, grey = _laid(scan.image, attempt.map, 255), _laid(scan.flat, attempt.map, 255)
+        image, grey = warped(scan.image, attempt.map, 255), warped(scan.flat, attempt.map, 255)
         return Placement(attempt.page + 1, image, grey, attempt.covered, changes if is_checked else ())
-
-
-def _laid(picture: Picture, where: Picture, beyond: int) -> Picture:
-    laid: Picture = cv2.remap(picture, where, None, cv2.INTER_LINEAR, borderValue=(beyond,) * 3)
-    return laid
