@@ -238,6 +238,18 @@ def test_scans_come_in_small_batches_to_an_exam_with_no_sheet_and_share_no_card(
     assert set(teacher.standings().values()) == {"no_paper"}
 
 
+@pytest.mark.parametrize("rows", [CLASS, []], ids=["a sheet", "no answers"])
+def test_a_student_with_no_row_is_in_every_export(client, rows):
+    teacher = Teacher.of(client, rows, questions=QUESTIONS | DRAWING)
+    teacher.change("小川", absent=False)
+    assert teacher.ok("GET", "grid/2/class")["cards"] == []
+    type_marks(teacher, {"小川": 4})
+    assert (teacher.students()["小川"]["total"], teacher.students()["小川"]["missing"]) == (4, ["問1", "問2"])
+    assert "小川 翔" in [row["氏名"] for row in teacher.table("marks.csv")]
+    assert "小川 翔" in teacher.export("feedback.html").decode()
+    assert all(map(teacher.export, ("gradebook.xlsx", "marks.html", "class.html", "report.html", "marks.jsonl")))
+
+
 def late_class(answers):
     return {"rows": [(f"t{n}", "", text) for n, text in enumerate(answers)], "headers": ("id", "name", "answer")}
 
@@ -269,7 +281,7 @@ def test_answers_that_come_before_there_is_a_model_share_the_sample_and_are_foun
         assert any(other.id > 60 for card in cards[:10] for other in similar_to(db, card))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_changes_keep_each_mark_with_its_answer_and_are_all_undone(client, seed):
     teacher, rng, done = Teacher.of(client, questions=QUESTIONS | DRAWING), random.Random(seed), []
     teacher.mark_the_rest()

@@ -38,6 +38,8 @@ from konkyo._files.sheets.students import StudentHints
 from konkyo._marking.absence import absent_result
 from konkyo._text.words import language_of
 
+_FIRST_SHEET = 1
+"""The source that an exam started with, if it started with a sheet."""
 _HEADERS = {"en": ("year", "class", "number", "name", "estimate"), "ja": ("学年", "組", "番号", "氏名", "見込点")}
 
 
@@ -184,6 +186,7 @@ def _joined_rows(
 ) -> Iterator[_Row]:
     """What a source said of whose a row is gives way to the roster, which a person may have corrected."""
     students, questions, firsts = db.students.roster(), db.questions(), {one.id: one.first for one in db.sources.all()}
+    has_first = bool(db.settings.file)
     originals = {source: under_present_names(db, sheet) for source, sheet in sheets.items()}
     headers = {header for sheet in sheets.values() for answer in sheet for header in answer.extra}
     theirs = {h for h in headers if meaning_of(h).kind in ABOUT_STUDENT or is_attendance(h) or is_estimate(h)}
@@ -199,7 +202,7 @@ def _joined_rows(
                 answer = originals[copy.source][copy.position - firsts[copy.source]]
             extra = details | {header: cell for header, cell in answer.extra.items() if header not in theirs}
             # Only the first sheet's records were taken over.
-            earlier = answer.earlier if copy and copy.source == min(firsts) else None
+            earlier = answer.earlier if copy and has_first and copy.source == _FIRST_SHEET else None
             answer = replace(answer, id=ids[student.number], question=question.name, extra=extra, earlier=earlier)
             yield _Row(student, answer, copy)
 
@@ -264,7 +267,7 @@ def _roster(db: Transaction, rows: Sequence[_Row], columns: Roster) -> Roster:
 def exported_sheet(db: Transaction) -> Exported:
     cards, copies = _cards(db), db.copies.all()
     sheets = {source.id: sheet for source in db.sources.all() if (sheet := db.sources.sheet(source)) is not None}
-    first = sheets.get(1) if db.settings.file else None
+    first = sheets.get(_FIRST_SHEET) if db.settings.file else None
     if first is not None and (rows := _rows_of_sheet(db, first, copies)) is not None:
         sheet, columns = _own_sheet(db, first, list(_as_marked(db, rows, cards))), first.roster
     else:

@@ -206,10 +206,11 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       (state.why === "offScale"
         ? t("{typed} is not one of the scores. Press Backspace, and type it again.", state)
         : t("That was not saved. Press Backspace, and go on from here."));
+    const remark = state.name === "typing" ? t("Press Enter to end this score.") : unsaved ? t("Saving…") : "";
     fill(
       status,
       h("b", t("{typed} of {all} have marks", counts)),
-      h("span.grow", { role: "alert", class: slip ? "fault" : "soft" }, slip || (unsaved ? t("Saving…") : "")),
+      h("span.grow", { role: "alert", class: slip ? "fault" : "soft" }, slip || remark),
       Object.assign(next, { className: counts.typed === counts.all ? "primary" : "" }),
     );
     fill(body, rows.map(line));

@@ -83,6 +83,7 @@ export async function studentsPage({ root, exam }) {
   /** @param {RosterStudent} student */
   async function correct(student) {
     const others = view.students.filter(({ number }) => number !== student.number);
+    others.sort((one, other) => Number(one.has_paper) - Number(other.has_paper));
     const options = others.map((other) => [
       other.number,
       other.has_paper ? t("{name} (has a paper: exchange the two)", { name: fullName(other) }) : fullName(other),
