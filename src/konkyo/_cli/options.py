@@ -218,7 +218,7 @@ def _training_flags(
         ),
     ] = None,
     rubric: Annotated[
-        Path | None, _learning("FILE", tr("A rubric in YAML or JSON; `konkyo rubric` drafts one."))
+        Path | None, _learning("FILE", tr("Your table of right answers (.xlsx, .csv), or a rubric in YAML or JSON."))
     ] = None,
     seed: Annotated[int | None, _learning("N", tr("The same seed gives the same result. 0 unless set."))] = None,
     encoder: Annotated[
