@@ -104,3 +104,9 @@ def test_boxes_are_named_from_the_rubric_and_a_correction_is_kept(konkyo):
     assert Path("found-check.png").read_bytes() != before
     said = konkyo("scan scans.pdf --blank blank.pdf --boxes found.csv --rubric rubric.json", status=2)
     assert "No box in found.csv is named after a question" in said
+
+
+def test_a_pile_of_which_nothing_fits_is_named_and_gives_no_answers(konkyo):
+    write_pile(Path(), SyntheticTest(), [TEST.blank()], students=1)
+    said = konkyo("scan roster.csv --blank blank.pdf --boxes boxes.csv")
+    assert ("roster.csv, page 1" in said, "No page fits" in said, answers()) == (True, True, [])

@@ -214,7 +214,8 @@ def scan(
     _check_suffix(output, ".jsonl")
     if (model := find_recogniser(recogniser)) is None:
         say(NO_RECOGNISER)
-    scan_files(scans, blank, boxes, output, rubric, roster, model, backs)
+    if not scan_files(scans, blank, boxes, output, rubric, roster, model, backs):
+        return
     say(tr("The answers are in {output}. Mark them with:", output=output))
     say(_command("mark", ("", output), ("--rubric", rubric), ("--roster", roster), ("-o", "marks.xlsx")))
 
@@ -228,8 +229,8 @@ def scan_files(
     roster_file: Path | None,
     recogniser: Path | None,
     backs: Backs | None = None,
-) -> None:
-    """Scan a pile, write its answers and its table of pages, and say what became of each page."""
+) -> bool:
+    """Scan a pile, write its answers and its table of pages, and say what became of each. False if none was placed."""
     from konkyo._files import read_roster
     from konkyo._files.rubrics import read_rubric
     from konkyo._scans.batch import (
@@ -268,8 +269,8 @@ def scan_files(
     pile = assemble(records, found, roster, corrections, backs.value if backs else None)
     with all_or_none():
         write_pages(table, pile, corrections)
-        if pile.papers:
-            write_answers(output, pile, found)
+        write_answers(output, pile, found)
     _account(pile, table)
     if not pile.papers:
-        raise InputError(tr("No page fits the blank, so there are no answers. Check that it is this test's blank."))
+        say(tr("No page fits the blank, so there are no answers. Check that it is this test's blank."))
+    return bool(pile.papers)
