@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from konkyo._core.errors import InputError
@@ -221,19 +221,22 @@ def _require_as_previewed(db: Transaction, question: str, previewed: int | None)
         )
 
 
-def _enter(db: Transaction, change: RubricChange, plan: Plan, marker: str, reason: str = "") -> None:
-    name = change.question
-    detail = {
-        "before": rubric_to_dict(Rubric({name: change.old.rubric})),
-        "renamed": dict(change.renamed),
-        "redefines": change.redefines,
-        "rescaled": plan.rescaled,
-    }
-    action = db.ledger.begin("rubric", name, marker, reason, detail=detail)
-    db.ledger.replace_criterion_keys(name, change.old.keys, change.new.keys)
-    db.update_settings(rubric=replace(db.rubric, questions={**db.rubric.questions, name: change.new.rubric}))
-    if (question := db.question_named(change.question)) and not change.only_renames:
-        carry_out(db, question.id, action, change, plan)
+def _enter(db: Transaction, planned: Sequence[tuple[RubricChange, Plan]], marker: str, reason: str = "") -> None:
+    """Store the new rubric, once for all of its changes, and carry out each one's plan as an action."""
+    questions = {change.question: change.new.rubric for change, _ in planned}
+    db.update_settings(rubric=replace(db.rubric, questions={**db.rubric.questions, **questions}))
+    for change, plan in planned:
+        name = change.question
+        detail = {
+            "before": rubric_to_dict(Rubric({name: change.old.rubric})),
+            "renamed": dict(change.renamed),
+            "redefines": change.redefines,
+            "rescaled": plan.rescaled,
+        }
+        action = db.ledger.begin("rubric", name, marker, reason, detail=detail)
+        db.ledger.replace_criterion_keys(name, change.old.keys, change.new.keys)
+        if (question := db.question_named(name)) and not change.only_renames:
+            carry_out(db, question.id, action, change, plan)
 
 
 def _take_new_questions(db: Transaction, given: Rubric, *, is_whole: bool) -> None:
@@ -283,13 +286,15 @@ def change_rubric(
             _require_as_previewed(db, change.question, previewed)
         if affected is None:
             _require_no_mark_is_affected(db, given, renamed)
+        planned = []
         for change in changes:
             plan = Plan()
             if (question := db.question_named(change.question)) and not change.only_renames:
                 # The audit is given up, and its disputed marks must not be carried over as if they stood.
                 open_disputes(db, question)
                 plan = plan_marks(db, question.id, change, how, marker)
-            _enter(db, change, plan, marker)
+            planned.append((change, plan))
+        _enter(db, planned, marker)
         if given.total is not None:
             db.update_settings(rubric=replace(db.rubric, total=given.total))
         if not db.settings.started:
@@ -305,7 +310,7 @@ def change_award(exam: Exam, number: int, award: Award | None, marker: str = "",
     with exam.writing() as db:
         _require_open(question := db.question(number))
         if (rubric := db.rubric_of(number)).award != award:
-            _enter(db, _change_to(db, question.name, replace(rubric, award=award), {}), Plan(), marker, reason)
+            _enter(db, [(_change_to(db, question.name, replace(rubric, award=award), {}), Plan())], marker, reason)
 
 
 def present_name(db: Transaction, question: str, name: str, version: int | None) -> str | None:
@@ -331,5 +336,5 @@ def restore_rubric(db: Transaction, question: Question, action: Action, marker: 
         )
     is_before_start = action.id < db.ledger.latest("sheet")
     plan = plan_marks(db, question.id, change, "keep") if is_before_start else plan_undoing(db, action)
-    _enter(db, change, plan, marker, reason)
+    _enter(db, [(change, plan)], marker, reason)
     db.ledger.set_undone(action.id, True)

@@ -12,11 +12,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._files import Roster
 from konkyo._text.wording import fold
+from konkyo.decide._keys import InOrderKey
 
 Paper = Mapping[str, tuple[str, Result]]
 """One student's text and result for each question."""
@@ -59,14 +61,17 @@ class _Response(NamedTuple):
     is_right: bool
 
 
-def _same_answer(text: str) -> str:
+def _same_answer(key: Key, text: str) -> str:
+    """Equal for two ways to write one answer, such as ウ and (う)."""
+    if picks := key.picks(text):
+        return " ".join(picks if isinstance(key, InOrderKey) else sorted(picks))
     return fold(text).translate(_NOT_TELLING).strip(".")
 
 
-def _doubt(responses: Sequence[_Response]) -> DoubtfulKey | None:
+def _doubt(key: Key, responses: Sequence[_Response]) -> DoubtfulKey | None:
     least = sorted((response.strength for response in responses), reverse=True)[int(_STRONGEST * len(responses)) - 1]
     strongest = [response for response in responses if response.strength >= least]
-    same = {text: _same_answer(text) for text in {response.text for response in responses}}
+    same = {text: _same_answer(key, text) for text in {response.text for response in responses}}
     wrong = Counter(same[response.text] for response in strongest if not response.is_right and same[response.text])
     if not wrong:
         return None
@@ -95,7 +100,8 @@ def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubri
     An answer that still awaits a person says nothing of strength, and is not one that the key credits.
     """
     full = {name: rubric.full_marks for name, rubric in questions.items() if rubric.full_marks and not rubric.award}
-    keyed = [name for name in full if all(criterion.key for criterion in questions[name].criteria.values())]
+    keys = {name: [criterion.key for criterion in questions[name].criteria.values()] for name in full}
+    keyed = {name: each[0] for name, each in keys.items() if each[0] and all(each)}
     responses: dict[str, list[_Response]] = {name: [] for name in keyed}
     for paper in papers:
         points = {name: r.total for name, (_, r) in paper.items() if name in full and r.decision in ("auto", "marked")}
@@ -104,5 +110,5 @@ def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubri
             if len(points) - (name in points) >= FEWEST_OTHER_QUESTIONS:
                 strength = (earned - points.get(name, 0)) / (possible - full[name] * (name in points))
                 responses[name].append(_Response(round(strength, 9), paper[name][0], points.get(name) == full[name]))
-    doubts = {name: _doubt(given) for name, given in responses.items() if len(given) >= _FEWEST_STUDENTS}
+    doubts = {name: _doubt(keyed[name], given) for name, given in responses.items() if len(given) >= _FEWEST_STUDENTS}
     return {name: doubt for name, doubt in doubts.items() if doubt}

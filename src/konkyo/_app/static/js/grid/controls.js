@@ -1,7 +1,7 @@
 // What the grid and the last look share.
 
 import { ask, fill, h, hideToast } from "../dom.js";
-import { criterionName, criterionText, t } from "../language.js";
+import { criterionName, criterionText, said, t } from "../language.js";
 
 const MOST_BUTTONS = 16;
 const MILLISECONDS_TO_SEE = 450;
@@ -24,6 +24,16 @@ export function criteriaOf(exam, { name }) {
     pen,
   }));
 }
+
+/**
+ * What a question's keys take for right, in words.
+ * @param {Exam} exam
+ * @param {Progress} progress
+ */
+export const rightAnswers = (exam, { name }) =>
+  Object.values(exam.rubric.questions[name].criteria)
+    .flatMap(({ right_answer: key }) => (key ? [said(key)] : []))
+    .join(t(", "));
 
 /** @param {{copies: number}[]} cards */
 export const studentsOn = (cards) => cards.reduce((sum, { copies }) => sum + copies, 0);

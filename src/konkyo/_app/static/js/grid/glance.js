@@ -10,7 +10,7 @@ import { answerText } from "../marking/text.js";
 import { undoCommands } from "../marking/undo.js";
 import { nextStep, noteGlance } from "../next-step.js";
 import { awardBadge } from "../progress.js";
-import { criteriaOf, Footer, scale, standing } from "./controls.js";
+import { criteriaOf, Footer, rightAnswers, scale, standing } from "./controls.js";
 import { Memory } from "./memory.js";
 
 /**
@@ -182,7 +182,7 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
         "header",
         { title: exam.rubric.questions[progress.name].prompt },
         h("h2", progress.name, " ", awardBadge(progress)),
-        h("small", criteria.map(({ description }) => description).join(" ")),
+        h("small", rightAnswers(exam, progress)),
       ),
       h(
         ".answer-counts",

@@ -86,7 +86,7 @@ export async function leftOverPage({ root, exam, signal }) {
         "aria-current": isPointed,
       },
       h(
-        "p.asked",
+        "p.key-line",
         { title: exam.rubric.questions[progress.name].prompt },
         h("b", progress.name),
         criterion.description,

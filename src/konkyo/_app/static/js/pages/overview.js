@@ -2,10 +2,10 @@
 
 import { fetchExam } from "../api.js";
 import { fill, h } from "../dom.js";
-import { criteriaOf } from "../grid/controls.js";
+import { criteriaOf, rightAnswers } from "../grid/controls.js";
 import { fetchKeyWarnings } from "../grid/glance.js";
 import { said, t } from "../language.js";
-import { keyOf } from "../marking/keys.js";
+import { keepKeysForPage, keyOf } from "../marking/keys.js";
 import { nextStep } from "../next-step.js";
 import { auditResult, awardBadge, bar, COUNTS, noteText, progressBar, stages } from "../progress.js";
 import { awardButtons, finaliseButton, finalisedLine, offerNotice, remedies, wayButton } from "../question-actions.js";
@@ -65,7 +65,7 @@ export function overviewPage({ root, exam, signal, reload }) {
     const { prompt, model_answers: modelAnswers = [] } = exam.rubric.questions[name];
     const criteria = criteriaOf(exam, progress);
     const about = progress.by_keys
-      ? criteria.map(({ description }) => description).join(" ")
+      ? rightAnswers(exam, progress)
       : prompt || modelAnswers[0];
     const isInTrouble = progress.audit?.outcome === "failed" || progress.audit?.outcome === "unproven";
     const isOpen = unfolded[number] ?? (exam.questions.length <= MOST_UNFOLDED || (isInTrouble && !progress.finalised));
@@ -99,7 +99,7 @@ export function overviewPage({ root, exam, signal, reload }) {
         "tr",
         h("th", { scope: "row" }, name),
         h(
-          "td.about",
+          "td.gist",
           { title: about },
           awardBadge(progress),
           progress.learning && h("span.learning", t("Learning…")),
@@ -175,6 +175,7 @@ export function overviewPage({ root, exam, signal, reload }) {
     }, MILLISECONDS_BETWEEN_LOOKS);
   }
 
+  keepKeysForPage(root);
   addEventListener(
     "keydown",
     (event) => keyOf(event) === "Enter" && !event.repeat && !document.querySelector("dialog[open]") && goOn(),
