@@ -352,7 +352,8 @@ def on_the_round(
     from konkyo._marking.doubtful_keys import doubtful_keys, papers_in
     from konkyo._marking.second_markers import Markers
 
-    doubts = doubtful_keys(papers_in(sheet, results, sheet.roster), rubrics)
+    papers = papers_in(sheet, results, (student.answers for student in sheet.roster.students))
+    doubts = doubtful_keys(papers, rubrics)
     answers = [answer for answer in sheet if not answer.absent]
     results = [result for result in results if result.decision != "absent"]
     yield from _on_corrections(answers, results, changes)

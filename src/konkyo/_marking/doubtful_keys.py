@@ -16,7 +16,6 @@ from konkyo._core.keys import Key
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import QuestionRubric
-from konkyo._files import Roster
 from konkyo._text.wording import fold
 from konkyo.decide._keys import InOrderKey
 
@@ -88,10 +87,12 @@ def _doubt(key: Key, responses: Sequence[_Response]) -> DoubtfulKey | None:
     return DoubtfulKey(text, len(strongest), agreeing, right)
 
 
-def papers_in(answers: Sequence[Answer], results: Sequence[Result], roster: Roster) -> Iterator[Paper]:
-    """Each student's paper, from a sheet's answers and their results."""
-    for student in roster.students:
-        yield {question: (answers[at].text, results[at]) for question, at in student.answers.items()}
+def papers_in(
+    answers: Sequence[Answer], results: Sequence[Result], positions: Iterable[Mapping[str, int]]
+) -> Iterator[Paper]:
+    """Each student's paper, from a sheet's answers, their results, and where each student's are, by question."""
+    for student in positions:
+        yield {question: (answers[at].text, results[at]) for question, at in student.items()}
 
 
 def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubric]) -> dict[str, DoubtfulKey]:

@@ -64,9 +64,7 @@ export function overviewPage({ root, exam, signal, reload }) {
     const { number, name } = progress;
     const { prompt, model_answers: modelAnswers = [] } = exam.rubric.questions[name];
     const criteria = criteriaOf(exam, progress);
-    const about = progress.by_keys
-      ? rightAnswers(exam, progress)
-      : prompt || modelAnswers[0];
+    const about = progress.by_keys ? rightAnswers(exam, progress) : prompt || modelAnswers[0];
     const isInTrouble = progress.audit?.outcome === "failed" || progress.audit?.outcome === "unproven";
     const isOpen = unfolded[number] ?? (exam.questions.length <= MOST_UNFOLDED || (isInTrouble && !progress.finalised));
     const more = h("tr.more", { hidden: !isOpen }, h("td", { colSpan: 9 }, h("div", details(exam, progress, reload))));
