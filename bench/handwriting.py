@@ -1,6 +1,6 @@
 """Measure automatic marks and the matching of names on synthetic piles, from aligned pages onward.
 
-    python bench/handwriting.py GLYPHS [--classes 8] [--papers 12] [--tuning] [--mistakes FOLDER]
+    python bench/handwriting.py GLYPHS [--tuning] [--mistakes FOLDER] [--lines FOLDER]
 
 GLYPHS is a folder with tomoe.tdic and mnist_5k.csv.gz. Thresholds are chosen with --tuning, which has other seeds and
 other digits than the reported run. Prints one JSON line.
@@ -23,6 +23,7 @@ from konkyo._files import Roster, Student
 from konkyo._files.rubrics import rubric_from_dict
 from konkyo._scans.boxes import Box
 from konkyo._scans.names import identify
+from konkyo._scans.pictures import flattened
 from konkyo._scans.reading import PageReader
 from konkyo._scans.recogniser import Recogniser
 from konkyo._scans.recogniser_files import find_recogniser
@@ -279,19 +280,36 @@ def measure_class(glyphs, recogniser, rng, size, counts, mistakes):
             counts.update(waiting=1, waiting_with_owner_first=identity.candidates[0] == f"s{seat}")
 
 
+def error_rates(folder, recogniser):
+    """Of real photographs that hold only writing, leaving out punctuation. labels.json lists each file's lines."""
+    for name, lines in json.loads((folder / "labels.json").read_text(encoding="utf-8")).items():
+        page = flattened(cv2.imread(str(folder / name), cv2.IMREAD_GRAYSCALE))
+        reader = PageReader([np.full_like(page, 255)], [Box("answer", "q", 1, 0, 0, 1, 1)], None, recogniser)
+        true, read = (re.sub(r"[\s、。,.，．]", "", text) for text in ("".join(lines), reader.read(1, page)[0]["text"]))
+        edits = np.arange(len(read) + 1)
+        for char in true:
+            above, edits = edits, [edits[0] + 1]
+            for at, other in enumerate(read):
+                edits.append(min(above[at + 1] + 1, edits[-1] + 1, above[at] + (char != other)))
+        yield name, {"characters": len(true), "errors": int(edits[-1])}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("glyphs", type=Path)
-    parser.add_argument("--classes", type=int, default=8)
-    parser.add_argument("--papers", type=int, default=12, help="Of each class, at most 42.")
+    parser.add_argument("--classes", type=int, default=12)
+    parser.add_argument("--papers", type=int, default=8, help="Of each class, at most 42.")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--mistakes", type=Path, help="A folder for the crops that should not have been automatic.")
+    parser.add_argument("--lines", type=Path, help="Also read the photographs of lines in this folder.")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     if options.mistakes:
         options.mistakes.mkdir(parents=True, exist_ok=True)
     half, counts = int(not options.tuning), Counter()
     glyphs, recogniser = Glyphs(options.glyphs, half), Recogniser(find_recogniser())
+    if options.lines:
+        print(json.dumps(dict(error_rates(options.lines, recogniser))))
     for number in range(options.classes):
         rng = np.random.default_rng([half, number])
         measure_class(glyphs, recogniser, rng, options.papers, counts, options.mistakes)

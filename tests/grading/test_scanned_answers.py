@@ -14,7 +14,7 @@ from konkyo._cli.main import main
 from konkyo._core.scan import UNREAD, Scan
 
 KEYS = {
-    "choice": {"accept": ["ア"]},
+    "choice": {"accept": ["ア"], "among": list("アイウエ")},
     "number": {"number": 2.5},
     "fraction": {"number": 0.75},
     "length": {"number": 50, "unit": "cm"},
@@ -50,6 +50,9 @@ def grader():
         (scanned("number", "2.6", confidence=0.995), 0),
         (scanned("length", "50cm"), 1),
         (scanned("term", ""), 0),
+        (scanned("choice", "ア", confidence=0.85), 1),
+        (scanned("choice", "イ", confidence=0.96), 0),
+        (scanned("choice", "イ", confidence=0.85), "scan.unsure"),
         (scanned("choice", "ア", confidence=0.6), "scan.unsure"),
         (scanned("choice", "ア", kind="text"), "scan.unsure"),
         (scanned("choice", "ア", doubts=("crossed_out",)), "scan.crossed_out"),

@@ -25,9 +25,11 @@ from konkyo._text.words import is_blank
 from konkyo.decide._keys import NumberKey, judge
 
 LEAST_CONFIDENCE = {"choice": 0.8, "number": 0.9}
-LEAST_FOR_A_NEAR_MISS = 0.99
-"""A number that is one digit from the right one is often the right one, misread. `bench/handwriting.py --tuning` chose
-these."""
+LEAST_FOR_A_NEAR_MISS = {"choice": 0.95, "number": 0.99}
+"""A wrong choice, or a number that is one digit from the right one, is often the right answer misread.
+
+`bench/handwriting.py --tuning` chose all four.
+"""
 
 _SYMBOL = re.compile("[ぁ-んァ-ンA-Za-z○×△①-⑳]|[0-9]{1,2}")
 _NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|[1-9][0-9]*/[1-9][0-9]*)")
@@ -46,7 +48,7 @@ _DOUBTS = {
     "unsure": tr("The handwriting was not read as a choice or a number surely enough. Mark it from the image."),
     "unit": tr("No unit was read, but one may be printed in the box. Mark it from the image."),
     "rules": tr(
-        "This question's rules count or seek words, which may be misread. Check the reading against the image."
+        "This question's rules count or seek words, which may be misread. Check the reading against the image, and correct it if it is wrong."
     ),
     "untested": tr("The model was not tested on handwriting, so its error limit does not cover misreadings."),
 }
@@ -65,8 +67,8 @@ def _symbol(text: str) -> str:
     return {"〇": "○", "◯": "○", "✕": "×", "☓": "×"}.get(plain, plain)
 
 
-def _expected_by(criterion: Criterion) -> Expected:
-    key = criterion.key
+@lru_cache(maxsize=1024)
+def _expected_by(key: Key | None) -> Expected:
     if key is None or isinstance(key, NumberKey):
         return Expected("number", unit=key.unit) if key else Expected()
     choices, is_listed = [_symbol(choice) for choice in key.choices()], bool(getattr(key, "among", ()))
@@ -83,7 +85,7 @@ def _expected_by(criterion: Criterion) -> Expected:
 
 def expected_in(rubric: QuestionRubric) -> Expected:
     """A choice or a number, where every criterion's key asks for one."""
-    found = [_expected_by(criterion) for criterion in rubric.criteria.values()]
+    found = [_expected_by(criterion.key) for criterion in rubric.criteria.values()]
     if len({(one.kind, one.unit) for one in found}) != 1:
         return Expected()
     return found[0]._replace(symbols=tuple(dict.fromkeys(symbol for one in found for symbol in one.symbols)))
@@ -110,9 +112,17 @@ def _doubt_of_a_number(key: Key, levels: tuple[float, ...], text: str, unit: str
     return "", would_earn_more(start + digit + end for start, _, end in parts for digit in string.digits)
 
 
+@lru_cache(maxsize=4096)
+def _doubt_of_a_choice(key: Key, levels: tuple[float, ...], text: str) -> tuple[str, bool]:
+    """The doubt that no confidence removes, if any, and whether it loses marks."""
+    # One too many is often one that was crossed out.
+    has_too_many = text.count(",") >= len(key.picks(key.right_answer()) or [text])
+    return "crossed_out" * has_too_many, judge(key, levels, text).score < max(levels)
+
+
 def _doubts_of_a_key(scan: Scan, criterion: Criterion) -> Iterator[str]:
     assert criterion.key is not None
-    expected, text = _expected_by(criterion), scan.reading
+    expected, text = _expected_by(criterion.key), scan.reading
     if expected.kind == "text":
         yield "words"
         return
@@ -122,13 +132,15 @@ def _doubts_of_a_key(scan: Scan, criterion: Criterion) -> Iterator[str]:
         is_plain = bool(_NUMBER.fullmatch(text.removesuffix(expected.unit)))
     if not is_plain or scan.kind != expected.kind or scan.confidence < LEAST_CONFIDENCE[expected.kind]:
         yield "unsure"
-    elif expected.kind == "choice":
-        # One too many is often one that was crossed out.
-        wanted = len(criterion.key.picks(criterion.key.right_answer()) or [text])
-        yield from ["crossed_out"] * (text.count(",") >= wanted)
     else:
-        doubt, is_near_miss = _doubt_of_a_number(criterion.key, criterion.scores or (0, 1), text, expected.unit)
-        yield from [doubt] if doubt else ["unsure"] * (is_near_miss and scan.confidence < LEAST_FOR_A_NEAR_MISS)
+        key, levels = criterion.key, criterion.scores or (0, 1)
+        doubt, is_near_miss = (
+            _doubt_of_a_choice(key, levels, text)
+            if expected.kind == "choice"
+            else _doubt_of_a_number(key, levels, text, expected.unit)
+        )
+        if doubt or (is_near_miss and scan.confidence < LEAST_FOR_A_NEAR_MISS[expected.kind]):
+            yield doubt or "unsure"
 
 
 def _doubts(answer: Answer, scan: Scan, rubric: QuestionRubric, tested_on_scans: bool) -> Iterator[str]:

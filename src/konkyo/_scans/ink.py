@@ -187,7 +187,8 @@ class Form:
         strokes = only(labels, blobs)
         # A stroke that crosses the print was cut by it.
         strokes |= ~near(~near(strokes, 7), 7) & covered & is_dark
-        joined = strokes | (near(strokes, 6) & covered & is_dark & ~_within(box, inside.shape, -2 * _SLACK))
+        cut = strokes & near(covered, 1)
+        joined = strokes | (near(cut, 6) & covered & is_dark & ~_within(box, inside.shape, -2 * _SLACK))
         own, overflows = _own_strokes(joined, box, self._in_a_box[window])
         own &= strokes & is_written
 
@@ -235,14 +236,15 @@ def _own_strokes(strokes: Picture, box: Rectangle, in_a_box: Picture) -> tuple[P
     def overflows(blob: Blob) -> bool:
         if blob in mine:
             return not _pixels(around, labels, blob).all()
-        if _pixels(core, labels, blob).any() or (not mine and _pixels(inside, labels, blob).mean() > 0.2):
+        if _pixels(core, labels, blob).any() or (not mine and count(_pixels(inside, labels, blob)) > 60):
             return True
         if blob.size < 2 * _SPECK:
             return False
-        if not _pixels(in_another, labels, blob).any():
-            return bool(_pixels(beside, labels, blob).any())
-        # The line may go on in the next box.
-        return top < (blob.top + blob.bottom) / 2 < bottom and max(blob.left - right, left - blob.right) < 0.6 * size
+        # The line may go on beyond the box.
+        is_in_line, gap = top < (blob.top + blob.bottom) / 2 < bottom, max(blob.left - right, left - blob.right)
+        if _pixels(in_another, labels, blob).any():
+            return is_in_line and gap < 0.6 * size
+        return bool(_pixels(beside, labels, blob).any()) or (is_in_line and gap < size)
 
     return own, any(map(overflows, blobs))
 

@@ -46,8 +46,8 @@ class Line:
         strokes, height = self.strokes[top:bottom, left:right].astype(np.uint8), bottom - top
         if height < _LOWEST_LINE:
             return False
-        side = int(0.7 * height)
-        if cv2.blur(strokes.astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT).max() > 0.85:
+        side, darkness = int(0.8 * height), self.darkness[top:bottom, left:right]
+        if cv2.blur(darkness, (side, side), borderType=cv2.BORDER_CONSTANT).max() > 0.88:
             return True
         for blob in self.blobs:
             if blob.width > length * height:

@@ -36,7 +36,7 @@ _LABELS = re.compile("[年組番]")
 
 _NOTHING = tr("Neither a name nor a number could be read.")
 _DISAGREE = tr("The number and the name are not the same student's.")
-_UNSURE = tr("The name could not be read surely enough.")
+_UNSURE = tr("The name is not surely that of a student on the roster.")
 _TWICE = tr("Another paper seems to be the same student's.")
 
 
