@@ -71,7 +71,14 @@ def test_no_single_mishap_puts_a_page_in_the_paper_of_another(page_count, is_rev
         for pile in (rest, [*rest[:at], "?", *rest[at:]], *moved):
             runs = certain_runs([None if word == "?" else int(word[1]) for word in pile], range(1, page_count + 1))
             assert all(len({pile[position][0] for position in run}) == 1 for run in runs), pile
-            assert runs or pile is not rest or is_reversed or at == 0
+            assert runs or pile is not rest or is_reversed or at in (0, len(rest))
+
+
+def test_a_pile_that_lost_a_page_at_one_end_takes_a_persons_word_on_its_direction():
+    for pile in ("a1 b2 b1 c2 c1", "a2 a1 b2 b1 c2"):
+        assert words(gathered(records_of(pile))) == pile
+    assert words(gathered(records_of("a1 b2 b1 c2 c1"), backs="first")) == "a1 b1b2 c1c2"
+    assert words(gathered(records_of("a1 a2 b1 b2 c1"), backs="after")) == "a1a2 b1b2 c1"
 
 
 def test_a_missing_a_loose_and_a_doubled_page_are_each_named():
@@ -85,7 +92,7 @@ def test_a_missing_a_loose_and_a_doubled_page_are_each_named():
 def test_a_paper_that_lacks_a_page_has_no_total(tmp_path):
     records = [
         replace(record, readings=tuple({**reading, "crop": "1.jpg"} for reading in record.readings))
-        for record in records_of("a1 a2 b1")
+        for record in records_of("a1 a2 | b1")
     ]
     boxes = [Box(role, str(page), page, 0, 0, 1, 1) for page, role in product((1, 2), ("name", "answer"))]
     write_answers(tmp_path / "answers.jsonl", assemble(records, boxes), boxes)

@@ -48,19 +48,23 @@ def _forwards(sheets: Sequence[int | None], pages: Sequence[int]) -> tuple[int, 
     return faults, runs
 
 
-def certain_runs(sheets: Sequence[int | None], expected: Collection[int], backs_first: bool = False) -> list[list[int]]:
+def certain_runs(
+    sheets: Sequence[int | None], expected: Collection[int], backs_first: bool | None = None
+) -> list[list[int]]:
     """Give the runs of pages that are one paper each. `expected` has the pages that a whole paper has.
 
     A pile that was fed face down runs from the last page to the first. With two pages a paper, that looks just like a
-    pile whose first page went to the end, so it takes a person's word: `backs_first`.
+    pile whose first page went to the end, so it takes a person's word: `backs_first`. So does a pile that reads as well
+    in both directions, since it has lost a page at one end or the other.
     """
     pages, placed = sorted(expected), [position for position, sheet in enumerate(sheets) if sheet is not None]
     if len(placed) == len(pages) == len({sheets[at] for at in placed}) and len(sheets) < 2 * len(pages):
         return [placed]
     (faults, runs), (other_faults, other_runs) = _forwards(sheets, pages), _forwards(sheets[::-1], pages)
-    if backs_first or (len(pages) > 2 and other_faults + 1 < faults):
+    if backs_first or (backs_first is None and len(pages) > 2 and other_faults + 1 < faults):
         return [[len(sheets) - 1 - position for position in reversed(run)] for run in other_runs]
-    return runs if faults <= other_faults else []
+    is_open = backs_first is None and len(pages) == 2 and faults == other_faults
+    return runs if faults <= other_faults and not is_open else []
 
 
 def interleaved(sheets: Sequence[int | None], is_reversed: bool) -> list[int] | None:

@@ -44,8 +44,8 @@ FATES: dict[Fate, Text] = {
     "cut": tr("cut off §page"),
     "unreadable": tr("unreadable §page"),
 }
-Backs = Literal["first", "same", "reversed"]
-"""Each back lies before its front; or all the backs follow all the fronts, in the same order or reversed."""
+Backs = Literal["after", "first", "same", "reversed"]
+"""Each back lies after its front, or before it; or all the backs follow the fronts, in their order or reversed."""
 
 OWN_ID = "paper-"
 """Starts the id of a paper whose student is not known."""
@@ -279,7 +279,7 @@ class _Assembly:
             sheets: dict[int, int | None] = {index: None for index in stream if self.pages[index].fate in _UNPLACED}
             sheets |= {i: placed[i].sheet for i in stream if i in placed and placed[i].sheet in expected}
             order = [index for index in stream if index in sheets]
-            positions = certain_runs([sheets[index] for index in order], expected, backs == "first")
+            positions = certain_runs([sheets[i] for i in order], expected, None if backs is None else backs == "first")
             found = [[order[at] for at in run] for run in positions]
             agreed = [run for run in found if not any(self._disagree(*pair) for pair in combinations(run, 2))]
             runs += agreed if len(agreed) >= 0.7 * len(found) else []

@@ -34,6 +34,7 @@ class Direction(StrEnum):
 
 
 class Backs(StrEnum):
+    after = "after"
     first = "first"
     same = "same"
     reversed = "reversed"
@@ -177,7 +178,7 @@ def _account(pile: Pile, table: Path) -> None:
         )
     )
     if fates["loose"] > 2:
-        say(tr("If the backs were scanned before their fronts, or after all of them, say so with --backs."))
+        say(tr("To join pages by their order, say with --backs where the backs lie in the pile."))
     if any(page.note for page in pile.pages):
         say(
             tr(
@@ -204,7 +205,7 @@ def scan(
     backs: Annotated[
         Backs | None,
         typer.Option(
-            help=tr("Each back lies before its front (first), or the backs follow all the fronts in this order.")
+            help=tr("Each back lies after its front, or before it (first), or all follow the fronts in this order.")
         ),
     ] = None,
 ) -> None:
