@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -49,3 +50,11 @@ def test_the_warning_names_the_answer_and_a_small_class_gets_none():
     (doubt,) = doubtful_keys(papers(random.Random(0), 40, -2, "イ"), QUESTIONS).values()
     assert "イ" in doubt.warning.ja
     assert not doubtful_keys(papers(random.Random(0), 8, -2, "イ"), QUESTIONS)
+
+
+def test_right_answers_that_await_a_person_are_no_sign_of_a_wrong_key():
+    held = [
+        paper | {"q0": (paper["q0"][0], replace(paper["q0"][1], decision="review"))}
+        for paper in papers(random.Random(0), 40, -2)
+    ]
+    assert not doubtful_keys(held, QUESTIONS)

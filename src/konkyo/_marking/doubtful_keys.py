@@ -98,7 +98,8 @@ def papers_in(
 def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubric]) -> dict[str, DoubtfulKey]:
     """By question, each key that looks wrong. A student's strength is their share of the points on the other questions.
 
-    An answer that still awaits a person says nothing of strength, and is not one that the key credits.
+    An answer that still awaits a person says nothing of strength. It agrees with the key if it is suggested full marks,
+    as a handwritten kanji is.
     """
     full = {name: rubric.full_marks for name, rubric in questions.items() if rubric.full_marks and not rubric.award}
     keys = {name: [criterion.key for criterion in questions[name].criteria.values()] for name in full}
@@ -110,6 +111,7 @@ def doubtful_keys(papers: Iterable[Paper], questions: Mapping[str, QuestionRubri
         for name in paper.keys() & responses.keys():
             if len(points) - (name in points) >= FEWEST_OTHER_QUESTIONS:
                 strength = (earned - points.get(name, 0)) / (possible - full[name] * (name in points))
-                responses[name].append(_Response(round(strength, 9), paper[name][0], points.get(name) == full[name]))
+                text, result = paper[name]
+                responses[name].append(_Response(round(strength, 9), text, result.total == full[name]))
     doubts = {name: _doubt(keyed[name], given) for name, given in responses.items() if len(given) >= _FEWEST_STUDENTS}
     return {name: doubt for name, doubt in doubts.items() if doubt}
