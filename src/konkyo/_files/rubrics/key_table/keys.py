@@ -77,6 +77,8 @@ def _listing(question: Question) -> KeyData:
     ]
     is_stated_whole, each = question.has_own("whole"), None
     is_whole = question.take("whole") or question.row.kind == question.kind
+    # An order of bare symbols is right or wrong as a whole, unless the note gives points for each.
+    is_whole = is_whole or (question.kind == "in_order" and all(re.fullmatch(r"\w", item) for item in question.items))
     for clause in question.take("each"):
         if float(clause.value) * len(items) == question.top and not is_stated_whole and clause not in question.shared:
             each = float(clause.value)
@@ -231,7 +233,8 @@ def _is_around(span: re.Match[str], number: float) -> bool:
 
 def _expression(question: Question) -> KeyData:
     formula, unit = question.formula
-    question.take("equivalent")
+    # The key leaves another form of the right value, and a missing unit, to a person.
+    question.take("equivalent", "if unreduced", *(["if no_unit", "needs_unit"] if unit else []))
     if "," in formula:
         question.take("any_order", "whole")
     return {"expression": formula, "unit": unit or None}

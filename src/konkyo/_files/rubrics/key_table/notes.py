@@ -55,7 +55,7 @@ _KEYWORDS = {
         rf"|(?P<value3>{_N}|one|two)(?:{_MARKS})? (?:each|(?:for each|per)(?: correct)?(?: (?:one|item|answer|gas|word"
         r"|term))?)",
         "any_one": r"(?:どちら|いずれ|どれ)(?:か(?:[1一](?:つ|方))?(?:で|が書けていれば)?|で?も)(?:可|正解|正答|よい)?"
-        r"|(?:accept )?(?:either|any) one|accept either",
+        r"|(?:accept )?(?:either|any) one|(?:accept either|either (?:term|word|answer))",
         "kanji": rf"漢字(?:{_COUNT}文?字)?{_WRITE}|漢字以外は?(?:不可|×|0点)|kanji (?:only|required)",
         "exact": rf"(?:本文中?(?:から|より)の?)?(?:{_COUNT}文?字で?)?(?:抜き?出し|抜き出す|書き抜き|書き抜く|ぬき出し)"
         rf"(?:問題)?{_WRITE}"
@@ -70,11 +70,13 @@ _KEYWORDS = {
         r"|(?:this|correct) answer only",
         "loose": r"(?:大文字[・と、]?小文字|ひらがな[・と、]?カタカナ)(?:の(?:違い|区別|別))?[はを]?(?:問わない|不問"
         r"|区別しない|どちらでも可|いずれも可)"
-        r"|(?:ignore|any|either) (?:case|capitals|capitali[sz]ation)|case[- ]insensitive|not case[- ]sensitive",
+        r"|(?:ignore|any|either) (?:case|capitals|capital letters|capitali[sz]ation)|case"
+        r"[- ]insensitive|not case[- ]sensitive",
         "among": r"(?:選択肢|choices?|options?|choose(?: one)?(?: from| of)?|one of|from)?:? ?"
         rf"(?P<value>{_SYMBOL} ?(?:[~〜-]|から|to) ?{_SYMBOL})"
         rf"(?:から|の中から|より|のうち)?(?:(?P<pick>{_COUNT}つ|すべて|全て)(?:選ぶ|選択)?|選ぶ|選択)?",
-        "choice": rf"記号{_WRITE}|(?:記号)?選択(?:式|問題)?|択一|[\d三四五]択|multiple choice|letter only",
+        "choice": rf"記号{_WRITE}|(?:記号)?選択(?:式|問題)?|択一|[\d三四五]択|multiple choice|letter only"
+        r"|true ?(?:or|/) ?false|正誤(?:問題)?|○×(?:問題)?",
         "figures": rf"有効数字:? ?は?(?P<value>[1-9一二三四五])(?:桁|けた|ケタ)?{_WRITE}"
         r"|(?:significant figures|sig figs?): ?(?P<value3>[1-9])"
         r"|(?:(?:answer )?(?:must be|answer|give) )?(?:(?:given )?to )?(?P<value2>[1-9]) ?(?:s\.?f\.?|sig\.? ?figs?\.?"
@@ -102,7 +104,7 @@ _KEYWORDS = {
         r"|など|or similar|owtte|e\.g\.?|example|sample answer|answers (?:may|will) vary"
         r"|accept (?:any )?(?:similar wording|synonyms)",
         "equivalent": r"(?:同値|同じ値|等しい)[なの]?(?:式|値|もの)?(?:は|も|なら|であれば)?(?:可|正解)"
-        r"|項の順[序番]?は問わない"
+        r"|(?:項|因数|かっこ|括弧|積)の?順[序番]?[はを]?(?:問わ(?:ない|ず)|不問|自由|逆でも可)"
         r"|or equivalent|o\.?e\.?|(?:accept|allow) (?:any )?equivalents?(?: (?:forms?|expressions?|fractions?))?",
         "everyone": r"(?:(?:出題|問題)の?(?:ミス|不備)(?:のため|により|につき))?全員に?(?:正解|正答|得点|加点|満点|○"
         rf"|{_N}点)(?:扱い|とする|にする|を与える)?"
@@ -152,11 +154,12 @@ _KANA = r"(?:ひらがな|平仮名|かな|仮名)"
 _SUBJECTS = {
     kind: re.compile(pattern, re.I)
     for kind, pattern in {
-        "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?|漢字(?:でない|でなけれ|で書いていない"
-        r"|以外)"
+        "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?"
+        r"|漢字(?:でない|でなけれ|で(?:書[いけ]て|書かれて|答えて)い?な(?:い|けれ)|以外)"
         r"(?:もの)?|(?:in )?(?:hiragana|kana)",
         "no_unit": r"単位[がの]?(?:なし|無し|ない|なけれ|無い|抜け|忘れ|もれ|漏れ|書き忘れ|つけ忘れ|欠落|未記入)(?:もの"
         r"|場合)?"
+        r"|単位[をが](?:つけて|付けて|ついて|付いて|書[いけ]て|書かれて)い?な(?:い|けれ)(?:もの|場合)?"
         r"|数[値字](?:のみ|だけ)?"
         r"|(?:a |the )?(?:no|missing|without(?: a| the)?) units?|(?:the )?units? (?:is |are )?(?:missing|omitted)"
         r"|(?:the )?(?:number|value) (?:alone|only)",
@@ -167,6 +170,8 @@ _SUBJECTS = {
         r"|(?:wrong|incorrect)(?: number of)? (?:s\.?f\.?|sig figs?|significant figures)",
         "katakana": r"(?:カタカナ|片仮名)(?:書き|表記)?",
         "unit_part": r"誤り|ミス|間違い|違い|missing|wrong|incorrect|no",
+        "unreduced": r"(?:約分|有理化)(?:を?し|され|でき)てい?な(?:い|けれ)(?:もの|場合)?|未約分|約分(?:忘れ|なし)"
+        r"|(?:not |un)(?:simplified|reduced)(?: fractions?)?",
         "errors": r"(?:each |an? |any |every |minor )?(?:[?!.,]|疑問符|誤字|脱字|誤字脱字|漢字|つづり|綴り|スペル"
         r"|スペリング|大文字"
         r"|小文字|ピリオド|コンマ|句読点|文法|時制|冠詞|語順|符号|送り仮名|三単現|複数形"
