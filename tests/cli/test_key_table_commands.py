@@ -46,3 +46,12 @@ def test_rubric_prints_the_table_and_writes_a_file_that_means_the_same(konkyo):
     assert "NOT UNDERSTOOD: 途中式も見る" in said
     assert "記号選択" in konkyo("rubric class.csv --rubric key.csv --language ja")[1]
     assert konkyo("rubric class.csv")[0] == 2
+
+
+def test_a_circled_part_keeps_its_name_in_the_results_and_is_read_back(run):
+    rows = [{"氏名": f"生徒{n}", "4①": "ア", "4②": "光合性"} for n in "一二"]
+    Path("key.csv").write_text("問題,正答,配点\n4①,ア,2\n4②,光合成,2\n", encoding="utf-8")
+    first = run("mark class.csv --rubric key.csv -o first.csv", rows)
+    (score,) = [header for header in first[0] if header.startswith("Konkyo: 4②") and header.endswith("得点")]
+    first[0][score] = "2"
+    assert run("mark first.csv --rubric key.csv -o second.csv", first)[0][score] == "2"

@@ -17,6 +17,7 @@ from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, R
 from konkyo._files.sheets.mark_cells import Notation
 from konkyo._files.sheets.options import ReadOptions
 from konkyo._text.attendance import absence_in
+from konkyo._text.wording import in_one_width
 
 Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
@@ -383,7 +384,9 @@ def word(english: str, language: str) -> str:
 def short_name(question: str) -> str:
     """A form's question is named by its whole prompt, which is too long for a header. The checksum keeps it unique."""
     name = tidy(question)
-    return name if len(name) <= 32 else f"{name[:24]}~{zlib.crc32(name.encode()):08x}"[:29]
+    if len(name) <= 32:
+        return " ".join(in_one_width(question).split())  # Tidied, 4① would read as 41.
+    return f"{name[:24]}~{zlib.crc32(name.encode()):08x}"[:29]
 
 
 def result_header(field: str, language: str, question: str = "", criterion: str = "") -> str:
@@ -421,7 +424,7 @@ def attach_results(questions: Sequence[QuestionColumns], meanings: Sequence[Mean
         for subject, _, field in [meaning.subject.rpartition(" ")]
     ]
     names = sorted((subject for _, subject, field in results if field == "decision"), key=len, reverse=True)
-    owners = {short_name(question.name): question for question in questions}
+    owners = {tidy(short_name(question.name)): question for question in questions}
     if not (in_columns := [question for question in questions if question.text < NO_COLUMN] or questions)[1:]:
         owners[""] = in_columns[0]
     for index, subject, part in results:
