@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from konkyo._core.scan import Scan
 from konkyo._exam.formats import pack_sheet, unpack_sheet
@@ -145,9 +145,10 @@ class Sources(Tables):
 
 def _student_from(row: sqlite3.Row) -> StoredStudent:
     plain = ("number", "id", "name", "kana", "year", "homeroom", "seat", "account", "decided", "estimate")
-    stored = {name: row[name] for name in plain} | {"missing": tuple(json.loads(row["missing"]))}
+    stored: dict[str, Any] = {name: row[name] for name in plain} | {"missing": tuple(json.loads(row["missing"]))}
     flags = ("listed_absent", "listed", "absent", "in_doubt", "gone")
-    return StoredStudent(**stored | {name: None if row[name] is None else bool(row[name]) for name in flags})
+    stored |= {name: None if row[name] is None else bool(row[name]) for name in flags}
+    return StoredStudent(**stored)
 
 
 def _with_keys(fields: Mapping[str, object]) -> dict[str, object]:

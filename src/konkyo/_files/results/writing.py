@@ -105,6 +105,7 @@ def _write_new_workbook(path: Path, rows: Iterable[OutputRow]) -> None:
                 {
                     index: _new_cell(row, index, "wrapped" if wraps and widths.get(index) == _WIDEST else "plain")
                     for index in range(len(row.cells))
+                    if row.cells[index] != "" or row.is_header or index in row.for_review
                 },
             )
 

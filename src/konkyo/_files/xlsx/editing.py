@@ -202,7 +202,8 @@ class WorksheetEditor(XmlRewriter):
         return readings if rich.reading_look is None else [*readings, self.element("phoneticPr", rich.reading_look)]
 
     def _string(self, text: str) -> str:
-        return self.element("t", {"xml:space": "preserve"}, xml_text(escaped(text)))
+        # Written out, since every cell with text passes through here.
+        return f'<{self._prefix}t xml:space="preserve">{xml_text(escaped(text))}</{self._prefix}t>'
 
     def _run(self, text: str, font: Font, colour: str | None) -> str:
         if colour:
