@@ -109,7 +109,7 @@ def test_keys_correct_confirm_undo_and_redo_and_a_clicked_button_keeps_no_focus(
 
 
 def scores_in_view(page):
-    return [list(card.scores.values()) for card in Browser(page).look(1)]
+    return [list(card.scores.values()) for card in Browser(page).look()]
 
 
 def test_a_slip_stops_the_keys_so_that_no_digit_shifts_and_nothing_is_saved(client, visit):
