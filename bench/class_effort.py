@@ -333,8 +333,9 @@ def play(api: httpx.Client, hands: Hands, answers: Sequence[Answer], wait: Wait 
         votes.setdefault((answer.question, answer.text.strip()), Counter())[tuple(answer.scores.items())] += 1
     truth = {key: dict(given.most_common(1)[0][0]) for key, given in votes.items()}
     effort = mark_everything(api, hands, lambda question, card: truth[question, card.text.strip()], wait)
+    # A student who answered nothing is taken to be absent, and has no mark where the sheet has a 0.
     wrong = sum(
-        result["decision"] == "review" or result["criteria"][name]["score"] != score
+        result["decision"] == "review" or result["criteria"].get(name, {"score": 0})["score"] != score
         for answer, result in zip(answers, final_results(api), strict=True)
         for name, score in answer.scores.items()
     )
