@@ -16,6 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from handwriting_glyphs import Glyphs, Hand
+from handwriting_sheets import edits, plain
 
 from konkyo import Answer, Grader
 from konkyo._core.scan import Scan
@@ -285,13 +286,8 @@ def error_rates(folder, recogniser):
     for name, lines in json.loads((folder / "labels.json").read_text(encoding="utf-8")).items():
         page = flattened(cv2.imread(str(folder / name), cv2.IMREAD_GRAYSCALE))
         reader = PageReader([np.full_like(page, 255)], [Box("answer", "q", 1, 0, 0, 1, 1)], None, recogniser)
-        true, read = (re.sub(r"[\s、。,.，．]", "", text) for text in ("".join(lines), reader.read(1, page)[0]["text"]))
-        edits = np.arange(len(read) + 1)
-        for char in true:
-            above, edits = edits, [edits[0] + 1]
-            for at, other in enumerate(read):
-                edits.append(min(above[at + 1] + 1, edits[-1] + 1, above[at] + (char != other)))
-        yield name, {"characters": len(true), "errors": int(edits[-1])}
+        true, read = plain("".join(lines)), plain(reader.read(1, page)[0]["text"])
+        yield name, {"characters": len(true), "errors": edits(true, read)}
 
 
 def main():

@@ -11,7 +11,9 @@ from PIL import Image
 
 from konkyo import Answer, Budget, Grader, InputError, read_sheet
 from konkyo._cli.main import main
+from konkyo._core.earlier import Check
 from konkyo._core.scan import UNREAD, Scan
+from konkyo._files.results.audit_sheet import Drawn, read_audit_sheet, write_audit_sheet
 
 KEYS = {
     "choice": {"accept": ["ア"], "among": list("アイウエ")},
@@ -138,3 +140,17 @@ def test_a_damaged_scan_is_refused_with_its_line_and_a_note_of_that_name_is_carr
     path.write_text('{"text": "a", "scan": {"file": "a.pdf", "confidence": "high"}}\n')
     with pytest.raises(InputError, match=r"record 1.*confidence"):
         read_sheet(path)
+
+
+def test_an_auditor_sees_the_image_and_not_the_reading(folder):
+    sheet = read_sheet(folder / "answers.jsonl")
+    drawn = Drawn("row", "quick-1", Check(1, "2026-04-01", "quick-1", 4, 1), ["score"], sheet[0])
+    write_audit_sheet(folder / "audit.xlsx", [drawn], "ja")
+    worksheet = openpyxl.load_workbook(folder / "audit.xlsx").active
+    assert len(worksheet._images) == 1 and "染色体" not in str(list(worksheet.values))
+    assert [one.row for one in read_audit_sheet(folder / "audit.xlsx", sheet)] == ["row"]
+
+
+def test_the_results_page_shows_the_crops_that_wait(folder):
+    mark(folder, "answers.jsonl", "out/results.html")
+    assert (folder / "out/results.html").read_text(encoding="utf-8").count("data:image/jpeg") == 2

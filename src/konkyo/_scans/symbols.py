@@ -90,6 +90,9 @@ def _seen(recogniser: Recogniser, line: Line, forms: Mapping[str, str], ignored:
     for view, (height, stretch) in enumerate(_VIEWS):
         image, sources = line.image(height, stretch)
         frames = frames_after_kana(recogniser, image, height) if is_kana else recogniser.frames(image)
+        if not is_kana and "と" in ignored and frames.table[:, recogniser.columns.get("と", [])].sum() > 0.1:
+            # The と of BとC needs a kana's context as much as a lone kana does.
+            frames = frames_after_kana(recogniser, image, height)
         if not view:
             spikes = frames.folded(
                 {"": " 　", **forms, ",": forms.get(",", ignored.strip())}, recogniser.columns
