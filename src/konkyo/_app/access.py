@@ -133,7 +133,9 @@ class Gate:
             await send(message)
 
         headers, path = Headers(scope=scope), scope["path"]
-        limit = _LARGEST_PILE if _PILES.fullmatch(path) else _LARGEST_UPLOAD if _UPLOADS.fullmatch(path) else _LARGEST_BODY
+        limit = (
+            _LARGEST_PILE if _PILES.fullmatch(path) else _LARGEST_UPLOAD if _UPLOADS.fullmatch(path) else _LARGEST_BODY
+        )
         body = self._refusal(path, headers) or await self._body(receive, headers, limit)
         if isinstance(body, Response):
             await body(scope, receive, send_with_headers)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from konkyo._cli import marked_papers
 from konkyo._cli.options import flags
 from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import Tally, say, say_notes, say_remark
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
 from konkyo._core.messages import join, tr
+from konkyo._core.paper_style import USUAL_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results
@@ -38,6 +40,13 @@ class Outputs:
     exam: str | None = None
     right_answers: bool = True
     rank: bool = False
+    papers: Path | None = None
+    paper_style: PaperStyle = field(default_factory=PaperStyle)
+    _on_the_papers: list[str] = field(default_factory=list, init=False)
+
+    @property
+    def needs_whole_sheet(self) -> bool:
+        return bool(self.gradebook or self.feedback or self.class_page or self.papers)
 
     def exam_of(self, sheet: Sheet) -> str:
         return self.exam or sheet.path.stem
@@ -45,8 +54,9 @@ class Outputs:
     def check(self, *inputs: Path, also: Sequence[Expected] = ()) -> None:
         """Find every fault in the names before the long work, so that no output appears without the others."""
         expected: list[Expected] = [(self.results, (*SHEET_SUFFIXES, ".html")), (self.gradebook, (".csv", ".xlsx"))]
+        expected += [(self.feedback, (".html", ".zip")), (self.class_page, (".html",)), (self.papers, (".pdf", ".zip"))]
         taken: set[Path] = set()
-        for path, suffixes in (*expected, (self.feedback, (".html", ".zip")), (self.class_page, (".html",)), *also):
+        for path, suffixes in (*expected, *also):
             if path is None:
                 continue
             output_suffix(path, suffixes)
@@ -68,8 +78,10 @@ class Outputs:
 
     def check_students(self, sheet: Sheet) -> None:
         """Ask before the long work, if an output joins a student's questions."""
-        if (self.gradebook or self.feedback) and (question := sheet.roster.question):
+        if (self.gradebook or self.feedback or self.papers) and (question := sheet.roster.question):
             raise located(question, sheet.path.name)
+        if self.papers:
+            marked_papers.check_pages(sheet)
 
     def write(
         self, sheet: Sheet, results: Sequence[Result], rubric: Rubric, notes: Notes, first: Sequence[Reason] = ()
@@ -77,7 +89,7 @@ class Outputs:
         """`first` leads the notes on a page of results."""
         from konkyo._grading.spreadsheet_audit import final_results
 
-        final = final_results(sheet, results) if self.gradebook or self.feedback or self.class_page else results
+        final = final_results(sheet, results) if self.needs_whole_sheet else results
         with all_or_none():
             if self.results.suffix.lower() == ".html":
                 from konkyo._reports import write_results_page
@@ -105,14 +117,18 @@ class Outputs:
                 from konkyo._reports import write_class_page
 
                 write_class_page(self.class_page, sheet, final, rubric=rubric, exam=self.exam_of(sheet))
+            if self.papers:
+                self._on_the_papers[:] = marked_papers.write_papers(
+                    self.papers, sheet, final, rubric, self.paper_style, self.exam_of(sheet)
+                )
 
     def summarise(self, tally: Tally, notes: Notes, remarks: Iterable[str] = ()) -> None:
         tally.say()
-        for remark in remarks:
+        for remark in (*remarks, *self._on_the_papers):
             say_remark(remark)
         say_notes(notes)
-        written = (self.results, self.gradebook, self.feedback, self.class_page)
-        labels = (tr("Results §file"), tr("Gradebook"), tr("Feedback"), tr("Class page"))
+        written = (self.results, self.gradebook, self.feedback, self.class_page, self.papers)
+        labels = (tr("Results §file"), tr("Gradebook"), tr("Feedback"), tr("Class page"), tr("Marked papers"))
         for label, path in zip(labels, written, strict=True):
             if path is not None:
                 say(join([label, str(path)], ": ", ": "))
@@ -148,12 +164,19 @@ def _output_flags(
     rank: Annotated[
         bool, typer.Option("--rank", help=tr("In the feedback, show the rank and standard score (偏差値)."))
     ] = False,
+    papers: marked_papers.Papers = None,
+    mark_size: marked_papers.MarkSize = USUAL_SIGN,
+    mark_place: marked_papers.MarkPlace = Place.auto,
+    total_at: marked_papers.TotalAt = None,
+    paper_size: marked_papers.Size = PaperSize.auto,
+    one_sided: marked_papers.OneSided = False,
 ) -> Outputs:
     if feedback is None and (rank or not right_answers):
         raise InputError(
             tr("--rank and --no-right-answers are for the feedback. Add --feedback FILE, or leave them out.")
         )
-    return Outputs(output, gradebook, feedback, class_page, exam, right_answers, rank)
+    style = marked_papers.style_of(papers, mark_size, mark_place, total_at, paper_size, one_sided)
+    return Outputs(output, gradebook, feedback, class_page, exam, right_answers, rank, papers, style)
 
 
 with_outputs = flags("outputs", _output_flags)

@@ -178,5 +178,16 @@ def load(source: Source) -> Picture:
     return picture
 
 
+def inches_long(source: Source) -> float:
+    """Give the long side of a page that loads, as its file states it, or 0. A photograph's means nothing."""
+    with _opened(Path(source.file)) as opened:
+        if not isinstance(opened, Image.Image):
+            return float(max(opened.get_page_size(source.page - 1))) / 72
+        if source.page > 1:
+            opened.seek(source.page - 1)
+        dpi = opened.info.get("dpi", (0, 0))
+        return float(max(side / each if each > 0 else 0 for side, each in zip(opened.size, dpi, strict=True)))
+
+
 def page_name(file: str, page: int) -> Text:
     return tr("{file}, page {page}", file=file, page=page)

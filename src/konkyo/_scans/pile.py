@@ -20,7 +20,7 @@ from konkyo._core.rubric import Rubric
 from konkyo._scans.alignment import TILE, Aligner, Misfit, Placement, Tile, UnplacedError, rules_of
 from konkyo._scans.blank import Blank, around_boxes
 from konkyo._scans.boxes import Box
-from konkyo._scans.pages import Source, load
+from konkyo._scans.pages import Source, inches_long, load
 from konkyo._scans.pictures import Picture, grown, ink_of, resized
 from konkyo._scans.reading import PageReader
 from konkyo._scans.recogniser import Recogniser
@@ -72,10 +72,12 @@ def fingerprint_of(writing: Picture) -> str:
     return base64.b64encode(zlib.compress(bytes([writing.shape[1]]) + writing.tobytes())).decode()
 
 
-def _save(picture: Picture, path: Path) -> None:
+def _save(picture: Picture, path: Path, inches: float = 0) -> None:
+    """`inches` is the paper's long side, which the file keeps so that the page can be printed at its true size."""
+    dpi = round(max(picture.shape) / inches) if inches > 1 else 0
     with blaming(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        Image.fromarray(picture).save(path, quality=85)
+        Image.fromarray(picture).save(path, quality=85, dpi=(dpi, dpi))
 
 
 class Scanner:
@@ -97,7 +99,7 @@ class Scanner:
     def scan(self, source: Source, folder: Path, use_as: int | None = None) -> PageRecord:
         """Give a page's record, and write its pictures to `folder / source.key`. A bad page raises nothing."""
         try:
-            picture = load(source)
+            picture, inches = load(source), inches_long(source)
         except InputError as error:
             return PageRecord(replace(source, fault=error.text), misfit="unreadable", use_as=use_as)
         image = f"{source.key}/page.jpg"
@@ -108,7 +110,7 @@ class Scanner:
             unplaced = error if isinstance(error, UnplacedError) else UnplacedError("foreign")
             _save(resized(picture, _PREVIEW_SIDE), folder / image)
             return PageRecord(source, unplaced.page, unplaced.misfit, image, use_as=use_as)
-        _save(placement.image, folder / image)
+        _save(placement.image, folder / image, inches)
         if not self._is_whole(placement):
             return PageRecord(source, placement.page, "cut", image, use_as=use_as)
         readings = []

@@ -131,7 +131,8 @@ def command(
     inputs = [sheet, *training.inputs, *filter(None, [audit, roster])]
     outputs.check(*inputs, also=[(report, (".html", ".json"))])
     if save_model is not None:
-        _check_model_folder(save_model, inputs, [outputs.results, outputs.gradebook, outputs.feedback, report])
+        files = [outputs.results, outputs.gradebook, outputs.feedback, outputs.class_page, outputs.papers, report]
+        _check_model_folder(save_model, inputs, files)
     if group is not None and report is None:
         raise InputError(tr("--group is for the report. Add --report FILE, or leave it out."))
     read_options = options_for_rubric(read_options, read_rubric(training.rubric) if training.rubric else Rubric())

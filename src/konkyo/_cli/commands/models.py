@@ -86,8 +86,7 @@ def train(
 
 
 def _can_stream(outputs: Outputs) -> bool:
-    needs_whole_sheet = outputs.gradebook or outputs.feedback or outputs.class_page
-    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not needs_whole_sheet
+    return outputs.results.suffix.lower() in (".jsonl", ".csv") and not outputs.needs_whole_sheet
 
 
 def _say_counts(found: Survey) -> None:

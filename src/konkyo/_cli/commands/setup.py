@@ -19,6 +19,7 @@ from konkyo._cli.summary import Tally, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
 from konkyo._core.messages import tr
+from konkyo._core.paper_style import PaperStyle
 from konkyo._files import ReadOptions
 from konkyo._scans.recogniser_files import (
     RECOGNISER,
@@ -65,12 +66,10 @@ def _demo_on_paper(folder: Path) -> None:
     from konkyo._demo.synthetic_pile import PileFiles, demo_pile
     from konkyo._grading.grader import Grader
 
-    outputs, sheet, files = (
-        Outputs(folder.absolute() / "results.html"),
-        folder / "answers.jsonl",
-        PileFiles.within(folder),
-    )
-    reserve_output(outputs.results, may_set_aside=True)
+    sheet, files, papers = folder / "answers.jsonl", PileFiles.within(folder), folder.absolute() / "marked-papers.pdf"
+    outputs = Outputs(folder.absolute() / "results.html", papers=papers, paper_style=PaperStyle(one_sided=True))
+    for path in (outputs.results, papers):
+        reserve_output(path, may_set_aside=True)
     say("")
     say(tr("Now a test on paper. Konkyo drew its handwriting, which is neater than a pupil's."))
     with tempfile.TemporaryDirectory() as scratch:
@@ -91,6 +90,7 @@ def _demo_on_paper(folder: Path) -> None:
             page=outputs.results,
         )
     )
+    say(tr("The papers as they would go back, with what awaits a person in blue: {path}", path=papers))
 
 
 def _copy(source: Path, target: Path) -> None:

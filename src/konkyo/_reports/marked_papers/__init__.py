@@ -1,0 +1,1 @@
+"""Each student's own scan, with the marks drawn on it, to hand back."""
