@@ -230,7 +230,7 @@ def test_scans_come_in_small_batches_to_an_exam_with_no_sheet_and_share_no_card(
             add_answers(db, source, [box(student, "問2", text)])
         assert len(teacher.ok("GET", "grid/2/screen")["cards"]) == min(student, 2)
     with exam.writing() as db:
-        assert [(card.copies, card.by_hand) for card in db.cards.of(2)] == [(1, True), (1, True), (2, False)]
+        assert [(card.copies, card.by_hand) for card in db.cards.of(2)] == [(1, False)] * 4
         move_answers(db, numbers[0], numbers[4], Signer(), source=source)
         assert {copy.name for copy in db.copies.all()} == {row[2] for row in ROSTER[2:]}
         remove_answers(db, Signer(), source=source)

@@ -11,6 +11,9 @@ from typing import Any
 UNREAD = "〓"
 """The text of writing that could not be read, so that only an empty box is blank."""
 
+NO_PICTURE = "no_picture"
+"""The doubt of a scan that came into an exam without its crop."""
+
 OWN_ID = "paper-"
 """How the id of a paper starts, as long as it is nobody's."""
 
@@ -65,6 +68,10 @@ class Scan:
     @property
     def image_path(self) -> Path | None:
         return Path(self.folder, self.image) if self.image else None
+
+    def leaves_to_the_eye(self, text: str) -> bool:
+        """Whether nothing may be suggested for this reading of it: there is none, or no picture to check it by."""
+        return text == UNREAD or NO_PICTURE in self.doubts
 
     def beside(self, sheet: Path) -> Scan:
         """The scan as read from a sheet. Its images are sought beside that, and else where the record says."""

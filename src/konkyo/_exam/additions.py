@@ -74,7 +74,7 @@ def _groups(answers: Mapping[int, Answer], rubric: QuestionRubric) -> Iterator[_
     for position, answer in answers.items():
         marking = (frozenset(answer.scores.items()), frozenset(answer.evidence.items())) if answer.scores else None
         text = "" if is_blank(answer.text) else answer.text
-        if rubric.marks_only or (answer.scan and (text or doubts_about(answer, rubric))):
+        if rubric.marks_only or answer.scan:
             yield _Group([position], is_unshared=True)
         elif marking is None and text and keeps_automatic_mark(answer):
             automatic.setdefault(text, []).append(position)
@@ -110,7 +110,7 @@ class _Batch:
             first.text,
             draw,
             blank=is_blank(first.text) and not marks_only,
-            by_hand=group.is_disputed or marks_only or bool(doubts_about(first, criteria.rubric)),
+            by_hand=group.is_disputed or marks_only or bool(doubts_about(first, criteria.rubric, tested_on_scans=True)),
             unshared=group.is_unshared,
             dispute=DISPUTED_TEXT if group.is_disputed else None,
             second=first.second_scores,

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from konkyo._core.records import Decision
 from konkyo._exam.audit import is_being_audited
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.hints import rubric_suggestion
 from konkyo._exam.history import changes_for
 from konkyo._exam.ledger import Criteria, appeal_version, criteria_of, result_of, scores_of
@@ -37,10 +38,11 @@ def _view(db: Transaction, card: GradedCard) -> AnswerView:
         suggestion=None,
         reasons=list(apply_rules(rubric, card.text, {}).reasons),
         appealed=db.copies.count_appeals(card.id),
+        handwriting=handwriting_of(card, rubric),
     )
     if card.done:
         return replace(view, total=result.total, reasons=list(result.reasons))
-    if audited:
+    if audited or card.is_by_eye:
         return view
     # The sample tests the model, so the model must not sway the person who marks it.
     if card.sampled or not result.model:
@@ -132,4 +134,5 @@ def copy_view(exam: Exam, position: int) -> CopyView:
             history=[] if card.id in hidden else changes_for(db, question, answer),
             same_text=same_text,
             same_text_count=len(others),
+            handwriting=handwriting_of(card, criteria.rubric),
         )

@@ -8,10 +8,12 @@ from functools import cached_property
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import criteria_of, result_of
 from konkyo._exam.similar_answers import hidden_variants
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.comments import StoredComment
+from konkyo._exam.views import Handwriting
 from konkyo.decide._rules import counted_scores
 
 _MOST_LISTED = 500
@@ -108,6 +110,7 @@ class Reader:
     id: str
     name: str
     text: str
+    handwriting: Handwriting | None
 
 
 class _Reach:
@@ -167,7 +170,11 @@ def readers_of(exam: Exam, number: int) -> list[Reader]:
     with exam.snapshot() if comment.key is None else exam.showing(question=comment.question) as db:
         positions = _Reach(db, comment.question).students(comment)[:_MOST_LISTED]
         answers = map(db.copy, positions)
-        return [Reader(answer.position, answer.student, answer.name, db.card(answer.card).text) for answer in answers]
+        cards = ((answer, db.card(answer.card)) for answer in answers)
+        return [
+            Reader(one.position, one.student, one.name, card.text, handwriting_of(card, db.rubric_of(card.question)))
+            for one, card in cards
+        ]
 
 
 def comments_by_student(db: Transaction) -> dict[int, str]:

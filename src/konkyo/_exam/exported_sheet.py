@@ -16,6 +16,7 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Result, plain_number
 from konkyo._exam.comments import comments_by_student
 from konkyo._exam.ledger import criteria_of, result_of, scores_of, under_present_names
+from konkyo._exam.paper.pictures import located
 from konkyo._exam.rosters import as_student
 from konkyo._exam.standing import held_answers
 from konkyo._exam.store import ConflictError, Transaction
@@ -123,6 +124,8 @@ def _updated(stream: SheetStream, present: Iterator[_Present], outdated: Sequenc
             asked = [columns for place, columns in enumerate(layout.questions) if place not in entry.not_asked]
             for columns, answer, now in zip(asked, entry.answers, in_row, strict=True):
                 marks.update(_replaced_marks(stream, columns, answer, now))
+                if now.answer.scan and answer.text != now.answer.text:
+                    cells[columns.text] = Corrected(now.answer.text)
                 if columns.comment is not None and answer.comment != now.answer.comment:
                     cells[columns.comment] = Corrected(now.answer.comment)
             cells |= user_columns.updated(entry.cells, marks)
@@ -197,7 +200,7 @@ def _joined_rows(
         for question in questions:
             if (copy := written.get((student.number, question.id))) is None and not student.absent:
                 continue
-            answer = Answer(text=cards[copy.card].text if copy else "")
+            answer = Answer(text=cards[copy.card].text, scan=cards[copy.card].scan) if copy else Answer(text="")
             if copy and copy.source in originals:
                 answer = originals[copy.source][copy.position - firsts[copy.source]]
             extra = details | {header: cell for header, cell in answer.extra.items() if header not in theirs}
@@ -235,21 +238,23 @@ def _with_comments(db: Transaction, rows: Sequence[_Row]) -> Iterator[_Row]:
 def _as_marked(db: Transaction, rows: Sequence[_Row], cards: Mapping[int, GradedCard]) -> Iterator[_Present]:
     """Only the random sample is not `picked`, so nothing else calibrates a model that learns from the export."""
     sampled, criteria = db.answers.sampled(), {one.name: criteria_of(db, one.name) for one in db.questions()}
-    scans = db.answers.scans([copy.position for _, _, copy in rows if copy])
+    folder = db.folder
     # Read in again, a student who wrote nothing would otherwise be taken for absent.
     wrote = {student.number for student, answer, _ in rows if answer.text.strip() and student.decided != "by_hand"}
     for student, answer, copy in _with_comments(db, rows):
         if copy is None:
-            yield _Present(replace(answer, absent=True, scores={}), {})
+            yield _Present(replace(answer, absent=True, scores={}, scan=None), {})
             continue
-        by_key, known = scores_of(cards[copy.card].marks | copy.appeal.marks), criteria[answer.question]
+        card = cards[copy.card]
+        by_key, known = scores_of(card.marks | copy.appeal.marks), criteria[answer.question]
         scores = known.named(by_key)
         marked = replace(
             answer,
             scores=scores,
             picked=bool(scores) and copy.position not in sampled,
             absent=None if student.number in wrote or not criteria.keys() - {answer.question} else False,
-            scan=scans.get(copy.position),
+            text=card.text if card.scan else answer.text,
+            scan=card.scan and located(folder, card.scan),
         )
         yield _Present(marked, {key: by_key.get(key) for key in known.keys.values()})
 

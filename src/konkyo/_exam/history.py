@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from konkyo._core.messages import Text, tr
 from konkyo._core.records import LONE_CRITERION, Span, plain_number
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import criteria_of
 from konkyo._exam.store import Exam, NotFoundError, Transaction
 from konkyo._exam.store.ledger import CountedAction, Event
-from konkyo._exam.store.records import Question, StudentAnswer
+from konkyo._exam.store.models import Scores
+from konkyo._exam.store.records import Card, Question, StudentAnswer
 from konkyo._exam.views import Action, ActionPage, Change, Effect, Effects, Offer
 
 # In English these are the file's codes, which programs read.
@@ -30,6 +32,7 @@ _CODES: dict[str, Text] = {
         tr("rubric §history"), tr("auto §history"), tr("identical §history"), tr("mark §history"), tr("undo §history"),
         tr("redo §history"), tr("automatic §history"), tr("accept §history"), tr("withdraw §history"),
         tr("settings §history"), tr("dispute §history"), tr("finalise §history"), tr("reopen §history"),
+        tr("reading §history"),
     )
 }  # fmt: skip
 
@@ -171,6 +174,7 @@ def _shown(counted: CountedAction) -> Action:
         target=action.target,
         renamed=action.detail.get("renamed", {}),
         names=action.detail.get("names", []),
+        reading=action.detail.get("reading", []),
     )
 
 
@@ -181,8 +185,9 @@ def list_actions(exam: Exam, question: int | None, offset: int, limit: int) -> A
         return ActionPage(total, list(map(_shown, actions)))
 
 
-def _effect(answer: StudentAnswer, text: str, before: dict[str, float], after: dict[str, float]) -> Effect:
-    return Effect(answer.position, answer.student, answer.name, text, before, after)
+def _effect(db: Transaction, answer: StudentAnswer, card: Card, before: Scores, after: Scores) -> Effect:
+    handwriting = handwriting_of(card, db.rubric_of(card.question)) if card.image else None
+    return Effect(answer.position, answer.student, answer.name, card.text, before, after, handwriting=handwriting)
 
 
 def _effects(db: Transaction, action: int, cards: Sequence[int]) -> Iterator[Effect]:
@@ -193,7 +198,7 @@ def _effects(db: Transaction, action: int, cards: Sequence[int]) -> Iterator[Eff
         events, names = db.ledger.events_of(card.id), _names_by_key(db, question.name)
         for answer in db.copies.of_cards([card.id]):
             if steps := [step for step in _steps(events, answer, names) if step.event.entry.action == action]:
-                yield _effect(answer, card.text, _scores(steps[0].before), _scores(steps[-1].after))
+                yield _effect(db, answer, card, _scores(steps[0].before), _scores(steps[-1].after))
 
 
 def action_view(exam: Exam, number: int, limit: int) -> Effects:
@@ -214,7 +219,7 @@ def offer_view(exam: Exam, number: int) -> Offer:
             raise NotFoundError(tr("offer §missing"))
         criteria = criteria_of(db, question.name)
         effects = [
-            _effect(answer, offered.card.text, criteria.named(offered.before), criteria.named(offered.after))
+            _effect(db, answer, offered.card, criteria.named(offered.before), criteria.named(offered.after))
             for offered in db.models.offered(question)
             for answer in db.copies.of_cards([offered.card.id])
             if not answer.appeal.done

@@ -13,6 +13,7 @@ from konkyo._core.question_names import match_names
 from konkyo._core.records import Answer, Reason
 from konkyo._exam.additions import Incoming, add_answers, new_student
 from konkyo._exam.ledger import criteria_of, scores_of
+from konkyo._exam.paper.sheet_pictures import missing_pictures
 from konkyo._exam.rosters import find_students, identity_of
 from konkyo._exam.sheet_screen import Doubt, doubt_of
 from konkyo._exam.sheet_sources import Owner, add_sheet, checksum_of, require_no_third_mark_is_awaited, require_on_scale
@@ -184,6 +185,7 @@ def _read(db: Transaction, path: Path, options: ReadOptions) -> _LateSheet:
             outcome = _outcome(db, number, paper, student.absent, held[number])
             arrivals.append(Arrival(student.label, outcome, number, student.absent))
     notes = [*_notes(db, sheet, names), *(Reason("students", reason) for reason in found.reasons[:5])]
+    notes += missing_pictures(db.folder, checksum, sheet)
     in_use = {answer.source for answers in held.values() for answer in answers}
     if same := next((one for one in db.sources.all() if one.checksum == checksum and one.id in in_use), None):
         notes.insert(0, Reason("same_file", tr("This very file has been added already, as {file}.", file=same.file)))

@@ -74,6 +74,7 @@ def answer_of(card: Card, question: str, criteria: Criteria) -> Answer:
         id=str(card.id),
         question=question,
         text=card.text,
+        scan=card.scan,
         scores=scores_of(marks),
         evidence={name: tuple(mark.evidence) for name, mark in marks.items() if mark.evidence is not None},
         second_scores={n: s for n, s in second.items() if n in still_meant and s in criteria.rubric.criteria[n].scores},
@@ -148,7 +149,7 @@ def result_of(card: GradedCard, criteria: Criteria, appeal: Marks | None = None)
 def _marked_result(card: GradedCard, criteria: Criteria, appeal: Marks | None) -> Result:
     marks = criteria.named(card.marks | (appeal or {}))
     evidence = {name: tuple(mark.evidence or ()) for name, mark in marks.items()}
-    answer = Answer(text=card.text, question="", scores=scores_of(marks), evidence=evidence)
+    answer = Answer(text=card.text, question="", scores=scores_of(marks), evidence=evidence, scan=card.scan)
     if marks.keys() == criteria.keys.keys():
         return build_result(answer, criteria.rubric)
     if card.result is None:

@@ -91,7 +91,8 @@ def _check(card: Card, rubric: QuestionRubric, scores: Mapping[str, float], evid
             )
         )
     quoted = {name: tuple(spans) for name, spans in evidence.items()}
-    check_answer(Answer(text=card.text, scores=scores, evidence=quoted, origin=f"answer {card.id}"), rubric)
+    answer = Answer(text=card.text, scores=scores, evidence=quoted, origin=f"answer {card.id}", scan=card.scan)
+    check_answer(answer, rubric)
 
 
 def _new_marks(
@@ -178,6 +179,8 @@ def save_marks(
         marks = _new_marks(card, criteria, card.marks, scores, evidence or {}, marker, how)
         change_card(db, action, card, **by_a_person(action, criteria, marks))
         for other in others:
+            if other.scan:
+                raise InputError(tr("answer {id} is handwritten, so it takes no other answer's marks.", id=other.id))
             if (other.done and not replacing) or is_being_audited(db, question, other.id):
                 raise _mark_it_alone(other)
             quoted = _quoted_in(other.text, card.text, criteria.named(marks))

@@ -66,7 +66,10 @@ class Desk:
         with exam.snapshot() as db:
             # The snapshot begins with the first query, under the lock, so it has every save that freed a card.
             with self._lock:
-                card = next_card(db, question, {*self.with_others(exam.id, marker), *skipped}, marker)
-                if card is not None:
+                avoid = {*self.with_others(exam.id, marker), *skipped}
+                if (card := next_card(db, question, avoid, marker)) is not None:
                     self.hold(exam.id, marker, [card])
-            return Next(None if card is None else answer_view(db, card), question_progress(db, question))
+            answer, ahead = None if card is None else answer_view(db, card), []
+            if answer and answer.handwriting and (then := next_card(db, question, {*avoid, answer.id}, marker)):
+                ahead = [image.position] if (image := db.card(then).image) else []
+            return Next(answer, question_progress(db, question), ahead)

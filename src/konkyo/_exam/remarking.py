@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from konkyo._core.records import Result
 from konkyo._core.rubric import OnlyIf, QuestionRubric, Rubric
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import Criteria, by_a_person, scores_of
 from konkyo._exam.marks import change_card
 from konkyo._exam.models import forget_model
@@ -121,14 +122,14 @@ class Plan:
     """By key, each old score with its new value."""
 
 
-def _new_score(correction: Correction, how: Affected, text: str, score: float) -> float | None:
+def _new_score(correction: Correction, how: Affected, card: Card, score: float) -> float | None:
     old, new = correction.old, correction.new
     if how == "keep":
         return score if score in new.scores else None
     if how == "remark":
-        return correction.score_for(text, score)
+        return correction.score_for(card.text, score, card.scan)
     is_alike = (old.description, old.scores) == (new.description, new.scores)
-    return score if is_alike and correction.score_for(text, score) == score else None
+    return score if is_alike and correction.score_for(card.text, score, card.scan) == score else None
 
 
 def _returning(change: RubricChange, how: Affected, state: State) -> State:
@@ -179,13 +180,13 @@ def plan_marks(db: Transaction, question: int, change: RubricChange, how: Affect
     """Work out what becomes of people's marks. It changes nothing."""
     plan, corrections, reopened = Plan(), change.corrections, dict[int, dict[str, None]]()
 
-    def new_scores(state: State, text: str) -> dict[str, float | None]:
+    def new_scores(state: State, card: Card) -> dict[str, float | None]:
         scores = scores_of(state.marks).items()
-        return {key: _new_score(corrections[key], how, text, score) for key, score in scores if key in corrections}
+        return {key: _new_score(corrections[key], how, card, score) for key, score in scores if key in corrections}
 
     for answer in db.copies.on_appeal(question):
         card = db.card(answer.card)
-        scores, upheld = new_scores(answer.appeal, card.text), scores_of(answer.appeal.marks)
+        scores, upheld = new_scores(answer.appeal, card), scores_of(answer.appeal.marks)
         shared = _automatic_scores(db, card) | scores_of(card.marks)
         # Where the appeal only repeats the card's score, it goes the card's way.
         for key in [key for key, score in scores.items() if score is None and upheld[key] != shared.get(key)]:
@@ -199,7 +200,7 @@ def plan_marks(db: Transaction, question: int, change: RubricChange, how: Affect
             plan.appeals[answer.position] = state
     for card in db.cards.of(question):
         forced = reopened.get(card.id, {})
-        state = _refitted(change, how, card, {**new_scores(card, card.text), **forced}, marker)
+        state = _refitted(change, how, card, {**new_scores(card, card), **forced}, marker)
         if state or forced:
             plan.cards[card.id] = state or card
     for key, correction in corrections.items():
@@ -277,7 +278,8 @@ def students_affected(db: Transaction, question: int, change: RubricChange, plan
         if outcome := outcome or ("appeal" if position in plan.doubted_appeals else None):
             student = position, answer.student, answer.name, card.text
             scores = change.old.named(before), change.new.named(after)
-            yield Remarked(*student, *scores, change.question, outcome, totals)
+            handwriting = handwriting_of(card, change.old.rubric)
+            yield Remarked(*student, *scores, change.question, outcome, totals, handwriting=handwriting)
 
 
 def carry_out(db: Transaction, question: int, action: int, change: RubricChange, plan: Plan) -> None:

@@ -14,6 +14,7 @@ from konkyo._exam.store import Transaction
 from konkyo._exam.store.records import Card, Question
 from konkyo._grading.learning import learn
 from konkyo._marking.blanks import blank_verdict, is_blank_settled
+from konkyo._marking.readings import held_to_reading
 from konkyo._marking.results import build_result
 from konkyo.scorers._base import Settings
 from konkyo.scorers._choice import KEY_MODEL
@@ -31,7 +32,11 @@ def _of_blanks(cards: Sequence[Card], criteria: Criteria, budget: Budget) -> dic
     blanks = [card for card in cards if card.blank]
     is_settled = is_blank_settled(levels, [scores_of(criteria.named(card.marks)) for card in blanks])
     verdict = blank_verdict(levels, is_settled, budget)
-    return {card.id: build_result(answer_of(card, "", criteria), criteria.rubric, verdict) for card in _open(blanks)}
+    rubric, answers = criteria.rubric, {card.id: answer_of(card, "", criteria) for card in _open(blanks)}
+    return {
+        card: build_result(answer, rubric, held_to_reading(verdict, answer, rubric, tested_on_scans=False))
+        for card, answer in answers.items()
+    }
 
 
 def _by_keys(question: Question, cards: Sequence[Card], criteria: Criteria, budget: Budget) -> dict[int, Result]:

@@ -15,6 +15,8 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Reason, by_question
 from konkyo._exam.column_roles import Role, Use, chosen_roles, uses_of, with_use, without_columns
 from konkyo._exam.library import safe_file_name
+from konkyo._exam.paper.sheet_pictures import missing_pictures
+from konkyo._exam.sheet_sources import checksum_of
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import (
     CELL_LENGTH,
@@ -116,6 +118,7 @@ class SheetView:
     """The questions that have a rubric, and no column at present."""
     student_count: int = 0
     students: list[StudentView] = field(default_factory=list)
+    warnings: list[Reason] = field(default_factory=list)
 
 
 def doubt_of(error: InputError, options: ReadOptions, further: Sequence[InputError] = ()) -> Doubt:
@@ -243,6 +246,7 @@ def sheet_view(db: Transaction, attempt: Attempt) -> SheetView:
         spare_rubrics=[name for name in written if name not in questions],
         student_count=len(sheet.roster.students),
         students=_students(sheet.roster),
+        warnings=missing_pictures(db.folder, checksum_of(attempt.path.read_bytes()), sheet),
     )
 
 

@@ -12,6 +12,7 @@ from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, plain_number
 from konkyo._core.rubric import Rubric
 from konkyo._exam.additions import Incoming, add_answers, new_student
+from konkyo._exam.paper.sheet_pictures import with_stored_pictures
 from konkyo._exam.rosters import identity_of
 from konkyo._exam.standing import ANYBODY, Signer, student_of
 from konkyo._exam.store import Transaction
@@ -90,6 +91,8 @@ def add_sheet(
     source, questions = db.sources.add("sheet", sheet.path.name, checksum), db.rubric.questions
     db.sources.keep_sheet(source, sheet, db.answers.next_position())
     names = {given.question: answer.question for given, answer in zip(sheet, answers, strict=True)}
+    folder = db.folder
+    answers = [with_stored_pictures(folder, checksum, answer) for answer in answers]
     incoming, replacing = list[Incoming](), set[int]()
     for student, owner in zip(sheet.roster.students, owners, strict=True):
         if owner is None:

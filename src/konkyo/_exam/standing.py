@@ -142,13 +142,17 @@ def card_to_join(db: Transaction, question: Question, twins: Sequence[Card]) -> 
     return None
 
 
+def has_model_ended(db: Transaction, question: Question, action: int) -> bool:
+    """Whether an automatic mark from before this action is out of date."""
+    return bool(db.ledger.kinds_since(action, question.name) & _ENDS_A_MODEL) or db.ledger.latest("settings") > action
+
+
 def _bring_back(db: Transaction, action: int, answer: HeldAnswer) -> None:
     """Make an answer count again. It has the mark that it had, unless the rubric or the model has changed since."""
     card, question = db.card(answer.card), db.question(answer.question)
     changes = db.ledger.rubric_changes_since(answer.aside)
     is_redefined = any(change.detail["redefines"] and change.question in (None, question.name) for change in changes)
-    is_outdated = db.ledger.kinds_since(answer.aside, question.name) & _ENDS_A_MODEL
-    if not card.copies and (is_outdated or db.ledger.latest("settings") > answer.aside):
+    if not card.copies and has_model_ended(db, question, answer.aside):
         if is_redefined and card.marks:
             db.ledger.enter(action, card, given=None, marks={}, done=False, version=action)
         elif card.automatic:

@@ -11,6 +11,7 @@ from konkyo._core.messages import tr
 from konkyo._core.records import Result, plain_number
 from konkyo._exam.audit import is_being_audited
 from konkyo._exam.exported_sheet import results_of
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import criteria_of, scores_of
 from konkyo._exam.progress import question_progress
 from konkyo._exam.rosters import as_student, expected
@@ -26,6 +27,7 @@ from konkyo._exam.standing import (
 )
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.students import Decided, HeldAnswer, SourceKind, StoredStudent
+from konkyo._exam.views import Handwriting
 from konkyo._files.refusals import shown
 from konkyo._marking.audit import rests_on_a_model
 from konkyo.decide._rules import counted_full_marks
@@ -298,6 +300,7 @@ class MarkRow:
     card: int
     version: int
     scores: Mapping[str, float]
+    handwriting: Handwriting | None
 
 
 def rows_for_marks(exam: Exam, number: int) -> list[MarkRow]:
@@ -312,5 +315,5 @@ def rows_for_marks(exam: Exam, number: int) -> list[MarkRow]:
             who = student.id, student.name, as_student(student, {}).class_name, student.seat
             card = card_of.get(student.number)
             marks = (card.id, card.version, scores_of(criteria.named(card.marks))) if card else (0, 0, {})
-            rows.append(MarkRow(*who, *marks))
+            rows.append(MarkRow(*who, *marks, handwriting_of(card, criteria.rubric) if card else None))
         return rows

@@ -63,7 +63,7 @@ def train_question(exam: Exam, number: int) -> None:
     waiting = [card for card in cards if not card.done]
     answers = [
         *(replace(answer_of(c, name, criteria), picked=c.id not in roles.calibrating) for c in roles.teaching),
-        *(Answer(id=str(card.id), question=name, text=card.text) for card in waiting),
+        *(Answer(id=str(card.id), question=name, text=card.text, scan=card.scan) for card in waiting),
     ]
     rubric = Rubric({name: criteria.rubric})
     learned = learn(
@@ -174,7 +174,7 @@ def _graded(model: QuestionModel, cards: Sequence[Card], criteria: Criteria, lan
     """Grade cards, leaving out the criteria on which the model can only say what is commonest."""
     read = model.model.scorer.readable(criteria.rubric) if model.scorer else ()
     learned = [name for name, scale in model.scales.items() if scale.is_learnable and name not in read]
-    results, graded = model.grade([Answer(text=card.text) for card in cards], Budget(), None), {}
+    results, graded = model.grade([Answer(text=card.text, scan=card.scan) for card in cards], Budget(), None), {}
     for card, result in zip(cards, results, strict=True):
         hints = found.criteria if (found := rubric_suggestion(criteria.rubric, card.text, language)) else {}
         marks = {}
@@ -207,7 +207,7 @@ def train_for_groups(exam: Exam, number: int) -> None:
     with exam.snapshot() as db:
         question, chosen = db.question(number), db.settings.model
         criteria, stored = criteria_of(db, question.name), db.suggestions.cards()
-        cards = _in_random_order(card for card in db.cards.of(number) if not card.blank)
+        cards = _in_random_order(card for card in db.cards.of(number) if not (card.blank or card.is_by_eye))
     name = LIGHTEST_MODEL if question.failure else chosen
     waiting = [card for card in cards if not card.done]
     is_slow = scorer_class(name).reads_rubric
@@ -215,7 +215,7 @@ def train_for_groups(exam: Exam, number: int) -> None:
     new = [card for card in waiting if card.id not in stored and is_slow][: max(_AT_ONCE, len(known))]
     answers = [
         *(replace(answer_of(card, question.name, criteria), picked=True) for card in cards if card.done),
-        *(Answer(question=question.name, text=card.text) for card in (*known, *new)),
+        *(Answer(question=question.name, text=card.text, scan=card.scan) for card in (*known, *new)),
     ]
     model = _learned(answers, name, criteria, settings_for(exam, name)) if waiting else None
     if model is None:

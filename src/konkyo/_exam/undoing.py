@@ -5,12 +5,13 @@ from __future__ import annotations
 from konkyo._core.messages import tr
 from konkyo._exam.ledger import require_open
 from konkyo._exam.marks import Seen, change_card, unchanged_cards
+from konkyo._exam.readings import move_reading
 from konkyo._exam.rubric_changes import restore_rubric
 from konkyo._exam.standing import STUDENT_ACTIONS, Signer, restore_standings
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.records import Action, State, StateChanges
 
-_UNDOABLE = ("mark", "appeal", "rubric", *STUDENT_ACTIONS)
+_UNDOABLE = ("mark", "appeal", "rubric", "reading", *STUDENT_ACTIONS)
 
 
 def _require_same_criteria(db: Transaction, action: Action) -> None:
@@ -69,6 +70,8 @@ def _move(exam: Exam, number: int, marker: str, reason: str, kinds: tuple[str, .
         if action.kind == "rubric":
             restore_rubric(db, question, action, marker, reason)
             return None
+        if action.kind == "reading":
+            return move_reading(db, action, marker, reason, back=back)
         return _move_marks(db, action, marker, reason, back=back)
 
 
@@ -79,4 +82,4 @@ def undo(exam: Exam, action: int, marker: str = "", reason: str = "", kinds: tup
 
 def redo(exam: Exam, action: int, marker: str = "", reason: str = "") -> int | None:
     """Reverse an `undo`. The undoing of a rubric is itself a change of rubric, and is undone in its turn."""
-    return _move(exam, action, marker, reason, ("mark", "appeal", *STUDENT_ACTIONS), back=False)
+    return _move(exam, action, marker, reason, ("mark", "appeal", "reading", *STUDENT_ACTIONS), back=False)

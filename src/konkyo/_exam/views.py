@@ -10,6 +10,7 @@ from konkyo._core.error_budget import Budget
 from konkyo._core.messages import in_japanese
 from konkyo._core.records import Decision, Reason, Span, UnmetClaim
 from konkyo._core.rubric import Award
+from konkyo._core.scan import Area
 from konkyo._files import Column, ReadOptions
 from konkyo._marking.audit import USUAL_SIZE, Audit
 from konkyo.scorers._registry import model_names, scorer_class
@@ -22,6 +23,7 @@ RemarkOutcome = Literal["changed", "reopened", "removed", "appeal"]
 ActionKind = Literal[
     "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
     "dispute", "finalise", "reopen", "added", "removed", "moved", "absent", "present", "estimate", "roster",
+    "reading",
 ]  # fmt: skip
 
 
@@ -52,6 +54,26 @@ class Suggestion:
 
     source: str
     criteria: dict[str, SuggestedMark]
+
+
+@dataclass(frozen=True)
+class Handwriting:
+    """An answer's image, which is at `scans/{copy}/crop`. The answer's `text` is only a reading of it.
+
+    `reading` is the recogniser's own, which a person may have corrected. `characters` has the place of each character
+    of `text` on the crop, if known, and `box` the place on `scans/{copy}/page`: left, top, width and height, as shares.
+    `by_stroke` says that the key asks for kanji, which the recogniser may have mended.
+    """
+
+    answer: int
+    copy: int
+    reading: str
+    doubts: list[Reason]
+    characters: list[Area | None]
+    box: Area
+    file: str
+    page: int
+    by_stroke: bool
 
 
 @dataclass(frozen=True)
@@ -102,6 +124,7 @@ class AnswerView:
     similar: list[SimilarAnswer] = field(default_factory=list)
     appealed: int = 0
     students: list[Copy] = field(default_factory=list)
+    handwriting: Handwriting | None = None
 
 
 @dataclass(frozen=True)
@@ -160,6 +183,8 @@ class Next:
 
     answer: AnswerView | None
     progress: QuestionProgress
+    ahead: list[int] = field(default_factory=list)
+    """The `copy` of the handwriting that is likely to come next, so that its picture can be fetched meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -251,6 +276,7 @@ class CopyView:
     history: list[Change]
     same_text: list[Copy]
     same_text_count: int
+    handwriting: Handwriting | None = None
 
 
 @dataclass(frozen=True)
@@ -269,6 +295,8 @@ class Action:
     renamed: dict[str, str]
     names: list[str] = field(default_factory=list)
     """Of an action on students, such as an absence or a late paper, the first few of them."""
+    reading: list[str] = field(default_factory=list)
+    """Of a corrected reading, the text before and after."""
 
 
 @dataclass(frozen=True)
@@ -287,6 +315,7 @@ class Effect:
     text: str
     before: dict[str, float]
     after: dict[str, float]
+    handwriting: Handwriting | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

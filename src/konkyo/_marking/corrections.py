@@ -15,6 +15,7 @@ from dataclasses import dataclass, field, replace
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
+from konkyo._core.scan import Scan
 from konkyo._files.rubrics.writing import rubric_to_dict
 from konkyo._text.claims import claims_for
 from konkyo._text.words import is_blank
@@ -25,6 +26,7 @@ CORRECTED = "rubric_corrected"
 _RULES = ""
 """Stands for the rules among the names of criteria."""
 _SETTLED = 0.99
+_CLEARLY_READ = 0.9
 
 
 def _claims(criterion: Criterion, top: float = 1) -> set[tuple[str, float]]:
@@ -56,10 +58,10 @@ class Correction:
         is_thinned = set(new) < set(old) and (old[0], old[-1]) == (new[0], new[-1])
         return {score: score for score in new} if is_thinned else {}
 
-    def score_for(self, text: str, score: float) -> float | None:
+    def score_for(self, text: str, score: float, scan: Scan | None = None) -> float | None:
         """The mark that an answer which had `score` has now, or None if a person must decide."""
         if self.new.key:
-            return self._by_key(text, score)
+            return self._by_key(text, score) if scan is None else self._of_an_image(text, score, scan)
         if is_blank(text) and score == neutral_level(self.old.scores):
             return neutral_level(self.new.scores)
         is_reworded = self.old.key or self.old.description != self.new.description
@@ -81,6 +83,16 @@ class Correction:
         old, new = self.old.key, self.new.key
         is_kept = old and new and type(old) is type(new) and new.keeps_right_answer(old)
         return not is_kept or self.old.description != self.new.description
+
+    def _of_an_image(self, text: str, score: float, scan: Scan) -> float | None:
+        """A person marked the handwriting, so its reading can show that the mark stands, but never give another."""
+        old, new, carried = self.old.key, self.new.key, self.steps.get(score)
+        if old == new and self.old.description == self.new.description:
+            return carried
+        takes_more = old and new and set(old.spellings()) < set(new.spellings())
+        stays_right = takes_more and score == self.old.scores[-1]
+        is_clear = text != scan.reading or (not scan.doubts and scan.confidence >= _CLEARLY_READ)
+        return carried if (stays_right or is_clear) and self._by_key(text, score) == carried else None
 
     def _by_key(self, text: str, score: float) -> float | None:
         assert self.new.key is not None

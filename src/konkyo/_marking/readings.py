@@ -19,7 +19,7 @@ from konkyo._core.keys import Key
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason
 from konkyo._core.rubric import Criterion, OnlyIf, QuestionRubric
-from konkyo._core.scan import Scan
+from konkyo._core.scan import NO_PICTURE, Scan
 from konkyo._marking.results import Verdict
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import NumberKey, judge
@@ -37,6 +37,7 @@ _NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|[1-9][0-9]*/[1-9][0-9
 _LONGEST_NUMBER = 12
 
 _DOUBTS = {
+    NO_PICTURE: tr("The sheet came without this answer's picture. Mark it from the paper."),
     "faint": tr("The writing is very faint. Mark it from the image."),
     "crossed_out": tr("Something may be crossed out. Mark it from the image."),
     "overflow": tr("Writing runs across the edge of the box, or stands beside it. Mark it from the image."),
@@ -48,7 +49,8 @@ _DOUBTS = {
     "unsure": tr("The handwriting was not read as a choice or a number surely enough. Mark it from the image."),
     "unit": tr("No unit was read, but one may be printed in the box. Mark it from the image."),
     "rules": tr(
-        "This question's rules count or seek words, which may be misread. Check the reading against the image, and correct it if it is wrong."
+        "This question's rules count or seek words, which may be misread. Check the reading against the image, and "
+        "correct it if it is wrong."
     ),
     "untested": tr("The model was not tested on handwriting, so its error limit does not cover misreadings."),
 }

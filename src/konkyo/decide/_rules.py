@@ -19,6 +19,7 @@ from konkyo._core.rubric import (
     RequiredEnding,
     RequiredWords,
 )
+from konkyo._core.scan import UNREAD
 from konkyo._text.wording import fold, has_ending, has_full_stop, has_words, measure_length
 from konkyo._text.words import is_blank
 
@@ -28,6 +29,7 @@ _UNITS = {
     "characters_without_punctuation": tr("characters without punctuation §length"),
     "words": tr("words §length"),
 }
+_NOT_APPLIED = Reason("rule.unread", tr("The handwriting was not read, so no rule on length or words was applied."))
 
 Heading = Aspect | None
 """None gathers the criteria that have no aspect, where others have one."""
@@ -56,6 +58,8 @@ def apply_rules(question: QuestionRubric, text: str, scores: Mapping[str, float]
     if total <= 0 and is_blank(text):
         # A blank answer breaks every rule of form, and listing them helps nobody.
         return Ruling(scores, 0.0, tuple(reasons))
+    if text == UNREAD and not all(isinstance(rule, OnlyIf) for rule in question.rules):
+        return Ruling(scores, _floored(total), (*reasons, _NOT_APPLIED))
     for rule in question.rules:
         if not isinstance(rule, OnlyIf) and (breach := _breach(rule, text)):
             penalty: Penalty = "zero" if rule.penalty == "zero" else rule.penalty * breach.times

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from konkyo._app.routes import (
     LARGEST_NUMBER,
@@ -34,6 +34,7 @@ from konkyo._exam.grid.screens import Confirmed, confirm, screen_of
 from konkyo._exam.marks import Marked, Seen, save_group, save_marks
 from konkyo._exam.progress import question_progress
 from konkyo._exam.queue import put_off
+from konkyo._exam.readings import correct_reading
 from konkyo._exam.settings import Method, change_method, change_question, start_with_method
 from konkyo._exam.standing import MOST_IN_GROUPS
 from konkyo._exam.undoing import undo
@@ -92,6 +93,13 @@ class NewGroup(Saving):
     """Answers to one question, each with its own scores."""
 
     answers: Annotated[list[MarkedAnswer], Field(min_length=1, max_length=2000)]
+
+
+class CorrectedReading(Signed):
+    """`seen` is the answer's `text` as it was shown."""
+
+    seen: str
+    text: Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000)]
 
 
 @one_by_one.get("/questions/{question}")
@@ -184,6 +192,14 @@ def get_answer(exam: OpenExam, answer: Number) -> AnswerView:
 def keep_for_later(exam: OpenExam, answer: Number, marker: Marker = "") -> None:
     """Keep an answer for a person: no model will mark it. `next?skip=` passes over it meanwhile."""
     put_off(exam, answer, marker)
+
+
+@one_by_one.put("/answers/{answer}/reading")
+def put_corrected_reading(exam: OpenExam, trainer: TheTrainer, answer: Number, new: CorrectedReading) -> Saved:
+    """Correct what handwriting was read as. A person's scores stay, and an automatic mark goes back to a person."""
+    action = correct_reading(exam, answer, new.seen, new.text, new.marker, new.reason)
+    trainer.check(exam.id)
+    return Saved(action)
 
 
 @one_by_one.post("/marks", status_code=201)

@@ -37,13 +37,15 @@ _ROSTER_HELP = tr("The school's list of students, for the exam of SHEET. It repl
 
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> Exam:
-    open_sheet(sheet, read_options)
-    content = sheet.read_bytes()
+    from konkyo._exam.paper.sheet_pictures import copy_pictures, missing_pictures
+    from konkyo._exam.sheet_sources import checksum_of
+
+    answers, content = open_sheet(sheet, read_options), sheet.read_bytes()
     if exam := library.find(sheet.name, content):
         say(tr("Resuming the exam that was made from this file, with the settings that it has."))
-        return exam
     try:
-        return library.create(sheet.name, content, read_options)
+        exam = exam or library.create(sheet.name, content, read_options)
+        copy_pictures(exam.folder, sheet, checksum := checksum_of(content), answers)
     except OSError as error:
         raise InputError(
             tr(
@@ -52,6 +54,9 @@ def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> Exam:
                 strerror=cause_of(error),
             )
         ) from error
+    for warning in missing_pictures(exam.folder, checksum, answers):
+        say(warning.text)
+    return exam
 
 
 @with_sheet_options

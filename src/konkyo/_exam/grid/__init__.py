@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from konkyo._core.records import Reason, Span, UnmetClaim
-from konkyo._exam.views import QuestionProgress
+from konkyo._exam.views import Handwriting, QuestionProgress
 
-Kind = Literal["sure", "alike", "doubtful", "reversed"]
-"""`alike` rests on wording alone: no model has read the answer yet."""
+Kind = Literal["sure", "alike", "doubtful", "reversed", "by_eye"]
+"""`alike` rests on wording alone: no model has read the answer yet. `by_eye` is handwriting with no reading."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class GridCard:
     rules: tuple[Reason, ...]
     variants: tuple[int, ...]
     """The other cards that it stands for, which its `copies` count."""
+    handwriting: Handwriting | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Screen:
     kind: Kind
     cards: list[GridCard]
     progress: QuestionProgress
+    ahead: tuple[int, ...] = ()
+    """The `copy` of the handwriting that may come next, the likeliest first."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class MarkedCard:
     appealed: int
     variants: tuple[int, ...]
     """The other cards that it stands for, which its `copies` count."""
+    handwriting: Handwriting | None
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Appealed:
     scores: dict[str, float]
     total: float
     rules: tuple[Reason, ...]
+    handwriting: Handwriting | None
 
 
 @dataclass(frozen=True)

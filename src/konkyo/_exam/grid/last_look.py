@@ -9,9 +9,11 @@ from itertools import islice
 from konkyo._core.messages import tr
 from konkyo._core.records import Span
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric
+from konkyo._core.scan import UNREAD
 from konkyo._exam.grid import Appealed, Kindred, LastLook, MarkedCard, Mismatch, Proposal, Writer
 from konkyo._exam.grid.screens import agreed_grounds
 from konkyo._exam.grid.suggestions import Wording, wording_of
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import criteria_of, result_of, scores_of
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
@@ -50,7 +52,10 @@ def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wordin
             ruling = apply_rules(criteria.rubric, card.text, scores := {name: marks[name].score for name in marks})
             seen = card.id, card.version, card.text, copies
             variants = tuple(each.id for each in group[1:])
-            marked[row] = MarkedCard(*seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants)
+            handwriting = handwriting_of(card, criteria.rubric)
+            marked[row] = MarkedCard(
+                *seen, scores, ruling.total, evidence, ruling.reasons, appeals, variants, handwriting
+            )
     return marked, wording_of(db, number, cards)
 
 
@@ -61,12 +66,14 @@ def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
         if (scores := scores_of(criteria.named(card.marks | answer.appeal.marks))).keys() == criteria.keys.keys():
             ruling = apply_rules(criteria.rubric, card.text, scores)
             student = answer.position, answer.student, answer.name
-            yield Appealed(*student, card.text, scores, ruling.total, ruling.reasons)
+            yield Appealed(
+                *student, card.text, scores, ruling.total, ruling.reasons, handwriting_of(card, criteria.rubric)
+            )
 
 
 def _mismatches(marked: Mapping[int, MarkedCard], wording: Wording) -> list[Mismatch]:
     """Like answers with different scores, the most alike first."""
-    scores, found = {row: card.scores for row, card in marked.items()}, []
+    scores, found = {row: card.scores for row, card in marked.items() if card.text != UNREAD}, []
     for first, second, _, _ in islice(marked_otherwise(scores, wording.likeness), _MOST_MISMATCHES):
         one, other = sorted((marked[first], marked[second]), key=lambda card: -sum(card.scores.values()))
         apart = differences(other.text, one.text), differences(one.text, other.text)
@@ -114,7 +121,7 @@ def answers_like(exam: Exam, number: int, example: int) -> list[Kindred]:
             raise NotFoundError(tr("marked answer §missing"))
         likeness, text = wording.likeness[row], marked[row].text
         near = sorted(
-            (other for other in marked if other != row and likeness[other] >= _ALIKE),
+            (other for other in marked if other != row and likeness[other] >= _ALIKE and text != UNREAD),
             key=lambda other: -likeness[other],
         )
         others = [(marked[other], differences(text, marked[other].text), False) for other in near[:_MOST_ALIKE]]

@@ -19,6 +19,7 @@ from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
 from konkyo._exam.grid.suggestions import Suggested, suggest, wording_of
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import Criteria, criteria_of, scores_of
 from konkyo._exam.marks import Marked, Seen, enter_group, saved_by
 from konkyo._exam.progress import question_progress
@@ -31,7 +32,9 @@ from konkyo._text.claims import claims_for
 from konkyo.decide._rules import apply_rules
 
 MOST_CARDS = 12
-KINDS: tuple[Kind, ...] = ("sure", "alike", "doubtful", "reversed")
+MOST_CROPS = 18
+"""Only the page knows how large each is, and it leaves those that do not fit for later."""
+KINDS: tuple[Kind, ...] = ("sure", "alike", "doubtful", "reversed", "by_eye")
 """Sure answers come first: they cost little, and what they teach settles some of the doubtful ones."""
 _K = TypeVar("_K", bound=Hashable)
 _FOUND_BY_KONKYO = Reason("evidence.agreed", tr("Konkyo found the grounds, and the marker confirmed the score."))
@@ -52,14 +55,14 @@ def _grouped_by(key: Callable[[Suggested], _K], cards: Sequence[Suggested]) -> d
     return groups
 
 
-def _of_one_kind(waiting: Sequence[Suggested]) -> list[Suggested]:
+def _of_one_kind(waiting: Sequence[Suggested], most: int) -> list[Suggested]:
     """The cards of the first kind that fills a screen. A kind with fewer waits, since more may join it."""
     kinds = _grouped_by(lambda card: card.kind, waiting)
-    if len(kinds.get("sure", ())) + len(kinds.get("doubtful", ())) <= MOST_CARDS and "alike" not in kinds:
+    if 0 < len(last := [*kinds.get("sure", ()), *kinds.get("doubtful", ())]) <= most and "alike" not in kinds:
         # The last few share a screen. Those that may say the opposite never do.
-        return [*kinds.get("sure", ()), *kinds.get("doubtful", ())] or kinds["reversed"]
+        return last
     present = [kinds[kind] for kind in KINDS if kind in kinds]
-    return next((cards for cards in present if len(cards) >= MOST_CARDS), present[0])
+    return next((cards for cards in present if len(cards) >= most), present[0])
 
 
 def _near(seed: Suggested, cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
@@ -76,19 +79,19 @@ def _chained(cards: Sequence[Suggested], likeness: Array) -> list[Suggested]:
 
 
 def next_group(
-    waiting: Sequence[Suggested], likeness: Array, given: Mapping[tuple[float, ...], int]
+    waiting: Sequence[Suggested], likeness: Array, given: Mapping[tuple[float, ...], int], most: int = MOST_CARDS
 ) -> list[Suggested]:
     """Cards of one kind, with the same suggested scores if enough have them.
 
     `given` counts the marked cards by their scores. The scores given least so far go first, so that the model soon
     has examples of each.
     """
-    groups, counts = _grouped_by(lambda card: card.scores, _of_one_kind(waiting)), Counter(given)
-    order = sorted(groups, key=lambda scores: (-min(len(groups[scores]), MOST_CARDS), counts[scores], -sum(scores)))
+    groups, counts = _grouped_by(lambda card: card.scores, _of_one_kind(waiting, most)), Counter(given)
+    order = sorted(groups, key=lambda scores: (-min(len(groups[scores]), most), counts[scores], -sum(scores)))
     first = order[0]
     chosen: list[list[Suggested]] = []
     for scores in sorted(order, key=lambda scores: sum(abs(a - b) for a, b in zip(scores, first, strict=False))):
-        if room := MOST_CARDS - sum(map(len, chosen)):
+        if room := most - sum(map(len, chosen)):
             seed = max(groups[scores], key=lambda card: card.confidence)
             chosen.append(_chained(_near(seed, groups[scores], likeness)[:room], likeness))
     chosen.sort(key=lambda group: (sum(group[0].scores), group[0].scores), reverse=True)
@@ -156,13 +159,17 @@ class _Waiting:
             reasons=suggestion.reasons,
             rules=() if card.blank else tuple(apply_rules(self.criteria.rubric, card.text, {}).reasons),
             variants=tuple(each.id for each in self._groups[card.id][1:]),
+            handwriting=handwriting_of(card, self.criteria.rubric),
         )
 
 
 def waiting_cards(db: Transaction, number: int) -> list[GridCard]:
     """All of a question's cards that await a person, the commonest first."""
     waiting = _Waiting(db, number)
-    return sorted(map(waiting.shown, waiting.suggested.values()), key=lambda card: -card.copies)
+    return sorted(
+        map(waiting.shown, waiting.suggested.values()),
+        key=lambda card: (-card.copies, card.text if card.handwriting else ""),
+    )
 
 
 def screen_of(
@@ -181,12 +188,17 @@ def screen_of(
     given = Counter(tuple(scores_of(criteria.named(card.marks)).values()) for card in question.cards if card.done)
     turn = min((card in taken, card in later) for card in waiting)
     due = [suggestion for card, suggestion in waiting.items() if (card in taken, card in later) == turn]
-    group = again or next_group(due, question.wording.likeness, given)
-    shown = list(map(question.shown, group))
+    images = {each.row: image.position for each in due if (image := question.cards[each.row].image)}
+    likeness, most = question.wording.likeness, MOST_CROPS if images else MOST_CARDS
+    group = again or next_group(due, likeness, given, most)
+    shown, rows = list(map(question.shown, group)), {each.row for each in group}
+    rest = [each for each in due if each.row in images and each.row not in rows]
+    coming = dict.fromkeys(images[each.row] for each in (*(rest and next_group(rest, likeness, given, most)), *rest))
     return Screen(
         kind=max((suggestion.kind for suggestion in group), key=KINDS.index),
-        cards=shown if again else _that_fit(shown, criteria.rubric),
+        cards=shown if again or rows & images.keys() else _that_fit(shown, criteria.rubric),
         progress=progress,
+        ahead=tuple(coming)[: 3 * MOST_CROPS],
     )
 
 

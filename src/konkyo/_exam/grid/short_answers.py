@@ -11,12 +11,15 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.scan import UNREAD
 from konkyo._exam.audit import appellants
 from konkyo._exam.grid import GridCard
 from konkyo._exam.grid.screens import Confirmed, confirm_in, waiting_cards
+from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import criteria_of, result_of
 from konkyo._exam.sample import has_keys_only
 from konkyo._exam.store import Exam, Transaction
+from konkyo._exam.views import Handwriting
 from konkyo._marking.doubtful_keys import FEWEST_OTHER_QUESTIONS, doubtful_keys
 from konkyo._marking.results import scores_in
 from konkyo.decide._keys import TermKey, judge
@@ -71,6 +74,7 @@ class CountedAnswer:
     total: float | None
     by_person: bool
     reasons: tuple[Reason, ...]
+    handwriting: Handwriting | None = None
 
 
 @dataclass(frozen=True)
@@ -95,14 +99,22 @@ def _counted(db: Transaction, number: int) -> CountedQuestion:
     criteria, appealed = criteria_of(db, name), Counter(answer.card for answer in appellants(db, number))
     # The marks beneath an award, which come back if it is withdrawn.
     criteria = replace(criteria, rubric=replace(criteria.rubric, award=None))
-    for card in db.cards.graded_of(number):
+    cards = {card.id: card for card in db.cards.graded_of(number)}
+    for card in cards.values():
         if students := card.copies - appealed[card.id]:
             result = result_of(card, criteria)
             total = None if result.decision == "review" else result.total
             seen = card.id, card.version, card.text, students
             answers.append(CountedAnswer(*seen, scores_in(result), total, card.done, result.reasons))
-    answers.sort(key=lambda answer: (-answer.students, answer.text))
-    shown = sorted(answers[:_MOST_ANSWERS], key=lambda answer: (answer.total is None, -(answer.total or 0)))
+    # Each image is an answer of its own. Of too many, those that were settled on the least sure readings are shown.
+    sureness = {
+        card.id: (card.done or not card.automatic, card.scan.confidence) for card in cards.values() if card.scan
+    }
+    answers.sort(key=lambda answer: (-answer.students, sureness.get(answer.id, ()), answer.text))
+    shown = [
+        replace(one, handwriting=handwriting_of(cards[one.id], criteria.rubric)) for one in answers[:_MOST_ANSWERS]
+    ]
+    shown.sort(key=lambda answer: (answer.total is None, -(answer.total or 0), -answer.students, answer.text))
     others = sum(answer.students for answer in answers[_MOST_ANSWERS:])
     version = db.ledger.latest("rubric", name)
     return CountedQuestion(number, version, shown, others, _listed_key(criteria.rubric) is not None)
@@ -120,7 +132,7 @@ def rubric_accepting(exam: Exam, card: int, *, alone: bool) -> Rubric:
     with exam.snapshot() as db:
         answer = db.card(card)
         question, rubric = db.question(answer.question).name, db.rubric_of(answer.question)
-    if key := _listed_key(rubric):
+    if (key := _listed_key(rubric)) and answer.text != UNREAD:
         ((name, criterion),) = rubric.criteria.items()
         # A choice enters the key as its symbol, however this student wrote it.
         for spelling in (*key.among, answer.text.strip()):
@@ -157,4 +169,5 @@ def key_warnings(exam: Exam) -> list[KeyWarning]:
     return [
         KeyWarning(numbers[name], doubt.text, Reason("key.doubtful", doubt.warning))
         for name, doubt in doubtful_keys(papers, rubrics).items()
+        if doubt.text != UNREAD
     ]

@@ -266,6 +266,14 @@ def _combined(row: int, opinions: Mapping[str, _Opinion], guards: Sequence[Reaso
     )
 
 
+def _as_handwritten(found: Suggested, card: Card) -> Suggested:
+    """A suggestion is no surer than the reading that it rests on."""
+    if card.is_by_eye:
+        return found._replace(kind="by_eye", reasons=())
+    is_doubted = card.scan and card.scan.doubts and card.text == card.scan.reading
+    return found._replace(kind="doubtful") if is_doubted and found.kind == "sure" else found
+
+
 def suggest(
     cards: Sequence[Card], stored: Mapping[int, Result], criteria: Criteria, wording: Wording
 ) -> list[Suggested]:
@@ -281,13 +289,16 @@ def suggest(
         given = {
             row: levels.index(by_person[name].score)
             for row, by_person in enumerate(marks)
-            if name in by_person and not cards[row].blank
+            if name in by_person and not (cards[row].blank or cards[row].is_by_eye)
         }
         read = {row: result.criteria[key] for row, result in results.items() if key in result.criteria}
         columns[name] = column = _opinions(name, wording, given, read, capped)
         for row in guards:
             if name in marks[row]:
                 column[row] = _Opinion(Proposal(marks[row][name].score))
+            elif cards[row].is_by_eye:
+                column[row] = _Opinion(None)
             elif cards[row].blank:
                 column[row] = _Opinion(Proposal(neutral_level(levels)))
-    return [_combined(row, {name: column[row] for name, column in columns.items()}, guards[row]) for row in guards]
+    found = (_combined(row, {name: column[row] for name, column in columns.items()}, guards[row]) for row in guards)
+    return [_as_handwritten(each, cards[each.row]) for each in found]

@@ -102,6 +102,11 @@ class Transaction(Tables):
         self.sketches = Sketches(connection)
 
     @property
+    def folder(self) -> Path:
+        """The exam's."""
+        return Path(self._one("PRAGMA database_list")["file"]).parent
+
+    @property
     def settings(self) -> ExamSettings:
         row = self._one("SELECT * FROM exam")
         return ExamSettings(

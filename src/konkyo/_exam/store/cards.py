@@ -207,6 +207,11 @@ class Cards(Tables):
     def update(self, number: int, **changes: Unpack[CardChanges]) -> None:
         self._update("cards", number, changes)
 
+    def set_text(self, number: int, text: str, *, blank: bool) -> None:
+        """Only for a corrected reading, whose card nobody shares."""
+        self._update("contents", number, {"text": text})
+        self._update("cards", number, {"blank": blank})
+
     def has_unseen_marks(self, scope: CardScope) -> bool:
         condition, values = _unseen(scope)
         return self._exists(f"SELECT 1 FROM cards WHERE {condition}", *values)

@@ -135,6 +135,11 @@ class Models(Tables):
         """Leave a question's cards with no confidence and no held mark."""
         self._run("UPDATE cards SET confidence = NULL, shown = 0 WHERE question = ?", (question,))
 
+    def forget_card(self, card: int) -> None:
+        """Drop what any model predicted or suggested for a card."""
+        self._run("DELETE FROM predictions WHERE run IN (SELECT id FROM runs) AND card = ?", (card,))
+        self._run("DELETE FROM suggestions WHERE card = ?", (card,))
+
     def changes(self, question: int, run: int) -> list[Change]:
         query = f"SELECT {CARD_COLUMNS}, {_WANTED} AS wanted {_DIFFERING} ORDER BY cards.id"
         return [Change(card_from(row), bool(row["wanted"])) for row in self._all(query, run, question)]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
+from konkyo._core.scan import Scan
 from konkyo._exam.views import ActionKind, PersonMark, Preview
 from konkyo._files import ReadOptions
 from konkyo._marking.sample import Basis
@@ -160,6 +161,13 @@ class Entry(State):
     previous: int | None
 
 
+class Image(NamedTuple):
+    """A card's handwriting, and the position of the one answer that it is."""
+
+    position: int
+    scan: Scan
+
+
 @dataclass(frozen=True, kw_only=True)
 class Card(State):
     """One text that `copies` students wrote, in the state of its latest entry."""
@@ -188,6 +196,16 @@ class Card(State):
     dispute: Reason | None
     auditor: str | None
     """Who gave one of the disputed marks, and so may not decide between them."""
+    image: Image | None = None
+    """Where it was written by hand. Its text is then a reading, which a person may have corrected."""
+
+    @property
+    def scan(self) -> Scan | None:
+        return self.image.scan if self.image else None
+
+    @property
+    def is_by_eye(self) -> bool:
+        return self.scan is not None and self.scan.leaves_to_the_eye(self.text)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,17 @@ import json
 import sqlite3
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from konkyo._core.records import Reason, Result
+from konkyo._core.scan import Scan
 from konkyo._exam.formats import dump, load
-from konkyo._exam.store.records import Card, GradedCard, Marks, SetAside, State, StudentAnswer
+from konkyo._exam.store.records import Card, GradedCard, Image, Marks, SetAside, State, StudentAnswer
 from konkyo._exam.views import PersonMark
 
-CARD_COLUMNS = "cards.*, text, second, marks, aside, given"
+_IMAGE = "SELECT position || ' ' || scan FROM answers AS own JOIN scans ON answer = position WHERE own.card = cards.id"
+CARD_COLUMNS = f"cards.*, text, second, marks, aside, given, CASE WHEN unshared THEN ({_IMAGE}) END AS image"
 CARD_TABLES = "cards JOIN contents ON contents.card = cards.id JOIN entries ON entries.id = cards.entry"
 """Each card with its text and its latest entry in the ledger."""
 GRADED_CARDS = (
@@ -109,6 +112,12 @@ def state_fields(row: sqlite3.Row) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=4096)
+def _image_from(text: str) -> Image:
+    position, _, scan = text.partition(" ")
+    return Image(int(position), Scan.from_record(json.loads(scan)))
+
+
 def card_fields(row: sqlite3.Row) -> dict[str, Any]:
     """The fields of a `Card`, from a row that has `CARD_COLUMNS`."""
     return state_fields(row) | {
@@ -128,6 +137,7 @@ def card_fields(row: sqlite3.Row) -> dict[str, Any]:
         "in_audit": row["in_audit"],
         "dispute": reason_from(row["dispute"]),
         "auditor": row["auditor"],
+        "image": _image_from(row["image"]) if row["image"] else None,
     }
 
 
