@@ -32,6 +32,8 @@ _CODES: dict[str, Text] = {
         tr("rubric §history"), tr("auto §history"), tr("identical §history"), tr("mark §history"), tr("undo §history"),
         tr("redo §history"), tr("automatic §history"), tr("accept §history"), tr("withdraw §history"),
         tr("settings §history"), tr("dispute §history"), tr("finalise §history"), tr("reopen §history"),
+        tr("added §history"), tr("moved §history"), tr("absent §history"), tr("present §history"),
+        tr("estimate §history"), tr("roster §history"),
         tr("reading §history"),
     )
 }  # fmt: skip
