@@ -188,6 +188,27 @@ interface SuggestedMark {
   unmet: UnmetClaim[];
 }
 
+/** Left, top, width and height, as shares of a picture's sides. */
+type Area = [number, number, number, number];
+
+interface Handwriting {
+  answer: number;
+  copy: number;
+  reading: string;
+  doubts: Reason[];
+  characters: (Area | null)[];
+  box: Area;
+  file: string;
+  page: number;
+  by_stroke: boolean;
+}
+
+/** What a student wrote. Where there is `handwriting`, the text is only a reading of it. */
+interface Shown {
+  text: string;
+  handwriting?: Handwriting | null;
+}
+
 interface SimilarAnswer {
   id: number;
   version: number;
@@ -197,7 +218,7 @@ interface SimilarAnswer {
 }
 
 /** One text, which several students may have written. */
-interface Answer {
+interface Answer extends Shown {
   id: number;
   question: number;
   version: number;
@@ -230,7 +251,7 @@ interface Copy extends Student {
   sought: boolean;
 }
 
-interface CopyView {
+interface CopyView extends Shown {
   copy: Copy;
   question: number;
   version: number;
@@ -243,7 +264,7 @@ interface CopyView {
   same_text_count: number;
 }
 
-interface Appeal extends Student {
+interface Appeal extends Student, Shown {
   number: number;
   text: string;
   scores: Scores;
@@ -264,11 +285,12 @@ interface Action {
   undone: boolean;
   target: number | null;
   renamed: Record<string, string>;
+  reading: string[];
   names: string[];
 }
 
 /** What an action does to one student's scores. */
-interface Effect extends Student {
+interface Effect extends Student, Shown {
   copy: number;
   text: string;
   before: Scores;
@@ -373,6 +395,7 @@ interface Addition {
 
 /** A student's marks on a question with marks alone. The card is 0 while they are absent. */
 interface MarkRow extends ListedStudent {
+  handwriting: Handwriting | null;
   card: number;
   version: number;
   scores: Scores;
@@ -393,6 +416,7 @@ interface SheetStudent extends Student {
 }
 
 interface SheetView {
+  warnings: Reason[];
   form: string;
   reading: ReadOptions;
   description: Reason | null;

@@ -88,7 +88,7 @@ export class Comments {
    */
   ask(targets) {
     return this.choose(
-      targets.map((value) => ({ value, text: value.text, isTicked: true })),
+      targets.map((value) => ({ value, isTicked: true })),
       { isRead: true },
     );
   }

@@ -4,6 +4,7 @@ import { api, asRefusal } from "../api.js";
 import { agrees, field, fill, guardUnsaved, h } from "../dom.js";
 import { t } from "../language.js";
 import { studentLink } from "../ledger/student.js";
+import { answerBody } from "../marking/handwriting.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
 import { audienceChooser, audienceText, commentBox } from "./fields.js";
 
@@ -96,7 +97,7 @@ export async function commentsPage({ root, exam, question, signal, onLeaving }) 
             h(
               "tr",
               h("td", studentLink(exam, progress.number, reader)),
-              h("td.text", reader.text),
+              h("td", answerBody(reader)),
               h("td.right", !comment.by_score && h("button.quiet", { onclick: () => takeOff(reader) }, t("Take off"))),
             ),
           ),

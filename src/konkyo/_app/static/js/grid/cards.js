@@ -2,10 +2,11 @@
 
 import { h } from "../dom.js";
 import { criterionName, said, t } from "../language.js";
-import { answerText } from "../marking/text.js";
+import { answerBody, handwritingHint } from "../marking/handwriting.js";
 import { copiesBadge, scale, standing } from "./controls.js";
 
-export const LETTERS = [..."abcdefghijkl"];
+/** Those past L are only for a screen of crops. M, R and S mean something else. */
+export const LETTERS = [..."abcdefghijklnopqtu"];
 
 /** @type {Wording} */
 const slipTexts = (values) => ({
@@ -20,6 +21,7 @@ const screenNames = () => ({
   alike: t("Alike in wording"),
   doubtful: t("Doubtful"),
   reversed: t("May say the opposite"),
+  by_eye: t("By eye"),
 });
 
 /** @type {Wording} */
@@ -28,6 +30,7 @@ const screenHints = () => ({
   alike: t("Sorted by their words alone, so the scores are rough. They improve as you mark."),
   doubtful: t("Konkyo is not sure of these. Decide each one."),
   reversed: t("These may deny or reverse what a right answer says. Read each to its end."),
+  by_eye: t("Type the commonest score for all of these, and then correct the exceptions."),
 });
 
 /** @type {Wording} */
@@ -39,6 +42,8 @@ const keyNames = () => ({
   move: t("move"),
   all: t("pick all"),
   later: t("later"),
+  page: t("whole page"),
+  reading: t("correct the reading"),
 });
 
 /**
@@ -109,7 +114,7 @@ export function heading(screen, machine) {
     h(
       ".grow",
       h("h2", h("span.kind", screenNames()[screen.kind]), " ", suggestedScores(screen)),
-      h("small", screenHints()[screen.kind]),
+      h("small", screenHints()[screen.kind], " ", screen.kind !== "by_eye" && handwritingHint(screen.offered)),
     ),
     h(".all", h("span.label", t("All of these")), scales(screen, null, machine)),
     h("button.quiet", { tabIndex: -1, onclick: () => machine.press("m") }, t("Comment"), h("kbd", "M")),
@@ -151,8 +156,9 @@ function unmetClaims({ name, pen }, { score, unmet }, isNamed) {
  * @param {number} index
  * @param {Machine} machine
  * @param {import("../comments/comments.js").Comments} comments
+ * @param {(card: Card) => unknown} correct
  */
-export function cardView(screen, card, index, machine, comments) {
+export function cardView(screen, card, index, machine, comments, correct) {
   const { criteria } = screen;
   const scores = screen.scoresOf(card);
   /** @param {Criterion} criterion */
@@ -175,7 +181,7 @@ export function cardView(screen, card, index, machine, comments) {
       "data-answer": card.id,
       "aria-current": card === screen.card,
     },
-    answerText(card.text, layers),
+    answerBody(card, layers, { correct: () => correct(card) }),
     h(
       "ul.why",
       card.reasons.map((reason) => h("li", said(reason))),
@@ -209,13 +215,23 @@ export function cardView(screen, card, index, machine, comments) {
   );
 }
 
+/** @param {Shown[]} cards @returns {[string[], string][]} */
+export const cropKeys = (cards) =>
+  cards.some(({ handwriting }) => handwriting)
+    ? [
+        [["V"], "page"],
+        [["W"], "reading"],
+      ]
+    : [];
+
 /** @param {Screen} screen @returns {[string[], string][]} */
-export const gridKeys = ({ isRightOrWrong }) => [
-  [["a", "–", "l"], isRightOrWrong ? "flip" : "pick"],
+export const gridKeys = ({ isRightOrWrong, offered }) => [
+  [["a", "–", LETTERS[Math.max(11, offered.length - 1)]], isRightOrWrong ? "flip" : "pick"],
   [["0", "–", "9"], "score"],
   [["←", "→", "↑", "↓"], "move"],
   [["Esc"], "all"],
   [["S"], "later"],
+  ...cropKeys(offered),
 ];
 
 /** @param {[caps: string[], name: string][]} keys */

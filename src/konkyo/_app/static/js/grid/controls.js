@@ -8,7 +8,7 @@ const MILLISECONDS_TO_SEE = 450;
 
 /**
  * @typedef {{name: string, levels: number[], description: string, pen: number}} Criterion `pen` is its place in the rubric.
- * @typedef {{id: number, version: number, text: string, copies: number, rules: Reason[]}} Card
+ * @typedef {Shown & {id: number, version: number, copies: number, rules: Reason[]}} Card
  * @typedef {{score: number, evidence: Span[], unmet: UnmetClaim[], rival: number | null}} Proposal
  * @typedef {Card & {suggested: Record<string, Proposal>, reasons: Reason[]}} GridCard
  * @typedef {Card & {scores: Record<string, number>, total: number, evidence: Record<string, Span[]>, appealed: number}} MarkedCard

@@ -1,12 +1,13 @@
 // All that the keys have marked, on one page: each different answer with its count and its mark, to be put right here.
 
 import { api, asRefusal, fetchExam, signed } from "../api.js";
-import { fill, h, showModal } from "../dom.js";
+import { fill, h, showModal, toast } from "../dom.js";
 import { said, t } from "../language.js";
 import { askRemarking } from "../ledger/remarking.js";
 import { postMarks } from "../marking/conflict.js";
+import { isUnseen } from "../marking/crops.js";
+import { answerBody, unseenText } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
-import { answerText } from "../marking/text.js";
 import { undoCommands } from "../marking/undo.js";
 import { nextStep, noteGlance } from "../next-step.js";
 import { awardBadge } from "../progress.js";
@@ -14,7 +15,7 @@ import { criteriaOf, Footer, rightAnswers, scale, standing } from "./controls.js
 import { Memory } from "./memory.js";
 
 /**
- * @typedef {{id: number, version: number, text: string, students: number, scores: Scores, total: number | null,
+ * @typedef {Shown & {id: number, version: number, students: number, scores: Scores, total: number | null,
  *   by_person: boolean, reasons: Reason[]}} Counted
  * @typedef {{number: number, rubric_version: number, answers: Counted[], others: number, takes_answers: boolean}} Question
  * @typedef {{question: number, text: string, reason: Reason}} KeyWarning
@@ -38,11 +39,11 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
   let questions = [];
   /** @type {KeyWarning[]} */
   let warnings = [];
-  const undoing = undoCommands({ stack, machine: () => machine, tell: footer.tell, moveSave });
+  const undoing = undoCommands({ stack, machine: () => machine, tell: footer.tell, moveSave, showAgain: load });
   const onward = () => footer.isPaused || location.assign(nextStep(exam).address);
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
-    command: (key) => ({ ...undoing, Enter: onward })[key],
+    command: (key) => ({ z: undoing.z, y: undoing.y, Enter: onward })[key],
     draw: () => footer.draw(nextStep(exam).label),
   });
 
@@ -89,6 +90,7 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
     const pickers = h(".all");
     /** @param {string} name @param {number} score */
     function give(name, score) {
+      if (isUnseen(answer)) return toast(unseenText());
       scores[name] = score;
       if (criteria.every((criterion) => criterion.name in scores)) choose(() => giveScores(question, answer, scores));
       else drawPickers();
@@ -112,7 +114,7 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
       h("p.soft", criteria.map(({ description }) => description).join(" ")),
       h(
         ".tile",
-        answerText(answer.text, []),
+        answerBody(answer),
         h(
           "ul.why",
           answer.reasons.map((reason) => h("li", said(reason))),
@@ -170,8 +172,11 @@ export async function glancePage({ root, exam, question: wanted, signal }) {
           onclick: () => putRight(question, answer),
         },
         h("span.sign", SIGNS[kind], kind === "some" && answer.total),
-        h("span.text", answer.text.trim() || h("span.soft", t("(blank) §blank"))),
-        h("b", { title: t("{n} {n:student|students}", { n: answer.students }) }, answer.students),
+        answer.handwriting
+          ? answerBody(answer, [], { isPlain: true, correct: () => undoing.correct(answer) })
+          : h("span.text", answer.text.trim() || h("span.soft", t("(blank) §blank"))),
+        !answer.handwriting &&
+          h("b", { title: t("{n} {n:student|students}", { n: answer.students }) }, answer.students),
         answer.by_person && h("span.soft", { title: t("Marked by a person §decision") }, "✎"),
       );
     }

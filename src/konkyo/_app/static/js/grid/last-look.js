@@ -5,8 +5,9 @@ import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { appealTile } from "../ledger/student.js";
+import { fetchCrops } from "../marking/crops.js";
+import { answerBody, sizeTiles } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
-import { answerText } from "../marking/text.js";
 import { undoCommands } from "../marking/undo.js";
 import { nextStep } from "../next-step.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
@@ -16,6 +17,7 @@ import { askWhich, kindredRows } from "./rescoring.js";
 import { saveCards } from "./saving.js";
 
 const MILLISECONDS_AFTER_TYPING = 200;
+const CROPS_AT_ONCE = 18;
 
 /**
  * @typedef {import("./controls.js").MarkedCard} Card
@@ -55,10 +57,12 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     machine: () => machine,
     tell: footer.tell,
     moveComment: (verb, step) => comments.move(verb, step).then(load),
+    showAgain: load,
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
-    command: (key) => ({ ...undoing, Enter: () => footer.isPaused || onward(), "/": () => search.focus() })[key],
+    command: (key) =>
+      ({ z: undoing.z, y: undoing.y, Enter: () => footer.isPaused || onward(), "/": () => search.focus() })[key],
     draw: () => footer.draw(progress.left ? t("Go on marking") : following.label),
   });
 
@@ -134,7 +138,7 @@ export async function lookPage({ root, exam, question, signal, reload }) {
         ),
         "data-answer": card.id,
       },
-      answerText(card.text, layers),
+      answerBody(card, layers, { correct: progress.finalised ? undefined : () => undoing.correct(card) }),
       h(
         "ul.why",
         card.rules.map((rule) => h("li.aside-note", "▼ ", said(rule))),
@@ -222,6 +226,8 @@ export async function lookPage({ root, exam, question, signal, reload }) {
     const { cards, appeals, mismatches, progress: latest } = await api("GET", `${memory.path}/class`);
     progress = latest;
     if (progress.rubric_version !== rubricVersion) return reload();
+    await fetchCrops(cards.slice(0, CROPS_AT_ONCE));
+    for (const part of [body, recent, found]) sizeTiles(part, cards);
     /** @type {(id: number, differences?: Span[]) => HTMLElement[]} */
     const tileOf = (id, differences) => cards.filter((card) => card.id === id).map((card) => tile(card, differences));
     /** @type {Entry[]} */

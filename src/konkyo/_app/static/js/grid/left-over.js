@@ -4,11 +4,12 @@ import { api, asRefusal, fetchExam } from "../api.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { postMarks } from "../marking/conflict.js";
+import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
+import { answerBody, handwritingHint, sizeTiles, unseenText } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
-import { answerText } from "../marking/text.js";
 import { undoCommands } from "../marking/undo.js";
 import { withLeftOvers } from "../next-step.js";
-import { keyHelp, stateLine } from "./cards.js";
+import { cropKeys, keyHelp, stateLine } from "./cards.js";
 import { copiesBadge, criteriaOf, Footer, scale, standing, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
 import { Screen } from "./screen.js";
@@ -43,6 +44,7 @@ export async function leftOverPage({ root, exam, signal }) {
   const memory = new Memory(exam, 0);
   const { stack } = memory;
   const [tiles, count] = [h("ol.tiles"), h("b", { "data-count": "left" })];
+  const [hint, help] = [h("small"), h("p.key-help")];
   const problem = h("p.notice.bad", { role: "alert", hidden: true });
   const footer = new Footer(stack, () => machine);
   const undoing = undoCommands({
@@ -51,6 +53,7 @@ export async function leftOverPage({ root, exam, signal }) {
     tell: footer.tell,
     moveEdit: (values) => memory.keep(structuredClone(values)),
     moveSave: (verb, save) => memory.move(verb, save).then(load),
+    showAgain: load,
   });
   /** @param {string} key */
   const cardAt = (key) => /** @type {Card | undefined} */ (screen?.cards[LETTERS.indexOf(key)]);
@@ -80,7 +83,7 @@ export async function leftOverPage({ root, exam, signal }) {
     return h(
       "li.tile",
       {
-        class: `${standing([criterion], [score])} ${score === card.suggested[criterion.name]?.score ? "" : "corrected"}`,
+        class: `${standing([criterion], [score])} ${score === (card.suggested[criterion.name]?.score ?? score) ? "" : "corrected"}`,
         "data-answer": card.id,
         "data-question": progress.number,
         "aria-current": isPointed,
@@ -91,7 +94,7 @@ export async function leftOverPage({ root, exam, signal }) {
         h("b", progress.name),
         criterion.description,
       ),
-      answerText(card.text, []),
+      answerBody(card, [], { correct: () => undoing.correct(card) }),
       h(
         "ul.why",
         card.reasons.map((reason) => h("li", said(reason))),
@@ -127,6 +130,7 @@ export async function leftOverPage({ root, exam, signal }) {
     if (!screen) return;
     const before = screen.cards.length;
     screen.cards = [...screen.offered];
+    sizeTiles(tiles, screen.cards);
     draw();
     while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
       screen.cards.pop();
@@ -153,6 +157,9 @@ export async function leftOverPage({ root, exam, signal }) {
       machine.close();
       return location.replace(`#${memory.examPath}/glance`);
     }
+    await fetchCrops(cards.slice(0, LETTERS.length));
+    if (signal.aborted) return;
+    fetchAhead(cards.flatMap(({ handwriting }) => handwriting?.copy ?? []).slice(0, 3 * LETTERS.length));
     const rubrics = exam.questions.map(({ rubric_version: version }) => version);
     memory.judgeBy(rubrics, cards);
     screen = new MixedScreen({ kind: "doubtful", cards: cards.slice(0, LETTERS.length) }, [], memory);
@@ -161,11 +168,25 @@ export async function leftOverPage({ root, exam, signal }) {
     if (kind && text) footer.tell(kind, text);
     fill(problem, why).hidden = !why;
     fill(count, studentsOn(cards));
+    fill(hint, handwritingHint(screen.offered));
+    fill(
+      help,
+      keyHelp([
+        [["a", "–", "q"], "flipOrPick"],
+        [["0", "–", "9"], "score"],
+        [["←", "→", "↑", "↓"], "move"],
+        ...cropKeys(screen.offered),
+      ]),
+    );
     fit();
   }
 
   /** @param {MixedScreen} shown */
   async function confirm(shown) {
+    if (shown.cards.some(isUnseen)) return footer.tell("bad", unseenText());
+    const letter = LETTERS[shown.cards.findIndex((card) => shown.scoresOf(card).includes(null))];
+    if (letter)
+      return footer.tell("bad", t("Not saved: give every answer a score, starting with {letter}", { letter }));
     const cards = /** @type {Card[]} */ (shown.cards).map((card) => ({
       ...card,
       seen: {},
@@ -216,6 +237,8 @@ export async function leftOverPage({ root, exam, signal }) {
 
   const watcher = new ResizeObserver(fit);
   watcher.observe(tiles);
+  tiles.addEventListener("cropdrawn", fit);
+  tiles.addEventListener("cropseen", () => footer.pause());
   signal.addEventListener("abort", () => watcher.disconnect());
   fill(
     root,
@@ -232,16 +255,10 @@ export async function leftOverPage({ root, exam, signal }) {
         ".screen-head",
         { "data-kind": "doubtful" },
         t("The keys could not settle these. Correct any score that is wrong, and confirm."),
+        hint,
       ),
       tiles,
-      h(
-        "p.key-help",
-        keyHelp([
-          [["a", "–", "q"], "flipOrPick"],
-          [["0", "–", "9"], "score"],
-          [["←", "→", "↑", "↓"], "move"],
-        ]),
-      ),
+      help,
       footer.element,
     ),
   );

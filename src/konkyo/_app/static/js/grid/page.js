@@ -4,6 +4,8 @@ import { api, fetchProgress, signed } from "../api.js";
 import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
+import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
+import { sizeTiles, unseenText } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
 import { undoCommands } from "../marking/undo.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
@@ -47,6 +49,10 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     tell: footer.tell,
     moveEdit: (values) => memory.keep(structuredClone(values)),
     moveComment: (verb, step) => comments.move(verb, step),
+    showAgain() {
+      if (screen) memory.keep({ shown: screen.offered.map(({ id }) => id) });
+      return load();
+    },
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
@@ -83,7 +89,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     fill(head, shown && heading(shown, machine)).dataset.kind = tiles.dataset.kind = shown?.kind ?? "";
     fill(
       tiles,
-      shown?.cards.map((card, index) => cardView(shown, card, index, machine, comments)),
+      shown?.cards.map((card, index) => cardView(shown, card, index, machine, comments, undoing.correct)),
     ).scrollTop = scrollTop;
   }
 
@@ -92,6 +98,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     if (!screen) return;
     const before = screen.cards.length;
     screen.cards = [...screen.offered];
+    sizeTiles(tiles, screen.cards);
     draw();
     while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
       screen.cards.pop();
@@ -119,7 +126,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     fill(problem, why).hidden = !why;
   }
 
-  /** @param {string[][]} query @returns {Promise<{kind: string, cards: import("./controls.js").GridCard[], progress: Progress}>} */
+  /** @param {string[][]} query @returns {Promise<{kind: string, cards: import("./controls.js").GridCard[], progress: Progress, ahead: number[]}>} */
   const fetchScreen = (query) => api("GET", signed(`${memory.path}/screen?${new URLSearchParams(query)}`));
 
   async function load() {
@@ -132,6 +139,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       fill(problem, t("The next screen could not be loaded. Press Enter to try again."), " ", error.message).hidden =
         false;
     });
+    await fetchCrops(found?.cards ?? []);
     if (signal.aborted) return;
     if (!found) return stack.forgetEdits();
     progress = found.progress;
@@ -155,6 +163,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     drawProgress();
     tiles.scrollTop = 0;
     fit();
+    fetchAhead(found.ahead);
   }
 
   /**
@@ -177,6 +186,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
       tiles.scrollBy(0, 0.8 * tiles.clientHeight);
       return footer.tell("", t("Not saved yet: read to the end first"));
     }
+    if (shown.due.some(isUnseen)) return footer.tell("bad", unseenText());
     const unscored = shown.due.find((card) => shown.scoresOf(card).includes(null));
     if (unscored)
       return footer.tell(
@@ -204,7 +214,7 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   /** @param {Screen} shown @param {boolean} wasFlipped */
   async function comment(shown, wasFlipped) {
-    const rows = shown.cards.map((card) => ({ value: card, text: card.text, isTicked: shown.group.includes(card) }));
+    const rows = shown.cards.map((card) => ({ value: card, isTicked: shown.group.includes(card) }));
     const note =
       wasFlipped && shown.card
         ? t("Its score stays {score}. To turn it round, press its letter again afterwards.", {
@@ -265,6 +275,8 @@ export async function gridPage({ root, exam, question, signal, reload }) {
 
   const watcher = new ResizeObserver(fit);
   watcher.observe(tiles);
+  tiles.addEventListener("cropdrawn", fit);
+  tiles.addEventListener("cropseen", () => footer.pause());
   const timer = setInterval(async () => {
     if (!progress.learning || !machine.isFree) return;
     const asked = progress;

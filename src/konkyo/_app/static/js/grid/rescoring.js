@@ -14,7 +14,6 @@ import { keyOf } from "../marking/keys.js";
 export function kindredRows(kindred) {
   return kindred.map(({ card, found, students, is_certain: isCertain }, index) => ({
     value: card,
-    text: card.text,
     found,
     students,
     isTicked: isCertain,

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { criterionName, t } from "../language.js";
+import { answerInBrief } from "../marking/handwriting.js";
 
 /** @type {Wording} */
 export const actionNames = () => ({
@@ -14,6 +15,7 @@ export const actionNames = () => ({
   accept: t("A newer model's marks taken"),
   withdraw: t("Automatic marks withdrawn"),
   rubric: t("Rubric changed"),
+  reading: t("Reading corrected"),
   settings: t("Settings changed"),
   audit: t("Audit begun"),
   dispute: t("The auditor differs: left to a second person"),
@@ -53,7 +55,7 @@ export function effectsTable(students, { backwards = false, total = 0, note = ()
         "td",
         h("b", studentName(student)),
         student.question && h("small", ` ${student.question}`),
-        h("small.text.clipped", student.text.trim() || t("(blank) §blank")),
+        answerInBrief(student),
       ),
       (backwards ? [student.after, student.before] : [student.before, student.after]).map((scores, isNew) =>
         h("td", scoresText(scores), isNew ? note(student) : null),

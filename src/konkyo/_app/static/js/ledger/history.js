@@ -21,7 +21,7 @@ function moveFor({ at, kind, undone, names }, question) {
   if (names.length) return undone ? "redo" : "undo";
   if (!question || (question.finalised && !(kind === "appeal" && at >= question.finalised.at))) return null;
   if (kind === "rubric") return undone ? null : "undo";
-  return ["mark", "appeal"].includes(kind) ? (undone ? "redo" : "undo") : null;
+  return ["mark", "appeal", "reading"].includes(kind) ? (undone ? "redo" : "undo") : null;
 }
 
 /** @param {Action} action */
@@ -68,7 +68,10 @@ export async function historyPage({ root, exam }) {
           ),
         h("p.soft", t("The model then learns again, so automatic marks may differ from those shown here.")),
       ];
-    const body = [caveat, await effects(action, verb === "undo"), field(t("Reason (optional)"), reason)];
+    const reading =
+      action.reading.length > 0 &&
+      h("p.text", (verb === "undo" ? action.reading.toReversed() : action.reading).join(" → "));
+    const body = [caveat, reading, await effects(action, verb === "undo"), field(t("Reason (optional)"), reason)];
     if (!(await agrees(verb === "undo" ? t("Undo this?") : t("Do this again?"), body, verbNames()[verb]))) return;
     await api("POST", `${path}/${action.id}/${verb}`, { marker: marker(), reason: reason.value });
     await load(offset);
@@ -88,6 +91,7 @@ export async function historyPage({ root, exam }) {
       action.students && t("{n} {n:student|students}", { n: action.students }),
       namesIn(action),
       ...renamed,
+      action.reading.join(" → "),
       action.by,
       when(action.at),
     ];

@@ -4,7 +4,8 @@ import { api, asRefusal, marker } from "../api.js";
 import { Comments } from "../comments/comments.js";
 import { field, fill, guardUnsaved, h, once, toast } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
-import { highlighted } from "../marking/text.js";
+import { isUnseen } from "../marking/crops.js";
+import { answerBody, askReading, unseenText } from "../marking/handwriting.js";
 import { chosenQuestion, decisionNames } from "../progress.js";
 import { actionNames, reasonInput, scoresText, studentName } from "./effects.js";
 
@@ -28,7 +29,7 @@ export function studentLink(exam, question, copy) {
 export function appealTile(exam, question, appeal) {
   return h(
     "li.tile.appeal",
-    h("p.text", appeal.text.trim() || h("span.soft", t("(blank) §blank"))),
+    answerBody(appeal),
     appeal.rules.map((rule) => h("small.about", said(rule))),
     h(
       ".foot",
@@ -117,6 +118,7 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
   /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
+    if (isUnseen(view)) return toast(unseenText());
     button.disabled = true;
     // The words that earned one score are no evidence for another.
     const evidence = Object.entries(view.evidence).filter(([name, spans]) => spans.length && !isChanged(name));
@@ -152,7 +154,8 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
     h(".actions.end", button),
   );
   const comments = await new Comments(exam, progress, (_kind, text) => toast(text, "good")).load();
-  const alone = { id: copy.answer, student: number, text: view.text, copies: 1 };
+  const alone = { id: copy.answer, student: number, text: view.text, handwriting: view.handwriting, copies: 1 };
+  const correct = progress.finalised ? undefined : async () => (await askReading(view)) && reload();
   const given = h("div", comments.lines(alone));
   const comment = once(() => comments.ask([alone]).then(() => fill(given, comments.lines(alone))));
   const layers = criteria.map(([name], pen) => ({
@@ -173,7 +176,7 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
       ),
       h(
         "section.card",
-        h("p.text", view.text.trim() ? highlighted(view.text, layers) : h("span.soft", t("(blank) §blank"))),
+        answerBody(view, layers, { correct }),
         view.rules.map((rule) => h("p.soft", said(rule))),
         given,
         h(

@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { criterionName, said, t, when } from "../language.js";
 import { decisionNames } from "../progress.js";
+import { answerBody, handwritingHint } from "./handwriting.js";
 import { needsSeveralKeys } from "./keys.js";
 import { highlighted, quoted } from "./text.js";
 
@@ -29,6 +30,8 @@ const keyNames = () => ({
   criterion: t("criterion"),
   evidence: t("pick evidence"),
   undo: t("undo"),
+  page: t("whole page"),
+  reading: t("correct the reading"),
 });
 
 /**
@@ -101,10 +104,10 @@ function standing({ decision, purpose, suggestion }) {
  */
 const isInformation = ({ code }) => code.startsWith("rule.") || code === "llm.score";
 
-/** @param {Draft} draft @param {State} state @param {import("../comments/comments.js").Comments} comments */
-export function answerCard(draft, state, comments) {
+/** @param {Draft} draft @param {State} state @param {import("../comments/comments.js").Comments} comments @param {() => unknown} correct */
+export function answerCard(draft, state, comments, correct) {
   const { answer } = draft;
-  const reasons = answer.reasons.filter(({ code }) => code !== "unmarked");
+  const reasons = answer.reasons.filter(({ code }) => code !== "unmarked" && code !== "scan.words");
   return h(
     "section.card.answer",
     { "data-answer": answer.id, "data-purpose": answer.purpose },
@@ -116,11 +119,16 @@ export function answerCard(draft, state, comments) {
         h("span.badge.review", t("{n} of them {n:keeps|keep} a mark of their own", { n: answer.appealed })),
       h("small.grow.right", t("No. {id}", { id: String(answer.id) })),
     ),
-    h(
-      "p.text",
-      { id: "answer-text", class: answer.text.length > 300 ? "long" : "" },
-      highlighted(answer.text, textLayers(draft, state)),
-    ),
+    answer.handwriting
+      ? [
+          answerBody(answer, textLayers(draft, state), { correct, id: "answer-text" }),
+          h("small", handwritingHint([answer])),
+        ]
+      : h(
+          "p.text",
+          { id: "answer-text", class: answer.text.length > 300 ? "long" : "" },
+          highlighted(answer.text, textLayers(draft, state)),
+        ),
     !answer.text.trim() && h("p.soft", t("(blank) §blank")),
     h(
       "small.hint",
@@ -281,6 +289,7 @@ export function keyHelp({ active, answer }) {
     criterion: ["↑", "↓"],
     evidence: ["E"],
     undo: ["Z"],
+    ...(answer.handwriting && { page: ["V"], reading: ["W"] }),
     ...(answer.text.length > 300 && { scroll: ["Space"] }),
   };
   return h(

@@ -2,13 +2,13 @@
 
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
-import { answerText } from "./text.js";
+import { isUnseen } from "./crops.js";
+import { answerBody } from "./handwriting.js";
 
 /**
- * @template T
+ * @template {Shown} T
  * @typedef {object} Row
  * @property {T} value
- * @property {string} text
  * @property {boolean} isTicked
  * @property {Span[]} [found] The words to highlight.
  * @property {{id: string, name: string, appealed?: boolean}[]} [students]
@@ -20,7 +20,7 @@ import { answerText } from "./text.js";
 const writer = ({ id, name, appealed }) =>
   [id, name, appealed && t("(keeps the corrected mark)")].filter(Boolean).join(" ");
 
-/** @template T */
+/** @template {Shown} T */
 export class Checklist {
   #rows;
   #boxes;
@@ -53,14 +53,14 @@ export class Checklist {
     this.list = h(
       ".kindred-list",
       { tabIndex: 0 },
-      rows.map(({ text, found = [], students = [], heading, aside }, index) => [
+      rows.map(({ value, found = [], students = [], heading, aside }, index) => [
         heading && h("h3", heading),
         h(
           "label.kindred",
           this.#boxes[index],
           h(
             ".grow",
-            answerText(text, [{ pen: 7, spans: found, kind: "difference" }]),
+            answerBody(value, [{ pen: 7, spans: found, kind: "difference" }], { isPlain: true }),
             students.length > 0 && h("small", students.map(writer).join(t(", "))),
             ends[index],
           ),
@@ -83,6 +83,7 @@ export class Checklist {
       this.#seen = Math.max(...reached);
       onChange();
     });
+    this.list.addEventListener("cropseen", onChange);
     for (const end of ends) this.#watcher.observe(end);
     this.#drawCount();
   }
@@ -93,7 +94,7 @@ export class Checklist {
 
   /** True until every ticked answer has been in view. */
   get isUnread() {
-    return this.#boxes.findLastIndex(({ checked }) => checked) >= this.#seen;
+    return this.#boxes.findLastIndex(({ checked }) => checked) >= this.#seen || this.chosen.some(isUnseen);
   }
 
   /** @param {boolean} checked */

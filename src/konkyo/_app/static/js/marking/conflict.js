@@ -4,6 +4,7 @@ import { api, marker } from "../api.js";
 import { ask, h } from "../dom.js";
 import { t, when } from "../language.js";
 import { scoresText } from "../ledger/effects.js";
+import { answerInBrief } from "./handwriting.js";
 
 /** The last save that got no reply. */
 let unanswered = { content: "", id: "" };
@@ -86,7 +87,8 @@ export function chooseForAll(scores, answers) {
       h(
         "th",
         latest ? [latest.marker, " ", h("small", when(latest.at))] : t("Its marks were taken back"),
-        h("small.text.clipped", `${t("No. {id}", { id: String(answer.id) })} ${answer.text}`),
+        h("small.clipped", t("No. {id}", { id: String(answer.id) })),
+        answerInBrief(answer),
       ),
       h("td", scoresText(scoresOf(answer))),
     );
@@ -102,7 +104,7 @@ export function chooseForEach(clashes) {
   const rows = clashes.map(({ now, scores }) =>
     h(
       "tr",
-      h("td", h("span.text.clipped", now.text.trim() || t("(blank) §blank"))),
+      h("td", answerInBrief(now)),
       h("td", scoresText(scoresOf(now)), h("small.clipped", latestMark(now).marker)),
       h("td", scoresText(scores)),
     ),

@@ -7,8 +7,10 @@ import { said, t } from "../language.js";
 import { backToAnswers } from "../pages/answers.js";
 import { chosenQuestion, noteText, progressBar, questionChooser, stages } from "../progress.js";
 import { answerCard, criteriaPanel, keyHelp, similarCard } from "./answer-view.js";
+import { fetchAhead, fetchCrops, isUnseen } from "./crops.js";
 import { Draft } from "./draft.js";
 import { finishCard } from "./finish.js";
+import { answerInBrief, unseenText } from "./handwriting.js";
 import { needsSeveralKeys, scrollByKey } from "./keys.js";
 import { Machine } from "./machine.js";
 import { saveAnswer, saveText } from "./saving.js";
@@ -78,6 +80,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     machine: () => machine,
     moveEdit: (values) => draft?.restore(values),
     moveComment: (verb, step) => comments.move(verb, step),
+    showAgain: (id) => showLoaded(() => fetchAnswer(examPath, id)),
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
@@ -143,12 +146,12 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     const isSame = findAll(desk, ".answer")[0]?.dataset.answer === String(draft.answer.id);
     fill(
       desk,
-      answerCard(draft, state, comments),
+      answerCard(draft, state, comments, () => draft && undoing.correct(draft.answer)),
       criteriaPanel(draft, { machine, give: giveAndGoOn, canSkip: !opened }),
       similarCard(draft, machine),
       h(".help", keyHelp(draft), advice),
     );
-    if (isSame) findAll(desk, "#answer-text")[0].scrollTop = scrolled;
+    if (isSame) desk.querySelector("#answer-text")?.scrollTo(0, scrolled);
     else desk.querySelector(".answer")?.classList.add("fresh");
     desk.querySelector("mark.picking")?.scrollIntoView({ block: "nearest" });
   }
@@ -184,8 +187,10 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       ["marker", marker()],
       ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", `${id}`]),
     ]);
-    /** @type {{answer: Answer | null, progress: Progress}} */
+    /** @type {{answer: Answer | null, progress: Progress, ahead: number[]}} */
     const next = await api("GET", `${questionPath}/next?${query}`);
+    await fetchCrops([next.answer]);
+    fetchAhead(next.ahead);
     progress = next.progress;
     if (progress.rubric_version !== rubricVersion) await reloadRubric();
     if (!signal.aborted && !opened) history.replaceState(null, "", `#${examPath}/mark/${progress.number}`);
@@ -202,6 +207,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   /** @param {Draft} finished */
   async function save(finished) {
+    if (isUnseen(finished.answer)) return tell("bad", unseenText());
     tell("", t("Saving…"));
     const place = { examPath, questionPath, rubricVersion, onRefusal: () => tell("bad", t("Not saved")) };
     const outcome = await saveAnswer(place, finished.answer, finished.toRequest()).catch(async (error) => {
@@ -239,8 +245,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
 
   /** @param {import("./undo.js").Verb} verb @param {Save} save */
   async function confirmMove(verb, save) {
-    const { text } = await fetchAnswer(examPath, save.answer);
-    const body = [h("p", saveText("described", save)), h("p.text.clipped.soft", text.trim() || t("(blank) §blank"))];
+    const body = [h("p", saveText("described", save)), answerInBrief(await fetchAnswer(examPath, save.answer))];
     return agrees(
       verb === "undo" ? t("Undo the save of another answer?") : t("Save another answer again?"),
       body,

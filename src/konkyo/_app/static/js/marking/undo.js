@@ -2,6 +2,8 @@
 
 import { api, asRefusal, marker } from "../api.js";
 import { t } from "../language.js";
+import { examPath } from "./crops.js";
+import { askReading } from "./handwriting.js";
 
 const MOST_REMEMBERED = 200;
 
@@ -11,13 +13,14 @@ const MOST_REMEMBERED = 200;
  *   what it needs to show it again.
  * @typedef {{kind: "comment", id: number, students: number[], given: boolean}} Giving
  * @typedef {{kind: "standing", id: number, text: string, audience: import("../comments/comments.js").Audience}} Writing A comment for all with some score.
+ * @typedef {{kind: "reading", action: number, answer: number}} Reading A corrected reading of handwriting.
  * @typedef {{kind: "nothing"}} Nothing Something was asked for that was so already.
  */
 
 /**
  * An edit is unsaved, and lasts while what it is `of` is in view.
  * @template Values, Saved
- * @typedef {{kind: "edit", of: string, undo: Values, redo: Values} | Saved | Giving | Writing | Nothing} Step
+ * @typedef {{kind: "edit", of: string, undo: Values, redo: Values} | Saved | Giving | Writing | Reading | Nothing} Step
  */
 
 /**
@@ -97,16 +100,16 @@ export class UndoStack {
     this.shift(verb);
   }
 
-  /** @param {Verb} verb @param {string} examPath @param {Save} save */
-  sendSave(verb, examPath, { action }) {
+  /** @param {Verb} verb @param {string} path The exam's. @param {Save | Reading} save */
+  sendSave(verb, path, { action }) {
     return this.send(verb, async () => {
-      for (const one of [action].flat()) await api("POST", `${examPath}/history/${one}/${verb}`, { marker: marker() });
+      for (const one of [action].flat()) await api("POST", `${path}/history/${one}/${verb}`, { marker: marker() });
     });
   }
 }
 
 /**
- * The commands of Z and Y.
+ * The commands of Z and Y, and `correct`, which asks for another reading of an answer.
  * @template Values
  * @template {Save} Saved
  * @param {object} page
@@ -116,8 +119,27 @@ export class UndoStack {
  * @param {(values: Values) => void} [page.moveEdit] Puts back an edit's `undo` or `redo`.
  * @param {(verb: Verb, step: Giving | Writing) => Promise<unknown>} [page.moveComment]
  * @param {(verb: Verb, save: Saved) => Promise<unknown>} page.moveSave
+ * @param {(answer: number) => Promise<unknown>} page.showAgain Follows a change to that answer's reading.
  */
-export function undoCommands({ stack, machine, tell, moveEdit, moveComment, moveSave }) {
+export function undoCommands({ stack, machine, tell, moveEdit, moveComment, moveSave, showAgain }) {
+  /** @param {Shown} answer */
+  const correct = (answer) =>
+    machine().run(async () => {
+      const action = await askReading(answer);
+      if (!action || !answer.handwriting) return;
+      stack.add({ kind: "reading", action, answer: answer.handwriting.answer });
+      await showAgain(answer.handwriting.answer);
+      tell("good", t("✓ The reading is corrected"));
+    });
+
+  /** @param {Verb} verb @param {Reading} step */
+  async function moveReading(verb, step) {
+    await stack.sendSave(verb, examPath(), step);
+    await showAgain(step.answer);
+    if (verb === "undo") tell("undone", t("Undone: the reading is as it was"));
+    else tell("good", t("✓ The reading is corrected"));
+  }
+
   /** @param {Verb} verb */
   function move(verb) {
     const step = stack.next(verb);
@@ -128,9 +150,11 @@ export function undoCommands({ stack, machine, tell, moveEdit, moveComment, move
     } else if (step.kind === "edit") {
       stack.shift(verb);
       moveEdit?.(step[verb]);
+    } else if (step.kind === "reading") {
+      machine().run(() => moveReading(verb, step), ["z", "y"]);
     } else {
       machine().run(async () => (step.kind === "save" ? moveSave(verb, step) : moveComment?.(verb, step)), ["z", "y"]);
     }
   }
-  return { z: () => move("undo"), y: () => move("redo") };
+  return { z: () => move("undo"), y: () => move("redo"), correct };
 }

@@ -6,7 +6,7 @@ import { criterionName, said, t, when } from "../language.js";
 import { scoresText } from "../ledger/effects.js";
 import { studentLink } from "../ledger/student.js";
 import { latestMark } from "../marking/conflict.js";
-import { highlighted } from "../marking/text.js";
+import { answerBody } from "../marking/handwriting.js";
 import { chosenQuestion, decisionNames, questionChooser } from "../progress.js";
 
 const A_PAGE = 50;
@@ -38,11 +38,7 @@ function appealRow(exam, answer, copy, criteria) {
     h(
       "a.card",
       { href: `#/exams/${exam.id}/student/${answer.question}/${copy.number}` },
-      h(
-        ".grow",
-        h("p.text", answer.text.trim() || h("span.soft", t("(blank) §blank"))),
-        h("small", h("span.badge.marked", t("Changed alone"))),
-      ),
+      h(".grow", answerBody(answer, [], { isPlain: true }), h("small", h("span.badge.marked", t("Changed alone")))),
       h(
         ".scores",
         copy.total !== null && [h("b", copy.total), criteria.length > 1 && h("small", scoresText(copy.scores))],
@@ -93,7 +89,7 @@ function answerRow(exam, answer, criteria, isFinalised) {
       { href: `#/exams/${exam.id}/${opens}` },
       h(
         ".grow",
-        h("p.text", answer.text.trim() ? highlighted(answer.text, layers) : h("span.soft", t("(blank) §blank"))),
+        answerBody(answer, layers, { isPlain: true }),
         answer.total !== null &&
           answer.reasons.filter(({ code }) => code.startsWith("rule.")).map((rule) => h("small.about", said(rule))),
         h(

@@ -326,6 +326,7 @@ export async function sheetPage(context) {
         otherFile,
       ),
       exam.roster && h("p.notice.good", t("Roster: {file}", { file: exam.roster })),
+      view.warnings.map((warning) => h("p.notice.bad", said(warning))),
       h("p.soft", t("If a column is taken for the wrong thing, change it. Unused columns come back in the export.")),
       above,
       table,

@@ -3,11 +3,15 @@
 import { api, asRefusal, marker } from "../api.js";
 import { agrees, fill, h, toast } from "../dom.js";
 import { criterionName, t } from "../language.js";
+import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
+import { drawing } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
 import { nextStep } from "../next-step.js";
 import { chosenQuestion } from "../progress.js";
 import { copiedRows } from "../sheet/upload.js";
 import { fullName } from "./changes.js";
+
+const CROPS_AHEAD = 8;
 
 /** @typedef {[name: string, criterion: CriterionRubric][]} Columns */
 
@@ -163,6 +167,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
     y: () => takeBack("redo"),
   };
   function advance() {
+    if (machine.state.name === "slip") return;
     column = (column + 1) % columns.length;
     if (!column) move(1);
   }
@@ -173,6 +178,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       scale: () => (rows[at]?.card && !progress.finalised ? columns[column][1].scores : undefined),
       give(score) {
         const [row, [name]] = [rows[at], columns[column]];
+        if (isUnseen(row)) return machine.enter({ name: "slip", why: "tooSoon", typed: String(score) });
         if (row.scores[name] === score) return;
         row.scores[name] = score;
         if (isComplete(row)) save([row]);
@@ -181,6 +187,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
     },
   });
 
+  const inView = h(".card.drawing");
   const [status, body] = [h(".title"), h("tbody")];
   /** @param {MarkRow} row @param {number} index */
   function line(row, index) {
@@ -213,6 +220,9 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       h("span.grow", { role: "alert", class: slip ? "fault" : "soft" }, slip || remark),
       Object.assign(next, { className: counts.typed === counts.all ? "primary" : "" }),
     );
+    const { handwriting } = rows[at] ?? {};
+    fill(inView, handwriting && [h("small", fullName(rows[at])), drawing(handwriting)]).hidden = !handwriting;
+    fetchAhead(rows.slice(at, at + CROPS_AHEAD).flatMap((row) => row.handwriting?.copy ?? []));
     fill(body, rows.map(line));
     (body.querySelector("[aria-current]") ?? body.lastElementChild)?.scrollIntoView({ block: "nearest" });
   }
@@ -258,6 +268,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
               "Type each score: it is saved, and the next student comes. ↑ ↓ move, Z undoes, and a column of marks can be pasted.",
             ),
           ),
+      inView,
       h(".card.scroll", h("table.register", h("thead", h("tr", h("th", t("Student")), headers)), body)),
       h(".actions.sticky", status),
     ),
@@ -266,6 +277,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
     await fetchRows();
     const first = rows.findIndex((row) => row.card && !isComplete(row));
     at = first < 0 ? rows.length : first;
+    await fetchCrops([{ text: "", handwriting: rows[at]?.handwriting }]);
   });
   // The page is shown, and scrolled to its top, only after this function returns.
   requestAnimationFrame(draw);
