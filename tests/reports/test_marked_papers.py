@@ -155,6 +155,14 @@ def test_a_page_that_two_students_claim_goes_to_neither(desk):
     assert [label for label in LABELS if label in "".join(texts("papers.pdf"))] == ["3 木下"]
 
 
+def test_a_page_with_no_answer_goes_back_too(desk, tmp_path):
+    assert mark([row for row in desk if row["scan"]["sheet"] == 2], "--papers", "papers.pdf") == 0
+    document = pdfium.PdfDocument("papers.pdf")
+    covers = [(tmp_path / row_of(desk, student, "1(1)")["scan"]["image"]).read_bytes() for student in (1, 2, 3)]
+    assert [bytes(images(document[index])[0].get_data()) for index in (0, 2, 4)] == covers
+    assert "12/12" in texts("papers.pdf")[4]
+
+
 def test_dropped_and_given_questions_and_marks_alone(desk):
     rows = [*desk, *({"id": n, "question": "作図", "text": "", "scores": {"score": 3}} for n in "123")]
     alone = {"marks_only": True, "criteria": {"score": {"scores": [0, 3, 5]}}}

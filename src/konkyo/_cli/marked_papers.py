@@ -95,6 +95,25 @@ def scanned_page(scan: Scan) -> Path:
     )
 
 
+class _ScannedPages:
+    """The pictures beside a sheet, and the papers that their pages.csv gathers them into."""
+
+    page = staticmethod(scanned_page)
+
+    def __init__(self) -> None:
+        self._papers: dict[Path, dict[str, dict[int, str]]] = {}
+
+    def whole_paper(self, scan: Scan) -> dict[int, Path]:
+        from konkyo._scans.batch import PAGES_FILE, read_papers
+
+        own = scanned_page(scan)
+        if (table := own.parent.with_name(PAGES_FILE)) not in self._papers:
+            self._papers[table] = read_papers(table) if table.is_file() else {}
+        images = self._papers[table].get(own.parent.name, {}).items()
+        folder = Path(scan.image).parts[0]
+        return {sheet: scanned_page(replace(scan, image=f"{folder}/{image}")) for sheet, image in images}
+
+
 def check_pages(sheet: Sheet) -> None:
     """Refuse before the long work a sheet whose pages are not all there."""
     from konkyo._reports.marked_papers.contents import no_scans
@@ -115,7 +134,7 @@ def write_papers(
     from konkyo._reports.student_marks import class_marks
 
     language = page_language(None, (answer.text for answer in sheet))
-    papers = marked_papers(class_marks(sheet, results, rubric), scanned_page, language)
+    papers = marked_papers(class_marks(sheet, results, rubric), _ScannedPages(), language)
     write_marked_papers(path, papers, style, exam, language)
     remarks = []
     if count := sum(paper.student is not None and not paper.is_final for paper in papers):

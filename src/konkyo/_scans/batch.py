@@ -215,3 +215,15 @@ def read_corrections(path: Path, page_count: int, roster: Roster | None = None) 
         except InputError as error:
             raise located(error, path.name, number) from None
     return corrections
+
+
+def read_papers(path: Path) -> dict[str, dict[int, str]]:
+    """Read from pages.csv, by each page's key, the pictures of the paper that it is in, by the blank's pages."""
+    in_a_paper = {FATES[fate].in_language(language) for fate in ("placed", "unconfirmed") for language in ("en", "ja")}
+    papers: dict[str, dict[int, str]] = {}
+    by_key = {}
+    for _, row in read_rows(path, ("result", "paper", "sheet", "image", "key")):
+        if row["result"] in in_a_paper and row["paper"] and row["sheet"].isdecimal():
+            by_key[row["key"]] = papers.setdefault(row["paper"], {})
+            by_key[row["key"]][int(row["sheet"])] = row["image"]
+    return by_key

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Protocol
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
@@ -15,10 +16,16 @@ from konkyo._reports.page import points
 from konkyo._reports.questions import Subtotal
 from konkyo._reports.student_marks import ClassMarks, Line, Sign, StudentMarks
 
-PictureFinder = Callable[[Scan], Path]
-"""Gives the file of a scan's page. It refuses any outside the pictures' folder, since a sheet may name any file."""
-
 SIGNS = {"right": "○", "partly": "△", "wrong": "×"}
+
+
+class Pictures(Protocol):
+    """Where the scanned pages are. No file outside their folder is given, since a sheet may name any file."""
+
+    def page(self, scan: Scan) -> Path: ...
+
+    def whole_paper(self, scan: Scan) -> Mapping[int, Path]:
+        """All that is known of the paper that holds this answer, by the blank's pages. A cover has no answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +113,7 @@ def _doubt(marks: StudentMarks, scans: Sequence[Scan], is_mixed: bool) -> Text |
     return None
 
 
-def _paper(marks: StudentMarks, doubt: Text | None, find_picture: PictureFinder, language: str) -> MarkedPaper:
+def _paper(marks: StudentMarks, doubt: Text | None, pictures: Pictures, language: str) -> MarkedPaper:
     def said(text: str) -> str:
         return text.in_language(language) if isinstance(text, Text) else text
 
@@ -115,13 +122,16 @@ def _paper(marks: StudentMarks, doubt: Text | None, find_picture: PictureFinder,
     for line in marks.lines:
         if scan := _scan_of(line):
             if (key := _page_key(scan)) not in pages:
-                pages[key] = find_picture(scan), []
+                pages[key] = pictures.page(scan), []
             words = map(said, (_label(line), _remark(line), _in_words(line)))
             pages[key][1].append(Mark(line.question.name, scan.box, line.sign, *words))
         elif not doubt:  # On a page that is missing, no answer has earned 0.
             notes.append(said(join([_in_words(line), *filter(None, [_remark(line)])], " ", " ")))
     if any(line.is_by_model and line.points is not None for line in marks.lines):
         notes.append("* " + said(tr("Marked automatically")))
+    if first := next(filter(None, map(_scan_of, marks.lines)), None):
+        unmarked = pictures.whole_paper(first).items()
+        pages |= {(sheet, "", 0, ""): (path, []) for sheet, path in unmarked if all(key[0] != sheet for key in pages)}
     scanned = [ScannedPage(*pages[key]) for key in sorted(pages)]
     if doubt:
         return MarkedPaper(None, scanned, said(doubt), False, (), notes)
@@ -139,7 +149,7 @@ def no_scans() -> InputError:
     )
 
 
-def marked_papers(marks: ClassMarks, find_picture: PictureFinder, language: str) -> list[MarkedPaper]:
+def marked_papers(marks: ClassMarks, pictures: Pictures, language: str) -> list[MarkedPaper]:
     """Give the papers in the roster's order, and then those that are not to be handed back as they are."""
     scans = [[scan for line in student.lines if (scan := _scan_of(line))] for student in marks.students]
     if not any(scans):
@@ -152,5 +162,5 @@ def marked_papers(marks: ClassMarks, find_picture: PictureFinder, language: str)
         is_mixed = len(keys) > len({scan.sheet for scan in theirs}) or any(owners[key] > 1 for key in keys)
         doubt = _doubt(student, theirs, is_mixed)
         if theirs or not doubt:
-            papers.append(_paper(student, doubt, find_picture, language))
+            papers.append(_paper(student, doubt, pictures, language))
     return sorted(papers, key=lambda paper: paper.student is None)
