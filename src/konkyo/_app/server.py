@@ -32,6 +32,7 @@ from konkyo._core.messages import catalogue, tr
 from konkyo._demo import demo_rubric, demo_sheet
 from konkyo._exam.instant_grading import Service
 from konkyo._exam.library import Library
+from konkyo._exam.paper.reader import PileReader
 from konkyo._exam.queue import Desk
 from konkyo._exam.trainer import Trainer
 
@@ -83,9 +84,11 @@ def _serve_file(app: FastAPI, route: str, path: Path) -> None:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.trainer.start()
+    app.state.reader.start()
     try:
         yield
     finally:
+        app.state.reader.stop()
         app.state.trainer.stop()
         app.state.library.close()
 
@@ -93,6 +96,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 def open_library(app: FastAPI, library: Library) -> None:
     """Give the site its exams, before it starts."""
     app.state.library, app.state.trainer, app.state.desk = library, Trainer(library), Desk()
+    app.state.reader = PileReader(library, app.state.trainer)
 
 
 def create_app(library: Library, service: Service | None = None, access: Access | None = None) -> FastAPI:

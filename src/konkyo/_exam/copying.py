@@ -1,4 +1,4 @@
-"""Copy an exam for next year: its rubric, settings and comments, and nothing of its students."""
+"""Copy an exam for next year: its rubric, settings, comments, blank and boxes, and nothing of its students."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from dataclasses import replace
 from konkyo._core.rubric import Rubric
 from konkyo._exam.ledger import criteria_of
 from konkyo._exam.library import Library
+from konkyo._exam.paper.plan import plan_of
+from konkyo._exam.paper.sheet import copy_sheet
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.store.comments import CopiedComment
 from konkyo._exam.store.records import Question
@@ -56,14 +58,15 @@ def _comments_of(db: Transaction, question: Question, names: set[str]) -> Iterat
 def copy_exam(library: Library, exam: Exam, name: str) -> Exam:
     """Make an exam that has no sheet yet. A question that was dropped, or given to everyone, counts again."""
     with exam.snapshot() as db:
-        settings, names = db.settings, _names(db)
+        settings, names, plan = db.settings, _names(db), plan_of(db)
         rubric = db.rubric if settings.started or db.rubric.questions else db.written_rubric
         comments = [comment for question in db.questions() for comment in _comments_of(db, question, names)]
         comments += db.comments.copied()
     rubric = replace(rubric, questions={key: replace(each, award=None) for key, each in rubric.questions.items()})
 
-    def fill(_: Exam, db: Transaction) -> None:
+    def fill(copy: Exam, db: Transaction) -> None:
         db.update_settings(rubric=rubric, written_rubric=rubric, model=settings.model, budget=settings.budget)
         db.comments.keep_copied(comments)
+        copy_sheet(exam, plan, copy, db)
 
     return library.create_empty(name, fill)

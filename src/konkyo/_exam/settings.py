@@ -12,6 +12,7 @@ from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric
 from konkyo._exam.ledger import reopen_question, require_open
 from konkyo._exam.models import forget_model
+from konkyo._exam.paper.views import paper_standing
 from konkyo._exam.progress import question_progress, withdrawable
 from konkyo._exam.sample import draw_sample, include_late_answers, usual_sample_size
 from konkyo._exam.settling import settle
@@ -136,6 +137,7 @@ def exam_view(exam: Exam) -> ExamView:
             questions=[question_progress(db, question.id) for question in db.questions()],
             version=db.ledger.version(),
             criteria_order={name: list(question.criteria) for name, question in db.rubric.questions.items()},
+            paper=paper_standing(exam, db),
             right_answers={name: _right_answers(question) for name, question in db.rubric.questions.items()},
         )
 

@@ -176,7 +176,7 @@ def set_estimate(db: Transaction, number: int, estimate: float | None, signer: S
 # Answers that should not count, or that are another student's.
 
 
-def _with_answers(db: Transaction, number: int, standing: Standing, answers: Collection[HeldAnswer]) -> Standing:
+def with_answers(db: Transaction, number: int, standing: Standing, answers: Collection[HeldAnswer]) -> Standing:
     """A student's standing once these are their answers. With no paper left, they are absent, or leave the list."""
     student, no_file = student_of(db, number), marks_source(db)
     names = {question.id: question.name for question in db.questions()}
@@ -196,7 +196,7 @@ def _take_away(
 ) -> int:
     with student_action(db, "removed", students, signer, reason) as (action, standings):
         wanted = {
-            number: _with_answers(db, number, standings[number], [a for a in answers if a.position not in positions])
+            number: with_answers(db, number, standings[number], [a for a in answers if a.position not in positions])
             for number, answers in held_answers(db, students).items()
         }
         follow_up(db, put_standings(db, action, wanted, signer))
@@ -281,7 +281,7 @@ def move_answers(
             wanted[student] = standings[student]
             if returned:
                 wanted[student] = wanted[student]._replace(absent=taker.absent, decided=taker.decided, in_doubt=False)
-            wanted = {number: _with_answers(db, number, wanted[number], answers[number]) for number in wanted}
+            wanted = {number: with_answers(db, number, wanted[number], answers[number]) for number in wanted}
         follow_up(db, put_standings(db, action, wanted, signer))
     return action
 

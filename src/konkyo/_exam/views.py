@@ -218,6 +218,21 @@ class ExamSummary:
     problem: Reason | None = None
 
 
+PaperStep = Literal["blank", "boxes", "pile", "names", "done"]
+
+
+@dataclass(frozen=True)
+class PaperStanding:
+    """The `step` on paper that needs a person next, and how many of the pile's `pages` have been `read`."""
+
+    step: PaperStep
+    is_busy: bool
+    read: int
+    pages: int
+    unconfirmed: int
+    """Papers whose student is not known."""
+
+
 @dataclass(frozen=True)
 class ExamView:
     """`version` rises with every action. Send it back with a change, which is refused if it would undo a later one."""
@@ -243,6 +258,8 @@ class ExamView:
     """How many students have no total, because it is unclear whose their answers are."""
     right_answers: dict[str, dict[str, Reason]] = field(default_factory=dict)
     """By question and criterion, each answer key in words."""
+    paper: PaperStanding | None = None
+    """Null unless the exam has a blank or scans."""
 
 
 @dataclass(frozen=True)

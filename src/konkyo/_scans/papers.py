@@ -80,6 +80,8 @@ class Page:
     name: str = ""
     """What was read in its boxes for the number and the name."""
     candidates: tuple[str, ...] = ()
+    twin: str = ""
+    """The key of the page that it is a second scan of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,7 +187,7 @@ class _Assembly:
         self.notes: list[Text] = []
         self.needed = sorted({box.page for box in boxes})
         self.identities: dict[int, Identity] = {}
-        self.own_ids = _own_ids(records)
+        self.own_ids = own_ids(records)
 
     def placed(self, sheet: int | None = None) -> dict[int, PageRecord]:
         placed = {index: page.record for index, page in enumerate(self.pages) if page.fate == "placed"}
@@ -213,7 +215,8 @@ class _Assembly:
             for index, earlier in _doubles(self.placed(sheet), self.boxes).items():
                 if self.records[index].use_as is None:
                     note = tr("It is a second scan of {page}, and is left out.", page=_named(self.records[earlier]))
-                    self.pages[index] = Page(self.records[index], "doubled", note=note)
+                    twin = self.records[earlier].source.key
+                    self.pages[index] = Page(self.records[index], "doubled", note=note, twin=twin)
 
     def check_corrections(self) -> None:
         """Set aside a person's word for a paper that does not exist, lest it pass for a student's id."""
@@ -376,7 +379,7 @@ class _Assembly:
         return Paper(name, records, missing, is_unconfirmed, candidates if is_unconfirmed else ())
 
 
-def _own_ids(records: Sequence[PageRecord]) -> list[str]:
+def own_ids(records: Sequence[PageRecord]) -> list[str]:
     """Name each page for its place in its file, so that a paper's id outlasts a correction or a further file."""
     ids: dict[str, None] = {}
     for record in records:

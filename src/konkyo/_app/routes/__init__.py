@@ -9,6 +9,7 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from konkyo._exam.library import Library
+from konkyo._exam.paper.reader import PileReader
 from konkyo._exam.queue import Desk
 from konkyo._exam.store import Exam
 from konkyo._exam.trainer import Trainer
@@ -44,6 +45,11 @@ async def _trainer(request: Request) -> Trainer:
     return trainer
 
 
+async def _reader(request: Request) -> PileReader:
+    reader: PileReader = request.app.state.reader
+    return reader
+
+
 async def _desk(request: Request) -> Desk:
     desk: Desk = request.app.state.desk
     return desk
@@ -55,6 +61,7 @@ async def _raw_body(request: Request) -> bytes:
 
 TheLibrary = Annotated[Library, Depends(_library)]
 TheTrainer = Annotated[Trainer, Depends(_trainer)]
+TheReader = Annotated[PileReader, Depends(_reader)]
 TheDesk = Annotated[Desk, Depends(_desk)]
 RawBody = Annotated[bytes, Depends(_raw_body)]
 

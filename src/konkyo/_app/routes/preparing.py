@@ -22,6 +22,7 @@ from konkyo._app.routes import (
     OpenExam,
     RawBody,
     TheLibrary,
+    TheReader,
     TheTrainer,
     Whole,
     Why,
@@ -106,11 +107,17 @@ def create_copy(library: TheLibrary, exam: OpenExam, name: Annotated[Name, Query
     return exam_view(copy_exam(library, exam, name))
 
 
-@exams.get("/{exam_id}")
-def get_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
-    """The settings, the rubric and each question's progress."""
+def checked_view(exam: OpenExam, trainer: TheTrainer) -> ExamView:
     trainer.check(exam.id)
     return exam_view(exam)
+
+
+@exams.get("/{exam_id}")
+def get_exam(exam: OpenExam, trainer: TheTrainer, reader: TheReader) -> ExamView:
+    """The settings, the rubric and each question's progress."""
+    if (view := checked_view(exam, trainer)).paper and view.paper.is_busy:
+        reader.check(exam.id)
+    return view
 
 
 @exams.patch("/{exam_id}")
@@ -122,13 +129,13 @@ def change_exam(
     Where there are any, the reply is 409 `marks_affected`, with their number, until `marks` is given.
     """
     change_settings(exam, **dict(changes), marker=marker, withdrawing=bool(marks))
-    return get_exam(exam, trainer)
+    return checked_view(exam, trainer)
 
 
 @exams.delete("/{exam_id}", status_code=204)
-def delete_exam(exam_id: str, library: TheLibrary, trainer: TheTrainer) -> None:
-    """Delete the exam for good, with its sheet, marks, history and models."""
-    with trainer.keeping_off(exam_id):
+def delete_exam(exam_id: str, library: TheLibrary, trainer: TheTrainer, reader: TheReader) -> None:
+    """Delete the exam for good, with its sheet, scans, marks, history and models."""
+    with reader.keeping_off(exam_id), trainer.keeping_off(exam_id):
         library.delete(exam_id)
 
 
@@ -136,7 +143,7 @@ def delete_exam(exam_id: str, library: TheLibrary, trainer: TheTrainer) -> None:
 def start_exam(exam: OpenExam, trainer: TheTrainer) -> ExamView:
     """Fix how the sheet is read, and draw each question's random sample."""
     start_marking(exam)
-    return get_exam(exam, trainer)
+    return checked_view(exam, trainer)
 
 
 # Its model, and the server of the user's own language model.
@@ -306,7 +313,7 @@ def replace_rubric(
         reopening=reopening,
         marker=marker,
     )
-    return get_exam(exam, trainer)
+    return checked_view(exam, trainer)
 
 
 class Edited(Fields):

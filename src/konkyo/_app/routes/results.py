@@ -22,7 +22,7 @@ from konkyo._app.routes import (
     Why,
 )
 from konkyo._app.routes.marking import get_question
-from konkyo._app.routes.preparing import get_exam
+from konkyo._app.routes.preparing import checked_view
 from konkyo._exam import answer_views, comments, history, marks, settings, undoing
 from konkyo._exam.comments import Audience, Comment, Reader
 from konkyo._exam.exports import ExportName, export
@@ -130,7 +130,7 @@ def settle_offer(exam: OpenExam, trainer: TheTrainer, question: Number, answer: 
 def finalise(exam: OpenExam, trainer: TheTrainer, wanted: Finalising) -> ExamView:
     """Freeze a question or the whole exam, with its marks, model, rubric, budget and audit."""
     settings.finalise(exam, wanted.question, wanted.marker, wanted.reason, wanted.version)
-    return get_exam(exam, trainer)
+    return checked_view(exam, trainer)
 
 
 @ledger.post("/questions/{question}/reopen")

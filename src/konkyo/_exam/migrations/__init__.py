@@ -255,13 +255,18 @@ DROP TABLE images;
 CREATE TABLE scans (answer INTEGER PRIMARY KEY, scan TEXT NOT NULL);
 """
 
+_PAPER = """
+CREATE TABLE paper (name TEXT PRIMARY KEY, document TEXT NOT NULL); -- as `_exam/paper/plan.py` has them
+CREATE TABLE pages (folder TEXT PRIMARY KEY, record TEXT NOT NULL); -- each scanned page, as it was read
+"""
+
 Step = str | Callable[[sqlite3.Connection, Path], None]
 """A script, or a function of the database and the exam's folder."""
 MIGRATIONS: tuple[tuple[Step, ...], ...] = (
     (_FIRST,),
     (_SECOND, fill_the_ledger, _WITHOUT_THE_OLD_MARKS, _GROUPS, _COMMENTS),
     (_LIMITS_AND_DISPUTES, _SAMPLES, _STUDENTS, fill_the_roster, _ANSWERS_BY_STUDENT),
-    (_LATE_PAPERS, describe_students),
+    (_LATE_PAPERS, describe_students, _PAPER),
 )
 """Item n takes a database from version n to n + 1. Add items; never edit one that has been released."""
 

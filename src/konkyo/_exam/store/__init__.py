@@ -24,6 +24,7 @@ from konkyo._exam.store.cards import Cards, CardScope, Copies, Sketches
 from konkyo._exam.store.comments import Comments
 from konkyo._exam.store.ledger import Ledger
 from konkyo._exam.store.models import Models, Suggestions
+from konkyo._exam.store.paper import PaperTables
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
 from konkyo._exam.store.rows import Tables, reason_from
 from konkyo._exam.store.rows import now as now
@@ -99,6 +100,7 @@ class Transaction(Tables):
         self.students = Students(connection)
         self.answers = Answers(connection)
         self.comments = Comments(connection)
+        self.paper = PaperTables(connection)
         self.sketches = Sketches(connection)
 
     @property

@@ -1,0 +1,50 @@
+"""From one PDF to marking, in Chromium."""
+
+from app.test_paper import TEST, foreign, needs_recogniser, sheet_of
+from playwright.sync_api import expect
+
+from konkyo._demo.synthetic_pile import NAMES, write_pile
+
+
+@needs_recogniser
+def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
+    files = write_pile(tmp_path, TEST, [sheet_of(1), foreign(), sheet_of(2, is_named=False), sheet_of(3)], 4)
+    page.set_input_files(".drop input", [files.scans, files.blank, files.rubric, files.roster])
+    boxes, summary = page.locator(".blank .box"), page.locator("aside .notice")
+    expect(summary).to_have_text("6 answer boxes for 6 questions.")
+    expect(boxes.nth(2)).to_contain_text("1(1)")
+
+    boxes.nth(2).click()
+    page.keyboard.press("j")
+    expect(page.locator(".questions-list .question", has_text="No box")).to_contain_text("1(2)")
+    page.keyboard.press("s")
+    expect(summary).to_contain_text("1 has no question.")
+    page.keyboard.press("Control+z"), page.keyboard.press("Control+z")
+    place = boxes.nth(3).bounding_box()
+    boxes.nth(3).click(), page.keyboard.press("Delete")
+    page.mouse.move(place["x"] + place["width"], place["y"] + place["height"] / 2 + 7), page.mouse.down()
+    page.mouse.move(place["x"] + 9, place["y"]), page.mouse.up()
+    page.keyboard.press("o")
+    expect(boxes.nth(3)).to_contain_text("1(2)")
+    page.get_by_role("button", name="Accept the boxes").click()
+
+    card = page.locator(".page-card[data-fate=foreign]")
+    expect(card.locator("img")).to_have_js_property("complete", True)
+    card.get_by_role("button", name="Leave it out").click()
+    expect(page.locator("[data-fate=skipped]")).to_contain_text("Take that back")
+    page.get_by_role("button", name="Confirm the names").click()
+
+    names = page.locator(".name-row input")
+    expect(names.nth(0)).to_have_value(f"1 {NAMES[0]}")
+    expect(names.nth(1)).to_have_value("")
+    expect(names.nth(1)).to_be_focused()
+    page.keyboard.type("３"), page.keyboard.press("Enter")
+    expect(page.locator("dialog")).to_contain_text(f"{NAMES[2]} has this other paper")
+    page.get_by_role("button", name="Cancel").click()
+    names.nth(1).fill("2"), page.keyboard.press("Enter")
+    expect(page.locator(".overview [name=onward]")).to_contain_text("Mark")
+
+    students = api.get(f"/v1/exams/{page.url.split('/')[5]}/students").json()["students"]
+    assert [(one["id"], one["absent"], one["in_doubt"]) for one in students] == [
+        (number, number == "4", False) for number in "1234"
+    ]
