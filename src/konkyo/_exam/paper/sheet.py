@@ -96,7 +96,9 @@ def add_file(exam: Exam, upload: Path, replaces: str = "", *, is_agreed: bool = 
             plan.decisions[replaces] = replace(old, skip=True)
             if len(keys) == 1 and (entered := plan.entered.get(replaces)) and old.checked:
                 plan.decisions[keys[0]] = replace(old, student=entered.student, apart="", use_as=None, skip=False)
-        file = PaperFile(_free_name(plan, upload.name), keys, Reason("unreadable", fault) if fault else None, replaces=replaces)
+        file = PaperFile(
+            _free_name(plan, upload.name), keys, Reason("unreadable", fault) if fault else None, replaces=replaces
+        )
         with atomic_file(_place(exam.folder, file.path)) as scratch:
             shutil.copyfile(upload, scratch)
             make_private(scratch)

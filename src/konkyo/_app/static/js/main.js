@@ -16,6 +16,7 @@ import { exportPage } from "./pages/export.js";
 import { homePage } from "./pages/home.js";
 import { overviewPage } from "./pages/overview.js";
 import { settingsPage } from "./pages/settings.js";
+import { paperPage } from "./paper/page.js";
 import { chosenQuestion } from "./progress.js";
 import { rubricPage } from "./rubric/page.js";
 import { sheetPage } from "./sheet/page.js";
@@ -25,6 +26,7 @@ import { studentsPage } from "./students/page.js";
 /** @type {Wording} */
 const tabNames = () => ({
   sheet: t("Sheet"),
+  paper: t("Paper §tab"),
   overview: t("Progress"),
   mark: t("Mark §tab"),
   answers: t("Answers §tab"),
@@ -70,8 +72,30 @@ const AFTER_STARTING = {
  * Pages with no tab of their own, and the tab that each lies under.
  * @type {Record<string, string>}
  */
-const UNDER = { student: "answers", look: "mark", short: "mark", glance: "mark" };
+const UNDER = {
+  blank: "paper",
+  boxes: "paper",
+  pile: "paper",
+  names: "paper",
+  student: "answers",
+  look: "mark",
+  short: "mark",
+  glance: "mark",
+};
 let leaving = new AbortController();
+
+/**
+ * An exam on paper has a page for that, in place of the sheet's unless it has a sheet too.
+ * @param {Exam | null} exam
+ * @returns {Pages}
+ */
+function pagesOf(exam) {
+  if (!exam?.paper) return exam?.started ? AFTER_STARTING : BEFORE_STARTING;
+  const paper = Object.fromEntries(["paper", "blank", "boxes", "pile", "names"].map((name) => [name, paperPage]));
+  const { sheet, ...others } = BEFORE_STARTING;
+  if (exam.started) return { overview: overviewPage, ...paper, ...AFTER_STARTING };
+  return { ...(exam.file ? { sheet } : {}), ...paper, ...others };
+}
 
 /** @param {Exam} exam @param {Pages} pages @param {string} current @param {number} question */
 function tabs(exam, pages, current, question) {
@@ -137,7 +161,7 @@ async function show() {
   try {
     const exam = id ? await fetchExam(id) : null;
     if (signal.aborted) return;
-    const pages = exam?.started ? AFTER_STARTING : BEFORE_STARTING;
+    const pages = pagesOf(exam);
     const name = Object.hasOwn(pages, wanted ?? "") ? wanted : Object.keys(pages)[0];
     document.title = exam ? `${exam.name} – Konkyo` : "Konkyo";
     masthead(exam, exam && tabs(exam, pages, name, Number(question)));

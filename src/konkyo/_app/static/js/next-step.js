@@ -2,6 +2,14 @@
 
 import { t } from "./language.js";
 
+/** @type {Wording} */
+const paperSteps = () => ({
+  blank: t("Choose the blank"),
+  boxes: t("Check the boxes"),
+  pile: t("See to the scans"),
+  names: t("Confirm the names"),
+});
+
 /** As many as fill a screen. */
 const MOST_LEFT_OVER = 16;
 
@@ -28,7 +36,7 @@ const glanceKey = (exam) => `glanced:${exam.id}`;
 export const noteGlance = (exam) => localStorage.setItem(glanceKey(exam), "yes");
 
 /**
- * First the short answers that keys leave, then a glance at what they settled, then each other question in turn, and
+ * First what the paper needs, then the short answers that keys leave, then a glance at what they settled, then each other question in turn, and
  * last giving back.
  * @param {Exam} exam
  * @param {number} after The question that has just been finished, if any.
@@ -41,6 +49,11 @@ export function nextStep(exam, after = 0) {
     address: `#/exams/${exam.id}/${page}`,
     questions: questions.map(({ number }) => number),
   });
+  const [onPaper, paperLabels] = [exam.paper?.step ?? "", paperSteps()];
+  const hasWork = exam.questions.some(({ number, stage }) => number !== after && stage !== "done");
+  // Somebody who has gone on to marking is not sent back after every question.
+  if (paperLabels[onPaper] && !(after && hasWork)) return step(paperLabels[onPaper], onPaper);
+  if (exam.paper?.is_busy && !hasWork) return step(t("See how far the scans have been read"), "pile");
   const others = exam.questions.filter(({ number }) => number !== after);
   const short = withLeftOvers(exam).filter((progress) => others.includes(progress));
   if (short.length) return step(t("Mark the short answers that are left"), "short", short);

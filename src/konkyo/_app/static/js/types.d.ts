@@ -78,7 +78,16 @@ interface ExamSummary {
   problem: Reason | null;
 }
 
+interface PaperStanding {
+  step: "blank" | "boxes" | "pile" | "names" | "done";
+  is_busy: boolean;
+  read: number;
+  pages: number;
+  unconfirmed: number;
+}
+
 interface Exam {
+  paper: PaperStanding | null;
   id: string;
   name: string;
   version: number;

@@ -3,7 +3,7 @@
 import { api, asRefusal, fetchExam } from "../api.js";
 import { fill, h, once, toast } from "../dom.js";
 import { said, t, when } from "../language.js";
-import { dropWords, handOver, sortFiles, waitingFiles } from "../sheet/files.js";
+import { dropWords, handOver, sortFiles, waitingFiles, waitingScans } from "../sheet/files.js";
 import { dropZone, sheetQuery } from "../sheet/upload.js";
 import { deleteExam } from "./settings.js";
 
@@ -126,6 +126,16 @@ export async function homePage({ root, signal }) {
     /** @type {[Exam[], string[]]} */
     const [made, refusals] = [[], []];
     const sheets = await sortFiles(files, refusals);
+    if (waitingScans().length) {
+      const { name } = waitingScans().reduce((largest, file) => (file.size > largest.size ? file : largest));
+      const title =
+        name
+          .replace(/\.\w+$/, "")
+          .trim()
+          .slice(0, 100) || t("New exam");
+      const unused = sheets.map((file) => t("{name} is no scan, roster or table of right answers.", file));
+      return open(await api("POST", `/exams/empty?name=${encodeURIComponent(title)}`), [...refusals, ...unused]);
+    }
     // With a table or a roster, the sheets are classes of one test.
     const later = waitingFiles().length ? sheets.splice(1) : [];
     for (const sheet of sheets)

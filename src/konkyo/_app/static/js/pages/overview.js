@@ -7,6 +7,7 @@ import { fetchKeyWarnings } from "../grid/glance.js";
 import { said, t } from "../language.js";
 import { keepKeysForPage, keyOf } from "../marking/keys.js";
 import { nextStep } from "../next-step.js";
+import { readingBar } from "../paper/scans.js";
 import { auditResult, awardBadge, bar, COUNTS, noteText, progressBar, stages } from "../progress.js";
 import { awardButtons, finaliseButton, finalisedLine, offerNotice, remedies, wayButton } from "../question-actions.js";
 import { doubtNotice } from "../students/changes.js";
@@ -140,6 +141,7 @@ export function overviewPage({ root, exam, signal, reload }) {
           h("button.primary", { name: "onward", onclick: goOn }, next.label, h("kbd", "Enter")),
         ),
         doubtNotice(exam),
+        exam.paper && readingBar(exam.paper),
         questions.length > 1 && progressBar({ automatic: sum("automatic"), marked: sum("marked"), left: sum("left") }),
         h(
           "table.questions",
@@ -163,7 +165,7 @@ export function overviewPage({ root, exam, signal, reload }) {
   }
 
   function watchLearning() {
-    if (!exam.questions.some(({ learning }) => learning)) return;
+    if (!exam.paper?.is_busy && !exam.questions.some(({ learning }) => learning)) return;
     setTimeout(async () => {
       if (signal.aborted) return;
       const [before, latest] = [JSON.stringify(exam), await fetchExam(exam.id)];

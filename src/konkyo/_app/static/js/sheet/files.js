@@ -2,19 +2,24 @@
 
 import { api, asRefusal, signed } from "../api.js";
 import { t } from "../language.js";
+import { isScan, sendScans } from "../paper/scans.js";
 import { hasKeyTable, takeKeyTable } from "../rubric/table.js";
 import { sendRoster } from "../students/changes.js";
 import { kindOf } from "./upload.js";
 
-/** @type {{roster?: File, rubric?: File}} What this tab holds until there is an exam to give it to. */
-const waiting = {};
+/** @type {{roster?: File, rubric?: File, scans: File[]}} What this tab holds until there is an exam to give it to. */
+const waiting = { scans: [] };
 let tableSaid = "";
 
 /** What a drop zone says where it takes files of every kind. */
 export const dropWords = () => [
   t("Drop the answers here, with your table of right answers and a roster if you have them"),
-  t("Together or one by one, in any order. Excel, CSV, or the download from a form or an LMS as it is."),
+  t(
+    "Together or one by one, in any order. Excel, CSV, the download from a form or an LMS, or scans and photographs of paper.",
+  ),
 ];
+
+export const waitingScans = () => waiting.scans;
 
 /** A sentence for each file that awaits its exam. */
 export const waitingFiles = () =>
@@ -31,7 +36,7 @@ const isRubricFile = async (file) =>
     /^\s*\{\s*("version"\s*:\s*\d+\s*,\s*)?"questions"\s*:\s*\{/.test(await file.slice(0, 200).text()));
 
 /**
- * Keep the table, the rubric and the roster among some files, and give back the others, which are answers.
+ * Keep the table, the rubric, the roster and the scans among some files, and give back the others, which are answers.
  * @param {File[]} files
  * @param {string[]} refusals Gains a message for each file that is refused.
  */
@@ -43,7 +48,8 @@ export async function sortFiles(files, refusals) {
     if (seen.has(kind)) throw new Error(t("{name} is a second file of its kind, and was left out.", file));
     seen.add(kind);
   }
-  for (const file of files) {
+  waiting.scans.push(...files.filter(isScan));
+  for (const file of files.filter((one) => !isScan(one))) {
     try {
       if (await isRubricFile(file)) {
         requireFirst("rubric", file);
@@ -77,6 +83,7 @@ export async function handOver(exam, refusals) {
     await api("PUT", signed(`/exams/${exam.id}/rubric?${new URLSearchParams({ file: rubric.name })}`), rubric).catch(
       refuse,
     );
+  await sendScans(exam, waiting.scans.splice(0), refusals);
   const isRead = !(exam.preview.problem ?? exam.preview.doubt);
   return `#/exams/${exam.id}${isRead && hasKeyTable() ? "/rubric" : ""}`;
 }

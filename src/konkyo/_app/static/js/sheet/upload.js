@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { t } from "../language.js";
+import { SCAN_TYPES } from "../paper/scans.js";
 
 const LARGEST_ROSTER = 4e6;
 // A cell may hold line breaks or tabs. Quotation marks with both between them are two students', in different rows.
@@ -77,7 +78,7 @@ export function dropZone({ onfiles, signal, several = false, words = [], others 
   }
   const input = h("input", {
     type: "file",
-    accept: ".csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl,.zip,.yaml,.yml",
+    accept: `.csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl,.zip,.yaml,.yml${several ? `,${SCAN_TYPES}` : ""}`,
     multiple: several,
     hidden: true,
   });
