@@ -36,7 +36,7 @@ from konkyo._exam.store.students import HeldAnswer, NewAnswer, Source, StudentCh
 from konkyo._exam.views import PersonMark
 from konkyo._files.refusals import shown
 from konkyo._marking.absence import absences
-from konkyo._marking.readings import doubts_about
+from konkyo._marking.readings import doubts_about, sharing_key
 from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed, keeps_automatic_mark
 from konkyo._text.words import is_blank, language_of
 
@@ -141,10 +141,10 @@ class _Batch:
             brought = {positions[row] for row in take_sample(db, question.id, list(present.values()), criteria)}
             if written := [answer.text for answer in present.values() if not is_blank(answer.text)]:
                 db.update_question(question.id, language=language_of(written[:_TEXTS_TO_TELL_LANGUAGE]))
-        marked = {answer.text for answer in present.values() if criteria.are_all_in(answer.scores)}
+        marked = {sharing_key(answer) for answer in present.values() if criteria.are_all_in(answer.scores)}
         # The model will mark none of the marked answers, so a sample that held them would not be like its work.
         order = sorted(
-            self.rng.sample(positions, len(positions)), key=lambda p: (p not in brought, present[p].text in marked)
+            self.rng.sample(positions, len(positions)), key=lambda p: (p not in brought, sharing_key(present[p]) in marked)
         )
         away = {p: answer for p, answer in answers.items() if p not in present}
         draws = {p: draw for draw, p in enumerate([*order, *away], 0 if is_first else late_draw(db, question.id))}

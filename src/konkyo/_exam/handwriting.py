@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from pathlib import PureWindowsPath
 
 from konkyo._core.records import Answer, Span
 from konkyo._core.rubric import QuestionRubric
@@ -64,7 +65,7 @@ def handwriting_of(card: Card, rubric: QuestionRubric) -> Handwriting | None:
         doubts=list(doubts_about(Answer(text=card.text, scan=scan), rubric, tested_on_scans=True)),
         characters=_characters(scan, card.text),
         box=scan.box,
-        file=scan.file,
+        file=PureWindowsPath(scan.file).name,
         page=scan.page,
         by_stroke=_asks_for_kanji(rubric),
     )

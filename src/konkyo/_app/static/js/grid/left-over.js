@@ -65,7 +65,7 @@ export async function leftOverPage({ root, exam, signal }) {
     draw,
     flips,
     point: (key) => pointing(key)?.(),
-    scoring: { scale: () => screen?.criteria[0]?.levels, give: (score) => screen?.give(score), advance: () => {} },
+    scoring: { scale: () => screen?.criteria[0]?.levels, give: (score) => screen?.give(score), advance: pointAtUnscored },
   });
 
   /** @param {MixedScreen} shown @param {Card} card @param {number} index */
@@ -110,6 +110,13 @@ export async function leftOverPage({ root, exam, signal }) {
         h(".aside", copiesBadge(card)),
       ),
     );
+  }
+
+  /** Handwriting that was not read has no suggestion, so its scores are typed one after another. */
+  function pointAtUnscored() {
+    const shown = screen;
+    const card = shown?.cards.find((each) => shown.scoresOf(each).includes(null));
+    if (card) shown?.point(card);
   }
 
   function draw() {
@@ -179,6 +186,7 @@ export async function leftOverPage({ root, exam, signal }) {
       ]),
     );
     fit();
+    pointAtUnscored();
   }
 
   /** @param {MixedScreen} shown */

@@ -10,8 +10,10 @@ import { answerText, highlighted } from "./text.js";
 
 const UNREAD = "〓";
 const SHARE_IN_VIEW = 0.9;
-/** Pixels on the screen for each of a crop's. At 0.64, an A4 page has its size on paper. */
-const ZOOMS = { symbol: 0.55, words: 0.8, strokes: 1.1 };
+/** The height in pixels at which a character is read at a glance, and at which its strokes can be told apart. */
+const [LEGIBLE, BY_STROKE] = [28, 46];
+/** Pixels on the screen for each of a crop's. At the usual one, an A4 page has its size on paper. */
+const ZOOMS = { least: 0.5, usual: 0.64, most: 1.4 };
 const [NARROWEST_TILE, TILE_EDGES] = [205, 26];
 
 /** @type {Wording} Of the others, such as that words may be misread, the screen's heading speaks once. */
@@ -64,6 +66,18 @@ async function load(frame, { handwriting, draw }) {
 const inView = watcher({ threshold: SHARE_IN_VIEW }, markSeen);
 const nearView = watcher({ rootMargin: "800px" }, load);
 
+/**
+ * How much to enlarge a crop among many, by the size of its writing.
+ * @param {Handwriting} handwriting
+ * @param {HTMLImageElement} image
+ */
+function zoomFor({ characters, by_stroke: byStroke }, { naturalWidth, naturalHeight }) {
+  const sizes = characters.flatMap((area) => (area ? Math.max(area[2] * naturalWidth, area[3] * naturalHeight) : []));
+  const middle = sizes.sort((a, b) => a - b)[sizes.length >> 1] || LEGIBLE / ZOOMS.usual;
+  const zoom = (byStroke ? BY_STROKE : LEGIBLE) / middle;
+  return Math.min(ZOOMS.most, Math.max(byStroke ? ZOOMS.usual : ZOOMS.least, zoom));
+}
+
 /** @param {Area} area */
 const placed = (area) =>
   Object.fromEntries(["left", "top", "width", "height"].map((side, at) => [side, `${100 * area[at]}%`]));
@@ -89,6 +103,7 @@ function cropFrame(handwriting, layers, correct) {
     const isOnPaper = state === "missing" && handwriting.doubts.some(({ code }) => code === "scan.no_picture");
     if (image && state === "loaded") {
       frame.style.setProperty("--width", `${image.naturalWidth}px`);
+      frame.style.setProperty("--legible", `${zoomFor(handwriting, image)}`);
       frame.style.setProperty("--ratio", `${image.naturalWidth / image.naturalHeight}`);
       const shown = h("img", { alt: t("Handwriting"), decoding: "sync", draggable: false, src: image.src });
       fill(frame, shown, h("span.lights", lights(handwriting, layers)));
@@ -190,10 +205,9 @@ export const drawing = (handwriting) => h("span.handwriting", cropFrame(handwrit
  * @param {Shown[]} answers
  */
 export function sizeTiles(element, answers) {
-  const widths = answers.flatMap(({ text, handwriting }) => {
-    const width = handwriting && knownCrop(handwriting.copy)?.image.naturalWidth;
-    const isSymbol = text.length <= 2 && text !== UNREAD;
-    return width ? [width * ZOOMS[handwriting.by_stroke ? "strokes" : isSymbol ? "symbol" : "words"]] : [];
+  const widths = answers.flatMap(({ handwriting }) => {
+    const image = handwriting && knownCrop(handwriting.copy)?.image;
+    return handwriting && image?.naturalWidth ? [image.naturalWidth * zoomFor(handwriting, image)] : [];
   });
   element.classList.toggle("of-crops", widths.length > 0);
   element.style.setProperty("--tile", `${Math.max(NARROWEST_TILE, Math.max(0, ...widths) + TILE_EDGES)}px`);
