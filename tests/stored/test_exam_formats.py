@@ -25,11 +25,12 @@ KEYS = [
     "claim contradicted_by",
     "stream questions joined_by names details",
     "language entries layout notations given_notation student_hints worksheet parts",
-    "text id question scores evidence second_scores words extra picked comment absent scan out_of origin earlier",
+    "text id question scores evidence second_scores markers words extra picked comment absent scan out_of origin"
+    " earlier",
     "file page sheet box image crop area folder reading kind confidence doubts empty characters unconfirmed candidates",
     "header_row headers ids question_names questions results export picked own_columns names blanks_are_absent"
     " unused_marks",
-    "name text scores second_scores evidence comment prompt full_marks full_marks_column decision result_total"
+    "name text scores second_scores markers evidence comment prompt full_marks full_marks_column decision result_total"
     " result_scores result_evidence result_confidence result_reasons result_record",
     "points spellings mixes_numbers",
     "id_columns is_row_a_student student_columns name_columns likely_names ignored keep_apart",

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from konkyo._cli.commands import mark, models, reproduce, scans, serve, setup, sheets
+from konkyo._cli.commands import check, mark, models, reproduce, scans, serve, setup, sheets
 from konkyo._cli.overwriting import guarding_outputs
 from konkyo._core.errors import InputError
 from konkyo._core.files import discard_unfinished
@@ -50,6 +50,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], Text]] = {
         sheets.draw_audit_sheet,
         tr("Draw automatic marks at random for a person to mark blind. `mark --audit` reads them back."),
     ),
+    "check": (check.command, tr("Rank people's marks for a second look, and say how each marker marks.")),
     "convert": (sheets.convert, tr("Write what Konkyo reads in a sheet, as a clean sheet.")),
     "download": (
         setup.download,

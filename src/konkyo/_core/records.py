@@ -51,6 +51,8 @@ class Answer:
     evidence: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
     """A missing criterion is not annotated; an empty tuple means that there is no evidence."""
     second_scores: Mapping[str, float] = field(default_factory=dict)
+    markers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Each marker's scores, by name, where the sheet has a column for each. The first two are those above."""
     words: tuple[Span, ...] | None = None
     """The sheet's own segmentation, where it has one."""
     extra: Mapping[str, str] = field(default_factory=dict)
@@ -87,6 +89,8 @@ class Answer:
         for key, scores in (("scores", self.scores), ("second_scores", self.second_scores)):
             if scores:
                 record[key] = {name: plain_number(score) for name, score in scores.items()}
+        if self.markers:
+            record["marks_by"] = {marker: dict(scores) for marker, scores in self.markers.items()}
         if self.evidence:
             record["evidence"] = {name: [list(span) for span in spans] for name, spans in self.evidence.items()}
         if self.words is not None:

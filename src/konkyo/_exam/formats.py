@@ -180,6 +180,7 @@ def schemas() -> dict[type, Keys]:
             "evidence": answer.evidence, "second_scores": answer.second_scores, "words": answer.words,
             "extra": answer.extra, "picked": answer.picked, "comment": answer.comment, "out_of": answer.out_of,
             "absent": answer.absent, "scan": answer.scan, "origin": answer.origin, "earlier": answer.earlier,
+            "markers": answer.markers,
         }),
         _stored(Scan, lambda scan: {
             "file": scan.file, "page": scan.page, "sheet": scan.sheet, "box": scan.box, "image": scan.image,
@@ -200,6 +201,7 @@ def schemas() -> dict[type, Keys]:
             "decision": columns.decision, "result_total": columns.result_total, "result_scores": columns.result_scores,
             "result_evidence": columns.result_evidence, "result_confidence": columns.result_confidence,
             "result_reasons": columns.result_reasons, "result_record": columns.result_record,
+            "markers": columns.markers,
         }),
         _stored(Notation, lambda notation: {
             "points": notation.points, "spellings": notation.spellings, "mixes_numbers": notation.mixes_numbers,

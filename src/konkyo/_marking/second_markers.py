@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,9 +15,16 @@ from konkyo._core.earlier import MARKERS_DISAGREE
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
 from konkyo._marking.audit import scores_as_text
+from konkyo._marking.doubts import Scores, differing
 from konkyo._marking.results import is_final
+from konkyo._text.wording import fold
 
 _NEARLY_THE_SAME = 0.7
+_NAMES_A_MARKER = re.compile(
+    r"(?P<question>.*?)[ _:の-]*(?:(?P<second>second|2nd|第2|第二)|first|1st|第1|第一)?[ _-]*"
+    r"(?:(?:marker|rater|grader|scorer|examiner|annotator)(?:[ _-]*(?:name|id))?|(?:marked|graded|scored)[ _-]*by"
+    r"|(?:採点|評価|評定)(?:者|担当者?)(?:氏?名|id)?)"
+)
 
 DISPUTED_TEXT = Reason("disputed_text", tr("People have given the very same answer different marks."))
 SAME_TEXT = Reason("same_text", tr("A person gave this mark to the very same answer."))
@@ -27,6 +35,32 @@ def as_first_marked(answer: Answer) -> Answer:
     if not (answer.scores and answer.earlier and answer.earlier.first):
         return answer
     return replace(answer, scores=answer.earlier.first, earlier=replace(answer.earlier, first={}))
+
+
+def names_a_marker(header: str) -> bool:
+    return bool(_NAMES_A_MARKER.fullmatch(fold(header)))
+
+
+def _named_in_columns(answer: Answer) -> tuple[str, str]:
+    """The first and second marker, from the carried columns. One that is headed with the question goes first."""
+    names = {
+        (bool(match["second"]), match["question"]): " ".join(cell.split())
+        for header, cell in answer.extra.items()
+        if (match := _NAMES_A_MARKER.fullmatch(fold(header)))
+    }
+    first, second = (names.get((later, fold(answer.question))) or names.get((later, ""), "") for later in (False, True))
+    return first, second
+
+
+def marks_on(answer: Answer) -> list[tuple[str, Scores]]:
+    """Every person's scores for an answer, with their names if known. A third person's deciding mark is last."""
+    first, (by_first, by_second) = as_first_marked(answer).scores, _named_in_columns(answer)
+    marks = list(answer.markers.items()) or [(by_first, first), (by_second, answer.second_scores)]
+    if marks[0][1] != first:  # Somebody has overwritten it among the results.
+        marks[0] = "", first
+    if answer.earlier and answer.earlier.first:
+        marks.append(("", answer.scores))
+    return [(marker, scores) for marker, scores in marks if scores] if first else []
 
 
 def gap_between_markers(answer: Answer) -> float | None:
@@ -114,19 +148,15 @@ def marked_otherwise(
     Every pair of `equal` wording comes, and needs no row there. Otherwise an answer comes once, so that one slip among
     many like answers is one finding.
     """
-
-    def differing(one: int, other: int) -> list[str]:
-        return [name for name, score in scores[one].items() if scores[other].get(name, score) != score]
-
     listed: set[int] = set()
     for one, other in equal:
-        if criteria := differing(one, other):
+        if criteria := differing(scores[one], scores[other]):
             listed |= {one, other}
             yield one, other, 1.0, criteria
     pairs = np.argwhere(np.triu(likeness >= _NEARLY_THE_SAME, 1))
     for one, other in pairs[np.argsort(-likeness[tuple(pairs.T)], kind="stable")].tolist():
         is_open = one in scores and other in scores and listed.isdisjoint((one, other))
-        if is_open and (criteria := differing(one, other)):
+        if is_open and (criteria := differing(scores[one], scores[other])):
             listed |= {one, other}
             # Only the same wording counts as 1.
             yield one, other, min(float(likeness[one, other]), 0.99), criteria

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
     from konkyo._grading.grader import Grader
     from konkyo._grading.spreadsheet_marking import MarkedSheet
+    from konkyo._marking.markers import MarkerFigures
     from konkyo._marking.record import Marking
 
 
@@ -69,19 +70,33 @@ def _save_model(folder: Path, grader: Grader, marked: MarkedSheet) -> list[str]:
 
 
 def _write_report(
-    path: Path, grader: Grader, sheet: Sheet, marking: Marking, group: str | None, method: str | None
+    path: Path,
+    grader: Grader,
+    sheet: Sheet,
+    marking: Marking,
+    markers: Sequence[MarkerFigures],
+    group: str | None,
+    method: str | None,
 ) -> list[str]:
     """Write the report, and give its summary. With no random sample, it tells only of the marks and their audit."""
     from konkyo._reports.page import page_language
     from konkyo._reports.signoff import joined_reports, save_report, summary_lines, write_report
 
     if not any(one.scores and not (one.picked or grader.model_of(one).rubric.marks_only) for one in sheet):
-        report = replace(joined_reports([], grader.budget), sheet=sheet.path.name, marking=marking)
+        report = replace(joined_reports([], grader.budget), sheet=sheet.path.name, marking=marking, markers=markers)
         save_report(path, report, page_language(None, (answer.text for answer in sheet)))
         return summary_lines(report)
     with progress_bar() as progress:
         report = write_report(
-            path, grader, sheet, held_out=True, group=group, method=method, marking=marking, progress=progress
+            path,
+            grader,
+            sheet,
+            held_out=True,
+            group=group,
+            method=method,
+            marking=marking,
+            markers=markers,
+            progress=progress,
         )
     return summary_lines(report)
 
@@ -122,10 +137,12 @@ def command(
     from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.results.audit_sheet import read_audit_sheet
     from konkyo._files.rubrics import read_rubric
+    from konkyo._grading.checking import markers_of
     from konkyo._grading.learning import rubrics_of
     from konkyo._grading.spreadsheet_audit import marking_of_sheet, with_audit
     from konkyo._grading.spreadsheet_marking import Policy, Round
     from konkyo._marking.absence import with_marks_only
+    from konkyo._marking.markers import findings_on
     from konkyo.scorers._choice import model_for
 
     inputs = [sheet, *training.inputs, *filter(None, [audit, roster])]
@@ -168,17 +185,19 @@ def command(
     has_model = marked.used_a_model or report or save_model or not any(answer.earlier for answer in answers)
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
     notes = learned().notes_on(lambda name: marked.options[name].budget, marked.findings) if has_model else {}
+    markers = markers_of(answers, learned().model_of) if has_model else []
     marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, marked.options), []
     with all_or_none():
         outputs.write(answers, results, rubric, notes, marking.findings if marking.has_audits else ())
         if save_model is not None:
             closing += _save_model(save_model, learned(), marked)
         if report is not None:
-            summary = _write_report(report, learned(), teaching, marking, group, run.method)
+            summary = _write_report(report, learned(), teaching, marking, markers, group, run.method)
             closing += ["", *summary, tr("Report: {path}", path=report)]
     tally = Tally.of(results)
     remarks = on_the_round(answers, results, rubrics, this_round.changes, tally, learn_again, run.max_gap)
-    outputs.summarise(tally, notes, [*run.remarks(), *on_attendance(answers.roster), *remarks])
+    on_the_team = findings_on(markers) if report is None else []
+    outputs.summarise(tally, notes, [*run.remarks(), *on_attendance(answers.roster), *remarks, *on_the_team])
     next_steps = list(on_the_draw(marked.findings, "konkyo mark", outputs.results))
     for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)

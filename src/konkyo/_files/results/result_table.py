@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 
@@ -163,8 +163,8 @@ class _Block:
     text_column: int
     criteria: Sequence[str]
     has_comments: bool = False
-    score_columns: Mapping[str, int] = field(default_factory=dict)
-    """The user's, by criterion."""
+    columns: QuestionColumns | None = None
+    """The user's."""
     marks_only: bool = False
 
     def headers(self) -> list[tuple[str, str | None]]:
@@ -209,13 +209,14 @@ class _Block:
             *[answer.comment] * self.has_comments,
         ]
 
-    def _user_scores(self, answer: Answer) -> Iterator[tuple[str, int]]:
+    def _user_scores(self, answer: Answer, cells: Sequence[Cell]) -> Iterator[tuple[str, int]]:
         """The criteria that a person has marked, each with the user's column for it."""
-        return ((name, index) for name, index in self.score_columns.items() if name in answer.scores)
+        columns = self.columns.on_row(cells).scores if self.columns else {}
+        return ((name, index) for name, index in columns.items() if name in answer.scores)
 
     def new_marks(self, answer: Answer, cells: Sequence[Cell]) -> Iterator[tuple[int, Cell]]:
         """By the user's column, the marks that a person gave among the results, which that column lacks."""
-        for name, index in self._user_scores(answer) if answer.earlier and not answer.earlier.first else ():
+        for name, index in self._user_scores(answer, cells) if answer.earlier and not answer.earlier.first else ():
             if (answer.earlier and name in answer.earlier.outdated) or is_unmarked(str(cells[index])):
                 yield index, self.sheet.notation(answer.question, name).write(answer.scores[name])
 
@@ -223,7 +224,7 @@ class _Block:
         """The criteria whose marks the user's columns hold. Emptying one of those cells withdraws the mark."""
         if self.sheet.layout is None:
             return list(answer.scores)
-        return [name for name, index in self._user_scores(answer) if not is_unmarked(str(cells[index]))]
+        return [name for name, index in self._user_scores(answer, cells) if not is_unmarked(str(cells[index]))]
 
     def _suggestion(self, result: Result) -> Cell:
         scores = {
@@ -266,14 +267,14 @@ class ResultTable:
                     one.text,
                     criteria.get(one.name, ()) if one.prompt is None else everything,
                     has_comments(one),
-                    one.scores,
+                    one,
                     one.marks_only,
                 )
                 for one in layout.questions
             ]
         else:
             (only,) = layout.questions
-            self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only.scores, only.marks_only)]
+            self._blocks = [_Block(sheet, "", only.text, everything, has_comments(only), only, only.marks_only)]
         user_headers = self._clean.headers() if self._clean else layout.headers if layout else ()
         self._user_columns = UserColumns(sheet, layout) if layout else None
         self._students = StudentKeys(user_headers)

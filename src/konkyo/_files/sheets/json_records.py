@@ -18,16 +18,19 @@ from konkyo._files.refusals import MAX_SCORE, AmbiguityError, check_answer_lengt
 from konkyo._files.sheets.layout.columns import TableSample
 from konkyo._files.sheets.layout.guessing import layout_of
 from konkyo._files.sheets.layout.headers import comment_subject, fold, meaning_of
+from konkyo._files.sheets.layout.mark_checks import marker_columns
 from konkyo._files.sheets.mark_cells import NUMBERS, Notation, read_quotations
 from konkyo._files.sheets.options import ReadOptions
 
 _UNMARKED_KEYS = frozenset(("id", "question", "text"))
-_KEYS = _UNMARKED_KEYS | frozenset(("scores", "second_scores", "evidence", "words", "extra", "picked", "scan"))
+_KEYS = _UNMARKED_KEYS | frozenset(
+    ("scores", "second_scores", "evidence", "marks_by", "words", "extra", "picked", "scan")
+)
 _KEY_OF_KIND = {"score": "scores", "second": "second_scores", "evidence": "evidence"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 _MOST_KEYS = 200
-_STRUCTURED_KEYS = ("scores", "second_scores", "evidence", "words", "extra", "picked", "scan")
+_STRUCTURED_KEYS = ("scores", "second_scores", "evidence", "marks_by", "words", "extra", "picked", "scan")
 
 
 def answer_from_record(record: object, origin: str, default_id: str) -> Answer:
@@ -73,12 +76,15 @@ def parse_record(
     words, picked = record.get("words"), record.get("picked")
     if not isinstance(picked, bool | None):
         raise wrong_shape('"picked"', picked, tr("true or false"))
+    markers = _by_marker(record, notation)
+    first, second, *_ = *markers.values(), *[dict[str, float]() for _ in range(2)]
     return Answer(
         id=identifier,
         question=question,
         text=text,
-        scores=_scores(record, "scores", notation),
-        second_scores=_scores(record, "second_scores", notation),
+        scores=_scores(record, "scores", notation) or first,
+        second_scores=_scores(record, "second_scores", notation) or second,
+        markers=markers,
         evidence={name: spans for name, value in evidence.items() if (spans := _evidence(value, text)) is not None},
         words=None if words is None else _words(words, text),
         extra=_extra(record.get("extra")),
@@ -172,7 +178,19 @@ def score_cells(record: object) -> list[tuple[str, str]]:
         return []
     standard = record if record.keys() <= _KEYS else _with_standard_keys(record)
     marks = [pair for key in ("scores", "second_scores") for pair in _by_criterion(standard, key, '{"A": 2}').items()]
+    marks += [pair for given in _given_by(standard).values() for pair in _by_criterion(given, "scores", "2").items()]
     return [(criterion, str(value)) for criterion, value in marks if isinstance(value, str | int | float)]
+
+
+def _given_by(record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """By marker, a record of that marker's scores."""
+    if not isinstance(given := record.get("marks_by") or {}, dict):
+        raise wrong_shape('"marks_by"', given, '{"Ann": 2, "Bo": 1}')
+    return {_name(marker, '"marks_by"'): {"scores": scores} for marker, scores in given.items()}
+
+
+def _by_marker(record: Mapping[str, Any], notation: Callable[[str], Notation]) -> dict[str, dict[str, float]]:
+    return {name: scores for name, given in _given_by(record).items() if (scores := _scores(given, "scores", notation))}
 
 
 def _scores(record: Mapping[str, Any], key: str, notation: Callable[[str], Notation]) -> dict[str, float]:
@@ -272,6 +290,13 @@ def renamed(record: Any, options: ReadOptions) -> Any:
         flagged["question"] = take(options.question_column)
     if options.text_columns:
         flagged["text"] = take(options.text_columns[0])
+    criteria, keys = ([flag.rpartition("=")[at] for flag in options.second_score_columns] for at in (0, 2))
+    if len(options.score_columns) == len(set(criteria)) == 1 and (criteria[0] or not keys[1:]):
+        criterion, _, key = options.score_columns[0].rpartition("=")
+        keys.insert(0, key)
+        if markers := marker_columns(range(len(keys)), keys, is_flagged=True):
+            given = {name: {criterion or LONE_CRITERION: record.pop(keys[at], None)} for name, at in markers.items()}
+            flagged["marks_by"], options = given, replace(options, score_columns=(), second_score_columns=())
     for target, flags in (
         ("scores", options.score_columns),
         ("second_scores", options.second_score_columns),
@@ -301,7 +326,7 @@ def as_table(records: Sequence[Any]) -> TableSample:
 def settled_by_values(records: Sequence[Any], options: ReadOptions) -> tuple[ReadOptions, list[str]]:
     """The options with what the values show, such as that "grade" holds the marks; and the unread keys like marks."""
     records = [record for record in records if isinstance(record, dict)]
-    if any("scores" in record for record in records):
+    if any("scores" in record or "marks_by" in record for record in records):
         return options, []
     keys = (table := as_table(records)).headers
     if set(keys) <= {"id", "question", "text", "score"} or keys[_MOST_KEYS:]:

@@ -168,7 +168,8 @@ class RowReader:
         has_no_paper = not (layout.question_names or layout.export) and all(
             says_absent(cells[index]) or not cells[index].strip() for index in self._texts
         )
-        for question in layout.questions:
+        for columns in layout.questions:
+            question = columns.on_row(cells)
             name, text = self._question(question, cells), "" if question.marks_only else cells[question.text]
             scores = self._scores(question.scores, cells)
             is_empty = not scores and not text.strip()
@@ -196,9 +197,10 @@ class RowReader:
                 text=text,
                 scores=scores,
                 second_scores=self._scores(question.second_scores, cells),
+                markers=self._by_marker(question, cells),
                 extra=extra,
                 # With the zeros gone, the marks that are left are no random sample.
-                picked=bool(scores) and (is_picked or question in self._unmarked_zeros),
+                picked=bool(scores) and (is_picked or columns in self._unmarked_zeros),
                 comment="" if question.comment is None else cells[question.comment],
                 out_of=self._full_marks(question, cells),
                 origin=origin,
@@ -264,6 +266,10 @@ class RowReader:
                 scores[criterion] = score
         return scores
 
+    def _by_marker(self, question: QuestionColumns, cells: Sequence[str]) -> dict[str, dict[str, float]]:
+        marks = self._scores(question.markers, cells)
+        return {marker: dict.fromkeys(question.scores, score) for marker, score in marks.items()}
+
     def _evidence(
         self, question: QuestionColumns, name: str, text: str, cells: Sequence[str], scores: Mapping[str, float]
     ) -> dict[str, tuple[Span, ...]]:
@@ -286,9 +292,10 @@ class RowReader:
 def _notations(layout: Layout, body: Sequence[Sequence[str]], options: ReadOptions) -> dict[int, Notation]:
     """One notation for all the columns of a criterion, so that a second marker's B is worth the first's."""
     criteria = {
-        tuple(group[criterion] for group in groups if criterion in group): question.full_marks.get(criterion)
+        (*(group[criterion] for group in groups if criterion in group), *further): question.full_marks.get(criterion)
         for question in layout.questions
         for groups in [(question.scores, question.second_scores, question.result_scores)]
+        for further in [list(question.markers.values())[2:]]
         for criterion in dict.fromkeys(name for group in groups for name in group)
     }
     cells = {indexes: [cell_at(row, index) for row in body for index in indexes] for indexes in criteria}

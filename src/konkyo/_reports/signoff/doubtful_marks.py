@@ -7,14 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from konkyo._marking.doubts import UNLIKELY, chance_of, wording
 from konkyo._marking.second_markers import marked_otherwise
 from konkyo._reports.signoff.cases import Case
 from konkyo._reports.signoff.evidence import shuffled
-from konkyo._text.wording import fold
 from konkyo._text.words import language_of
 from konkyo.scorers._ridge import likeness
 
-UNLIKELY = 0.05
 _MOST_LISTED = 200
 _MOST_COMPARED = 3000
 
@@ -65,16 +64,9 @@ def _contradicted(cases: Sequence[Case]) -> Iterator[Contradicted]:
             mark = case.result.criteria[name]
             if mark.score == human:
                 continue
-            # The whole tail counts, since on a long scale every single score is unlikely.
-            tail = (p for level, p in mark.probabilities.items() if (level - human) * (human - mark.score) >= 0)
-            if (chance := round(float(sum(tail)), 4)) <= UNLIKELY:
+            if (chance := round(chance_of(human, mark.probabilities), 4)) <= UNLIKELY:
                 answer = case.answer
                 yield Contradicted(answer.id, answer.text, name, human, case.second.on(name), mark.score, chance)
-
-
-def _wording(text: str) -> str:
-    """Signs and decimal points stay, as they can be the whole answer."""
-    return fold(text).rstrip("。. ")
 
 
 def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:
@@ -82,25 +74,25 @@ def _distinct(cases: Sequence[Case]) -> dict[str, list[MarkedText]]:
     alike: dict[str, dict[frozenset[tuple[str, float]], list[Case]]] = {}
     for case in cases:
         marks = frozenset(case.first.criteria.items())
-        alike.setdefault(_wording(case.answer.text), {}).setdefault(marks, []).append(case)
+        alike.setdefault(wording(case.answer.text), {}).setdefault(marks, []).append(case)
     return {
-        wording: [
+        words: [
             MarkedText(same[0].answer.id, same[0].answer.text, dict(same[0].first.criteria), len(same))
             for same in sorted(markings.values(), key=len, reverse=True)
         ]
-        for wording, markings in alike.items()
+        for words, markings in alike.items()
     }
 
 
 def _inconsistent(distinct: dict[str, list[MarkedText]], compared: Sequence[str]) -> Iterator[Inconsistent]:
     """A wording is compared with others as it was most often marked."""
-    texts = [distinct[wording][0] for wording in compared]
-    rows, equal = {wording: row for row, wording in enumerate(compared)}, []
-    for wording, (usual, *others) in distinct.items():
-        if others and wording not in rows:
-            rows[wording] = len(texts)
+    texts = [distinct[words][0] for words in compared]
+    rows, equal = {words: row for row, words in enumerate(compared)}, []
+    for words, (usual, *others) in distinct.items():
+        if others and words not in rows:
+            rows[words] = len(texts)
             texts.append(usual)
-        equal += [(rows[wording], len(texts) + place) for place in range(len(others))]
+        equal += [(rows[words], len(texts) + place) for place in range(len(others))]
         texts += others
     alike = likeness(compared, language_of(compared)) if compared[1:] else np.zeros((0, 0))
     scores = {row: text.scores for row, text in enumerate(texts)}

@@ -18,11 +18,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import Text
 from konkyo._core.records import LONE_CRITERION, Span
+from konkyo._marking.doubts import UNLIKELY
+from konkyo._marking.markers import findings_on
 from konkyo._marking.record import rounded_up
 from konkyo._reports.page import Pen, shared_environment
 from konkyo._reports.page import figure as shown_figure
 from konkyo._reports.plots import COLOURS, house_style, inline_svg
-from konkyo._reports.signoff import doubtful_marks, findings, measures
+from konkyo._reports.signoff import findings, measures
 from konkyo._reports.signoff.measures import MORE_MARKS, Automatic, Confusion, LearningCurve
 from konkyo._reports.signoff.report import Report
 from konkyo._text.words import language_of, word_spans
@@ -144,10 +146,11 @@ def _environment() -> Environment:
         "pens": _PENS,
         "differing_words": _differing_words,
         "LIMITS": findings.LIMITS,
+        "findings_on": findings_on,
         "VERDICTS": findings.VERDICTS,
         "next_step": findings.next_step,
         "LONE_CRITERION": LONE_CRITERION,
-        "UNLIKELY": doubtful_marks.UNLIKELY,
+        "UNLIKELY": UNLIKELY,
         "FEWEST_IN_GROUP": measures.FEWEST_IN_GROUP,
         "FEWEST_FOR_A_CURVE": measures.FEWEST_FOR_A_CURVE,
     }

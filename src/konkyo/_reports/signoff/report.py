@@ -17,9 +17,12 @@ from konkyo._core.messages import Figure, Text, join, tr
 from konkyo._core.progress import Progress, portion, silent
 from konkyo._core.records import Answer, by_question
 from konkyo._files import output_suffix
+from konkyo._grading.checking import markers_of
 from konkyo._grading.grader import Grader
 from konkyo._grading.question import QuestionModel
+from konkyo._marking.markers import MarkerFigures, findings_on
 from konkyo._marking.record import Marking, Verdict
+from konkyo._marking.second_markers import names_a_marker
 from konkyo._reports.page import page_language
 from konkyo._reports.signoff import findings
 from konkyo._reports.signoff.cases import Case, Cases, Students, graded_cases, held_out_cases, marked_on, students_of
@@ -101,6 +104,7 @@ class Report:
     questions: dict[str, QuestionReport]
     marking: Marking | None = None
     """The marks that were given, where the report is on an exam. `verdict` is about the model alone."""
+    markers: Sequence[MarkerFigures] = ()
 
 
 @dataclass(frozen=True)
@@ -284,10 +288,12 @@ def build_report(
     if sample is None and grader.asks_server:
         sample = 0  # Testing evidence would make many requests that the user was not told of.
     slowest = min(question.model.scorer.info.characters_a_second for question in models.values())
+    column = None if group is None else find_group_column(answers, group)
     plan = _Plan(
         budget=budget or grader.budget,
         held_out=held_out,
-        group_column=None if group is None else find_group_column(answers, group),
+        # Markers are no groups of students: a model that learned from a lenient one would seem unfair to a sound one.
+        group_column=None if column is None or names_a_marker(column) else column,
         method=method,
         effort=Effort.shared(slowest, sum(len(question.scales) for question in models.values()), sample),
     )
@@ -354,6 +360,7 @@ def write_report(
     sample: int | None = None,
     language: str | None = None,
     marking: Marking | None = None,
+    markers: Sequence[MarkerFigures] | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Compare the model's marks with those in `answers`, and write the report as .html or .json.
@@ -361,7 +368,7 @@ def write_report(
     With `held_out`, `answers` are those that the model learned from, and each is judged by the prediction that was
     made without it. `group` names a column in `Answer.extra`. `sample` is the number of answers a criterion on which
     the evidence is tested. The page opens in `language`: by default, that of the answers. With `marking`, it opens with
-    the marks that were given and their audit.
+    the marks that were given and their audit. The `markers` are those whom `answers` name, unless given.
     """
     path, answers = Path(path), answers if isinstance(answers, Sequence) else list(answers)
     output_suffix(path, REPORT_SUFFIXES)
@@ -370,7 +377,9 @@ def write_report(
     report = build_report(
         grader, answers, budget=budget, held_out=held_out, group=group, method=method, sample=sample, progress=progress
     )
-    report = replace(report, marking=marking)
+    report = replace(
+        report, marking=marking, markers=markers_of(answers, grader.model_of) if markers is None else markers
+    )
     save_report(path, report, language)
     return report
 
@@ -417,4 +426,6 @@ def summary_lines(report: Report) -> list[str]:
             tr("The model: {verdict}", verdict=lines[0]),
         ]
     lines += [line for name, question in report.questions.items() for line in _question_lines(name, question)]
-    return lines + [tr("Warning: {warning}", warning=warning.text) for warning in report.warnings]
+    return [*lines, *findings_on(report.markers)] + [
+        tr("Warning: {warning}", warning=warning.text) for warning in report.warnings
+    ]

@@ -6,7 +6,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -14,7 +14,7 @@ from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import LONE_CRITERION
 from konkyo._files.refusals import MAX_COLUMNS, AmbiguityError, shown
 from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, CARRIED_SUFFIX, RESULT_PREFIX, Kind, Meaning, fold, tidy
-from konkyo._files.sheets.mark_cells import Notation
+from konkyo._files.sheets.mark_cells import Notation, is_unmarked
 from konkyo._files.sheets.options import ReadOptions
 from konkyo._text.attendance import absence_in
 from konkyo._text.wording import in_one_width
@@ -127,6 +127,8 @@ class QuestionColumns:
     text: int
     scores: dict[str, int] = field(default_factory=dict)
     second_scores: dict[str, int] = field(default_factory=dict)
+    markers: dict[str, int] = field(default_factory=dict)
+    """By name, where each marker has a column for the only criterion. The first two are those above."""
     evidence: dict[str, int] = field(default_factory=dict)
     comment: int | None = None
     prompt: int | None = None
@@ -147,6 +149,14 @@ class QuestionColumns:
     def marks_only(self) -> bool:
         """It has no answers, so `text` is its first column of marks, or else no column."""
         return self.text >= NO_COLUMN or self.text in self.scores.values()
+
+    def on_row(self, cells: Sequence[object]) -> QuestionColumns:
+        """With the first two markers who marked this row as its first and second."""
+        filled = [at for at in self.markers.values() if at < len(cells) and not is_unmarked(str(cells[at]))]
+        if not filled:
+            return self
+        (criterion,) = self.scores
+        return replace(self, scores={criterion: filled[0]}, second_scores={criterion: filled[1]} if filled[1:] else {})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -225,6 +235,7 @@ def describe_layout(layout: Layout, notations: Iterable[Notation]) -> Text:
     for role, indexes in (
         ("name", layout.names),
         ("comment", comments),
+        ("second_score", [at for question in layout.questions for at in question.markers.values()]),
         ("question", [question.prompt for question in layout.questions if question.prompt is not None]),
         ("", layout.own_columns),
         ("unused marks", layout.unused_marks),

@@ -227,7 +227,12 @@ def _attach(question: QuestionColumns, scores: Scores, found: _Found, headers: S
     if len(scores) == 1 and scores[0][1].isdecimal() and not headers[scores[0][0]].startswith('"'):
         scores = [(scores[0][0], "")]
     _fill(question.scores, scores, headers, "score_columns", {})
-    _fill(question.second_scores, of_kind("second"), headers, "second_score_columns", question.scores)
+    second = of_kind("second")
+    if len(scores) == 1 and len({fold(name) for _, name in second}) == 1:
+        columns = [index for index, _ in (*scores, *second)]
+        if markers := mark_checks.marker_columns(columns, headers, is_flagged=flagged.issuperset(columns[1:])):
+            question.markers, second = markers, second[:1]
+    _fill(question.second_scores, second, headers, "second_score_columns", question.scores)
     # Beside several criteria, a plain 根拠 or "evidence" is more likely the marker's comment than a quotation.
     evidence = [
         (index, criterion)

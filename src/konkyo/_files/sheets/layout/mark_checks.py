@@ -22,7 +22,7 @@ from konkyo._files.sheets.layout.cell_values import (
     totals_without_parts,
 )
 from konkyo._files.sheets.layout.columns import QuestionColumns, TableSample, listed, reference
-from konkyo._files.sheets.layout.headers import Meaning, fold, split_question_number, tidy, without_note
+from konkyo._files.sheets.layout.headers import Meaning, fold, meaning_of, split_question_number, tidy, without_note
 from konkyo._text.words import morphemes
 
 _MOST_CHOICES = 9
@@ -68,7 +68,7 @@ class Interpretation:
     label: Text
     criteria: Sequence[int] = ()
     markers: Sequence[int] = ()
-    """The one column of marks, and perhaps a second marker's."""
+    """The one column of marks, or each marker's."""
     ignored: Sequence[int] = ()
 
 
@@ -89,9 +89,7 @@ def _criteria(columns: Sequence[int]) -> Interpretation:
 
 def _markers_or_criteria(headers: Sequence[str], columns: Sequence[int], agreed: int | None) -> Doubt:
     """Ask whether columns are markers or criteria. `agreed` may hold the markers' mean or final mark."""
-    names, pair = listed(headers, columns), listed(headers, columns[:2])
-    which = tr(", to read {pair}", pair=pair) if columns[2:] else ""
-    markers = Interpretation(tr("If they are markers{which}", which=which), markers=columns[:2])
+    names, markers = listed(headers, columns), Interpretation(tr("If they are markers"), markers=columns)
     return Doubt(
         tr("{names} may be several markers' marks for the same thing, or criteria.", names=names),
         [markers, *([] if agreed is None else [_only(headers, agreed)]), _criteria(columns)],
@@ -185,6 +183,28 @@ def are_people(names: Sequence[str]) -> bool:
     return any(_COMMON_NAMES.search(tidy(name).lower().replace("_", " ")) for name in names) or all(
         _ROLE.fullmatch(fold(name)) or _TITLE.match(tidy(name)) or is_japanese_name(tidy(name)) for name in names
     )
+
+
+def marker_name(header: str) -> str:
+    return _name(meaning_of(header).subject or header)
+
+
+def marker_columns(columns: Sequence[int], headers: Sequence[str], *, is_flagged: bool) -> dict[str, int]:
+    """By name, the markers' columns, given a first mark's and its second marks'. Empty for a mere pair of marks.
+
+    "Marker 2" brings "Marker 3" and the rest with it.
+    """
+    if not is_flagged:
+        if columns[2:]:
+            return {}
+        columns, second = list(columns), fold(headers[columns[1]])
+        folded = [fold(header) for header in headers]
+        while "2" in second and (header := str(len(columns) + 1).join(second.rsplit("2", 1))) in folded:
+            columns.append(folded.index(header))
+    names = [marker_name(headers[index]) for index in columns]
+    if len(set(names)) < len(names):
+        names = [reference(headers, index) for index in columns]
+    return dict(zip(names, columns, strict=True)) if columns[2:] or (is_flagged and are_people(names)) else {}
 
 
 # Checking the columns that are headed as marks, and their neighbours, against their values.
@@ -290,6 +310,7 @@ def unused_marks(questions: Sequence[QuestionColumns], meanings: Sequence[Meanin
     read = [[*question.scores.values()] for question in questions]
     every = [index for columns in read for index in columns]
     taken = {*every, *(index for question in questions for index in (question.text, *question.second_scores.values()))}
+    taken.update(index for question in questions for index in question.markers.values())
 
     def is_unused(index: int) -> bool:
         values = table.values[index]
