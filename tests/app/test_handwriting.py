@@ -209,3 +209,12 @@ def test_an_uploaded_sheet_says_that_it_has_no_pictures_and_its_readings_settle_
     reader.call("POST", "grid/start?way=groups").raise_for_status()
     assert (reader.totals(), [card["suggested"] for card in reader.screen()["cards"]]) == ([None] * 3, [{}] * 3)
     assert "data:image/jpeg" not in reader.export("marks.html").decode()
+
+
+def test_a_keys_marks_on_readings_can_be_audited(opened):
+    reader = opened(keyed(CHOICE), ["ア"] * 6 + [""])
+    (question,) = reader.ok("GET", "")["questions"]
+    assert (question["stage"], question["audit_size"]) == ("done", 6)
+    reader.ok("POST", "questions/1/audit", json={"size": 3})
+    (question,) = reader.ok("GET", "")["questions"]
+    assert (question["stage"], question["audit"]["population"]) == ("audit", 6)

@@ -12,8 +12,11 @@ from PIL import Image
 from konkyo import Answer, Budget, Grader, InputError, read_sheet
 from konkyo._cli.main import main
 from konkyo._core.earlier import Check
+from konkyo._core.rubric import QuestionRubric
 from konkyo._core.scan import UNREAD, Scan
 from konkyo._files.results.audit_sheet import Drawn, read_audit_sheet, write_audit_sheet
+from konkyo._grading.spreadsheet_audit import final_results
+from konkyo._marking.results import build_result
 
 KEYS = {
     "choice": {"accept": ["ア"], "among": list("アイウエ")},
@@ -103,8 +106,8 @@ def folder(tmp_path):
     return tmp_path
 
 
-def mark(folder, sheet, output):
-    konkyo("mark", folder / sheet, "--rubric", folder / "rubric.json", "-o", folder / output)
+def mark(folder, sheet, output, *more):
+    konkyo("mark", folder / sheet, "--rubric", folder / "rubric.json", "-o", folder / output, *more)
 
 
 @pytest.mark.parametrize("lost", [None, "Konkyo scan", "Konkyo image|Konkyo scan"])
@@ -154,3 +157,28 @@ def test_an_auditor_sees_the_image_and_not_the_reading(folder):
 def test_the_results_page_shows_the_crops_that_wait(folder):
     mark(folder, "answers.jsonl", "out/results.html")
     assert (folder / "out/results.html").read_text(encoding="utf-8").count("data:image/jpeg") == 2
+
+
+@pytest.mark.parametrize(("by_auditor", "standing"), [(1, "auto"), (0, "review")])
+def test_an_audit_draws_a_keys_marks_on_readings_and_withdraws_them_if_it_fails(folder, by_auditor, standing):
+    scan = scanned("choice", "ア").scan.to_record()
+    records = [{"id": f"s{at}", "question": "choice", "text": "ア", "scan": scan} for at in range(12)]
+    typed = {"id": "typed", "question": "choice", "text": "ア"}
+    (folder / "answers.jsonl").write_text("\n".join(map(json.dumps, [*records, typed])))
+    mark(folder, "answers.jsonl", "first.xlsx")
+    konkyo("audit", folder / "first.xlsx", "--size", 5, "-o", folder / "audit.xlsx")
+    workbook = openpyxl.load_workbook(folder / "audit.xlsx")
+    assert workbook.active.max_row == 6
+    for row in range(2, 7):
+        workbook.active.cell(row, 4, by_auditor)
+    workbook.save(folder / "audit.xlsx")
+    mark(folder, "first.xlsx", "second.xlsx", "--audit", folder / "audit.xlsx")
+    sheet = read_sheet(folder / "second.xlsx")
+    unseen = [answer for answer in sheet if not answer.earlier.check]
+    results = final_results(
+        sheet, [answer.earlier.result or build_result(answer, QuestionRubric()) for answer in sheet]
+    )
+    assert [result.decision for result in results if result.id in {one.id for one in unseen}] == [
+        *[standing] * 7,
+        "auto",
+    ]

@@ -11,6 +11,9 @@ from typing import Any
 UNREAD = "〓"
 """The text of writing that could not be read, so that only an empty box is blank."""
 
+CHECKED = "✓*＊"
+"""A person ends a reading with one of these to say that it is right as it stands."""
+
 NO_PICTURE = "no_picture"
 """The doubt of a scan that came into an exam without its crop."""
 

@@ -36,7 +36,7 @@ def _view(db: Transaction, card: GradedCard) -> AnswerView:
         total=None,
         marks=criteria.named(card.marks),
         suggestion=None,
-        reasons=list(apply_rules(rubric, card.text, {}).reasons),
+        reasons=list(apply_rules(rubric, card.text, {}, card.scan).reasons),
         appealed=db.copies.count_appeals(card.id),
         handwriting=handwriting_of(card, rubric),
     )

@@ -15,7 +15,7 @@ from konkyo._exam.ledger import Criteria, criteria_of, require_open, result_of, 
 from konkyo._exam.store import ConflictError, Exam, Transaction, now
 from konkyo._exam.store.audits import DrawnCard, Remarked, SampledCard, StoredAudit
 from konkyo._exam.store.records import Card, Question, StudentAnswer
-from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, disagreement, is_error, judged, rests_on_a_model
+from konkyo._marking.audit import USUAL_SIZE, Audit, Since, difference, disagreement, is_auditable, is_error, judged
 from konkyo.decide._rules import apply_rules
 
 
@@ -31,7 +31,7 @@ def start_audit(exam: Exam, number: int, size: int = USUAL_SIZE, marker: str = "
         appealed = Counter(answer.card for answer in appellants(db, number))
         criteria = criteria_of(db, question.name)
         waiting = (card for card in db.cards.graded_of(number) if not card.done)
-        cards = {card.id: card for card in waiting if rests_on_a_model(result_of(card, criteria))}
+        cards = {card.id: card for card in waiting if is_auditable(result_of(card, criteria), card.scan)}
         counts = {card.id: card.copies - appealed[card.id] for card in cards.values()}
         # Students are drawn, not texts: a wrong mark on ten identical answers is ten wrong marks.
         students = list(Counter(counts).elements())

@@ -154,7 +154,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
             path, sheet, with_agreed_grounds(db, copies, results), rubric=rubric, notes=notes, language=language
         )
     elif path.stem == "feedback":
-        results = without_failed_marks(with_agreed_grounds(db, copies, results), _marking(db, exported))
+        results = without_failed_marks(sheet, with_agreed_grounds(db, copies, results), _marking(db, exported))
         write_feedback_pages(
             path,
             sheet,
@@ -166,10 +166,10 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
             rank=rank,
         )
     elif path.name == "class.html":
-        results = without_failed_marks(results, _marking(db, exported))
+        results = without_failed_marks(sheet, results, _marking(db, exported))
         write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)
     elif path.name == "gradebook.xlsx":
-        write_gradebook(path, sheet, without_failed_marks(results, _marking(db, exported)), rubric)
+        write_gradebook(path, sheet, without_failed_marks(sheet, results, _marking(db, exported)), rubric)
     elif path.name == "marks.jsonl":
         # A student whose paper never came has no row in the sheet.
         rowless = [student for student in sheet.roster.students if student.absent and not student.answers]

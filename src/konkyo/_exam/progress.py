@@ -63,6 +63,10 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
     run = db.models.run(question.run)
     decider = db.models.run(question.decider) or run
     budget = db.budget_of(question)
+    to_audit = by_model if stage == "audit" else 0
+    if stage == "done" and by_keys and not (rubric.award or question.finalised):
+        # A key's marks on handwriting may be audited, though they need not be.
+        to_audit = (automatic - blank) * db.audits.has_marks_on_readings(number)
     return QuestionProgress(
         number=number,
         name=question.name,
@@ -89,7 +93,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         blank=blank,
         award=rubric.award,
         budget=budget,
-        audit_size=suggested_size(by_model, students.total(), budget) if stage == "audit" and audit is None else 0,
+        audit_size=suggested_size(to_audit, students.total(), budget) if to_audit and audit is None else 0,
         disputed=db.audits.disputed(number),
         failed_before=by_model > 0 and failure_stands(audit, audits_set_aside(db, question)),
     )

@@ -15,7 +15,7 @@ from konkyo._exam.store.records import Question, StudentAnswer
 from konkyo._files import Sheet
 from konkyo._files.results.record import row_key
 from konkyo._grading.spreadsheet_audit import changes_since, is_covered, signature_on
-from konkyo._marking.audit import is_error, rests_on_a_model
+from konkyo._marking.audit import is_auditable, is_error
 from konkyo._marking.repeated_testing import sample_checksum
 from konkyo._marking.results import build_result, is_appeal
 from konkyo.scorers._registry import scorer_class
@@ -150,8 +150,10 @@ def _take_automatic_marks(
         given, result = rows[0].automatic, rows[0].result
         if not (given and result and all(row.is_automatic for row in rows) and _fits(result, criteria)):
             continue
-        is_audited = check is not None and rests_on_a_model(result) and all(is_covered(check, r, result) for r in rows)
         card = db.card(number)
+        is_audited = (
+            check is not None and is_auditable(result, card.scan) and all(is_covered(check, r, result) for r in rows)
+        )
         if card.done or card.by_hand or card.automatic or not (is_audited or all(row.finalised for row in rows)):
             continue
         action = action or db.ledger.begin("automatic", question.name, check.models if check else given.model)

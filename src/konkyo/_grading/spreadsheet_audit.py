@@ -20,9 +20,9 @@ from konkyo._marking.audit import (
     Since,
     difference,
     disagreement,
+    is_auditable,
     is_error,
     judged,
-    rests_on_a_model,
 )
 from konkyo._marking.record import Marking, QuestionMarking, Rows, judge_marking, record_of, without_failed_marks
 from konkyo._marking.results import is_final, scores_in
@@ -72,7 +72,7 @@ def _population(answers: Sequence[Answer]) -> Iterator[tuple[Answer, Earlier, Re
     for answer in answers:
         if not (earlier := answer.earlier) or not (result := earlier.result):
             continue
-        if rests_on_a_model(result) and not answer.scores.keys() >= result.criteria.keys():
+        if is_auditable(result, answer.scan) and not answer.scores.keys() >= result.criteria.keys():
             yield answer, earlier, result
 
 
@@ -218,7 +218,7 @@ def _gap(earlier: Earlier, result: Result) -> float | None:
 
 
 def _since(check: Check, budget: Budget, rows: Rows) -> Since:
-    automatic = [(answer.earlier, result) for answer, result in rows if rests_on_a_model(result)]
+    automatic = [(answer.earlier, result) for answer, result in rows if is_auditable(result, answer.scan)]
     later = sum(not is_covered(check, earlier, result) for earlier, result in automatic)
     return changes_since(check, budget, [answer for answer, _ in rows])._replace(standing=len(automatic), later=later)
 
@@ -287,4 +287,4 @@ def final_results(answers: Sequence[Answer], results: Sequence[Result]) -> Seque
     """The results to give out, which lack the automatic marks that the sheet remembers to have failed an audit."""
     if not any(answer.earlier and answer.earlier.check for answer in answers):
         return results
-    return without_failed_marks(results, marking_of_sheet("", answers, results, {}))
+    return without_failed_marks(answers, results, marking_of_sheet("", answers, results, {}))

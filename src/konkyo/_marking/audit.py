@@ -18,6 +18,7 @@ from konkyo._core.earlier import AUDITOR_DISAGREES, HANDED_BACK, is_awarded
 from konkyo._core.error_budget import Budget
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Reason, Result, plain_number
+from konkyo._core.scan import Scan
 from konkyo.decide._threshold import error_upper_bound
 
 AuditOutcome = Literal["failed", "unfinished", "unproven", "passed"]
@@ -102,8 +103,14 @@ def source_of(result: Result) -> Source:
 
 
 def rests_on_a_model(result: Result) -> bool:
-    """Whether a model gave the mark. Only these are audited: the others are right by construction."""
+    """Whether a model gave the mark. Nobody may sign for these without an audit."""
     return source_of(result) == "automatic"
+
+
+def is_auditable(result: Result, scan: Scan | None) -> bool:
+    """Whether a model gave the mark, or a key gave it to a reading. A key is right about typed text by construction."""
+    is_read = scan is not None and not scan.empty and source_of(result) == "by_key" and not is_awarded(result)
+    return is_read or rests_on_a_model(result)
 
 
 def difference(automatic: Mapping[str, float], by_person: Mapping[str, float]) -> float:

@@ -48,10 +48,7 @@ _DOUBTS = {
     "words": tr("A key cannot check handwritten words, which may be misread or silently mended. Look at the image."),
     "unsure": tr("The handwriting was not read as a choice or a number surely enough. Mark it from the image."),
     "unit": tr("No unit was read, but one may be printed in the box. Mark it from the image."),
-    "rules": tr(
-        "This question's rules count or seek words, which may be misread. Check the reading against the image, and "
-        "correct it if it is wrong."
-    ),
+    "rules": tr("This question's rules count or seek words, which may be misread. Check them against the image."),
     "untested": tr("The model was not tested on handwriting, so its error limit does not cover misreadings."),
 }
 

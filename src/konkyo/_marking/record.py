@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -16,7 +16,7 @@ from konkyo._core.earlier import Signature
 from konkyo._core.error_budget import Budget
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Answer, Reason, Result, plain_number
-from konkyo._marking.audit import Audit, failure_stands, rests_on_a_model, source_of
+from konkyo._marking.audit import Audit, failure_stands, is_auditable, source_of
 from konkyo._marking.results import is_appeal
 from konkyo._marking.second_markers import awaits_a_third_mark
 from konkyo._text.words import is_blank
@@ -78,7 +78,8 @@ class QuestionMarking:
     @property
     def standing(self) -> str:
         """The code of its gravest finding."""
-        if self.failed_before:
+        # A key's marks on readings need no audit, but one that they have failed counts.
+        if self.failed_before or (self.audit and self.audit.outcome == "failed" and self.audit.standing):
             return "audit_failed"
         if self.automatic and (self.audit is None or self.audit.outcome == "unfinished"):
             return "unaudited"
@@ -246,12 +247,12 @@ def judge_marking(exam: str, questions: Mapping[str, QuestionMarking], started: 
     return Marking(exam, started, verdict, Reason(standing, _HEADLINES[standing]), findings, dict(questions))
 
 
-def without_failed_marks(results: Sequence[Result], marking: Marking) -> list[Result]:
+def without_failed_marks(answers: Iterable[Answer], results: Sequence[Result], marking: Marking) -> list[Result]:
     """Send to review the automatic marks that failed their audit, before they go to students or a gradebook."""
     failed = {name for name, question in marking.questions.items() if question.standing == "audit_failed"}
     return [
         replace(result, decision="review", reasons=(_FAILED, *result.reasons))
-        if result.question in failed and rests_on_a_model(result)
+        if result.question in failed and is_auditable(result, answer.scan)
         else result
-        for result in results
+        for answer, result in zip(answers, results, strict=True)
     ]

@@ -22,7 +22,7 @@ from konkyo._marking.essays import are_essays, is_trait
 from konkyo._marking.statistics import FEWEST_TO_SHOW, Rate, Standing, correct_rate, mean_points, standings
 from konkyo._reports.questions import QuestionView, Row, Subtotal, aspect_views, questions_of, rows_of
 from konkyo._text.words import is_blank
-from konkyo.decide._rules import headings_of
+from konkyo.decide._rules import UNCHECKED, headings_of
 
 Sign = Literal["right", "partly", "wrong", "awaited", "none"]
 """○, △ or ×; an answer that has no mark yet; and no sign, where the question was dropped or its scale is not known."""
@@ -65,7 +65,8 @@ class Line:
         """What the rubric's rules took off. A result's other reasons are meant for the marker."""
         if not self.row or self.points is None or self.question.rubric.award:
             return []
-        return [reason.text for reason in self.row.result.reasons if reason.code.startswith("rule.")]
+        reasons = self.row.result.reasons
+        return [reason.text for reason in reasons if reason.code.startswith("rule.") and reason.code != UNCHECKED]
 
     @property
     def comment(self) -> str:

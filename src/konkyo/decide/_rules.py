@@ -19,7 +19,7 @@ from konkyo._core.rubric import (
     RequiredEnding,
     RequiredWords,
 )
-from konkyo._core.scan import UNREAD
+from konkyo._core.scan import CHECKED, UNREAD, Scan
 from konkyo._text.wording import fold, has_ending, has_full_stop, has_words, measure_length
 from konkyo._text.words import is_blank
 
@@ -30,6 +30,8 @@ _UNITS = {
     "words": tr("words §length"),
 }
 _NOT_APPLIED = Reason("rule.unread", tr("The handwriting was not read, so no rule on length or words was applied."))
+
+UNCHECKED = "rule.unchecked"
 
 Heading = Aspect | None
 """None gathers the criteria that have no aspect, where others have one."""
@@ -49,8 +51,11 @@ class _Breach(NamedTuple):
     times: int = 1
 
 
-def apply_rules(question: QuestionRubric, text: str, scores: Mapping[str, float]) -> Ruling:
-    """Apply a question's rules to one answer and its criterion scores. The order of the rules does not matter."""
+def apply_rules(question: QuestionRubric, text: str, scores: Mapping[str, float], scan: Scan | None = None) -> Ruling:
+    """Apply a question's rules to one answer and its criterion scores. The order of the rules does not matter.
+
+    One misread character can break a rule, so the reading of a `scan` loses nothing until a person has edited it.
+    """
     if not question.rules:
         return Ruling(scores, _floored(sum(scores.values())), ())
     scores, reasons = _apply_conditions(question, scores)
@@ -60,8 +65,14 @@ def apply_rules(question: QuestionRubric, text: str, scores: Mapping[str, float]
         return Ruling(scores, 0.0, tuple(reasons))
     if text == UNREAD and not all(isinstance(rule, OnlyIf) for rule in question.rules):
         return Ruling(scores, _floored(total), (*reasons, _NOT_APPLIED))
+    is_unchecked = scan is not None and text.strip() == scan.reading.strip()
+    written = text.rstrip().rstrip(CHECKED).rstrip() if scan and not is_unchecked else text
     for rule in question.rules:
-        if not isinstance(rule, OnlyIf) and (breach := _breach(rule, text)):
+        if isinstance(rule, OnlyIf) or not (breach := _breach(rule, written)):
+            continue
+        if is_unchecked:
+            reasons.append(_unchecked_reason(breach))
+        else:
             penalty: Penalty = "zero" if rule.penalty == "zero" else rule.penalty * breach.times
             total = min(total, 0) if penalty == "zero" else total - penalty
             reasons.append(_reason(breach, penalty))
@@ -195,6 +206,15 @@ def _reason(breach: _Breach, penalty: Penalty) -> Reason:
     else:
         cost = tr("{points} points off §rule", points=plain_number(penalty))
     return Reason(f"rule.{breach.code}", tr("{fact}: {cost}.", fact=breach.fact, cost=cost))
+
+
+def _unchecked_reason(breach: _Breach) -> Reason:
+    message = tr(
+        "{fact}, by the machine's reading. Nothing is taken off until you correct the reading, or end it with * to "
+        "say that it is right.",
+        fact=breach.fact,
+    )
+    return Reason(UNCHECKED, message)
 
 
 def heading_name(heading: Heading) -> Text:

@@ -49,7 +49,8 @@ def _marked(db: Transaction, number: int) -> tuple[dict[int, MarkedCard], Wordin
                 name: tuple(mark.evidence or agreed.get((card.id, name, mark.score), Proposal(0)).evidence)
                 for name, mark in marks.items()
             }
-            ruling = apply_rules(criteria.rubric, card.text, scores := {name: marks[name].score for name in marks})
+            scores = {name: mark.score for name, mark in marks.items()}
+            ruling = apply_rules(criteria.rubric, card.text, scores, card.scan)
             seen = card.id, card.version, card.text, copies
             variants = tuple(each.id for each in group[1:])
             handwriting = handwriting_of(card, criteria.rubric)
@@ -64,7 +65,7 @@ def _appeals(db: Transaction, number: int) -> Iterator[Appealed]:
     for answer in _appellants(db, number):
         card = db.card(answer.card)
         if (scores := scores_of(criteria.named(card.marks | answer.appeal.marks))).keys() == criteria.keys.keys():
-            ruling = apply_rules(criteria.rubric, card.text, scores)
+            ruling = apply_rules(criteria.rubric, card.text, scores, card.scan)
             student = answer.position, answer.student, answer.name
             yield Appealed(
                 *student, card.text, scores, ruling.total, ruling.reasons, handwriting_of(card, criteria.rubric)

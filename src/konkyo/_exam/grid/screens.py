@@ -157,7 +157,7 @@ class _Waiting:
             copies=sum(each.copies for each in self._groups[card.id]),
             suggested=suggestion.proposals,
             reasons=suggestion.reasons,
-            rules=() if card.blank else tuple(apply_rules(self.criteria.rubric, card.text, {}).reasons),
+            rules=() if card.blank else tuple(apply_rules(self.criteria.rubric, card.text, {}, card.scan).reasons),
             variants=tuple(each.id for each in self._groups[card.id][1:]),
             handwriting=handwriting_of(card, self.criteria.rubric),
         )

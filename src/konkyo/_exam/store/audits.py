@@ -234,6 +234,10 @@ class Audits(Tables):
         students = self._count(f"SELECT sum(copies) FROM cards WHERE {automatic}", question)
         return students - self._count(f"SELECT count(*) FROM {appealed}", question)
 
+    def has_marks_on_readings(self, question: int) -> bool:
+        query = "SELECT 1 FROM cards WHERE question = ? AND done = 0 AND automatic = 1 AND unshared AND NOT blank"
+        return self._exists(query, question)
+
     def later(self, question: int) -> int:
         """How many students have come to share an audited automatic mark since the audit was drawn."""
         beyond = f"max(0, copies - {APPEALED_STUDENTS} - in_audit)"

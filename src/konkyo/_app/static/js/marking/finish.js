@@ -71,7 +71,14 @@ export function finishCard(exam, progress, refresh) {
     h("p", t("Of {answers} answers, {marked} have a person's marks and {automatic} have automatic ones.", progress)),
     progress.by_keys &&
       progress.automatic > 0 &&
-      h("p.soft", t("The answer keys gave the automatic marks, so they need no random sample and no audit.")),
+      !progress.audit &&
+      (progress.audit_size > 0
+        ? h(
+            "details",
+            h("summary", t("The keys marked a machine's readings. Audit them against the handwriting")),
+            auditOffer(exam, progress, refresh).slice(2),
+          )
+        : h("p.soft", t("The answer keys gave the automatic marks, so they need no random sample and no audit."))),
     auditResult(progress),
     offerNotice(exam, progress, refresh),
     h(
