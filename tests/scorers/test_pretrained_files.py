@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 from konkyo import Grader, InputError
 from konkyo._cli.main import main
+from konkyo._scans.recogniser_files import RECOGNISER
 from konkyo.scorers import _hub
 from konkyo.scorers._encoder import load_encoder
 from konkyo.scorers._hub import ENCODER, cache_of
@@ -141,6 +142,8 @@ def test_a_carried_folder_serves_a_machine_with_no_network(server, encoder_folde
     assert konkyo("download", "--from", tmp_path / "stick") == 0
     for download in every_download():
         assert contents(_hub.local_folder(download, download.repository)) == contents(encoder_folder)
+    shutil.rmtree(tmp_path / "stick" / _hub.carried_name(RECOGNISER))  # As an earlier release wrote it.
+    assert konkyo("download", "--from", tmp_path / "stick") == 0
     assert server.asked == []
     (tmp_path / "stick" / _hub.carried_name(ENCODER) / WEIGHTS).write_bytes(server.files[WEIGHTS][:-1])
     assert konkyo("download", "--from", tmp_path / "stick") == 2

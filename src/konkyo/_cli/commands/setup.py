@@ -127,6 +127,11 @@ def _take_in(download: Download, folder: Path) -> None:
     _copy(source, cache_of(download.repository) / "snapshots" / download.revision)
 
 
+def _say_ready(download: Download, copied: str = "") -> None:
+    name, size = download.repository, download.megabytes
+    say(tr("Ready: {repository} ({megabytes} MB){copied}", repository=name, megabytes=size, copied=copied))
+
+
 def download(
     folder: Annotated[
         Path | None, typer.Argument(help=tr("Also copy them here, to carry to a machine with no network."))
@@ -143,26 +148,14 @@ def download(
         source = _fetched(download)
         if folder is not None:
             _copy(source, folder / _hub.carried_name(download))
-        say(
-            tr(
-                "Ready: {repository} ({megabytes} MB){copied}",
-                repository=download.repository,
-                megabytes=download.megabytes,
-                copied="",
-            )
-        )
-    source = take_in_recogniser(carried) if carried else fetch_recogniser()
-    if folder is not None:
-        copy_recogniser(source, folder / _hub.carried_name(RECOGNISER))
-    copied = "" if source.name == RECOGNISER.revision else tr(", as copied in rapidocr")
-    say(
-        tr(
-            "Ready: {repository} ({megabytes} MB){copied}",
-            repository=RECOGNISER.repository,
-            megabytes=RECOGNISER.megabytes,
-            copied=copied,
-        )
-    )
+        _say_ready(download)
+    if carried is not None and not (carried / _hub.carried_name(RECOGNISER)).exists():
+        say(tr("{folder} has no handwriting recogniser. To read scans, write that folder again.", folder=carried))
+    else:
+        source = take_in_recogniser(carried) if carried else fetch_recogniser()
+        if folder is not None:
+            copy_recogniser(source, folder / _hub.carried_name(RECOGNISER))
+        _say_ready(RECOGNISER, "" if source.name == RECOGNISER.revision else tr(", as copied in rapidocr"))
     if folder is not None:
         say(
             tr(
