@@ -19,7 +19,7 @@ def test_a_file_each_has_the_rank_and_the_right_answer_as_ticked(page, api, link
             source = archive.read("2_2_Bob.html").decode()
         return "dew point" in source, ">Rank<" in source
 
-    assert bobs() == (True, False)
+    assert bobs() == (False, False)
     page.check("[name=rank]")
-    page.uncheck("[name=right_answers]")
-    assert bobs() == (False, True)
+    page.check("[name=right_answers]")
+    assert bobs() == (True, True)

@@ -74,12 +74,12 @@ def sheets(tmp_path, given, **options):
 
 def test_a_sheet_has_each_question_beside_the_class_and_a_rank_only_if_asked(tmp_path):
     given = sitting(THREE, choices(*ROWS))
-    assert sheets(tmp_path, given)[1] == (
+    assert sheets(tmp_path, given, right_answers=True)[1] == (
         "Feedback s0001 Pupil001 Total 4 / 6 Knowledge and skills 4 / 6 Section 1 4 / 4 問2 0 / 2 Class mean 3.3 "
         "Question Answer Score Right answer Class right "
         "1(1) ウ ○ 2 / 2 83% 1(2) ウ ○ 2 / 2 50% 問2 ア × 0 / 2 ウ 33%"
     )
-    asked = sheets(tmp_path, given, rank=True, right_answers=False)[1]
+    asked = sheets(tmp_path, given, rank=True)[1]
     assert "Rank 3 / 6 Standard score 53.0" in asked and asked.endswith("問2 ア × 0 / 2 33%")
 
 

@@ -38,7 +38,7 @@ class Outputs:
     feedback: Path | None = None
     class_page: Path | None = None
     exam: str | None = None
-    right_answers: bool = True
+    right_answers: bool = False
     rank: bool = False
     papers: Path | None = None
     paper_style: PaperStyle = field(default_factory=PaperStyle)
@@ -159,8 +159,8 @@ def _output_flags(
         str | None, typer.Option(metavar="NAME", help=tr("What the pages call the exam. By default, the sheet's name."))
     ] = None,
     right_answers: Annotated[
-        bool, typer.Option(help=tr("In the feedback, show the right answer where points were lost."))
-    ] = True,
+        bool, typer.Option("--right-answers", help=tr("In the feedback, show the right answer where points were lost."))
+    ] = False,
     rank: Annotated[
         bool, typer.Option("--rank", help=tr("In the feedback, show the rank and standard score (偏差値)."))
     ] = False,
@@ -171,9 +171,9 @@ def _output_flags(
     paper_size: marked_papers.Size = PaperSize.auto,
     one_sided: marked_papers.OneSided = False,
 ) -> Outputs:
-    if feedback is None and (rank or not right_answers):
+    if feedback is None and (rank or right_answers):
         raise InputError(
-            tr("--rank and --no-right-answers are for the feedback. Add --feedback FILE, or leave them out.")
+            tr("--rank and --right-answers are for the feedback. Add --feedback FILE, or leave them out.")
         )
     style = marked_papers.style_of(papers, mark_size, mark_place, total_at, paper_size, one_sided)
     return Outputs(output, gradebook, feedback, class_page, exam, right_answers, rank, papers, style)

@@ -44,7 +44,7 @@ def write_feedback_pages(
     language: str | None = None,
     exam: str = "",
     roster: Roster | None = None,
-    right_answers: bool = True,
+    right_answers: bool = False,
     rank: bool = False,
 ) -> None:
     """Write one HTML file that prints a sheet a student, or a .zip with a file for each.

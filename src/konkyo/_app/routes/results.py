@@ -197,7 +197,7 @@ def export_exam(
     exam: OpenExam,
     name: ExportName,
     language: Literal["ja", "en"] | None = None,
-    right_answers: Annotated[bool, Query(description="In the feedback, show the right answers.")] = True,
+    right_answers: Annotated[bool, Query(description="In the feedback, show the right answers.")] = False,
     rank: Annotated[bool, Query(description="In the feedback, show the rank and standard score.")] = False,
 ) -> Response:
     """Download a file. An answer that is left for a person has no mark in it."""

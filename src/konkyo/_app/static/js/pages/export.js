@@ -71,7 +71,7 @@ export function exportPage({ root, exam, reload }) {
       ),
   ].filter(Boolean);
   const open = exam.questions.filter(({ finalised }) => !finalised).length;
-  const feedback = { right_answers: true, rank: false };
+  const feedback = { right_answers: false, rank: false };
   const feedbackOptions = [
     optionBox(t("Show the right answer where points were lost"), feedback, "right_answers"),
     optionBox(t("Show the rank and standard score"), feedback, "rank"),
