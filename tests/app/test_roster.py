@@ -51,20 +51,12 @@ def test_search_appeals_and_exports_take_a_students_name_from_the_roster(started
         assert "青山" in started.export(name).decode()
 
 
-def test_a_persons_reading_of_an_image_outlasts_a_recognisers(exam):
+def test_an_answers_image_is_kept_until_another_replaces_it(exam):
     image = Scan(file="scans/pile.pdf", page=2, box=(0.1, 0.25, 0.8, 0.25))
     with exam.writing() as db:
-        assert (db.answers.scans([0]), db.answers.readings(0)) == ({}, [])
+        assert db.answers.scans([0]) == {}
         db.answers.attach_scan(0, image)
-        db.answers.add_reading(0, "塞いから。", "recogniser", 0.6)
-        db.answers.add_reading(0, "寒いから。", "teacher")
-        db.answers.add_reading(0, "寒いがら。", "recogniser", 0.7)
     with exam.writing() as db:
         assert db.answers.scans([0, 1]) == {0: image}
-        assert [(reading.text, reading.confidence) for reading in db.answers.readings(0)] == [
-            ("寒いから。", None),
-            ("寒いがら。", 0.7),
-            ("塞いから。", 0.6),
-        ]
         db.answers.attach_scan(0, Scan(file="scans/pile.pdf", page=3))
-        assert (db.answers.scans([0])[0].page, db.answers.readings(0)) == (3, [])
+        assert db.answers.scans([0])[0].page == 3

@@ -144,7 +144,8 @@ class _Batch:
         marked = {sharing_key(answer) for answer in present.values() if criteria.are_all_in(answer.scores)}
         # The model will mark none of the marked answers, so a sample that held them would not be like its work.
         order = sorted(
-            self.rng.sample(positions, len(positions)), key=lambda p: (p not in brought, sharing_key(present[p]) in marked)
+            self.rng.sample(positions, len(positions)),
+            key=lambda p: (p not in brought, sharing_key(present[p]) in marked),
         )
         away = {p: answer for p, answer in answers.items() if p not in present}
         draws = {p: draw for draw, p in enumerate([*order, *away], 0 if is_first else late_draw(db, question.id))}

@@ -250,8 +250,9 @@ CREATE TABLE batches (
 INSERT INTO batches SELECT question, first_card, hashes FROM sketches;
 DROP TABLE sketches;
 ALTER TABLE batches RENAME TO sketches;
--- Nothing had been stored in it.
+-- Nothing had been stored in them.
 DROP TABLE images;
+DROP TABLE readings;
 CREATE TABLE scans (answer INTEGER PRIMARY KEY, scan TEXT NOT NULL);
 """
 

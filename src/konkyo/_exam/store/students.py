@@ -112,16 +112,6 @@ class HeldAnswer(NamedTuple):
     """It does not come back when its student's absence is taken back."""
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What an image was taken to say: by a recogniser, with its `confidence`, or by a person, with none."""
-
-    text: str
-    author: str
-    at: str
-    confidence: float | None
-
-
 class Sources(Tables):
     """The files that answers came in."""
 
@@ -185,7 +175,7 @@ class Students(Tables):
 
 
 class Answers(Tables):
-    """Each student's answers, by position, with the images and readings of those that were written by hand.
+    """Each student's answers, by position, with the images of those that were written by hand.
 
     A card whose answers have all been set aside is idle: it keeps its marks, and no question lists it.
     """
@@ -272,20 +262,9 @@ class Answers(Tables):
         return str(self._one(f"SELECT {label} FROM named_answers WHERE card = ? ORDER BY draw", card)[0])
 
     def attach_scan(self, position: int, scan: Scan) -> None:
-        """Give an answer its image. The readings of an image that it replaces go with that."""
-        self._run("DELETE FROM readings WHERE answer = ?", (position,))
         self._run("INSERT OR REPLACE INTO scans VALUES (?, ?)", (position, to_json(scan.to_record())))
 
     def scans(self, positions: Collection[int]) -> dict[int, Scan]:
         """By position, the images of those among these answers that were written by hand."""
         rows = self._all(f"SELECT answer, scan FROM scans WHERE answer {AMONG}", to_json(list(positions)))
         return {position: Scan.from_record(json.loads(scan)) for position, scan in rows}
-
-    def add_reading(self, position: int, text: str, author: str, confidence: float | None = None) -> None:
-        """Add a recogniser's reading, or with no `confidence` a person's correction. No mark changes."""
-        self._insert("readings", answer=position, text=text, author=author, at=now(), confidence=confidence)
-
-    def readings(self, position: int) -> list[Reading]:
-        """The one that counts comes first: a person's before a recogniser's, and then the latest."""
-        query = "SELECT text, author, at, confidence FROM readings WHERE answer = ?"
-        return [Reading(*row) for row in self._all(f"{query} ORDER BY confidence IS NULL DESC, id DESC", position)]

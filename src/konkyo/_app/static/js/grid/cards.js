@@ -113,7 +113,7 @@ export function heading(screen, machine) {
   return [
     h(
       ".grow",
-      h("h2", h("span.kind", screenNames()[screen.kind]), " ", suggestedScores(screen)),
+      h("h2", h("span.kind", screenNames()[screen.kind]), " ", screen.kind !== "by_eye" && suggestedScores(screen)),
       h("small", screenHints()[screen.kind], " ", screen.kind !== "by_eye" && handwritingHint(screen.offered)),
     ),
     h(".all", h("span.label", t("All of these")), scales(screen, null, machine)),

@@ -65,7 +65,11 @@ export async function leftOverPage({ root, exam, signal }) {
     draw,
     flips,
     point: (key) => pointing(key)?.(),
-    scoring: { scale: () => screen?.criteria[0]?.levels, give: (score) => screen?.give(score), advance: pointAtUnscored },
+    scoring: {
+      scale: () => screen?.criteria[0]?.levels,
+      give: (score) => screen?.give(score),
+      advance: pointAtUnscored,
+    },
   });
 
   /** @param {MixedScreen} shown @param {Card} card @param {number} index */
