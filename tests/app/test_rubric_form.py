@@ -322,7 +322,7 @@ def test_a_length_may_be_typed_as_the_question_words_it():
 
 
 def test_derived_claims_that_cannot_reach_the_top_score_are_pointed_out():
-    remarks = check_form(form_with(description="空気の膨張（1点）、温度が下がること（1点）"), []).remarks
+    remarks = check_form(form_with(description="温度が下がること（1点）"), []).remarks
     assert [(own.field, own.level) for own in remarks] == [("criteria.0.claims", "warning")]
 
 

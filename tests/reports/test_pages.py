@@ -100,7 +100,7 @@ def test_feedback_gathers_a_students_questions(tmp_path):
     pairs = [graded("1", a=1, b=-1, reasons=reasons, name="生徒A"), graded("2", a=0), graded("1", question="q2")]
     first, second = articles(page(write_feedback_pages, tmp_path, *pairs, rubric=RUBRIC))
     assert first.startswith("Feedback 1 生徒A Total 2 / 4 q1")
-    assert "A Names the cause pressure △ Partly earned 1 / 2 B Spelling ▼ Points off −1 ▼ No full stop." in first
+    assert "A Names the cause pressure △ Partly earned 1 / 2 B Spelling ▼ Points off −1 Rules ▼ No full stop." in first
     assert "A pressure ✓ Earned 2 / 2" in first
     assert "copied" not in first
     assert "A Names the cause × Missed 0 / 2 B Spelling No points off 0" in second

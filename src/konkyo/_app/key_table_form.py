@@ -17,6 +17,7 @@ from konkyo._core.rubric import QuestionRubric, Rubric, UnreadNote
 from konkyo._exam.store import Exam
 from konkyo._exam.upload import is_bare
 from konkyo._files.rubrics import rubric_to_dict
+from konkyo._files.rubrics.guide_lines import GuideLine, guide_lines
 from konkyo._files.rubrics.key_table.remarks import counted_points, marking_in_words, name_remarks, total_remarks
 from konkyo._files.rubrics.key_table.table import KINDS, MOST_QUESTIONS, KeyTable, TableRow
 
@@ -58,6 +59,7 @@ class Upload:
 class RowCheck:
     kind: str
     marking: Reason
+    guide: list[GuideLine]
     unread: list[str]
     remarks: list[Reason]
     fault: Reason | None
@@ -117,11 +119,13 @@ def check_table(exam: Exam, form: TableForm) -> TableCheck:
         fault = found.fault or (tr("Another row is for this question.") if names[row.name] > 1 else None)
         if name and not (row.skipped or fault):
             questions[name] = new
+        unread = [note.text for note in new.unread]
         rows.append(
             RowCheck(
                 kind=found.kind,
                 marking=Reason("marking", marking_in_words(new)),
-                unread=[note.text for note in new.unread],
+                guide=[line for each in new.criteria for line in guide_lines(new, each) if line.words not in unread],
+                unread=unread,
                 remarks=[Reason("remark", remark) for remark in found.remarks],
                 fault=Reason("fault", fault) if fault else None,
                 question=name,

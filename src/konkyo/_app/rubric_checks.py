@@ -14,9 +14,11 @@ from konkyo._app.rubric_form import (
     QuestionForm,
     Reading,
     Remark,
+    RuleForm,
     claim_forms,
     question_form,
     read_form,
+    rule_form,
 )
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
@@ -36,10 +38,11 @@ from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import Written
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
 from konkyo._files.rubrics.drafting import key_from_model_answers
+from konkyo._files.rubrics.guide_lines import GuideLine, guide_lines
 from konkyo._files.rubrics.typed_terms import items_as_typed, terms_as_typed
 from konkyo._files.rubrics.typed_values import as_typed
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
-from konkyo._text.claims import claims_for
+from konkyo._text.claims import claims_for, missing_rules, most_points
 from konkyo._text.ignored_words import absence, absent_words, doubtful_words
 from konkyo._text.words import language_of
 
@@ -54,6 +57,10 @@ class Check:
     remarks: list[Remark]
     derived: dict[int, list[ClaimForm]]
     effects: dict[int, Effect]
+    guides: dict[int, list[GuideLine]]
+    """By the criterion's row."""
+    offered: list[RuleForm]
+    """The guides' rules that the form lacks."""
 
 
 def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
@@ -68,7 +75,8 @@ def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
         remarks += _about_rule(row, reading)
     names = {form.criteria[row].saved_as or "": name for row, name in reading.names.items()}
     effects = {row: effect_of(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
-    return Check(remarks, derived, effects)
+    guides = {row: guide_lines(rubric, name) for row, name in reading.names.items()}
+    return Check(remarks, derived, effects, guides, [rule_form(rule, []) for _, rule in missing_rules(rubric)])
 
 
 def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, name: str) -> Iterator[Remark]:
@@ -78,7 +86,7 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
     if form.scores.strip() != as_typed(scores):
         yield Remark(f"{path}.scores", "note", tr("Scores: {scores}", scores=as_typed(scores)))
     claims = claims_for(rubric, name)
-    if claims and (total := sum(claim.points for claim in claims)) < scores[-1] - 1e-6:
+    if claims and (total := most_points(claims)) < scores[-1] - 1e-6:
         earned, top = as_typed([total]), as_typed(scores[-1:])
         yield Remark(
             f"{path}.claims",

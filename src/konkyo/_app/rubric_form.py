@@ -5,6 +5,7 @@ The form holds text as typed, and in lists, since a browser sorts names like 2 a
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -43,9 +44,18 @@ class Fields(BaseModel):
     model_config = ConfigDict(extra="forbid", str_max_length=MAX_ANSWER_LENGTH, protected_namespaces=())
 
 
-class ClaimForm(Fields):
+class LevelForm(Fields):
     text: str = ""
     points: str = "1"
+
+
+class ClaimForm(LevelForm):
+    also: str = ""
+    partly: Annotated[list[LevelForm], Field(max_length=_MOST_ROWS)] = []
+    reject: str = ""
+    only_if: str = ""
+    group: str = ""
+    at_most: str = ""
 
 
 class CriterionForm(Fields):
@@ -92,6 +102,7 @@ class QuestionForm(Fields):
     marks_only: bool = False
     award: Award | Literal[""] = ""
     note: str = ""
+    description: str = ""
     unread: Annotated[list[UnreadForm], Field(max_length=_MOST_ROWS)] = []
 
 
@@ -144,24 +155,37 @@ def question_form(name: str, question: QuestionRubric) -> QuestionForm:
         model_answers=list(question.model_answers) or [""],
         aspect=question.aspect or "",
         criteria=criteria,
-        rules=[_rule_form(rule, list(question.criteria)) for rule in question.rules],
+        rules=[rule_form(rule, list(question.criteria)) for rule in question.rules],
         section=question.section,
         marks_only=question.marks_only,
         award=question.award or "",
         note=question.note,
+        description=question.description,
         unread=[UnreadForm(text=note.text, affects=note.affects) for note in question.unread],
     )
 
 
 def claim_forms(claims: Iterable[Claim]) -> list[ClaimForm]:
-    return [ClaimForm(text=claim.text, points=as_typed([claim.points])) for claim in claims]
+    return [
+        ClaimForm(
+            text=claim.text,
+            points=as_typed([claim.points]),
+            also="\n".join(claim.also),
+            partly=[LevelForm(text=level.text, points=as_typed([level.points])) for level in claim.partly],
+            reject="\n".join(claim.reject),
+            only_if=", ".join(map(str, claim.only_if)),
+            group=claim.group,
+            at_most=_optional(claim.at_most),
+        )
+        for claim in claims
+    ]
 
 
 def _optional(number: float | None) -> str:
     return "" if number is None else as_typed([number])
 
 
-def _rule_form(rule: Rule, names: list[str]) -> RuleForm:
+def rule_form(rule: Rule, names: list[str]) -> RuleForm:
     match rule:
         case OnlyIf():
             criterion, *requires = map(names.index, (rule.criterion, *rule.requires))
@@ -221,6 +245,7 @@ def read_form(form: QuestionForm) -> Reading:
         marks_only=form.marks_only,
         award=form.award or None,
         note=form.note,
+        description=form.description,
         unread=tuple(UnreadNote(note.text, note.affects) for note in form.unread),
     )
     return Reading(rubric, names, rules, faults)
@@ -299,8 +324,24 @@ def _lines(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(line.strip() for line in text.split("\n") if fold(line)))
 
 
+def _level_node(path: str, form: LevelForm, **terms: Node) -> Node:
+    text, points = _text(f"{path}.text", form.text.strip()), _field(f"{path}.points", form.points)
+    return _mapping(path, text=text, points=points, **terms)
+
+
 def _claim_node(path: str, form: ClaimForm) -> Node:
-    return _mapping(path, text=_text(f"{path}.text", form.text.strip()), points=_field(f"{path}.points", form.points))
+    levels = [_level_node(f"{path}.partly.{row}", level) for row, level in enumerate(form.partly) if fold(level.text)]
+    numbers = [_field(f"{path}.only_if", number) for number in re.findall(r"[^\s,、，・]+", form.only_if)]
+    return _level_node(
+        path,
+        form,
+        also=_texts(path, _lines(form.also)),
+        partly=Node(Place("", path), levels),
+        reject=_texts(path, _lines(form.reject)),
+        only_if=Node(Place("", f"{path}.only_if"), numbers),
+        group=_text(f"{path}.group", form.group.strip()),
+        at_most=_field(f"{path}.at_most", form.at_most, optional=True),
+    )
 
 
 def _rule_node(path: str, form: RuleForm, names: Mapping[int, str]) -> Node:

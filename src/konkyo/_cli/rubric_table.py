@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from konkyo._cli.summary import say
 from konkyo._core.messages import Text, for_terminal, in_japanese, join, tr
 from konkyo._core.question_names import under_names
 from konkyo._core.records import plain_number
-from konkyo._core.rubric import ASPECT_NAMES, Rubric
+from konkyo._core.rubric import ASPECT_NAMES, QuestionRubric, Rubric
 from konkyo._files.rubrics import read_rubric
+from konkyo._files.rubrics.guide_lines import guide_lines
 from konkyo._files.rubrics.key_table import is_tabular
 from konkyo._files.rubrics.key_table.remarks import counted_points, marking_in_words, name_remarks, total_remarks
 from konkyo._files.rubrics.key_table.table import KINDS
@@ -44,13 +45,30 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells).rstrip()
 
 
+def _worded(language: str | None) -> Callable[[str], str]:
+    return for_terminal if language is None else in_japanese if language == "ja" else str
+
+
+def say_guides(name: str, question: QuestionRubric, language: str | None) -> None:
+    """Print each part of a question's marking guides, and under it what was understood."""
+    worded = _worded(language)
+    for criterion in question.criteria:
+        if lines := guide_lines(question, criterion):
+            where = name if len(question.criteria) == 1 else f"{name}, {criterion}"
+            say(worded(tr("How the guide of {name} was read:", name=where)))
+        for line in lines:
+            say(f"  {line.words}")
+            for meaning in line.meanings:
+                say(("        " if meaning.code == "term" else "    → ") + worded(meaning.text))
+
+
 def say_table(path: Path, language: str | None) -> None:
     """Print a line for each question of a table, with what was not understood under it."""
     from konkyo._files.rubrics.key_table.questions import understand
     from konkyo._files.rubrics.key_table.reading import read_key_table
 
     table = read_key_table(path)
-    worded = for_terminal if language is None else in_japanese if language == "ja" else str
+    worded = _worded(language)
     rows: list[list[str]] = [
         [
             tr("Question §table"),
@@ -69,5 +87,7 @@ def say_table(path: Path, language: str | None) -> None:
         rows += [["", "", "", "", text] for text in (*warnings, *found.remarks)]
     for line in _aligned([[" ".join(worded(cell).split()) for cell in row] for row in rows]):
         say(line)
+    for row, found in zip(table.rows, understood, strict=True):
+        say_guides(row.name, found.question, language)
     points = plain_number(counted_points(found.question for found in understood))
     say(worded(tr("{count} questions, {points} points.", count=len(understood), points=points)))

@@ -88,11 +88,29 @@ Rule = LengthLimit | RequiredWords | RequiredEnding | FullStop | OnlyIf
 
 
 @dataclass(frozen=True, slots=True)
+class Level:
+    """A statement that earns part of a claim's points, where the claim itself is not made."""
+
+    text: str
+    points: float = 1
+
+
+@dataclass(frozen=True, slots=True)
 class Claim:
     """A plain statement that a right answer makes."""
 
     text: str
     points: float = 1
+    also: tuple[str, ...] = ()
+    """Other wordings, any one of which makes the claim."""
+    partly: tuple[Level, ...] = ()
+    reject: tuple[str, ...] = ()
+    """Wordings that do not make it."""
+    only_if: tuple[int, ...] = ()
+    """The claims that must be made too, by their places, counted from 1."""
+    group: str = ""
+    at_most: float | None = None
+    """What the claims of its `group` earn together, as with "any two of"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +153,8 @@ class QuestionRubric:
     note: str = ""
     """The teacher's own note, as the table had it. It changes no mark."""
     unread: tuple[UnreadNote, ...] = ()
+    description: str = ""
+    """A marking guide for the whole question. It serves the criteria that have no description of their own."""
 
     @property
     def full_marks(self) -> float:

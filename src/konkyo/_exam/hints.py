@@ -9,7 +9,7 @@ from dataclasses import replace
 from konkyo._core.records import Span, neutral_level
 from konkyo._core.rubric import Criterion, QuestionRubric
 from konkyo._exam.views import SuggestedMark, Suggestion
-from konkyo._text.claims import usual_scores
+from konkyo._text.claims import most_points, usual_scores
 from konkyo._text.ignored_words import Omission
 from konkyo._text.phrases import whole_phrases
 from konkyo._text.wording import find_words, fold
@@ -63,8 +63,10 @@ def without_strays(rubric: QuestionRubric, name: str, text: str, spans: Iterable
 
 
 def _from_claims(criterion: Criterion, folded: str, language: str) -> SuggestedMark:
-    made = (claim for claim in criterion.claims if _overlap(claim.text, folded, language) >= _OVERLAP_FOR_FULL_MARKS)
-    points = sum(claim.points for claim in made)
+    def is_said(*texts: str) -> bool:
+        return any(_overlap(text, folded, language) >= _OVERLAP_FOR_FULL_MARKS for text in texts)
+
+    points = most_points([claim for claim in criterion.claims if is_said(claim.text, *claim.also)])
     return SuggestedMark(min(criterion.scores, key=lambda score: abs(score - points)), [])
 
 

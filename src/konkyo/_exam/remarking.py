@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from konkyo._core.records import Result
-from konkyo._core.rubric import OnlyIf, QuestionRubric, Rubric
+from konkyo._core.rubric import Claim, OnlyIf, QuestionRubric, Rubric
 from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import Criteria, by_a_person, scores_of
 from konkyo._exam.marks import change_card
@@ -61,7 +61,8 @@ def _meanings(criteria: Criteria) -> dict[str, list[Any]]:
     meanings = {}
     for name, criterion in criteria.rubric.criteria.items():
         written = rubric_to_dict(Rubric({name: QuestionRubric(criteria={name: criterion})}))["questions"][name]
-        claims = [[claim.text, claim.points] for claim in claims_for(criteria.rubric, name)]
+        claims: list[Any] = [[claim.text, claim.points] for claim in claims_for(criteria.rubric, name)]
+        claims += [astuple(claim) for claim in criterion.claims if claim != Claim(claim.text, claim.points)]
         meanings[name] = [criterion.description, criterion.scores, written["criteria"][name].get("key"), claims]
     # Through JSON, so that it compares equal to one that was stored.
     return dict(json.loads(json.dumps(criteria.keyed(meanings))))

@@ -130,7 +130,7 @@ def scales_of(answers: Sequence[Answer], rubric: QuestionRubric, *, reading: boo
     """
     scales = {}
     names = list(dict.fromkeys([*rubric.criteria, *(name for answer in answers for name in answer.scores)]))
-    for name in names or ([LONE_CRITERION] if reading and rubric.model_answers else []):
+    for name in names or ([LONE_CRITERION] if reading and (rubric.model_answers or rubric.description) else []):
         marked = [answer for answer in answers if name in answer.scores]
         levels = tuple(sorted(map(float, _levels(name, rubric, {a.scores[name] for a in marked}, reading))))
         if len(levels) > MOST_LEVELS:

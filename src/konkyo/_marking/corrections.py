@@ -14,10 +14,10 @@ from dataclasses import dataclass, field, replace
 
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Reason, Result, neutral_level, plain_number
-from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
+from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rubric
 from konkyo._core.scan import Scan
 from konkyo._files.rubrics.writing import rubric_to_dict
-from konkyo._text.claims import claims_for
+from konkyo._text.claims import claims_for, guide_text
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import Judgement, judge
 from konkyo.decide._unread import unread_reason
@@ -29,8 +29,8 @@ _SETTLED = 0.99
 _CLEARLY_READ = 0.9
 
 
-def _claims(criterion: Criterion, top: float = 1) -> set[tuple[str, float]]:
-    return {(claim.text, round(claim.points / (top or 1), 9)) for claim in criterion.claims}
+def _claims(criterion: Criterion, top: float = 1) -> set[Claim]:
+    return {replace(claim, points=round(claim.points / (top or 1), 9)) for claim in criterion.claims}
 
 
 def _finding(judgement: Judgement) -> tuple[bool, str | None]:
@@ -119,7 +119,9 @@ def correction_of(old: QuestionRubric, old_name: str, new: QuestionRubric, new_n
     )
     claimed = claims_for(old, old_name)
     # A first model answer only writes down what the person has been marking by.
-    if before == after and (old.model_answers == new.model_answers or not claimed):
+    if before == after and (
+        (old.model_answers, old.description) == (new.model_answers, new.description) or not claimed
+    ):
         return None
     before, after = replace(before, claims=claimed), replace(after, claims=claims_for(new, new_name))
     return None if before == after else Correction(before, after, new)
@@ -132,7 +134,7 @@ def _checksum(part: QuestionRubric) -> str:
 
 
 def _criterion_checksum(rubric: QuestionRubric, name: str) -> str:
-    criterion = replace(rubric.criteria.get(name, Criterion()), aspect=None)
+    criterion = replace(rubric.criteria.get(name, Criterion()), aspect=None, description=guide_text(rubric, name))
     model_answers = () if criterion.claims or criterion.key else rubric.model_answers
     return _checksum(QuestionRubric(model_answers=model_answers, criteria={"": criterion}, unread=rubric.unread))
 

@@ -25,7 +25,7 @@ class Verdict(NamedTuple):
 
 def build_result(answer: Answer, rubric: QuestionRubric, verdict: Verdict | None = None, model: str = "") -> Result:
     """Lay a person's marks over the verdict, if there is one. The rules then act alike on everyone's."""
-    if verdict and rubric.unread and (reason := unread_reason(rubric, answer.text)):
+    if verdict and (reason := unread_reason(rubric, answer.text)):
         verdict = verdict._replace(reasons=(reason, *(r for r in verdict.reasons if r != reason)), automatic=False)
     marks = dict(verdict.marks) if verdict else {}
     for name, score in answer.scores.items():

@@ -14,6 +14,7 @@ from konkyo._core.question_names import section_of
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.page import Pen, pens_for, points
+from konkyo._text.claims import guide_text
 from konkyo.decide._rules import Heading, counted_scores, heading_name, headings_in, subtotals
 
 Verdict = Literal["earned", "partly", "missed", "deducted", "kept", "unknown"]
@@ -191,7 +192,9 @@ def _question(name: str, number: int, rubric: QuestionRubric, results: Sequence[
     criteria = {}
     for key in names:
         written = rubric.criteria.get(key, Criterion())
-        criteria[key] = CriterionView(key, written.description, written.scores or tuple(sorted(seen[key])), pens[key])
+        criteria[key] = CriterionView(
+            key, guide_text(rubric, key), written.scores or tuple(sorted(seen[key])), pens[key]
+        )
     tops = [criterion.top for criterion in criteria.values()]
     full_marks = None if None in tops else plain_number(sum(top or 0 for top in tops)) or None
     decisions = Counter[str](result.decision for result in results)

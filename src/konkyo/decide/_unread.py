@@ -8,10 +8,12 @@ from dataclasses import replace
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, UnreadNote
+from konkyo._text.claims import missing_rules, unread_notes
 from konkyo._text.wording import fold, in_one_width
 from konkyo._text.words import is_blank
 from konkyo.decide._keys import Judgement, judge
 from konkyo.decide._keys.answer_text import in_hiragana
+from konkyo.decide._rules import apply_rules
 
 UNREAD = "unread_note"
 
@@ -38,8 +40,11 @@ def _may_affect(note: UnreadNote, question: QuestionRubric, text: str) -> bool:
 
 
 def unread_reason(question: QuestionRubric, text: str) -> Reason | None:
-    """Say why a person must mark this answer, if a note that was not understood may affect it."""
-    if notes := [note.text for note in question.unread if _may_affect(note, question, text)]:
+    """Say why a person must mark this answer, if a note that is not acted on may affect it."""
+    notes = [note.text for note in unread_notes(question) if _may_affect(note, question, text)]
+    for words, rule in missing_rules(question):
+        notes += [words] if apply_rules(QuestionRubric(rules=(rule,)), text, {}).reasons else []
+    if notes := list(dict.fromkeys(notes)):
         return Reason(UNREAD, tr("Mark this with the note in mind: {notes}", notes=join(notes, " / ", "／")))
     return None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -136,7 +137,7 @@ def draft(
         bool, typer.Option("--force", help=tr("Replace a rubric that has been edited, and keep it under another name."))
     ] = False,
 ) -> None:
-    from konkyo._cli.rubric_table import rubric_for_sheet, say_table
+    from konkyo._cli.rubric_table import rubric_for_sheet, say_guides, say_table
     from konkyo._files.rubrics import draft_to_yaml, is_key_table, propose_rubric, rubric_to_yaml
     from konkyo._files.rubrics.key_table import is_tabular
 
@@ -159,7 +160,13 @@ def draft(
     draft = propose_rubric(answers, given)
     spoken = language or language_of(answer.text for answer in answers)
     _write_rubric(output, draft.rubric, draft_to_yaml(draft.rubric, spoken, draft.sources))
+    for question, drafted in draft.rubric.questions.items():
+        described = [name for (of, name), source in draft.sources.items() if (of, source) == (question, "description")]
+        as_given = {name: replace(drafted.criteria[name], claims=()) for name in described}
+        say_guides(question, replace(drafted, criteria={**drafted.criteria, **as_given}), language)
     for (question, name), source in draft.sources.items():
+        if source == "description":
+            continue
         criterion = draft.rubric.questions[question].criteria[name]
         say(
             tr(

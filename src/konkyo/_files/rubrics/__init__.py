@@ -15,6 +15,7 @@ from konkyo._files.rubrics.key_table.remarks import unread_remarks
 from konkyo._files.rubrics.schema import key_of, rubric_of
 from konkyo._files.rubrics.syntax import escaped, file_text, parse_data, parse_text
 from konkyo._files.rubrics.writing import draft_to_yaml, rubric_to_dict, rubric_to_yaml
+from konkyo._text.claims import missing_rules
 from konkyo._text.ignored_words import doubtful_words
 from konkyo.decide._rules import apply_rules
 
@@ -65,6 +66,19 @@ def key_from_dict(data: object, origin: str = "key") -> Key:
 def rubric_notes(rubric: Rubric) -> list[Reason]:
     """Point out a note that was not understood, a model answer that breaks a rule, and a word wrongly ignored."""
     unread = [remark for question in rubric.questions.values() for remark in unread_remarks(question)]
+    unread += [
+        Reason(
+            "rubric.missing_rule",
+            tr(
+                "Question {name}: “{words}” is not among the rules, so a person marks the answers that break it. "
+                "`konkyo rubric` writes it as a rule.",
+                name=escaped(name),
+                words=words,
+            ),
+        )
+        for name, question in rubric.questions.items()
+        for words, _ in missing_rules(question)
+    ]
     breaches = [
         Reason(
             "rubric.model_answer_breaks_rule",

@@ -13,7 +13,8 @@ from konkyo._core.keys import Key
 from konkyo._core.messages import tr
 from konkyo._core.records import LONE_CRITERION, Answer, Unnamed, by_question, neutral_level
 from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rubric
-from konkyo._text.claims import claims_for
+from konkyo._text.claims import claims_for, guide_for, implied_scores, unread_notes, with_guide_rules
+from konkyo._text.guides import read_guide
 from konkyo._text.wording import fold
 from konkyo.decide._keys import judge, propose_key, quantity_in, term_in
 from konkyo.decide._keys.quantities import NumberKey
@@ -91,7 +92,9 @@ def propose_rubric(answers: Sequence[Answer], given: Rubric) -> Draft:
         for criterion, written in question.criteria.items():
             if not (written.claims or written.key) and (found := _proposal(question, criterion, group)):
                 criteria[criterion], sources[name, criterion] = found
-        questions[name] = replace(question, criteria=criteria)
+        # Written claims take the guide's place, so what they leave out is kept beside them.
+        unread = unread_notes(question)
+        questions[name] = replace(with_guide_rules(question), criteria=criteria, unread=unread)
     return Draft(Rubric(questions), sources)
 
 
@@ -101,6 +104,9 @@ def _merged(written: QuestionRubric, found: QuestionRubric, answers: Sequence[An
     for name, seen in found.criteria.items():
         criterion = criteria.get(name, seen)
         criteria[name] = replace(criterion, scores=criterion.scores or seen.scores)
+    if written.description and not criteria:
+        scores = implied_scores(written, LONE_CRITERION)
+        criteria[LONE_CRITERION] = Criterion(scores=scores if scores[1:] else ())
     if model_answers and not criteria:
         criteria[LONE_CRITERION] = Criterion(scores=(0, 1))
     return replace(written, model_answers=model_answers, criteria=criteria)
@@ -132,14 +138,14 @@ def _proposal(question: QuestionRubric, name: str, answers: Sequence[Answer]) ->
     marks = [(answer.text, answer.scores[name]) for answer in marked]
     if not _gives_points(criterion):
         return None
-    if key := key_from_model_answers(question, name):
+    if (key := key_from_model_answers(question, name)) and len(guide_for(question, name).claims) < 2:
         scores = criterion.scores or (0, 1)
         if fitted := _fitted(key, scores, marks):
             return replace(criterion, scores=scores, key=fitted), "model_answers"
     if criterion.scores and _stands_alone(question, name) and (key := _key_from_marks(criterion.scores, marks)):
         return replace(criterion, key=key), "marks"
     if claims := claims_for(question, name):
-        is_described = claims_for(replace(question, model_answers=()), name)
+        is_described = guide_for(question, name).claims
         distinct = {claim.text: replace(claim, points=round(claim.points, 9)) for claim in claims}
         return replace(criterion, claims=tuple(distinct.values())), "description" if is_described else "model_answers"
     if criterion.scores and (claims := _claims_from_marks(question, name, marked)):
@@ -208,5 +214,4 @@ def _pairs(pieces: Sequence[str]) -> set[str]:
 def _statements_in(text: str) -> list[str]:
     if len(text) > _LONGEST_CLAIM or not text.isprintable():
         return []
-    as_description = QuestionRubric(criteria={"": Criterion(description=text)})
-    return [claim.text for claim in claims_for(as_description, "")]
+    return [claim.text for claim in read_guide(text).claims]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, cast
@@ -27,6 +27,7 @@ from konkyo._core.rubric import (
     Criterion,
     FullStop,
     LengthLimit,
+    Level,
     OnlyIf,
     Penalty,
     QuestionRubric,
@@ -222,9 +223,48 @@ def _read_claim_text(node: Node, name: str) -> str:
     return text
 
 
-class _Claim(_Part):
+class _Level(_Part):
     text: Annotated[str, _by(_read_claim_text)]
     points: Annotated[float, _by(read_points)] = 1
+
+
+def _read_levels(node: Node, scope: Scope) -> tuple[Level, ...]:
+    def level(item: Node) -> Level:
+        values = _values(item, "partly", _Level.model_fields) if isinstance(item.value, dict) else {"text": item}
+        return Level(**dict(_Level.of(item, values, scope)))
+
+    return tuple(map(level, node.items()))
+
+
+class _Claim(_Level):
+    also: Annotated[tuple[str, ...], _by(read_texts)] = ()
+    partly: Annotated[tuple[Level, ...], _in_scope(_read_levels)] = ()
+    reject: Annotated[tuple[str, ...], _by(read_texts)] = ()
+    only_if: Annotated[
+        tuple[int, ...], _by(lambda node, name: tuple(read_whole_number(n, name) for n in node.items()))
+    ] = ()
+    group: Annotated[str, _by(read_text)] = ""
+    at_most: Annotated[float | None, _by(read_points)] = None
+
+
+def _checked(item: Node, place: int, claims: Sequence[Claim]) -> Claim:
+    """Check a claim against its own points and the other claims, and give it its group's cap."""
+    claim = claims[place - 1]
+    if any(level.points >= claim.points for level in claim.partly):
+        raise item.place_of("points").refusal(
+            tr(
+                "part marks must be less than the claim's {points:g}. Lower them, or raise its points.",
+                points=claim.points,
+            )
+        )
+    if any(other == place or other > len(claims) for other in claim.only_if):
+        raise item.place_of("only_if").refusal(
+            tr("give the number of another claim of this criterion, from 1 to {count}.", count=len(claims))
+        )
+    caps = {other.at_most for other in claims if other.group == claim.group and other.at_most}
+    if (claim.group or claim.at_most) and len(caps) != 1:
+        raise item.place_of("at_most").refusal(tr("give the claims of a group one limit, as in `at_most: 2`."))
+    return replace(claim, at_most=caps.pop()) if claim.group else claim
 
 
 def _read_claims(node: Node, scope: Scope) -> tuple[Claim, ...]:
@@ -240,7 +280,8 @@ def _read_claims(node: Node, scope: Scope) -> tuple[Claim, ...]:
                 ),
                 tr("This is listed twice. Keep one."),
             )
-    return tuple(claims.values())
+    read = list(claims.values())
+    return tuple(_checked(item, place, read) for place, item in enumerate(node.items(), start=1))
 
 
 class _Criterion(_Part):
@@ -418,12 +459,13 @@ class _Question(_Part):
     award: Annotated[Award | None, _by(read_award)] = None
     note: Annotated[str, _by(read_text)] = ""
     unread: Annotated[tuple[UnreadNote, ...], _in_scope(_read_unread)] = ()
+    description: Annotated[str, _by(read_text)] = ""
 
 
 HOMES = {
     **dict.fromkeys(_Question.model_fields, "questions: > NAME:"),
     **dict.fromkeys(_Criterion.model_fields, "criteria: > NAME:"),
-    **dict.fromkeys(_Claim.model_fields, "claims: > -"),
+    **dict.fromkeys(("text", "points", "also", "partly", "at_most"), "claims: > -"),
     **dict.fromkeys(_KEY_KEYS, "key:"),
     **dict.fromkeys(_RULE_KEYS, "rules: > -"),
 }

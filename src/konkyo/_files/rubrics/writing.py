@@ -94,6 +94,7 @@ def _place_in_test(question: QuestionRubric) -> dict[str, Any]:
         section=question.section,
         marks_only=question.marks_only or None,
         award=question.award,
+        description=question.description,
         note=question.note,
         unread=[
             note.text if note.affects == "all" else {"text": note.text, "affects": note.affects}
@@ -115,7 +116,16 @@ def _criterion(criterion: Criterion) -> dict[str, Any]:
 
 
 def _claim_to_data(claim: Claim) -> str | dict[str, Any]:
-    return claim.text if claim.points == 1 else {"text": claim.text, "points": plain_number(claim.points)}
+    terms = _filled(
+        points=None if claim.points == 1 else plain_number(claim.points),
+        also=list(claim.also),
+        partly=[{"text": level.text, "points": plain_number(level.points)} for level in claim.partly],
+        reject=list(claim.reject),
+        only_if=list(claim.only_if),
+        group=claim.group,
+        at_most=claim.at_most and plain_number(claim.at_most),
+    )
+    return {"text": claim.text, **terms} if terms else claim.text
 
 
 def _rule_to_data(rule: Rule) -> dict[str, Any]:
@@ -266,7 +276,11 @@ def _criterion_lines(criterion: Criterion, comments: Mapping[str, str], source: 
     drafted = [f"# {comments[f'from_{source}']}"] if source else []
     if criterion.claims or not criterion.key:
         yield from (f"# {comments['claims']}", *drafted, "claims:")
-        yield from (f"  - {_inline(data)}" for data in list(map(_claim_to_data, criterion.claims)) or [""])
+        for data in list(map(_claim_to_data, criterion.claims)) or [""]:
+            if isinstance(data, dict) and data.keys() - {"text", "points"}:
+                yield from (f"  {'-' if key == 'text' else ' '} {key}: {_inline(value)}" for key, value in data.items())
+            else:
+                yield f"  - {_inline(data)}"
     if criterion.key:
         spelling = [f"# {comments['spelling']}"] * (getattr(criterion.key, "spelling", "") is None)
         yield from (f"# {comments['key']}", *spelling, *drafted, f"key: {_inline(key_to_data(criterion.key))}")

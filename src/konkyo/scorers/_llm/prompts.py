@@ -17,8 +17,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from konkyo._core.records import Answer, Span, neutral_level, plain_number
-from konkyo._core.rubric import QuestionRubric
+from konkyo._core.rubric import Claim, QuestionRubric
 from konkyo._text.batch import TextBatch
+from konkyo._text.claims import guide_text
 from konkyo._text.phrases import Piece, phrase_pieces
 from konkyo._text.wording import fold
 from konkyo.decide._guards import addresses_marker
@@ -111,6 +112,18 @@ def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
+def _claim(claim: Claim) -> dict[str, object]:
+    terms = {
+        "or_says": claim.also,
+        "part_marks": [{"says": level.text, "points": plain_number(level.points)} for level in claim.partly],
+        "nothing_for": claim.reject,
+        "only_with_claims_numbered": claim.only_if,
+        "group": claim.group,
+        "most_points_for_group": claim.at_most and plain_number(claim.at_most),
+    }
+    return {"says": claim.text, "points": plain_number(claim.points)} | {key: v for key, v in terms.items() if v}
+
+
 class Brief(NamedTuple):
     """What the model is told of one question."""
 
@@ -127,10 +140,10 @@ class Brief(NamedTuple):
         brief, described = cls("", {name: rubric.criteria[name].scores for name in criteria}), {}
         for name, label in brief.labels.items():
             criterion = rubric.criteria[name]
-            claims = [{"says": claim.text, "points": plain_number(claim.points)} for claim in criterion.claims]
+            claims = list(map(_claim, criterion.claims))
             given = {
                 "name": name,
-                "description": criterion.description,
+                "description": guide_text(rubric, name),
                 "claims": claims,
                 "key_phrases": criterion.key_phrases,
             }

@@ -229,7 +229,8 @@ class LlmScorer(CalibratedScorer):
             for name, criterion in rubric.criteria.items()
             if len(criterion.scores) > 1 and criterion.key is None
         )
-        return [name for name, criterion in scaled if criterion.description or criterion.claims or rubric.model_answers]
+        is_told = rubric.model_answers or rubric.description
+        return [name for name, criterion in scaled if criterion.description or criterion.claims or is_told]
 
     @classmethod
     def cross_fit(cls, data: TrainingSet, settings: Settings, progress: Progress) -> tuple[Self, dict[str, Prediction]]:

@@ -17,7 +17,7 @@ from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.batch import TextBatch
-from konkyo._text.claims import claims_by_criterion, model_statements
+from konkyo._text.claims import claims_by_criterion, guide_for, model_statements
 from konkyo._text.words import join_spans
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
@@ -28,11 +28,12 @@ from konkyo.scorers._reader.criterion import (
     CriterionReader,
     character_values,
     made_claims,
+    reach,
     unmet_claims,
     weightiest_phrases,
 )
 from konkyo.scorers._reader.entailment import READER, Entailment, learned_with, load_entailment
-from konkyo.scorers._reader.readings import Readings
+from konkyo.scorers._reader.readings import Readings, Support
 from konkyo.scorers._registry import NETWORK_BYTES, ModelInfo
 from konkyo.scorers._ridge import Vocabulary
 from konkyo.scorers._standard import StandardScorer
@@ -65,6 +66,11 @@ def derived_claims(rubric: QuestionRubric) -> Iterator[Reason]:
             )
         mend = tr("If that is not what you mean, write its claims in the rubric.")
         yield Reason("derived_claims", join([how, mend]))
+
+
+def _is_guide(rubric: QuestionRubric, name: str) -> bool:
+    """Whether the claims stand for a guide. It is the same once they are written down, so that no score moves."""
+    return bool(guide_for(rubric, name).claims)
 
 
 def _expected(standard: StandardScorer | None, found: Mapping[str, Prediction], name: str) -> Array | None:
@@ -123,12 +129,17 @@ class ReaderScorer(CalibratedScorer):
         words = Reversals.fit(data.rubric, {name: data.rubric.criteria[name].scores for name in claims}, data.language)
         if claims:
             reader = load_entailment(settings.reader or READER.repository, settings.device)
-            every = [claim.text for listed in claims.values() for claim in listed]
-            readings = Readings.of(reader, texts.texts, every, data.rubric.prompt, progress)
+            supports = {
+                name: Support.of(
+                    listed, reach(np.array(data.rubric.criteria[name].scores)), _is_guide(data.rubric, name)
+                )
+                for name, listed in claims.items()
+            }
+            readings = Readings.of(reader, texts.texts, list(supports.values()), data.rubric.prompt, progress)
             seen = Batch(readings, vocabulary.match(texts), words)
-            for name, listed in claims.items():
+            for name, support in supports.items():
                 second = _expected(standard, others, name)
-                criteria[name], held_out[name] = CriterionReader.cross_fit(name, data, listed, seen, second)
+                criteria[name], held_out[name] = CriterionReader.cross_fit(name, data, support, seen, second)
         underlined = [name for name in others if has_gold(data.marked, name, neutral_level(data.levels[name]))]
         scorer = cls(
             language=data.language, prompt=data.rubric.prompt, reader=reader, vocabulary=vocabulary, criteria=criteria,
@@ -147,13 +158,13 @@ class ReaderScorer(CalibratedScorer):
 
     def _read(self, texts: Sequence[str]) -> Batch:
         assert self.reader is not None
-        every = [claim for criterion in self.criteria.values() for claim in criterion.support.claims]
-        readings = Readings.of(self.reader, texts, every, self.prompt)
+        readings = Readings.of(self.reader, texts, [each.support for each in self.criteria.values()], self.prompt)
         return Batch(readings, self.vocabulary.match(TextBatch(texts)), self.words)
 
     def _values(self, readings: Readings, row: int, claim: str, method: str) -> Array:
         assert self.reader is not None
-        return character_values(self.reader, readings.texts[row], claim, readings.stances[claim][row], method)
+        stance = readings.stances[claim][row]
+        return character_values(self.reader, readings.texts[row], stance.wording, stance, method)
 
     def _evidence(self, readings: Readings, row: int, claims: Sequence[str], method: str) -> tuple[Span, ...]:
         text, spans = readings.texts[row], []

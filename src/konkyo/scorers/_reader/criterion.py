@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from konkyo._core.records import Span, UnmetClaim, neutral_level
-from konkyo._core.rubric import Claim
 from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._text.phrases import clause_spans, phrase_spans
 from konkyo.decide._reversals import Reversals
@@ -53,10 +52,10 @@ def _sensed(support: Support, readings: Readings) -> Array:
     if support.are_alternatives:
         sensed &= support.log_odds(readings).argmax(axis=1)[:, None] == np.arange(len(support.claims))
     for row, column in np.argwhere(sensed).tolist():
-        claim = support.claims[column]
-        passage = readings.texts[row][slice(*readings.stances[claim][row].denying)]
+        stance = readings.stances[support.claims[column]][row]
+        passage = readings.texts[row][slice(*stance.denying)]
         # The reader calls much that is merely beside the point a contradiction. A real one shares words with the claim.
-        sensed[row, column] = overlap(passage, claim, "") > SAME_SUBJECT
+        sensed[row, column] = overlap(passage, stance.wording, "") > SAME_SUBJECT
     return np.asarray(sensed)
 
 
@@ -131,8 +130,8 @@ def _ceiling(support: Support, found: Sequence[Reversal]) -> float:
         return 1.0
     if support.are_alternatives:
         return 0.0
-    left = sum(share for claim, share in zip(support.claims, support.shares, strict=True) if claim not in denied)
-    return min(1.0, left, sum(support.shares) - min(support.shares))
+    left = support.total(np.array([[claim not in denied for claim in support.claims]]))[0]
+    return min(float(left), sum(support.shares) - min(support.shares))
 
 
 def made_claims(support: Support, log_odds: Array, share: float, denied: Collection[str]) -> list[str]:
@@ -141,10 +140,21 @@ def made_claims(support: Support, log_odds: Array, share: float, denied: Collect
     spent = 0.0
     order = np.lexsort((-log_odds, np.array([claim in denied for claim in support.claims])))
     for index in order.tolist() if share > 0 else ():
-        if not made or (spent < 1 - _ROUNDING and (share == 1 or spent + support.shares[index] <= share + _ROUNDING)):
+        fits = spent < 1 - _ROUNDING and (share == 1 or spent + support.shares[index] <= share + _ROUNDING)
+        if not made or (fits and _would_add(support, made, support.claims[index])):
             made.append(support.claims[index])
             spent += support.shares[index]
     return made
+
+
+def _would_add(support: Support, made: Collection[str], claim: str) -> bool:
+    """False for the third item of "any two of", once two are there."""
+    if "cap" not in support.each_terms[support.claims.index(claim)]:
+        return True
+    before, after = support.total(
+        np.array([[each in some for each in support.claims] for some in (made, [*made, claim])])
+    )
+    return bool(after > before + _ROUNDING)
 
 
 def unmet_claims(
@@ -159,7 +169,7 @@ def unmet_claims(
         unmet = [nearest] if share <= 0 or nearest in denied else []
     else:
         made = made_claims(support, log_odds, share, denied)
-        unmet = [claim for claim in support.claims if claim not in made]
+        unmet = [claim for claim in support.claims if claim not in made and _would_add(support, made, claim)]
     return tuple(UnmetClaim(claim, denied.get(claim, ())) for claim in unmet)
 
 
@@ -204,15 +214,15 @@ class Batch(NamedTuple):
 
 def _blocks(support: Support, readings: Readings) -> list[Array]:
     features = np.concatenate([readings.features[claim] for claim in support.claims], axis=2)
-    return [*features, support.share(support.log_odds(readings))[:, None]]
+    return [*features, support.share(readings)[:, None]]
 
 
-def _reach(levels: Array) -> float:
+def reach(levels: Array) -> float:
     return float(levels[-1] - neutral_level(levels))
 
 
 def _points(levels: Array, shares: Array) -> Array:
-    return np.asarray(neutral_level(levels) + _reach(levels) * shares)
+    return np.asarray(neutral_level(levels) + reach(levels) * shares)
 
 
 def _signals(expected: Array, second_opinion: Array | None) -> Array:
@@ -242,7 +252,7 @@ class CriterionReader:
 
     @classmethod
     def cross_fit(
-        cls, name: str, data: TrainingSet, claims: Sequence[Claim], seen: Batch, second_opinion: Array | None
+        cls, name: str, data: TrainingSet, support: Support, seen: Batch, second_opinion: Array | None
     ) -> tuple[CriterionReader, Prediction]:
         """Learn one criterion, and predict each marked answer as if it had not been learned from.
 
@@ -253,16 +263,16 @@ class CriterionReader:
         targets = targets_on_whole_scale(data, name)
         rows = np.arange(len(readings.texts))
         models = rows >= len(rows) - len(data.rubric.model_answers)
-        support = Support.fit(claims, _reach(levels), readings, ~models)
+        support = support.fitted(readings, ~models)
         right = np.isin(rows, np.flatnonzero(targets == len(levels) - 1))
         denials = _Denials.fit(name, support, seen.words, readings, right, models)
-        ridge, expected = None, _points(levels, support.share(support.log_odds(readings)))
+        ridge, expected = None, _points(levels, support.share(readings))
         if (targets >= 0).any():
             scores = np.where(models, levels[-1], np.nan)[:, None]
             scores[: len(marked)] = soft_targets(marked, [name])
             blocks = list(zip(_blocks(support, readings), _BLOCK_SHARES, strict=True))
             ridge, corrections = Ridge.fit(seen.matches, scores - expected[:, None], blocks, _CORRECTION)
-            expected = expected + corrections[:, 0] - _reach(levels) * denials.cost(support, readings)
+            expected = expected + corrections[:, 0] - reach(levels) * denials.cost(support, readings)
         head, held_out = cross_fit_head(
             _signals(expected, second_opinion), targets, partial(fit_rubric_head, levels=levels)
         )
@@ -272,10 +282,10 @@ class CriterionReader:
     def predict(self, batch: Batch, second_opinion: Array | None) -> tuple[Prediction, list[list[Reversal]]]:
         """Predict, and tell what each text says against the claims."""
         support, levels, readings = self.support, self.head.levels, batch.readings
-        expected = _points(levels, support.share(support.log_odds(readings)))
+        expected = _points(levels, support.share(readings))
         if self.ridge is not None:
             correction = self.ridge.predict(batch.matches, _blocks(support, readings))[:, 0]
-            expected = expected + correction - _reach(levels) * self.denials.cost(support, readings)
+            expected = expected + correction - reach(levels) * self.denials.cost(support, readings)
         reversals = self.denials.find(self.name, support, batch.words, readings)
         prediction = Prediction(*self.head.predict(_signals(expected, second_opinion)))
         return _capped(prediction, levels, support, reversals), reversals
@@ -283,7 +293,7 @@ class CriterionReader:
     def shares(self, prediction: Prediction) -> Array:
         """Each suggested score as a share of the top one."""
         levels = self.head.levels
-        return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / _reach(levels))
+        return np.asarray((levels[prediction.chosen] - neutral_level(levels)) / reach(levels))
 
     def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         config = {"name": self.name, "support": to_stored(self.support), "denials": to_stored(self.denials)}

@@ -445,7 +445,19 @@ interface SheetView {
 
 // The rubric's form. Its numbers are text, as they were typed.
 
-type ClaimForm = { text: string; points: string };
+type LevelForm = { text: string; points: string };
+
+type ClaimForm = LevelForm & {
+  also: string;
+  partly: LevelForm[];
+  reject: string;
+  only_if: string;
+  group: string;
+  at_most: string;
+};
+
+/** Some words of a marking guide, and what was made of them. */
+type GuideLine = { words: string; kind: "claims" | "rule" | "judged" | "unread"; meanings: Reason[] };
 
 type KeyForm = Record<string, string | boolean> & { kind: string };
 
@@ -500,6 +512,7 @@ type QuestionForm = {
   criteria: CriterionForm[];
   rules: RuleForm[];
   note: string;
+  description: string;
   unread: { text: string }[];
 };
 
@@ -528,6 +541,8 @@ interface RuleEffect {
 interface FormCheck {
   remarks: Remark[];
   derived: Record<number, ClaimForm[]>;
+  guides: Record<number, GuideLine[]>;
+  offered: RuleForm[];
   effects: Record<number, RuleEffect>;
 }
 

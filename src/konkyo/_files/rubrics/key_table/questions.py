@@ -22,6 +22,7 @@ from konkyo._files.rubrics.key_table.points import stated_points
 from konkyo._files.rubrics.key_table.table import KeyTable, Kind, TableRow
 from konkyo._files.rubrics.schema import rubric_of
 from konkyo._files.rubrics.syntax import Fault, parse_data
+from konkyo._text.claims import claims_for, unread_in_guide, unread_notes, with_guide_rules
 from konkyo._text.wording import fold, in_one_width
 
 _REFERENCE = r"(?:(?:大問|第|問|Q|Question ?)\d+問?|\d+(?=[(-]))(?: ?\(\w\)|-\d+|[a-z]\b)?[①-⑳]?|\(\w\)|[①-⑳]"
@@ -107,6 +108,16 @@ def _read(data: dict[str, Any]) -> QuestionRubric:
     return rubric_of(parse_data({"version": 3, "questions": {"q": data}}, "table")).questions["q"]
 
 
+def _with_guide_read(question: QuestionRubric, ignored: Sequence[str]) -> QuestionRubric:
+    """Take up the guide's rules. Where the teacher has waved away a part of it, the rest is written down as claims."""
+    question = with_guide_rules(question)
+    unread = unread_in_guide(question, LONE_CRITERION)
+    if set(unread).isdisjoint(ignored):
+        return question
+    criterion = replace(question.criteria[LONE_CRITERION], claims=claims_for(question, LONE_CRITERION))
+    return replace(question, criteria={LONE_CRITERION: criterion}, unread=tuple(map(UnreadNote, unread)))
+
+
 def _understood(question: Question) -> Understood:
     row, kind, remarks = question.row, question.kind, list[Text]()
     award = next((clause.kind for clause in question.take("everyone", "dropped")), None)
@@ -136,6 +147,9 @@ def _understood(question: Question) -> Understood:
         if kind != "term" and is_short:
             return _understood(replace(question, row=replace(row, kind="term")))
         rubric = _read(data | {"rules": []})
+    if kind == "written":
+        rubric = _with_guide_read(rubric, row.ignored)
+        unread = list(unread_notes(rubric))
     if row.aspect and not aspect_in(row.aspect):
         remarks.append(tr("The aspect {aspect} is none of the three, so it has no subtotal.", aspect=shown(row.aspect)))
     if not question.answer and not award and kind != "marks_only":

@@ -8,7 +8,9 @@ from konkyo._core.keys import Key
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.question_names import match_names
 from konkyo._core.records import Reason, Unnamed, plain_number
-from konkyo._core.rubric import LengthLimit, QuestionRubric, RequiredWords, Rubric, Rule
+from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._files.rubrics.guide_lines import rule_in_words
+from konkyo._text.claims import unread_notes
 from konkyo.decide._keys import NumberKey, TermKey
 
 _MOST_NAMED = 12
@@ -27,15 +29,6 @@ def _key_in_words(key: Key) -> Text:
     return join(parts, "; ", "／")
 
 
-def _rule_in_words(rule: Rule) -> Text:
-    if not isinstance(rule, LengthLimit | RequiredWords):
-        return Text("", "")
-    cost = tr("0 points §table") if rule.penalty == "zero" else tr("{n} off §table", n=plain_number(rule.penalty))
-    if isinstance(rule, LengthLimit):
-        return tr("longer than {limit}: {cost}", limit=rule.maximum, cost=cost)
-    return tr("without {words}: {cost}", words=join((word for word, *_ in rule.words), ", ", "・"), cost=cost)
-
-
 def marking_in_words(question: QuestionRubric) -> Text:
     """Say in one line how a question is marked."""
     if question.award:
@@ -44,7 +37,7 @@ def marking_in_words(question: QuestionRubric) -> Text:
         return tr("You type the marks §table")
     keys = [_key_in_words(criterion.key) for criterion in question.criteria.values() if criterion.key]
     return join(
-        [*(keys or [tr("You mark it, with suggestions §table")]), *map(_rule_in_words, question.rules)], "; ", "／"
+        [*(keys or [tr("You mark it, with suggestions §table")]), *map(rule_in_words, question.rules)], "; ", "／"
     )
 
 
@@ -89,6 +82,6 @@ def name_remarks(rubric: Rubric, names: Collection[str]) -> list[Reason]:
 
 
 def unread_remarks(question: QuestionRubric) -> list[Reason]:
-    notes = join((note.text for note in question.unread), " / ", "／")
+    notes = join((note.text for note in unread_notes(question)), " / ", "／")
     message = tr("Not understood, so a person marks what it may affect: {notes}", notes=notes)
     return [Reason("rubric.unread", message)] if notes else []

@@ -102,12 +102,31 @@ function standing({ decision, purpose, suggestion }) {
  * The other reasons say why the answer needs a person.
  * @param {{code: string}} reason
  */
-const isInformation = ({ code }) => code.startsWith("rule.") || code === "llm.score";
+const isInformation = ({ code }) => code === "llm.score";
+
+/** @param {{code: string}} reason */
+const isRule = ({ code }) => code.startsWith("rule.");
+
+/**
+ * The rules that the answer breaks, beside the criteria and set out as an unmet claim is.
+ * @param {Draft} draft
+ */
+function brokenRules({ answer }) {
+  const items = answer.reasons.filter(isRule).map((reason) => h("li.unmet", said(reason)));
+  return (
+    items.length > 0 &&
+    h(
+      "section.broken-rules",
+      h("h3", t("Rules"), " ", h("small", t("Applied to the total for you. Do not deduct for them yourself."))),
+      h("ul.unmet-claims", items),
+    )
+  );
+}
 
 /** @param {Draft} draft @param {State} state @param {import("../comments/comments.js").Comments} comments @param {() => unknown} correct */
 export function answerCard(draft, state, comments, correct) {
   const { answer } = draft;
-  const reasons = answer.reasons.filter(({ code }) => code !== "unmarked" && code !== "scan.words");
+  const reasons = answer.reasons.filter((reason) => !isRule(reason) && !["unmarked", "scan.words"].includes(reason.code));
   return h(
     "section.card.answer",
     { "data-answer": answer.id, "data-purpose": answer.purpose },
@@ -236,6 +255,7 @@ export function criteriaPanel(draft, controls) {
   return h(
     ".criteria",
     draft.criteria.map((criterion) => criterionCard(draft, criterion, controls)),
+    brokenRules(draft),
     h(
       ".actions",
       draft.isComplete

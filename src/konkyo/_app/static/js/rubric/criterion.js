@@ -2,13 +2,14 @@
 
 import { findAll, h } from "../dom.js";
 import { criterionName, said, t } from "../language.js";
+import { claimTerms, guideView, newClaim, renumber } from "./claims.js";
 import { aspectChoice, refill } from "./fields.js";
 import { keyFields } from "./key.js";
 
 /** @import { Row } from "./fields.js" */
 
-/** @type {WeakMap<Element, ClaimForm[]>} By slot, the derived claims that it shows. */
-const derivedIn = new WeakMap();
+/** @type {WeakMap<Element, () => void>} By slot, what writes down the derived claims that it shows. */
+const takeOverIn = new WeakMap();
 
 /** @param {QuestionForm} form @returns {CriterionForm} */
 export function newCriterion({ criteria, rules }) {
@@ -36,10 +37,13 @@ export function newCriterion({ criteria, rules }) {
 /** @param {Row<CriterionForm>} criterion @param {number} index */
 function claimRow(criterion, index) {
   const claim = criterion.child("claims").child(index);
+  const remove = criterion.removeButton("claims", index);
+  remove.addEventListener("click", () => renumber(criterion.data.claims, index + 1), { capture: true });
   return h(
     "li",
     h(
       ".claim",
+      h("small", `${index + 1}.`),
       claim.text("textarea.grow", "text", {
         rows: 1,
         "aria-label": t("Statement {n}", { n: index + 1 }),
@@ -47,10 +51,11 @@ function claimRow(criterion, index) {
       }),
       claim.text("input.points", "points", { "aria-label": t("Points for statement {n}", { n: index + 1 }) }),
       t("points"),
-      criterion.removeButton("claims", index),
+      remove,
     ),
     claim.remarks("text"),
     claim.remarks("points"),
+    claimTerms(claim),
   );
 }
 
@@ -59,8 +64,8 @@ function claimFields(criterion, index) {
   const derived = h(".derived", { "data-criterion": index });
   // Written claims take the place of derived ones, so adding one must not drop those.
   const another = () => {
-    if (!criterion.data.claims.length) criterion.data.claims.push(...structuredClone(derivedIn.get(derived) ?? []));
-    return { text: "", points: "1" };
+    if (!criterion.data.claims.length) takeOverIn.get(derived)?.();
+    return newClaim();
   };
   return h(
     ".holds",
@@ -139,37 +144,53 @@ export function criterionForm(question, index, kinds) {
 }
 
 /**
- * The claims that are read from the description or the model answers, where none are written.
+ * What is read from the guide or the model answers. Its claims are used where none are written.
  * @param {HTMLElement} card
  * @param {Row<QuestionForm>} question
- * @param {FormCheck["derived"]} derived
+ * @param {FormCheck} check
  */
-export function showDerived(card, question, derived) {
+export function showDerived(card, question, { derived, guides, offered }) {
   for (const slot of findAll(card, ".derived")) {
     const index = Number(slot.dataset.criterion);
-    const [criterion, claims] = [question.child("criteria").child(index), derived[index]];
-    derivedIn.set(slot, claims);
+    const [criterion, claims, lines] = [question.child("criteria").child(index), derived[index], guides[index] ?? []];
+    const takeOver = () => {
+      criterion.data.claims.splice(0, Infinity, ...structuredClone(claims ?? []));
+      // What the claims leave out stays in sight until the teacher has dealt with it.
+      const { unread } = question.data;
+      for (const { kind, words: text } of claims?.length ? lines : [])
+        if (kind === "unread" && !unread.some((note) => note.text === text)) unread.push({ text });
+    };
+    takeOverIn.set(slot, takeOver);
     const edit = () => {
-      criterion.data.claims = structuredClone(claims);
+      takeOver();
       question.editor.redraw(criterion.pathOf("claims.0.text"));
     };
-    refill(
-      slot,
-      claims,
-      () =>
-        claims &&
-        (claims.length
-          ? [
-              h("small", t("Answers are checked for these, taken from what you wrote above:")),
-              h(
-                "ul",
-                claims.map(({ text, points }) =>
-                  h("li", text, " ", h("span.badge", t("{n} {n:point|points}", { n: Number(points) }))),
-                ),
-              ),
-              h("button", { onclick: edit }, t("Correct these")),
-            ]
-          : h("small", t("None yet, so this criterion is learned from your marks."))),
-    );
+    const addRules = () => {
+      question.data.rules.push(...structuredClone(offered));
+      question.editor.redraw(criterion.pathOf("description"));
+    };
+    const isFromGuide = lines.some(({ kind }) => kind === "claims");
+    refill(slot, [claims, lines, offered], () => [
+      claims &&
+        h(
+          "small",
+          claims.length
+            ? t("Answers are checked for these, taken from what you wrote above:")
+            : t("None yet, so this criterion is learned from your marks."),
+        ),
+      claims &&
+        !isFromGuide &&
+        h(
+          "ul",
+          claims.map(({ text, points }) =>
+            h("li", text, " ", h("span.badge", t("{n} {n:point|points}", { n: Number(points) }))),
+          ),
+        ),
+      guideView(lines),
+      claims?.length > 0 && h("button", { onclick: edit }, t("Correct these")),
+      offered.length > 0 &&
+        lines.some(({ kind }) => kind === "rule") &&
+        h("button", { onclick: addRules }, t("Add the guide's rules")),
+    ]);
   }
 }

@@ -22,18 +22,33 @@ export function questionEditor(path, form, { open, kinds, signal, onchange }) {
     () => form.criteria.every(({ key }) => key.kind !== "written"),
   );
   const card = h("details.card.question-form", { open }, h("summary", form.name, scales), fields, trial.element);
+  const hasGuide = form.description !== "";
   const question = new Row({ changed, redraw }, form);
   let [timer, edits, names] = [0, 0, ""];
+  // A pasted guide brings its rules along. One that is being typed is unfinished, so its rules are only offered.
+  let isPasted = false;
+  fields.addEventListener("paste", ({ target }) => {
+    isPasted = target instanceof HTMLElement && Boolean(target.dataset.field?.endsWith("description"));
+  });
 
   /** Resolves to the remarks and the rules' effects. They are shown only if the form is still as it was sent. */
   async function check() {
     clearTimeout(timer);
     const sent = edits;
     /** @type {FormCheck} */
-    const { remarks, derived, effects } = await api("POST", `${path}/check`, form);
+    const found = await api("POST", `${path}/check`, form);
+    const { remarks, effects, offered } = found;
     if (sent !== edits) return { remarks, effects };
+    const takesRules = isPasted && offered.length > 0;
+    isPasted = false;
+    if (takesRules) {
+      form.rules.push(...offered);
+      drawRules();
+      changed(0);
+      return { remarks, effects };
+    }
     showRemarks(card, question, remarks);
-    showDerived(card, question, derived);
+    showDerived(card, question, found);
     showEffects(card, form, effects);
     return { remarks, effects };
   }
@@ -95,6 +110,7 @@ export function questionEditor(path, form, { open, kinds, signal, onchange }) {
         modelAnswers.field(String(index), t("Model answer"), modelAnswers.text("textarea", index, { rows: 2 })),
       ),
       question.addButton("model_answers", t("+ Add a model answer"), () => ""),
+      hasGuide && question.field("description", t("Marking guide"), question.text("textarea", "description")),
       h("h3", t("Criteria")),
       form.criteria.map((_, index) => criterionForm(question, index, kinds)),
       question.addButton("criteria", t("+ Add a criterion"), () => newCriterion(form), ".name"),

@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { fill, h, once, select, toast } from "../dom.js";
 import { said, t } from "../language.js";
+import { guideView } from "./claims.js";
 import { refill } from "./fields.js";
 
 const WAITING = "key table";
@@ -13,7 +14,7 @@ const PAUSE = 250;
  *   doubts: {text: string}[], ignored: string[], skipped: boolean}} TableRow
  * @typedef {{rows: TableRow[], total: number | null, notes: string[]}} Table
  * @typedef {{table: Table, remarks: Reason[], file: string, exam?: string}} Waiting
- * @typedef {{kind: string, marking: Reason, unread: string[], remarks: Reason[], fault: Reason | null,
+ * @typedef {{kind: string, marking: Reason, guide: GuideLine[], unread: string[], remarks: Reason[], fault: Reason | null,
  *   question: string | null, replaces: Reason | null}} RowCheck
  * @typedef {{rows: RowCheck[], remarks: Reason[], points: number, kinds: Reason[], spare_questions: string[],
  *   rubric: string}} TableCheck
@@ -117,6 +118,7 @@ function rowEditor(row, kinds, changed) {
   /** @param {RowCheck} check */
   const words = (check) => [
     check.fault ? h("p.remark.fault", said(check.fault)) : h("p", said(check.marking)),
+    guideView(check.guide),
     check.unread.map((note) =>
       h(
         "p.unread",
