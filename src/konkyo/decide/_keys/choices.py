@@ -39,7 +39,7 @@ _IN_THAT_ORDER = regex.compile(r"の順[番に]?\Z")
 _MIXED_KANA = regex.compile(r"\p{Hiragana}\p{Katakana}|\p{Katakana}\p{Hiragana}")
 _ONE_SYMBOL = regex.compile(r"(?i).|[ivx]+|true|false|yes|no")
 _RINGS = str.maketrans("〇◯⭕⚪❌✗✘☓", "○○○○××××")
-_TYPED_FOR = {"○": ("o", "まる", "丸"), "×": ("x", "ばつ")}
+_TYPED_FOR = {"○": ("o", "まる", "丸"), "×": ("x", "ばつ"), "true": ("t",), "false": ("f",)}
 _MOST_PICKS = 40
 
 
@@ -94,7 +94,7 @@ class Choices:
 
 def _loose_forms(bare: str) -> Iterator[str]:
     if _ONE_SYMBOL.fullmatch(bare):
-        for form in (bare, *_TYPED_FOR.get(bare, ())):
+        for form in (bare, *_TYPED_FOR.get(bare.lower(), ())):
             small = in_hiragana(form)
             katakana = regex.sub("[ぁ-ゖ]", lambda kana: chr(ord(kana[0]) + 0x60), small)
             yield from (small.lower(), small.upper(), small.title(), katakana)

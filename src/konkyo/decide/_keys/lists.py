@@ -79,6 +79,8 @@ class _ListKey(Key):
                 given = [_item_in(part, items, spelling) for part in parts]
                 if not any(isinstance(part, str) for part in given):
                     break
+        if self.is_ordered and _names_its_blanks(answer, items) and _is_misplaced(given, items):
+            return [_UNKNOWN]
         return given
 
     def _scored(self, given: list[_Given], answer: Plain) -> Finding:
@@ -170,6 +172,16 @@ class _ListKey(Key):
         if self.is_ordered:
             return all(set(was) <= set(now) for was, now in zip(before, items, strict=True))
         return all(any(set(was) <= set(now) for now in items) for was in before)
+
+
+def _is_misplaced(given: Sequence[_Given], items: Items) -> bool:
+    return any(part in items and (part,) != items[at : at + 1] for at, part in enumerate(given))
+
+
+def _names_its_blanks(answer: Plain, items: Items) -> bool:
+    """Whether it has an item after its blank's name, as in B:ア, so that its order may not be the blanks'."""
+    labelled = (word for item in items for word in item[1:] if word.endswith(item[0]))
+    return any(plain_text(word) in answer.text for word in labelled)
 
 
 def _split(answer: Plain, between: str, spellings: Sequence[str]) -> list[Plain]:

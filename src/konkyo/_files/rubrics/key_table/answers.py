@@ -27,7 +27,7 @@ _AFTERWORD = re.compile(r"\s*(?:※|\n|[ 　](?=別解|順不同|完答|各\d))"
 _OR = re.compile(
     r"\s*[、,，]?\s*(?:または|又は|もしくは|あるいは)[、,，]?\s*|\s+(?:or|OR)\s+|(?<=[^\x00-\x7f])or(?=[^\x00-\x7f])"
 )
-_LABELLED = re.compile(r"(?:[①-⑳]|\(\w\)|[^\W\d]{1,3} ?[:…]|[A-Z] (?=[^\x00-\x7f])) ?(\S.*)")
+_LABELLED = re.compile(r"(?:[①-⑳]|\(\w\)|(?:[^\W\d]{1,3}|\d番目) ?[:…]|[A-Z] (?=[^\x00-\x7f])) ?(\S.*)")
 _ARROW = re.compile(r"\s*(?:→|⇒|->|=>|⇨|➡)\s*")
 _COMMA = re.compile(r"\s*(?:、|,(?!\d{3}(?!\d))|;|\n)\s*")
 _LOOSER = re.compile(r"\s*[・/]\s*|\s+(?:and|&)\s+|(?<=[^ぁ-ん\s])と(?=[^ぁ-ん\s])|(?<=[^\x00-\x7f]) +")
@@ -129,6 +129,11 @@ def without_label(item: str) -> str:
     """Take off the name of the blank that an item is for, as in ①ア, "X 酸素" or 記号：ア."""
     found = _LABELLED.fullmatch(item)
     return found[1] if found else item
+
+
+def without_subject(answer: str) -> str:
+    """Take the name of an angle or a side off its size, as in ∠x=40° or AB=5cm."""
+    return re.sub(r"\A(?:∠[A-Za-z]{1,3}|[A-Z]{2}) ?= ?(?=[\d.]+ ?(?:°|度|[cmk]?m)\Z)", "", in_one_width(answer))
 
 
 def spellings_of(term: str) -> list[str]:

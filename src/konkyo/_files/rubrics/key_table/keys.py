@@ -6,22 +6,26 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import Text, tr
 from konkyo._core.rubric import Reach, UnreadNote
 from konkyo._files.rubrics.key_table.answers import (
+    FAMILIES,
     alternatives_in,
     has_arrows,
     items_in,
     spellings_of,
     symbol_in,
     without_label,
+    without_subject,
 )
 from konkyo._files.rubrics.key_table.kinds import Question
-from konkyo._files.rubrics.key_table.notes import count_in
+from konkyo._files.rubrics.key_table.note_topics import is_about_the_same_value
+from konkyo._files.rubrics.key_table.notes import Clause, count_in
 from konkyo._files.rubrics.key_table.table import Kind
-from konkyo._text.wording import fold, in_one_width, measure_length
+from konkyo._text.wording import fold, measure_length
 from konkyo._text.words import morphemes
-from konkyo.decide._keys import quantity_in
+from konkyo.decide._keys import ExpressionKey, NumberKey, judge, quantity_in
 from konkyo.decide._keys.answer_text import in_hiragana
 from konkyo.decide._keys.terms import reading_of
 
@@ -31,7 +35,7 @@ _KANJI = re.compile("[一-鿿々]")
 _UNIDIC_KANA = 17
 """The place of a word's kana in an entry of the dictionary."""
 _FIGURES = re.compile(r"(?:有効数字:?は?|fig\w*: ?)([1-9一二三四五])|([1-9]) ?(?:s\.?f\b|sig)")
-_RANGE = re.compile(r"(?:between )?(-?[\d.]+) ?(?:[~〜–]|-|to|and|から) ?(-?[\d.]+)(.*?)(?:の範囲|まで)?")
+_RANGE = re.compile(r"(?:between )?(-?[\d.]+) ?(?:[~〜–]|-|to|and|から) ?(-?[\d.]+)(.*?)(?:の範囲内?|の間|まで)?")
 
 
 def _doubt(question: Question, text: Text, reach: Reach) -> None:
@@ -60,7 +64,7 @@ def _choice(question: Question) -> KeyData:
             accept.append(symbol)
         elif score:
             partial[symbol] = score
-    question.take("among", "choice", "exact", "loose", *(["whole"] if not question.is_list else []))
+    question.take("among", "choice", "no_extras", "exact", "loose", *(["whole"] if not question.is_list else []))
     among = list(dict.fromkeys([*among, *accept, *partial])) if among else []
     return {"accept": accept, "among": among or None, "partial": partial or None}
 
@@ -84,20 +88,25 @@ def _listing(question: Question) -> KeyData:
             each = float(clause.value)
         elif float(clause.value) != question.top:
             _doubt(question, Text(clause.text), "all")
-    if not (each or is_whole or question.choices or has_arrows(question.answer)):
+    if not (each or is_whole or question.top == 1 or question.choices or has_arrows(question.answer)):
         _doubt(
             question,
             tr("Does an answer that is partly right earn points? Write “all or nothing” or “1 each”."),
             "others",
         )
-    question.take("among", "choice", "kanji", *([] if question.choices else ["example", "if errors"]))
+    question.take("among", "choice", "no_extras", "kanji", *([] if question.choices else ["example", "if errors"]))
     listed = [spellings if spellings[1:] else spellings[0] for spellings in items]
     spelling = "exact" if question.take("exact") and not question.choices else None
-    return {question.kind: listed, "among": question.choices or None, "each": each, "spelling": spelling}
+    bare, kana = {spellings[0] for spellings in items}, list(FAMILIES[0])
+    # Symbols are still choices where each stands after its blank's name.
+    among = question.choices or (kana[: max(4, max(map(kana.index, bare)) + 1)] if bare <= {*kana} else None)
+    return {question.kind: listed, "among": among, "each": each, "spelling": spelling}
 
 
 def _all_of(question: Question) -> KeyData:
-    picks_several = any((clause.parts or {}).get("pick") for clause in question.clauses)
+    picks_several = any((clause.parts or {}).get("pick") or "選" in clause.text for clause in question.clauses)
+    # Nobody joins the answers of two blanks by "and".
+    picks_several |= bool(question.choices and re.search(r"と| and ", question.answer))
     is_any_order = question.take("any_order") or question.asks("any_order") or question.row.kind == "all_of"
     key = _listing(question)
     if not (is_any_order or picks_several):
@@ -118,6 +127,7 @@ def _spellings(question: Question) -> list[str]:
         texts = re.split(r"\s*/\s*", texts[0])  # A mark scheme's stroke parts alternatives.
     if question.take("any_one"):
         texts = [part for text in texts for part in re.split(r"\s*[、,，/／]\s*", text) if part]
+        texts += re.findall(r"(?<=\w)[(（](\w{3,})[)）]$", question.answer)
     if question.is_exact and question.asks("exact") and len(question.answer) > 10:
         texts = [question.answer]  # または may be one of the words that are copied.
     # In the app's form, each line is a spelling of its own.
@@ -169,6 +179,13 @@ def _term(question: Question) -> KeyData:
     if re.search(r"[\s、,・〜～…~]", question.answer):
         question.take("whole")  # It means every word of this answer.
     _check_length(question)
+    if (
+        is_exact
+        and not question.is_japanese
+        and not re.search(r"capital|case", question.note + question.row.prompt, re.I)
+    ):
+        # An opening capital is no slip of spelling.
+        accept += [term.capitalize() for term in accept if re.fullmatch(r"[a-z][a-z' -]{3,}", term)]
     spelling = "loose" if is_loose else "exact" if is_exact else None
     return {"accept": accept, "spelling": spelling, "partial": partial or None, "reject": reject or None}
 
@@ -186,6 +203,8 @@ def _unit_scores(question: Question, is_optional: bool) -> KeyData:
 
 def _figures(question: Question) -> KeyData:
     """Give the significant figures that a note or the prompt asks for, and the score for any others."""
+    if question.take("any_figures") and not question.has_own("figures", "if figures"):
+        return {}
     penalties = question.take("if figures")
     texts = [clause.text for clause in (*question.take("figures"), *penalties)] + [question.row.prompt]
     found = next(filter(None, (_FIGURES.search(fold(text)) for text in texts)), None)
@@ -197,8 +216,20 @@ def _figures(question: Question) -> KeyData:
     return {"significant_figures": count_in(next(filter(None, found.groups()))), "other_figures": score or None}
 
 
+def _is_credited(key: Key, clause: Clause) -> bool:
+    """Whether the clause accepts an answer that the key gives full marks anyway."""
+    found = judge(key, (0, 1), clause.value)
+    return clause.verdict.kind == "full" and found.settled and found.score == 1
+
+
+def _take_other_forms(question: Question) -> None:
+    """Take the notes on the right value in another form, which the key leaves to a person."""
+    question.take_those(lambda c: c.kind == "unread" and c.reach == "others" and is_about_the_same_value(c.text))
+    question.take("equivalent", "if unreduced")
+
+
 def _number(question: Question) -> KeyData:
-    text = in_one_width(question.answer)
+    text = without_subject(question.answer)
     bare = re.sub(r"\s*[(\[]([^\d()][^()]*)[)\]]$", r" \1", text)
     if (quantity := quantity_in(bare)) is None:
         return {"number": question.answer}
@@ -211,12 +242,19 @@ def _number(question: Question) -> KeyData:
         key["tolerance"] = clause.value.replace(" ", "")
     key |= _figures(question)
     question.take("equivalent", "exact")
+    # The key takes 0.5 and 1/2 alike, so only a note on reducing is needless.
+    question.take_those(lambda c: c.kind == "if unreduced" and "約分" in c.text and "/" in text)
     for clause in question.take("if written"):
-        span, other = _RANGE.fullmatch(clause.value), quantity_in(clause.value)
-        is_same = other and other.number == quantity.number and other.unit == quantity.unit
+        span, is_same = _RANGE.fullmatch(clause.value), _is_credited(quantity, clause)
         if clause.verdict.kind == "full" and span and _is_around(span, quantity.number):
             key["tolerance"] = round(float(span[2]) - quantity.number, 12)
-        elif not (clause.verdict.kind == "full" and is_same):
+        elif (
+            not is_same
+            and quantity.unit
+            and _is_credited(NumberKey(quantity.number, quantity.unit, any_unit=True), clause)
+        ):
+            key["any_unit"] = True
+        elif not is_same:
             question.leave(clause)
     if question.asks("form"):
         _doubt(question, tr("The question asks for the number in a certain form."), "others")
@@ -234,7 +272,9 @@ def _is_around(span: re.Match[str], number: float) -> bool:
 def _expression(question: Question) -> KeyData:
     formula, unit = question.formula
     # The key leaves another form of the right value, and a missing unit, to a person.
-    question.take("equivalent", "if unreduced", *(["if no_unit", "needs_unit"] if unit else []))
+    _take_other_forms(question)
+    question.take(*(["if no_unit", "needs_unit"] if unit else []))
+    question.take_those(lambda c: c.kind == "if written" and _is_credited(ExpressionKey(formula, unit), c))
     if "," in formula:
         question.take("any_order", "whole")
     return {"expression": formula, "unit": unit or None}
@@ -253,5 +293,6 @@ _BUILDERS: Mapping[Kind, Callable[[Question], KeyData]] = {
 
 def key_data(question: Question) -> KeyData:
     """Give the key of a question of any short kind, and take from it the clauses that the key carries out."""
+    question.take_those(lambda clause: clause.kind == "most" and float(clause.value) == question.top)
     key = _BUILDERS[question.kind](question)
     return {name: value for name, value in key.items() if value is not None}

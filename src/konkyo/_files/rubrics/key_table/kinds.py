@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -19,6 +19,7 @@ from konkyo._files.rubrics.key_table.answers import (
     symbol_in,
     symbols_from,
     without_label,
+    without_subject,
 )
 from konkyo._files.rubrics.key_table.notes import Clause, read_note
 from konkyo._files.rubrics.key_table.table import KINDS, Kind, TableRow
@@ -69,6 +70,8 @@ _EXPRESSION = re.compile(
 _WITH_UNIT = re.compile(
     r"(.+?) ?\(?((?:[ck]?m|mm)[²³23]|[ck]m|mm|kg|(?<=[ π(])[mgL]|[㎠㎤㎡㎥°度円個人本枚分秒]|時間)\)?"
 )
+_WEIGHED = ("if errors", "if unreduced", "if katakana", "if no_unit", "unread")
+"""The clauses whose part scores a person may have to give."""
 _LONGEST_PHRASE = 10
 _LONGEST_JAPANESE_TERM = 20
 _MOST_WORDS_IN_A_TERM = 4
@@ -95,6 +98,10 @@ class Question:
         self.clauses = [clause for clause in read_note(self.note) if clause.text not in self.row.ignored]
         if [clause.kind for clause in read_note(self.answer)] in (["everyone"], ["dropped"]):
             self.clauses, self.answer = [*self.clauses, *read_note(self.answer)], ""
+        self.has_faults_to_weigh = any(
+            clause.kind in _WEIGHED and clause.verdict.kind not in ("full", "zero")
+            for clause in (*self.clauses, *self.shared)
+        )
 
     @cached_property
     def in_prompt(self) -> list[Clause]:
@@ -116,6 +123,11 @@ class Question:
         found = next(filter(None, ([each for each in source if each.kind in kinds] for source in sources)), [])
         self.clauses = [clause for clause in self.clauses if clause.kind not in kinds]
         return found
+
+    def take_those(self, test: Callable[[Clause], object]) -> None:
+        """Take the clauses that the key makes needless, though it does not read them."""
+        self.clauses = [clause for clause in self.clauses if not test(clause)]
+        self.shared = [clause for clause in self.shared if not test(clause)]
 
     def leave(self, clause: Clause) -> None:
         """Put back a clause that does not fit the key."""
@@ -170,7 +182,9 @@ class Question:
         """The choices that the answer is among. Where none are named, as many as the table's answers show."""
         if self.stated_choices or not all(map(symbol_in, self.items)):
             return self.stated_choices
-        is_asked = self.row.kind == "choice" or self.asks("choice") or self.has("choice") or bool(self.items[1:])
+        is_asked = (
+            self.row.kind == "choice" or self.asks("choice") or self.has("choice", "no_extras") or bool(self.items[1:])
+        )
         given = {*self.items}
         for pair in PAIRS:
             if given <= {*pair} and (pair[0] not in "正T" or {*pair} <= {*self.symbols} or "T" in given or is_asked):
@@ -268,9 +282,9 @@ class Question:
 
     @cached_property
     def _kind_of_value(self) -> Kind | None:
-        text = re.sub(r"\s*[(\[]([^\d()][^()]*)[)\]]$", r"\1", in_one_width(self.answer))
+        text = re.sub(r"\s*[(\[]([^\d()][^()]*)[)\]]$", r"\1", without_subject(self.answer))
         is_algebra = re.search(r"[√π=]|(?<![A-Za-z])[a-dknp-rx-z](?![A-Za-z])|\d[a-c]{2}|[xy]{2}|[a-z] ?[+−-]", text)
-        if re.match(r"[-−+]?[\d.]", text) and not is_algebra and (quantity := quantity_in(text)):
+        if re.match(r"[-−+£$¥€]?[\d.]", text) and not is_algebra and (quantity := quantity_in(text)):
             return (
                 "number"
                 if not re.search(r"[ぁ-ん].*[^ぁ-ん]{2}|[^\x00-\x7f]{5}|:|月\d|[A-Z]\d", quantity.unit)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from konkyo._core.rubric import Reach
+from konkyo._files.rubrics.key_table.note_topics import ASIDE, is_about_form
 from konkyo._text.wording import in_one_width
 
 MARKING_WORDS = re.compile(
@@ -28,32 +29,54 @@ _N = r"\d{1,4}(?:\.\d{1,3})?"
 _COUNT = r"[\d一二三四五六七八九十百]{1,4}"
 _MARKS = r" ?(?:marks?|points?|pts?\.?)"
 _WRITE = (
-    r"(?:で|を)?(?:書く|書かせる|書いてある|書かれている|答える|記入する?|解答する?|表記|表す)?"
-    r"(?:こと|もの)?(?:のみ可?|に限る|指定|必須|限定)?"
+    r"(?:で|を)?(?:正しく|正確に)?(?:書く|書かせる|書いてある|書(?:かれ|け|い)て(?:いる|正解|正答)|答える|答えさせる"
+    r"|記入する?|解答する?|表記|表す)?(?:こと|もの)?(?:のみ(?:可|正解|正答)?|に限る|指定|必須|限定)?"
 )
 _DONE = r"(?:で?も?可|でも?(?:よい|良い|正解|正答)|とする|です|のみ(?:可|正解|得点)?|のこと)?"
+_FINE = r"(?:可|よい|良い|正解|正答|OK|構わない|かまわない)"
+_FREE = (
+    r"[はをが]?(?:問わ(?:ない|ず)|不問|自由|任意|関係な[いし]"
+    rf"|(?:逆で|(?:逆になっ|違っ|ちがっ|異なっ|入れ?[替か代]わっ|入れ?[替か]え)て(?:いて)?)も{_FINE})"
+)
+_SEVERAL = r"(?:すべて|全て|全部|両方|両者|[2-9二三四五六七八九](?:つ|個|問|か所))"
 _SYMBOL = r"\(?[ア-ンあ-んA-Za-z\d①-⑳]\)?"
 _KEYWORDS = {
-    kind: re.compile(rf"(?:{pattern})(?=$|[\s、,・/:()]|かつ|(?<=順不同)で(?=[各完1-9])|(?<=完答)で(?=順))", re.I)
+    kind: re.compile(
+        rf"(?:(?:解答|答え)[のは]|必ず|すべて|全て)?(?:{pattern})(?:とする)?"
+        r"(?=$|[\s、,・/:()]|かつ|(?<=順不同)で(?=[各完1-9])|(?<=完答)で(?=順))",
+        re.I,
+    )
     for kind, pattern in {
-        "any_order": r"(?:順不同|順[序番]?[はを]?(?:問わ(?:ない|ず)|不問|自由|任意|逆でも可|入れ替わっても可)"
-        rf"|逆(?:順)?(?:で?も可)){_DONE}"
+        "any_order": rf"(?:順不同|(?:記号の)?順[序番]?{_FREE}|逆(?:順)?で?も{_FINE}"
+        rf"|(?:どちらが先|どの順[序番]?)でも{_FINE}){_DONE}"
+        r"|either way (?:a?round)|(?:select|choose|tick|mark) all that apply"
         r"|(?:accept )?(?:in )?(?:any|either) order|order (?:does not|doesn't) matter|order (?:is )?(?:not important"
         r"|irrelevant)",
         "in_order": r"(?:この)?順[序番]?(?:どおり|通り|指定|固定|も正しいこと)|この順(?:で|に限る|のみ)?"
-        r"|順不同(?:は?不可|ではない)|並[べび]替え|整序"
-        r"|(?:must be )?(?:in )?(?:this|that|the correct|correct|exact) order(?: only)?|order matters",
+        r"|順不同(?:は?不可|ではない)|並[べび][替か]え(?:問題)?|整序(?:問題)?"
+        r"|(?:年代の?|時代の?)?(?:古い|新しい|大きい|小さい|早い|年代|時代)順に?(?:並べる)?"
+        r"|(?:all (?:\w+ )?)?(?:must be )?(?:in )?(?:this|that|the correct|correct|exact) order(?: only)?"
+        r"(?: for (?:the|full) marks?)?|order matters",
         "whole": rf"(?:完答|完全解答|完全正答|完全正解|全答|完解|両解|全正解)(?:のみ|で|して)?(?:{_N}点|正解"
         rf"|得点)?{_DONE}|部分点は?(?:なし|無し|ない|与えない|不可)"
-        rf"|(?:すべて|全て|全部|両方|{_COUNT}つ)(?:とも)?(?:でき|正解し?|正答し?|合っ|あっ|そろっ|揃っ|正しく)[てで]"
-        rf"(?:{_N}点|正解|正答|得点|可){_DONE}"
-        r"|過不足(?:なく|は不可|不可)|all or nothing|no (?:partial|half|part) (?:credit|marks?)"
+        rf"|{_SEVERAL}(?:とも|が)?(?:(?:でき|正解し?|正答し?|合っ|あっ|そろっ|揃っ|正しく|書け|選べ|選ん)[てで]"
+        rf"(?:いて|いれば|いるもののみ|はじめて|初めて)?|正[解答]の(?:場合|とき)(?:のみ|に)?|で)"
+        rf"(?:{_N}点|正解|正答|得点|可|○){_DONE}"
+        r"|過不足(?:なく(?:選んで正解)?|(?:がある(?:もの|場合))?は?(?:不可|0点|×))"
+        r"|all or nothing|no (?:partial|half|part) (?:credit|marks?)"
         rf"|(?:both|all(?: \w+)?)(?: (?:are|must be))? (?:required|needed|correct)(?: for (?:the|{_N}) ?{_MARKS})?"
-        r"|(?:need|must have) (?:both|all)",
-        "each": rf"(?:各|それぞれ|[1一](?:つ|個|問)(?:につき|正解で|で)?)(?P<value>{_N})点(?:ずつ)?"
+        rf"|(?:need|must have) (?:both|all(?: (?:two|three|four|five|\d))?)(?: for (?:the|{_N}) ?{_MARKS})?",
+        "no_extras": r"(?:複数|[2二]つ以上)[をの]?(?:解答|回答|選択|選んだ|書いた|答えた)(?:もの|場合)?は(?:不可|0点|×)"
+        r"|no extras|(?:if )?more than one \w+(?: is)? (?:ticked|circled|chosen|given),? "
+        r"(?:award|scores?|=) (?:0|zero)",
+        "most": rf"max(?:imum)?\.? (?:of )?(?P<value>{_N})(?:{_MARKS})?(?! ?words| ?characters)",
+        "any_figures": r"有効数字(?:の桁数)?[はを]?(?:問わない|不問|考慮しない)"
+        r"|ignore (?:sig figs|significant figures)",
+        "each": r"(?:各|それぞれ|[1一](?:つ|個|問|か所)(?:につき|正[解答](?:で|につき|ごとに)|できて|ごとに|で)?)"
+        rf"(?P<value>{_N})(?:点(?:ずつ)?|(?<=各\d))"
         rf"|(?P<value2>{_N})点(?:ずつ|[×x]\d+)"
         rf"|(?P<value3>{_N}|one|two)(?:{_MARKS})? (?:each|(?:for each|per)(?: correct)?(?: (?:one|item|answer|gas|word"
-        r"|term))?)",
+        r"|term|letter|choice|response|blank|name))?)",
         "any_one": r"(?:どちら|いずれ|どれ)(?:か(?:[1一](?:つ|方))?(?:で|が書けていれば)?|で?も)(?:可|正解|正答|よい)?"
         r"|(?:accept )?(?:either|any) one|(?:accept either|either (?:term|word|answer))",
         "kanji": rf"漢字(?:{_COUNT}文?字)?{_WRITE}|漢字以外は?(?:不可|×|0点)|kanji (?:only|required)",
@@ -75,7 +98,8 @@ _KEYWORDS = {
         "among": r"(?:選択肢|choices?|options?|choose(?: one)?(?: from| of)?|one of|from)?:? ?"
         rf"(?P<value>{_SYMBOL} ?(?:[~〜-]|から|to) ?{_SYMBOL})"
         rf"(?:から|の中から|より|のうち)?(?:(?P<pick>{_COUNT}つ|すべて|全て)(?:選ぶ|選択)?|選ぶ|選択)?",
-        "choice": rf"記号{_WRITE}|(?:記号)?選択(?:式|問題)?|択一|[\d三四五]択|multiple choice|letter only"
+        "choice": rf"記号{_WRITE}|記号(?:以外(?:で答えたもの|の解答)?|で答えていないもの)は(?:不可|0点|×)"
+        r"|(?:記号)?選択(?:式|問題)?|択一|[\d三四五]択|multiple choice|letter only"
         r"|true ?(?:or|/) ?false|正誤(?:問題)?|○×(?:問題)?",
         "figures": rf"有効数字:? ?は?(?P<value>[1-9一二三四五])(?:桁|けた|ケタ)?{_WRITE}"
         r"|(?:significant figures|sig figs?): ?(?P<value3>[1-9])"
@@ -86,7 +110,10 @@ _KEYWORDS = {
         rf" ?(?P<value>{_N} ?%?)(?:まで|以内)?(?:は|なら)?(?:可|許容|正解)?",
         "needs_unit": r"単位(?:も|を|が|は)?(?:必須|必要|つける|付ける|書く|含む|つき|付き|まで)(?:こと)?|要単位"
         r"|units? (?:is |are )?(?:required|needed)|must (?:include|have) (?:the |a )?units?",
-        "no_unit": r"単位[はの]?(?:有無は)?(?:不要|不問|問わない|なくても(?:可|よい)|省略可|解答欄に(?:あり|印刷済み?))"
+        "no_unit": r"単位[はの]?(?:有無は)?(?:不要|不問|問わない|なくても(?:可|よい)|省略可|なしでも(?:可|よい)"
+        r"|解答(?:欄|用紙)に(?:あり|ある|(?:印刷|記載|記入)(?:済み?|あり|してある)))"
+        r"|with or without (?:the |a )?(?:units?|[%£$°](?: sign)?)"
+        r"|(?:condone|allow) (?:a )?missing (?:units?|[%£$°](?: sign)?)"
         r"|「[^\d」]{1,5}」は?(?:なくても(?:可|よい|正解)|の有無は問わない|省略可)"
         r"|units? (?:is |are )?(?:not (?:required|needed)|optional)|ignore units?",
         "length": r"(?:(?:制限)?文?字数(?:制限)?:? ?|word limit:? ?)?(?:句読点(?:を|も)?含[むめみ]て?)?"
@@ -101,10 +128,12 @@ _KEYWORDS = {
         r"|must (?:use|include|contain)(?: the (?:words?|terms?))? (?P<value3>(?:「[^」]+」(?:, | and )?)+)",
         "example": r"(?:解答|正答)?例|一例|(?:同意|同義語?|同趣旨|同内容|同様の内容|別解)(?:で?あれば|なら|も|は)?(?:可"
         r"|あり|正解)|(?:内容|意味|文意)が(?:同じ|合っていれ|あっていれ)(?:なら|であれば|ば)可"
+        rf"|同じ(?:意味|内容|趣旨)(?:なら|であれば){_FINE}"
         r"|など|or similar|owtte|e\.g\.?|example|sample answer|answers (?:may|will) vary"
         r"|accept (?:any )?(?:similar wording|synonyms)",
         "equivalent": r"(?:同値|同じ値|等しい)[なの]?(?:式|値|もの)?(?:は|も|なら|であれば)?(?:可|正解)"
-        r"|(?:項|因数|かっこ|括弧|積)の?順[序番]?[はを]?(?:問わ(?:ない|ず)|不問|自由|逆でも可)"
+        rf"|(?:項|因数|かっこ|括弧|積|解)の?順[序番]?(?:{_FREE}|は?順?不同)"
+        rf"|(?:(?:[小分]数|算用数字|漢数字)[・、と]?){{1,2}}(?:の?(?:どちら|いずれ))?で?も{_FINE}"
         r"|or equivalent|o\.?e\.?|(?:accept|allow) (?:any )?equivalents?(?: (?:forms?|expressions?|fractions?))?",
         "everyone": r"(?:(?:出題|問題)の?(?:ミス|不備)(?:のため|により|につき))?全員に?(?:正解|正答|得点|加点|満点|○"
         rf"|{_N}点)(?:扱い|とする|にする|を与える)?"
@@ -114,11 +143,7 @@ _KEYWORDS = {
         r"|cancell?ed|voided)|not (?:marked|scored|graded)",
         "marks_only": r"作図(?:問題)?|(?:手|目視で?)採点|点数?のみ(?:入力)?|得点のみ(?:入力)?|drawing|marks only"
         r"|mark(?:ed)? on paper",
-        "aside": r"(?:教科書|ワーク|問題集|プリント|資料集|textbook|see)? ?(?:pp?\.? ?|page )\d+(?:[-~〜]\d+)?(?:参照"
-        r"|より)?|(?:教科書|ワーク)\d+ページ|基本(?:問題)?|基礎|標準|応用(?:問題)?|発展|やや難|難|易"
-        rf"|(?:小数第{_COUNT}位(?:を四捨五入|まで)|四捨五入){_WRITE}|句読点[をも]?(?:字数に)?含む|(?:計|合計){_N}点"
-        r"|西暦(?:で)?|送り(?:仮名|がな)[もをま]で?(?:含めて?|書く)(?:正解)?|出題ミス|記述式?|短答式?|語句|用語"
-        r"|計算(?:問題)?",
+        "aside": ASIDE,
     }.items()
 }
 
@@ -130,11 +155,11 @@ _VERDICT = (
     r"|no (?:marks?|credit))"
     rf"|(?P<score>(?:部分点|△)? ?\(?{_N}点\)?|(?:scores?|gets?|earns?|=) ?{_N}(?:{_MARKS})?|{_N}{_MARKS})"
     r"|(?P<full>可|正解|正答|○|OK|よい|良い|許容|認める|満点|減点(?:しない|なし)|(?:is |are )?(?:also )?(?:accepted"
-    r"|acceptable|allowed|fine))"
+    r"|acceptable|allowed|fine|OK))"
     rf"|(?P<vague>減点|部分点(?:あり)?|△(?:{_N})?|半分|半減)"
 )
 _SAYING = re.compile(
-    r"(?P<subject>.+?)(?P<link>(?:の場合|のとき|のもの|のみ|だけ)?(?:でも|も|は|なら|で|を|につき|ごとに"
+    r"(?P<subject>.+?)(?P<link>(?:の場合|のとき|のもの|のみ|だけ)?(?:でも|も|は|ならば?|であれば|で|を|につき|ごとに"
     r"|(?<=なけれ)ば)[、,]? ?"
     r"| ?(?:[:…]+|→) ?|,? |)"
     rf"(?:{_VERDICT})(?:とする|する|を与える|扱い|のみ| only)?(?=$|[、,/)]| (?![a-z]))",
@@ -155,7 +180,7 @@ _SUBJECTS = {
     kind: re.compile(pattern, re.I)
     for kind, pattern in {
         "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?"
-        r"|漢字(?:でない|でなけれ|で(?:書[いけ]て|書かれて|答えて)い?な(?:い|けれ)|以外)"
+        r"|漢字(?:でない|でなけれ|でなくて|で(?:書[いけ]て|書かれて|答えて)い?な(?:い|けれ)|以外)"
         r"(?:もの)?|(?:in )?(?:hiragana|kana)",
         "no_unit": r"単位[がの]?(?:なし|無し|ない|なけれ|無い|抜け|忘れ|もれ|漏れ|書き忘れ|つけ忘れ|欠落|未記入)(?:もの"
         r"|場合)?"
@@ -198,12 +223,13 @@ _ABOUT_MORE_THAN_THE_ANSWER = re.compile(
 )
 _DESCRIPTION = re.compile(
     r"もの|場合|など|同[じ意義様等]|内容|意味|表[現記]|以外|ない|あれば|ている|[小分整]数|英語|略[称字]|カタカナ|漢字"
-    r"|記号|化学式|[大小]文字|[のみだけ]{2}$|片方|一方|[1一]つ|ミス|誤|不備|形$|順|どちら|いずれ|なけれ"
+    r"|記号|化学式|[大小]文字|[のみだけ]{2}$|片方|一方|[1一]つ|ミス|誤|不備|形$|順|どちら|いずれ|なけれ|なくて|^(?:姓|名字|苗字|名前)$"
     r"|\b(?:any|other|similar|equivalent|answers?|spellings?|errors?|if|decimals?|fractions?|synonyms?|abbreviat\w+"
     r"|forms?|alone|only|without|with)\b",
     re.I,
 )
-_ABOUT_WORDING = re.compile(r"部分点|別解|許容|約分|で(?:書く|答える)?$|指定$|可$|^×|partial|\bignore\b", re.I)
+_NAMED_FORM = re.compile(r"^(?:化学式|元素記号|[小分]数|略称|短縮形|漢字|ひらがな|カタカナ) ?[(「]([^()「」]+)[)」]$")
+_RANGE_LEAD = re.compile(r"^(?:any )?(?:answers?|values?) (?:(?:with)?in the range(?: of)?|from|(?=between)) ?", re.I)
 _NUMBER_WORDS = {"one": "1", "two": "2"}
 
 
@@ -242,6 +268,7 @@ def _verdict(found: re.Match[str]) -> Verdict:
 
 def _subjects(subject: str) -> Iterator[tuple[str, str]]:
     """Give the kind and the words of each answer, or sort of answer, that a clause lists."""
+    subject = _NAMED_FORM.sub(r"「\1」", _RANGE_LEAD.sub("", subject))
     for found in _SUBJECT_PART.finditer(re.sub(r"(?<=」)[とや・,/]| or |または", "、", subject)):
         if found[1] is not None:
             yield "if written", found[1]
@@ -263,7 +290,8 @@ def _saying(found: re.Match[str]) -> list[Clause]:
     # 許可 and 不可 end in 可 too, so a term needs a particle or quotation marks before its verdict.
     is_unlinked = "if written" in kinds and found.groupdict().get("link") == "" and "」" not in found["subject"]
     if not subjects or "" in kinds or is_unlinked:
-        return [Clause("unread", found[0], "" if subjects[1:] and "「" not in found[0] else "others")]
+        is_about_others = not subjects[1:] or "「" in found[0] or all(k or is_about_form(w) for k, w in subjects)
+        return [Clause("unread", found[0], "others" if is_about_others else "")]
     return [Clause(kind, found[0], words, verdict) for kind, words in subjects]
 
 
@@ -300,8 +328,7 @@ def _clauses(sentence: str) -> Iterator[Clause]:
         else:
             piece = _PIECE.match(sentence, at)
             assert piece is not None
-            is_about_others = _ABOUT_WORDING.search(piece[0].strip())
-            yield Clause("unread", piece[0].strip(), "others" if is_about_others else "")
+            yield Clause("unread", piece[0].strip(), "others" if is_about_form(piece[0].strip()) else "")
             at = piece.end()
 
 
