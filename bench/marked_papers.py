@@ -42,9 +42,7 @@ def main(students: int) -> None:
             start = time.process_time()
             write_marked_papers(path := Path(scratch, name), papers, PaperStyle(), "理科", "ja")
             seconds, memory = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            print(
-                f"{name}: {seconds:.1f} CPU seconds, {path.stat().st_size / 1e6:.0f} MB, peak memory {memory / 1024:.0f} MB"
-            )
+            print(f"{name}: {seconds:.1f} CPU seconds, {path.stat().st_size / 1e6:.0f} MB, peak {memory / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

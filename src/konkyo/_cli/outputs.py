@@ -172,9 +172,7 @@ def _output_flags(
     one_sided: marked_papers.OneSided = False,
 ) -> Outputs:
     if feedback is None and (rank or right_answers):
-        raise InputError(
-            tr("--rank and --right-answers are for the feedback. Add --feedback FILE, or leave them out.")
-        )
+        raise InputError(tr("--rank and --right-answers are for the feedback. Add --feedback FILE, or leave them out."))
     style = marked_papers.style_of(papers, mark_size, mark_place, total_at, paper_size, one_sided)
     return Outputs(output, gradebook, feedback, class_page, exam, right_answers, rank, papers, style)
 

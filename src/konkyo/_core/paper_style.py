@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 SMALLEST_SIGN, USUAL_SIGN, LARGEST_SIGN = 3, 6, 15
 
@@ -54,3 +55,12 @@ class PaperStyle:
     paper: PaperSize = PaperSize.auto
     one_sided: bool = False
     """No empty page fills the back of a student's last sheet."""
+
+    def to_record(self) -> dict[str, Any]:
+        """An exam stores these keys, so the fields keep their names."""
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> PaperStyle:
+        style = cls(**record)
+        return replace(style, place=Place(style.place), paper=PaperSize(style.paper))

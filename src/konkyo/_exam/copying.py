@@ -62,11 +62,13 @@ def copy_exam(library: Library, exam: Exam, name: str) -> Exam:
         rubric = db.rubric if settings.started or db.rubric.questions else db.written_rubric
         comments = [comment for question in db.questions() for comment in _comments_of(db, question, names)]
         comments += db.comments.copied()
+        style = db.setup.paper_style()
     rubric = replace(rubric, questions={key: replace(each, award=None) for key, each in rubric.questions.items()})
 
     def fill(copy: Exam, db: Transaction) -> None:
         db.update_settings(rubric=rubric, written_rubric=rubric, model=settings.model, budget=settings.budget)
         db.comments.keep_copied(comments)
+        db.setup.keep_paper_style(style)
         copy_sheet(exam, plan, copy, db)
 
     return library.create_empty(name, fill)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
+from weakref import WeakKeyDictionary
 
 from konkyo._core.earlier import Signature, is_awarded
 from konkyo._core.records import Answer, Result
@@ -15,6 +16,7 @@ from konkyo._exam.exported_sheet import Exported, exported_sheet
 from konkyo._exam.grid.screens import with_agreed_grounds
 from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, answer_of, criteria_of
+from konkyo._exam.paper.handing_back import PaperPreview, papers_of, preview_of
 from konkyo._exam.sheet_records import appellants_after_finalising, signature_of, with_records
 from konkyo._exam.store import Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
@@ -29,9 +31,11 @@ from konkyo._marking.absence import absent_result
 from konkyo._marking.record import Marking, QuestionMarking, judge_marking, record_of, without_failed_marks
 from konkyo._marking.second_markers import awaits_a_third_mark
 from konkyo._reports import write_class_page, write_feedback_pages, write_results_page
+from konkyo._reports.page import page_language
 from konkyo.scorers._base import Settings
 
 if TYPE_CHECKING:
+    from konkyo._reports.marked_papers.contents import MarkedPaper
     from konkyo._reports.signoff import Report
 
 ExportName = Literal[
@@ -42,6 +46,8 @@ ExportName = Literal[
     "gradebook.xlsx",
     "feedback.html",
     "feedback.zip",
+    "papers.pdf",
+    "papers.zip",
     "class.html",
     "report.html",
     "history.csv",
@@ -134,6 +140,27 @@ def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, 
     return record if is_awarded(result) or all(name in result.criteria for name in needed) else record | {"total": None}
 
 
+def _marked_papers(
+    exam: Exam, db: Transaction, exported: Exported, language: str | None
+) -> tuple[list[MarkedPaper], str]:
+    language = page_language(language, (answer.text for answer in exported.sheet))
+    results = without_failed_marks(exported.sheet, exported.results, _marking(db, exported))
+    return papers_of(exam, db, exported.sheet, results, language), language
+
+
+_previewed: WeakKeyDictionary[Exam, tuple[list[MarkedPaper], str]] = WeakKeyDictionary()
+
+
+def preview_paper(exam: Exam, paper: int, page: int, language: str | None, *, same_marks: bool) -> PaperPreview:
+    """With `same_marks`, show those of the last preview, since gathering a whole year's takes seconds."""
+    known = _previewed.get(exam) if same_marks else None
+    with exam.snapshot() if known else exam.showing() as db:
+        if not db.settings.started:
+            raise not_started()
+        papers, language = _previewed[exam] = known or _marked_papers(exam, db, exported_sheet(db), language)
+        return preview_of(exam, db, papers, paper, page, language)
+
+
 def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, right_answers: bool, rank: bool) -> None:
     rubric = db.rubric
     if path.name == "rubric.yaml":
@@ -165,6 +192,11 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
             right_answers=right_answers,
             rank=rank,
         )
+    elif path.stem == "papers":
+        from konkyo._reports.marked_papers.pdf import write_marked_papers
+
+        papers, language = _marked_papers(exam, db, exported, language)
+        write_marked_papers(path, papers, db.setup.paper_style(), db.settings.name, language)
     elif path.name == "class.html":
         results = without_failed_marks(sheet, results, _marking(db, exported))
         write_class_page(path, sheet, results, rubric=rubric, language=language, exam=db.settings.name)

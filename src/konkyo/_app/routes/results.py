@@ -23,10 +23,12 @@ from konkyo._app.routes import (
 )
 from konkyo._app.routes.marking import get_question
 from konkyo._app.routes.preparing import checked_view
+from konkyo._core.paper_style import LARGEST_SIGN, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._exam import answer_views, comments, history, marks, settings, undoing
 from konkyo._exam.comments import Audience, Comment, Reader
-from konkyo._exam.exports import ExportName, export
+from konkyo._exam.exports import ExportName, export, preview_paper
 from konkyo._exam.models import answer_offer
+from konkyo._exam.paper.handing_back import HandingBack, PaperPreview, handing_back, set_style
 from konkyo._exam.views import ActionPage, CopyView, Effects, ExamView, Offer, QuestionProgress
 
 ledger = APIRouter(prefix="/exams/{exam_id}", tags=["History and appeals"])
@@ -204,3 +206,38 @@ def export_exam(
     headers = {"content-disposition": f'attachment; filename="{name}"'}
     content = export(exam, name, language, right_answers=right_answers, rank=rank)
     return Response(content, headers=headers, media_type="application/octet-stream")
+
+
+class WantedPaperStyle(Body):
+    """`size` is in millimetres. The total's place is in shares of the first page, from its top left."""
+
+    size: Annotated[float, Field(ge=SMALLEST_SIGN, le=LARGEST_SIGN)]
+    place: Place
+    total_x: Annotated[float, Field(ge=0, le=1)]
+    total_y: Annotated[float, Field(ge=0, le=1)]
+    paper: PaperSize
+    one_sided: bool
+
+
+@exports.get("/{exam_id}/marked-papers")
+def get_paper_style(exam: OpenExam) -> HandingBack:
+    """How the marked papers look, and whether there are any."""
+    return handing_back(exam)
+
+
+@exports.put("/{exam_id}/marked-papers", status_code=204)
+def put_paper_style(exam: OpenExam, wanted: WantedPaperStyle) -> None:
+    """Set how `papers.pdf` and `papers.zip` look."""
+    set_style(exam, PaperStyle(**wanted.model_dump()))
+
+
+@exports.get("/{exam_id}/marked-papers/preview")
+def get_paper_preview(
+    exam: OpenExam,
+    paper: Count = 0,
+    page: Count = 0,
+    language: Literal["ja", "en"] | None = None,
+    same_marks: Annotated[bool, Query(description="Quicker: use the last preview's marks and language.")] = False,
+) -> PaperPreview:
+    """One page of the marked papers, as a picture."""
+    return preview_paper(exam, paper, page, language, same_marks=same_marks)

@@ -220,6 +220,7 @@ FROM answers LEFT JOIN students ON number = writer;
 _LATE_PAPERS = """
 ALTER TABLE exam ADD COLUMN roster TEXT NOT NULL DEFAULT '';          -- the name of the roster's file
 ALTER TABLE exam ADD COLUMN comments TEXT NOT NULL DEFAULT '[]';      -- a copy's, until its questions have numbers
+ALTER TABLE exam ADD COLUMN paper_style TEXT NOT NULL DEFAULT '{}';   -- how the marked papers look
 ALTER TABLE students ADD COLUMN kana TEXT NOT NULL DEFAULT '';
 ALTER TABLE students ADD COLUMN year TEXT NOT NULL DEFAULT '';
 ALTER TABLE students ADD COLUMN homeroom TEXT NOT NULL DEFAULT '';

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 
 from konkyo._core.error_budget import Budget
+from konkyo._core.paper_style import PaperStyle
 from konkyo._exam.store.rows import Tables, now
 from konkyo._files import ReadOptions
 
@@ -33,3 +35,12 @@ class Setup(Tables):
             "DELETE FROM criteria WHERE question = :question AND iif(retired, key = :key, name = :key AND key != name)",
             {"question": question, "key": key},
         )
+
+    def paper_style(self) -> PaperStyle:
+        return PaperStyle.from_record(json.loads(self._one("SELECT paper_style FROM exam")[0]))
+
+    def keep_paper_style(self, style: PaperStyle) -> None:
+        self._run("UPDATE exam SET paper_style = ?", (json.dumps(style.to_record()),))
+
+    def has_scans(self) -> bool:
+        return self._one("SELECT 1 FROM scans JOIN answers ON position = answer LIMIT 1") is not None

@@ -6,6 +6,7 @@ import { t } from "../language.js";
 import { auditWarnings } from "../progress.js";
 import { finaliseButton } from "../question-actions.js";
 import { doubtNotice } from "../students/changes.js";
+import { markedPapers } from "./marked-papers.js";
 
 const FILES = {
   marks: ["marks.xlsx", "marks.csv", "marks.html", "marks.jsonl"],
@@ -59,7 +60,7 @@ function fileButton(exam, name, options) {
 }
 
 /** @param {PageContext} context */
-export function exportPage({ root, exam, reload }) {
+export function exportPage({ root, exam, reload, signal }) {
   const left = exam.questions.reduce((sum, progress) => sum + progress.left, 0);
   const warnings = [
     doubtNotice(exam),
@@ -92,6 +93,7 @@ export function exportPage({ root, exam, reload }) {
           ),
           finaliseButton(exam, null, reload),
         ),
+      markedPapers(exam, signal),
       Object.entries(FILES).map(([kind, names]) =>
         h(
           "section.card.file",
