@@ -40,14 +40,14 @@ def foreign():
 
 class Desk(Marker):
     @classmethod
-    def with_blank(cls, client, library, students=4):
+    def with_blank(cls, client, library, students=4, test=TEST):
         desk = cls(client, client.post("/v1/exams/empty", params={"name": "Paper"}).json()["id"])
         desk.exam_folder, desk.stored = library.folder / desk.id, library.exam(desk.id)
-        desk.ok("PUT", "rubric", params={"file": "rubric.json"}, content=json.dumps(TEST.rubric()))
+        desk.ok("PUT", "rubric", params={"file": "rubric.json"}, content=json.dumps(test.rubric()))
         if students:
             desk.give_roster(students)
-        desk.add("blank.png", saved([TEST.blank()], "PNG"))
-        desk.ok("PUT", "paper/blank", json={"files": ["blank.png"]})
+        desk.add("blank.tif", saved([test.blank(page + 1) for page in range(test.page_count)], "TIFF"))
+        desk.ok("PUT", "paper/blank", json={"files": ["blank.tif"]})
         return desk
 
     def give_roster(self, students):
@@ -207,3 +207,36 @@ def test_a_pile_over_the_limit_is_refused_before_it_is_decoded(client, library, 
     reply = desk.call("POST", "paper/files", params={"file": "p.pdf"}, content=saved([foreign()[:99, :99]] * 3))
     assert reply.json()["error"]["message"].startswith("With p.pdf, the pile has over 2 pages")
     assert desk.ok("GET", "")["paper"] is None
+
+
+@needs_recogniser
+def test_backs_join_their_fronts_across_slices_and_nobody_is_named_or_absent_too_soon(client, library, monkeypatch):
+    monkeypatch.setattr("konkyo._exam.paper.reader._FIRST_SLICE", 3)
+    test = SyntheticTest(page_count=2, rows=1)
+    desk = Desk.with_blank(client, library, students=3, test=test)
+    front, back = (
+        [scanned(test.filled(number, page), 10 * page + number) for number in (1, 2, 3)] for page in (1, 2)
+    )
+    desk.add("pile.pdf", saved([front[0], back[0], front[1], back[1]]))
+    desk.accept()
+    assert take_turn(desk.stored) is None
+    view = desk.view()
+    assert fates(view) == ["placed", "placed", "waiting", "waiting"] and view["standing"]["is_busy"]
+    assert not any(one["absent"] for one in desk.students().values())
+    desk.mark_term("1", 2)
+    assert [paper["sheets"] for paper in desk.read()["papers"]] == [[1, 2], [1, 2]]
+    assert desk.students()["3"]["absent"]
+
+    desk.add("back.pdf", saved([back[2], foreign()]))
+    loose, other = desk.read()["pages"][4:]
+    assert loose["fate"] == "loose" and not desk.students()["3"]["absent"]
+    rows = [row for row in desk.table("marks.csv") if row["id"] not in ("1", "2")]
+    assert {row["id"] for row in rows} == {desk.view()["papers"][2]["id"]}
+    three = desk.students()["3"]["number"]
+    view = desk.say({"pages": [loose["key"]], "student": three}, {"pages": [other["key"]], "skip": True}).json()
+    assert view["papers"][2]["missing"] == [1]
+
+    # History takes that back, and the pile follows.
+    moved = next(action for action in desk.ok("GET", "history")["actions"] if action["kind"] == "moved")
+    desk.signed(f"history/{moved['id']}/undo").raise_for_status()
+    assert desk.read()["pages"][4]["fate"] == "loose" and desk.terms()["1"][1] == [2]
