@@ -63,7 +63,10 @@ class MarkedPaper:
         """Empty where there is no student, or only the id that a paper gets with no roster."""
         if self.student is None:
             return ""
-        return self.student.name if self.student.id.startswith(OWN_ID) else self.student.label
+        if self.student.id.startswith(OWN_ID):
+            return self.student.name
+        # A bare number in red would pass for a score.
+        return self.student.label if self.student.name else f"ID {self.student.id}"
 
 
 def _scan_of(line: Line) -> Scan | None:
