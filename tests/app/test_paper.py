@@ -214,9 +214,7 @@ def test_backs_join_their_fronts_across_slices_and_nobody_is_named_or_absent_too
     monkeypatch.setattr("konkyo._exam.paper.reader._FIRST_SLICE", 3)
     test = SyntheticTest(page_count=2, rows=1)
     desk = Desk.with_blank(client, library, students=3, test=test)
-    front, back = (
-        [scanned(test.filled(number, page), 10 * page + number) for number in (1, 2, 3)] for page in (1, 2)
-    )
+    front, back = ([scanned(test.filled(number, page), 10 * page + number) for number in (1, 2, 3)] for page in (1, 2))
     desk.add("pile.pdf", saved([front[0], back[0], front[1], back[1]]))
     desk.accept()
     assert take_turn(desk.stored) is None

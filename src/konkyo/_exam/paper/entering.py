@@ -44,6 +44,7 @@ class Placed(NamedTuple):
     folder: str
     sheet: int
     answers: Sequence[Answer]
+    """Empty if they have been entered already."""
 
 
 def answers_by_page(db: Transaction) -> dict[str, list[PageAnswer]]:
@@ -104,7 +105,7 @@ def _stays(db: Transaction, old: PageAnswer, new: Scan | None, may_reopen: bool)
 
 def _kept(db: Transaction, plan: Plan, key: str, page: Placed, earlier: Sequence[PageAnswer]) -> list[PageAnswer]:
     answers, entered = latest_answers(earlier), plan.entered.get(key, Entered(0, ""))
-    if entered.student and entered.folder == page.folder:
+    if plan.is_entered(key, page.folder):
         return answers
     new = {answer.question: answer.scan for answer in page.answers}
     return [

@@ -101,6 +101,10 @@ class Plan:
         """Whether answers have ever been taken from a file."""
         return not self.entered.keys().isdisjoint(file.keys)
 
+    def is_entered(self, key: str, folder: str) -> bool:
+        """Whether the answers that count are already those of this reading of a page."""
+        return key in self.entered and bool(self.entered[key].student) and self.entered[key].folder == folder
+
     def pile(self) -> list[PilePage]:
         """Every page but the blank's, in the order of scanning. A new scan follows the page that it replaces."""
         files, following = [file for file in self.files if not file.is_blank], dict[str, list[PaperFile]]()

@@ -91,7 +91,7 @@ def add_file(exam: Exam, upload: Path, replaces: str = "", *, is_agreed: bool = 
         if replaces:
             if replaces not in (page.key for page in plan.pile()):
                 raise NotFoundError(tr("page §missing"))
-            require_consent(db, [] if is_agreed else [replaces])
+            require_consent(db, () if is_agreed else answers_by_page(db).get(replaces, ()))
             old = plan.decision(replaces)
             plan.decisions[replaces] = replace(old, skip=True)
             if len(keys) == 1 and (entered := plan.entered.get(replaces)) and old.checked:

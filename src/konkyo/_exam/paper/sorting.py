@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -86,11 +86,11 @@ def _records(db: Transaction, plan: Plan, folders: Mapping[str, str]) -> list[Pa
     return records
 
 
-def sort_pile(db: Transaction, plan: Plan) -> Sorted:
+def sort_pile(db: Transaction, plan: Plan, earlier: Mapping[str, Sequence[PageAnswer]] | None = None) -> Sorted:
     """Work out whose each page is. It writes nothing, so the slow part needs no lock."""
     from konkyo._scans.papers import Correction, assemble, own_ids
 
-    earlier, everyone = answers_by_page(db), db.students.roster()
+    earlier, everyone = earlier or answers_by_page(db), db.students.roster()
     follow_people(plan, earlier, {student.number for student in everyone if student.listed})
     folders, standing_in = page_folders(db, plan), {number: key for key, number in plan.stand_ins.items()}
     records = _records(db, plan, folders)
@@ -172,6 +172,9 @@ def _placed(sorting: Sorted, paper: Paper, student: int) -> dict[str, Placed]:
     placed, origins = {}, {page.key: page.file.name for page in sorting.plan.pile()}
     for record in paper.pages:
         key, alone = record.source.key, replace(paper, pages=(record,), unconfirmed=False)
+        if sorting.plan.is_entered(key, sorting.folders[key]):
+            placed[key] = Placed(student, sorting.folders[key], record.sheet or 0, ())
+            continue
         rows = answer_records(alone, sorting.plan.boxes, str(PurePosixPath(sorting.folders[key]).parent))
         scans = ((row, Scan.from_record(row["scan"] | {"file": origins[key]}, row["text"])) for row in rows)
         answers = [Answer(question=row["question"], text=row["text"], scan=scan) for row, scan in scans]
@@ -257,10 +260,9 @@ def _decided(said: Decision, word: Word, has_roster: bool) -> Decision:
     return said if word.skip is None else replace(said, skip=word.skip)
 
 
-def require_consent(db: Transaction, keys: Sequence[str]) -> None:
+def require_consent(db: Transaction, answers: Iterable[PageAnswer]) -> None:
     """Refuse to take out pages that have a person's marks, and say how many those are."""
-    earlier = answers_by_page(db) if keys else {}
-    if count := sum(has_persons_work(db, one) for key in keys for one in earlier.get(key, ()) if not one.held.removed):
+    if count := sum(has_persons_work(db, one) for one in answers if not one.held.removed):
         raise ConflictError(
             "marks_affected",
             tr(
@@ -297,8 +299,8 @@ def open_plan(db: Transaction) -> Plan:
 
 def decide(db: Transaction, words: Sequence[Word], signer: Signer, *, is_agreed: bool = False) -> None:
     """Take a person's word on pages, all or nothing. A page that is given another number is read again first."""
-    plan, everyone = open_plan(db), db.students.roster()
-    follow_people(plan, answers_by_page(db), {student.number for student in everyone if student.listed})
+    plan, everyone, earlier = open_plan(db), db.students.roster(), answers_by_page(db)
+    follow_people(plan, earlier, {student.number for student in everyone if student.listed})
     known, has_roster = {page.key for page in plan.pile()}, bool(db.settings.roster)
     before = {key: one.student for key, one in plan.entered.items() if plan.decision(key).checked}
     for word in words:
@@ -316,11 +318,11 @@ def decide(db: Transaction, words: Sequence[Word], signer: Signer, *, is_agreed:
     folders = page_folders(db, plan)
     if not is_agreed:
         leaving = (key for key, one in plan.entered.items() if plan.decision(key).skip or folders[key] != one.folder)
-        require_consent(db, list(leaving))
+        require_consent(db, (one for key in leaving for one in earlier.get(key, ())))
     if is_rereading(db, plan):
         keep_plan(db, plan)
     else:
-        _require_honoured(db, words, enter_pile(db, sort_pile(db, plan), signer), before)
+        _require_honoured(db, words, enter_pile(db, sort_pile(db, plan, earlier), signer), before)
 
 
 def set_backs(db: Transaction, backs: Backs | None, signer: Signer) -> None:

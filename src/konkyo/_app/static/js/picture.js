@@ -25,7 +25,8 @@ export function picture(path, properties = {}) {
   loaders.set(image, async () => {
     try {
       image.src = URL.createObjectURL(await (await request("GET", path)).blob());
-      await image.decode();
+      // Chromium refuses decode() where many whole pages are shown at once.
+      await new Promise((onload, onerror) => Object.assign(image, { onload, onerror }));
     } catch {
       image.alt = t("The picture could not be loaded.");
       image.classList.add("unloaded");
