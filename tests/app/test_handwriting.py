@@ -218,3 +218,11 @@ def test_a_keys_marks_on_readings_can_be_audited(opened):
     reader.ok("POST", "questions/1/audit", json={"size": 3})
     (question,) = reader.ok("GET", "")["questions"]
     assert (question["stage"], question["audit"]["population"]) == ("audit", 6)
+
+
+def test_a_rule_waits_for_a_person_to_check_the_reading(opened):
+    reader = opened(keyed(TERM, rules=[{"max_length": 2, "penalty": "zero"}]), ["細胞壁", "核"])
+    assert reader.give("s0", 2).is_success
+    assert reader.totals()[0] == 2
+    assert reader.correct("s0", "細胞壁*").is_success
+    assert reader.totals()[0] == 0

@@ -15,6 +15,7 @@ from konkyo._core.earlier import Check
 from konkyo._core.rubric import QuestionRubric
 from konkyo._core.scan import UNREAD, Scan
 from konkyo._files.results.audit_sheet import Drawn, read_audit_sheet, write_audit_sheet
+from konkyo._files.rubrics import rubric_from_dict
 from konkyo._grading.spreadsheet_audit import final_results
 from konkyo._marking.results import build_result
 
@@ -182,3 +183,18 @@ def test_an_audit_draws_a_keys_marks_on_readings_and_withdraws_them_if_it_fails(
         *[standing] * 7,
         "auto",
     ]
+
+
+def test_a_rule_takes_nothing_off_a_reading_until_a_person_has_checked_it():
+    question = {"criteria": {"score": {"scores": [0, 3]}}, "rules": [{"max_length": 4, "penalty": 1}]}
+    texts = [
+        ("寒いからだ", "寒いからだ"),
+        ("寒いからだ＊", "寒いからだ"),
+        ("寒いから", "寒いからだ"),
+        ("寒いから *", "寒いから"),
+    ]
+    answers = [replace(scanned("q", text, reading=read), scores={"score": 3}) for text, read in texts]
+    rubric = rubric_from_dict({"questions": {"q": question}}).questions["q"]
+    results = [build_result(answer, rubric) for answer in answers]
+    assert [result.total for result in results] == [3, 2, 3, 3]
+    assert [reason.code for reason in results[0].reasons] == ["rule.unchecked"]

@@ -255,12 +255,14 @@ def _outcome(change: RubricChange, before: Mapping[str, float], after: Mapping[s
 
 
 def _totals_by_rules(
-    change: RubricChange, text: str, before: Mapping[str, float], after: Mapping[str, float]
+    change: RubricChange, card: Card, before: Mapping[str, float], after: Mapping[str, float]
 ) -> tuple[float, float] | None:
     """The totals, where the scores stay and yet the rules make something else of them."""
     if before != after or not (change.old.are_all_in(before) and change.new.are_all_in(after)):
         return None
-    old, new = (apply_rules(side.rubric, text, side.named(before)).total for side in (change.old, change.new))
+    old, new = (
+        apply_rules(side.rubric, card.text, side.named(before), card.scan).total for side in (change.old, change.new)
+    )
     return None if old == new else (old, new)
 
 
@@ -274,7 +276,7 @@ def students_affected(db: Transaction, question: int, change: RubricChange, plan
         before = (_automatic_scores(db, card) if is_by_keys else {}) | scores_of(card.marks | answer.appeal.marks)
         planned = plan.cards.get(card.id, card).marks | plan.appeals.get(position, answer.appeal).marks
         after = (_scores_in(settled[card.id]) if card.id in settled else {}) | scores_of(planned)
-        totals = _totals_by_rules(change, card.text, before, after)
+        totals = _totals_by_rules(change, card, before, after)
         outcome: RemarkOutcome | None = "changed" if totals else _outcome(change, before, after)
         if outcome := outcome or ("appeal" if position in plan.doubted_appeals else None):
             student = position, answer.student, answer.name, card.text

@@ -29,7 +29,7 @@ from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.students import Decided, HeldAnswer, SourceKind, StoredStudent
 from konkyo._exam.views import Handwriting
 from konkyo._files.refusals import shown
-from konkyo._marking.audit import rests_on_a_model
+from konkyo._marking.audit import is_auditable
 from konkyo.decide._rules import counted_full_marks
 
 
@@ -93,8 +93,8 @@ def _marks_by_student(db: Transaction) -> dict[int, list[float | None]]:
         question = questions[question_of[card]]
         is_unsure = (
             result.decision == "auto"
-            and rests_on_a_model(result)
             and (question.id in failed or is_being_audited(db, question, card))
+            and is_auditable(result, db.card(card).scan)
         )
         return None if result.decision == "review" or is_unsure else result.total
 

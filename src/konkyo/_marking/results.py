@@ -30,7 +30,7 @@ def build_result(answer: Answer, rubric: QuestionRubric, verdict: Verdict | None
     marks = dict(verdict.marks) if verdict else {}
     for name, score in answer.scores.items():
         marks[name] = Mark(score, 1.0, {score: 1.0}, tuple(answer.evidence.get(name, ())), by_person=True)
-    ruling = apply_rules(rubric, answer.text, {name: mark.score for name, mark in marks.items()})
+    ruling = apply_rules(rubric, answer.text, {name: mark.score for name, mark in marks.items()}, answer.scan)
     for name, mark in marks.items() if ruling.reasons else ():
         if ruling.scores[name] != mark.score:
             marks[name] = replace(mark, score=ruling.scores[name], evidence=())

@@ -72,3 +72,18 @@ def test_a_note_that_may_change_any_mark_holds_back_even_the_model_answer(note):
 )
 def test_a_usual_wording_gives_the_marks_that_its_teacher_meant(answer, note, expected):
     assert marks(read(answer, note), expected) == expected
+
+
+@pytest.mark.parametrize(("answer", "note"), [("5/6", "約分していないものは１点"), ("寒冷前線", "誤字は1点")])
+def test_a_person_can_give_the_part_score_that_a_note_names(answer, note):
+    assert 1 in read(answer, note).criteria["score"].scores
+
+
+def test_a_note_with_exceptions_is_about_the_questions_that_it_does_not_name():
+    rows = [
+        TableRow(f"問{at}", answer=answer, points="2", note=note)
+        for at, (answer, note) in enumerate([("library", "つづりの誤りは不可"), ("Monday", ""), ("ウ", "")], 1)
+    ]
+    first, _, choice = understand(KeyTable(rows, notes=["※大文字・小文字の誤りは問わない（問2を除く）"]))
+    assert marks(first.question, ["library", "Library"]) == {"library": 2, "Library": PERSON}
+    assert marks(choice.question, "ア") == {"ア": 0}

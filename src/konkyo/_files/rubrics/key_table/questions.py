@@ -11,12 +11,13 @@ from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
 from konkyo._core.question_names import name_path
 from konkyo._core.records import LONE_CRITERION
-from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Rubric, UnreadNote
+from konkyo._core.rubric import MOST_LEVELS, QuestionRubric, Reach, Rubric, UnreadNote
 from konkyo._files.refusals import shown
 from konkyo._files.rubrics.key_table.answers import alternatives_in, split_answer, symbol_in
 from konkyo._files.rubrics.key_table.columns import aspect_in
 from konkyo._files.rubrics.key_table.keys import KeyData, key_data
 from konkyo._files.rubrics.key_table.kinds import Question
+from konkyo._files.rubrics.key_table.note_topics import is_about_form
 from konkyo._files.rubrics.key_table.notes import NOTE_LEAD, Clause, count_in, read_note
 from konkyo._files.rubrics.key_table.points import stated_points
 from konkyo._files.rubrics.key_table.table import KeyTable, Kind, TableRow
@@ -39,9 +40,15 @@ _TOPICS: Mapping[str, tuple[Kind, ...]] = {
     "作図": ("marks_only",),
     "記号|選択|choice": ("choice",),
     "計算|単位|約分|[分小]数|有効数字|有理化|calculation|unit|fraction|decimal": ("number", "expression"),
-    "語句|漢字|かな|がな|仮名|カタカナ|[誤脱]字|同意|つづり|綴り|スペル|spell": ("term", "exact", "all_of", "in_order"),
+    "語句|漢字|かな|がな|仮名|カタカナ|[誤脱大小]文?字|同意|つづり|綴り|スペル|spell": (
+        "term",
+        "exact",
+        "all_of",
+        "in_order",
+    ),
 }
 """The kinds of question that a note on the whole test is about, by its words."""
+_EXCEPT = re.compile(r"除[くきい]|[\d)]以外|\b(?:except|apart from|other than)\b", re.I)
 _BINDS_QUESTIONS = re.compile(
     r"完答|両方|セット|とも|合わせて|あわせて|順不同|入れ替|逆|both|together|any order|either order", re.I
 )
@@ -89,7 +96,7 @@ def _scale(question: Question, key: KeyData | None) -> list[float]:
         or bool(re.search(r"減点|部分点|[-−]\d|deduct|lose", fold(question.note)))
     )
     is_sentence = question.kind == "term" and len(question.answer.split()) > 2
-    if (is_judged or is_sentence or question.has("if errors")) and top < MOST_LEVELS / 2:
+    if (is_judged or is_sentence or question.has_faults_to_weigh) and top < MOST_LEVELS / 2:
         step = 0.5 if top % 1 or re.search(r"\d\.5 ?(?:点|mark|point)", fold(question.note)) else 1
         named |= {step * count for count in range(int(top / step))}
     return sorted(named)
@@ -196,8 +203,13 @@ def _with_general_notes(table: KeyTable) -> tuple[list[TableRow], list[Clause]]:
                 for row in named:
                     row.note = "\n".join(filter(None, [row.note, about[2]]))
             elif named := _named_in(sentence, rows):
+                reach: Reach = "others" if _EXCEPT.search(sentence) and is_about_form(sentence) else "all"
                 for row in named:
-                    row.doubts.append(UnreadNote(sentence.strip()))
+                    row.doubts.append(UnreadNote(sentence.strip(), reach))
+                # The questions that it names are the exceptions, so it is about all the others.
+                if _EXCEPT.search(sentence):
+                    general = re.sub(r"\(.*除く\)\s*$", "", sentence).strip()
+                    shared.append(Clause("unread", general, "others" * (reach == "others")))
             else:
                 shared += _general_clauses(sentence.strip())
     return rows, shared
