@@ -187,3 +187,22 @@ def test_every_kind_of_key_is_typed_tried_and_kept(page, exam):
     assert saved(exam)["criteria"]["score"]["key"] == {"in_order": list("イエアウ"), "among": list("アイウエ")}
     page.go_back()
     expect(page.get_by_label("正しい順序")).to_have_value("イ、エ、ア、ウ")
+
+
+def test_a_pasted_guide_is_shown_as_it_was_read_and_brings_its_rule(page, exam):
+    page.get_by_label("得点の条件").fill(
+        "①気圧が低い（空気がうすい）ことに触れている（2点）。「高いから」だけなら1点。\n②露点に達すること（1点）\n"
+        "③雲ができること（1点）。③は②ができている場合のみ。\n文末が「から」でないものは1点減点。誤字は1点減点。図は別途協議する。"
+    )
+    page.get_by_label("得点の条件").dispatch_event("paste")
+    page.get_by_label("得点の条件").press("End")
+    page.locator("[data-field='criteria.0.scores']").fill("0〜4")
+    expect(page.locator(".rule-line")).to_contain_text("ルール：文末が「から」でない")
+    expect(page.locator(".claims-line").first).to_contain_text("「高い」だけなら 1 点")
+    expect(page.locator(".unread-line mark")).to_have_text("図は別途協議する")
+    page.get_by_text("この要点を直す").click()
+    page.locator(".claims > ul > li > .claim > .remove").first.click()
+    go_on(page)
+    question = saved(exam)
+    assert question["criteria"]["score"]["claims"] == ["露点に達する。", {"text": "雲ができる。", "only_if": [1]}]
+    assert (question["rules"], question["unread"]) == ([{"ends_with": ["から"], "penalty": 1}], ["図は別途協議する"])

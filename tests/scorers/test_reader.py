@@ -89,3 +89,24 @@ def test_a_saved_model_gives_the_same_results(unmarked, tmp_path, reader_folder)
     assert (loaded.grade(CLASS), loaded.notes()) == (unmarked.grade(CLASS), unmarked.notes())
     with pytest.raises(InputError, match="other weights"):
         Grader.load(tmp_path / "model", reader=reader_folder)
+
+
+@pytest.mark.parametrize(
+    ("guide", "marks"),
+    [
+        (
+            "①堤防が古かった（ダムがなかった）こと（2点）\n②川があふれて家が流されたこと（2点）。「川があふれた」だけなら1点。\n"
+            "②は①ができている場合のみ。",
+            {"ダムがなかったから。": 2, "堤防が古くて、川があふれた。": 3, "川があふれて家が流された。": 0},
+        ),
+        (
+            "Any two of (1 mark each):\n- wages are low\n- land is cheap\n- a port is near\nThe market is large (2 marks)",
+            {"Wages are low, land is cheap and a port is near.": 2, "Land is cheap and the market is large.": 3},
+        ),
+    ],
+    ids=["ja", "en"],
+)
+def test_it_scores_by_a_guides_wordings_levels_conditions_and_caps(unmarked, guide, marks):
+    rubric = {"questions": {"q1": {"criteria": {"A": {"description": guide, "scores": [0, 1, 2, 3, 4]}}}}}
+    grader = Grader.fit(list(marks), model="reader", rubric=rubric, device="cpu")
+    assert [result.total for result in grader.predict(list(marks))] == list(marks.values())

@@ -23,6 +23,7 @@ from konkyo._app.rubric_form import (
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.rubric import (
+    MOST_LEVELS,
     LengthLimit,
     QuestionRubric,
     RequiredEnding,
@@ -42,7 +43,7 @@ from konkyo._files.rubrics.guide_lines import GuideLine, guide_lines
 from konkyo._files.rubrics.typed_terms import items_as_typed, terms_as_typed
 from konkyo._files.rubrics.typed_values import as_typed
 from konkyo._files.rubrics.typed_words import LIST_SEPARATOR
-from konkyo._text.claims import claims_for, missing_rules, most_points
+from konkyo._text.claims import claims_for, guide_for, implied_scores, missing_rules, most_points
 from konkyo._text.ignored_words import absence, absent_words, doubtful_words
 from konkyo._text.words import language_of
 
@@ -93,6 +94,13 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
             "warning",
             tr("These add up to {earned}, short of the top score of {top}.", earned=earned, top=top),
         )
+    if not criterion.claims and (offer := _scores_of_guide(rubric, name)):
+        yield Remark(
+            f"{path}.scores",
+            "warning",
+            tr("The guide gives up to {most} points, which is more than the top score.", most=as_typed(offer[-1:])),
+            [Button(tr("Use the guide's points"), {"scores": as_typed(offer)})],
+        )
     if not criterion.key and not criterion.claims and (key := key_from_model_answers(rubric, name)):
         yield Remark(
             f"{path}.key.kind",
@@ -110,6 +118,15 @@ def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, nam
                 "warning",
                 tr("Model answer {number} does not match this key. {text}", number=number, text=reason.text),
             )
+
+
+def _scores_of_guide(rubric: QuestionRubric, name: str) -> tuple[float, ...]:
+    """The scale that the guide's own marks make, where the criterion's is too short for them."""
+    criterion = rubric.criteria[name]
+    if most_points(guide_for(rubric, name).claims) <= criterion.scores[-1] + 1e-6:
+        return ()
+    scores = implied_scores(replace(rubric, criteria={**rubric.criteria, name: replace(criterion, scores=())}), name)
+    return scores if criterion.scores[-1] < scores[-1] and len(scores) <= MOST_LEVELS else ()
 
 
 def _about_ignored_words(path: str, rubric: QuestionRubric, name: str, answers: Sequence[Written]) -> list[Remark]:

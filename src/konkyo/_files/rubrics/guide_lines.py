@@ -9,7 +9,7 @@ from typing import Literal
 from konkyo._core.messages import Text, join, tr
 from konkyo._core.records import Reason, plain_number
 from konkyo._core.rubric import Claim, FullStop, LengthLimit, OnlyIf, QuestionRubric, RequiredEnding, Rule
-from konkyo._text.claims import guide_for, missing_rules
+from konkyo._text.claims import guide_for, missing_rules, unread_in_guide
 
 _MOST_SHOWN = 4
 
@@ -68,7 +68,7 @@ def rule_in_words(rule: Rule) -> Text:
 
 
 def guide_lines(question: QuestionRubric, name: str) -> list[GuideLine]:
-    """Account for a criterion's guide. Where claims are written, only its rules are still taken from it."""
+    """Account for a criterion's guide. Where claims are written, they stand for its points."""
     guide, lines = guide_for(question, name), []
     is_used = not question.criteria[name].claims
     stated: dict[str, list[Reason]] = {}
@@ -88,8 +88,9 @@ def guide_lines(question: QuestionRubric, name: str) -> list[GuideLine]:
             said = tr("Rule: {rule}", rule=said) if rule in question.rules else tr("The rubric's own rule is used.")
         lines.append(GuideLine(words, "rule", (Reason("rule", said),)))
     judged = Reason("judged", tr("You judge this. No suggestion takes it into account until your marks do."))
-    lines += [GuideLine(words, "judged", (judged,)) for words in guide.judged if is_used]
-    unread = Reason("unread", tr("Not understood §guide"))
+    lines += [GuideLine(words, "judged", (judged,)) for words in guide.judged]
+    held = unread_in_guide(question, name)
+    unread = Reason("unread", tr("Not understood, so no mark is automatic") if held else tr("Not understood §guide"))
     # A description that is only a title, such as 内容, is no guide.
     is_guide = is_used and (
         lines or any(char.isdigit() for words in guide.unread for char in words) or guide.unread[1:]

@@ -21,15 +21,27 @@ from konkyo._text.guides.layout import (
     sentences_of,
     split_outside,
 )
-from konkyo._text.guides.notes import Note, labels_in, note_in
+from konkyo._text.guides.notes import Note, labels_in, note_in, priced_note
+from konkyo._text.guides.points import Listing, Point, settled
 from konkyo._text.words import language_of
 
 _LONGEST_GUIDE, _LONGEST_SENTENCE = 6000, 400
 _ASIDE = re.compile(r"^(?:ただし|但し|なお|また(?!は)|注[):]|\*|(?:however|but|note|NB)\b[:,]?)[、 ]*", re.I)
+_USING_WORDS = re.compile(r"(?:「[^「」]+」[と、・]*)+(?:という|の)?(?:語句?|言葉)?を(?:用い|使っ)て、?(?=.{6,}こと)")
+_REST_OF_FRAME = re.compile(r"[、 ]*(?:について|[をがにのと])[^「」\d]{0,16}|[^「」\d]{0,4}")
+_NAMED = rf"(?:{LABEL}|the (?:first|second|third) (?:point|mark))"
+_HEADING = re.compile(r"\w{1,12}(?: \w+){0,2} ?:|\[\w{1,12}\]")
+_QUALITIES = re.compile(
+    r"論理|一貫|構成|段落|表記|表現|文体|文法|誤字|語彙|文意|文として|自分の|具体[例的]|説得力|根拠|丁寧|字数|文末"
+    r"|(?i:quality|spelling|grammar|punctuation|vocabulary|organi[sz]|coheren|quotation|relevant|appropriate|suitable"
+    r"|valid"
+    r"|clear|supporting)"
+)
 _DESCRIBES_A_FAULT = re.compile(
     r"(?:[がの]な[いく]|ていない|ておらず|なけれ|欠[けく]|抜け|不十分|不明|曖昧|あいまい|逆|誤[っり]|矛盾|以外|ずに"
     r"|写し|抜き出し)"
-    r"|\b(?:without|but not?|unless|missing|omit\w*|vague|incomplete|partial\w*|contradict\w*|cop(?:y|ied|ies)|lifted"
+    r"|\b(?:without|but not?|no \w+ (?:is|are) given|unless|missing|omit\w*|vague|incomplete|partial\w*|contradict\w*"
+    r"|cop(?:y|ied|ies)|lifted"
     r"|reversed|wrong|incorrect)\b",
     re.I,
 )
@@ -49,27 +61,6 @@ class Guide:
     """The full marks, where the guide states them."""
 
 
-@dataclass(eq=False)
-class _List:
-    """Points under one heading, such as "any two of"."""
-
-    each: float | None = None
-    count: float | None = None
-    most: float | None = None
-
-
-@dataclass(eq=False)
-class _Point:
-    wordings: list[str]
-    points: float | None
-    label: str | None
-    among: _List | None
-    words: list[str]
-    partly: list[Level] = field(default_factory=list)
-    reject: list[str] = field(default_factory=list)
-    needs: list[_Point] = field(default_factory=list)
-
-
 def as_sentence(text: str) -> str:
     """Make a plain sentence of a model answer."""
     return _language(text).as_sentence(text) if text.strip() else ""
@@ -87,12 +78,12 @@ class _Reading:
     model_answers: Sequence[str]
     demands: Demands
     is_whole: bool
-    points: list[_Point] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
     rules: list[tuple[str, Rule]] = field(default_factory=list)
     judged: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     total: float | None = None
-    among: _List | None = None
+    among: Listing | None = None
     heading: Sentence | None = None
     """A listed point such as 「①原因（2点）」, whose statement is still to come."""
     is_lost: bool = False
@@ -109,7 +100,12 @@ class _Reading:
             return True
         if self._is_about_form(sentence, text):
             return True
-        if note is None:
+        if note is None and _HEADING.fullmatch(text):
+            self.among, self.heading, self.is_lost = Listing(), None, False
+            return True
+        # 「②『A』なら2点」 opens a point of its own.
+        is_own = (sentence.label or not self.points) and not re.search(r"のみ|だけ|\b(?:only|alone|just)\b", text)
+        if note is None or (note.kind in ("partly", "either") and is_own and not (self.among and not note.subject)):
             return self._add_points(sentence, text)
         if note.kind in ("total", "list", "all"):
             return self._price(sentence, note)
@@ -137,7 +133,7 @@ class _Reading:
                 self.judged.append(sentence.words)
             return True
         if is_judged := is_deduction(text) or bool(
-            re.search("誤字|脱字|文意|文として|文末|字数|spelling|grammar|illegible", text)
+            re.search("誤字|脱字|文意|文として|意味(?:が通|不明)|文末|字数|spelling|grammar|illegible", text)
         ):
             self.judged.append(sentence.words)
         return is_judged
@@ -151,49 +147,53 @@ class _Reading:
             label, price = heading.label, next(priced_parts(heading.text))[1]
             parts = [(part, price if points is None else points, each) for part, points, each in parts]
         elif heading:
-            self.among = _List(most=next(priced_parts(heading.text))[1])
-        if (
-            lead
-            and (
-                note := note_in(
-                    lead[1]
-                    + ("は" if language is japanese else " scores ")
-                    + f"{lead[0]:g}"
-                    + "点" * (language is japanese),
-                    language is japanese,
-                )
-            )
-            and note.kind != "list"
-        ):
+            self.among = Listing(most=next(priced_parts(heading.text))[1])
+        if lead and self.points and (note := priced_note(lead[1], lead[0], language is japanese)):
             return self._price(sentence, note) if note.kind == "all" else self._qualify(sentence, note)
-        if label and self.among and self.points and self.points[-1].among is self.among and self.points[-1].label == "":
+        if len(parts) == 1 and (price := parts[0][1]) and self._is_lesser(sentence, price):
+            return self._qualify(
+                sentence, Note("partly", re.sub("(?:なら|の?場合|の?もの)は?$", "", parts[0][0]), price)
+            )
+        last = self.points[-1] if self.points else None
+        if last and last.among is self.among and sentence.opens_line and _bullet_of(label) != _bullet_of(last.label):
             self.among = None
         before, is_whole = len(self.points), True
         for part, points, each in parts:
+            if using := _USING_WORDS.match(part):
+                self.judged.append(using[0].rstrip("、"))
+                part = part[using.end() :]
             is_point = points is not None or label is not None or self.among is not None
             pieces = language.separate_points(part)
             shares = points is not None and not each and len(pieces) > 1
-            among = _List(most=points) if shares else self.among
+            among = Listing(most=points, is_shared=True) if shares else self.among
             for piece in pieces:
                 if (
                     points != 0
                     and (found := language.wordings(piece, self.model_answers, is_point))
                     and not self._is_fault(piece)
                 ):
-                    self.points.append(_Point(found, None if shares else points, label, among, [sentence.words]))
-                elif points is not None or len(self.points) == before or len(piece) > 12:
+                    self.points.append(Point(found, None if shares else points, label, among, [sentence.words]))
+                elif points is not None or len(self.points) == before or not _REST_OF_FRAME.fullmatch(piece):
                     is_whole = False
+        for point in self.points[before:] if "完答" in text else ():
+            point.needs += [other for other in self.points[before:] if other is not point]
         self.is_lost = len(self.points) == before and (label is not None or parts[0][1] is not None) if parts else False
         if len(self.points) > before:
             if heading:
                 self.unread = [words for words in self.unread if words != heading.words]
             return is_whole
-        if parts and language.is_about_the_writing(parts[0][0]) and re.search(_QUALITIES, text):
+        if parts and (parts[0][1] or language.is_about_the_writing(parts[0][0])) and re.search(_QUALITIES, text):
             self.judged.append(sentence.words)
             return True
         if len(parts) == 1 and len(parts[0][0]) <= 14 and (label or parts[0][1] or text.endswith(":")):
             self.heading = sentence
         return False
+
+    def _is_lesser(self, sentence: Sentence, price: float) -> bool:
+        """Whether the sentence goes on from a listed point, to say what earns fewer marks."""
+        last = self.points[-1] if self.points and not self.is_lost else None
+        follows = last and last.label is not None and sentence.label is None and price < (last.points or 0)
+        return bool(follows and re.search(r"(?:なら|場合は?|ものは)、?\d|marks? (?:if|for)\b", sentence.text))
 
     def _is_fault(self, text: str) -> bool:
         """Whether the text tells what is wrong with an answer, which is no thing for an answer to say."""
@@ -226,11 +226,11 @@ class _Reading:
             last and not note.subject and not re.search(r"次|以下|下記|following|(?:of|from|:)$|:", sentence.text)
         )
         if looks_back and last and not is_open:
-            self.among = last.among or _List()
+            self.among = last.among or Listing()
             for point in self.points:
                 point.among = point.among or self.among
         elif not is_open or self.among is None:
-            self.among = _List()
+            self.among = Listing()
         among = self.among
         among.each, among.count, among.most = (
             note.points or among.each,
@@ -241,7 +241,7 @@ class _Reading:
         is_read = [self._add_points(sentence._replace(label="", words=item), item) for item in items]
         return all(is_read)
 
-    def _labelled(self, labels: Sequence[str]) -> list[_Point]:
+    def _labelled(self, labels: Sequence[str]) -> list[Point]:
         """The points with these labels. Where none has a label, a number is a place."""
         if any(point.label for point in self.points):
             return [point for point in self.points if point.label in labels]
@@ -249,14 +249,12 @@ class _Reading:
 
     def _depend(self, sentence: Sentence, note: Note) -> bool:
         own = self._labelled(labels) if (labels := labels_in(note.subject)) else self.points[-1:] * (not self.is_lost)
+        if not note.subject and note.labels and sentence.opens_line:
+            own = [point for point in self.points if point not in self._labelled(note.labels)]
         earlier = self.points[: self.points.index(own[0])] if own else []
-        needed = (
-            self._labelled(note.labels)
-            if note.labels
-            else earlier[-1:]
-            if len(earlier) == 1 or "previous" in sentence.text
-            else []
-        )
+        needed = self._labelled(note.labels)
+        if not note.labels and (len(earlier) == 1 or "previous" in sentence.text):
+            needed = earlier[-1:]
         if not needed or len(needed) < len(note.labels) or any(point in needed for point in own):
             return False
         for point in own:
@@ -267,8 +265,8 @@ class _Reading:
     def _qualify(self, sentence: Sentence, note: Note) -> bool:
         """Add other wordings, lesser ones or refused ones to the point that the note is about."""
         subject, owners = note.subject, self.points[-1:] * (not self.is_lost)
-        if named := re.match(rf"({LABEL})(?:は|で|について|:| )、?(?=.)|.+( for {LABEL})$", subject):
-            if labelled := self._labelled(labels_in(named[1] or named[2][5:])):
+        if named := re.match(rf"({LABEL})(?:は|で|について|:| )、?(?=.)|.+( for {_NAMED})$", subject):
+            if labelled := self._labelled(labels_in(named[1] or named[2][5:].removeprefix("the "))):
                 owners, subject = labelled, subject[named.end() :] if named[1] else subject[: named.start(2)]
         elif note.kind in ("partly", "either") and re.fullmatch(
             rf"(?:{LABEL}|[、・,かとや]|のみ|または| or )+", subject
@@ -277,6 +275,9 @@ class _Reading:
             for point in (labelled := self._labelled(labels_in(subject))):
                 point.points = note.points
             return bool(labelled)
+        if note.kind == "either" and self.among and self.among.count and not subject:
+            self.among.each = note.points
+            return True
         if not owners:
             return note.kind == "accept" and not self.is_lost and self._add_points(sentence._replace(label=""), subject)
         owner, language = owners[-1], _language(subject or owners[-1].wordings[0])
@@ -284,8 +285,7 @@ class _Reading:
         if note.kind == "either" and (
             len(siblings) > 1 or (not subject and len(self.points) == 2 and sentence.opens_line)
         ):
-            for point in siblings if len(siblings) > 1 else self.points:
-                point.points = point.points or note.points
+            self._either_of(siblings if len(siblings) > 1 else self.points, note.points or 0, sentence)
             return True
         if note.kind != "accept" and _DESCRIBES_A_FAULT.search(masked(subject)) and not _is_statement(subject, note):
             return False
@@ -321,7 +321,22 @@ class _Reading:
             point.words += [sentence.words] * bool(found)
         return bool(found)
 
-    def _accepted(self, subject: str, named: Sequence[str], owner: _Point) -> list[str]:
+    def _either_of(self, parts: list[Point], each: float, sentence: Sentence) -> None:
+        """Price the parts of a point. Where both earn more than the sum, they are its lesser levels."""
+        first = parts[0]
+        whole = (first.among and first.among.most) or (self.top if len(parts) == len(self.points) else None)
+        if any(point.points for point in parts) or not whole or whole == each * len(parts):
+            for point in parts:
+                point.points = point.points or each
+                point.words.append(sentence.words)
+            return
+        first.partly += [Level(text, each) for point in parts for text in point.wordings]
+        first.wordings = [" ".join(point.wordings[0] for point in parts).replace("。 ", "。")]
+        first.points, first.among = whole, None
+        first.words.append(sentence.words)
+        self.points = [point for point in self.points if point not in parts[1:]]
+
+    def _accepted(self, subject: str, named: Sequence[str], owner: Point) -> list[str]:
         swap = re.fullmatch(
             r"「?(?P<new>.+?)」? (?:for|instead of|in place of) 「?(?P<old>.+?)」?", subject
         ) or re.fullmatch(r"「(?P<old>[^「」]+)」(?:は|を|の代わりに)、?「(?P<new>.+)」(?:など|と[しす書].*)?", subject)
@@ -337,7 +352,7 @@ class _Reading:
             return []
         return [text for each in named for text in language.wordings(f"「{each}」", (), True)]
 
-    def _nearest(self, text: str) -> _Point:
+    def _nearest(self, text: str) -> Point:
         """The point that shares most wording with a note. It is the last one, unless another clearly does."""
         size = 2 if _language(text) is japanese else 5
         pieces = {
@@ -348,104 +363,14 @@ class _Reading:
         return max(reversed(self.points), key=lambda point: sum(piece in point.wordings[0].lower() for piece in pieces))
 
 
-_QUALITIES = re.compile(
-    r"論理|一貫|構成|段落|表記|表現|文体|文法|誤字|語彙|文意|文として|自分の|具体例|説得力|根拠|丁寧|字数|文末"
-    r"|(?i:spelling|grammar|punctuation|vocabulary|organi[sz]|coheren|quotation|relevant|appropriate|suitable|valid"
-    r"|clear|supporting)"
-)
+def _bullet_of(label: str | None) -> bool | None:
+    """Tell a labelled point, a bulleted one and a plain line apart. A list holds one kind."""
+    return None if label is None else label == ""
 
 
 def _is_statement(subject: str, note: Note) -> bool:
     """Whether a note's subject is what an answer says, as with 「光がないこと」のみ, and not what it lacks."""
     return note.kind == "partly" and subject.endswith("こと")
-
-
-def _as_levels(points: list[_Point], top: float | None) -> list[_Point]:
-    """Take "2 marks: …; 1 mark: …" for the levels of one point, where the first alone gives full marks."""
-    prices = [point.points or 0 for point in points]
-    if len(points) < 2 or not all(prices) or any(point.label or point.among for point in points):
-        return points
-    is_ladder = all(
-        re.match(r"\W*(?:score )?[\d０-９]+ ?(?:点|marks?|points?)? ?[:：…]", point.words[0], re.I) for point in points
-    )
-    if prices[0] <= max(prices[1:]) or not (prices[0] == top or (top is None and is_ladder)):
-        return points
-    for lesser in points[1:]:
-        points[0].partly += [*(Level(text, lesser.points or 0) for text in lesser.wordings), *lesser.partly]
-        points[0].reject += lesser.reject
-        points[0].words += lesser.words
-    return points[:1]
-
-
-def _merged(points: list[_Point]) -> list[_Point]:
-    """Make one point of the items of "any one of", which are its wordings."""
-    kept: list[_Point] = []
-    for point in points:
-        among = point.among
-        is_one = among and (among.count == 1 or (among.each and among.each == among.most))
-        same = next(
-            (other for other in kept if (is_one and other.among is among) or other.wordings[0] == point.wordings[0]),
-            None,
-        )
-        if same is None:
-            kept.append(point)
-        else:
-            same.wordings += point.wordings
-            same.partly += point.partly
-            same.reject += point.reject
-            same.words += point.words
-    return kept
-
-
-def _price_the_rest(points: list[_Point], top: float | None) -> None:
-    """Give each point with no marks of its own its list's, or an even share of what is left."""
-    for point in points:
-        if point.points is None and (among := point.among):
-            members = [other for other in points if other.among is among]
-            whole = among.most or (top if len(members) == len(points) else None)
-            point.points = among.each or (whole and whole / (among.count or len(members)))
-    unpriced = [point for point in points if point.points is None]
-    lists = {id(point.among): point.among for point in points if point.among and point.points}
-    spent = sum(point.points or 0 for point in points if not point.among)
-    spent += sum(
-        _cap(among, points) or sum(p.points or 0 for p in points if p.among is among) for among in lists.values()
-    )
-    counted = sum(1 / _spare(point, points) for point in unpriced)
-    for point in unpriced:
-        point.points = (
-            max(0, top - spent) / counted if top else 1 + max((level.points for level in point.partly), default=0)
-        )
-
-
-def _spare(point: _Point, points: Sequence[_Point]) -> float:
-    """How many items its list has for each that counts."""
-    among = point.among
-    return max(1, sum(other.among is among for other in points) / among.count) if among and among.count else 1
-
-
-def _cap(among: _List | None, points: Sequence[_Point]) -> float | None:
-    """The most that a list's points earn together, if that is less than their sum."""
-    prices = sorted((point.points or 0 for point in points if point.among is among), reverse=True)
-    most = among and (among.most or (among.count and sum(prices[: int(among.count)])))
-    return most if most and most < sum(prices) - 1e-9 else None
-
-
-def _claim(point: _Point, points: Sequence[_Point]) -> Claim:
-    text, *also = dict.fromkeys(point.wordings)
-    price, cap = round(point.points or 0, 9), _cap(point.among, points)
-    lists = list(dict.fromkeys(id(other.among) for other in points if _cap(other.among, points)))
-    # A level that is worth as much as the point is only another wording of it.
-    also += [level.text for level in point.partly if level.points >= price and level.text != text]
-    return Claim(
-        text,
-        price,
-        also=tuple(dict.fromkeys(also)),
-        partly=tuple(dict.fromkeys(level for level in point.partly if 0 < level.points < price and level.text != text)),
-        reject=tuple(dict.fromkeys(point.reject)),
-        only_if=tuple(place for place, other in enumerate(points, start=1) if any(other is one for one in point.needs)),
-        group=chr(ord("A") + lists.index(id(point.among))) if cap else "",
-        at_most=cap,
-    )
 
 
 @lru_cache(maxsize=512)
@@ -463,21 +388,12 @@ def read_guide(
     reading = _Reading(top, model_answers, Demands(prompt), is_whole)
     for sentence in sentences_of(guide):
         reading.read(sentence)
-    top = top or reading.total
-    points = _merged(_as_levels(reading.points, top))
-    _price_the_rest(points, top)
-    unread = [*reading.unread, *(words for point in points if not point.points for words in point.words)]
-    points = [point for point in points if point.points]
+    claims, left = settled(reading.points, top or reading.total)
     return Guide(
-        claims=tuple(_claim(point, points) for point in points),
-        sources=tuple(" / ".join(_distinct(point.words)) for point in points),
+        claims=tuple(claims),
+        sources=tuple(claims.values()),
         rules=tuple(reading.rules),
         judged=tuple(dict.fromkeys(reading.judged)),
-        unread=tuple(dict.fromkeys(unread)),
+        unread=tuple(dict.fromkeys([*reading.unread, *left])),
         total=reading.total,
     )
-
-
-def _distinct(words: Sequence[str]) -> list[str]:
-    """Leave out a bracketed note, which its sentence shows already."""
-    return [each for at, each in enumerate(words) if not any(each in earlier for earlier in words[:at])]

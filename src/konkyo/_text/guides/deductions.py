@@ -9,7 +9,7 @@ from konkyo._core.rubric import FullStop, LengthLimit, Penalty, RequiredEnding, 
 from konkyo._text.guides.layout import MARKS, NUMBER, QUOTED, in_plain_form, masked, number_of
 
 _MINUS = re.compile(
-    rf"(?:[-▲]|マイナス|減点) ?({NUMBER}){MARKS}|({NUMBER})点(?:ずつ|を)?(?:減|引)|(?:^|[ (は])[-▲](\d)\)?$"
+    rf"(?:-|(?:▲|マイナス|減点) ?)({NUMBER}){MARKS}|({NUMBER})点(?:ずつ|を)?(?:減|引)|(?:^|[ (は])[-▲](\d)\)?$"
     rf"|\b(?:deduct|subtract|lose|loses|minus|take off|penali[sz]e(?: by)?|remove) ({NUMBER}|a\b)|({NUMBER}){MARKS} "
     r"(?:off|(?:is |are )?(?:deducted|lost))",
     re.I,
@@ -33,7 +33,8 @@ _LACKS = re.compile(
     re.I,
 )
 _NAMES_WORDS = re.compile(
-    r"指定(?:され[たる])?語|キーワード|」(?:という|の)(?:[2-5]つの)?(?:語|言葉)|」を(?:必ず)?(?:使|用い)|\b(?:words?"
+    r"指定(?:され[たる])?語|キーワード|」(?:という|の)(?:[2-5二三]つ?の?)?(?:語|言葉)|」を(?:必ず)?(?:使|用い)|\b"
+    r"(?:words?"
     r"|terms?|keywords?)\b"
 )
 _OTHERWISE = re.compile(
@@ -145,7 +146,7 @@ class Demands:
             minimum = least
         if not (minimum or maximum) or (minimum and maximum and minimum > maximum):
             return None
-        if re.search(r"\d ?(?:語|words?)|word limit", asked):
+        if re.search(r"\d\d ?語|\d ?words?|word limit", asked):
             return LengthLimit(penalty, minimum, maximum, "words")
         is_bare = re.search("句読点[はを]?(?:字数に)?(?:含[まめ]な|除|数えな)", asked)
         return LengthLimit(penalty, minimum, maximum, "characters_without_punctuation" if is_bare else "characters")

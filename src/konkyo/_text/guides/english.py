@@ -15,7 +15,7 @@ _TELLS = (
     r"|describ|"
     r"description|conclud|argu|claim|writ|understand|know|idea|suggest|impl[yi]|convey|observ|acknowledg|infer|fact)\w*"
 )
-_BEFORE_THAT = re.compile(rf"^(?:.{{0,50}}?\b{_TELLS}(?: out)?:? )?that:?\s+", re.I)
+_BEFORE_THAT = re.compile(rf"^(?:.{{0,50}}?\b{_TELLS}(?: out| only)?:? )?that:?\s+", re.I)
 _WHO = (
     r"(?:(?:the |a |an )?(?:\w+ )?(?:answers?|responses?|students?|candidates?|pupils?) (?:(?:must|should|needs? to"
     r"|that"
@@ -32,10 +32,10 @@ _TELLING = re.compile(
 _LEAD = re.compile(r"^(?:[\s,;.:]|(?:and|also|plus|for|if|so|therefore|because(?! of))\b|\w+(?: \w+)?: )+", re.I)
 _JOINT = re.compile(r",?\s+and\s+(?=that\s)|, (?=that\s)| AND ")
 _ABOUT_THE_WRITING = re.compile(
-    r"^(?:states?|says?|explains?|mentions?|names?|lists?|gives?|uses?|describes?|identif\w+|shows?|includes?"
+    r"^(?:states?|says?|explains?|mentions?|names?|lists?|gives?|uses|describes?|identif\w+|shows?|includes?"
     r"|provides?|"
     r"refers?|discuss\w*|compares?|award|deduct|accept|how|why|what|whether|clear\w*|correct\w*|no credit|see"
-    r"|use of)\b|"
+    r"|use of|if|unless|please|quality)\b|"
     r"\b(?:answers?|responses?|students?|candidates?|essays?|spelling|grammar|punctuation|sentences?|paragraphs?"
     r"|writing|"
     r"vocabulary|marks?|credit|explanation|quotations?|relevant|appropriate|suitable|valid|organi[sz]ed|coherent|"
@@ -47,7 +47,7 @@ _VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|do|does|did|can|cannot|wi
 _OPENS_PREDICATE = re.compile(
     rf"{_VERB.pattern}|(?:gain|lose|move|get|become|take|give|make|turn|rise|fall|increase|decrease|absorb|release"
     r"|feel|"
-    r"need|use|form|produce|go|goe|collide|vibrate|reduce|want|contain)s?\b|\w{3,}ed\b"
+    r"need|respire|use|form|produce|go|goe|collide|vibrate|reduce|want|contain)s?\b|\w{3,}ed\b"
 )
 _SMALL_WORDS = re.compile("the|an?|of|to|in|and|is|are|for|on|by|with|that|its?")
 
@@ -72,6 +72,7 @@ def _in_place_of_the_end(whole: str, other: str) -> str:
 
 
 def _alternatives(text: str) -> list[str]:
+    text = re.sub(r"^either (.+?),? or ", r"\1 OR ", text, flags=re.I)
     first, *others = split_outside(
         r" / | ?// ?|,? OR |, or | or (?=that )", re.sub(r"^either ", "", text, flags=re.I)
     ) or [""]
@@ -128,8 +129,9 @@ def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
     """The statements, any one of which meets a point. `is_point` where its marks or its bullet show it to be one."""
     bare = _unframed(text)
     is_framed = bare != _LEAD.sub("", text).strip(" .")
+    is_reported = _BEFORE_THAT.match(_LEAD.sub("", text)) and not re.search(r"\bmarks?\b", bare)
     is_list = re.fullmatch(r"(?:[^「]*(?:such as|like|e\.g\.),? )?(?:「[^」]+」(?:,| |or|/|etc)*)+", bare)
-    if not bare or (not is_list and is_about_the_writing(bare)):
+    if not bare or (not is_list and not is_reported and is_about_the_writing(bare)):
         return []
     is_clause = (
         _VERB.search(bare) or "that " in text[: -len(bare)] or (len(bare.split()) > 2 and not _HEADING.match(bare))
@@ -141,7 +143,7 @@ def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
     for each in (each for option in options for each in _unbracketed(option)):
         is_phrase = len(each.split()) <= 3 and not _OPENS_PREDICATE.search(each) and "that " not in text
         found += [clause, each] if is_phrase and (clause := _clause_with(each, sources)) else [each]
-    return list(dict.fromkeys(as_sentence(each) for each in found if each))[:_MOST_WORDINGS]
+    return list(dict.fromkeys(as_sentence(_LEAD.sub("", each)) for each in found if each))[:_MOST_WORDINGS]
 
 
 def is_about_the_writing(text: str) -> bool:

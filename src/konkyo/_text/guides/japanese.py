@@ -22,24 +22,25 @@ _TELLS = (
 _WELL = r"、?(?:(?:正しく|適切に|具体的に|明確に|的確に|正確に|きちんと|簡潔に|はっきりと?|[^、。]{1,8}の言葉で)、?)*"
 _NOMINAL = (
     r"(?:、?(?:という|といった|との|の(?=[内旨趣]))(?:こと|[一-鿿]{1,3}|気持ち|考え|違い)|こと|"
-    r"(?<=[うくすつむるいただな])(?:点|旨|内容|趣旨|様子))"
+    r"(?<=[うくぐすつぶむるいただな])(?:点|旨|内容|趣旨|様子|はたらき|働き|性質|しくみ|気持ち|心情|思い|目的))"
 )
 _VERDICT = re.compile(
-    r"(?:(?<=れば)|(?<=[るい]もの)[はを]|(?<=たもの)[はを]|なら|であれば|(?<=こと)で)、?(?:可|正解|正答|よい|良い|○"
+    r"(?:(?<=れば)|(?<=[るい]もの)[はを]|(?<=たもの)[はを]|なら|であれば|(?<=こと)で|(?<=[けっきれ]て))、?(?:可|完答"
+    r"|正解|正答|よい|良い|○"
     r"|OK|得点|加点|満点)"
     r"(?:とする|を与える)?$"
 )
 _TELLING = re.compile(
     rf"(?:(?:について|に関して)[もは]?|[をがにもはと]|(?<=」)|(?<=こと)){_WELL}(?:{_TELLS})(?:[ぁ-ん]{{0,6}}?"
-    r"(?:[てで](?:い|あ|お)"
-    r"(?:る|れば|り|て)?|れば|できる|[たる](?=もの))|る|(?<=[くむ])|(?<=[言説指記明][及明摘述記])(?:する|がある"
+    r"(?:[てで](?:[いあお]"
+    r"(?:る|れば|り|て)?)?|れば|できる|[たる](?=もの))|る|(?<=[くむ])|(?<=[言説指記明][及明摘述記])(?:する|がある"
     r"|があれば)?)(?:こと|もの|か|場合)?$"
     r"|(?:(?<=こと)|(?<=内容)|(?<=趣旨)|(?<=記述)|(?<=説明)|(?<=言及)|(?<=表現)|(?<=語)|(?<=語句)|(?<=」))(?:が|で)?"
     r"(?:ある|あれば|あり)(?:こと|もの)?$"
 )
 _NOUN_FRAME = re.compile(r"(?:への|についての|に関する|の)(?:言及|指摘|記述|説明|理解)$|について$")
 _LEAD = re.compile(
-    r"^(?:[\s、,・。:]|[とや](?=[、,]|[^ぁ-ん])|および|及び|かつ|また、|さらに|そして|単に|ただ単に|(?:解答"
+    r"^(?:[\s、,・。:△+]|[とや](?=[、,]|[^ぁ-ん])|および|及び|かつ|また、|さらに|そして|単に|ただ単に|(?:解答"
     r"|答案)[にが]は?、?"
     r"|[一-鿿]{2,4}として、|[^\s、「(:]{1,8}(?::|…+) ?|\[[^\]]{1,10}\])+"
 )
@@ -56,6 +57,7 @@ _ABOUT_THE_WRITING = re.compile(
 _TOPIC = re.compile(
     r"(?:^|[のるた])(?:内容|理由|原因|結果|心情|気持ち|目的|特徴|意見|主張|方法|利点|違い|影響|背景|結論|考察|説明)$"
 )
+_INSTRUCTS = re.compile("場合[はも]|もの[はも]|協議|判断する|考慮|[注留]意する|とする$|適宜|参照")
 _CLOSING = re.compile(
     r"(?:(?:から|ため|為)(?:です|だ|である|に)?|ので|のに|(?<=[ただる])(?:うえ|上|反面|一方|結果)[でに]?|"
     r"(?<=[ただるい])[がし]|けれど)$"
@@ -152,6 +154,9 @@ def _unbracketed(text: str) -> list[str]:
     for found in re.finditer(r"\(_+\)", masked(text)):
         before, inside = text[position : found.start()], text[found.start() + 1 : found.end() - 1]
         position = found.end()
+        if re.fullmatch(r"[\da-zア-オ]", inside):
+            choices.append([before])
+            continue
         inside = re.sub(r"^(?:例えば|たとえば|例:|または|=)、?|(?:など|等)$", "", inside)
         others = [other.strip("「」") for other in split_outside(r"[、,/・]|または|(?<=」)(?=「)", inside)]
         if not before or (
@@ -224,12 +229,15 @@ def _with_subject(texts: list[str], sources: Sequence[str]) -> list[str]:
 
 def _unframed(text: str) -> str:
     text = _VERDICT.sub("", _LEAD.sub("", text).rstrip("。.、, "))
+    text = re.sub(r"(?<=」)(?:なら|であれば|は)$", "", text)
+    text = re.sub(rf"(?<=こと)(?:のみ|だけ)[をがに]?(?={_TELLS})", "を", text)
     bare = _TELLING.sub("", text)
     # 「感謝を表している」 and 「道具を使っている」 may be what the answer must say.
-    if re.search("を(?:使|用い|表[しす]|示[しす])[ぁ-ん]*$", text) and not re.search(
-        rf"(?:{_NOMINAL}|[」語]|語句|言葉|心情|気持ち)$", bare
-    ):
-        bare = bare if "「" in bare else text
+    is_ambiguous = re.match(
+        "[をがに](?:使|用い|表[しす]|示[しす]|かけ|含|入っ|伝わ|押さえ|あげ|ふれる|触れる)", text[len(bare) :]
+    )
+    if is_ambiguous and not re.search(rf"「|(?:{_NOMINAL}|語句?|言葉|心情|気持ち)$", bare):
+        bare = text
     bare = re.sub(
         r"(?:の(?:両方|[2二]点|[2二]つ)|の?(?:いずれか|どちらか)(?:一方|[1一]つ)?)$", "", _NOUN_FRAME.sub("", bare)
     )
@@ -259,8 +267,10 @@ def quoted_or_listed(text: str) -> list[str]:
 def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
     """The statements, any one of which meets a point. `is_point` where its marks or its bullet show it to be one."""
     bare = _unframed(text)
+    if (titled := re.fullmatch(r"(\w{1,4})\((.+)\)", bare)) and _TOPIC.search(titled[1]):
+        bare = titled[2]
     listed = _listed(bare)
-    if not bare or (not listed and (is_about_the_writing(bare) or _TOPIC.search(bare))):
+    if not re.search(r"[^\W\d]{2}|[一-鿿]", bare) or (not listed and _is_no_statement(bare)):
         return []
     is_framed = bare != text.strip("。、 ")
     options = listed or [_unframed(option) for option in split_outside(_OR, bare)]
@@ -281,10 +291,17 @@ def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
     return [f"{each}。" for each in dict.fromkeys(found)][:MOST_WORDINGS]
 
 
+def _is_no_statement(bare: str) -> bool:
+    # A clause that the examiner frames as content may well speak of 表現の自由.
+    if re.search(f"{_NOMINAL}$", bare):
+        return bool(re.search(r"誤字|脱字|字以[内上]|字数|文末|減点|採点|段落|論理的|文意|\d点", masked(bare)))
+    return is_about_the_writing(bare) or bool(_TOPIC.search(bare) or _INSTRUCTS.search(masked(bare)))
+
+
 def _plain(text: str) -> str:
     """Drop the こと or から that closes a statement."""
     plain = re.sub(rf"{_NOMINAL}$", "", text.strip("、。 ")).rstrip("、")
-    plain = re.sub(r"(?<=[うくすつむるいただな])(?:(?:から|ため)(?:だ|である)?|ので)$", "", plain)
+    plain = re.sub(r"(?<=[うくぐすつぬぶむるいただな])(?:(?:から|ため)(?:だ|である)?|ので)$", "", plain)
     return plain[:-1] + "だ" if plain != text and plain.endswith("な") else plain
 
 
@@ -295,8 +312,10 @@ def is_about_the_writing(text: str) -> bool:
 def separate_points(text: str) -> list[str]:
     """Split 「Aことと、Bこと」 into its points."""
     if re.search("いずれか|どちらか", masked(text)):
-        return [re.sub(r"(?<=こと)[、と]+(?!のいずれ|のどちら)", "または", text)]
-    if re.fullmatch(r"(?:「[^「」]+」[と、・]*){2,}", bare := _unframed(text)) and re.search("」と|両方", text):
+        return [re.sub(r"(?<=こと)[、と]+(?!のいずれ|のどちら|または|、)", "または", text)]
+    if re.fullmatch(r"(?:「[^「」]+」[と、・]*){2,}", bare := _unframed(text)) and re.search(
+        "」と|両方|[2-4二三]つ|すべて|完答", text
+    ):
         return [f"「{each}」" for each in QUOTED.findall(bare)]
     return split_outside(_JOINT, text)
 

@@ -18,7 +18,7 @@ MARKS = r" ?(?:点|marks?\b|points?\b|pts?\b\.?)"
 QUOTED = re.compile(r"「([^「」]+)」")
 LABEL = (
     r"(?:[①-⑳]|\((?:\d|[a-hA-Hア-オ])\)|(?:(?i:mp|m(?:ark(?:ing)?)? ?point|point)|要素|観点) ?[\dA-H]"
-    r"|(?<![A-Za-z])[A-H](?![A-Za-z]))"
+    r"|(?<![A-Za-z])[A-H](?![A-Za-z\d])|\bM\d|(?<![ァ-ー])[アイウエオ](?![ァ-ー]))"
 )
 
 _ONE_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -28,13 +28,14 @@ _STRAIGHT_QUOTES = re.compile(r"\"([^\"\n]+)\"|(?<![A-Za-z])['「]([^'’「」\
 _MARKER = re.compile(
     r"(?P<circled>(?:要素|観点)?[①-⑳])[.:]?"
     r"|(?:[(\[](?P<bracketed>[a-hA-Hア-オ]|i{1,3}|iv|\d{1,2})[)\]]"
-    r"|(?P<named>(?:(?i:mp|point )|要素|観点)[\dA-H])(?:[.:)]|(?= (?!is |depend|only|can|must|requ|need|and )))"
-    r"|(?P<plain>\d{1,2}|[a-hA-Hア-オ]|i{1,3}|iv)(?:\)|[.:](?![\d]|[a-z]\.)|(?<=[a-hA-Hア-オ]) (?=[^ -~点]|\d点)))"
+    r"|(?P<named>(?:(?i:mp|point )|M|要素|観点)[\dA-H])(?:[.:)]|(?= (?!is |depend|only|can|must|requ|need|and )))"
+    r"|(?P<plain>\d{1,2}|[a-hA-Hア-オ]|i{1,3}|iv)(?:\)|[.:](?![\d]|[a-z]\.)|(?<=[a-hA-Hア-オ]) (?=[^ -~点]|\d[^ -~])))"
     r"|(?P<bullet>[・•●○◯◎■□◆◇▪‣✓✔]|[-*](?= |[^ -~]))"
 )
 _REFERS = re.compile(r"[・、,と~+ ]*[①-⑳]|のみ|だけ|は[^ぁ-ん]")
 _LEADING_PRICE = re.compile(
-    rf"(?:(?:award|give|allow|score) )?[(\[]?(?:({NUMBER}|\ba\b){MARKS}|(?<=\[)(\d)|(?<=score )(\d)|[BMAC](\d)"
+    r"(?:(?:award|give|allow|score|(?:full|partial) (?:credit|marks)) )?"
+    rf"[(\[]?(?:({NUMBER}|\ba\b){MARKS}|(?<=\[)(\d)|(?<=score )(\d)|[BAC](\d)"
     r"(?= ))[)\]]?"
     r"(?: ?[:=…→-]+ ?| (?:is (?:given|awarded) )?(?:for|if|when) | |(?<=[)\]]))",
     re.I,
@@ -42,7 +43,7 @@ _LEADING_PRICE = re.compile(
 _PRICE = re.compile(
     rf"[(\[] ?(?:各|each |配点:? ?|部分点)?\+?({NUMBER}){MARKS}(?: each|ずつ)? ?[)\]]"
     r"|(?<=[^\s]) ?(?:\[(\d)\]|(?<=[A-Za-z.)」] )\((\d)\))"
-    rf"|(?:(?: ?(?:[:…→=]+|・{{2,}}|\.{{2,}}| -) ?|[でに]、?|(?<=[ばら])、?|、| |(?<=もの)は?|(?<=場合)は?|"
+    rf"|(?:(?: ?(?:[:…→=]+|・{{2,}}|\.{{2,}}| -) ?|、?さらに|[でに]、?|(?<=[ばらて])、?|、| |(?<=もの)は?|(?<=場合)は?|"
     r"(?<=[るい」)]))"
     rf"(?:各|それぞれ)?\+?| (?:for|earns|gets|scores|is worth) )({NUMBER}){MARKS}(?: each|ずつ)?"
     r"(?:とする|を?与える|を?加点(?:する)?)?(?=$|[、,;/ (])",
@@ -50,7 +51,7 @@ _PRICE = re.compile(
 )
 _NOTE = re.compile(
     r"[可×]\)$|不可|同意|同義|同趣旨|でも?[よ良]い|てもよい|減点|問わ|不問|を含む|必須|[はでもらば]、?-?\d点|場合"
-    r"|のみ|順不同|満点|最大|上限|点まで"
+    r"|\d点[。、,]|与えない|加点しない|-\d ?(?:点|mark)|のみ|順不同|満点|最大|上限|点まで"
     r"|\b(?:accept|allow|reject|ignore|not\b(?= 「| just)|owtte|ora|aw|oe|max|maximum|up to|only|depend\w*"
     r"|equivalent)\b",
     re.I,
@@ -81,7 +82,7 @@ def number_of(text: str) -> float:
 def label_of(text: str) -> str:
     """Give one name to ①, (1), MP1 and 要素1."""
     plain = unicodedata.normalize("NFKC", text).lower()
-    return re.sub(r"^(?:mp|m(?:ark(?:ing)?)? ?point|point|要素|観点)|[\s()\[\].:]", "", plain)
+    return re.sub(r"^(?:mp|m(?:ark(?:ing)?)? ?point|point|m(?=\d)|要素|観点)|[\s()\[\].:]", "", plain)
 
 
 def in_plain_form(text: str) -> str:
@@ -118,17 +119,20 @@ def _markers(line: str, seen: set[str]) -> Iterator[tuple[int, int, str]]:
             continue
         if label in seen and re.match(r"[はがをとのもでにや]| ?(?:is|can|only|must|depends)\b", after):
             continue
+        if re.search("[①-⑳][~・、,と]?$", before) or after.startswith("のうち"):
+            continue
         is_first = not before.strip()
         if found["bullet"]:
             is_apart = before[-1:] in " 。:)" and found[0] != "-" and after[0] != "・"
-            is_marker = is_first or found[0] in "•●" or is_apart
+            is_marker = is_first or found[0] in "•●" or (is_apart and found[0] not in "✓✔")
         elif found["circled"]:
             is_marker = is_first or (label not in seen and not re.match("[はがをとのもでに][^ぁ-ん]", after))
         else:
             follows = label in ("1", "a", "i", "ア") or _label_before(label) in seen
             # In English, (1) after a point is its mark.
             opens = re.search(r"(?:[。:;)\]、,/]|\. |[^ -~] ) ?$", before) or (before[-1:] == " " and label != "1")
-            is_marker = is_first or bool(opens and follows and label not in seen and not after.startswith(" ("))
+            is_mark = found["bracketed"] and after.startswith(" (")
+            is_marker = is_first or bool(opens and follows and label not in seen and not is_mark)
         if is_marker:
             seen.add(label) if label else None
             yield found.start(), found.end(), label
@@ -141,9 +145,13 @@ def _label_before(label: str) -> str:
 
 def _sentence_spans(text: str) -> Iterator[tuple[int, int]]:
     hidden, start = masked(text), 0
+    for priced in re.finditer(r"点[)\]] (?![(と、をがに])", text):
+        if hidden[priced.end() - 1] == " ":
+            hidden = f"{hidden[: priced.end() - 1]}※{hidden[priced.end() :]}"
     for found in re.finditer(rf"[。;※]|(?<!\.)\.(?= |$|[^ -~])| \| |{_NEXT_NOTE.pattern}", hidden):
         is_priced_after = re.match(
-            rf" ?(?:[(\[] ?(?:各|\+)?{NUMBER}(?:{MARKS}(?: each)?)? ?[)\]]|[…→]* ?\d点$)", text[found.end() :]
+            rf" ?(?:[(\[] ?(?:各|\+)?{NUMBER}(?:{MARKS}(?: each)? ?[)\]]|[)\]](?![^ -~]))|[…→]* ?\d点$)",
+            text[found.end() :],
         )
         if not is_priced_after and not (found[0] == "." and _ABBREVIATION.search(text[: found.start()])):
             yield start, found.start()
@@ -177,7 +185,7 @@ def sentences_of(guide: str) -> Iterator[Sentence]:
             for first, last in _sentence_spans(line[start:end]):
                 part = slice(start + first, start + last)
                 for text, words in _with_asides(line[part], written[part]):
-                    if re.search(r"\w", text := " ".join(text.split()).strip("、,/ ")):
+                    if re.search(r"\w", text := " ".join(text.split()).strip("、,/ ✓✔")):
                         yield Sentence(text, words.strip(), label, opens_line)
                         label, opens_line = None, False
 

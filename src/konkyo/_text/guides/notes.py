@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from konkyo._text.guides.layout import LABEL, MARKS, NUMBER, label_of, masked, number_of
 
 Kind = Literal["aside", "total", "list", "needs", "accept", "reject", "partly", "either", "all"]
 
 
-class Note(NamedTuple):
+@dataclass(frozen=True)
+class Note:
     kind: Kind
     subject: str = ""
     points: float | None = None
@@ -29,7 +31,8 @@ _FORM = (
     r"|スペル|大文字|文法)"
 )
 _ASIDE = re.compile(
-    rf"[^「」]{{0,8}}{_SAME}[^「」]{{0,14}}(?<!不)(?:可|よい|正解|正答|認める)(?:とする)?|{_SAME}|順不同(?:可)?"
+    rf"(?:(?:内容|表現|その他|ほか|いずれも|[①-⑳]+)[がはの、]?)?{_SAME}[^「」]{{0,14}}(?<!不)(?:可|よい|正解|正答"
+    rf"|認める)(?:とする)?|{_SAME}|順不同(?:可)?"
     r"|部分点(?:あり|を与える)"
     rf"|[^「」]{{0,12}}{_FORM}[^「」]{{0,18}}(?:(?<!不)可|よい|問わない|不問|許容(?:する)?|減点(?:は|の対象と)?"
     r"(?:しない|なし))(?:とする)?"
@@ -71,15 +74,19 @@ _EACH = re.compile(
     re.I,
 )
 _ANY = re.compile(
-    rf"(?:うち|から|中で|いずれか|どれか)、?(?:いずれか|どれか|任意の)?({NUMBER})(?:つ|個|項目)|({NUMBER})(?:つ|個)まで"
+    rf"(?:うち|から|中で|いずれか|どれか)、?(?:いずれか|どれか|任意の)?({NUMBER})(?:つ|個|項目|点(?=以上|[がをに]))"
+    rf"|({NUMBER})(?:つ|個)まで"
     rf"|\b(?:any|at least) ({NUMBER})\b|({NUMBER}) (?:of|from) (?:the following|these)|(いずれか|どれか|any of\b"
     r"|either of\b)",
     re.I,
 )
 _OPENS_LIST = re.compile(
-    r"(?:次|以下|下記|上記)の(?!よう)|^(?:各|それぞれ|[1一](?:つ|個|項目)につき|いずれか|[①-⑳][~・、①-⑳]+(?:の|は"
+    r"(?:^|[は、 ])(?:次|以下|下記|上記)の?(?=[\d①-⑳二三四]|うち|中|から|いずれ|各?(?:点|観点|要素|内容|条件|項目"
+    r"|基準|ポイント))"
+    r"|^(?:各|それぞれ|[1一](?:つ|個|項目)につき|いずれか|[①-⑳][~・、①-⑳]+(?:の|は"
     r"|から|各))|^\(?\d点(?:ずつ|×)"
-    rf"|\bthe following\b|\bany {NUMBER}\b|\bany of\b|^(?:award |give )?(?:{NUMBER}|a){MARKS} (?:each|per|for (?:each"
+    rf"|\bthe following\b(?! (?:day|year|week|morning))|\bany {NUMBER}\b|\bany of\b|^(?:award |give )?(?:{NUMBER}"
+    rf"|a){MARKS} (?:each|per|for (?:each"
     r"|every))"
     r"|^each (?:point|correct)|(?:should|must|may) (?:include|mention|state|say|explain)(?: that)?:$",
     re.I,
@@ -92,16 +99,16 @@ _NEEDS = [
         r"|あ[るっ]|得点|触れ|ふれ)"
         r"[^、]{0,8}?(?:場合|とき|時|うえ|上|もの|こと)|の正[解答]|が前提|を前提)(?!.*(?:なくても|かかわらず)).{0,20}",
         rf"(?P<other>{_SOME})[がをにの][^、]{{0,8}}(?:な[いく]|なけれ|誤|不正解|0点)[^、]{{0,4}}?(?:場合|とき|ば|なら"
-        rf"|もの)[はに]*、?(?P<own>{_SOME})"
-        r"[はもにの]+(?:得?点は?を?)?(?:0点|不可|与えない|加点しない|採点しない|得点(?:に|と)?[ぁ-ん]*ない|認めない"
+        rf"|もの)[はに]*、?(?P<own>{_SOME})?"
+        r"[はもにの]*(?:得?点は?を?)?(?:0点|不可|与えない|加点しない|採点しない|得点(?:に|と)?[ぁ-ん]*ない|認めない"
         r"|無効).{0,4}",
         rf"(?P<own>{_SOME})(?:のみ|だけ)(?:で|の場合)?は(?:0点|不可|得点[ぁ-ん]*ない|加点しない)(?:とする)?",
         rf"(?:(?:only )?(?:award |give |credit )?(?:the )?(?P<own>{_SOME}|(?:second|third|last) (?:mark|point)|this"
         r"(?: mark| point)?) )?"
         r"(?:is |can |may |be |only |awarded |given |counts |scores |available )*(?:dependent (?:up)?on|depends on"
         r"|dep\.? on|requires|(?<=only )if"
-        rf"|(?<=awarded )if|(?<=\d )if|conditional on) (?:the |gaining )?(?P<other>{_SOME}|(?:first|second|previous) "
-        r"(?:mark|point))"
+        r"|(?<=awarded )if|(?<=counts )if|(?<=given )if|(?<=\d )if|conditional on) (?:the |gaining )?"
+        rf"(?P<other>{_SOME}|(?:first|second|previous)(?: mark| point)?)"
         r"(?: (?:is|has|was|are|being)[\w ]*)?",
         rf"(?:do not award|no) (?P<own>{_SOME}) (?:without|unless) (?P<other>{_SOME})[\w ]*",
     )
@@ -112,7 +119,8 @@ _CASE = (
     r"(?:もの|場合|とき|解答|答案|記述|表現)|が書けていれば)?"
 )
 _JAPANESE = re.compile(
-    rf"(?P<subject>.+?)(?P<only>{_ONLY})?{_CASE}(?P<link>で?[はも]|なら|であれば|で|を|(?<=れば)| ?[:…→]+ ?| |"
+    rf"(?P<subject>.+?)(?P<only>{_ONLY})?{_CASE}(?P<link>で?[はも]|なら|であれば|で|を|(?<=れば|のみ|だけ)| ?[:…→]+ ?"
+    r"| |"
     r"(?=\())、?\(?"
     r"(?:(?P<zero>不可|×|誤[りっ答]|不正解|不十分|認めない|0点|(?:得点|加点|正解)[ぁ-ん]*ない|点を与えない)|"
     rf"(?:部分点|△)?各?(?P<points>{NUMBER})点"
@@ -122,7 +130,7 @@ _JAPANESE_HEAD = re.compile(
     r"\[?(?:(?P<zero>不可|誤答例?|×|NG)|(?P<full>別解|許容(?:例|解答)?|可))(?:[\]:] ?| |(?=「))(?P<subject>.+)"
 )
 _EITHER = re.compile(
-    r"の?(?:うち)?(?:(?:どちらか|いずれか)(?:一方|片方|[1一]つ)?|一方|片方|^[1一]つ)(?:しか.*)?$"
+    r"の?(?:うち)?(?:(?:どちらか|いずれか)(?:一方|片方|[1一]つ)?|一方|片方|^[1一][つ点])(?:しか.*)?$"
     r"|^(?:\w+ )?(?:only |just )?(?:one|either)(?: of (?:these|them|the two|the above)(?: \w+)?| \w+)?(?: only| alone"
     r"| is given)?$",
     re.I,
@@ -143,11 +151,12 @@ _ENGLISH_REJECT = re.compile(
     re.I,
 )
 _ENGLISH_ALONE = r"\b(?:only|just|simply|merely|alone|on (?:its|their) own|by itself|unqualified)\b"
+_IS_ALONE = re.compile(rf"{_ENGLISH_ALONE}(?:$| 「| \w+(?:s|ing)\b)|^(?:only|just) |\bonly (?:say|state)", re.I)
 _ENGLISH_PARTLY = re.compile(
     rf"(?:(?:award|give|allow|max(?:imum)?\.?|partial credit:?) )*(?:only )?\(?(?P<points>{NUMBER})(?:{MARKS})?\)?"
     r"(?P<only> only| max)?"
     r"(?: for| if| when|:| [=-]) (?P<subject>.+)"
-    r"|(?:(?:accept|allow) )?(?P<before>.+?)(?:,? (?:scores?|gets?|earns?|is worth|receives?|for|award|give|=)|:) "
+    r"|(?:(?:accept|allow) )?(?P<before>.+?)(?:,? (?:scores?|gets?|earns?|is worth|receives?|for|award|give|=|-)|:) "
     rf"(?:only )?(?P<after>{NUMBER})"
     rf"(?:{MARKS})?(?P<only2> only)?",
     re.I,
@@ -171,9 +180,11 @@ def _list(text: str) -> Note | None:
         r"(?<=\w)(?::|\b(?:of|from) (?!the following|these|\d)(?=.*[,/]))(?! ?\(?\d ?(?:mark|点))", text, maxsplit=1
     )
     head, rest = parts[0], "".join(parts[1:])
+    if closing := re.search(rf"\({NUMBER}{MARKS}(?: each)?\)$", rest):
+        head, rest = f"{head} {closing[0]}", rest[: closing.start()]
     counted, each, most = _ANY.search(head), _number(_EACH.search(head)), _number(_MOST.search(head))
     count = None if counted is None else 1 if counted[5] else _number(counted)
-    price = _number(re.search(rf"({NUMBER}){MARKS}", head, re.I))
+    price = _number(re.search(rf"({NUMBER}){MARKS}(?![のがをに]|以上|で採点)", head, re.I))
     if each is None and price and price != most:
         # "1 mark for any two of" prices each of them, and "2 marks for any two of" prices the two.
         each, most = (price / count if price >= count else price, most) if count else (None, price)
@@ -182,7 +193,8 @@ def _list(text: str) -> Note | None:
 
 def _without_frame(subject: str) -> str:
     subject = re.sub(_ENGLISH_ALONE, "", subject, flags=re.I)
-    frame = r"^(?:if )?(?:(?:the |an? )?(?:answers?|responses?|students?|candidates?) (?:that |which |who )?)?"
+    who = r"(?:the |an? )?(?:answers?|responses?|students?|candidates?) (?:that |which |who )?"
+    frame = rf"^(?:if )?(?:{who}|they (?=say|state))?"
     return " ".join(re.sub(frame, "", subject.strip(), flags=re.I).split())
 
 
@@ -194,11 +206,19 @@ def _lesser(subject: str, points: float) -> Note:
 def _japanese(text: str) -> Note | None:
     if head := _JAPANESE_HEAD.fullmatch(text):
         return Note("reject" if head["zero"] else "accept", head["subject"])
+    if part := re.fullmatch(rf"△ ?(.+?)[( …]+({NUMBER})点\)?", text):
+        return Note("partly", part[1], number_of(part[2]))
     if same := re.fullmatch(rf"(「.+」)(?:など|等)?[もは]?{_SAME}?(?:も|で)?可", text):
         return Note("accept", same[1])
     if not (found := _JAPANESE.fullmatch(text)):
         return None
     subject = found["subject"]
+    if not found["full"] and (alone := re.fullmatch(r"((?:「[^「」]+」[、・や]?)+)(?:だけ|のみ)で.+", subject)):
+        return Note("partly", alone[1], number_of(found["points"])) if found["points"] else Note("reject", alone[1])
+    if found["full"] and "「" not in subject and re.search("で(?:書い|答え|表し|示し|説明し)て$", subject):
+        return Note("aside")
+    if found["zero"] and (examples := re.fullmatch(r"((?:「[^「」]+」[、・や]?)+)(?:など|のよう).*", subject)):
+        return Note("reject", examples[1])
     if found["zero"]:
         return Note("reject", subject)
     if found["full"]:
@@ -216,11 +236,16 @@ def _japanese(text: str) -> Note | None:
 def _english(text: str) -> Note | None:
     if found := _ENGLISH_REJECT.fullmatch(text):
         return Note("reject", _without_frame(found["subject"] or found["before"]))
+    if part := re.fullmatch(rf"partial(?: credit)?: (.+?)[ (-]+({NUMBER}){MARKS}\)?", text, re.I):
+        return Note("partly", part[1], number_of(part[2]))
     if found := _ENGLISH_PARTLY.fullmatch(text):
         subject, points = found["subject"] or found["before"], number_of(found["points"] or found["after"])
+        subject = re.sub(
+            r"^the (?:response|answer|student) (?=\w+ (?:only |just )?(?:one|either)\b)", "", subject, flags=re.I
+        )
         if _ALL.fullmatch(subject):
             return Note("all", points=points)
-        is_alone = re.search(rf"{_ENGLISH_ALONE}(?:$| 「| \w+(?:s|ing)\b)|^(?:only|just) ", subject, re.I)
+        is_alone = _IS_ALONE.search(subject)
         if (
             is_alone
             or _EITHER.search(subject)
@@ -235,11 +260,16 @@ def _english(text: str) -> Note | None:
     return Note("accept", found[1] or found[2]) if found else None
 
 
+def priced_note(text: str, points: float, is_japanese: bool) -> Note | None:
+    """Read what follows 「1点:」 or "1 mark:" as a note on a point before it."""
+    note = note_in(f"{text}は{points:g}点" if is_japanese else f"{text} scores {points:g}", is_japanese)
+    return note if note and note.kind in ("all", "reject", "partly", "either") else None
+
+
 def note_in(text: str, is_japanese: bool) -> Note | None:
     """Read a sentence as a note on other points. None where it may be a point itself."""
-    if _ASIDE.fullmatch(text) or re.match(
-        r"\[?(?:模範解答|解答例|正答例|(?:model|sample|example) answer)[\]:]", text, re.I
-    ):
+    is_aside = _ASIDE.fullmatch(text) and not re.search("こと(?:[がをに]|について)", text)
+    if is_aside or re.match(r"\[?(?:模範解答|解答例|正答例|(?:model|sample|example) answer)[\]:]", text, re.I):
         return Note("aside")
     if total := _TOTAL.fullmatch(text):
         return Note("total", text, number_of(total[1]))
