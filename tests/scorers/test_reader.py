@@ -100,7 +100,8 @@ def test_a_saved_model_gives_the_same_results(unmarked, tmp_path, reader_folder)
             {"ダムがなかったから。": 2, "堤防が古くて、川があふれた。": 3, "川があふれて家が流された。": 0},
         ),
         (
-            "Any two of (1 mark each):\n- wages are low\n- land is cheap\n- a port is near\nThe market is large (2 marks)",
+            "Any two of (1 mark each):\n- wages are low\n- land is cheap\n- a port is near\n"
+            "The market is large (2 marks)",
             {"Wages are low, land is cheap and a port is near.": 2, "Land is cheap and the market is large.": 3},
         ),
     ],

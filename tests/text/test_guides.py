@@ -22,7 +22,8 @@ from konkyo._text.claims import claims_for, implied_scores
 from konkyo._text.guides import read_guide
 
 GUIDES = yaml.safe_load(Path(__file__).with_name("guides.yaml").read_text(encoding="utf-8"))
-GUIDE = "①空気が冷える（冷やされる）こと（2点）。「寒い」だけなら1点。\n②水滴ができること（1点）\n②は①ができている場合のみ。"
+GUIDE = "①空気が冷える（冷やされる）こと（2点）。「寒い」だけなら1点。\n"
+GUIDE += "②水滴ができること（1点）\n②は①ができている場合のみ。"
 TOO_LONG, ODD = "20字を超えたものは1点減点", "図を使った場合は別途協議する"
 
 
@@ -61,10 +62,16 @@ def test_whatever_a_muddled_guide_gives_can_be_saved(guide, top):
 
 
 def test_a_questions_guide_is_shared_out_among_the_criteria_that_exist():
-    rubric = QuestionRubric(criteria={"A": Criterion(scores=(0, 1, 2)), "B": Criterion(scores=(0, 1))}, description=GUIDE)
+    rubric = QuestionRubric(
+        criteria={"A": Criterion(scores=(0, 1, 2)), "B": Criterion(scores=(0, 1))}, description=GUIDE
+    )
     assert [claims_for(rubric, name)[0].text for name in "AB"] == ["空気が冷える。", "水滴ができる。"]
     assert implied_scores(QuestionRubric(description=GUIDE), "score") == (0, 1, 2, 3)
-    assert implied_scores(QuestionRubric(description="Any two of:\n- it rains\n- it snows\n- it hails"), "score") == (0, 1, 2)
+    assert implied_scores(QuestionRubric(description="Any two of:\n- it rains\n- it snows\n- it hails"), "score") == (
+        0,
+        1,
+        2,
+    )
 
 
 def test_nothing_is_automatic_that_an_unread_part_or_an_unapplied_rule_may_affect():
@@ -84,7 +91,13 @@ def test_a_draft_writes_down_all_that_was_understood_and_all_that_was_not(capsys
     assert (read.rules, read.unread) == ((LengthLimit(1, maximum=20),), (UnreadNote(ODD),))
     say_guides("q", given_rubric, "en")
     printed = "".join(capsys.readouterr())
-    for words in ("「寒い」だけなら1点", "1 point for only: “寒い”", "Only with statement 1", "You judge", "Not understood"):
+    for words in (
+        "「寒い」だけなら1点",
+        "1 point for only: “寒い”",
+        "Only with statement 1",
+        "You judge",
+        "Not understood",
+    ):
         assert words in printed
 
 

@@ -38,7 +38,7 @@ _ANSWERS_TO_HALF_TRUST = 10
 SAME_SUBJECT = 0.2
 """The least share of a claim's wording that shows a text to be about it."""
 
-_HOLDS_WORDING, _PER_REFUSED = 0.8, 2.0
+_HOLDS_WORDING, _PER_REFUSED, _PER_NEUTRAL = 0.8, 2.0, 0.3
 _NO_CHANCE = -20.0
 _SHARPNESS, _ALLOWANCE = 3.0, 0.7
 
@@ -280,7 +280,10 @@ class Support:
             for row, text in enumerate(readings.texts if lesser or "reject" in terms else ()):
                 # An answer that is nearer to what the guide refuses, or gives less for, is likely to be that.
                 held = max(affirmed_overlap(text, other, "") for other in (*terms.get("reject", ()), *lesser))
-                found[row, column] -= _PER_REFUSED * max(0, held - wording[row, column]) * (held >= _HOLDS_WORDING)
+                if held >= _HOLDS_WORDING and held > wording[row, column]:
+                    entailed, neutral, _ = readings.stances[self.claims[column]][row].reading.logits
+                    found[row, column] -= _PER_REFUSED * (held - wording[row, column])
+                    found[row, column] -= _PER_NEUTRAL * max(0, neutral - entailed)
         return found
 
     def _chances(self, log_odds: Array) -> Array:

@@ -126,7 +126,9 @@ function brokenRules({ answer }) {
 /** @param {Draft} draft @param {State} state @param {import("../comments/comments.js").Comments} comments @param {() => unknown} correct */
 export function answerCard(draft, state, comments, correct) {
   const { answer } = draft;
-  const reasons = answer.reasons.filter((reason) => !isRule(reason) && !["unmarked", "scan.words"].includes(reason.code));
+  const reasons = answer.reasons.filter(
+    (reason) => !isRule(reason) && !["unmarked", "scan.words"].includes(reason.code),
+  );
   return h(
     "section.card.answer",
     { "data-answer": answer.id, "data-purpose": answer.purpose },
