@@ -80,6 +80,7 @@ def fraction():
         (NUMBER, typed(blank(), "24", 300), "24"),
         (NUMBER, typed(blank(), "-3.5", 150), "-3.5"),
         (NUMBER, fraction(), "3/4"),
+        ({"number": -0.75}, line(fraction(), (160, 102), (178, 101)), "-3/4"),
         ({"number": 24, "unit": "cm"}, typed(blank(), "24", 200), "24cm"),
     ],
 )
@@ -107,6 +108,12 @@ def test_plain_choices_numbers_and_empty_boxes_need_no_person(recogniser, key, p
 def test_doubtful_writing_goes_to_a_person(recogniser, key, page, doubt):
     text, doubts = read(recogniser, key, page)
     assert text and doubt in doubts
+
+
+@pytest.mark.parametrize("unit", ["°", "度"])
+def test_a_printed_degree_sign_is_the_unit(recogniser, unit):
+    form = cv2.circle(blank(""), (425, 120), 4, 0, 1, cv2.LINE_AA)
+    assert read(recogniser, {"number": 24, "unit": unit}, typed(form.copy(), "24", 200), form) == ("24" + unit, [])
 
 
 def test_a_ring_round_a_printed_choice_is_not_the_answer_true(recogniser):

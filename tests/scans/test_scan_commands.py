@@ -110,3 +110,12 @@ def test_a_pile_of_which_nothing_fits_is_named_and_gives_no_answers(konkyo):
     write_pile(Path(), SyntheticTest(), [TEST.blank()], students=1)
     said = konkyo("scan roster.csv --blank blank.pdf --boxes boxes.csv")
     assert ("roster.csv, page 1" in said, "No page fits" in said, answers()) == (True, True, [])
+
+
+def test_boxes_may_write_a_questions_number_otherwise_than_the_table(konkyo):
+    write_pile(Path(), TEST, [scanned(TEST.filled(1, 1), 0)], students=1)
+    names = [box.question for box in read_boxes(Path("boxes.csv")) if box.role == "answer"]
+    rows = "".join(f"問{name.lstrip('Qq')},ア,1\n" for name in names)
+    Path("key.csv").write_text("問題,正答,配点\n" + rows, encoding="utf-8")
+    said = konkyo("scan scans.pdf --blank blank.pdf --boxes boxes.csv --rubric key.csv -o answers.jsonl")
+    assert "lacks these boxes" not in said and "has no box" not in said

@@ -195,9 +195,20 @@ def layouts(ink: Ink) -> list[Layout]:
     return sorted((Layout(lines, _misfit(lines, ink)) for lines in (horizontal, vertical)), key=lambda one: one.misfit)
 
 
-def stacked_fraction(ink: Ink) -> tuple[Line, Line, Rectangle] | None:
-    """The numerator, the denominator and the bar, where the writing is one fraction and nothing else."""
+class Fraction(NamedTuple):
+    numerator: Line
+    denominator: Line
+    bar: Rectangle
+    signs: Sequence[Rectangle]
+    """The minus sign before it, if it has one."""
+
+
+def stacked_fraction(ink: Ink) -> Fraction | None:
+    """The parts of the writing, where it is one fraction and nothing else."""
     blobs, labels = blobs_of(ink.strokes)
+    first, *rest = sorted(blobs)
+    sign = first if rest and first.width > max(8, 2 * first.height) and first.right <= rest[0].left else None
+    blobs = rest if sign else blobs
     bar = max(blobs, key=lambda blob: blob.width / blob.height * (blob.width > 15))
     others, middle = [blob for blob in blobs if blob is not bar], (bar.top + bar.bottom) / 2
     above = [blob for blob in others if blob.top + 0.8 * blob.height < middle]
@@ -206,6 +217,10 @@ def stacked_fraction(ink: Ink) -> tuple[Line, Line, Rectangle] | None:
     has_digits = all(any(blob.height > 12 for blob in half) for half in (above, below))
     if bar.width < 2.5 * bar.height or len(above) + len(below) < len(others) or not (is_covered and has_digits):
         return None
+    # A dash that is not level with the bar may be the numerator's sign, or a slip of the pen.
+    if sign and abs((sign.top + sign.bottom) / 2 - middle) > 0.4 * max(blob.height for blob in others):
+        return None
     top, bottom = (only(labels, half) for half in (above, below))
     lines = [Line(half, ink.darkness * (near(half, 1) & (labels != bar.label))) for half in (top, bottom)]
-    return lines[0], lines[1], (bar.left, bar.top, bar.right, bar.bottom)
+    strokes = [(blob.left, blob.top, blob.right, blob.bottom) for blob in (bar, sign) if blob]
+    return Fraction(lines[0], lines[1], strokes[0], strokes[1:])

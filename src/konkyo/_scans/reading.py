@@ -33,6 +33,8 @@ _SHORTEST_SENTENCE = 7
 _ILLEGIBLE = 0.4
 _SHORT = 160
 """The width of the image of a line that is too short to give its characters a context."""
+_DEGREES = ("°", "度")
+_RINGS = ("o", "0", "○", "〇", "。")
 _JAPANESE = re.compile("[ぁ-ヶ一-鿿]")
 
 
@@ -55,6 +57,10 @@ def _clarity(reading: Reading) -> float:
 
 def _bare(unit: str) -> str:
     return re.sub(r"[\s()\[\]〔〕^]", "", unicodedata.normalize("NFKC", unit)).casefold()
+
+
+def _is_small(line: Line, box_height: int) -> bool:
+    return len(line.blobs) == 1 and line.blobs[0].size < 0.2 * box_height
 
 
 def _shares(rectangle: Rectangle, whole: Rectangle) -> list[float]:
@@ -114,8 +120,11 @@ class PageReader:
         letters = only(labels, [b for b in blobs if b.area > 3 and b.width < 0.8 * width and b.height < 0.8 * height])
         if not letters.any():
             return False
-        printed, _ = self._lines(recogniser, [Line(letters, darkness * near(letters, 1))])
-        return _bare(printed.text) == _bare(unit)
+        line = Line(letters, darkness * near(letters, 1))
+        printed = _bare(self._lines(recogniser, [line])[0].text)
+        # Alone on its line, a degree sign is enlarged, and so is read as any ring.
+        is_degree = unit in _DEGREES and (printed in _DEGREES or (printed in _RINGS and _is_small(line, height)))
+        return printed == _bare(unit) or is_degree
 
     def read(self, page: int, grey: Picture) -> list[dict[str, Any]]:
         """For each box of the blank's `page`, counted from 1, its "text" and the reading's fields of a `Scan`."""

@@ -191,11 +191,13 @@ def _read_digits(recogniser: Recogniser, line: Line, traces: Picture, unit: str)
 def read_number(recogniser: Recogniser, ink: Ink, unit: str = "") -> Reading | None:
     """Read a number or a fraction, and perhaps `unit` after it. None if the writing seems to be something else."""
     if fraction := stacked_fraction(ink):
-        top, bottom = (_read_digits(recogniser, line, ink.traces, "") for line in fraction[:2])
+        halves = fraction.numerator, fraction.denominator
+        top, bottom = (_read_digits(recogniser, line, ink.traces, "") for line in halves)
         if top and bottom:
-            rectangles = [*top.rectangles, fraction[2], *bottom.rectangles]
+            rectangles = [*fraction.signs, *top.rectangles, fraction.bar, *bottom.rectangles]
             doubts = tuple(dict.fromkeys(top.doubts + bottom.doubts))
-            return Reading(f"{top.text}/{bottom.text}", top.confidence * bottom.confidence, rectangles, doubts)
+            text = f"{'-' * len(fraction.signs)}{top.text}/{bottom.text}"
+            return Reading(text, top.confidence * bottom.confidence, rectangles, doubts)
         return None
     reading = _read_digits(recogniser, Line(ink.strokes, ink.darkness), ink.traces, unit)
     return reading._replace(doubts=("stray",)) if reading and ink.is_over_print else reading

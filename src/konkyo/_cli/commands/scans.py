@@ -14,6 +14,7 @@ from konkyo._cli.summary import progress_bar, say
 from konkyo._core.errors import InputError, listed
 from konkyo._core.files import all_or_none, check_writable
 from konkyo._core.messages import join, tr
+from konkyo._core.question_names import under_names
 from konkyo._core.rubric import Rubric
 
 if TYPE_CHECKING:
@@ -254,6 +255,7 @@ def scan_files(
     blank = open_blank(blank_files)
     found = read_boxes(boxes_file, len(blank.pages))
     if rubric := read_rubric(rubric_file) if rubric_file else None:
+        rubric = under_names(rubric, [box.question for box in found if box.role == "answer"])
         _check_questions(found, rubric, boxes_file)
     roster = read_roster(roster_file) if roster_file else None
     corrections = read_corrections(table, len(blank.pages), roster)
