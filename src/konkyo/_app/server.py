@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from konkyo._app.access import Access, Gate
 from konkyo._app.refusals import Refusal, handle_errors
-from konkyo._app.routes import marking, paper, preparing, results, students, whole_test
+from konkyo._app.routes import marking, paper, preparing, results, students, team, whole_test
 from konkyo._app.routes.grading import grading_routes
 from konkyo._core.errors import InputError, cause_of
 from konkyo._core.messages import catalogue, tr
@@ -67,6 +67,7 @@ _ROUTERS = (
     results.exports,
     results.ledger,
     results.commenting,
+    team.team,
 )
 
 

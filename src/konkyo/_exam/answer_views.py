@@ -21,6 +21,13 @@ _STUDENTS_LISTED = 20
 _MOST_WITH_THE_SAME_TEXT = 200
 
 
+def _is_hidden(db: Transaction, card: GradedCard) -> bool:
+    """While an audit is under way every automatic mark is hidden, since a like answer's would give a drawn one away."""
+    question = db.question(card.question)
+    is_automatic = card.automatic and not card.blank and db.audits.is_unfinished(question.audit)
+    return not card.done and (is_automatic or is_being_audited(db, question, card.id))
+
+
 def _view(db: Transaction, card: GradedCard) -> AnswerView:
     question = db.question(card.question)
     criteria, audited = criteria_of(db, question.name), is_being_audited(db, question, card.id)
@@ -42,7 +49,7 @@ def _view(db: Transaction, card: GradedCard) -> AnswerView:
     )
     if card.done:
         return replace(view, total=result.total, reasons=list(result.reasons))
-    if audited or card.is_by_eye:
+    if _is_hidden(db, card) or card.is_by_eye:
         return view
     # The sample tests the model, so the model must not sway the person who marks it.
     if card.sampled or not result.model:
@@ -90,7 +97,7 @@ def _copy_of(answer: StudentAnswer, card: GradedCard, criteria: Criteria, *, is_
 def _with_students(db: Transaction, card: GradedCard, search: str) -> AnswerView:
     view, criteria = _view(db, card), criteria_of(db, db.question(card.question).name)
     students = [
-        replace(_copy_of(answer, card, criteria, is_hidden=view.purpose == "audit"), sought=is_sought)
+        replace(_copy_of(answer, card, criteria, is_hidden=_is_hidden(db, card)), sought=is_sought)
         for answer, is_sought in db.copies.first_of(card.id, search, _STUDENTS_LISTED)
     ]
     return replace(view, students=students)
@@ -115,7 +122,7 @@ def copy_view(exam: Exam, position: int) -> CopyView:
         card = cards[answer.card]
         question = db.question(card.question)
         criteria = criteria_of(db, question.name)
-        hidden = {twin.id for twin in cards.values() if not twin.done and is_being_audited(db, question, twin.id)}
+        hidden = {twin.id for twin in cards.values() if _is_hidden(db, twin)}
         others = [other for other in db.copies.of_cards(twins) if other.position != position]
         copy, *same_text = (
             _copy_of(listed, cards[listed.card], criteria, is_hidden=listed.card in hidden)

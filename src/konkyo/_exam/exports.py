@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
 from konkyo._core.earlier import Signature, is_awarded
+from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Result
 from konkyo._exam.audit import appellants, audit_of, audits_set_aside
 from konkyo._exam.exported_sheet import Exported, exported_sheet
@@ -18,15 +20,18 @@ from konkyo._exam.history import history_rows
 from konkyo._exam.ledger import Criteria, answer_of, criteria_of
 from konkyo._exam.paper.handing_back import PaperPreview, papers_of, preview_of
 from konkyo._exam.sheet_records import appellants_after_finalising, signature_of, with_records
-from konkyo._exam.store import Exam, Transaction, not_started
+from konkyo._exam.store import ConflictError, Exam, Transaction, not_started
 from konkyo._exam.store.models import Run
 from konkyo._exam.store.records import Question
+from konkyo._exam.team import QuestionMarks, markers_in
+from konkyo._exam.withdrawing import withdrawals_of
 from konkyo._files import write_gradebook, write_results
 from konkyo._files.rubrics import rubric_to_yaml
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._files.sheets.record_sources import write_json_lines
 from konkyo._grading.grader import Grader
 from konkyo._grading.model_folder import read_folder
+from konkyo._grading.question import QuestionModel
 from konkyo._marking.absence import absent_result
 from konkyo._marking.record import Marking, QuestionMarking, judge_marking, record_of, without_failed_marks
 from konkyo._marking.second_markers import awaits_a_third_mark
@@ -52,6 +57,7 @@ ExportName = Literal[
     "report.html",
     "history.csv",
     "rubric.yaml",
+    "model.zip",
 ]
 
 
@@ -66,6 +72,22 @@ def _run_of(db: Transaction, question: Question) -> Run | None:
 def _keys_known_to(run: Run, criteria: Criteria) -> dict[str, str]:
     """The criteria's keys, by the names that they had when the model learned."""
     return run.keys or {key: key for key in criteria.keys.values()}
+
+
+def _disputed(marks: QuestionMarks, rows: Mapping[int, tuple[Answer, Result]]) -> int:
+    """The students on whose answers two markers differ, in the sheet or here, with nobody's decision since."""
+    db = marks.db
+    found = {at for at in db.answers.as_uploaded(marks.question.id) if awaits_a_third_mark(rows[at][0])}
+    for answer in db.copies.of_cards({mark.card for mark in marks.second}):
+        is_disputed = marks.standings.get(answer.card) == "disputed" and not answer.appeal.done
+        (found.add if is_disputed else found.discard)(answer.position)
+    return len(found)
+
+
+def _model_of(exam: Exam, run: Run, question: Question) -> QuestionModel:
+    # With no server, whatever the environment names: an exam must not cause its answers to be sent.
+    models, _ = read_folder(exam.model_folder(run.id), Settings(llm_url="", llm_name=""))
+    return models[question.name]
 
 
 def _question_marking(
@@ -88,7 +110,9 @@ def _question_marking(
         finalised=signature_of(db, question),
         reopened=[Signature(action.author, action.at, action.reason) for action in db.ledger.reopenings(name)],
         renamed={before: after for after, before in earlier.items() if before != after},
-        disputed=sum(awaits_a_third_mark(rows[position][0]) for position in db.answers.as_uploaded(number)),
+        disputed=_disputed(QuestionMarks(db, question), rows),
+        auditors=db.markers.auditors(question.audit),
+        withdrawals=withdrawals_of(db, name),
     )
 
 
@@ -109,11 +133,10 @@ def _model_report(exam: Exam, db: Transaction, question: Question) -> Report | N
     cards = [card for card in map(db.card, sorted(run.calibrating)) if card.done and card.copies] if run else []
     if not (run and cards):
         return None
-    # With no server, whatever the environment names: an exam must not cause its answers to be sent.
-    models, _ = read_folder(exam.model_folder(run.id), Settings(llm_url="", llm_name=""))
-    criteria = Criteria(models[name].rubric, _keys_known_to(run, criteria_of(db, name)))
+    model = _model_of(exam, run, question)
+    criteria = Criteria(model.rubric, _keys_known_to(run, criteria_of(db, name)))
     return build_report(
-        Grader(models, db.budget_of(question)),
+        Grader({name: model}, db.budget_of(question)),
         [answer_of(card, name, criteria) for card in cards],
         held_out=True,
         students={(name, str(card.id)): db.answers.first_writer(card.id) for card in cards},
@@ -127,7 +150,8 @@ def _write_report(path: Path, exam: Exam, db: Transaction, exported: Exported, l
     reports = [report for question in questions if (report := _model_report(exam, db, question))]
     in_use = {copy.source for copy in exported.copies if copy}
     files = ", ".join(source.file for source in db.sources.all() if source.id in in_use and source.file)
-    report = replace(joined_reports(reports, db.budget), sheet=files, marking=_marking(db, exported))
+    markers = markers_in(exam, [QuestionMarks(db, question) for question in questions])
+    report = replace(joined_reports(reports, db.budget), sheet=files, marking=_marking(db, exported), markers=markers)
     save_report(path, report, language or questions[0].language)
 
 
@@ -138,6 +162,27 @@ def _record(answer: Answer, result: Result, needed: Sequence[str]) -> dict[str, 
     """A result's line of JSON. It has no total unless it has the `needed` criteria."""
     record = result.to_record() | ({"comment": answer.comment} if answer.comment else {})
     return record if is_awarded(result) or all(name in result.criteria for name in needed) else record | {"total": None}
+
+
+def _write_models(path: Path, exam: Exam, db: Transaction) -> None:
+    """Zip the models that gave the automatic marks. Where a sample tested several, each keeps to what it earned."""
+    models = {}
+    for question in db.questions():
+        if run := _run_of(db, question):
+            given = (card.result for card in db.cards.graded_of(question.id) if card.automatic and not card.blank)
+            least = min((result.confidence for result in given if result), default=1) - 1e-4
+            model = _model_of(exam, run, question)
+            models[question.name] = replace(model, least_confidence=least) if question.thresholds_tried > 1 else model
+    if not models:
+        raise ConflictError(
+            "not_ready",
+            tr(
+                "No question has a model to export. One is learned from a random sample, and none for marking in "
+                "groups."
+            ),
+        )
+    Grader(models, db.budget).save(path.with_suffix(""))
+    shutil.make_archive(str(path.with_suffix("")), "zip", path.parent, path.stem)
 
 
 def _marked_papers(
@@ -170,6 +215,9 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
         raise not_started()
     if path.name == "history.csv":
         write_delimited(path, history_rows(db, language))
+        return
+    if path.name == "model.zip":
+        _write_models(path, exam, db)
         return
     sheet, results, copies = exported = exported_sheet(db)
     criteria = {name: list(each.criteria) for name, each in rubric.questions.items()}

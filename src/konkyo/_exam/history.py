@@ -32,6 +32,7 @@ _CODES: dict[str, Text] = {
         tr("rubric §history"), tr("auto §history"), tr("identical §history"), tr("mark §history"), tr("undo §history"),
         tr("redo §history"), tr("automatic §history"), tr("accept §history"), tr("withdraw §history"),
         tr("settings §history"), tr("dispute §history"), tr("finalise §history"), tr("reopen §history"),
+        tr("unmark §history"), tr("second §history"), tr("slipping §history"),
         tr("added §history"), tr("moved §history"), tr("absent §history"), tr("present §history"),
         tr("estimate §history"), tr("roster §history"),
         tr("reading §history"),
@@ -175,15 +176,15 @@ def _shown(counted: CountedAction) -> Action:
         undone=action.undone,
         target=action.target,
         renamed=action.detail.get("renamed", {}),
-        names=action.detail.get("names", []),
+        names=[action.detail["marker"]] if action.kind == "unmark" else action.detail.get("names", []),
         reading=action.detail.get("reading", []),
     )
 
 
-def list_actions(exam: Exam, question: int | None, offset: int, limit: int) -> ActionPage:
-    """A page of the actions on one question or on all, the latest first."""
+def list_actions(exam: Exam, question: int | None, offset: int, limit: int, marker: str | None = None) -> ActionPage:
+    """A page of the actions on one question or on all, by one marker or by anybody, the latest first."""
     with exam.snapshot() as db:
-        total, actions = db.ledger.page(None if question is None else db.question(question).name, offset, limit)
+        total, actions = db.ledger.page(None if question is None else db.question(question).name, marker, offset, limit)
         return ActionPage(total, list(map(_shown, actions)))
 
 

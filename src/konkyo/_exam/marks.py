@@ -80,7 +80,7 @@ def unchanged_cards(db: Transaction, seen: Sequence[Seen]) -> list[Card]:
     return cards
 
 
-def _check(card: Card, rubric: QuestionRubric, scores: Mapping[str, float], evidence: Evidence) -> None:
+def check_scores(card: Card, rubric: QuestionRubric, scores: Mapping[str, float], evidence: Evidence) -> None:
     if scores.keys() != rubric.criteria.keys() or not evidence.keys() <= scores.keys():
         raise InputError(
             tr(
@@ -105,7 +105,7 @@ def _new_marks(
     how: How,
 ) -> Marks:
     """Check scores and make marks of them, by key. One that is as in `earlier` stays the mark of whoever gave it."""
-    _check(card, criteria.rubric, scores, evidence)
+    check_scores(card, criteria.rubric, scores, evidence)
     marks, at = {}, now()
     for name, score in scores.items():
         key, spans = criteria.keys[name], evidence.get(name)
@@ -126,6 +126,11 @@ def _quoted_in(other: str, text: str, marks: Marks) -> Evidence:
     return evidence
 
 
+def left_to_others(db: Transaction, marker: str) -> set[int]:
+    """The cards whose marks by this marker were withdrawn. Whoever withdrew their own work may mark it again."""
+    return db.markers.withdrawn_from(marker, by_others=True)
+
+
 def _to_mark(
     db: Transaction, seen: Sequence[Seen], marker: str, rubric_version: int | None
 ) -> tuple[Question, list[Card]]:
@@ -136,8 +141,17 @@ def _to_mark(
     cards = unchanged_cards(db, seen)
     if len({card.id for card in cards}) < len(cards) or any(card.question != question.id for card in cards):
         raise InputError(tr("Answers that are saved together must answer one question, and each be given once."))
+    for_others = left_to_others(db, marker)
     for card in cards:
         require_a_second_person(db, card, marker)
+        if card.id in for_others:
+            raise ConflictError(
+                "conflict",
+                tr(
+                    "Your mark on answer {id} was withdrawn, so another marker must mark it. Nothing was saved.",
+                    id=card.id,
+                ),
+            )
     return question, cards
 
 

@@ -94,7 +94,9 @@ def give_automatic_marks(db: Transaction, question: Question, run: int) -> None:
     if free:
         _give(db, db.ledger.begin("automatic", question.name, db.models.name(run)), run, free)
     is_offer = len(free) < len(changes)
-    decider = question.decider if is_offer and not free else run
+    # A model that changes no mark has given none, and the one that did must be kept.
+    has_given = is_offer or (question.decider and db.cards.has_automatic_marks(question.id))
+    decider = question.decider if has_given and not free else run
     db.update_question(question.id, offer=run if is_offer else None, decider=decider)
 
 

@@ -79,7 +79,7 @@ def question_progress(db: Transaction, number: int) -> QuestionProgress:
         sample_size=question.sample_size,
         sample_left=sample_left,
         allow_automatic=question.allow_automatic,
-        model=run.model if run else None,
+        model=decider.model if decider else None,
         learning=needs_training(db, question),
         failure=question.failure,
         notes=list(decider.notes if decider else question.no_sample),

@@ -8,7 +8,9 @@ from collections.abc import Collection
 
 from konkyo._exam.answer_views import answer_view
 from konkyo._exam.ledger import require_open
+from konkyo._exam.marks import left_to_others
 from konkyo._exam.progress import question_progress
+from konkyo._exam.second_marking import blind_view, due_a_second_mark, slipped_in
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.views import Next
 
@@ -25,9 +27,10 @@ def next_card(
     if db.rubric_of(question).award:
         return None
     barred = marker if db.audits.disputed(question) and db.audits.has_colleagues(marker) else None
+    never = left_to_others(db, marker)
     return (
-        db.cards.next_in_sample(question, avoid)
-        or db.cards.next_in_doubt(question, avoid, barred, at_random)
+        db.cards.next_in_sample(question, avoid, never)
+        or db.cards.next_in_doubt(question, avoid, never, barred, at_random)
         or db.cards.next_in_audit(question, avoid, barred)
     )
 
@@ -69,7 +72,19 @@ class Desk:
                 avoid = {*self.with_others(exam.id, marker), *skipped}
                 if (card := next_card(db, question, avoid, marker)) is not None:
                     self.hold(exam.id, marker, [card])
+            if card is not None and (agreed := slipped_in(db, question, marker, skipped)):
+                return Next(agreed, question_progress(db, question))
             answer, ahead = None if card is None else answer_view(db, card), []
             if answer and answer.handwriting and (then := next_card(db, question, {*avoid, answer.id}, marker)):
                 ahead = [image.position] if (image := db.card(then).image) else []
             return Next(answer, question_progress(db, question), ahead)
+
+    def second_for(self, exam: Exam, question: int, marker: str, skipped: Collection[int] = ()) -> Next:
+        """Somebody else's answer, to mark blind."""
+        with exam.snapshot() as db:
+            due = due_a_second_mark(exam, db, question, marker)
+            with self._lock:
+                avoid = {*self.with_others(exam.id, marker), *skipped}
+                free = [card for card in due if card.id not in avoid] or [card for card in due if card.id in skipped]
+                self.hold(exam.id, marker, [card.id for card in free[:1]])
+            return Next(blind_view(db, free[0]) if free else None, question_progress(db, question))

@@ -7,16 +7,21 @@ from konkyo._exam.ledger import require_open
 from konkyo._exam.marks import Seen, change_card, unchanged_cards
 from konkyo._exam.readings import move_reading
 from konkyo._exam.rubric_changes import restore_rubric
+from konkyo._exam.second_marking import move_second_mark
 from konkyo._exam.standing import STUDENT_ACTIONS, Signer, restore_standings
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._exam.store.records import Action, State, StateChanges
+from konkyo._exam.withdrawing import move_withdrawal
 
-_UNDOABLE = ("mark", "appeal", "rubric", "reading", *STUDENT_ACTIONS)
+_UNDOABLE = ("mark", "appeal", "rubric", "reading", "second", "unmark", *STUDENT_ACTIONS)
 
 
 def _require_same_criteria(db: Transaction, action: Action) -> None:
+    questions = [action.question or ""]
+    if action.kind == "unmark":
+        questions = [name for name, students in action.detail["students"].items() if students]
     later = db.ledger.rubric_changes_since(action.id)
-    if any(change.detail["redefines"] for change in later if change.question in (None, action.question)):
+    if any(change.detail["redefines"] for change in later if change.question in (None, *questions)):
         raise ConflictError(
             "conflict",
             tr("The criteria have changed since, so this cannot be undone. Open the answer and mark it again."),
@@ -56,14 +61,20 @@ def _move(exam: Exam, number: int, marker: str, reason: str, kinds: tuple[str, .
     with exam.writing() as db:
         action = db.ledger.action(number)
         question = db.question_named(action.question if action else None)
-        if action is None or action.kind not in kinds or not (question or action.kind in STUDENT_ACTIONS):
+        if action is None or action.kind not in kinds or not (question or action.kind in ("unmark", *STUDENT_ACTIONS)):
             raise NotFoundError(tr("save to undo or redo §missing"))
-        if question and (action.kind != "appeal" or action.id < (question.finalised or 0)):
+        if question and action.kind != "second" and (action.kind != "appeal" or action.id < (question.finalised or 0)):
             require_open(question)
         if action.undone == back:
             raise ConflictError(
                 "conflict", tr("That has been undone already.") if back else tr("That is in effect already.")
             )
+        if action.kind == "unmark":
+            _require_same_criteria(db, action)
+            move_withdrawal(db, action, marker, reason, back=back)
+            return None
+        if action.kind == "second":
+            return move_second_mark(db, action, marker, reason, back=back)
         if question is None:
             restore_standings(db, action, Signer(marker, reason), reason, back=back)
             return None
@@ -82,4 +93,6 @@ def undo(exam: Exam, action: int, marker: str = "", reason: str = "", kinds: tup
 
 def redo(exam: Exam, action: int, marker: str = "", reason: str = "") -> int | None:
     """Reverse an `undo`. The undoing of a rubric is itself a change of rubric, and is undone in its turn."""
-    return _move(exam, action, marker, reason, ("mark", "appeal", "reading", *STUDENT_ACTIONS), back=False)
+    return _move(
+        exam, action, marker, reason, ("mark", "appeal", "reading", "second", "unmark", *STUDENT_ACTIONS), back=False
+    )

@@ -23,7 +23,7 @@ RemarkOutcome = Literal["changed", "reopened", "removed", "appeal"]
 ActionKind = Literal[
     "sheet", "mark", "appeal", "undo", "redo", "automatic", "accept", "withdraw", "rubric", "settings", "audit",
     "dispute", "finalise", "reopen", "added", "removed", "moved", "absent", "present", "estimate", "roster",
-    "reading",
+    "reading", "second", "slipping", "unmark",
 ]  # fmt: skip
 
 

@@ -38,6 +38,15 @@ _FAILED = Reason("audit_failed", tr("This question's automatic marks failed thei
 
 
 @dataclass(frozen=True)
+class Withdrawal:
+    """One marker's marks on a question, taken back so that others would mark those answers."""
+
+    marker: str
+    answers: int
+    signature: Signature
+
+
+@dataclass(frozen=True)
 class QuestionMarking:
     """The record of one question's marking. It opens with the students, counted by where their mark came from.
 
@@ -65,6 +74,9 @@ class QuestionMarking:
     tests: int = 0
     """How many models have been tested on that sample."""
     appeals_after_finalising: int = 0
+    auditors: Sequence[str] = ()
+    """Those who marked its audit, where the record names them."""
+    withdrawals: Sequence[Withdrawal] = ()
 
     @property
     def answers(self) -> int:
@@ -220,6 +232,17 @@ def _findings(question: QuestionMarking) -> Iterator[Reason]:
         )
     if count := question.appeals_after_finalising:
         yield Reason("appealed", tr("marks changed on appeal after it was finalised: {count}.", count=count))
+    for withdrawal in question.withdrawals:
+        yield Reason(
+            "withdrawn",
+            tr(
+                "{by} withdrew the marks that {marker} gave to {count} answers. The reason: {reason}",
+                by=withdrawal.signature.by,
+                marker=withdrawal.marker,
+                count=withdrawal.answers,
+                reason=withdrawal.signature.reason,
+            ),
+        )
     for audit in question.audits_set_aside:
         yield Reason("audit_set_aside", _set_aside(audit))
     for signature in question.reopened:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,10 @@ from konkyo._marking.doubts import Scores, differing
 from konkyo._marking.results import is_final
 from konkyo._text.wording import fold
 
+Standing = Literal["alone", "agreed", "disputed", "decided"]
+
+SLIPPED_EVERY = 10
+"""About one answer in this many has an agreed mark, where those are slipped into a marker's queue."""
 _NEARLY_THE_SAME = 0.7
 _NAMES_A_MARKER = re.compile(
     r"(?P<question>.*?)[ _:の-]*(?:(?P<second>second|2nd|第2|第二)|first|1st|第1|第一)?[ _-]*"
@@ -68,6 +72,13 @@ def gap_between_markers(answer: Answer) -> float | None:
     first, second = as_first_marked(answer).scores, answer.second_scores
     shared = first.keys() & second.keys()
     return plain_number(sum(abs(first[name] - second[name]) for name in shared)) if shared else None
+
+
+def standing_of(scores: Scores, blind: Sequence[Scores], *, is_decided: bool) -> Standing:
+    """What the `blind` second marks make of the mark that counts. It `is_decided` if somebody has looked since."""
+    if blind and not any(differing(scores, second) for second in blind):
+        return "agreed"
+    return "decided" if is_decided else "disputed" if blind else "alone"
 
 
 def awaits_a_third_mark(answer: Answer) -> bool:

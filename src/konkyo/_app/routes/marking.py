@@ -27,7 +27,7 @@ from konkyo._app.routes import (
     Withdrawing,
 )
 from konkyo._core.records import Decision
-from konkyo._exam import audit, models
+from konkyo._exam import audit, models, second_marking
 from konkyo._exam.answer_views import list_answers, show_answer
 from konkyo._exam.grid import Kindred, LastLook, Proposal, Screen, last_look
 from konkyo._exam.grid.screens import Confirmed, confirm, screen_of
@@ -137,9 +137,10 @@ def next_answer(
     question: Number,
     marker: Annotated[str, Query(max_length=100, description="Different markers get different answers.")] = "",
     skip: Annotated[list[_Id] | None, Query(max_length=500, description="Answers to put off.")] = None,
+    second: Annotated[bool, Query(description="Others' marks instead, blind, the most doubtful first.")] = False,
 ) -> Next:
     """The answer to mark now: the random sample first, then the least sure, then the audit."""
-    found = desk.next_for(exam, question, marker, skip or ())
+    found = (desk.second_for if second else desk.next_for)(exam, question, marker, skip or ())
     if found.progress.learning:
         trainer.check(exam.id)
     return found
@@ -183,9 +184,9 @@ def learn_again(exam: OpenExam, trainer: TheTrainer, question: Number) -> Questi
 
 
 @one_by_one.get("/answers/{answer}")
-def get_answer(exam: OpenExam, answer: Number) -> AnswerView:
-    """One answer, with its marks or suggestion."""
-    return show_answer(exam, answer)
+def get_answer(exam: OpenExam, answer: Number, marker: Marker = "") -> AnswerView:
+    """One answer, with its marks or suggestion. It has none for a `marker` who has undone their second mark on it."""
+    return second_marking.to_mark_again(exam, answer, marker) or show_answer(exam, answer)
 
 
 @one_by_one.post("/answers/{answer}/later", status_code=204)
@@ -205,6 +206,10 @@ def put_corrected_reading(exam: OpenExam, trainer: TheTrainer, answer: Number, n
 @one_by_one.post("/marks", status_code=201)
 def save(exam: OpenExam, trainer: TheTrainer, marks: NewMarks) -> Saved:
     """Save a person's marks. If any of the answers has changed since its `version`, the reply is 409 `conflict`."""
+    if marks.version == second_marking.BLIND:
+        return Saved(
+            second_marking.save_second_mark(exam, marks.answer, marks.marker, marks.scores, marks.rubric_version)
+        )
     together = [Seen(other.answer, other.version) for other in marks.together]
     marked = Seen(marks.answer, marks.version), marks.marker, marks.scores, marks.evidence, together
     action = save_marks(
@@ -231,7 +236,7 @@ def save_many(exam: OpenExam, trainer: TheTrainer, group: NewGroup) -> Saved:
 @one_by_one.delete("/marks/{saved}")
 def undo_save(exam: OpenExam, saved: Number, marker: Marker = "") -> AnswerView:
     """Undo a save, unless its answers have changed since. The reply is the answer as it was before."""
-    return get_answer(exam, undo(exam, saved, marker, kinds=("mark",)) or 0)
+    return get_answer(exam, undo(exam, saved, marker, kinds=("mark", "second")) or 0, marker)
 
 
 # In groups.
@@ -274,7 +279,7 @@ def get_screen(
     card: _Cards = None,
     marker: Marker = "",
 ) -> Screen:
-    screen = screen_of(exam, question, set(later or ()), card or (), desk.with_others(exam.id, marker))
+    screen = screen_of(exam, question, set(later or ()), card or (), desk.with_others(exam.id, marker), marker)
     desk.hold(exam.id, marker, [shown.id for shown in screen.cards])
     trainer.check(exam.id, question)
     return screen

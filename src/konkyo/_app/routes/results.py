@@ -74,10 +74,14 @@ class OfferAnswer(Signed):
 
 @ledger.get("/history")
 def list_actions(
-    exam: OpenExam, question: Count | None = None, offset: Count = 0, limit: Annotated[int, Query(ge=1, le=200)] = 50
+    exam: OpenExam,
+    question: Count | None = None,
+    marker: Annotated[str | None, Query(max_length=100, description="Only what this marker did.")] = None,
+    offset: Count = 0,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> ActionPage:
     """A page of all that has been done to the marks, the latest first."""
-    return history.list_actions(exam, question, offset, limit)
+    return history.list_actions(exam, question, offset, limit, marker)
 
 
 @ledger.get("/history/{action}")

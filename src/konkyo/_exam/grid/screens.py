@@ -21,7 +21,7 @@ from konkyo._exam.grid import GridCard, Kind, Proposal, Screen
 from konkyo._exam.grid.suggestions import Suggested, suggest, wording_of
 from konkyo._exam.handwriting import handwriting_of
 from konkyo._exam.ledger import Criteria, criteria_of, scores_of
-from konkyo._exam.marks import Marked, Seen, enter_group, saved_by
+from konkyo._exam.marks import Marked, Seen, enter_group, left_to_others, saved_by
 from konkyo._exam.progress import question_progress
 from konkyo._exam.settings import in_groups
 from konkyo._exam.similar_answers import group_variants, hidden_variants, moved_spans
@@ -173,7 +173,12 @@ def waiting_cards(db: Transaction, number: int) -> list[GridCard]:
 
 
 def screen_of(
-    exam: Exam, number: int, later: Collection[int] = (), wanted: Sequence[int] = (), taken: Collection[int] = ()
+    exam: Exam,
+    number: int,
+    later: Collection[int] = (),
+    wanted: Sequence[int] = (),
+    taken: Collection[int] = (),
+    marker: str = "",
 ) -> Screen:
     """The next screen, or those of `wanted` that still wait.
 
@@ -181,8 +186,9 @@ def screen_of(
     """
     with exam.snapshot() as db:
         question, progress = _Waiting(db, number), question_progress(db, number)
+        never = left_to_others(db, marker)
     criteria = question.criteria
-    if not (waiting := question.suggested):
+    if not (waiting := {card: suggestion for card, suggestion in question.suggested.items() if card not in never}):
         return Screen("sure", [], progress)
     again = [waiting[card] for card in dict.fromkeys(wanted) if card in waiting]
     given = Counter(tuple(scores_of(criteria.named(card.marks)).values()) for card in question.cards if card.done)

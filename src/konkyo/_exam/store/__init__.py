@@ -23,6 +23,7 @@ from konkyo._exam.store.audits import Audits, Samples
 from konkyo._exam.store.cards import Cards, CardScope, Copies, Sketches
 from konkyo._exam.store.comments import Comments
 from konkyo._exam.store.ledger import Ledger
+from konkyo._exam.store.markers import Markers
 from konkyo._exam.store.models import Models, Suggestions
 from konkyo._exam.store.paper import PaperTables
 from konkyo._exam.store.records import Card, ExamSettings, Question, QuestionChanges, SettingsChanges, StudentAnswer
@@ -91,6 +92,7 @@ class Transaction(Tables):
         self.cards = Cards(connection)
         self.copies = Copies(connection)
         self.ledger = Ledger(connection)
+        self.markers = Markers(connection)
         self.models = Models(connection)
         self.suggestions = Suggestions(connection)
         self.samples = Samples(connection)

@@ -124,30 +124,34 @@ class Cards(Tables):
         query = "SELECT id FROM cards JOIN contents ON card = id WHERE question = ? AND text = ? AND NOT unshared"
         return [card.id] if card.unshared else [number for (number,) in self._all(query, card.question, card.text)]
 
-    def _first(self, waiting: str, values: Sequence[object], avoid: Collection[int], order: str) -> int | None:
+    def _first(
+        self, waiting: str, values: Sequence[object], avoid: Collection[int], never: Collection[int], order: str
+    ) -> int | None:
         query = f"SELECT id FROM {waiting} AND id NOT {AMONG} ORDER BY {order} LIMIT 1"
-        row = self._one(query, *values, to_json(sorted(avoid))) or self._one(query, *values, "[]")
+        row = self._one(query, *values, to_json([*avoid, *never])) or self._one(query, *values, to_json([*never]))
         return int(row[0]) if row else None
 
-    def next_in_sample(self, question: int, avoid: Collection[int]) -> int | None:
-        """The sample's first unmarked card. Here and below, `avoid` gives way if nothing else is left."""
-        return self._first(_LEFT_IN_SAMPLE, [question], avoid, "draw")
+    def next_in_sample(self, question: int, avoid: Collection[int], never: Collection[int]) -> int | None:
+        """The sample's first unmarked card. Here and below, only `avoid` gives way if nothing else is left."""
+        return self._first(_LEFT_IN_SAMPLE, [question], avoid, never, "draw")
 
-    def next_in_doubt(self, question: int, avoid: Collection[int], barred: str | None, at_random: bool) -> int | None:
+    def next_in_doubt(
+        self, question: int, avoid: Collection[int], never: Collection[int], barred: str | None, at_random: bool
+    ) -> int | None:
         """The least sure card that needs a person, other than those that the `barred` auditor disputes.
 
         Before there is a model no card has a confidence, and they come in the random order.
         """
         waiting = f"cards WHERE question = ?1 AND done = 0 AND automatic = 0 {_NOT_DISPUTED_BY * (barred is not None)}"
         values = [question] if barred is None else [question, barred]
-        return self._first(waiting, values, avoid, "draw" if at_random else "confidence, draw")
+        return self._first(waiting, values, avoid, never, "draw" if at_random else "confidence, draw")
 
     def next_in_audit(self, question: int, avoid: Collection[int], barred: str | None) -> int | None:
         waiting = (
             "audited CROSS JOIN cards ON id = card WHERE audit = (SELECT audit FROM questions WHERE id = ?1)"
             f" AND question = ?1 AND done = 0 {_NOT_DISPUTED_BY * (barred is not None)}"
         )
-        return self._first(waiting, [question] if barred is None else [question, barred], avoid, "draw")
+        return self._first(waiting, [question] if barred is None else [question, barred], avoid, (), "draw")
 
     def _with_words(self, question: int, key: str) -> list[int]:
         """Those whose text holds the key whatever its width, case or spacing, which SQLite cannot fold."""

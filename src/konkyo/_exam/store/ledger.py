@@ -175,17 +175,19 @@ class Ledger(Tables):
         row = self._one(f"{_COUNTED_ACTIONS} WHERE actions.id = ?", action)
         return _counted_from(row) if row else None
 
-    def page(self, question: str | None, offset: int, limit: int) -> tuple[int, list[CountedAction]]:
-        """How many actions bear on a question, or on any, and a page of them, the latest first."""
+    def page(
+        self, question: str | None, author: str | None, offset: int, limit: int
+    ) -> tuple[int, list[CountedAction]]:
+        """How many actions there are, on any `question` and by any `author` given, and a page, the latest first."""
         # Before the sheet's marks there is only the setting up.
         where = (
             "WHERE actions.id >= (SELECT min(id) FROM actions WHERE kind = 'sheet')"
-            " AND (?1 IS NULL OR coalesce(actions.question, ?1) = ?1)"
+            " AND (?1 IS NULL OR coalesce(actions.question, ?1) = ?1) AND (?2 IS NULL OR author = ?2)"
         )
         rows = self._all(
-            f"{_COUNTED_ACTIONS} {where} ORDER BY actions.id DESC LIMIT ?2 OFFSET ?3", question, limit, offset
+            f"{_COUNTED_ACTIONS} {where} ORDER BY actions.id DESC LIMIT ?3 OFFSET ?4", question, author, limit, offset
         )
-        return self._count(f"SELECT count(*) FROM actions {where}", question), list(map(_counted_from, rows))
+        return self._count(f"SELECT count(*) FROM actions {where}", question, author), list(map(_counted_from, rows))
 
     def entries_by(self, action: int) -> list[Entry]:
         return list(map(_entry_from, self._all(f"{_ENTRIES} WHERE action = ? ORDER BY id", action)))

@@ -83,7 +83,7 @@ export async function api(method, path, body) {
 export const fetchExam = (id) => api("GET", `/exams/${encodeURIComponent(id)}`);
 
 /** @param {string} examPath @param {number} id @returns {Promise<Answer>} */
-export const fetchAnswer = (examPath, id) => api("GET", `${examPath}/answers/${id}`);
+export const fetchAnswer = (examPath, id) => api("GET", signed(`${examPath}/answers/${id}`));
 
 /** @param {string} questionPath @returns {Promise<Progress>} */
 export const fetchProgress = (questionPath) => api("GET", questionPath);

@@ -22,6 +22,7 @@ import { rubricPage } from "./rubric/page.js";
 import { sheetPage } from "./sheet/page.js";
 import { marksAlonePage } from "./students/marks-alone.js";
 import { studentsPage } from "./students/page.js";
+import { markersPage } from "./team/page.js";
 
 /** @type {Wording} */
 const tabNames = () => ({
@@ -31,6 +32,7 @@ const tabNames = () => ({
   mark: t("Mark §tab"),
   answers: t("Answers §tab"),
   students: t("Students"),
+  markers: t("Markers"),
   comments: t("Comments"),
   history: t("History"),
   rubric: t("Rubric"),
@@ -62,6 +64,8 @@ const AFTER_STARTING = {
   answers: answersPage,
   student: studentPage,
   students: studentsPage,
+  markers: markersPage,
+  second: (page) => markingPage(page, "second"),
   comments: commentsPage,
   history: historyPage,
   rubric: rubricPage,
@@ -78,6 +82,7 @@ const UNDER = {
   pile: "paper",
   names: "paper",
   student: "answers",
+  second: "markers",
   look: "mark",
   short: "mark",
   glance: "mark",

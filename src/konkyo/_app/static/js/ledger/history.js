@@ -19,13 +19,15 @@ const verbNames = () => ({ undo: t("Undo §history"), redo: t("Redo") });
  */
 function moveFor({ at, kind, undone, names }, question) {
   if (names.length) return undone ? "redo" : "undo";
+  if (kind === "second") return undone ? "redo" : "undo";
   if (!question || (question.finalised && !(kind === "appeal" && at >= question.finalised.at))) return null;
   if (kind === "rubric") return undone ? null : "undo";
   return ["mark", "appeal", "reading"].includes(kind) ? (undone ? "redo" : "undo") : null;
 }
 
 /** @param {Action} action */
-const namesIn = ({ names, students }) => names.join(", ") + (students > names.length && names.length ? ", …" : "");
+const namesIn = ({ kind, names, students }) =>
+  names.join(", ") + (students > names.length && names.length && kind !== "unmark" ? ", …" : "");
 
 /** @param {PageContext} context */
 export async function historyPage({ root, exam }) {
@@ -108,7 +110,9 @@ export async function historyPage({ root, exam }) {
         h("small.about", about.filter(Boolean).join(" · ")),
         action.reason && h("p.lines", action.reason),
       ),
-      action.students > 0 && !action.names.length && h("button.quiet", { onclick: show }, t("Whose marks")),
+      action.students > 0 &&
+        (!action.names.length || action.kind === "unmark") &&
+        h("button.quiet", { onclick: show }, t("Whose marks")),
       verb && h("button", { onclick: () => move(action, verb, offset) }, verbNames()[verb]),
     );
   }

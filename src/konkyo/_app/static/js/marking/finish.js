@@ -52,7 +52,8 @@ function auditOffer(exam, progress, refresh) {
 /** @param {Exam} exam @param {Progress} progress @param {() => Promise<unknown>} refresh */
 export function finishCard(exam, progress, refresh) {
   if (progress.stage === "audit") return h("section.card.finish", auditOffer(exam, progress, refresh));
-  if (progress.disputed > 0) {
+  // Such answers are an auditor's disputes, or those whose marks by this marker were withdrawn.
+  if (progress.disputed > 0 || progress.left > 0) {
     return h(
       "section.card.finish",
       h("h2", t("{name} is waiting for another marker", progress)),

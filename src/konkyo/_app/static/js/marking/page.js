@@ -49,8 +49,9 @@ function questionCard({ prompt, model_answers: modelAnswers = [] }) {
   );
 }
 
-/** @param {PageContext} context */
-export async function markingPage({ root, exam, question, answer: wanted, signal, onLeaving }) {
+/** @param {PageContext} context @param {"mark" | "second"} page With "second", it hands out others' marks, blind. */
+export async function markingPage({ root, exam, question, answer: wanted, signal, onLeaving }, page = "mark") {
+  const isSecond = page === "second";
   let progress = chosenQuestion(exam, question);
   let rubric = exam.rubric.questions[progress.name];
   let rubricVersion = progress.rubric_version;
@@ -96,7 +97,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     [t("Undo"), "Z"],
     [t("Redo"), "Y"],
   ].map(([label, key]) => h("button.quiet", { onclick: () => machine.press(key.toLowerCase()) }, label, h("kbd", key)));
-  const [chooser, about] = [questionChooser(exam, progress, "mark"), h("div", questionCard(rubric))];
+  const [chooser, about] = [questionChooser(exam, progress, page), h("div", questionCard(rubric))];
   const [meters, advice] = [h(".meters"), h("p.advice")];
   const [learning, failure] = [h("span.learning", t("Learning…")), h("p.notice.bad")];
 
@@ -117,6 +118,9 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
           )
         : note && noteText(note),
     );
+    if (!isSecond) return;
+    fill(meters, h("a", { href: `#${examPath}/markers/${progress.number}` }, t("← Markers")));
+    fill(advice, t("Second marking: a colleague's mark is hidden, and yours does not replace it."));
   }
 
   const awaitsKeys = () => progress.by_keys && progress.learning && !progress.model;
@@ -131,6 +135,8 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
         h(".actions", h("button.primary", { onclick: refresh }, t("Try again"))),
       );
     }
+    if (isSecond)
+      return h("section.card.finish", h("h2", t("No marks by others are left for you to mark a second time")));
     return awaitsKeys() ? h("p.notice.good", t("The answer keys are marking…")) : finishCard(exam, progress, refresh);
   }
 
@@ -185,6 +191,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
   async function fetchNext() {
     const query = new URLSearchParams([
       ["marker", marker()],
+      ["second", `${isSecond}`],
       ...skipped.slice(-MOST_SKIPPED).map((id) => ["skip", `${id}`]),
     ]);
     /** @type {{answer: Answer | null, progress: Progress, ahead: number[]}} */
@@ -193,7 +200,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     fetchAhead(next.ahead);
     progress = next.progress;
     if (progress.rubric_version !== rubricVersion) await reloadRubric();
-    if (!signal.aborted && !opened) history.replaceState(null, "", `#${examPath}/mark/${progress.number}`);
+    if (!signal.aborted && !opened) history.replaceState(null, "", `#${examPath}/${page}/${progress.number}`);
     return awaitsKeys() ? null : next.answer;
   }
 

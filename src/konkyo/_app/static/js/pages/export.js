@@ -15,6 +15,7 @@ const FILES = {
   class: ["class.html"],
   report: ["report.html"],
   history: ["history.csv"],
+  model: ["model.zip"],
 };
 /** @type {Wording} */
 const formats = () => ({ xlsx: "Excel", csv: "CSV", html: "HTML", jsonl: "JSONL", zip: t("A file each (ZIP)") });
@@ -27,6 +28,7 @@ const fileNames = () => ({
   class: t("How the class did"),
   report: t("Report to sign"),
   history: t("History §file"),
+  model: t("Model"),
 });
 
 /** @type {Wording} */
@@ -41,6 +43,7 @@ const fileHints = () => ({
   ),
   report: t("How each question was marked, the audit's result, and a line to sign."),
   history: t("Who or what gave each mark, and when, with the marks that were replaced."),
+  model: t("The model that gave the automatic marks, for `konkyo grade` on next year's answers. Unzip it first."),
 });
 
 /** @param {string} label @param {Record<string, boolean>} options @param {string} name */
@@ -55,7 +58,7 @@ function fileButton(exam, name, options) {
   return h(
     "button",
     { onclick: once(() => download(exam, name, options)), "data-file": name },
-    `↓ ${formats()[name.split(".")[1]]}`,
+    `↓ ${name === "model.zip" ? "ZIP" : formats()[name.split(".")[1]]}`,
   );
 }
 
@@ -94,21 +97,23 @@ export function exportPage({ root, exam, reload, signal }) {
           finaliseButton(exam, null, reload),
         ),
       markedPapers(exam, signal),
-      Object.entries(FILES).map(([kind, names]) =>
-        h(
-          "section.card.file",
+      Object.entries(FILES)
+        .filter(([kind]) => kind !== "model" || exam.questions.some(({ model }) => model))
+        .map(([kind, names]) =>
           h(
-            ".grow",
-            h("h2", fileNames()[kind]),
-            h("p.soft", fileHints()[kind]),
-            kind === "feedback" && feedbackOptions,
-          ),
-          h(
-            ".actions",
-            names.map((name) => fileButton(exam, name, kind === "feedback" ? feedback : {})),
+            "section.card.file",
+            h(
+              ".grow",
+              h("h2", fileNames()[kind]),
+              h("p.soft", fileHints()[kind]),
+              kind === "feedback" && feedbackOptions,
+            ),
+            h(
+              ".actions",
+              names.map((name) => fileButton(exam, name, kind === "feedback" ? feedback : {})),
+            ),
           ),
         ),
-      ),
     ),
   );
 }
