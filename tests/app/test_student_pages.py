@@ -58,9 +58,15 @@ def test_three_files_a_late_paper_and_marks_alone(page, api):
 
     page.goto(page.url.replace("/students", "/mark/3"))
     expect(page.locator(".cell[aria-current]")).to_be_visible()
-    page.keyboard.type("710")
+    # A spreadsheet's habit, which must skip nobody.
+    for key in ("7", "Enter", "1", "0", "ArrowDown"):
+        page.keyboard.press(key)
     page.evaluate("dispatchEvent(new KeyboardEvent('keydown', { key: '４', code: 'Digit4' }))")
     expect(page.get_by_text("3 人中 3 人入力済み")).to_be_visible()
+    for key in ("Enter", "2", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("生徒の人数より多く")).to_be_visible()
+    page.keyboard.press("Backspace")
     page.keyboard.press("z")
     expect(page.get_by_text("3 人中 2 人入力済み")).to_be_visible()
     assert marks() == [7, 10, None, None, None]

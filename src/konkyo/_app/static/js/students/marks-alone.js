@@ -5,6 +5,7 @@ import { agrees, fill, h, toast } from "../dom.js";
 import { criterionName, t } from "../language.js";
 import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
 import { drawing } from "../marking/handwriting.js";
+import { isScoreKey } from "../marking/keys.js";
 import { Machine } from "../marking/machine.js";
 import { nextStep } from "../next-step.js";
 import { chosenQuestion } from "../progress.js";
@@ -56,6 +57,10 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
   let rows = [];
   /** The row and the column pointed at. Past the last row, no key gives a mark. */
   let [at, column] = [0, 0];
+  /** True just after a score has moved the pointer by itself. */
+  let hasJustAdvanced = false;
+  /** Whether the teacher ends each score with a key, so that the last one's does not leave the page. */
+  let endsScores = false;
   /** Saves go one after another, while the typing goes on. */
   let [saving, unsaved] = [Promise.resolve(), 0];
   /** @type {Record<"undo" | "redo", {action: number, card: number}[]>} */
@@ -171,8 +176,25 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
     column = (column + 1) % columns.length;
     if (!column) move(1);
   }
+  /**
+   * In a spreadsheet, Enter or ↓ ends every score. A second move here would give each later score to the wrong student.
+   * @type {import("../marking/machine.js").Page["command"]}
+   */
+  function command(key, origin) {
+    // One score too many shows that an earlier one went to the wrong student.
+    if (isScoreKey(key) && !rows[at] && !progress.finalised)
+      return () => machine.enter({ name: "slip", why: "tooSoon", typed: key });
+    if (!commands[key]) return undefined;
+    const isEnding = key === "Enter" || (key === "ArrowDown" && !column);
+    const endsTheScore = isEnding && hasJustAdvanced && origin === "ready" && (rows[at] || endsScores);
+    return () => {
+      hasJustAdvanced = false;
+      if (endsTheScore) endsScores = true;
+      else commands[key]();
+    };
+  }
   const machine = new Machine(root, signal, {
-    command: (key) => commands[key],
+    command,
     draw,
     scoring: {
       scale: () => (rows[at]?.card && !progress.finalised ? columns[column][1].scores : undefined),
@@ -183,7 +205,10 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
         row.scores[name] = score;
         if (isComplete(row)) save([row]);
       },
-      advance,
+      advance() {
+        advance();
+        hasJustAdvanced = true;
+      },
     },
   });
 
@@ -195,7 +220,7 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
     const cells = columns.map(([name], place) => {
       const isHere = index === at && place === column;
       const shown = isHere && "typed" in state ? state.typed : (row.scores[name] ?? "");
-      const onclick = () => machine.click(() => ([at, column] = [index, place]));
+      const onclick = () => machine.click(() => ([at, column, hasJustAdvanced] = [index, place, false]));
       return h(
         "td",
         h("button.cell", { onclick, tabIndex: -1, "aria-current": isHere ? "true" : null }, String(shown)),
@@ -212,7 +237,9 @@ export async function marksAlonePage({ root, exam, question, signal, onLeaving }
       state.name === "slip" &&
       (state.why === "offScale"
         ? t("{typed} is not one of the scores. Press Backspace, and type it again.", state)
-        : t("That was not saved. Press Backspace, and go on from here."));
+        : !rows[at]
+          ? t("That is one score more than there are students. Check the list, and press Backspace.")
+          : t("That was not saved. Press Backspace, and go on from here."));
     const remark = state.name === "typing" ? t("Press Enter to end this score.") : unsaved ? t("Saving…") : "";
     fill(
       status,
