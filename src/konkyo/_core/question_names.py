@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import replace
 
 from konkyo._core.rubric import QuestionRubric, Rubric
@@ -103,6 +103,17 @@ def match_names(theirs: Collection[str], ours: Collection[str]) -> dict[str, str
         has_sections = any(len({section_of(name) for name in names}) > 1 for names in (theirs, ours))
         matched = by_last if is_flat and has_sections and len(by_last) == len(ours) else {}
     return {name: matched[name] for name in theirs if name in matched}
+
+
+def in_order_of(leading: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Put names in the order of `leading`, such as a rubric's. Those that it lacks keep their places.
+
+    >>> in_order_of(["1", "2", "3", "4"], ["3", "essay", "1", "2"])
+    ['1', 'essay', '2', '3']
+    """
+    places, names = {name: place for place, name in enumerate(leading)}, list(dict.fromkeys(names))
+    ordered = iter(sorted((name for name in names if name in places), key=places.__getitem__))
+    return [next(ordered) if name in places else name for name in names]
 
 
 def under_names(rubric: Rubric, names: Collection[str]) -> Rubric:

@@ -26,7 +26,6 @@ from konkyo._exam.standing import (
     held_answers,
     is_in_dispute,
     put_standings,
-    require_open_or_reopen,
     student_action,
     student_of,
 )
@@ -283,13 +282,13 @@ def add_answers(
                     _require_room(db, old, replacing)
                     standing = standing._replace(answers=standing.answers - {old.position})
             standings[student] = standing._replace(missing=standing.missing - positions.keys())
-        touched, absent = put_standings(db, action, standings, signer), {n for n, s in standings.items() if s.absent}
+        absent = {number for number, standing in standings.items() if standing.absent}
         new = {name: dict[int, Answer]() for name in questions}
         for position, answer in answers.items():
             if position not in kept_places:
                 new[answer.question][position] = answer
-        touched |= {questions[name].id for name in new if any(writers[p] not in absent for p in new[name])}
-        require_open_or_reopen(db, touched, signer)
+        gaining = {questions[name].id for name in new if any(writers[p] not in absent for p in new[name])}
+        touched = put_standings(db, action, standings, signer, gaining)
         seed = db.settings.seed
         batch = _Batch(db, action, origin, writers, absent, random.Random(seed if is_start else f"{seed} {action}"))
         for name in filter(new.__getitem__, questions):

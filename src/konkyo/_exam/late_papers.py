@@ -22,6 +22,7 @@ from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction, 
 from konkyo._exam.store.students import HeldAnswer
 from konkyo._files import AmbiguityError, ReadOptions, Roster, Sheet, Student, is_roster, load_sheet, options_for_rubric
 from konkyo._files.refusals import on_screen, shown
+from konkyo._files.rubrics import is_key_table
 from konkyo._files.sheets.layout.columns import column_letter
 from konkyo._files.sheets.reading import sample_file
 from konkyo._files.sheets.score_checks import check_marks
@@ -198,6 +199,8 @@ def _require_answers(db: Transaction, path: Path) -> None:
         raise not_started()
     if is_roster(path):
         raise InputError(tr("{file} is a roster, and has no answers. Add it as the roster.", file=path.name))
+    if is_key_table(path):
+        raise InputError(tr("{file} is a table of right answers. Load it on the Rubric page.", file=path.name))
 
 
 def preview_file(exam: Exam, path: Path, reading: ReadOptions | None = None) -> Addition:

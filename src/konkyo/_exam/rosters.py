@@ -107,7 +107,10 @@ def set_roster(exam: Exam, file: str, roster: Roster, signer: Signer = ANYBODY) 
         has_rows = {n for n, answers in held.items() if any(a.source != no_paper or a.is_marked for a in answers)}
         ids, seated, doubtful = ["id"] * _have_ids(db), dict[int, StoredStudent](), set[int]()
         # Those with answers go first: the others may stand for the very same people, under an earlier roster's names.
-        for group in ([one for one in known if (one.number in has_rows) == wanted] for wanted in (True, False)):
+        groups = [[one for one in known if (one.number in has_rows) == wanted] for wanted in (True, False)]
+        # Whom a wrong roster took off the list comes back with their estimated mark.
+        groups.append([one for one in db.students.everyone() if one.gone and one.estimate is not None])
+        for group in groups:
             found = _matches(_roster([as_student(one, {}) for one in group], ids), roster.students)
             seated = {place: one for one, place in zip(group, found.places, strict=True) if place is not None} | seated
             doubtful |= {group[at].number for at in found.doubtful}
@@ -124,7 +127,7 @@ def set_roster(exam: Exam, file: str, roster: Roster, signer: Signer = ANYBODY) 
             fields["in_doubt"] = stored.in_doubt and (stored.listed or not had_roster)
             if stored.number not in has_rows and stored.absent and stored.decided != "by_hand":
                 fields["decided"] = "stated" if listed.listed_absent else "no_paper"
-            db.students.update(stored.number, **fields)
+            db.students.update(stored.number, **fields | {"gone": False})
         placed = {student.number for student in seated.values()}
         for place, stored in enumerate((one for one in known if one.number not in placed), len(roster.students)):
             in_doubt = stored.in_doubt or stored.number in doubtful

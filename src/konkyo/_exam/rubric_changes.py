@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import join, tr
-from konkyo._core.question_names import match_names, under_names
+from konkyo._core.question_names import in_order_of, match_names, under_names
 from konkyo._core.rubric import MOST_LEVELS, Award, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, reopen_question, require_rubric
@@ -240,17 +240,21 @@ def _enter(db: Transaction, planned: Sequence[tuple[RubricChange, Plan]], marker
 
 
 def _take_new_questions(db: Transaction, given: Rubric, *, is_whole: bool) -> None:
-    """Before the start, take the questions that need no column in a sheet. With no sheet, that is all of them."""
+    """Before the start, take the questions that need no column in a sheet. With no sheet, that is all of them.
+
+    A whole rubric gives the questions its order too.
+    """
     has_sheet, known = bool(db.settings.file), db.rubric.questions
     matched = match_names(given.questions, known) if has_sheet else {name: name for name in known}
     new = {
         name: one for name, one in given.questions.items() if name not in matched and (one.marks_only or not has_sheet)
     }
-    if not new or (has_sheet and len(given.questions) == len(known) == 1):
+    if not (new or is_whole) or (has_sheet and len(given.questions) == len(known) == 1):
         return
     questions = {**known, **fitted_rubric(Rubric(new), []).questions}
     order = [matched.get(name, name) for name in given.questions if matched.get(name, name) in questions]
-    order = [*order, *questions] if has_sheet else order if is_whole else [*questions]
+    if has_sheet or not (new and is_whole):
+        order = in_order_of(order if is_whole else (), questions)
     rubric = replace(db.rubric, questions={name: questions[name] for name in order})
     spare = {name: one for name, one in db.written_rubric.questions.items() if has_sheet and name not in questions}
     db.update_settings(rubric=rubric, written_rubric=replace(rubric, questions={**rubric.questions, **spare}))

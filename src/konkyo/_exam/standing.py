@@ -176,15 +176,20 @@ def _set_aside(db: Transaction, action: int, answer: HeldAnswer) -> None:
     db.answers.set_aside(answer.position, answer.card, action)
 
 
-def put_standings(db: Transaction, action: int, wanted: Mapping[int, Standing], signer: Signer) -> set[int]:
-    """Give students these standings, and return the questions whose answers that changes. Call `follow_up` next."""
+def put_standings(
+    db: Transaction, action: int, wanted: Mapping[int, Standing], signer: Signer, gaining: Collection[int] = ()
+) -> set[int]:
+    """Give students these standings, and return the questions whose answers that changes. Call `follow_up` next.
+
+    The questions that are `gaining` answers in the same action count too, so that one refusal names them all.
+    """
     owners = {position: number for number, standing in wanted.items() for position in standing.answers}
     held, order = db.answers.held_by(wanted), list(db.rubric.questions)
     counting = {position for position, number in owners.items() if not wanted[number].absent}
     leaving = [answer for answer in held if not answer.aside and answer.position not in counting]
     returning = [answer for answer in held if answer.aside and answer.position in counting]
     moving = [answer for answer in held if owners.get(answer.position, answer.student) != answer.student]
-    questions = {answer.question for answer in (*leaving, *returning, *moving)}
+    questions = {answer.question for answer in (*leaving, *returning, *moving)} | set(gaining)
     require_open_or_reopen(db, questions, signer)
     for number, (absent, decided, estimate, gone, in_doubt, missing, _) in wanted.items():
         facts = StudentChanges(absent=absent, decided=decided, estimate=estimate, gone=gone, in_doubt=in_doubt)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.question_names import match_names
+from konkyo._core.question_names import in_order_of, match_names
 from konkyo._core.records import LONE_CRITERION, Answer, Reason, by_question
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._exam.ledger import criteria_of, scores_of, under_present_names
@@ -127,15 +127,13 @@ def _fitted_question(written: QuestionRubric, answers: Sequence[Answer]) -> Ques
 def fitted_rubric(given: Rubric, sheet: Sequence[Answer]) -> Rubric:
     """A rubric for the sheet's questions and those with marks alone, or with no sheet for all that are given.
 
-    Each criterion that the sheet has marks on gets a scale.
+    They are in the given order, and each criterion that the sheet has marks on gets a scale.
     """
     answers = {str(name): group for name, group in by_question(sheet).items()}
     names = [name for name, each in given.questions.items() if name in answers or each.marks_only or not sheet]
-    # Only the rubric says where a question belongs that the sheet lacks.
-    order = [*answers, *names] if answers.keys() >= set(names) else [*names, *answers]
     questions = {
         name: _fitted_question(given.questions.get(name, QuestionRubric()), answers.get(name, []))
-        for name in dict.fromkeys(order)
+        for name in in_order_of(names, [*answers, *names])
     }
     return replace(given, questions=questions)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from konkyo._core.question_names import section_of
+from konkyo._core.question_names import in_order_of, section_of
 from konkyo._core.records import LONE_CRITERION, Result, plain_number
 from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._files.results.result_table import result_for
@@ -65,11 +65,12 @@ class Gradebook:
         self._results = [result_for(answer, results) for answer in sheet]
         is_listed = roster.is_listed or not all(student.answers for student in roster.students)
         self._details = _from_the_roster(roster.students, self._language) if is_listed else _from_the_sheet(sheet)
-        self._rubrics = {name: rubric.questions.get(name, QuestionRubric()) for name in roster.questions}
+        names = in_order_of(rubric.questions, roster.questions)
+        self._rubrics = {name: rubric.questions.get(name, QuestionRubric()) for name in names}
         self._headings, self._sections = headings_of(self._rubrics.values()), _sections(self._rubrics)
         self._has_estimates = any(self._is_absent(one) and one.estimate is not None for one in roster.students)
         with_comments = {answer.question for answer in sheet if answer.comment.strip()}
-        self._commented = [name for name in roster.questions if name in with_comments]
+        self._commented = [name for name in names if name in with_comments]
 
     def _word(self, english: str) -> str:
         return word(english, self._language)
