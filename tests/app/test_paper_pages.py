@@ -1,6 +1,6 @@
 """From one PDF to marking, in Chromium."""
 
-from app.test_paper import TEST, foreign, needs_recogniser, sheet_of
+from app.test_paper import TEST, foreign, needs_recogniser, saved, sheet_of
 from playwright.sync_api import expect
 
 from konkyo._demo.synthetic_pile import NAMES, write_pile
@@ -29,13 +29,14 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     page.get_by_role("button", name="Accept the boxes").click()
 
     card = page.locator(".page-card[data-fate=foreign]")
-    expect(card.locator("img")).to_have_js_property("complete", True)
+    expect(card.locator("img")).not_to_have_js_property("naturalHeight", 0)
     card.get_by_role("button", name="Leave it out").click()
     expect(page.locator("[data-fate=skipped]")).to_contain_text("Take that back")
     page.get_by_role("button", name="Confirm the names").click()
 
     names = page.locator(".name-row input")
     expect(names.nth(0)).to_have_value(f"1 {NAMES[0]}")
+    expect(page.locator(".name-crop img").first).to_have_js_property("naturalHeight", 1754)
     expect(names.nth(1)).to_have_value("")
     expect(names.nth(1)).to_be_focused()
     page.keyboard.type("３"), page.keyboard.press("Enter")
@@ -48,3 +49,14 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     assert [(one["id"], one["absent"], one["in_doubt"]) for one in students] == [
         (number, number == "4", False) for number in "1234"
     ]
+
+
+def test_with_no_table_the_boxes_are_numbered(page, tmp_path):
+    (sheet := tmp_path / "sheet.png").write_bytes(saved([TEST.blank()], "PNG"))
+    page.set_input_files(".drop input", sheet)
+    page.get_by_role("checkbox", name="sheet.png").check()
+    page.get_by_role("button", name="Use as the blank").click()
+    expect(page.locator("aside")).to_contain_text("There is no table of right answers.")
+    expect(page.locator(".blank .box b").first).to_be_visible()
+    page.get_by_role("button", name="Accept the boxes").click()
+    expect(page.locator("main")).to_contain_text("Drop the scans on this page")

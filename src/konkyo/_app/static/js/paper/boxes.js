@@ -56,6 +56,8 @@ function askAboutMarks({ questions, answers, marked }) {
 
 /** @param {Step} step */
 export function boxesStep({ root, exam, view, path, signal, onLeaving }) {
+  // An exam that has never had a rubric has an empty one.
+  exam.rubric.questions ??= {};
   const questions = Object.keys(exam.rubric.questions);
   const needed = questions.filter((name) => !exam.rubric.questions[name].marks_only);
   /** @type {[Box[][], Box[][]]} */

@@ -85,6 +85,7 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
     const image = picture(`${path}/pages/${pages[index]}`, {
       style: {
         width: `${100 / width}%`,
+        height: `${100 / height}%`,
         left: `${(-100 * (part.left - MARGIN)) / width}%`,
         top: `${(-100 * (part.top - MARGIN)) / height}%`,
       },
