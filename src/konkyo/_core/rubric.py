@@ -29,8 +29,11 @@ Aspect = Literal["knowledge", "thinking", "attitude"]
 Award = Literal["everyone", "dropped"]
 """Everyone who sat the test gets the question's full marks (全員正解), or it counts for nobody."""
 
-Reach = Literal["all", "others", "order"]
-"""The answers that a note may affect: all, those not written as a model answer is, or those in another order."""
+Reach = Literal["all", "others", "credited", "uncredited", "order"]
+"""The answers that a note may affect: all, or those not written as a model answer is.
+
+The last three narrow those to the ones that a key credits, that it gives less than full marks, or in another order.
+"""
 
 ASPECT_NAMES: Mapping[Aspect, Text] = {
     "knowledge": tr("Knowledge and skills"),

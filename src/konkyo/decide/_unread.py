@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from unicodedata import normalize
 
+from konkyo._core.keys import Key
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric, UnreadNote
@@ -22,6 +24,15 @@ def _as_written(text: str) -> str:
     return " ".join(in_one_width(text).split()).removesuffix("。")
 
 
+def _is_written_as(model_answer: str, text: str, key: Key | None) -> bool:
+    """Whether only the typing differs: the separators of choices, or the spacing and powers of a value."""
+    if key and (picks := key.picks(text)) and picks == key.picks(model_answer):
+        return True
+    if key and key.answer_type in ("number", "expression"):
+        model_answer, text = (re.sub(r"[\s^]", "", normalize("NFKC", one)) for one in (model_answer, text))
+    return _as_written(text) == _as_written(model_answer)
+
+
 def _is_reordered(model_answer: str, text: str) -> bool:
     """Whether the text has some of the model answer's items in another order."""
     items, given = re.findall(r"\w+", in_hiragana(fold(model_answer))), in_hiragana(fold(text))
@@ -32,8 +43,12 @@ def _is_reordered(model_answer: str, text: str) -> bool:
 def _may_affect(note: UnreadNote, question: QuestionRubric, text: str) -> bool:
     if note.affects == "all":
         return True
-    if is_blank(text) or _as_written(text) in map(_as_written, question.model_answers):
+    keyed = [(each.key, each.scores) for each in question.criteria.values() if each.key]
+    key, scores = keyed[0] if len(keyed) == len(question.criteria) == 1 else (None, ())
+    if is_blank(text) or any(_is_written_as(model, text, key) for model in question.model_answers):
         return False
+    if note.affects in ("credited", "uncredited") and key and scores and (found := judge(key, scores, text)).settled:
+        return found.score != (min(scores) if note.affects == "credited" else max(scores))
     if note.affects == "order" and question.model_answers:
         return _is_reordered(question.model_answers[0], text)
     return True

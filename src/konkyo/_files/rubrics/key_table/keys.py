@@ -20,7 +20,7 @@ from konkyo._files.rubrics.key_table.answers import (
     without_subject,
 )
 from konkyo._files.rubrics.key_table.kinds import Question
-from konkyo._files.rubrics.key_table.note_topics import is_about_the_same_value
+from konkyo._files.rubrics.key_table.note_topics import is_a_topic, is_about_the_same_value
 from konkyo._files.rubrics.key_table.notes import Clause, count_in
 from konkyo._files.rubrics.key_table.table import Kind
 from konkyo._text.wording import fold, measure_length
@@ -88,6 +88,14 @@ def _listing(question: Question) -> KeyData:
             each = float(clause.value)
         elif float(clause.value) != question.top:
             _doubt(question, Text(clause.text), "all")
+    if len(items) == 2 and not each:
+        halves = [
+            clause
+            for clause in question.clauses
+            if clause.kind == "if one" and 2 * clause.verdict.points == question.top
+        ]
+        question.take_those(halves.__contains__)
+        each = question.top / 2 if halves else None
     if not (each or is_whole or question.top == 1 or question.choices or has_arrows(question.answer)):
         _doubt(
             question,
@@ -159,6 +167,11 @@ def _term(question: Question) -> KeyData:
             question.leave(clause)
         if score is not None:
             give(clause.value, score)
+    for clause in [clause for clause in question.clauses if clause.kind == "no_unit"]:
+        # 「法」はなくても可
+        if (part := re.match("「(.+)」", clause.text)) and accept[0].endswith(part[1]):
+            give(accept[0].removesuffix(part[1]), question.top)
+            question.clauses.remove(clause)
     # A note on the whole test gives nothing for kana where the kanji are what is asked for.
     in_kana = [c for c in question.take("if kana") if not (c in question.shared and question.asks("exact"))]
     in_kanji = question.take("kanji")
@@ -294,5 +307,8 @@ _BUILDERS: Mapping[Kind, Callable[[Question], KeyData]] = {
 def key_data(question: Question) -> KeyData:
     """Give the key of a question of any short kind, and take from it the clauses that the key carries out."""
     question.take_those(lambda clause: clause.kind == "most" and float(clause.value) == question.top)
+    # A bare noun may be another right answer, which only a key of exact terms would mark wrong.
+    if question.choices or question.kind in ("term", "number", "expression"):
+        question.take_those(lambda clause: clause.kind == "unread" and is_a_topic(clause.text))
     key = _BUILDERS[question.kind](question)
     return {name: value for name, value in key.items() if value is not None}

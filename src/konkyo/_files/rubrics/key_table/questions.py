@@ -17,7 +17,7 @@ from konkyo._files.rubrics.key_table.answers import alternatives_in, split_answe
 from konkyo._files.rubrics.key_table.columns import aspect_in
 from konkyo._files.rubrics.key_table.keys import KeyData, key_data
 from konkyo._files.rubrics.key_table.kinds import Question
-from konkyo._files.rubrics.key_table.note_topics import is_about_form
+from konkyo._files.rubrics.key_table.note_topics import is_about_form, narrowed
 from konkyo._files.rubrics.key_table.notes import NOTE_LEAD, Clause, count_in, read_note
 from konkyo._files.rubrics.key_table.points import stated_points
 from konkyo._files.rubrics.key_table.table import KeyTable, Kind, TableRow
@@ -107,7 +107,10 @@ def _unread(question: Question) -> list[UnreadNote]:
     for clause in [*question.clauses, *(clause for clause in question.shared if clause.kind == "unread")]:
         # 完答 beside a single answer binds it to another question's.
         is_binding = clause.kind == "whole" and question.kind not in ("all_of", "in_order") and not question.items[1:]
-        notes.append(UnreadNote(clause.text, "all" if is_binding else clause.reach))
+        reach = "all" if is_binding else clause.reach
+        # Any other wording of a term is for a person, whichever way the note leans.
+        is_narrowed = reach == "others" and question.kind != "term" and not _BINDS_QUESTIONS.search(clause.text)
+        notes.append(UnreadNote(clause.text, narrowed(clause.text) if is_narrowed else reach))
     return notes
 
 
