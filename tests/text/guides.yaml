@@ -717,3 +717,438 @@
   - required_words: [light, sound]
     each: true
     penalty: 1
+
+- guide: ①「自分は一人ではない」と気づいたこと（3点）、②仲間への感謝の気持ち（2点）の二点が書けていること。②は「ありがたい」「うれしい」でも可。①がないものは②が書けていても0点。文末が「〜から。」でないものは1点減点。
+  top: 5
+  model_answers: [自分は一人ではないと気づき、仲間に感謝したから。]
+  claims:
+  - {text: 自分は一人ではないと気づいた。, points: 3}
+  - text: 仲間に感謝した。
+    points: 2
+    also: [ありがたい。, うれしい。]
+    only_if: [1]
+  rules:
+  - ends_with: [から]
+    penalty: 1
+
+- guide: |-
+    次のア〜ウから二つ書けていれば4点、一つなら2点。
+    ア 工業用水が得やすい
+    イ 原料の輸入に便利である
+    ウ 広い用地がある
+  top: 4
+  claims:
+  - {text: 工業用水が得やすい。, points: 2, group: A, at_most: 4}
+  - {text: 原料の輸入に便利である。, points: 2, group: A, at_most: 4}
+  - {text: 広い用地がある。, points: 2, group: A, at_most: 4}
+
+- guide: |-
+    【正答の条件】
+    次の(a)(b)を満たしているもの。
+    (a) 温度が高いほど溶ける量が多いことを記述している。
+    (b) 食塩は温度による差が小さいことを記述している。
+    【準正答】(a)のみ満たしているもの（1点）
+  top: 2
+  claims: [温度が高いほど溶ける量が多い。, 食塩は温度による差が小さい。]
+
+- guide: |-
+    ・「関税」という語を使っていること（1点）
+    ・国内の産業を守るため、という内容（2点）
+    ・「もうけるため」「お金のため」は認めない。
+    ・字数（30字以内）を超えた場合は0点。
+  top: 3
+  claims:
+  - 関税。
+  - text: 国内の産業を守る。
+    points: 2
+    reject: [もうけるため, お金のため]
+  rules:
+  - {max_length: 30, count: characters, penalty: zero}
+
+- guide: |-
+    うすい塩酸を加えると気体が発生する。→2点
+    「とける」のみ→1点
+    「あわが出る」→2点
+  top: 2
+  claims:
+  - text: うすい塩酸を加えると気体が発生する。
+    points: 2
+    also: [あわが出る。]
+    partly:
+    - {text: とける。, points: 1}
+
+- guide: |-
+    1 太陽の南中高度が高い（1点）
+    2 昼の長さが長い（1点）
+    ※ 1、2は順不同。
+    ※ 「太陽に近いから」は誤答。
+  top: 2
+  claims:
+  - text: 太陽の南中高度が高い。
+    reject: [太陽に近いから]
+  - 昼の長さが長い。
+
+- guide: Aの要素：「武士の不満」が書けている（2点）　Bの要素：「徳政令の失敗」が書けている（2点）
+  top: 4
+  model_answers: [武士の不満が高まり、徳政令も失敗したから。]
+  claims:
+  - {text: 武士の不満が高まる。, points: 2}
+  - text: 徳政令が失敗する。
+    points: 2
+    also: [徳政令も失敗した。]
+
+- guide: 酸素が不足する（足りなくなる／なくなる）ことが書けていれば2点、二酸化炭素が増えることだけを書いたものは1点、それ以外は0点。
+  top: 2
+  claims:
+  - text: 酸素が不足する。
+    points: 2
+    also: [酸素が足りなくなる。, 酸素がなくなる。]
+    partly:
+    - {text: 二酸化炭素が増える。, points: 1}
+
+- guide: 英文の内容（トムが電車に乗り遅れた）が書けていれば2点。時制の誤りは1点減点。つづりの誤りは何か所あっても1点減点とする。
+  top: 2
+  claims:
+  - {text: トムが電車に乗り遅れた。, points: 2}
+  judged: [時制の誤りは1点減点, つづりの誤りは何か所あっても1点減点とする]
+
+- guide: |-
+    ①原因：都市に人口が集中したこと【2点】
+    ②影響：住宅不足や交通渋滞などの問題が起きたこと【2点】
+    ・「都市問題」とだけ書いたものは②を1点とする。
+    ・40字以上60字以内。範囲外は2点減点。
+  top: 4
+  claims:
+  - {text: 都市に人口が集中した。, points: 2}
+  - text: 住宅不足や交通渋滞などの問題が起きた。
+    points: 2
+    partly:
+    - {text: 都市問題。, points: 1}
+  rules:
+  - {min_length: 40, max_length: 60, count: characters, penalty: 2}
+
+- guide: 「蒸発」「気化」のいずれかの語があれば1点。熱をうばうことに触れていれば、さらに2点を加える。
+  top: 3
+  model_answers: [汗が蒸発するときに熱をうばうから。]
+  claims:
+  - text: 汗が蒸発する。
+    also: [気化。]
+  - {text: 熱をうばう。, points: 2}
+
+- guide: 'Award 1 mark for any two of the following: the soil is fertile, there is a water supply, the land is flat. Do not accept "it is nice". Ignore references to climate.'
+  top: 2
+  claims:
+  - text: The soil is fertile.
+    reject: [it is nice, climate]
+    group: A
+    at_most: 2
+  - text: There is a water supply.
+    reject: [it is nice, climate]
+    group: A
+    at_most: 2
+  - text: The land is flat.
+    reject: [it is nice, climate]
+    group: A
+    at_most: 2
+
+- guide: The response must identify both that (a) the colonists had no representation in Parliament and (b) they were taxed. 2 points for both, 1 point for either.
+  top: 2
+  claims: [The colonists had no representation in Parliament., They were taxed.]
+
+- guide: |-
+    • Correctly identifies the theme as loyalty (1 pt)
+    • Explains that Sam stays with Frodo despite the danger (2 pts)
+       - Accept: Sam refuses to leave
+       - Not: Sam is a gardener
+    Answers must be at least 20 words; shorter answers lose 1 point.
+  top: 3
+  claims:
+  - The theme is loyalty.
+  - text: Sam stays with Frodo despite the danger.
+    points: 2
+    also: [Sam refuses to leave.]
+    reject: [Sam is a gardener]
+  rules:
+  - {min_length: 20, count: words, penalty: 1}
+
+- guide: idea that the acid is neutralised (1); salt and water are formed (1) – both needed; allow H2O for water. Second mark dependent on first.
+  top: 2
+  claims:
+  - The acid is neutralised.
+  - text: Salt and water are formed.
+    also: [Salt and H2O are formed.]
+    only_if: [1]
+
+- guide: 'Look for: (1) the sample was too small; (2) there was no control group. One mark each. Do not penalise spelling. No marks for simply restating the question.'
+  top: 2
+  claims:
+  - The sample was too small.
+  - text: There was no control group.
+    reject: [restating the question]
+
+- guide: |-
+    Mark 1: Heat is transferred by conduction.
+    Mark 2: Metal has free (delocalised) electrons. Only award if mark 1 is given.
+    Deduct half a mark if the answer does not end with a full stop.
+  top: 2
+  claims:
+  - Heat is transferred by conduction.
+  - text: Metal has free delocalised electrons.
+    also: [Metal has free electrons.]
+    only_if: [1]
+  rules:
+  - {full_stop: true, penalty: 0.5}
+
+- guide: Full marks (3) for explaining that vaccines make the body produce antibodies. Award 2 marks for "makes you immune" and 1 mark for "stops you getting ill".
+  top: 3
+  claims:
+  - text: Vaccines make the body produce antibodies.
+    points: 3
+    partly:
+    - {text: Makes you immune., points: 2}
+    - {text: Stops you getting ill., points: 1}
+
+- guide: States that the Sun's gravity keeps the planet in orbit – 2 marks. 'Gravity' on its own – 1 mark. 'Magnetism' is incorrect.
+  top: 2
+  claims:
+  - text: The Sun's gravity keeps the planet in orbit.
+    points: 2
+    partly:
+    - {text: Gravity., points: 1}
+    reject: [Magnetism]
+
+- guide: |-
+    1 mark: imports become dearer
+    1 mark: exports become cheaper (dependent on the first mark)
+    The answer must include the term "exchange rate", or 1 mark is deducted.
+  top: 2
+  claims:
+  - Imports become dearer.
+  - text: Exports become cheaper.
+    only_if: [1]
+  rules:
+  - required_words: [exchange rate]
+    penalty: 1
+
+- guide: |-
+    （１）母の苦労を初めて知ったことが述べられていること。（３点）
+    （２）反抗していた自分を恥じる気持ちが述べられていること。（３点）
+    　　「悲しい」「つらい」のみの場合は（２）を１点とする。
+    （３）文末が「気持ち」で結ばれていないものは１点減点。
+  top: 6
+  claims:
+  - {text: 母の苦労を初めて知った。, points: 3}
+  - text: 反抗していた自分を恥じる。
+    points: 3
+    partly:
+    - {text: 悲しい。, points: 1}
+    - {text: つらい。, points: 1}
+  rules:
+  - ends_with: [気持ち]
+    penalty: 1
+
+- guide: |-
+    次の三つの要素のうち二つが含まれていれば可（一つ２点、上限４点）。
+    ・鎖国で外国の情報が少なかった
+    ・軍事力に差があった
+    ・アヘン戦争で清が敗れたことを知っていた
+    「こわかったから」は不可とする。
+  top: 4
+  claims:
+  - text: 鎖国で外国の情報が少なかった。
+    points: 2
+    reject: [こわかったから]
+    group: A
+    at_most: 4
+  - text: 軍事力に差があった。
+    points: 2
+    reject: [こわかったから]
+    group: A
+    at_most: 4
+  - text: アヘン戦争で清が敗れたことを知っていた。
+    points: 2
+    reject: [こわかったから]
+    group: A
+    at_most: 4
+
+- guide: |-
+    a 火山灰が広い範囲に降る　2点
+    b 短期間に堆積する　2点
+    aが書けていない場合、bの点は与えない。「同じだから」のような曖昧な解答は不可。
+  top: 4
+  claims:
+  - {text: 火山灰が広い範囲に降る。, points: 2}
+  - text: 短期間に堆積する。
+    points: 2
+    reject: [同じだから]
+    only_if: [1]
+
+- guide: 「密度が小さい」（「軽い」も可）に触れて2点。「水より」という比較がないものは1点減点。
+  top: 2
+  claims:
+  - text: 密度が小さい。
+    points: 2
+    also: [軽い。]
+  judged: [「水より」という比較がないものは1点減点]
+
+- guide: ①二酸化炭素が水に溶けたこと［2点］　②容器内の気圧が下がったこと［2点］　②は①を書いている場合にのみ加点。指定語句（気圧）を使っていないものは0点。
+  top: 4
+  claims:
+  - {text: 二酸化炭素が水に溶けた。, points: 2}
+  - text: 容器内の気圧が下がった。
+    points: 2
+    only_if: [1]
+  rules:
+  - required_words: [気圧]
+    penalty: zero
+
+- guide: 権力の集中を防ぐ（濫用を防ぐ）…2点、国民の権利（自由）を守る…2点。両方で4点。「三権分立だから」は不可。誤字・脱字は全体で1点減点。
+  top: 4
+  claims:
+  - text: 権力の集中を防ぐ。
+    points: 2
+    also: [濫用を防ぐ。]
+  - text: 国民の権利を守る。
+    points: 2
+    also: [国民の自由を守る。]
+    reject: [三権分立だから]
+  judged: [誤字・脱字は全体で1点減点]
+
+- guide: |-
+    ◎必須：日本では人件費が上がったこと（2点）
+    ◎加点：海外に工場を移したこと（1点）
+    ×「不景気」
+  top: 3
+  claims:
+  - {text: 日本では人件費が上がった。, points: 2}
+  - text: 海外に工場を移した。
+    reject: [不景気]
+
+- guide: 25字以上35字以内で、「筆者は読書を対話だと考えている」という内容が書かれていれば4点。字数が条件に合わないものは採点しない。
+  top: 4
+  claims:
+  - {text: 筆者は読書を対話だと考えている。, points: 4}
+  rules:
+  - {min_length: 25, max_length: 35, count: characters, penalty: zero}
+
+- guide: |-
+    ポイント1：たんぱく質が熱で固まること（2点）
+    ポイント2：うま味が外に出ないこと（2点）
+    どちらも書けていない場合は0点。ひらがな書きは減点しない。
+  top: 4
+  claims:
+  - {text: たんぱく質が熱で固まる。, points: 2}
+  - {text: うま味が外に出ない。, points: 2}
+
+- guide: 「需要が供給を上回る」「買いたい量が売りたい量より多い」など同じ意味であれば正解とする（2点）。需要と供給が逆のものは不可。
+  top: 2
+  claims:
+  - text: 需要が供給を上回る。
+    points: 2
+    also: [買いたい量が売りたい量より多い。]
+  unread: [需要と供給が逆のものは不可]
+
+- guide: 'Award 1 mark each for: the image is upright; the image is virtual; the image is the same size as the object. Maximum 2 marks. Do not accept "the image is real".'
+  top: 2
+  claims:
+  - text: The image is upright.
+    reject: [the image is real]
+    group: A
+    at_most: 2
+  - text: The image is virtual.
+    reject: [the image is real]
+    group: A
+    at_most: 2
+  - text: The image is the same size as the object.
+    reject: [the image is real]
+    group: A
+    at_most: 2
+
+- guide: |-
+    1. Identifies that Lady Macbeth persuades her husband (1 mark).
+    2. Explains that she questions his courage (2 marks; 1 mark for "she insults him").
+    Point 2 can only be awarded if point 1 is present.
+    Deduct 1 mark for answers over 40 words.
+  top: 3
+  claims:
+  - Lady Macbeth persuades her husband.
+  - text: She questions his courage.
+    points: 2
+    partly:
+    - {text: She insults him., points: 1}
+    only_if: [1]
+  rules:
+  - {max_length: 40, count: words, penalty: 1}
+
+- guide: Give one mark for mentioning that the Black Death killed many workers and one mark for stating that wages rose as a result. Accept "labour shortage" for the first mark. Do not give credit for describing symptoms.
+  top: 2
+  claims:
+  - text: The Black Death killed many workers.
+    also: [Labour shortage.]
+  - text: Wages rose as a result.
+    reject: [symptoms]
+
+- guide: |-
+    Any three from the list below (1 mark each):
+    * roots absorb water
+    * xylem carries water (to the leaves)
+    * water evaporates from the leaves / transpiration
+    * stomata open
+    NB: ignore "phloem".
+  top: 3
+  claims:
+  - text: Roots absorb water.
+    reject: [phloem]
+    group: A
+    at_most: 3
+  - text: Xylem carries water to the leaves.
+    also: [Xylem carries water.]
+    reject: [phloem]
+    group: A
+    at_most: 3
+  - text: Water evaporates from the leaves.
+    also: [Transpiration.]
+    reject: [phloem]
+    group: A
+    at_most: 3
+  - text: Stomata open.
+    reject: [phloem]
+    group: A
+    at_most: 3
+
+- guide: |-
+    A. The metal expands when heated – 1 mark
+    B. The gap stops the rails from buckling (or bending) – 2 marks
+    B is only credited if A is given. Spelling mistakes should be ignored.
+  top: 3
+  claims:
+  - The metal expands when heated.
+  - text: The gap stops the rails from buckling.
+    points: 2
+    also: [The gap stops the rails from bending.]
+    only_if: [1]
+
+- guide: 'Students should explain that light is refracted (2 points) because it slows down in glass (1 point). Partial credit (1 point) for "light bends". Reject "reflected". Limit: 30 words; longer answers score 0.'
+  top: 3
+  claims:
+  - text: Light is refracted.
+    points: 2
+    partly:
+    - {text: Light bends., points: 1}
+  - text: It slows down in glass.
+    reject: [reflected]
+  rules:
+  - {max_length: 30, count: words, penalty: zero}
+
+- guide: |-
+    Reference to the higher temperature (1)
+    Reference to more frequent collisions (1)
+    Accept reverse argument. Do not allow "more collisions" unqualified.
+  top: 2
+  model_answers: ['The temperature is higher, so collisions are more frequent.']
+  claims:
+  - text: The temperature is higher.
+    also: [The higher temperature.]
+  - text: Collisions are more frequent.
+    also: [More frequent collisions.]
+    reject: [more collisions]

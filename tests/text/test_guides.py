@@ -1,5 +1,6 @@
 """Marking guides, from their words to claims, rules and results. They are synthetic and model-labelled."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,13 +13,13 @@ from konkyo._app.rubric_checks import check_form, rubric_in
 from konkyo._app.rubric_form import question_form
 from konkyo._cli.rubric_table import say_guides
 from konkyo._core.records import Mark
-from konkyo._core.rubric import Claim, Criterion, LengthLimit, QuestionRubric, Rubric, UnreadNote
+from konkyo._core.rubric import Claim, Criterion, LengthLimit, OnlyIf, QuestionRubric, Rubric, UnreadNote
 from konkyo._files.rubrics import draft_to_yaml, parse_rubric, propose_rubric, rubric_from_dict, rubric_to_dict
 from konkyo._files.rubrics.key_table.questions import understand
 from konkyo._files.rubrics.key_table.table import KeyTable, TableRow
 from konkyo._marking.corrections import correction_of
 from konkyo._marking.results import Verdict, build_result
-from konkyo._text.claims import claims_for, implied_scores
+from konkyo._text.claims import claims_for, implied_scores, unread_notes, with_guide_rules
 from konkyo._text.guides import read_guide
 
 GUIDES = yaml.safe_load(Path(__file__).with_name("guides.yaml").read_text(encoding="utf-8"))
@@ -66,6 +67,11 @@ def test_a_questions_guide_is_shared_out_among_the_criteria_that_exist():
         criteria={"A": Criterion(scores=(0, 1, 2)), "B": Criterion(scores=(0, 1))}, description=GUIDE
     )
     assert [claims_for(rubric, name)[0].text for name in "AB"] == ["空気が冷える。", "水滴ができる。"]
+    assert with_guide_rules(rubric).rules == (OnlyIf("B", ("A",)),)
+    assert [decision(each, "冷える").decision for each in (rubric, with_guide_rules(rubric))] == ["review", "auto"]
+    (offer,) = check_form(question_form("q", rubric), []).offered
+    assert (offer.criterion, offer.requires) == (1, [0])
+    assert UnreadNote("雲ができること") in unread_notes(replace(rubric, description=GUIDE + "③雲ができること"))
     assert implied_scores(QuestionRubric(description=GUIDE), "score") == (0, 1, 2, 3)
     assert implied_scores(QuestionRubric(description="Any two of:\n- it rains\n- it snows\n- it hails"), "score") == (
         0,

@@ -77,7 +77,8 @@ def check_form(form: QuestionForm, answers: Sequence[Written]) -> Check:
     names = {form.criteria[row].saved_as or "": name for row, name in reading.names.items()}
     effects = {row: effect_of(replace(rubric, rules=(rule,)), answers, names) for row, rule in reading.rules.items()}
     guides = {row: guide_lines(rubric, name) for row, name in reading.names.items()}
-    return Check(remarks, derived, effects, guides, [rule_form(rule, []) for _, rule in missing_rules(rubric)])
+    ids = {name: form.criteria[row].id for row, name in reading.names.items()}
+    return Check(remarks, derived, effects, guides, [rule_form(rule, ids) for _, rule in missing_rules(rubric)])
 
 
 def _about_criterion(path: str, form: CriterionForm, rubric: QuestionRubric, name: str) -> Iterator[Remark]:

@@ -155,7 +155,7 @@ def question_form(name: str, question: QuestionRubric) -> QuestionForm:
         model_answers=list(question.model_answers) or [""],
         aspect=question.aspect or "",
         criteria=criteria,
-        rules=[rule_form(rule, list(question.criteria)) for rule in question.rules],
+        rules=[rule_form(rule, {each.name: each.id for each in criteria}) for rule in question.rules],
         section=question.section,
         marks_only=question.marks_only,
         award=question.award or "",
@@ -185,10 +185,10 @@ def _optional(number: float | None) -> str:
     return "" if number is None else as_typed([number])
 
 
-def rule_form(rule: Rule, names: list[str]) -> RuleForm:
+def rule_form(rule: Rule, ids: Mapping[str, int]) -> RuleForm:
     match rule:
         case OnlyIf():
-            criterion, *requires = map(names.index, (rule.criterion, *rule.requires))
+            criterion, *requires = (ids[name] for name in (rule.criterion, *rule.requires))
             return RuleForm(kind="only_if", criterion=criterion, requires=requires, at_least=_optional(rule.at_least))
         case LengthLimit():
             minimum, maximum = _optional(rule.minimum), _optional(rule.maximum)

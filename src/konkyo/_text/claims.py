@@ -6,9 +6,11 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from konkyo._core.rubric import Claim, Criterion, QuestionRubric, Rule, UnreadNote
+from konkyo._core.rubric import Claim, Criterion, OnlyIf, QuestionRubric, Rule, UnreadNote
 from konkyo._text.guides import Guide, as_sentence, read_guide
-from konkyo._text.guides.layout import label_of, listed_points, priced_parts, sentences_of
+from konkyo._text.guides.layout import in_plain_form, label_of, listed_points, priced_parts, sentences_of
+from konkyo._text.guides.notes import labels_in, note_in
+from konkyo._text.words import language_of
 
 _SPEAKS_OF_MARKS = re.compile(r"\d ?点|[０-９]点|不可|\b(?:\d (?:marks?|points?)|accept|reject|award)\b", re.I)
 
@@ -18,18 +20,38 @@ def _is_read(criterion: Criterion) -> bool:
     return not criterion.key and max(criterion.scores, default=1) > 0
 
 
+def _labels(rubric: QuestionRubric) -> dict[str, str]:
+    """The criterion for each labelled point of the question's guide: the one with its name, or in its place."""
+    names = [name for name, criterion in rubric.criteria.items() if _is_read(criterion)]
+    labels = [label for label in listed_points(rubric.description) if label]
+    named = {label_of(name): name for name in names if label_of(name) in labels}
+    return named or (dict(zip(labels, names, strict=True)) if len(labels) == len(names) else {})
+
+
+def _condition(rubric: QuestionRubric, name: str, words: str) -> OnlyIf | None:
+    """Read 「Aができている場合のみ」 as a rule, where A is another criterion."""
+    note = note_in(text := in_plain_form(words), language_of([text]) == "ja")
+    if not (note and note.kind == "needs" and note.labels):
+        return None
+    opening = ((next(sentences_of(each.description), None), other) for other, each in rubric.criteria.items())
+    names = {first.label: other for first, other in opening if first and first.label}
+    names |= _labels(rubric) | {label_of(other): other for other in rubric.criteria}
+    own = [names.get(label) for label in labels_in(note.subject)] or [name]
+    needed = tuple(names[label] for label in note.labels if label in names)
+    is_whole = len(needed) == len(note.labels) and len(own) == 1 and own[0] not in needed
+    return OnlyIf(own[0], needed) if is_whole and own[0] else None
+
+
 def guide_text(rubric: QuestionRubric, name: str) -> str:
-    """The criterion's description, or its part of the question's: the point with its name, or in its place."""
+    """The criterion's description, or its part of the question's."""
     criterion = rubric.criteria.get(name, Criterion())
     if criterion.description or not rubric.description or not _is_read(criterion):
         return criterion.description
     names = [other for other, criterion in rubric.criteria.items() if _is_read(criterion)]
     if len(names) < 2:
         return rubric.description
-    points = listed_points(rubric.description)
-    if label_of(name) in points:
-        return points[label_of(name)]
-    return list(points.values())[names.index(name)] if name in names and len(points) == len(names) else ""
+    label = next((label for label, other in _labels(rubric).items() if other == name), None)
+    return listed_points(rubric.description)[label] if label else ""
 
 
 def guide_for(rubric: QuestionRubric, name: str) -> Guide:
@@ -38,7 +60,13 @@ def guide_for(rubric: QuestionRubric, name: str) -> Guide:
     if not _is_read(criterion) or not (text := guide_text(rubric, name)):
         return Guide()
     is_whole = not any(other != name and _is_read(each) for other, each in rubric.criteria.items())
-    return read_guide(text, max(criterion.scores, default=None), tuple(rubric.model_answers), rubric.prompt, is_whole)
+    top = max(criterion.scores, default=None)
+    guide = read_guide(text, top, tuple(rubric.model_answers), rubric.prompt, is_whole)
+    if is_whole or not guide.unread:
+        return guide
+    conditions = {words: rule for words in guide.unread if (rule := _condition(rubric, name, words))}
+    unread = tuple(words for words in guide.unread if words not in conditions)
+    return replace(guide, rules=(*guide.rules, *conditions.items()), unread=unread)
 
 
 def model_statements(rubric: QuestionRubric) -> tuple[str, ...]:
@@ -78,13 +106,26 @@ def unread_in_guide(rubric: QuestionRubric, name: str) -> tuple[str, ...]:
     return tuple(filter(_SPEAKS_OF_MARKS.search, guide.unread)) if guide.unread and claims_for(rubric, name) else ()
 
 
+def _unshared(rubric: QuestionRubric) -> list[str]:
+    """The parts of the question's guide that no criterion takes, other than its rules and headings."""
+    if not rubric.description or sum(map(_is_read, rubric.criteria.values())) < 2:
+        return []
+    if all(each.description or each.claims for each in rubric.criteria.values() if _is_read(each)):
+        return []
+    left = [text for label, text in listed_points(rubric.description).items() if label not in _labels(rubric)]
+    guides = (read_guide(text, prompt=rubric.prompt) for text in left)
+    return [words for guide in guides for words in (*guide.sources, *guide.unread)]
+
+
 def unread_notes(rubric: QuestionRubric) -> tuple[UnreadNote, ...]:
     """The question's notes that were not understood, and then such parts of its guides."""
     in_guides = (UnreadNote(text) for name in rubric.criteria for text in unread_in_guide(rubric, name))
-    return tuple(dict.fromkeys([*rubric.unread, *in_guides]))
+    return tuple(dict.fromkeys([*rubric.unread, *in_guides, *map(UnreadNote, _unshared(rubric))]))
 
 
 def _bounds(rule: Rule) -> set[tuple[type, str]]:
+    if isinstance(rule, OnlyIf):
+        return {(OnlyIf, rule.criterion)}
     sides = [side for side in ("minimum", "maximum") if getattr(rule, side, None)]
     return {(type(rule), side) for side in sides or [""]}
 

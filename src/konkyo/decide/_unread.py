@@ -9,7 +9,7 @@ from unicodedata import normalize
 from konkyo._core.keys import Key
 from konkyo._core.messages import join, tr
 from konkyo._core.records import Reason
-from konkyo._core.rubric import QuestionRubric, UnreadNote
+from konkyo._core.rubric import OnlyIf, QuestionRubric, UnreadNote
 from konkyo._text.claims import missing_rules, unread_notes
 from konkyo._text.wording import fold, in_one_width
 from konkyo._text.words import is_blank
@@ -58,7 +58,8 @@ def unread_reason(question: QuestionRubric, text: str) -> Reason | None:
     """Say why a person must mark this answer, if a note that is not acted on may affect it."""
     notes = [note.text for note in unread_notes(question) if _may_affect(note, question, text)]
     for words, rule in missing_rules(question):
-        notes += [words] if apply_rules(QuestionRubric(rules=(rule,)), text, {}).reasons else []
+        if isinstance(rule, OnlyIf) or apply_rules(QuestionRubric(rules=(rule,)), text, {}).reasons:
+            notes.append(words)
     if notes := list(dict.fromkeys(notes)):
         return Reason(UNREAD, tr("Mark this with the note in mind: {notes}", notes=join(notes, " / ", "／")))
     return None

@@ -51,7 +51,7 @@ def terms_in_words(claim: Claim) -> Iterator[Text]:
 
 def rule_in_words(rule: Rule) -> Text:
     if isinstance(rule, OnlyIf):
-        return Text("", "")
+        return tr("{name} counts only with {others}", name=rule.criterion, others=join(rule.requires, ", ", "・"))
     cost = tr("0 points §table") if rule.penalty == "zero" else tr("{n} off §table", n=plain_number(rule.penalty))
     if isinstance(rule, LengthLimit):
         short = tr("shorter than {limit}: {cost}", limit=rule.minimum, cost=cost) if rule.minimum else ""

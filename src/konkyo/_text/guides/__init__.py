@@ -13,10 +13,12 @@ from konkyo._text.guides import english, japanese
 from konkyo._text.guides.deductions import Demands, is_deduction, penalty_in
 from konkyo._text.guides.layout import (
     LABEL,
+    NUMBER,
     QUOTED,
     Sentence,
     leading_price,
     masked,
+    number_of,
     priced_parts,
     sentences_of,
     split_outside,
@@ -28,21 +30,20 @@ from konkyo._text.words import language_of
 _LONGEST_GUIDE, _LONGEST_SENTENCE = 6000, 400
 _ASIDE = re.compile(r"^(?:ただし|但し|なお|また(?!は)|注[):]|\*|(?:however|but|note|NB)\b[:,]?)[、 ]*", re.I)
 _USING_WORDS = re.compile(r"(?:「[^「」]+」[と、・]*)+(?:という|の)?(?:語句?|言葉)?を(?:用い|使っ)て、?(?=.{6,}こと)")
-_REST_OF_FRAME = re.compile(r"[、 ]*(?:について|[をがにのと])[^「」\d]{0,16}|[^「」\d]{0,4}")
+_REST_OF_FRAME = re.compile(r"[、 ]*(?:について|[をがにのと])[^「」\d]{0,16}|[^「」\d]{0,4}|[ -]*(?:both|all) \w+")
 _NAMED = rf"(?:{LABEL}|the (?:first|second|third) (?:point|mark))"
+_WITHIN = re.compile(r"(?:\d+字以上)?\d+字以内で、")
+_SOME_OF_THESE = re.compile(rf"(?<=[)と])の?(?:うち|中から)、?(?:いずれか)?({NUMBER})つ(?:まで|以上|[がを][^、]+)?$")
 _HEADING = re.compile(r"\w{1,12}(?: \w+){0,2} ?:|\[\w{1,12}\]")
 _QUALITIES = re.compile(
-    r"論理|一貫|構成|段落|表記|表現|文体|文法|誤字|語彙|文意|文として|自分の|具体[例的]|説得力|根拠|丁寧|字数|文末"
-    r"|(?i:quality|spelling|grammar|punctuation|vocabulary|organi[sz]|coheren|quotation|relevant|appropriate|suitable"
-    r"|valid"
-    r"|clear|supporting)"
+    r"論理|一貫|構成|段落|表記|表現|文体|文法|誤字|語彙|文意|文として|自分の|具体[例的]|説得力|根拠|丁寧|字数|文末|"
+    r"(?i:quality|spelling|grammar|punctuation|vocabulary|organi[sz]|coheren|quotation|relevant|appropriate|suitable"
+    r"|valid|clear|supporting)"
 )
 _DESCRIBES_A_FAULT = re.compile(
     r"(?:[がの]な[いく]|ていない|ておらず|なけれ|欠[けく]|抜け|不十分|不明|曖昧|あいまい|逆|誤[っり]|矛盾|以外|ずに"
-    r"|写し|抜き出し)"
-    r"|\b(?:without|but not?|no \w+ (?:is|are) given|unless|missing|omit\w*|vague|incomplete|partial\w*|contradict\w*"
-    r"|cop(?:y|ied|ies)|lifted"
-    r"|reversed|wrong|incorrect)\b",
+    r"|写し|抜き出し)|\b(?:without|but not?|no \w+ (?:is|are) given|unless|missing|omit\w*|vague|incomplete"
+    r"|partial\w*|contradict\w*|cop(?:y|ied|ies)|lifted|reversed|wrong|incorrect)\b",
     re.I,
 )
 
@@ -140,8 +141,19 @@ class _Reading:
 
     def _add_points(self, sentence: Sentence, text: str) -> bool:
         language, label = _language(text), sentence.label
+        if limit := _WITHIN.match(text):
+            self.demands.stated, text = limit[0], text[limit.end() :]
+            self.judged.append(limit[0].rstrip("、"))
+        if closing := _SOME_OF_THESE.search(text):
+            self.among, text = Listing(count=number_of(closing[1])), text[: closing.start()]
         lead = leading_price(text)
-        parts = [(lead[1], lead[0], False)] if lead else list(priced_parts(text))
+        parts = list(priced_parts(lead[1] if lead else text))
+        if lead and not any(points for _, points, _ in parts):
+            parts = [(lead[1], lead[0], False)]
+        elif re.match("full (?:marks|credit)", text, re.I) and len(parts) == 1:
+            parts = [(parts[0][0], parts[0][1] or self.top, False)]
+        if parts[1:] and parts[-1][1] is None and _REST_OF_FRAME.fullmatch(parts[-1][0]):
+            parts.pop()
         heading, self.heading = self.heading, None
         if heading and label is None:
             label, price = heading.label, next(priced_parts(heading.text))[1]
@@ -238,6 +250,7 @@ class _Reading:
             note.most or among.most,
         )
         items = split_outside(r",? or |, (?:and )?| / |、", note.subject)
+        among.is_inline = among.is_inline or bool(items)
         is_read = [self._add_points(sentence._replace(label="", words=item), item) for item in items]
         return all(is_read)
 
@@ -283,7 +296,7 @@ class _Reading:
         owner, language = owners[-1], _language(subject or owners[-1].wordings[0])
         siblings = [point for point in self.points if point.words[0] == owner.words[0]]
         if note.kind == "either" and (
-            len(siblings) > 1 or (not subject and len(self.points) == 2 and sentence.opens_line)
+            len(siblings) > 1 or (not subject and len(self.points) == 2 and (sentence.opens_line or not owner.points))
         ):
             self._either_of(siblings if len(siblings) > 1 else self.points, note.points or 0, sentence)
             return True
@@ -296,7 +309,7 @@ class _Reading:
                 for each in named_wordings
                 if each and (QUOTED.search(subject) or not language.is_about_the_writing(each))
             ]
-            if sentence.opens_line and not named:
+            if (sentence.opens_line or (owner.among and owner.among.is_inline)) and not named:
                 # A note under the whole list is about all of it.
                 owners = (
                     [point for point in self.points if point.among is owner.among]
@@ -316,6 +329,11 @@ class _Reading:
             elif len(siblings) > 1 and (same := self._nearest(subject)).points is None:
                 same.points = note.points
                 return True
+            if not named and 0 < (owner.points or 0) <= (note.points or 0):
+                # Part marks are of a point that is worth more.
+                owner = next((p for p in reversed(self.points) if (p.points or 0) > (note.points or 0)), owner)
+            if len(self.points) > 1 and 0 < (owner.points or 0) <= (note.points or 0) and not QUOTED.search(subject):
+                return False
             owner.partly += [Level(text, note.points or 0) for text in found]
         for point in owners if note.kind == "reject" else [owner]:
             point.words += [sentence.words] * bool(found)

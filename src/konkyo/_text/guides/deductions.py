@@ -9,15 +9,14 @@ from konkyo._core.rubric import FullStop, LengthLimit, Penalty, RequiredEnding, 
 from konkyo._text.guides.layout import MARKS, NUMBER, QUOTED, in_plain_form, masked, number_of
 
 _MINUS = re.compile(
-    rf"(?:-|(?:▲|マイナス|減点) ?)({NUMBER}){MARKS}|({NUMBER})点(?:ずつ|を)?(?:減|引)|(?:^|[ (は])[-▲](\d)\)?$"
-    rf"|\b(?:deduct|subtract|lose|loses|minus|take off|penali[sz]e(?: by)?|remove) ({NUMBER}|a\b)|({NUMBER}){MARKS} "
+    rf"(?:-|(?:▲|マイナス|減点) ?)({NUMBER}){MARKS}|({NUMBER})点(?:ずつ|を)?(?:減|引)|(?:^|[ (は])[-▲](\d)\)?$|\b"
+    rf"(?:deduct|subtract|lose|loses|minus|take off|penali[sz]e(?: by)?|remove) ({NUMBER}|a\b)|({NUMBER}){MARKS} "
     r"(?:off|(?:is |are )?(?:deducted|lost))",
     re.I,
 )
 _ZERO = re.compile(
     r"(?<![\d.])0点|不可|不正解|誤答|採点(?:しない|対象外|の対象と?しない)|得点なし|無得点|×|\bno (?:marks?|credit"
-    r"|points)\b"
-    r"|\b(?:scores?|gets?|earns?|receives?|award|give) (?:0|zero|nothing)\b|\b(?:0|zero) (?:marks|points)\b",
+    r"|points)\b|\b(?:scores?|gets?|earns?|receives?|award|give) (?:0|zero|nothing)\b|\b(?:0|zero) (?:marks|points)\b",
     re.I,
 )
 _VAGUE = re.compile(
@@ -28,14 +27,13 @@ _UNIT = r" ?(?:文?字|語|words?|characters?)"
 _ENDING = re.compile(r"文末|結び|結ん|で終わ|で終え|末尾|\bend(?:s|ing)? (?:with|in)\b", re.I)
 _LACKS = re.compile(
     r"(?:使[っわ]|用い|含[まん]|入っ|使用[しさ])[ぁ-ん]*(?:ない|なけれ)|[がの](?:な|無)(?:い|けれ)|なし|未使用|不使用"
-    r"|欠[けく落]|抜け|不足"
-    r"|\b(?:not (?:use|include|contain|appear)\w*|missing|omit\w*|without|lack\w*|absent|fails? to)\b",
+    r"|欠[けく落]|抜け|不足|\b(?:not (?:use|include|contain|appear)\w*|missing|omit\w*|without|lack\w*|absent"
+    r"|fails? to)\b|\bmust\b.*\b(?:or|otherwise)\b",
     re.I,
 )
 _NAMES_WORDS = re.compile(
     r"指定(?:され[たる])?語|キーワード|」(?:という|の)(?:[2-5二三]つ?の?)?(?:語|言葉)|」を(?:必ず)?(?:使|用い)|\b"
-    r"(?:words?"
-    r"|terms?|keywords?)\b"
+    r"(?:words?|terms?|keywords?)\b"
 )
 _OTHERWISE = re.compile(
     r"^(?:そうでな|それ以外|これ以外|でな|な(?:い|けれ)|守|満たさ|違反|従)|\b(?:otherwise|if not|if it does not)\b",
@@ -64,8 +62,8 @@ def _limits(text: str) -> tuple[int | None, int | None]:
     """The least and the most that a text asks for."""
     least = _first_size(rf"{_SIZE}{_UNIT}以上|{_SIZE}(?:{_UNIT})?[~-]\d+{_UNIT}|at least {_SIZE}{_UNIT}", text)
     most = _first_size(
-        rf"{_SIZE}{_UNIT}(?:以内|以下|まで| or (?:fewer|less)| max)|[~-]{_SIZE}{_UNIT}"
-        rf"|(?:no more than|at most|up to|within|max(?:imum)?(?: of)?) {_SIZE}{_UNIT}|word limit(?: is|:| of)? {_SIZE}",
+        rf"{_SIZE}{_UNIT}(?:以内|以下|まで| or (?:fewer|less)| max)|[~-]{_SIZE}{_UNIT}|(?:no more than|at most|up to"
+        rf"|within|max(?:imum)?(?: of)?) {_SIZE}{_UNIT}|(?:word )?limit(?: is|:| of)? {_SIZE}",
         text,
     )
     return least, most
@@ -108,7 +106,7 @@ class Demands:
             )
         found = (self._length(text, penalty), self._ending(text, penalty), self._words(text, penalty))
         lacks_stop = re.search(r"句点|「。」|full stop|final period", text) and re.search(
-            f"{_LACKS.pattern}|忘れ|\\bno\\b", text
+            f"{_LACKS.pattern}|忘れ|\\bnot?\\b", text
         )
         return [rule for rule in (*found, FullStop(penalty) if lacks_stop else None) if rule]
 
@@ -127,8 +125,8 @@ class Demands:
             text,
         )
         if re.search(
-            r"(?:以[内上下]|字)(?:でな|になって|に収ま)|字数(?:制限|指定|条件)?[にをの](?:反|守|満たさ|違反|過不足"
-            r"|合わ)|範囲外|字数違反",
+            r"(?:以[内上下]|字)(?:でな|になって|に収ま)|字数[がの]?(?:制限|指定|条件)?[にをの](?:反|守|満たさ|違反"
+            r"|過不足|合わ)|範囲外|字数違反|\bmust\b.*\bor\b",
             text,
         ):
             minimum, maximum = _limits(text) if any(_limits(text)) else (least, most)
@@ -137,12 +135,14 @@ class Demands:
         elif under := _first_size(rf"{_SIZE}{_UNIT}以下(?:の|は|だ|な)", text):
             minimum = under + 1
         if not maximum and re.search(
-            r"超過|オーバー|(?:^|字数を?|制限を?)(?:超|こ|越)え|(?:over|exceed\w*) the (?:word )?limit|too long", text
+            r"超過|オーバー|(?:^|(?:字数|制限|以内)\)?を?)(?:超|こ|越)え|\blonger answers|(?:over|exceed\w*) the "
+            r"(?:word )?limit|too long",
+            text,
         ):
             maximum = _limits(text)[1] or most
         if not minimum and most and (part := re.search(r"(?:(\d)割|半分)(未満|以下|に満たな)", text)):
             minimum = -(-most * int(part[1] or 5) // 10) + (part[2] == "以下")
-        if not minimum and re.search(r"字数不足|too short", text):
+        if not minimum and re.search(r"字数不足|too short|\bshorter answers", text):
             minimum = least
         if not (minimum or maximum) or (minimum and maximum and minimum > maximum):
             return None
@@ -152,7 +152,9 @@ class Demands:
         return LengthLimit(penalty, minimum, maximum, "characters_without_punctuation" if is_bare else "characters")
 
     def _ending(self, text: str, penalty: Penalty) -> Rule | None:
-        if not (_ENDING.search(text) and re.search(r"ない|なけれ|以外|不備|不適|誤|違|異な|\bnot\b|n't", text)):
+        if not (
+            _ENDING.search(text) and re.search(r"ない|なけれ|以外|不備|不適|誤|違|異な|\bnot\b|n't|\bmust\b", text)
+        ):
             return None
         source = text if QUOTED.search(text) or not _ENDING.search(self.stated) else self.stated
         endings = [re.sub(r"^[~…・.]+|[。.]$", "", ending) for ending in QUOTED.findall(source)]
@@ -169,11 +171,11 @@ class Demands:
         if _ENDING.search(text) or not _LACKS.search(masked(text)) or not (follows or _NAMES_WORDS.search(text)):
             return None
         in_prompt = re.search(
-            r"((?:「[^「」]+」[、・と, ]*)+)(?:という|の)?(?:[\d二三]つの)?(?:語句?|言葉)?を(?:必ず|すべて)?(?:使|用い)"
-            r"|(?:words?|terms?) ((?:「[^「」]+」(?:,| |and)*)+)",
+            r"((?:「[^「」]+」[、・と, ]*)+)(?:という|の)?(?:[\d二三]つの)?(?:語句?|言葉)?を(?:必ず|すべて)?(?:使"
+            r"|用い)|(?:words?|terms?) ((?:「[^「」]+」(?:,| |and)*)+)",
             in_plain_form(self.prompt),
         )
-        unquoted = re.search(r"指定語句? ?[:(は] ?([^\s()]+[、・][^\s()]+)", f"{text} {self.stated}")
+        unquoted = re.search(r"指定語句? ?[:(は] ?([^\s()]+[、・][^\s()]+|(?<=\()[^()]+)", f"{text} {self.stated}")
         words = (
             QUOTED.findall(text)
             or (QUOTED.findall(self.stated) if _NAMES_WORDS.search(self.stated) else [])

@@ -18,24 +18,24 @@ _TELLS = (
 _BEFORE_THAT = re.compile(rf"^(?:.{{0,50}}?\b{_TELLS}(?: out| only)?:? )?that:?\s+", re.I)
 _WHO = (
     r"(?:(?:the |a |an )?(?:\w+ )?(?:answers?|responses?|students?|candidates?|pupils?) (?:(?:must|should|needs? to"
-    r"|that"
-    r"|which|who) )?|must |should )?(?:correctly |clearly |also )?"
+    r"|that|which|who) )?|must |should )?(?:correctly |clearly |also )?"
 )
 _TELLING = re.compile(
     rf"^{_WHO}(?:(?:stat(?:es?|ing)|say(?:s|ing)?|mention(?:s|ing)?|identif(?:y|ies|ying)|explain(?:s|ing)?|notes"
-    r"|noting"
-    r"|describ(?:es?|ing)|nam(?:es|ing)|includ(?:es?|ing)|refer(?:s|ring)? to|recogni[sz](?:es?|ing))(?! of\b):?"
-    r"|(?:makes? |gives? )?(?:an? |the |any |some )?(?:correct |clear )?(?:references? to|ref\.? to|mention of|idea of"
-    r"|description of|explanation of|identification of)) (?:both )?",
+    r"|noting|describ(?:es?|ing)|nam(?:es|ing)|includ(?:es?|ing)|refer(?:s|ring)? to|recogni[sz](?:es?|ing))"
+    r"(?! of\b):?|(?:makes? |gives? )?(?:an? |the |any |some )?(?:correct |clear )?(?:references? to|ref\.? to"
+    r"|mention of|idea of|description of|explanation of|identification of)) (?:both )?",
     re.I,
 )
-_LEAD = re.compile(r"^(?:[\s,;.:]|(?:and|also|plus|for|if|so|therefore|because(?! of))\b|\w+(?: \w+)?: )+", re.I)
+_LEAD = re.compile(
+    r"^(?:[\s,;.:]|(?:and|also|plus|full marks|full credit|for|if|so|therefore|because(?! of))\b|\w+(?: \w+){0,2}: )+",
+    re.I,
+)
 _JOINT = re.compile(r",?\s+and\s+(?=that\s)|, (?=that\s)| AND ")
 _ABOUT_THE_WRITING = re.compile(
-    r"^(?:states?|says?|explains?|mentions?|names?|lists?|gives?|uses|describes?|identif\w+|shows?|includes?"
-    r"|provides?|"
-    r"refers?|discuss\w*|compares?|award|deduct|accept|how|why|what|whether|clear\w*|correct\w*|no credit|see"
-    r"|use of|if|unless|please|quality)\b|"
+    r"^(?:states?|says?|explains?|mentions?|names?|lists?|gives?|uses|describes?|identif\w+|shows?|includes?|provides?|"
+    r"refers?|discuss\w*|compares?|award|deduct|accept|how|why|what|whether|clear\w*|correct\w*|no credit|see|use of"
+    r"|if|unless|please|quality)\b|"
     r"\b(?:answers?|responses?|students?|candidates?|essays?|spelling|grammar|punctuation|sentences?|paragraphs?"
     r"|writing|"
     r"vocabulary|marks?|credit|explanation|quotations?|relevant|appropriate|suitable|valid|organi[sz]ed|coherent|"
@@ -67,6 +67,8 @@ def _in_place_of_the_end(whole: str, other: str) -> str:
     verb = next((at for at, word in enumerate(words) if at and _OPENS_PREDICATE.fullmatch(word)), None)
     if verb and _OPENS_PREDICATE.fullmatch(new[0]):
         return " ".join(words[:verb] + new)
+    if re.fullmatch(r"\w+(?:tion|sis)", other) and not re.search("(?:tion|sis)$", words[-1]):
+        return other
     is_short = len(new) <= 2 < len(words) and not any(map(_OPENS_PREDICATE.fullmatch, new))
     return " ".join(words[:-1] + new) if is_short else other
 
@@ -115,7 +117,8 @@ def _clause_with(phrase: str, sources: Sequence[str]) -> str | None:
 
 
 def _unframed(text: str) -> str:
-    text = _LEAD.sub("", text).strip(" .")
+    text = re.sub(r",? and$", "", _LEAD.sub("", text).strip(" ."))
+    text = re.sub(r"(?i)((?:identifies|identifying|names|describes) (?!that )(?:\w+ ){1,4})as ", r"\1is ", text)
     told = _BEFORE_THAT.sub("", text)
     return _LEAD.sub("", _TELLING.sub("", text) if told == text else told)
 

@@ -26,23 +26,21 @@ _NOMINAL = (
 )
 _VERDICT = re.compile(
     r"(?:(?<=れば)|(?<=[るい]もの)[はを]|(?<=たもの)[はを]|なら|であれば|(?<=こと)で|(?<=[けっきれ]て))、?(?:可|完答"
-    r"|正解|正答|よい|良い|○"
-    r"|OK|得点|加点|満点)"
+    r"|正解|正答|よい|良い|○|OK|得点|加点|満点)"
     r"(?:とする|を与える)?$"
 )
 _TELLING = re.compile(
     rf"(?:(?:について|に関して)[もは]?|[をがにもはと]|(?<=」)|(?<=こと)){_WELL}(?:{_TELLS})(?:[ぁ-ん]{{0,6}}?"
     r"(?:[てで](?:[いあお]"
     r"(?:る|れば|り|て)?)?|れば|できる|[たる](?=もの))|る|(?<=[くむ])|(?<=[言説指記明][及明摘述記])(?:する|がある"
-    r"|があれば)?)(?:こと|もの|か|場合)?$"
-    r"|(?:(?<=こと)|(?<=内容)|(?<=趣旨)|(?<=記述)|(?<=説明)|(?<=言及)|(?<=表現)|(?<=語)|(?<=語句)|(?<=」))(?:が|で)?"
+    r"|があれば)?)(?:こと|もの|か|場合)?$|(?:(?<=こと)|(?<=内容)|(?<=趣旨)|(?<=記述)|(?<=説明)|(?<=言及)|(?<=表現)|"
+    r"(?<=語)|(?<=語句)|(?<=」))(?:が|で)?"
     r"(?:ある|あれば|あり)(?:こと|もの)?$"
 )
 _NOUN_FRAME = re.compile(r"(?:への|についての|に関する|の)(?:言及|指摘|記述|説明|理解)$|について$")
 _LEAD = re.compile(
     r"^(?:[\s、,・。:△+]|[とや](?=[、,]|[^ぁ-ん])|および|及び|かつ|また、|さらに|そして|単に|ただ単に|(?:解答"
-    r"|答案)[にが]は?、?"
-    r"|[一-鿿]{2,4}として、|[^\s、「(:]{1,8}(?::|…+) ?|\[[^\]]{1,10}\])+"
+    r"|答案)[にが]は?、?|[一-鿿]{2,4}として、|[^\s、「(:]{1,8}(?::|…+) ?|\[[^\]]{1,10}\])+"
 )
 _JOINT = re.compile(
     r"(?<=こと)(?:と|や|および|及び)(?![いもし])、?|(?<=こと)[、・]|(?:(?<=述べ)|(?<=触れ)|(?<=ふれ))、"
@@ -64,7 +62,8 @@ _CLOSING = re.compile(
 )
 _PARTICLE = re.compile("[がはをにもでへ]|から")
 _CHANGES = re.compile(
-    "縮小|減少|増加|拡大|上昇|低下|下落|膨張|収縮|蒸発|凝結|発達|発展|衰退|不足|悪化|向上|成立|崩壊|発生|変化|集中"
+    "失敗|成功|縮小|減少|増加|拡大|上昇|低下|下落|膨張|収縮|蒸発|凝結|発達|発展|衰退|不足|悪化|向上|成立|崩壊|発生"
+    "|変化|集中"
     "|普及|高騰|進行|安定|化$"
 )
 
@@ -202,8 +201,8 @@ def _as_verb(phrase: str, sources: Sequence[str]) -> str | None:
     found = re.fullmatch(r"(.*?([^\Wぁ-ん]+))の([^\Wぁ-ん]+)", phrase)
     if not found or not (_words(found[3])[-1].kind == "サ変名詞" or found[3].endswith("化")):
         return None
-    used = re.search(rf"{re.escape(found[2])}([がを])", " ".join(sources))
-    particle = "が" if _CHANGES.search(found[3]) else used[1] if used else "を"
+    used = re.search(rf"{re.escape(found[2])}([がをもは])", " ".join(sources))
+    particle = "が" if _CHANGES.search(found[3]) or (used and used[1] != "を") else "を"
     return f"{found[1].replace('による', 'によって')}{particle}{found[3]}する"
 
 
@@ -249,8 +248,8 @@ def _listed(text: str) -> list[str] | None:
     found = re.fullmatch(
         r"(?:[^「」]{0,24}(?:として|について|を|は|が)、?)?((?:「[^「」]+」(?:[、,・/ や]|または|か|もしくは"
         r"|あるいは)*)+)"
-        r"(?:(?:など|等|のよう[なに]|といった|という|に類する|に(?:あ|当)たる|と同|の(?:語|言葉|内容|意味|いずれ"
-        r"|どちら|どれ))[^「」]*)?",
+        r"(?:(?:など|等|のよう[なに]|といった|という|に類する|に(?:あ|当)たる|と同|の(?:語|言葉|内容|意味(?!の)"
+        r"|いずれ|どちら|どれ))[^「」]*)?",
         text,
     )
     return QUOTED.findall(found[1]) if found else None
@@ -267,8 +266,11 @@ def quoted_or_listed(text: str) -> list[str]:
 def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
     """The statements, any one of which meets a point. `is_point` where its marks or its bullet show it to be one."""
     bare = _unframed(text)
-    if (titled := re.fullmatch(r"(\w{1,4})\((.+)\)", bare)) and _TOPIC.search(titled[1]):
+    if (titled := re.fullmatch(r"(\w{1,10})[(「](.+)[)」]", bare)) and re.search(f"{_TOPIC.pattern}|例$", titled[1]):
         bare = titled[2]
+    if feeling := re.fullmatch(r"(.+)の(?:気持ち|心情|思い)", bare):
+        is_named = feeling[1][-1] in "さみりび" or _words(feeling[1])[-1].kind == "サ変名詞"
+        bare = feeling[1] if is_named else bare
     listed = _listed(bare)
     if not re.search(r"[^\W\d]{2}|[一-鿿]", bare) or (not listed and _is_no_statement(bare)):
         return []
@@ -292,6 +294,8 @@ def wordings(text: str, sources: Sequence[str], is_point: bool) -> list[str]:
 
 
 def _is_no_statement(bare: str) -> bool:
+    if re.match("のみ|だけ|次の[ア-オ(]", bare):
+        return True
     # A clause that the examiner frames as content may well speak of 表現の自由.
     if re.search(f"{_NOMINAL}$", bare):
         return bool(re.search(r"誤字|脱字|字以[内上]|字数|文末|減点|採点|段落|論理的|文意|\d点", masked(bare)))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,8 +18,8 @@ NUMBER = r"(?:\d{1,3}(?:\.\d{1,2})?|[一二三四五六]|\b(?:one|two|three|four
 MARKS = r" ?(?:点|marks?\b|points?\b|pts?\b\.?)"
 QUOTED = re.compile(r"「([^「」]+)」")
 LABEL = (
-    r"(?:[①-⑳]|\((?:\d|[a-hA-Hア-オ])\)|(?:(?i:mp|m(?:ark(?:ing)?)? ?point|point)|要素|観点) ?[\dA-H]"
-    r"|(?<![A-Za-z])[A-H](?![A-Za-z\d])|\bM\d|(?<![ァ-ー])[アイウエオ](?![ァ-ー]))"
+    r"(?:[①-⑳]|\((?:\d|[a-hA-Hア-オ])\)|(?:(?i:mp|m(?:ark(?:ing)?)? ?point|point|mark(?= \d))|要素|観点) ?[\dA-H]|"
+    r"(?<![A-Za-z])[A-H](?![A-Za-z\d])|\bM\d|(?<![ァ-ー])[アイウエオ](?![ァ-ー]))"
 )
 
 _ONE_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
@@ -26,41 +27,42 @@ _ONE_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maket
 )
 _STRAIGHT_QUOTES = re.compile(r"\"([^\"\n]+)\"|(?<![A-Za-z])['「]([^'’「」\n]+(?:['’][a-z][^'’「」\n]*)?)['’](?![a-z])")
 _MARKER = re.compile(
-    r"(?P<circled>(?:要素|観点)?[①-⑳])[.:]?"
-    r"|(?:[(\[](?P<bracketed>[a-hA-Hア-オ]|i{1,3}|iv|\d{1,2})[)\]]"
-    r"|(?P<named>(?:(?i:mp|point )|M|要素|観点)[\dA-H])(?:[.:)]|(?= (?!is |depend|only|can|must|requ|need|and )))"
-    r"|(?P<plain>\d{1,2}|[a-hA-Hア-オ]|i{1,3}|iv)(?:\)|[.:](?![\d]|[a-z]\.)|(?<=[a-hA-Hア-オ]) (?=[^ -~点]|\d[^ -~])))"
-    r"|(?P<bullet>[・•●○◯◎■□◆◇▪‣✓✔]|[-*](?= |[^ -~]))"
+    r"(?P<circled>(?:要素|観点)?[①-⑳])[.:]?|(?:[(\[](?P<bracketed>[a-hA-Hア-オ]|i{1,3}|iv|\d{1,2})[)\]]|(?P<named>(?:"
+    r"(?i:mp|point |mark )|M|要素|観点)[\dA-H])(?:[.:)]|(?= (?!is |depend|only|can|must|requ|need|and )))|"
+    r"(?P<plain>\d{1,2}|[a-hA-Hア-オ]|i{1,3}|iv)(?:\)|[.:](?![\d]|[a-z]\.)|(?<=[a-hA-Hア-オ]) (?=[^ -~点]|\d[^ -~])|"
+    r"(?<=^\d) (?=[^ -~点つ個字])))|(?P<bullet>[・•●○◯◎■□◆◇▪‣✓✔]|[-*](?= |[^ -~]))"
 )
-_REFERS = re.compile(r"[・、,と~+ ]*[①-⑳]|のみ|だけ|は[^ぁ-ん]")
+_REFERS = re.compile(
+    r"[・、,と~+ ]*[①-⑳]|のみ|だけ|は[^ぁ-ん]|[がをに](?:でき|書|正|な[いくけ]|あ[るっ]|満た|触れ|前提)"
+)
 _LEADING_PRICE = re.compile(
-    r"(?:(?:award|give|allow|score|(?:full|partial) (?:credit|marks)) )?"
-    rf"[(\[]?(?:({NUMBER}|\ba\b){MARKS}|(?<=\[)(\d)|(?<=score )(\d)|[BAC](\d)"
+    r"(?:(?:award|give|allow|score|for|(?:full|partial) (?:credit|marks)) )?"
+    rf"[(\[]?(?:({NUMBER}|\ba\b){MARKS}|(?<=\[)(\d)|(?<=marks \()(\d)|(?<=score )(\d)|[BAC](\d)"
     r"(?= ))[)\]]?"
-    r"(?: ?[:=…→-]+ ?| (?:is (?:given|awarded) )?(?:for|if|when) | |(?<=[)\]]))",
+    r"(?: ?[:=…→,-]+ ?| (?:is (?:given|awarded) )?(?:for|if|when) | |(?<=[)\]]))",
     re.I,
 )
 _PRICE = re.compile(
-    rf"[(\[] ?(?:各|each |配点:? ?|部分点)?\+?({NUMBER}){MARKS}(?: each|ずつ)? ?[)\]]"
-    r"|(?<=[^\s]) ?(?:\[(\d)\]|(?<=[A-Za-z.)」] )\((\d)\))"
-    rf"|(?:(?: ?(?:[:…→=]+|・{{2,}}|\.{{2,}}| -) ?|、?さらに|[でに]、?|(?<=[ばらて])、?|、| |(?<=もの)は?|(?<=場合)は?|"
+    rf"[(\[] ?(?:各|each |配点:? ?|部分点)?\+?({NUMBER}){MARKS}(?: each|ずつ)? ?[)\]]|(?<=[^\s]) ?(?:\[(\d)\]|"
+    rf"(?<=[A-Za-z.)」] )\((\d)\))|(?:(?: ?(?:[:…→=]+|・{{2,}}|\.{{2,}}| -) ?|、?さらに|[でに]、?|(?<=[ばらて])、?|、"
+    r"| |(?<=もの)は?|(?<=場合)は?|"
     r"(?<=[るい」)]))"
     rf"(?:各|それぞれ)?\+?| (?:for|earns|gets|scores|is worth) )({NUMBER}){MARKS}(?: each|ずつ)?"
-    r"(?:とする|を?与える|を?加点(?:する)?)?(?=$|[、,;/ (])",
+    r"(?:とする|を?与える|を加える|を?加点(?:する)?)?(?=$|[、,;/ (])",
     re.I,
 )
 _NOTE = re.compile(
     r"[可×]\)$|不可|同意|同義|同趣旨|でも?[よ良]い|てもよい|減点|問わ|不問|を含む|必須|[はでもらば]、?-?\d点|場合"
-    r"|\d点[。、,]|与えない|加点しない|-\d ?(?:点|mark)|のみ|順不同|満点|最大|上限|点まで"
-    r"|\b(?:accept|allow|reject|ignore|not\b(?= 「| just)|owtte|ora|aw|oe|max|maximum|up to|only|depend\w*"
+    r"|\d点[。、,]|marks?[;,]|\d marks? (?:for|if)|与えない|加点しない|-\d ?(?:点|mark)|のみ|順不同|満点|最大|上限"
+    r"|点まで|\b(?:accept|allow|reject|ignore|not\b(?= 「| just)|owtte|ora|aw|oe|max|maximum|up to|only|depend\w*"
     r"|equivalent)\b",
     re.I,
 )
 _NEXT_NOTE = re.compile(
-    r"(?:(?<=[^各]\d点)|(?<=可)|(?<=減点)|(?<=点減)|(?<=点とし)|(?<=可とし)|(?<=可だが))(?:[、,/]| (?=[^ -~]))"
-    r"|,? (?:but |and )?(?=(?:do not|don't) (?:accept|allow|credit)\b|(?<=, )(?:accept|allow|reject|ignore)\b)"
-    r"|(?<=[a-z)\]」]) (?=(?:ALLOW|ACCEPT|IGNORE|REJECT|DO NOT|NOT)\b)(?<!NOT )"
-    rf"|(?:,| and|, and|, plus) (?=(?:{NUMBER}|a further|another|a second){MARKS} (?:for|if)\b)"
+    r"(?:(?<=[^各]\d点)|(?<=可)|(?<=減点)|(?<=点減)|(?<=点とし)|(?<=可とし)|(?<=可だが))(?:[、,/]| (?=[^ -~]))|,? "
+    r"(?:but |and )?(?=(?:do not|don't) (?:accept|allow|credit)\b|(?<=, )(?:accept|allow|reject|ignore)\b)|"
+    r"(?<=[a-z)\]」]) (?=(?:ALLOW|ACCEPT|IGNORE|REJECT|DO NOT|NOT)\b)(?<!NOT )|(?:,| and|, and|, plus) (?="
+    rf"(?:{NUMBER}|a further|another|a second){MARKS} (?:for|if)\b)"
 )
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|etc|vs|cf|approx|max|min|Mrs?|Dr|St|[A-Z])$")
 
@@ -82,7 +84,7 @@ def number_of(text: str) -> float:
 def label_of(text: str) -> str:
     """Give one name to ①, (1), MP1 and 要素1."""
     plain = unicodedata.normalize("NFKC", text).lower()
-    return re.sub(r"^(?:mp|m(?:ark(?:ing)?)? ?point|point|m(?=\d)|要素|観点)|[\s()\[\].:]", "", plain)
+    return re.sub(r"^(?:mp|m(?:ark(?:ing)?)? ?point|point|mark|m(?=\d)|要素|観点)|[\s()\[\].:]", "", plain)
 
 
 def in_plain_form(text: str) -> str:
@@ -190,14 +192,14 @@ def sentences_of(guide: str) -> Iterator[Sentence]:
                         label, opens_line = None, False
 
 
-def listed_points(guide: str) -> dict[str, str]:
-    """Give each labelled point of a guide with the notes that follow it, by its label."""
-    points: dict[str, list[str]] = {}
+@lru_cache(maxsize=64)
+def listed_points(guide: str) -> Mapping[str, str]:
+    """Give each labelled point of a guide with the notes after it, by its label. Its opening is under ""."""
+    points: dict[str, list[str]] = {"": []}
     for sentence in sentences_of(guide):
         if sentence.label:
             points.setdefault(sentence.label, [])
-        if points:
-            points[sentence.label or next(reversed(points))].append("・" * (sentence.label == "") + sentence.text)
+        points[sentence.label or next(reversed(points))].append("・" * (sentence.label == "") + sentence.text)
     return {label: "\n".join(lines) for label, lines in points.items()}
 
 
@@ -205,7 +207,9 @@ def leading_price(text: str) -> tuple[float, str] | None:
     """Read 「2点: …」 or "Award 1 mark for …" as its marks and the rest."""
     found = _LEADING_PRICE.match(re.sub(r"^(?:a further|another|a second) (?=mark)", "1 ", text))
     rest = found.string[found.end() :] if found else ""
-    return (number_of(next(filter(None, found.groups()))), rest) if found and rest else None
+    if not found or not rest:
+        return None
+    return number_of(next(filter(None, found.groups()))), rest
 
 
 def priced_parts(text: str) -> Iterator[tuple[str, float | None, bool]]:

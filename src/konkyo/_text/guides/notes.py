@@ -32,26 +32,22 @@ _FORM = (
 )
 _ASIDE = re.compile(
     rf"(?:(?:内容|表現|その他|ほか|いずれも|[①-⑳]+)[がはの、]?)?{_SAME}[^「」]{{0,14}}(?<!不)(?:可|よい|正解|正答"
-    rf"|認める)(?:とする)?|{_SAME}|順不同(?:可)?"
-    r"|部分点(?:あり|を与える)"
+    rf"|認める)(?:とする)?|{_SAME}|[^「」]{{0,10}}順不同(?:可)?|部分点(?:あり|を与える)"
     rf"|[^「」]{{0,12}}{_FORM}[^「」]{{0,18}}(?:(?<!不)可|よい|問わない|不問|許容(?:する)?|減点(?:は|の対象と)?"
-    r"(?:しない|なし))(?:とする)?"
-    r"|[^「」]*(?:どちら|いずれ)[^「」]{0,8}も(?:よい|可)|[^「」]{0,24}(?:なくても(?:よい|可)|の有無は問わない)"
-    r"|\[?(?:採点(?:基準|の(?:ポイント|観点)|上の注意|要領)|評価基準|正答の条件|減点(?:事項|項目)?|加点(?:要素)?"
-    r"|部分点|配点|注意?|備考)\]?:?"
-    r"|(?:0点[:… ]*)?(?:無回答|無解答|白紙|空欄|上記以外|それ以外|その他|(?:どちら|いずれ)も(?:書[かけ][ぁ-ん]*"
-    r"|触れ[ぁ-ん]*)?ない)"
-    r"(?:[、・](?:無回答|無解答|白紙))?(?:の解答|のもの|もの|場合)?[はの:… ]*(?:0点|不可)?(?:とする)?"
-    r"|owtte|ora|aw|oe|or (?:equivalent|similar|reverse argument|words to that effect)(?: wording)?|(?:in )?any order"
-    r"|(?:accept|allow|credit) (?:any )?(?:other )?(?:equivalent|similar|alternative|phonetic|synonym|paraphrase"
-    r"|converse|reverse)[\w ]*"
-    r"|(?:ignore|do not penali[sz]e|no penalty for) (?:minor |errors (?:in|of) )?(?:spelling|grammar|punctuation"
-    r"|capital)[\w ,]*"
-    r"|(?:spelling|grammar)[\w ,]* (?:not (?:assessed|penali[sz]ed|important)|does not matter)"
-    r"|\[?(?:mark(?:ing)? (?:scheme|guide|points)|indicative content|(?:additional )?guidance|notes?|rubric|scoring"
-    r"(?: guide)?)\]?:?"
-    r"|(?:score )?(?:0|zero|no)(?: marks?| points?| credit)?(?: ?[:=-] ?| for | if )(?:the |an? )?(?:response "
-    r"|answer )?(?:is )?"
+    r"(?:しない|なし))(?:とする)?|[^「」]*(?:どちら|いずれ)[^「」]{0,8}も(?:よい|可)|[^「」]{0,24}(?:なくても(?:よい"
+    r"|可)|の有無は問わない)|\[?(?:採点(?:基準|の(?:ポイント|観点)|上の注意|要領)|評価基準|正答の条件|減点(?:事項"
+    r"|項目)?|加点(?:要素)?|部分点|配点|注意?|備考)\]?:?|(?:0点[:… ]*)?(?:無回答|無解答|白紙|空欄|上記以外|それ以外"
+    r"|その他|(?:どちら|いずれ)も(?:書[かけ][ぁ-ん]*|触れ[ぁ-ん]*)?ない)"
+    r"(?:[、・](?:無回答|無解答|白紙))?(?:の解答|のもの|もの|場合)?[はの:… ]*(?:0点|不可)?(?:とする)?|(?:both|all) "
+    r"(?:needed|required)|otherwise,? (?:award |score )?(?:0|zero)(?: marks| points)?|owtte|ora|aw|oe|or "
+    r"(?:equivalent|similar|reverse argument|words to that effect)"
+    r"(?: wording)?|(?:in )?any order|(?:accept|allow|credit) (?:any )?(?:other )?(?:equivalent|similar|alternative"
+    r"|phonetic|synonym|paraphrase|converse|reverse)[\w ]*|(?:ignore|do not penali[sz]e|no penalty for) (?:minor "
+    r"|errors (?:in|of) )?(?:spelling|grammar|punctuation|capital)[\w ,]*|(?:spelling|grammar)[\w ,]* (?:not "
+    r"(?:assessed|penali[sz]ed|important)|does not matter|(?:be|are|is) ignored)|\[?(?:mark(?:ing)? (?:scheme|guide"
+    r"|points)|indicative content|(?:additional )?guidance|notes?|rubric|scoring"
+    r"(?: guide)?)\]?:?|(?:score )?(?:0|zero|no)(?: marks?| points?| credit)?(?: ?[:=-] ?| for | if )(?:the |an? )?"
+    r"(?:response |answer )?(?:is )?"
     r"(?:no |nothing|neither|blank|incorrect|irrelevant|off.topic|other|anything else|none)[\w ,/-]*",
     re.I,
 )
@@ -69,45 +65,42 @@ _MOST = re.compile(
 )
 _EACH = re.compile(
     rf"(?:各|それぞれ|につき|ごとに|[1一](?:つ|個|項目)で?)、?({NUMBER})点|({NUMBER})点(?:ずつ|×)|({NUMBER}"
-    rf"|\ba){MARKS} (?:each|per|for (?:each|every))"
-    rf"|each[\w ]* (?:worth|earns|scores|gets) ({NUMBER})",
+    rf"|\ba){MARKS} (?:each|per|for (?:each|every))|each[\w ]* (?:worth|earns|scores|gets) ({NUMBER})",
     re.I,
 )
 _ANY = re.compile(
     rf"(?:うち|から|中で|いずれか|どれか)、?(?:いずれか|どれか|任意の)?({NUMBER})(?:つ|個|項目|点(?=以上|[がをに]))"
-    rf"|({NUMBER})(?:つ|個)まで"
-    rf"|\b(?:any|at least) ({NUMBER})\b|({NUMBER}) (?:of|from) (?:the following|these)|(いずれか|どれか|any of\b"
-    r"|either of\b)",
+    rf"|({NUMBER})(?:つ|個)まで|\b(?:any|at least) ({NUMBER})\b|({NUMBER}) (?:of|from) (?:the following|these)"
+    r"|(いずれか|どれか|any of\b|either of\b)",
     re.I,
 )
 _OPENS_LIST = re.compile(
-    r"(?:^|[は、 ])(?:次|以下|下記|上記)の?(?=[\d①-⑳二三四]|うち|中|から|いずれ|各?(?:点|観点|要素|内容|条件|項目"
-    r"|基準|ポイント))"
-    r"|^(?:各|それぞれ|[1一](?:つ|個|項目)につき|いずれか|[①-⑳][~・、①-⑳]+(?:の|は"
-    r"|から|各))|^\(?\d点(?:ずつ|×)"
-    rf"|\bthe following\b(?! (?:day|year|week|morning))|\bany {NUMBER}\b|\bany of\b|^(?:award |give )?(?:{NUMBER}"
-    rf"|a){MARKS} (?:each|per|for (?:each"
-    r"|every))"
-    r"|^each (?:point|correct)|(?:should|must|may) (?:include|mention|state|say|explain)(?: that)?:$",
+    r"(?:^|[は、 ])(?:次|以下|下記|上記)の?(?=[\d①-⑳二三四(]|[ア-オA-H][~・、]|うち|中|から|いずれ|各?(?:点|観点"
+    r"|要素|内容|条件|項目|基準|ポイント))|^(?:各|それぞれ|[1一](?:つ|個|項目)(?:につき|で?\d点$)|いずれか"
+    r"|[①-⑳][~・、①-⑳]+(?:の|は|から|各))|^\(?\d点(?:ずつ|×)|\bthe following\b(?! (?:day|year|week|morning))"
+    rf"|\bany {NUMBER}\b|\bany of\b|^"
+    rf"(?:award |give )?(?:{NUMBER}|a){MARKS} (?:each|per|for (?:each|every))|^each (?:point|correct)|(?:should|must"
+    r"|may) (?:include|mention|state|say|explain|identify|show)(?: both)?(?: that)?:?$|^look for:?$",
     re.I,
 )
 _SOME = rf"(?:{LABEL}(?:[、・,と]| and |, )?)+"
 _NEEDS = [
     re.compile(pattern, re.I)
     for pattern in (
-        rf"(?:(?P<own>{_SOME})(?:の得?点)?は、?)?(?P<other>{_SOME})(?:[がをに](?:正解|正答|正し|でき|書[けか]|満た"
-        r"|あ[るっ]|得点|触れ|ふれ)"
+        rf"(?:(?P<own>{_SOME})(?:の得?点)?は、?)?(?P<other>{_SOME})(?:[がをに](?:正解|正答|正し|でき|書[けかい]|述べ"
+        r"|含[むんま]|示[しさ]|満た|あ[るっ]|得点|触れ|ふれ)"
         r"[^、]{0,8}?(?:場合|とき|時|うえ|上|もの|こと)|の正[解答]|が前提|を前提)(?!.*(?:なくても|かかわらず)).{0,20}",
         rf"(?P<other>{_SOME})[がをにの][^、]{{0,8}}(?:な[いく]|なけれ|誤|不正解|0点)[^、]{{0,4}}?(?:場合|とき|ば|なら"
         rf"|もの)[はに]*、?(?P<own>{_SOME})?"
-        r"[はもにの]*(?:得?点は?を?)?(?:0点|不可|与えない|加点しない|採点しない|得点(?:に|と)?[ぁ-ん]*ない|認めない"
-        r"|無効).{0,4}",
+        r"(?:が[^、](?:[^、][^、]?[^、]?[^、]?[^、]?)ても、?)?[はもにの]*(?:得?点は?を?)?(?:0点|不可|与えない"
+        r"|加点しない|採点しない|得点(?:に|と)?[ぁ-ん]*ない|認めない|無効).{0,4}",
         rf"(?P<own>{_SOME})(?:のみ|だけ)(?:で|の場合)?は(?:0点|不可|得点[ぁ-ん]*ない|加点しない)(?:とする)?",
         rf"(?:(?:only )?(?:award |give |credit )?(?:the )?(?P<own>{_SOME}|(?:second|third|last) (?:mark|point)|this"
         r"(?: mark| point)?) )?"
-        r"(?:is |can |may |be |only |awarded |given |counts |scores |available )*(?:dependent (?:up)?on|depends on"
-        r"|dep\.? on|requires|(?<=only )if"
-        r"|(?<=awarded )if|(?<=counts )if|(?<=given )if|(?<=\d )if|conditional on) (?:the |gaining )?"
+        r"(?:is |can |may |be |only |awarded |credited |allowed |earned |given |counts |scores |available )*"
+        r"(?:dependent (?:up)?on|depends on|dep\.? on|requires|(?<=only )if|(?<=ed )if|(?<=counts )if|(?<=given )if|"
+        r"(?:award|give|credit)"
+        r"(?: only)? if|(?<=\d )if|conditional on) (?:the |gaining )?"
         rf"(?P<other>{_SOME}|(?:first|second|previous)(?: mark| point)?)"
         r"(?: (?:is|has|was|are|being)[\w ]*)?",
         rf"(?:do not award|no) (?P<own>{_SOME}) (?:without|unless) (?P<other>{_SOME})[\w ]*",
@@ -119,19 +112,19 @@ _CASE = (
     r"(?:もの|場合|とき|解答|答案|記述|表現)|が書けていれば)?"
 )
 _JAPANESE = re.compile(
-    rf"(?P<subject>.+?)(?P<only>{_ONLY})?{_CASE}(?P<link>で?[はも]|なら|であれば|で|を|(?<=れば|のみ|だけ)| ?[:…→]+ ?"
-    r"| |"
+    rf"(?P<subject>.+?)(?P<only>(?:(?<=」)と)?{_ONLY}を?)?{_CASE}(?P<link>で?[はも]|なら|であれば|で|を|(?<=れば|のみ"
+    r"|だけ)| ?[:…→]+ ?| |"
     r"(?=\())、?\(?"
     r"(?:(?P<zero>不可|×|誤[りっ答]|不正解|不十分|認めない|0点|(?:得点|加点|正解)[ぁ-ん]*ない|点を与えない)|"
-    rf"(?:部分点|△)?各?(?P<points>{NUMBER})点"
-    r"|(?P<full>可|正解|正答|[よ良]い|○|OK|認める|許容(?:する)?|含む))\)?(?:とする|とし|だが|を与える|扱い)?"
+    rf"(?:部分点|△)?各?(?P<points>{NUMBER})点|(?P<full>可|正解|正答|[よ良]い|○|OK|認める|許容(?:する)?|含む))\)?"
+    r"(?:とする|とし|だが|を与える|扱い)?"
 )
 _JAPANESE_HEAD = re.compile(
     r"\[?(?:(?P<zero>不可|誤答例?|×|NG)|(?P<full>別解|許容(?:例|解答)?|可))(?:[\]:] ?| |(?=「))(?P<subject>.+)"
 )
 _EITHER = re.compile(
-    r"の?(?:うち)?(?:(?:どちらか|いずれか)(?:一方|片方|[1一]つ)?|一方|片方|^[1一][つ点])(?:しか.*)?$"
-    r"|^(?:\w+ )?(?:only |just )?(?:one|either)(?: of (?:these|them|the two|the above)(?: \w+)?| \w+)?(?: only| alone"
+    r"の?(?:うち)?(?:(?:どちらか|いずれか)(?:一方|片方|[1一]つ)?|一方|片方|^[1一][つ点])(?:しか.*)?$|^(?:\w+ )?"
+    r"(?:only |just )?(?:one|either)(?: of (?:these|them|the two|the above)(?: \w+)?| \w+)?(?: only| alone"
     r"| is given)?$",
     re.I,
 )
@@ -142,12 +135,11 @@ _ALL = re.compile(
 )
 _ENGLISH_REJECT = re.compile(
     r"(?:(?:do not|don't|never) (?:accept|allow|credit|(?:award|give)(?: (?:the |a |any )?(?:marks?|credit))?"
-    r"(?: for)?)|reject|ignore"
-    r"|not(?= 「| just)|(?-i:NOT)|(?:no|0|zero) (?:marks?|credit|points?)(?: for|:)|insufficient:|not accepted:):? "
-    r"(?P<subject>.+)"
-    r"|(?P<before>.+?) (?:is |are )?(?:insufficient|not (?:enough|sufficient|accepted|acceptable|creditworthy)"
-    r"|too vague"
-    r"|(?:scores?|gets?|earns?|=) (?:0|zero|nothing|no)(?: marks?| credit| points?)?)",
+    r"(?: for)?)|reject|ignore|not(?= 「| just|:)|(?-i:NOT)|(?:no|0|zero) (?:marks?|credit|points?)(?: for|:)"
+    r"|insufficient:|not accepted:):? "
+    r"(?P<subject>.+)|(?P<before>.+?) (?:is |are )?(?:insufficient|not (?:enough|sufficient|accepted|acceptable"
+    r"|creditworthy)|too vague|(?<=」 is )(?:incorrect|wrong)|(?:scores?|gets?|earns?|=) (?:0|zero|nothing|no)"
+    r"(?: marks?| credit| points?)?)",
     re.I,
 )
 _ENGLISH_ALONE = r"\b(?:only|just|simply|merely|alone|on (?:its|their) own|by itself|unqualified)\b"
@@ -155,8 +147,8 @@ _IS_ALONE = re.compile(rf"{_ENGLISH_ALONE}(?:$| 「| \w+(?:s|ing)\b)|^(?:only|ju
 _ENGLISH_PARTLY = re.compile(
     rf"(?:(?:award|give|allow|max(?:imum)?\.?|partial credit:?) )*(?:only )?\(?(?P<points>{NUMBER})(?:{MARKS})?\)?"
     r"(?P<only> only| max)?"
-    r"(?: for| if| when|:| [=-]) (?P<subject>.+)"
-    r"|(?:(?:accept|allow) )?(?P<before>.+?)(?:,? (?:scores?|gets?|earns?|is worth|receives?|for|award|give|=|-)|:) "
+    r"(?: for| if| when|:| [=-]) (?P<subject>.+)|(?:(?:accept|allow) )?(?P<before>.+?)(?:,? (?:scores?|gets?|earns?"
+    r"|is worth|receives?|for|award|give|=|-)|:) "
     rf"(?:only )?(?P<after>{NUMBER})"
     rf"(?:{MARKS})?(?P<only2> only)?",
     re.I,
@@ -204,6 +196,13 @@ def _lesser(subject: str, points: float) -> Note:
 
 
 def _japanese(text: str) -> Note | None:
+    text = re.sub(r"^\[(?:準正答|部分点|部分正答)\] ?", "", text)
+    if alone := re.fullmatch(rf"({_SOME})(?:のみ|だけ)[^「」\d]{{0,14}}([1-9])点\)?(?:とする)?", text):
+        return Note("partly", alone[1], float(alone[2]))
+    if alone := re.fullmatch(
+        rf"((?:「[^「」]+」[、・や]?)+)と?(?:のみ|だけ)[^「」\d]{{0,12}}?({LABEL})[をは]([1-9])点(?:とする)?", text
+    ):
+        return Note("partly", f"{alone[2]}は{alone[1]}", float(alone[3]))
     if head := _JAPANESE_HEAD.fullmatch(text):
         return Note("reject" if head["zero"] else "accept", head["subject"])
     if part := re.fullmatch(rf"△ ?(.+?)[( …]+({NUMBER})点\)?", text):

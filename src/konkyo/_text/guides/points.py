@@ -16,6 +16,8 @@ class Listing:
     each: float | None = None
     count: float | None = None
     most: float | None = None
+    is_inline: bool = False
+    """They stand in one sentence, so a note after it is about them all."""
     is_shared: bool = False
     """One sentence gives them `most` between them, so all are needed."""
 
@@ -40,7 +42,9 @@ def _as_levels(points: list[Point], top: float | None) -> list[Point]:
     is_ladder = all(
         re.match(r"\W*(?:score )?[\d０-９]+ ?(?:点|marks?|points?)? ?[:：…]", point.words[0], re.I) for point in points
     )
-    if prices[0] <= max(prices[1:]) or not (prices[0] == top or (top is None and is_ladder)):
+    # A quoted answer with the same full marks is another wording.
+    rivals = [point.points or 0 for point in points[1:] if not (point.points == top and point.words[0][0] in "「\"'“")]
+    if prices[0] <= max(rivals, default=0) or not (prices[0] == top or (top is None and is_ladder)):
         return points
     for lesser in points[1:]:
         points[0].partly += [*(Level(text, lesser.points or 0) for text in lesser.wordings), *lesser.partly]
