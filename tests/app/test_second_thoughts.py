@@ -16,6 +16,8 @@ def test_questions_keep_the_order_of_the_table_and_not_of_the_sheet(client, orde
     assert [question["name"] for question in teacher.ok("GET", "")["questions"]] == order
     headers, first, *_ = load_workbook(io.BytesIO(teacher.export("gradebook.xlsx"))).active.values
     assert ([header for header in headers if header in order], first[headers.index("問1")]) == (order, 2)
+    page = teacher.export("class.html").decode()
+    assert sorted(order, key=page.index) == order
 
 
 def test_a_wrong_roster_costs_no_estimated_mark_once_the_right_one_is_back(client):

@@ -37,7 +37,8 @@ def test_three_files_a_late_paper_and_marks_alone(page, api):
     drop = page.locator(".drop input[type=file]")
     drop.set_input_files(file("名簿.csv", ROSTER))
     expect(page.get_by_text("名簿.csv を名簿として使います。")).to_be_visible()
-    drop.set_input_files([file("1組.csv", [HEADERS, *CLASS]), file("正答.csv", TABLE)])
+    sheets = [file("前半.csv", [HEADERS, CLASS[0], *CLASS[2:]]), file("後半.csv", [HEADERS, CLASS[1]])]
+    drop.set_input_files([*sheets, file("正答.csv", TABLE)])
     page.get_by_role("button", name="この内容で採点を始める").click()
     page.wait_for_selector(".overview")
     teacher = Teacher(api, page.url.split("/")[-1])

@@ -10,7 +10,7 @@ from typing import Literal
 
 from konkyo._core.errors import InputError
 from konkyo._core.messages import Text, tr
-from konkyo._core.question_names import section_of
+from konkyo._core.question_names import in_order_of, section_of
 from konkyo._core.records import LONE_CRITERION, Answer, Result, Span, neutral_level, plain_number
 from konkyo._core.rubric import Criterion, QuestionRubric, Rubric
 from konkyo._reports.page import Pen, pens_for, points
@@ -141,8 +141,8 @@ def rows_of(answers: Iterable[Answer], results: Iterable[Result], rubric: Rubric
         grouped.setdefault(result.question, []).append(result)
     rubrics = rubric.questions if rubric else {}
     questions = {
-        name: _question(name, number, rubrics.get(name, QuestionRubric()), group)
-        for number, (name, group) in enumerate(grouped.items())
+        name: _question(name, number, rubrics.get(name, QuestionRubric()), grouped[name])
+        for number, name in enumerate(in_order_of(rubrics, grouped))
     }
     return [
         Row(answer, _as_it_counts(result, question.rubric), question)
@@ -164,7 +164,7 @@ def _as_it_counts(result: Result, rubric: QuestionRubric) -> Result:
 
 
 def questions_of(rows: Iterable[Row]) -> list[QuestionView]:
-    return list({row.question.name: row.question for row in rows}.values())
+    return sorted({row.question.name: row.question for row in rows}.values(), key=lambda question: question.number)
 
 
 def _pair(answers: Sequence[Answer], results: Sequence[Result]) -> list[tuple[Answer, Result]]:

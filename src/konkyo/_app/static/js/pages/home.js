@@ -3,7 +3,7 @@
 import { api, asRefusal, fetchExam } from "../api.js";
 import { fill, h, once, toast } from "../dom.js";
 import { said, t, when } from "../language.js";
-import { dropWords, handOver, sortFiles, waitingFiles, waitingScans } from "../sheet/files.js";
+import { dropWords, handOver, keepSheets, sortFiles, waitingFiles, waitingScans } from "../sheet/files.js";
 import { dropZone, sheetQuery } from "../sheet/upload.js";
 import { deleteExam } from "./settings.js";
 
@@ -143,7 +143,7 @@ export async function homePage({ root, signal }) {
         (exam) => made.push(exam),
         (error) => refusals.push(asRefusal(error).message),
       );
-    const remarks = later.map((file) => t("Add {name} on the Students page once marking has started.", file));
+    const remarks = made.length ? keepSheets(made[0], later) : later.map((file) => t("{name} was left out.", file));
     if (made.length === 1 && (!refusals.length || waitingFiles().length))
       return open(made[0], [...refusals, ...remarks]);
     fill(

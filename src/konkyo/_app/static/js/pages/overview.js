@@ -10,6 +10,7 @@ import { nextStep } from "../next-step.js";
 import { readingBar } from "../paper/scans.js";
 import { auditResult, awardBadge, bar, COUNTS, noteText, progressBar, stages } from "../progress.js";
 import { awardButtons, finaliseButton, finalisedLine, offerNotice, remedies, wayButton } from "../question-actions.js";
+import { addKeptSheets } from "../sheet/files.js";
 import { doubtNotice } from "../students/changes.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
@@ -53,7 +54,9 @@ function wayIn(exam, progress) {
 }
 
 /** @param {PageContext} context */
-export function overviewPage({ root, exam, signal, reload }) {
+export async function overviewPage({ root, exam, signal, reload }) {
+  if (await addKeptSheets(exam)) exam = await fetchExam(exam.id);
+  if (signal.aborted) return;
   const memory = `unfolded:${exam.id}`;
   /** @type {Record<number, boolean>} By question, where the teacher has folded or unfolded its details. */
   const unfolded = JSON.parse(sessionStorage.getItem(memory) ?? "{}");

@@ -4,7 +4,11 @@ import { api, fetchExam, signed } from "../api.js";
 import { agrees, ask, field, fill, h, toast } from "../dom.js";
 import { language, said, t } from "../language.js";
 import { wayHints, wayNames } from "../question-actions.js";
+import { hasKeptSheets } from "../sheet/files.js";
 import { serverFields } from "./llm-server.js";
+
+/** An exam with no more questions than this goes straight to marking. */
+const MOST_WITHOUT_OVERVIEW = 3;
 
 /** @type {Wording} */
 const limitNames = () => ({
@@ -258,7 +262,9 @@ export async function settingsPage({ root, exam, reload, signal, onLeaving }) {
   async function start() {
     if (!(await save())) return;
     await api("POST", `/exams/${exam.id}/grid/start?way=${radios("way").value}`);
-    go(`#/exams/${exam.id}/mark`);
+    const isWholeTest = Object.keys(exam.rubric.questions).length > MOST_WITHOUT_OVERVIEW;
+    // The first page adds the further classes' sheets.
+    go(`#/exams/${exam.id}/${isWholeTest || hasKeptSheets(exam) ? "overview" : "mark"}`);
   }
   form.onsubmit = (event) => {
     event.preventDefault();

@@ -5,6 +5,7 @@ import { t } from "../language.js";
 import { isScan, sendScans } from "../paper/scans.js";
 import { hasKeyTable, takeKeyTable } from "../rubric/table.js";
 import { sendRoster } from "../students/changes.js";
+import { addFile } from "../students/papers.js";
 import { kindOf } from "./upload.js";
 
 /** @type {{roster?: File, rubric?: File, scans: File[]}} What this tab holds until there is an exam to give it to. */
@@ -87,3 +88,36 @@ export async function handOver(exam, refusals) {
   const isRead = !(exam.preview.problem ?? exam.preview.doubt);
   return `#/exams/${exam.id}${isRead && hasKeyTable() ? "/rubric" : ""}`;
 }
+
+/** @type {Map<string, File[]>} By exam, the sheets of further classes, which it can take only once it has started. */
+const furtherSheets = new Map();
+
+/**
+ * Keep further classes' sheets for an exam, and give a sentence for each.
+ * @param {{id: string}} exam
+ * @param {File[]} files
+ */
+export function keepSheets({ id }, files) {
+  if (files.length) furtherSheets.set(id, [...(furtherSheets.get(id) ?? []), ...files]);
+  return files.map((file) => t("{name} will be added when marking starts.", file));
+}
+
+/** @param {{id: string}} exam */
+export const hasKeptSheets = ({ id }) => furtherSheets.has(id);
+
+/**
+ * Add the sheets that were kept, and resolve to whether there were any. One that needs a decision shows its preview.
+ * @param {Exam} exam
+ */
+export async function addKeptSheets(exam) {
+  const [path, files] = [`/exams/${exam.id}`, furtherSheets.get(exam.id) ?? []];
+  furtherSheets.delete(exam.id);
+  for (const file of files)
+    await api("POST", signed(`${path}/sources?${new URLSearchParams({ file: file.name })}`), file).catch(async () =>
+      addFile(exam, (await api("GET", `${path}/students`)).students, file),
+    );
+  return files.length > 0;
+}
+
+// A reload would forget them, and their students would pass for absent.
+addEventListener("beforeunload", (event) => furtherSheets.size > 0 && event.preventDefault());

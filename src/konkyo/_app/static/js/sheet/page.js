@@ -3,7 +3,7 @@
 import { api, asRefusal, fetchExam } from "../api.js";
 import { chooseFile, fill, findAll, h, select, toast } from "../dom.js";
 import { said, t } from "../language.js";
-import { dropWords, handOver, sortFiles } from "./files.js";
+import { dropWords, handOver, keepSheets, sortFiles } from "./files.js";
 import { optionControls } from "./options.js";
 import { columnTable, studentList } from "./preview.js";
 import { dropZone, sheetQuery } from "./upload.js";
@@ -134,7 +134,7 @@ async function takeFiles({ exam, reload }, files) {
   const sheets = await sortFiles(files, remarks);
   const first = exam.file ? null : sheets.shift();
   if (first) await api("PUT", `/exams/${exam.id}/sheet-form/file?${sheetQuery(first)}`, first);
-  remarks.push(...sheets.map((file) => t("Add {name} on the Students page once marking has started.", file)));
+  remarks.push(...keepSheets(exam, sheets));
   const address = await handOver(await fetchExam(exam.id), remarks);
   history.pushState(null, "", address);
   await reload();
