@@ -112,7 +112,7 @@ def _listing(question: Question) -> KeyData:
 
 
 def _all_of(question: Question) -> KeyData:
-    picks_several = any((clause.parts or {}).get("pick") or "選" in clause.text for clause in question.clauses)
+    picks_several = any((c.parts or {}).get("pick") or re.search("選|過不足", c.text) for c in question.clauses)
     # Nobody joins the answers of two blanks by "and".
     picks_several |= bool(question.choices and re.search(r"と| and ", question.answer))
     is_any_order = question.take("any_order") or question.asks("any_order") or question.row.kind == "all_of"

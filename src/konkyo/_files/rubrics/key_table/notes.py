@@ -63,11 +63,12 @@ _KEYWORDS = {
         r"(?:(?:でき|正解し?|正答し?|合っ|あっ|そろっ|揃っ|正しく|書け|選べ|選ん)[てで]"
         rf"(?:いて|いれば|いるもののみ|はじめて|初めて)?|正[解答]の(?:場合|とき)(?:のみ|に)?|で)"
         rf"(?:{_N}点|正解|正答|得点|可|○){_DONE}"
-        r"|過不足(?:なく(?:選んで正解)?|(?:がある(?:もの|場合))?は?(?:不可|0点|×))"
-        r"|all or nothing|no (?:partial|half|part) (?:credit|marks?)"
+        r"|過不足(?:なく(?:(?:選んで|答えて|書けて)正[解答])?|(?:がある(?:もの|場合))?は?(?:不可|0点|×))"
+        r"|must all be correct|all or nothing|no (?:partial|half|part) (?:credit|marks?)"
         rf"|(?:both|all(?: \w+)?)(?: (?:are|must be))? (?:required|needed|correct)(?: for (?:the|{_N}) ?{_MARKS})?"
         rf"|(?:need|must have) (?:both|all(?: (?:two|three|four|five|\d))?)(?: for (?:the|{_N}) ?{_MARKS})?",
-        "no_extras": r"(?:複数|[2二]つ以上)[をの]?(?:解答|回答|選択|選んだ|書いた|答えた)(?:もの|場合)?は(?:不可|0点|×)"
+        "no_extras": r"(?:複数|[2-9二三四五]つ以上)[をの]?(?:解答|回答|選択|選んだ|書いた|答えた)?(?:もの|場合)?"
+        r"は(?:不可|0点|×)|one answer only|only one answer"
         r"|no extras|(?:if )?more than one \w+(?: is)? (?:ticked|circled|chosen|given),? "
         r"(?:award|scores?|=) (?:0|zero)",
         "most": rf"max(?:imum)?\.? (?:of )?(?P<value>{_N})(?:{_MARKS})?(?! ?words| ?characters)",
@@ -118,6 +119,7 @@ _KEYWORDS = {
         r"|with or without (?:the |a )?(?:units?|[%£$°](?: sign)?)"
         r"|(?:condone|allow) (?:a )?missing (?:units?|[%£$°](?: sign)?)"
         r"|「[^\d」]{1,5}」は?(?:なくても(?:可|よい|正解)|の有無は問わない|省略可)"
+        r"|[%°℃]が?なくても(?:可|よい|正解)"
         r"|units? (?:is |are )?(?:not (?:required|needed)|optional)|ignore units?",
         "length": r"(?:(?:制限)?文?字数(?:制限)?:? ?|word limit:? ?)?(?:句読点(?:を|も)?含[むめみ]て?)?"
         rf"(?:(?P<least>{_COUNT})(?:文?字|語)?(?:以上|[~〜-]))?(?P<value>{_COUNT})"
@@ -183,7 +185,8 @@ _SUBJECTS = {
     kind: re.compile(pattern, re.I)
     for kind, pattern in {
         "kana": rf"{_KANA}(?:書き|がき|表記|で(?:の解答|書いた(?:もの|場合)?)?)?"
-        r"|漢字(?:でない|でなけれ|でなくて|で(?:書[いけ]て|書かれて|答えて)い?な(?:い|けれ)|以外)"
+        r"|漢字でも(?:ひらがな|かな)|漢字(?:でない|でなけれ|でなくて"
+        r"|で(?:書[いけ]て|書かれて|答えて)い?な(?:い|けれ)|以外)"
         r"(?:もの)?|(?:in )?(?:hiragana|kana)",
         "no_unit": r"単位[がの]?(?:なし|無し|ない|なけれ|なくて|無い|抜け"
         r"|忘れ|もれ|漏れ|書き忘れ|つけ忘れ|欠落|未記入)(?:もの"
