@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,14 @@ class Scan:
         """Whether nothing may be suggested for this reading of it: there is none, or no picture to check it by."""
         return text == UNREAD or NO_PICTURE in self.doubts
 
+    def places(self, text: str) -> list[Area | None]:
+        """Where each character of this reading, or of a correction of it, is on the crop. Empty if that is unknown."""
+        if len(self.characters) != len(self.reading) or self.reading == UNREAD:
+            return []
+        if text == self.reading:
+            return list(self.characters)
+        return [_around(self.characters[at] for at in source) for source in character_sources(self.reading, text)]
+
     def beside(self, sheet: Path) -> Scan:
         """The scan as read from a sheet. Its images are sought beside that, and else where the record says."""
         here = replace(self, folder=os.path.abspath(sheet.parent))  # noqa: PTH100
@@ -97,6 +106,22 @@ class Scan:
             except (KeyError, TypeError, ValueError):
                 raise ValueError(one.name) from None
         return cls(**values)
+
+
+def character_sources(old: str, new: str) -> list[range]:
+    """For each character of `new`, those of `old` that it stands for. One that was added has none."""
+    found: list[range] = []
+    for _, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        is_paired = end - start == last - first
+        found += [range(at, at + 1) for at in range(start, end)] if is_paired else [range(start, end)] * (last - first)
+    return found
+
+
+def _around(areas: Iterable[Area]) -> Area | None:
+    if not (corners := [(left, top, left + width, top + height) for left, top, width, height in areas]):
+        return None
+    lefts, tops, rights, bottoms = zip(*corners, strict=True)
+    return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)
 
 
 def _listed(value: Any) -> Any:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 from pathlib import PureWindowsPath
 
 from konkyo._core.records import Answer, Span
 from konkyo._core.rubric import QuestionRubric
-from konkyo._core.scan import UNREAD, Area, Scan
+from konkyo._core.scan import character_sources
 from konkyo._exam.store.records import Card
 from konkyo._exam.views import Handwriting
 from konkyo._marking.readings import doubts_about
@@ -17,35 +16,11 @@ from konkyo._marking.readings import doubts_about
 _KANJI = re.compile("[\u3400-\u9fff]")
 
 
-def _sources(old: str, new: str) -> list[range]:
-    """For each character of `new`, those of `old` that it stands for. One that was added has none."""
-    found: list[range] = []
-    for _, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        is_paired = end - start == last - first
-        found += [range(at, at + 1) for at in range(start, end)] if is_paired else [range(start, end)] * (last - first)
-    return found
-
-
 def carried_spans(spans: Iterable[Span], old: str, new: str) -> list[Span]:
     """The same places in another reading of one image. A span whose characters have all gone is left out."""
-    sources = _sources(old, new)
+    sources = character_sources(old, new)
     found = ([at for at, source in enumerate(sources) if any(start <= n < end for n in source)] for start, end in spans)
     return [(places[0], places[-1] + 1) for places in found if places]
-
-
-def _around(areas: Iterable[Area]) -> Area | None:
-    if not (corners := [(left, top, left + width, top + height) for left, top, width, height in areas]):
-        return None
-    lefts, tops, rights, bottoms = zip(*corners, strict=True)
-    return min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)
-
-
-def _characters(scan: Scan, text: str) -> list[Area | None]:
-    if len(scan.characters) != len(scan.reading) or scan.reading == UNREAD:
-        return []
-    if text == scan.reading:
-        return list(scan.characters)
-    return [_around(scan.characters[at] for at in source) for source in _sources(scan.reading, text)]
 
 
 def _asks_for_kanji(rubric: QuestionRubric) -> bool:
@@ -63,7 +38,7 @@ def handwriting_of(card: Card, rubric: QuestionRubric) -> Handwriting | None:
         copy=copy,
         reading=scan.reading,
         doubts=list(doubts_about(Answer(text=card.text, scan=scan), rubric, tested_on_scans=True)),
-        characters=_characters(scan, card.text),
+        characters=scan.places(card.text),
         box=scan.box,
         file=PureWindowsPath(scan.file).name,
         page=scan.page,

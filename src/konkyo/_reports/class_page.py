@@ -15,6 +15,7 @@ import numpy as np
 
 from konkyo._core.records import Answer, Result, Span
 from konkyo._core.rubric import Rubric
+from konkyo._core.scan import UNREAD
 from konkyo._files import Roster, Student, roster_of
 from konkyo._files.sheets.layout.headers import tidy
 from konkyo._reports.class_figures import figures_of
@@ -241,10 +242,11 @@ class _Section:
 
     @property
     def commonest(self) -> list[WrongAnswer]:
+        legible = [row for row in self.wrong if not (row.answer.scan and row.answer.text == UNREAD)]
         if self.is_written:
-            return commonest(self.wrong)
+            return commonest(legible)
         # In a short answer every letter counts, so like wordings are not joined.
-        groups = sorted(_by_wording(self.wrong).values(), key=len, reverse=True)
+        groups = sorted(_by_wording(legible).values(), key=len, reverse=True)
         return [WrongAnswer(group, (), len(group)) for group in groups[:_MOST_SHORT_KINDS]]
 
     def quoted(self, row: Row) -> str:
@@ -276,4 +278,5 @@ def write_class_page(
     ]
     language = page_language(language, (answer.text for answer in answers))
     context = {"marks": marks, "figures": figures_of(marks), "sections": sections}
+    context["is_handwritten"] = any(answer.scan for answer in answers)
     write_page(path, "class.html", language=language, exam=exam, **context)

@@ -11,8 +11,10 @@ from pathlib import Path
 from konkyo._core.files import atomic_file
 from konkyo._core.records import Answer, Result
 from konkyo._core.rubric import QuestionRubric, Rubric
+from konkyo._core.scan import UNREAD
 from konkyo._files import Roster, Student
 from konkyo._marking.statistics import FEWEST_TO_SHOW
+from konkyo._reports.handwriting import handwriting_of
 from konkyo._reports.page import page_language, shared_environment, write_page
 from konkyo._reports.student_marks import class_marks
 
@@ -62,6 +64,8 @@ def write_feedback_pages(
         "means": marks.means,
         "mean": marks.mean,
         "rank": rank,
+        "handwriting_of": handwriting_of,
+        "UNREAD": UNREAD,
     }
     language = page_language(language, (answer.text for answer in answers))
     if Path(path).suffix.lower() != ".zip":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ from konkyo._core.messages import join, tr
 from konkyo._core.records import Answer, Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import Roster, roster_of
-from konkyo._files.results.crops import small_jpeg
+from konkyo._reports.handwriting import handwriting_of
 from konkyo._reports.page import page_language, write_page
 from konkyo._reports.questions import Row, questions_of, rows_of
 
@@ -56,9 +55,8 @@ def write_results_page(
 
 def _crop_of(row: Row) -> str:
     """The image of a handwritten answer that awaits review, as an address that holds it. Empty for any other."""
-    path = row.answer.scan.crop_path if row.answer.scan and row.result.decision == "review" else None
-    found = path and small_jpeg(path, (640, 640))
-    return f"data:image/jpeg;base64,{base64.b64encode(found[0]).decode()}" if found else ""
+    found = handwriting_of(row.answer) if row.result.decision == "review" else None
+    return found.address if found else ""
 
 
 def _doubtful_first(row: Row) -> tuple[int, float]:
