@@ -99,6 +99,7 @@ FOR_A_PERSON = [
     (TERM, "光合成と呼吸|光合成（呼吸）|×光合成", "extra_words"),
     (TERM, "呼吸|炭酸同化", "unlisted"),
     (TERM, "光ごうせい", "kana"),
+    (term("精細胞の核と卵細胞の核"), "精核と卵核", "near_miss"),
     (TERM, "光合成" * 200, "long"),
     (term("CO"), "Co|co", "case"),
     (term("CO2"), "CO²|C02|CO", "near_miss"),

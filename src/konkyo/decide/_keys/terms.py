@@ -292,6 +292,9 @@ def _is_in_kana(text: str, spelling: str) -> bool:
         return False
     if not all(char in kanji for char in _KANJI.findall(given)):
         return False
+    # Kana stand for each kanji that is left out, so an answer that only drops some is shorter than the term.
+    if len(given) < len(_squeezed(spelling)):
+        return False
     pattern = ".+".join(map(regex.escape, regex.split(r"\p{Han}+", given)))
     return bool(regex.fullmatch(pattern, reading_of(spelling)))
 
