@@ -32,9 +32,17 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     expect(card.locator("img")).not_to_have_js_property("naturalHeight", 0)
     card.get_by_role("button", name="Leave it out").click()
     expect(page.locator("[data-fate=skipped]")).to_contain_text("Take that back")
-    page.get_by_role("button", name="Confirm the names").click()
 
+    # A name that the machine read is not confirmed while its writing cannot be seen.
     names = page.locator(".name-row input")
+    page.route("**/paper/pages/*", lambda route: route.abort())
+    page.get_by_role("button", name="Confirm the names").click()
+    expect(names.nth(1)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("has not loaded")
+    page.unroute("**/paper/pages/*")
+    page.reload()
+    expect(page.locator(".verdict").first).to_have_text("Read surely")
     expect(names.nth(0)).to_have_value(f"1 {NAMES[0]}")
     expect(page.locator(".name-crop img").first).to_have_js_property("naturalHeight", 1754)
     expect(names.nth(1)).to_have_value("")
@@ -42,12 +50,24 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     page.keyboard.type("３"), page.keyboard.press("Enter")
     expect(page.locator("dialog")).to_contain_text(f"{NAMES[2]} has this other paper")
     page.get_by_role("button", name="Cancel").click()
+
+    # Another tab gives the last paper to somebody else, which this one must not take back unseen.
+    paper = f"/v1/exams/{page.url.split('/')[5]}/paper"
+    last = api.get(paper).json()["papers"][2]
+    word = {"pages": last["pages"], "student": last["student"] + 1}
+    api.post(f"{paper}/decisions", json={"decisions": [word], "marker": "T"}).raise_for_status()
     names.nth(1).fill("2"), page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("have changed since")
+    expect(names.nth(2)).to_have_value(f"4 {NAMES[3]}")
+    expect(names.nth(1)).to_have_value(f"2 {NAMES[1]}")
+    expect(page.locator(".name-crop img").first).to_have_js_property("naturalHeight", 1754)
+    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.keyboard.press("Enter")
     expect(page.locator(".overview [name=onward]")).to_contain_text("Mark")
 
     students = api.get(f"/v1/exams/{page.url.split('/')[5]}/students").json()["students"]
     assert [(one["id"], one["absent"], one["in_doubt"]) for one in students] == [
-        (number, number == "4", False) for number in "1234"
+        (number, number == "3", False) for number in "1234"
     ]
 
 

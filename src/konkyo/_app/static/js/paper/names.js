@@ -1,7 +1,7 @@
 // Confirming whose each paper is, crop beside name, a screen at a time. A doubtful name is never filled in.
 
 import { api } from "../api.js";
-import { agrees, fill, guardUnsaved, h, toast } from "../dom.js";
+import { agrees, fill, guardUnsaved, h, hideToast, toast } from "../dom.js";
 import { said, t } from "../language.js";
 import { isConverting, keyOf } from "../marking/keys.js";
 import { picture } from "../picture.js";
@@ -10,11 +10,13 @@ import { joined } from "./geometry.js";
 import { enlarge } from "./pile.js";
 import { decide } from "./scans.js";
 
-/** @import {Paper, Step, Word} from "./scans.js" */
+/** @import {Paper, PaperView, Step, Word} from "./scans.js" */
 
 const ON_A_SCREEN = 8;
 const MOST_OFFERED = 4;
 const MARGIN = 0.01;
+/** The bar of buttons covers the foot of the window. */
+const IN_VIEW = { threshold: 0.9, rootMargin: "0px 0px -60px 0px" };
 
 /** @param {string} text */
 const bare = (text) =>
@@ -55,12 +57,22 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
   let [offset, isSending] = [screenOf(Math.max(0, nextDue(0))), false];
   /** @type {ReturnType<typeof nameRow>[]} */
   let rows = [];
+  /** @type {WeakSet<Element>} The crops that have been in view, loaded. */
+  const seen = new WeakSet();
+  const watcher = new IntersectionObserver((entries) => {
+    for (const { target, intersectionRatio } of entries) if (intersectionRatio >= IN_VIEW.threshold) seen.add(target);
+  }, IN_VIEW);
+  signal.addEventListener("abort", () => watcher.disconnect());
 
-  /** The model answer is often on top of the pile. What was typed for the others stays. @param {string[]} pages */
+  /** The model answer is often on top of the pile. @param {string[]} pages */
   async function takeOut(pages) {
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     const latest = await decide(path, [{ pages, skip: true }]);
-    if (!latest) return;
+    if (latest) drawAgain(latest);
+  }
+
+  /** What was typed stays. @param {PaperView} latest */
+  function drawAgain(latest) {
     const typed = rows.filter((row) => row.isChanged());
     view = latest;
     show(latest);
@@ -89,8 +101,10 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
         left: `${(-100 * (part.left - MARGIN)) / width}%`,
         top: `${(-100 * (part.top - MARGIN)) / height}%`,
       },
-      onload: () =>
-        frame.style.setProperty("--ratio", String((width * image.naturalWidth) / (height * image.naturalHeight))),
+      onload() {
+        frame.style.setProperty("--ratio", String((width * image.naturalWidth) / (height * image.naturalHeight)));
+        watcher.observe(frame);
+      },
     });
     const onclick = () =>
       view.pages.filter(({ key }) => key === pages[index]).map((page) => enlarge(path, page, leaveOut));
@@ -113,8 +127,8 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
       oninput: () => choose(undefined, input.value),
       onfocus: () => input.select(),
     });
-    const verdict = h(".pair.verdict");
-    const element = h("li.name-row", crop(paper), h(".stack.grow", input, verdict));
+    const [frame, verdict] = [crop(paper), h(".pair.verdict")];
+    const element = h("li.name-row", frame, h(".stack.grow", input, verdict));
     /** `student` is who it is, or else `name` is that of somebody whom the roster lacks. */
     const row = {
       paper,
@@ -123,6 +137,8 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
       student: first,
       name: first ? "" : paper.name,
       isChanged: () => input.value !== start,
+      /** The machine named it, and nobody can have compared that with the writing. */
+      isUnseen: () => Boolean(first) && !paper.checked && input.value === start && !seen.has(frame),
       choose,
     };
 
@@ -160,7 +176,7 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
         ],
       );
     }
-    choose(first, paper.name, !students.length || paper.name !== "");
+    choose(first, row.name, !students.length || row.name !== "");
     return row;
   }
 
@@ -206,6 +222,20 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
     return [...words.values()];
   }
 
+  /** Another tab, or a page that was read since, may have changed a paper. To confirm would then undo that unseen. */
+  async function isOutOfDate() {
+    /** @type {PaperView} */
+    const latest = await api("GET", path);
+    /** @param {Paper} paper */
+    const gist = ({ pages, student, name }) => JSON.stringify([pages, student, name]);
+    const current = new Set(latest.papers.map(gist));
+    view = latest;
+    if (rows.every(({ paper }) => current.has(gist(paper)))) return false;
+    drawAgain(latest);
+    toast(t("These papers have changed since they were shown, so nothing was saved. Look again."));
+    return true;
+  }
+
   async function confirm() {
     const unclear = rows.find(({ input, student, name }) => input.value.trim() && !student && !name);
     if (unclear) {
@@ -213,8 +243,15 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
       return toast(t("“{value}” is not exactly one student of the roster.", unclear.input));
     }
     if (isSending || !rows.length) return;
+    const unseen = rows.find((row) => row.isUnseen());
+    if (unseen) {
+      unseen.element.scrollIntoView({ block: "center" });
+      return toast(t("Not confirmed yet: a handwritten name has not loaded, or has not been in view."));
+    }
     isSending = true;
     try {
+      if (await isOutOfDate()) return;
+      hideToast();
       const words = await wordsOfScreen();
       const latest = words && (await decide(path, words));
       if (!latest) return;
@@ -257,6 +294,7 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
   function draw(from) {
     const all = papers();
     offset = from;
+    watcher.disconnect();
     rows = all.slice(offset, offset + ON_A_SCREEN).map(nameRow);
     const counts = { done: all.filter(({ checked }) => checked).length, all: all.length };
     fill(
@@ -295,6 +333,7 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
         ),
       ),
     );
+    scrollTo(0, 0);
     // The page may not be in the document yet.
     setTimeout(() => (rows.find(({ input }) => !input.value) ?? rows[0])?.input.focus());
   }

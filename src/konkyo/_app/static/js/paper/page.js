@@ -1,6 +1,6 @@
 // The Paper page: its four steps, the files that are dropped on any of them, and the first step, choosing the blank.
 
-import { api } from "../api.js";
+import { api, asRefusal } from "../api.js";
 import { agrees, fill, h, once, toast } from "../dom.js";
 import { said, t } from "../language.js";
 import { picture } from "../picture.js";
@@ -142,8 +142,17 @@ export async function paperPage(context) {
     const look = ++looks;
     /** A reply that a person's change has overtaken is out of date. */
     const lookAgain = async () => {
-      const next = signal.aborted ? null : await api("GET", path);
-      if (look === looks) show(next);
+      try {
+        const next = signal.aborted ? null : await api("GET", path);
+        if (look === looks) show(next);
+      } catch (error) {
+        const { code, message } = asRefusal(error);
+        if (code !== "offline") throw error;
+        if (look !== looks) return;
+        // The reading goes on once Konkyo is started again, and so must the bar.
+        fill(status, h("p.notice.bad", message));
+        timer = setTimeout(lookAgain, MILLISECONDS_BETWEEN_LOOKS);
+      }
     };
     if (view.standing.is_busy) timer = setTimeout(lookAgain, MILLISECONDS_BETWEEN_LOOKS);
   }
