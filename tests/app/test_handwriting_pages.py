@@ -89,6 +89,16 @@ def test_handwriting_is_marked_from_its_crops(page, api, link):
     expect(page.locator(".answers .crop img")).to_have_count(3)
     page.locator(".answers a.card").first.click()
     expect(page.locator(".answer .crop.seen")).to_be_visible()
+
+    # A score that is not saved yet outlasts a correction of the reading.
+    opened = int(page.locator(".answer").get_attribute("data-answer"))
+    wanted = 2 - next(answer["total"] for answer in answers(CHOICE) if answer["id"] == opened)
+    page.keyboard.press(f"{wanted:g}"), page.keyboard.press("w")
+    page.locator("dialog textarea").fill("ウ？"), page.keyboard.press("Enter")
+    expect(page.locator(".desk-header .status")).to_contain_text("The reading is corrected")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answers .crop img")).to_have_count(3)
+    assert [answer["total"] for answer in answers(CHOICE) if answer["id"] == opened] == [wanted]
     go(f"student/{CHOICE}/{answers(CHOICE)[0]['handwriting']['copy']}")
     expect(page.locator(".student-page .crop.seen")).to_be_visible()
 

@@ -102,6 +102,9 @@ function scoreChoices([name, { description, scores }], pen, chosen) {
   );
 }
 
+/** @type {{number: number, scores: [string, number][], reason: string} | null} Kept while a corrected reading loads. */
+let unsaved = null;
+
 /** @param {PageContext} context */
 export async function studentPage({ root, exam, answer: number, signal, reload, onLeaving }) {
   /** @type {CopyView} */
@@ -113,7 +116,18 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
   /** @param {string} name */
   const isChanged = (name) => chosen.get(name) !== view.given[name];
   const isEdited = () => [...chosen.keys()].some(isChanged);
-  const button = h("button.primary", { disabled: true }, t("Save for this student"));
+  if (unsaved?.number === number) {
+    for (const [name, score] of unsaved.scores) chosen.set(name, score);
+    reason.value = unsaved.reason;
+  }
+  unsaved = null;
+  const button = h("button.primary", { disabled: !isEdited() }, t("Save for this student"));
+
+  async function correctReading() {
+    if (!(await askReading(view))) return;
+    unsaved = { number, scores: [...chosen].filter(([name]) => isChanged(name)), reason: reason.value };
+    await reload();
+  }
 
   /** @param {Event} event */
   async function onsubmit(event) {
@@ -155,7 +169,7 @@ export async function studentPage({ root, exam, answer: number, signal, reload, 
   );
   const comments = await new Comments(exam, progress, (_kind, text) => toast(text, "good")).load();
   const alone = { id: copy.answer, student: number, text: view.text, handwriting: view.handwriting, copies: 1 };
-  const correct = progress.finalised ? undefined : async () => (await askReading(view)) && reload();
+  const correct = progress.finalised ? undefined : correctReading;
   const given = h("div", comments.lines(alone));
   const comment = once(() => comments.ask([alone]).then(() => fill(given, comments.lines(alone))));
   const layers = criteria.map(([name], pen) => ({

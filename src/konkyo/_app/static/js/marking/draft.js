@@ -1,7 +1,7 @@
 // The marks that are being given to one answer, before they are saved.
 
 import { criterionText } from "../language.js";
-import { joined } from "./text.js";
+import { carried, joined } from "./text.js";
 
 /**
  * @typedef {object} Criterion
@@ -66,6 +66,20 @@ export class Draft {
   activate(criterion) {
     this.active = criterion;
     this.cursor = criterion.score ?? criterion.suggested?.score ?? null;
+  }
+
+  /**
+   * Go on with the unsaved work on this answer, whose reading has been corrected since.
+   * @param {Draft} earlier
+   */
+  takeOver({ answer, criteria, active }) {
+    for (const criterion of this.criteria) {
+      const { score, evidence, saved } = criteria[criterion.pen];
+      if (score !== (saved?.score ?? null)) criterion.score = score;
+      if (evidence !== (saved?.evidence ?? null))
+        criterion.evidence = evidence && carried(evidence, answer.text, this.answer.text);
+    }
+    this.activate(this.criteria[active.pen]);
   }
 
   get isEdited() {

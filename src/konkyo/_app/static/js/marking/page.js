@@ -81,7 +81,7 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
     machine: () => machine,
     moveEdit: (values) => draft?.restore(values),
     moveComment: (verb, step) => comments.move(verb, step),
-    showAgain: (id) => showLoaded(() => fetchAnswer(examPath, id)),
+    showAgain,
   });
   /** @type {Machine} */
   const machine = new Machine(root, signal, {
@@ -186,6 +186,20 @@ export async function markingPage({ root, exam, question, answer: wanted, signal
       [draft, loadError] = [null, asRefusal(error)];
       stack.forgetEdits();
     }
+  }
+
+  /**
+   * Show an answer whose reading has changed. The scores that were given to it and not yet saved stay.
+   * @param {number} id
+   */
+  async function showAgain(id) {
+    const [begun, answer] = [draft, await fetchAnswer(examPath, id)];
+    if (begun?.answer.id !== id) {
+      if (begun?.isEdited) setAside.set(begun.answer.id, begun);
+      return showAnswer(answer);
+    }
+    draft = new Draft(answer, rubric, stack);
+    draft.takeOver(begun);
   }
 
   async function fetchNext() {

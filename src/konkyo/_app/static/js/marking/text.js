@@ -29,6 +29,26 @@ export function joined(spans) {
 }
 
 /**
+ * The same places after a text was edited. A span that lay wholly in what was taken out goes with it.
+ * @param {Span[]} spans @param {string} before @param {string} after
+ */
+export function carried(spans, before, after) {
+  const [old, now] = [[...before], [...after]];
+  if (old.length === now.length) return spans;
+  const most = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head] === now[head]) head++;
+  while (head + tail < most && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  const shift = now.length - old.length;
+  /** @type {Span[]} */
+  const moved = spans.map(([start, end]) => [
+    start >= old.length - tail ? start + shift : Math.min(start, head),
+    end <= head ? end : Math.max(end, old.length - tail) + shift,
+  ]);
+  return joined(moved.filter(([start, end]) => start < end));
+}
+
+/**
  * The text with a mark for each layer; where layers overlap, the first wins.
  * It adds no characters, so that a selection can be measured in it. An empty span is drawn as a gap.
  * @param {string} text
