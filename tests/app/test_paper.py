@@ -238,3 +238,13 @@ def test_backs_join_their_fronts_across_slices_and_nobody_is_named_or_absent_too
     moved = next(action for action in desk.ok("GET", "history")["actions"] if action["kind"] == "moved")
     desk.signed(f"history/{moved['id']}/undo").raise_for_status()
     assert desk.read()["pages"][4]["fate"] == "loose" and desk.terms()["1"][1] == [2]
+
+
+def test_the_rubrics_form_has_the_questions_of_an_exam_with_no_sheet(client, library):
+    desk = Desk.with_blank(client, library)
+    before = desk.ok("GET", "rubric-form")["questions"]
+    desk.accept().raise_for_status()
+    after = desk.ok("GET", "rubric-form")
+    assert [form["name"] for form in before] == list(TEST.options) and after["questions"] == before
+    form = after["questions"][0] | {"prompt": "選べ。"}
+    assert desk.ok("PUT", "rubric-form", json={"questions": [form], "version": after["version"]})["questions"][0] == form

@@ -191,7 +191,9 @@ class Forms:
 def forms_of(exam: Exam) -> Forms:
     view = exam_view(exam)
     questions = rubric_from_dict(view.rubric).questions
-    return Forms([question_form(name, questions[name]) for name in view.preview.questions], view.version)
+    # An exam on paper has no sheet, and any exam may have questions that its sheet lacks.
+    names = [one.name for one in view.questions] or (view.preview.questions if view.file else questions)
+    return Forms([question_form(name, questions[name]) for name in names], view.version)
 
 
 def rubric_in(form: QuestionForm) -> QuestionRubric:

@@ -347,7 +347,8 @@ export async function rubricPage({ root, exam, question, signal, onLeaving }) {
     );
   }
   draw(latest, JSON.parse(sessionStorage.getItem(draftKey) ?? "null"));
-  await offerTable();
+  // The page is not in the document yet.
+  if (!(await offerTable()) && question > 1) setTimeout(() => editors[question - 1]?.card.scrollIntoView());
   onLeaving(leave);
   addEventListener("paste", paste, { signal });
   addEventListener("drop", ({ dataTransfer }) => dataTransfer?.files[0] && load(dataTransfer.files[0]), { signal });
