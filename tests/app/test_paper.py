@@ -247,4 +247,6 @@ def test_the_rubrics_form_has_the_questions_of_an_exam_with_no_sheet(client, lib
     after = desk.ok("GET", "rubric-form")
     assert [form["name"] for form in before] == list(TEST.options) and after["questions"] == before
     form = after["questions"][0] | {"prompt": "選べ。"}
-    assert desk.ok("PUT", "rubric-form", json={"questions": [form], "version": after["version"]})["questions"][0] == form
+    assert (
+        desk.ok("PUT", "rubric-form", json={"questions": [form], "version": after["version"]})["questions"][0] == form
+    )

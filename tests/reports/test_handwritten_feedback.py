@@ -27,7 +27,9 @@ def pages(tmp_path):
 
     def written(term, why=READING, crop="crop.jpg"):
         answers = [
-            Answer(id="1", question="term", text=term, scores={"score": 0}, scan=replace(scan, crop=crop, reading=term)),
+            Answer(
+                id="1", question="term", text=term, scores={"score": 0}, scan=replace(scan, crop=crop, reading=term)
+            ),
             Answer(
                 id="1",
                 question="why",

@@ -34,7 +34,7 @@ export async function serverFields(exam) {
       "p.soft",
       t(
         "The server gets about {n} {n:request|requests}, one for each different answer. Each holds the question, the rubric, up to four marked answers and the answer to mark. Names, ids and other columns are never sent.",
-        { n: exam.preview.answers },
+        { n: exam.questions.reduce((sum, { answers }) => sum + answers, 0) || exam.preview.answers },
       ),
     ),
     asking,

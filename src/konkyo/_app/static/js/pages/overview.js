@@ -171,7 +171,7 @@ export async function overviewPage({ root, exam, signal, reload }) {
     if (!exam.paper?.is_busy && !exam.questions.some(({ learning }) => learning)) return;
     setTimeout(async () => {
       if (signal.aborted) return;
-      const [before, latest] = [JSON.stringify(exam), await fetchExam(exam.id)];
+      const [before, latest] = [JSON.stringify(exam), await fetchExam(exam.id).catch(() => exam)];
       exam = latest;
       if (JSON.stringify(latest) !== before) draw();
       watchLearning();
