@@ -3,9 +3,11 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
-from app.classroom import Class, Marker, sheet, texts, totals, truth
+from app.classroom import RUBRIC, Class, Marker, sheet, texts, totals, truth
+from app.test_spreadsheet_parity import Commands, rows_in, saved
 
 from konkyo import Grader
 
@@ -67,9 +69,9 @@ def test_a_slip_goes_blind_to_somebody_else_and_a_person_decides(marker):
     blind = second(marker, "Bo")
     assert (blind["id"], blind["marks"], blind["total"]) == (slip["id"], {}, None)
     assert marker.mark(blind, marker="Ann").status_code == 409
-    saved = marker.mark(blind, marker="Bo").json()
-    assert marker.mark(blind, marker="Bo").json() == saved
-    assert marker.ok("DELETE", f"marks/{saved['id']}?marker=Bo") == blind
+    save = marker.mark(blind, marker="Bo").json()
+    assert marker.mark(blind, marker="Bo").json() == save
+    assert marker.ok("DELETE", f"marks/{save['id']}?marker=Bo") == blind
     assert look(marker)["disputed"] == []
     marker.mark(blind, marker="Bo")
     (disputed,) = look(marker)["disputed"]
@@ -140,6 +142,12 @@ def test_a_withdrawal_reaches_rescaled_marks_and_groups_but_no_finalised_questio
     assert (group.screen(marker="Ann")["cards"], bool(group.screen(marker="Bo")["cards"])) == ([], True)
 
 
+def test_a_sheet_s_markers_keep_their_names(client):
+    rows = [f"{n},{text},{truth(text)['A']},{truth(text)['B']},{TEAM[n % 3]}" for n, text in enumerate(texts(9))]
+    exam = Marker.starting(client, "\n".join(["id,answer,A_score,B_score,marker", *rows]).encode())
+    assert [(one["name"], one["marks"]) for one in exam.ok("GET", "markers")["markers"]] == [(n, 3) for n in TEAM]
+
+
 def test_no_automatic_mark_shows_during_an_audit_and_the_audited_model_is_exported(reviewed, train, tmp_path):
     reviewed.ok("POST", "questions/1/audit", json={"size": 1})
     hidden = reviewed.answers(decision="auto", students=True)
@@ -152,3 +160,17 @@ def test_no_automatic_mark_shows_during_an_audit_and_the_audited_model_is_export
     zipfile.ZipFile(io.BytesIO(reviewed.export("model.zip"))).extractall(tmp_path / "next year")
     (result,) = Grader.load(tmp_path / "next year" / "model").predict([hidden[0]["text"]])
     assert (result.model, result.decision, reviewed.progress()["model"]) == (audited, "auto", audited)
+
+
+def test_the_report_names_every_model_after_late_answers(audited, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    audited.signed("finalise").raise_for_status()
+    rows, commands = rows_in(audited.export("marks.csv")), Commands(capsys)
+    late = [dict.fromkeys(rows[0], "") | {"id": f"late{n}", "answer": f"So {text}"} for n, text in enumerate(texts(30))]
+    Path("rubric.json").write_text(json.dumps(RUBRIC))
+    commands.mark(saved(rows + late), "--report", "report.json")
+    report = json.loads(Path("report.json").read_text(encoding="utf-8"))
+    given = {one["suggestion"]["source"] for one in audited.answers(decision="auto")}
+    old, new = report["marking"]["questions"]["q1"]["models"]
+    assert ({old}, new) == (given, report["questions"]["q1"]["model"])
+    assert f"several models gave the automatic marks: {old}, {new}." in commands.said

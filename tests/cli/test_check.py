@@ -97,3 +97,11 @@ def test_a_correction_reaches_the_column_of_whoever_marked_the_row(run):
     first[3]["Konkyo: score"] = corrected = str((int(first[3]["Marker 4"]) + 1) % 3)
     run("mark first.csv -o second.csv", first)
     assert [rows_of("second.csv")[3][f"Marker {n}"] for n in range(1, 6)] == ["", "", "", corrected, ""]
+
+
+@pytest.mark.parametrize("headers", [("Q1", "Q1 score", "Q1 marker"), ("問1", "問1 得点", "問1 採点者名")])
+def test_questions_side_by_side_each_have_their_marker(run, headers):
+    row = dict(zip(headers, ("Thin air.", 2, "Ann"), strict=True))
+    row |= dict(zip((header.replace("1", "2") for header in headers), ("Salt.", 1, "Bo"), strict=True))
+    run("check in.csv -o out.jsonl --model quick", [{"id": 1} | row])
+    assert {one["text"]: one["marker"] for one in records("out.jsonl")} == {"Thin air.": "Ann", "Salt.": "Bo"}

@@ -36,7 +36,7 @@ from konkyo._exam.views import PersonMark
 from konkyo._files.refusals import shown
 from konkyo._marking.absence import absences
 from konkyo._marking.readings import doubts_about, sharing_key
-from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed, keeps_automatic_mark
+from konkyo._marking.second_markers import DISPUTED_TEXT, is_disputed, keeps_automatic_mark, marks_on
 from konkyo._text.words import is_blank, language_of
 
 _TEXTS_TO_TELL_LANGUAGE = 1000
@@ -115,8 +115,8 @@ class _Batch:
             second=first.second_scores,
         )
         spans = {key: list(evidence) for key, evidence in first.evidence.items()}
-        file = self.source.file
-        marks = {key: PersonMark(score, spans.get(key), file, "sheet", at) for key, score in first.scores.items()}
+        marker = next((name for name, scores in marks_on(first) if scores == first.scores), "") or self.source.file
+        marks = {key: PersonMark(score, spans.get(key), marker, "sheet", at) for key, score in first.scores.items()}
         kept = criteria.keyed(criteria.named(marks))
         aside = [SetAside(key, None, mark) for key, mark in marks.items() if key not in kept]
         self.db.ledger.enter_first(self.action, card, marks=kept, aside=aside, done=criteria.are_all_in(kept))

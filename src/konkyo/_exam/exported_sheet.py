@@ -123,7 +123,7 @@ def _updated(stream: SheetStream, present: Iterator[_Present], outdated: Sequenc
             marks: dict[int, Cell] = {}
             asked = [columns for place, columns in enumerate(layout.questions) if place not in entry.not_asked]
             for columns, answer, now in zip(asked, entry.answers, in_row, strict=True):
-                marks.update(_replaced_marks(stream, columns, answer, now))
+                marks.update(_replaced_marks(stream, columns.on_row(entry.cells), answer, now))
                 if now.answer.scan and answer.text != now.answer.text:
                     cells[columns.text] = Corrected(now.answer.text)
                 if columns.comment is not None and answer.comment != now.answer.comment:

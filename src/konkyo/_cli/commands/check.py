@@ -31,7 +31,7 @@ def _on_markers(markers: Sequence[MarkerFigures]) -> Iterator[str]:
     from konkyo._marking.markers import findings_on
 
     for marker in markers:
-        said = [tr("{name}: {count:,} marks.", name=marker.name, count=marker.marks)]
+        said = [tr("{name}: marks given: {count:,}.", name=marker.name, count=marker.marks)]
         if leniency := marker.leniency:
             low, high = leniency.interval
             said.append(
@@ -92,8 +92,7 @@ def command(
     write_ranking(output, ranked, answers.stream.language)
     say(
         tr(
-            "{count:,} marks are ranked, the most doubtful first. Start with the first {doubtful:,}. "
-            "No mark was changed.",
+            "Marks ranked, the most doubtful first: {count:,}. Start with the first {doubtful:,}. No mark was changed.",
             count=len(ranked),
             doubtful=max(sum(one.doubt >= 1 - UNLIKELY for one in ranked), min(len(ranked), 10)),
         )

@@ -44,7 +44,7 @@ from konkyo._cli.summary import (
 from konkyo._core.error_budget import Budget
 from konkyo._core.files import refuse_overwriting
 from konkyo._core.messages import Text, join, tr
-from konkyo._core.records import DEFAULT_QUESTION
+from konkyo._core.records import DEFAULT_QUESTION, Reason
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet, SheetStream, options_for_rubric, output_suffix
 from konkyo._files.sheets.score_checks import check_marks
@@ -52,6 +52,8 @@ from konkyo._files.sheets.score_checks import check_marks
 if TYPE_CHECKING:
     from konkyo._run.grading import Survey
     from konkyo._run.work_folder import Work
+
+_ON_FEW_MARKS = ("few_marks", "little_automatic")
 
 
 @with_sheet_options
@@ -208,6 +210,14 @@ def grade(
                 automatic=found.automatic,
             )
         )
+        # The notes are about this model, which did not give those marks.
+        others = tr("For answers with no earlier mark, by this model:")
+        notes = {
+            name: [
+                Reason(note.code, join([others, note.text])) if note.code in _ON_FEW_MARKS else note for note in said
+            ]
+            for name, said in notes.items()
+        }
     outputs.summarise(tally, notes, remarks)
     for line in on_the_draw(found.batches.findings, f"konkyo grade {model}", outputs.results):
         say(line)

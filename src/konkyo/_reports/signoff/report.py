@@ -423,6 +423,15 @@ def summary_lines(report: Report) -> list[str]:
         lines = [
             marking.headline.text,
             *(join(["  ", finding.text], "") for finding in marking.findings),
+            *(
+                tr(
+                    "{name}: several models gave the automatic marks: {models}.",
+                    name=name,
+                    models=", ".join(one.models),
+                )
+                for name, one in marking.questions.items()
+                if one.models[1:]
+            ),
             tr("The model: {verdict}", verdict=lines[0]),
         ]
     lines += [line for name, question in report.questions.items() for line in _question_lines(name, question)]

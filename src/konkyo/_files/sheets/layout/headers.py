@@ -86,6 +86,8 @@ _WHOLE_HEADERS: dict[Kind, str] = {
     "evidence": _EVIDENCE,
     "picked": "picked",
     "other": f"(?:{_NOT_A_MARK})(?:{_SCORE}|点)|(?:{_SCORE})(?:{_NOT_A_MARK})|配点|満点|{_MARKER}|annotator"
+    "|(?:(?:q|question|問|設問|問題)[0-9]+[a-z]?の?)?"
+    f"(?:(?:second|2nd|第2|第二)?(?:{_MARKER})(?:name|id|氏?名)|{_MARKER}|(?:marked|graded|scored)by)"
     f"|(?:{_MODEL_ANSWER}|採点基準)[0-9]*|rubric|(?:question|問題|質問)[0-9]+(?:text|文)"
     "|(?:teachers?|markers?|quiz|先生の?|クイズの|テストの)?(?:comments?|feedback|notes?|remarks?|コメント|フィードバック)"
     "|備考|メモ|所見|講評|timestamp|タイムスタンプ|date|time|日付|日時|提出日時?|性別|gender|学校名?|school|文?字数"
