@@ -17,7 +17,7 @@ from konkyo._core.progress import Progress, portion
 from konkyo._core.records import Answer, Reason, Span, neutral_level, plain_number
 from konkyo._core.rubric import QuestionRubric
 from konkyo._text.batch import TextBatch
-from konkyo._text.claims import claims_by_criterion, guide_for, model_statements
+from konkyo._text.claims import claims_by_criterion, model_statements
 from konkyo._text.words import join_spans
 from konkyo.decide._reversals import Reversals
 from konkyo.decide._reversed_claims import Reversal, reversal_reason
@@ -66,11 +66,6 @@ def derived_claims(rubric: QuestionRubric) -> Iterator[Reason]:
             )
         mend = tr("If that is not what you mean, write its claims in the rubric.")
         yield Reason("derived_claims", join([how, mend]))
-
-
-def _is_guide(rubric: QuestionRubric, name: str) -> bool:
-    """Whether the claims stand for a guide. It is the same once they are written down, so that no score moves."""
-    return bool(guide_for(rubric, name).claims)
 
 
 def _expected(standard: StandardScorer | None, found: Mapping[str, Prediction], name: str) -> Array | None:
@@ -130,9 +125,7 @@ class ReaderScorer(CalibratedScorer):
         if claims:
             reader = load_entailment(settings.reader or READER.repository, settings.device)
             supports = {
-                name: Support.of(
-                    listed, reach(np.array(data.rubric.criteria[name].scores)), _is_guide(data.rubric, name)
-                )
+                name: Support.of(listed, reach(np.array(data.rubric.criteria[name].scores)))
                 for name, listed in claims.items()
             }
             readings = Readings.of(reader, texts.texts, list(supports.values()), data.rubric.prompt, progress)

@@ -238,11 +238,13 @@ class Support:
     """In log odds. A guide sums up in an examiner's words, which right answers share less than a model answer's."""
 
     @classmethod
-    def of(cls, claims: Sequence[Claim], top: float, is_guide: bool) -> Support:
+    def of(cls, claims: Sequence[Claim], top: float) -> Support:
         whole = min(top, most_points(claims))
         shares = [min(1.0, claim.points / whole) for claim in claims]
         terms = [_terms(claim, whole, len(claims)) for claim in claims]
-        sharpness = _SHARPNESS if min(shares) < 1 or any(claim.partly for claim in claims) else 1.0
+        # Plain claims are read better without either correction.
+        is_guide = any(terms)
+        sharpness = _SHARPNESS if is_guide and (min(shares) < 1 or any(claim.partly for claim in claims)) else 1.0
         return cls(
             [claim.text for claim in claims], shares, [0.0] * len(claims), terms, sharpness, _ALLOWANCE * is_guide
         )
