@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
+
+from konkyo._core.stored import from_stored, stored_as, to_stored
 
 SMALLEST_SIGN, USUAL_SIGN, LARGEST_SIGN = 3, 6, 15
 
@@ -44,6 +46,7 @@ PAPER_SIDES = {
 """In millimetres. The B sizes are Japan's."""
 
 
+@stored_as("size place total_x total_y paper one_sided")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PaperStyle:
     size: float = USUAL_SIGN
@@ -57,10 +60,9 @@ class PaperStyle:
     """No empty page fills the back of a student's last sheet."""
 
     def to_record(self) -> dict[str, Any]:
-        """An exam stores these keys, so the fields keep their names."""
-        return asdict(self)
+        return to_stored(self)
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> PaperStyle:
-        style = cls(**record)
+        style = from_stored(cls, record)
         return replace(style, place=Place(style.place), paper=PaperSize(style.paper))

@@ -1,4 +1,4 @@
-"""The keys under which a record stands in a model folder or a spreadsheet, apart from the names of its fields."""
+"""The keys under which a record is stored, apart from the names of its fields."""
 
 from __future__ import annotations
 
@@ -18,6 +18,11 @@ def stored_as(keys: str) -> Callable[[type[_T]], type[_T]]:
         return kind
 
     return register
+
+
+def fields_by_key(kind: Any) -> dict[str, str] | None:
+    """None for a class that has given no keys."""
+    return _FIELDS_BY_KEY.get(kind)
 
 
 def to_stored(record: object) -> dict[str, Any]:

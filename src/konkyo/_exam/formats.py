@@ -19,6 +19,7 @@ from konkyo._core.earlier import Automatic, Check, Options, SampleTests, Signatu
 from konkyo._core.error_budget import Budget
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result, UnmetClaim
 from konkyo._core.scan import Scan
+from konkyo._core.stored import fields_by_key
 from konkyo._files import Column, ReadOptions, Roster, Sheet, SheetStream
 from konkyo._files.sheets.layout.columns import Layout, QuestionColumns
 from konkyo._files.sheets.mark_cells import Notation
@@ -252,11 +253,16 @@ def schemas() -> dict[type, Keys]:
 # fmt: on
 
 
+def _keys(kind: Any) -> Keys:
+    """Those listed here, or else those that the class gives by `stored_as`. Empty for any other type."""
+    return schemas().get(kind) or fields_by_key(kind) or ()
+
+
 def dump(value: object) -> Any:
     """Turn a value into what `json.dumps` stores. Bytes are left out: they need a column of their own."""
     if value is None or isinstance(value, str | int | float):
         return value
-    keys = schemas().get(type(value))
+    keys = _keys(type(value))
     if isinstance(keys, dict):
         return {key: dump(getattr(value, name)) for key, name in keys.items()}
     if keys:
@@ -281,7 +287,7 @@ def _field_loaders(kind: type) -> dict[str, _Convert]:
 
 
 def _load_fields(kind: type, stored: Any) -> Any:
-    keys, loaders = schemas()[kind], _field_loaders(kind)
+    keys, loaders = _keys(kind), _field_loaders(kind)
     if isinstance(keys, dict):
         return kind(**{name: loaders[name](stored[key]) for key, name in keys.items() if key in stored})
     return kind(**{name: loaders[name](item) for name, item in zip(keys, stored, strict=False)})
@@ -291,7 +297,7 @@ def _load_fields(kind: type, stored: Any) -> Any:
 def _loader(hint: Any) -> _Convert:
     """A function that restores what JSON loses of a type: classes, tuples, sets, and numbers that are keys."""
     origin, parts = get_origin(hint), get_args(hint)
-    if hint in schemas():
+    if _keys(hint):
         return lambda stored: _load_fields(hint, stored)
     if origin in (Union, UnionType):
         (present,) = (_loader(part) for part in parts if part is not NoneType)

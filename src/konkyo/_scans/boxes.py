@@ -12,6 +12,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file
 from konkyo._core.messages import tr
 from konkyo._core.rubric import Rubric
+from konkyo._core.stored import stored_as
 from konkyo._files.refusals import located, shown
 from konkyo._files.sheets.delimited import write_delimited
 from konkyo._scans.tables import plain, read_rows
@@ -25,6 +26,7 @@ _ROLES: dict[str, Role] = {role: role for role in get_args(Role)} | {"解答": "
 _SMALLEST = 0.004
 
 
+@stored_as("role question page left top width height")
 @dataclass(frozen=True, slots=True)
 class Box:
     """A place to write in. Its sizes are shares of the page's sides."""

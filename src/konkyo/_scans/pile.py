@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from konkyo._core.errors import InputError
 from konkyo._core.files import blaming
 from konkyo._core.messages import Text
 from konkyo._core.rubric import Rubric
+from konkyo._core.stored import from_stored, stored_as, to_stored
 from konkyo._scans.alignment import TILE, Aligner, Misfit, Placement, Tile, UnplacedError, rules_of
 from konkyo._scans.blank import Blank, around_boxes
 from konkyo._scans.boxes import Box
@@ -30,6 +31,7 @@ _CELL = 8
 """The side of a fingerprint's cell, in pixels: coarser than a misalignment, and finer than a hand's habits."""
 
 
+@stored_as("source sheet misfit image readings changes fingerprint use_as")
 @dataclass(frozen=True, slots=True)
 class PageRecord:
     """All that is known of one page by itself. Paths are relative to the pile's folder."""
@@ -52,15 +54,14 @@ class PageRecord:
     def to_record(self) -> dict[str, Any]:
         fault = self.source.fault
         source = {"file": self.source.file, "page": self.source.page, "key": self.source.key}
-        fields = asdict(replace(self, source=replace(self.source, fault=None)))
-        return fields | {"source": source | {"fault": fault and [str(fault), fault.ja]}}
+        return to_stored(self) | {"source": source | {"fault": fault and [str(fault), fault.ja]}}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> PageRecord:
-        fault = record["source"]["fault"]
-        source = Source(**record["source"] | {"fault": fault and Text(*fault)})
+        where = record["source"]
+        source = Source(where["file"], where["page"], where["key"], where["fault"] and Text(*where["fault"]))
         changes = tuple((column, row) for column, row in record["changes"])
-        return cls(**{**record, "source": source, "readings": tuple(record["readings"]), "changes": changes})
+        return from_stored(cls, {**record, "source": source, "readings": tuple(record["readings"]), "changes": changes})
 
     def writing(self) -> Picture:
         """Give the amount of writing in each cell of the page, from 0 to 15."""
