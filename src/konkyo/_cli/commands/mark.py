@@ -29,6 +29,7 @@ from konkyo._cli.summary import Tally, on_the_draw, on_the_round, on_what_is_lef
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none, refuse_overwriting
 from konkyo._core.messages import tr
+from konkyo._core.question_names import in_order_of, under_names
 from konkyo._core.records import by_question
 from konkyo._core.rubric import Rubric
 from konkyo._files import ReadOptions, Sheet, options_for_rubric
@@ -152,7 +153,8 @@ def command(
         _check_model_folder(save_model, inputs, files)
     if group is not None and report is None:
         raise InputError(tr("--group is for the report. Add --report FILE, or leave it out."))
-    read_options = options_for_rubric(read_options, read_rubric(training.rubric) if training.rubric else Rubric())
+    stated = read_rubric(training.rubric) if training.rubric else Rubric()
+    read_options = options_for_rubric(read_options, stated)
     answers, read_options = open_with_earlier_options(sheet, read_options)
     run = run_options(
         answers,
@@ -184,6 +186,8 @@ def command(
 
     has_model = marked.used_a_model or report or save_model or not any(answer.earlier for answer in answers)
     rubric = rubric_of(answers, learned()) if has_model else Rubric(rubrics)
+    order = in_order_of(under_names(stated, rubric.questions).questions, rubric.questions)
+    rubric = Rubric({name: rubric.questions[name] for name in order})
     notes = learned().notes_on(lambda name: marked.options[name].budget, marked.findings) if has_model else {}
     markers = markers_of(answers, learned().model_of) if has_model else []
     marking, closing = marking_of_sheet(outputs.exam_of(answers), answers, results, marked.options), []
