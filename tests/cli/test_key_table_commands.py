@@ -55,3 +55,10 @@ def test_a_circled_part_keeps_its_name_in_the_results_and_is_read_back(run):
     (score,) = [header for header in first[0] if header.startswith("Konkyo: 4②") and header.endswith("得点")]
     first[0][score] = "2"
     assert run("mark first.csv --rubric key.csv -o second.csv", first)[0][score] == "2"
+
+
+def test_a_rubric_files_guides_are_shown_as_understood(konkyo):
+    guide = "①気圧が低いことに触れている（1点）。②沸点が下がることが書けている（1点）。"
+    Path("rubric.yaml").write_text(f"questions:\n  q1:\n    criteria:\n      A:\n        description: {guide}", "utf-8")
+    status, said = konkyo("rubric rubric.yaml")
+    assert status == 0 and "気圧が低い。" in said and "沸点が下がる。" in said

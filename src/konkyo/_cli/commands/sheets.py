@@ -152,6 +152,10 @@ def draft(
             _write_rubric(output, given, rubric_to_yaml(given))
             say(tr("Wrote {output}. Correct it or the table, then pass that file with --rubric.", output=output))
         return
+    if not output and sheet.suffix.lower() in (".yaml", ".yml"):
+        for question, stated in rubric_for_sheet(sheet, ()).questions.items():
+            say_guides(question, stated, language)
+        return
     if not output:
         raise InputError(tr("Name the draft's file, as in -o rubric.yaml."))
     answers = open_sheet(sheet, read_options)
