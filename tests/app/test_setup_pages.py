@@ -117,10 +117,9 @@ def test_a_questions_name_survives_the_back_button(page):
     expect(page.locator(".question-names .badge")).to_have_text(["雲", "問2"])
 
 
-def test_a_question_that_is_answered_in_numbers_is_offered_and_can_be_found(page):
+def test_a_question_that_is_answered_in_numbers_is_read_and_can_be_found(page):
     headers = ("番号", "問1", *(f"欄{letter}" for letter in "あいうえおかきくけこ"), "問2")
     give(page, **{"a.csv": as_csv([headers, (1, WHY[0], *[""] * 10, 2.4), (2, WHY[1], *[""] * 10, 25)])})
-    page.locator(".asking").get_by_role("button", name="問2").click()
     expect(page.locator(".question-names .badge")).to_have_text(["問1", "問2"])
     page.locator(".question-names").get_by_text("問2").click()
     expect(page.get_by_label("問2", exact=True)).to_be_in_viewport()

@@ -261,7 +261,7 @@ def _write(path: Path, exam: Exam, db: Transaction, language: str | None, *, rig
 
 
 def export(
-    exam: Exam, name: ExportName, language: str | None = None, *, right_answers: bool = True, rank: bool = False
+    exam: Exam, name: ExportName, language: str | None = None, *, right_answers: bool = False, rank: bool = False
 ) -> bytes:
     """Make a file, inside the exam's folder, so that even a crash leaves no student's words anywhere else."""
     with (

@@ -137,7 +137,7 @@ def doubt_of(error: InputError, options: ReadOptions, further: Sequence[InputErr
 
 
 def _headed_as_questions(attempt: Attempt) -> set[int]:
-    """Find the columns that are headed as questions. The reader leaves out one of numbers, or worth no points."""
+    """Find the columns that are headed as questions. The reader leaves out one that is worth no points."""
     _, meanings = read_export(attempt.headers) or ("", list(map(meaning_of, attempt.headers)))
     rows = attempt.file_sample.table.rows
     return {
