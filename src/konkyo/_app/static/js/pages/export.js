@@ -62,10 +62,23 @@ function fileButton(exam, name, options) {
   );
 }
 
+/** @param {Exam} exam A page that is in no paper yet has no answers, and so none that is counted as left. */
+const pileNotice = ({ id, paper }) =>
+  paper &&
+  paper.pages > 0 &&
+  (paper.is_busy || !["names", "done"].includes(paper.step)) &&
+  h(
+    "p.notice",
+    t("Some scanned pages are still being read or need you, so these files may lack somebody's answers."),
+    " ",
+    h("a", { href: `#/exams/${id}/paper` }, t("See to the scans")),
+  );
+
 /** @param {PageContext} context */
 export function exportPage({ root, exam, reload, signal }) {
   const left = exam.questions.reduce((sum, progress) => sum + progress.left, 0);
   const warnings = [
+    pileNotice(exam),
     doubtNotice(exam),
     ...auditWarnings(exam.questions),
     left > 0 &&
@@ -88,6 +101,7 @@ export function exportPage({ root, exam, reload, signal }) {
       warnings.length ? warnings : h("p.notice.good", t("Every answer has its mark.")),
       open > 0 &&
         !left &&
+        !exam.paper?.is_busy &&
         h(
           ".title",
           h(

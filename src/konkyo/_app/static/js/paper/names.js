@@ -14,9 +14,12 @@ import { decide } from "./scans.js";
 
 const ON_A_SCREEN = 8;
 const MOST_OFFERED = 4;
-const MARGIN = 0.01;
+const MARGIN = 0.015;
 /** The bar of buttons covers the foot of the window. */
 const IN_VIEW = { threshold: 0.9, rootMargin: "0px 0px -60px 0px" };
+
+/** What a row shows of a paper. @param {Paper} paper */
+const gist = ({ pages, student, name }) => JSON.stringify([pages, student, name]);
 
 /** @param {string} text */
 const bare = (text) =>
@@ -226,8 +229,6 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
   async function isOutOfDate() {
     /** @type {PaperView} */
     const latest = await api("GET", path);
-    /** @param {Paper} paper */
-    const gist = ({ pages, student, name }) => JSON.stringify([pages, student, name]);
     const current = new Set(latest.papers.map(gist));
     view = latest;
     if (rows.every(({ paper }) => current.has(gist(paper)))) return false;
@@ -340,7 +341,10 @@ export async function namesStep({ root, exam, view, path, signal, show, onChange
 
   onChange((latest) => {
     view = latest;
-    if (!rows.length) draw(0);
+    const isInUse = isSending || rows.some((row) => row.isChanged()) || document.querySelector("dialog[open]");
+    const due = papers().slice(offset, offset + ON_A_SCREEN);
+    if (!isInUse && due.map(gist).join() !== rows.map(({ paper }) => gist(paper)).join())
+      draw(screenOf(Math.min(offset, papers().length - 1)));
   });
   addEventListener("keydown", onKey, { signal });
   guardUnsaved(

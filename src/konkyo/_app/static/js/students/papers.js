@@ -3,6 +3,7 @@
 import { api, asRefusal } from "../api.js";
 import { field, fill, findAll, h, once, select, showModal, toast } from "../dom.js";
 import { said, t } from "../language.js";
+import { isScan, sendScans } from "../paper/scans.js";
 import { dropZone } from "../sheet/upload.js";
 import { fullName, sendSigned } from "./changes.js";
 
@@ -141,7 +142,17 @@ export async function addFile(exam, students, given) {
     count();
   }
 
-  const zone = dropZone({ onfiles: ([file]) => show(file), signal: closed.signal });
+  /** A late paper's scans join the pile. @param {File[]} files */
+  async function take(files) {
+    if (!(exam.paper && files.every(isScan))) return files.length > 1 ? toast(t("Give one file.")) : show(files[0]);
+    /** @type {string[]} */
+    const refusals = [];
+    await sendScans(exam, files, refusals);
+    if (refusals.length) return fill(body, h("p.notice.bad", { role: "alert" }, refusals.join(" ")), zone);
+    location.hash = `#/exams/${exam.id}/pile`;
+  }
+
+  const zone = dropZone({ onfiles: take, signal: closed.signal, several: Boolean(exam.paper) });
   /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog.roomy",
@@ -151,7 +162,7 @@ export async function addFile(exam, students, given) {
     actions,
   );
   const shown = showModal(dialog);
-  if (given) await show(given);
+  if (given) await take([given]);
   await shown;
   closed.abort();
 }
