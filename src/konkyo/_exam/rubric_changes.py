@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from konkyo._core.errors import InputError
+from konkyo._core.errors import InputError, listed
 from konkyo._core.messages import join, tr
 from konkyo._core.question_names import in_order_of, match_names, under_names
 from konkyo._core.rubric import MOST_LEVELS, Award, QuestionRubric, Rubric
 from konkyo._exam.audit import open_disputes
 from konkyo._exam.ledger import Criteria, criteria_of, reopen_question, require_rubric
+from konkyo._exam.paper.plan import keep_plan, plan_of
 from konkyo._exam.progress import withdrawable
 from konkyo._exam.remarking import (
     Affected,
@@ -23,11 +24,13 @@ from konkyo._exam.remarking import (
     plan_undoing,
     students_affected,
 )
+from konkyo._exam.standing import Signer, add_places_for_marks
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.store.records import Action, Question
 from konkyo._exam.upload import fitted_rubric, read_again
 from konkyo._exam.views import Remarked, Remarking
 from konkyo._files.rubrics import rubric_from_dict, rubric_to_dict
+from konkyo._text.words import language_of
 
 Renames = Mapping[str, Renamed] | None
 """By question, every criterion that has a new name. With None, "keep" takes the likely ones."""
@@ -260,6 +263,36 @@ def _take_new_questions(db: Transaction, given: Rubric, *, is_whole: bool) -> No
     db.update_settings(rubric=rubric, written_rubric=replace(rubric, questions={**rubric.questions, **spare}))
 
 
+def _add_late_questions(db: Transaction, given: Rubric, marker: str) -> None:
+    """Give an exam on paper the further questions of a whole rubric. Those that need a box send a person to draw it."""
+    known, matched = db.rubric.questions, match_names(given.questions, db.rubric.questions)
+    new = {name: one for name, one in given.questions.items() if name not in matched}
+    if not (new and matched and (sheet := plan_of(db)).blank):
+        return
+    # A question cannot be deleted, so one whose name is only mistyped must not pass for a new one.
+    if lacking := [name for name in known if name not in matched.values()]:
+        raise InputError(
+            tr(
+                "The rubric has the new {new} but lacks {lacking}, so nothing was changed. Correct the names, or to "
+                "add a question, give it along with all the others.",
+                new=listed(list(new)),
+                lacking=listed(lacking),
+            )
+        )
+    fitted = fitted_rubric(Rubric(new), []).questions
+    added = {name: _with_scales(name, one, one, {}) for name, one in fitted.items()}
+    db.update_settings(rubric=replace(db.rubric, questions={**known, **added}))
+    for student in db.students.everyone():
+        db.students.update(student.number, missing=[*student.missing, *added])
+    for name, one in added.items():
+        number = db.setup.add_question(name, language_of([name, one.prompt, *one.model_answers]))
+        db.update_question(number, in_groups=True)
+        _enter(db, [(_change_to(db, name, one, {}), Plan())], marker)
+    add_places_for_marks(db, db.ledger.version(), [one.number for one in db.students.roster()], Signer(marker))
+    if not all(one.marks_only for one in added.values()):
+        keep_plan(db, replace(sheet, is_ready=False, version=sheet.version + 1))
+
+
 def change_rubric(
     exam: Exam,
     given: Rubric,
@@ -279,6 +312,8 @@ def change_rubric(
     with exam.writing() as db:
         if not db.settings.started:
             _take_new_questions(db, given, is_whole=renamed is None)
+        elif not db.settings.file:
+            _add_late_questions(db, given, marker)
         changes = list(_changes(db, given, how := affected or "remark", renamed))
         for change in changes:
             require_rubric(db, change.question, version)

@@ -84,7 +84,7 @@ def enter_settled(db: Transaction, action: int, marks: Mapping[int, Result]) -> 
 
 def settle(db: Transaction, question: Question) -> None:
     """Give a question's settled marks to the cards that have no mark, as one action."""
-    cards = db.cards.of(question.id)
+    cards = db.cards.to_settle(question.id)
     settled = settled_marks(question, cards, criteria_of(db, question.name), db.budget_of(question))
     if marks := {card.id: settled[card.id] for card in cards if card.id in settled and not card.automatic}:
         enter_settled(db, db.ledger.begin("automatic", question.name, KEY_MODEL.name), marks)

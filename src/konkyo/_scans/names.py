@@ -28,6 +28,7 @@ _UNSEEN = 1e-4
 _WEIGHED = 16
 """How many of the roster's names are weighed in full against a reading."""
 _MOST_CANDIDATES = 5
+_LEAST = 1e-12
 _NAME_WITH_NUMBER, _NAME_ALONE, _LEAD, _NUMBER_ALONE, _LEGIBLE = 0.003, 0.5, 1000, 0.99, 0.5
 """The probabilities that confirm a name with its number and without, how many times likelier than any other such a lone
 name must be, and the probabilities at which a number confirms a student alone and counts at all."""
@@ -77,19 +78,35 @@ def _digits(text: str) -> list[str]:
     return re.findall("[0-9]+", unicodedata.normalize("NFKC", text))
 
 
-def _has_number(student: Student, parts: Sequence[str]) -> bool:
-    """Whether these numbers, in reading order, are the student's: a year, a class and a seat, or an id."""
+class _Number(NamedTuple):
+    """How a student's number may be written."""
+
+    wholes: set[str]
+    """In one piece, with no leading zero."""
+    seat: int | None
+    known: list[int]
+    """The year and the class, as far as the roster gives them."""
+
+
+def _number_of(student: Student) -> _Number:
     year, homeroom, seat = ("".join(_digits(cell)[-1:]) for cell in (student.year, student.homeroom, student.number))
     year = year or "".join(_digits(student.homeroom)[:-1])
     whole = {start + end for start in ("", homeroom, year + homeroom) for end in (seat, seat.zfill(2)) if seat}
-    if "".join(parts).lstrip("0") in {one.lstrip("0") for one in {*whole, "".join(_digits(student.id))} if one}:
-        return True
-    # The roster may leave out the year or the class, and a class may be a letter.
-    known = [int(cell) for cell in (year, homeroom) if cell]
-    written = [int(part) for part in parts[:-1]]
-    fewer, more = sorted((known, written), key=len)
-    rest = iter(more)
-    return bool(seat) and int(parts[-1]) == int(seat) and all(number in rest for number in fewer)
+    wholes = {one.lstrip("0") for one in {*whole, "".join(_digits(student.id))} if one}
+    return _Number(wholes, int(seat) if seat else None, [int(cell) for cell in (year, homeroom) if cell])
+
+
+def _numbered(numbers: Sequence[tuple[str, _Number]], parts: Sequence[str]) -> list[str]:
+    """The students whose these numbers are, in reading order: a year, a class and a seat, or an id."""
+    whole, (*written, seat) = "".join(parts).lstrip("0"), map(int, parts)
+
+    def agrees(known: list[int]) -> bool:
+        # The roster may leave out the year or the class, and a class may be a letter.
+        fewer, more = sorted((known, written), key=len)
+        rest = iter(more)
+        return all(number in rest for number in fewer)
+
+    return [student for student, one in numbers if whole in one.wholes or (seat == one.seat and agrees(one.known))]
 
 
 class _Evidence(NamedTuple):
@@ -104,13 +121,19 @@ class _Evidence(NamedTuple):
     is_altered: bool
 
     def weight(self, student: str) -> float:
-        name = max(self.names.get(student, 0), self.surnames.get(student, 0) / 20, 1e-12)
+        name = max(self.names.get(student, 0), self.surnames.get(student, 0) / 20, _LEAST)
         return math.log(name) + 7 * self.number_confidence * (student in self.numbered)
+
+    def weights(self, students: Sequence[str]) -> dict[str, float]:
+        """In the students' order. Nothing speaks for most of them."""
+        return dict.fromkeys(students, math.log(_LEAST)) | {
+            one: self.weight(one) for one in (*self.names, *self.numbered)
+        }
 
 
 class _Matcher:
     def __init__(self, roster: Roster) -> None:
-        self._students = roster.students
+        self._numbers = [(one.id, _number_of(one)) for one in roster.students]
         self._spellings = [
             (one.id, name, _pieces(name))
             for one in roster.students
@@ -143,7 +166,7 @@ class _Matcher:
                 for student, name in surnames.items()
                 if name and {*name} <= {*frames.chars}
             },
-            [student.id for student in self._students if parts and _has_number(student, parts)],
+            _numbered(self._numbers, parts) if parts else [],
             confidence,
             bool(names) and bool(self._spellings),
             any("crossed_out" in read["doubts"] for _, read in heading),
@@ -182,10 +205,11 @@ def identify(headings: Sequence[Heading], roster: Roster | None) -> list[Identit
         return [Identity(None, (), _text_of(heading)) for heading in headings]
     matcher, ids = _Matcher(roster), [student.id for student in roster.students]
     evidence = [matcher.evidence(heading) for heading in headings]
-    rankings = [sorted(ids, key=found.weight, reverse=True) for found in evidence]
-    doubts = [matcher.doubt(found, ranking[0]) for found, ranking in zip(evidence, rankings, strict=True)]
+    weights = [found.weights(ids) for found in evidence]
+    likeliest = [max(each, key=each.__getitem__) for each in weights]
+    doubts = [matcher.doubt(found, student) for found, student in zip(evidence, likeliest, strict=True)]
     claims = [
-        (heading[0][0].page if heading else 0, ranking[0]) for heading, ranking in zip(headings, rankings, strict=True)
+        (heading[0][0].page if heading else 0, student) for heading, student in zip(headings, likeliest, strict=True)
     ]
     sure = Counter(claim for claim, doubt in zip(claims, doubts, strict=True) if not doubt)
     likely = Counter(
@@ -197,9 +221,9 @@ def identify(headings: Sequence[Heading], roster: Roster | None) -> list[Identit
             doubts[at] = _TWICE
     taken = {claim for claim, doubt in zip(claims, doubts, strict=True) if not doubt}
     identities = []
-    for heading, found, (page, student), doubt in zip(headings, evidence, claims, doubts, strict=True):
+    for heading, weight, (page, student), doubt in zip(headings, weights, claims, doubts, strict=True):
         # A student who already has this page is far less likely.
-        ranking = sorted(ids, key=lambda one: 8 * ((page, one) in taken and bool(doubt)) - found.weight(one))
+        ranking = sorted(ids, key=lambda one: 8 * (bool(doubt) and (page, one) in taken) - weight[one])
         identity = Identity(None, tuple(ranking[:_MOST_CANDIDATES]), _text_of(heading), doubt)
         identities.append(identity if doubt else replace(identity, student=student))
     return identities

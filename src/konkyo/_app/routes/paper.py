@@ -142,9 +142,8 @@ def set_boxes(exam: OpenExam, reader: TheReader, wanted: NewBoxes) -> PaperView:
 @paper.post("/paper/decisions")
 def decide(exam: OpenExam, reader: TheReader, wanted: Decisions, agreed: _Agreed = False) -> PaperView:
     """Say whose pages are, which page of the blank one is, or that it is left out. With none, retry after a failure."""
-    with exam.writing() as db:
-        words = [sorting.Word(**dict(word)) for word in wanted.decisions]
-        sorting.decide(db, words, wanted.signer, is_agreed=agreed)
+    words = [sorting.Word(**dict(word)) for word in wanted.decisions]
+    sorting.decide(exam, words, wanted.signer, is_agreed=agreed)
     reader.check(exam.id)
     return paper_view(exam)
 
@@ -152,8 +151,7 @@ def decide(exam: OpenExam, reader: TheReader, wanted: Decisions, agreed: _Agreed
 @paper.put("/paper/backs")
 def set_backs(exam: OpenExam, reader: TheReader, wanted: Order) -> PaperView:
     """Say how a two-sided pile was scanned, where its backs bear no name."""
-    with exam.writing() as db:
-        sorting.set_backs(db, wanted.backs, wanted.signer)
+    sorting.set_backs(exam, wanted.backs, wanted.signer)
     reader.check(exam.id)
     return paper_view(exam)
 

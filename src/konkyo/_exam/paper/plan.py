@@ -51,6 +51,8 @@ class Decision:
     is_unlisted: bool = False
     """There was a roster when that name was given."""
     checked: bool = False
+    with_others: bool = False
+    """It was said of a whole paper, and so rests on how that paper's pages were joined."""
     use_as: int | None = None
     skip: bool = False
 

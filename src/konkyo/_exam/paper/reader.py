@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -25,13 +26,16 @@ from konkyo._exam.paper.plan import (
     unread_pages,
 )
 from konkyo._exam.paper.sheet import find_model, sources_of
-from konkyo._exam.paper.sorting import enter_pile, is_rereading, sort_pile
+from konkyo._exam.paper.sorting import enter_in_advance, enter_pile, is_rereading, sort_pile
 from konkyo._exam.standing import ANYBODY
 from konkyo._exam.store import ConflictError, Exam
 from konkyo._exam.trainer import Background, Trainer
 
 _FIRST_SLICE, _LARGEST_SLICE = 8, 48
 """In pages. A small one shows something soon, and large ones spend less on sorting the pile."""
+_ANSWERS_AT_ONCE = 300
+_PAUSE = 0.12
+"""Seconds between two steps of entering. SQLite lets a waiting writer try again every tenth of a second."""
 _NICENESS = 5
 _DIED = tr("Reading stopped unexpectedly, perhaps for lack of memory. Try again.")
 
@@ -76,10 +80,16 @@ def _enter_pages(exam: Exam) -> None:
         if not (plan := plan_of(db)).is_ready or is_rereading(db, plan):
             return
         basis, sorting = basis_of(db, plan), sort_pile(db, plan)
-    with exam.writing() as db:
-        # If a person has changed something meanwhile, the next turn sorts the pile again.
-        if basis_of(db, plan_of(db)) == basis:
-            enter_pile(db, sorting, ANYBODY)
+    while True:
+        with exam.writing() as db:
+            # If a person has changed something meanwhile, the next turn sorts the pile again.
+            if basis_of(db, plan_of(db)) != basis:
+                return
+            if not enter_in_advance(db, sorting, _ANSWERS_AT_ONCE, ANYBODY):
+                enter_pile(db, sorting, ANYBODY)
+                return
+            basis = basis_of(db, plan_of(db))
+        time.sleep(_PAUSE)
 
 
 def take_turn(exam: Exam) -> Reason | None:

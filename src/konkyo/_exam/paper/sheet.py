@@ -91,7 +91,7 @@ def add_file(exam: Exam, upload: Path, replaces: str = "", *, is_agreed: bool = 
         if replaces:
             if replaces not in (page.key for page in plan.pile()):
                 raise NotFoundError(tr("page §missing"))
-            require_consent(db, () if is_agreed else answers_by_page(db).get(replaces, ()))
+            require_consent(db, () if is_agreed else answers_by_page(db, [replaces])[replaces])
             old = plan.decision(replaces)
             plan.decisions[replaces] = replace(old, skip=True)
             if len(keys) == 1 and (entered := plan.entered.get(replaces)) and old.checked:
@@ -220,8 +220,7 @@ def _box_change(db: Transaction, plan: Plan, boxes: Sequence[Box]) -> BoxChange:
     before = {box.question: (box.page, (box.left, box.top, box.width, box.height)) for box in plan.boxes}
     moved = [
         one
-        for key, on_page in answers_by_page(db).items()
-        if key in plan.entered
+        for on_page in answers_by_page(db, plan.entered).values()
         for one in on_page
         if not one.held.removed and places.get(one.question) != (one.scan.sheet, one.scan.box)
         # Marks that were kept through an earlier change are not asked about again.

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -14,9 +15,11 @@ from konkyo._core.records import Answer, Reason
 from konkyo._core.scan import OWN_ID, Scan
 from konkyo._exam.additions import new_student
 from konkyo._exam.paper.entering import (
+    Holders,
     PageAnswer,
     Placed,
     answers_by_page,
+    await_papers,
     enter_pages,
     follow_people,
     has_persons_work,
@@ -28,9 +31,11 @@ from konkyo._exam.paper.plan import (
     Account,
     Backs,
     Decision,
+    Entered,
     PageAccount,
     PaperAccount,
     Plan,
+    account_of,
     basis_of,
     keep_account,
     keep_plan,
@@ -39,8 +44,8 @@ from konkyo._exam.paper.plan import (
     unread_pages,
 )
 from konkyo._exam.rosters import as_student
-from konkyo._exam.standing import Signer, held_answers, student_of
-from konkyo._exam.store import ConflictError, NotFoundError, Transaction
+from konkyo._exam.standing import Signer, student_of
+from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._files import Roster
 from konkyo._files.refusals import shown
 
@@ -63,7 +68,7 @@ class Sorted:
     """By the id that the pile knows them by, the students whom a paper may go to."""
     heads: Mapping[str, str]
     """By the id of a paper that is nobody's, the key of its first page."""
-    earlier: Mapping[str, Sequence[PageAnswer]]
+    holders: Holders
 
 
 def is_rereading(db: Transaction, plan: Plan) -> bool:
@@ -86,12 +91,12 @@ def _records(db: Transaction, plan: Plan, folders: Mapping[str, str]) -> list[Pa
     return records
 
 
-def sort_pile(db: Transaction, plan: Plan, earlier: Mapping[str, Sequence[PageAnswer]] | None = None) -> Sorted:
+def sort_pile(db: Transaction, plan: Plan, holders: Holders | None = None) -> Sorted:
     """Work out whose each page is. It writes nothing, so the slow part needs no lock."""
     from konkyo._scans.papers import Correction, assemble, own_ids
 
-    earlier, everyone = earlier or answers_by_page(db), db.students.roster()
-    follow_people(plan, earlier, {student.number for student in everyone if student.listed})
+    holders, everyone = holders or db.paper.holders(), db.students.roster()
+    follow_people(plan, holders, {student.number for student in everyone if student.listed})
     folders, standing_in = page_folders(db, plan), {number: key for key, number in plan.stand_ins.items()}
     records = _records(db, plan, folders)
     own = dict(zip(folders, own_ids(records), strict=True))
@@ -109,7 +114,7 @@ def sort_pile(db: Transaction, plan: Plan, earlier: Mapping[str, Sequence[PageAn
     corrections = {key: correction(said) for key, said in plan.decisions.items()}
     pile = assemble(records, plan.boxes, roster, corrections, plan.backs)
     numbers, heads = {name: number for number, name in ids.items()}, {name: key for key, name in own.items()}
-    return Sorted(plan, pile, folders, frozenset(unread_pages(db, plan)), numbers, heads, earlier)
+    return Sorted(plan, pile, folders, frozenset(unread_pages(db, plan)), numbers, heads, holders)
 
 
 def _keys(paper: Paper) -> list[str]:
@@ -121,10 +126,7 @@ def _answered_elsewhere(db: Transaction, sorting: Sorted) -> set[int]:
     others = {source.id for source in db.sources.all() if source.kind in ("sheet", "typed")}
     names = {box.question for box in sorting.plan.boxes if box.role == "answer"}
     boxed = {one.id for one in db.questions() if one.name in names and not db.rubric_of(one.id).marks_only}
-    held = held_answers(db, list(sorting.numbers.values())) if others else {}
-    return {
-        n for n, all_ in held.items() if any(a.source in others and a.question in boxed and not a.aside for a in all_)
-    }
+    return db.paper.answered_from(others, boxed)
 
 
 def _paper_account(
@@ -166,26 +168,28 @@ def _paper_account(
     )
 
 
-def _placed(sorting: Sorted, paper: Paper, student: int) -> dict[str, Placed]:
+def _placed(db: Transaction, sorting: Sorted, paper: Paper, student: int) -> dict[str, Placed]:
     from konkyo._scans.papers import answer_records
 
-    placed, origins = {}, {page.key: page.file.name for page in sorting.plan.pile()}
+    plan, placed, origins = sorting.plan, {}, {key: file.name for file in sorting.plan.files for key in file.keys}
+    # Such a picture is left out beside a typed mark, so a page that changes hands may lack it.
+    marks_only = {name for name, question in db.rubric.questions.items() if question.marks_only}
     for record in paper.pages:
         key, alone = record.source.key, replace(paper, pages=(record,), unconfirmed=False)
-        if sorting.plan.is_entered(key, sorting.folders[key]):
-            placed[key] = Placed(student, sorting.folders[key], record.sheet or 0, ())
-            continue
-        rows = answer_records(alone, sorting.plan.boxes, str(PurePosixPath(sorting.folders[key]).parent))
+        rows = list(answer_records(alone, plan.boxes, str(PurePosixPath(sorting.folders[key]).parent)))
+        if plan.is_entered(key, sorting.folders[key]):
+            rows = [row for row in rows if row["question"] in marks_only and plan.entered[key].student != student]
         scans = ((row, Scan.from_record(row["scan"] | {"file": origins[key]}, row["text"])) for row in rows)
         answers = [Answer(question=row["question"], text=row["text"], scan=scan) for row, scan in scans]
         placed[key] = Placed(student, sorting.folders[key], record.sheet or 0, answers)
     return placed
 
 
-def _page_accounts(sorting: Sorted, papers: Sequence[PaperAccount]) -> list[PageAccount]:
+def _page_accounts(db: Transaction, sorting: Sorted, papers: Sequence[PaperAccount]) -> list[PageAccount]:
     from konkyo._scans.papers import FATES
 
     paper_of, accounts = {key: paper for paper in papers for key in paper.pages}, []
+    earlier = answers_by_page(db, sorting.plan.entered.keys() - paper_of.keys(), sorting.holders)
     for origin, page in zip(sorting.plan.pile(), sorting.pile.pages, strict=True):
         key, file, number = origin
         said, paper = sorting.plan.decision(key), paper_of.get(key)
@@ -206,11 +210,53 @@ def _page_accounts(sorting: Sorted, papers: Sequence[PaperAccount]) -> list[Page
                 student=paper.student if paper else 0,
                 note=note or None,
                 twin=page.twin,
-                marks=0 if paper else sum(one.held.is_marked for one in latest_answers(sorting.earlier.get(key, ()))),
+                marks=sum(one.held.is_marked for one in latest_answers(earlier.get(key, ()))),
                 is_decided=said != Decision(),
             )
         )
     return accounts
+
+
+def _enter_papers(
+    db: Transaction, sorting: Sorted, papers: Mapping[int, Paper], students: Collection[int], signer: Signer
+) -> None:
+    placed: dict[str, Placed] = {}
+    for student, paper in papers.items():
+        placed |= _placed(db, sorting, paper, student) if student in students else {}
+    enter_pages(db, sorting.plan, placed, students, sorting.holders, signer)
+
+
+def _affected(sorting: Sorted, papers: Mapping[int, Paper]) -> set[int]:
+    """The students who gain or lose a page, or have one that has been read again."""
+    now = {key: Entered(student, sorting.folders[key]) for student, paper in papers.items() for key in _keys(paper)}
+    before = {key: one for key, one in sorting.plan.entered.items() if one.student}
+    return {one.student for _, one in now.items() ^ before.items()}
+
+
+def enter_in_advance(db: Transaction, sorting: Sorted, most: int, signer: Signer) -> bool:
+    """Enter about `most` answers of papers that take no page from anybody, and say whether there were more than that.
+
+    So a large slice is entered in short steps, between which markers can save.
+    """
+    plan, barred = sorting.plan, _answered_elsewhere(db, sorting)
+    by_key, held = {page.record.source.key: page for page in sorting.pile.pages}, dict[int, set[str]]()
+    for key, entered in plan.entered.items():
+        held.setdefault(entered.student, set()).add(key)
+    papers: dict[int, Paper] = {}
+    doubts: dict[int, bool] = {}
+    for paper in sorting.pile.papers:
+        keys = set(_keys(paper))
+        if all(plan.is_entered(key, sorting.folders[key]) for key in keys):
+            continue
+        if sum(len(page.readings) for one in papers.values() for page in one.pages) >= most:
+            _enter_papers(db, sorting, papers, papers.keys(), signer)
+            set_doubts(db, doubts, signer)
+            keep_plan(db, plan)
+            return True
+        account = _paper_account(db, sorting, paper, by_key, barred)
+        if held.get(account.student, set()) == keys & plan.entered.keys():
+            papers[account.student], doubts[account.student] = paper, account.unconfirmed or bool(account.missing)
+    return False
 
 
 def enter_pile(db: Transaction, sorting: Sorted, signer: Signer) -> Account:
@@ -218,14 +264,14 @@ def enter_pile(db: Transaction, sorting: Sorted, signer: Signer) -> Account:
     plan, pile, barred = sorting.plan, sorting.pile, _answered_elsewhere(db, sorting)
     by_key = {page.record.source.key: page for page in pile.pages}
     papers = [_paper_account(db, sorting, paper, by_key, barred) for paper in pile.papers]
-    placed: dict[str, Placed] = {}
-    for paper, account in zip(pile.papers, papers, strict=True):
-        placed |= _placed(sorting, paper, account.student)
-    enter_pages(db, plan, placed, sorting.earlier, signer)
-    pages = _page_accounts(sorting, papers)
+    by_student = {account.student: paper for paper, account in zip(pile.papers, papers, strict=True)}
+    _enter_papers(db, sorting, by_student, _affected(sorting, by_student), signer)
+    plan.reopened = []
+    pages = _page_accounts(db, sorting, papers)
     is_open = any(page.fate in ("waiting", "unconfirmed", *OPEN_FATES) for page in pages)
     doubts = {paper.student: paper.unconfirmed or (is_open and bool(paper.missing)) for paper in papers}
-    set_doubts(db, doubts, is_open, signer)
+    set_doubts(db, doubts, signer)
+    await_papers(db, doubts, is_open, signer)
     keep_plan(db, plan)
     notes = [Reason("pile", note) for note in pile.notes if not sorting.unread]
     keep_account(db, whole := Account(basis_of(db, plan), pages, papers, notes))
@@ -255,6 +301,8 @@ def _decided(said: Decision, word: Word, has_roster: bool) -> Decision:
     if word.name is not None:
         is_checked = bool(word.name) or not has_roster
         said = replace(said, student=0, apart=word.pages[0], name=word.name, is_unlisted=has_roster, checked=is_checked)
+    if word.student is not None or word.name is not None:
+        said = replace(said, with_others=len(word.pages) > 1 and said.checked)
     if word.use_as is not None:
         said = replace(said, use_as=word.use_as or None, skip=False)
     return said if word.skip is None else replace(said, skip=word.skip)
@@ -289,7 +337,7 @@ def _require_honoured(db: Transaction, words: Sequence[Word], account: Account, 
             )
 
 
-def open_plan(db: Transaction) -> Plan:
+def _open_plan(db: Transaction) -> Plan:
     if not (plan := plan_of(db)).is_ready:
         raise ConflictError("not_ready", tr("The boxes have not been accepted yet, so no page has been read."))
     if is_rereading(db, plan):
@@ -297,12 +345,29 @@ def open_plan(db: Transaction) -> Plan:
     return plan
 
 
-def decide(db: Transaction, words: Sequence[Word], signer: Signer, *, is_agreed: bool = False) -> None:
-    """Take a person's word on pages, all or nothing. A page that is given another number is read again first."""
-    plan, everyone, earlier = open_plan(db), db.students.roster(), answers_by_page(db)
-    follow_people(plan, earlier, {student.number for student in everyone if student.listed})
+@contextmanager
+def _changing(
+    exam: Exam, change: Callable[[Transaction, Plan], None]
+) -> Iterator[tuple[Transaction, Plan, Sorted | None]]:
+    """Take the lock, and give the changed plan with its sorted pile, which is None if pages must be read again first.
+
+    The pile is sorted beforehand, and under the lock only if something has changed meanwhile.
+    """
+
+    def prepare(db: Transaction) -> tuple[Plan, Sorted | None]:
+        plan, holders = _open_plan(db), db.paper.holders()
+        follow_people(plan, holders, {student.number for student in db.students.roster() if student.listed})
+        change(db, plan)
+        return plan, None if is_rereading(db, plan) else sort_pile(db, plan, holders)
+
+    with exam.snapshot() as db:
+        basis, prepared = basis_of(db, plan_of(db)), prepare(db)
+    with exam.writing() as db:
+        yield db, *(prepared if basis_of(db, plan_of(db)) == basis else prepare(db))
+
+
+def _take_words(db: Transaction, plan: Plan, words: Sequence[Word]) -> None:
     known, has_roster = {page.key for page in plan.pile()}, bool(db.settings.roster)
-    before = {key: one.student for key, one in plan.entered.items() if plan.decision(key).checked}
     for word in words:
         if not known.issuperset(word.pages):
             raise NotFoundError(tr("page §missing"))
@@ -315,16 +380,38 @@ def decide(db: Transaction, words: Sequence[Word], signer: Signer, *, is_agreed:
             # To bring a page back is to take back its new scan.
             for new in (new for file in plan.files if file.replaces == key and word.skip is False for new in file.keys):
                 plan.decisions[new] = replace(plan.decision(new), skip=True)
-    folders = page_folders(db, plan)
-    if not is_agreed:
-        leaving = (key for key, one in plan.entered.items() if plan.decision(key).skip or folders[key] != one.folder)
-        require_consent(db, (one for key in leaving for one in earlier.get(key, ())))
-    if is_rereading(db, plan):
-        keep_plan(db, plan)
-    else:
-        _require_honoured(db, words, enter_pile(db, sort_pile(db, plan, earlier), signer), before)
 
 
-def set_backs(db: Transaction, backs: Backs | None, signer: Signer) -> None:
-    """Take a person's word on how a two-sided pile was scanned."""
-    enter_pile(db, sort_pile(db, replace(open_plan(db), backs=backs)), signer)
+def decide(exam: Exam, words: Sequence[Word], signer: Signer, *, is_agreed: bool = False) -> None:
+    """Take a person's word on pages, all or nothing. A page that is given another number is read again first."""
+    with _changing(exam, lambda db, plan: _take_words(db, plan, words)) as (db, plan, sorting):
+        folders = page_folders(db, plan)
+        if not is_agreed:
+            said = plan.entered.items()
+            leaving = [
+                key for key, one in said if one.student and (plan.decision(key).skip or folders[key] != one.folder)
+            ]
+            require_consent(db, (one for answers in answers_by_page(db, leaving).values() for one in answers))
+        if sorting is None:
+            keep_plan(db, plan)
+            return
+        before = {key: one.student for key, one in plan.entered.items() if plan.decision(key).checked}
+        _require_honoured(db, words, enter_pile(db, sorting, signer), before)
+
+
+def set_backs(exam: Exam, backs: Backs | None, signer: Signer) -> None:
+    """Take a person's word on how a two-sided pile was scanned.
+
+    A back with no name that was confirmed along with its front was joined by the old order, and so follows the new.
+    """
+
+    def change(db: Transaction, plan: Plan) -> None:
+        named = {min(box.page for box in plan.boxes), *(box.page for box in plan.boxes if box.role != "answer")}
+        for page in account_of(db).pages if backs != plan.backs else ():
+            if (said := plan.decision(page.key)).with_others and page.sheet not in named:
+                plan.decisions[page.key] = Decision(use_as=said.use_as, skip=said.skip)
+        plan.backs = backs
+
+    with _changing(exam, change) as (db, _, sorting):
+        assert sorting
+        enter_pile(db, sorting, signer)

@@ -84,6 +84,11 @@ class Cards(Tables):
     def of(self, question: int) -> list[Card]:
         return list(map(card_from, self._all(f"{_CARDS} WHERE question = ? ORDER BY cards.id", question)))
 
+    def to_settle(self, question: int) -> list[Card]:
+        """Those that a key may yet settle, and those that bear on that: the blanks, and those that a person marked."""
+        query = f"{_CARDS} WHERE question = ? AND (blank OR cards.done OR NOT (automatic OR by_hand)) ORDER BY cards.id"
+        return list(map(card_from, self._all(query, question)))
+
     def automatic(self, question: int) -> list[Card]:
         """Those that have an automatic mark, even beneath a person's."""
         return list(map(card_from, self._all(f"{_CARDS} WHERE question = ? AND automatic ORDER BY cards.id", question)))

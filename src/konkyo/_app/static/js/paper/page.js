@@ -108,7 +108,10 @@ export async function paperPage(context) {
   let redraw = () => {};
   let [timer, shown, looks] = [0, "", 0];
 
-  const download = once(async () => show(await api("POST", `${path}/recogniser`)));
+  const download = once(async () => {
+    fill(refused, h("p.soft", t("Downloading the recogniser…")));
+    show(await api("POST", `${path}/recogniser`).finally(() => fill(refused)));
+  });
   const retry = once(async () => show(await decide(path, [])));
 
   /** @param {PaperView | null} latest */
@@ -122,7 +125,11 @@ export async function paperPage(context) {
         h(
           "p.notice.bad.pair",
           h("span.grow", said(view.failure)),
-          h("button", { onclick: retry }, t("Try again §paper")),
+          h(
+            "button",
+            { onclick: retry },
+            view.failure.code === "finalised" ? t("Reopen and go on") : t("Try again §paper"),
+          ),
         ),
       !view.has_recogniser &&
         view.blank_pages > 0 &&

@@ -41,7 +41,13 @@ export async function pileStep({ root, exam, view, path, signal, show, onChange 
   async function act(send) {
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     root.inert = true;
-    show(await send().finally(() => (root.inert = false)));
+    try {
+      show(await send());
+    } finally {
+      root.inert = false;
+      // A menu whose choice was refused or thought better of goes back to what holds.
+      draw();
+    }
   }
   /** @param {Word[]} words */
   const say = (...words) => act(() => decide(path, words));

@@ -35,9 +35,9 @@ export const dropKeyTable = () => keep(null);
  * The table that waits for this exam. One that waits for any becomes this exam's, unless marking has started.
  * @param {Exam} exam
  */
-export function waitingTable(exam) {
+export function waitingTable(exam, isMeant = !exam.started) {
   const waiting = kept();
-  if (waiting && !waiting.exam && !exam.started) keep(Object.assign(waiting, { exam: exam.id }));
+  if (waiting && !waiting.exam && isMeant) keep(Object.assign(waiting, { exam: exam.id }));
   return waiting?.exam === exam.id ? waiting : null;
 }
 

@@ -3,7 +3,7 @@
 import { api, asRefusal, signed } from "../api.js";
 import { t } from "../language.js";
 import { isScan, sendScans } from "../paper/scans.js";
-import { hasKeyTable, takeKeyTable } from "../rubric/table.js";
+import { hasKeyTable, takeKeyTable, waitingTable } from "../rubric/table.js";
 import { sendRoster } from "../students/changes.js";
 import { addFile } from "../students/papers.js";
 import { kindOf } from "./upload.js";
@@ -86,7 +86,10 @@ export async function handOver(exam, refusals) {
     );
   await sendScans(exam, waiting.scans.splice(0), refusals);
   const isRead = !(exam.preview.problem ?? exam.preview.doubt);
-  return `#/exams/${exam.id}${isRead && hasKeyTable() ? "/rubric" : ""}`;
+  const hasTable = hasKeyTable();
+  // It was dropped on this exam, and so is meant for it even once marking has started.
+  if (hasTable && exam.paper) waitingTable(exam, true);
+  return `#/exams/${exam.id}${isRead && hasTable ? "/rubric" : ""}`;
 }
 
 /** @type {Map<string, File[]>} By exam, the sheets of further classes, which it can take only once it has started. */
