@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pydantic import TypeAdapter
-
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
 from konkyo._core.rubric import QuestionRubric
+from konkyo._core.stored import stored_as
+from konkyo._exam.formats import dump, load
 from konkyo._exam.paper.pictures import FOLDER
 from konkyo._exam.store import Transaction
 from konkyo._marking.readings import expected_in
@@ -20,9 +21,9 @@ from konkyo._scans.boxes import Box
 Backs = Literal["after", "first", "same", "reversed"]
 OPEN_FATES = ("foreign", "edition", "ambiguous", "cut", "unreadable", "loose")
 """Such a page waits for a person, and may be anybody's."""
-# The names of the fields below are the stored keys.
 
 
+@stored_as("name keys fault is_blank replaces")
 @dataclass
 class PaperFile:
     name: str
@@ -38,6 +39,7 @@ class PaperFile:
         return f"{FOLDER}/files/{self.name}"
 
 
+@stored_as("student apart name is_unlisted checked with_others use_as skip")
 @dataclass(frozen=True)
 class Decision:
     """What a person has said of a page."""
@@ -57,6 +59,7 @@ class Decision:
     skip: bool = False
 
 
+@stored_as("student folder")
 @dataclass(frozen=True)
 class Entered:
     """Whom a page's answers were last given to, or 0 if they were taken out, and the folder that they came from."""
@@ -77,6 +80,7 @@ class PilePage(NamedTuple):
         )
 
 
+@stored_as("files blank boxes is_ready version has_recogniser backs decisions entered stand_ins reopened")
 @dataclass
 class Plan:
     files: list[PaperFile] = field(default_factory=list)
@@ -123,6 +127,7 @@ class Plan:
         return list(in_place_of(""))
 
 
+@stored_as("key file page fate label sheet picture student note twin marks is_decided")
 @dataclass(frozen=True)
 class PageAccount:
     """What became of a page. It is `waiting` until it has been read, and needs a person if it has a `note`."""
@@ -145,6 +150,7 @@ class PageAccount:
     """A person has said something of it, which can be taken back."""
 
 
+@stored_as("student id name pages sheets missing listed unconfirmed checked is_loose read candidates doubt")
 @dataclass(frozen=True)
 class PaperAccount:
     """One paper. Its `student` stands in for the real one unless it is `listed`."""
@@ -166,6 +172,7 @@ class PaperAccount:
     doubt: Reason | None
 
 
+@stored_as("basis pages papers notes failure")
 @dataclass
 class Account:
     basis: str = ""
@@ -176,23 +183,20 @@ class Account:
     failure: Reason | None = None
 
 
-_PLAN, _ACCOUNT = TypeAdapter(Plan), TypeAdapter(Account)
-
-
 def plan_of(db: Transaction) -> Plan:
-    return _PLAN.validate_json(db.paper.document("plan") or "{}")
+    return load(Plan, json.loads(db.paper.document("plan") or "{}"))
 
 
 def keep_plan(db: Transaction, plan: Plan) -> None:
-    db.paper.keep("plan", _PLAN.dump_json(plan).decode())
+    db.paper.keep("plan", json.dumps(dump(plan)))
 
 
 def account_of(db: Transaction) -> Account:
-    return _ACCOUNT.validate_json(db.paper.document("account") or "{}")
+    return load(Account, json.loads(db.paper.document("account") or "{}"))
 
 
 def keep_account(db: Transaction, account: Account) -> None:
-    db.paper.keep("account", _ACCOUNT.dump_json(account).decode())
+    db.paper.keep("account", json.dumps(dump(account)))
 
 
 def _digest(*parts: object) -> str:
