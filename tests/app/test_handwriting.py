@@ -146,7 +146,8 @@ def test_a_corrected_reading_keeps_the_mark_and_its_evidence_and_is_exported(ope
     assert (card["total"], card["marks"]["score"]["evidence"]) == (2, [[2, 4]])
     assert [place and place[0] for place in card["handwriting"]["characters"][:4]] == [None, None, 0, 0.02]
     assert reader.correct("s1", "寒いからだ").is_success
-    assert "山は" in reader.export("feedback.html").decode()
+    feedback = reader.export("feedback.html").decode()
+    assert feedback.count('<img src="data:image/jpeg') == 2 and "気庄" not in feedback
     for name in ("marks.csv", "marks.xlsx"):
         (tmp_path / name).write_bytes(reader.export(name))
         first = load_sheet(tmp_path / name, ReadOptions())[0]

@@ -73,7 +73,9 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     # A late scan is taken where any late paper is. Until it is in a paper, the export does not claim to be whole.
     page.get_by_role("link", name="Students", exact=True).click()
     page.get_by_role("button", name="Add a late paper").click()
-    page.set_input_files("dialog input", {"name": "late.png", "mimeType": "image/png", "buffer": saved([foreign()[::-1, :900]], "PNG")})
+    page.set_input_files(
+        "dialog input", {"name": "late.png", "mimeType": "image/png", "buffer": saved([foreign()[::-1, :900]], "PNG")}
+    )
     expect(page.locator("h1")).to_contain_text("5 pages")
     page.get_by_role("link", name="Export").click()
     expect(page.locator("main")).to_contain_text("may lack somebody's answers")
