@@ -9,6 +9,8 @@ import pytest
 from app.classroom import Class, as_csv
 from playwright.sync_api import expect
 
+from konkyo._cli.main import main
+
 STUDENTS = 15
 CHOICE = {"scores": [0, 1], "key": {"accept": ["ア"], "among": list("アイウエ")}}
 TERM = {"scores": [0, 1, 2], "key": {"accept": ["光合成"]}}
@@ -101,6 +103,37 @@ def test_an_award_needs_no_marking_and_is_taken_back_with_no_mark_lost(test, awa
     test.signed("questions/7/reopen", reason="It was fair").raise_for_status()
     test.call("PUT", "questions/7/award", json={"marker": "head", "award": None}).raise_for_status()
     assert (totals(test, "q7"), left(test)[6]) == (before, 2)
+
+
+@pytest.mark.parametrize("is_final", [False, True])
+def test_an_exports_awards_stand_beside_the_original_rubric_until_they_are_taken_back(test, tmp_path, is_final):
+    before = totals(test, "q7"), totals(test, "q1")
+    for number, award in ((7, "everyone"), (1, "dropped")):
+        test.call("PUT", f"questions/{number}/award", json={"marker": "head", "award": award}).raise_for_status()
+        if is_final:
+            test.signed("finalise", question=number).raise_for_status()
+    sheet, rubric, output = (tmp_path / name for name in ("export.csv", "rubric.json", "out.jsonl"))
+    sheet.write_bytes(test.export("marks.csv"))
+    rubric.write_text(json.dumps(RUBRIC))
+
+    def marked(*flags):
+        with pytest.raises(SystemExit, match="0"):
+            main(["mark", str(sheet), "--rubric", str(rubric), "-o", str(output), *flags])
+        results = list(map(json.loads, output.read_text("utf-8").splitlines()))
+        output.unlink()
+        return tuple(
+            [None if one["decision"] == "review" else one["total"] for one in results if one["question"] == name]
+            for name in ("q7", "q1")
+        )
+
+    again = Class.starting(test.client, sheet.read_bytes(), RUBRIC, way="by_size")
+    assert marked() == (totals(again, "q7"), totals(again, "q1")) == ([2] * 15, [0] * 15)
+    for number in (7, 1):
+        if is_final:
+            again.signed(f"questions/{number}/reopen", reason="It was fair").raise_for_status()
+        again.call("PUT", f"questions/{number}/award", json={"marker": "head", "award": None}).raise_for_status()
+    assert (totals(again, "q7"), totals(again, "q1")) == before
+    assert is_final or marked("--count-again", "q7", "--count-again", "q1") == before
 
 
 def test_enter_leads_through_the_whole_test(page, api):

@@ -42,7 +42,13 @@ def test_an_award_gives_every_total_and_is_taken_back_with_no_mark_lost(award, t
     assert run("mark", "1.csv", "--rubric", rubric(award), "--save-model", "model", output="2.csv") == awarded
     assert run("mark", "2.csv", "--rubric", rubric(award), output="3.csv") == awarded
     assert run("grade", "model", "0.csv", output="graded.csv") == awarded
-    assert run("mark", "3.csv", "--rubric", rubric(None), output="4.csv") == MARKED
+    assert run("mark", "3.csv", "--rubric", rubric(None), "--save-model", "kept", output="4.csv") == awarded
+    assert run("grade", "kept", "4.csv", output="graded.csv") == awarded
+    assert run("mark", "4.csv", "--rubric", rubric(None), "--count-again", "q1", output="5.csv") == MARKED
+    assert run("mark", "5.csv", "--rubric", rubric(None), "--save-model", "plain", output="6.csv") == MARKED
+    with pytest.raises(SystemExit) as stopped:
+        main(["grade", "plain", "4.csv", "-o", "lost.csv"])
+    assert stopped.value.code and not Path("lost.csv").exists()
     assert [result.total for result in Grader.load("model").grade([Answer(text="呼吸かも")])] == [float(total)]
 
 

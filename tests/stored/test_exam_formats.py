@@ -35,7 +35,7 @@ KEYS = [
     "points spellings mixes_numbers",
     "id_columns is_row_a_student student_columns name_columns likely_names ignored keep_apart",
     "name is_hidden part styles_part strings_part table_parts has_macros workbook",
-    "row result automatic first had_rules check outdated person total student place drawn taught options audited"
+    "row result automatic first had_rules award check outdated person total student place drawn taught options audited"
     " sample_scores finalised appealed after_finalising",
     "by at reason",
     "id question total decision criteria reasons confidence model",

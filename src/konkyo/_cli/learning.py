@@ -15,7 +15,8 @@ from konkyo._core.earlier import Options
 from konkyo._core.error_budget import Budget
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
-from konkyo._core.records import Answer
+from konkyo._core.records import Answer, by_question
+from konkyo._core.rubric import Award, Rubric
 from konkyo._files import ReadOptions, Sheet
 from konkyo._files.sheets.options import flag_of
 from konkyo.scorers._registry import AUTO_MODEL, scorer_class
@@ -87,7 +88,7 @@ class RunOptions:
     unchanged: Mapping[str, Mapping[str, Any]]
     """By question, the limits that were given, but that its automatic marks were not decided under."""
 
-    def learn(self, sheet: Sheet, ray: str | None, frozen: Collection[str]) -> Grader:
+    def learn(self, sheet: Sheet, ray: str | None, frozen: Collection[str], awards: Mapping[str, Award]) -> Grader:
         """Learn for `mark`, unless a file was left off: a model without it would give other marks."""
         if self.missing:
             raise InputError(
@@ -109,6 +110,7 @@ class RunOptions:
             marking=True,
             marks_are_random=stated,
             frozen=frozen,
+            awards=awards,
         )
 
     def remarks(self) -> Iterator[str]:
@@ -190,16 +192,20 @@ def learn_from_flags(
     marking: bool,
     marks_are_random: bool,
     frozen: Collection[str] = (),
+    awards: Mapping[str, Award] | None = None,
 ) -> Grader:
     """Learn a sheet, whose other answers are marked next if `marking`. The `frozen` questions' samples were checked."""
     from konkyo._files.rubrics import read_rubric
     from konkyo._grading.grader import Grader
-    from konkyo._grading.learning import learn
+    from konkyo._grading.learning import learn, rubrics_of
+    from konkyo._marking.awards import with_standing_awards
     from konkyo._run.ray_cluster import check_ray
     from konkyo._run.training import learn_on_ray
 
     check_ray(ray)
     rubric = read_rubric(training.rubric) if training.rubric else None
+    if awards:
+        rubric = Rubric(with_standing_awards(rubrics_of(by_question(sheet), rubric or Rubric()), awards))
     has_draws = any(answer.earlier and answer.earlier.drawn for answer in sheet)
     if (picked := sum(answer.picked for answer in sheet if answer.earlier)) and not has_draws:
         say(

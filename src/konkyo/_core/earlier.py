@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from konkyo._core.error_budget import Budget
 from konkyo._core.stored import stored_as
@@ -20,6 +20,9 @@ SAMPLE = "sample"
 HELD_BACK = "awaits_sample"
 AWARDED = "rule.awarded"
 WAIVED = "rule.awarded_unmarked"
+
+Award = Literal["everyone", "dropped"]
+"""Everyone who sat the test gets the question's full marks (全員正解), or it counts for nobody."""
 
 
 def is_awarded(result: Result) -> bool:

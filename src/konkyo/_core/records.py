@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from konkyo._core.earlier import Automatic, Check, Options, Signature
+from konkyo._core.earlier import Automatic, Award, Check, Options, Signature
 from konkyo._core.messages import Text, in_japanese, tr
 from konkyo._core.scan import Scan
 
@@ -268,6 +268,8 @@ class Earlier:
     """The first marker's scores, where the answer's own are a third person's."""
     had_rules: bool = False
     """A rule of the rubric changed its total."""
+    award: Award | None = None
+    """Its question was dropped, or given to everyone."""
     check: Check | None = None
     outdated: Mapping[str, int] = field(default_factory=dict)
     """By criterion, the user's own column, where a person has overwritten its mark among the results."""

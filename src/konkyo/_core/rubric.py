@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from konkyo._core.earlier import Award as Award
 from konkyo._core.keys import Key
 from konkyo._core.messages import Text, tr
 
@@ -25,9 +26,6 @@ Spelling = Literal["exact", "loose"]
 
 Aspect = Literal["knowledge", "thinking", "attitude"]
 """The three 観点 under which Japanese schools report marks. They never change a mark."""
-
-Award = Literal["everyone", "dropped"]
-"""Everyone who sat the test gets the question's full marks (全員正解), or it counts for nobody."""
 
 Reach = Literal["all", "others", "credited", "uncredited", "order"]
 """The answers that a note may affect: all, or those not written as a model answer is.

@@ -224,7 +224,7 @@ def schemas() -> dict[type, Keys]:
             "person": earlier.person, "total": earlier.total, "student": earlier.student, "place": earlier.place,
             "drawn": earlier.drawn, "taught": earlier.taught, "options": earlier.options, "audited": earlier.audited,
             "sample_scores": earlier.sample_scores, "finalised": earlier.finalised, "appealed": earlier.appealed,
-            "after_finalising": earlier.after_finalising,
+            "after_finalising": earlier.after_finalising, "award": earlier.award,
         }),
         _stored(Signature, lambda signed: {"by": signed.by, "at": signed.at, "reason": signed.reason}),
         _stored(Result, lambda result: {

@@ -132,6 +132,9 @@ def _changes(db: Transaction, given: Rubric, how: Affected, renamed: Renames) ->
         if db.settings.started and new.marks_only and not old.marks_only:
             raise InputError(tr("{name} has written answers, and is marked from those.", name=name))
         new = replace(new, marks_only=old.marks_only) if db.settings.started else new
+        if renamed is None and db.settings.started:
+            # A file may be older than the award, which is taken back in the question's own row or form.
+            new = replace(new, award=new.award or old.award)
         if renamed is None and not db.settings.started and set() < new.criteria.keys() < old.criteria.keys():
             # A file that describes only some of the sheet's criteria leaves the others as they are.
             others = {other: old.criteria[other] for other in criteria_of(db, name).named(_marked_in_sheet(db, name))}

@@ -16,6 +16,7 @@ from konkyo._files import Sheet
 from konkyo._files.results.record import row_key
 from konkyo._grading.spreadsheet_audit import changes_since, is_covered, signature_on
 from konkyo._marking.audit import is_auditable, is_error
+from konkyo._marking.awards import without_award
 from konkyo._marking.repeated_testing import sample_checksum
 from konkyo._marking.results import build_result, is_appeal
 from konkyo.scorers._registry import scorer_class
@@ -157,6 +158,7 @@ def _take_automatic_marks(
         if card.done or card.by_hand or card.automatic or not (is_audited or all(row.finalised for row in rows)):
             continue
         action = action or db.ledger.begin("automatic", question.name, check.models if check else given.model)
+        result = without_award(result, Answer(text=card.text, scan=card.scan), criteria.rubric)
         db.ledger.enter(action, card, given=db.models.mark_from_sheet(given, result))
         db.cards.update(number, shown=True, confidence=result.confidence, in_audit=len(rows) * is_audited)
         covers_any |= is_audited

@@ -22,6 +22,7 @@ from konkyo._files.refusals import on_screen
 from konkyo._files.sheets.score_checks import check_grades, check_marks
 from konkyo._grading.spreadsheet_audit import with_populations
 from konkyo._marking.absence import with_marks_only
+from konkyo._marking.awards import recorded_awards, with_standing_awards
 from konkyo._text.words import language_of
 
 
@@ -69,6 +70,7 @@ def _enter_sheet(exam: Exam, db: Transaction) -> None:
     require_no_third_mark_is_awaited(sheet)
     answers = under_present_names(db, sheet)
     rubric = fitted_rubric(db.rubric, answers)
+    rubric = replace(rubric, questions=with_standing_awards(rubric.questions, recorded_awards(answers)))
     _require_marks_beyond_doubt(db, sheet, rubric)
     require_on_scale(sheet, answers, rubric)
     _fix_questions(db, rubric, answers)

@@ -97,13 +97,25 @@ def _kept(answer: Answer, earlier: Result, rubric: QuestionRubric) -> Result:
 
 
 def _check_rules_are_known(answer: Answer, rubric: QuestionRubric) -> None:
-    if answer.earlier and answer.earlier.had_rules and not (rubric.rules or rubric.award):
+    if answer.earlier and answer.earlier.had_rules and not (rubric.rules or rubric.award or answer.earlier.award):
         raise InputError(
             tr(
                 "{where}: a rubric's rule changed this total in the earlier run, and this run has no such "
                 "rule. Give the same --rubric. To drop the rules, start again from the sheet that you first "
                 "marked.",
                 where=answer.where,
+            )
+        )
+
+
+def _check_award_is_known(answer: Answer, rubric: QuestionRubric) -> None:
+    if answer.earlier and answer.earlier.award and not rubric.award:
+        raise InputError(
+            tr(
+                "{where}: {question} was dropped or given to everyone, and this model would count its marks again. "
+                "Use `konkyo mark`, which keeps that or takes it back.",
+                where=answer.where,
+                question=answer.question,
             )
         )
 
@@ -155,6 +167,8 @@ def regraded(
         return with_absent_results(answers, regraded(present, grade, rubric_of, policy))
     if not any(answer.earlier or answer.second_scores for answer in answers):  # The usual case in a very long sheet.
         return [with_award(unchecked(a, r), rubric_of(a)) for a, r in zip(answers, grade(answers), strict=True)]
+    for answer in answers:
+        _check_award_is_known(answer, rubric_of(answer))
     waiting = [answer for answer in answers if not stays(answer, policy)]
     fresh = iter(grade(waiting) if waiting else ())
     results = (

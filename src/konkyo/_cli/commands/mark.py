@@ -127,6 +127,12 @@ def command(
             help=tr("In an earlier run's output, learn from the reviews too, and replace automatic marks."),
         ),
     ] = False,
+    count_again: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="QUESTION", help=tr("Count the marks of a question that was dropped or given to everyone.")
+        ),
+    ] = None,
     audit: Annotated[
         Path | None, typer.Option(metavar="FILE", help=tr("Read back the marked sheet from `konkyo audit`."))
     ] = None,
@@ -135,6 +141,7 @@ def command(
     method: Method = None,
     ray: Ray = None,
 ) -> None:
+    from konkyo._cli.awards import on_awards, standing_awards
     from konkyo._cli.rubric_table import rubric_for_sheet
     from konkyo._files.results.audit_sheet import read_audit_sheet
     from konkyo._files.rubrics import read_rubric
@@ -143,6 +150,7 @@ def command(
     from konkyo._grading.spreadsheet_audit import marking_of_sheet, with_audit
     from konkyo._grading.spreadsheet_marking import Policy, Round
     from konkyo._marking.absence import with_marks_only
+    from konkyo._marking.awards import with_standing_awards
     from konkyo._marking.markers import findings_on
     from konkyo.scorers._choice import model_for
 
@@ -174,13 +182,15 @@ def command(
 
         find_group_column(answers, group)
     rubrics = rubrics_of(by_question(answers), rubric_for_sheet(training.rubric, by_question(answers)))
+    awards = standing_awards(answers, rubrics, count_again or ())
+    rubrics = with_standing_awards(rubrics, awards)
     answers = with_students(answers, roster, with_marks_only(rubrics, answers))
     check_marks(answers, read_options, rubrics)
     if audit is not None:
         answers = answers.with_answers(with_audit(answers, read_audit_sheet(audit, answers), rubrics))
     this_round = Round(answers, rubrics, Policy(learn_again, run.max_gap), lacks_rubric="rubric" in run.missing)
     teaching = answers.with_answers(this_round.teaching())
-    learned = cache(lambda: run.learn(teaching, ray, this_round.frozen))
+    learned = cache(lambda: run.learn(teaching, ray, this_round.frozen, awards))
     marked = this_round.mark(learned, run.by_question, run.method, progress_bar)
     answers, results = answers.with_answers(marked.answers).with_options(marked.options), marked.results
 
@@ -201,7 +211,8 @@ def command(
     tally = Tally.of(results)
     remarks = on_the_round(answers, results, rubrics, this_round.changes, tally, learn_again, run.max_gap)
     on_the_team = findings_on(markers) if report is None else []
-    outputs.summarise(tally, notes, [*run.remarks(), *on_attendance(answers.roster), *remarks, *on_the_team])
+    opening = [*run.remarks(), *on_awards(awards), *on_attendance(answers.roster)]
+    outputs.summarise(tally, notes, [*opening, *remarks, *on_the_team])
     next_steps = list(on_the_draw(marked.findings, "konkyo mark", outputs.results))
     for line in [*closing, *(next_steps or on_what_is_left(marking, outputs.results, is_reported=report is not None))]:
         say(line)

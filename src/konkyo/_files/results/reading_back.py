@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from konkyo._core.earlier import HANDED_BACK, WAIVED, Automatic, Signature, is_waived
+from konkyo._core.earlier import AWARDED, HANDED_BACK, WAIVED, Automatic, Signature, is_waived
 from konkyo._core.errors import InputError
 from konkyo._core.messages import tr
 from konkyo._core.records import Answer, Earlier, Mark, Reason, Result
@@ -199,12 +199,13 @@ def _with_record(row: _Row, record: Mapping[str, Any]) -> Answer:
     if result and result.decision == "auto":
         automatic = Automatic(result.model, written)
     check = check_in(record["check"]) if "check" in record else None
-    had_rules = any(code.startswith("rule.") for code, *_ in record.get("reasons", ()))
+    codes = {code for code, *_ in record.get("reasons", ())}
     earlier = Earlier(
         row=record["row"],
         result=result,
         automatic=automatic,
-        had_rules=had_rules,
+        had_rules=any(code.startswith("rule.") for code in codes),
+        award=("everyone" if record["total"] else "dropped") if codes & {AWARDED, WAIVED} else None,
         check=check,
         person=person,
         total=None if record["decision"] == "review" else record["total"],
