@@ -52,6 +52,13 @@ def test_an_award_gives_every_total_and_is_taken_back_with_no_mark_lost(award, t
     assert [result.total for result in Grader.load("model").grade([Answer(text="呼吸かも")])] == [float(total)]
 
 
+def test_the_gradebook_tells_a_dropped_question_from_a_zero():
+    run("mark", "0.csv", "--rubric", rubric("dropped"), "--gradebook", "book.csv", output="1.csv")
+    with Path("book.csv").open(encoding="utf-8-sig") as file:
+        cells = [row["q1"] for row in csv.DictReader(file)]
+    assert cells in (["dropped"] * 4, ["採点除外"] * 4)
+
+
 def test_full_marks_cannot_be_given_where_nobody_has_said_what_they_are():
     with pytest.raises(InputError, match="list the scores"):
         read_rubric(rubric("everyone", scores=None))

@@ -91,6 +91,9 @@ class Gradebook:
             *(f"{short_name(name)} {self._word('comment')}" for name in self._commented),
         ]
 
+    def _is_dropped(self, question: str) -> bool:
+        return self._rubrics[question].award == "dropped"
+
     def _mark(self, result: Result) -> Cell:
         if result.decision in ("review", "absent"):
             return self._word(result.decision)
@@ -111,17 +114,25 @@ class Gradebook:
             is_known = is_asked and all(result.decision in ("auto", "marked") for result in results)
             return plain_number(sum(result.total for result in results)) if is_known and not student.in_doubt else ""
 
+        def mark(name: str) -> Cell:
+            if self._is_dropped(name) and (name in marked or name in lacking):
+                return self._word("dropped")
+            return self._mark(marked[name]) if name in marked else lacking.get(name, "")
+
+        def subtotal(names: Sequence[str]) -> Cell:
+            return self._word("dropped") if all(map(self._is_dropped, names)) else added(names)
+
         lacking = dict.fromkeys(student.missing, self._word("missing"))
         unanswered = {heading: 0 for name in student.missing for heading in headings_in(self._rubrics[name])}
         counted = ((self._rubrics[name], result) for name, result in marked.items() if result.decision != "absent")
         parts = {} if student.in_doubt else unanswered | subtotals(counted)
         return [
-            *(self._mark(marked[name]) if name in marked else lacking.get(name, "") for name in self._rubrics),
+            *map(mark, self._rubrics),
             self._word("missing" if lacking else "unclear") if student.in_doubt else added(list(self._rubrics)),
             *[""] * self._has_estimates,
             sum(result.decision == "review" for result in marked.values()),
             *("" if (points := parts.get(heading)) is None else points for heading in self._headings),
-            *map(added, self._sections.values()),
+            *map(subtotal, self._sections.values()),
             *(self._sheet[student.answers[name]].comment if name in marked else "" for name in self._commented),
         ]
 

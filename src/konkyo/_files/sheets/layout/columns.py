@@ -45,7 +45,7 @@ _JAPANESE = {
     "decision": "判定", "total": "合計", "score": "得点", "evidence": "根拠", "suggestion": "仮の点",
     "confidence": "確信度", "reasons": "理由", "auto": "自動", "review": "要確認", "marked": "採点済み",
     "reviewed": "確認済み", "to review": "要確認の数", "missing": "答案なし", "unclear": "生徒が不確定",
-    "record": "記録", "comment": "コメント",
+    "record": "記録", "comment": "コメント", "dropped": "採点除外",
     "absent": "欠席", "estimate": "見込点", "section": "大問", "subtotal": "小計", "student id": "学籍番号",
     "year": "年", "class": "組", "number": "番号", "name": "氏名", "kana": "ふりがな",
 }  # fmt: skip
