@@ -15,9 +15,16 @@ from konkyo._core.records import Answer
 from konkyo._files.refusals import MAX_FILE_BYTES, MEGABYTE, located, shown, too_large
 from konkyo._files.sheets.delimited import open_delimited
 from konkyo._files.sheets.file_kinds import format_of
-from konkyo._files.sheets.layout.cell_values import is_prose, look_like_marks
+from konkyo._files.sheets.layout.cell_values import are_numbers, is_free_writing, is_prose, look_like_marks
 from konkyo._files.sheets.layout.columns import ErrorValue, Row, TableSample, as_shown, cell_at
-from konkyo._files.sheets.layout.headers import ABOUT_STUDENT, fold, is_estimate, meaning_of, tidy
+from konkyo._files.sheets.layout.headers import (
+    ABOUT_STUDENT,
+    fold,
+    is_estimate,
+    meaning_of,
+    split_question_number,
+    tidy,
+)
 from konkyo._files.sheets.layout.rows import ROWS_SEARCHED, UNCALCULATED
 from konkyo._files.sheets.mark_cells import is_unmarked, parse_number
 from konkyo._files.sheets.options import ReadOptions
@@ -58,6 +65,20 @@ def is_roster_table(table: TableSample) -> bool:
         return bool(is_kept) or not (is_prose(values, shortest=1) or look_like_marks(values))
 
     return _is_header(table.headers) and all(map(is_harmless, range(len(kinds))))
+
+
+def _answer_column(table: TableSample) -> str | None:
+    """The header of a column that plainly holds answers. A roster may well have marks, remarks or empty columns."""
+    for header, values in zip(table.headers, table.values, strict=False):
+        kind = _kind(header, table.headers)
+        if kind == "text" and any(values):
+            return header
+        if kind == "unknown" and any(values):
+            is_numbered = bool(split_question_number(tidy(header))[0])
+            is_asked = tidy(header).endswith(("?", "。", "."))
+            if (is_numbered and not are_numbers(values)) or (is_asked and is_free_writing(values)):
+                return header
+    return None
 
 
 def _kind(header: str, headers: Sequence[str]) -> str:
@@ -219,10 +240,26 @@ def _without_repeats(students: Sequence[Student], lines: Sequence[_Line]) -> lis
     return [student for student, _ in kept.values()]
 
 
+def _samples(tables: Sequence[tuple[str, list[Row]]]) -> Iterator[TableSample]:
+    """Each worksheet that lists students, from its headers down."""
+    for _, rows in tables:
+        cells = [row for _, row in rows]
+        headers = [at for at, row in enumerate(cells[:ROWS_SEARCHED]) if _is_header(row)]
+        if (at := max(headers, key=lambda at: sum(map(bool, cells[at])), default=None)) is not None:
+            yield TableSample.of(cells[at], cells[at + 1 :])
+
+
 def read_roster(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Roster:
     """Read the students in an .xlsx or .csv roster, in its order. Of `options`, the encoding and delimiter count."""
     path, students, lines = as_path("roster", path), [], []
-    for worksheet, rows in _tables(path, options or ReadOptions()):
+    tables = _tables(path, options or ReadOptions())
+    if (columns_of_answers := [_answer_column(table) for table in _samples(tables)]) and all(columns_of_answers):
+        problem = tr(
+            "this is an answer sheet: {header} holds answers. Give it as the answers. A roster only lists students.",
+            header=shown(columns_of_answers[0] or ""),
+        )
+        raise located(InputError(problem), path.name)
+    for worksheet, rows in tables:
         found = list(_lines(path.name, worksheet, rows))
         records = [Answer(text="", extra={key: cell for key, cell in line.cells.items() if cell}) for line in found]
         columns = StudentColumns(records, StudentHints(id_columns=()))
@@ -240,10 +277,5 @@ def is_roster(path: Path) -> bool:
         tables = _tables(path, ReadOptions())
     except InputError:
         return False
-    verdicts = []
-    for _, rows in tables:
-        cells = [row for _, row in rows]
-        headers = [at for at, row in enumerate(cells[:ROWS_SEARCHED]) if _is_header(row)]
-        if (at := max(headers, key=lambda at: sum(map(bool, cells[at])), default=None)) is not None:
-            verdicts.append(is_roster_table(TableSample.of(cells[at], cells[at + 1 :])))
+    verdicts = [is_roster_table(table) for table in _samples(tables)]
     return bool(verdicts) and all(verdicts)
