@@ -103,6 +103,10 @@ def test_an_award_needs_no_marking_and_is_taken_back_with_no_mark_lost(test, awa
     test.signed("questions/7/reopen", reason="It was fair").raise_for_status()
     test.call("PUT", "questions/7/award", json={"marker": "head", "award": None}).raise_for_status()
     assert (totals(test, "q7"), left(test)[6]) == (before, 2)
+    changes = [one for one in test.ok("GET", "history")["actions"] if one["kind"] == "rubric"]
+    assert [(one["question"], one["award"], one["award_only"]) for one in changes] == [
+        (7, "none", True), (7, award, True),
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("is_final", [False, True])
@@ -127,6 +131,7 @@ def test_an_exports_awards_stand_beside_the_original_rubric_until_they_are_taken
         )
 
     again = Class.starting(test.client, sheet.read_bytes(), RUBRIC, way="by_size")
+    again.ok("PUT", "rubric", content=json.dumps(RUBRIC))
     assert marked() == (totals(again, "q7"), totals(again, "q1")) == ([2] * 15, [0] * 15)
     for number in (7, 1):
         if is_final:
@@ -134,6 +139,20 @@ def test_an_exports_awards_stand_beside_the_original_rubric_until_they_are_taken
         again.call("PUT", f"questions/{number}/award", json={"marker": "head", "award": None}).raise_for_status()
     assert (totals(again, "q7"), totals(again, "q1")) == before
     assert is_final or marked("--count-again", "q7", "--count-again", "q1") == before
+
+
+def test_an_answer_sheet_is_refused_as_a_roster(test):
+    def given(*rows):
+        return test.call("PUT", "roster?file=class.csv", content=as_csv(rows))
+
+    for header, cells in (
+        ("解答", "アイ"),
+        ("問1", "アイ"),
+        ("雲ができるのはなぜ？", ("空気が上昇して冷えるからです。", "水蒸気が凝結するからです。")),
+    ):
+        refused = given(("番号", "氏名", header), (1, "青木 花", cells[0]), (2, "井上 空", cells[1]))
+        assert (refused.status_code, "is an answer sheet" in refused.text) == (422, True), header
+    assert given(("番号", "氏名", "問1", "部活"), (1, "青木 花", "", "陸上"), (2, "井上 空", "", "美術")).is_success
 
 
 def test_enter_leads_through_the_whole_test(page, api):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from konkyo._exam.store.ledger import CountedAction, Event
 from konkyo._exam.store.models import Scores
 from konkyo._exam.store.records import Card, Question, StudentAnswer
 from konkyo._exam.views import Action, ActionPage, Change, Effect, Effects, Offer
+from konkyo._files.rubrics import rubric_from_dict
 
 # In English these are the file's codes, which programs read.
 _HEADERS = (
@@ -163,9 +165,19 @@ def history_rows(db: Transaction, language: str | None = None) -> Iterator[Seque
         yield from map(_japanese_row, rows) if language == "ja" else rows
 
 
-def _shown(counted: CountedAction) -> Action:
+def _with_award(db: Transaction, shown: Action, question: str) -> Action:
+    """Say what a change of rubric did to the award. Each change keeps the rubric before it, and so the next one's."""
+    changes = (change for change in db.ledger.rubric_changes_since(shown.id - 1) if change.question == question)
+    rubrics = [rubric_from_dict(change.detail["before"]).questions[question] for change in islice(changes, 2)]
+    before, after, *_ = (*rubrics, db.rubric.questions[question])
+    if before.award == after.award:
+        return shown
+    return replace(shown, award=after.award or "none", award_only=replace(before, award=after.award) == after)
+
+
+def _shown(db: Transaction, counted: CountedAction) -> Action:
     action = counted.action
-    return Action(
+    shown = Action(
         id=action.id,
         kind=action.kind,
         at=action.at,
@@ -179,13 +191,16 @@ def _shown(counted: CountedAction) -> Action:
         names=[action.detail["marker"]] if action.kind == "unmark" else action.detail.get("names", []),
         reading=action.detail.get("reading", []),
     )
+    if action.kind == "rubric" and action.question and action.question in db.rubric.questions:
+        return _with_award(db, shown, action.question)
+    return shown
 
 
 def list_actions(exam: Exam, question: int | None, offset: int, limit: int, marker: str | None = None) -> ActionPage:
     """A page of the actions on one question or on all, by one marker or by anybody, the latest first."""
     with exam.snapshot() as db:
         total, actions = db.ledger.page(None if question is None else db.question(question).name, marker, offset, limit)
-        return ActionPage(total, list(map(_shown, actions)))
+        return ActionPage(total, [_shown(db, action) for action in actions])
 
 
 def _effect(db: Transaction, answer: StudentAnswer, card: Card, before: Scores, after: Scores) -> Effect:
@@ -211,7 +226,7 @@ def action_view(exam: Exam, number: int, limit: int) -> Effects:
             raise NotFoundError(tr("action §missing"))
         cards = db.ledger.cards_touched_by(number)
     with exam.showing(cards) as db:
-        return Effects(_shown(action), list(islice(_effects(db, number, cards), limit)))
+        return Effects(_shown(db, action), list(islice(_effects(db, number, cards), limit)))
 
 
 def offer_view(exam: Exam, number: int) -> Offer:

@@ -314,6 +314,10 @@ class Action:
     """Of an action on students, such as an absence or a late paper, the first few of them."""
     reading: list[str] = field(default_factory=list)
     """Of a corrected reading, the text before and after."""
+    award: Award | Literal["none"] | None = None
+    """Of a change of rubric that dropped its question, gave it to everyone, or with "none" put it back."""
+    award_only: bool = False
+    """Nothing else in the rubric changed."""
 
 
 @dataclass(frozen=True)

@@ -294,6 +294,8 @@ interface Action {
   undone: boolean;
   target: number | null;
   renamed: Record<string, string>;
+  award: "everyone" | "dropped" | "none" | null;
+  award_only: boolean;
   reading: string[];
   names: string[];
 }

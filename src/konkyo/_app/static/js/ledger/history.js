@@ -12,6 +12,19 @@ const MOST_SHOWN = 200;
 /** @type {Wording} */
 const verbNames = () => ({ undo: t("Undo §history"), redo: t("Redo") });
 
+/** @param {string} name */
+const awardChanges = (name) => ({
+  everyone: t("{name} given to everyone", { name }),
+  dropped: t("{name} dropped", { name }),
+  none: t("{name} counted again", { name }),
+});
+
+/** @param {Action} action @param {string} name The question's. */
+function whatWasDone({ kind, award, award_only: awardOnly }, name) {
+  const awarded = award && awardChanges(name)[award];
+  return [!awardOnly && actionNames()[kind], awarded].filter(Boolean).join(" · ");
+}
+
 /**
  * "undo", "redo" or nothing. The server has the last word, as it knows what has been built on an action.
  * @param {Action} action
@@ -61,6 +74,7 @@ export async function historyPage({ root, exam }) {
       in_groups: inGroups,
     } = await fetchProgress(`/exams/${exam.id}/questions/${action.question}`);
     const caveat = action.kind === "rubric" &&
+      !action.award_only &&
       !byKeys &&
       !inGroups && [
         n > 0 &&
@@ -84,12 +98,12 @@ export async function historyPage({ root, exam }) {
   function actionRow(action, offset) {
     const question = exam.questions.find(({ number }) => number === action.question);
     const verb = moveFor(action, question);
-    const title = [actionNames()[action.kind], action.target && t("of no. {n}", { n: action.target })]
+    const title = [whatWasDone(action, question?.name ?? ""), action.target && t("of no. {n}", { n: action.target })]
       .filter(Boolean)
       .join(" ");
     const renamed = Object.entries(action.renamed).map((names) => names.map(criterionName).join(" → "));
     const about = [
-      question?.name,
+      !action.award && question?.name,
       action.students && t("{n} {n:student|students}", { n: action.students }),
       namesIn(action),
       ...renamed,
