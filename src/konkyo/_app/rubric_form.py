@@ -31,7 +31,8 @@ from konkyo._core.rubric import (
     Rule,
     UnreadNote,
 )
-from konkyo._files.rubrics.schema import Scope, faults_in, read_criterion, read_rule
+from konkyo._files.rubrics.schema import read_criterion, read_rule
+from konkyo._files.rubrics.schema_parts import Scope, faults_in
 from konkyo._files.rubrics.syntax import Node, Place
 from konkyo._files.rubrics.typed_values import as_typed
 from konkyo._files.rubrics.typed_words import split_ignored_words, words_as_typed

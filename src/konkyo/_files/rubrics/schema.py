@@ -1,20 +1,19 @@
 """Say what a valid rubric is, for files and for the app's form alike.
 
-Each class is one mapping of the format. Its fields are the keys, each with the function that reads its value, and
-`record` checks the keys against each other.
+Each class is one mapping of the format. Its fields are the keys, each with the function that reads its value. The
+kinds of rule are in `schema_rules.py`.
 """
 
 from __future__ import annotations
 
 import difflib
 import unicodedata
-from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import Annotated, Any, ClassVar, Self, cast
+from typing import Annotated, Any, cast
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, ValidationInfo, create_model
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, create_model
 
 from konkyo._core.keys import Key, KeyField, fields_of
 from konkyo._core.messages import Text, tr
@@ -23,29 +22,22 @@ from konkyo._core.rubric import (
     Aspect,
     Award,
     Claim,
-    Counting,
     Criterion,
-    FullStop,
-    LengthLimit,
     Level,
-    OnlyIf,
-    Penalty,
     QuestionRubric,
     Reach,
-    RequiredEnding,
-    RequiredWords,
     Rubric,
     Rule,
     UnreadNote,
 )
 from konkyo._files.rubrics.key_fields import KINDS, VALUES
-from konkyo._files.rubrics.syntax import Fault, Mend, Node, escaped
+from konkyo._files.rubrics.schema_parts import Part, Scope, faults_in, read_by, read_in_scope
+from konkyo._files.rubrics.schema_rules import RULE_KINDS
+from konkyo._files.rubrics.syntax import Node, escaped
 from konkyo._files.rubrics.typed_values import (
     as_typed,
     read_aspect,
     read_award,
-    read_counting,
-    read_penalty,
     read_points,
     read_reach,
     read_scale,
@@ -55,54 +47,10 @@ from konkyo._files.rubrics.typed_values import (
     read_whole_number,
     read_yes_or_no,
 )
-from konkyo._files.rubrics.typed_words import Words, read_endings, read_required_words, read_words
+from konkyo._files.rubrics.typed_words import read_words
 from konkyo._text.wording import fold
 
 _NO_RIGHT_ANSWER = tr("the key has no right answer. Add `number: 2.5`, or list terms with `accept: [photosynthesis]`.")
-_CHOOSE_CRITERIA = tr("Choose a criterion, and another that it needs.")
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a part of a rubric needs to know of the parts around it."""
-
-    version: int | None = FORMAT_VERSION
-    scores: tuple[float, ...] = ()
-    criteria: Mapping[str, Criterion] = field(default_factory=dict)
-
-
-def _by(read: Callable[[Node, str], object]) -> PlainValidator:
-    """Read a field from its node and its name."""
-    return PlainValidator(lambda node, info: read(node, info.field_name))
-
-
-def _in_scope(read: Callable[[Node, Scope], object]) -> PlainValidator:
-    """Read a field that depends on the parts around it, or on the scores or criteria before it."""
-
-    def validate(node: Node, info: ValidationInfo) -> object:
-        around = cast(Scope, info.context)
-        return read(node, replace(around, **{key: info.data[key] for key in {"scores", "criteria"} & info.data.keys()}))
-
-    return PlainValidator(validate)
-
-
-def faults_in(error: ValueError) -> list[Fault]:
-    """List what reading a part found wrong, in the order of its keys."""
-    if isinstance(error, ValidationError):
-        return [fault for found in error.errors() for fault in faults_in(found["ctx"]["error"])]
-    if isinstance(error, Fault):
-        return [error]
-    raise error
-
-
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", protected_namespaces=(), defer_build=True)
-
-    @classmethod
-    def of(cls, node: Node, values: dict[str, Node], scope: Scope) -> Self:
-        # A key that must be there is read as an empty one, so that its reader says what to write.
-        missing = {key: Node(node.place, "") for key, info in cls.model_fields.items() if info.is_required()}
-        return cls.model_validate(missing | values, context=scope)
 
 
 def _values(node: Node, name: str, known: Collection[str]) -> dict[str, Node]:
@@ -125,7 +73,7 @@ def _mend_for(key: str, known: Collection[str]) -> Text:
     return tr("The keys are {listed}.", listed=listed)
 
 
-def _keys_of(kinds: Iterable[type[_Part]]) -> dict[str, None]:
+def _keys_of(kinds: Iterable[type[Part]]) -> dict[str, None]:
     return {key: None for kind in kinds for key in kind.model_fields}
 
 
@@ -168,9 +116,9 @@ def _key_field(field: KeyField) -> tuple[object, object]:
 
 
 @cache
-def _key_part(kind: type[Key]) -> type[_Part]:
+def _key_part(kind: type[Key]) -> type[Part]:
     fields: dict[str, Any] = {name: _key_field(field) for name, field in fields_of(kind).items()}
-    return create_model(kind.__name__, __base__=_Part, **fields)
+    return create_model(kind.__name__, __base__=Part, **fields)
 
 
 def _required(kind: type[Key]) -> list[str]:
@@ -223,9 +171,9 @@ def _read_claim_text(node: Node, name: str) -> str:
     return text
 
 
-class _Level(_Part):
-    text: Annotated[str, _by(_read_claim_text)]
-    points: Annotated[float, _by(read_points)] = 1
+class _Level(Part):
+    text: Annotated[str, read_by(_read_claim_text)]
+    points: Annotated[float, read_by(read_points)] = 1
 
 
 def _read_levels(node: Node, scope: Scope) -> tuple[Level, ...]:
@@ -237,14 +185,14 @@ def _read_levels(node: Node, scope: Scope) -> tuple[Level, ...]:
 
 
 class _Claim(_Level):
-    also: Annotated[tuple[str, ...], _by(read_texts)] = ()
-    partly: Annotated[tuple[Level, ...], _in_scope(_read_levels)] = ()
-    reject: Annotated[tuple[str, ...], _by(read_texts)] = ()
+    also: Annotated[tuple[str, ...], read_by(read_texts)] = ()
+    partly: Annotated[tuple[Level, ...], read_in_scope(_read_levels)] = ()
+    reject: Annotated[tuple[str, ...], read_by(read_texts)] = ()
     only_if: Annotated[
-        tuple[int, ...], _by(lambda node, name: tuple(read_whole_number(n, name) for n in node.items()))
+        tuple[int, ...], read_by(lambda node, name: tuple(read_whole_number(n, name) for n in node.items()))
     ] = ()
-    group: Annotated[str, _by(read_text)] = ""
-    at_most: Annotated[float | None, _by(read_points)] = None
+    group: Annotated[str, read_by(read_text)] = ""
+    at_most: Annotated[float | None, read_by(read_points)] = None
 
 
 def _checked(item: Node, place: int, claims: Sequence[Claim]) -> Claim:
@@ -284,15 +232,15 @@ def _read_claims(node: Node, scope: Scope) -> tuple[Claim, ...]:
     return tuple(_checked(item, place, read) for place, item in enumerate(node.items(), start=1))
 
 
-class _Criterion(_Part):
-    description: Annotated[str, _by(read_text)] = ""
-    scores: Annotated[tuple[float, ...], _by(read_scale)] = ()
-    key_phrases: Annotated[tuple[str, ...], _by(read_texts)] = ()
-    claims: Annotated[tuple[Claim, ...], _in_scope(_read_claims)] = ()
-    key: Annotated[Key | None, _in_scope(_read_key)] = None
-    aspect: Annotated[Aspect | None, _by(read_aspect)] = None
+class _Criterion(Part):
+    description: Annotated[str, read_by(read_text)] = ""
+    scores: Annotated[tuple[float, ...], read_by(read_scale)] = ()
+    key_phrases: Annotated[tuple[str, ...], read_by(read_texts)] = ()
+    claims: Annotated[tuple[Claim, ...], read_in_scope(_read_claims)] = ()
+    key: Annotated[Key | None, read_in_scope(_read_key)] = None
+    aspect: Annotated[Aspect | None, read_by(read_aspect)] = None
     ignore_words: Annotated[
-        tuple[str, ...], _by(lambda node, name: read_words(node, name) if node.items() else ())
+        tuple[str, ...], read_by(lambda node, name: read_words(node, name) if node.items() else ())
     ] = ()
 
 
@@ -304,112 +252,12 @@ def read_criterion(node: Node, name: str, scope: Scope) -> Criterion:
 # Rules.
 
 
-_Penalty = Annotated[Penalty, _by(read_penalty)]
-
-
-class _Rule(_Part):
-    named_by: ClassVar[tuple[str, ...]]
-    """The keys of the format that say which rule this is."""
-
-    @abstractmethod
-    def record(self, node: Node, scope: Scope) -> Rule: ...
-
-
-class _LengthLimit(_Rule):
-    named_by = ("max_length", "min_length")
-    max_length: Annotated[int | None, _by(read_whole_number)] = None
-    min_length: Annotated[int | None, _by(read_whole_number)] = None
-    count: Annotated[Counting, _by(read_counting)] = "characters"
-    penalty: _Penalty
-
-    def record(self, node: Node, scope: Scope) -> Rule:
-        minimum, maximum = self.min_length, self.max_length
-        if minimum and maximum and minimum > maximum:
-            raise node.place.refusal(
-                tr(
-                    "min_length ({minimum}) is above max_length ({maximum}). Swap them.",
-                    minimum=minimum,
-                    maximum=maximum,
-                ),
-                tr("The minimum is above the maximum."),
-                Mend(tr("Swap them"), {"minimum": str(maximum), "maximum": str(minimum)}),
-            )
-        return LengthLimit(self.penalty, minimum, maximum, self.count)
-
-
-class _RequiredWords(_Rule):
-    named_by = ("required_words",)
-    required_words: Annotated[Words, _in_scope(lambda node, scope: read_required_words(node, scope.version))]
-    each: Annotated[bool, _by(read_yes_or_no)] = False
-    penalty: _Penalty
-
-    def record(self, node: Node, scope: Scope) -> Rule:
-        return RequiredWords(self.penalty, self.required_words, self.each)
-
-
-class _RequiredEnding(_Rule):
-    named_by = ("ends_with",)
-    ends_with: Annotated[tuple[str, ...], _in_scope(lambda node, scope: read_endings(node, scope.version))]
-    penalty: _Penalty
-
-    def record(self, node: Node, scope: Scope) -> Rule:
-        return RequiredEnding(self.penalty, self.ends_with)
-
-
-class _FullStop(_Rule):
-    named_by = ("full_stop",)
-    full_stop: Annotated[bool, _by(read_yes_or_no)]
-    penalty: _Penalty
-
-    def record(self, node: Node, scope: Scope) -> Rule:
-        if not self.full_stop:
-            raise node.place.refusal(tr("full_stop is false, which checks nothing. Write true, or delete the rule."))
-        return FullStop(self.penalty)
-
-
-class _OnlyIf(_Rule):
-    named_by = ("only_if",)
-    only_if: Annotated[
-        tuple[str, ...], _in_scope(lambda node, scope: read_words(node, "only_if", scope.criteria, _CHOOSE_CRITERIA))
-    ]
-    criterion: Annotated[str | None, _by(read_text)] = None
-    at_least: Annotated[float | None, _by(read_score)] = None
-
-    def record(self, node: Node, scope: Scope) -> Rule:
-        if self.criterion is None or self.criterion in self.only_if:
-            raise node.place.refusal(
-                tr("only_if needs another criterion that depends on it, as in `criterion: B` with `only_if: A`."),
-                _CHOOSE_CRITERIA,
-            )
-        for name in (self.criterion, *self.only_if):
-            if name not in scope.criteria:
-                raise node.place.refusal(
-                    tr(
-                        "the rule names {name}, which is not under this question's criteria. Correct the name, or "
-                        "list it there.",
-                        name=escaped(name),
-                    )
-                )
-        for name in self.only_if:
-            if self.at_least is not None and self.at_least > max(scope.criteria[name].scores, default=self.at_least):
-                raise node.place_of("at_least").refusal(
-                    tr(
-                        "at_least is {at_least:g}, above the top score of {name}. Lower it.",
-                        at_least=self.at_least,
-                        name=escaped(name),
-                    ),
-                    tr("That is above the top score of {name}.", name=name),
-                )
-        return OnlyIf(self.criterion, self.only_if, self.at_least)
-
-
-_RULE_KINDS: tuple[type[_Rule], ...] = (_LengthLimit, _RequiredWords, _RequiredEnding, _FullStop, _OnlyIf)
-_RULE_KEYS = _keys_of(_RULE_KINDS)
+_RULE_KEYS = _keys_of(RULE_KINDS)
 
 
 def read_rule(node: Node, scope: Scope) -> Rule:
     values = _values(node, tr("a rule"), _RULE_KEYS)
-    kinds = {key: kind for kind in _RULE_KINDS for key in kind.named_by}
+    kinds = {key: kind for kind in RULE_KINDS for key in kind.named_by}
     if (name := next((key for key in kinds if key in values), None)) is None:
         listed = ", ".join(kinds)
         # In the form, only a length limit can be left with nothing.
@@ -435,9 +283,9 @@ def _read_rules(node: Node, scope: Scope) -> tuple[Rule, ...]:
     return tuple(read_rule(item, scope) for item in node.items())
 
 
-class _UnreadNote(_Part):
-    text: Annotated[str, _by(read_text)]
-    affects: Annotated[Reach, _by(read_reach)] = "all"
+class _UnreadNote(Part):
+    text: Annotated[str, read_by(read_text)]
+    affects: Annotated[Reach, read_by(read_reach)] = "all"
 
 
 def _read_unread(node: Node, scope: Scope) -> tuple[UnreadNote, ...]:
@@ -448,18 +296,18 @@ def _read_unread(node: Node, scope: Scope) -> tuple[UnreadNote, ...]:
     return tuple(notes)
 
 
-class _Question(_Part):
-    prompt: Annotated[str, _by(read_text)] = ""
-    model_answers: Annotated[tuple[str, ...], _by(read_texts)] = ()
-    criteria: Annotated[dict[str, Criterion], _in_scope(_read_criteria)] = Field(default_factory=dict)
-    rules: Annotated[tuple[Rule, ...], _in_scope(_read_rules)] = ()
-    aspect: Annotated[Aspect | None, _by(read_aspect)] = None
-    section: Annotated[str, _by(read_text)] = ""
-    marks_only: Annotated[bool, _by(read_yes_or_no)] = False
-    award: Annotated[Award | None, _by(read_award)] = None
-    note: Annotated[str, _by(read_text)] = ""
-    unread: Annotated[tuple[UnreadNote, ...], _in_scope(_read_unread)] = ()
-    description: Annotated[str, _by(read_text)] = ""
+class _Question(Part):
+    prompt: Annotated[str, read_by(read_text)] = ""
+    model_answers: Annotated[tuple[str, ...], read_by(read_texts)] = ()
+    criteria: Annotated[dict[str, Criterion], read_in_scope(_read_criteria)] = Field(default_factory=dict)
+    rules: Annotated[tuple[Rule, ...], read_in_scope(_read_rules)] = ()
+    aspect: Annotated[Aspect | None, read_by(read_aspect)] = None
+    section: Annotated[str, read_by(read_text)] = ""
+    marks_only: Annotated[bool, read_by(read_yes_or_no)] = False
+    award: Annotated[Award | None, read_by(read_award)] = None
+    note: Annotated[str, read_by(read_text)] = ""
+    unread: Annotated[tuple[UnreadNote, ...], read_in_scope(_read_unread)] = ()
+    description: Annotated[str, read_by(read_text)] = ""
 
 
 HOMES = {
