@@ -24,7 +24,9 @@ def test_a_wrong_roster_costs_no_estimated_mark_once_the_right_one_is_back(clien
     teacher = Teacher.of(client)
     teacher.change("小川", estimate=4).raise_for_status()
     before = teacher.students()
-    for wrong in ([ROSTER[0], (1, 5, "別人 太郎")], [HEADERS, *CLASS]):
+    assert teacher.call("PUT", "roster?file=答案.csv", content=as_csv([HEADERS, *CLASS])).status_code == 422
+    assert teacher.students() == before
+    for wrong in ([ROSTER[0], (1, 5, "別人 太郎")], [row[:3] for row in (HEADERS, *CLASS)]):
         teacher.ok("PUT", "roster?file=去年.csv", content=as_csv(wrong))
         assert "小川" not in teacher.students()
         teacher.ok("PUT", "roster?file=名簿.csv", content=as_csv(ROSTER))
