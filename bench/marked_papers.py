@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from konkyo._core.paper_style import PaperStyle
+from konkyo._core.marked_paper_style import PaperStyle
 from konkyo._demo.synthetic_pile import SyntheticTest, scanned
 from konkyo._files import Student
 from konkyo._reports.marked_papers.contents import Mark, MarkedPaper, ScannedPage

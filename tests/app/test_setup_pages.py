@@ -139,9 +139,9 @@ def test_cells_with_no_header_lose_no_student_and_can_be_replaced(page):
 def test_several_files_are_each_accounted_for(page):
     give(
         page,
-        **{"甲.csv": as_csv(PLAIN), "乙.xlsx": TWO_WORKSHEETS, "丙.heic": b"\0\0\0\x18ftypheic"},
+        **{"甲.csv": as_csv(PLAIN), "乙.xlsx": TWO_WORKSHEETS, "丙.xls": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"},
     )
-    expect(page.locator(".notice")).to_contain_text(["2 個のファイル", "丙.heic: これは画像です"])
+    expect(page.locator(".notice")).to_contain_text(["2 個のファイル", "丙.xls"])
     page.locator(".exams a", has_text="乙").click()
     expect(page.get_by_text("次へ：採点基準")).to_be_disabled()
     page.get_by_text('"後期" だけを読む').click()

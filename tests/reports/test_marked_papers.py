@@ -15,7 +15,7 @@ from PIL import Image
 from konkyo._cli.commands.scans import scan_files
 from konkyo._cli.main import main
 from konkyo._cli.overwriting import guarding_outputs
-from konkyo._core.paper_style import PaperSize, PaperStyle, Place
+from konkyo._core.marked_paper_style import PaperSize, PaperStyle, Place
 from konkyo._demo.strokes import write
 from konkyo._demo.synthetic_pile import SyntheticTest, scanned, write_pile
 from konkyo._reports.marked_papers.contents import Mark, MarkedPaper, ScannedPage

@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 from konkyo._core.errors import InputError
+from konkyo._core.marked_paper_style import LARGEST_SIGN, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.messages import Text, tr
-from konkyo._core.paper_style import LARGEST_SIGN, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.records import Result
 from konkyo._core.rubric import Rubric
 from konkyo._core.scan import Scan

@@ -15,8 +15,8 @@ from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import Tally, say, say_notes, say_remark
 from konkyo._core.errors import InputError
 from konkyo._core.files import all_or_none
+from konkyo._core.marked_paper_style import USUAL_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.messages import join, tr
-from konkyo._core.paper_style import USUAL_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.records import Reason, Result
 from konkyo._core.rubric import Rubric
 from konkyo._files import SHEET_SUFFIXES, Sheet, SheetStream, output_suffix, write_results

@@ -57,7 +57,7 @@ def say_guides(name: str, question: QuestionRubric, language: str | None) -> Non
             where = name if len(question.criteria) == 1 else f"{name}, {criterion}"
             say(worded(tr("How the guide of {name} was read:", name=where)))
         for line in lines:
-            say(f"  {line.words}")
+            say(join(["  ", line.words], "", ""))
             for meaning in line.meanings:
                 say(("        " if meaning.code == "term" else "    → ") + worded(meaning.text))
 

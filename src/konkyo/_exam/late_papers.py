@@ -15,8 +15,14 @@ from konkyo._exam.additions import Incoming, add_answers, new_student
 from konkyo._exam.ledger import criteria_of, scores_of
 from konkyo._exam.paper.sheet_pictures import missing_pictures
 from konkyo._exam.rosters import find_students, identity_of
+from konkyo._exam.sheet_additions import (
+    Owner,
+    add_sheet,
+    checksum_of,
+    require_no_third_mark_is_awaited,
+    require_on_scale,
+)
 from konkyo._exam.sheet_screen import Doubt, doubt_of
-from konkyo._exam.sheet_sources import Owner, add_sheet, checksum_of, require_no_third_mark_is_awaited, require_on_scale
 from konkyo._exam.standing import Signer, held_answers, student_of
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction, not_started
 from konkyo._exam.store.students import HeldAnswer

@@ -16,7 +16,7 @@ from konkyo._core.records import Reason, by_question
 from konkyo._exam.column_roles import Role, Use, chosen_roles, uses_of, with_use, without_columns
 from konkyo._exam.library import safe_file_name
 from konkyo._exam.paper.sheet_pictures import missing_pictures
-from konkyo._exam.sheet_sources import checksum_of
+from konkyo._exam.sheet_additions import checksum_of
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import (
     CELL_LENGTH,

@@ -12,8 +12,14 @@ from konkyo._core.rubric import QuestionRubric, Rubric
 from konkyo._exam.ledger import criteria_of, under_present_names
 from konkyo._exam.rosters import expected, find_students
 from konkyo._exam.settling import settle
+from konkyo._exam.sheet_additions import (
+    Owner,
+    add_sheet,
+    checksum_of,
+    require_no_third_mark_is_awaited,
+    require_on_scale,
+)
 from konkyo._exam.sheet_records import take_records
-from konkyo._exam.sheet_sources import Owner, add_sheet, checksum_of, require_no_third_mark_is_awaited, require_on_scale
 from konkyo._exam.standing import Signer, add_places_for_marks
 from konkyo._exam.store import ConflictError, Exam, Transaction
 from konkyo._exam.upload import fitted_rubric, require_not_started

@@ -23,7 +23,7 @@ from konkyo._app.routes import (
 )
 from konkyo._app.routes.marking import get_question
 from konkyo._app.routes.preparing import checked_view
-from konkyo._core.paper_style import LARGEST_SIGN, SMALLEST_SIGN, PaperSize, PaperStyle, Place
+from konkyo._core.marked_paper_style import LARGEST_SIGN, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._exam import answer_views, comments, history, marks, settings, undoing
 from konkyo._exam.comments import Audience, Comment, Reader
 from konkyo._exam.exports import ExportName, export, preview_paper

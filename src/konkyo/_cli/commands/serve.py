@@ -38,7 +38,7 @@ _ROSTER_HELP = tr("The school's list of students, for the exam of SHEET. It repl
 
 def _exam_for(sheet: Path, library: Library, read_options: ReadOptions) -> Exam:
     from konkyo._exam.paper.sheet_pictures import copy_pictures, missing_pictures
-    from konkyo._exam.sheet_sources import checksum_of
+    from konkyo._exam.sheet_additions import checksum_of
 
     answers, content = open_sheet(sheet, read_options), sheet.read_bytes()
     if exam := library.find(sheet.name, content):

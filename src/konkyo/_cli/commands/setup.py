@@ -18,8 +18,8 @@ from konkyo._cli.overwriting import reserve_output
 from konkyo._cli.summary import Tally, say
 from konkyo._core.errors import InputError
 from konkyo._core.files import atomic_file, check_writable
+from konkyo._core.marked_paper_style import PaperStyle
 from konkyo._core.messages import tr
-from konkyo._core.paper_style import PaperStyle
 from konkyo._files import ReadOptions
 from konkyo._scans.recogniser_files import (
     RECOGNISER,

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from konkyo._core.errors import InputError
+from konkyo._core.marked_paper_style import PaperStyle
 from konkyo._core.messages import tr
-from konkyo._core.paper_style import PaperStyle
 from konkyo._core.records import Result
 from konkyo._core.scan import Area, Scan
 from konkyo._exam.paper.pictures import picture_path

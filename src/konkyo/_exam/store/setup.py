@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 
 from konkyo._core.error_budget import Budget
-from konkyo._core.paper_style import PaperStyle
+from konkyo._core.marked_paper_style import PaperStyle
 from konkyo._exam.store.rows import Tables, now
 from konkyo._files import ReadOptions
 

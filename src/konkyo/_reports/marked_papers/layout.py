@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from konkyo._core.marked_paper_style import PAPER_SIDES, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._core.messages import tr
-from konkyo._core.paper_style import PAPER_SIDES, SMALLEST_SIGN, PaperSize, PaperStyle, Place
 from konkyo._reports.marked_papers.contents import SIGNS, Mark, MarkedPaper
 from konkyo._reports.marked_papers.lettering import width_of, wrapped
 from konkyo._reports.marked_papers.room import EDGE, Rect, Room

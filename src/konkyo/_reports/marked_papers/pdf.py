@@ -14,8 +14,8 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
 from konkyo._core.files import atomic_file
+from konkyo._core.marked_paper_style import PaperStyle
 from konkyo._core.messages import tr
-from konkyo._core.paper_style import PaperStyle
 from konkyo._files import Student
 from konkyo._reports.feedback import file_name
 from konkyo._reports.marked_papers.contents import MarkedPaper

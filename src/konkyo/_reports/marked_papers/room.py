@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from konkyo._core.errors import InputError
+from konkyo._core.marked_paper_style import PAPER_SIDES, PaperSize
 from konkyo._core.messages import tr
-from konkyo._core.paper_style import PAPER_SIDES, PaperSize
 from konkyo._core.scan import Area
 from konkyo._scans.pictures import PAGE_SIDE, Picture, flattened, grown, resized
 
