@@ -1,6 +1,9 @@
 """Reading the boxes of an aligned page: ink, lines, choices and numbers."""
 
 import json
+import os
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -145,3 +148,13 @@ def test_the_direction_of_writing_in_squares_is_told_from_how_they_are_filled(is
     lines = layouts(Form(form, [(20, 20, 380, 380)]).inks(page)[0])[0].lines
     assert [one.is_vertical for one in lines] == [is_vertical] * 3
     assert [round((one.bounds[2] - one.bounds[0]) / 60 + 0.3) for one in lines] == [6, 6, 3]
+
+
+def test_the_recogniser_starts_no_telemetry(tmp_path):
+    """ONNX Runtime keeps an identifier and a queue of events under the user's home, unless it is told not to."""
+    load = f"import pathlib, {Recogniser.__module__} as m; m.Recogniser(pathlib.Path(input()))"
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"), str(tmp_path))
+    kept = {name: value for name, value in os.environ.items() if name not in ("CI", "ORT_DISABLE_TELEMETRY")}
+    model = str(find_recogniser(download=False))
+    subprocess.run([sys.executable, "-c", load], input=model, text=True, env=kept | home, check=True)
+    assert list(tmp_path.rglob("*onnxruntime*")) == []

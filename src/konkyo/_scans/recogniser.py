@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from functools import cache
 from pathlib import Path
@@ -50,6 +51,8 @@ class Recogniser:
     """A CTC model of lines, laid out as PaddleOCR's are. It runs on one thread, since pages are read side by side."""
 
     def __init__(self, path: Path) -> None:
+        # Otherwise it reports its use to its makers as soon as it is imported. The call below serves Windows.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
         model = path / MODEL_FILE if path.is_dir() else path
