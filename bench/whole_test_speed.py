@@ -122,7 +122,7 @@ def main() -> None:
             mark(timed)
             timed("finalise", "POST", "/finalise", json={"marker": "T"})
             for name in get_args(ExportName):
-                if name != "model.zip":  # A class that is marked in groups has none.
+                if not name.startswith(("model", "papers")):  # A typed class marked in groups has neither.
                     timed(name, "GET", f"/exports/{name}")
     print(json.dumps({step: [round(statistics.median(ms)), round(max(ms))] for step, ms in timed.times.items()}))
 

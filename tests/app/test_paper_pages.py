@@ -6,6 +6,13 @@ from playwright.sync_api import expect
 from konkyo._demo.synthetic_pile import NAMES, write_pile
 
 
+def see_the_names(page):
+    """Wait until all three have loaded and been drawn, since the page confirms no name that was not seen."""
+    expect(page.locator(".name-crop[style*='--ratio']")).to_have_count(3)
+    for _ in range(3):
+        page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+
 @needs_recogniser
 def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     files = write_pile(tmp_path, TEST, [sheet_of(1), foreign(), sheet_of(2, is_named=False), sheet_of(3)], 4)
@@ -44,7 +51,7 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     page.reload()
     expect(page.locator(".verdict").first).to_have_text("Read surely")
     expect(names.nth(0)).to_have_value(f"1 {NAMES[0]}")
-    expect(page.locator(".name-crop img").first).to_have_js_property("naturalHeight", 1754)
+    see_the_names(page)
     expect(names.nth(1)).to_have_value("")
     expect(names.nth(1)).to_be_focused()
     page.keyboard.type("３"), page.keyboard.press("Enter")
@@ -60,8 +67,7 @@ def test_a_teacher_goes_from_a_pile_to_marking(page, api, tmp_path):
     expect(page.locator("#toast")).to_contain_text("have changed since")
     expect(names.nth(2)).to_have_value(f"4 {NAMES[3]}")
     expect(names.nth(1)).to_have_value(f"2 {NAMES[1]}")
-    expect(page.locator(".name-crop img").first).to_have_js_property("naturalHeight", 1754)
-    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    see_the_names(page)
     page.keyboard.press("Enter")
     expect(page.locator(".overview [name=onward]")).to_contain_text("Mark")
 

@@ -82,7 +82,8 @@ def test_a_troubled_pile_is_accounted_for_resumed_and_put_right(konkyo, monkeypa
     correct(row2="1", row5="佐藤")
     assert 'pages.csv, row 5: "佐藤" is not exactly one student' in konkyo(SCAN, status=2)
     correct(row5="川口", row6="2")
-    konkyo(SCAN)
+    assert "--backs" in konkyo(SCAN)  # The file has lost a page at one end, so its one back may be either pupil's.
+    konkyo(f"{SCAN} --backs after")
     assert len(set(done)) == 9
     found = {(answer["id"], answer["question"]): bool(answer["text"]) for answer in answers()}
     assert found == {(str(n), question): bool(text) for n in (1, 2) for question, text in TEST.answers(n).items()}

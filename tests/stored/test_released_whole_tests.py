@@ -20,7 +20,7 @@ from konkyo._exam.trainer import Trainer
 
 @pytest.fixture
 def replies(tmp_path):
-    with tarfile.open(Path(__file__).with_name("whole-tests-version-4.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name("whole_tests") / "version-4.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path / "replies"
 

@@ -178,7 +178,7 @@ def _account(pile: Pile, table: Path) -> None:
             papers=len(pile.papers),
         )
     )
-    if fates["loose"] > 2:
+    if fates["loose"]:
         say(tr("To join pages by their order, say with --backs where the backs lie in the pile."))
     if any(page.note for page in pile.pages):
         say(
