@@ -8,6 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from typing import Literal
+
+Backs = Literal["after", "first", "same", "reversed"]
+"""Each back lies after its front, or before it; or all the backs follow the fronts, in their order or reversed."""
 
 _MOST_FAULTY, _MOST_DISORDERED = 0.5, 0.15
 """Of a pile's papers, the shares that may have lost pages, or lie out of order, before its order means nothing."""

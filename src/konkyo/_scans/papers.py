@@ -22,7 +22,7 @@ from konkyo._core.scan import UNREAD
 from konkyo._files.sheets.students import Roster
 from konkyo._scans.boxes import Box
 from konkyo._scans.names import Identity, identify
-from konkyo._scans.page_order import certain_runs, interleaved
+from konkyo._scans.page_order import Backs, certain_runs, interleaved
 from konkyo._scans.pages import original_key, page_name
 from konkyo._scans.pile import PageRecord
 
@@ -44,8 +44,6 @@ FATES: dict[Fate, Text] = {
     "cut": tr("cut off §page"),
     "unreadable": tr("unreadable §page"),
 }
-Backs = Literal["after", "first", "same", "reversed"]
-"""Each back lies after its front, or before it; or all the backs follow the fronts, in their order or reversed."""
 
 OWN_ID = "paper-"
 """Starts the id of a paper whose student is not known."""

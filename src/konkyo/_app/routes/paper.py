@@ -13,10 +13,10 @@ from konkyo._app.routes import FILE_BODY, Body, FileName, Number, OpenExam, RawB
 from konkyo._app.routes.students import StudentChange
 from konkyo._exam.paper import sheet, sorting
 from konkyo._exam.paper.pictures import answer_picture
-from konkyo._exam.paper.plan import Backs
 from konkyo._exam.paper.sheet import BoxChange, Marks
 from konkyo._exam.paper.views import PaperView, blank_page, paper_view, pile_page
 from konkyo._scans.boxes import MAX_BOXES, Box, Role
+from konkyo._scans.page_order import Backs
 
 paper = APIRouter(prefix="/exams/{exam_id}", tags=["Paper"])
 

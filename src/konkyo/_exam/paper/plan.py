@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from konkyo._core.messages import tr
 from konkyo._core.records import Reason
@@ -17,8 +17,8 @@ from konkyo._exam.paper.pictures import FOLDER
 from konkyo._exam.store import Transaction
 from konkyo._marking.readings import expected_in
 from konkyo._scans.boxes import Box
+from konkyo._scans.page_order import Backs
 
-Backs = Literal["after", "first", "same", "reversed"]
 OPEN_FATES = ("foreign", "edition", "ambiguous", "cut", "unreadable", "loose")
 """Such a page waits for a person, and may be anybody's."""
 

@@ -29,7 +29,6 @@ from konkyo._exam.paper.entering import (
 from konkyo._exam.paper.plan import (
     OPEN_FATES,
     Account,
-    Backs,
     Decision,
     Entered,
     PageAccount,
@@ -48,6 +47,7 @@ from konkyo._exam.standing import Signer, student_of
 from konkyo._exam.store import ConflictError, Exam, NotFoundError, Transaction
 from konkyo._files import Roster
 from konkyo._files.refusals import shown
+from konkyo._scans.page_order import Backs
 
 if TYPE_CHECKING:
     from konkyo._scans.papers import Page, Paper, Pile

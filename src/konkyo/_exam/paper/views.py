@@ -10,7 +10,6 @@ from konkyo._exam.paper.pictures import picture_path
 from konkyo._exam.paper.plan import (
     OPEN_FATES,
     Account,
-    Backs,
     PageAccount,
     PaperAccount,
     Plan,
@@ -23,6 +22,7 @@ from konkyo._exam.paper.plan import (
 from konkyo._exam.store import Exam, Transaction
 from konkyo._exam.views import PaperStanding, PaperStep
 from konkyo._scans.boxes import Box
+from konkyo._scans.page_order import Backs
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { postMarks } from "../marking/conflict.js";
 import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
-import { answerBody, handwritingHint, sizeTiles, unseenText } from "../marking/handwriting.js";
+import { answerBody, handwritingHint, unseenText } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
 import { undoCommands } from "../marking/undo.js";
 import { withLeftOvers } from "../next-step.js";
 import { cropKeys, keyHelp, stateLine } from "./cards.js";
 import { copiesBadge, criteriaOf, Footer, scale, standing, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
-import { Screen } from "./screen.js";
+import { fitCards, Screen } from "./screen.js";
 
 /** No S or M, which mean something else in the grid. */
 const LETTERS = [..."abcdefghijklnopq"];
@@ -136,20 +136,8 @@ export async function leftOverPage({ root, exam, signal }) {
     );
   }
 
-  /** Cards that would lie below the window's edge are left for another screen, so that none is confirmed unseen. */
   function fit() {
-    if (!screen) return;
-    const before = screen.cards.length;
-    screen.cards = [...screen.offered];
-    sizeTiles(tiles, screen.cards);
-    draw();
-    while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
-      screen.cards.pop();
-      tiles.lastChild?.remove();
-    }
-    if (screen.card && !screen.cards.includes(screen.card)) screen.point(null);
-    if (screen.cards.length > before) footer.pause();
-    draw();
+    if (screen) fitCards(screen, tiles, draw, footer);
   }
 
   async function load() {

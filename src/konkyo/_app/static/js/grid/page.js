@@ -5,7 +5,7 @@ import { Comments } from "../comments/comments.js";
 import { fill, h } from "../dom.js";
 import { said, t } from "../language.js";
 import { fetchAhead, fetchCrops, isUnseen } from "../marking/crops.js";
-import { sizeTiles, unseenText } from "../marking/handwriting.js";
+import { unseenText } from "../marking/handwriting.js";
 import { Machine } from "../marking/machine.js";
 import { undoCommands } from "../marking/undo.js";
 import { chosenQuestion, questionChooser } from "../progress.js";
@@ -13,7 +13,7 @@ import { cardView, gridKeys, heading, keyHelp, LETTERS, stateLine } from "./card
 import { criteriaOf, Footer, rubricStrip, studentsOn } from "./controls.js";
 import { Memory } from "./memory.js";
 import { saveCards } from "./saving.js";
-import { Screen } from "./screen.js";
+import { fitCards, Screen } from "./screen.js";
 
 const MILLISECONDS_BETWEEN_LOOKS = 2000;
 const PIXELS_AN_ARROW = new Map([
@@ -93,23 +93,10 @@ export async function gridPage({ root, exam, question, signal, reload }) {
     ).scrollTop = scrollTop;
   }
 
-  /** Cards that would lie below the window's edge are left for another screen, so that none is confirmed unseen. */
   function fit() {
-    if (!screen) return;
-    const before = screen.cards.length;
-    screen.cards = [...screen.offered];
-    sizeTiles(tiles, screen.cards);
-    draw();
-    while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
-      screen.cards.pop();
-      tiles.lastChild?.remove();
-    }
-    if (screen.card && !screen.cards.includes(screen.card)) {
-      if (machine.isFree) refuseCard(LETTERS[screen.offered.indexOf(screen.card)]);
-      screen.point(null);
-    }
-    if (screen.cards.length > before) footer.pause();
-    draw();
+    const shown = screen;
+    if (!shown) return;
+    fitCards(shown, tiles, draw, footer, (card) => machine.isFree && refuseCard(LETTERS[shown.offered.indexOf(card)]));
   }
 
   /**

@@ -1,5 +1,7 @@
 // The screen in view: which scores its cards have now, and where the keyboard points.
 
+import { sizeTiles } from "../marking/handwriting.js";
+
 /**
  * @typedef {import("./controls.js").Criterion} Criterion
  * @typedef {import("./controls.js").GridCard} Card
@@ -159,4 +161,29 @@ export class Screen {
     const place = this.card ? this.cards.indexOf(this.card) + by : Math.min(0, by);
     if (place < this.cards.length) this.point(this.cards[place] ?? null, this.criterion);
   }
+}
+
+/**
+ * Leave the cards that would lie below the window's edge for another screen, so that none is confirmed unseen.
+ * @param {Screen} screen
+ * @param {HTMLElement} tiles
+ * @param {() => void} draw
+ * @param {{pause: () => void}} footer
+ * @param {(card: Screen["offered"][number]) => unknown} [onHidden] Told if the card that was picked is one of them.
+ */
+export function fitCards(screen, tiles, draw, footer, onHidden) {
+  const before = screen.cards.length;
+  screen.cards = [...screen.offered];
+  sizeTiles(tiles, screen.cards);
+  draw();
+  while (screen.cards.length > 1 && tiles.scrollHeight > tiles.clientHeight) {
+    screen.cards.pop();
+    tiles.lastChild?.remove();
+  }
+  if (screen.card && !screen.cards.includes(screen.card)) {
+    onHidden?.(screen.card);
+    screen.point(null);
+  }
+  if (screen.cards.length > before) footer.pause();
+  draw();
 }
